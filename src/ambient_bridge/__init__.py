@@ -1,0 +1,1 @@
+"""The safe way to give an MCP client a Home Assistant home."""
