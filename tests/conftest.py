@@ -1,0 +1,66 @@
+"""What every test shares: fixtures, a repeatable hypothesis, and nothing of the developer's own set-up."""
+
+import os
+from collections import Counter
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest_plugins = ["tests.fixtures.hubs", "tests.fixtures.programs", "tests.fixtures.bridges"]
+
+SETTINGS = (
+    "HOME_ASSISTANT_", "MCP_", "HISTORY_", "APPROVAL_", "AUDIT_", "AMBIENT_", "READ_ONLY", "POLICY_FILE", "DATA_DIR",
+    "PUBLIC_URL", "DEVICE_CODES", "BATTERY_WARNING_", "IGNORED_DIAGNOSTIC_", "REQUEST_TIMEOUT_", "LOG_LEVEL", "OAUTH_",
+)  # fmt: skip
+
+settings.register_profile(
+    "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("repeatable")
+
+
+def pytest_configure():
+    for name in [name for name in os.environ if name.upper().startswith(SETTINGS)]:
+        del os.environ[name]
+    os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1,localhost,::1"
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_checkout(tmp_path_factory):
+    """Fixtures that outlive a test find no `.env` and no data folder of the developer's either."""
+    folder = tmp_path_factory.mktemp("session")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.setenv("XDG_DATA_HOME", str(folder / ".data"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / ".data"))
+
+
+def _left_out(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    skipped = reporter.stats.get("skipped", []) if reporter else []
+    return Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+
+
+def pytest_sessionfinish(session):
+    if os.environ.get("CI") == "true" and _left_out(session.config):
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if left_out := _left_out(config):
+        terminalreporter.section("left out", yellow=True)
+        for reason, count in left_out.items():
+            terminalreporter.line(f"{count} not run: {reason}")
+        if os.environ.get("CI") == "true":
+            terminalreporter.line("With CI=true every test must run, so this run fails.", red=True)
