@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.fixtures.hubs", "tests.fixtures.programs", "tests.fixtures.bridges"]
+pytest_plugins = ["tests.fixtures.hubs", "tests.fixtures.programs", "tests.fixtures.demo", "tests.fixtures.bridges"]
 
 SETTINGS = (
     "HOME_ASSISTANT_", "MCP_", "HISTORY_", "APPROVAL_", "AUDIT_", "AMBIENT_", "READ_ONLY", "POLICY_FILE", "DATA_DIR",

@@ -9,6 +9,9 @@ DRIFTING = ("sun.", "sensor.sun_", "geo_location.", "sensor.total_", "calendar."
 
 def picture(hub):
     states = {s["entity_id"]: (s["state"], s["attributes"]) for s in hub.command("get_states")}
+    for _, attributes in states.values():  # what is playing goes on playing
+        attributes.pop("media_position", None)
+        attributes.pop("media_position_updated_at", None)
     fields = ("name", "area_id", "labels", "hidden_by", "disabled_by")
     entries = {e["entity_id"]: [e[field] for field in fields] for e in hub.command("config/entity_registry/list")}
     areas = {area["area_id"]: area["name"] for area in hub.command("config/area_registry/list")}

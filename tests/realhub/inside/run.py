@@ -172,6 +172,10 @@ async def main(args):
     home = read_yaml(args.home)
     if args.extra:
         home = merged(home, read_yaml(args.extra))
+        specs = {}
+        for spec in home["entities"]:  # one named twice is amended
+            specs[spec["id"]] = specs.get(spec["id"], {}) | spec
+        home["entities"] = list(specs.values())
     home["entities"] += seed.padding(args.pad)
     hass = await boot(args, home, first)
     if first:
