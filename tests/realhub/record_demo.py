@@ -94,7 +94,7 @@ def tidy_history(rows, began):
     settled = [row for row in rows if row["lu"] < began][-1] | {"lu": began - 1800}
     rows = [older[0] | {"lu": began - 9 * 86400}, *older[1:], settled, *(row for row in rows if row["lu"] >= began)]
     runs = itertools.groupby(rows, key=lambda row: row["s"])
-    return [[round(next(run)["lu"], 6), state] for state, run in runs]
+    return [[next(run)["lu"], state] for state, run in runs]
 
 
 def record_states(hub, began):
