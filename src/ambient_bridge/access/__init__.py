@@ -1,0 +1,1 @@
+"""Who is calling: tokens, connections and the owner's sign-in."""

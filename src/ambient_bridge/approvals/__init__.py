@@ -1,0 +1,1 @@
+"""Operations on record, and the requests among them that wait for the owner."""

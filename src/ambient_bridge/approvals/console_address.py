@@ -1,0 +1,30 @@
+"""Let other processes on the same data folder know where the console is, for as long as it runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+
+@contextmanager
+def announce_console(data_dir: Path, url: str) -> Iterator[None]:
+    lock = FileLock(data_dir / "console.lock", timeout=1)
+    # With a second server on the same data, either console will do.
+    with suppress(Timeout):
+        lock.acquire()
+        (data_dir / "console.url").write_text(url, encoding="utf-8")
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def running_console(data_dir: Path) -> str | None:
+    with suppress(OSError):
+        try:
+            with FileLock(data_dir / "console.lock", blocking=False):
+                return None
+        except Timeout:
+            return (data_dir / "console.url").read_text(encoding="utf-8") or None
+    return None

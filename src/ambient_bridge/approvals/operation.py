@@ -1,0 +1,73 @@
+"""One request to change the home, as it stands on record."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from ambient_bridge.contract.operations import OperationReport
+from ambient_bridge.home.caller import Caller
+from ambient_bridge.redaction import Json
+
+APPROVAL_SECONDS = 300
+
+
+class Stage(StrEnum):
+    PENDING = "pending"
+    SENDING = "sending"
+    DONE = "done"
+    DENIED = "denied"
+    DECLINED = "declined"
+    EXPIRED = "expired"
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """What the owner is asked, in the bridge's words."""
+
+    title: str
+    """Such as `Unlock Main Entrance?`. It may name hidden entities, so it is not for the caller."""
+    caller_title: str
+    codes: Mapping[str, str] = field(default_factory=dict)
+    """The names, by entity ID, of the devices whose code the owner must type."""
+    owner_only: bool = False
+    """An answer given inside the client does not count."""
+    detail: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Memento:
+    """What `ha_undo` needs about one entity that an operation changed."""
+
+    entity_id: str
+    action: str
+    values: Mapping[str, Json]
+    state_before: str
+    attributes_before: Mapping[str, Json]
+    state_after: str
+    attributes_after: Mapping[str, Json]
+    kept: Json = None
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    caller: Caller
+    op_id: str
+    tool: str
+    arguments: Mapping[str, Json] | None
+    """Kept only while it is pending."""
+    arguments_hash: str
+    stage: Stage
+    digest: str
+    report: OperationReport
+    """For the caller. While sending, it is what stands if the bridge dies: every outcome unknown."""
+    owner_report: OperationReport
+    """The same, with hidden entities named."""
+    created_at: float
+    approval_id: str | None = None
+    question: Question | None = None
+    expires_at: float | None = None
+    approver: str | None = None
+    sender: str | None = None
+    sent_at: float | None = None
+    mementos: tuple[Memento, ...] = ()
+    trace_id: str | None = None

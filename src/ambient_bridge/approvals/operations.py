@@ -1,0 +1,119 @@
+"""The table of operations. Functions on a connection join the caller's transaction; `Operations` only reads."""
+
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import asdict
+
+import orjson
+
+from ambient_bridge.approvals.operation import Memento, Operation, Question, Stage
+from ambient_bridge.contract.operations import OperationReport
+from ambient_bridge.home.caller import Caller, Scope
+from ambient_bridge.store.database import Database
+
+
+class Operations:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def get(self, caller_id: str, op_id: str) -> Operation | None:
+        return await self._database.read(lambda connection: find(connection, caller_id, op_id))
+
+    async def by_approval(self, approval_id: str) -> Operation | None:
+        """The operation that raised it. Repeats of the request share the approval and its fate."""
+        return next(iter(await self._select("approval_id = ? ORDER BY id LIMIT 1", approval_id)), None)
+
+    async def by_context(self, context_id: str) -> Operation | None:
+        where = "id = (SELECT operation FROM operation_contexts WHERE context_id = ?)"
+        return next(iter(await self._select(where, context_id)), None)
+
+    async def sent_between(self, start: float, end: float) -> list[Operation]:
+        """Every caller's, newest first."""
+        return await self._select("sent_at BETWEEN ? AND ? ORDER BY sent_at DESC LIMIT 200", start, end)
+
+    async def recent(self, caller_id: str, limit: int) -> list[Operation]:
+        return await self._select("caller_id = ? ORDER BY id DESC LIMIT ?", caller_id, limit)
+
+    async def _select(self, where: str, *parameters: object) -> list[Operation]:
+        return await self._database.read(lambda connection: select(connection, where, *parameters))
+
+
+def select(connection: sqlite3.Connection, where: str, *parameters: object) -> list[Operation]:
+    return [_operation(row) for row in connection.execute(f"SELECT * FROM operations WHERE {where}", parameters)]
+
+
+def find(connection: sqlite3.Connection, caller_id: str, op_id: str) -> Operation | None:
+    return next(iter(select(connection, "caller_id = ? AND op_id = ?", caller_id, op_id)), None)
+
+
+def unfinished(connection: sqlite3.Connection) -> list[Operation]:
+    return select(connection, "stage IN ('pending', 'sending') ORDER BY +id")
+
+
+def sent_since(connection: sqlite3.Connection, client: str, moment: float) -> int:
+    query = "SELECT count(*) FROM operations WHERE client = ? AND sent_at > ?"
+    return int(connection.execute(query, (client, moment)).fetchone()[0])
+
+
+def save(connection: sqlite3.Connection, operation: Operation, contexts: Iterable[str] = ()) -> None:
+    row = {
+        "caller_id": operation.caller.id,
+        "op_id": operation.op_id,
+        "client": operation.caller.name,
+        "scope": operation.caller.scope,
+        "tool": operation.tool,
+        "arguments": _json(operation.arguments) if operation.stage is Stage.PENDING else None,
+        "arguments_hash": operation.arguments_hash,
+        "stage": operation.stage,
+        "digest": operation.digest,
+        "report": operation.report.model_dump_json(exclude_defaults=True),
+        "owner_report": operation.owner_report.model_dump_json(exclude_defaults=True),
+        "approval_id": operation.approval_id,
+        "question": _json(asdict(operation.question)) if operation.question else None,
+        "expires_at": operation.expires_at,
+        "approver": operation.approver,
+        "sender": operation.sender,
+        "mementos": _json(operation.mementos),
+        "trace_id": operation.trace_id,
+        "created_at": operation.created_at,
+        "sent_at": operation.sent_at,
+    }
+    (id,) = connection.execute(
+        f"INSERT INTO operations ({', '.join(row)}) VALUES ({', '.join('?' * len(row))}) "
+        f"ON CONFLICT (caller_id, op_id) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in row)} "
+        "RETURNING id",
+        tuple(row.values()),
+    ).fetchone()
+    connection.executemany("INSERT OR IGNORE INTO operation_contexts VALUES (?, ?)", ((c, id) for c in contexts))
+
+
+def forget_before(connection: sqlite3.Connection, moment: float) -> None:
+    """Their `op_id`s are then free again."""
+    connection.execute("DELETE FROM operations WHERE created_at < ? AND stage NOT IN ('pending', 'sending')", (moment,))
+
+
+def _json(value: object) -> str:
+    return orjson.dumps(value).decode()
+
+
+def _operation(row: sqlite3.Row) -> Operation:
+    return Operation(
+        caller=Caller(row["caller_id"], row["client"], Scope(row["scope"])),
+        op_id=row["op_id"],
+        tool=row["tool"],
+        arguments=orjson.loads(row["arguments"]) if row["arguments"] else None,
+        arguments_hash=row["arguments_hash"],
+        stage=Stage(row["stage"]),
+        digest=row["digest"],
+        report=OperationReport.model_validate_json(row["report"]),
+        owner_report=OperationReport.model_validate_json(row["owner_report"]),
+        created_at=row["created_at"],
+        approval_id=row["approval_id"],
+        question=Question(**orjson.loads(row["question"])) if row["question"] else None,
+        expires_at=row["expires_at"],
+        approver=row["approver"],
+        sender=row["sender"],
+        sent_at=row["sent_at"],
+        mementos=tuple(Memento(**memento) for memento in orjson.loads(row["mementos"] or "[]")),
+        trace_id=row["trace_id"],
+    )

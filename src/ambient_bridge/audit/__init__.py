@@ -1,0 +1,1 @@
+"""The hash-chained record of every attempt to change the home."""

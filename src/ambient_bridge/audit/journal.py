@@ -1,0 +1,68 @@
+"""Append to the audit log. Each row's hash covers the row before it, so an edit or a gap breaks the chain."""
+
+import hashlib
+import sqlite3
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+
+import orjson
+
+from ambient_bridge.redaction import Json, redact
+
+FIRST_HASH = "0" * 64
+
+
+class Event(StrEnum):
+    DRY_RUN = "dry_run"
+    DENIED = "denied"
+    REFUSED = "refused"
+    """It never came to a decision: a bad argument, an unknown entity, a rate limit, the hub down."""
+    PENDING = "pending"
+    DECLINED = "declined"
+    EXPIRED = "expired"
+    SENDING = "sending"
+    """Written before the first call leaves. With no `done` after it, the bridge died and the outcome is unknown."""
+    DONE = "done"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """For the owner's eyes: hidden entities are named here."""
+
+    event: Event
+    client: str
+    caller_id: str
+    scope: str
+    tool: str
+    request: Mapping[str, Json]
+    summary: str
+    op_id: str | None = None
+    trace_id: str | None = None
+    decision: str | None = None
+    effects: Sequence[Mapping[str, Json]] = ()
+    """Each has `entity_id`, `name`, `kind`, `action`, `decision`, and where they apply `values`, `same_as`, `implies`,
+    `via`, `within`, `service`, `asks`, `rules`, `reason`, `knock_on`, `left_out` and `outcome`."""
+    calls: Sequence[Mapping[str, Json]] = ()
+    policy_hash: str | None = None
+    approval_id: str | None = None
+    approver: str | None = None
+    contexts: Sequence[str] = field(default=())
+    """The hub's context IDs for the calls that it accepted."""
+
+
+def row_hash(previous_hash: str, seq: int, at: float, entry: str) -> str:
+    return hashlib.sha256(f"{previous_hash}\n{seq}\n{at:.6f}\n{entry}".encode()).hexdigest()
+
+
+def append(connection: sqlite3.Connection, entry: Entry) -> None:
+    """Call it inside `Database.write`, in the same transaction as whatever it records."""
+    given = {f.name: value for f in fields(entry) if (value := getattr(entry, f.name))}
+    text = orjson.dumps(redact(given, depth=10, items=500, length=2000)).decode()
+    last = connection.execute("SELECT seq, hash FROM audit ORDER BY seq DESC LIMIT 1").fetchone()
+    seq, previous, at = last["seq"] + 1 if last else 1, last["hash"] if last else FIRST_HASH, time.time()
+    connection.execute(
+        "INSERT INTO audit (seq, at, entry, previous_hash, hash) VALUES (?, ?, ?, ?, ?)",
+        (seq, at, text, previous, row_hash(previous, seq, at, text)),
+    )

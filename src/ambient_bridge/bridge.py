@@ -1,0 +1,39 @@
+"""One running bridge: what every face works with. It needs no server, so a command can open one too."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from ambient_bridge.control.pipeline import Pipeline
+from ambient_bridge.home.caller import Caller
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.definitions import Definitions
+from ambient_bridge.policy.keeper import PolicyKeeper
+from ambient_bridge.settings import Settings
+from ambient_bridge.store.database import Database
+
+
+@dataclass(frozen=True, slots=True)
+class Bridge:
+    settings: Settings
+    database: Database
+    hub: Hub
+    policy: PolicyKeeper
+    definitions: Definitions
+    pipeline: Pipeline
+
+    async def visible(self, caller: Caller) -> VisibleHome:
+        return self.policy.view(await self.hub.current(), caller)
+
+
+@asynccontextmanager
+async def open_bridge(settings: Settings) -> AsyncIterator[Bridge]:
+    """It opens with the hub down too. On leaving, writes in flight are seen to their end first."""
+    hub = Hub(settings)
+    policy = PolicyKeeper(settings.policy_file)
+    definitions = Definitions(hub)
+    with Database(settings.data_dir) as database:
+        pipeline = Pipeline(settings, database, hub, policy, definitions)
+        async with hub.running(), pipeline.running():
+            yield Bridge(settings, database, hub, policy, definitions, pipeline)

@@ -1,0 +1,1 @@
+"""The rules that every tool's arguments and answers follow."""

@@ -1,0 +1,111 @@
+"""Tool answers: typed, paged, redacted, compact, and never over the size limit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, TypedDict, TypeVar
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field
+
+from ambient_bridge.contract.arguments import Arguments
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.redaction import SHORTENED, Json, redact_text
+
+MOST_CHARACTERS = 40_000
+SHORTENED_NOTE = "This answer was too long and was cut. Ask for less: add a filter or a smaller limit."
+
+T = TypeVar("T")
+
+
+class Answer(BaseModel):
+    """The base of answers and of their parts. Fields that are None or empty are left out of the text."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Page(Answer):
+    total: int
+    truncated: bool
+    next_cursor: str | None = None
+    hint: str | None = None
+
+
+class PageFields(TypedDict):
+    total: int
+    truncated: bool
+    next_cursor: str | None
+    hint: str | None
+
+
+class Paged(Arguments):
+    limit: Annotated[int, Field(ge=1, le=100)] = 25
+    cursor: Annotated[str, Field(max_length=64)] | None = None
+
+    def page(self, items: Sequence[T], narrow: str = "add a filter") -> tuple[Sequence[T], PageFields]:
+        """The requested part of `items`, and the fields of the `Page` that describes it."""
+        if self.cursor is not None and not (self.cursor.isascii() and self.cursor.isdigit()):
+            raise InvalidArgument("That is not a cursor.", "Pass the next_cursor of the previous page, or none.")
+        start = int(self.cursor or 0)
+        end = start + self.limit
+        more = end < len(items)
+        return items[start:end], PageFields(
+            total=len(items),
+            truncated=more,
+            next_cursor=str(end) if more else None,
+            hint=f"Pass next_cursor as cursor for more, or {narrow}." if more else None,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Rendered:
+    text: str
+    data: dict[str, Json]
+    """The same as the text, but with the empty lists at its top level, so that a program can loop over them."""
+
+
+def render(answer: Answer, cursor: str | None = None) -> Rendered:
+    """`cursor` is the one that the request had: a page that must be cut then says where to go on."""
+    whole = answer.model_dump(mode="json", exclude_none=True, by_alias=True)
+    data = _clean(whole)
+    text = orjson.dumps(data).decode()
+    if len(text) > MOST_CHARACTERS:
+        text = _shorten(data, int(cursor or 0) if isinstance(answer, Page) else None)
+    return Rendered(text, data | {key: [] for key, value in whole.items() if value == []})
+
+
+def _clean(value: Any) -> Any:
+    if isinstance(value, str):
+        return redact_text(value)
+    if isinstance(value, dict):
+        return {key: item for key, raw in value.items() if (item := _clean(raw)) or item == 0}
+    if isinstance(value, list):
+        return [_clean(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
+
+
+def _shorten(data: dict[str, Any], page_start: int | None) -> str:
+    data |= {"truncated": True, "shortened": SHORTENED_NOTE}
+    while len(text := orjson.dumps(data).decode()) > MOST_CHARACTERS:
+        holder, key = _bulkiest(data)
+        value = holder[key]
+        keep = len(value) * 3 // 4
+        if isinstance(value, str):
+            holder[key] = value[: keep - len(SHORTENED)] + SHORTENED if keep > 2 * len(SHORTENED) else ""
+        else:
+            holder[key] = value[:keep] if isinstance(value, list) else dict(list(value.items())[:keep])
+        if holder is data and isinstance(value, list) and page_start is not None:
+            data["next_cursor"] = str(page_start + keep)
+    return text
+
+
+def _bulkiest(holder: Any) -> tuple[Any, Any]:
+    """Where to cut: the largest member, or the part of it that makes up most of its size."""
+    key = max(holder if isinstance(holder, dict) else range(len(holder)), key=lambda key: _size(holder[key]))
+    value = holder[key]
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    dominated = any(_size(part) > max(_size(value) // 2, 200) for part in parts)
+    return _bulkiest(value) if dominated else (holder, key)
+
+
+def _size(value: Any) -> int:
+    return len(orjson.dumps(value))

@@ -1,0 +1,158 @@
+"""Tool arguments: strict in what is advertised, forgiving in what is taken. An unknown argument is an error."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from difflib import get_close_matches
+from enum import Enum
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, NamedTuple, Self, Union, get_args, get_origin
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
+from pydantic.functional_validators import ModelWrapValidatorHandler
+
+from ambient_bridge.errors import InvalidArgument
+
+MOST_LIST_ITEMS = 100
+MOST_NESTING = 32
+
+Name = Annotated[str, Field(max_length=255)]
+"""An ID, name or alias, or any other short text."""
+EntityName = Annotated[str, Field(max_length=255, description="Entity ID, name or alias")]
+
+
+class _Shape(NamedTuple):
+    many: bool
+    item: Any
+    words: Mapping[str, str]
+    """For a choice: each of its words, by the form in which it may be typed."""
+
+
+class Arguments(BaseModel):
+    """Declare an optional field as `X | None = None`. Choices are a `Literal` or a `StrEnum`."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, str_max_length=65_536
+    )
+
+    _blanks: frozenset[str] = PrivateAttr(frozenset())
+
+    @property
+    def blanks(self) -> frozenset[str]:
+        """The arguments that were given with nothing in them, and so count as left out."""
+        return self._blanks
+
+    @classmethod
+    def parse(cls, given: Mapping[str, object]) -> Self:
+        _check_nesting(given, MOST_NESTING)
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            problems = [
+                f"{'.'.join(map(str, problem['loc']))}: " * bool(problem["loc"])
+                + problem["msg"].removeprefix("Value error, ")
+                for problem in error.errors()[:3]
+            ]
+            hint = (
+                f"The arguments are: {', '.join(cls.model_fields)}." if cls.model_fields else "It takes no arguments."
+            )
+            raise InvalidArgument("; ".join(problems).rstrip(".") + ".", hint) from None
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _as_meant(cls, given: object, build: ModelWrapValidatorHandler[Self]) -> Self:
+        if not isinstance(given, Mapping):
+            return build(given)
+        shapes, meant = _shapes(cls), {}
+        for key, value in given.items():
+            name = str(key).strip().lower()
+            if name not in shapes:
+                near = get_close_matches(name[:80], shapes, 1)
+                raise ValueError(
+                    f"Unknown argument {str(key)[:80]!r}" + (f" (did you mean {near[0]}?)" if near else "")
+                )
+            if name in meant:
+                raise ValueError(f"{name} is given twice")
+            meant[name] = _meant(name, value, shapes[name])
+        arguments = build({name: value for name, value in meant.items() if value is not None})
+        arguments._blanks = frozenset(name for name, value in meant.items() if value is None)
+        return arguments
+
+
+class NoArguments(Arguments):
+    pass
+
+
+class Place(Arguments):
+    area: Name | None = None
+    floor: Name | None = None
+
+
+def _check_nesting(value: object, levels: int) -> None:
+    if isinstance(value, Mapping | list):
+        if not levels:
+            raise InvalidArgument(f"The arguments are nested more than {MOST_NESTING} levels deep.")
+        for item in value.values() if isinstance(value, Mapping) else value:
+            _check_nesting(item, levels - 1)
+
+
+@cache
+def _shapes(model: type[Arguments]) -> dict[str, _Shape]:
+    return {name: _shape(field.annotation) for name, field in model.model_fields.items()}
+
+
+def _shape(annotation: Any, many: bool = False) -> _Shape:
+    origin, parameters = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType, Annotated):
+        return _shape(next(parameter for parameter in parameters if parameter is not NoneType), many)
+    if origin in (list, tuple):
+        return _shape(parameters[0], many=True)
+    if isinstance(annotation, type) and issubclass(annotation, Enum):
+        origin, parameters = Literal, tuple(member.value for member in annotation)
+    words = {_word(str(word)): word for word in parameters} if origin is Literal else {}
+    return _Shape(many, origin or annotation, words)
+
+
+def _word(text: str) -> str:
+    return "_".join(text.lower().replace("-", " ").replace("°", "").split())
+
+
+def _meant(name: str, value: object, shape: _Shape) -> object:
+    """The value in the declared shape, or None for a blank."""
+    value = _decoded(value, "[")
+    items = list(value) if isinstance(value, list | tuple) else [value]
+    if len(items) > MOST_LIST_ITEMS:
+        raise ValueError(f"{name} has {len(items)} items, and the most is {MOST_LIST_ITEMS}")
+    items = [item for item in (_item(name, item, shape) for item in items) if item is not None]
+    if shape.many or not items:
+        return items or None
+    if len(items) > 1:
+        raise ValueError(f"{name} takes one value, not {len(items)}")
+    return items[0]
+
+
+def _item(name: str, value: object, shape: _Shape) -> object:
+    if isinstance(value, bool) and shape.item is not bool:
+        if shape.item is not str:
+            raise ValueError(f"{name} cannot be true or false")
+        return str(value).lower()
+    if not isinstance(value, str):
+        return value
+    if not (text := value.strip()):
+        return None
+    if shape.words:
+        return shape.words.get(_word(text), text)
+    if shape.item is str:
+        # Indentation means something in a text of several lines, such as YAML.
+        return value if "\n" in text else text
+    return None if text.lower() in ("null", "none") else _decoded(text, "{")
+
+
+def _decoded(value: object, opening: str) -> object:
+    if isinstance(value, str) and value.lstrip().startswith(opening):
+        with suppress(orjson.JSONDecodeError):
+            decoded = orjson.loads(value)
+            _check_nesting(decoded, MOST_NESTING)
+            return decoded
+    return value

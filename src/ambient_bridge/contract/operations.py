@@ -1,0 +1,66 @@
+"""What every write tool answers."""
+
+from enum import StrEnum
+from typing import Any
+
+from pydantic import Field
+
+from ambient_bridge.contract.answers import Answer
+from ambient_bridge.home.effects import Decision
+
+
+class Status(StrEnum):
+    DRY_RUN = "dry_run"
+    DENIED = "denied"
+    PENDING = "pending"
+    DECLINED = "declined"
+    EXPIRED = "expired"
+    DONE = "done"
+
+
+class Outcome(StrEnum):
+    VERIFIED = "verified"
+    UNCHANGED = "unchanged"
+    IN_PROGRESS = "in_progress"
+    UNVERIFIED = "unverified"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    SKIPPED = "skipped"
+
+
+class EffectReport(Answer):
+    entity_id: str
+    name: str | None = None
+    action: str | None = None
+    values: dict[str, Any] = Field(default_factory=dict)
+    via: list[str] = Field(default_factory=list)
+    knock_on: bool | None = None
+    decision: Decision | None = None
+    rules: list[str] = Field(default_factory=list)
+    outcome: Outcome | None = None
+    state: str | None = None
+    reason: str | None = None
+
+
+class CallReport(Answer):
+    service: str
+    entity_id: str | None = None
+    data: dict[str, Any] = Field(default_factory=dict)
+
+
+class ApprovalReport(Answer):
+    id: str
+    url: str | None = None
+    expires_at: str
+
+
+class OperationReport(Answer):
+    op_id: str | None = None
+    decision: Decision
+    status: Status
+    summary: str
+    effects: list[EffectReport] = Field(default_factory=list)
+    calls: list[CallReport] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)
+    approval: ApprovalReport | None = None
+    cli: str | None = None

@@ -1,0 +1,1 @@
+"""The write path: plan, decide, record, send, verify."""

@@ -1,0 +1,68 @@
+"""A request to change the home. It is stored as its tool and arguments, so any process can plan it again."""
+
+import importlib
+import pkgutil
+import shlex
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Annotated, ClassVar
+
+import orjson
+from pydantic import Field
+
+from ambient_bridge.contract.arguments import Arguments
+from ambient_bridge.control import requests
+from ambient_bridge.control.steps import Step
+from ambient_bridge.control.survey import Survey
+from ambient_bridge.home.caller import Scope
+from ambient_bridge.redaction import Json
+
+OpId = Annotated[str, Field(max_length=128, pattern=r"^[\w.:@#/+=-]+$")]
+
+
+class Request(Arguments):
+    tool: ClassVar[str]
+    scope: ClassVar[Scope] = Scope.CONTROL
+
+    dry_run: bool = Field(False, description="Return the plan and send nothing")
+    op_id: OpId | None = Field(
+        None, description="Your own unique key. A repeat returns the first result, sending nothing"
+    )
+
+    async def draft(self, survey: Survey) -> Sequence[Step]:
+        """Resolve the targets and spell the calls. It changes nothing, and raises when the request makes no sense."""
+        raise NotImplementedError
+
+    def arguments(self) -> dict[str, Json]:
+        """What is asked for, without `dry_run` and `op_id`."""
+        return self.model_dump(mode="json", exclude_defaults=True, exclude={"dry_run", "op_id"})
+
+    def recorded(self) -> dict[str, Json]:
+        """The arguments as the audit log may keep them. It redacts them again."""
+        return self.arguments()
+
+    def command_line(self) -> str | None:
+        return shlex.join(["ambient-bridge", "call", self.tool, orjson.dumps(self.recorded()).decode()])
+
+    def do_line(self, targets: Sequence[str], *positional: str) -> str:
+        """The `do` command, for a request whose `action` and the `positional` arguments come first."""
+        given = self.model_dump(mode="json", exclude={"dry_run", "op_id", *positional}, exclude_none=True)
+        words = ["ambient-bridge", "do", given.pop("action")]
+        flags = []
+        for name, value in given.items():
+            flag = f"--{name.replace('_', '-')}"
+            for item in value if isinstance(value, list) else [] if value is False else [value]:
+                text = f"{item:.12g}" if isinstance(item, float) else item
+                flags.append(flag if item is True else f"{flag}={text}")
+        dashed = any(target.startswith("-") for target in targets)
+        return shlex.join([*words, *flags, "--", *targets] if dashed else [*words, *targets, *flags])
+
+
+@cache
+def request_types() -> Mapping[str, type[Request]]:
+    """By tool: the classes in the `requests` package that name one."""
+    modules = (
+        importlib.import_module(f"{requests.__name__}.{m.name}") for m in pkgutil.iter_modules(requests.__path__)
+    )
+    classes = (item for module in modules for item in vars(module).values() if isinstance(item, type))
+    return {found.tool: found for found in classes if issubclass(found, Request) and "tool" in vars(found)}

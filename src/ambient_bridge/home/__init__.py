@@ -1,0 +1,1 @@
+"""The home's vocabulary: entities, kinds, actions, names and periods. No I/O."""

@@ -1,0 +1,67 @@
+"""What can be done to a thing, in the words that tools, policy rules and the audit log share."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import TypeAlias
+
+from ambient_bridge.home.kinds import Kind
+
+
+class Action(StrEnum):
+    TURN_ON = "turn_on"
+    TURN_OFF = "turn_off"
+    TOGGLE = "toggle"  # only ever asked for: it is resolved before it is judged
+    PULSE = "pulse"
+    SET = "set"
+    OPEN = "open"
+    CLOSE = "close"
+    STOP = "stop"
+    PLAY = "play"
+    PAUSE = "pause"
+    NEXT = "next"
+    PREVIOUS = "previous"
+    MUTE = "mute"
+    UNMUTE = "unmute"
+    START = "start"
+    DOCK = "dock"
+    LOCK = "lock"
+    UNLOCK = "unlock"
+    ARM_HOME = "arm_home"
+    ARM_AWAY = "arm_away"
+    ARM_NIGHT = "arm_night"
+    DISARM = "disarm"
+    RUN = "run"
+    ENABLE = "enable"
+    DISABLE = "disable"
+    RUN_UNSEEN = "run_unseen"
+    NOTIFY = "notify"
+    NOTE = "note"
+    EDIT_TODO = "edit_todo"
+    CREATE = "create"
+    CHANGE = "change"
+    DELETE = "delete"
+
+
+MANAGING = frozenset({Action.CREATE, Action.CHANGE, Action.DELETE})
+
+# Whatever is done to a stand-in is judged as this, since nobody can tell which of its actions is the one that opens.
+OPENING: Mapping[Kind, Action] = {
+    Kind.LOCK: Action.UNLOCK,
+    Kind.GATE: Action.OPEN,
+    Kind.ALARM: Action.DISARM,
+    Kind.VALVE: Action.OPEN,
+    Kind.SIREN: Action.TURN_ON,
+}
+
+TEMPERATURES = ("temperature", "temperature_low", "temperature_high")
+NUMERIC_VALUES = (
+    *("brightness_percent", "color_temperature_kelvin", "position", "tilt", "speed_percent"),
+    *(*TEMPERATURES, "humidity", "volume_percent", "value"),
+)
+
+Value: TypeAlias = float | str | bool
+Values: TypeAlias = Mapping[str, Value]
+"""Keyed by the tools' value names. In a `Change` or an `Effect` they are absolute, temperatures are in the home's
+unit and come with `temperature_unit` ("C" or "F"), and a value that cannot be known (a template) is `UNKNOWN_VALUE`."""
+
+UNKNOWN_VALUE = "(unknown)"

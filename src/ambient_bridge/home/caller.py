@@ -1,0 +1,28 @@
+"""Who is asking."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+STDIO = "stdio"
+CLI = "cli"
+
+
+class Scope(StrEnum):
+    READ = "read"
+    CONTROL = "control"
+    MANAGE = "manage"
+
+    def covers(self, needed: "Scope") -> bool:
+        order = list(Scope)
+        return order.index(self) >= order.index(needed)
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    id: str
+    """A token's or a connection's ID, or `stdio` or `cli`. Operations and approvals belong to it."""
+    name: str
+    """Chosen by the owner, never by the client. Policy rules and rate limits go by it."""
+    scope: Scope = Scope.READ
+    trusts_prompts: bool = False
+    """Whether the owner accepts an answer to an MCP prompt from this client as their own."""

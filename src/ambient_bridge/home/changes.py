@@ -1,0 +1,61 @@
+"""A change to one device: what it means, the calls that make it, and how to see that it happened."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from ambient_bridge.home.actions import Action, Values
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.redaction import Json
+
+
+@dataclass(frozen=True, slots=True)
+class ServiceCall:
+    service: str
+    """`domain.service`."""
+    entity_id: str | None = None
+    data: Mapping[str, Json] = field(default_factory=dict)
+    private: Mapping[str, Json] = field(default_factory=dict, repr=False)
+    """More data, which is sent but never shown or stored."""
+
+
+@dataclass(frozen=True, slots=True)
+class Edit(ServiceCall):
+    """A change to the hub's configuration, which no service makes. `service` names it for the writer."""
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    reached: Callable[[Entity], bool]
+    underway: frozenset[str] = frozenset()
+    """States on the way there, such as `locking`."""
+    failed: frozenset[str] = frozenset()
+    """States in which it has given up, such as `jammed`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    action: Action
+    values: Values = field(default_factory=dict)
+    same_as: frozenset[Action] = frozenset()
+    """Other words for this very change (`set` a brightness is `turn_on`). A rule on any of them matches."""
+    implies: frozenset[Action] = frozenset()
+    """What it does besides (unlatching also unlocks). A `deny` or `confirm` on these matches; an `allow` does not."""
+    goal: Goal | None = field(default=None, compare=False)
+    """None when there is nothing to observe."""
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    call: ServiceCall
+    goal: Goal | None = field(default=None, compare=False)
+    needs_code: bool = False
+    """The executor adds `code` to the call's data at the last moment, so a plan never holds one."""
+    after_seconds: float = 0
+    """A pause before it. A move that has one is the end of a pulse, and is sent whatever became of the move before."""
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    change: Change
+    moves: tuple[Move, ...]
+    """Sent in order, each once the one before is accepted."""

@@ -1,0 +1,1 @@
+"""One file for each type of device: what it offers, how it is commanded, and what a service does to it."""

@@ -1,0 +1,73 @@
+"""What every type of device answers. A module of this package adds one by defining `TYPE`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from ambient_bridge.errors import Unsupported
+from ambient_bridge.home.actions import Action, Values
+from ambient_bridge.home.changes import Change, Command
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.registries import HubInfo
+from ambient_bridge.redaction import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Accepts:
+    """What one value may be: a range, a list of choices, or with neither, any text."""
+
+    minimum: float | None = None
+    maximum: float | None = None
+    unit: str | None = None
+    choices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    actions: tuple[Action, ...] = ()
+    values: Mapping[str, Accepts] = field(default_factory=dict)
+
+
+class DeviceType:
+    """The defaults describe something that can only be read."""
+
+    domains: ClassVar[tuple[str, ...]] = ()
+    kind: ClassVar[Kind] = Kind.OTHER
+    attributes: ClassVar[frozenset[str]] = frozenset()
+    """The attributes that may enter the bridge, beyond those that every entity keeps."""
+
+    def kind_of(self, domain: str, device_class: str | None, original_device_class: str | None) -> Kind:
+        return self.kind
+
+    def offers(self, entity: Entity, info: HubInfo) -> Offer:
+        """What this very device says it supports."""
+        return Offer()
+
+    def command(self, entity: Entity, action: Action, values: Values, info: HubInfo) -> Command:
+        """Make a request absolute (toggle, `relative`, another unit) and spell it as calls.
+
+        Raises `Unsupported` for an action or value that the device does not take, and `InvalidArgument` for a value
+        outside its range. Nothing is clamped, except a relative step, which stops at the end of the device's range.
+        """
+        raise Unsupported(f"{entity.id} cannot be controlled.")
+
+    def interpret(
+        self, entity: Entity, service: str, data: Mapping[str, Json], info: HubInfo
+    ) -> tuple[Change, ...] | None:
+        """Every change that a service of this domain (`turn_on`, without the domain) may make to the entity.
+
+        The answer does not depend on the present state, which may differ when the step runs: a toggle is both of
+        its actions. A value in `data` may be template text. None means that the service is not known.
+        """
+        return None
+
+    def towards(
+        self, entity: Entity, state: str | None, attributes: Mapping[str, Json], info: HubInfo
+    ) -> tuple[Change, ...]:
+        """What a scene that holds this state may do. With the state unknown: everything that a scene could do."""
+        return ()
+
+    def restore(self, before: Entity, info: HubInfo) -> tuple[Action, Values] | None:
+        """The request that puts the device back as it was, or None when there is none."""
+        return None

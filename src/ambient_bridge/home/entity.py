@@ -1,0 +1,92 @@
+"""One thing in the home at one moment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.redaction import Json
+
+UNAVAILABLE = "unavailable"
+UNKNOWN = "unknown"
+DISABLED = "disabled"
+
+
+class Context(NamedTuple):
+    """What the hub links a change to. `user_id` never leaves the bridge."""
+
+    id: str = ""
+    user_id: str | None = None
+    parent_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """State and attributes are already allowlisted and redacted. Times are epoch seconds."""
+
+    id: str
+    state: str = UNKNOWN
+    attributes: Mapping[str, Json] = field(default_factory=dict)
+    changed_at: float = 0.0
+    updated_at: float = 0.0
+    context: Context = field(default_factory=Context)
+    name: str = ""
+    names: tuple[str, ...] = ()
+    """Folded: the full name, the name without the device's, and the aliases."""
+    aliases: tuple[str, ...] = ()
+    kind: Kind = Kind.OTHER
+    """Before the policy's `treat_as`: ask `VisibleHome.kind_of` or `Policy.kind_of` for the one in force."""
+    device_class: str | None = None
+    original_device_class: str | None = None
+    area_id: str | None = None
+    """Its own, else its device's, else that device's parent's."""
+    floor_id: str | None = None
+    device_id: str | None = None
+    labels: frozenset[str] = frozenset()
+    """Label IDs: its own, its device's and its area's."""
+    own_labels: frozenset[str] = frozenset()
+    members: tuple[str, ...] = ()
+    """Of a group or a scene, hidden ones included: show only `VisibleHome.members`."""
+    wraps: str | None = None
+    """The switch that this entity shows as another type."""
+    inverted: bool = False
+    platform: str | None = None
+    unique_id: str | None = None
+    registry_id: str | None = None
+    config_entry_id: str | None = None
+    category: str | None = None
+    """`config` or `diagnostic`."""
+    hidden_in_hub: bool = False
+    exposed: bool = False
+    """To Assist."""
+
+    @property
+    def domain(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def available(self) -> bool:
+        return self.state not in (UNAVAILABLE, DISABLED)
+
+    @property
+    def is_group(self) -> bool:
+        return self.domain == "group" or (bool(self.members) and self.domain != "scene")
+
+    @property
+    def unit(self) -> str | None:
+        return self.text("unit_of_measurement")
+
+    def text(self, attribute: str) -> str | None:
+        value = self.attributes.get(attribute)
+        return value if isinstance(value, str) else None
+
+    def number(self, attribute: str) -> float | None:
+        value = self.attributes.get(attribute)
+        return value if isinstance(value, int | float) and not isinstance(value, bool) else None
+
+    def options(self, attribute: str) -> tuple[str, ...]:
+        value = self.attributes.get(attribute)
+        return tuple(item for item in value if isinstance(item, str)) if isinstance(value, list) else ()
+
+    def supports(self, feature: int) -> bool:
+        return bool(int(self.number("supported_features") or 0) & feature)

@@ -1,0 +1,119 @@
+"""The whole home as it stands, hidden things included. Only the mirror changes it, and only on the event loop."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Set
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from ambient_bridge.home.entity import DISABLED, Entity
+from ambient_bridge.home.registries import Area, Device, Floor, HubInfo, Label
+
+Facet: TypeAlias = Literal["domain", "kind", "class", "area", "floor", "device", "label", "name", "member", "wraps"]
+Listener: TypeAlias = Callable[[Entity | None, Entity | None], None]
+"""Told of each change as (before, after), with None for an entity that came or went. It must not block."""
+
+_NOTHING: frozenset[str] = frozenset()
+
+
+class Home:
+    def __init__(self, entities: Iterable[Entity] = ()) -> None:
+        self.info = HubInfo()
+        self.entities: dict[str, Entity] = {}
+        self.disabled: dict[str, Entity] = {}
+        self.areas: dict[str, Area] = {}
+        self.floors: dict[str, Floor] = {}
+        self.labels: dict[str, Label] = {}
+        self.devices: dict[str, Device] = {}
+        self.shape = 0
+        """Rises when anything but a state or a plain attribute changes: the key for whatever is derived from that."""
+        self.unavailable: set[str] = set()
+        """Entities whose state is `unavailable` or `unknown`."""
+        self._indexes: dict[Facet, dict[str, set[str]]] = defaultdict(dict)
+        self._listeners: list[Listener] = []
+        for entity in entities:
+            self.put(entity)
+
+    def ids(self, facet: Facet, value: str) -> Set[str]:
+        """The entities with this domain, area ID, folded name and so on; for `member`, the groups and scenes that
+        list this entity; for `wraps`, its wrappers. The set is live and unordered: copy it before an `await`."""
+        return self._indexes[facet].get(value, _NOTHING)
+
+    def values(self, facet: Facet) -> Set[str]:
+        return self._indexes[facet].keys()
+
+    def now(self) -> datetime:
+        return datetime.now(self.info.zone)
+
+    def stamp(self, epoch: float) -> str:
+        """A moment as every answer gives it: to the second, with the home's offset."""
+        return datetime.fromtimestamp(epoch, self.info.zone).isoformat(timespec="seconds")
+
+    def watch(self, listener: Listener) -> Callable[[], None]:
+        """Returns the way to stop watching."""
+        self._listeners.append(listener)
+        return lambda: self._listeners.remove(listener)
+
+    def report(self, entity: Entity) -> None:
+        """Take a change of state or plain attributes, which leaves the indexes as they are."""
+        before = self.entities.get(entity.id)
+        self.entities[entity.id] = entity
+        if entity.state in ("unavailable", "unknown"):
+            self.unavailable.add(entity.id)
+        else:
+            self.unavailable.discard(entity.id)
+        self._tell(before, entity)
+
+    def put(self, entity: Entity) -> None:
+        """Add an entity, or take any change to one."""
+        before = self.entities.get(entity.id)
+        if entity == before:
+            return
+        self.shape += 1
+        if before:
+            self._unindex(before)
+        self.disabled.pop(entity.id, None)
+        for facet, value in _facets(entity):
+            self._indexes[facet].setdefault(value, set()).add(entity.id)
+        self.report(entity)
+
+    def put_disabled(self, entity: Entity) -> None:
+        """A disabled entity has no state and is in no index."""
+        assert entity.state == DISABLED
+        if entity != self.disabled.get(entity.id):
+            self.remove(entity.id)
+            self.disabled[entity.id] = entity
+
+    def remove(self, entity_id: str) -> None:
+        self.shape += 1
+        self.disabled.pop(entity_id, None)
+        self.unavailable.discard(entity_id)
+        if before := self.entities.pop(entity_id, None):
+            self._unindex(before)
+            self._tell(before, None)
+
+    def _unindex(self, entity: Entity) -> None:
+        for facet, value in set(_facets(entity)):
+            index = self._indexes[facet]
+            index[value].remove(entity.id)
+            if not index[value]:
+                del index[value]
+
+    def _tell(self, before: Entity | None, after: Entity | None) -> None:
+        for listener in tuple(self._listeners):
+            listener(before, after)
+
+
+def _facets(entity: Entity) -> Iterator[tuple[Facet, str]]:
+    single: tuple[tuple[Facet, str | None], ...] = (
+        ("domain", entity.domain),
+        ("kind", entity.kind),
+        ("class", entity.device_class),
+        ("area", entity.area_id),
+        ("floor", entity.floor_id),
+        ("device", entity.device_id),
+        ("wraps", entity.wraps),
+    )
+    yield from ((facet, value) for facet, value in single if value)
+    yield from (("label", label) for label in entity.labels)
+    yield from (("name", name) for name in entity.names)
+    yield from (("member", member) for member in entity.members)

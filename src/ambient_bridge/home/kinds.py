@@ -1,0 +1,44 @@
+"""What a thing is, for policy's purposes. A kind comes from domain, class and device, never from a display name."""
+
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    LIGHT = "light"
+    SWITCH = "switch"
+    FAN = "fan"
+    BLIND = "blind"
+    CLIMATE = "climate"
+    WATER_HEATER = "water_heater"
+    HUMIDIFIER = "humidifier"
+    MEDIA = "media"
+    VACUUM = "vacuum"
+    HELPER = "helper"
+    LOCK = "lock"
+    GATE = "gate"
+    ALARM = "alarm"
+    VALVE = "valve"
+    SIREN = "siren"
+    SCENE = "scene"
+    SCRIPT = "script"
+    AUTOMATION = "automation"
+    BUTTON = "button"
+    TODO = "todo"
+    NOTIFICATION = "notification"
+    CAMERA = "camera"
+    PERSON = "person"
+    TRACKER = "tracker"
+    SENSOR = "sensor"
+    OTHER = "other"
+
+
+GUARDED = frozenset({Kind.LOCK, Kind.GATE, Kind.ALARM, Kind.VALVE, Kind.SIREN})
+ROUTINES = frozenset({Kind.SCENE, Kind.SCRIPT, Kind.AUTOMATION, Kind.BUTTON})
+EVERYDAY = frozenset(
+    {Kind.LIGHT, Kind.SWITCH, Kind.FAN, Kind.BLIND, Kind.CLIMATE, Kind.WATER_HEATER, Kind.HUMIDIFIER, Kind.MEDIA}
+    | {Kind.VACUUM, Kind.HELPER}
+)
+
+# A switch, button, select or number on the same device as one of these takes its kind: many of them open that way.
+LENDS_ITS_KIND = (Kind.LOCK, Kind.ALARM, Kind.GATE)
+STAND_IN_DOMAINS = frozenset({"switch", "button", "select", "number"})

@@ -1,0 +1,22 @@
+"""Comparing names as people mean them."""
+
+import re
+import unicodedata
+
+from anyascii import anyascii
+
+_ACCENT = re.compile("[\u0300-\u036f\u200b-\u200f\ufeff]")
+# Only Latin letters and punctuation are spelled in ASCII: doing so for other scripts would merge homophones.
+_LATIN = re.compile("[\u00a0-\u024f\u2010-\u2027]")
+
+
+def fold(name: str) -> str:
+    """The same for names that differ only in case, accents, Unicode form, underscores or spacing."""
+    if not name.isascii():
+        bare = _ACCENT.sub("", unicodedata.normalize("NFKD", name))
+        name = unicodedata.normalize("NFC", _LATIN.sub(lambda found: anyascii(found[0]), bare))
+    return " ".join(name.casefold().replace("_", " ").split())
+
+
+def folded(*names: str | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(fold(name) for name in names if name and not name.isspace()))

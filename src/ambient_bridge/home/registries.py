@@ -1,0 +1,62 @@
+"""Where things are and what they belong to. `names` holds the folded ID, name and aliases."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
+
+
+@dataclass(frozen=True, slots=True)
+class Floor:
+    id: str
+    name: str
+    names: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    level: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Area:
+    id: str
+    name: str
+    names: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    floor_id: str | None = None
+    labels: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    id: str
+    name: str
+    names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Device:
+    id: str
+    name: str
+    names: tuple[str, ...] = ()
+    area_id: str | None = None
+    """Its own, else its parent's."""
+    parent_id: str | None = None
+    via_id: str | None = None
+    labels: frozenset[str] = frozenset()
+    maker: str | None = None
+    model: str | None = None
+    firmware: str | None = None
+    config_entry_ids: tuple[str, ...] = ()
+    disabled: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class HubInfo:
+    version: str = ""
+    zone: tzinfo = UTC
+    units: Mapping[str, str] = field(default_factory=dict)
+    currency: str | None = None
+    components: frozenset[str] = frozenset()
+
+    @property
+    def temperature_unit(self) -> str:
+        """`C` or `F`."""
+        return self.units.get("temperature", "°C")[-1:]

@@ -1,0 +1,1 @@
+"""The one package that knows Home Assistant's wire format."""

@@ -1,0 +1,214 @@
+"""The facade on Home Assistant: a live `Home`, and the read commands that the other modules here build on.
+
+An old state is never served as current. While the socket is down, silent or still loading, `current()` raises.
+"""
+
+import asyncio
+import ssl
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
+from functools import cache
+from typing import Any
+
+import httpx
+import structlog
+
+from ambient_bridge.errors import (
+    BridgeError,
+    ConfigurationError,
+    HubAdminRequired,
+    HubUnauthorized,
+    HubUnreachable,
+    Unsupported,
+)
+from ambient_bridge.home.home import Home
+from ambient_bridge.hub import commands
+from ambient_bridge.hub.feed import Feed
+from ambient_bridge.hub.mirror import Mirror
+from ambient_bridge.hub.rest import Rest
+from ambient_bridge.hub.socket import NoReply, Refused, Socket, open_socket
+from ambient_bridge.settings import Settings
+
+HEARTBEAT_SECONDS = 5
+_RETRY_SECONDS = (0.1, 0.5, 1, 2)
+
+log = structlog.get_logger()
+
+
+class Hub:
+    def __init__(self, settings: Settings) -> None:
+        settings.require_hub()
+        self.settings = settings
+        self.home = Home()
+        """As last seen. Only what `current()` returns may be served."""
+        self.problem: BridgeError | None = HubUnreachable("The bridge is still connecting to Home Assistant.")
+        self.is_admin: bool | None = None
+        self.user_id: str | None = None
+        self.connections = 0
+        """Rises with each new socket. Whatever was cached under an earlier one may have missed events."""
+        self._tls = cache(lambda: _trust(settings))
+        if settings.home_assistant_ca_file:
+            self._tls()
+        self.rest = Rest(settings, self._tls)
+        self._mirror = Mirror(self.home)
+        self._live: tuple[Socket, Feed] | None = None
+        self._tried = asyncio.Event()
+        self._handlers: dict[str, list[Callable[[Any], None]]] = defaultdict(list)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator["Hub"]:
+        task = asyncio.create_task(self._stay_connected())
+        try:
+            yield self
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+            await self.rest.close()
+
+    async def first_attempt(self) -> None:
+        """Wait until the first try at connecting has ended, either way."""
+        await self._tried.wait()
+
+    async def current(self) -> Home:
+        await self.socket()
+        return self.home
+
+    async def barrier(self) -> Home:
+        """`current()`, once the hub has just answered: all that it did before now is in the mirror.
+
+        A write waits on this, so it is never left in the buffer of a frozen hub to be carried out later.
+        """
+        await (await self.socket()).command("ping", timeout=HEARTBEAT_SECONDS)
+        return await self.current()
+
+    async def socket(self) -> Socket:
+        """For this package alone."""
+        await self._tried.wait()
+        if live := self._live:
+            await live[1].settled()
+            if not live[0].closed.done():
+                return live[0]
+        problem = self.problem or HubUnreachable("The connection to Home Assistant was lost.")
+        raise (HubUnauthorized if isinstance(problem, HubUnauthorized) else HubUnreachable)(
+            problem.message, problem.hint
+        )
+
+    async def query(self, command: str, /, **fields: object) -> Any:
+        """The raw result of a read command, for this package alone. Fields that are None are left out."""
+        socket = await self.socket()
+        if commands.needs_admin(command):
+            self.require_admin(command)
+        return await _read(socket, command, {name: value for name, value in fields.items() if value is not None})
+
+    async def query_service(self, service: str, entity_id: str, data: Mapping[str, object]) -> Any:
+        """The raw response of one of the three services that only read."""
+        if service not in commands.READING_SERVICES:
+            raise ValueError(f"{service} is not known to be a read")
+        domain, name = service.split(".")
+        fields = {"domain": domain, "service": name, "service_data": data, "target": {"entity_id": entity_id}}
+        result = await _read(await self.socket(), "call_service", fields | {"return_response": True})
+        return result["response"].get(entity_id)
+
+    async def get(self, path: str) -> httpx.Response:
+        """A REST read, for this package alone."""
+        await self.socket()
+        if path.startswith(commands.ADMIN_PATHS):
+            self.require_admin("its configuration")
+        return await self.rest.request("GET", path)
+
+    def require_admin(self, feature: str) -> None:
+        if not self.is_admin:
+            raise HubAdminRequired(
+                f"Home Assistant keeps {feature} for administrators, and the bridge's token is not one."
+            )
+
+    def on_event(self, event_type: str, handler: Callable[[Any], None]) -> None:
+        """Hear an event of `commands.EVENTS`, raw, across reconnects. Without an admin token none comes."""
+        if event_type not in commands.EVENTS:
+            raise ValueError(f"The bridge does not subscribe to {event_type}")
+        self._handlers[event_type].append(handler)
+
+    async def _stay_connected(self) -> None:
+        failures = 0
+        while True:
+            connections = self.connections
+            try:
+                problem = await self._session()
+            except BridgeError as error:
+                problem = error
+            except Exception:  # whatever the hub sent, the bridge lives on and tries again
+                log.exception("Home Assistant's data could not be loaded")
+                problem = HubUnreachable("Home Assistant sent data that the bridge cannot read.")
+            if self._tried.is_set() and (self.problem is None or self.problem.message != problem.message):
+                log.warning(f"{problem.message} {problem.hint}")
+            self._live, self.problem = None, problem
+            self._tried.set()
+            if isinstance(problem, HubUnauthorized):
+                self.rest.rejected = True
+                return
+            failures = 0 if self.connections > connections else min(failures + 1, len(_RETRY_SECONDS) - 1)
+            await asyncio.sleep(_RETRY_SECONDS[failures])
+
+    async def _session(self) -> BridgeError:
+        async with open_socket(self.settings, self._tls) as socket:
+            user = await socket.command("auth/current_user")
+            self.is_admin, self.user_id = bool(user["is_admin"]), user["id"]
+            feed = Feed(socket, self._mirror)
+            await feed.load()
+            for event_type in commands.EVENTS if self.is_admin else ():
+                await socket.subscribe("subscribe_events", {"event_type": event_type}, self._tell)
+            if self._tried.is_set():
+                log.info("Connected to Home Assistant", entities=len(self.home.entities))
+            self._live, self.problem = (socket, feed), None
+            self.connections += 1
+            self._tried.set()
+            tasks: list[asyncio.Future[Any]] = [asyncio.create_task(job) for job in (feed.follow(), _heartbeat(socket))]
+            try:
+                await asyncio.wait([*tasks, socket.closed], return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                self._live = None
+                for task in tasks:
+                    task.cancel()
+                ended = await asyncio.gather(*tasks, return_exceptions=True)
+            if socket.closed.done():
+                return socket.closed.result()
+            raise next(error for error in ended if isinstance(error, Exception))
+
+    def _tell(self, event: dict[str, Any]) -> None:
+        for handler in self._handlers.get(event["event_type"], ()):
+            handler(event)
+
+
+async def _read(socket: Socket, command: str, fields: Mapping[str, object]) -> Any:
+    try:
+        return await socket.command(command, dict(fields))
+    except Refused as error:
+        if error.reason == "unknown_command":
+            raise Unsupported(
+                f"This Home Assistant lacks the command {command}.",
+                f"Enable its {command.partition('/')[0]} integration, or upgrade it. Other tools are not affected.",
+            ) from None
+        if error.reason == "unauthorized":
+            raise HubAdminRequired(f"Home Assistant keeps {command} for administrators.") from None
+        raise
+
+
+async def _heartbeat(socket: Socket) -> None:
+    while True:
+        await asyncio.sleep(HEARTBEAT_SECONDS)
+        heard = socket.messages_read
+        # A hub that is busy sending is alive, even with the answer to the ping stuck behind all that.
+        with suppress(NoReply):
+            await socket.command("ping", timeout=HEARTBEAT_SECONDS)
+        if socket.messages_read == heard:
+            raise HubUnreachable("Home Assistant has stopped answering.")
+
+
+def _trust(settings: Settings) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=settings.home_assistant_ca_file)
+    except OSError as error:
+        raise ConfigurationError(
+            f"HOME_ASSISTANT_CA_FILE cannot be used: {error.strerror or error}.", "Point it at a PEM certificate."
+        ) from None

@@ -1,0 +1,41 @@
+"""All that the bridge may ask of the hub without going through the writer."""
+
+_FOR_ANYONE = frozenset(
+    {
+        "get_services",
+        "validate_config",
+        "extract_from_target",
+        "config_entries/get",
+        "repairs/list_issues",
+        "energy/get_prefs",
+        "history/history_during_period",
+        "logbook/get_events",
+        "recorder/info",
+        "recorder/get_statistics_metadata",
+        "recorder/list_statistic_ids",
+        "recorder/statistic_during_period",
+        "recorder/statistics_during_period",
+    }
+)
+_FOR_ADMINS = frozenset(
+    {
+        "automation/config",
+        "script/config",
+        "trace/list",
+        "trace/get",
+        "trace/contexts",
+        "system_log/list",
+        "logbook/get_action_calls",
+        "homeassistant/expose_entity/list",
+        "config/auth/list",
+    }
+)
+ADMIN_PATHS = ("/api/config/",)
+READING_SERVICES = frozenset({"weather.get_forecasts", "calendar.get_events", "todo.get_items"})
+EVENTS = ("automation_reloaded", "scene_reloaded", "mobile_app_notification_action")
+
+
+def needs_admin(command: str) -> bool:
+    if command not in _FOR_ANYONE | _FOR_ADMINS:
+        raise ValueError(f"{command} is not known to be a read")
+    return command in _FOR_ADMINS

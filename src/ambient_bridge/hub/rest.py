@@ -1,0 +1,63 @@
+"""The hub's REST API, with the same trust and the same disregard for system proxies as the socket."""
+
+import ssl
+from collections.abc import Callable
+from functools import cached_property
+
+import httpx
+
+from ambient_bridge.errors import HubError, HubUnauthorized
+from ambient_bridge.hub.socket import REJECTED_TOKEN, NoReply, why_unreachable
+from ambient_bridge.redaction import Json
+from ambient_bridge.settings import Settings
+
+MOST_BODY_BYTES = 16 * 2**20
+
+
+class Rest:
+    def __init__(self, settings: Settings, tls: Callable[[], ssl.SSLContext]) -> None:
+        self._settings, self._tls = settings, tls
+        self.rejected = False
+        """Every 401 counts towards a ban of this host, so there is never a second."""
+
+    @cached_property
+    def _client(self) -> httpx.AsyncClient:
+        return httpx.AsyncClient(
+            base_url=self._settings.home_assistant_url,
+            headers={
+                "Authorization": f"Bearer {self._settings.home_assistant_token.get_secret_value()}",
+                "Accept-Encoding": "identity",
+            },
+            timeout=self._settings.request_timeout_seconds,
+            verify=self._tls(),
+            trust_env=False,
+        )
+
+    async def close(self) -> None:
+        if "_client" in vars(self):
+            await self._client.aclose()
+
+    async def request(self, method: str, path: str, body: Json = None) -> httpx.Response:
+        """Any status but 401 is returned. Quote what goes into `path`."""
+        if self.rejected:
+            raise HubUnauthorized(REJECTED_TOKEN)
+        try:
+            async with self._client.stream(method, path, json=body) as response:
+                content = bytearray()
+                async for chunk in response.aiter_raw():
+                    content += chunk
+                    if len(content) > MOST_BODY_BYTES:
+                        raise HubError(f"Home Assistant's reply is over the limit of {MOST_BODY_BYTES // 2**20} MiB.")
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
+            raise why_unreachable(_root_cause(error)) from None
+        except httpx.HTTPError:
+            raise NoReply("Home Assistant did not finish its answer.") from None
+        if response.status_code == 401:
+            self.rejected = True
+            raise HubUnauthorized(REJECTED_TOKEN)
+        return httpx.Response(response.status_code, headers=response.headers, content=bytes(content))
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    cause = error.__cause__ or error.__context__
+    return _root_cause(cause) if cause and not isinstance(error, TimeoutError | ssl.SSLError) else error

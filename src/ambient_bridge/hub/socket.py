@@ -1,0 +1,197 @@
+"""One signed-in WebSocket. A single task reads it and never waits on a consumer; when it closes, every waiting
+command fails at once."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from socket import gaierror
+from typing import Any
+
+import orjson
+import structlog
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.frames import CloseCode
+
+from ambient_bridge.errors import BridgeError, HubError, HubUnauthorized, HubUnreachable
+from ambient_bridge.settings import Settings
+
+MOST_MESSAGE_BYTES = 128 * 2**20
+REJECTED_TOKEN = "Home Assistant rejected the bridge's token."
+
+log = structlog.get_logger()
+
+
+class NoReply(HubUnreachable):
+    """The command left, and may have been carried out."""
+
+
+class Refused(HubError):
+    """The hub answered with an error. Its text may hold anything, so `reason` is the part to act on."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(f"Home Assistant answered: {message}")
+        self.reason = reason
+
+
+class _Direct(connect):
+    def process_redirect(self, exc: Exception) -> Exception:
+        """The token goes to the configured address and to no other."""
+        return exc
+
+
+class Socket:
+    def __init__(self, connection: ClientConnection, timeout: float) -> None:
+        self._connection, self._timeout = connection, timeout
+        self._last_id = 0
+        self._waiting: dict[int, asyncio.Future[Any]] = {}
+        self._handlers: dict[int, Callable[[Any], None]] = {}
+        self.closed: asyncio.Future[BridgeError] = asyncio.get_running_loop().create_future()
+        self.messages_read = 0
+
+    async def command(self, kind: str, fields: dict[str, Any] | None = None, timeout: float | None = None) -> Any:
+        return await self._send({**(fields or {}), "type": kind}, timeout or self._timeout, None)
+
+    async def subscribe(self, kind: str, fields: dict[str, Any], handler: Callable[[Any], None]) -> None:
+        """`handler` runs in the reading task, for as long as the socket lives, and must not block."""
+        await self._send({**fields, "type": kind}, self._timeout, handler)
+
+    async def _send(self, message: dict[str, Any], timeout: float, handler: Callable[[Any], None] | None) -> Any:
+        if self.closed.done():
+            raise HubUnreachable(self.closed.result().message)
+        # IDs must reach the hub in rising order, so nothing may be awaited between here and the send.
+        number = self._last_id = self._last_id + 1
+        frame = orjson.dumps(message | {"id": number})
+        reply = self._waiting[number] = asyncio.get_running_loop().create_future()
+        if handler:
+            self._handlers[number] = handler
+        try:
+            async with asyncio.timeout(timeout):
+                await self._connection.send(frame, text=True)
+                answer = await reply
+        except TimeoutError:
+            raise NoReply(f"Home Assistant did not answer within {timeout:g} s.") from None
+        except ConnectionClosed:
+            raise NoReply("The connection to Home Assistant was lost.") from None
+        finally:
+            self._waiting.pop(number, None)
+        if isinstance(answer, BridgeError):
+            raise answer
+        if error := answer.get("error"):
+            raise Refused(str(error.get("code")), str(error.get("message")))
+        return answer.get("result")
+
+    def close(self, cause: BridgeError) -> None:
+        """Drop the connection with whatever it has not yet sent, so that nothing arrives late."""
+        if self.closed.done():
+            return
+        self.closed.set_result(cause)
+        self._connection.transport.abort()
+        for reply in self._waiting.values():
+            if not reply.done():
+                reply.set_result(NoReply(cause.message, cause.hint))
+
+    async def read(self) -> None:
+        try:
+            while True:
+                frame = orjson.loads(await self._connection.recv(decode=False))
+                self.messages_read += 1
+                for message in frame if isinstance(frame, list) else (frame,):
+                    self._dispatch(message)
+                frame = message = None  # a snapshot of many megabytes is not kept while the hub is quiet
+        except ConnectionClosed as closed:
+            self.close(_why_closed(closed))
+        except Exception:  # past a message that could not be applied, the mirror is not to be trusted
+            log.exception("A message from Home Assistant could not be read")
+            self.close(HubUnreachable("Home Assistant sent a message that the bridge cannot read."))
+
+    def _dispatch(self, message: dict[str, Any]) -> None:
+        number = message.get("id", 0)
+        if message["type"] == "event":
+            if handler := self._handlers.get(number):
+                handler(message["event"])
+        elif (reply := self._waiting.get(number)) and not reply.done():
+            reply.set_result(message)
+
+
+@asynccontextmanager
+async def open_socket(settings: Settings, tls: Callable[[], ssl.SSLContext]) -> AsyncIterator[Socket]:
+    timeout = settings.request_timeout_seconds
+    try:
+        async with asyncio.timeout(timeout):
+            connection = await _Direct(
+                settings.socket_url,
+                ssl=tls() if settings.socket_url.startswith("wss:") else None,
+                proxy=None,
+                compression=None,
+                max_size=MOST_MESSAGE_BYTES,
+                ping_interval=None,
+                open_timeout=None,
+            )
+    except (OSError, WebSocketException) as error:
+        raise why_unreachable(error) from None
+    socket = Socket(connection, timeout)
+    try:
+        await _sign_in(connection, settings)
+        reading = asyncio.create_task(socket.read())
+        try:
+            await socket.command("supported_features", {"features": {"coalesce_messages": 1}})
+            yield socket
+        finally:
+            reading.cancel()
+    finally:
+        socket.close(HubUnreachable("The connection to Home Assistant was closed."))
+        await connection.wait_closed()
+
+
+async def _sign_in(connection: ClientConnection, settings: Settings) -> None:
+    try:
+        async with asyncio.timeout(settings.request_timeout_seconds):
+            if orjson.loads(await connection.recv())["type"] != "auth_required":
+                raise ValueError
+            token = settings.home_assistant_token.get_secret_value()
+            await connection.send(orjson.dumps({"type": "auth", "access_token": token}), text=True)
+            accepted = orjson.loads(await connection.recv())["type"] == "auth_ok"
+    except (OSError, WebSocketException) as error:
+        raise why_unreachable(error) from None
+    except (ValueError, LookupError, TypeError):
+        raise HubUnreachable("Something answers at HOME_ASSISTANT_URL, but it is not Home Assistant.") from None
+    if not accepted:
+        raise HubUnauthorized(REJECTED_TOKEN)
+
+
+def why_unreachable(error: BaseException) -> BridgeError:
+    """In the bridge's own words: a library's would carry the hub's address to the model."""
+    if isinstance(error, InvalidStatus):
+        status = error.response.status_code
+        if status == 401:
+            return HubUnauthorized(REJECTED_TOKEN)
+        return HubUnreachable(
+            f"The server at HOME_ASSISTANT_URL answered HTTP {status} where Home Assistant's WebSocket should be.",
+            "Check HOME_ASSISTANT_URL, that a proxy in between passes WebSockets, and that the hub has not banned "
+            "this address.",
+        )
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return HubUnreachable(
+            "Home Assistant's TLS certificate is not trusted, has expired or is for another name.",
+            "Use the name on the certificate in HOME_ASSISTANT_URL; for a private CA, set HOME_ASSISTANT_CA_FILE.",
+        )
+    causes: tuple[tuple[type[BaseException], str], ...] = (
+        (ssl.SSLError, "it does not speak TLS there, so try http://"),
+        (gaierror, "its host name does not resolve"),
+        (TimeoutError, "it did not answer in time"),
+        (ConnectionRefusedError, "nothing listens at that address"),
+        (WebSocketException, "what answers there does not speak its protocol, so check http:// against https://"),
+    )
+    cause = next((text for kind, text in causes if isinstance(error, kind)), "the connection failed")
+    return HubUnreachable(f"Home Assistant cannot be reached: {cause}.")
+
+
+def _why_closed(closed: ConnectionClosed) -> BridgeError:
+    if closed.sent and closed.sent.code == CloseCode.MESSAGE_TOO_BIG:
+        return HubUnreachable(
+            f"Home Assistant sent a message over the limit of {MOST_MESSAGE_BYTES // 2**20} MiB: {closed.sent.reason}.",
+            "Ask for less at a time, or remove unused entities from the hub.",
+        )
+    return HubUnreachable("The connection to Home Assistant was lost.")

@@ -1,0 +1,53 @@
+"""The one module that can change the home. It sends a call once and never again."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from ambient_bridge.errors import BridgeError
+from ambient_bridge.home.changes import ServiceCall
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.socket import NoReply, Refused
+
+_CAUSES = {
+    "not_found": "Home Assistant has no such service.",
+    "invalid_format": "Home Assistant did not accept the call's data.",
+    "service_validation_error": "Home Assistant refused the call as not valid for this device.",
+    "unauthorized": "Home Assistant does not let the bridge's user do this.",
+}
+
+
+class Delivery(Enum):
+    ACCEPTED = auto()
+    ERROR = auto()
+    """The hub reported a failure. The device may have moved all the same."""
+    NO_REPLY = auto()
+    NOT_SENT = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    delivery: Delivery
+    context_id: str | None = None
+    reason: str | None = None
+
+
+async def send(hub: Hub, call: ServiceCall) -> Receipt:
+    domain, service = call.service.split(".")
+    fields = {"domain": domain, "service": service, "service_data": {**call.data, **call.private}}
+    target = {"target": {"entity_id": call.entity_id}} if call.entity_id else {}
+    try:
+        result = await (await hub.socket()).command("call_service", {**fields, **target})
+    except Refused as error:
+        return Receipt(Delivery.ERROR, reason=_reason(call, error))
+    except NoReply as error:
+        return Receipt(Delivery.NO_REPLY, reason=error.message)
+    except BridgeError as error:
+        return Receipt(Delivery.NOT_SENT, reason=error.message)
+    return Receipt(Delivery.ACCEPTED, result["context"]["id"])
+
+
+def _reason(call: ServiceCall, error: Refused) -> str:
+    """The hub's own words can quote a code that was sent, a phone's webhook, or a step of a routine."""
+    if call.private or call.service.startswith(("notify.", "script.", "automation.", "scene.")):
+        return _CAUSES.get(error.reason, "Home Assistant reported an error.")
+    return error.message[:300]

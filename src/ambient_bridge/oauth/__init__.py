@@ -1,0 +1,1 @@
+"""The bridge as its own OAuth 2.1 server."""

@@ -1,0 +1,1 @@
+"""The owner's rules, and the decision that they give."""

@@ -1,0 +1,100 @@
+"""The one redactor, behind results, errors, logs and the audit.
+
+Secrets are recognised three ways: by value (those the bridge was told to remember), by the key that holds them, and
+by their shape in text. Short lock codes are never scrubbed by value: a caller could then learn one by seeing which
+of its guesses came back redacted.
+"""
+
+import math
+import re
+from collections.abc import Mapping
+from itertools import islice
+from typing import TypeAlias
+
+Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
+
+REDACTED = "[redacted]"
+SHORTENED = "[shortened]"
+_SHORTEST_REMEMBERED = 12
+
+_SECRET_WORDS = (
+    r"token|secret|passw(?:or)?d|passphrase|passcode|pwd|credentials?|api[_-]?key|apikey|authorization|auth|cookie"
+    r"|signature|authsig|webhook[_-]?id|user[_-]?id|(?:access|private|encryption|local|network|app|client)[_-]?key"
+    r"|latitude|longitude|gps"
+)
+_SECRET_KEY = re.compile(rf"(?:^|[\W_])(?:{_SECRET_WORDS}|code|usercode|pin|psk|key|lat|lon|lng)s?$", re.IGNORECASE)
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_HARMLESS_KEYS = frozenset({"status_code", "error_code", "country_code", "translation_key"})
+
+_SHAPES = [
+    (re.compile(pattern, re.IGNORECASE), replacement)
+    for pattern, replacement in (
+        (r"(?<=://)[^\s/\"']{1,512}@", f"{REDACTED}@"),
+        (r"(\b[a-z]{2,10}://[^\s?\"']{1,512}\?)[^\s\"']+", rf"\1{REDACTED}"),
+        (r"(/(?:webhooks?|hooks)/|/bot(?=\d))[^\s\"'?]+", rf"\1{REDACTED}"),
+        (r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*", REDACTED),
+        (r"\b(bearer\s+|(?<=authorization: )basic\s+)[\w.~+/=-]{8,}", rf"\1{REDACTED}"),
+        (r"\bab[a-z]_[\w-]{32,}", REDACTED),
+        (
+            rf"((?:{_SECRET_WORDS}|(?<!status )(?<!error )(?<!exit )\b(?:user)?code|\bpin)[\"']?\s?[=:]\s?)"
+            r"(?!\[redacted])(?:\"[^\"]*\"|'[^']*'|[^\s,;&}\"']+)",
+            rf"\1{REDACTED}",
+        ),
+        (r"(?<![\d.])-?\d{1,3}\.\d{4,}\s?,\s?-?\d{1,3}\.\d{4,}", REDACTED),
+    )
+]
+# Every shape above holds one of these, and most text holds none.
+_SUSPECT = re.compile(r"[=/,]|:(?!\d\d(?:$|[:+Z.-]))|eyJ|[bB](?:earer|EARER)|ab[a-z]_")
+
+_remembered: set[str] = set()
+
+
+def remember_secret(value: str) -> None:
+    """Scrub this value from all text from now on, wherever it turns up."""
+    if len(value) >= _SHORTEST_REMEMBERED:
+        _remembered.add(value)
+
+
+def is_secret_key(key: str) -> bool:
+    return key not in _HARMLESS_KEYS and _SECRET_KEY.search(_CAMEL_HUMP.sub("_", key)) is not None
+
+
+def redact_text(text: str) -> str:
+    if len(text) >= _SHORTEST_REMEMBERED:
+        for secret in tuple(_remembered):
+            text = text.replace(secret, REDACTED)
+    if _SUSPECT.search(text):
+        for shape, replacement in _SHAPES:
+            text = shape.sub(replacement, text)
+    return text
+
+
+def redact(value: object, *, depth: int = 12, items: int = 200, length: int = 1000) -> Json:
+    """A copy that is safe to show or store: JSON only, no secret at any depth, and marked wherever it was cut."""
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        return value if value.bit_length() < 64 else SHORTENED
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if not isinstance(value, Mapping | list | tuple | set | frozenset):
+        return _bounded_text(str(value), length)
+    if depth <= 0:
+        return SHORTENED
+
+    def inner(item: object) -> Json:
+        return redact(item, depth=depth - 1, items=items, length=length)
+
+    if isinstance(value, Mapping):
+        kept = {
+            _bounded_text(str(key), length): REDACTED if is_secret_key(str(key)) else inner(item)
+            for key, item in islice(value.items(), items)
+        }
+        return kept | {SHORTENED: len(value) - items} if len(value) > items else kept
+    return [inner(item) for item in islice(value, items)] + ([SHORTENED] if len(value) > items else [])
+
+
+def _bounded_text(text: str, length: int) -> str:
+    # Redacted before it is cut, so that no secret survives by being halved. A lone surrogate is not UTF-8.
+    clean = redact_text(text[: length + 4096]).encode(errors="replace").decode()
+    return clean if max(len(clean), len(text) - 4096) <= length else clean[:length] + SHORTENED

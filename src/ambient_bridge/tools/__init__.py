@@ -1,0 +1,1 @@
+"""The tools, as every face offers them."""

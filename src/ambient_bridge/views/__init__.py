@@ -1,0 +1,1 @@
+"""The read path: answers computed from the home that a caller may see."""
