@@ -1,0 +1,74 @@
+"""Bearer tokens. A secret is shown once, and nothing is cached: a revocation holds from the very next request."""
+
+import sqlite3
+import time
+from dataclasses import replace
+from datetime import timedelta
+
+from ambient_bridge.access import callers
+from ambient_bridge.access.callers import CallerKind, CallerRecord
+from ambient_bridge.access.secrets import digest, mint
+from ambient_bridge.errors import InvalidArgument, NotFound
+from ambient_bridge.home.caller import Scope
+from ambient_bridge.store.database import Database
+
+_LONGEST_LIFE = timedelta(days=36500)
+
+
+def add_bearer(connection: sqlite3.Connection, secret: str, caller_id: str, expires_at: float | None = None) -> None:
+    connection.execute("INSERT INTO bearers VALUES (?, ?, ?)", (digest(secret), caller_id, expires_at))
+
+
+def holder_of(connection: sqlite3.Connection, secret: str) -> CallerRecord | None:
+    """Whose token or OAuth access token this is, if it still works."""
+    rows = connection.execute(
+        "SELECT callers.* FROM bearers JOIN callers ON callers.id = caller_id "
+        "WHERE hash = ? AND (bearers.expires_at IS NULL OR bearers.expires_at > ?)",
+        (digest(secret), time.time()),
+    ).fetchall()
+    return next((record for record in map(callers.record_of, rows) if record.active), None)
+
+
+class Tokens:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def create(
+        self, name: str, scope: Scope = Scope.READ, trusts_prompts: bool = False, lifetime: timedelta | None = None
+    ) -> tuple[CallerRecord, str]:
+        record, secret = CallerRecord(CallerKind.TOKEN, callers.checked_name(name), scope, trusts_prompts), mint("t")
+        if lifetime is not None:
+            if not timedelta(0) < lifetime <= _LONGEST_LIFE:
+                raise InvalidArgument(
+                    "A token's life must be above zero and at most 100 years.", "Give one such as 90d."
+                )
+            record = replace(record, expires_at=record.created_at + lifetime.total_seconds())
+
+        def store(connection: sqlite3.Connection) -> None:
+            callers.add(connection, record)
+            add_bearer(connection, secret, record.id)
+
+        await self._database.write(store)
+        return record, secret
+
+    async def list(self) -> list[CallerRecord]:
+        """Tokens and connections, ended ones too, newest first."""
+        return await self._database.read(callers.everyone)
+
+    async def revoke(self, id_or_name: str) -> CallerRecord:
+        """End a token or a connection. Revoking it again changes nothing."""
+
+        def revoke(connection: sqlite3.Connection) -> CallerRecord:
+            wanted = id_or_name.strip().lower().encode(errors="replace").decode()
+            if not (record := callers.find(connection, wanted) or callers.named(connection, wanted)):
+                raise NotFound(
+                    f"No token or connection has the ID or name {wanted[:80]!r}.",
+                    "`ambient-bridge token list` shows them.",
+                )
+            callers.revoke(connection, record.id, "by the owner")
+            return callers.find(connection, record.id) or record
+
+        return await self._database.write(revoke)
+
+    async def verify(self, secret: str) -> CallerRecord | None:
+        return await self._database.read(lambda connection: holder_of(connection, secret))
