@@ -1,0 +1,62 @@
+"""An effect in words for the owner. Names and values come from others, so nothing in them may be invisible."""
+
+import re
+from collections.abc import Mapping
+
+from ambient_bridge.contract.operations import EffectReport
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.home import Home
+from ambient_bridge.logs import printable
+from ambient_bridge.redaction import Json
+
+# Joiners are left alone: Persian and emoji need them, and they reorder nothing.
+_INVISIBLE = re.compile("[\u00ad\u061c\u180e\u200b\u200e\u200f\u2060-\u2064\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]")
+
+_VERBS: Mapping[str, str] = {
+    Action.NEXT: "Skip ahead on",
+    Action.PREVIOUS: "Skip back on",
+    Action.ARM_HOME: "Arm (home)",
+    Action.ARM_AWAY: "Arm (away)",
+    Action.ARM_NIGHT: "Arm (night)",
+    Action.RUN_UNSEEN: "Run steps that the bridge cannot see in",
+    Action.NOTE: "Add a note to",
+    Action.EDIT_TODO: "Edit the list",
+}
+_UNITS = {"_percent": "%", "_kelvin": " K"}
+
+
+def legible(text: str) -> str:
+    """Control, direction and zero-width characters spelt out, as `\\u202e`."""
+    return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), printable(text))
+
+
+def verb(action: str | None) -> str:
+    return _VERBS.get(action or "") or (action or "leave").replace("_", " ").capitalize()
+
+
+def value_words(values: Mapping[str, Json]) -> list[str]:
+    """Such as `brightness 40%`. Text is quoted, since the client may have written it."""
+    degrees = f" °{unit}" if (unit := values.get("temperature_unit")) else ""
+    words = []
+    for key, value in values.items():
+        if key == "temperature_unit":
+            continue
+        suffix = next((suffix for suffix in _UNITS if key.endswith(suffix)), "")
+        label = key.removesuffix(suffix).replace("_", " ")
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            words.append(f"{label} {value:.12g}{degrees if key.startswith('temperature') else _UNITS.get(suffix, '')}")
+        else:
+            words.append(f"{label} “{value}”")
+    return words
+
+
+def name_in(home: Home, entity_id: str) -> str:
+    return entity.name if (entity := home.entities.get(entity_id)) else entity_id
+
+
+def effect_line(effect: EffectReport, home: Home) -> str:
+    """Such as `Unlock Main Entrance, through Good Morning → Let In`."""
+    parts = [f"{verb(effect.action)} {effect.name or effect.entity_id}", *value_words(effect.values)]
+    if effect.via:
+        parts.append(f"through {' → '.join(name_in(home, step) for step in effect.via)}")
+    return legible(", ".join(parts))

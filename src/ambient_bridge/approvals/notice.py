@@ -1,0 +1,44 @@
+"""What a phone's notification says about an approval. It offers Approve only when it can show the whole request."""
+
+from dataclasses import dataclass
+
+from ambient_bridge.approvals.effect_words import effect_line, legible
+from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.contract.operations import Outcome
+from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.home import Home
+
+_MOST_LINES = 5
+_MOST_CHARACTERS = 400
+_TROUBLE = (Outcome.FAILED, Outcome.UNKNOWN, Outcome.UNVERIFIED, Outcome.SKIPPED)
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    title: str
+    message: str
+    approvable: bool
+
+
+def notice_for(operation: Operation, home: Home, *, buttons: bool, linked: bool) -> Notice:
+    question = operation.question
+    assert question is not None
+    effects = [effect for effect in operation.owner_report.effects if effect.outcome is not Outcome.SKIPPED]
+    lines = [f"• {effect_line(effect, home)}" for effect in effects if effect.decision is not Decision.ALLOW]
+    fits = len(lines) <= _MOST_LINES and sum(map(len, lines)) <= _MOST_CHARACTERS
+    if not fits:
+        lines = [f"• {len(lines)} {'change' if len(lines) == 1 else 'changes'}, too long to show here"]
+    if allowed := sum(effect.decision is Decision.ALLOW for effect in effects):
+        lines.append(f"• and {allowed} more that your policy allows")
+    approvable = buttons and fits and not question.codes and not question.detail
+    if not approvable:
+        todo = "type the code" if question.codes else "read it and answer"
+        lines.append(f"Tap to {todo}." if linked else f"Use `ambient-bridge approvals` to {todo}.")
+    message = "\n".join([f"{legible(operation.caller.name)} asks to:", *lines])
+    return Notice(legible(question.title)[:_MOST_CHARACTERS], message, approvable)
+
+
+def went_as_approved(operation: Operation) -> bool:
+    """Going by what the owner was asked about: a script's own outcome says little, as there is nothing to observe."""
+    asked = (effect for effect in operation.owner_report.effects if effect.decision is not Decision.ALLOW)
+    return operation.stage is Stage.DONE and not any(effect.outcome in _TROUBLE for effect in asked)

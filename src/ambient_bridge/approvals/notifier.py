@@ -1,0 +1,168 @@
+"""Put each open approval on the owner's phone once, take the answer from its buttons, and clear it afterwards.
+
+A button's event is no proof of a tap: any user of the hub can fire one. It counts only with an action ID that the
+bridge made up for that one notification, and only from the user whose phone was told.
+"""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Protocol
+
+import structlog
+
+from ambient_bridge.approvals import notifications
+from ambient_bridge.approvals.console_address import running_console
+from ambient_bridge.approvals.effect_words import legible
+from ambient_bridge.approvals.notice import notice_for, went_as_approved
+from ambient_bridge.approvals.operation import Operation
+from ambient_bridge.approvals.phone_check import PhoneCheck, Reach, check_phone
+from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable
+from ambient_bridge.hub import phones, writer
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.phones import Button, Tap
+from ambient_bridge.store.database import Database
+
+APPROVER = "phone"
+_ACTION_PREFIX = "abn_"
+_POLL_SECONDS = 1
+"""Other processes on the database cannot wake this one."""
+_MOST_TAPS_WAITING = 100
+
+log = structlog.get_logger()
+
+
+class Answer(Protocol):
+    def __call__(self, approval_id: str, /, *, approve: bool, approver: str) -> Awaitable[Operation]: ...
+
+
+class Notifier:
+    def __init__(
+        self,
+        database: Database,
+        hub: Hub,
+        *,
+        pending: Callable[[], Awaitable[list[Operation]]],
+        changed: Callable[[], Awaitable[object]],
+        answer: Answer,
+    ) -> None:
+        self._database, self._hub = database, hub
+        self._pending, self._changed, self._answer = pending, changed, answer
+        self._taps: asyncio.Queue[Tap] = asyncio.Queue(_MOST_TAPS_WAITING)
+        self._last_warning = ""
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator["Notifier"]:
+        """With no APPROVAL_NOTIFY_SERVICE it does nothing."""
+        tasks = []
+        if self._hub.settings.approval_notify_service:
+            phones.on_tap(self._hub, self._hear)
+            tasks = [asyncio.create_task(job) for job in (self._keep_phone_current(), self._take_taps())]
+        try:
+            yield self
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _keep_phone_current(self) -> None:
+        while True:
+            change = asyncio.ensure_future(self._changed())
+            try:
+                with self._surviving():
+                    await self._sweep()
+                await asyncio.wait([change], timeout=_POLL_SECONDS)
+            finally:
+                change.cancel()
+
+    async def _sweep(self) -> None:
+        pending = {operation.approval_id: operation for operation in await self._pending() if operation.approval_id}
+        shown = await self._database.read(notifications.shown)
+        if shown - pending.keys():
+            await self._hub.current()
+            for approval_id, service in await self._database.write(notifications.take_finished):
+                # Any other service would show the command as a message.
+                if service.startswith(phones.PHONE_SERVICES):
+                    await writer.send(self._hub, phones.clear(service, _tag(approval_id)))
+        if new := [approval_id for approval_id in pending if approval_id not in shown]:
+            phone = await check_phone(self._hub)
+            if phone.reach is not Reach.BUTTONS:
+                self._warn(f"{phone.message} {phone.fix}")
+            for approval_id in new if phone.service else ():
+                await self._show(approval_id, pending[approval_id], phone)
+
+    async def _show(self, approval_id: str, operation: Operation, phone: PhoneCheck) -> None:
+        link, trusted = self._link(approval_id), phone.reach is Reach.BUTTONS
+        notice = notice_for(operation, self._hub.home, buttons=trusted, linked=link is not None)
+        approve, decline = (_action_id() if offered else None for offered in (notice.approvable, trusted))
+        if not await self._database.write(
+            lambda c: notifications.claim(c, approval_id, phone.service, approve, decline)
+        ):
+            return
+        buttons = [Button(title, id) for title, id in (("Approve", approve), ("Decline", decline)) if id]
+        call = phones.show(phone.service, _tag(approval_id), notice.title, notice.message, link=link, buttons=buttons)
+        receipt = await writer.send(self._hub, call)
+        if receipt.delivery is writer.Delivery.NOT_SENT:
+            await self._database.write(lambda connection: notifications.release(connection, approval_id))
+        elif receipt.delivery is not writer.Delivery.ACCEPTED:
+            log.warning("An approval may not have reached the phone", service=phone.service, approval=approval_id)
+
+    def _hear(self, tap: Tap) -> None:
+        if tap.action_id.startswith(_ACTION_PREFIX) and not self._taps.full():
+            self._taps.put_nowait(tap)
+
+    async def _take_taps(self) -> None:
+        while True:
+            tap = await self._taps.get()
+            with self._surviving():
+                await self._take(tap)
+
+    async def _take(self, tap: Tap) -> None:
+        if not await self._database.read(lambda connection: notifications.button(connection, tap.action_id)):
+            return
+        phone = await check_phone(self._hub)
+        if phone.reach is not Reach.BUTTONS or tap.user_id != phone.user_id:
+            log.warning("An answer to an approval was ignored: it did not come from the user of the phone")
+        elif pressed := await self._database.write(lambda connection: notifications.press(connection, tap.action_id)):
+            await self._carry_out(*pressed, phone.service)
+
+    async def _carry_out(self, approval_id: str, approve: bool, service: str) -> None:
+        """Someone who pressed Approve and hears no more will believe that it was done."""
+        try:
+            operation = await self._answer(approval_id, approve=approve, approver=APPROVER)
+            news = operation.owner_report.summary if approve and not went_as_approved(operation) else None
+        except BridgeError as error:
+            news = error.message
+        if news:
+            tag, link = f"{_tag(approval_id)}-outcome", self._link(approval_id)
+            await writer.send(self._hub, phones.show(service, tag, "About your answer", legible(news), link=link))
+
+    def _link(self, approval_id: str) -> str | None:
+        settings = self._hub.settings
+        console = running_console(settings.data_dir)
+        return console and f"{settings.public_url or console}/approvals/{approval_id}"
+
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        try:
+            yield
+        except (HubUnreachable, HubUnauthorized):
+            pass  # the connection reports that itself
+        except BridgeError as error:
+            self._warn(f"Approvals cannot reach the phone. {error.message}")
+        except Exception:  # the next approval must still get through
+            log.exception("The approval notifier failed")
+
+    def _warn(self, message: str) -> None:
+        if message != self._last_warning:
+            self._last_warning = message
+            log.warning(message)
+
+
+def _tag(approval_id: str) -> str:
+    return f"ambient-bridge-{approval_id}"
+
+
+def _action_id() -> str:
+    return f"{_ACTION_PREFIX}{secrets.token_hex(24)}"
