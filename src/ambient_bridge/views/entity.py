@@ -1,0 +1,103 @@
+"""One entity in full: what it reports, where it is, and what can be done to it."""
+
+from collections.abc import Mapping
+
+from ambient_bridge.contract.answers import Answer
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.devices.base import Accepts, Offer
+from ambient_bridge.home.devices.table import device_type
+from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import GUARDED, ROUTINES, Kind
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.redaction import Json
+from ambient_bridge.views.rows import EntityRow, entity_row, first_few
+
+_MOST_MEMBERS = 100
+_SAID_ELSEWHERE = frozenset({"unit_of_measurement", "supported_features"})
+_TOOLS: Mapping[Kind, str] = (
+    dict.fromkeys(GUARDED, "ha_control_access")
+    | dict.fromkeys(ROUTINES, "ha_run_routine")
+    | {Kind.TODO: "ha_edit_todo", Kind.NOTIFICATION: "ha_send_notification"}
+)
+
+
+class ActionRow(Answer):
+    action: str
+    decision: Decision | None = None
+
+
+class ValueRow(Answer):
+    name: str
+    min: float | None = None
+    max: float | None = None
+    unit: str | None = None
+    choices: list[str]
+
+
+class EntityDetail(EntityRow):
+    available: bool
+    device_class: str | None = None
+    floor: str | None = None
+    device: str | None = None
+    aliases: list[str]
+    labels: list[str]
+    category: str | None = None
+    last_changed: str
+    attributes: dict[str, object]
+    members: list[str]
+    tool: str | None = None
+    actions: list[ActionRow]
+    values: list[ValueRow]
+
+
+def entity_detail(home: VisibleHome, entity: Entity, verdicts: Mapping[Action, Decision]) -> EntityDetail:
+    whole = home.whole
+    offer = device_type(entity.domain).offers(entity, whole.info)
+    floor, device = whole.floors.get(entity.floor_id or ""), whole.devices.get(entity.device_id or "")
+    actions = verdicts or offer.actions
+    return EntityDetail(
+        **vars(entity_row(home, entity)),
+        available=entity.available,
+        device_class=entity.device_class,
+        floor=floor.name if floor else None,
+        device=device.name if device else None,
+        aliases=list(entity.aliases),
+        labels=sorted(whole.labels[id].name for id in entity.labels if id in whole.labels),
+        category=entity.category,
+        last_changed=whole.stamp(entity.changed_at),
+        attributes=_attributes(home, entity, offer),
+        members=first_few(home.members(entity), _MOST_MEMBERS, lambda member: member.id),
+        tool=_TOOLS.get(home.kind_of(entity), "ha_control") if actions else None,
+        actions=[ActionRow(action=action, decision=verdicts.get(action)) for action in actions],
+        values=[_value_row(home, name, accepts) for name, accepts in offer.values.items()],
+    )
+
+
+def brightness_percent(light: Entity) -> int | None:
+    """At least 1 for a light that glows at all."""
+    level = light.number("brightness")
+    return None if level is None else max(round(level * 100 / 255), int(level > 0))
+
+
+def _value_row(home: VisibleHome, name: str, accepts: Accepts) -> ValueRow:
+    choices = [choice for choice in accepts.choices if home.conceal(choice) == choice]
+    return ValueRow(name=name, min=accepts.minimum, max=accepts.maximum, unit=accepts.unit, choices=choices)
+
+
+def _attributes(home: VisibleHome, entity: Entity, offer: Offer) -> dict[str, object]:
+    listed = [list(accepts.choices) for accepts in offer.values.values()]
+    shown: dict[str, object] = {
+        name: _concealed(home, value)
+        for name, value in entity.attributes.items()
+        if name not in _SAID_ELSEWHERE and value not in listed
+    }
+    return shown | {"brightness_percent": brightness_percent(entity)} if "brightness" in shown else shown
+
+
+def _concealed(home: VisibleHome, value: Json) -> Json:
+    if isinstance(value, list):
+        return [_concealed(home, item) for item in value if not (isinstance(item, str) and item in home.hidden)]
+    if isinstance(value, dict):
+        return {home.conceal(key): _concealed(home, item) for key, item in value.items()}
+    return home.conceal(value) if isinstance(value, str) else value

@@ -1,0 +1,46 @@
+"""Find entities by words and filters."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ambient_bridge.contract.answers import Page, Paged
+from ambient_bridge.contract.arguments import Name, Place
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.views.ranking import ranked
+from ambient_bridge.views.rows import EntityRow, entity_row
+from ambient_bridge.views.selection import in_state, select
+
+_NOTHING_FOUND = (
+    "Nothing matches every word and filter. Try fewer; ha_list_areas and ha_domain_summary show what exists."
+)
+
+
+class Search(Paged, Place):
+    query: Annotated[Name, Field(description="Words of a name, place or type")] | None = None
+    domain: Name | None = None
+    kind: Kind | None = None
+    label: Name | None = None
+    state: Name | None = None
+    available: bool | None = None
+
+
+class Entities(Page):
+    entities: list[EntityRow]
+
+
+def matching(home: VisibleHome, asked: Search) -> list[str]:
+    """Every matching ID: best first for a query, and otherwise sorted."""
+    ids = select(home, domain=asked.domain, kind=asked.kind, area=asked.area, floor=asked.floor, label=asked.label)
+    ids = in_state(home, ids, asked.state, asked.available)
+    if asked.query:
+        return ranked(home, asked.query, ids)
+    return sorted((id for id in home.whole.entities if id not in home.hidden) if ids is None else ids)
+
+
+def search(home: VisibleHome, asked: Search) -> Entities:
+    ids, page = asked.page(matching(home, asked), "narrow it by query, domain, kind or area")
+    if not page["total"]:
+        page["hint"] = _NOTHING_FOUND
+    return Entities(entities=[entity_row(home, home.whole.entities[id]) for id in ids], **page)
