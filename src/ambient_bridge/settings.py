@@ -1,26 +1,46 @@
 """Settings from the environment and a `.env` file. The environment wins, and a blank value counts as unset."""
 
+import hashlib
 import os
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import orjson
 import platformdirs
+from dotenv.parser import parse_stream
 from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.redaction import remember_secret
 
 _Names = Annotated[tuple[str, ...], NoDecode]
 _PATHS = ("home_assistant_ca_file", "policy_file", "data_dir")
+_LISTS = (
+    "mcp_allowed_hosts",
+    "mcp_allowed_origins",
+    "trusted_proxies",
+    "oauth_client_hosts",
+    "ignored_diagnostic_entities",
+)
+_PADDING = " \t\r\n\u00a0\u200b\"'“”‘’"
+
+DEFAULT_ENV_FILE = Path(".env")
+
+
+def platform_data_dir() -> Path:
+    return platformdirs.user_data_path("ambient-bridge", appauthor=False)
 
 
 class Settings(BaseSettings):
     """The hub's address and token may be absent, for commands on stored data: `require_hub()` insists on them."""
 
-    model_config = SettingsConfigDict(env_file_encoding="utf-8-sig", extra="ignore", frozen=True)
+    model_config = SettingsConfigDict(extra="ignore", frozen=True)
 
     home_assistant_url: str = ""
     home_assistant_token: SecretStr = SecretStr("")
@@ -28,12 +48,14 @@ class Settings(BaseSettings):
     home_assistant_ca_file: Path | None = None
     read_only: bool = True
     policy_file: Path | None = None
-    data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("ambient-bridge", appauthor=False))
+    data_dir: Path = Field(default_factory=platform_data_dir)
     mcp_host: str = "127.0.0.1"
     mcp_port: int = Field(8000, ge=0, le=65535)
     public_url: str = ""
     mcp_allowed_hosts: _Names = ()
     mcp_allowed_origins: _Names = ()
+    trusted_proxies: _Names = ("127.0.0.1", "::1")
+    oauth_client_hosts: _Names = ("chatgpt.com", "claude.ai", "claude.com", "vscode.dev")
     approval_notify_service: str = ""
     device_codes: Annotated[dict[str, SecretStr], NoDecode] = Field(default_factory=dict)
     audit_retention_days: int = Field(365, ge=0)
@@ -49,7 +71,7 @@ class Settings(BaseSettings):
     @model_validator(mode="before")
     @classmethod
     def _as_people_type_them(cls, given: dict[str, object]) -> dict[str, object]:
-        trimmed = {name: text.strip(" \t\r\n\"'") if isinstance(text, str) else text for name, text in given.items()}
+        trimmed = {name: text.strip(_PADDING) if isinstance(text, str) else text for name, text in given.items()}
         return {name: value for name, value in trimmed.items() if value != ""}
 
     @field_validator("home_assistant_url")
@@ -76,10 +98,21 @@ class Settings(BaseSettings):
             raise ValueError("it holds a space or a character that no token has; paste the token alone")
         return token
 
-    @field_validator("mcp_allowed_hosts", "mcp_allowed_origins", "ignored_diagnostic_entities", mode="before")
+    @field_validator(*_LISTS, mode="before")
     @classmethod
     def _comma_separated(cls, value: object) -> object:
-        return [part.strip().lower() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        # No name holds a space or a semicolon, so these and the dress of a JSON list can mean only one thing.
+        listed = re.sub(r"^\[\s*[\"'](.*)]$", r"\1", value, flags=re.DOTALL)
+        return [name for part in re.split(r"[\s,;]+", listed.lower()) if (name := part.strip(_PADDING))]
+
+    @field_validator("trusted_proxies")
+    @classmethod
+    def _networks(cls, proxies: tuple[str, ...]) -> tuple[str, ...]:
+        for proxy in proxies:
+            ip_network(proxy, strict=False)
+        return proxies
 
     @field_validator("device_codes", mode="before")
     @classmethod
@@ -91,6 +124,11 @@ class Settings(BaseSettings):
         if not isinstance(codes, dict):
             raise ValueError('it must be a JSON object such as {"lock.front_door": "1234"}')
         return {key.strip().lower(): str(code) if isinstance(code, int) else code for key, code in codes.items()}
+
+    @field_validator("approval_notify_service", "mcp_host")
+    @classmethod
+    def _lower_case(cls, name: str) -> str:
+        return name.lower()
 
     @field_validator("log_level", mode="before")
     @classmethod
@@ -119,24 +157,102 @@ def _address(url: str, schemes: tuple[str, str], example: str) -> str:
     return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
 
 
-def load_settings(env_file: Path | None = None) -> Settings:
-    """Read `env_file` (default: `.env` here, if there is one). A relative path in it is relative to that file."""
-    if env_file and not env_file.is_file():
-        raise ConfigurationError(f"There is no settings file at {env_file}.", "Check the path after --env-file.")
-    file = env_file or Path(".env")
+class _Given(Settings):
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return (init_settings,)
+
+
+def settings_from(values: Mapping[str, object], hint: str = "Correct it in the environment.") -> Settings:
+    """These values and the defaults: nothing is taken from the environment or a file."""
     try:
-        settings = Settings(_env_file=file)
+        return _Given.model_validate({name: value for name, value in values.items() if name in Settings.model_fields})
     except ValidationError as error:
         first = error.errors()[0]
-        name, cause = str(first["loc"][0]).upper(), first["msg"].removeprefix("Value error, ")
-        raise ConfigurationError(
-            f"{name} is not valid: {cause}.", f"Correct it in {file} or the environment."
-        ) from None
-    except (OSError, UnicodeError) as error:
-        raise ConfigurationError(f"{file} cannot be read: {error}.", "Save it as UTF-8 text.") from None
+        cause = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        cause = "it must be true or false" if first["type"] == "bool_parsing" else cause.split(", unable to")[0]
+        raise ConfigurationError(f"{str(first['loc'][0]).upper()} is not valid: {cause}.", hint) from None
+
+
+def load_settings(env_file: Path | None = None) -> Settings:
+    """Read `env_file` (default: `.env` here, if there is one). A relative path in it is relative to that file."""
+    if env_file and not env_file.exists():
+        raise ConfigurationError(f"There is no settings file at {env_file}.", "Check the path after --env-file.")
+    file = env_file or DEFAULT_ENV_FILE
+    written, exported = read_env_file(file), from_environment()
+    if env_file:
+        _refuse_two_homes(file, written, exported)
+    given = {"data_dir": str(default_data_dir(file))} | written | exported
+    settings = settings_from(given, f"Correct it in {file} or the environment.")
     paths = {
-        name: ((Path() if name.upper() in os.environ else file.parent) / path.expanduser()).absolute()
+        name: ((Path() if name in exported else file.parent) / path.expanduser()).absolute()
         for name in _PATHS
         if (path := getattr(settings, name))
     }
     return settings.model_copy(update=paths)
+
+
+def default_data_dir(file: Path) -> Path:
+    """A settings file with a name of its own is a home of its own."""
+    return platform_data_dir() if file.name == DEFAULT_ENV_FILE.name else separate_data_dir(file)
+
+
+def separate_data_dir(file: Path) -> Path:
+    return platform_data_dir() / "homes" / hashlib.sha256(os.fsencode(file.resolve())).hexdigest()[:12]
+
+
+def from_environment() -> dict[str, str]:
+    given = {name.lower(): value for name, value in os.environ.items() if value.strip(_PADDING)}
+    return {name: value for name, value in given.items() if name in Settings.model_fields}
+
+
+def read_env_file(file: Path) -> dict[str, str]:
+    """By lower-case name, settings or not. A line that would be passed over is an error: it may be the policy's."""
+    try:
+        with file.open(encoding="utf-8-sig") as stream:
+            lines = list(parse_stream(stream))
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise ConfigurationError(f"{file} cannot be read: {error.strerror}.", "Check the file's permissions.") from None
+    except UnicodeError:
+        raise ConfigurationError(f"{file} is not UTF-8 text.", "Save it again, as UTF-8.") from None
+    found: dict[str, str] = {}
+    for key, value, original, error in lines:
+        # The text of a line starts with the blank lines before it.
+        number = original.line + original.string.removesuffix(original.string.lstrip()).count("\n")
+        if error or (key and (value is None or not key.isprintable())):
+            raise ConfigurationError(
+                f"Line {number} of {file} is not NAME=value.", "Correct it, close its quotes, or start it with #."
+            )
+        if key and value and value.strip(_PADDING) and found.setdefault(key.lower(), value) != value:
+            raise ConfigurationError(
+                f"{key.upper()} is set twice in {file}, to different values.", f"Remove line {number} or the other."
+            )
+    return found
+
+
+def misspelt(file: Path) -> dict[str, str | None]:
+    """The names in the file that are no setting, each with the nearest that is."""
+    unknown = (name for name in read_env_file(file) if name not in Settings.model_fields)
+    known = [name.upper() for name in Settings.model_fields]
+    return {name.upper(): next(iter(get_close_matches(name.upper(), known, 1, 0.5)), None) for name in unknown}
+
+
+def _refuse_two_homes(file: Path, written: Mapping[str, str], exported: Mapping[str, str]) -> None:
+    """Else one home's policy and READ_ONLY would govern another's hub."""
+    name = "home_assistant_url"
+    if name in written and name in exported:
+        hint = f"Correct it in {file} or the environment."
+        if len({settings_from({name: source[name]}, hint).home_assistant_url for source in (written, exported)}) > 1:
+            raise ConfigurationError(
+                f"{file} names one hub, and HOME_ASSISTANT_URL in the environment names another.",
+                "Unset HOME_ASSISTANT_URL and HOME_ASSISTANT_TOKEN in this shell, or leave out --env-file.",
+            )
