@@ -1,0 +1,101 @@
+"""Resolve a policy's names in one home. A name that protects and finds nothing is listed in `Policy.missing`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.kinds import GUARDED, Kind
+from ambient_bridge.home.names import fold
+from ambient_bridge.home.registries import Area, Floor, Label
+from ambient_bridge.policy.hiding import hidden_by_client
+from ambient_bridge.policy.kin import faces, kin, known
+from ambient_bridge.policy.rules import Policy, Reach, Rule, RuleType
+
+
+@dataclass(frozen=True, slots=True)
+class Absence:
+    """A name in the policy that the hub lacks."""
+
+    where: str
+    noun: str
+    name: str
+    protects: bool
+    optional: bool
+
+    def __str__(self) -> str:
+        return f'{self.where} names the {self.noun} "{self.name}", which Home Assistant does not have'
+
+
+def bind(policy: Policy, home: Home) -> Policy:
+    missing = tuple(str(absence) for absence in absences(policy, home) if absence.protects and not absence.optional)
+    policy = replace(policy, treat_as=_kinds_in_force(policy, home), missing=missing)
+    policy = replace(policy, rules=tuple(replace(rule, reach=_reach(rule, policy, home)) for rule in policy.rules))
+    return replace(policy, hidden=hidden_by_client(policy, home))
+
+
+def absences(policy: Policy, home: Home) -> Iterator[Absence]:
+    for id in policy.treat_as:
+        if not known(home, id):
+            yield Absence("[treat_as]", "entity", id, protects=True, optional=id in policy.optional_treat_as)
+    for rule in policy.rules:
+        restricts = rule.type is not RuleType.ALLOW
+        # What protects in an `allow` is its `except`.
+        for ids, protects in ((rule.entities or (), restricts), (rule.excepted, not restricts)):
+            # A notify target is usually a service, which the home does not list.
+            lacking = (id for id in ids if not known(home, id) and not id.startswith("notify."))
+            yield from (Absence(str(rule), "entity", id, protects, rule.optional) for id in lacking)
+        for noun, names in (("area", rule.areas), ("floor", rule.floors), ("label", rule.labels)):
+            lacking = (name for name in names or () if not _called(name, registry(home, noun)))
+            yield from (Absence(str(rule), noun, name, restricts, rule.optional) for name in lacking)
+
+
+def registry(home: Home, noun: str) -> Mapping[str, Area | Floor | Label]:
+    return home.areas if noun == "area" else home.floors if noun == "floor" else home.labels
+
+
+def _kinds_in_force(policy: Policy, home: Home) -> dict[str, Kind]:
+    """A guarded kind spreads to a group's members and a switch's other faces. An everyday one never spreads."""
+    spread = {
+        id: kind
+        for named, kind in sorted(policy.treat_as.items())
+        if kind in GUARDED
+        for id in kin(home, [named])
+        if (entity := known(home, id)) and entity.kind not in GUARDED
+    }
+    return {**spread, **policy.treat_as}
+
+
+def _reach(rule: Rule, policy: Policy, home: Home) -> Reach:
+    grants = rule.type is RuleType.ALLOW
+    labels = _places(rule.labels, home.labels, grants)
+    groups = [id for label in labels for id in home.ids("label", label) if home.entities[id].is_group]
+    return Reach(
+        entities=_granted(rule, policy, home) if grants else kin(home, rule.entities or ()),
+        excepted=kin(home, rule.excepted),
+        areas=_places(rule.areas, home.areas, grants),
+        floors=_places(rule.floors, home.floors, grants),
+        labels=labels,
+        labelled=frozenset() if grants else kin(home, groups),
+    )
+
+
+def _granted(rule: Rule, policy: Policy, home: Home) -> set[str]:
+    """A guarded entity is granted only under a name of its own, never through a group or an everyday face."""
+    named = set(rule.entities or ())
+    reached = kin(home, named)
+    guarded = {id for id in reached if (entity := known(home, id)) and policy.kind_of(entity) in GUARDED}
+    return (reached - guarded).union(*(faces(home, id) for id in named & guarded))
+
+
+def _places(names: tuple[str, ...] | None, places: Mapping[str, Area | Floor | Label], grants: bool) -> set[str]:
+    """A name that fits several places restricts them all, and grants only the one that is now called so."""
+    ids: set[str] = set()
+    for name in names or ():
+        found = _called(name, places)
+        ids |= {place.id for place in found if not grants or len(found) == 1 or fold(place.name) == fold(name)}
+    return ids
+
+
+def _called(name: str, places: Mapping[str, Area | Floor | Label]) -> list[Area | Floor | Label]:
+    wanted = fold(name)
+    return [place for place in places.values() if wanted in place.names or name == place.id]

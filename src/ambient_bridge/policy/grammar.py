@@ -1,0 +1,150 @@
+"""What each table of a policy file may hold, and the rule or test that it makes."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from ambient_bridge.home.actions import NUMERIC_VALUES, TEMPERATURES, Action, Value
+from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.names import fold
+from ambient_bridge.policy.rules import Example, Hours, Range, Rule, RuleType
+from ambient_bridge.policy.table import Table, quoted
+
+ACTIONS = tuple(action for action in Action if action is not Action.TOGGLE)
+ACTION_HINTS = {"toggle": 'A toggle is judged as what it does: use "turn_on" and "turn_off", or "open" and "close".'}
+_KIND_HINTS = {
+    "cover": 'A cover is a "blind" or a "gate".',
+    "group": "A group has no kind of its own: name it in entities.",
+    **{
+        word: f'Did you mean "{kind}"?'
+        for kind, words in {
+            Kind.GATE: ("garage", "garage_door"),
+            Kind.LOCK: ("door",),
+            Kind.ALARM: ("alarm_control_panel",),
+            Kind.MEDIA: ("media_player",),
+            Kind.CLIMATE: ("thermostat",),
+            Kind.SENSOR: ("binary_sensor",),
+            Kind.HELPER: ("input_boolean", "input_number", "input_select", "input_text"),
+        }.items()
+        for word in words
+    },
+}
+_THINGS = ("name", "kinds", "entities", "areas", "floors", "labels", "clients", "except", "optional")
+_DEEDS = (*_THINGS, "actions", "between", "services")
+_KEYS = {RuleType.LIMIT: (*_DEEDS, *NUMERIC_VALUES, "mode"), RuleType.HIDE: (*_THINGS, "unexposed")}
+_KEY_HINTS = {
+    **dict.fromkeys(("actions", "between", "services"), "A hide rule holds for every action, all day."),
+    **dict.fromkeys((*NUMERIC_VALUES, "mode"), "Values belong in a [[limit]]."),
+    **dict.fromkeys(("version", "max_entities", "max_writes_per_minute"), "Move it above the first [section]."),
+    "unexposed": "It belongs in a [[hide]].",
+    "entity_id": 'Did you mean "entities"?',
+    "entity": 'Did you mean "entities"?',
+}
+_TEST_KEYS = ("name", "client", "action", "entity", "kind", "at", "expect", *NUMERIC_VALUES, "temperature_unit", "mode")
+
+
+def read_rule(type: RuleType, name: str, given: Table) -> Rule:
+    table = given.having(_KEYS.get(type, _DEEDS), _KEY_HINTS)
+    rule = Rule(
+        type,
+        table.text("name") or name,
+        kinds=table.words("kinds", "kind", tuple(Kind), _KIND_HINTS),
+        actions=table.words("actions", "action", ACTIONS, ACTION_HINTS),
+        entities=tuple(map(table.entity_id, table.texts("entities") or ())) or None,
+        areas=table.texts("areas"),
+        floors=table.texts("floors"),
+        labels=table.texts("labels"),
+        clients=tuple(map(fold, table.texts("clients") or ())) or None,
+        between=_hours(table),
+        services=tuple(table.dotted(id, "a service", "vacuum.locate") for id in table.texts("services") or ()) or None,
+        excepted=tuple(map(table.entity_id, table.texts("except") or ())),
+        optional=table.flag("optional"),
+        unexposed=table.flag("unexposed"),
+        ranges=tuple(_range(table, value) for value in NUMERIC_VALUES if value in table.items),
+        modes=table.texts("mode"),
+    )
+    if type is RuleType.ALLOW and not (rule.kinds or rule.entities or rule.services):
+        table.fail("it names no kinds, entities or services", "Add one, so that allowing a room never allows its lock.")
+    if type is RuleType.LIMIT and not (rule.ranges or rule.modes):
+        table.fail("it limits no value", "Add one, such as temperature = { min = 16, max = 24 }.")
+    if type is RuleType.HIDE and not (rule.unexposed or table.items.keys() - {"name", "optional", "unexposed"}):
+        table.fail("it does not say what to hide", "Add kinds, entities, areas, floors, labels or unexposed = true.")
+    return rule
+
+
+def read_example(name: str, given: Table) -> Example:
+    table = given.having(_TEST_KEYS)
+    action, expect, entity, kind = map(table.text, ("action", "expect", "entity", "kind"))
+    if not action or not expect:
+        table.fail("it needs an action and an expect", 'For example: action = "unlock", expect = "confirm_required".')
+    if bool(entity) == bool(kind):
+        table.fail("it needs either an entity or a kind", "A test on a kind runs without a hub.")
+    values: dict[str, Value] = {key: number for key in NUMERIC_VALUES if (number := table.number(key)) is not None}
+    if mode := table.text("mode"):
+        values["mode"] = mode
+    if unit := _unit(table, "temperature_unit"):
+        values["temperature_unit"] = unit
+    return Example(
+        table.text("name") or name,
+        table.word("action", action, ACTIONS, ACTION_HINTS),
+        table.word("verdict", expect, tuple(Decision), {"confirm": 'Did you mean "confirm_required"?'}),
+        entity=table.entity_id(entity) if entity else None,
+        kind=table.word("kind", kind, tuple(Kind), _KIND_HINTS) if kind else None,
+        client=table.text("client") or "",
+        at=table.clock(str(table.items.get("at", "12:00"))),
+        values=values,
+    )
+
+
+def read_treat_as(table: Table) -> Iterator[tuple[str, Kind, bool]]:
+    """Each entity with its kind, and whether it is optional."""
+    seen: set[str] = set()
+    for given, value in _undotted(table.items):
+        id = table.entity_id(given)
+        entry = Table(f"{table.where} {quoted(id)}", value if isinstance(value, dict) else {"kind": value})
+        entry = entry.having(("kind", "optional"))
+        if id in seen:
+            entry.fail("it is given twice")
+        seen.add(id)
+        kind = entry.text("kind") or entry.fail("it needs a kind")
+        yield id, entry.word("kind", kind, tuple(Kind), _KIND_HINTS), entry.flag("optional")
+
+
+def _undotted(items: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    """To TOML, an entity ID without quotes is a table within a table."""
+    for key, value in items.items():
+        if "." not in key and isinstance(value, dict):
+            yield from ((f"{key}.{rest}", inner) for rest, inner in value.items())
+        else:
+            yield key, value
+
+
+def _hours(table: Table) -> Hours | None:
+    if "between" not in table.items:
+        return None
+    text = table.items["between"]
+    ends = re.split(r"[-–—]|\bto\b", text.lower()) if isinstance(text, str) else []
+    if len(ends) != 2:
+        table.fail("between must be two times of day", 'Write it like "19:00-07:00".')
+    hours = Hours(*map(table.clock, ends))
+    if hours.start == hours.end:
+        table.fail("between starts and ends at the same time", "For the whole day, leave between out.")
+    return hours
+
+
+def _range(rule: Table, value: str) -> Range:
+    given = rule.items[value]
+    if not isinstance(given, dict):
+        rule.fail(f"{value} must be a range", f"Write it like {value} = {{ min = 16, max = 24 }}.")
+    table = Table(f"{rule.where}, {value}", given).having(("min", "max", *(["unit"] if value in TEMPERATURES else [])))
+    low, high = table.number("min"), table.number("max")
+    if low is None and high is None:
+        table.fail("it needs a min or a max")
+    if low is not None and high is not None and low > high:
+        table.fail(f"min ({low:g}) is above max ({high:g})")
+    return Range(value, low, high, _unit(table, "unit"))
+
+
+def _unit(table: Table, key: str) -> str | None:
+    unit = table.text(key)
+    return table.word("unit", unit.lstrip("°º"), ("C", "F")) if unit else None

@@ -1,0 +1,52 @@
+"""Which entities the `hide` rules take away from each client."""
+
+from collections.abc import Iterable, Set
+
+from ambient_bridge.home.home import Home
+from ambient_bridge.policy.kin import faces, known
+from ambient_bridge.policy.matching import covers
+from ambient_bridge.policy.rules import OTHER_CLIENTS, Policy, Rule, RuleType
+
+
+def hidden_by_client(policy: Policy, home: Home) -> dict[str, Set[str]]:
+    """`policy` has its rules bound already."""
+    hides = [(rule, covered_by(rule, policy, home)) for rule in policy.of_type(RuleType.HIDE)]
+    clients = {OTHER_CLIENTS, *(client for rule, _ in hides for client in rule.clients or ())}
+    return {
+        client: _with_mirrors(home, (id for rule, ids in hides if rule.applies_to(client) for id in ids))
+        for client in clients
+    }
+
+
+def covered_by(rule: Rule, policy: Policy, home: Home) -> set[str]:
+    """The IDs of all that a bound rule is about, disabled entities included."""
+    entities = filter(None, (known(home, id) for id in {*_candidates(rule, policy, home), *home.disabled}))
+    return {entity.id for entity in entities if covers(rule, entity, policy.kind_of(entity))}
+
+
+def _candidates(rule: Rule, policy: Policy, home: Home) -> Iterable[str]:
+    """From an index where the rule has a key for one, so that a large home is not scanned."""
+    reach = rule.reach
+    if rule.entities:
+        return reach.entities
+    if rule.labels:
+        return set(reach.labelled).union(*(home.ids("label", id) for id in reach.labels))
+    if rule.areas:
+        return set[str]().union(*(home.ids("area", id) for id in reach.areas))
+    if rule.kinds:
+        return set(policy.treat_as).union(*(home.ids("kind", kind) for kind in rule.kinds))
+    return home.entities
+
+
+def _with_mirrors(home: Home, entity_ids: Iterable[str]) -> frozenset[str]:
+    """Adds what would only repeat a hidden state: another face of a switch, and a group with no other member."""
+    hidden = set(entity_ids)
+    for switch in home.values("wraps"):
+        if not hidden.isdisjoint(same := faces(home, switch)):
+            hidden |= same
+    fresh: Set[str] = hidden
+    while fresh:
+        groups = {group for id in fresh & home.values("member") for group in home.ids("member", id)} - hidden
+        fresh = {id for id in groups if home.entities[id].is_group and hidden.issuperset(home.entities[id].members)}
+        hidden |= fresh
+    return frozenset(hidden)

@@ -1,0 +1,97 @@
+"""From a policy file to a `Policy` that is valid and passes every test that needs no hub."""
+
+import hashlib
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+from ambient_bridge.errors import ConfigurationError
+from ambient_bridge.home.home import Home
+from ambient_bridge.policy.binding import bind
+from ambient_bridge.policy.examples import failures
+from ambient_bridge.policy.grammar import read_example, read_rule, read_treat_as
+from ambient_bridge.policy.rules import Policy, RuleType
+from ambient_bridge.policy.table import Table, as_word, quoted
+
+MOST_BYTES = 256 * 1024
+_KEYS = ("version", "max_entities", "max_writes_per_minute", "treat_as", *RuleType, "test")
+_PACKAGE = Path(__file__).parents[1]
+
+
+def shipped(name: str) -> Path:
+    """A wheel carries the repository's `policies/` inside the package."""
+    packaged = _PACKAGE / "policies"
+    return (packaged if packaged.is_dir() else _PACKAGE.parents[1] / "policies") / f"{name}.toml"
+
+
+def load_policy(path: Path | None) -> Policy:
+    """With no path, the packaged everyday policy."""
+    if path is None:
+        return parse_policy(read_policy(shipped("everyday")), "the packaged everyday.toml")
+    return parse_policy(read_policy(path), str(path))
+
+
+def read_policy(path: Path) -> str:
+    file = Table(str(path), {})
+    try:
+        if not path.is_file():
+            file.fail("there is no such policy file", "Check the path, or write one with `ambient-bridge policy init`.")
+        if path.stat().st_size > MOST_BYTES:
+            file.fail(f"a policy may be at most {MOST_BYTES // 1024} KiB", "Name labels or areas, not long lists.")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeError:
+        file.fail("it is not UTF-8 text", "Save it as UTF-8.")
+    except OSError as error:
+        file.fail(f"it cannot be read ({error.strerror})", "Let the bridge's user read it.")
+
+
+def parse_policy(text: str, source: str) -> Policy:
+    file = _document(text, source).having(_KEYS)
+    if file.count("version", 1) != 1:
+        file.fail("this bridge reads only version = 1", "Upgrade ambient-bridge, or correct the version.")
+    kinds = file.items.get("treat_as", {})
+    if not isinstance(kinds, dict):
+        file.fail("treat_as must be one table", "Write [treat_as], with single brackets.")
+    treat_as = list(read_treat_as(Table(f"{source}, [treat_as]", kinds)))
+    defaults = Policy()
+    policy = Policy(
+        rules=tuple(read_rule(type, name, table) for type in RuleType for name, table in _sections(file, type)),
+        treat_as={id: kind for id, kind, _ in treat_as},
+        optional_treat_as={id for id, _, optional in treat_as if optional},
+        examples=tuple(read_example(name, table) for name, table in _sections(file, "test")),
+        max_entities=file.count("max_entities", defaults.max_entities),
+        max_writes_per_minute=file.count("max_writes_per_minute", defaults.max_writes_per_minute),
+        digest=hashlib.sha256(text.encode()).hexdigest(),
+        source=source,
+    )
+    require_passing(policy, Home())
+    return policy
+
+
+def require_passing(policy: Policy, home: Home) -> None:
+    for failure in failures(bind(policy, home), home):
+        Table(policy.source, {}).fail(failure, "Correct the rules or the test.")
+
+
+def _document(text: str, source: str) -> Table:
+    try:
+        file = Table(source, tomllib.loads(text))
+    except (ValueError, RecursionError) as error:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        curly = any(quote in text for quote in "“”‘’")
+        hint = 'Text goes in straight quotes ("), not curly ones.' if curly else "Check the quotes and brackets there."
+        raise ConfigurationError(f"{source}: it is not valid TOML: {cause}.", hint) from None
+    if not file.items:
+        file.fail("it is empty", "A policy that allows nothing is the one line: version = 1")
+    return file
+
+
+def _sections(file: Table, key: str) -> Iterator[tuple[str, Table]]:
+    """Each with the name that it goes by if it gives none."""
+    sections = file.items.get(key, [])
+    if not isinstance(sections, list) or not all(isinstance(section, dict) for section in sections):
+        file.fail(f"{key} must be a list of tables", f"Start each one with [[{key}]], in double brackets.")
+    for number, section in enumerate(sections, 1):
+        name = next((value for given, value in section.items() if as_word(given) == "name"), None)
+        label = quoted(name) if isinstance(name, str) and name.strip() else f"number {number}"
+        yield f"{key} {number}", Table(f"{file.where}, [[{key}]] {label}", section)

@@ -1,0 +1,115 @@
+"""Read the values of one TOML table as people type them. A mistake names its place and the nearest valid word."""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import time
+from typing import NoReturn, TypeVar
+
+from rapidfuzz import fuzz, process
+
+from ambient_bridge.errors import ConfigurationError
+from ambient_bridge.logs import printable
+
+_Word = TypeVar("_Word", bound=str)
+_DOTTED = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
+_CLOCK = re.compile(r"([01]?[0-9]|2[0-3]|24(?=:00)):([0-5][0-9])(?::00)?")
+_FIX = "Correct it, then run `ambient-bridge policy check`."
+
+
+def nearest(text: str, words: Iterable[str]) -> str | None:
+    found = process.extractOne(text, sorted(words), scorer=fuzz.ratio, processor=str.casefold, score_cutoff=65)
+    return found[0] if found else None
+
+
+def quoted(text: str) -> str:
+    return f'"{text if len(text) <= 60 else text[:60] + "…"}"'
+
+
+def as_word(text: str) -> str:
+    return re.sub(r"[\s-]+", "_", text.strip().lower())
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    where: str
+    items: Mapping[str, object]
+
+    def fail(self, problem: str, hint: str = _FIX) -> NoReturn:
+        raise ConfigurationError(printable(f"{self.where}: {problem}."), hint)
+
+    def having(self, keys: Collection[str], hints: Mapping[str, str] | None = None) -> "Table":
+        """The same table under the keys' proper spellings. Any other key is an error."""
+        items: dict[str, object] = {}
+        for given, value in self.items.items():
+            key = self.word("key", given, keys, hints)
+            if key in items:
+                self.fail(f"{key} is given twice")
+            items[key] = value
+        return Table(self.where, items)
+
+    def word(self, noun: str, given: str, words: Collection[_Word], hints: Mapping[str, str] | None = None) -> _Word:
+        typed = as_word(given)
+        spellings = {word.lower(): word for word in words}
+        if typed not in spellings:
+            close = nearest(typed, words)
+            guess = f'Did you mean "{close}"?' if close else f"Use one of: {', '.join(words)}."
+            self.fail(f"unknown {noun} {quoted(given)}", (hints or {}).get(typed, guess))
+        return spellings[typed]
+
+    def text(self, key: str) -> str | None:
+        value = self.items.get(key)
+        if value is not None and not (isinstance(value, str) and value.strip()):
+            self.fail(f"{key} must be some text in quotes")
+        return value.strip() if isinstance(value, str) else None
+
+    def texts(self, key: str) -> tuple[str, ...] | None:
+        if key not in self.items:
+            return None
+        value = self.items[key]
+        items = value if isinstance(value, list) else [value]
+        if not items:
+            self.fail(f"{key} is an empty list", f"Name at least one, or remove {key} or the rule.")
+        if not all(isinstance(item, str) and item.strip() for item in items):
+            self.fail(f'{key} must be a list of words in quotes, such as ["one", "two"]')
+        return tuple(dict.fromkeys(item.strip() for item in items))
+
+    def words(
+        self, key: str, noun: str, words: Collection[_Word], hints: Mapping[str, str]
+    ) -> tuple[_Word, ...] | None:
+        texts = self.texts(key)
+        return tuple(dict.fromkeys(self.word(noun, text, words, hints) for text in texts)) if texts else None
+
+    def dotted(self, given: str, noun: str, example: str) -> str:
+        if not _DOTTED.fullmatch(id := given.strip().lower()):
+            self.fail(f"{quoted(given)} is not {noun}", f'Write it like "{example}". There are no wildcards.')
+        return id
+
+    def entity_id(self, given: str) -> str:
+        return self.dotted(given, "an entity ID", "lock.front_door")
+
+    def flag(self, key: str) -> bool:
+        value = self.items.get(key, False)
+        if not isinstance(value, bool):
+            self.fail(f"{key} must be true or false, without quotes")
+        return value
+
+    def number(self, key: str) -> float | None:
+        value = self.items.get(key)
+        if value is None:
+            return None
+        if isinstance(value, bool) or not isinstance(value, int | float) or not -math.inf < value < 1e15:
+            self.fail(f"{key} must be a number, without quotes")
+        return value
+
+    def count(self, key: str, default: int) -> int:
+        value = self.items.get(key, default)
+        if isinstance(value, bool) or not isinstance(value, int) or value < 1:
+            self.fail(f"{key} must be a whole number, 1 or more")
+        return value
+
+    def clock(self, given: str) -> time:
+        if not (parts := _CLOCK.fullmatch(given.strip())):
+            self.fail(f"{quoted(given)} is not a time of day", 'Use the 24-hour clock, as in "07:00" or "19:30".')
+        return time(int(parts[1]) % 24, int(parts[2]))

@@ -1,0 +1,98 @@
+"""Rules in plain words: all of a rule for the owner, and for a client only what it may know of."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ambient_bridge.home.actions import MANAGING
+from ambient_bridge.home.caller import Caller, Scope
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.policy.hiding import covered_by
+from ambient_bridge.policy.limits import describe_range
+from ambient_bridge.policy.rules import Policy, Rule, RuleType
+
+_VERBS = {RuleType.ALLOW: "Allows", RuleType.CONFIRM: "Asks the owner before", RuleType.DENY: "Denies"}
+
+
+@dataclass(frozen=True, slots=True)
+class Permissions:
+    """One sentence a rule. What is not allowed is denied, and the other three lists override `allowed`."""
+
+    allowed: tuple[str, ...] = ()
+    asks: tuple[str, ...] = ()
+    denied: tuple[str, ...] = ()
+    limits: tuple[str, ...] = ()
+    services: tuple[str, ...] = ()
+    """Those that `ha_call_action` may call."""
+
+
+def describe_rule(rule: Rule) -> str:
+    """For the owner: it may name hidden things. The rule's own name is left out."""
+    things = " ".join(_things(rule))
+    deeds = _either(rule.actions) if rule.actions else "any action"
+    if rule.services:
+        deeds = f"calling {_either(rule.services)}" + (f" ({deeds})" if rule.actions else "")
+    if rule.type is RuleType.HIDE:
+        head = f"Hides {things}"
+    elif rule.type is RuleType.LIMIT:
+        bounds = [f"{limit.value} {describe_range(limit)}" for limit in rule.ranges]
+        bounds += [f"mode {_either(rule.modes)}"] if rule.modes else []
+        head = f"Keeps {' and '.join(bounds)} on {things}" + (f", for {deeds}" if rule.actions or rule.services else "")
+    else:
+        head = f"{_VERBS[rule.type]} {deeds} on {things}"
+    return ", ".join([head, *_conditions(rule)]) + "."
+
+
+def permissions_for(policy: Policy, caller: Caller, home: VisibleHome, *, read_only: bool) -> Permissions:
+    """`policy` is bound. Nothing here tells of a hidden entity, a `hide` rule or another client."""
+    if read_only or not caller.scope.covers(Scope.CONTROL):
+        return Permissions()
+    rules = [seen for rule in policy.rules if (seen := _as_seen_by(rule, policy, caller, home))]
+    allowed, asks, denied, limits = (
+        tuple(dict.fromkeys(describe_rule(rule) for rule in rules if rule.type is type))
+        for type in (RuleType.ALLOW, RuleType.CONFIRM, RuleType.DENY, RuleType.LIMIT)
+    )
+    services = {service for rule in rules if rule.type is RuleType.ALLOW for service in rule.services or ()}
+    return Permissions(allowed, asks, denied, limits, tuple(sorted(services)))
+
+
+def _as_seen_by(rule: Rule, policy: Policy, caller: Caller, home: VisibleHome) -> Rule | None:
+    def visible(ids: Sequence[str]) -> tuple[str, ...]:
+        return tuple(id for id in ids if home.get(id) or (id.startswith("notify.") and id not in home.hidden))
+
+    if rule.type is RuleType.HIDE or not rule.applies_to(caller.name):
+        return None
+    manages = caller.scope.covers(Scope.MANAGE)
+    actions = tuple(action for action in rule.actions or () if manages or action not in MANAGING)
+    entities = visible(rule.entities or ())
+    if (rule.actions and not actions) or (rule.entities and not entities):
+        return None
+    if (rule.areas or rule.floors or rule.labels) and not any(map(home.get, covered_by(rule, policy, home.whole))):
+        return None
+    return replace(
+        rule, actions=actions or None, entities=entities or None, excepted=visible(rule.excepted), clients=None
+    )
+
+
+def _things(rule: Rule) -> Iterator[str]:
+    if rule.entities:
+        yield _either(rule.entities) + (f" (if of kind {_either(rule.kinds)})" if rule.kinds else "")
+    else:
+        yield f"anything of kind {_either(rule.kinds)}" if rule.kinds else "anything"
+    for lead, names in (("in", rule.areas), ("on the floor", rule.floors), ("labelled", rule.labels)):
+        if names:
+            yield f"{lead} {_either(names)}"
+    if rule.unexposed:
+        yield "that is not exposed to Assist"
+
+
+def _conditions(rule: Rule) -> Iterator[str]:
+    if rule.excepted:
+        yield f"except {_either(rule.excepted)}"
+    if rule.between:
+        yield f"from {rule.between.start:%H:%M} to {rule.between.end:%H:%M}"
+    if rule.clients:
+        yield f"for the client {_either(rule.clients)}"
+
+
+def _either(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} or {words[-1]}" if len(words) > 1 else words[0]
