@@ -1,7 +1,8 @@
 """Resolve a policy's names in one home. A name that protects and finds nothing is listed in `Policy.missing`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED, Kind
@@ -10,6 +11,9 @@ from ambient_bridge.home.registries import Area, Floor, Label
 from ambient_bridge.policy.hiding import hidden_by_client
 from ambient_bridge.policy.kin import faces, kin, known
 from ambient_bridge.policy.rules import Policy, Reach, Rule, RuleType
+from ambient_bridge.policy.table import nearest
+
+_Places: TypeAlias = Mapping[str, Area | Floor | Label]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,9 +25,12 @@ class Absence:
     name: str
     protects: bool
     optional: bool
+    candidates: Collection[str]
 
     def __str__(self) -> str:
-        return f'{self.where} names the {self.noun} "{self.name}", which Home Assistant does not have'
+        close = nearest(self.name, self.candidates, at_least=80)
+        guess = f' (did you mean "{close}"?)' if close else ""
+        return f'{self.where} names the {self.noun} "{self.name}", which Home Assistant does not have{guess}'
 
 
 def bind(policy: Policy, home: Home) -> Policy:
@@ -36,21 +43,24 @@ def bind(policy: Policy, home: Home) -> Policy:
 def absences(policy: Policy, home: Home) -> Iterator[Absence]:
     for id in policy.treat_as:
         if not known(home, id):
-            yield Absence("[treat_as]", "entity", id, protects=True, optional=id in policy.optional_treat_as)
+            yield Absence("[treat_as]", "entity", id, True, id in policy.optional_treat_as, home.entities)
     for rule in policy.rules:
         restricts = rule.type is not RuleType.ALLOW
         # What protects in an `allow` is its `except`.
         for ids, protects in ((rule.entities or (), restricts), (rule.excepted, not restricts)):
             # A notify target is usually a service, which the home does not list.
             lacking = (id for id in ids if not known(home, id) and not id.startswith("notify."))
-            yield from (Absence(str(rule), "entity", id, protects, rule.optional) for id in lacking)
-        for noun, names in (("area", rule.areas), ("floor", rule.floors), ("label", rule.labels)):
-            lacking = (name for name in names or () if not _called(name, registry(home, noun)))
-            yield from (Absence(str(rule), noun, name, restricts, rule.optional) for name in lacking)
+            yield from (Absence(str(rule), "entity", id, protects, rule.optional, home.entities) for id in lacking)
+        yield from _absent_places(rule, "area", rule.areas, home.areas)
+        yield from _absent_places(rule, "floor", rule.floors, home.floors)
+        yield from _absent_places(rule, "label", rule.labels, home.labels)
 
 
-def registry(home: Home, noun: str) -> Mapping[str, Area | Floor | Label]:
-    return home.areas if noun == "area" else home.floors if noun == "floor" else home.labels
+def _absent_places(rule: Rule, noun: str, names: tuple[str, ...] | None, places: _Places) -> Iterator[Absence]:
+    for name in names or ():
+        if not _called(name, places):
+            candidates = [place.name for place in places.values()]
+            yield Absence(str(rule), noun, name, rule.type is not RuleType.ALLOW, rule.optional, candidates)
 
 
 def _kinds_in_force(policy: Policy, home: Home) -> dict[str, Kind]:
@@ -87,7 +97,7 @@ def _granted(rule: Rule, policy: Policy, home: Home) -> set[str]:
     return (reached - guarded).union(*(faces(home, id) for id in named & guarded))
 
 
-def _places(names: tuple[str, ...] | None, places: Mapping[str, Area | Floor | Label], grants: bool) -> set[str]:
+def _places(names: tuple[str, ...] | None, places: _Places, grants: bool) -> set[str]:
     """A name that fits several places restricts them all, and grants only the one that is now called so."""
     ids: set[str] = set()
     for name in names or ():
@@ -96,6 +106,6 @@ def _places(names: tuple[str, ...] | None, places: Mapping[str, Area | Floor | L
     return ids
 
 
-def _called(name: str, places: Mapping[str, Area | Floor | Label]) -> list[Area | Floor | Label]:
+def _called(name: str, places: _Places) -> list[Area | Floor | Label]:
     wanted = fold(name)
     return [place for place in places.values() if wanted in place.names or name == place.id]

@@ -1,12 +1,13 @@
 """Run a policy's `[[test]]`s. Each judges one action on one thing, as a client with every scope and control on."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
 
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.changes import Change
-from ambient_bridge.home.effects import Decision, Effect, Verdict
+from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import ROUTINES, Kind
@@ -18,18 +19,34 @@ from ambient_bridge.policy.rules import Example, Policy
 _DOMAINS = {**NATIVE_DOMAIN, Kind.BLIND: "cover"}
 
 
-def failures(policy: Policy, home: Home) -> Iterator[str]:
-    """A sentence for each test that fails. `policy` is bound to `home`; a test whose entity is not there is not run."""
+@dataclass(frozen=True, slots=True)
+class Failure:
+    example: Example
+    verdict: Verdict
+    on_a_routine: bool
+
+    @property
+    def looser(self) -> bool:
+        """The rules let more through than the owner expects, so something has stopped protecting."""
+        return strictest([self.verdict.decision, self.example.expect]) is self.example.expect
+
+    def __str__(self) -> str:
+        example, verdict = self.example, self.verdict
+        why = ", ".join([*(f'"{name}"' for name in verdict.rules), *filter(None, [verdict.reason])])
+        aside = "; a test judges a routine itself, not its steps" if self.on_a_routine else ""
+        return (
+            f'[[test]] "{example.name}" expects {example.expect} for {example.action} on '
+            f"{example.entity or example.kind}, but the rules give {verdict.decision} ({why}{aside})"
+        )
+
+
+def failures(policy: Policy, home: Home) -> Iterator[Failure]:
+    """`policy` is bound to `home`. A test whose entity is not there is not run."""
     for example in policy.examples:
         verdict = run_example(policy, example, home)
         if verdict and verdict.decision is not example.expect:
-            why = ", ".join([*(f'"{name}"' for name in verdict.rules), *filter(None, [verdict.reason])])
             entity = known(home, example.entity or "")
-            aside = "; a test judges a routine itself, not its steps" if entity and entity.kind in ROUTINES else ""
-            yield (
-                f'[[test]] "{example.name}" expects {example.expect} for {example.action} on '
-                f"{example.entity or example.kind}, but the rules give {verdict.decision} ({why}{aside})"
-            )
+            yield Failure(example, verdict, bool(entity and entity.kind in ROUTINES))
 
 
 def run_example(policy: Policy, example: Example, home: Home) -> Verdict | None:
@@ -50,8 +67,10 @@ def _subjects(example: Example, home: Home) -> list[Entity]:
 
 def _change(example: Example, entity: Entity, home: Home) -> Change:
     unlatches = entity.domain == "lock" and example.action is Action.OPEN
+    # A test on a kind must give one result with or without a hub, so its temperature is in the limit's own unit.
+    unit = {"temperature_unit": home.info.temperature_unit} if example.entity else {}
     return Change(
         example.action,
-        {"temperature_unit": home.info.temperature_unit, **example.values},
+        {**unit, **example.values},
         implies=frozenset({Action.UNLOCK} if unlatches else ()),
     )

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from ambient_bridge.home.actions import NUMERIC_VALUES, TEMPERATURES, Action, Value
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.kinds import Kind
-from ambient_bridge.home.names import fold
 from ambient_bridge.policy.rules import Example, Hours, Range, Rule, RuleType
 from ambient_bridge.policy.table import Table, quoted
 
@@ -54,7 +53,7 @@ def read_rule(type: RuleType, name: str, given: Table) -> Rule:
         areas=table.texts("areas"),
         floors=table.texts("floors"),
         labels=table.texts("labels"),
-        clients=tuple(map(fold, table.texts("clients") or ())) or None,
+        clients=table.texts("clients"),
         between=_hours(table),
         services=tuple(table.dotted(id, "a service", "vacuum.locate") for id in table.texts("services") or ()) or None,
         excepted=tuple(map(table.entity_id, table.texts("except") or ())),

@@ -48,7 +48,8 @@ class PolicyKeeper:
         self._follow()
         if self._bound is None or self._bound[0] != home.shape:
             policy = bind(self._policy, home)
-            self._bound = home.shape, replace(policy, missing=(*policy.missing, *failures(policy, home)))
+            failing = [str(failure) for failure in failures(policy, home) if failure.looser]
+            self._bound = home.shape, replace(policy, missing=(*policy.missing, *failing))
         return self._bound[1]
 
     def view(self, home: Home, caller: Caller) -> VisibleHome:

@@ -70,7 +70,7 @@ def parse_policy(text: str, source: str) -> Policy:
 
 def require_passing(policy: Policy, home: Home) -> None:
     for failure in failures(bind(policy, home), home):
-        Table(policy.source, {}).fail(failure, "Correct the rules or the test.")
+        Table(policy.source, {}).fail(str(failure), "Correct the rules or the test.")
 
 
 def _document(text: str, source: str) -> Table:

@@ -74,7 +74,6 @@ class Rule:
     floors: tuple[str, ...] | None = None
     labels: tuple[str, ...] | None = None
     clients: tuple[str, ...] | None = None
-    """Folded."""
     between: Hours | None = None
     services: tuple[str, ...] | None = None
     excepted: tuple[str, ...] = ()
@@ -88,7 +87,7 @@ class Rule:
         return f'[[{self.type}]] "{self.name}"'
 
     def applies_to(self, client: str) -> bool:
-        return self.clients is None or fold(client) in self.clients
+        return self.clients is None or fold(client) in map(fold, self.clients)
 
 
 @dataclass(frozen=True, slots=True)

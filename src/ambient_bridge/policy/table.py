@@ -18,8 +18,8 @@ _CLOCK = re.compile(r"([01]?[0-9]|2[0-3]|24(?=:00)):([0-5][0-9])(?::00)?")
 _FIX = "Correct it, then run `ambient-bridge policy check`."
 
 
-def nearest(text: str, words: Iterable[str]) -> str | None:
-    found = process.extractOne(text, sorted(words), scorer=fuzz.ratio, processor=str.casefold, score_cutoff=65)
+def nearest(text: str, words: Iterable[str], at_least: int = 65) -> str | None:
+    found = process.extractOne(text, list(words), scorer=fuzz.ratio, processor=str.casefold, score_cutoff=at_least)
     return found[0] if found else None
 
 
@@ -71,9 +71,10 @@ class Table:
         items = value if isinstance(value, list) else [value]
         if not items:
             self.fail(f"{key} is an empty list", f"Name at least one, or remove {key} or the rule.")
-        if not all(isinstance(item, str) and item.strip() for item in items):
+        texts = [item.strip() if isinstance(item, str) else "" for item in items]
+        if not all(texts):
             self.fail(f'{key} must be a list of words in quotes, such as ["one", "two"]')
-        return tuple(dict.fromkeys(item.strip() for item in items))
+        return tuple(dict.fromkeys(texts))
 
     def words(
         self, key: str, noun: str, words: Collection[_Word], hints: Mapping[str, str]

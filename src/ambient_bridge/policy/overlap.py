@@ -1,0 +1,63 @@
+"""What the text of rules alone can tell: whether two can meet, and whether one holds wherever another does."""
+
+from collections.abc import Collection, Mapping
+
+from ambient_bridge.home.actions import MANAGING, Action
+from ambient_bridge.home.kinds import GUARDED, Kind
+from ambient_bridge.policy.rules import Rule
+
+_ON_ANYTHING = MANAGING | {Action.NOTE, Action.RUN_UNSEEN}
+_ON_STAND_INS = "turn_on turn_off pulse run set"
+_OWN: Mapping[Kind, str] = {
+    Kind.LIGHT: "turn_on turn_off pulse set",
+    Kind.SWITCH: "turn_on turn_off pulse",
+    Kind.FAN: "turn_on turn_off pulse set",
+    Kind.BLIND: "open close stop set",
+    Kind.CLIMATE: "turn_on turn_off set",
+    Kind.WATER_HEATER: "turn_on turn_off set",
+    Kind.HUMIDIFIER: "turn_on turn_off pulse set",
+    Kind.MEDIA: "turn_on turn_off set play pause stop next previous mute unmute",
+    Kind.VACUUM: "turn_on turn_off start pause stop dock set",
+    Kind.HELPER: "turn_on turn_off pulse set start pause stop run",
+    Kind.LOCK: "lock unlock open",
+    Kind.GATE: "open close stop",
+    Kind.ALARM: "arm_home arm_away arm_night disarm",
+    Kind.VALVE: "open close stop",
+    Kind.SIREN: "",
+    Kind.SCENE: "run",
+    Kind.SCRIPT: "run stop",
+    Kind.AUTOMATION: "run stop enable disable",
+    Kind.BUTTON: "run",
+    Kind.TODO: "edit_todo",
+    Kind.NOTIFICATION: "notify",
+}
+
+
+def actions_of(kind: Kind) -> set[Action]:
+    """All that anything of this kind may take. It only feeds warnings, and never a decision."""
+    if kind not in _OWN:
+        return set(Action)
+    words = f"{_OWN[kind]} {_ON_STAND_INS if kind in GUARDED else ''}"
+    return {*map(Action, words.split()), *_ON_ANYTHING}
+
+
+def may_meet(rule: Rule, allow: Rule) -> bool:
+    """False only where no effect can match both. Actions are left out, as one change has several names."""
+    if rule.services and not set(rule.services) & set(allow.services or ()):
+        return False
+    keys = ((rule.kinds, allow.kinds), (rule.clients, allow.clients))
+    return all(ours is None or theirs is None or set(ours) & set(theirs) for ours, theirs in keys)
+
+
+def includes(outer: Rule, inner: Rule) -> bool:
+    """True only where `outer` matches every effect that `inner` does."""
+    keys = ("kinds", "actions", "entities", "areas", "floors", "labels", "clients", "services")
+    return (
+        all(_holds_all(getattr(outer, key), getattr(inner, key)) for key in keys)
+        and outer.between in (None, inner.between)
+        and set(outer.excepted) <= set(inner.excepted)
+    )
+
+
+def _holds_all(outer: Collection[str] | None, inner: Collection[str] | None) -> bool:
+    return outer is None or (inner is not None and set(inner) <= set(outer))

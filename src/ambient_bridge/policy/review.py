@@ -1,0 +1,77 @@
+"""What is valid in a policy and probably not what its owner meant. Nothing here changes a decision."""
+
+from collections.abc import Collection, Iterator
+
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.kinds import GUARDED, Kind
+from ambient_bridge.home.names import fold
+from ambient_bridge.policy.binding import absences, bind
+from ambient_bridge.policy.examples import failures, run_example
+from ambient_bridge.policy.hiding import covered_by
+from ambient_bridge.policy.kin import kin, known
+from ambient_bridge.policy.overlap import actions_of, includes, may_meet
+from ambient_bridge.policy.rules import Policy, Rule, RuleType
+
+
+def warnings(policy: Policy, home: Home | None, clients: Collection[str] | None = None) -> list[str]:
+    """For the owner, on a policy as written. What needs the `home` or the names of the `clients` is left out without
+    them. Faults are not repeated here: they are in the bound policy's `missing`."""
+    found = [f"{rule} {problem}" for rule in policy.rules for problem in _from_the_text(rule, policy)]
+    if home:
+        found += _in_the_home(policy, home)
+    if clients is not None:
+        existing = set(map(fold, clients))
+        found += [
+            f'{rule} names the client "{client}", and no token or connection is called that'
+            for rule in policy.rules
+            for client in rule.clients or ()
+            if fold(client) not in existing and not rule.optional
+        ]
+    return found
+
+
+def _from_the_text(rule: Rule, policy: Policy) -> Iterator[str]:
+    allows = policy.of_type(RuleType.ALLOW)
+    if rule.actions and rule.kinds and not rule.services:
+        yield from _mismatches(rule.actions, rule.kinds)
+    if rule.type is RuleType.ALLOW and Action.RUN_UNSEEN in (rule.actions or ()) and not rule.entities:
+        yield "lists run_unseen, which still asks unless the rule names the routine in entities"
+    if rule.type in (RuleType.CONFIRM, RuleType.LIMIT) and not any(may_meet(rule, allow) for allow in allows):
+        yield "has nothing to act on: no [[allow]] grants what it is about, so that is denied"
+    if rule.type is RuleType.DENY and rule.services and not any(may_meet(rule, allow) for allow in allows):
+        yield "has nothing to act on: services are those of ha_call_action, and no [[allow]] names these"
+    if rule.type in (RuleType.ALLOW, RuleType.CONFIRM):
+        denies = [deny for deny in policy.of_type(RuleType.DENY) if includes(deny, rule)]
+        yield from (f"has no effect: {deny} denies all of it" for deny in denies[:1])
+
+
+def _mismatches(actions: Collection[Action], kinds: Collection[Kind]) -> Iterator[str]:
+    for kind in kinds:
+        if actions_of(kind).isdisjoint(actions):
+            yield f'does nothing for the kind "{kind}", which takes none of its actions'
+
+
+def _in_the_home(written: Policy, home: Home) -> Iterator[str]:
+    policy, lacking = bind(written, home), list(absences(written, home))
+    yield from (str(absence) for absence in lacking if not absence.protects and not absence.optional)
+    for rule in policy.rules:
+        by_name = rule.entities or rule.areas or rule.floors or rule.labels
+        explained = rule.optional or any(absence.where == str(rule) for absence in lacking)
+        notifies = any(id.startswith("notify.") for id in rule.entities or ())
+        if by_name and not explained and not notifies and not covered_by(rule, policy, home):
+            yield f"{rule} matches nothing in this home"
+        if rule.type is RuleType.ALLOW and (left := _guarded_members(rule, home)):
+            yield f"{rule} does not grant {', '.join(left)}: a guarded entity must be named itself"
+    for id, kind in written.treat_as.items():
+        if id.startswith(("lock.", "alarm_control_panel.")) and kind not in GUARDED:
+            yield f'[treat_as] makes {id} a "{kind}", so no rule on locks or alarms guards it'
+    for example in policy.examples:
+        if run_example(policy, example, home) is None:
+            yield f'[[test]] "{example.name}" was not run: Home Assistant does not have {example.entity}'
+    yield from (str(failure) for failure in failures(policy, home) if not failure.looser)
+
+
+def _guarded_members(rule: Rule, home: Home) -> list[str]:
+    left = kin(home, rule.entities or ()) - rule.reach.entities - rule.reach.excepted
+    return sorted(id for id in left if (entity := known(home, id)) and not entity.is_group)

@@ -1,0 +1,110 @@
+"""A first policy for one home: the everyday policy, with what the owner should look at written in as comments.
+
+A name is only ever a reason to point something out. Nothing takes effect until the owner uncomments it.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+import tomli_w
+
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.names import fold
+from ambient_bridge.logs import printable
+from ambient_bridge.policy.loader import read_policy, shipped
+from ambient_bridge.policy.matching import is_stand_in
+
+_MOST_LINES = 100
+_HEAD = "# Your Ambient Bridge policy. A saved edit takes effect at once; `ambient-bridge policy check` checks it.\n"
+_SOUNDS_LIKE = {
+    Kind.LOCK: re.compile(r"\b(lock|unlock|latch|strike|buzzer|intercom|turoffner|schloss)\b"),
+    Kind.ALARM: re.compile(r"\b(disarm|alarm panel)\b"),
+    Kind.SIREN: re.compile(r"\b(siren|sirene)\b"),
+    Kind.VALVE: re.compile(r"\b(valve|sprinklers?|irrigation|ventil)\b"),
+    Kind.GATE: re.compile(r"\b(gate|garage|door|opener|barrier|relay|tor|garagentor|portail|porton)\b"),
+}
+_WIRED = re.compile(r"\b(relay|opener|strike|buzzer|unlock|turoffner)\b")
+_PRECIOUS = re.compile(r"\b(critical|important|essential|do not touch|never off)\b")
+
+
+def starter_policy(home: Home) -> str:
+    everyday = read_policy(shipped("everyday"))
+    settings, rules = everyday[everyday.index("version = ") :].split("\n\n", 1)
+    parts = [_HEAD + settings, "\n".join(_treat_as(home)), *_labels(home), rules]
+    return "\n\n".join(parts)
+
+
+def likely_relays(home: Home) -> dict[str, Kind]:
+    """Everyday entities whose names suggest that they are wired to something guarded."""
+    found = {}
+    for entity in _having(home, Kind.SWITCH, Kind.BUTTON, Kind.LIGHT, Kind.HELPER):
+        words = fold(f"{entity.id.partition('.')[2]} {entity.name}")
+        # A garage light is just a light, but a relay is often shown as one.
+        if entity.category or (entity.kind in (Kind.LIGHT, Kind.HELPER) and not _WIRED.search(words)):
+            continue
+        if kind := next((kind for kind, sound in _SOUNDS_LIKE.items() if sound.search(words)), None):
+            found[entity.id] = kind
+    return found
+
+
+def unclassified_covers(home: Home) -> list[str]:
+    """Covers that are guarded only because nothing says what they are."""
+    covers = (entity for entity in _having(home, Kind.GATE) if entity.domain == "cover")
+    guarding = {"garage", "gate", "door"}
+    return [cover.id for cover in covers if guarding.isdisjoint({cover.device_class, cover.original_device_class})]
+
+
+def _treat_as(home: Home) -> Iterator[str]:
+    guarded = _having(home, Kind.LOCK, Kind.GATE, Kind.ALARM)
+    yield "# What an entity really is, where Home Assistant cannot tell. Remove the # before each line that is true."
+    yield "[treat_as]"
+    yield from _suggestions(
+        home,
+        "By their names, these may be wired to a door, gate, valve or siren. Until you say so they are not guarded:",
+        likely_relays(home),
+    )
+    yield from _suggestions(
+        home,
+        "Nothing says that these covers are blinds, so they count as gates and opening one asks you:",
+        dict.fromkeys(unclassified_covers(home), Kind.BLIND),
+    )
+    yield from _suggestions(
+        home,
+        "These share a device with a lock, gate or alarm, so using one counts as opening it. If one opens nothing:",
+        {
+            entity.id: Kind(entity.domain) if entity.domain in ("switch", "button") else Kind.HELPER
+            for entity in guarded
+            if is_stand_in(entity, entity.kind)
+        },
+    )
+
+
+def _suggestions(home: Home, heading: str, kinds: Mapping[str, Kind]) -> Iterator[str]:
+    if kinds:
+        yield f"\n# {heading}"
+    for id, kind in list(kinds.items())[:_MOST_LINES]:
+        entity = home.entities[id]
+        area = home.areas.get(entity.area_id or "")
+        name = printable(entity.name[:60] + (f" [{area.name}]" if area else ""))
+        yield f"# {tomli_w.dumps({id: kind.value}).strip()}  # {name}"
+    if len(kinds) > _MOST_LINES:
+        yield f"# ... and {len(kinds) - _MOST_LINES} more."
+
+
+def _labels(home: Home) -> Sequence[str]:
+    names = sorted(label.name for label in home.labels.values() if _PRECIOUS.search(fold(label.name)))
+    if not names:
+        return []
+    rule = "[[deny]]\n" + tomli_w.dumps({"name": "Never touch", "labels": names})
+    lines = [
+        "Your labels suggest things that no assistant should touch. If so, uncomment this rule.",
+        *rule.split("\n"),
+    ]
+    return ["\n".join(f"# {printable(line)}" for line in lines if line)]
+
+
+def _having(home: Home, *kinds: Kind) -> list[Entity]:
+    entities = (home.entities[id] for id in sorted(id for kind in kinds for id in home.ids("kind", kind)))
+    return [entity for entity in entities if not entity.is_group]
