@@ -2,15 +2,17 @@
 
 import os
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.fixtures.hubs", "tests.fixtures.programs", "tests.fixtures.demo", "tests.fixtures.bridges"]
+pytest_plugins = [f"tests.fixtures.{file.stem}" for file in sorted(Path(__file__).parent.glob("fixtures/*.py"))]
 
 SETTINGS = (
     "HOME_ASSISTANT_", "MCP_", "HISTORY_", "APPROVAL_", "AUDIT_", "AMBIENT_", "READ_ONLY", "POLICY_FILE", "DATA_DIR",
     "PUBLIC_URL", "DEVICE_CODES", "BATTERY_WARNING_", "IGNORED_DIAGNOSTIC_", "REQUEST_TIMEOUT_", "LOG_LEVEL", "OAUTH_",
+    "TRUSTED_PROXIES",
 )  # fmt: skip
 
 settings.register_profile(

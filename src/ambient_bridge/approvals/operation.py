@@ -71,3 +71,12 @@ class Operation:
     sent_at: float | None = None
     mementos: tuple[Memento, ...] = ()
     trace_id: str | None = None
+    weight: int = 0
+    """How many entities it moves, which is what the rate limit counts."""
+    parts: tuple[str, ...] = ()
+    """For a batch, the `op_id`s of its operations."""
+
+    @property
+    def sending_key(self) -> object:
+        """Equal for the operations that one sending serves."""
+        return self.approval_id or (self.caller.id, self.op_id)

@@ -51,7 +51,7 @@ def unfinished(connection: sqlite3.Connection) -> list[Operation]:
 
 
 def sent_since(connection: sqlite3.Connection, client: str, moment: float) -> int:
-    query = "SELECT count(*) FROM operations WHERE client = ? AND sent_at > ?"
+    query = "SELECT total(weight) FROM operations WHERE client = ? AND sent_at > ?"
     return int(connection.execute(query, (client, moment)).fetchone()[0])
 
 
@@ -77,6 +77,8 @@ def save(connection: sqlite3.Connection, operation: Operation, contexts: Iterabl
         "trace_id": operation.trace_id,
         "created_at": operation.created_at,
         "sent_at": operation.sent_at,
+        "weight": operation.weight,
+        "parts": _json(operation.parts),
     }
     (id,) = connection.execute(
         f"INSERT INTO operations ({', '.join(row)}) VALUES ({', '.join('?' * len(row))}) "
@@ -116,4 +118,6 @@ def _operation(row: sqlite3.Row) -> Operation:
         sent_at=row["sent_at"],
         mementos=tuple(Memento(**memento) for memento in orjson.loads(row["mementos"] or "[]")),
         trace_id=row["trace_id"],
+        weight=row["weight"],
+        parts=tuple(orjson.loads(row["parts"])),
     )

@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from enum import StrEnum
 
 import orjson
@@ -25,6 +25,8 @@ class Event(StrEnum):
     SENDING = "sending"
     """Written before the first call leaves. With no `done` after it, the bridge died and the outcome is unknown."""
     DONE = "done"
+    PRUNED = "pruned"
+    """Retention records itself in the chain, so that a deleted head cannot pass for it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +50,7 @@ class Entry:
     policy_hash: str | None = None
     approval_id: str | None = None
     approver: str | None = None
-    contexts: Sequence[str] = field(default=())
+    contexts: Sequence[str] = ()
     """The hub's context IDs for the calls that it accepted."""
 
 
@@ -60,8 +62,10 @@ def append(connection: sqlite3.Connection, entry: Entry) -> None:
     """Call it inside `Database.write`, in the same transaction as whatever it records."""
     given = {f.name: value for f in fields(entry) if (value := getattr(entry, f.name))}
     text = orjson.dumps(redact(given, depth=10, items=500, length=2000)).decode()
-    last = connection.execute("SELECT seq, hash FROM audit ORDER BY seq DESC LIMIT 1").fetchone()
-    seq, previous, at = last["seq"] + 1 if last else 1, last["hash"] if last else FIRST_HASH, time.time()
+    last = connection.execute("SELECT hash FROM audit ORDER BY seq DESC LIMIT 1").fetchone()
+    # Numbers are never used twice, so rows cut from the end leave a gap.
+    used = connection.execute("SELECT seq FROM sqlite_sequence WHERE name = 'audit'").fetchone()
+    seq, previous, at = used["seq"] + 1 if used else 1, last["hash"] if last else FIRST_HASH, time.time()
     connection.execute(
         "INSERT INTO audit (seq, at, entry, previous_hash, hash) VALUES (?, ?, ?, ?, ?)",
         (seq, at, text, previous, row_hash(previous, seq, at, text)),

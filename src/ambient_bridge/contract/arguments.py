@@ -37,11 +37,17 @@ class Arguments(BaseModel):
     )
 
     _blanks: frozenset[str] = PrivateAttr(frozenset())
+    _blank_lists: frozenset[str] = PrivateAttr(frozenset())
 
     @property
     def blanks(self) -> frozenset[str]:
         """The arguments that were given with nothing in them, and so count as left out."""
         return self._blanks
+
+    @property
+    def blank_lists(self) -> frozenset[str]:
+        """Those of `blanks` that were lists with items in them, every one blank."""
+        return self._blank_lists
 
     @classmethod
     def parse(cls, given: Mapping[str, object]) -> Self:
@@ -76,7 +82,9 @@ class Arguments(BaseModel):
                 raise ValueError(f"{name} is given twice")
             meant[name] = _meant(name, value, shapes[name])
         arguments = build({name: value for name, value in meant.items() if value is not None})
-        arguments._blanks = frozenset(name for name, value in meant.items() if value is None)
+        if blanks := frozenset(name for name, value in meant.items() if value is None):
+            listed = {str(key).strip().lower() for key, value in given.items() if _has_items(value)}
+            arguments._blanks, arguments._blank_lists = blanks, blanks & listed
         return arguments
 
 
@@ -87,6 +95,10 @@ class NoArguments(Arguments):
 class Place(Arguments):
     area: Name | None = None
     floor: Name | None = None
+
+
+def _has_items(value: object) -> bool:
+    return isinstance(items := _decoded(value, "["), list) and bool(items)
 
 
 def _check_nesting(value: object, levels: int) -> None:

@@ -64,3 +64,27 @@ class OperationReport(Answer):
     notes: list[str] = Field(default_factory=list)
     approval: ApprovalReport | None = None
     cli: str | None = None
+
+
+class Listed(Answer):
+    """An operation among others, or the error that kept one of a batch from becoming one."""
+
+    op_id: str | None = None
+    decision: Decision | None = None
+    status: Status | None = None
+    summary: str | None = None
+    effects: list[EffectReport] | None = None
+    calls: list[CallReport] | None = None
+    notes: list[str] | None = None
+    approval: ApprovalReport | None = None
+    cli: str | None = None
+    error: str | None = None
+    message: str | None = None
+    hint: str | None = None
+    candidates: list[str] | None = None
+
+
+class OperationList(Listed):
+    """One operation, or a batch with its operations, or a caller's recent ones."""
+
+    operations: list[Listed] | None = None

@@ -1,6 +1,8 @@
 """Where a request came from."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ambient_bridge.home.caller import Caller
@@ -14,3 +16,9 @@ class Origin:
     """The console's address as this caller reaches it, with no trailing slash."""
     progress: Callable[[int, int, str], Awaitable[None]] | None = None
     """Told (done, total, message)."""
+
+    async def tell(self, done: int, total: int) -> None:
+        """A client that is slow or gone loses its progress, and the write goes on."""
+        if self.progress:
+            with suppress(Exception):
+                await asyncio.wait_for(self.progress(done, total, f"{done} of {total} settled"), 0.5)

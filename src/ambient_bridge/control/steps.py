@@ -7,6 +7,8 @@ from ambient_bridge.home.changes import Move
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.redaction import Json
 
+UNAVAILABLE = "It is unavailable."
+
 
 @dataclass(frozen=True, slots=True)
 class Step:

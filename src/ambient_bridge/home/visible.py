@@ -1,7 +1,7 @@
 """The home as one caller may see it. A hidden entity does not exist here, and names are resolved here."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -78,10 +78,18 @@ class VisibleHome:
                 text = re.sub(rf"\b{re.escape(id)}\b", SOMETHING_HIDDEN, text)
         return text
 
-    def entity(self, reference: str, *, within: Collection[str] | None = None, domains: Collection[str] = ()) -> Entity:
+    def entity(
+        self,
+        reference: str,
+        *,
+        within: Collection[str] | None = None,
+        domains: Collection[str] = (),
+        fits: Callable[[Entity], bool] | None = None,
+    ) -> Entity:
         """The one entity with this ID, name, alias or `Name [Area]`. A near miss is suggested and never taken.
 
-        `within` (IDs) and `domains` narrow what a name can mean. An ID means its entity regardless.
+        `within` (IDs) and `domains` narrow what a name can mean, and among namesakes those that `fits` come first.
+        An ID means its entity regardless.
         """
         if exact := self.get(reference.strip().lower()):
             return exact
@@ -90,6 +98,8 @@ class VisibleHome:
             for entity in self._named(reference.strip())
             if (within is None or entity.id in within) and (not domains or entity.domain in domains)
         ]
+        if fits and len(matches) > 1:
+            matches = [entity for entity in matches if fits(entity)] or matches
         if len(matches) == 1:
             return matches[0]
         if matches:

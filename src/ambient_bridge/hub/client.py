@@ -82,6 +82,14 @@ class Hub:
         await (await self.socket()).command("ping", timeout=HEARTBEAT_SECONDS)
         return await self.current()
 
+    def link_lost(self) -> "asyncio.Future[Any]":
+        """Done once the present connection has ended. Wait on it with `asyncio.wait`, which does not cancel it."""
+        if self._live:
+            return self._live[0].closed
+        lost = asyncio.get_running_loop().create_future()
+        lost.set_result(self.problem)
+        return lost
+
     async def socket(self) -> Socket:
         """For this package alone."""
         await self._tried.wait()

@@ -8,6 +8,7 @@ _FOR_ANYONE = frozenset(
         "config_entries/get",
         "repairs/list_issues",
         "energy/get_prefs",
+        "person/list",
         "history/history_during_period",
         "logbook/get_events",
         "recorder/info",

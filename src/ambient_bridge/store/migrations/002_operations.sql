@@ -20,11 +20,13 @@ CREATE TABLE operations (
     trace_id TEXT,
     created_at REAL NOT NULL,
     sent_at REAL,
+    weight INTEGER NOT NULL,
+    parts TEXT NOT NULL,
     UNIQUE (caller_id, op_id)
 );
 CREATE INDEX operations_by_approval ON operations (approval_id) WHERE approval_id IS NOT NULL;
 CREATE INDEX operations_open ON operations (stage) WHERE stage IN ('pending', 'sending');
-CREATE INDEX operations_by_client ON operations (client, sent_at);
+CREATE INDEX operations_by_client ON operations (client, sent_at, weight);
 CREATE INDEX operations_by_caller ON operations (caller_id, id);
 CREATE INDEX operations_by_sending ON operations (sent_at);
 

@@ -1,0 +1,142 @@
+"""Several requests in one call. Each is its own operation; the limits count them together."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import Field
+
+from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.contract.arguments import MOST_LIST_ITEMS, Arguments
+from ambient_bridge.contract.operations import Listed, OperationList, OperationReport, Status
+from ambient_bridge.control import ledger, records
+from ambient_bridge.control.origin import Origin
+from ambient_bridge.control.pipeline import Pipeline
+from ambient_bridge.control.plan import Plan, make_plan, too_many
+from ambient_bridge.control.request import OpId, Request, request_types
+from ambient_bridge.control.survey import Survey
+from ambient_bridge.errors import BridgeError, InvalidArgument
+from ambient_bridge.home.effects import Decision, strictest
+
+TOOL = "ha_run_batch"
+
+
+class Part(Arguments):
+    tool: Literal["ha_control", "ha_control_access", "ha_run_routine"]
+    arguments: dict[str, Any] = Field(description="That tool's arguments")
+
+
+class Batch(Arguments):
+    operations: list[Part] = Field(max_length=MOST_LIST_ITEMS)
+    dry_run: bool = Field(False, description="Return the plans and send nothing")
+    op_id: OpId | None = Field(None, description="Your own unique key. A repeat sends nothing")
+
+
+async def run_batch(pipeline: Pipeline, origin: Origin, batch: Batch) -> OperationList:
+    op_id = batch.op_id or records.new_op_id()
+    try:
+        requests = [_request(part, number, op_id, batch.dry_run) for number, part in enumerate(batch.operations, 1)]
+        plans, refusal = await _weigh(pipeline, origin, requests)
+        if not batch.dry_run:
+            await _enter(pipeline, origin, batch, op_id, requests)
+    except BridgeError as error:
+        await pipeline.record_refusal(origin, TOOL, batch.model_dump(), error)
+        raise
+    tasks: list[asyncio.Task[Listed]] = []
+
+    async def run(request: Request, after: Sequence["asyncio.Task[Listed]"]) -> Listed:
+        await asyncio.gather(*after)
+        try:
+            return listed(await pipeline.submit(replace(origin, progress=None), request, refusal))
+        except BridgeError as error:
+            return Listed.model_validate(error.as_json() | {"op_id": request.op_id})
+
+    # Those that share an entity keep their order, and the rest go at once.
+    moved = [plan.moved if plan else frozenset() for plan in plans]
+    for request, own in zip(requests, moved, strict=True):
+        tasks.append(pipeline.start(run(request, [task for task, ids in zip(tasks, moved, strict=False) if ids & own])))
+    for done, task in enumerate(tasks, 1):
+        await asyncio.wait([task])
+        await origin.tell(done, len(tasks))
+    return combined(batch.op_id if batch.dry_run else op_id, [task.result() for task in tasks])
+
+
+def listed(report: OperationReport) -> Listed:
+    return Listed.model_validate(dict(report))
+
+
+def combined(op_id: str | None, parts: Sequence[Listed]) -> OperationList:
+    statuses = {part.status for part in parts}
+    order = (Status.PENDING, Status.DONE, Status.DRY_RUN, Status.DECLINED, Status.EXPIRED, Status.DENIED)
+    tally = Counter(_standing(part) for part in parts)
+    return OperationList(
+        op_id=op_id,
+        decision=strictest(part.decision or Decision.DENY for part in parts),
+        status=next((status for status in order if status in statuses), Status.DENIED),
+        summary=f"Of {len(parts)} in the batch: {', '.join(f'{count} {word}' for word, count in tally.items())}.",
+        operations=list(parts),
+    )
+
+
+def _standing(part: Listed) -> str:
+    doubtful = any(effect.outcome in ("failed", "unknown", "unverified") for effect in part.effects or ())
+    words = {Status.DONE: "sent but not confirmed" if doubtful else "done", Status.DRY_RUN: "planned", None: "in error"}
+    return words.get(part.status) or str(part.status)
+
+
+def _request(part: Part, number: int, batch_id: str, dry_run: bool) -> Request:
+    """One misspelt argument stops the whole batch, as its parts may depend on each other."""
+    try:
+        request = request_types()[part.tool].parse(part.arguments)
+    except InvalidArgument as error:
+        raise InvalidArgument(f"Operation {number}: {error.message}", error.hint) from None
+    dry_run = dry_run or request.dry_run
+    op_id = request.op_id or (None if dry_run else f"{batch_id}#{number}")
+    return request.model_copy(update={"dry_run": dry_run, "op_id": op_id})
+
+
+async def _weigh(
+    pipeline: Pipeline, origin: Origin, requests: Sequence[Request]
+) -> tuple[list[Plan | None], str | None]:
+    if all([await _on_record(pipeline, origin, request) for request in requests]):
+        return [None] * len(requests), None
+    survey = await pipeline.survey(origin.caller)
+    plans = [await _fresh_plan(pipeline, origin, survey, request) for request in requests]
+    going = [plan for plan in plans if plan and plan.decision is not Decision.DENY]
+    if sum(len(plan.moved) for plan in going) > survey.policy.max_entities:
+        return plans, too_many(survey.policy.max_entities).replace("It", "The batch", 1)
+    weight = sum(len(plan.moved) for plan in going if plan.decision is Decision.ALLOW and not plan.request.dry_run)
+    rate = survey.policy.max_writes_per_minute
+    await pipeline.database.read(lambda db: ledger.check_rate(db, origin.caller.name, weight, rate))
+    return plans, None
+
+
+async def _on_record(pipeline: Pipeline, origin: Origin, request: Request) -> bool:
+    return bool(
+        not request.dry_run and request.op_id and await pipeline.operations.get(origin.caller.id, request.op_id)
+    )
+
+
+async def _fresh_plan(pipeline: Pipeline, origin: Origin, survey: Survey, request: Request) -> Plan | None:
+    """None for one that is on record already, or that will give its error when it is submitted."""
+    with suppress(BridgeError):
+        return None if await _on_record(pipeline, origin, request) else await make_plan(survey, request)
+    return None
+
+
+async def _enter(pipeline: Pipeline, origin: Origin, batch: Batch, op_id: str, requests: Sequence[Request]) -> None:
+    arguments = batch.model_dump(mode="json", include={"operations"})
+    blank = OperationReport(decision=Decision.ALLOW, status=Status.DONE, summary="A batch.")
+    operation = Operation(
+        *(origin.caller, op_id, TOOL, None, records.arguments_hash(TOOL, arguments), Stage.DONE, "", blank, blank),
+        created_at=time.time(),
+        parts=tuple(request.op_id for request in requests if request.op_id and not request.dry_run),
+    )
+    try:
+        await pipeline.database.write(lambda db: ledger.enter(db, operation, None))
+    except ledger.AlreadyOnRecord as repeat:
+        records.require_same(repeat.operation, TOOL, arguments)

@@ -1,0 +1,260 @@
+"""The one way to change the home: plan, decide, and then deny, wait for the owner, or record and send.
+
+A request that has been taken runs to its end whatever becomes of the client, and an `op_id` is sent at most once.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Coroutine, Mapping
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import Any, TypeVar
+
+from ambient_bridge.approvals import operations
+from ambient_bridge.approvals.console_address import running_console
+from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.approvals.operations import Operations
+from ambient_bridge.audit import journal
+from ambient_bridge.audit.journal import Event
+from ambient_bridge.contract.operations import OperationReport, Status
+from ambient_bridge.control import entries, ledger, records, reports
+from ambient_bridge.control.dispatch import Dispatcher
+from ambient_bridge.control.origin import Origin
+from ambient_bridge.control.plan import Plan, make_plan
+from ambient_bridge.control.request import Request, request_types
+from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.turns import Senders, Turns
+from ambient_bridge.control.verdicts import verdicts
+from ambient_bridge.errors import (
+    Ambiguous,
+    BridgeError,
+    Forbidden,
+    InvalidArgument,
+    NotFound,
+    StorageError,
+    Unsupported,
+)
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.caller import Caller
+from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.definitions import Definitions
+from ambient_bridge.policy.keeper import PolicyKeeper
+from ambient_bridge.settings import Settings
+from ambient_bridge.store.database import Database
+
+# What another process does shows only in the database, so a wait looks there this often.
+_LOOK_AGAIN_SECONDS = 0.25
+_SWEEP_SECONDS = 2
+
+T = TypeVar("T")
+
+
+class Pipeline:
+    def __init__(
+        self, settings: Settings, database: Database, hub: Hub, policy: PolicyKeeper, definitions: Definitions
+    ) -> None:
+        self._settings, self._hub, self._policy, self._definitions = settings, hub, policy, definitions
+        self.database = database
+        self.operations = Operations(database)
+        self._senders = Senders(settings.data_dir)
+        self._dispatcher = Dispatcher(database, self._senders)
+        self._repeats = Turns()
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._change = asyncio.Event()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        with self._senders.present():
+            sweeping = asyncio.create_task(self._keep_sweeping())
+            try:
+                yield
+            finally:
+                sweeping.cancel()
+                await asyncio.wait([sweeping])
+                while self._tasks:
+                    await asyncio.wait(self._tasks)
+
+    async def survey(self, caller: Caller) -> Survey:
+        home = await self._hub.current()
+        view, policy = self._policy.view(home, caller), self._policy.bound(home)
+        read_only = self._settings.read_only
+        return Survey(caller, view, policy, home.now(), read_only, self._hub, self._definitions, self.operations)
+
+    async def verdicts(self, caller: Caller, entity: Entity) -> dict[Action, Decision]:
+        return await verdicts(await self.survey(caller), entity)
+
+    async def preview(self, caller: Caller, request: Request) -> OperationReport:
+        """A dry run for the owner's eyes: it names what is hidden, and leaves no audit entry."""
+        return reports.owner_report(await self.plan(caller, request), Status.DRY_RUN, None, {})
+
+    async def plan(self, caller: Caller, request: Request) -> Plan:
+        await self._hub.barrier()
+        return await make_plan(await self.survey(caller), request)
+
+    async def submit(self, origin: Origin, request: Request, refusal: str | None = None) -> OperationReport:
+        """`refusal` denies it for a reason that lies outside it, such as the size of its batch."""
+        return await self._shielded(self._submit(origin, request, refusal))
+
+    async def answer(
+        self, approval_id: str, *, approve: bool, approver: str, codes: Mapping[str, str] | None = None
+    ) -> Operation:
+        """Record the owner's answer; if it is yes, plan again and send. Only the first answer counts."""
+        return await self._shielded(self._answer(approval_id, approve, approver, codes or {}))
+
+    def start(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
+        """Run it to its end, whatever becomes of the client, and before the bridge closes."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._ended)
+        return task
+
+    async def pending(self) -> list[Operation]:
+        """One operation for each open approval, oldest first."""
+        await self._sweep()
+        first: dict[str | None, Operation] = {}
+        for operation in await self.database.read(operations.unfinished):
+            if operation.stage is Stage.PENDING and (operation.expires_at or 0) > time.time():
+                first.setdefault(operation.approval_id, operation)
+        return list(first.values())
+
+    async def changed(self) -> None:
+        """Wait until this process next changes an operation's standing."""
+        await self._change.wait()
+
+    async def settled(self, caller: Caller, op_id: str, wait_seconds: float = 0) -> Operation | None:
+        """The operation once it is no longer being sent, having waited this long for a pending one."""
+        deadline = time.monotonic() + wait_seconds
+        while True:
+            change = self._change
+            await self._sweep()
+            operation = await self.operations.get(caller.id, op_id)
+            waiting = operation and operation.stage is Stage.PENDING and time.monotonic() < deadline
+            if not operation or not (waiting or self._being_sent(operation)):
+                return operation
+            with suppress(TimeoutError):
+                await asyncio.wait_for(change.wait(), _LOOK_AGAIN_SECONDS)
+
+    def as_told(self, origin: Origin, operation: Operation) -> OperationReport:
+        needed = operation.stage is Stage.PENDING and not origin.console_url
+        url = running_console(self._settings.data_dir) if needed else origin.console_url
+        return records.as_told(operation, self._hub.home, url)
+
+    async def record_refusal(self, origin: Origin, tool: str, given: Mapping[str, object], error: BridgeError) -> None:
+        """The caller gets the first error even when the log cannot be written: nothing was going to be sent."""
+        with suppress(StorageError):
+            await self.database.write(partial(journal.append, entry=entries.of_refusal(origin, tool, given, error)))
+
+    async def _submit(self, origin: Origin, request: Request, refusal: str | None) -> OperationReport:
+        try:
+            if request.dry_run:
+                plan = (await self.plan(origin.caller, request)).refused(refusal)
+                report = reports.owner_report(plan, Status.DRY_RUN, request.op_id, {})
+                entry = entries.of_plan(Event.DRY_RUN, origin, plan, report)
+                await self.database.write(partial(journal.append, entry=entry))
+                return reports.caller_report(plan, report)
+            async with self._repeats.on([f"{origin.caller.id} {request.op_id}"] if request.op_id else []):
+                return self.as_told(origin, await self._once(origin, request, refusal))
+        except StorageError:
+            raise
+        except BridgeError as error:
+            await self.record_refusal(origin, request.tool, request.recorded() | {"op_id": request.op_id}, error)
+            raise
+
+    async def _once(self, origin: Origin, request: Request, refusal: str | None) -> Operation:
+        existing = await self.operations.get(origin.caller.id, request.op_id) if request.op_id else None
+        if not existing:
+            try:
+                return await self._decide(origin, request, refusal)
+            except ledger.AlreadyOnRecord as raced:
+                existing = raced.operation
+        records.require_same(existing, request.tool, request.arguments())
+        return await self.settled(origin.caller, existing.op_id) or existing
+
+    async def _decide(self, origin: Origin, request: Request, refusal: str | None) -> Operation:
+        op_id = request.op_id or records.new_op_id()
+
+        async def make() -> Plan:
+            return (await self.plan(origin.caller, request)).refused(refusal)
+
+        async def send(plan: Plan) -> Operation:
+            return await self._dispatcher.send(origin, plan, records.drawn_up(origin, plan, op_id, Stage.SENDING), {})
+
+        plan = await self._dispatcher.in_turn(make, lambda plan: plan.decision is Decision.ALLOW, send)
+        if isinstance(plan, Operation):
+            return plan
+        stage = Stage.DENIED if plan.decision is Decision.DENY else Stage.PENDING
+        operation = records.drawn_up(origin, plan, op_id, stage)
+        entry = entries.of_plan(Event(stage), origin, plan, operation.owner_report)
+        if stage is Stage.PENDING:
+            return await self.database.write(lambda db: ledger.ask(db, operation, entry, own_op_id=bool(request.op_id)))
+        await self.database.write(lambda db: ledger.enter(db, operation, entry))
+        return operation
+
+    async def _answer(self, approval_id: str, approve: bool, approver: str, codes: Mapping[str, str]) -> Operation:
+        def close(status: Status, why: str | None) -> Coroutine[Any, Any, Operation]:
+            return self.database.write(
+                lambda db: ledger.close(db, ledger.open_approval(db, approval_id), status, approver, why)
+            )
+
+        await self._sweep()
+        pending, *_ = await self.database.read(lambda db: ledger.open_approval(db, approval_id))
+        if not approve:
+            return await close(Status.DECLINED, None)
+        if self._settings.read_only:
+            raise Forbidden("The bridge is in read-only mode, which no approval overrides.", "Set READ_ONLY=false.")
+        origin = Origin(pending.caller, pending.trace_id)
+        request = request_types()[pending.tool].parse(pending.arguments or {})
+
+        async def send(plan: Plan) -> Operation:
+            typed = {id: codes.get(id, "").strip() for id in plan.missing_codes}
+            if lacking := [name for id, name in plan.missing_codes.items() if not typed[id]]:
+                raise InvalidArgument(f"{' and '.join(lacking)} needs its code.", "Type it, and approve again.")
+            sending = records.approved(records.drawn_up(origin, plan, pending.op_id, Stage.SENDING), pending, approver)
+            return await self._dispatcher.send(origin, plan, sending, typed)
+
+        def holds(plan: Plan) -> bool:
+            return plan.decision is not Decision.DENY and plan.digest == pending.digest
+
+        try:
+            plan: Plan | None = await self.plan(pending.caller, request)
+        except (NotFound, Ambiguous, Unsupported, InvalidArgument):
+            plan = None
+        sent = plan and await self._dispatcher.in_turn(partial(self.plan, pending.caller, request), holds, send, plan)
+        return sent if isinstance(sent, Operation) else await close(Status.EXPIRED, ledger.PLAN_CHANGED)
+
+    def _being_sent(self, operation: Operation) -> bool:
+        if operation.stage is not Stage.SENDING:
+            return False
+        if operation.sender == self._senders.own:
+            return self._dispatcher.is_sending(operation)
+        return time.time() - (operation.sent_at or 0) < 45 and self._senders.is_alive(operation.sender)
+
+    async def _shielded(self, work: Coroutine[Any, Any, T]) -> T:
+        task = self.start(work)
+        # Unlike `asyncio.shield`, this stays quiet about an error whose client has gone: the audit log has it.
+        await asyncio.wait([task])
+        return task.result()
+
+    def _ended(self, task: "asyncio.Task[Any]") -> None:
+        self._tasks.discard(task)
+        if not task.cancelled():
+            task.exception()
+        self._announce()
+
+    def _announce(self) -> None:
+        self._change.set()
+        self._change = asyncio.Event()
+
+    async def _sweep(self) -> None:
+        """With the database full or locked it waits for another time: no lapsed request can be approved anyway."""
+        with suppress(StorageError):
+            if await self.database.read(partial(ledger.overdue, senders=self._senders)):
+                await self.database.write(partial(ledger.settle_overdue, senders=self._senders))
+                self._announce()
+
+    async def _keep_sweeping(self) -> None:
+        while True:
+            await self._sweep()
+            await asyncio.sleep(_SWEEP_SECONDS)

@@ -1,0 +1,188 @@
+"""From a request to a judged plan. Planning reads the hub and changes nothing."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import orjson
+
+from ambient_bridge.control.effects.expand import expand
+from ambient_bridge.control.request import Request
+from ambient_bridge.control.steps import UNAVAILABLE, Step
+from ambient_bridge.control.survey import Survey
+from ambient_bridge.home.changes import ServiceCall
+from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
+
+_NEEDS_CODE = "it needs a code, which the owner types"
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    effect: Effect
+    verdict: Verdict
+    hidden: bool = False
+    left_out: str | None = None
+    """Why it will not happen, although the rest of the request may."""
+    entailed: bool = False
+
+    @property
+    def happens_now(self) -> bool:
+        return not (self.left_out or self.entailed or self.effect.knock_on)
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedStep:
+    step: Step
+    effects: tuple[Judged, ...]
+    """Its own effect, then what follows from it."""
+
+    @property
+    def left_out(self) -> str | None:
+        return self.effects[0].left_out
+
+    @property
+    def decision(self) -> Decision:
+        return strictest(judged.verdict.decision for judged in self.effects)
+
+
+@dataclass(frozen=True)
+class Plan:
+    survey: Survey
+    request: Request
+    steps: tuple[PlannedStep, ...]
+    notes: tuple[str, ...] = ()
+    refusal: str | None = None
+    """Why it is denied as a whole, whatever the verdicts on its effects."""
+
+    @cached_property
+    def active(self) -> tuple[PlannedStep, ...]:
+        return tuple(step for step in self.steps if not step.left_out)
+
+    @cached_property
+    def effects(self) -> tuple[Judged, ...]:
+        return tuple(judged for step in self.steps for judged in step.effects)
+
+    @cached_property
+    def decision(self) -> Decision:
+        return Decision.DENY if self.refusal else strictest(step.decision for step in self.active)
+
+    @cached_property
+    def moved(self) -> frozenset[str]:
+        """The entities that it changes: what the limits count, and what no other write may touch meanwhile."""
+        return frozenset(judged.effect.entity.id for judged in self.effects if judged.happens_now)
+
+    def refused(self, why: str | None) -> "Plan":
+        return replace(self, refusal=why) if why else self
+
+    @property
+    def calls(self) -> list[ServiceCall]:
+        return [move.call for planned in self.active for move in planned.step.moves]
+
+    @property
+    def missing_codes(self) -> dict[str, str]:
+        steps = (planned.step for planned in self.active if _lacks_code(self.survey, planned.step))
+        return {step.effect.entity.id: step.effect.entity.name for step in steps}
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for two plans only when they do the same things, by the same paths and under the same rules."""
+        effects = [
+            (e.entity.id, e.change.action, dict(e.change.values), e.via, e.knock_on, e.basis, v.decision, v.rules)
+            for e, v in ((judged.effect, judged.verdict) for judged in self.effects if not judged.left_out)
+        ]
+        calls = [(call.service, call.entity_id, dict(call.data), dict(call.private)) for call in self.calls]
+        details = [planned.step.detail for planned in self.active]
+        return hashlib.sha256(orjson.dumps([effects, calls, details], option=orjson.OPT_SORT_KEYS)).hexdigest()
+
+
+async def make_plan(survey: Survey, request: Request) -> Plan:
+    return await plan_steps(survey, request, await request.draft(survey))
+
+
+async def plan_steps(survey: Survey, request: Request, steps: Sequence[Step]) -> Plan:
+    planned: list[PlannedStep] = []
+    notes: dict[str, None] = {}
+    moved: set[str] = set()
+    most = survey.policy.max_entities
+    for step in steps:
+        if step.skip:
+            planned.append(PlannedStep(step, (Judged(step.effect, Verdict(Decision.ALLOW), left_out=step.skip),)))
+            continue
+        expansion = await expand(survey, step)
+        planned.append(_leave_out(PlannedStep(step, tuple(_judge(survey, step, expansion.effects)))))
+        notes |= dict.fromkeys(expansion.notes)
+        moved.update(judged.effect.entity.id for judged in planned[-1].effects if judged.happens_now)
+        if len(moved) > most:
+            break
+    return Plan(survey, request, tuple(planned), tuple(notes), _refusal(survey, planned, len(moved)))
+
+
+def too_many(most: int) -> str:
+    return f"It would change more than {most} entities, which is the policy's max_entities."
+
+
+def _refusal(survey: Survey, planned: Sequence[PlannedStep], moved: int) -> str | None:
+    if missing := survey.policy.missing:
+        # Whatever names something hidden is left for the owner to find with `doctor`.
+        missing = tuple(
+            fault if survey.home.conceal(fault) == fault else "see `ambient-bridge doctor`" for fault in missing
+        )
+        return (
+            f"The policy has stopped protecting something, so no write is made until it is fixed: {'; '.join(missing)}"
+        )
+    if moved > survey.policy.max_entities:
+        return too_many(survey.policy.max_entities)
+    if not any(step.left_out in (None, UNAVAILABLE) or not _for_policy(step) for step in planned):
+        return "Nothing there is plainly allowed to do that." if planned else "Nothing there can do that."
+    return None
+
+
+def _for_policy(planned: PlannedStep) -> bool:
+    return planned.step.swept or planned.step.effect.within != ()
+
+
+def _judge(survey: Survey, step: Step, following: Iterable[Effect]) -> Iterator[Judged]:
+    own = step.effect
+    if _lacks_code(survey, step) and not own.asks:
+        own = replace(own, asks=_NEEDS_CODE)
+    seen = set()
+    for entailed, effects in ((False, (own, *following)), (True, step.entails)):
+        for effect in effects:
+            verdict = survey.decide(effect)
+            hidden = effect.entity.id in survey.home.hidden
+            change = effect.change
+            key = (effect.entity.id, change.action, str(change.values), effect.via, effect.knock_on, effect.basis)
+            if (key, verdict, entailed, effect.certain) not in seen:
+                seen.add((key, verdict, entailed, effect.certain))
+                yield Judged(effect, verdict, hidden, entailed=entailed)
+
+
+def _lacks_code(survey: Survey, step: Step) -> bool:
+    known = step.effect.entity.id in survey.hub.settings.device_codes
+    return not known and any(move.needs_code for move in step.moves)
+
+
+def _leave_out(planned: PlannedStep) -> PlannedStep:
+    """A denial by name stands. Otherwise what is swept up, or unavailable, does not hold up the rest."""
+    own, decision = planned.effects[0], planned.decision
+    if planned.step.swept and decision is not Decision.ALLOW:
+        worst = next(judged for judged in planned.effects if judged.verdict.decision is decision)
+        verdict = Verdict(decision) if worst.hidden else Verdict(decision, worst.verdict.rules)
+        why = (
+            "The policy denies it."
+            if decision is Decision.DENY
+            else "It needs the owner's approval: ask for it by name."
+        )
+        return PlannedStep(planned.step, (replace(own, verdict=verdict, left_out=why),))
+    if decision is not Decision.DENY and _is_unreachable(planned.step):
+        return PlannedStep(planned.step, (replace(own, left_out=UNAVAILABLE),))
+    return planned
+
+
+def _is_unreachable(step: Step) -> bool:
+    """An edit or a note is made in the hub and needs no device."""
+    entity = step.effect.entity
+    return not entity.available and any(
+        type(move.call) is ServiceCall and move.call.entity_id == entity.id for move in step.moves
+    )

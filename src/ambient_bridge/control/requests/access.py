@@ -1,0 +1,33 @@
+"""`ha_control_access`: guarded kinds and their stand-ins, by name only."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from ambient_bridge.contract.arguments import Name
+from ambient_bridge.control.request import Request
+from ambient_bridge.control.steps import Step
+from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.targets import Order
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.kinds import GUARDED
+
+
+class AccessRequest(Request):
+    tool: ClassVar[str] = "ha_control_access"
+
+    action: Literal[
+        "lock", "unlock", "open", "close", "stop", "arm_home", "arm_away", "arm_night", "disarm",
+        "turn_on", "turn_off", "pulse", "run", "set",
+    ]  # fmt: skip
+    targets: list[Name] = Field(description="Exact entity IDs, names or aliases; groups too")
+    position: float | None = Field(None, description="0 closed, 100 open")
+    value: Name | None = Field(None, description="For a number or select. Never a code")
+
+    async def draft(self, survey: Survey) -> Sequence[Step]:
+        values = self.model_dump(include={"position", "value"}, exclude_none=True)
+        return Order(survey.home, GUARDED, Action(self.action), values).by_name(self.targets, None)
+
+    def command_line(self) -> str:
+        return self.do_line(self.targets, "targets")

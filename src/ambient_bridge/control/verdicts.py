@@ -1,0 +1,43 @@
+"""The answer that each action on an entity would get, from the same planner that a write goes through."""
+
+from ambient_bridge.control.plan import make_plan, plan_steps
+from ambient_bridge.control.request import Request, request_types
+from ambient_bridge.control.steps import Step
+from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.targets import leaves, tool_for
+from ambient_bridge.errors import InvalidArgument, Unsupported
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.caller import Scope
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.devices.table import device_type
+from ambient_bridge.home.effects import Decision, Effect, strictest
+from ambient_bridge.home.entity import Entity
+
+
+async def verdicts(survey: Survey, entity: Entity) -> dict[Action, Decision]:
+    """For a group, the actions of its members."""
+    members = [member for member, _ in leaves(survey.home, entity)]
+    tools: dict[Action, dict[str | None, list[Entity]]] = {}
+    for member in members:
+        for action in device_type(member.domain).offers(member, survey.home.whole.info).actions:
+            tools.setdefault(action, {}).setdefault(tool_for(survey.home.kind_of(member)), []).append(member)
+    if survey.read_only or not survey.caller.scope.covers(Scope.CONTROL):
+        return dict.fromkeys(tools, Decision.DENY)
+    return {
+        action: strictest([await _verdict(survey, tool, entity, action, some) for tool, some in by_tool.items()])
+        for action, by_tool in tools.items()
+    }
+
+
+async def _verdict(survey: Survey, tool: str | None, entity: Entity, action: Action, members: list[Entity]) -> Decision:
+    named = {"routine": entity.id} if tool == "ha_run_routine" else {"targets": [entity.id]}
+    try:
+        if kind := request_types().get(tool or ""):
+            plan = await make_plan(survey, kind.parse({"action": action, **named}))
+            if plan.active:
+                return plan.decision
+    except (InvalidArgument, Unsupported):
+        pass
+    # It takes a value, or is unavailable just now: the action is judged bare.
+    bare = Action.TURN_ON if action is Action.TOGGLE else action
+    return (await plan_steps(survey, Request(), [Step(Effect(member, Change(bare))) for member in members])).decision

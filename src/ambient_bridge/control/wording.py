@@ -1,0 +1,84 @@
+"""An operation in a sentence. The words are the bridge's: nothing that a model wrote is among them."""
+
+from collections.abc import Iterable, Sequence
+
+from ambient_bridge.contract.operations import EffectReport, Outcome, Status
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.effects import Decision
+
+_MOST_NAMED = 3
+_VERBS = {
+    Action.NEXT: "skip forward on",
+    Action.PREVIOUS: "skip back on",
+    Action.ARM_HOME: "arm (home)",
+    Action.ARM_AWAY: "arm (away)",
+    Action.ARM_NIGHT: "arm (night)",
+    Action.RUN_UNSEEN: "run steps that the bridge cannot see in",
+    Action.NOTE: "add a note to",
+    Action.EDIT_TODO: "edit",
+}
+_OUTCOMES = {
+    Outcome.FAILED: "failed",
+    Outcome.UNKNOWN: "outcome unknown",
+    Outcome.UNVERIFIED: "sent but not confirmed",
+    Outcome.IN_PROGRESS: "still under way",
+    Outcome.VERIFIED: "done",
+    Outcome.UNCHANGED: "already so",
+    Outcome.SKIPPED: "skipped",
+}
+
+
+def deeds(effects: Iterable[EffectReport]) -> str:
+    """Such as `unlock Main Entrance and turn on Porch Light, Shed Light`."""
+    by_verb: dict[str, dict[str, str]] = {}
+    for effect in effects:
+        verb = _VERBS.get(Action(effect.action), effect.action.replace("_", " ")) if effect.action else "change"
+        by_verb.setdefault(verb, {})[effect.entity_id] = effect.name or effect.entity_id
+    return " and ".join(f"{verb} {_some(list(names.values()))}" for verb, names in by_verb.items())
+
+
+def question(effects: Sequence[EffectReport]) -> str:
+    asked = [effect for effect in effects if effect.decision is Decision.CONFIRM and effect.outcome is None]
+    return f"{_capital(deeds(asked))}?"
+
+
+def summary(status: Status, decision: Decision, effects: Sequence[EffectReport], refusal: str | None = None) -> str:
+    active = [effect for effect in effects if effect.outcome is not Outcome.SKIPPED]
+    deciding = [effect for effect in active if effect.decision is decision]
+    if decision is Decision.DENY:
+        start = "Would be denied" if status is Status.DRY_RUN else "Denied, and nothing was sent"
+        return f"{start}: {_lower(refusal).rstrip('.') if refusal else deeds(deciding) + _grounds(deciding)}."
+    if status is Status.DONE:
+        return _outcomes(effects)
+    if decision is Decision.ALLOW:
+        doing = deeds(effect for effect in active if not effect.knock_on)
+        return f"Would {doing}." if doing else "Would send nothing: every target is skipped."
+    return {
+        Status.DRY_RUN: "Would ask the owner for approval to {}.",
+        Status.PENDING: "Nothing is sent until the owner approves the request to {}.",
+        Status.DECLINED: "The owner declined the request to {}, and nothing was sent.",
+        Status.EXPIRED: f"The request to {{}} lapsed, and nothing was sent: {refusal}.",
+    }[status].replace("{}", deeds(deciding), 1)
+
+
+def _outcomes(effects: Sequence[EffectReport]) -> str:
+    groups = ((words, [e for e in effects if e.outcome is outcome]) for outcome, words in _OUTCOMES.items())
+    return _capital("; ".join(f"{words}: {deeds(group)}" for words, group in groups if group)) + "."
+
+
+def _grounds(effects: Sequence[EffectReport]) -> str:
+    grounds = dict.fromkeys(g.rstrip(".") for e in effects for g in (e.rules or [e.reason or ""]) if g)
+    return f" ({_some(list(grounds))})" if grounds else ""
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _lower(text: str) -> str:
+    return text[:1].lower() + text[1:]
