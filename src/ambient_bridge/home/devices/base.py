@@ -36,6 +36,10 @@ class DeviceType:
     kind: ClassVar[Kind] = Kind.OTHER
     attributes: ClassVar[frozenset[str]] = frozenset()
     """The attributes that may enter the bridge, beyond those that every entity keeps."""
+    reads: ClassVar[frozenset[str]] = frozenset()
+    """The services that change nothing."""
+    does: ClassVar[Mapping[str, Action]] = {}
+    """The services whose data does not change their meaning."""
 
     def kind_of(self, domain: str, device_class: str | None, original_device_class: str | None) -> Kind:
         return self.kind
@@ -58,15 +62,22 @@ class DeviceType:
         """Every change that a service of this domain (`turn_on`, without the domain) may make to the entity.
 
         The answer does not depend on the present state, which may differ when the step runs: a toggle is both of
-        its actions. A value in `data` may be template text. None means that the service is not known.
+        its actions. A key or value in `data` may be template text, and a templated key stands for any data at all.
+        None means that the service is not known.
         """
-        return None
+        if service in self.does:
+            return (Change(self.does[service]),)
+        return () if service in self.reads else None
 
     def towards(
         self, entity: Entity, state: str | None, attributes: Mapping[str, Json], info: HubInfo
     ) -> tuple[Change, ...]:
         """What a scene that holds this state may do. With the state unknown: everything that a scene could do."""
         return ()
+
+    def reading(self, entity: Entity) -> Values:
+        """The values that it has now, by the tools' names."""
+        return {}
 
     def restore(self, before: Entity, info: HubInfo) -> tuple[Action, Values] | None:
         """The request that puts the device back as it was, or None when there is none."""

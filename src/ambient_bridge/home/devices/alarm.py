@@ -1,0 +1,78 @@
+"""Alarm panels. Arming in a way that watches less than the present one is also a `disarm`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ambient_bridge.home.actions import Action, Values
+from ambient_bridge.home.changes import Change, Goal, Move
+from ambient_bridge.home.devices.controllable import Controllable, Verb
+from ambient_bridge.home.devices.goals import in_state
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.registries import HubInfo
+from ambient_bridge.redaction import Json
+
+ARM_HOME, ARM_AWAY, ARM_NIGHT = 1, 2, 4
+# The states from which each way of arming loses nothing. A ringing alarm is in none: arming may silence it.
+_SAFE_FROM = {
+    Action.ARM_HOME: {"disarmed", "armed_home"},
+    Action.ARM_NIGHT: {"disarmed", "armed_home", "armed_night"},
+    Action.ARM_AWAY: {"disarmed", "armed_home", "armed_night", "armed_away", "armed_custom_bypass", "arming"}
+    | {"armed_vacation"},
+}
+_DISARMS = frozenset({Action.DISARM})
+# What only a routine can ask for, by service: the state that it leads to, and the nearest action.
+_UNOFFERED = {
+    "alarm_arm_vacation": ("armed_vacation", Action.ARM_AWAY),
+    "alarm_arm_custom_bypass": ("armed_custom_bypass", Action.ARM_HOME),
+    "alarm_trigger": ("triggered", Action.TURN_ON),
+}
+
+
+class Alarm(Controllable):
+    domains = ("alarm_control_panel",)
+    kind = Kind.ALARM
+    attributes = frozenset({"code_format", "code_arm_required"})
+    verbs = {
+        Action.ARM_HOME: Verb("alarm_arm_home", in_state("armed_home", underway=["arming"]), ARM_HOME),
+        Action.ARM_AWAY: Verb("alarm_arm_away", in_state("armed_away", underway=["arming"]), ARM_AWAY),
+        Action.ARM_NIGHT: Verb("alarm_arm_night", in_state("armed_night", underway=["arming"]), ARM_NIGHT),
+        Action.DISARM: Verb("alarm_disarm", in_state("disarmed", underway=["disarming"])),
+    }
+    states = {
+        "armed_home": Action.ARM_HOME,
+        "armed_away": Action.ARM_AWAY,
+        "armed_night": Action.ARM_NIGHT,
+        "disarmed": Action.DISARM,
+    }
+
+    def change(self, entity: Entity, action: Action, values: Values) -> Change:
+        # The present state counts for routines too, or every bedtime script would ask as if it disarmed.
+        weakens = action in _SAFE_FROM and entity.state not in _SAFE_FROM[action]
+        return Change(action, implies=_DISARMS if weakens else frozenset(), goal=self.goal(entity, action, {}))
+
+    def move(self, entity: Entity, service: str, data: Mapping[str, Json], goal: Goal | None) -> Move:
+        needed = entity.attributes.get("code_format" if service == "alarm_disarm" else "code_arm_required")
+        return replace(super().move(entity, service, data, goal), needs_code=bool(needed))
+
+    def interpret(
+        self, entity: Entity, service: str, data: Mapping[str, Json], info: HubInfo
+    ) -> tuple[Change, ...] | None:
+        if service in _UNOFFERED:
+            return self.towards(entity, _UNOFFERED[service][0], {}, info)
+        return super().interpret(entity, service, data, info)
+
+    def towards(
+        self, entity: Entity, state: str | None, attributes: Mapping[str, Json], info: HubInfo
+    ) -> tuple[Change, ...]:
+        action = dict(_UNOFFERED.values()).get(state or "")
+        if state is None or action is None:
+            return super().towards(entity, state, attributes, info)
+        # A bypass may leave out any zone, and many panels end a triggered alarm disarmed.
+        weakens = entity.state not in (_SAFE_FROM[action] if action is Action.ARM_AWAY else {"disarmed", state})
+        implies = _DISARMS if weakens or state == "triggered" else frozenset()
+        goal = None if entity.attributes.get("assumed_state") else in_state(state, underway=["arming", "pending"])
+        return (Change(action, implies=implies, goal=goal),)
+
+
+TYPE = Alarm()

@@ -1,0 +1,17 @@
+"""Alerts, which repeat a warning until they are turned off. Only a routine can do that."""
+
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.devices.controllable import Verb
+from ambient_bridge.home.devices.powered import Powered
+from ambient_bridge.home.entity import Entity
+
+
+class Alert(Powered):
+    domains = ("alert",)
+    verbs = {Action.TURN_ON: Verb("turn_on"), Action.TURN_OFF: Verb("turn_off")}
+
+    def actions(self, entity: Entity) -> list[Action]:
+        return []
+
+
+TYPE = Alert()

@@ -1,0 +1,87 @@
+"""Thermostats and air conditioners."""
+
+from collections.abc import Mapping
+
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.actions import TEMPERATURES, Action, Values
+from ambient_bridge.home.changes import Command
+from ambient_bridge.home.devices.controllable import Service, Verb
+from ambient_bridge.home.devices.dials import Amount, Choice, Temperature
+from ambient_bridge.home.devices.heating import RUNNING, Heating
+from ambient_bridge.home.devices.powered import OFF, POWER
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.registries import HubInfo
+from ambient_bridge.redaction import Json
+
+TEMPERATURE, RANGE, HUMIDITY, FAN_MODE, PRESET, TURN_OFF, TURN_ON = 1, 2, 4, 8, 16, 128, 256
+_ENDS = ("temperature_low", "temperature_high")
+_MODES = ("off", "heat", "cool", "heat_cool", "auto", "dry", "fan_only")
+
+
+class Climate(Heating):
+    domains = ("climate",)
+    kind = Kind.CLIMATE
+    attributes = frozenset(
+        {"current_temperature", "temperature", "target_temp_low", "target_temp_high", "min_temp", "max_temp"}
+        | {"target_temp_step", "current_humidity", "humidity", "min_humidity", "max_humidity", "hvac_action"}
+        | {"hvac_modes", "preset_mode", "preset_modes", "fan_mode", "fan_modes", "swing_mode"}
+    )
+    modes = "hvac_modes"
+    verbs = {Action.TURN_ON: Verb("turn_on", RUNNING, TURN_ON), Action.TURN_OFF: Verb("turn_off", OFF, TURN_OFF)}
+    # A mode or a preset brings its own temperature, so those go first.
+    dials = {
+        "mode": Choice("set_hvac_mode", "hvac_mode", among=modes),
+        "preset": Choice("set_preset_mode", "preset_mode", "preset_mode", PRESET, among="preset_modes"),
+        "temperature": Temperature("set_temperature", "temperature", "temperature", TEMPERATURE),
+        "temperature_low": Temperature("set_temperature", "target_temp_low", "target_temp_low", RANGE),
+        "temperature_high": Temperature("set_temperature", "target_temp_high", "target_temp_high", RANGE),
+        "humidity": Amount("set_humidity", "humidity", "humidity", HUMIDITY, bounds=("min_humidity", "max_humidity")),
+        "fan_mode": Choice("set_fan_mode", "fan_mode", "fan_mode", FAN_MODE, among="fan_modes"),
+    }
+    services = {
+        "toggle": Service(POWER),
+        "set_temperature": Service(takes=(*TEMPERATURES, "mode")),
+        **dict.fromkeys(("set_swing_mode", "set_swing_horizontal_mode"), Service()),
+    }
+
+    def actions(self, entity: Entity) -> list[Action]:
+        own = super().actions(entity)
+        return own if Action.TURN_OFF in own or "off" not in entity.options(self.modes) else [*own, Action.TURN_OFF]
+
+    def spell(self, entity: Entity, action: Action, values: Values) -> Command:
+        if action is Action.TURN_OFF and not entity.supports(TURN_OFF):
+            action, values = Action.SET, {"mode": "off"}
+        if any(end in values for end in _ENDS):
+            values = self._whole_range(entity, values)
+        return super().spell(entity, action, values)
+
+    def _whole_range(self, entity: Entity, values: Values) -> Values:
+        """The hub takes both ends or neither, so the one that is not given stays as it is."""
+        if "temperature" in values:
+            raise InvalidArgument("Give a temperature, or temperature_low and temperature_high, not both.")
+        known = {**self.reading(entity), **values}
+        if any(end not in known for end in _ENDS):
+            raise InvalidArgument(f"{entity.id} has no range now, so give both temperature_low and temperature_high.")
+        low, high = (float(known[end]) for end in _ENDS)
+        if low > high:
+            raise InvalidArgument(f"temperature_low ({low:g}) would be above temperature_high ({high:g}).")
+        return {**values, "temperature_low": low, "temperature_high": high}
+
+    def held(self, entity: Entity, state: str, attributes: Mapping[str, Json]) -> Values:
+        values = super().held(entity, state, attributes)
+        return {name: value for name, value in values.items() if name != "mode" or state in _MODES}
+
+    def scene_actions(self, state: str, values: Values) -> tuple[Action, ...]:
+        """Even with no value that the tools know, it may set the swing."""
+        return (Action.SET,)
+
+    def restore(self, before: Entity, info: HubInfo) -> tuple[Action, Values] | None:
+        found = super().restore(before, info)
+        if found and all(name in found[1] for name in TEMPERATURES):
+            unused = ("temperature",) if before.state == "heat_cool" else _ENDS
+            return found[0], {name: value for name, value in found[1].items() if name not in unused}
+        return found
+
+
+TYPE = Climate()

@@ -1,0 +1,94 @@
+"""Covers. One is a blind only when both its own class and the owner's override say so; any other is a gate."""
+
+from collections.abc import Mapping
+
+from ambient_bridge.home.actions import UNKNOWN_VALUE, Action, Values
+from ambient_bridge.home.changes import Change, Command
+from ambient_bridge.home.devices.controllable import Service, Verb
+from ambient_bridge.home.devices.dials import Amount
+from ambient_bridge.home.devices.travelling import (
+    AT_REST,
+    CLOSE,
+    CLOSED,
+    EITHER_WAY,
+    OPEN,
+    OPENED,
+    SET_POSITION,
+    STOP,
+    Travelling,
+)
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.registries import HubInfo
+from ambient_bridge.redaction import Json
+
+OPEN_TILT, CLOSE_TILT, STOP_TILT, SET_TILT = 16, 32, 64, 128
+BLIND_CLASSES = frozenset({"awning", "blind", "curtain", "shade", "shutter"})
+_TILT_VERBS: Mapping[Action, tuple[str, int]] = {
+    Action.OPEN: ("open_cover_tilt", OPEN_TILT),
+    Action.CLOSE: ("close_cover_tilt", CLOSE_TILT),
+    Action.STOP: ("stop_cover_tilt", STOP_TILT),
+}
+
+
+class Cover(Travelling):
+    domains = ("cover",)
+    kind = Kind.GATE
+    attributes = frozenset({"current_position", "current_tilt_position"})
+    verbs = {
+        Action.OPEN: Verb("open_cover", OPENED, OPEN | SET_POSITION),
+        Action.CLOSE: Verb("close_cover", CLOSED, CLOSE | SET_POSITION),
+        Action.STOP: Verb("stop_cover", AT_REST, STOP),
+    }
+    dials = {
+        "position": Amount("set_cover_position", "position", "current_position", SET_POSITION, tolerance=2),
+        "tilt": Amount("set_cover_tilt_position", "tilt_position", "current_tilt_position", SET_TILT, tolerance=2),
+    }
+    services = {
+        "toggle": Service((*EITHER_WAY, Action.STOP)),
+        "open_cover_tilt": Service(sets={"tilt": 100.0}),
+        "close_cover_tilt": Service(sets={"tilt": 0.0}),
+        "toggle_cover_tilt": Service(sets={"tilt": UNKNOWN_VALUE}),
+        "stop_cover_tilt": Service((Action.STOP,)),
+    }
+
+    def kind_of(self, domain: str, device_class: str | None, original_device_class: str | None) -> Kind:
+        return Kind.BLIND if {device_class, original_device_class} <= BLIND_CLASSES else Kind.GATE
+
+    def actions(self, entity: Entity) -> list[Action]:
+        if _only_tilts(entity):
+            return [action for action, (_, feature) in _TILT_VERBS.items() if entity.supports(feature)]
+        return super().actions(entity)
+
+    def spell(self, entity: Entity, action: Action, values: Values) -> Command:
+        if values or not _only_tilts(entity):
+            return super().spell(entity, action, values)
+        service = _TILT_VERBS[action][0]
+        change = self.change(entity, action, self.services[service].sets)
+        return Command(change, (self.move(entity, service, {}, change.goal),))
+
+    def towards(
+        self, entity: Entity, state: str | None, attributes: Mapping[str, Json], info: HubInfo
+    ) -> tuple[Change, ...]:
+        """The position beats the state, and the state decides for whichever of position and tilt is not held."""
+        if state not in self.states:
+            return super().towards(entity, state, attributes, info)
+        way = self.states[state]
+        end = 100.0 if way is Action.OPEN else 0.0
+        values = dict(self.held(entity, state, attributes))
+        if values.get("position") not in (0, 100) and not entity.supports(SET_POSITION):
+            values.pop("position", None)
+        tilts = entity.supports(OPEN_TILT | CLOSE_TILT | SET_TILT)
+        if values.get("tilt") not in (0, 100) and not entity.supports(SET_TILT):
+            values.pop("tilt", None)
+        if not tilts and "position" not in values:
+            return tuple(self.changes(entity, way, {}))
+        position: Values = {} if _only_tilts(entity) else {"position": values.get("position", end)}
+        return tuple(self.changes(entity, way, {**position, **({"tilt": values.get("tilt", end)} if tilts else {})}))
+
+
+def _only_tilts(entity: Entity) -> bool:
+    return not entity.supports(OPEN | CLOSE | SET_POSITION) and entity.supports(OPEN_TILT | CLOSE_TILT | SET_TILT)
+
+
+TYPE = Cover()

@@ -1,0 +1,63 @@
+"""Fans. Setting a speed or a preset turns one on, and a speed of 0 turns it off."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.actions import Action, Value, Values
+from ambient_bridge.home.changes import Move
+from ambient_bridge.home.devices.controllable import Service, Verb, steps
+from ambient_bridge.home.devices.dials import Amount, Choice
+from ambient_bridge.home.devices.powered import OFF, ON, POWER, Powered
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+
+SET_SPEED, PRESET, TURN_OFF, TURN_ON = 1, 8, 16, 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class Speed(Amount):
+    def now(self, entity: Entity) -> Value | None:
+        return 0.0 if entity.state == "off" else super().now(entity)
+
+    def shows(self, entity: Entity, wanted: Value) -> bool:
+        """A fan with few speeds takes the next one up."""
+        step = entity.number("percentage_step") or 1
+        return super().shows(entity, wanted) or super().shows(entity, math.ceil(float(wanted) / step - 0.01) * step)
+
+
+class Fan(Powered):
+    domains = ("fan",)
+    kind = Kind.FAN
+    attributes = frozenset({"percentage", "percentage_step", "preset_mode", "preset_modes", "oscillating", "direction"})
+    verbs = {Action.TURN_ON: Verb("turn_on", ON, TURN_ON), Action.TURN_OFF: Verb("turn_off", OFF, TURN_OFF)}
+    dials = {
+        "speed_percent": Speed("set_percentage", "percentage", "percentage", SET_SPEED, tolerance=1),
+        "preset": Choice("set_preset_mode", "preset_mode", "preset_mode", SET_SPEED | PRESET, among="preset_modes"),
+    }
+    services = {
+        "turn_on": Service((Action.TURN_ON,), tuple(dials)),
+        "toggle": Service(POWER),
+        **dict.fromkeys(("increase_speed", "decrease_speed"), steps("speed_percent")),
+        **dict.fromkeys(("oscillate", "set_direction"), Service()),
+    }
+    off_at = ("speed_percent", 0)
+    waking = frozenset(dials)
+
+    def moves(self, entity: Entity, action: Action, values: Values) -> Iterable[Move]:
+        if len(values) > 1:
+            raise InvalidArgument("A fan follows a speed_percent or a preset, not both.")
+        if self.turns_off(values) and entity.supports(TURN_OFF):
+            return super().moves(entity, Action.TURN_OFF, {})
+        if values and entity.state != "on" and entity.supports(TURN_ON) and not self.turns_off(values):
+            return (self.move(entity, "turn_on", self.data(values), self.goal(entity, Action.TURN_ON, values)),)
+        return super().moves(entity, Action.SET if values else action, values)
+
+    def reading(self, entity: Entity) -> Values:
+        """A preset decides the speed."""
+        values = super().reading(entity)
+        return {"preset": values["preset"]} if "preset" in values and entity.state == "on" else values
+
+
+TYPE = Fan()

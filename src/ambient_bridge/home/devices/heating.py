@@ -1,0 +1,38 @@
+"""What thermostats and water heaters have in common: the state is the mode, and the mode `off` is off."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import ClassVar
+
+from ambient_bridge.home.actions import UNKNOWN_VALUE, Action, Values
+from ambient_bridge.home.changes import Change, Move
+from ambient_bridge.home.devices.goals import out_of_state
+from ambient_bridge.home.devices.powered import Powered
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.registries import HubInfo
+
+RUNNING = out_of_state("off")
+
+
+class Heating(Powered):
+    modes: ClassVar[str]
+    """The attribute that lists them."""
+    states: ClassVar[Mapping[str, Action]] = {}
+    off_at = ("mode", "off")
+    waking = frozenset({"mode"})
+
+    def moves(self, entity: Entity, action: Action, values: Values) -> Iterable[Move]:
+        return super().moves(entity, Action.SET if "mode" in values else action, values)
+
+    def change(self, entity: Entity, action: Action, values: Values) -> Change:
+        modes = [mode for mode in entity.options(self.modes) if mode != "off"]
+        if action is not Action.TURN_ON or "mode" in values or not modes:
+            return super().change(entity, action, values)
+        # The device picks the mode, and a limit on modes must still hold.
+        picked = super().change(entity, action, {**values, "mode": modes[0] if len(modes) == 1 else UNKNOWN_VALUE})
+        return replace(picked, goal=self.goal(entity, action, values))
+
+    def restore(self, before: Entity, info: HubInfo) -> tuple[Action, Values] | None:
+        if before.state == "off" and "off" not in before.options(self.modes):
+            return Action.TURN_OFF, {}
+        return super().restore(before, info)

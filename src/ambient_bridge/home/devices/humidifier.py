@@ -1,0 +1,22 @@
+"""Humidifiers and dehumidifiers."""
+
+from ambient_bridge.home.devices.dials import Amount, Choice
+from ambient_bridge.home.devices.powered import Powered
+from ambient_bridge.home.kinds import Kind
+
+MODES = 1
+
+
+class Humidifier(Powered):
+    domains = ("humidifier",)
+    kind = Kind.HUMIDIFIER
+    attributes = frozenset(
+        {"current_humidity", "humidity", "min_humidity", "max_humidity", "mode", "available_modes", "action"}
+    )
+    dials = {
+        "mode": Choice("set_mode", "mode", "mode", MODES, among="available_modes"),
+        "humidity": Amount("set_humidity", "humidity", "humidity", bounds=("min_humidity", "max_humidity")),
+    }
+
+
+TYPE = Humidifier()

@@ -1,0 +1,13 @@
+"""A helper that is on or off."""
+
+from ambient_bridge.home.devices.powered import Powered
+from ambient_bridge.home.kinds import Kind
+
+
+class InputBoolean(Powered):
+    domains = ("input_boolean",)
+    kind = Kind.HELPER
+    pulses = True
+
+
+TYPE = InputBoolean()

@@ -1,0 +1,46 @@
+"""Locks. `open` also draws the latch."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ambient_bridge.home.actions import Action, Values
+from ambient_bridge.home.changes import Change, Goal, Move
+from ambient_bridge.home.devices.controllable import Controllable, Verb
+from ambient_bridge.home.devices.goals import in_state
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.registries import HubInfo
+from ambient_bridge.redaction import Json
+
+OPEN = 1
+
+
+class Lock(Controllable):
+    domains = ("lock",)
+    kind = Kind.LOCK
+    attributes = frozenset({"code_format"})
+    verbs = {
+        Action.LOCK: Verb("lock", in_state("locked", underway=["locking"], failed=["jammed"])),
+        Action.UNLOCK: Verb("unlock", in_state("unlocked", "open", underway=["unlocking"], failed=["jammed"])),
+        Action.OPEN: Verb("open", in_state("open", underway=["opening", "unlocking"], failed=["jammed"]), OPEN),
+    }
+    states = {
+        **dict.fromkeys(("locked", "locking"), Action.LOCK),
+        **dict.fromkeys(("unlocked", "unlocking"), Action.UNLOCK),
+        **dict.fromkeys(("open", "opening"), Action.OPEN),
+    }
+
+    def change(self, entity: Entity, action: Action, values: Values) -> Change:
+        change = super().change(entity, action, values)
+        return replace(change, implies=frozenset({Action.UNLOCK})) if action is Action.OPEN else change
+
+    def move(self, entity: Entity, service: str, data: Mapping[str, Json], goal: Goal | None) -> Move:
+        return replace(super().move(entity, service, data, goal), needs_code=bool(entity.text("code_format")))
+
+    def restore(self, before: Entity, info: HubInfo) -> tuple[Action, Values] | None:
+        """Drawing the latch is an event, not a state to go back to."""
+        action = self.states.get(before.state)
+        return None if action is None else (Action.UNLOCK if action is Action.OPEN else action, {})
+
+
+TYPE = Lock()

@@ -1,0 +1,123 @@
+"""Speakers, televisions and other players."""
+
+from collections.abc import Iterable, Mapping
+
+from ambient_bridge.home.actions import Action, Values
+from ambient_bridge.home.changes import Change, Goal, Move
+from ambient_bridge.home.devices.controllable import Service, Verb, steps
+from ambient_bridge.home.devices.dials import Amount, Choice
+from ambient_bridge.home.devices.goals import in_state, out_of_state
+from ambient_bridge.home.devices.powered import POWER, Powered
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.registries import HubInfo
+from ambient_bridge.redaction import Json
+
+PAUSE, VOLUME, MUTE, PREVIOUS, NEXT, TURN_ON, TURN_OFF, SOURCE, STOP, PLAY = (
+    1,
+    4,
+    8,
+    16,
+    32,
+    128,
+    256,
+    2048,
+    4096,
+    16384,
+)
+_MUTED = "is_volume_muted"
+_MUTING = (Action.MUTE, Action.UNMUTE)
+
+
+def _muting(muted: bool) -> Verb:
+    return Verb("volume_mute", Goal(lambda entity: entity.attributes.get(_MUTED) is muted), MUTE, {_MUTED: muted})
+
+
+class MediaPlayer(Powered):
+    domains = ("media_player",)
+    kind = Kind.MEDIA
+    attributes = frozenset(
+        {"volume_level", _MUTED, "source", "source_list", "sound_mode", "app_name", "shuffle", "repeat"}
+        | {"media_content_type", "media_title", "media_artist", "media_album_name", "media_series_title"}
+        | {"media_season", "media_episode", "media_channel", "media_track", "media_duration"}
+    )
+    verbs = {
+        Action.TURN_ON: Verb("turn_on", out_of_state("off", "standby"), TURN_ON),
+        Action.TURN_OFF: Verb("turn_off", in_state("off", "standby"), TURN_OFF),
+        Action.PLAY: Verb("media_play", in_state("playing", underway=["buffering"]), PLAY),
+        Action.PAUSE: Verb("media_pause", in_state("paused", "idle", "off", "standby"), PAUSE),
+        Action.STOP: Verb("media_stop", out_of_state("playing", "buffering", "paused"), STOP),
+        Action.NEXT: Verb("media_next_track", feature=NEXT),
+        Action.PREVIOUS: Verb("media_previous_track", feature=PREVIOUS),
+        Action.MUTE: _muting(True),
+        Action.UNMUTE: _muting(False),
+    }
+    dials = {
+        "source": Choice("select_source", "source", "source", SOURCE, among="source_list"),
+        "volume_percent": Amount(
+            "volume_set", "volume_level", "volume_level", VOLUME, scale=0.01, whole=False, tolerance=0.9
+        ),
+    }
+    with_values = frozenset({Action.TURN_ON, Action.PLAY})
+    services = {
+        "toggle": Service(POWER),
+        "media_play_pause": Service((Action.PLAY, Action.PAUSE)),
+        "play_media": Service((Action.PLAY,)),
+        **dict.fromkeys(("volume_up", "volume_down"), steps("volume_percent")),
+        **dict.fromkeys(("media_seek", "select_sound_mode", "clear_playlist", "shuffle_set", "repeat_set"), Service()),
+        "unjoin": Service(),
+        # `join` is left unknown: it reaches players that are not its target.
+    }
+    reads = frozenset({"browse_media", "search_media"})
+    states = {
+        **dict.fromkeys(("playing", "buffering"), Action.PLAY),
+        "paused": Action.PAUSE,
+        "idle": Action.STOP,
+        "on": Action.TURN_ON,
+        "off": Action.TURN_OFF,
+    }
+
+    def moves(self, entity: Entity, action: Action, values: Values) -> Iterable[Move]:
+        moves = list(super().moves(entity, action, values))
+        # The volume goes down before the music starts.
+        return [*moves[1:], moves[0]] if action is Action.PLAY else moves
+
+    def goal(self, entity: Entity, action: Action, values: Values) -> Goal | None:
+        if action in (Action.NEXT, Action.PREVIOUS) and any(_track(entity)):
+            skipped = Goal(lambda now: any(_track(now)) and _track(now) != _track(entity))
+            return None if entity.attributes.get("assumed_state") else skipped
+        return super().goal(entity, action, values)
+
+    def interpret(
+        self, entity: Entity, service: str, data: Mapping[str, Json], info: HubInfo
+    ) -> tuple[Change, ...] | None:
+        if service == "volume_mute" and isinstance(data.get(_MUTED), bool) and len(data) == 1:
+            return self._mutes(entity, data[_MUTED])
+        return super().interpret(entity, service, data, info)
+
+    def towards(
+        self, entity: Entity, state: str | None, attributes: Mapping[str, Json], info: HubInfo
+    ) -> tuple[Change, ...]:
+        """A scene turns the player on, sets its dials, loads what it holds, and then plays, pauses or stops."""
+        if state is None:
+            return (*super().towards(entity, None, {}, info), *map(Change, _MUTING))
+        if state == "off":
+            return (self.change(entity, Action.TURN_OFF, {}),)
+        values = self.held(entity, state, attributes)
+        last = self.states.get(state)
+        changes = [self.change(entity, Action.TURN_ON, {})] if last and entity.supports(TURN_ON) else []
+        changes += [self.change(entity, Action.SET, values)] if values or "sound_mode" in attributes else []
+        changes += self._mutes(entity, attributes[_MUTED]) if _MUTED in attributes else ()
+        changes += [Change(Action.PLAY)] if "media_content_id" in attributes and last is not Action.PLAY else []
+        return (*changes, *([self.change(entity, last, {})] if last and last is not Action.TURN_ON else []))
+
+    def _mutes(self, entity: Entity, muted: Json) -> tuple[Change, ...]:
+        ways = (Action.MUTE if muted else Action.UNMUTE,) if isinstance(muted, bool) else _MUTING
+        return tuple(self.change(entity, way, {}) for way in ways)
+
+
+def _track(entity: Entity) -> tuple[Json, ...]:
+    return tuple(entity.attributes.get(f"media_{part}") for part in ("title", "track", "episode", "channel"))
+
+
+TYPE = MediaPlayer()

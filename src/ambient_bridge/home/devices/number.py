@@ -1,0 +1,29 @@
+"""Numbers, as helpers and on devices."""
+
+from dataclasses import dataclass
+
+from ambient_bridge.home.devices.controllable import steps
+from ambient_bridge.home.devices.dials import Amount
+from ambient_bridge.home.devices.variable import Variable
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.registries import HubInfo
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quantity(Amount):
+    def unit_of(self, entity: Entity, info: HubInfo) -> str | None:
+        return entity.unit
+
+    def slack(self, entity: Entity, wanted: float) -> float:
+        """A device rounds to its nearest step. A helper keeps what it is given."""
+        return (entity.number("step") or 0) * 0.49 if entity.domain == "number" else 0
+
+
+class Number(Variable):
+    domains = ("number", "input_number")
+    attributes = frozenset({"min", "max", "step"})
+    dials = {"value": Quantity("set_value", "value", bounds=("min", "max"), usual=(None, None), whole=False)}
+    services = dict.fromkeys(("increment", "decrement"), steps("value"))
+
+
+TYPE = Number()

@@ -1,0 +1,14 @@
+"""A weekly schedule, on inside its blocks."""
+
+from ambient_bridge.home.devices.base import DeviceType
+from ambient_bridge.home.kinds import Kind
+
+
+class Schedule(DeviceType):
+    domains = ("schedule",)
+    kind = Kind.OTHER
+    attributes = frozenset({"next_event"})
+    reads = frozenset({"get_schedule"})
+
+
+TYPE = Schedule()

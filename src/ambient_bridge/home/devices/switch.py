@@ -1,0 +1,13 @@
+"""Switches and plugs."""
+
+from ambient_bridge.home.devices.powered import Powered
+from ambient_bridge.home.kinds import Kind
+
+
+class Switch(Powered):
+    domains = ("switch",)
+    kind = Kind.SWITCH
+    pulses = True
+
+
+TYPE = Switch()

@@ -1,0 +1,44 @@
+"""Texts, as helpers and on devices. A password field is never set: the request would put it on record."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.actions import UNKNOWN_VALUE, Action, Value, Values
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.devices.base import Accepts
+from ambient_bridge.home.devices.dials import Dial, is_template
+from ambient_bridge.home.devices.variable import Variable
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.redaction import REDACTED
+
+
+@dataclass(frozen=True)
+class Words(Dial):
+    def fitted(self, entity: Entity) -> bool:
+        return entity.text("mode") != "password"
+
+    def checked(self, entity: Entity, name: str, asked: Value, accepts: Accepts) -> Value:
+        text = str(asked)
+        shortest, longest = entity.number("min") or 0, entity.number("max") or 255
+        if not shortest <= len(text) <= longest:
+            raise InvalidArgument(f"{entity.id} takes {shortest:g} to {longest:g} characters, not {len(text)}.")
+        if REDACTED in text:
+            raise InvalidArgument(f"The text holds {REDACTED}, which would overwrite the secret that it stands for.")
+        if is_template(text):
+            raise InvalidArgument("The text holds a template. The bridge sends only plain text.")
+        return text
+
+
+class Text(Variable):
+    domains = ("text", "input_text")
+    attributes = frozenset({"min", "max", "mode"})
+    dials = {"value": Words("set_value", "value")}
+
+    def changes(self, entity: Entity, action: Action, values: Values) -> Iterable[Change]:
+        return super().changes(
+            entity, action, values if self.dials["value"].fitted(entity) else {"value": UNKNOWN_VALUE}
+        )
+
+
+TYPE = Text()

@@ -1,0 +1,83 @@
+"""What covers and valves have in common: they travel between closed and open.
+
+Whatever is not certain to lower one is `open`. Position 0 is `close` and position 100 is `open`, exactly.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import ClassVar
+
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.actions import Action, Values
+from ambient_bridge.home.changes import Change, Command, Goal, Move
+from ambient_bridge.home.devices.controllable import Controllable
+from ambient_bridge.home.devices.goals import in_state
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.registries import HubInfo
+
+OPEN, CLOSE, SET_POSITION, STOP = 1, 2, 4, 8
+EITHER_WAY = (Action.OPEN, Action.CLOSE)
+OPENED, CLOSED = in_state("open", underway=["opening"]), in_state("closed", underway=["closing"])
+AT_REST = in_state("open", "closed")
+_MOVING = frozenset({"opening", "closing"})
+_ENDS = {Action.OPEN: 100.0, Action.CLOSE: 0.0}
+
+
+class Travelling(Controllable):
+    with_values = frozenset(EITHER_WAY)
+    states: ClassVar[Mapping[str, Action]] = {
+        **dict.fromkeys(("open", "opening"), Action.OPEN),
+        **dict.fromkeys(("closed", "closing"), Action.CLOSE),
+    }
+
+    def actions(self, entity: Entity) -> list[Action]:
+        own = super().actions(entity)
+        return own + ([Action.TOGGLE] if all(action in own for action in EITHER_WAY) else [])
+
+    def command(self, entity: Entity, action: Action, values: Values, info: HubInfo) -> Command:
+        if values.get("relative") and action in EITHER_WAY:
+            raise InvalidArgument(
+                f"A step with {action} could go either way.", "Use `set`, with a negative step to lower."
+            )
+        return super().command(entity, action, values, info)
+
+    def toggled(self, entity: Entity) -> Action:
+        return Action.OPEN if entity.state in ("closed", "closing") else Action.CLOSE
+
+    def moves(self, entity: Entity, action: Action, values: Values) -> Iterable[Move]:
+        if values:
+            return super().moves(entity, Action.SET, values)
+        if action in _ENDS and not entity.supports(OPEN if action is Action.OPEN else CLOSE):
+            return super().moves(entity, Action.SET, {"position": _ENDS[action]})
+        return (self.move(entity, self.verbs[action].service, {}, self.change(entity, action, {}).goal),)
+
+    def change(self, entity: Entity, action: Action, values: Values) -> Change:
+        if values:
+            sure = entity.state not in _MOVING and not entity.attributes.get("assumed_state")
+            now = self.reading(entity) if sure else {}
+            lowers = all(value == 0 or float(value) < float(now.get(name, 0)) for name, value in values.items())
+            action = Action.CLOSE if lowers else Action.OPEN
+        return self._going(entity, action, values)
+
+    def changes(self, entity: Entity, action: Action, values: Values) -> Iterable[Change]:
+        if not values:
+            return (self._going(entity, action, values),)
+        ways = [way for way, end in _ENDS.items() if all(value == end for value in values.values())]
+        return (self._going(entity, way, values) for way in ways or EITHER_WAY)
+
+    def _going(self, entity: Entity, action: Action, values: Values) -> Change:
+        if not values and action in _ENDS and entity.supports(SET_POSITION):
+            values = {"position": _ENDS[action]}
+        plain = not values or values == {"position": _ENDS.get(action)}
+        same_as = frozenset(() if plain else {Action.SET})
+        return Change(action, values, same_as, goal=self.goal(entity, Action.SET if values else action, values))
+
+    def goal(self, entity: Entity, action: Action, values: Values) -> Goal | None:
+        if action is Action.SET and "position" not in self.reading(entity):
+            # One that does not report its position can still be seen to reach an end.
+            action = next((way for way, end in _ENDS.items() if values == {"position": end}), action)
+            values = values if action is Action.SET else {}
+        goal = super().goal(entity, action, values)
+        if goal is None or not values:
+            return goal
+        return replace(goal, reached=lambda now: now.state not in _MOVING and goal.reached(now), underway=_MOVING)

@@ -1,0 +1,37 @@
+"""Robot vacuums. `fan_mode` is the suction."""
+
+from ambient_bridge.home.actions import Action, Values
+from ambient_bridge.home.devices.controllable import Controllable, Service, Verb
+from ambient_bridge.home.devices.dials import Choice
+from ambient_bridge.home.devices.goals import in_state
+from ambient_bridge.home.kinds import Kind
+
+PAUSE, STOP, RETURN_HOME, FAN_SPEED, START = 4, 8, 16, 32, 8192
+
+
+class Vacuum(Controllable):
+    domains = ("vacuum",)
+    kind = Kind.VACUUM
+    attributes = frozenset({"fan_speed", "fan_speed_list", "battery_level"})
+    verbs = {
+        Action.START: Verb("start", in_state("cleaning", failed=["error"]), START),
+        Action.PAUSE: Verb("pause", in_state("paused", "idle", "docked"), PAUSE),
+        Action.STOP: Verb("stop", in_state("idle", "paused", "docked"), STOP),
+        Action.DOCK: Verb("return_to_base", in_state("docked", underway=["returning"], failed=["error"]), RETURN_HOME),
+    }
+    dials = {"fan_mode": Choice("set_fan_speed", "fan_speed", "fan_speed", FAN_SPEED, among="fan_speed_list")}
+    with_values = frozenset({Action.START})
+    # `send_command` is left unknown: it carries anything that the maker's protocol has.
+    services = {**dict.fromkeys(("clean_spot", "clean_area"), Service((Action.START,))), "locate": Service()}
+    states = {
+        "cleaning": Action.START,
+        "paused": Action.PAUSE,
+        "idle": Action.STOP,
+        **dict.fromkeys(("docked", "returning"), Action.DOCK),
+    }
+
+    def scene_actions(self, state: str, values: Values) -> tuple[Action, ...]:
+        return (self.states[state], *([Action.SET] if values else [])) if state in self.states else ()
+
+
+TYPE = Vacuum()

@@ -1,0 +1,58 @@
+"""Turn the values of a request into absolute ones, in the home's units, that this device takes."""
+
+from collections.abc import Mapping
+
+from ambient_bridge.errors import InvalidArgument, Unsupported
+from ambient_bridge.home.actions import TEMPERATURES, Value, Values
+from ambient_bridge.home.devices.base import Accepts
+from ambient_bridge.home.devices.dials import Amount, Dial, as_number
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.registries import HubInfo
+
+_QUALIFIERS = ("relative", "temperature_unit")
+
+
+def absolute(entity: Entity, asked: Values, dials: Mapping[str, Dial], info: HubInfo) -> Values:
+    given = {name: value for name, value in asked.items() if name not in _QUALIFIERS}
+    offered = {name: accepts for name, dial in dials.items() if (accepts := dial.accepts(entity, info))}
+    if refused := [name for name in given if name not in offered]:
+        hint = f"It takes: {', '.join(offered)}." if offered else "It takes no values."
+        raise Unsupported(f"{entity.id} has no {' or '.join(refused)} to set.", hint)
+    relative = bool(asked.get("relative"))
+    if relative and not any(isinstance(dials[name], Amount) for name in given):
+        raise InvalidArgument(f"`relative` needs a number to step, and none was given for {entity.id}.")
+    values: dict[str, Value] = {}
+    for name, value in given.items():
+        dial, accepts = dials[name], offered[name]
+        if isinstance(dial, Amount) and (number := as_number(value)) is not None:
+            number = _converted(number, asked.get("temperature_unit"), accepts.unit, step=relative)
+            value = _stepped(entity, name, dial.now(entity), number, accepts) if relative else number
+        values[name] = dial.checked(entity, name, value, accepts)
+    return with_unit(values, info)
+
+
+def with_unit(values: Values, info: HubInfo) -> Values:
+    if any(name in values for name in TEMPERATURES):
+        return {**values, "temperature_unit": info.temperature_unit}
+    return values
+
+
+def _converted(number: float, given: Value | None, wanted: str | None, *, step: bool) -> float:
+    offset = 0 if step else 32
+    if (given, wanted) == ("C", "°F"):
+        return round(number * 9 / 5 + offset, 2)
+    if (given, wanted) == ("F", "°C"):
+        return round((number - offset) * 5 / 9, 2)
+    return number
+
+
+def _stepped(entity: Entity, name: str, now: Value | None, step: float, accepts: Accepts) -> float:
+    if now is None:
+        raise InvalidArgument(
+            f"{entity.id} does not report its {name} now, so there is nothing to step from.",
+            "Give the value itself, without `relative`.",
+        )
+    number = round(float(now) + step, 6)
+    if accepts.minimum is not None:
+        number = max(number, accepts.minimum)
+    return number if accepts.maximum is None else min(number, accepts.maximum)
