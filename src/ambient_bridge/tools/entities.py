@@ -1,23 +1,90 @@
-"""Tools that find entities and read one."""
+"""Tools that find entities, and that read one entity or device."""
 
-from ambient_bridge.contract.arguments import Arguments, EntityName
-from ambient_bridge.tools.tool import Call, read_tool
+from collections.abc import Collection
+
+from ambient_bridge.contract.answers import Answer, Paged
+from ambient_bridge.contract.arguments import Arguments, EntityName, Name
+from ambient_bridge.control.targets import leaves, tool_for
+from ambient_bridge.errors import HubError
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.devices.table import device_type
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.hub.images import IMAGE_DOMAINS, still
+from ambient_bridge.tools.tool import Call, Picture, read_tool
+from ambient_bridge.views.device import DeviceDetail, device_detail, find_device
 from ambient_bridge.views.entity import EntityDetail, entity_detail
 from ambient_bridge.views.search import Entities, Search, search
+from ambient_bridge.views.selection import entity_of
+from ambient_bridge.views.waiting import Condition, Waited, wait_for
+
+_OTHER_TOOLS = {Kind.TODO: "ha_edit_todo", Kind.NOTIFICATION: "ha_send_notification"}
 
 
 class OneEntity(Arguments):
     entity_id: EntityName
 
 
+class OneDevice(Paged):
+    device: Name
+
+
+class ImageFacts(Answer):
+    entity_id: str
+    name: str
+    media_type: str
+    bytes: int
+
+
 @read_tool("Get an entity")
 async def ha_get_entity(call: Call, asked: OneEntity) -> EntityDetail:
     """One entity's state, place and attributes, the actions and values it takes, and whether you may use each."""
     home = await call.home()
-    return entity_detail(home, home.entity(asked.entity_id), {})
+    entity = home.entity(asked.entity_id)
+    verdicts = await call.bridge.pipeline.verdicts(call.caller, entity)
+    return entity_detail(home, entity, verdicts, _tools(home, entity, verdicts))
 
 
 @read_tool("Search entities")
 async def ha_search_entities(call: Call, asked: Search) -> Entities:
     """Find entities and their current states, best match first. Takes any language and typos; filters combine."""
     return search(await call.home(), asked)
+
+
+@read_tool("Get a device")
+async def ha_get_device(call: Call, asked: OneDevice) -> DeviceDetail:
+    """A device's maker, model, firmware, integration, battery, signal and entities. Name it or one of its entities."""
+    home = await call.home()
+    return device_detail(home, find_device(home, asked.device), asked)
+
+
+@read_tool("Get an image")
+async def ha_get_image(call: Call, asked: OneEntity) -> ImageFacts:
+    """A still from a camera, or the picture of an image entity such as a map."""
+    home = await call.home()
+    entity = entity_of(home, asked.entity_id, *IMAGE_DOMAINS)
+    if not entity.available:
+        raise HubError(f"{entity.id} is unavailable.")
+    image = await still(call.bridge.hub, entity)
+    call.picture = Picture(image.content, image.media_type)
+    return ImageFacts(
+        entity_id=entity.id, name=home.conceal(entity.name), media_type=image.media_type, bytes=len(image.content)
+    )
+
+
+@read_tool("Wait for a state")
+async def ha_wait_for(call: Call, asked: Condition) -> Waited:
+    """Wait until an entity has a state, or a value above or below a number. met is false if time ran out."""
+    return await wait_for(call.home, asked)
+
+
+def _tools(home: VisibleHome, entity: Entity, judged: Collection[Action]) -> dict[Action, str]:
+    """The tool for each action. In a group, that of the first member which takes it."""
+    tools: dict[Action, str] = {}
+    for member, _ in leaves(home, entity):
+        kind = home.kind_of(member)
+        for action in device_type(member.domain).offers(member, home.whole.info).actions:
+            if action in judged and (tool := tool_for(kind) or _OTHER_TOOLS.get(kind)):
+                tools.setdefault(action, tool)
+    return tools

@@ -8,23 +8,18 @@ from ambient_bridge.home.devices.base import Accepts, Offer
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.kinds import GUARDED, ROUTINES, Kind
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.redaction import Json
 from ambient_bridge.views.rows import EntityRow, entity_row, first_few
 
 _MOST_MEMBERS = 100
 _SAID_ELSEWHERE = frozenset({"unit_of_measurement", "supported_features"})
-_TOOLS: Mapping[Kind, str] = (
-    dict.fromkeys(GUARDED, "ha_control_access")
-    | dict.fromkeys(ROUTINES, "ha_run_routine")
-    | {Kind.TODO: "ha_edit_todo", Kind.NOTIFICATION: "ha_send_notification"}
-)
 
 
 class ActionRow(Answer):
     action: str
-    decision: Decision | None = None
+    decision: Decision
+    tool: str | None = None
 
 
 class ValueRow(Answer):
@@ -51,11 +46,14 @@ class EntityDetail(EntityRow):
     values: list[ValueRow]
 
 
-def entity_detail(home: VisibleHome, entity: Entity, verdicts: Mapping[Action, Decision]) -> EntityDetail:
+def entity_detail(
+    home: VisibleHome, entity: Entity, verdicts: Mapping[Action, Decision], tools: Mapping[Action, str]
+) -> EntityDetail:
+    """An action names its tool only where that is not the entity's, as in a group of lights and locks."""
     whole = home.whole
     offer = device_type(entity.domain).offers(entity, whole.info)
     floor, device = whole.floors.get(entity.floor_id or ""), whole.devices.get(entity.device_id or "")
-    actions = verdicts or offer.actions
+    tool = min(tools.values(), default=None)
     return EntityDetail(
         **vars(entity_row(home, entity)),
         available=entity.available,
@@ -68,8 +66,11 @@ def entity_detail(home: VisibleHome, entity: Entity, verdicts: Mapping[Action, D
         last_changed=whole.stamp(entity.changed_at),
         attributes=_attributes(home, entity, offer),
         members=first_few(home.members(entity), _MOST_MEMBERS, lambda member: member.id),
-        tool=_TOOLS.get(home.kind_of(entity), "ha_control") if actions else None,
-        actions=[ActionRow(action=action, decision=verdicts.get(action)) for action in actions],
+        tool=tool,
+        actions=[
+            ActionRow(action=action, decision=verdicts[action], tool=None if its == tool else its)
+            for action, its in tools.items()
+        ],
         values=[_value_row(home, name, accepts) for name, accepts in offer.values.items()],
     )
 

@@ -1,5 +1,6 @@
 """How an entity appears in a list, and how a list inside a summary is kept short."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -37,12 +38,21 @@ def reading(home: VisibleHome, entity: Entity) -> str:
 
 
 def titled(home: VisibleHome, entity: Entity) -> str:
-    """`Name [Area]`, which every tool takes in place of an ID. An area that the name holds is not repeated."""
+    """`Name [Area]`, which every tool takes in place of an ID. An area that starts the name is not repeated."""
     name, area = home.conceal(entity.name), home.area_name(entity)
-    return f"{name} [{area}]" if area and area.casefold() not in name.casefold() else name
+    return f"{name} [{area}]" if area and not name.casefold().startswith(area.casefold()) else name
 
 
 def first_few(items: Sequence[T], most: int, line: Callable[[T], str]) -> list[str]:
     """A line for each of the first `most`, and a last one that counts the rest."""
     rest = len(items) - most
     return [line(item) for item in items[:most]] + ([f"and {rest} more"] if rest > 0 else [])
+
+
+def numeric(entity: Entity) -> float | None:
+    """Its state, if that is a finite number."""
+    try:
+        value = float(entity.state)
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None

@@ -12,9 +12,7 @@ from ambient_bridge.views.ranking import ranked
 from ambient_bridge.views.rows import EntityRow, entity_row
 from ambient_bridge.views.selection import in_state, select
 
-_NOTHING_FOUND = (
-    "Nothing matches every word and filter. Try fewer; ha_list_areas and ha_domain_summary show what exists."
-)
+_NOTHING_FOUND = "Nothing matches every word and filter. Try fewer; ha_domain_summary shows what exists."
 
 
 class Search(Paged, Place):

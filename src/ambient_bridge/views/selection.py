@@ -1,7 +1,9 @@
 """Pick entities by domain, kind, place, label and state. Filters compose, and each works from an index."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
+from ambient_bridge.errors import Ambiguous, InvalidArgument, NotFound
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
@@ -29,16 +31,14 @@ def in_state(home: VisibleHome, ids: set[str] | None, state: str | None, availab
     """Narrow a selection by what its entities report."""
     if state is None and available is None:
         return ids
-    entities = [entity for entity in _among(home, ids) if available in (None, entity.available)]
+    entities = [
+        entity for entity in (home if ids is None else each(home, ids)) if available in (None, entity.available)
+    ]
     if state is None:
         return {entity.id for entity in entities}
     wanted = fold(state)
     spellings = {seen for seen in {entity.state for entity in entities} if fold(home.conceal(seen)) == wanted}
     return {entity.id for entity in entities if entity.state in spellings}
-
-
-def _among(home: VisibleHome, ids: set[str] | None) -> Iterable[Entity]:
-    return home if ids is None else (home.whole.entities[id] for id in ids)
 
 
 def domain_word(text: str) -> str:
@@ -52,3 +52,34 @@ def of_classes(home: VisibleHome, domain: str, *device_classes: str) -> set[str]
     for device_class in device_classes:
         found.update(in_domain & home.whole.ids("class", device_class))
     return found.difference(home.hidden)
+
+
+def singly(home: VisibleHome, entities: Iterable[Entity]) -> list[Entity]:
+    """In the order of their IDs, without the groups whose members speak for themselves."""
+    return sorted((e for e in entities if not (e.members and e.is_group and home.members(e))), key=attrgetter("id"))
+
+
+def each(home: VisibleHome, ids: Iterable[str]) -> Iterator[Entity]:
+    """The entities behind IDs known to be visible, unsorted: for a pass over thousands."""
+    return map(home.whole.entities.__getitem__, ids)
+
+
+def narrowed(ids: set[str], within: set[str] | None) -> set[str]:
+    return ids if within is None else ids & within
+
+
+def entity_of(home: VisibleHome, reference: str | None, *domains: str) -> Entity:
+    """The entity that is named, which must be of these domains; with none named, the only one that there is."""
+    noun = " or ".join(domains)
+    if reference:
+        entity = home.entity(reference, domains=domains)
+        if entity.domain not in domains:
+            raise InvalidArgument(f"{entity.id} is no {noun} entity.", "ha_search_entities finds one by domain.")
+        return entity
+    found = [entity for domain in domains for entity in home.having("domain", domain)]
+    if len(found) > 1:
+        candidates = [home.describe(entity) for entity in found[:10]]
+        raise Ambiguous(f"This home has {len(found)} {noun} entities.", candidates=candidates)
+    if not found:
+        raise NotFound(f"This home has no {noun} entity.", "The owner can add one in Home Assistant.")
+    return found[0]

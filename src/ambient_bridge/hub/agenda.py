@@ -1,0 +1,108 @@
+"""Forecasts, calendar events and to-do items: the three service calls that only read."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from typing import Any
+
+from ambient_bridge.home.periods import Period
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.states import text_or_none
+
+_MEASURES = {
+    "temperature": "temperature",
+    "temperature_low": "templow",
+    "precipitation": "precipitation",
+    "precipitation_probability": "precipitation_probability",
+    "wind_speed": "wind_speed",
+    "humidity": "humidity",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class When:
+    at: float
+    whole_day: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Outlook:
+    at: float
+    condition: str | None
+    measures: Mapping[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    summary: str
+    start: When
+    end: When
+    location: str | None
+    description: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    summary: str
+    due: When | None
+    description: str | None
+
+
+async def forecast(hub: Hub, entity_id: str, step: str) -> list[Outlook]:
+    """`step` is `daily`, `twice_daily` or `hourly`."""
+    reply = await hub.query_service("weather.get_forecasts", entity_id, {"type": step})
+    return [
+        Outlook(
+            at=when.at,
+            condition=text_or_none(row.get("condition")),
+            measures={name: row[key] for name, key in _MEASURES.items() if _is_number(row.get(key))},
+        )
+        for row in _rows(reply, "forecast")
+        if (when := _when(row.get("datetime"), hub.home.info.zone))
+    ]
+
+
+async def events(hub: Hub, entity_id: str, period: Period) -> list[Event]:
+    window = {"start_date_time": hub.home.stamp(period.start), "end_date_time": hub.home.stamp(period.end)}
+    reply, zone = await hub.query_service("calendar.get_events", entity_id, window), hub.home.info.zone
+    return [
+        Event(
+            summary=text_or_none(row.get("summary")) or "",
+            start=start,
+            end=_when(row.get("end"), zone) or start,
+            location=text_or_none(row.get("location")),
+            description=text_or_none(row.get("description")),
+        )
+        for row in _rows(reply, "events")
+        if (start := _when(row.get("start"), zone))
+    ]
+
+
+async def open_tasks(hub: Hub, entity_id: str) -> list[Task]:
+    reply = await hub.query_service("todo.get_items", entity_id, {"status": ["needs_action"]})
+    return [
+        Task(
+            summary=text_or_none(row.get("summary")) or "",
+            due=_when(row.get("due"), hub.home.info.zone),
+            description=text_or_none(row.get("description")),
+        )
+        for row in _rows(reply, "items")
+    ]
+
+
+def _rows(reply: Any, key: str) -> list[dict[str, Any]]:
+    rows = reply.get(key) if isinstance(reply, dict) else None
+    return [row for row in rows if isinstance(row, dict)] if isinstance(rows, list) else []
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and math.isfinite(value)
+
+
+def _when(value: object, zone: tzinfo) -> When | None:
+    try:
+        moment = datetime.fromisoformat(str(value))
+    except ValueError:
+        return None
+    return When(moment.replace(tzinfo=moment.tzinfo or zone).timestamp(), len(str(value)) == len("2000-01-01"))

@@ -1,0 +1,81 @@
+"""Find out how far the bridge gets with the hub. It works while the hub is down, and adds no failed login."""
+
+import asyncio
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import httpx
+
+from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable
+from ambient_bridge.hub.client import Hub
+
+# Longer than the client's longest pause between attempts.
+_RECONNECT_SECONDS = 2.5
+# Longer than its pause after a lost connection. A revoked token closes the socket, and that attempt is the one 401.
+_SETTLE_SECONDS = 0.5
+_GLANCE_SECONDS = 0.05
+
+_one_at_a_time: WeakKeyDictionary[Hub, asyncio.Lock] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    reachable: bool
+    authenticated: bool | None = None
+    """None where the bridge did not get far enough to know."""
+    admin: bool | None = None
+    connected: bool = False
+    """The socket is up and the mirror is loaded."""
+    rest_only: bool = False
+    problem: BridgeError | None = None
+
+
+async def probe(hub: Hub) -> Probe:
+    await hub.first_attempt()
+    async with _one_at_a_time.setdefault(hub, asyncio.Lock()):
+        return await _by_socket(hub, _SETTLE_SECONDS) or await _by_rest(hub)
+
+
+async def _by_socket(hub: Hub, patience: float) -> Probe | None:
+    """What the client's own attempts show within `patience` seconds, if they show anything."""
+    deadline = asyncio.get_running_loop().time() + patience
+    while True:
+        try:
+            await hub.barrier()
+        except HubUnauthorized as rejection:
+            return Probe(reachable=True, authenticated=False, problem=rejection)
+        except HubUnreachable:
+            if asyncio.get_running_loop().time() > deadline:
+                return None
+            await asyncio.sleep(_GLANCE_SECONDS)
+        else:
+            return Probe(reachable=True, authenticated=True, admin=hub.is_admin, connected=True)
+
+
+async def _by_rest(hub: Hub) -> Probe:
+    try:
+        state = _run_state(await hub.rest.request("GET", "/api/config"))
+    except HubUnauthorized as rejection:
+        return Probe(reachable=True, authenticated=False, problem=rejection)
+    except BridgeError as error:
+        return Probe(reachable=False, problem=hub.problem or error)
+    if state is None:
+        return Probe(reachable=False, problem=hub.problem or HubUnreachable("Home Assistant does not answer."))
+    if state != "RUNNING":
+        starting = HubUnreachable("Home Assistant is starting or stopping.", "Try again in a moment.")
+        return Probe(reachable=True, authenticated=True, admin=hub.is_admin, problem=starting)
+    if caught_up := await _by_socket(hub, _RECONNECT_SECONDS):
+        return caught_up
+    problem = HubUnreachable(
+        f"Home Assistant's REST API answers, but its WebSocket does not. {hub.problem.message if hub.problem else ''}",
+        "Let the proxy in front of it pass WebSockets (the Upgrade header), or set HOME_ASSISTANT_WEBSOCKET_URL.",
+    )
+    return Probe(reachable=True, authenticated=True, admin=hub.is_admin, rest_only=True, problem=problem)
+
+
+def _run_state(response: httpx.Response) -> str | None:
+    """None when what answered is not Home Assistant."""
+    try:
+        return str(response.json()["state"]) if response.status_code == 200 else None
+    except (ValueError, LookupError, TypeError):
+        return None

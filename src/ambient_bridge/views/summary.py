@@ -1,0 +1,121 @@
+"""The home at a glance, in a size that does not grow with the home. A section that it lacks is left out."""
+
+import heapq
+from collections import Counter
+
+from ambient_bridge.contract.answers import Answer
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.views.findings import Finding, Severity, state_findings
+from ambient_bridge.views.lights import lit
+from ambient_bridge.views.rows import first_few, reading, titled
+from ambient_bridge.views.security import Security, security
+from ambient_bridge.views.selection import each, of_classes
+from ambient_bridge.views.tolerance import Tolerance
+
+_HAZARDS = ("smoke", "gas", "carbon_monoxide", "moisture", "safety")
+_MOST_FINDINGS = 6
+_MOST_PEOPLE = 10
+_MOST_LIGHTS = 4
+_MOST_READINGS = 3
+
+
+class Presence(Answer):
+    home: list[str]
+    away: list[str]
+    not_reporting: list[str]
+
+
+class Lights(Answer):
+    on: int
+    names: list[str]
+
+
+class Safety(Answer):
+    detectors: int
+    alerting: int
+    not_reporting: int
+
+
+class DeviceHealth(Answer):
+    unavailable: int
+    low_batteries: int
+
+
+class HomeSummary(Answer):
+    time: str
+    needs_attention: list[str]
+    security: Security | None = None
+    safety: Safety | None = None
+    presence: Presence | None = None
+    lights: Lights | None = None
+    climate: list[str]
+    environment: dict[str, list[str]]
+    energy: dict[str, list[str]]
+    device_health: DeviceHealth
+
+
+def home_summary(home: VisibleHome, tolerance: Tolerance) -> HomeSummary:
+    findings = [finding for finding in state_findings(home, tolerance) if finding.severity is not Severity.INFO]
+    types = Counter(finding.type for finding in findings)
+    lights = home.ids("domain", "light")
+    on = lit(home, lights)
+    return HomeSummary(
+        time=home.whole.now().isoformat(timespec="seconds"),
+        needs_attention=first_few(findings, _MOST_FINDINGS, lambda finding: _attention(home, finding)),
+        security=security(home),
+        safety=_safety(home),
+        presence=presence(home),
+        lights=Lights(on=len(on), names=first_few(on, _MOST_LIGHTS, lambda e: titled(home, e))) if lights else None,
+        climate=first_few(home.having("domain", "climate"), _MOST_READINGS, lambda entity: _climate(home, entity)),
+        environment=_readings(home, "temperature", "humidity", "carbon_dioxide", "pm25"),
+        energy=_readings(home, "power", "energy"),
+        device_health=DeviceHealth(unavailable=types["unavailable"], low_batteries=types["low_battery"]),
+    )
+
+
+def presence(home: VisibleHome) -> Presence | None:
+    people = home.having("domain", "person")
+
+    def names(*states: str) -> list[str]:
+        return first_few([person for person in people if person.state in states], _MOST_PEOPLE, lambda p: p.name)
+
+    if not people:
+        return None
+    return Presence(home=names("home"), away=names("away"), not_reporting=names("unavailable", "unknown"))
+
+
+def _attention(home: VisibleHome, finding: Finding) -> str:
+    return ("CRITICAL: " if finding.severity is Severity.CRITICAL else "") + finding.message(home)
+
+
+def _safety(home: VisibleHome) -> Safety | None:
+    states = Counter(e.state for e in each(home, of_classes(home, "binary_sensor", *_HAZARDS)) if not e.members)
+    if not states:
+        return None
+    silent = states.total() - states["on"] - states["off"]
+    return Safety(detectors=states.total(), alerting=states["on"], not_reporting=silent)
+
+
+def _climate(home: VisibleHome, entity: Entity) -> str:
+    unit = f"°{home.whole.info.temperature_unit}"
+    now, target, low, high = map(
+        entity.number, ("current_temperature", "temperature", "target_temp_low", "target_temp_high")
+    )
+    parts = [home.conceal(entity.state)] + ([] if now is None else [f"{now:g} {unit}"])
+    if entity.state != "off" and target is not None:
+        parts.append(f"set to {target:g}")
+    elif entity.state != "off" and low is not None and high is not None:
+        parts.append(f"set to {low:g}-{high:g}")
+    return f"{titled(home, entity)}: {', '.join(parts)}"
+
+
+def _readings(home: VisibleHome, *device_classes: str) -> dict[str, list[str]]:
+    """For each class, a few sensors that report. A chip's own temperature is a diagnostic, and is left out."""
+    found = {}
+    for device_class in device_classes:
+        reporting = of_classes(home, "sensor", device_class) - home.whole.unavailable
+        ids = [sensor.id for sensor in each(home, reporting) if sensor.category is None]
+        lines = [f"{titled(home, e)}: {reading(home, e)}" for e in each(home, heapq.nsmallest(_MOST_READINGS, ids))]
+        found[device_class] = lines + ([f"and {len(ids) - len(lines)} more"] if len(ids) > len(lines) else [])
+    return {device_class: lines for device_class, lines in found.items() if lines}

@@ -1,0 +1,82 @@
+"""Wait on the mirror until an entity reports something. It costs the hub nothing."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from ambient_bridge.contract.answers import Answer
+from ambient_bridge.contract.arguments import Arguments, EntityName, Name
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.names import fold
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.views.openings import opening_state, opening_type
+from ambient_bridge.views.rows import numeric
+
+# How soon a lost hub, or an entity that went or was hidden, ends the wait. A change ends it at once.
+_LOOK_AGAIN_SECONDS = 0.5
+
+
+class Condition(Arguments):
+    entity_id: EntityName
+    state: Name | None = None
+    above: float | None = None
+    below: float | None = None
+    timeout_seconds: Annotated[float, Field(ge=0, le=45)] = 30
+
+    @model_validator(mode="after")
+    def _can_hold(self) -> Self:
+        if (self.state is None) == (self.above is None and self.below is None):
+            raise ValueError("Give either state, or above and/or below")
+        if self.above is not None and self.below is not None and self.above >= self.below:
+            raise ValueError("Nothing is above the one and below the other: above must be the smaller")
+        return self
+
+    def holds(self, home: VisibleHome, entity: Entity) -> bool:
+        value = numeric(entity)
+        if self.state is None:
+            above, below = self.above, self.below
+            return value is not None and (above is None or value > above) and (below is None or value < below)
+        state = opening_state(entity) if opening_type(entity) else entity.state
+        same_number = value is not None and value == numeric(Entity(entity.id, self.state))
+        return same_number or fold(self.state) in (fold(home.conceal(entity.state)), fold(home.conceal(state)))
+
+
+class Waited(Answer):
+    met: bool
+    entity_id: str
+    state: str
+    unit: str | None = None
+    waited_seconds: float
+
+
+async def wait_for(look: Callable[[], Awaitable[VisibleHome]], asked: Condition) -> Waited:
+    """A state that holds only for an instant is still seen. `look` gives the home as it is now, or raises."""
+    home, loop = await look(), asyncio.get_running_loop()
+    entity, started = home.entity(asked.entity_id), loop.time()
+    if asked.state is None and numeric(entity) is None and entity.id not in home.whole.unavailable:
+        raise InvalidArgument(f"The state of {entity.id} is not a number.", "Wait for a state instead.")
+    seen: asyncio.Future[Entity] = loop.create_future()
+
+    def notice(_: Entity | None, after: Entity | None) -> None:
+        if after and after.id == entity.id and not seen.done() and asked.holds(home, after):
+            seen.set_result(after)
+
+    notice(None, entity)
+    stop_watching = home.whole.watch(notice)
+    try:
+        while not seen.done() and (left := started + asked.timeout_seconds - loop.time()) > 0:
+            await asyncio.wait([seen], timeout=min(left, _LOOK_AGAIN_SECONDS))
+            home = await look()
+            entity = home.entity(entity.id)
+    finally:
+        stop_watching()
+    return Waited(
+        met=seen.done(),
+        entity_id=entity.id,
+        state=home.conceal((seen.result() if seen.done() else entity).state),
+        unit=entity.unit,
+        waited_seconds=round(loop.time() - started, 1),
+    )
