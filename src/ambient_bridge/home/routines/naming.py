@@ -1,0 +1,87 @@
+"""The names by which a definition can mean an entity, and the entity that a name means."""
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.names import fold
+from ambient_bridge.home.routines.model import ANY, By, Name
+
+SCRIPTED_PLATFORMS = frozenset({"template", "universal"})
+"""Their entities answer a command by running actions that the owner wrote, and that the hub does not give out."""
+
+_registered: WeakKeyDictionary[Home, tuple[int, dict[str, str]]] = WeakKeyDictionary()
+
+
+def entity_id_of(home: Home, reference: str) -> str:
+    """The entity ID behind a registry UUID. Anything else comes back as it is."""
+    if "." in reference:
+        return reference
+    shape, ids = _registered.get(home, (None, {}))
+    if shape != home.shape:
+        everything = (*home.entities.values(), *home.disabled.values())
+        ids = {entity.registry_id: entity.id for entity in everything if entity.registry_id}
+        _registered[home] = home.shape, ids
+    return ids.get(reference, reference)
+
+
+def script_key(script: Entity) -> str:
+    return script.unique_id or script.id.partition(".")[2]
+
+
+def script_with_key(home: Home, key: str) -> Entity | None:
+    likely = home.entities.get(f"script.{key}")
+    if likely and script_key(likely) == key:
+        return likely
+    scripts = (home.entities[id] for id in home.ids("domain", "script"))
+    return next((script for script in scripts if script_key(script) == key), None)
+
+
+def is_foreign_scene(entity: Entity) -> bool:
+    return entity.domain == "scene" and (not entity.members or entity.platform not in (None, "homeassistant"))
+
+
+def is_opaque(entity: Entity) -> bool:
+    return entity.platform in SCRIPTED_PLATFORMS or is_foreign_scene(entity)
+
+
+def groups_of(home: Home, entity: Entity) -> list[Entity]:
+    """The groups that hold it, at any depth, nearest first."""
+    found = [entity]
+    seen = {entity.id}
+    for member in found:
+        holders = [home.entities[id] for id in sorted(home.ids("member", member.id)) if id not in seen]
+        seen.update(holder.id for holder in holders)
+        found.extend(holder for holder in holders if holder.is_group)
+    return found[1:]
+
+
+def counterparts(home: Home, entity: Entity) -> list[Entity]:
+    """The switch that it shows as another type, or those that show it."""
+    ids = {*home.ids("wraps", entity.id), *home.ids("wraps", entity.registry_id or "")}
+    if entity.wraps:
+        ids.add(entity_id_of(home, entity.wraps))
+    return [home.entities[id] for id in sorted(ids) if id in home.entities]
+
+
+def names_of(home: Home, entity: Entity) -> Iterator[Name]:
+    """The most direct come first. Those of its groups are not among them."""
+    yield from (Name(By.ID, id) for id in (entity.id, entity.registry_id) if id)
+    if entity.domain == "script":
+        yield Name(By.SCRIPT_KEY, script_key(entity))
+    yield from (Name(By.TEMPLATE, entity.id), Name(By.TEXT, entity.id))
+    device = home.devices.get(entity.device_id or "")
+    for by, ids, registry in (
+        (By.DEVICE, (entity.device_id, device.parent_id if device else None), home.devices),
+        (By.AREA, (entity.area_id,), home.areas),
+        (By.FLOOR, (entity.floor_id,), home.floors),
+        (By.LABEL, sorted(entity.labels), home.labels),
+    ):
+        for id in filter(None, ids):
+            yield Name(by, id)
+            yield from (Name(By.TEXT, name) for name in (fold(id), *(registry[id].names if id in registry else ())))
+    if entity.platform:
+        yield Name(By.TEXT, fold(entity.platform))
+    yield from (Name(By.ALL, entity.domain), Name(By.ALL, ANY))
+    yield from (Name(By.TEXT, f"{entity.domain}.{ANY}"), Name(By.TEXT, ANY))

@@ -1,0 +1,72 @@
+"""Which entities a target selects, by the rules of Home Assistant's `helpers/target.py`."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.routines.model import ANY, By, Name, Target
+from ambient_bridge.home.routines.naming import entity_id_of, script_with_key
+
+
+class Selected(NamedTuple):
+    entity: Entity
+    within: tuple[Entity, ...] = ()
+    """The groups through which it was named, outermost first."""
+
+
+def select(home: Home, target: Target) -> list[Selected]:
+    """Of every domain. A group that passes a call on to its members stays whole, as `exclude` does not reach inside."""
+    excluded = {found.entity.id for name in target.excluded for found in _selected(home, name, everything=True)}
+    return [found for name in target.names for found in _selected(home, name) if found.entity.id not in excluded]
+
+
+def members_of(home: Home, start: Selected) -> Iterator[Selected]:
+    """Whatever finally acts when this does, with each group opened once."""
+    return _opened(home, start, all_types=True)
+
+
+def _selected(home: Home, name: Name, *, everything: bool = False) -> Iterator[Selected]:
+    if name.by is By.ID:
+        if entity := home.entities.get(entity_id_of(home, name.value)):
+            yield from _opened(home, Selected(entity), all_types=False)
+    elif name.by is By.SCRIPT_KEY:
+        yield from map(Selected, filter(None, [script_with_key(home, name.value)]))
+    else:
+        entities = (home.entities[id] for id in sorted(_ids(home, name)))
+        yield from (Selected(entity) for entity in entities if everything or is_swept(entity, name))
+
+
+def is_swept(entity: Entity, name: Name) -> bool:
+    """Devices, places and labels pass over what is hidden, and over settings that are not labelled themselves."""
+    if name.by not in (By.DEVICE, By.AREA, By.FLOOR, By.LABEL):
+        return True
+    labelled = name.by is By.LABEL and name.value in entity.own_labels
+    return not entity.hidden_in_hub and (labelled or entity.category is None)
+
+
+def _ids(home: Home, name: Name) -> Iterable[str]:
+    match name.by:
+        case By.DEVICE:
+            children = [device.id for device in home.devices.values() if device.parent_id == name.value]
+            return {id for device_id in (name.value, *children) for id in home.ids("device", device_id)}
+        case By.AREA:
+            return home.ids("area", name.value)
+        case By.FLOOR:
+            return home.ids("floor", name.value)
+        case By.LABEL:
+            return home.ids("label", name.value)
+        case By.ALL:
+            return home.entities if name.value == ANY else home.ids("domain", name.value)
+    return ()
+
+
+def _opened(home: Home, start: Selected, *, all_types: bool) -> Iterator[Selected]:
+    found, seen = [start], {start.entity.id}
+    for entity, within in found:
+        if not (entity.is_group and (all_types or entity.domain in ("group", "lock"))):
+            yield Selected(entity, within)
+            continue
+        members = [home.entities[id] for id in entity.members if id in home.entities and id not in seen]
+        seen.update(entity.members)
+        found.extend(Selected(member, (*within, entity)) for member in members)

@@ -1,0 +1,1 @@
+"""Home Assistant's script syntax, read into the model of `home.routines`. What is not understood is marked so."""
