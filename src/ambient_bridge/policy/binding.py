@@ -28,9 +28,12 @@ class Absence:
     candidates: Collection[str]
 
     def __str__(self) -> str:
+        return f'{self.where} names the {self.noun} "{self.name}", which Home Assistant does not have'
+
+    def with_a_guess(self) -> str:
+        """For the owner only, since the nearest name may be a hidden one."""
         close = nearest(self.name, self.candidates, at_least=80)
-        guess = f' (did you mean "{close}"?)' if close else ""
-        return f'{self.where} names the {self.noun} "{self.name}", which Home Assistant does not have{guess}'
+        return f'{self} (did you mean "{close}"?)' if close else str(self)
 
 
 def bind(policy: Policy, home: Home) -> Policy:

@@ -48,7 +48,7 @@ class PolicyKeeper:
         self._follow()
         if self._bound is None or self._bound[0] != home.shape:
             policy = bind(self._policy, home)
-            failing = [str(failure) for failure in failures(policy, home) if failure.looser]
+            failing = [f'[[test]] "{f.example.name}" no longer passes' for f in failures(policy, home) if f.looser]
             self._bound = home.shape, replace(policy, missing=(*policy.missing, *failing))
         return self._bound[1]
 

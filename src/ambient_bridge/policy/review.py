@@ -1,4 +1,4 @@
-"""What is valid in a policy and probably not what its owner meant. Nothing here changes a decision."""
+"""What is wrong with a valid policy in this home, and what is probably not as meant. It changes no decision."""
 
 from collections.abc import Collection, Iterator
 
@@ -14,9 +14,15 @@ from ambient_bridge.policy.overlap import actions_of, includes, may_meet
 from ambient_bridge.policy.rules import Policy, Rule, RuleType
 
 
+def faults(policy: Policy, home: Home) -> list[str]:
+    """For the owner, on a policy as written: protections that name what the hub lacks, and failing tests."""
+    lacking = [absence for absence in absences(policy, home) if absence.protects and not absence.optional]
+    return [*(absence.with_a_guess() for absence in lacking), *map(str, failures(bind(policy, home), home))]
+
+
 def warnings(policy: Policy, home: Home | None, clients: Collection[str] | None = None) -> list[str]:
     """For the owner, on a policy as written. What needs the `home` or the names of the `clients` is left out without
-    them. Faults are not repeated here: they are in the bound policy's `missing`."""
+    them. What is in the bound policy's `missing` is not repeated."""
     found = [f"{rule} {problem}" for rule in policy.rules for problem in _from_the_text(rule, policy)]
     if home:
         found += _in_the_home(policy, home)
@@ -54,7 +60,7 @@ def _mismatches(actions: Collection[Action], kinds: Collection[Kind]) -> Iterato
 
 def _in_the_home(written: Policy, home: Home) -> Iterator[str]:
     policy, lacking = bind(written, home), list(absences(written, home))
-    yield from (str(absence) for absence in lacking if not absence.protects and not absence.optional)
+    yield from (absence.with_a_guess() for absence in lacking if not absence.protects and not absence.optional)
     for rule in policy.rules:
         by_name = rule.entities or rule.areas or rule.floors or rule.labels
         explained = rule.optional or any(absence.where == str(rule) for absence in lacking)

@@ -116,7 +116,8 @@ class Policy:
     source: str = ""
     """Where it came from, in words for the owner."""
     missing: tuple[str, ...] = ()
-    """Once bound, a sentence for each protection that does not hold in this home. Writes are refused while any is."""
+    """Once bound, a clause for each protection that does not hold in this home. Writes are refused while there is one.
+    It names nothing hidden: `review.faults` says more."""
     hidden: Mapping[str, Set[str]] = field(default_factory=dict)
     """Once bound, entity IDs by the folded name of each client that a `hide` names, and for `OTHER_CLIENTS`."""
 

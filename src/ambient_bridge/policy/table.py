@@ -1,6 +1,5 @@
 """Read the values of one TOML table as people type them. A mistake names its place and the nearest valid word."""
 
-import math
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -100,7 +99,7 @@ class Table:
         value = self.items.get(key)
         if value is None:
             return None
-        if isinstance(value, bool) or not isinstance(value, int | float) or not -math.inf < value < 1e15:
+        if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e15:
             self.fail(f"{key} must be a number, without quotes")
         return value
 

@@ -1,0 +1,122 @@
+"""Cedar as an oracle. The translation is written from docs/policy.md and shares no code with the engine.
+
+Cedar has two answers, so it is asked twice: whether it may be done at all, and whether it may be done unasked.
+"""
+
+import json
+from collections import Counter
+
+import cedarpy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ambient_bridge.home.effects import Decision
+from tests.policy.strategies import HOME, policies, questions
+
+GUARDED = 'resource.kind == "lock" || resource.kind == "gate"'
+STAND_IN = '(resource.kind == "gate" && resource.domain != "cover" && context.action != "delete")'
+
+
+def uid(type, id):
+    return {"type": type, "id": id}
+
+
+def entities():
+    """Groups and labels are Cedar's own hierarchy, so that it works out for itself who is in what."""
+    for entity in HOME.entities.values():
+        twins = [other.id for other in HOME.entities.values() if entity.id == other.wraps or other.id == entity.wraps]
+        names = [uid("Name", id) for id in (entity.id, *twins)]
+        groups = [
+            uid("Name", id) for id in HOME.ids("member", entity.id) if id.startswith("group.") and id != entity.id
+        ]
+        labels = [uid("Label", label) for label in entity.labels if entity.is_group]
+        attributes = {"kind": entity.kind.value, "domain": entity.domain, "labels": sorted(entity.labels)}
+        attributes |= {"id": entity.id, "area": entity.area_id or "", "floor": entity.floor_id or ""}
+        yield {"uid": uid("Name", entity.id), "attrs": {}, "parents": groups + labels}
+        yield {"uid": uid("Thing", entity.id), "attrs": attributes, "parents": names}
+
+
+def among(type, ids):
+    return "resource in [" + ", ".join(f'{type}::"{id}"' for id in ids) + "]"
+
+
+def conditions(rule, grants):
+    listed = {key: json.dumps(values) for key, values in rule.items()}
+    for key, attribute in (("kinds", "resource.kind"), ("areas", "resource.area"), ("floors", "resource.floor")):
+        if key in rule:
+            yield f"{listed[key]}.contains({attribute})"
+    if "clients" in rule:
+        yield f"{listed['clients']}.contains(context.client)"
+    if "except" in rule:
+        yield f"!({among('Name', rule['except'])})"
+    if "between" in rule:
+        start, end = (int(clock.partition(":")[0]) for clock in rule["between"].split("-"))
+        yield f"context.hour >= {start} {'&&' if start < end else '||'} context.hour < {end}"
+    if "services" in rule:
+        yield f"{listed['services']}.contains(context.service)"
+    yield from (granting if grants else restricting)(rule, listed)
+
+
+def granting(rule, listed):
+    if "entities" in rule:
+        yield f"if {GUARDED} then {listed['entities']}.contains(resource.id) else {among('Name', rule['entities'])}"
+    if "labels" in rule:
+        yield f"resource.labels.containsAny({listed['labels']})"
+    if "services" not in rule:
+        yield 'context.service == ""'
+    if "actions" not in rule:
+        yield 'context.action != "delete"'
+    else:
+        words = f'if context.action == "delete" then ["delete"] else if {STAND_IN} then ["open"] else context.words'
+        yield f"({words}).containsAny({listed['actions']})"
+
+
+def restricting(rule, listed):
+    if "entities" in rule:
+        yield among("Name", rule["entities"])
+    if "labels" in rule:
+        yield f"resource.labels.containsAny({listed['labels']}) || {among('Label', rule['labels'])}"
+    if "actions" in rule:
+        caught = (f"{words}.containsAny({listed['actions']})" for words in ("context.words", "context.implies"))
+        yield " || ".join([*caught, f'({STAND_IN} && {listed["actions"]}.contains("open"))'])
+    if limit := rule.get("value"):
+        yield f"context has value && (context.value < {limit['min']} || context.value > {limit['max']})"
+
+
+def translate(policy):
+    statements = [("forbid", ['context.scope == "read" || (context.action == "delete" && context.scope != "manage")'])]
+    for type, rules in policy.items():
+        for rule in rules:
+            tests = [*conditions(rule, type == "allow"), *(["context.unasked"] if type == "confirm" else [])]
+            statements.append(("permit" if type == "allow" else "forbid", tests))
+    return "\n".join(
+        f"{effect} (principal, action, resource) {' '.join(f'when {{ {test} }}' for test in tests)};"
+        for effect, tests in statements
+    )
+
+
+def cedar(policy, question):
+    more = question.more
+    context = {"action": question.action, "client": question.client, "hour": question.hour, "scope": question.scope}
+    context |= {"words": [question.action, *more.get("same_as", ())], "implies": more.get("implies", [])}
+    context |= {"service": more.get("service") or "", **more.get("values", {})}
+    request = {"principal": 'Client::"any"', "action": 'Action::"any"', "resource": f'Thing::"{question.entity}"'}
+    requests = [request | {"context": context | {"unasked": unasked}} for unasked in (False, True)]
+    at_all, unasked = cedarpy.is_authorized_batch(requests, translate(policy), list(entities()))
+    assert not at_all.diagnostics.errors + unasked.diagnostics.errors
+    return Decision.ALLOW if unasked.allowed else Decision.CONFIRM if at_all.allowed else Decision.DENY
+
+
+def test_the_engine_agrees_with_cedar_on_random_policies():
+    answers = Counter()
+
+    @settings(max_examples=250)
+    @given(policies(["allow", "deny", "confirm", "limit"]), st.lists(questions(), min_size=5, max_size=5))
+    def agree(policy, asked):
+        for question in asked:
+            answer = question.put_to(policy)
+            assert answer is cedar(policy, question)
+            answers[answer] += 1
+
+    agree()
+    assert min(answers[decision] for decision in Decision) >= 30, answers
