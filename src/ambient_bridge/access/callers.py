@@ -67,12 +67,9 @@ class CallerRecord:
 
 
 def record_of(row: sqlite3.Row) -> CallerRecord:
-    typed = {
-        "kind": CallerKind(row["kind"]),
-        "scope": Scope(row["scope"]),
-        "trusts_prompts": bool(row["trusts_prompts"]),
-    }
-    return CallerRecord(**dict(row) | typed)
+    values = dict(row)
+    values.update(kind=CallerKind(row["kind"]), scope=Scope(row["scope"]), trusts_prompts=bool(row["trusts_prompts"]))
+    return CallerRecord(**values)
 
 
 def find(connection: sqlite3.Connection, caller_id: str) -> CallerRecord | None:

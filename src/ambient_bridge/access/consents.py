@@ -124,7 +124,9 @@ def _open_request(connection: sqlite3.Connection, request_id: str) -> ConsentReq
     ).fetchone()
     if not row:
         raise NotFound("This request to connect has expired or has been answered.", "Connect again from the client.")
-    return ConsentRequest(**dict(row) | {"requested_scope": Scope(row["requested_scope"])})
+    values = dict(row)
+    values.update(requested_scope=Scope(row["requested_scope"]))
+    return ConsentRequest(**values)
 
 
 def _take(connection: sqlite3.Connection, request_id: str) -> ConsentRequest:

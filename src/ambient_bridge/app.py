@@ -1,0 +1,115 @@
+"""Serve a bridge over HTTP or stdio, with the tasks that live as long as it does.
+
+On SIGTERM or SIGINT, streams end at once and calls get a few seconds to answer. A write outlives its call: leaving
+`open_bridge` waits for it.
+"""
+
+import asyncio
+import signal
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+from mcp.server.stdio import stdio_server
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+
+from ambient_bridge.approvals.console_address import announce_console
+from ambient_bridge.approvals.notifier import Notifier
+from ambient_bridge.audit.retention import prune_daily
+from ambient_bridge.bridge import Bridge
+from ambient_bridge.console.routes import console_routes
+from ambient_bridge.home.caller import Caller
+from ambient_bridge.mcp_server.server import build_server
+from ambient_bridge.oauth.routes import oauth_routes
+from ambient_bridge.web.addresses import Addresses
+from ambient_bridge.web.edge import Edge
+from ambient_bridge.web.listener import bind, listening, local_url
+from ambient_bridge.web.site import MCP_BODY_BYTES, Site
+from ambient_bridge.web.stdin import Stdin
+
+# Long enough for a write to be verified, and short enough for the ten seconds that Docker allows.
+GRACE_SECONDS = 4.0
+MOST_SESSIONS = 2000
+
+
+async def serve_http(bridge: Bridge, on_ready: Callable[[str], object]) -> None:
+    """Until a signal. `on_ready` is given the local address, without /mcp."""
+    with _stop_signal() as stop:
+        async with serving(bridge) as url:
+            on_ready(url)
+            await stop.wait()
+
+
+async def serve_stdio(bridge: Bridge, caller: Caller) -> None:
+    """Until a signal or the end of input. Meanwhile stray output goes to stderr."""
+    server = build_server(bridge, caller)
+
+    async def converse() -> None:
+        async with stdio_server(Stdin()) as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    with _stop_signal() as stop:
+        async with _chores(bridge), _beside(converse()) as conversation:
+            conversation.add_done_callback(lambda _: stop.set())
+            await stop.wait()
+
+
+@asynccontextmanager
+async def serving(bridge: Bridge) -> AsyncIterator[str]:
+    """/mcp, /health, OAuth and the console, at the local address that it yields."""
+    settings = bridge.settings
+    addresses = Addresses(settings)
+    with bind(settings) as listener:
+        url = local_url(listener, settings)
+        # The SDK's default mode is the only one in which legacy clients get progress and prompts.
+        sessions = StreamableHTTPSessionManager(
+            build_server(bridge), max_request_body_size=MCP_BODY_BYTES, max_sessions=MOST_SESSIONS
+        )
+        site = build_site(bridge, sessions)
+        with announce_console(settings.data_dir, settings.public_url or url):
+            http = listening(Edge(site, addresses), listener, settings)
+            async with _chores(bridge), sessions.run(), site.running(), http:
+                try:
+                    yield url
+                finally:
+                    site.exchanges.stop(GRACE_SECONDS)
+
+
+def build_site(bridge: Bridge, sessions: StreamableHTTPSessionManager) -> Site:
+    return Site(bridge, StreamableHTTPASGIApp(sessions), [*oauth_routes(bridge), *console_routes(bridge)])
+
+
+@asynccontextmanager
+async def _chores(bridge: Bridge) -> AsyncIterator[None]:
+    pipeline = bridge.pipeline
+    notifier = Notifier(
+        bridge.database, bridge.hub, pending=pipeline.pending, changed=pipeline.changed, answer=pipeline.answer
+    )
+    async with notifier.running(), _beside(prune_daily(bridge.database, bridge.settings.audit_retention_days)):
+        yield
+
+
+@asynccontextmanager
+async def _beside(job: Coroutine[object, object, None]) -> AsyncIterator[asyncio.Task[None]]:
+    """Unlike a task group, it lets an error through as it is, so that the owner reads a message and not a group."""
+    task = asyncio.create_task(job)
+    try:
+        yield task
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+        if not task.cancelled():
+            task.result()
+
+
+@contextmanager
+def _stop_signal() -> Iterator[asyncio.Event]:
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    before = {
+        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

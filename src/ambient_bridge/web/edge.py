@@ -1,0 +1,45 @@
+"""The first thing that every request meets, whatever its route and whatever the address that the bridge is bound to.
+
+It checks Host, against DNS rebinding, and Origin, against other sites' pages. It puts `base_url` in the scope.
+"""
+
+import structlog
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from ambient_bridge.errors import Forbidden
+from ambient_bridge.web.addresses import Addresses
+from ambient_bridge.web.rates import Rate
+from ambient_bridge.web.refusals import refusal
+
+log = structlog.get_logger()
+
+
+def header(scope: Scope, name: bytes) -> str:
+    """Repeats are joined by commas, which no single Host, Origin or token holds."""
+    return b",".join([value for key, value in scope["headers"] if key == name]).decode("latin-1")
+
+
+class Edge:
+    def __init__(self, app: ASGIApp, addresses: Addresses) -> None:
+        self._app, self._addresses = app, addresses
+        self._warnings = Rate(5, 60)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        host, origin = header(scope, b"host"), header(scope, b"origin")
+        app = self._app
+        if not self._addresses.answers_as(host):
+            hint = "If that is its address, set PUBLIC_URL to it or add it to MCP_ALLOWED_HOSTS."
+            app = self._refuse(421, Forbidden(f"The bridge does not answer as {host[:100]!r}.", hint))
+        elif origin and not self._addresses.admits_origin(origin, host):
+            hint = "If you trust that site, add it to MCP_ALLOWED_ORIGINS."
+            app = self._refuse(403, Forbidden(f"Pages from {origin[:100]!r} may not call the bridge.", hint))
+        else:
+            scope["base_url"] = self._addresses.base_url(scope["scheme"], host)
+        await app(scope, receive, send)
+
+    def _refuse(self, status: int, error: Forbidden) -> Response:
+        # A hosted client shows the owner nothing of this reply, so the log has to.
+        if self._warnings.admits(str(status)):
+            log.warning(f"{error.message} {error.hint}")
+        return refusal(status, error)
