@@ -27,6 +27,14 @@ class Operations:
         where = "id = (SELECT operation FROM operation_contexts WHERE context_id = ?)"
         return next(iter(await self._select(where, context_id)), None)
 
+    async def contexts_of(self, caller_id: str, op_id: str) -> list[str]:
+        """The hub's context IDs for the calls that it made."""
+        query = (
+            "SELECT context_id FROM operation_contexts JOIN operations ON operation = id "
+            "WHERE caller_id = ? AND op_id = ?"
+        )
+        return await self._database.read(lambda db: [row[0] for row in db.execute(query, (caller_id, op_id))])
+
     async def sent_between(self, start: float, end: float) -> list[Operation]:
         """Every caller's, newest first."""
         return await self._select("sent_at BETWEEN ? AND ? ORDER BY sent_at DESC LIMIT 200", start, end)

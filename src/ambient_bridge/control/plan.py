@@ -124,13 +124,7 @@ def too_many(most: int) -> str:
 
 def _refusal(survey: Survey, planned: Sequence[PlannedStep], moved: int) -> str | None:
     if missing := survey.policy.missing:
-        # Whatever names something hidden is left for the owner to find with `doctor`.
-        missing = tuple(
-            fault if survey.home.conceal(fault) == fault else "see `ambient-bridge doctor`" for fault in missing
-        )
-        return (
-            f"The policy has stopped protecting something, so no write is made until it is fixed: {'; '.join(missing)}"
-        )
+        return f"No write is made until the policy is fixed: {'; '.join(missing)}"
     if moved > survey.policy.max_entities:
         return too_many(survey.policy.max_entities)
     if not any(step.left_out in (None, UNAVAILABLE) or not _for_policy(step) for step in planned):

@@ -1,20 +1,22 @@
-"""The tools over MCP, in both protocol eras."""
+"""The bridge as an MCP server, in both protocol eras."""
 
-import base64
-from functools import cache
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 import mcp_types as types
-from mcp.server import ServerRequestContext
-from mcp.server.lowlevel import Server
+from mcp.server.lowlevel import NotificationOptions, Server
 
 from ambient_bridge.bridge import Bridge
-from ambient_bridge.contract.schemas import input_schema, output_schema
-from ambient_bridge.control.origin import Origin
 from ambient_bridge.home.caller import Caller
-from ambient_bridge.tools.catalogue import Reply, all_tools, invoke, tools_for
-from ambient_bridge.tools.tool import Tool
+from ambient_bridge.mcp_server.changes import ChangeFeed
+from ambient_bridge.mcp_server.chart import CHART_MIME_TYPE
+from ambient_bridge.mcp_server.completions import complete
+from ambient_bridge.mcp_server.peers import Peers
+from ambient_bridge.mcp_server.prompts import get_prompt, list_prompts
+from ambient_bridge.mcp_server.resources import Resources
+from ambient_bridge.mcp_server.subscriptions import Subscriptions
+from ambient_bridge.mcp_server.tools import Tools, schema_of
 
 INSTRUCTIONS = (
     "Ambient Bridge reads and controls one Home Assistant home. Most questions take one call: quote its figures "
@@ -24,54 +26,38 @@ INSTRUCTIONS = (
 )
 
 
+class _Server(Server[Any]):
+    def get_capabilities(
+        self, notification_options: NotificationOptions | None = None, *rest: Any, **named: Any
+    ) -> types.ServerCapabilities:
+        """The SDK's HTTP transport has no other way to tell a legacy client that the tools can change."""
+        return super().get_capabilities(NotificationOptions(tools_changed=True), *rest, **named)
+
+
 def build_server(bridge: Bridge, local_caller: Caller | None = None) -> Server[Any]:
-    """Over HTTP there is no `local_caller`: the token gate puts `caller` and `base_url` in the request's scope."""
-
-    def origin_of(context: ServerRequestContext[Any]) -> Origin:
-        if local_caller:
-            return Origin(local_caller)
-        assert context.request is not None
-        return Origin(context.request.scope["caller"], console_url=context.request.scope["base_url"])
-
-    async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[listing(tool) for tool in tools_for(bridge, origin_of(context).caller)])
-
-    async def call_tool(
-        context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        return _result(await invoke(bridge, origin_of(context), params.name, params.arguments or {}))
-
-    server = Server(
+    """With no `local_caller` it is for HTTP, behind the token gate."""
+    peers, feed = Peers(bridge, local_caller), ChangeFeed(bridge.hub.home)
+    tools, resources, subscriptions = Tools(peers), Resources(peers, feed), Subscriptions(peers, feed)
+    server = _Server(
         "ambient-bridge",
         version=version("ambient-bridge"),
         title="Ambient Bridge",
         instructions=INSTRUCTIONS,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-        get_tool_input_schema=lambda name: listing(tool).input_schema if (tool := all_tools().get(name)) else None,
+        get_tool_input_schema=schema_of,
+        on_list_tools=tools.list,
+        on_call_tool=tools.call,
+        on_list_resources=resources.list,
+        on_list_resource_templates=resources.templates,
+        on_read_resource=resources.read,
+        on_subscribe_resource=subscriptions.subscribe,
+        on_unsubscribe_resource=subscriptions.unsubscribe,
+        on_subscriptions_listen=subscriptions.listen,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
+        on_completion=partial(complete, peers),
     )
+    server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, subscriptions.set_level)
+    server.add_notification_handler("notifications/initialized", types.NotificationParams, subscriptions.initialized)
+    server.extensions["io.modelcontextprotocol/ui"] = {"mimeTypes": [CHART_MIME_TYPE]}
     server.middleware.clear()  # the SDK's tracing, which nothing here collects
     return server
-
-
-@cache
-def listing(tool: Tool) -> types.Tool:
-    return types.Tool(
-        name=tool.name,
-        title=tool.title,
-        description=tool.description,
-        input_schema=input_schema(tool.arguments),
-        output_schema=output_schema(tool.answer),
-        annotations=types.ToolAnnotations(
-            read_only_hint=not tool.writes, destructive_hint=tool.destructive, open_world_hint=False
-        ),
-    )
-
-
-def _result(reply: Reply) -> types.CallToolResult:
-    content: list[types.ContentBlock] = [types.TextContent(text=reply.text)]
-    if reply.picture:
-        data = base64.b64encode(reply.picture.content).decode()
-        content.append(types.ImageContent(data=data, mime_type=reply.picture.media_type))
-    structured = None if reply.is_error else reply.data
-    return types.CallToolResult(content=content, structured_content=structured, is_error=reply.is_error)

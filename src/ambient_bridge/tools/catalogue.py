@@ -58,10 +58,10 @@ async def invoke(bridge: Bridge, origin: Origin, name: str, given: Mapping[str, 
         try:
             reply = await _invoke(Call(bridge, origin), name, given)
         except BridgeError as error:
-            reply = _failure(error)
+            reply = failure(error)
         except Exception:  # the request's boundary: the cause goes to the log, not to the model
             log.exception("A tool failed", tool=name)
-            reply = _failure(BridgeError("The bridge met an error of its own."))
+            reply = failure(BridgeError("The bridge met an error of its own."))
         log.debug("Tool called", tool=name, client=origin.caller.name, error=reply.is_error and reply.data["error"])
     return reply
 
@@ -82,5 +82,5 @@ async def _invoke(call: Call, name: str, given: Mapping[str, object]) -> Reply:
     return Reply(rendered.text, rendered.data, picture=call.picture, chart=call.chart)
 
 
-def _failure(error: BridgeError) -> Reply:
+def failure(error: BridgeError) -> Reply:
     return Reply(orjson.dumps(error.as_json()).decode(), error.as_json(), is_error=True)

@@ -1,0 +1,97 @@
+"""What one stream is to be told, in either era.
+
+Changes are noted in a table, one row an entity, and turned into notices a few times a second. A subscriber that never
+reads therefore costs no more than that table, and holds up nobody.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Set
+from contextlib import suppress
+
+from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, ToolsListChanged
+
+from ambient_bridge.bridge import Bridge
+from ambient_bridge.errors import BridgeError, InvalidArgument
+from ambient_bridge.home.caller import Caller
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.mcp_server.changes import ChangeFeed
+from ambient_bridge.mcp_server.hub_log import HubLog
+from ambient_bridge.mcp_server.shelf import CHANGES, LOGS, SCHEME, Address
+from ambient_bridge.tools.catalogue import tools_for
+
+MOST_SUBSCRIPTIONS = 200
+COALESCE_SECONDS = 0.2
+_LOOK_SECONDS = 1
+
+
+class Subscriber:
+    def __init__(self, bridge: Bridge, caller: Caller, feed: ChangeFeed) -> None:
+        self._bridge, self._caller, self._feed = bridge, caller, feed
+        self._concerns: dict[str, Callable[[VisibleHome, Entity], bool]] = {}
+        self._changed: dict[str, tuple[Entity, Entity]] = {}
+        self._woken = asyncio.Event()
+        self._stop: Callable[[], None] | None = None
+        self._tools = tools_for(bridge, caller)
+        self._hidden: Set[str] = frozenset()
+        self._areas = bridge.hub.home.areas
+        self._log = HubLog(bridge, caller)
+
+    async def subscribe(self, uri: str) -> None:
+        """A hidden item is refused just as an invented one is."""
+        if len(self._concerns) >= MOST_SUBSCRIPTIONS and uri not in self._concerns:
+            raise InvalidArgument(f"A stream can hold {MOST_SUBSCRIPTIONS} subscriptions.", f"Subscribe to {CHANGES}.")
+        home = await self._bridge.visible(self._caller)
+        if uri == CHANGES:
+            self._feed.start()
+        self._concerns[uri] = (lambda home, entity: True) if uri == CHANGES else Address.of(uri).concerns(home)
+        if not self._stop:
+            self._hidden, self._stop = home.hidden, home.whole.watch(self._note)
+        if uri.startswith(LOGS):
+            await self._log.news()
+
+    def unsubscribe(self, uri: str) -> None:
+        self._concerns.pop(uri, None)
+
+    def close(self) -> None:
+        if self._stop:
+            self._stop()
+        self._stop = None
+
+    async def events(self) -> AsyncIterator[ServerEvent]:
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._woken.wait(), _LOOK_SECONDS)
+            self._woken.clear()
+            tools, self._tools = self._tools, tools_for(self._bridge, self._caller)
+            if tools != self._tools:
+                yield ToolsListChanged()
+            for uri in await self._updated() if self._concerns else ():
+                yield ResourceUpdated(uri)
+            await asyncio.sleep(COALESCE_SECONDS)
+
+    def _note(self, before: Entity | None, after: Entity | None) -> None:
+        if self._concerns and (entity := after or before):
+            first = self._changed[entity.id][0] if entity.id in self._changed else before or entity
+            self._changed[entity.id] = (first, entity)
+            self._woken.set()
+
+    async def _updated(self) -> list[str]:
+        wants_logs = any(uri.startswith(LOGS) for uri in self._concerns)
+        logged = wants_logs and bool(await self._log.news())
+        try:
+            home = await self._bridge.visible(self._caller)
+        except BridgeError:
+            return []
+        changed, self._changed = self._changed, {}
+        # What has just been removed is no longer known to be hidden, so the earlier set counts too.
+        seen = [e for id, pair in changed.items() if id not in home.hidden and id not in self._hidden for e in pair]
+        rearranged = self._areas != home.whole.areas
+        self._hidden, self._areas = home.hidden, home.whole.areas
+        return [
+            uri
+            for uri, concerns in self._concerns.items()
+            if any(concerns(home, entity) for entity in seen)
+            or (logged and uri.startswith(LOGS))
+            or (rearranged and uri.startswith(f"{SCHEME}areas"))
+        ]
