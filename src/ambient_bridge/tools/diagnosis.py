@@ -5,9 +5,10 @@ import asyncio
 from ambient_bridge.contract.answers import Paged
 from ambient_bridge.hub import health
 from ambient_bridge.tools.tool import Call, read_tool
-from ambient_bridge.views.diagnosis import Diagnosis, diagnosis, hub_findings
+from ambient_bridge.views.diagnosis import Diagnosis, automation_findings, diagnosis, hub_findings
 from ambient_bridge.views.findings import state_findings
 from ambient_bridge.views.gaps import Gaps
+from ambient_bridge.views.references import missing_entities, read_library
 from ambient_bridge.views.tolerance import Tolerance
 
 
@@ -15,9 +16,14 @@ from ambient_bridge.views.tolerance import Tolerance
 async def ha_diagnose_home(call: Call, asked: Paged) -> Diagnosis:
     """What needs attention, gravest first: smoke, leaks, faults, outages, low batteries, broken automations."""
     hub, gaps = call.bridge.hub, Gaps()
-    integrations, repairs = await asyncio.gather(
-        gaps.attempt("Integrations", health.integrations(hub)), gaps.attempt("Repairs", health.repairs(hub))
+    integrations, repairs, library = await asyncio.gather(
+        gaps.attempt("Integrations", health.integrations(hub)),
+        gaps.attempt("Repairs", health.repairs(hub)),
+        read_library(call.bridge.definitions),
     )
     home = await call.home()
+    missing = missing_entities(library, home)
     findings = state_findings(home, Tolerance.of(call.bridge.settings)) + hub_findings(home, integrations, repairs)
-    return diagnosis(home, findings, sorted(gaps.not_checked), asked)
+    return diagnosis(
+        home, findings + automation_findings(home, missing), sorted([*gaps.not_checked, *missing.unchecked]), asked
+    )

@@ -9,7 +9,7 @@ from ambient_bridge.errors import HubError
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.images import IMAGE_DOMAINS, still
 from ambient_bridge.tools.tool import Call, Picture, read_tool
@@ -85,6 +85,8 @@ def _tools(home: VisibleHome, entity: Entity, judged: Collection[Action]) -> dic
     for member, _ in leaves(home, entity):
         kind = home.kind_of(member)
         for action in device_type(member.domain).offers(member, home.whole.info).actions:
-            if action in judged and (tool := tool_for(kind) or _OTHER_TOOLS.get(kind)):
+            # A stand-in for a lock or a gate may toggle, but its tool does not.
+            offered = action in judged and not (action is Action.TOGGLE and kind in GUARDED)
+            if offered and (tool := tool_for(kind) or _OTHER_TOOLS.get(kind)):
                 tools.setdefault(action, tool)
     return tools

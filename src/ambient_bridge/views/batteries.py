@@ -1,5 +1,6 @@
 """Low batteries: percentages and low-battery flags, known by device class. Volts and names say nothing."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from ambient_bridge.contract.answers import Answer, Page, Paged
@@ -41,11 +42,13 @@ class Drained:
 def drained(home: VisibleHome, tolerance: Tolerance, within: set[str] | None = None) -> Drained:
     sensors = narrowed(of_classes(home, "sensor", "battery"), within)
     flags = narrowed(of_classes(home, "binary_sensor", "battery"), within)
+    by_state: dict[str, list[Entity]] = defaultdict(list)
+    for sensor in each(home, sensors):
+        by_state[sensor.state].append(sensor)
     # Thousands of batteries share about a hundred states, so each state is parsed once.
-    by_state = {entity.state: entity for entity in each(home, sensors)}
-    levels = {state: numeric(entity) for state, entity in by_state.items()}
+    levels = {state: numeric(alike[0]) for state, alike in by_state.items()}
     low = {state: level for state, level in levels.items() if level is not None and level <= tolerance.battery_percent}
-    percents = (entity for entity in each(home, sensors) if entity.state in low and entity.unit == "%")
+    percents = (sensor for state in low for sensor in by_state[state] if sensor.unit == "%")
     raised = (flag for flag in each(home, flags) if flag.state == "on")
     silent = (sensors & home.whole.unavailable) | (flags & home.whole.unavailable)
     return Drained(

@@ -1,14 +1,13 @@
 """Everything that needs attention, gravest first, with what could not be checked."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 from ambient_bridge.contract.answers import Answer, Page, Paged
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.health import Integration, Repair
 from ambient_bridge.views.findings import Finding, Severity, gravest_first
 from ambient_bridge.views.health import failures, repair_lines
+from ambient_bridge.views.references import Missing
 from ambient_bridge.views.rows import first_few
 
 _MOST_MISSING = 5
@@ -37,9 +36,17 @@ def hub_findings(home: VisibleHome, integrations: list[Integration], repairs: li
     ]
 
 
-def missing_entity_finding(routine: Entity, missing: Sequence[str]) -> Finding:
-    says = f"names what does not exist: {', '.join(first_few(missing, _MOST_MISSING, str))}"
-    return Finding(Severity.WARNING, "missing_entity", says, routine, f"The {routine.domain} {routine.name!r}")
+def automation_findings(home: VisibleHome, missing: Missing) -> list[Finding]:
+    return [
+        Finding(
+            Severity.WARNING,
+            "missing_entity",
+            f"names what is gone or disabled: {', '.join(first_few(missing.found[automation.id], _MOST_MISSING, str))}",
+            automation,
+            f"The automation '{automation.name}'",
+        )
+        for automation in home.among(missing.found)
+    ]
 
 
 def diagnosis(home: VisibleHome, findings: list[Finding], not_checked: list[str], asked: Paged) -> Diagnosis:

@@ -10,10 +10,10 @@ from ambient_bridge.views.rows import first_few
 from ambient_bridge.views.selection import each, narrowed, singly
 from ambient_bridge.views.tolerance import Tolerance
 
-# The state of these is the time of their last use, so `unknown` means no more than "not used yet".
+# The state of these comes from their last use, so `unknown` means no more than "not used yet".
 _STATELESS = frozenset(
     {"ai_task", "button", "conversation", "event", "image", "input_button", "notify", "scene", "stt", "tts"}
-    | {"wake_word", "infrared"}
+    | {"wake_word", "infrared", "image_processing"}
 )
 _MOST_OF_A_DEVICE = 5
 _MOST_UNKNOWN = 10

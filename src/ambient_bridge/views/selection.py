@@ -47,11 +47,11 @@ def domain_word(text: str) -> str:
 
 def of_classes(home: VisibleHome, domain: str, *device_classes: str) -> set[str]:
     """The visible IDs of one domain that have any of these device classes."""
-    in_domain = home.whole.ids("domain", domain)
-    found: set[str] = set()
+    in_domain, found = home.whole.ids("domain", domain), set[str]()
     for device_class in device_classes:
         found.update(in_domain & home.whole.ids("class", device_class))
-    return found.difference(home.hidden)
+    found.difference_update(home.hidden)
+    return found
 
 
 def singly(home: VisibleHome, entities: Iterable[Entity]) -> list[Entity]:

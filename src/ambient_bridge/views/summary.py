@@ -1,6 +1,5 @@
 """The home at a glance, in a size that does not grow with the home. A section that it lacks is left out."""
 
-import heapq
 from collections import Counter
 
 from ambient_bridge.contract.answers import Answer
@@ -8,7 +7,8 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.views.findings import Finding, Severity, state_findings
 from ambient_bridge.views.lights import lit
-from ambient_bridge.views.rows import first_few, reading, titled
+from ambient_bridge.views.readings import readings
+from ambient_bridge.views.rows import first_few, titled
 from ambient_bridge.views.security import Security, security
 from ambient_bridge.views.selection import each, of_classes
 from ambient_bridge.views.tolerance import Tolerance
@@ -17,7 +17,7 @@ _HAZARDS = ("smoke", "gas", "carbon_monoxide", "moisture", "safety")
 _MOST_FINDINGS = 6
 _MOST_PEOPLE = 10
 _MOST_LIGHTS = 4
-_MOST_READINGS = 3
+_MOST_THERMOSTATS = 3
 
 
 class Presence(Answer):
@@ -67,9 +67,9 @@ def home_summary(home: VisibleHome, tolerance: Tolerance) -> HomeSummary:
         safety=_safety(home),
         presence=presence(home),
         lights=Lights(on=len(on), names=first_few(on, _MOST_LIGHTS, lambda e: titled(home, e))) if lights else None,
-        climate=first_few(home.having("domain", "climate"), _MOST_READINGS, lambda entity: _climate(home, entity)),
-        environment=_readings(home, "temperature", "humidity", "carbon_dioxide", "pm25"),
-        energy=_readings(home, "power", "energy"),
+        climate=first_few(home.having("domain", "climate"), _MOST_THERMOSTATS, lambda entity: _climate(home, entity)),
+        environment=readings(home, "temperature", "humidity", "carbon_dioxide", "pm25"),
+        energy=readings(home, "power", "energy"),
         device_health=DeviceHealth(unavailable=types["unavailable"], low_batteries=types["low_battery"]),
     )
 
@@ -108,14 +108,3 @@ def _climate(home: VisibleHome, entity: Entity) -> str:
     elif entity.state != "off" and low is not None and high is not None:
         parts.append(f"set to {low:g}-{high:g}")
     return f"{titled(home, entity)}: {', '.join(parts)}"
-
-
-def _readings(home: VisibleHome, *device_classes: str) -> dict[str, list[str]]:
-    """For each class, a few sensors that report. A chip's own temperature is a diagnostic, and is left out."""
-    found = {}
-    for device_class in device_classes:
-        reporting = of_classes(home, "sensor", device_class) - home.whole.unavailable
-        ids = [sensor.id for sensor in each(home, reporting) if sensor.category is None]
-        lines = [f"{titled(home, e)}: {reading(home, e)}" for e in each(home, heapq.nsmallest(_MOST_READINGS, ids))]
-        found[device_class] = lines + ([f"and {len(ids) - len(lines)} more"] if len(ids) > len(lines) else [])
-    return {device_class: lines for device_class, lines in found.items() if lines}
