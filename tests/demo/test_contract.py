@@ -171,6 +171,18 @@ def test_an_automation_run_links_logbook_trace_and_state(home):
     assert history["lock.main_entrance"][-1]["s"] == "unlocked"
 
 
+def test_the_logbook_finds_a_state_by_a_context_that_it_does_not_show(home):
+    start = ago(seconds=0)
+    context = home.call("light.turn_on", entity_id="light.bedroom_ceiling")["context"]["id"]
+    (row,) = eventually(lambda: home.command("logbook/get_events", start_time=start, context_id=context))
+    assert (row["entity_id"], row["state"]) == ("light.bedroom_ceiling", "on")
+    assert context not in row.values()
+
+
+def test_an_entity_names_its_integration(still_home):
+    assert still_home.command("entity/source")["light.ceilings"]["domain"] == "group"
+
+
 def test_definitions_are_readable(still_home):
     assert still_home.command("script/config", entity_id="script.let_in")["config"]["alias"] == "Let In"
     assert still_home.rest("GET", "/api/config/scene/config/welcome")["entities"]["lock.main_entrance"] == "unlocked"

@@ -80,6 +80,9 @@ _COMMANDS: dict[str, Callable[[House, Json], Any]] = {
     "config/entity_registry/get_entries": lambda house, message: {
         entity_id: house.recording["entries"].get(entity_id) for entity_id in message["entity_ids"]
     },
+    "entity/source": lambda house, message: {
+        entity_id: {"domain": entry["platform"]} for entity_id, entry in house.recording["entries"].items()
+    },
     "homeassistant/expose_entity/list": _exposed,
     "automation/config": _definition,
     "script/config": _definition,

@@ -76,7 +76,7 @@ def _light(device: State, service: str, data: Json) -> Json | None:
     elif "brightness_step_pct" in data:
         brightness = min(255, round(brightness + data["brightness_step_pct"] * 255 / 100))
     else:
-        brightness = int(data.get("brightness", brightness or _DEFAULT_BRIGHTNESS))
+        brightness = int(data["brightness"]) if "brightness" in data else brightness or _DEFAULT_BRIGHTNESS
     if service == "turn_off" or brightness <= 0:
         shown = ("brightness", "color_mode", "color_temp_kelvin", "hs_color", "rgb_color", "xy_color")
         return {"state": "off"} | {key: None for key in shown if key in device.attributes}

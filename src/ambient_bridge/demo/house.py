@@ -10,6 +10,8 @@ from zoneinfo import ZoneInfo
 from ambient_bridge.demo.recording import Json, iso
 
 USER_ID = "demo-user"
+MADE_UNDER = "made_under"
+"""The key for a logbook state row's context, by which the hub filters although it never shows it."""
 
 
 class Refusal(Exception):
@@ -91,7 +93,7 @@ class House:
         )
         if moved:
             self.history[entity_id].append((now, state))
-            self._log(entity_id, state, now, cause.logbook)
+            self._log(entity_id, state, now, cause.logbook | {MADE_UNDER: cause.id})
         for listener in list(self.listeners):
             listener(old, new)
 

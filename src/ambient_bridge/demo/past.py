@@ -6,7 +6,7 @@ import time
 from datetime import datetime, timedelta
 from statistics import fmean
 
-from ambient_bridge.demo.house import House
+from ambient_bridge.demo.house import MADE_UNDER, House
 from ambient_bridge.demo.recording import Json, epoch
 
 _HOUR, _HOURS_KEPT = 3600, 60 * 24
@@ -41,7 +41,8 @@ def logbook(house: House, message: Json) -> list[Json]:
     rows = [row for row in house.logbook if start < row["when"] < end]
     if wanted := house.targets({"entity_id": message.get("entity_ids"), "device_id": message.get("device_ids")}):
         rows = [row for row in rows if row.get("entity_id") in wanted]
-    return [row for row in rows if message.get("context_id") in (None, row.get("context_id"))]
+    rows = [row for row in rows if message.get("context_id") in (None, row.get("context_id"), row.get(MADE_UNDER))]
+    return [{key: value for key, value in row.items() if key != MADE_UNDER} for row in rows]
 
 
 def statistics(house: House, message: Json) -> Json:
