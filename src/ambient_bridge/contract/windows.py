@@ -23,9 +23,9 @@ class Window(Arguments):
     def has_window(self) -> bool:
         return bool(self.last or self.start or self.end)
 
-    def past(self, home: Home, default_seconds: float) -> Period:
+    def past(self, home: Home, default_seconds: float, now: float | None = None) -> Period:
         """It ends now at the latest."""
-        now = home.now().timestamp()
+        now = now or home.now().timestamp()
         period = self._asked(home, now, -default_seconds)
         if period.start > now:
             raise InvalidArgument(f"That window is in the future: it is now {home.stamp(now)} in the home.")

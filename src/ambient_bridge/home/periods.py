@@ -105,7 +105,8 @@ def parse_moment(text: str, now: float, zone: tzinfo) -> float:
 
 def spoken(seconds: float) -> str:
     """A duration for a person, to its two largest units: `10 minutes`, `1 day 3 hours`."""
-    left, parts = round(seconds), []
+    left = round(seconds)
+    parts: list[str] = []
     for name, size in (("day", DAY), ("hour", HOUR), ("minute", 60), ("second", 1)):
         count, left = divmod(left, size)
         if count or parts:

@@ -16,7 +16,10 @@ CHART_RESOURCE_META: dict[str, Json] = {
     "ui": {"csp": {"connectDomains": [], "resourceDomains": []}, "prefersBorder": True}
 }
 
+_PARTS = ("chart.html", "chart_draw.js", "chart_host.js")
+
 
 @cache
 def chart_page() -> str:
-    return files(__package__).joinpath("chart.html").read_text(encoding="utf-8")
+    page, *scripts = (files(__package__).joinpath(name).read_text(encoding="utf-8") for name in _PARTS)
+    return page.replace("/* scripts */", "\n".join(scripts))

@@ -1,0 +1,95 @@
+"""The hub's logbook, and what it links each entry to."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from ambient_bridge.home.periods import Period
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.recorder import ask_recorder
+from ambient_bridge.hub.states import shown_state, text_or_none
+
+_ROUTINE_EVENTS = ("automation_triggered", "script_started")
+# What follows these words is a zone, a topic, a sentence or an ID: more than a caller may learn.
+_PRIVATE_TRIGGERS = (
+    (re.compile(r"^(\S+ (?:entering|leaving)) .*", re.DOTALL), r"\1 a zone"),
+    (re.compile(r"^(mqtt|webhook|geo_location|conversation|sentence)\b.*", re.DOTALL | re.IGNORECASE), r"\1"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """What began the context that an entry shares."""
+
+    routine_id: str | None = None
+    trigger: str | None = None
+    service: str | None = None
+    entity_id: str | None = None
+    """Another entity, whose own change came first."""
+    user_id: str | None = None
+    """Never leaves the bridge. Beside a routine, it is only whoever tripped the trigger."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    at: float
+    entity_id: str | None
+    link: Link
+    state: str | None = None
+    domain: str | None = None
+    name: str | None = None
+    message: str | None = None
+    context_id: str | None = None
+    """Only the start of an automation or a script has this, and `run_id`."""
+    run_id: str | None = None
+    trigger: str | None = None
+
+
+async def read_logbook(
+    hub: Hub, period: Period, entity_ids: Collection[str] | None = None, *, context_id: str | None = None
+) -> list[Entry]:
+    """Oldest first, hidden entities included. Entries about entities that no longer exist are left out."""
+    if entity_ids is not None and not entity_ids:
+        return []  # to the hub, an empty list means everything
+    ids = sorted(entity_ids) if entity_ids else None
+    rows = await ask_recorder(hub, "logbook/get_events", period, entity_ids=ids, context_id=context_id)
+    return [_entry(hub, row) for row in rows if not row.get("entity_id") or str(row["entity_id"]) in hub.home.entities]
+
+
+def trigger_words(description: object) -> str | None:
+    """The hub's description of a trigger, as it may be shown."""
+    text = text_or_none(description)
+    for pattern, replacement in _PRIVATE_TRIGGERS:
+        text = text and pattern.sub(replacement, text)
+    return text
+
+
+def _entry(hub: Hub, row: dict[str, Any]) -> Entry:
+    entity = hub.home.entities.get(row.get("entity_id") or "")
+    trigger = trigger_words(row.get("source"))
+    return Entry(
+        at=row["when"],
+        entity_id=entity.id if entity else None,
+        link=_link(row),
+        state=shown_state(entity, row["state"]) if entity and row.get("state") else None,
+        domain=row.get("domain"),
+        name=text_or_none(row.get("name")),
+        message=f"triggered by {trigger}" if trigger else _message(row),
+        context_id=row.get("context_id"),
+        run_id=row.get("run_id"),
+        trigger=trigger,
+    )
+
+
+def _message(row: dict[str, Any]) -> str | None:
+    return "triggered" if "source" in row else text_or_none(row.get("message"))
+
+
+def _link(row: dict[str, Any]) -> Link:
+    user_id, other = row.get("context_user_id"), row.get("context_entity_id")
+    if row.get("context_event_type") in _ROUTINE_EVENTS:
+        return Link(routine_id=other, trigger=trigger_words(row.get("context_source")), user_id=user_id)
+    if row.get("context_service"):
+        return Link(service=f"{row.get('context_domain')}.{row['context_service']}", user_id=user_id)
+    return Link(entity_id=other if "context_state" in row and other != row.get("entity_id") else None, user_id=user_id)

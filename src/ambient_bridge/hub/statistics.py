@@ -1,0 +1,97 @@
+"""Long-term statistics: what the hub keeps of a sensor after its history is gone."""
+
+import asyncio
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from ambient_bridge.home.periods import Period, calendar
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.recorder import ask_recorder
+from ambient_bridge.hub.states import text_or_none
+
+Grain: TypeAlias = Literal["5minute", "hour", "day"]
+
+ENERGY_UNIT = "kWh"
+_CIRCULAR_MEAN = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Statistic:
+    id: str
+    """An entity's ID, or `source:name` for one that an integration imports."""
+    name: str | None
+    unit: str | None
+    is_meter: bool
+    is_energy: bool
+    is_angle: bool
+
+
+class Reading(NamedTuple):
+    start: float
+    end: float
+    used: float | None
+    mean: float | None
+    min: float | None
+    max: float | None
+
+
+async def find_statistic(hub: Hub, entity_id: str) -> Statistic | None:
+    rows = await ask_recorder(hub, "recorder/get_statistics_metadata", statistic_ids=[entity_id])
+    return _statistic(rows[0]) if rows else None
+
+
+async def list_meters(hub: Hub) -> list[Statistic]:
+    return [_statistic(row) for row in await ask_recorder(hub, "recorder/list_statistic_ids", statistic_type="sum")]
+
+
+async def read_statistics(
+    hub: Hub, ids: Collection[str], period: Period, grain: Grain, *, as_energy: bool = False
+) -> dict[str, list[Reading]]:
+    """The readings that begin within the period, oldest first. By `day`, the part days at its ends come as hours."""
+    if not ids or period.seconds <= 0:
+        return {id: [] for id in ids}
+    fields = {
+        "statistic_ids": sorted(ids),
+        "types": ["change"] if as_energy else ["change", "mean", "min", "max"],
+        "units": {"energy": ENERGY_UNIT} if as_energy else None,
+    }
+    replies = await asyncio.gather(
+        *(
+            ask_recorder(hub, "recorder/statistics_during_period", piece, period=size, **fields)
+            for piece, size in _pieces(hub, period, grain)
+        )
+    )
+    return {id: [found for reply in replies for row in reply.get(id, ()) if (found := _reading(row))] for id in ids}
+
+
+def _pieces(hub: Hub, period: Period, grain: Grain) -> list[tuple[Period, Grain]]:
+    if grain != "day":
+        return [(period, grain)]
+    zone = hub.home.info.zone
+    first, last = calendar("day", period.start - 1, zone).end, calendar("day", period.end, zone).start
+    if first >= last:
+        return [(period, "hour")]
+    # The hub widens a request to whole days, and an end at midnight would bring the next day with it.
+    pieces: list[tuple[Period, Grain]] = [
+        (Period(period.start, first), "hour"),
+        (Period(first, last - 1), "day"),
+        (Period(last, period.end), "hour"),
+    ]
+    return [piece for piece in pieces if piece[0].seconds > 0]
+
+
+def _reading(row: dict[str, Any]) -> Reading | None:
+    figures = [row.get(key) for key in ("change", "mean", "min", "max")]
+    return Reading(row["start"] / 1000, row["end"] / 1000, *figures) if figures[:2] != [None, None] else None
+
+
+def _statistic(row: dict[str, Any]) -> Statistic:
+    return Statistic(
+        id=row["statistic_id"],
+        name=text_or_none(row.get("name")),
+        unit=text_or_none(row.get("display_unit_of_measurement")),
+        is_meter=bool(row.get("has_sum")),
+        is_energy=row.get("unit_class") == "energy",
+        is_angle=row.get("mean_type") == _CIRCULAR_MEAN,
+    )

@@ -1,0 +1,142 @@
+"""The steps of a raw trace. Only what is picked here goes on: no variables, service data, messages or templates."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from ambient_bridge.home.home import Facet, Home
+from ambient_bridge.hub.states import shown_state, text_or_none
+
+_KINDS = (
+    "choose", "if", "repeat", "parallel", "delay", "wait_template", "wait_for_trigger", "event", "scene", "stop",
+    "conditions", "sequence", "variables", "set_conversation_response",
+)  # fmt: skip
+_PLACES: Mapping[str, Facet] = {"area_id": "area", "floor_id": "floor", "device_id": "device", "label_id": "label"}
+_STATE_KEYS = ("option", "hvac_mode", "operation_mode", "value")
+_ID = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
+_PRIVATE_IN_ERRORS = re.compile(
+    r"(?<!\w)'.*'(?!\w)|\".*\"|\{.*}|(?<=webhook id )\S+|(?<=\bGot ).*|(?<![\w.])[\w-]{24,}(?![\w.])", re.DOTALL
+)
+
+
+@dataclass(frozen=True, slots=True)
+class TracedStep:
+    path: str
+    at: float
+    kind: str
+    """A service such as `light.turn_on`, or `trigger`, `state condition`, `delay`, `choose` and so on."""
+    entity_ids: tuple[str, ...] = ()
+    """Those it names, hidden ones included."""
+    places: tuple[tuple[Facet, str], ...] = ()
+    result: str | None = None
+    seen: str | None = None
+    """The state in which a condition found its one entity."""
+    sets: str | None = None
+    """The state that a call asked for, where it spelled one out. For comparing, and never to be shown."""
+    error: str | None = None
+    child_run_id: str | None = None
+
+
+def traced_steps(home: Home, raw: dict[str, Any]) -> tuple[TracedStep, ...]:
+    elements = [element for repeats in raw.get("trace", {}).values() for element in repeats]
+    steps = (_step(home, element, raw.get("config")) for element in elements)
+    return tuple(sorted(steps, key=lambda step: step.at))
+
+
+def _step(home: Home, element: dict[str, Any], config: object) -> TracedStep:
+    path, result = element["path"], element.get("result") or {}
+    owner, _, position = path.rpartition("/entity_id/")
+    defined, call = _defined_at(config, owner or path), result.get("params") or {}
+    data = call.get("service_data") or {}
+    aims = [call.get("target") or {}, data] if call else [defined, defined.get("target") or {}]
+    named = [id for aim in aims if isinstance(aim, dict) for id in _entities(home, aim)]
+    named = named[int(position) :][:1] if owner else named
+    plain = owner and "state" in result and not defined.keys() & {"attribute", "value_template"}
+    tested = home.entities.get(named[0]) if plain and named else None
+    return TracedStep(
+        path=path,
+        at=datetime.fromisoformat(element["timestamp"]).timestamp(),
+        kind=f"{call['domain']}.{call['service']}" if call else _kind(path, defined),
+        entity_ids=tuple(dict.fromkeys(named)),
+        places=tuple(
+            (facet, str(id)) for aim in aims if call for key, facet in _PLACES.items() for id in _many(aim.get(key))
+        ),
+        result=_result(result),
+        seen=shown_state(tested, result["state"]) if tested else None,
+        sets=next((str(data[key]) for key in _STATE_KEYS if key in data), None),
+        error=_error(element["error"], data) if element.get("error") else None,
+        child_run_id=(element.get("child_id") or {}).get("run_id"),
+    )
+
+
+def _defined_at(node: Any, path: str) -> dict[str, Any]:
+    """A path names levels that a definition may leave out, and has one spelling for keys that have two."""
+    for part in path.split("/"):
+        if part.isdigit():
+            node = next(iter(_many(node)[int(part) :]), None)
+        elif isinstance(node, dict):
+            keys = (f"{part}s", part, "and", "or", "not") if part == "conditions" else (f"{part}s", part)
+            inner = next((node[key] for key in keys if key in node), node)
+            node = node if part == "condition" and isinstance(inner, str) and "{" not in inner else inner
+    return {"condition": "template"} if isinstance(node, str) else node if isinstance(node, dict) else {}
+
+
+def _kind(path: str, defined: dict[str, Any]) -> str:
+    if path.startswith("trigger"):
+        return "trigger"
+    if path.endswith("/if"):
+        return "condition"
+    if isinstance(condition := defined.get("condition"), str):
+        return "template condition" if "{" in condition else f"{condition} condition"
+    if "device_id" in defined and "domain" in defined:
+        return f"{defined['domain']}.{defined.get('type', 'device_action')}"
+    if _ID.fullmatch(service := str(defined.get("action") or defined.get("service"))):
+        return service
+    return next((kind for kind in _KINDS if kind in defined), "step")
+
+
+def _entities(home: Home, aim: dict[str, Any]) -> Iterator[str]:
+    for text in _many(aim.get("entity_id") or aim.get("scene")):
+        for name in str(text).lower().replace(" ", "").split(","):
+            if _ID.fullmatch(name):
+                yield name
+            elif "device_id" in aim:  # a device's step names its entity by registry ID
+                siblings = home.ids("device", str(aim["device_id"]))
+                yield from (id for id in siblings if home.entities[id].registry_id == name)
+
+
+def _result(result: dict[str, Any]) -> str | None:
+    if result.get("enabled") is False:
+        return "disabled"
+    if "choice" in result:
+        return f"took {result['choice']}" if isinstance(result["choice"], str) else f"took option {result['choice']}"
+    if "delay" in result:
+        return f"{result['delay']:g} s" + ("" if result.get("done") else ", not over")
+    if "wait" in result:
+        done = result["wait"].get("completed") or result["wait"].get("trigger")
+        return "timed out" if result.get("timeout") else "done" if done else "not over"
+    if "stop" in result:
+        return "stopped with an error" if result.get("error") else "stopped"
+    return {True: "true", False: "false"}.get(result["result"]) if isinstance(result.get("result"), bool) else None
+
+
+def _error(error: object, data: object) -> str | None:
+    """An error quotes whatever the step was given."""
+    text = str(error)[:2000]
+    for value in sorted(_texts(data), key=len, reverse=True):
+        text = text.replace(value, "…") if len(value) > 2 and not _ID.fullmatch(value) else text
+    return text_or_none(_PRIVATE_IN_ERRORS.sub("…", text))
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    else:
+        yield str(value)
+
+
+def _many(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]

@@ -1,0 +1,72 @@
+"""The runs of automations and scripts that the hub has kept. Reading them needs an administrator's token."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from ambient_bridge.home.entity import Context, Entity
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.logbook import trigger_words
+from ambient_bridge.hub.socket import Refused
+from ambient_bridge.hub.trace_steps import TracedStep, traced_steps
+
+RUNNING = "running"
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    id: str
+    start: float
+    end: float | None
+    outcome: str
+    """The hub's word, such as `finished`, `failed_conditions` or `error`."""
+    trigger: str | None
+    last_step: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    run: Run
+    context: Context
+    steps: tuple[TracedStep, ...]
+    """In the order in which they ran."""
+
+
+async def list_runs(hub: Hub, routine: Entity) -> list[Run]:
+    """Newest first. An automation without an ID has none."""
+    if not routine.unique_id:
+        return []
+    rows = await hub.query("trace/list", domain=routine.domain, item_id=routine.unique_id)
+    return sorted((_run(row) for row in rows if not row.get("not_triggered")), key=lambda run: -run.start)
+
+
+async def read_trace(hub: Hub, routine: Entity, run_id: str) -> Trace | None:
+    try:
+        raw = await hub.query("trace/get", domain=routine.domain, item_id=routine.unique_id, run_id=run_id)
+    except Refused as error:
+        if error.reason == "not_found":
+            return None
+        raise
+    context = Context(*(raw["context"].get(field) for field in Context._fields))
+    return Trace(_run(raw), context, traced_steps(hub.home, raw))
+
+
+async def run_in_context(hub: Hub, context_id: str) -> tuple[Entity, str] | None:
+    """An automation or a script that ran in this context, and that run's ID. It may be a hidden one."""
+    if found := (await hub.query("trace/contexts")).get(context_id):
+        for entity_id in hub.home.ids("domain", found["domain"]):
+            if (routine := hub.home.entities[entity_id]).unique_id == found["item_id"]:
+                return routine, found["run_id"]
+    return None
+
+
+def _run(raw: dict[str, Any]) -> Run:
+    start, end = raw["timestamp"]["start"], raw["timestamp"].get("finish")
+    return Run(
+        id=raw["run_id"],
+        start=datetime.fromisoformat(start).timestamp(),
+        end=datetime.fromisoformat(end).timestamp() if end else None,
+        outcome=(raw.get("script_execution") or "error") if end else RUNNING,
+        trigger=trigger_words(raw.get("trigger")),
+        last_step=raw.get("last_step"),
+    )

@@ -1,0 +1,80 @@
+"""What the chart view draws. It is bounded, and thinned so that peaks, dips, gaps and brief states stay.
+
+| `form` | Each of `points` |
+|---|---|
+| `line` | `[at, value]`, which holds until the next; null is a gap |
+| `states` | `[at, state]` |
+| `bars` | `[start, end, amount, amount in the previous period]` |
+| `band` | `[start, end, mean, mean in the previous period, min, max]` |
+| `ranking` | `[name, amount, amount in the previous period]` |
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Literal, TypeAlias
+
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.periods import Period
+from ambient_bridge.hub.history import Spell
+from ambient_bridge.redaction import Json, redact
+from ambient_bridge.views.past.summary import number
+
+MOST_POINTS = 800
+
+Chart: TypeAlias = dict[str, Json]
+Form: TypeAlias = Literal["line", "states", "bars", "band", "ranking"]
+
+
+def chart(
+    home: Home,
+    form: Form,
+    title: str,
+    period: Period,
+    points: Sequence[Sequence[object]],
+    *,
+    unit: str | None = None,
+    figures: Mapping[str, float | str | None] | None = None,
+    notes: Sequence[str] = (),
+) -> Chart:
+    """`figures` are the headline numbers, by label. They are the answer's own: the view computes none."""
+    parts = {
+        "form": form,
+        "title": title,
+        "unit": unit,
+        "zone": str(home.info.zone),
+        "start": round(period.start),
+        "end": round(period.end),
+        "points": points,
+        "figures": [pair for pair in (figures or {}).items() if pair[1] is not None],
+        "notes": notes,
+    }
+    return {key: redact(part, items=MOST_POINTS, length=255) for key, part in parts.items()}
+
+
+def line_points(spells: Sequence[Spell]) -> list[tuple[int, float | None]]:
+    return [(round(spell.start), number(spell.state)) for spell in _thinned(spells, _extremes)]
+
+
+def state_points(spells: Sequence[Spell]) -> list[tuple[int, str]]:
+    return [(round(spell.start), spell.state[:40]) for spell in _thinned(spells, _first_of_each_state)]
+
+
+def _thinned(spells: Sequence[Spell], telling: Callable[[list[Spell]], list[Spell]]) -> Iterator[Spell]:
+    """From each slice of time: up to three telling spells, and the last, which runs on into the next slice."""
+    if len(spells) <= MOST_POINTS:
+        yield from spells
+        return
+    start, width = spells[0].start, (spells[-1].end - spells[0].start) / (MOST_POINTS // 4 - 1)
+    for _, group in groupby(spells, lambda spell: (spell.start - start) // width):
+        within = list(group)
+        yield from sorted({*telling(within)[:3], within[-1]})
+
+
+def _extremes(spells: list[Spell]) -> list[Spell]:
+    valued = sorted((value, spell) for spell in spells if (value := number(spell.state)) is not None)
+    gaps = [spell for spell in spells if number(spell.state) is None]
+    return [spell for _, spell in valued[:1] + valued[-1:]] + gaps[:1]
+
+
+def _first_of_each_state(spells: list[Spell]) -> list[Spell]:
+    return sorted({spell.state: spell for spell in reversed(spells)}.values())

@@ -1,0 +1,151 @@
+"""One sensor's long-term figures: the amount used for a meter, and min, max and mean for a measurement."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+from pydantic import Field
+
+from ambient_bridge.contract.answers import Answer, Paged
+from ambient_bridge.contract.arguments import EntityName
+from ambient_bridge.contract.windows import Span
+from ambient_bridge.errors import InvalidArgument, Unsupported
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.periods import DAY, HOUR, Period, spoken
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.statistics import Reading, Statistic, find_statistic
+from ambient_bridge.views.past.charts import Chart
+from ambient_bridge.views.past.readings import (
+    Bucket,
+    Compared,
+    Stretch,
+    in_buckets,
+    mean,
+    percent_change,
+    read_window,
+    used,
+)
+from ambient_bridge.views.past.statistics_chart import statistics_chart
+from ambient_bridge.views.past.summary import rounded
+
+MOST_DAYS_BY_THE_HOUR = 93
+
+
+class StatisticsArguments(Paged, Compared):
+    entity_id: EntityName
+    bucket: Bucket | None = None
+
+
+class _Amounts(TypedDict, total=False):
+    used: float | None
+    min: float | None
+    max: float | None
+    mean: float | None
+
+
+class Figures(Answer):
+    window: Span
+    used: float | None = None
+    min: float | None = None
+    max: float | None = None
+    mean: float | None = None
+    partial: bool | None = None
+
+
+class BucketFigures(Answer):
+    start: str
+    used: float | None = None
+    min: float | None = None
+    max: float | None = None
+    mean: float | None = None
+    partial: bool | None = None
+
+
+class Statistics(Figures):
+    entity_id: str
+    unit: str | None = None
+    previous: Figures | None = None
+    change: float | None = None
+    change_percent: float | None = None
+    buckets: list[BucketFigures] = Field(default_factory=list)
+    total: int | None = None
+    truncated: bool | None = None
+    next_cursor: str | None = None
+    hint: str | None = None
+    notes: list[str] = Field(default_factory=list)
+
+
+async def statistics(hub: Hub, home: VisibleHome, arguments: StatisticsArguments) -> tuple[Statistics, Chart | None]:
+    entity, whole, hourly = home.entity(arguments.entity_id), home.whole, arguments.bucket == "hour"
+    if hourly and arguments.past(whole, DAY).seconds > MOST_DAYS_BY_THE_HOUR * DAY:
+        raise InvalidArgument(f"Hourly buckets cover at most {MOST_DAYS_BY_THE_HOUR} days.", "Use bucket=day.")
+    if not (statistic := await find_statistic(hub, entity.id)):
+        raise Unsupported(
+            f"The hub keeps no statistics for {entity.id}. It does so for sensors with a state class.",
+            "ha_get_entity_history has its recent states.",
+        )
+    found = await read_window(hub, whole, [entity.id], arguments, hourly=hourly)
+    now = _figures(whole, statistic, found.current)
+    before = _figures(whole, statistic, found.previous) if found.previous else None
+    notes = [*found.notes, *_gaps(statistic, found.current, "this window")]
+    notes += _gaps(statistic, found.previous, "the previous period, so the two are not compared")
+    fields = dict(now) | _comparison(now, before)
+    if arguments.bucket:
+        buckets = in_buckets(found.current.readings[entity.id], arguments.bucket, whole.info.zone)
+        shown, page = arguments.page(buckets, "use a larger bucket")
+        fields |= {"buckets": [_bucket(whole, statistic, *bucket) for bucket in shown], **page}
+    answer = Statistics(entity_id=entity.id, unit=statistic.unit, previous=before, notes=notes, **fields)
+    return answer, statistics_chart(whole, entity.name, statistic, found, arguments.bucket, _headline(answer), notes)
+
+
+def _amounts(statistic: Statistic, rows: Sequence[Reading]) -> _Amounts:
+    if statistic.is_meter:
+        return {"used": used(rows)}
+    return {
+        "min": min((rounded(row.min) for row in rows if row.min is not None), default=None),
+        "max": max((rounded(row.max) for row in rows if row.max is not None), default=None),
+        "mean": mean(rows, angle=statistic.is_angle),
+    }
+
+
+def _figures(home: Home, statistic: Statistic, stretch: Stretch) -> Figures:
+    return Figures(
+        window=Span.of(home, stretch.covered(statistic.id) or stretch.period),
+        partial=not stretch.is_whole(statistic.id) or None,
+        **_amounts(statistic, stretch.readings[statistic.id]),
+    )
+
+
+def _bucket(home: Home, statistic: Statistic, period: Period, rows: list[Reading]) -> BucketFigures:
+    partial = rows[-1].end - rows[0].start < period.seconds
+    return BucketFigures(start=home.stamp(period.start), partial=partial or None, **_amounts(statistic, rows))
+
+
+def _comparison(now: Figures, before: Figures | None) -> dict[str, float | None]:
+    if before is None or now.partial or before.partial:
+        return {}
+    if now.used is not None and before.used is not None:
+        return {"change": round(now.used - before.used, 3), "change_percent": percent_change(now.used, before.used)}
+    return {"change": round(now.mean - before.mean, 3)} if now.mean is not None and before.mean is not None else {}
+
+
+def _gaps(statistic: Statistic, stretch: Stretch | None, which: str) -> list[str]:
+    if stretch is None:
+        return []
+    if not (rows := stretch.readings[statistic.id]):
+        return [f"The hub has no statistics for {which}."]
+    if not stretch.is_whole(statistic.id):
+        return [f"The hub has statistics for only {spoken(rows[-1].end - rows[0].start)} of {which}."]
+    # A meter makes up for a gap with its next reading. A measurement cannot.
+    missing = stretch.period.seconds - sum(row.end - row.start for row in rows)
+    lacking = missing >= HOUR and not statistic.is_meter
+    return [f"Nothing was recorded for {spoken(missing)} of {which.partition(',')[0]}."] if lacking else []
+
+
+def _headline(answer: Statistics) -> dict[str, float | str | None]:
+    before, change = answer.previous, answer.change_percent
+    if answer.used is not None:
+        percent = None if change is None else f"{change:+g}%" if change else "none"
+        return {"Used": answer.used, "Previous": before.used if before else None, "Change": percent}
+    figures = {"Lowest": answer.min, "Mean": answer.mean, "Highest": answer.max}
+    return {**figures, "Previous mean": before.mean if before else None}
