@@ -225,10 +225,10 @@ def read_env_file(file: Path) -> dict[str, str]:
     except UnicodeError:
         raise ConfigurationError(f"{file} is not UTF-8 text.", "Save it again, as UTF-8.") from None
     found: dict[str, str] = {}
-    for key, value, original, error in lines:
+    for key, value, original, unreadable in lines:
         # The text of a line starts with the blank lines before it.
         number = original.line + original.string.removesuffix(original.string.lstrip()).count("\n")
-        if error or (key and (value is None or not key.isprintable())):
+        if unreadable or (key and (value is None or not key.isprintable())):
             raise ConfigurationError(
                 f"Line {number} of {file} is not NAME=value.", "Correct it, close its quotes, or start it with #."
             )

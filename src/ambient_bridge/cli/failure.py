@@ -1,5 +1,6 @@
 """How a command fails: a line for the cause and a line for the fix on stderr, or one JSON object on stdout."""
 
+import re
 from difflib import get_close_matches
 
 import structlog
@@ -8,6 +9,8 @@ from cyclopts import CycloptsError, UnknownCommandError
 from ambient_bridge.cli import output
 from ambient_bridge.cli.invocation import invocation
 from ambient_bridge.errors import BridgeError, InvalidArgument
+
+_COMMANDS = {"ha_search_entities": "ls", "ha_get_entity": "get", "ha_get_entity_history": "history"}
 
 
 def usage_error(error: CycloptsError) -> BridgeError:
@@ -32,4 +35,11 @@ def report(error: Exception) -> None:
         output.print_json({"ok": False} | error.as_json())
         return
     output.note(f"Error: {error.message}", "red")
-    output.note(f"Did you mean: {'; '.join(error.candidates)}" if error.candidates else error.hint)
+    output.note(f"Did you mean: {'; '.join(error.candidates)}" if error.candidates else _for_the_shell(error.hint))
+
+
+def _for_the_shell(hint: str) -> str:
+    """A hint is written for a model, and names tools."""
+    return re.sub(
+        r"(?<!`)\bha_[a-z_]+\b", lambda tool: f"`ambient-bridge {_COMMANDS.get(tool[0], f'call {tool[0]}')}`", hint
+    )

@@ -1,5 +1,6 @@
 """The options that every command takes, and the exit codes. `--help` imports this, so it imports next to nothing."""
 
+import shlex
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import IntEnum
@@ -28,3 +29,9 @@ class Invocation:
 
 
 invocation: ContextVar[Invocation] = ContextVar("invocation")
+
+
+def command(*words: str) -> str:
+    """A command line for the same home as this one."""
+    file = invocation.get().env_file
+    return shlex.join(["ambient-bridge", *(["--env-file", str(file)] if file else []), *words])

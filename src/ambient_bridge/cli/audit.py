@@ -1,0 +1,160 @@
+"""`audit`: every attempt to change the home, whatever became of it."""
+
+import sys
+import time
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import App, Group, Parameter, validators
+
+from ambient_bridge.audit import chain, export
+from ambient_bridge.audit.journal import FIRST_HASH, Event
+from ambient_bridge.audit.reading import Filters, Record, all_entries, list_entries
+from ambient_bridge.cli import context, output
+from ambient_bridge.cli.invocation import Exit
+from ambient_bridge.cli.private_file import create_private
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.periods import parse_duration, parse_moment
+
+app = App(name="audit", help="Read, export and verify the audit log.")
+
+
+@Parameter(name="*", group=Group("Filters"))
+@dataclass(frozen=True, kw_only=True)
+class Narrowing:
+    client: str | None = None
+    """A token's or connection's name, or stdio or cli."""
+    entity: str | None = None
+    """An entity's ID or name."""
+    decision: Decision | None = None
+    event: tuple[Event, ...] = ()
+    op_id: str | None = None
+    trace: str | None = None
+    """What was given as --trace-id."""
+    since: str | None = None
+    """Such as 24h, 7d, yesterday or 2026-03-01T07:30, in this machine's time."""
+    until: str | None = None
+
+    def filters(self) -> Filters:
+        times = (_moment(text) if text else None for text in (self.since, self.until))
+        return Filters(self.client, self.entity, self.decision, self.event, self.op_id, self.trace, *times)
+
+
+_ALL = Narrowing()
+
+
+@app.command(name="list")
+async def list_rows(
+    *,
+    narrowing: Narrowing = _ALL,
+    limit: Annotated[int, Parameter(alias="-n", validator=validators.Number(gte=1, lte=10_000))] = 25,
+    before: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lt=2**63))] = None,
+) -> None:
+    """Show the latest rows, newest first. With -o json each has its request, effects, rules and calls.
+
+    Parameters
+    ----------
+    before
+        Only rows before this one, for the next page.
+    """
+    with context.database() as database:
+        page = await list_entries(database, narrowing.filters(), limit=limit, before=before)
+    if output.wants_json():
+        entries = [record.as_json() for record in page.records]
+        output.print_json({"ok": True, "entries": entries, "next_before": page.older})
+        return
+    output.table(("Row", "Time", "Client", "Event", "Summary"), map(_row, page.records))
+    if page.older:
+        output.note(f"For older rows, add --before {page.older}")
+    elif not page.records:
+        output.note("The audit log is empty." if narrowing == _ALL and not before else "No row matches.")
+
+
+@app.command(name="export")
+async def export_rows(
+    file: Path | None = None, /, *, format: Literal["jsonl", "csv"] | None = None, narrowing: Narrowing = _ALL
+) -> None:
+    """Write rows out, oldest first.
+
+    Parameters
+    ----------
+    file
+        A new file. Without it, standard output.
+    format
+        Without it: csv for a file that ends in .csv, else jsonl.
+    """
+    as_csv = format == "csv" if format else file is not None and file.suffix.lower() == ".csv"
+    filters, count = narrowing.filters(), 0
+    with context.database() as database, create_private(file) if file else nullcontext(sys.stdout.buffer) as stream:
+        stream.write(export.csv_heading() if as_csv else b"")
+        async for record in all_entries(database, filters):
+            stream.write(export.csv_line(record) if as_csv else export.json_line(record))
+            count += 1
+    if file and output.wants_json():
+        output.print_json({"ok": True, "file": str(file), "rows": count})
+    elif file:
+        output.line(f"Wrote {_rows(count)} to {file}.")
+
+
+@app.command
+async def verify(*, expect: str | None = None) -> Exit:
+    """Check that no row was changed or removed. Exits 1 if one was.
+
+    Parameters
+    ----------
+    expect
+        A head hash from an earlier run. It shows whether the log was cut short or rewritten since.
+    """
+    expected = None if expect is None else expect.strip().lower()
+    if expected is not None and len(expected) != len(FIRST_HASH):
+        raise InvalidArgument("That is not a head hash.", "Give --expect all 64 characters of one.")
+    with context.database() as database:
+        found = await database.read(lambda connection: chain.verify(connection, expected))
+    if output.wants_json():
+        head = found.head._asdict() if found.head else None
+        facts = {"rows": found.rows, "pruned": found.pruned, "head": head, "faults": found.faults}
+        output.print_json({"ok": not found.faults, **facts})
+    else:
+        _show(found, bool(expected))
+    return Exit.NO if found.faults else Exit.OK
+
+
+def _show(found: chain.Verification, expected: bool) -> None:
+    for fault in found.faults:
+        output.line(output.styled(fault, "red"))
+    if found.faults:
+        return
+    if not found.head:
+        output.line("The audit log is empty.")
+        return
+    pruned = f" Retention removed the first {_rows(found.pruned)}." if found.pruned else ""
+    output.line(f"The chain is whole: {_rows(found.rows)}.{pruned}{' It holds the expected hash.' * expected}")
+    output.line(f"Head: row {found.head.seq}, {found.head.hash}")
+    output.note(
+        "Whoever can write the file can cut off or rewrite its newest rows unseen. To catch that, keep this hash "
+        "somewhere else and pass it to --expect next time."
+    )
+
+
+def _moment(text: str) -> float:
+    with suppress(InvalidArgument):
+        return time.time() - parse_duration(text)
+    # The machine's zone is known only as an offset, so a second pass takes the offset in force at that moment.
+    moment = now = time.time()
+    for _ in range(2):
+        moment = parse_moment(text, now, datetime.fromtimestamp(moment, UTC).astimezone().tzinfo or UTC)
+    return moment
+
+
+def _row(record: Record) -> tuple[output.Cell, ...]:
+    entry = record.entry
+    approved = f" Approved by {entry.approver}." if entry.approver and entry.event is Event.SENDING else ""
+    return record.seq, output.local_time(record.at), entry.client, output.verdict(entry.event), entry.summary + approved
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"

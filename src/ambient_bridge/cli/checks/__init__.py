@@ -1,0 +1,1 @@
+"""What `doctor` looks at. A check changes nothing in the home and sends no notification."""

@@ -1,0 +1,85 @@
+"""`doctor`: every check that can be made is made, whatever the ones before it found."""
+
+from collections.abc import AsyncIterator
+from dataclasses import asdict
+
+from ambient_bridge.access.callers import CallerRecord
+from ambient_bridge.access.owner import Owner
+from ambient_bridge.access.tokens import Tokens
+from ambient_bridge.cli import context, output
+from ambient_bridge.cli.checks.access import check_clients, check_public_address, check_server
+from ambient_bridge.cli.checks.files import check_data, check_policy, check_settings
+from ambient_bridge.cli.checks.finding import Finding, Health
+from ambient_bridge.cli.checks.hub import check_hub
+from ambient_bridge.cli.invocation import Exit, invocation
+from ambient_bridge.errors import BridgeError
+from ambient_bridge.home.home import Home
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.settings import DEFAULT_ENV_FILE, Settings
+from ambient_bridge.store.database import Database
+
+
+async def doctor() -> Exit:
+    """Check the whole set-up, and say how to fix what is wrong. Exits 1 on a problem, and 0 on mere warnings."""
+    findings = [finding async for finding in _examine()]
+    problems = [finding for finding in findings if finding.status is Health.PROBLEM]
+    if output.wants_json():
+        first = {"error": "check_failed", "message": problems[0].message, "hint": problems[0].fix} if problems else {}
+        output.print_json({"ok": not problems, **first, "checks": [asdict(finding) for finding in findings]})
+    else:
+        _show(findings)
+    return Exit.NO if problems else Exit.OK
+
+
+async def _examine() -> AsyncIterator[Finding]:
+    try:
+        settings = context.settings()
+    except BridgeError as error:
+        yield _problem("settings", error)
+        return
+    of_hub, home = await _hub(settings)
+    stored, callers = await _stored(settings)
+    for finding in (
+        *check_settings(settings, invocation.get().env_file or DEFAULT_ENV_FILE),
+        *of_hub,
+        *check_policy(settings, home, callers),
+        check_server(settings),
+        await check_public_address(settings),
+        *stored,
+    ):
+        yield finding
+
+
+async def _hub(settings: Settings) -> tuple[list[Finding], Home | None]:
+    try:
+        async with Hub(settings).running() as hub:
+            return [finding async for finding in check_hub(hub)], None if hub.problem else hub.home
+    except BridgeError as error:
+        return [_problem("hub", error)], None
+
+
+async def _stored(settings: Settings) -> tuple[list[Finding], list[CallerRecord]]:
+    try:
+        with Database(settings.data_dir) as database:
+            callers = await Tokens(database).list()
+            clients = check_clients(settings, callers, await Owner(database).has_password())
+            return [*clients, *await check_data(settings, database)], callers
+    except BridgeError as error:
+        return [_problem("data", error)], []
+
+
+def _problem(check: str, error: BridgeError) -> Finding:
+    return Finding(check, Health.PROBLEM, error.message, error.hint)
+
+
+def _show(findings: list[Finding]) -> None:
+    rows: list[tuple[output.Cell, ...]] = []
+    for finding in findings:
+        rows.append((output.verdict(finding.status), finding.check, finding.message))
+        if finding.fix:
+            rows.append(("", "", output.styled(finding.fix, "dim" if finding.status is Health.OFF else "bold")))
+    output.table(("", "", ""), rows)
+    counts = {status: sum(finding.status is status for finding in findings) for status in Health}
+    tally = [f"{n} {status}{'s' * (n > 1)}" for status in (Health.PROBLEM, Health.WARNING) if (n := counts[status])]
+    output.line()
+    output.line(f"{' and '.join(tally)}." if tally else "All is well.")

@@ -1,0 +1,53 @@
+"""A write's result, for a person and as an exit code."""
+
+from ambient_bridge.approvals.effect_words import legible, value_words
+from ambient_bridge.cli import output
+from ambient_bridge.cli.invocation import Exit, command
+from ambient_bridge.contract.operations import EffectReport, Listed, OperationReport, Outcome, Status
+from ambient_bridge.home.effects import Decision
+
+_FORESEEN = {Decision.ALLOW: Exit.OK, Decision.DENY: Exit.DENIED, Decision.CONFIRM: Exit.PENDING}
+_UNSURE = {Outcome.UNKNOWN, Outcome.UNVERIFIED, Outcome.IN_PROGRESS}
+
+
+def exit_code(report: OperationReport | Listed) -> Exit:
+    """A dry run exits as the real run would at its decision."""
+    if not report.decision:
+        return Exit.ERROR
+    if report.status is Status.DRY_RUN:
+        return _FORESEEN[report.decision]
+    if report.status is not Status.DONE:
+        return Exit.PENDING if report.status is Status.PENDING else Exit.DENIED
+    outcomes = {effect.outcome for effect in report.effects or () if effect.outcome}
+    if Outcome.FAILED in outcomes or outcomes == {Outcome.SKIPPED}:
+        return Exit.FAILED
+    return Exit.UNCONFIRMED if outcomes & _UNSURE else Exit.OK
+
+
+def show(report: OperationReport | Listed) -> None:
+    failure = report.message if isinstance(report, Listed) else None
+    output.line(output.styled(legible(report.summary or failure or ""), "bold"))
+    show_effects(report)
+    for call in report.calls or ():
+        data = " ".join(f"{key}={value}" for key, value in call.data.items())
+        output.line(f"Would call {call.service} {call.entity_id or ''} {data}".rstrip())
+    if report.status is Status.PENDING and (approval := report.approval):
+        output.line(f"To approve: {command('approvals', 'approve', approval.id)}")
+        if approval.url:
+            output.line(f"Or open:    {approval.url}")
+    if report.op_id and report.status is not Status.DRY_RUN:
+        output.line(output.styled(f"op_id {report.op_id}", "dim"))
+
+
+def show_effects(report: OperationReport | Listed) -> None:
+    output.table(("Entity", "Action", "Result", "Why"), map(_row, report.effects or ()))
+    for note in report.notes or ():
+        output.line(legible(note))
+
+
+def _row(effect: EffectReport) -> tuple[output.Cell, ...]:
+    action = ", ".join([effect.action or "", *value_words(effect.values)])
+    path = f"{'may follow, through' if effect.knock_on else 'through'} {' → '.join(effect.via)}" if effect.via else ""
+    rules = effect.rules if effect.decision is not Decision.ALLOW or not effect.outcome else []
+    why = "; ".join(filter(None, [path, effect.reason or "; ".join(rules)]))
+    return effect.entity_id, legible(action), output.verdict(effect.outcome or effect.decision), legible(why)

@@ -1,0 +1,70 @@
+"""The bridge in this process, with no server and no MCP SDK. The caller is `cli`."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+from ambient_bridge.bridge import Bridge, open_bridge
+from ambient_bridge.cli import context
+from ambient_bridge.cli.invocation import invocation
+from ambient_bridge.cli.shell.face import Data, Face, Result, failure
+from ambient_bridge.contract.answers import render
+from ambient_bridge.contract.schemas import input_schema, output_schema
+from ambient_bridge.control.origin import Origin
+from ambient_bridge.errors import HubUnreachable
+from ambient_bridge.home.caller import CLI, Caller, Scope
+from ambient_bridge.mcp_server.changes import ChangeFeed
+from ambient_bridge.tools.catalogue import invoke, tools_for
+
+# A revoked token changes no state, so a quiet feed is looked at this often.
+_LOOK_AGAIN_SECONDS = 1
+
+
+@dataclass(frozen=True, slots=True)
+class LocalFace:
+    bridge: Bridge
+    origin: Origin
+
+    async def call(self, tool: str, arguments: Mapping[str, object]) -> Result:
+        reply = await invoke(self.bridge, self.origin, tool, arguments)
+        if reply.is_error:
+            raise failure(reply.data)
+        return Result(reply.data, reply.chart, reply.picture.content if reply.picture else None)
+
+    async def tools(self) -> list[Data]:
+        return [
+            {"name": tool.name, "title": tool.title, "description": tool.description}
+            | {"inputSchema": input_schema(tool.arguments), "outputSchema": output_schema(tool.answer)}
+            for tool in tools_for(self.bridge, self.origin.caller)
+        ]
+
+    @asynccontextmanager
+    async def changes(self) -> AsyncIterator[AsyncIterator[Data]]:
+        home = await self.bridge.visible(self.origin.caller)
+        feed, stirred = ChangeFeed(home.whole), asyncio.Event()
+        stop = home.whole.watch(lambda *_: stirred.set())
+        try:
+            yield self._readings(feed, feed.since(home, None).cursor, stirred)
+        finally:
+            stop()
+
+    async def _readings(self, feed: ChangeFeed, cursor: str, stirred: asyncio.Event) -> AsyncIterator[Data]:
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stirred.wait(), _LOOK_AGAIN_SECONDS)
+            stirred.clear()
+            try:
+                reading = feed.since(await self.bridge.visible(self.origin.caller), cursor)
+            except HubUnreachable:  # the hub's client has logged it, and reconnects by itself
+                continue
+            cursor = reading.cursor
+            if reading.more:
+                stirred.set()
+            yield render(reading).data
+
+
+@asynccontextmanager
+async def local_face(scope: Scope) -> AsyncIterator[Face]:
+    async with open_bridge(context.settings()) as bridge:
+        yield LocalFace(bridge, Origin(Caller(CLI, CLI, scope), invocation.get().trace_id))
