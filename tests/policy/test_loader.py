@@ -16,6 +16,9 @@ MISTAKES = [
         "quotes and brackets",
     ),
     ("[[deny]]\nname = “No”", "not valid TOML", "straight quotes"),
+    ("```toml\nversion = 1\n```", "not valid TOML", "Remove the ``` lines"),
+    ("version =\u00a01", "line 1, column 10", "no-break spaces"),
+    ('version = "1"', "version must be a whole number, 1 or more, without quotes", ""),
     ("a = " + "[" * 5000, "nested too deeply", ""),
     ("version = 2", "reads only version = 1", "Upgrade"),
     ("max_entities = 0", "max_entities must be a whole number", ""),
@@ -115,6 +118,26 @@ def test_words_are_read_as_people_type_them():
     typed = '[[Deny]]\nName = " No "\nKINDS = " Water Heater"\nactions = ["Turn-On", "turn on"]\nentities = " Light.A "'
     clean = '[[deny]]\nname = "No"\nkinds = ["water_heater"]\nactions = ["turn_on"]\nentities = ["light.a"]'
     assert parse_policy(typed, "").rules == parse_policy(clean, "").rules
+
+
+def test_a_rule_with_a_blank_name_goes_by_its_number():
+    assert [rule.name for rule in parse_policy('[[deny]]\n[[deny]]\nname = ""', "").rules] == ["deny 1", "deny 2"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "asked", "caught_as"),
+    [
+        ("light", 'action = "set"\nbrightness_percent = 40', "turn_on"),
+        ("light", 'action = "turn_on"\nbrightness_percent = 0', "turn_off"),
+        ("gate", 'action = "set"\nposition = 40', "open"),
+        ("lock", 'action = "open"', "unlock"),
+        ("switch", 'action = "pulse"', "turn_off"),
+    ],
+)
+def test_a_test_reads_an_action_as_a_request_would(kind, asked, caught_as):
+    rules = f'[[allow]]\nkinds = "{kind}"\n[[deny]]\nactions = "{caught_as}"\n'
+    with pytest.raises(ConfigurationError, match="the rules give deny"):
+        parse_policy(f'{rules}[[test]]\nkind = "{kind}"\n{asked}\nexpect = "allow"', "")
 
 
 def test_treat_as_takes_an_unquoted_id_and_an_optional_entry():

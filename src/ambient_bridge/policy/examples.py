@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from ambient_bridge.home.actions import Action
+from ambient_bridge.home.actions import TEMPERATURES, Action
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.changes import Change
+from ambient_bridge.home.devices.controllable import Controllable
+from ambient_bridge.home.devices.powered import POWER
+from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
-from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.entity import UNKNOWN, Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import ROUTINES, Kind
 from ambient_bridge.policy.decide import decide
@@ -16,7 +19,8 @@ from ambient_bridge.policy.kin import kin, known
 from ambient_bridge.policy.matching import NATIVE_DOMAIN
 from ambient_bridge.policy.rules import Example, Policy
 
-_DOMAINS = {**NATIVE_DOMAIN, Kind.BLIND: "cover"}
+_DOMAINS = {**NATIVE_DOMAIN, Kind.BLIND: "cover", Kind.MEDIA: "media_player"}
+_AT_REST = {"alarm_control_panel": "disarmed"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +38,10 @@ class Failure:
         example, verdict = self.example, self.verdict
         why = ", ".join([*(f'"{name}"' for name in verdict.rules), *filter(None, [verdict.reason])])
         aside = "; a test judges a routine itself, not its steps" if self.on_a_routine else ""
+        by = f" by {example.client}" if example.client else ""
         return (
             f'[[test]] "{example.name}" expects {example.expect} for {example.action} on '
-            f"{example.entity or example.kind}, but the rules give {verdict.decision} ({why}{aside})"
+            f"{example.entity or example.kind}{by}, but the rules give {verdict.decision} ({why}{aside})"
         )
 
 
@@ -66,11 +71,11 @@ def _subjects(example: Example, home: Home) -> list[Entity]:
 
 
 def _change(example: Example, entity: Entity, home: Home) -> Change:
-    unlatches = entity.domain == "lock" and example.action is Action.OPEN
+    """As the device's type reads it, and from rest, so that a test does not come and go with the device's state."""
     # A test on a kind must give one result with or without a hub, so its temperature is in the limit's own unit.
-    unit = {"temperature_unit": home.info.temperature_unit} if example.entity else {}
-    return Change(
-        example.action,
-        {**unit, **example.values},
-        implies=frozenset({Action.UNLOCK} if unlatches else ()),
-    )
+    heats = example.entity and not set(TEMPERATURES).isdisjoint(example.values)
+    values = {"temperature_unit": home.info.temperature_unit, **example.values} if heats else example.values
+    type = device_type(entity.domain)
+    if isinstance(type, Controllable) and (example.action is Action.SET or example.action in type.verbs):
+        return type.change(Entity(entity.id, _AT_REST.get(entity.domain, UNKNOWN)), example.action, values)
+    return Change(example.action, values, implies=frozenset(POWER if example.action is Action.PULSE else ()))

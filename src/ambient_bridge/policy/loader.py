@@ -15,6 +15,11 @@ from ambient_bridge.policy.table import Table, as_word, quoted
 
 MOST_BYTES = 256 * 1024
 _KEYS = ("version", "max_entities", "max_writes_per_minute", "treat_as", *RuleType, "test")
+_PASTED = {
+    ("```",): "Remove the ``` lines that came with the pasted text.",
+    ("“", "”", "‘"): 'Text goes in straight quotes ("), not curly ones.',
+    ("\u00a0",): "The file has no-break spaces, as in text copied from a web page: retype the spaces there.",
+}
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -78,8 +83,8 @@ def _document(text: str, source: str) -> Table:
         file = Table(source, tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-        curly = any(quote in text for quote in "“”‘’")
-        hint = 'Text goes in straight quotes ("), not curly ones.' if curly else "Check the quotes and brackets there."
+        hints = (hint for marks, hint in _PASTED.items() if any(mark in text for mark in marks))
+        hint = next(hints, "Check the quotes and brackets there.")
         raise ConfigurationError(f"{source}: it is not valid TOML: {cause}.", hint) from None
     if not file.items:
         file.fail("it is empty", "A policy that allows nothing is the one line: version = 1")

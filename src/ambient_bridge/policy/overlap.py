@@ -10,7 +10,7 @@ _ON_ANYTHING = MANAGING | {Action.NOTE, Action.RUN_UNSEEN}
 _ON_STAND_INS = "turn_on turn_off pulse run set"
 _OWN: Mapping[Kind, str] = {
     Kind.LIGHT: "turn_on turn_off pulse set",
-    Kind.SWITCH: "turn_on turn_off pulse",
+    Kind.SWITCH: "turn_on turn_off pulse set",
     Kind.FAN: "turn_on turn_off pulse set",
     Kind.BLIND: "open close stop set",
     Kind.CLIMATE: "turn_on turn_off set",

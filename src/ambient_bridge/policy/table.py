@@ -30,6 +30,11 @@ def as_word(text: str) -> str:
     return re.sub(r"[\s-]+", "_", text.strip().lower())
 
 
+def time_of_day(text: str) -> time | None:
+    parts = _CLOCK.fullmatch(text.strip())
+    return time(int(parts[1]) % 24, int(parts[2])) if parts else None
+
+
 @dataclass(frozen=True, slots=True)
 class Table:
     where: str
@@ -58,10 +63,10 @@ class Table:
         return spellings[typed]
 
     def text(self, key: str) -> str | None:
-        value = self.items.get(key)
-        if value is not None and not (isinstance(value, str) and value.strip()):
+        value = self.items.get(key, "")
+        if not isinstance(value, str):
             self.fail(f"{key} must be some text in quotes")
-        return value.strip() if isinstance(value, str) else None
+        return value.strip() or None
 
     def texts(self, key: str) -> tuple[str, ...] | None:
         if key not in self.items:
@@ -106,10 +111,10 @@ class Table:
     def count(self, key: str, default: int) -> int:
         value = self.items.get(key, default)
         if isinstance(value, bool) or not isinstance(value, int) or value < 1:
-            self.fail(f"{key} must be a whole number, 1 or more")
+            self.fail(f"{key} must be a whole number, 1 or more, without quotes")
         return value
 
     def clock(self, given: str) -> time:
-        if not (parts := _CLOCK.fullmatch(given.strip())):
+        if (moment := time_of_day(given)) is None:
             self.fail(f"{quoted(given)} is not a time of day", 'Use the 24-hour clock, as in "07:00" or "19:30".')
-        return time(int(parts[1]) % 24, int(parts[2]))
+        return moment

@@ -1,0 +1,174 @@
+"""`policy`: write, check and try the policy. None of these commands sends anything or adds to the audit log."""
+
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from ambient_bridge.access.tokens import Tokens
+from ambient_bridge.bridge import Bridge, open_bridge
+from ambient_bridge.cli import context, failure, policy_views
+from ambient_bridge.cli.invocation import Exit, command
+from ambient_bridge.control import replay as replaying
+from ambient_bridge.control import routes as routing
+from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.trial import try_request
+from ambient_bridge.errors import ConfigurationError, HubUnauthorized, HubUnreachable, InvalidArgument
+from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
+from ambient_bridge.home.periods import parse_duration
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.policy import review
+from ambient_bridge.policy.loader import load_policy
+from ambient_bridge.policy.starter import starter_policy
+from ambient_bridge.policy.table import time_of_day
+
+app = App(name="policy", help="Write, check and try the policy.")
+
+
+@app.command(sort_key=1)
+async def init(file: Path = Path("policy.toml"), /) -> None:
+    """Write a starter policy for this home. A file that exists is left as it is."""
+    settings = context.settings()
+    settings.require_hub()
+    async with Hub(settings).running() as hub:
+        text = starter_policy(await hub.current())
+    try:
+        with file.open("x", encoding="utf-8") as stream:
+            stream.write(text)
+    except FileExistsError:
+        again = command("policy", "init", "draft.toml")
+        raise ConfigurationError(f"{file} already exists, and was left as it is.", f"Try `{again}`.") from None
+    except OSError as error:
+        raise ConfigurationError(f"{file} cannot be written: {error.strerror}.", "Choose another path.") from None
+    policy_views.written(file, in_force=bool(settings.policy_file and settings.policy_file.resolve() == file.resolve()))
+
+
+@app.command(sort_key=2)
+async def check(file: Path | None = None, /) -> Exit:
+    """Validate a policy, run its tests and warn of dead rules. Exit 1 on a fault.
+
+    Parameters
+    ----------
+    file
+        Default: the policy in force.
+    """
+    settings = context.settings()
+    try:
+        policy = load_policy(file or settings.policy_file)
+    except ConfigurationError as error:
+        failure.report(error)
+        return Exit.NO
+    faults, warnings, unchecked = [], review.warnings(policy, None), "no hub is set"
+    if settings.home_assistant_url and settings.home_assistant_token:
+        try:
+            async with _bridge(file) as bridge:
+                home = await bridge.hub.current()
+                names = [record.name for record in await Tokens(bridge.database).list() if record.active]
+                faults, warnings = review.faults(policy, home), review.warnings(policy, home, [*names, CLI, STDIO])
+                unchecked = ""
+        except (HubUnreachable, HubUnauthorized) as error:
+            unchecked = error.message
+    policy_views.checked(policy, faults, [warning for warning in warnings if warning not in faults], unchecked)
+    return Exit.NO if faults else Exit.OK
+
+
+@app.command(sort_key=3)
+async def explain(
+    action: str,
+    /,
+    *targets: str,
+    area: str | None = None,
+    values: Annotated[Sequence[str], Parameter(name="--set")] = (),
+    client: str = "",
+    at: str | None = None,
+    file: Path | None = None,
+) -> None:
+    """Show the verdict on a request, and the rules behind it. For example: explain unlock lock.front_door
+
+    Parameters
+    ----------
+    action
+        An action of the write tools, such as turn_on, unlock or run.
+    targets
+        Entities, groups or a routine, by ID or name.
+    area
+        Everything in this area.
+    values
+        A value, such as temperature=22. Repeat it for more.
+    client
+        A token's or connection's name. Default: a client that no rule names.
+    at
+        A time of day in the home, such as 23:00. Default: now.
+    file
+        A draft, in place of the policy in force.
+    """
+    if wrong := [pair for pair in values if "=" not in pair]:
+        raise InvalidArgument(f"--set takes NAME=VALUE, not {wrong[0]!r}.", "For example: --set temperature=22")
+    given = {name.strip(): value for name, _, value in (pair.partition("=") for pair in values)}
+    async with _bridge(file) as bridge:
+        plan = await try_request(await _survey(bridge, client, at), action, targets, area, given)
+        policy_views.explained(plan, read_only=bridge.settings.read_only)
+
+
+@app.command(sort_key=4)
+async def routes(*, client: str = "", at: str | None = None, file: Path | None = None) -> None:
+    """List every way in which a client can move a guarded or denied device, with the verdict on each.
+
+    Parameters
+    ----------
+    client
+        A token's or connection's name. Default: a client that no rule names.
+    at
+        A time of day in the home, such as 23:00. Default: now.
+    file
+        A draft, in place of the policy in force.
+    """
+    async with _bridge(file) as bridge:
+        survey = await _survey(bridge, client, at)
+        policy_views.routed(await routing.routes(survey), survey, read_only=bridge.settings.read_only)
+
+
+@app.command(sort_key=5)
+async def replay(file: Path, /, *, last: str | None = None) -> None:
+    """Show which past requests a draft would decide otherwise.
+
+    Parameters
+    ----------
+    file
+        The draft.
+    last
+        How far back to go, such as 7d. Default: the whole audit log.
+    """
+    since = time.time() - parse_duration(last) if last else None
+    async with _bridge(file) as bridge:
+        survey = await _survey(bridge, "", None)
+        if faults := review.faults(bridge.policy.current(), survey.home.whole):
+            raise ConfigurationError(f"{file}: {faults[0]}.", f"See `{command('policy', 'check', str(file))}`.")
+        count, differing = 0, []
+        async for replayed in replaying.replay(survey, bridge.database, since):
+            count += 1
+            differing += [replayed] if replayed.differs else []
+    policy_views.replayed(differing, count)
+
+
+@asynccontextmanager
+async def _bridge(file: Path | None) -> AsyncIterator[Bridge]:
+    settings = context.settings()
+    settings.require_hub()
+    async with open_bridge(settings.model_copy(update={"policy_file": file or settings.policy_file})) as bridge:
+        yield bridge
+
+
+async def _survey(bridge: Bridge, client: str, at: str | None) -> Survey:
+    """With control on and every scope, so that what is shown is the rules' doing."""
+    survey = replace(await bridge.pipeline.survey(Caller("", client, Scope.MANAGE)), read_only=False)
+    if at is None:
+        return survey
+    if (moment := time_of_day(at)) is None:
+        raise InvalidArgument(f"{at!r} is not a time of day.", "Use the 24-hour clock, as in --at 23:00")
+    return replace(survey, now=datetime.combine(survey.now, moment, survey.now.tzinfo))

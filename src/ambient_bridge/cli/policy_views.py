@@ -1,0 +1,158 @@
+"""What the `policy` commands print."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from ambient_bridge.cli import output, reports
+from ambient_bridge.cli.invocation import command
+from ambient_bridge.contract.operations import Status
+from ambient_bridge.control.plan import Plan
+from ambient_bridge.control.replay import Replayed
+from ambient_bridge.control.reports import owner_report
+from ambient_bridge.control.routes import UNSEEN, Route, Routes
+from ambient_bridge.control.survey import Survey
+from ambient_bridge.policy.rules import Policy
+from ambient_bridge.policy.wording import describe_rule
+
+
+def written(file: Path, *, in_force: bool) -> None:
+    if output.wants_json():
+        output.print_json({"ok": True, "file": str(file), "in_force": in_force})
+        return
+    output.line(f"Wrote {file}. Read its comments: they point out what to look at in this home.")
+    if not in_force:
+        output.line(f"To put it in force, set POLICY_FILE={file.absolute()} and restart the bridge.")
+
+
+def checked(policy: Policy, faults: Sequence[str], warnings: Sequence[str], unchecked: str) -> None:
+    """`unchecked` is why the home could not be looked at."""
+    if output.wants_json():
+        counts = {"rules": len(policy.rules), "tests": len(policy.examples), "home_checked": not unchecked}
+        found = {"faults": list(faults), "warnings": list(warnings)}
+        output.print_json({"ok": not faults, "source": policy.source, "digest": policy.digest, **counts, **found})
+        return
+    for word, sentences in (("problem", faults), ("warning", warnings)):
+        for sentence in sentences:
+            output.line(output.verdict(word), f"  {sentence}.")
+    counted = f"{_count(len(policy.rules), 'rule')} and {_count(len(policy.examples), 'test')}"
+    result = f"has {_count(len(faults), 'problem')}" if faults else "is valid"
+    output.line(f"The policy {result}: {counted} in {policy.source}.")
+    if unchecked:
+        output.line(f"Its names and its tests on entities were not checked: {unchecked.rstrip('.')}.")
+
+
+def explained(plan: Plan, *, read_only: bool) -> None:
+    report = owner_report(plan, Status.DRY_RUN, None, {})
+    names = {name for effect in report.effects for name in effect.rules}
+    rules = [(rule.name, describe_rule(rule)) for rule in plan.survey.policy.rules if rule.name in names]
+    caveats = list(_caveats(plan.survey, read_only))
+    if output.wants_json():
+        body = report.model_dump(mode="json", include={"decision", "summary", "effects"}, exclude_defaults=True)
+        meanings = [{"name": name, "meaning": meaning} for name, meaning in rules]
+        output.print_json({"ok": True, **body, "rules": meanings, "notes": [*report.notes, *caveats]})
+        return
+    output.line(output.verdict(report.decision), "  ", output.styled(report.summary, "bold"))
+    reports.show_effects(report)
+    if rules:
+        output.line()
+        output.table(("Rule", "What it says"), rules)
+    for caveat in caveats:
+        output.line(output.styled(caveat, "dim"))
+
+
+def routed(found: Routes, survey: Survey, *, read_only: bool) -> None:
+    notes = [*found.notes, *_caveats(survey, read_only)]
+    if output.wants_json():
+        output.print_json({"ok": True, "routes": list(map(_route_json, found.routes)), "notes": notes})
+        return
+    for _, group in groupby(found.routes, lambda route: route.device.id):
+        ways = list(group)
+        device = ways[0].device
+        detail = "" if device is UNSEEN else f"  {device.id}, {survey.home.kind_of(device)}"
+        output.line(output.styled(device.name, "bold"), output.styled(detail, "dim"))
+        output.table(("",) * 5, _route_rows(ways))
+        output.line()
+    words = Counter(map(_word, found.routes))
+    tally = ", ".join(f"{count} {word}" for word, count in sorted(words.items()))
+    output.line(f"{_count(len(found.routes), 'route')}: {tally}." if words else "No route leads to such a device.")
+    for note in notes:
+        output.line(output.styled(note, "dim"))
+
+
+def replayed(differing: Sequence[Replayed], count: int) -> None:
+    if output.wants_json():
+        output.print_json({"ok": True, "replayed": count, "differing": list(map(_replayed_json, differing))})
+        return
+    output.table(("Time", "Client", "Request", "Was", "Draft", "Why"), map(_replayed_row, differing))
+    output.line(f"The draft decides {len(differing)} of {_count(count, 'past request')} otherwise.")
+
+
+def _caveats(survey: Survey, read_only: bool) -> Iterator[str]:
+    rules = survey.policy.rules
+    named = sorted({client for rule in rules for client in rule.clients or ()})
+    if named and not any(rule.clients and rule.applies_to(survey.caller.name) for rule in rules):
+        yield f"This is for a client that no rule names. For {' or '.join(named)}, add --client NAME."
+    if any(rule.between for rule in rules):
+        yield f"This is at {survey.now:%H:%M} in the home. For another time, add --at HH:MM."
+    if survey.policy.missing:
+        yield f"Every write is refused until the policy is fixed: see `{command('policy', 'check')}`."
+    if read_only:
+        yield "READ_ONLY is on, so every write is refused for now. This is what the rules say with it off."
+
+
+def _route_rows(ways: Sequence[Route]) -> Iterator[tuple[output.Cell, ...]]:
+    """Actions that go the same way to the same verdict share a row."""
+    rows: dict[tuple[str, str, str], dict[str, None]] = {}
+    for route in ways:
+        why = "; ".join(route.rules) or route.reason or ""
+        rows.setdefault((_word(route), " → ".join([route.entry, *route.via]), why), {})[route.action] = None
+    return ((" ", output.verdict(word), ", ".join(actions), way, why) for (word, way, why), actions in rows.items())
+
+
+def _word(route: Route) -> str:
+    return "skipped" if route.skipped else route.decision
+
+
+def _route_json(route: Route) -> dict[str, object]:
+    fields = ("entry", "action", "via", "does", "decision", "skipped", "rules", "reason")
+    return {"device": route.device.id} | {name: getattr(route, name) for name in fields}
+
+
+def _replayed_row(replayed: Replayed) -> tuple[output.Cell, ...]:
+    entry, verdict = replayed.record.entry, replayed.verdict
+    changes = (("would skip", replayed.now_skipped), ("would also reach", replayed.now_sent))
+    members = [f"{words} {', '.join(ids)}" for words, ids in changes if ids]
+    why = "; ".join(members or [*verdict.rules, *filter(None, [verdict.reason])])
+    was, now = output.verdict(entry.decision), output.verdict(verdict.decision)
+    return output.local_time(replayed.record.at), entry.client, _asked(replayed), was, now, why
+
+
+def _asked(replayed: Replayed) -> str:
+    entry = replayed.record.entry
+    given = [entry.request.get(key) for key in ("targets", "routine", "entity_id", "kind", "area", "floor")]
+    names = [str(name) for value in given if value for name in (value if isinstance(value, list) else [value])]
+    return f"{entry.request.get('action', 'run' if entry.request.get('routine') else entry.tool)} {', '.join(names)}"
+
+
+def _replayed_json(replayed: Replayed) -> dict[str, object]:
+    record, entry, verdict = replayed.record, replayed.record.entry, replayed.verdict
+    return {
+        "seq": record.seq,
+        "time": output.iso_time(record.at),
+        "client": entry.client,
+        "op_id": entry.op_id,
+        "tool": entry.tool,
+        "request": entry.request,
+        "was": entry.decision,
+        "decision": verdict.decision,
+        "rules": verdict.rules,
+        "reason": verdict.reason,
+        "now_skipped": replayed.now_skipped,
+        "now_sent": replayed.now_sent,
+    }
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
