@@ -73,7 +73,8 @@ def test_two_homes_that_differ_only_in_hidden_entities_read_the_same(drawn, quer
     ids = [entity.id for entity, _ in drawn]
     with_them = home_of(*(entity for entity, _ in drawn), hidden={entity.id for entity, hidden in drawn if hidden})
     without = home_of(*(entity for entity, hidden in drawn if not hidden))
-    with_them.whole.now = without.whole.now = lambda now=without.whole.now(): now
+    now = without.whole.now()
+    with_them.whole.now = without.whole.now = lambda: now
     assert list(everything_read(with_them, query, ids)) == list(everything_read(without, query, ids))
 
 

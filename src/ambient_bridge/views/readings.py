@@ -11,9 +11,9 @@ from ambient_bridge.views.selection import each
 _MOST_READINGS = 3
 
 
-def readings(home: VisibleHome, *device_classes: str) -> dict[str, list[str]]:
-    """By class, those that report, with a last line that counts the rest."""
-    return {device_class: lines for device_class in device_classes if (lines := _lines(home, device_class))}
+def readings(home: VisibleHome, **device_classes: str) -> dict[str, list[str]]:
+    """Under the heading that each class is given, those that report, with a last line that counts the rest."""
+    return {heading: lines for heading, device_class in device_classes.items() if (lines := _lines(home, device_class))}
 
 
 def _lines(home: VisibleHome, device_class: str) -> list[str]:

@@ -68,8 +68,8 @@ def home_summary(home: VisibleHome, tolerance: Tolerance) -> HomeSummary:
         presence=presence(home),
         lights=Lights(on=len(on), names=first_few(on, _MOST_LIGHTS, lambda e: titled(home, e))) if lights else None,
         climate=first_few(home.having("domain", "climate"), _MOST_THERMOSTATS, lambda entity: _climate(home, entity)),
-        environment=readings(home, "temperature", "humidity", "carbon_dioxide", "pm25"),
-        energy=readings(home, "power", "energy"),
+        environment=readings(home, temperature="temperature", humidity="humidity", co2="carbon_dioxide", pm25="pm25"),
+        energy=readings(home, power_now="power", meter_readings="energy"),
         device_health=DeviceHealth(unavailable=types["unavailable"], low_batteries=types["low_battery"]),
     )
 
