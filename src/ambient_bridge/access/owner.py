@@ -5,8 +5,6 @@ to everyone. Nothing is stored but hashes.
 """
 
 import asyncio
-import hashlib
-import secrets
 import sqlite3
 import time
 import unicodedata
@@ -16,6 +14,7 @@ from typing import Literal
 from argon2 import PasswordHasher, profiles
 from argon2.exceptions import VerificationError
 
+from ambient_bridge.access.secrets import digest, mint
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.store.database import Database
 
@@ -109,22 +108,17 @@ def _password_hash(connection: sqlite3.Connection) -> str | None:
     return row["hash"] if row else None
 
 
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
-
-
 def _issue(connection: sqlite3.Connection, kind: _Kind, seconds: float) -> str:
-    # The redactor knows the bridge's secrets by this shape.
-    secret, now = f"ab{kind[0]}_{secrets.token_urlsafe(32)}", time.time()
+    secret, now = mint(kind[0]), time.time()
     connection.execute("DELETE FROM owner_keys WHERE expires_at <= ?", (now,))
-    connection.execute("INSERT INTO owner_keys VALUES (?, ?, ?)", (_digest(secret), kind, now + seconds))
+    connection.execute("INSERT INTO owner_keys VALUES (?, ?, ?)", (digest(secret), kind, now + seconds))
     return secret
 
 
 def _holds(connection: sqlite3.Connection, kind: _Kind, secret: str) -> bool:
     query = "SELECT 1 FROM owner_keys WHERE hash = ? AND kind = ? AND expires_at > ?"
-    return connection.execute(query, (_digest(secret), kind, time.time())).fetchone() is not None
+    return connection.execute(query, (digest(secret), kind, time.time())).fetchone() is not None
 
 
 def _drop(connection: sqlite3.Connection, secret: str) -> None:
-    connection.execute("DELETE FROM owner_keys WHERE hash = ?", (_digest(secret),))
+    connection.execute("DELETE FROM owner_keys WHERE hash = ?", (digest(secret),))

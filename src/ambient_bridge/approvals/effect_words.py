@@ -13,14 +13,14 @@ from ambient_bridge.redaction import Json
 _INVISIBLE = re.compile("[\u00ad\u061c\u180e\u200b\u200e\u200f\u2060-\u2064\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]")
 
 _VERBS: Mapping[str, str] = {
-    Action.NEXT: "Skip ahead on",
+    Action.NEXT: "Skip forward on",
     Action.PREVIOUS: "Skip back on",
     Action.ARM_HOME: "Arm (home)",
     Action.ARM_AWAY: "Arm (away)",
     Action.ARM_NIGHT: "Arm (night)",
     Action.RUN_UNSEEN: "Run steps that the bridge cannot see in",
     Action.NOTE: "Add a note to",
-    Action.EDIT_TODO: "Edit the list",
+    Action.EDIT_TODO: "Edit",
 }
 _UNITS = {"_percent": "%", "_kelvin": " K"}
 
@@ -31,7 +31,7 @@ def legible(text: str) -> str:
 
 
 def verb(action: str | None) -> str:
-    return _VERBS.get(action or "") or (action or "leave").replace("_", " ").capitalize()
+    return _VERBS.get(action or "") or (action or "change").replace("_", " ").capitalize()
 
 
 def value_words(values: Mapping[str, Json]) -> list[str]:

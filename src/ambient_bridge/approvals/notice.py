@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 from ambient_bridge.approvals.effect_words import effect_line, legible
-from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.contract.operations import Outcome
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
 
 _MOST_LINES = 5
 _MOST_CHARACTERS = 400
-_TROUBLE = (Outcome.FAILED, Outcome.UNKNOWN, Outcome.UNVERIFIED, Outcome.SKIPPED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +35,3 @@ def notice_for(operation: Operation, home: Home, *, buttons: bool, linked: bool)
         lines.append(f"Tap to {todo}." if linked else f"Use `ambient-bridge approvals` to {todo}.")
     message = "\n".join([f"{legible(operation.caller.name)} asks to:", *lines])
     return Notice(legible(question.title)[:_MOST_CHARACTERS], message, approvable)
-
-
-def went_as_approved(operation: Operation) -> bool:
-    """Going by what the owner was asked about: a script's own outcome says little, as there is nothing to observe."""
-    asked = (effect for effect in operation.owner_report.effects if effect.decision is not Decision.ALLOW)
-    return operation.stage is Stage.DONE and not any(effect.outcome in _TROUBLE for effect in asked)

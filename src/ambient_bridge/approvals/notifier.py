@@ -15,7 +15,8 @@ import structlog
 from ambient_bridge.approvals import notifications
 from ambient_bridge.approvals.console_address import running_console
 from ambient_bridge.approvals.effect_words import legible
-from ambient_bridge.approvals.notice import notice_for, went_as_approved
+from ambient_bridge.approvals.endings import Ending, ending_of
+from ambient_bridge.approvals.notice import notice_for
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.approvals.phone_check import PhoneCheck, Reach, check_phone
 from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable
@@ -131,7 +132,7 @@ class Notifier:
         """Someone who pressed Approve and hears no more will believe that it was done."""
         try:
             operation = await self._answer(approval_id, approve=approve, approver=APPROVER)
-            news = operation.owner_report.summary if approve and not went_as_approved(operation) else None
+            news = operation.owner_report.summary if approve and ending_of(operation) is not Ending.DONE else None
         except BridgeError as error:
             news = error.message
         if news:

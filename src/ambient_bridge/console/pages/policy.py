@@ -1,0 +1,106 @@
+"""The policy in force: its rules in words, the routes to guarded devices, and a request tried against it."""
+
+from dataclasses import replace
+from itertools import islice
+
+from starlette.responses import Response
+
+from ambient_bridge.access.tokens import Tokens
+from ambient_bridge.approvals.effect_words import name_in, verb
+from ambient_bridge.console.effect_rows import effect_rows
+from ambient_bridge.console.visit import Visit
+from ambient_bridge.contract.operations import OperationReport
+from ambient_bridge.control.request import request_types
+from ambient_bridge.control.routes import Route, routes
+from ambient_bridge.control.targets import leaves, tool_for
+from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable, NotFound, Unsupported
+from ambient_bridge.home.actions import NUMERIC_VALUES
+from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
+from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES
+from ambient_bridge.policy import review
+from ambient_bridge.policy.wording import describe_rule
+
+_ANY_CLIENT = Caller("", "", Scope.CONTROL)
+_TOOLS = ("ha_control", "ha_control_access", "ha_run_routine")
+_MOST_SUGGESTIONS = 500
+
+
+async def rules(visit: Visit) -> Response:
+    keeper, hub = visit.bridge.policy, visit.bridge.hub
+    policy, home = keeper.current(), None if hub.problem else hub.home
+    return await visit.page(
+        "policy_rules.html",
+        policy=policy,
+        describe=describe_rule,
+        problem=keeper.problem,
+        missing=review.faults(policy, home) if home else (),
+        warnings=review.warnings(policy, home, await _callers(visit)),
+    )
+
+
+async def ways_in(visit: Visit) -> Response:
+    callers = await _callers(visit)
+    by_device: dict[str, list[Route]] = {}
+    try:
+        survey = await visit.bridge.pipeline.survey(_chosen(visit, callers))
+        # In read-only mode every verdict is the same. What the owner needs to know is what leaving it would mean.
+        found = await routes(replace(survey, read_only=False))
+    except (HubUnreachable, HubUnauthorized):
+        found = None
+    for route in found.routes if found else ():
+        by_device.setdefault(route.device.id, []).append(route)
+    return await visit.page(
+        "policy_routes.html",
+        clients=list(callers),
+        asked=visit.asked,
+        found=found,
+        by_device=by_device,
+        verb=verb,
+        name=lambda entity_id: name_in(visit.bridge.hub.home, entity_id),
+    )
+
+
+async def trial(visit: Visit) -> Response:
+    callers, hub = await _callers(visit), visit.bridge.hub
+    report = error = None
+    try:
+        report = await _preview(visit, _chosen(visit, callers)) if visit.asked("target") else None
+    except BridgeError as refusal:
+        error = refusal
+    ids = (id for kinds in (GUARDED, ROUTINES, EVERYDAY) for kind in sorted(kinds) for id in hub.home.ids("kind", kind))
+    schemas = (kind.model_json_schema() for tool, kind in request_types().items() if tool in _TOOLS)
+    actions = {action for schema in schemas for action in schema["properties"]["action"]["enum"]}
+    return await visit.page(
+        "policy_try.html",
+        error=error,
+        clients=list(callers),
+        asked=visit.asked,
+        actions={action: verb(action) for action in sorted(actions)},
+        values={name: name.replace("_", " ").capitalize() for name in (*NUMERIC_VALUES, "mode")},
+        suggestions=[hub.home.entities[id] for id in sorted(islice(ids, _MOST_SUGGESTIONS))],
+        report=report,
+        rows=effect_rows(report.effects if report else (), hub),
+    )
+
+
+async def _preview(visit: Visit, caller: Caller) -> OperationReport:
+    home = await visit.bridge.visible(caller)
+    entity = home.entity(visit.asked("target"))
+    tools = {tool_for(home.kind_of(member)) for member, _ in leaves(home, entity)}
+    if not (tool := next((tool for tool in _TOOLS if tool in tools), None)):
+        raise Unsupported(f"{entity.id} cannot be controlled.", "Choose a device, a group, a scene or a script.")
+    named = {"routine": entity.id} if tool == "ha_run_routine" else {"targets": [entity.id]}
+    valued = {visit.asked("value") or "value": amount} if (amount := visit.asked("amount")) else {}
+    request = request_types()[tool].parse({"action": visit.asked("action")} | valued | named)
+    return await visit.bridge.pipeline.preview(caller, request)
+
+
+async def _callers(visit: Visit) -> dict[str, Caller]:
+    known = [record.caller for record in await Tokens(visit.bridge.database).list() if record.active]
+    return {caller.name: caller for caller in (*known, *(Caller(name, name, Scope.CONTROL) for name in (STDIO, CLI)))}
+
+
+def _chosen(visit: Visit, callers: dict[str, Caller]) -> Caller:
+    if (name := visit.asked("client")) and name not in callers:
+        raise NotFound("No client has that name now.", "Choose one from the list.")
+    return callers.get(name, _ANY_CLIENT)

@@ -1,0 +1,31 @@
+"""How the bridge is doing: the hub, the mode, the policy, the phone and the ways in."""
+
+from contextlib import suppress
+from importlib.metadata import version
+
+from starlette.responses import Response
+
+from ambient_bridge.access.tokens import Tokens
+from ambient_bridge.approvals.phone_check import check_phone
+from ambient_bridge.console.visit import Visit
+from ambient_bridge.errors import BridgeError
+from ambient_bridge.hub.probe import probe
+
+
+async def page(visit: Visit) -> Response:
+    bridge, phone = visit.bridge, None
+    connection = await probe(bridge.hub)
+    with suppress(BridgeError):  # the hub's own line says why
+        phone = await check_phone(bridge.hub)
+    return await visit.page(
+        "status.html",
+        connection=connection,
+        home=bridge.hub.home,
+        policy=bridge.policy.bound(bridge.hub.home) if connection.connected else bridge.policy.current(),
+        policy_problem=bridge.policy.problem,
+        phone=phone,
+        public_url=bridge.settings.public_url,
+        silent=[record for record in await Tokens(bridge.database).list() if record.never_called],
+        has_password=await visit.owner.has_password(),
+        version=version("ambient-bridge"),
+    )

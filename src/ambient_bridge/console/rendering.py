@@ -1,0 +1,91 @@
+"""Templates to HTML. Every value is escaped, and any control or direction character in it is spelt out."""
+
+import re
+import time
+from collections.abc import Mapping
+from datetime import datetime, tzinfo
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from ambient_bridge.approvals.effect_words import legible
+from ambient_bridge.approvals.endings import ending_of, foremost
+from ambient_bridge.audit.journal import Entry, Event
+from ambient_bridge.console.assets import asset_path
+from ambient_bridge.contract.operations import Outcome
+from ambient_bridge.errors import BridgeError
+
+_TOOL_NAME = re.compile(r"\bha_[a-z]")
+_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
+
+
+def render(template: str, shown: Mapping[str, object]) -> str:
+    return _environment().get_template(template).render(shown)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("ambient_bridge.console"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals["asset"] = asset_path
+    environment.filters |= {
+        "advice": _advice,
+        "ending": ending_of,
+        "foremost": foremost,
+        "moment": _moment,
+        "prose": _prose,
+        "relative": _relative,
+        "seconds_left": lambda end: max(0, int(end - time.time())),
+        "trouble": _trouble,
+        "sentence": lambda text: f"{text[:1].upper()}{text[1:].removesuffix('.')}.",
+    }
+    return environment
+
+
+def _visible(value: object) -> object:
+    return value if isinstance(value, Markup) else legible(str(value))
+
+
+def _prose(text: str) -> Markup:
+    """The bridge's messages put commands between backticks."""
+    parts = legible(text).split("`")
+    return Markup().join(Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in enumerate(parts))
+
+
+def _advice(error: BridgeError) -> Markup:
+    """A hint that names a tool was written for a model."""
+    if error.candidates:
+        return _prose(f"Did you mean {' or '.join(error.candidates)}?")
+    return _prose("" if _TOOL_NAME.search(error.hint) else error.hint)
+
+
+def _moment(epoch: float, zone: tzinfo, pattern: str = "%d %b %Y, %H:%M:%S %Z") -> str:
+    return datetime.fromtimestamp(epoch, zone).strftime(pattern)
+
+
+def _relative(epoch: float) -> str:
+    ahead = epoch - time.time()
+    for size, unit in _UNITS:
+        if abs(ahead) >= size:
+            count = round(abs(ahead) / size)
+            span = f"{count} {unit}{'s' if count > 1 else ''}"
+            return f"in {span}" if ahead > 0 else f"{span} ago"
+    return "in under a minute" if ahead > 0 else "just now"
+
+
+def _trouble(entry: Entry) -> str | None:
+    """The tone for a request that was sent and not seen to work, which must not get a tick."""
+    outcomes = {effect.get("outcome") for effect in entry.effects if isinstance(effect, dict)}
+    if entry.event is not Event.DONE:
+        return None
+    if outcomes & {Outcome.FAILED, Outcome.UNKNOWN}:
+        return "bad"
+    return "warn" if Outcome.IN_PROGRESS in outcomes or not outcomes & {Outcome.VERIFIED, Outcome.UNCHANGED} else None

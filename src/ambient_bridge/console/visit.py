@@ -1,0 +1,94 @@
+"""One request from a browser, and the ways to answer it."""
+
+import hashlib
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from ambient_bridge.access.owner import SESSION_SECONDS, Owner
+from ambient_bridge.bridge import Bridge
+from ambient_bridge.console.rendering import render
+from ambient_bridge.errors import BridgeError
+
+_STATUS = {"not_found": 404, "forbidden": 403, "rate_limited": 429}
+_STATUS |= dict.fromkeys(("invalid_argument", "ambiguous", "unsupported"), 400)
+
+
+def status_of(error: BridgeError) -> int:
+    return _STATUS.get(error.code, 503)
+
+
+@dataclass(slots=True)
+class Visit:
+    request: Request
+    bridge: Bridge
+    owner: Owner
+    session: str | None = field(default=None, repr=False)
+    """The session's secret, once it has been checked."""
+    form: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @property
+    def posted(self) -> bool:
+        return self.request.method == "POST"
+
+    @property
+    def cookie_name(self) -> str:
+        """Cookies ignore ports, so two bridges on one machine would otherwise sign each other out."""
+        return f"ambient_session{self.request.url.port or ''}"
+
+    @property
+    def csrf(self) -> str:
+        return hashlib.sha256(f"csrf {self.session}".encode()).hexdigest() if self.session else ""
+
+    @property
+    def public_origin(self) -> str | None:
+        public = urlsplit(self.bridge.settings.public_url)
+        return f"{public.scheme}://{public.netloc}" if public.netloc else None
+
+    @property
+    def root(self) -> str:
+        """The path under which a proxy serves the bridge, when the visit came that way."""
+        public = urlsplit(self.bridge.settings.public_url)
+        return public.path if public.hostname == self.request.url.hostname else ""
+
+    def asked(self, name: str) -> str:
+        return self.request.query_params.get(name, "").strip()
+
+    async def page(
+        self, template: str, /, *, error: BridgeError | None = None, status: int | None = None, **shown: object
+    ) -> Response:
+        frame = {
+            "root": self.root,
+            "section": self.request.url.path.split("/")[1],
+            "signed_in": self.session is not None,
+            "csrf": self.csrf,
+            "waiting": await self._waiting(),
+            "hub_problem": self.bridge.hub.problem,
+            "read_only": self.bridge.settings.read_only,
+            "zone": self.bridge.hub.home.info.zone,
+            "error": error,
+        }
+        return HTMLResponse(render(template, frame | shown), status or (status_of(error) if error else 200))
+
+    def redirect(self, path: str) -> Response:
+        return RedirectResponse(self.root + path, 303)
+
+    def with_session(self, response: Response, secret: str | None) -> Response:
+        """Lax, not Strict: the owner arrives by links from a chat, a notification or a client's sign-in."""
+        # A proxy may not say that it ended HTTPS, but the browser's Origin does.
+        secure = self.request.url.scheme == "https" or self.request.headers.get("origin", "").startswith("https:")
+        seconds = SESSION_SECONDS if secret else 0
+        response.set_cookie(
+            self.cookie_name, secret or "", seconds, path=self.root or "/", secure=secure, httponly=True, samesite="lax"
+        )
+        return response
+
+    async def _waiting(self) -> int:
+        # The page that reports a broken database must not need one.
+        with suppress(BridgeError):
+            return len(await self.bridge.pipeline.pending()) if self.session else 0
+        return 0
