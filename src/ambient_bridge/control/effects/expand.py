@@ -1,15 +1,73 @@
-"""All that follows from one step."""
+"""All that follows from one step, from one call, or from a definition that is not saved yet.
 
+Everything is looked at on the whole home. The caller hides, judges and counts what comes back.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ambient_bridge.control.effects.calls import performed
+from ambient_bridge.control.effects.leads import Lead, Start, Touch, Trail, Unseen
+from ambient_bridge.control.effects.reading import Reading
+from ambient_bridge.control.effects.search import Search
 from ambient_bridge.control.steps import Expansion, Step
 from ambient_bridge.control.survey import Survey
 from ambient_bridge.home.actions import Action
-from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect
-from ambient_bridge.home.kinds import ROUTINES
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.routines.model import Call, Routine
+
+MOST_NOTES = 10
 
 
 async def expand(survey: Survey, step: Step) -> Expansion:
-    entity = step.effect.entity
-    if entity.kind in ROUTINES or entity.wraps or entity.platform == "template":
-        return Expansion((Effect(entity, Change(Action.RUN_UNSEEN), via=step.effect.via),))
-    return Expansion()
+    """The step's own effect comes back first only when it gained an `asks` or a `basis`."""
+    own = step.effect
+    services = {move.call.service for move in step.moves}
+    service = services.pop().partition(".")[2] if len(services) == 1 else None
+    trail = Trail(own.entity, own.via)
+    found = await _search(survey, trail, [Touch(trail, own.entity, own.change, own.within, service)])
+    first, *rest = found.effects
+    amended = replace(own, asks=own.asks or first.asks, basis=own.basis + first.basis)
+    return replace(found, effects=(*([amended] if amended != own else []), *rest))
+
+
+async def effects_of(survey: Survey, owner: Entity, routine: Routine) -> Expansion:
+    """What a run of this definition would do, with its knock-ons."""
+    trail = Trail(owner)
+    return await _search(survey, trail, [Start(trail, owner, routine)])
+
+
+async def effects_of_call(survey: Survey, owner: Entity, call: Call) -> Expansion:
+    """What cannot be seen of it is `run_unseen` on `owner`."""
+    trail = Trail(owner)
+    return await _search(survey, trail, performed(survey.home.whole, trail, call))
+
+
+async def _search(survey: Survey, trail: Trail, leads: Iterable[Lead]) -> Expansion:
+    reading = Reading(survey)
+    search = Search(reading)
+    await search.follow(leads)
+    effects, notes = search.effects, list(search.notes)[:MOST_NOTES]
+    if reading.leads_left < 0:
+        # No rule can vouch for this, as a denied effect may lie in the part that was not reached.
+        effects.append(replace(Unseen(trail, "").effect, asks="it leads to more than the bridge can follow"))
+    return Expansion(_settled(effects), tuple(notes))
+
+
+def _settled(effects: Sequence[Effect]) -> tuple[Effect, ...]:
+    """Each once. Where an entity is changed in several ways, none of them is sure to last."""
+    ways: dict[str, set[tuple[Action, str]]] = defaultdict(set)
+    distinct: dict[tuple[object, ...], Effect] = {}
+    for effect in effects:
+        way = (effect.change.action, str(effect.change.values))
+        unseen = effect.change.action is Action.RUN_UNSEEN
+        if not (effect.knock_on or unseen):
+            ways[effect.entity.id].add(way)
+        key = (effect.entity.id, way, effect.knock_on, effect.asks, () if unseen else effect.via)
+        if key not in distinct or (effect.certain and not distinct[key].certain):
+            distinct[key] = effect
+    return tuple(
+        replace(effect, certain=False) if len(ways[effect.entity.id]) > 1 else effect for effect in distinct.values()
+    )

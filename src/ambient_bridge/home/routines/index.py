@@ -46,7 +46,7 @@ class Index:
     @cached_property
     def blind(self) -> list[tuple[str, str]]:
         """The routines with a step whose target cannot be read, each with the domain that it reaches, or `ANY`."""
-        found = {}
+        found: dict[tuple[str, str], None] = {}
         for id, routine in self.routines.items():
             for step in (visit.instruction for visit in walk(routine) if visit.enabled):
                 if step.form is Form.UNKNOWN or (step.call and (step.call.target.templated or not step.call.service)):

@@ -50,9 +50,16 @@ def _trigger(raw: Mapping[str, Any], path: str, variables: frozenset[Name]) -> T
         enabled=switched(raw) is not False,
         to=to,
         not_to=not_to,
-        domains=_DOMAINS_WATCHED.get(platform.partition(".")[0]) if "." in platform else None,
+        domains=_domains(raw, platform),
         events=_events(raw, platform),
     )
+
+
+def _domains(raw: Mapping[str, Any], platform: str) -> frozenset[str] | None:
+    """A device's sensor may follow from any of its controls, as power does from a switch. Another control does not."""
+    if platform == "device":
+        return frozenset() if raw.get("entity_id") and raw.get("domain") in (*_ONLY_THEIR_OWN, "switch") else None
+    return _DOMAINS_WATCHED.get(platform.partition(".")[0]) if "." in platform else None
 
 
 def _states(raw: Mapping[str, Any], platform: str) -> tuple[frozenset[str] | None, frozenset[str]]:

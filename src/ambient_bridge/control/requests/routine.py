@@ -1,0 +1,88 @@
+"""`ha_run_routine`: run, stop, enable or disable one scene, script, automation or button."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from ambient_bridge.contract.arguments import Name
+from ambient_bridge.control.effects.routines import is_running
+from ambient_bridge.control.request import Request
+from ambient_bridge.control.steps import UNAVAILABLE, Step
+from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.targets import Order
+from ambient_bridge.errors import Unsupported
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Change, Goal, Move, ServiceCall
+from ambient_bridge.home.devices.table import device_type
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import ROUTINES
+
+_DEFINED = ("scene", "script", "automation")
+_BUSY = "It is already running and takes no further run, so nothing was sent."
+
+
+class RoutineRequest(Request):
+    tool: ClassVar[str] = "ha_run_routine"
+
+    routine: Name = Field(description="Exact entity ID, name or alias")
+    action: Literal["run", "stop", "enable", "disable"] = "run"
+
+    async def draft(self, survey: Survey) -> Sequence[Step]:
+        home, action = survey.home, Action(self.action)
+
+        def takes_it(entity: Entity) -> bool:
+            return action in device_type(entity.domain).offers(entity, home.whole.info).actions
+
+        entity = home.entity(self.routine, fits=lambda found: home.kind_of(found) in ROUTINES and takes_it(found))
+        if entity.domain not in _DEFINED:
+            return Order(home, ROUTINES, action, {}).by_name([entity.id], None)
+        if not takes_it(entity):
+            offered = device_type(entity.domain).offers(entity, home.whole.info).actions
+            raise Unsupported(f"{entity.id} does not take {action}.", f"It takes: {', '.join(offered)}.")
+        return [routine_step(entity, action)]
+
+    def command_line(self) -> str:
+        return self.do_line([self.routine], "routine")
+
+
+def routine_step(entity: Entity, action: Action) -> Step:
+    """For a scene, a script or an automation. The goal of a run is that it starts: its effects tell the rest."""
+    moves = _moves(entity, action)
+    effect = Effect(entity, Change(action, goal=moves[0].goal))
+    if not entity.available:
+        return Step(effect, moves, skip=UNAVAILABLE)
+    return Step(effect, moves, skip=_BUSY if action is Action.RUN and _is_full(entity) else None)
+
+
+def _moves(entity: Entity, action: Action) -> tuple[Move, ...]:
+    def move(service: str, goal: Goal) -> Move:
+        return Move(ServiceCall(f"{entity.domain}.{service}", entity.id), goal)
+
+    on, off = Goal(lambda now: now.state == "on"), Goal(lambda now: now.state == "off")
+    idle = Goal(lambda now: not is_running(now))
+    if action is Action.RUN:
+        return (move("trigger" if entity.domain == "automation" else "turn_on", _started(entity)),)
+    if action is Action.ENABLE:
+        return (move("turn_on", on),)
+    if action is Action.DISABLE:
+        return (move("turn_off", off),)
+    if entity.domain == "automation" and entity.state == "on":
+        # The hub stops an automation only by disabling it.
+        again = Move(
+            ServiceCall("automation.turn_on", entity.id), on if is_running(entity) else None, after_seconds=0.01
+        )
+        return (move("turn_off", idle), again)
+    return (move("turn_off", idle),)
+
+
+def _started(before: Entity) -> Goal:
+    if before.domain == "scene":
+        return Goal(lambda now: now.available and now.state != before.state)
+    return Goal(lambda now: now.available and now.text("last_triggered") != before.text("last_triggered"))
+
+
+def _is_full(routine: Entity) -> bool:
+    most = 1 if routine.text("mode") == "single" else routine.number("max")
+    return routine.text("mode") != "restart" and bool(most) and (routine.number("current") or 0) >= (most or 0)

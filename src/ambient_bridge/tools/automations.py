@@ -1,0 +1,51 @@
+"""Reading automations."""
+
+from pydantic import Field
+
+from ambient_bridge.contract.arguments import Arguments, Name
+from ambient_bridge.tools.tool import Call, read_tool
+from ambient_bridge.views import automations
+from ambient_bridge.views.automations import (
+    AutomationDetail,
+    AutomationFilter,
+    AutomationList,
+    ReferenceQuery,
+    Referrers,
+)
+from ambient_bridge.views.references import read_library
+
+
+class OneAutomation(Arguments):
+    automation: Name = Field(description="Entity ID, name or the id in its definition")
+
+
+@read_tool("List automations")
+async def ha_list_automations(call: Call, wanted: AutomationFilter) -> AutomationList:
+    """List automations, whether each is enabled and when it last ran. It also finds the broken ones that name an
+    entity that is gone."""
+    library = None
+    if wanted.missing_entities:
+        await call.home()
+        call.bridge.hub.require_admin("automation definitions")
+        library = await read_library(call.bridge.definitions)
+    return automations.automation_list(await call.home(), wanted, library)
+
+
+@read_tool("Read an automation")
+async def ha_get_automation(call: Call, wanted: OneAutomation) -> AutomationDetail:
+    """One automation's triggers, conditions and actions as Home Assistant has loaded them, without codes or message
+    text."""
+    home = await call.home()
+    entity = automations.find_automation(home, wanted.automation)
+    return automations.automation_detail(home, entity, await call.bridge.definitions.read(entity))
+
+
+@read_tool("Find automations for an entity")
+async def ha_find_automations_for_entity(call: Call, wanted: ReferenceQuery) -> Referrers:
+    """Which automations act on, are triggered by or check an entity: by its ID, device, area, label or group, through
+    a script or scene, or in a template."""
+    home = await call.home()
+    entity = home.entity(wanted.entity_id)
+    call.bridge.hub.require_admin("automation definitions")
+    library = await read_library(call.bridge.definitions, refresh=wanted.refresh)
+    return automations.referrers(await call.home(), wanted, entity, library)

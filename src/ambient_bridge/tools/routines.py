@@ -1,0 +1,44 @@
+"""Running routines, and reading what one would do."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from ambient_bridge.contract.arguments import Arguments, Name
+from ambient_bridge.contract.operations import OperationReport
+from ambient_bridge.control.effects.expand import effects_of
+from ambient_bridge.control.requests.routine import RoutineRequest
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.caller import Scope
+from ambient_bridge.hub.definitions import Unreadable
+from ambient_bridge.tools.tool import Call, read_tool, write_tool
+from ambient_bridge.views.routines import RoutineDetail, routine_detail, unreadable_detail
+
+_READABLE = ("scene", "script")
+
+
+class OneRoutine(Arguments):
+    routine: Name = Field(description="Entity ID, name or alias")
+
+
+@read_tool("Read a scene or script")
+async def ha_get_routine(call: Call, wanted: OneRoutine) -> RoutineDetail:
+    """What a scene or script would do: every device that it can change, through nested scripts, groups and the
+    automations that it may set off."""
+    survey = await call.bridge.pipeline.survey(replace(call.caller, scope=Scope.CONTROL))
+    entity = survey.home.entity(wanted.routine, domains=_READABLE)
+    if entity.domain not in _READABLE:
+        raise InvalidArgument(f"{entity.id} is not a scene or a script.", "ha_get_automation reads automations.")
+    try:
+        routine = await survey.definitions.read(entity)
+    except Unreadable as error:
+        return unreadable_detail(entity, error.message)
+    found = await effects_of(replace(survey, read_only=False), entity, routine)
+    return routine_detail(survey.home, entity, routine, found.effects, found.notes)
+
+
+@write_tool("Run a routine", destructive=True)
+async def ha_run_routine(call: Call, request: RoutineRequest) -> OperationReport:
+    """Run a scene, script or automation, or press a button; stop one that is running; enable or disable an
+    automation. It is judged by all that it would do."""
+    return await call.bridge.pipeline.submit(call.origin, request)

@@ -1,0 +1,82 @@
+"""What a scene or a script would do."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import Field
+
+from ambient_bridge.contract.answers import Answer
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.routines.model import Routine
+from ambient_bridge.home.routines.redacting import redact_definition
+from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
+from ambient_bridge.views.automations import local_time
+
+MOST_EFFECTS = 100
+
+
+class Deed(Answer):
+    entity_id: str
+    name: str
+    action: Action
+    values: dict[str, Any] = Field(default_factory=dict)
+    via: list[str] = Field(default_factory=list)
+    conditional: bool | None = None
+    knock_on: bool | None = None
+
+
+class RoutineDetail(Answer):
+    entity_id: str
+    name: str
+    running: bool | None = None
+    last_run: str | None = None
+    effects: list[Deed]
+    total: int
+    truncated: bool
+    complete: bool
+    notes: list[str] = Field(default_factory=list)
+    definition: dict[str, Any] = Field(default_factory=dict)
+
+
+def routine_detail(
+    home: VisibleHome, entity: Entity, routine: Routine, effects: Sequence[Effect], notes: Sequence[str]
+) -> RoutineDetail:
+    """A scene's effects are its definition, so only a script's is given."""
+    shown = [effect for effect in effects if effect.entity.id not in home.hidden]
+    deeds = [_deed(home, effect) for effect in shown if effect.entity.id != entity.id]
+    if any(setting.state is None for setting in routine.settings):
+        notes = [*notes, "The states that it sets cannot be read, so all that it might do to each member is listed."]
+    is_script = entity.domain == "script"
+    definition = redact_definition(routine.source, home) if is_script else None
+    return RoutineDetail(
+        entity_id=entity.id,
+        name=entity.name,
+        running=entity.state == "on" if is_script else None,
+        last_run=local_time(home, entity.text("last_triggered") if is_script else entity.state),
+        effects=deeds[:MOST_EFFECTS],
+        total=len(deeds),
+        truncated=len(deeds) > MOST_EFFECTS,
+        complete=all(effect.change.action is not Action.RUN_UNSEEN for effect in shown),
+        notes=[note for note in notes if home.conceal(note) == note],
+        definition=definition if isinstance(definition, dict) else {},
+    )
+
+
+def unreadable_detail(entity: Entity, why: str) -> RoutineDetail:
+    return RoutineDetail(
+        entity_id=entity.id, name=entity.name, effects=[], total=0, truncated=False, complete=False, notes=[why]
+    )
+
+
+def _deed(home: VisibleHome, effect: Effect) -> Deed:
+    return Deed(
+        entity_id=effect.entity.id,
+        name=effect.entity.name,
+        action=effect.change.action,
+        values=dict(effect.change.values),
+        via=[SOMETHING_HIDDEN if id in home.hidden else id for id in effect.via[1:]],
+        conditional=True if not effect.certain and not effect.knock_on else None,
+        knock_on=effect.knock_on or None,
+    )
