@@ -10,7 +10,8 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 from mcp.server.stdio import stdio_server
-from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp
+from starlette.types import ASGIApp
 
 from ambient_bridge.approvals.console_address import announce_console
 from ambient_bridge.approvals.notifier import Notifier
@@ -18,6 +19,7 @@ from ambient_bridge.audit.retention import prune_daily
 from ambient_bridge.bridge import Bridge
 from ambient_bridge.console.routes import console_routes
 from ambient_bridge.home.caller import Caller
+from ambient_bridge.mcp_server.resumption import ResumableSessions
 from ambient_bridge.mcp_server.server import build_server
 from ambient_bridge.oauth.routes import oauth_routes
 from ambient_bridge.web.addresses import Addresses
@@ -61,10 +63,10 @@ async def serving(bridge: Bridge) -> AsyncIterator[str]:
     with bind(settings) as listener:
         url = local_url(listener, settings)
         # The SDK's default mode is the only one in which legacy clients get progress and prompts.
-        sessions = StreamableHTTPSessionManager(
+        sessions = ResumableSessions(
             build_server(bridge), max_request_body_size=MCP_BODY_BYTES, max_sessions=MOST_SESSIONS
         )
-        site = build_site(bridge, sessions)
+        site = build_site(bridge, StreamableHTTPASGIApp(sessions))
         with announce_console(settings.data_dir, settings.public_url or url):
             http = listening(Edge(site, addresses), listener, settings)
             async with _chores(bridge), sessions.run(), site.running(), http:
@@ -74,8 +76,8 @@ async def serving(bridge: Bridge) -> AsyncIterator[str]:
                     site.exchanges.stop(GRACE_SECONDS)
 
 
-def build_site(bridge: Bridge, sessions: StreamableHTTPSessionManager) -> Site:
-    return Site(bridge, StreamableHTTPASGIApp(sessions), [*oauth_routes(bridge), *console_routes(bridge)])
+def build_site(bridge: Bridge, mcp: ASGIApp) -> Site:
+    return Site(bridge, mcp, [*oauth_routes(bridge), *console_routes(bridge)])
 
 
 @asynccontextmanager

@@ -1,0 +1,105 @@
+"""The SDK's own OAuth client, through nginx with TLS, and the owner's consent in a browser at phone size."""
+
+import asyncio
+import re
+import ssl
+import subprocess
+import textwrap
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import httpx2
+import pytest
+from mcp import Client
+from mcp.client.oauth import BrowserAuth, OAuthError
+from mcp.client.streamable_http import streamable_http_client
+
+from ambient_bridge.access.owner import Owner
+from tests.fixtures.bridges import Assistant
+from tests.fixtures.servers import MODES, free_port, http_client, until
+from tests.web.wire import modern
+
+PASSWORD = "correct horse battery"
+MANUAL = Path(__file__).parents[2] / "docs" / "chatgpt.md"
+
+
+@asynccontextmanager
+async def nginx(program, folder, certificate, port, bridge_port):
+    """Its `location` block is the one in the manual."""
+    location = re.search(r"location / \{.*?}", MANUAL.read_text(encoding="utf-8"), re.DOTALL)[0]
+    scratch = " ".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    configuration = f"""
+        daemon off; master_process off; pid nginx.pid; events {{}}
+        http {{
+            access_log off; {scratch}
+            server {{
+                listen 127.0.0.1:{port} ssl;
+                ssl_certificate {certificate.file}; ssl_certificate_key {certificate.key};
+                {location.replace(":8000", f":{bridge_port}")}
+            }}
+        }}"""
+    (folder / "nginx.conf").write_text(textwrap.dedent(configuration))
+    with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize(("era", "has_public_url"), [("modern", True), ("legacy", False)])
+async def test_register_consent_call_refresh_restart_call_revoke(
+    era, has_public_url, hub, spawn, held, open_page, certificate, nginx_path, tmp_path
+):
+    port, bridge_port = free_port(), free_port()
+    public = f"https://127.0.0.1:{port}"
+    settings = {"mcp_port": bridge_port, "log_level": "DEBUG", "public_url": f"{public}/mcp" if has_public_url else ""}
+    proxy = await held.enter(nginx(nginx_path, tmp_path, certificate, port, bridge_port))
+    bridge = await spawn(hub, **settings)
+    await Owner(bridge.database).set_password(PASSWORD)
+    trust = ssl.create_default_context(cafile=certificate.file)
+    outside = await held.enter(http_client(verify=trust, base_url=public))
+
+    async def proxy_answers():
+        assert proxy.poll() is None
+        with suppress(httpx2.ConnectError):
+            return (await outside.get("/health")).is_success
+
+    await until(proxy_answers)
+    page, links = await open_page(ignore_https_errors=True), asyncio.Queue()
+    auth = BrowserAuth("<b>Chat</b>", open_url=links.put, http_client_factory=lambda: http_client(verify=trust))
+    signed_in = auth.for_server(f"{public}/mcp")
+
+    async def switch(action):
+        async with (
+            http_client(verify=trust, auth=auth) as http,
+            Client(streamable_http_client(f"{public}/mcp", http_client=http), mode=MODES[era]) as client,
+        ):
+            return await Assistant(client).call("ha_control", action=action, targets=["light.desk"])
+
+    async with asyncio.TaskGroup() as group:
+        first_call = group.create_task(switch("turn_off"))
+        await page.goto(await links.get())
+        await page.get_by_label("Password").fill(PASSWORD)
+        await page.get_by_role("button", name="Sign in").click()
+        await page.get_by_text("<b>Chat</b>").wait_for()
+        await page.get_by_label("Name this connection").fill("my-chatgpt")
+        await page.get_by_role("radio", name="Control").check()
+        await page.get_by_role("button", name="Connect").click()
+    assert first_call.result()["effects"][0]["outcome"] == "verified"
+
+    before, after = await signed_in.get_tokens(), await signed_in.refresh()
+    assert (before.access_token, before.refresh_token) != (after.access_token, after.refresh_token)
+    assert await bridge.stop() == 0
+    first_log, bridge = bridge.log(), await spawn(hub, **settings)
+    assert (await switch("turn_on"))["effects"][0]["outcome"] == "verified"
+    assert [call["service"] for call in hub.calls()] == ["turn_off", "turn_on"]
+    assert links.empty()
+
+    (connection,) = await bridge.tokens.list()
+    assert (connection.name, connection.scope, connection.never_called) == ("my-chatgpt", "control", False)
+    assert (await outside.post("/mcp", **modern(after.access_token))).status_code == 200
+    await bridge.tokens.revoke(connection.id)
+    assert (await outside.post("/mcp", **modern(after.access_token))).status_code == 401
+    with pytest.raises(OAuthError, match="invalid_grant"):
+        await signed_in.refresh()
+    assert not re.search(rf"ab[a-z]_[\w-]{{20}}|{PASSWORD}|Traceback", first_log + bridge.log())
