@@ -5,13 +5,17 @@ import json
 import signal
 import socket
 import subprocess
+import time
 from contextlib import asynccontextmanager
 
 import pytest
+import time_machine
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
+from mcp_types import ElicitResult
 
 from ambient_bridge.approvals.console_address import running_console
+from ambient_bridge.audit.journal import Entry, Event, append
 from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.web.listener import bind
 from tests.fixtures.bridges import Assistant, settings_for
@@ -42,6 +46,20 @@ async def test_a_client_reads_writes_and_hears_progress_over_http(serve, hub, er
     assert (await asyncio.wait_for(progress.get(), 30))[1] == 1
     pending = await assistant.call("ha_control_access", action="unlock", targets=["lock.main_entrance"])
     assert pending["approval"]["url"] == f"{served.url}/approvals/{pending['approval']['id']}"
+
+
+@pytest.mark.parametrize("era", MODES)
+async def test_only_a_token_made_to_trust_prompts_is_prompted_over_http(serve, hub, era):
+    async def approve(_context, _prompt):
+        return ElicitResult(action="accept", content={"approve": True})
+
+    served, unlock = await serve(hub), {"action": "unlock", "targets": ["lock.main_entrance"]}
+    plain = await served.assistant(era, client="plain", elicitation_callback=approve)
+    assert (await plain.call("ha_control_access", **unlock))["status"] == "pending"
+    assert hub.calls() == []
+    trusted = await served.assistant(era, client="trusted", trusts_prompts=True, elicitation_callback=approve)
+    assert (await trusted.call("ha_control_access", **unlock))["status"] == "done"
+    assert [call["service"] for call in hub.calls()] == ["unlock"]
 
 
 @ERAS
@@ -144,6 +162,23 @@ async def test_a_taken_port_is_an_error_with_its_fix_and_leaves_the_first_server
         await serve(shared_hub, mcp_port=port)
     assert "MCP_PORT" in caught.value.hint
     assert running_console(first.settings.data_dir) == first.url
+
+
+async def test_serving_removes_audit_rows_past_their_retention(serve, start_bridge, shared_hub):
+    async def events():
+        rows = await bridge.database.read(lambda connection: connection.execute("SELECT entry FROM audit").fetchall())
+        return [json.loads(row["entry"])["event"] for row in rows]
+
+    async def is_pruned():
+        return await events() == [Event.PRUNED]
+
+    bridge = await start_bridge(shared_hub, audit_retention_days=1)
+    entry = Entry(Event.DRY_RUN, "old", "old", "control", "ha_control", {}, "Long ago.")
+    with time_machine.travel(time.time() - 2 * 86_400):
+        await bridge.database.write(lambda connection: append(connection, entry))
+    assert await events() == [Event.DRY_RUN]
+    await serve(bridge)
+    await until(is_pruned, 30)
 
 
 def test_a_connection_does_not_wait_to_fill_a_packet(shared_hub, tmp_path):

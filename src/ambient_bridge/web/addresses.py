@@ -40,7 +40,7 @@ def _entry(setting: str, text: str, example: str) -> Address:
     if not (address := _parse(text.removesuffix(":*").rstrip("/").removesuffix("/mcp"))):
         raise ConfigurationError(
             f"{setting} is not valid: {text!r} is not an address such as {example}.",
-            "List each one in full, in ASCII, with commas between them.",
+            "Write each name in full, with no wildcard, and an international one in its xn-- form.",
         )
     return Address(address.name, None, address.scheme) if text.endswith(":*") else address
 
