@@ -234,9 +234,9 @@ def test_a_limit_holds_at_its_ends_and_across_units(name, value, unit, result):
 
 
 def test_a_limit_in_fahrenheit_binds_a_home_in_celsius():
-    policy = ALL + '[[limit]]\ntemperature = { max = 77, unit = "°f" }'
-    values = [{"temperature": value, "temperature_unit": "C"} for value in (25, 25.5)]
-    assert [decision(policy, "set", "climate.hall", values=value) for value in values] == ["allow", "deny"]
+    policy = ALL + '[[limit]]\ntemperature = { min = 72, max = 77, unit = "°f" }'
+    values = [{"temperature": value, "temperature_unit": "C"} for value in (22.22, 25, 22.2, 25.1)]
+    assert [decision(policy, "set", "climate.hall", values=value) for value in values] == ["allow"] * 2 + ["deny"] * 2
 
 
 def test_a_broken_limit_gives_its_range_and_leaves_other_values_alone():

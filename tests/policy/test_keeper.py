@@ -88,6 +88,16 @@ def test_an_edit_that_fails_a_test_on_an_entity_is_a_bad_edit():
     )
 
 
+def test_an_edit_that_was_ahead_of_the_home_is_taken_once_the_home_catches_up():
+    keeper, home = keeping(ASKS), house()
+    before = keeper.bound(home).digest
+    FILE.write_text(ASKS.replace("Kitchen", "Hall"))
+    assert keeper.bound(home).digest == before
+    home.put(thing("switch.freezer", "switch", "hall"))
+    assert keeper.bound(home).digest != before
+    assert keeper.problem is None
+
+
 def test_a_change_in_the_home_that_loosens_a_tested_verdict_stops_writes_and_a_stricter_one_does_not():
     keeper, home = keeping(ASKS + '[[deny]]\nareas = "Hall"'), house()
     assert keeper.bound(home).missing == ()

@@ -113,7 +113,9 @@ def test_a_starter_changes_nothing_until_its_suggestions_are_uncommented():
     home.put(thing("light.garage", "light"))
     home.put(thing("button.door_buzzer", "button"))
     home.put(thing("cover.mystery", "gate"))
+    home.put(thing("switch.lock_beeper", "lock"))
     text = starter_policy(home)
+    assert "#   switch.relay (gate)" in text
     assert (parse_policy(text, "").rules, parse_policy(text, "").treat_as) == (load_policy(None).rules, {})
 
     uncommented = parse_policy(re.sub(r'(?m)^# (?=".*" = |\[\[deny|name = |labels = |    "|]$)', "", text), "")
@@ -121,6 +123,6 @@ def test_a_starter_changes_nothing_until_its_suggestions_are_uncommented():
         "light.side_gate_relay": Kind.GATE,
         "button.door_buzzer": Kind.LOCK,
         "cover.mystery": Kind.BLIND,
-        "switch.relay": Kind.SWITCH,
+        "switch.lock_beeper": Kind.SWITCH,
     }
     assert ("Critical",) in [rule.labels for rule in uncommented.rules]

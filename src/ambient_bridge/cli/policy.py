@@ -88,7 +88,9 @@ async def explain(
     at: str | None = None,
     file: Path | None = None,
 ) -> None:
-    """Show the verdict on a request, and the rules behind it. For example: explain unlock lock.front_door
+    """Show the verdict on a request, and the rules behind it.
+
+    For example: policy explain unlock lock.front_door
 
     Parameters
     ----------

@@ -43,20 +43,25 @@ def on_entity(home: VisibleHome, entity: Entity) -> Iterator[Attempt]:
 
 def on_area(home: VisibleHome, area_id: str, name: str) -> Iterator[Attempt]:
     for action in _SWEEPING:
-        steps = Order(home, EVERYDAY, action, {}).by_place(home.ids("area", area_id))
+        steps = list(Order(home, EVERYDAY, action, {}).by_place(home.ids("area", area_id)))
         # Guarded devices are passed over whatever the action. It is shown for the one that would unlock a lock.
-        yield Attempt(name, action, [step for step in steps if not step.skip or action is Action.TURN_OFF])
+        guarded = [step.effect.entity for step in steps if home.kind_of(step.effect.entity) in GUARDED]
+        passed = [_passed_over(entity, ()) for entity in guarded if action is Action.TURN_OFF]
+        yield Attempt(name, action, [*(step for step in steps if not step.skip), *passed])
 
 
 def _step(home: VisibleHome, entity: Entity, action: Action, path: tuple[Entity, ...]) -> Step:
     """One that needs a value, or is unavailable for now, is still a route: its action is judged bare."""
     via = tuple(group.id for group in path)
+    type, info = device_type(entity.domain), home.whole.info
+    # Setting a position is judged by the way it goes, so the route is the one that opens.
+    raised = type.offers(entity, info).values.keys() & {"position", "tilt"} if action is Action.SET else ()
     with suppress(InvalidArgument, Unsupported):
-        command = device_type(entity.domain).command(entity, action, {}, home.whole.info)
+        command = type.command(entity, action, dict.fromkeys(sorted(raised), 100), info)
         return Step(Effect(entity, command.change, via), command.moves if entity.available else ())
     return Step(Effect(entity, Change(action), via))
 
 
 def _passed_over(entity: Entity, path: tuple[Entity, ...]) -> Step:
     effect = Effect(entity, Change(Action.TURN_OFF), tuple(group.id for group in path))
-    return Step(effect, skip="ha_control never reaches a guarded kind.")
+    return Step(effect, skip="ha_control never reaches a guarded kind")

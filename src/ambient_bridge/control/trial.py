@@ -19,6 +19,11 @@ from ambient_bridge.policy.table import as_word
 _JUDGED_BARE = MANAGING | {Action.NOTE, Action.NOTIFY, Action.EDIT_TODO}
 
 
+class _Bare(Request):
+    def command_line(self) -> None:
+        return None
+
+
 async def try_request(
     survey: Survey, action: str, targets: Sequence[str], area: str | None, values: Mapping[str, str]
 ) -> Plan:
@@ -27,7 +32,7 @@ async def try_request(
     action, within = as_word(action), survey.home.place(area, None)
     entities = [survey.home.entity(target, within=within) for target in targets]
     if action in _JUDGED_BARE and entities:
-        return await plan_steps(survey, Request(), [Step(Effect(found, Change(Action(action)))) for found in entities])
+        return await plan_steps(survey, _Bare(), [Step(Effect(found, Change(Action(action)))) for found in entities])
     tool, ids = _tool(survey, action, entities), [entity.id for entity in entities]
     if tool == "ha_run_routine" and len(ids) > 1:
         raise InvalidArgument("A request runs one routine.", "Name one at a time.")

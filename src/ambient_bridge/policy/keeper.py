@@ -45,6 +45,9 @@ class PolicyKeeper:
     def bound(self, home: Home) -> Policy:
         if home is not self._home:
             self._home, self._bound = home, None
+        if self._problem and (self._bound is None or self._bound[0] != home.shape):
+            # An edit that failed a test may pass it now that the home has changed.
+            self._stamp = self._text = None
         self._follow()
         if self._bound is None or self._bound[0] != home.shape:
             policy = bind(self._policy, home)

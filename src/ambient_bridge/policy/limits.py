@@ -9,6 +9,8 @@ from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.names import fold
 from ambient_bridge.policy.rules import Range, Rule
 
+# A request for 72 °F reaches a home in Celsius as 22.22, which must still count as 72 °F.
+_ROUNDING = 0.02
 _END_POSITIONS = {Action.OPEN: 100, Action.CLOSE: 0}
 
 
@@ -56,11 +58,11 @@ def _within(limit: Range, value: Value, unit: Value | None) -> bool:
         number = float(value)
     except ValueError:
         return False
+    slack = 0.0
     if limit.unit and unit and unit != limit.unit:
-        # Rounded, so that 75.2 °F is 24 °C and not a hair over.
-        number = round(number * 9 / 5 + 32 if limit.unit == "F" else (number - 32) * 5 / 9, 6)
+        number, slack = number * 9 / 5 + 32 if limit.unit == "F" else (number - 32) * 5 / 9, _ROUNDING
     return (
         math.isfinite(number)
-        and (limit.min is None or number >= limit.min)
-        and (limit.max is None or number <= limit.max)
+        and (limit.min is None or number >= limit.min - slack)
+        and (limit.max is None or number <= limit.max + slack)
     )

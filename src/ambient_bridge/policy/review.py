@@ -27,14 +27,19 @@ def warnings(policy: Policy, home: Home | None, clients: Collection[str] | None 
     if home:
         found += _in_the_home(policy, home)
     if clients is not None:
-        existing = set(map(fold, clients))
-        found += [
-            f'{rule} names the client "{client}", and no token or connection is called that'
-            for rule in policy.rules
-            for client in rule.clients or ()
-            if fold(client) not in existing and not rule.optional
-        ]
+        found += _unknown_clients(policy, set(map(fold, clients)))
     return found
+
+
+def _unknown_clients(policy: Policy, existing: Collection[str]) -> Iterator[str]:
+    naming: dict[str, list[Rule]] = {}
+    for rule in policy.rules:
+        for client in rule.clients or ():
+            if fold(client) not in existing and not rule.optional:
+                naming.setdefault(client, []).append(rule)
+    for client, (first, *others) in naming.items():
+        rules = f"{first} and {len(others)} more name" if others else f"{first} names"
+        yield f'{rules} the client "{client}", and no token or connection is called that'
 
 
 def _from_the_text(rule: Rule, policy: Policy) -> Iterator[str]:

@@ -10,7 +10,7 @@ import tomli_w
 
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
-from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.kinds import LENDS_ITS_KIND, Kind
 from ambient_bridge.home.names import fold
 from ambient_bridge.logs import printable
 from ambient_bridge.policy.loader import read_policy, shipped
@@ -26,6 +26,7 @@ _SOUNDS_LIKE = {
     Kind.GATE: re.compile(r"\b(gate|garage|door|opener|barrier|relay|tor|garagentor|portail|porton)\b"),
 }
 _WIRED = re.compile(r"\b(relay|opener|strike|buzzer|unlock|turoffner)\b")
+_OWN_KINDS = {"switch": Kind.SWITCH, "button": Kind.BUTTON}
 _PRECIOUS = re.compile(r"\b(critical|important|essential|do not touch|never off)\b")
 
 
@@ -40,7 +41,7 @@ def likely_relays(home: Home) -> dict[str, Kind]:
     """Everyday entities whose names suggest that they are wired to something guarded."""
     found = {}
     for entity in _having(home, Kind.SWITCH, Kind.BUTTON, Kind.LIGHT, Kind.HELPER):
-        words = fold(f"{entity.id.partition('.')[2]} {entity.name}")
+        words = _words(entity)
         # A garage light is just a light, but a relay is often shown as one.
         if entity.category or (entity.kind in (Kind.LIGHT, Kind.HELPER) and not _WIRED.search(words)):
             continue
@@ -57,7 +58,8 @@ def unclassified_covers(home: Home) -> list[str]:
 
 
 def _treat_as(home: Home) -> Iterator[str]:
-    guarded = _having(home, Kind.LOCK, Kind.GATE, Kind.ALARM)
+    stand_ins = [entity for entity in _having(home, *LENDS_ITS_KIND) if is_stand_in(entity, entity.kind)]
+    wired = [entity for entity in stand_ins if _WIRED.search(_words(entity))]
     yield "# What an entity really is, where Home Assistant cannot tell. Remove the # before each line that is true."
     yield "[treat_as]"
     yield from _suggestions(
@@ -72,13 +74,16 @@ def _treat_as(home: Home) -> Iterator[str]:
     )
     yield from _suggestions(
         home,
-        "These share a device with a lock, gate or alarm, so using one counts as opening it. If one opens nothing:",
-        {
-            entity.id: Kind(entity.domain) if entity.domain in ("switch", "button") else Kind.HELPER
-            for entity in guarded
-            if is_stand_in(entity, entity.kind)
-        },
+        "These share a device with a lock, gate or alarm, so they are guarded. Free one only if it opens nothing:",
+        {entity.id: _OWN_KINDS.get(entity.domain, Kind.HELPER) for entity in stand_ins if entity not in wired},
     )
+    if wired:
+        yield "\n# Guarded already, since each shares a device with a lock, gate or alarm:"
+        yield from (f"#   {entity.id} ({entity.kind})" for entity in wired[:_MOST_LINES])
+
+
+def _words(entity: Entity) -> str:
+    return fold(f"{entity.id.partition('.')[2]} {entity.name}")
 
 
 def _suggestions(home: Home, heading: str, kinds: Mapping[str, Kind]) -> Iterator[str]:
