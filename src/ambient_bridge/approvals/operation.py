@@ -69,6 +69,7 @@ class Operation:
     approver: str | None = None
     sender: str | None = None
     sent_at: float | None = None
+    ended_at: float | None = None
     mementos: tuple[Memento, ...] = ()
     trace_id: str | None = None
     weight: int = 0

@@ -85,6 +85,7 @@ def save(connection: sqlite3.Connection, operation: Operation, contexts: Iterabl
         "trace_id": operation.trace_id,
         "created_at": operation.created_at,
         "sent_at": operation.sent_at,
+        "ended_at": operation.ended_at,
         "weight": operation.weight,
         "parts": _json(operation.parts),
     }
@@ -126,6 +127,7 @@ def _operation(row: sqlite3.Row) -> Operation:
         sent_at=row["sent_at"],
         mementos=tuple(Memento(**memento) for memento in orjson.loads(row["mementos"] or "[]")),
         trace_id=row["trace_id"],
+        ended_at=row["ended_at"],
         weight=row["weight"],
         parts=tuple(orjson.loads(row["parts"])),
     )

@@ -27,7 +27,7 @@ class Dispatcher:
     def __init__(self, database: Database, senders: Senders) -> None:
         self._database, self._senders = database, senders
         self._turns = Turns()
-        self._in_flight: set[object] = set()
+        self._in_flight: list[object] = []
 
     def is_sending(self, operation: Operation) -> bool:
         return operation.sending_key in self._in_flight
@@ -61,13 +61,12 @@ class Dispatcher:
         doing = wording.deeds(effect for effect in operation.owner_report.effects if effect.outcome == "unknown")
         entry = entries.approved(entries.of_plan(Event.SENDING, origin, plan, operation.owner_report), operation)
         entry = replace(entry, summary=f"Sending: {doing or 'nothing'}.")
-        rate = plan.survey.policy.max_writes_per_minute
-        self._in_flight.add(operation.sending_key)
+        self._in_flight.append(operation.sending_key)
         try:
-            await self._database.write(lambda db: ledger.begin(db, operation, entry, plan.moved, self._senders, rate))
+            await self._database.write(lambda db: ledger.begin(db, operation, entry, plan, self._senders))
             return await self._carry_out(origin, plan, operation, codes)
         finally:
-            self._in_flight.discard(operation.sending_key)
+            self._in_flight.remove(operation.sending_key)
 
     async def _carry_out(self, origin: Origin, plan: Plan, operation: Operation, codes: Mapping[str, str]) -> Operation:
         stored = {id: code.get_secret_value() for id, code in plan.survey.hub.settings.device_codes.items()}
@@ -80,6 +79,7 @@ class Dispatcher:
         done = replace(
             operation,
             stage=Stage.DONE,
+            ended_at=time.time(),
             report=reports.caller_report(plan, for_owner),
             owner_report=for_owner,
             mementos=tuple(execution.mementos),

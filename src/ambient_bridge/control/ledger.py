@@ -7,7 +7,7 @@ approval is answered once, a client keeps to its rate, and an entity is written 
 import secrets
 import sqlite3
 import time
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ambient_bridge.access.callers import is_active
@@ -17,6 +17,7 @@ from ambient_bridge.audit import journal
 from ambient_bridge.audit.journal import Entry, Event
 from ambient_bridge.contract.operations import Status
 from ambient_bridge.control import entries, reports
+from ambient_bridge.control.plan import Plan
 from ambient_bridge.control.turns import Senders
 from ambient_bridge.errors import Forbidden, InvalidArgument, NotFound, RateLimited
 
@@ -32,7 +33,7 @@ class AlreadyOnRecord(Exception):
 
 
 class EntityBusy(Exception):
-    """Another process is writing to one of the entities."""
+    """Another write to one of the entities is under way, or has ended since the plan was made."""
 
 
 def enter(connection: sqlite3.Connection, operation: Operation, entry: Entry | None) -> None:
@@ -77,13 +78,13 @@ def check_rate(connection: sqlite3.Connection, client: str, weight: int, most: i
         )
 
 
-def begin(
-    connection: sqlite3.Connection, operation: Operation, entry: Entry, moved: Set[str], senders: Senders, rate: int
-) -> None:
+def begin(connection: sqlite3.Connection, operation: Operation, entry: Entry, plan: Plan, senders: Senders) -> None:
     """Once this has committed, and not before, the calls may be sent."""
-    for other in operations.select(connection, "stage IN ('pending', 'sending') AND sender != ?", senders.own):
-        overlaps = any(effect.entity_id in moved for effect in other.owner_report.effects)
-        if overlaps and senders.is_alive(other.sender):
+    since = operations.select(connection, "ended_at BETWEEN ? AND ?", plan.survey.now.timestamp(), time.time())
+    elsewhere = operations.select(connection, "stage IN ('pending', 'sending') AND sender != ?", senders.own)
+    for other in since + elsewhere:
+        overlaps = any(effect.outcome and effect.entity_id in plan.moved for effect in other.owner_report.effects)
+        if overlaps and (other.ended_at or senders.is_alive(other.sender)):
             raise EntityBusy
     if operation.approval_id:
         _save_all(connection, open_approval(connection, operation.approval_id), operation)
@@ -92,7 +93,7 @@ def begin(
     if not is_active(connection, operation.caller.id):
         raise Forbidden("This client has been revoked.")
     if not operations.find(connection, operation.caller.id, operation.op_id):
-        check_rate(connection, operation.caller.name, operation.weight, rate)
+        check_rate(connection, operation.caller.name, operation.weight, plan.survey.policy.max_writes_per_minute)
     enter(connection, operation, entry)
 
 

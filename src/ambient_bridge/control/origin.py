@@ -21,4 +21,5 @@ class Origin:
         """A client that is slow or gone loses its progress, and the write goes on."""
         if self.progress:
             with suppress(Exception):
-                await asyncio.wait_for(self.progress(done, total, f"{done} of {total} settled"), 0.5)
+                async with asyncio.timeout(0.5):
+                    await self.progress(done, total, f"{done} of {total} settled")

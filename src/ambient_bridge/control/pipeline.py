@@ -7,6 +7,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import asynccontextmanager, suppress
+from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
 
@@ -76,11 +77,13 @@ class Pipeline:
                 while self._tasks:
                     await asyncio.wait(self._tasks)
 
-    async def survey(self, caller: Caller) -> Survey:
-        home = await self._hub.current()
+    async def survey(self, caller: Caller, *, to_write: bool = False) -> Survey:
+        started = time.time()
+        home = await (self._hub.barrier() if to_write else self._hub.current())
+        now = datetime.fromtimestamp(started, home.info.zone)
         view, policy = self._policy.view(home, caller), self._policy.bound(home)
         read_only = self._settings.read_only
-        return Survey(caller, view, policy, home.now(), read_only, self._hub, self._definitions, self.operations)
+        return Survey(caller, view, policy, now, read_only, self._hub, self._definitions, self.operations)
 
     async def verdicts(self, caller: Caller, entity: Entity) -> dict[Action, Decision]:
         return await verdicts(await self.survey(caller), entity)
@@ -90,8 +93,7 @@ class Pipeline:
         return reports.owner_report(await self.plan(caller, request), Status.DRY_RUN, None, {})
 
     async def plan(self, caller: Caller, request: Request) -> Plan:
-        await self._hub.barrier()
-        return await make_plan(await self.survey(caller), request)
+        return await make_plan(await self.survey(caller, to_write=True), request)
 
     async def submit(self, origin: Origin, request: Request, refusal: str | None = None) -> OperationReport:
         """`refusal` denies it for a reason that lies outside it, such as the size of its batch."""

@@ -137,11 +137,17 @@ def _for_policy(planned: PlannedStep) -> bool:
 
 
 def _judge(survey: Survey, step: Step, following: Iterable[Effect]) -> Iterator[Judged]:
-    own = step.effect
+    own, others = step.effect, []
+    for effect in following:
+        # The expansion may have more to say of the step's own effect.
+        if replace(effect, asks=own.asks, basis=own.basis) == own:
+            own = replace(own, asks=own.asks or effect.asks, basis=own.basis + effect.basis)
+        else:
+            others.append(effect)
     if _lacks_code(survey, step) and not own.asks:
         own = replace(own, asks=_NEEDS_CODE)
     seen = set()
-    for entailed, effects in ((False, (own, *following)), (True, step.entails)):
+    for entailed, effects in ((False, (own, *others)), (True, step.entails)):
         for effect in effects:
             verdict = survey.decide(effect)
             hidden = effect.entity.id in survey.home.hidden

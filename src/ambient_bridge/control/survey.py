@@ -21,6 +21,7 @@ class Survey:
     policy: Policy
     """With its names bound to this home."""
     now: datetime
+    """When the survey began: the home is at least as new as this."""
     read_only: bool
     hub: Hub
     definitions: Definitions

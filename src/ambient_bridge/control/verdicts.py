@@ -20,7 +20,9 @@ async def verdicts(survey: Survey, entity: Entity) -> dict[Action, Decision]:
     tools: dict[Action, dict[str | None, list[Entity]]] = {}
     for member in members:
         for action in device_type(member.domain).offers(member, survey.home.whole.info).actions:
-            tools.setdefault(action, {}).setdefault(tool_for(survey.home.kind_of(member)), []).append(member)
+            tool = tool_for(survey.home.kind_of(member))
+            if action is not Action.TOGGLE or tool == "ha_control":
+                tools.setdefault(action, {}).setdefault(tool, []).append(member)
     if survey.read_only or not survey.caller.scope.covers(Scope.CONTROL):
         return dict.fromkeys(tools, Decision.DENY)
     return {

@@ -2,21 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
+from ambient_bridge.approvals.effect_words import verb
 from ambient_bridge.contract.operations import EffectReport, Outcome, Status
-from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision
 
 _MOST_NAMED = 3
-_VERBS = {
-    Action.NEXT: "skip forward on",
-    Action.PREVIOUS: "skip back on",
-    Action.ARM_HOME: "arm (home)",
-    Action.ARM_AWAY: "arm (away)",
-    Action.ARM_NIGHT: "arm (night)",
-    Action.RUN_UNSEEN: "run steps that the bridge cannot see in",
-    Action.NOTE: "add a note to",
-    Action.EDIT_TODO: "edit",
-}
 _OUTCOMES = {
     Outcome.FAILED: "failed",
     Outcome.UNKNOWN: "outcome unknown",
@@ -32,9 +22,9 @@ def deeds(effects: Iterable[EffectReport]) -> str:
     """Such as `unlock Main Entrance and turn on Porch Light, Shed Light`."""
     by_verb: dict[str, dict[str, str]] = {}
     for effect in effects:
-        verb = _VERBS.get(Action(effect.action), effect.action.replace("_", " ")) if effect.action else "change"
-        by_verb.setdefault(verb, {})[effect.entity_id] = effect.name or effect.entity_id
-    return " and ".join(f"{verb} {_some(list(names.values()))}" for verb, names in by_verb.items())
+        doing = _lower(verb(effect.action or "change"))
+        by_verb.setdefault(doing, {})[effect.entity_id] = effect.name or effect.entity_id
+    return " and ".join(f"{doing} {_some(list(names.values()))}" for doing, names in by_verb.items())
 
 
 def question(effects: Sequence[EffectReport]) -> str:

@@ -27,7 +27,7 @@ from ambient_bridge.hub import commands
 from ambient_bridge.hub.feed import Feed
 from ambient_bridge.hub.mirror import Mirror
 from ambient_bridge.hub.rest import Rest
-from ambient_bridge.hub.socket import NoReply, Refused, Socket, open_socket
+from ambient_bridge.hub.socket import REJECTED_TOKEN, NoReply, Refused, Socket, open_socket
 from ambient_bridge.settings import Settings
 
 HEARTBEAT_SECONDS = 5
@@ -159,6 +159,8 @@ class Hub:
             await asyncio.sleep(_RETRY_SECONDS[failures])
 
     async def _session(self) -> BridgeError:
+        if self.rest.rejected:
+            raise HubUnauthorized(REJECTED_TOKEN)
         async with open_socket(self.settings, self._tls) as socket:
             user = await socket.command("auth/current_user")
             self.is_admin, self.user_id = bool(user["is_admin"]), user["id"]

@@ -26,7 +26,7 @@ class Peers:
         meta: dict[str, Any] = dict(context.meta or {})
         trace_id = meta.get("trace_id")
         trace_id = trace_id if isinstance(trace_id, str) and _TRACE_ID.fullmatch(trace_id) else None
-        progress = context.session.report_progress if meta.get("progress_token") is not None else None
+        progress = context.session.report_progress
         if self.local_caller:
             return Origin(self.local_caller, trace_id, None, progress)
         assert context.request is not None

@@ -31,7 +31,7 @@ class SessionEvents(EventStore):
 
     async def store_event(self, stream_id: str, message: JSONRPCMessage | None) -> str:
         self._forget_old()
-        self._events.append(_Event(str(next(self._numbers)), stream_id, message, time.monotonic()))
+        self._events.append(_Event(str(next(self._numbers)), stream_id, message, time.time()))
         return self._events[-1].id
 
     async def replay_events_after(self, last_event_id: str, send_callback: EventCallback) -> str | None:
@@ -43,7 +43,7 @@ class SessionEvents(EventStore):
         return last.stream if last else None
 
     def _forget_old(self) -> None:
-        while self._events and self._events[0].at < time.monotonic() - KEPT_SECONDS:
+        while self._events and self._events[0].at < time.time() - KEPT_SECONDS:
             self._events.popleft()
 
 

@@ -31,11 +31,14 @@ class Database:
             if not self.path.exists():
                 self.path.touch(mode=0o600)
             with closing(self._connect()) as connection:
+                # Checked first, because writing to a damaged file would spread the damage.
+                if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                    raise _damaged("it fails SQLite's check")
                 migrate(connection, self.path)
             self._writer, self._reader = self._connect(), self._connect()
             self._reader.execute("PRAGMA query_only = ON")
         except (OSError, sqlite3.Error) as error:
-            raise self._explained(error) from error
+            raise _explained(error) from error
         self._writing = ThreadPoolExecutor(1, "database-writer")
         self._reading = ThreadPoolExecutor(1, "database-reader")
 
@@ -72,12 +75,17 @@ class Database:
                 connection.execute(begin)
                 return work(connection)
         except sqlite3.Error as error:
-            raise self._explained(error) from error
+            raise _explained(error) from error
 
-    def _explained(self, error: OSError | sqlite3.Error) -> StorageError:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
-            return StorageError(
-                f"The bridge's database, {FILE_NAME} in DATA_DIR, is damaged: {error}. It has been left as it is.",
-                "Restore it from a backup, or move it away to start with no tokens and an empty audit log.",
-            )
-        return StorageError(f"The bridge's database cannot be used: {error}.")
+
+def _explained(error: OSError | sqlite3.Error) -> StorageError:
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
+        return _damaged(str(error))
+    return StorageError(f"The bridge's database cannot be used: {error}.")
+
+
+def _damaged(how: str) -> StorageError:
+    return StorageError(
+        f"The bridge's database, {FILE_NAME} in DATA_DIR, is damaged: {how}. It has been left as it is.",
+        "Restore it from a backup, or move it away to start with no tokens and an empty audit log.",
+    )

@@ -20,6 +20,7 @@ CREATE TABLE operations (
     trace_id TEXT,
     created_at REAL NOT NULL,
     sent_at REAL,
+    ended_at REAL,
     weight INTEGER NOT NULL,
     parts TEXT NOT NULL,
     UNIQUE (caller_id, op_id)
@@ -28,6 +29,7 @@ CREATE INDEX operations_by_approval ON operations (approval_id) WHERE approval_i
 CREATE INDEX operations_open ON operations (stage) WHERE stage IN ('pending', 'sending');
 CREATE INDEX operations_by_client ON operations (client, sent_at, weight);
 CREATE INDEX operations_by_caller ON operations (caller_id, id);
+CREATE INDEX operations_by_ending ON operations (ended_at);
 CREATE INDEX operations_by_sending ON operations (sent_at);
 
 CREATE TABLE operation_contexts (

@@ -1,0 +1,97 @@
+import json
+import logging
+
+import pytest
+import structlog
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ambient_bridge.errors import HubError
+from ambient_bridge.logs import configure_logging
+from ambient_bridge.redaction import redact, redact_text, remember_secret
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "rtsp://admin:CANARY@cam.invalid/1",
+        "rtsp://admin:p@CANARY@cam.invalid/1",
+        "https://feed.invalid/?anything=CANARY",
+        "/api/camera_proxy/camera.door?token=CANARY",
+        "POST /api/webhook/CANARY failed",
+        "https://chat.invalid/bot123:CANARY/send",
+        "Authorization: Bearer CANARY-12345",
+        "Authorization: Basic CANARY12345=",
+        "Login failed for {'password': 'two words CANARY'}",
+        'Bad data {"code": "CANARY"}',
+        "api_key=CANARY&x=1",
+        "eyJhbGciOiJIUzI1NiJ9.eyJpc3MiOiJCANARYIn0.signature",
+        "abt_CANARY" + "x" * 37,
+        "moved to 48.858372, 2.294481",
+        "latitude: 48.858372",
+    ],
+)
+def test_a_secret_in_text_is_scrubbed_and_scrubbing_again_changes_nothing(text):
+    clean = redact_text(text)
+
+    assert "CANARY" not in clean
+    assert "48.858" not in clean
+    assert redact_text(clean) == clean
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-03-29T02:30:00+01:00",
+        "Front Door [Hallway], 19.5 °C",
+        "status code: 500",
+        "https://bridge.example.com/approvals/8cce3e86d052c6cb",
+        "空调: on",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert redact_text(text) == text
+
+
+@pytest.mark.parametrize(
+    "key", ["access_token", "apiKey", "Password", "code", "alarm_code", "webhook_id", "user_id", "lat"]
+)
+def test_a_secret_key_is_scrubbed_at_any_depth(key):
+    assert redact({"a": [{"b": {key: {"inner": 1234}}}]}) == {"a": [{"b": {key: "[redacted]"}}]}
+
+
+def test_a_cut_never_leaves_half_a_secret():
+    remember_secret("a-long-remembered-value")
+
+    assert "a-long" not in redact("x" * 20 + "a-long-remembered-value", length=30)
+    assert "a-long" not in json.dumps(HubError("it said a-long-remembered-value").as_json())
+
+
+@given(
+    st.recursive(
+        st.none() | st.integers() | st.floats() | st.text(st.characters(), max_size=60) | st.binary(),
+        lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    )
+)
+def test_anything_becomes_bounded_json(value):
+    text = json.dumps(redact(value, depth=2, items=3, length=10), allow_nan=False, ensure_ascii=False)
+
+    assert len(text.encode()) < 2000
+
+
+def test_logs_are_redacted_lines_on_stderr_whoever_writes_them(capsys, monkeypatch):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    monkeypatch.setattr(logging.root, "level", logging.root.level)
+    before = structlog.get_config()
+    configure_logging("DEBUG")
+    try:
+        structlog.get_logger().debug("Saw\nforged \x1b[2J", token="CANARY", url="http://u:CANARY@h.invalid")
+        logging.getLogger("websockets.client").debug("> TEXT CANARY")
+        logging.getLogger("a.library").error("failed", exc_info=ValueError("password=CANARY"))
+    finally:
+        structlog.configure(**before)
+
+    out, err = capsys.readouterr()
+    assert (out, "CANARY" in err, "\x1b" in err) == ("", False, False)
+    assert "Saw\\nforged" in err
+    assert "ValueError: password=[redacted]" in err
