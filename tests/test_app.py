@@ -86,17 +86,18 @@ async def over_stdio(settings):
 
 
 @pytest.mark.parametrize("ending", ["end of input", "SIGTERM"])
-async def test_stdout_carries_only_protocol_at_debug_and_the_process_ends_cleanly(shared_hub, tmp_path, ending):
-    request = modern(None, "tools/call", name="ha_get_entity", arguments={"entity_id": "light.desk"})["json"]
-    async with asyncio.timeout(60), over_stdio(settings_for(shared_hub, tmp_path, log_level="DEBUG")) as child:
-        child.stdin.write(f"{json.dumps(request)}\r\n".encode())
-        assert json.loads(await child.stdout.readline())["result"]["structuredContent"]["area"] == "Büro"
+async def test_stdout_carries_only_protocol_at_debug_and_a_write_in_flight_is_answered(hub, tmp_path, ending):
+    slow = modern(None, "tools/call", name="ha_control", arguments={"action": "turn_on", "targets": ["light.shed"]})
+    async with asyncio.timeout(60), over_stdio(settings_for(hub, tmp_path, log_level="DEBUG")) as child:
+        child.stdin.write(f"{json.dumps(slow['json'])}\r\n".encode())
+        await until(lambda: asyncio.to_thread(hub.calls))
         child.terminate() if ending == "SIGTERM" else child.stdin.close()
-        rest, log = await asyncio.gather(child.stdout.read(), child.stderr.read())
-        assert (await child.wait(), rest) == (0, b"")
+        output, log = await asyncio.gather(child.stdout.read(), child.stderr.read())
+        assert await child.wait() == 0
+    assert json.loads(output)["result"]["structuredContent"]["effects"][0]["outcome"] == "verified"
     assert b"Tool called" in log
     assert b"Traceback" not in log
-    assert shared_hub.admin_token.encode() not in log
+    assert hub.admin_token.encode() not in log
 
 
 @pytest.mark.parametrize("era", MODES)
@@ -119,9 +120,6 @@ async def test_inspector_lists_and_calls_the_tools(serve, shared_hub, inspector,
 
 
 async def test_sigterm_ends_streams_answers_a_write_in_flight_and_exits_cleanly(spawn, hub):
-    async def was_sent():
-        return hub.calls()
-
     child = await spawn(hub)
     token = await child.token()
     assert running_console(child.settings.data_dir) == child.url
@@ -133,7 +131,7 @@ async def test_sigterm_ends_streams_answers_a_write_in_flight_and_exits_cleanly(
 
     waiting = call("ha_wait_for", entity_id="light.desk", state="off", timeout_seconds=45)
     writing = call("ha_control", action="turn_on", targets=["light.shed"])
-    await until(was_sent)
+    await until(lambda: asyncio.to_thread(hub.calls))
     child.process.terminate()
     for stream in streams:
         await stream.aread()

@@ -6,10 +6,9 @@ On SIGTERM or SIGINT, streams end at once and calls get a few seconds to answer.
 
 import asyncio
 import signal
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
-from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp
 from starlette.types import ASGIApp
 
@@ -26,7 +25,7 @@ from ambient_bridge.web.addresses import Addresses
 from ambient_bridge.web.edge import Edge
 from ambient_bridge.web.listener import bind, listening, local_url
 from ambient_bridge.web.site import MCP_BODY_BYTES, Site
-from ambient_bridge.web.stdin import Stdin
+from ambient_bridge.web.stdio import converse
 
 # Long enough for a write to be verified, and short enough for the ten seconds that Docker allows.
 GRACE_SECONDS = 4.0
@@ -43,16 +42,9 @@ async def serve_http(bridge: Bridge, on_ready: Callable[[str], object]) -> None:
 
 async def serve_stdio(bridge: Bridge, caller: Caller) -> None:
     """Until a signal or the end of input. Meanwhile stray output goes to stderr."""
-    server = build_server(bridge, caller)
-
-    async def converse() -> None:
-        async with stdio_server(Stdin()) as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-
     with _stop_signal() as stop:
-        async with _chores(bridge), _beside(converse()) as conversation:
-            conversation.add_done_callback(lambda _: stop.set())
-            await stop.wait()
+        async with _chores(bridge):
+            await converse(build_server(bridge, caller), stop, GRACE_SECONDS)
 
 
 @asynccontextmanager
@@ -86,21 +78,13 @@ async def _chores(bridge: Bridge) -> AsyncIterator[None]:
     notifier = Notifier(
         bridge.database, bridge.hub, pending=pipeline.pending, changed=pipeline.changed, answer=pipeline.answer
     )
-    async with notifier.running(), _beside(prune_daily(bridge.database, bridge.settings.audit_retention_days)):
-        yield
-
-
-@asynccontextmanager
-async def _beside(job: Coroutine[object, object, None]) -> AsyncIterator[asyncio.Task[None]]:
-    """Unlike a task group, it lets an error through as it is, so that the owner reads a message and not a group."""
-    task = asyncio.create_task(job)
+    pruning = asyncio.create_task(prune_daily(bridge.database, bridge.settings.audit_retention_days))
     try:
-        yield task
+        async with notifier.running():
+            yield
     finally:
-        task.cancel()
-        await asyncio.wait([task])
-        if not task.cancelled():
-            task.result()
+        pruning.cancel()
+        await asyncio.wait([pruning])
 
 
 @contextmanager

@@ -37,7 +37,8 @@ async def test_nothing_is_sent_to_an_address_that_the_client_did_not_register(fl
     ):
         response = await flow.authorize(**changes)
         assert (response.status_code, response.headers.get("Location")) == (400, None), changes
-        assert response.headers["Content-Type"].startswith("text/plain")
+        assert "cannot connect this app" in response.text
+        assert "<script>" not in response.text
 
 
 async def test_other_faults_go_back_to_the_client_with_state_and_issuer(served, flow):

@@ -4,10 +4,11 @@ Until the redirect URI is known to be the client's, an error is shown to the per
 """
 
 import re
+from html import escape
 
 import structlog
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from ambient_bridge.access.consents import ConsentRequest, Consents, answer_url
 from ambient_bridge.access.oauth_clients import OAuthClient, OAuthClients
@@ -18,6 +19,17 @@ from ambient_bridge.oauth.documents import Documents, is_document
 from ambient_bridge.oauth.protocol import PRIVATE, OAuthError, Parameters
 
 _CHALLENGE = re.compile(r"[A-Za-z0-9_-]{43}")
+_INERT = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"}
+_FAILURE = """<!doctype html>
+<html lang="en">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>Ambient Bridge</title>
+<body style="font: 1rem/1.5 system-ui, sans-serif; max-width: 30rem; margin: 3rem auto; padding: 0 1rem">
+<h1 style="font-size: 1.5rem">Ambient Bridge cannot connect this app</h1>
+<p>{message}</p>
+<p>{hint}</p>
+"""
 
 log = structlog.get_logger()
 
@@ -31,8 +43,8 @@ class Authorization:
             target = await self._next_stop(Parameters(request.query_params), request.scope["base_url"])
         except (OAuthError, StorageError) as error:
             log.info(f"A client could not ask to connect. {error.message}")
-            text = f"Ambient Bridge cannot connect this client.\n\n{error.message}\n\n{error.hint}\n"
-            return PlainTextResponse(text, 400 if isinstance(error, OAuthError) else 503, PRIVATE)
+            page = _FAILURE.format(message=escape(error.message), hint=escape(error.hint))
+            return HTMLResponse(page, 400 if isinstance(error, OAuthError) else 503, PRIVATE | _INERT)
         return RedirectResponse(target, 302, PRIVATE)
 
     async def _next_stop(self, given: Parameters, issuer: str) -> str:
