@@ -8,8 +8,15 @@ from ambient_bridge.home.visible import VisibleHome
 
 @pytest.mark.parametrize(
     ("one", "other"),
-    [("Büro", "buro"), ("Bu\u0308ro", "BÜRO"), ("Straße", "strasse"), ("Køkken", "kokken"), ("Kid’s  Room ", "kid's_room"), ("ＴＶ", "tv")],
-)  # fmt: skip
+    [
+        ("Büro", "buro"),
+        ("Bu\u0308ro", "BÜRO"),
+        ("Straße", "strasse"),
+        ("Køkken", "kokken"),
+        ("Kid’s  Room ", "kid's_room"),
+        ("ＴＶ", "tv"),
+    ],
+)
 def test_case_accents_form_and_spacing_do_not_matter(one, other):
     assert fold(one) == fold(other)
 

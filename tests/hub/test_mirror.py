@@ -137,11 +137,15 @@ def test_a_new_entity_stays_out_until_its_labels_are_known():
 @given(
     entity_id=st.sampled_from(["light.a", "cover.a", "group.a", "switch.a", "person.a", "sensor.a", "new_domain.a"]),
     state=rows("s", "c", "lc", "lu"),
-    attributes=rows("friendly_name", "device_class", "entity_id", "group_entities", "brightness", "supported_features", "mode"),
-    entry=rows("id", "name", "aliases", "area_id", "device_id", "labels", "options", "device_class", "unique_id", "disabled_by"),
+    attributes=rows(
+        "friendly_name", "device_class", "entity_id", "group_entities", "brightness", "supported_features", "mode"
+    ),
+    entry=rows(
+        "id", "name", "aliases", "area_id", "device_id", "labels", "options", "device_class", "unique_id", "disabled_by"
+    ),
     device=rows("name", "area_id", "parent_device_id", "labels", "config_entries", "manufacturer"),
     config=rows("version", "time_zone", "unit_system", "components"),
-)  # fmt: skip
+)
 def test_malformed_hub_data_gives_a_well_typed_entity(entity_id, state, attributes, entry, device, config):
     mirror = Mirror(Home())
     mirror.home.info = registries.hub_info(config)

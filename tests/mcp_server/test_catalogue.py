@@ -70,10 +70,12 @@ async def test_a_caller_can_call_only_what_it_lists(hub, connect):
 
 
 WORDS = st.sampled_from(
-    ["light.hallway", "lock.main_entrance", "automation.doorbell_notice", "sensor.house_energy", "scene.evening", "Kitchen"]
-    + ["todo.shopping_list", "24h", "9" * 30 + "d", "0001-01-01T00:00", "9999-12-31T23:59:59-23:00", "{{ 1 }}", "../..", "\ud800"]
-    + ["light.turn_on", "[[", "a: &a [*a]", "\x00", "-1", "1e400", "%s{0}"]
-)  # fmt: skip
+    [
+        *("light.hallway", "lock.main_entrance", "automation.doorbell_notice", "sensor.house_energy", "scene.evening"),
+        *("Kitchen", "todo.shopping_list", "24h", "9" * 30 + "d", "0001-01-01T00:00", "9999-12-31T23:59:59-23:00"),
+        *("{{ 1 }}", "../..", "\ud800", "light.turn_on", "[[", "a: &a [*a]", "\x00", "-1", "1e400", "%s{0}"),
+    ]
+)
 JUNK = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=10) | WORDS,
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=2),

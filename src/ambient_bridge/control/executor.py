@@ -19,6 +19,7 @@ _WORST_LAST = (
     *(Outcome.UNCHANGED, Outcome.VERIFIED, Outcome.IN_PROGRESS),
     *(Outcome.UNVERIFIED, Outcome.FAILED, Outcome.UNKNOWN),
 )
+_NO_ANSWER = "Home Assistant has not answered yet."
 _LINK_LOST = "The link to Home Assistant was lost after sending."
 
 
@@ -89,14 +90,19 @@ class Executor:
             if move.after_seconds:
                 await asyncio.sleep(move.after_seconds)
             watch = self._lookout.watch(step.effect.entity.id, goal) if goal else None
-            sent.append((await self._send_one(step, move), watch))
+            sent.append((await self._send_one(step, move, watch), watch))
         return sent
 
-    async def _send_one(self, step: Step, move: Move) -> Receipt:
+    async def _send_one(self, step: Step, move: Move, watch: Watch | None) -> Receipt:
         call = move.call
         if move.needs_code:
             call = replace(call, private={**call.private, "code": self._codes[step.effect.entity.id]})
-        receipt = await writer.send(self._hub, call)
+        try:
+            async with asyncio.timeout(VERIFY_SECONDS if move.blocks else None):
+                receipt = await writer.send(self._hub, call)
+        except TimeoutError:
+            began = watch is not None and watch.settled.done()
+            return Receipt(Delivery.ACCEPTED) if began else Receipt(Delivery.NO_REPLY, reason=_NO_ANSWER)
         if receipt.context_id:
             self._execution.contexts.append(receipt.context_id)
         return receipt

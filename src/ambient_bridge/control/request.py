@@ -44,11 +44,11 @@ class Request(Arguments):
     def command_line(self) -> str | None:
         return shlex.join(["ambient-bridge", "call", self.tool, orjson.dumps(self.recorded()).decode()])
 
-    def do_line(self, targets: Sequence[str], *positional: str) -> str:
+    def do_line(self, targets: Sequence[str], *positional: str, name_tool: bool = False) -> str:
         """The `do` command, for a request whose `action` and the `positional` arguments come first."""
         given = self.model_dump(mode="json", exclude={"dry_run", "op_id", *positional}, exclude_none=True)
         words = ["ambient-bridge", "do", given.pop("action")]
-        flags = []
+        flags = [f"--tool={self.tool}"] if name_tool else []
         for name, value in given.items():
             flag = f"--{name.replace('_', '-')}"
             for item in value if isinstance(value, list) else [] if value is False else [value]:

@@ -50,6 +50,8 @@ class Move:
     goal: Goal | None = field(default=None, compare=False)
     needs_code: bool = False
     """The executor adds `code` to the call's data at the last moment, so a plan never holds one."""
+    blocks: bool = False
+    """The hub replies only when a whole run has ended, so a goal that is seen stands in for the reply."""
     after_seconds: float = 0
     """A pause before it. A move that has one is the end of a pulse, and is sent whatever became of the move before."""
 

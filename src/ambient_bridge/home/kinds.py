@@ -39,6 +39,6 @@ EVERYDAY = frozenset(
     | {Kind.VACUUM, Kind.HELPER}
 )
 
-# A switch, button, select, number or text on the same device as one of these takes its kind: many of them open that way.
+# A stand-in on the same device as one of these takes its kind, since many of them open that way.
 LENDS_ITS_KIND = (Kind.LOCK, Kind.ALARM, Kind.GATE)
 STAND_IN_DOMAINS = frozenset({"switch", "button", "select", "number", "text"})

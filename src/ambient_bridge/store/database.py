@@ -35,8 +35,9 @@ class Database:
                 if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
                     raise _damaged("it fails SQLite's check")
                 migrate(connection, self.path)
-            self._writer, self._reader = self._connect(), self._connect()
-            self._reader.execute("PRAGMA query_only = ON")
+            self._writer, self._reader, self._glancer = self._connect(), self._connect(), self._connect()
+            for reader in (self._reader, self._glancer):
+                reader.execute("PRAGMA query_only = ON")
         except (OSError, sqlite3.Error) as error:
             raise _explained(error) from error
         self._writing = ThreadPoolExecutor(1, "database-writer")
@@ -48,12 +49,18 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self._writing.shutdown()
         self._reading.shutdown()
+        self._glancer.close()
         self._reader.close()
         self._writer.close()
 
     async def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Run `work` on one consistent snapshot. Rows are `sqlite3.Row`; fetch them inside `work`."""
         return await asyncio.wrap_future(self._reading.submit(self._transact, self._reader, "BEGIN", work))
+
+    def glance(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """One indexed look-up, on the event loop itself: it takes less time than the hop to a thread would, and in
+        WAL mode it waits for no writer."""
+        return self._transact(self._glancer, "BEGIN", work)
 
     async def write(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Run `work` in one transaction, alone among all processes. If it raises, nothing is kept."""

@@ -30,4 +30,6 @@ class AccessRequest(Request):
         return Order(survey.home, GUARDED, Action(self.action), values).by_name(self.targets, None)
 
     def command_line(self) -> str:
-        return self.do_line(self.targets, "targets")
+        # A group can hold both a blind and a gate, and `do` would take these actions to mean the blind.
+        shared = self.action in ("open", "close", "stop", "turn_on", "turn_off", "pulse", "set")
+        return self.do_line(self.targets, "targets", name_tool=shared)
