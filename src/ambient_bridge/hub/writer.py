@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from ambient_bridge.errors import BridgeError
-from ambient_bridge.home.changes import ServiceCall
+from ambient_bridge.home.changes import Edit, ServiceCall
+from ambient_bridge.hub import edits
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.socket import NoReply, Refused
 
@@ -32,18 +33,38 @@ class Receipt:
 
 
 async def send(hub: Hub, call: ServiceCall) -> Receipt:
-    domain, service = call.service.split(".")
-    fields = {"domain": domain, "service": service, "service_data": {**call.data, **call.private}}
-    target = {"target": {"entity_id": call.entity_id}} if call.entity_id else {}
     try:
-        result = await (await hub.socket()).command("call_service", {**fields, **target})
+        return await (_edit(hub, call) if isinstance(call, Edit) else _call(hub, call))
     except Refused as error:
         return Receipt(Delivery.ERROR, reason=_reason(call, error))
     except NoReply as error:
         return Receipt(Delivery.NO_REPLY, reason=error.message)
     except BridgeError as error:
         return Receipt(Delivery.NOT_SENT, reason=error.message)
+
+
+async def _call(hub: Hub, call: ServiceCall) -> Receipt:
+    domain, service = call.service.split(".")
+    fields = {"domain": domain, "service": service, "service_data": {**call.data, **call.private}}
+    target = {"target": {"entity_id": call.entity_id}} if call.entity_id else {}
+    result = await (await hub.socket()).command("call_service", {**fields, **target})
     return Receipt(Delivery.ACCEPTED, result["context"]["id"])
+
+
+async def _edit(hub: Hub, edit: Edit) -> Receipt:
+    socket = await hub.socket()
+    hub.require_admin("its configuration")
+    if edit.service in edits.COMMANDS:
+        command, fields = edits.COMMANDS[edit.service](edit)
+        await socket.command(command, fields)
+        return Receipt(Delivery.ACCEPTED)
+    path = edits.automation_path(str(edit.data["id"]))
+    status = (await hub.rest.request(edits.METHODS[edit.service], path, edit.private.get("definition"))).status_code
+    if status == 200:
+        return Receipt(Delivery.ACCEPTED)
+    # A proxy gives these when it tires of waiting. The body of any other may quote the definition.
+    delivery = Delivery.NO_REPLY if status in (502, 504) else Delivery.ERROR
+    return Receipt(delivery, reason=f"Home Assistant answered the edit with HTTP {status}.")
 
 
 def _reason(call: ServiceCall, error: Refused) -> str:

@@ -1,10 +1,9 @@
 """Alarm panels. Arming in a way that watches less than the present one is also a `disarm`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from ambient_bridge.home.actions import Action, Values
-from ambient_bridge.home.changes import Change, Goal, Move
+from ambient_bridge.home.changes import Change
 from ambient_bridge.home.devices.controllable import Controllable, Verb
 from ambient_bridge.home.devices.goals import in_state
 from ambient_bridge.home.entity import Entity
@@ -51,9 +50,8 @@ class Alarm(Controllable):
         weakens = action in _SAFE_FROM and entity.state not in _SAFE_FROM[action]
         return Change(action, implies=_DISARMS if weakens else frozenset(), goal=self.goal(entity, action, {}))
 
-    def move(self, entity: Entity, service: str, data: Mapping[str, Json], goal: Goal | None) -> Move:
-        needed = entity.attributes.get("code_format" if service == "alarm_disarm" else "code_arm_required")
-        return replace(super().move(entity, service, data, goal), needs_code=bool(needed))
+    def needs_code(self, entity: Entity, service: str) -> bool:
+        return bool(entity.attributes.get("code_arm_required" if service.startswith("alarm_arm") else "code_format"))
 
     def interpret(
         self, entity: Entity, service: str, data: Mapping[str, Json], info: HubInfo

@@ -75,10 +75,13 @@ class DeviceType:
         """What a scene that holds this state may do. With the state unknown: everything that a scene could do."""
         return ()
 
+    def needs_code(self, entity: Entity, service: str) -> bool:
+        return False
+
     def reading(self, entity: Entity) -> Values:
         """The values that it has now, by the tools' names."""
         return {}
 
-    def restore(self, before: Entity, info: HubInfo) -> tuple[Action, Values] | None:
-        """The request that puts the device back as it was, or None when there is none."""
-        return None
+    def restore(self, before: Entity, now: Entity, info: HubInfo) -> list[tuple[Action, Values]]:
+        """The requests that put back what differs, as far as any can."""
+        return []

@@ -10,6 +10,7 @@ from ambient_bridge.home.kinds import Kind
 class Button(Controllable):
     domains = ("button", "input_button")
     kind = Kind.BUTTON
+    attributes = frozenset({"editable"})
     verbs = {Action.RUN: Verb("press")}
 
     def goal(self, entity: Entity, action: Action, values: Values) -> Goal | None:

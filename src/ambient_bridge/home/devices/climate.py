@@ -11,7 +11,6 @@ from ambient_bridge.home.devices.heating import RUNNING, Heating
 from ambient_bridge.home.devices.powered import OFF, POWER
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
-from ambient_bridge.home.registries import HubInfo
 from ambient_bridge.redaction import Json
 
 TEMPERATURE, RANGE, HUMIDITY, FAN_MODE, PRESET, TURN_OFF, TURN_ON = 1, 2, 4, 8, 16, 128, 256
@@ -60,7 +59,7 @@ class Climate(Heating):
         """The hub takes both ends or neither, so the one that is not given stays as it is."""
         if "temperature" in values:
             raise InvalidArgument("Give a temperature, or temperature_low and temperature_high, not both.")
-        known = {**self.reading(entity), **values}
+        known = {**super().reading(entity), **values}
         if any(end not in known for end in _ENDS):
             raise InvalidArgument(f"{entity.id} has no range now, so give both temperature_low and temperature_high.")
         low, high = (float(known[end]) for end in _ENDS)
@@ -76,12 +75,13 @@ class Climate(Heating):
         """Even with no value that the tools know, it may set the swing."""
         return (Action.SET,)
 
-    def restore(self, before: Entity, info: HubInfo) -> tuple[Action, Values] | None:
-        found = super().restore(before, info)
-        if found and all(name in found[1] for name in TEMPERATURES):
-            unused = ("temperature",) if before.state == "heat_cool" else _ENDS
-            return found[0], {name: value for name, value in found[1].items() if name not in unused}
-        return found
+    def reading(self, entity: Entity) -> Values:
+        """Some report one temperature and a range at once, and follow the range only in `heat_cool`."""
+        values = super().reading(entity)
+        if not all(name in values for name in TEMPERATURES):
+            return values
+        unused = ("temperature",) if entity.state == "heat_cool" else _ENDS
+        return {name: value for name, value in values.items() if name not in unused}
 
 
 TYPE = Climate()

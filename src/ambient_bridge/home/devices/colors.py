@@ -60,14 +60,14 @@ def other_color(data: Mapping[str, Json]) -> Value | None:
         return _named(str(name)) or UNKNOWN_VALUE
     if pair := _numbers(data.get("hs_color"), 2):
         red, green, blue = (round(part) for part in colorsys.hsv_to_rgb(pair[0] / 360, pair[1] / 100, 255))
-        return webcolors.rgb_to_hex((red, green, blue))
+        return str(webcolors.rgb_to_hex((red, green, blue)))
     return UNKNOWN_VALUE if any(data.get(f"{mode}_color") for mode in COLOR_MODES) else None
 
 
 def _named(text: str) -> str | None:
     word = re.sub(r"[\s_-]", "", text).lower()
     if digits := _HEX.fullmatch(word):
-        return webcolors.normalize_hex(f"#{digits[1]}")
+        return str(webcolors.normalize_hex(f"#{digits[1]}"))
     return webcolors.name_to_hex(word) if word in webcolors.names() else None
 
 

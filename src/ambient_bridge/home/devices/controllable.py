@@ -94,7 +94,7 @@ class Controllable(DeviceType):
         return {dial.key: dial.to_hub(values[name]) for name, dial in self.dials.items() if name in values}
 
     def move(self, entity: Entity, service: str, data: Mapping[str, Json], goal: Goal | None) -> Move:
-        return Move(ServiceCall(f"{entity.domain}.{service}", entity.id, data), goal)
+        return Move(ServiceCall(f"{entity.domain}.{service}", entity.id, data), goal, self.needs_code(entity, service))
 
     def change(self, entity: Entity, action: Action, values: Values) -> Change:
         besides = frozenset({Action.SET} if values and action is not Action.SET else ())
@@ -166,10 +166,14 @@ class Controllable(DeviceType):
     def reading(self, entity: Entity) -> Values:
         return {name: value for name, dial in self.dials.items() if (value := dial.now(entity)) is not None}
 
-    def restore(self, before: Entity, info: HubInfo) -> tuple[Action, Values] | None:
-        offer = self.offers(before, info)
-        values = {name: value for name, value in self.reading(before).items() if name in offer.values}
+    def restore(self, before: Entity, now: Entity, info: HubInfo) -> list[tuple[Action, Values]]:
+        offer, present = self.offers(now, info), self.reading(now)
+        values = {
+            n: value for n, value in self.reading(before).items() if n in offer.values and value != present.get(n)
+        }
         action = self.states.get(before.state)
-        if action is None or action not in offer.actions:
-            return (Action.SET, values) if values else None
-        return action, values if action in self.with_values else {}
+        if action is None or action is self.states.get(now.state) or action not in offer.actions:
+            return [(Action.SET, values)] if values else []
+        if action in self.with_values or action is Action.TURN_OFF:
+            return [(action, values if action in self.with_values else {})]
+        return [(action, {}), *([(Action.SET, values)] if values else [])]

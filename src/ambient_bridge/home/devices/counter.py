@@ -5,18 +5,13 @@ from ambient_bridge.home.devices.dials import Amount
 from ambient_bridge.home.devices.variable import Variable
 from ambient_bridge.home.kinds import Kind
 
-_FAR = 10**15
-"""Within this, the hub's numbers are exact."""
-
 
 class Counter(Variable):
     domains = ("counter",)
     kind = Kind.HELPER
-    attributes = frozenset({"minimum", "maximum", "step", "initial"})
+    attributes = frozenset({"editable", "minimum", "maximum", "step", "initial"})
     dials = {
-        "value": Amount(
-            "set_value", "value", bounds=("minimum", "maximum"), usual=(-_FAR, _FAR), unit=None, tolerance=0
-        )
+        "value": Amount("set_value", "value", bounds=("minimum", "maximum"), usual=(None, None), unit=None, tolerance=0)
     }
     services = dict.fromkeys(("increment", "decrement", "reset"), steps("value"))
 

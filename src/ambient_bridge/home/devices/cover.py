@@ -34,7 +34,7 @@ _TILT_VERBS: Mapping[Action, tuple[str, int]] = {
 class Cover(Travelling):
     domains = ("cover",)
     kind = Kind.GATE
-    attributes = frozenset({"current_position", "current_tilt_position"})
+    attributes = frozenset({"current_position", "current_tilt_position", "open_tilt_position", "closed_tilt_positions"})
     verbs = {
         Action.OPEN: Verb("open_cover", OPENED, OPEN | SET_POSITION),
         Action.CLOSE: Verb("close_cover", CLOSED, CLOSE | SET_POSITION),
@@ -46,8 +46,6 @@ class Cover(Travelling):
     }
     services = {
         "toggle": Service((*EITHER_WAY, Action.STOP)),
-        "open_cover_tilt": Service(sets={"tilt": 100.0}),
-        "close_cover_tilt": Service(sets={"tilt": 0.0}),
         "toggle_cover_tilt": Service(sets={"tilt": UNKNOWN_VALUE}),
         "stop_cover_tilt": Service((Action.STOP,)),
     }
@@ -63,28 +61,45 @@ class Cover(Travelling):
     def spell(self, entity: Entity, action: Action, values: Values) -> Command:
         if values or not _only_tilts(entity):
             return super().spell(entity, action, values)
-        service = _TILT_VERBS[action][0]
-        change = self.change(entity, action, self.services[service].sets)
-        return Command(change, (self.move(entity, service, {}, change.goal),))
+        change = self._tilting(entity, action) if action in EITHER_WAY else self.change(entity, action, {})
+        return Command(change, (self.move(entity, _TILT_VERBS[action][0], {}, change.goal),))
+
+    def interpret(
+        self, entity: Entity, service: str, data: Mapping[str, Json], info: HubInfo
+    ) -> tuple[Change, ...] | None:
+        tilting = tuple(self._tilting(entity, way) for way in EITHER_WAY if service == _TILT_VERBS[way][0])
+        return tilting or super().interpret(entity, service, data, info)
+
+    def _tilting(self, entity: Entity, way: Action) -> Change:
+        return next(iter(self.changes(entity, way, {"tilt": self._tilt_for(entity, way)})))
+
+    def _tilt_for(self, entity: Entity, way: Action) -> float:
+        return self.open_tilt(entity) if way is Action.OPEN else self.shut_tilts(entity)[0]
 
     def towards(
         self, entity: Entity, state: str | None, attributes: Mapping[str, Json], info: HubInfo
     ) -> tuple[Change, ...]:
         """The position beats the state, and the state decides for whichever of position and tilt is not held."""
-        if state not in self.states:
+        way = self.states.get(state or "")
+        if state is None or way is None:
             return super().towards(entity, state, attributes, info)
-        way = self.states[state]
-        end = 100.0 if way is Action.OPEN else 0.0
-        values = dict(self.held(entity, state, attributes))
-        if values.get("position") not in (0, 100) and not entity.supports(SET_POSITION):
-            values.pop("position", None)
-        tilts = entity.supports(OPEN_TILT | CLOSE_TILT | SET_TILT)
-        if values.get("tilt") not in (0, 100) and not entity.supports(SET_TILT):
+        values = {
+            name: value
+            for name, value in self.held(entity, state, attributes).items()
+            if value in (0, 100, UNKNOWN_VALUE) or self.dials[name].fitted(entity)
+        }
+        if entity.supports(OPEN_TILT | CLOSE_TILT | SET_TILT):
+            values.setdefault("tilt", self._tilt_for(entity, way))
+        else:
             values.pop("tilt", None)
-        if not tilts and "position" not in values:
-            return tuple(self.changes(entity, way, {}))
-        position: Values = {} if _only_tilts(entity) else {"position": values.get("position", end)}
-        return tuple(self.changes(entity, way, {**position, **({"tilt": values.get("tilt", end)} if tilts else {})}))
+        if _only_tilts(entity):
+            values.pop("position", None)
+        elif values:
+            values.setdefault("position", 100.0 if way is Action.OPEN else 0.0)
+        found = tuple(self.changes(entity, way, values))
+        # One that has no way to the held position follows the state instead.
+        sure = entity.supports(SET_POSITION) or any(change.action is way for change in found)
+        return found if sure else (*found, Change(way))
 
 
 def _only_tilts(entity: Entity) -> bool:

@@ -12,6 +12,7 @@ from ambient_bridge.home.registries import HubInfo
 from ambient_bridge.redaction import Json
 
 _MOST_CHOICES_NAMED = 30
+_LARGEST = 1e15
 
 
 def is_template(raw: Json) -> bool:
@@ -112,8 +113,8 @@ class Amount(Dial):
 
     def checked(self, entity: Entity, name: str, asked: Value, accepts: Accepts) -> Value:
         number = as_number(asked)
-        if number is None:
-            raise InvalidArgument(f"The {name} of {entity.id} must be a number, not {asked!r}.")
+        if number is None or abs(number) > _LARGEST:
+            raise InvalidArgument(f"The {name} of {entity.id} must be a number of at most 15 digits, not {asked!r}.")
         least, most, unit = accepts.minimum, accepts.maximum, f" {accepts.unit}" if accepts.unit else ""
         if (least is not None and number < least) or (most is not None and number > most):
             ends = [f"{word} {end:g}" for word, end in (("from", least), ("up to", most)) if end is not None]

@@ -32,7 +32,7 @@ class Heating(Powered):
         picked = super().change(entity, action, {**values, "mode": modes[0] if len(modes) == 1 else UNKNOWN_VALUE})
         return replace(picked, goal=self.goal(entity, action, values))
 
-    def restore(self, before: Entity, info: HubInfo) -> tuple[Action, Values] | None:
-        if before.state == "off" and "off" not in before.options(self.modes):
-            return Action.TURN_OFF, {}
-        return super().restore(before, info)
+    def restore(self, before: Entity, now: Entity, info: HubInfo) -> list[tuple[Action, Values]]:
+        if before.state == "off" != now.state and "off" not in now.options(self.modes):
+            return [(Action.TURN_OFF, {})]
+        return super().restore(before, now, info)

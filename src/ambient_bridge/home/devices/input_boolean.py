@@ -7,6 +7,7 @@ from ambient_bridge.home.kinds import Kind
 class InputBoolean(Powered):
     domains = ("input_boolean",)
     kind = Kind.HELPER
+    attributes = frozenset({"editable"})
     pulses = True
 
 

@@ -1,16 +1,14 @@
 """Locks. `open` also draws the latch."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from ambient_bridge.home.actions import Action, Values
-from ambient_bridge.home.changes import Change, Goal, Move
+from ambient_bridge.home.changes import Change
 from ambient_bridge.home.devices.controllable import Controllable, Verb
 from ambient_bridge.home.devices.goals import in_state
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.registries import HubInfo
-from ambient_bridge.redaction import Json
 
 OPEN = 1
 
@@ -34,13 +32,15 @@ class Lock(Controllable):
         change = super().change(entity, action, values)
         return replace(change, implies=frozenset({Action.UNLOCK})) if action is Action.OPEN else change
 
-    def move(self, entity: Entity, service: str, data: Mapping[str, Json], goal: Goal | None) -> Move:
-        return replace(super().move(entity, service, data, goal), needs_code=bool(entity.text("code_format")))
+    def needs_code(self, entity: Entity, service: str) -> bool:
+        return bool(entity.text("code_format"))
 
-    def restore(self, before: Entity, info: HubInfo) -> tuple[Action, Values] | None:
+    def restore(self, before: Entity, now: Entity, info: HubInfo) -> list[tuple[Action, Values]]:
         """Drawing the latch is an event, not a state to go back to."""
-        action = self.states.get(before.state)
-        return None if action is None else (Action.UNLOCK if action is Action.OPEN else action, {})
+        was, is_now = (self.states.get(entity.state) for entity in (before, now))
+        if was is None or (is_now is not None and (was is Action.LOCK) == (is_now is Action.LOCK)):
+            return []
+        return [(Action.LOCK if was is Action.LOCK else Action.UNLOCK, {})]
 
 
 TYPE = Lock()

@@ -111,6 +111,13 @@ class MediaPlayer(Powered):
         changes += [Change(Action.PLAY)] if "media_content_id" in attributes and last is not Action.PLAY else []
         return (*changes, *([self.change(entity, last, {})] if last and last is not Action.TURN_ON else []))
 
+    def restore(self, before: Entity, now: Entity, info: HubInfo) -> list[tuple[Action, Values]]:
+        requests = super().restore(before, now, info)
+        muted = before.attributes.get(_MUTED)
+        if isinstance(muted, bool) and now.attributes.get(_MUTED) is not muted and now.supports(MUTE):
+            requests.append((Action.MUTE if muted else Action.UNMUTE, {}))
+        return requests
+
     def _mutes(self, entity: Entity, muted: Json) -> tuple[Change, ...]:
         ways = (Action.MUTE if muted else Action.UNMUTE,) if isinstance(muted, bool) else _MUTING
         return tuple(self.change(entity, way, {}) for way in ways)

@@ -33,7 +33,7 @@ class When(Dial):
 
 class Moment(Variable):
     domains = ("date", "time", "datetime", "input_datetime")
-    attributes = frozenset({"has_date", "has_time"})
+    attributes = frozenset({"editable", "has_date", "has_time"})
     dials = {"value": When("set_value", "value")}
     services = dict.fromkeys(("set_value", "set_datetime"), Service(takes=("value",)))
 

@@ -21,7 +21,7 @@ class Quantity(Amount):
 
 class Number(Variable):
     domains = ("number", "input_number")
-    attributes = frozenset({"min", "max", "step"})
+    attributes = frozenset({"editable", "min", "max", "step"})
     dials = {"value": Quantity("set_value", "value", bounds=("min", "max"), usual=(None, None), whole=False)}
     services = dict.fromkeys(("increment", "decrement"), steps("value"))
 

@@ -7,7 +7,7 @@ from ambient_bridge.home.devices.variable import Variable
 
 class Select(Variable):
     domains = ("select", "input_select")
-    attributes = frozenset({"options"})
+    attributes = frozenset({"editable", "options"})
     dials = {"value": Choice("select_option", "option", among="options")}
     services = dict.fromkeys(
         ("select_first", "select_last", "select_next", "select_previous", "set_options"), steps("value")

@@ -32,7 +32,7 @@ class Words(Dial):
 
 class Text(Variable):
     domains = ("text", "input_text")
-    attributes = frozenset({"min", "max", "mode"})
+    attributes = frozenset({"editable", "min", "max", "mode"})
     dials = {"value": Words("set_value", "value")}
 
     def changes(self, entity: Entity, action: Action, values: Values) -> Iterable[Change]:

@@ -40,7 +40,7 @@ class Span(Dial):
 class Timer(Controllable):
     domains = ("timer",)
     kind = Kind.HELPER
-    attributes = frozenset({"duration", "remaining", "finishes_at"})
+    attributes = frozenset({"editable", "duration", "remaining", "finishes_at"})
     verbs = {
         Action.START: Verb("start", in_state("active")),
         Action.PAUSE: Verb("pause", in_state("paused", "idle")),
@@ -63,9 +63,9 @@ class Timer(Controllable):
         # Starting a running timer winds it up again.
         return Goal(lambda now: goal.reached(now) and now.updated_at > entity.updated_at)
 
-    def restore(self, before: Entity, info: HubInfo) -> tuple[Action, Values] | None:
+    def restore(self, before: Entity, now: Entity, info: HubInfo) -> list[tuple[Action, Values]]:
         """The time that it had left has run on since."""
-        return (Action.STOP, {}) if before.state == "idle" else None
+        return [(Action.STOP, {})] if before.state == "idle" != now.state else []
 
 
 TYPE = Timer()

@@ -8,9 +8,10 @@ from dataclasses import replace
 from typing import ClassVar
 
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.actions import Action, Values
+from ambient_bridge.home.actions import Action, Value, Values
 from ambient_bridge.home.changes import Change, Command, Goal, Move
 from ambient_bridge.home.devices.controllable import Controllable
+from ambient_bridge.home.devices.dials import as_number
 from ambient_bridge.home.devices.goals import in_state
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.registries import HubInfo
@@ -55,15 +56,31 @@ class Travelling(Controllable):
         if values:
             sure = entity.state not in _MOVING and not entity.attributes.get("assumed_state")
             now = self.reading(entity) if sure else {}
-            lowers = all(value == 0 or float(value) < float(now.get(name, 0)) for name, value in values.items())
+            lowers = all(self.lowers(entity, name, value, now.get(name)) for name, value in values.items())
             action = Action.CLOSE if lowers else Action.OPEN
         return self._going(entity, action, values)
 
     def changes(self, entity: Entity, action: Action, values: Values) -> Iterable[Change]:
         if not values:
             return (self._going(entity, action, values),)
-        ways = [way for way, end in _ENDS.items() if all(value == end for value in values.values())]
-        return (self._going(entity, way, values) for way in ways or EITHER_WAY)
+        closes = all(self.lowers(entity, name, value, None) for name, value in values.items())
+        opens = values.get("position") == 100 or ("position" not in values and values["tilt"] == self.open_tilt(entity))
+        ways = (Action.CLOSE,) if closes else (Action.OPEN,) if opens else EITHER_WAY
+        return (self._going(entity, way, values) for way in ways)
+
+    def lowers(self, entity: Entity, name: str, wanted: Value, now: Value | None) -> bool:
+        """Slats that are shut at both ends are open in between, so only their ends are sure."""
+        shut = self.shut_tilts(entity) if name == "tilt" else [0.0]
+        return wanted in shut or (shut == [0] and now is not None and float(wanted) < float(now))
+
+    def open_tilt(self, entity: Entity) -> float:
+        stated = entity.number("open_tilt_position")
+        return 100.0 if stated is None else float(stated)
+
+    def shut_tilts(self, entity: Entity) -> list[float]:
+        stated = entity.attributes.get("closed_tilt_positions")
+        tilts = [as_number(tilt) for tilt in stated] if isinstance(stated, list) else []
+        return [tilt for tilt in tilts if tilt is not None] or [0.0]
 
     def _going(self, entity: Entity, action: Action, values: Values) -> Change:
         if not values and action in _ENDS and entity.supports(SET_POSITION):

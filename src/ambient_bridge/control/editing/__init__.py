@@ -1,0 +1,1 @@
+"""What the requests that edit the hub's configuration share."""

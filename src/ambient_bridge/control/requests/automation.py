@@ -1,0 +1,126 @@
+"""`ha_save_automation` and `ha_delete_automation`."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import count
+from typing import ClassVar
+
+from anyascii import anyascii
+from pydantic import Field
+
+from ambient_bridge.contract.arguments import Name
+from ambient_bridge.control.editing import automations, validity
+from ambient_bridge.control.editing.automations import Slot
+from ambient_bridge.control.editing.withheld import Part, Withheld
+from ambient_bridge.control.editing.yaml_text import as_text, read_definition
+from ambient_bridge.control.request import Request
+from ambient_bridge.control.steps import Step
+from ambient_bridge.control.survey import Survey
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.caller import Scope
+from ambient_bridge.home.names import fold
+from ambient_bridge.home.routines.model import is_template
+from ambient_bridge.home.routines.redacting import redact_definition
+from ambient_bridge.hub import edits
+from ambient_bridge.hub.definitions import Unreadable
+from ambient_bridge.hub.edits import Definition
+from ambient_bridge.redaction import REDACTED, Json, is_secret_key, redact_text
+
+_NEW_SECRET = "[a new secret]"
+
+
+class SaveAutomationRequest(Request):
+    tool: ClassVar[str] = "ha_save_automation"
+    scope: ClassVar[Scope] = Scope.MANAGE
+
+    automation: Name | None = Field(None, description="The one to replace. Leave out for a new one")
+    definition: str = Field(description="The whole automation, as YAML")
+
+    async def draft(self, survey: Survey) -> Sequence[Step]:
+        survey.hub.require_admin("editing automations")
+        submitted = read_definition(self.definition)
+        validity.require_shape(submitted)
+        slot = await (
+            automations.slot_of(survey, self.automation) if self.automation else _free_slot(survey, submitted)
+        )
+        if (given := submitted.pop("id", None)) is not None and (not slot.entity or str(given) != slot.id):
+            raise InvalidArgument(
+                "The definition's id is not this automation's, and saving it could overwrite another.",
+                "Leave id out. To replace an automation, name it in `automation`.",
+            )
+        versions = await _versions(survey, slot)
+        withheld = Withheld(survey.home, versions)
+        definition = withheld.filled(submitted)
+        validity.require_known_entities(survey.home, submitted, versions)
+        await validity.require_valid(survey.hub, definition, submitted)
+        return [await automations.saving(survey, slot, definition, withheld.filled(submitted, _for_the_owner))]
+
+    def recorded(self) -> dict[str, Json]:
+        try:
+            definition = as_text(redact_definition(read_definition(self.definition)))
+        except InvalidArgument:
+            definition = REDACTED
+        return self.arguments() | {"definition": definition}
+
+    def command_line(self) -> str | None:
+        """None where it would have to hold a secret."""
+        definition = read_definition(self.definition)
+        return super().command_line() if redact_definition(definition) == definition else None
+
+
+class DeleteAutomationRequest(Request):
+    tool: ClassVar[str] = "ha_delete_automation"
+    scope: ClassVar[Scope] = Scope.MANAGE
+
+    automation: Name
+
+    async def draft(self, survey: Survey) -> Sequence[Step]:
+        survey.hub.require_admin("editing automations")
+        return [await automations.deleting(survey, await automations.slot_of(survey, self.automation))]
+
+
+async def _free_slot(survey: Survey, submitted: Definition) -> Slot:
+    """The ID follows from the name, so that the plan is the same when it is made again on approval."""
+    alias = submitted.get("alias")
+    if not isinstance(alias, str) or not alias.strip():
+        raise InvalidArgument("A new automation needs an alias, which is its name.")
+    if namesakes := survey.home.ids("name", fold(alias)) & survey.home.ids("domain", "automation"):
+        raise InvalidArgument(
+            f"{min(namesakes)} already has that name.",
+            "To replace it, name it in `automation`. Or choose another alias.",
+        )
+    stem = "ambient_bridge_" + re.sub(r"[^a-z0-9]+", "_", anyascii(alias).lower()).strip("_")[:40]
+    ids = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
+    id = next(ids)
+    while automations.automation_with(survey.home.whole, id) or await edits.stored_automation(survey.hub, id):
+        id = next(ids)
+    return Slot(id)
+
+
+async def _versions(survey: Survey, slot: Slot) -> list[Definition]:
+    """What the hub has loaded is what the caller was shown. The file differs from it for a blueprint."""
+    versions = []
+    if slot.entity:
+        with suppress(Unreadable):
+            versions.append(dict((await survey.definitions.read(slot.entity)).source))
+    return [*versions, slot.stored] if slot.stored else versions
+
+
+def _for_the_owner(part: Part) -> Definition:
+    """What the client wrote is shown in full, or the owner would approve it unread."""
+    shown = redact_definition(part.value) if part.restored else _without_secrets(part.value)
+    assert isinstance(shown, dict)
+    return shown
+
+
+def _without_secrets(value: Json, key: str = "") -> Json:
+    if isinstance(value, dict):
+        return {name: _without_secrets(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_without_secrets(item, key) for item in value]
+    if is_template(value) or value is None or isinstance(value, bool):
+        return value
+    if is_secret_key(key):
+        return _NEW_SECRET
+    return redact_text(value) if isinstance(value, str) else value

@@ -1,0 +1,115 @@
+"""`ha_send_notification`: plain text, under the client's name, so that it cannot pass for the bridge's own."""
+
+import re
+from collections.abc import Sequence
+from typing import ClassVar
+
+from anyascii import anyascii
+from pydantic import Field
+
+from ambient_bridge.approvals.effect_words import legible
+from ambient_bridge.contract.arguments import Name
+from ambient_bridge.control.plain_text import require_plain
+from ambient_bridge.control.request import Request
+from ambient_bridge.control.steps import Step
+from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.targets import leaves
+from ambient_bridge.errors import InvalidArgument, NotFound, RateLimited
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Change, Move, ServiceCall
+from ambient_bridge.home.devices.notify import TITLE
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.hub.phones import PHONE_SERVICES, has_service
+from ambient_bridge.redaction import Json, redact_text
+
+MOST_A_MINUTE = 5
+IN_THE_HUB = "notify.persistent_notification"
+
+_SERVICE = re.compile(r"notify\.[a-z0-9_]+")
+# Nobody can tell whom `notify.notify` reaches, so no rule about a recipient could hold.
+_NO_RECIPIENT = ("notify.notify", "notify.send_message")
+# The companion apps obey a message that is one of their keywords. All but one have an underscore.
+_PHONE_COMMAND = re.compile(r"command_.*|tts|[a-z0-9]+(?:_[a-z0-9]+)+", re.IGNORECASE | re.DOTALL)
+_LIKE_AN_APPROVAL = re.compile(r"\bapprov(?:e|als?)\b|\basks to:|ambient[\W_]*bridge", re.IGNORECASE)
+
+
+class NotificationRequest(Request):
+    tool: ClassVar[str] = "ha_send_notification"
+
+    message: str = Field(max_length=1000)
+    title: str | None = Field(None, max_length=100)
+    targets: list[Name] | None = Field(None, description="notify entities or services. Default: the owner")
+
+    async def draft(self, survey: Survey) -> Sequence[Step]:
+        self._require_plain_words()
+        if not self.targets and "targets" in self.blank_lists:
+            raise InvalidArgument("targets holds a blank name.", "Name the recipients, or leave targets out.")
+        references = self.targets or [survey.hub.settings.approval_notify_service or IN_THE_HUB]
+        steps = {step.effect.entity.id: step for name in references for step in await self._steps(survey, name)}
+        await self._require_a_pause(survey)
+        return list(steps.values())
+
+    def _require_plain_words(self) -> None:
+        require_plain("message", self.message, lines=True)
+        require_plain("title", self.title or "")
+        if _PHONE_COMMAND.fullmatch(anyascii(self.message).strip()):
+            raise InvalidArgument("A phone could take that message as a command.", "Write it as a sentence.")
+        if _LIKE_AN_APPROVAL.search(anyascii(f"{self.title or ''}\n{self.message}")):
+            raise InvalidArgument(
+                "The message could be mistaken for one of the bridge's approvals.",
+                "The bridge tells the owner of those itself. Otherwise, say it without the words approve and approval.",
+            )
+
+    async def _require_a_pause(self, survey: Survey) -> None:
+        now = survey.now.timestamp()
+        sent = await survey.operations.sent_between(now - 60, now + 60)
+        own = [one for one in sent if one.tool == self.tool and one.caller.name == survey.caller.name]
+        if len(own) >= MOST_A_MINUTE and not self.dry_run:
+            raise RateLimited(f"A client may send {MOST_A_MINUTE} notifications a minute.")
+
+    async def _steps(self, survey: Survey, reference: str) -> list[Step]:
+        home, service = survey.home, reference.strip().lower()
+        service = service if "." in service else f"notify.{service}"
+        is_service = _SERVICE.fullmatch(service) and service not in _NO_RECIPIENT and not home.get(service)
+        if is_service and await has_service(survey.hub, service):
+            phone = _phone_behind(survey, service)
+            if service not in home.hidden and not (phone and phone.id in home.hidden):
+                name = "Home Assistant" if service == IN_THE_HUB else service
+                recipient = phone or Entity(service, name=name, kind=Kind.NOTIFICATION)
+                return [self._step(survey, Effect(recipient, Change(Action.NOTIFY)), service)]
+        try:
+            named = home.entity(reference, domains=("notify",))
+        except NotFound as error:
+            known = [IN_THE_HUB, *(home.describe(entity) for entity in home.having("domain", "notify")[:10])]
+            raise NotFound(
+                error.message, "Name one of the candidates, or leave targets out.", candidates=known
+            ) from None
+        found = list(leaves(home, named))
+        if other := next((entity for entity, _ in found if entity.domain != "notify"), None):
+            raise InvalidArgument(f"{other.id} takes no notifications.", "Name a notify entity, or leave targets out.")
+        effects = (Effect(to, Change(Action.NOTIFY), tuple(group.id for group in path), path) for to, path in found)
+        return [self._step(survey, effect, None) for effect in effects]
+
+    def _step(self, survey: Survey, effect: Effect, service: str | None) -> Step:
+        sender = re.sub(r"[<>\[\]{}&]", "", survey.caller.name)
+        title = f"{sender}: {self.title}" if self.title else f"Message from {sender}"
+        data: dict[str, Json] = {"title": title, "message": self.message}
+        if not service and not effect.entity.supports(TITLE):
+            data = {"message": f"{title}\n{self.message}"}
+        call = ServiceCall(service or "notify.send_message", None if service else effect.entity.id, data)
+        lines = redact_text(f"{title}\n{self.message}").splitlines()
+        return Step(effect, (Move(call),), detail="\n".join(map(legible, lines)))
+
+
+def _phone_behind(survey: Survey, service: str) -> Entity | None:
+    """A phone has a service and an entity. Rules about the entity hold for both."""
+    home = survey.home.whole
+    for entity in (home.entities[id] for id in sorted(home.ids("domain", "notify"))):
+        device = home.devices.get(entity.device_id or "")
+        names = (entity.id.partition(".")[2], *(device.names if device else ()))
+        spelled = {PHONE_SERVICES + re.sub(r"[^a-z0-9]+", "_", anyascii(name).lower()).strip("_") for name in names}
+        if entity.platform == "mobile_app" and service in spelled:
+            return entity
+    return None

@@ -1,0 +1,94 @@
+"""`ha_undo`: put back what one of the caller's operations changed, as a new request that is judged like any other."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import ClassVar
+
+from ambient_bridge.approvals.operation import Memento, Operation, Stage
+from ambient_bridge.control.editing import automations, entries
+from ambient_bridge.control.editing.automations import Slot
+from ambient_bridge.control.request import OpId, Request
+from ambient_bridge.control.restoring import CHANGED_SINCE, restoring
+from ambient_bridge.control.steps import Step
+from ambient_bridge.control.survey import Survey
+from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.routines.redacting import redact_definition
+from ambient_bridge.hub import edits
+from ambient_bridge.redaction import Json
+
+
+class UndoRequest(Request):
+    tool: ClassVar[str] = "ha_undo"
+
+    undo_op_id: OpId
+
+    async def draft(self, survey: Survey) -> Sequence[Step]:
+        mementos = await self._mementos(survey)
+        # A switch goes back with the entity that shows it as another type.
+        wrapped = {entity.wraps for entity in survey.home.among(memento.entity_id for memento in mementos)}
+        steps = [step for one in mementos if one.entity_id not in wrapped for step in await _undoing(survey, one)]
+        if not steps:
+            raise Unsupported(
+                f"{self.undo_op_id} changed nothing that can be put back.",
+                "Messages, presses, to-do items and the making or deleting of a helper cannot be undone.",
+            )
+        return steps
+
+    async def _mementos(self, survey: Survey) -> list[Memento]:
+        operation = await survey.operations.get(survey.caller.id, self.undo_op_id)
+        if not operation:
+            raise NotFound(f"This client has no operation {self.undo_op_id!r}.", "ha_get_operations lists its own.")
+        parts = [found for id in operation.parts if (found := await survey.operations.get(survey.caller.id, id))]
+        done = [one for one in parts or [operation] if one.stage is Stage.DONE]
+        if not done:
+            raise InvalidArgument(
+                f"{self.undo_op_id} is {'not carried out' if parts else operation.stage}, so there is nothing to undo.",
+                "Only an operation that is done can be undone.",
+            )
+        return _from_first_to_last(done)
+
+
+def _from_first_to_last(operations: Sequence[Operation]) -> list[Memento]:
+    """One for each entity, however often it was changed."""
+    found: dict[str, Memento] = {}
+    for operation in sorted(operations, key=lambda operation: operation.sent_at or 0):
+        for memento in operation.mementos:
+            first = found.get(memento.entity_id, memento)
+            before = replace(memento, state_before=first.state_before, attributes_before=first.attributes_before)
+            found[memento.entity_id] = before
+    return list(found.values())
+
+
+async def _undoing(survey: Survey, memento: Memento) -> list[Step]:
+    if not isinstance(kept := memento.kept, dict):
+        return restoring(survey, memento)
+    survey.hub.require_admin("its configuration")
+    return await (_automation(survey, kept) if "automation" in kept else _entry(survey, kept))
+
+
+async def _automation(survey: Survey, kept: Mapping[str, Json]) -> list[Step]:
+    id, before = str(kept["automation"]), kept["before"]
+    entity = automations.automation_with(survey.home.whole, id)
+    if entity and entity.id in survey.home.hidden:
+        return []
+    slot = Slot(id, entity, await edits.stored_automation(survey.hub, id))
+    if slot.stored != kept["after"] or (slot.stored is None) != (entity is None):
+        named = entity or Entity(automations.NEW_AUTOMATION, name=id)
+        return [Step(Effect(named, Change(Action.CHANGE)), skip=CHANGED_SINCE)]
+    if isinstance(before, dict):
+        return [await automations.saving(survey, slot, before, redact_definition(before))]
+    return [await automations.deleting(survey, slot)]
+
+
+async def _entry(survey: Survey, kept: Mapping[str, Json]) -> list[Step]:
+    entity, before, after = entries.registered(survey.home, str(kept["entity"])), kept["before"], kept["after"]
+    assert isinstance(before, dict) and isinstance(after, dict)
+    if not entity:
+        return []
+    if not after.items() <= asdict(await edits.entry_of(survey.hub, entity.id)).items():
+        return [Step(Effect(entity, Change(Action.CHANGE)), skip=CHANGED_SINCE)]
+    return [await entries.updating(survey, entity, before)]

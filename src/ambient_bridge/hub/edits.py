@@ -1,0 +1,119 @@
+"""Edits of the hub's configuration: how each is spelled, and the reads that go before and after. Nothing is sent here.
+
+No edit has a field for an entity's ID, area, labels or class, on which the policy depends.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+from urllib.parse import quote
+
+from ambient_bridge.errors import HubError
+from ambient_bridge.home.changes import Edit
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.redaction import Json
+
+Definition: TypeAlias = dict[str, Json]
+_Command: TypeAlias = tuple[str, dict[str, Json]]
+
+_BOUNDS = {"counter": ("minimum", "maximum")}
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What can be edited of an entity."""
+
+    name: str | None
+    """The owner's own, which overrides the integration's."""
+    hidden: bool
+    disabled: bool
+
+
+def save_automation(id: str, definition: Definition) -> Edit:
+    return Edit("automation.save", data={"id": id}, private={"definition": definition})
+
+
+def delete_automation(id: str) -> Edit:
+    return Edit("automation.delete", data={"id": id})
+
+
+def create_helper(domain: str, name: str, settings: Mapping[str, Json]) -> Edit:
+    """`settings` may hold `options`, `min`, `max` and `unit`."""
+    return Edit("helper.create", data={"type": domain, "name": name, **settings})
+
+
+def delete_helper(helper: Entity) -> Edit:
+    return Edit("helper.delete", helper.id, {"type": helper.domain, "id": helper.unique_id})
+
+
+def update_entity(entity: Entity, changes: Mapping[str, Json]) -> Edit:
+    """`changes` may hold the fields of `Entry`."""
+    return Edit("entity.update", entity.id, changes)
+
+
+def _creating(edit: Edit) -> _Command:
+    domain = str(edit.data["type"])
+    least, most = _BOUNDS.get(domain, ("min", "max"))
+    keys = {"name": "name", "options": "options", "min": least, "max": most, "unit": "unit_of_measurement"}
+    fields = {key: edit.data[ours] for ours, key in keys.items() if ours in edit.data}
+    if domain == "input_datetime":
+        fields |= {"has_date": True, "has_time": True}
+    if domain == "counter" and "min" in edit.data:
+        fields["initial"] = edit.data["min"]
+    return f"{domain}/create", fields
+
+
+def _deleting(edit: Edit) -> _Command:
+    return f"{edit.data['type']}/delete", {f"{edit.data['type']}_id": edit.data["id"]}
+
+
+def _updating(edit: Edit) -> _Command:
+    fields: dict[str, Json] = {"entity_id": edit.entity_id}
+    fields |= {"name": edit.data["name"]} if "name" in edit.data else {}
+    fields |= {f"{key}_by": "user" if edit.data[key] else None for key in ("hidden", "disabled") if key in edit.data}
+    return "config/entity_registry/update", fields
+
+
+COMMANDS: Mapping[str, Callable[[Edit], _Command]] = {
+    "helper.create": _creating,
+    "helper.delete": _deleting,
+    "entity.update": _updating,
+}
+METHODS = {"automation.save": "POST", "automation.delete": "DELETE"}
+
+
+def automation_path(id: str) -> str:
+    # A client would resolve an ID of `..` as a step up the path.
+    return f"/api/config/automation/config/{quote(id, safe='').replace('.', '%2E')}"
+
+
+async def stored_automation(hub: Hub, id: str) -> Definition | None:
+    """As `automations.yaml` has it, secrets included. None when that file does not hold it."""
+    response = await hub.get(automation_path(id))
+    if response.status_code == 404:
+        return None
+    try:
+        definition = response.json() if response.status_code == 200 else None
+    except ValueError:
+        definition = None
+    if not isinstance(definition, dict):
+        raise HubError(
+            f"Home Assistant did not give out automations.yaml (HTTP {response.status_code}).",
+            "Its editor cannot read a file that uses `!secret` or `!include`. Edit that file by hand.",
+        )
+    return definition
+
+
+async def fault_in(hub: Hub, definition: Definition) -> str | None:
+    """What the hub finds wrong with its triggers, conditions and actions. It may quote any part of them."""
+    parts = {
+        f"{part}s": definition.get(f"{part}s", definition.get(part)) for part in ("trigger", "condition", "action")
+    }
+    checked = await hub.query("validate_config", **parts)
+    return next((f"{part}: {result['error']}" for part, result in checked.items() if not result["valid"]), None)
+
+
+async def entry_of(hub: Hub, entity_id: str) -> Entry:
+    row = await hub.query("config/entity_registry/get", entity_id=entity_id)
+    return Entry(row.get("name"), bool(row.get("hidden_by")), bool(row.get("disabled_by")))
