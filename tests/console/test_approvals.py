@@ -154,7 +154,7 @@ async def test_a_lock_that_jams_is_not_called_done(served, assistant, sign_in):
 
     assert "<h1>Approved, but it failed</h1>" in await owner.text(url)
     assert "Approved, but it failed" in await owner.text("/approvals")
-    assert "· Carried out" not in await owner.text("/activity")
+    assert re.findall(r"tag \w+\">([\w ]+)<", await owner.text("/activity")) == ["Failed", "Asked you"]
 
 
 async def test_with_the_hub_down_a_request_can_be_read_and_declined(hub, hub_down, assistant, serve, sign_in):

@@ -164,7 +164,7 @@ async def test_policy_lists_routes_and_tries_requests_without_sending_or_recordi
     owner = await sign_in(served)
     answers = {
         "target=Main+Entrance&action=unlock": "Asks you. Would ask the owner",
-        "target=Good+Morning&action=run": "Good Morning Let In Main Entrance",
+        "target=Good+Morning&action=run": "Through Good Morning → Let In",
         "target=light.hallway&action=turn_on": "Allowed. Would turn on Hallway Light",
         "target=light.hallway&action=turn_on&client=guest": "Rule: “Not for the guest”",
         "target=climate.hvac&action=set&value=temperature&amount=28": "Denied. Would be denied",

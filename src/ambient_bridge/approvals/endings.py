@@ -1,6 +1,7 @@
-"""How approvals have ended, in one word that never says more than the bridge saw."""
+"""How requests have ended, in one word that never says more than the bridge saw."""
 
 import sqlite3
+from collections.abc import Sequence
 from enum import StrEnum
 
 from ambient_bridge.approvals.operation import Operation, Stage
@@ -23,17 +24,23 @@ def foremost(operation: Operation) -> list[EffectReport]:
 
 def ending_of(operation: Operation) -> Ending | Stage:
     """Its stage, until it has been sent."""
-    if operation.stage is not Stage.DONE:
-        return operation.stage
-    effects = operation.owner_report.effects
+    return ending_from(operation.owner_report.effects) if operation.stage is Stage.DONE else operation.stage
+
+
+def ending_from(effects: Sequence[EffectReport]) -> Ending:
+    """For the effects of a request that was sent."""
     outcomes = {effect.outcome for effect in effects}
-    # A routine has nothing of its own to observe, so only what was asked about has to be seen.
     asked = {effect.outcome for effect in effects if effect.decision is Decision.CONFIRM}
-    if Outcome.FAILED in outcomes or asked == {Outcome.SKIPPED}:
+    # A routine has nothing of its own to observe: what it leads to speaks for it.
+    routines = {step for effect in effects for step in effect.via}
+    observed = asked | {effect.outcome for effect in effects if effect.outcome and effect.entity_id not in routines}
+    if Outcome.FAILED in outcomes or outcomes == {Outcome.SKIPPED}:
         return Ending.FAILED
-    if Outcome.UNKNOWN in outcomes or asked - {Outcome.VERIFIED, Outcome.UNCHANGED, Outcome.IN_PROGRESS}:
+    if Outcome.UNKNOWN in outcomes or Outcome.SKIPPED in asked or observed & {Outcome.UNVERIFIED, None}:
         return Ending.UNCONFIRMED
-    return Ending.UNDERWAY if Outcome.IN_PROGRESS in outcomes else Ending.DONE
+    if Outcome.IN_PROGRESS in outcomes:
+        return Ending.UNDERWAY
+    return Ending.DONE if outcomes & {Outcome.VERIFIED, Outcome.UNCHANGED} else Ending.UNCONFIRMED
 
 
 def lately_ended(connection: sqlite3.Connection, limit: int) -> list[Operation]:

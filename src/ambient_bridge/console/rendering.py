@@ -11,9 +11,7 @@ from markupsafe import Markup
 
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.approvals.endings import ending_of, foremost
-from ambient_bridge.audit.journal import Entry, Event
 from ambient_bridge.console.assets import asset_path
-from ambient_bridge.contract.operations import Outcome
 from ambient_bridge.errors import BridgeError
 
 _TOOL_NAME = re.compile(r"\bha_[a-z]")
@@ -44,8 +42,7 @@ def _environment() -> Environment:
         "prose": _prose,
         "relative": _relative,
         "seconds_left": lambda end: max(0, int(end - time.time())),
-        "trouble": _trouble,
-        "sentence": lambda text: f"{text[:1].upper()}{text[1:].removesuffix('.')}.",
+        "sentence": _sentence,
     }
     return environment
 
@@ -67,6 +64,12 @@ def _advice(error: BridgeError) -> Markup:
     return _prose("" if _TOOL_NAME.search(error.hint) else error.hint)
 
 
+def _sentence(clause: str) -> str:
+    """An ID or a tool's name at its start keeps its case."""
+    first = clause.partition(" ")[0]
+    return (clause[0].upper() + clause[1:] if first.isalpha() else clause).removesuffix(".") + "."
+
+
 def _moment(epoch: float, zone: tzinfo, pattern: str = "%d %b %Y, %H:%M:%S %Z") -> str:
     return datetime.fromtimestamp(epoch, zone).strftime(pattern)
 
@@ -79,13 +82,3 @@ def _relative(epoch: float) -> str:
             span = f"{count} {unit}{'s' if count > 1 else ''}"
             return f"in {span}" if ahead > 0 else f"{span} ago"
     return "in under a minute" if ahead > 0 else "just now"
-
-
-def _trouble(entry: Entry) -> str | None:
-    """The tone for a request that was sent and not seen to work, which must not get a tick."""
-    outcomes = {effect.get("outcome") for effect in entry.effects if isinstance(effect, dict)}
-    if entry.event is not Event.DONE:
-        return None
-    if outcomes & {Outcome.FAILED, Outcome.UNKNOWN}:
-        return "bad"
-    return "warn" if Outcome.IN_PROGRESS in outcomes or not outcomes & {Outcome.VERIFIED, Outcome.UNCHANGED} else None

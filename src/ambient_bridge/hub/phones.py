@@ -87,7 +87,7 @@ def clear(service: str, tag: str) -> ServiceCall:
 
 def _plain(text: str) -> str:
     """Android renders HTML in a notification, and older hubs render templates in it."""
-    return re.sub(r"\{(?=[{%#])", "{ ", text).replace("<", "‹").replace(">", "›").replace("&#", "& #")
+    return re.sub(r"\{(?=[{%#])|&(?=#|\w+;)", r"\g<0> ", text).replace("<", "‹").replace(">", "›")
 
 
 def _letters(name: str) -> str:

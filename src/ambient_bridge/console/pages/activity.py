@@ -1,16 +1,21 @@
 """The audit log: filtered and paged, and one entry in full."""
 
+import re
 import time
+from dataclasses import dataclass
 from urllib.parse import urlencode
 
 import orjson
 from starlette.responses import Response
 
 from ambient_bridge.access.tokens import Tokens
-from ambient_bridge.audit.reading import Filters, list_entries
+from ambient_bridge.approvals.endings import ending_from
+from ambient_bridge.audit.journal import Event
+from ambient_bridge.audit.reading import Filters, Record, list_entries
 from ambient_bridge.console.effect_rows import effect_rows
 from ambient_bridge.console.visit import Visit
 from ambient_bridge.contract.operations import EffectReport
+from ambient_bridge.control.wording import deeds
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.caller import CLI, STDIO
 from ambient_bridge.home.periods import parse_duration
@@ -18,6 +23,18 @@ from ambient_bridge.home.periods import parse_duration
 PAGE_SIZE = 30
 _FILTERS = ("client", "entity", "event", "last", "op_id")
 _MOST_DIGITS = 18
+_ERROR_CODE = re.compile(r"^[a-z_]+: ")
+# Every `sending` is followed by a `done`, and would only double the list.
+_USUAL_EVENTS = [event for event in Event if event is not Event.SENDING]
+
+
+@dataclass(frozen=True, slots=True)
+class Told:
+    record: Record
+    effects: list[EffectReport]
+    title: str
+    standing: str
+    """Its event, or for `done`, how it really ended."""
 
 
 async def listing(visit: Visit) -> Response:
@@ -25,7 +42,7 @@ async def listing(visit: Visit) -> Response:
     filters = Filters(
         client=given.get("client"),
         entity=given.get("entity"),
-        events=[given["event"]] if "event" in given else (),
+        events=[given["event"]] if "event" in given else () if "op_id" in given else _USUAL_EVENTS,
         op_id=given.get("op_id"),
         since=time.time() - parse_duration(given["last"]) if "last" in given else None,
     )
@@ -34,7 +51,7 @@ async def listing(visit: Visit) -> Response:
     names = {record.name for record in await Tokens(visit.bridge.database).list()} | {CLI, STDIO}
     return await visit.page(
         "activity.html",
-        records=page.records,
+        entries=[_told(record) for record in page.records],
         given=given,
         clients=sorted(names | {given.get("client", CLI)}),
         older=page.older and urlencode(given | {"before": page.older}),
@@ -47,17 +64,26 @@ async def one(visit: Visit) -> Response:
     page = await list_entries(visit.bridge.database, limit=1, before=seq + 1)
     if not (record := next((record for record in page.records if record.seq == seq), None)):
         raise NotFound("The audit log has no such entry.", "It may be older than AUDIT_RETENTION_DAYS.")
-    effects = [
-        EffectReport.model_validate({key: effect[key] for key in EffectReport.model_fields if key in effect})
-        for effect in record.entry.effects
-        if isinstance(effect, dict)  # a very long list ends in a mark that it was shortened
-    ]
+    told = _told(record)
     return await visit.page(
         "entry.html",
-        record=record,
-        rows=effect_rows(effects, visit.bridge.hub, with_states=False),
+        told=told,
+        rows=effect_rows(told.effects, visit.bridge.hub, with_states=False),
         lines=orjson.dumps(record.as_json(), option=orjson.OPT_INDENT_2).decode().split("\n"),
     )
+
+
+def _told(record: Record) -> Told:
+    entry = record.entry
+    effects = [
+        EffectReport.model_validate({key: effect[key] for key in EffectReport.model_fields if key in effect})
+        for effect in entry.effects
+        if isinstance(effect, dict)  # a very long list ends in a mark that it was shortened
+    ]
+    title = deeds([effect for effect in effects if effect.decision == entry.decision] or effects)
+    title = title[:1].upper() + title[1:] or _ERROR_CODE.sub("", entry.summary)
+    standing = ending_from(effects) if entry.event is Event.DONE else entry.event
+    return Told(record, effects, title, standing)
 
 
 def _number(text: str) -> int:

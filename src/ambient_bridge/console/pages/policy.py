@@ -11,7 +11,8 @@ from ambient_bridge.console.effect_rows import effect_rows
 from ambient_bridge.console.visit import Visit
 from ambient_bridge.contract.operations import OperationReport
 from ambient_bridge.control.request import request_types
-from ambient_bridge.control.routes import Route, routes
+from ambient_bridge.control.routes import UNSEEN, Route, routes
+from ambient_bridge.control.survey import Survey
 from ambient_bridge.control.targets import leaves, tool_for
 from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable, NotFound, Unsupported
 from ambient_bridge.home.actions import NUMERIC_VALUES
@@ -23,6 +24,7 @@ from ambient_bridge.policy.wording import describe_rule
 _ANY_CLIENT = Caller("", "", Scope.CONTROL)
 _TOOLS = ("ha_control", "ha_control_access", "ha_run_routine")
 _MOST_SUGGESTIONS = 500
+_MOST_DEVICES = 200
 
 
 async def rules(visit: Visit) -> Response:
@@ -47,17 +49,24 @@ async def ways_in(visit: Visit) -> Response:
         found = await routes(replace(survey, read_only=False))
     except (HubUnreachable, HubUnauthorized):
         found = None
-    for route in found.routes if found else ():
+    for route in sorted(found.routes if found else (), key=lambda route: _is_only_denied(route, survey)):
         by_device.setdefault(route.device.id, []).append(route)
     return await visit.page(
         "policy_routes.html",
         clients=list(callers),
         asked=visit.asked,
         found=found,
-        by_device=by_device,
+        shown=list(by_device.values())[:_MOST_DEVICES],
+        more=len(by_device) - _MOST_DEVICES,
+        unseen=UNSEEN,
         verb=verb,
         name=lambda entity_id: name_in(visit.bridge.hub.home, entity_id),
     )
+
+
+def _is_only_denied(route: Route, survey: Survey) -> bool:
+    """A wide `deny` can cover thousands of lights, which must not push a lock off the page."""
+    return route.device is not UNSEEN and survey.home.kind_of(route.device) not in GUARDED
 
 
 async def trial(visit: Visit) -> Response:
