@@ -87,6 +87,8 @@ class Definitions:
                 self._indexes[entity.domain].drop()
             if entity.platform is None and (before is None or after is None):
                 self._platforms.drop()
+        if before is None:
+            self._services.drop()
         if entity.id.startswith("script."):
             (self.running_scripts.add if after and after.state == "on" else self.running_scripts.discard)(entity.id)
 

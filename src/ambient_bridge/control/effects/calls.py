@@ -26,6 +26,8 @@ def performed(home: Home, trail: Trail, call: Call) -> Iterator[Lead]:
         yield from (Signal(trail, Event(type)) for type in [services.HARMLESS[call.service]] if type)
     elif services.is_speech(call) or services.is_plain_notification(call):
         yield from _told(home, trail, call)
+    elif call.domain == "notify":
+        yield Unseen(trail, "sends a notification that may hold a button or a command for the phone")
     elif call.service in ("scene.apply", "scene.create"):
         # A scene that is made is judged there and then: by the time it is turned on, nothing says what it holds.
         yield from staged(home, trail.unless(call.service == "scene.create"), call.settings)

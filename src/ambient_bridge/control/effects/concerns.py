@@ -33,6 +33,11 @@ def is_protected(survey: Survey, effect: Effect) -> bool:
     return any(verdict.decision is Decision.DENY and verdict.rules for verdict in verdicts)
 
 
+def lets_in_or_is_denied(survey: Survey, effect: Effect) -> bool:
+    seen = effect.change.action is not Action.RUN_UNSEEN
+    return seen and needs_more_than_allow(survey, effect) and is_protected(survey, effect)
+
+
 def is_ruled_against(survey: Survey, effect: Effect, beside: Effect | None) -> bool:
     """Whether a rule objects to it that does not already object to the effect `beside` it."""
     known = set(_objections(survey.decide(beside)) if beside else ())

@@ -18,6 +18,7 @@ from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import Call, Routine
 
+MOST_LEADS = 30_000
 MOST_NOTES = 10
 
 
@@ -46,7 +47,7 @@ async def effects_of_call(survey: Survey, owner: Entity, call: Call) -> Expansio
 
 
 async def _search(survey: Survey, trail: Trail, leads: Iterable[Lead]) -> Expansion:
-    reading = Reading(survey)
+    reading = Reading(survey, MOST_LEADS)
     search = Search(reading)
     await search.follow(leads)
     effects, notes = search.effects, list(search.notes)[:MOST_NOTES]

@@ -97,6 +97,15 @@ class Signal:
 
 
 @dataclass(frozen=True, slots=True)
+class Stir:
+    """A change of state that no call makes."""
+
+    trail: Trail
+    entity: Entity
+    states: frozenset[str] | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Start:
     """A run of a routine, with its definition where that is at hand."""
 
@@ -105,4 +114,4 @@ class Start:
     routine: Routine | None = None
 
 
-Lead: TypeAlias = Touch | Unseen | Guess | Stray | Signal | Start
+Lead: TypeAlias = Touch | Unseen | Guess | Stray | Signal | Stir | Start

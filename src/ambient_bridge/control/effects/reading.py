@@ -7,15 +7,14 @@ from ambient_bridge.errors import HubAdminRequired, Unsupported
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.index import Index
 from ambient_bridge.home.routines.model import Routine
+from ambient_bridge.home.routines.naming import entity_id_of
 from ambient_bridge.hub.definitions import Unreadable
-
-MOST_LEADS = 30_000
 
 
 @dataclass(slots=True)
 class Reading:
     survey: Survey
-    leads_left: int = MOST_LEADS
+    leads_left: int
     on_trial: list[object] = field(default_factory=list)
     """The questions that a search within a search is answering just now."""
     _routines: dict[str, Routine | str] = field(default_factory=dict)
@@ -45,6 +44,13 @@ class Reading:
         entities = self.survey.home.whole.entities
         unread = (item for index in await self.listening() for item in index.unread.items())
         return next((why for id, why in unread if id in entities and entities[id].state == "on"), None)
+
+    async def watched_templates(self) -> list[Entity]:
+        """The template entities that a trigger names. Nothing says what their states are made from."""
+        home, definitions = self.survey.home.whole, self.survey.definitions
+        ids = {entity_id_of(home, id) for index in await self.listening() for id in index.watched}
+        watched = [home.entities[id] for id in sorted(ids) if id in home.entities]
+        return [entity for entity in watched if await definitions.platform_of(entity) == "template"]
 
     async def _read(self, entity: Entity) -> Routine | str:
         try:

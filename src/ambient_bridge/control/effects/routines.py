@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ambient_bridge.control.effects.calls import performed, staged
-from ambient_bridge.control.effects.leads import Lead, Signal, Trail, Unseen
+from ambient_bridge.control.effects.leads import Lead, Signal, Stir, Trail, Unseen
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.routines.model import By, Event, Form, Routine
@@ -19,6 +19,9 @@ def run_of(home: Home, outer: Trail, entity: Entity, routine: Routine) -> Iterat
     trail = outer.into(entity, routine.fingerprint).unless(is_running(entity))
     if type := _START_EVENTS.get(entity.domain):
         yield Signal(trail, Event(type, {"entity_id": entity.id}))
+    if entity.domain == "automation":
+        # A run changes its attributes, though not its state.
+        yield Stir(trail, entity, frozenset())
     yield from staged(home, trail, routine.settings)
     for step, enabled, certain in walk(routine):
         here = trail.unless(not certain)

@@ -1,8 +1,8 @@
 """Which triggers a change or an event may fire. One is ruled out only where that is sure."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from ambient_bridge.control.effects.leads import Touch
+from ambient_bridge.control.effects.leads import Lead, Signal, Stir, Touch
 from ambient_bridge.home.actions import UNKNOWN_VALUE, Action
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
@@ -13,6 +13,7 @@ from ambient_bridge.home.routines.naming import groups_of, names_of
 _ON, _OFF = frozenset({"on"}), frozenset({"off"})
 _POWER = {Action.TURN_ON: _ON, Action.TURN_OFF: _OFF}
 _TRAVEL = {Action.OPEN: frozenset({"opening", "open"}), Action.CLOSE: frozenset({"closing", "closed"})}
+_ALL_THE_WAY = {Action.OPEN: {"position": 100}, Action.CLOSE: {"position": 0}}
 _PASSES_THROUGH: Mapping[str, Mapping[Action, frozenset[str]]] = {
     **dict.fromkeys(("input_boolean", "switch", "light", "fan", "humidifier"), _POWER),
     **dict.fromkeys(("cover", "valve"), _TRAVEL),
@@ -36,7 +37,19 @@ _DOMAIN_EVENTS: Mapping[str, tuple[str, ...]] = {
 _SWEEPS = (By.DEVICE, By.AREA, By.FLOOR, By.LABEL)
 
 
-def events_of(touch: Touch) -> Iterator[Event]:
+def heard_of(touch: Touch) -> Iterator[Lead]:
+    yield from (Signal(touch.trail, event) for event in _events_of(touch))
+    if touch.change.action is not Action.NOTE:
+        yield Stir(touch.trail, touch.entity, _states_after(touch))
+
+
+def fired_by(home: Home, index: Index, lead: Signal | Stir) -> Iterable[Listener]:
+    if not index.listeners:
+        return ()
+    return _hearing(index, lead.event) if isinstance(lead, Signal) else _watching(home, index, lead.entity, lead.states)
+
+
+def _events_of(touch: Touch) -> Iterator[Event]:
     """What the hub fires beside `state_changed`."""
     entity, action = touch.entity, touch.change.action
     if action is Action.NOTE:
@@ -50,7 +63,7 @@ def events_of(touch: Touch) -> Iterator[Event]:
         yield from (Event(type, {"entity_id": entity.id}) for type in _DOMAIN_EVENTS.get(entity.domain, ()))
 
 
-def hearing(index: Index, event: Event) -> Iterator[Listener]:
+def _hearing(index: Index, event: Event) -> Iterator[Listener]:
     entities = {name for name in event.names if name.by is By.ID}
     for type in (event.type, ANY):
         for listener in index.listeners.get(type, ()):
@@ -61,25 +74,25 @@ def hearing(index: Index, event: Event) -> Iterator[Listener]:
         yield from (found for found in index.listeners.get(device, ()) if found.trigger.platform == "device")
 
 
-def watching(home: Home, index: Index, entity: Entity, states: frozenset[str] | None) -> Iterator[Listener]:
+def _watching(home: Home, index: Index, entity: Entity, states: frozenset[str] | None) -> Iterator[Listener]:
     """`states` are those that it may pass through, or None for any."""
     # Switching a member on never switches its group off. Of other groups that cannot be said.
     of_groups = states if states in (_ON, _OFF) else None
     for subject, reached in ((entity, states), *((group, of_groups) for group in groups_of(home, entity))):
-        yield from hearing(index, Event("state_changed", {"entity_id": subject.id}))
+        yield from _hearing(index, Event("state_changed", {"entity_id": subject.id}))
         for name in names_of(home, subject):
             for listener in index.listeners.get(name, ()):
                 if _fires(listener.trigger, name, subject, reached):
                     yield listener
 
 
-def states_after(touch: Touch) -> frozenset[str] | None:
+def _states_after(touch: Touch) -> frozenset[str] | None:
     change, domain = touch.change, touch.entity.domain
     if UNKNOWN_VALUE in change.values.values():
         return None
     if domain in ("select", "input_select") and isinstance(option := change.values.get("value"), str):
         return frozenset({option})
-    if domain in ("cover", "valve") and change.values:
+    if domain in ("cover", "valve") and change.values and change.values != _ALL_THE_WAY.get(change.action):
         return None
     known = _PASSES_THROUGH.get(domain, {})
     return next((known[word] for word in (change.action, *change.same_as) if word in known), None)

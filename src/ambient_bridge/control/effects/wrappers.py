@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ambient_bridge.control.effects.leads import Touch
+from ambient_bridge.control.effects.leads import Touch, Trail
 from ambient_bridge.home.actions import OPENING, Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import LENDS_ITS_KIND, STAND_IN_DOMAINS
-from ambient_bridge.home.routines.naming import counterparts
-from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.home.routines.naming import counterparts, groups_of
+from ambient_bridge.home.routines.targets import Selected, members_of
 
 _ON = frozenset({Action.TURN_ON, Action.OPEN, Action.UNLOCK})
 _OFF = frozenset({Action.TURN_OFF, Action.CLOSE, Action.LOCK})
@@ -25,21 +25,28 @@ _INVERTIBLE = {
 
 def mirrored(home: Home, touch: Touch) -> Iterator[Touch]:
     entity = touch.entity
-    twins = counterparts(home, entity)
-    trail = touch.trail.into(entity) if twins else touch.trail
-    for twin in (twin for twin in twins if twin.id not in touch.trail.via[-1:]):
-        wrapper = entity if entity.wraps else twin
-        inverted = wrapper.inverted and wrapper.domain in _INVERTIBLE
-        ways = _ways(touch.change)
-        for on in ways:
-            service = _INVERTIBLE.get(twin.domain, _SWITCHING)[on != inverted]
-            for change in device_type(twin.domain).interpret(twin, service, {}, home.info) or ():
-                yield trail.unless(len(ways) > 1).touch(Selected(twin), change, service)
+    # A group of switches can be shown as another type too, and then follows its members.
+    for shown in (entity, *(groups_of(home, entity) if entity.domain == "switch" else ())):
+        for twin in counterparts(home, shown):
+            if twin.id not in touch.trail.via:
+                trail = touch.trail.into(entity).unless(shown is not entity)
+                yield from _as_twin(home, trail, touch.change, shown if shown.wraps else twin, twin)
     if entity.domain in STAND_IN_DOMAINS and entity.kind in LENDS_ITS_KIND:
-        doors = (door for door in _beside(home, entity) if door.kind in LENDS_ITS_KIND and door not in twins)
-        for door in (door for door in doors if door.domain not in STAND_IN_DOMAINS):
-            opened = touch.trail.into(entity).unless(True).touch(Selected(door), Change(OPENING[door.kind]))
-            yield replace(opened, incidental=True, beside=touch.effect)
+        trail = touch.trail.into(entity).unless(True)
+        for door in _beside(home, entity):
+            if door.kind in LENDS_ITS_KIND and door.domain not in STAND_IN_DOMAINS and not door.wraps:
+                opened = trail.touch(Selected(door), Change(OPENING[door.kind]))
+                yield replace(opened, incidental=True, beside=touch.effect)
+
+
+def _as_twin(home: Home, trail: Trail, change: Change, wrapper: Entity, twin: Entity) -> Iterator[Touch]:
+    inverted = wrapper.inverted and wrapper.domain in _INVERTIBLE
+    ways = _ways(change)
+    for on in ways:
+        service = _INVERTIBLE.get(twin.domain, _SWITCHING)[on != inverted]
+        for found in members_of(home, Selected(twin)):
+            for meant in device_type(twin.domain).interpret(found.entity, service, {}, home.info) or ():
+                yield trail.unless(len(ways) > 1).touch(found, meant, service)
 
 
 def _ways(change: Change) -> tuple[bool, ...]:

@@ -18,8 +18,8 @@ from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import ROUTINES
+from ambient_bridge.home.routines.model import DEFINED
 
-_DEFINED = ("scene", "script", "automation")
 _BUSY = "It is already running and takes no further run, so nothing was sent."
 
 
@@ -36,7 +36,7 @@ class RoutineRequest(Request):
             return action in device_type(entity.domain).offers(entity, home.whole.info).actions
 
         entity = home.entity(self.routine, fits=lambda found: home.kind_of(found) in ROUTINES and takes_it(found))
-        if entity.domain not in _DEFINED:
+        if entity.domain not in DEFINED:
             return Order(home, ROUTINES, action, {}).by_name([entity.id], None)
         if not takes_it(entity):
             offered = device_type(entity.domain).offers(entity, home.whole.info).actions
@@ -62,8 +62,10 @@ def _moves(entity: Entity, action: Action) -> tuple[Move, ...]:
 
     on, off = Goal(lambda now: now.state == "on"), Goal(lambda now: now.state == "off")
     idle = Goal(lambda now: not is_running(now))
+    if action is Action.RUN and entity.domain == "automation":
+        return (Move(ServiceCall("automation.trigger", entity.id), _started(entity), blocks=True),)
     if action is Action.RUN:
-        return (move("trigger" if entity.domain == "automation" else "turn_on", _started(entity)),)
+        return (move("turn_on", _started(entity)),)
     if action is Action.ENABLE:
         return (move("turn_on", on),)
     if action is Action.DISABLE:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from ambient_bridge.home.routines.model import ANY, Form, Name, Routine, Trigger
+from ambient_bridge.home.routines.model import ANY, By, Form, Name, Routine, Trigger
 from ambient_bridge.home.routines.walk import Mention, mentions, walk
 
 
@@ -42,6 +42,12 @@ class Index:
             for event in listener.trigger.events:
                 found[event.type].append(listener)
         return dict(found)
+
+    @cached_property
+    def watched(self) -> frozenset[str]:
+        """The entity IDs and registry UUIDs in their triggers."""
+        names = (key for key in self.listeners if isinstance(key, Name))
+        return frozenset(name.value for name in names if name.by in (By.ID, By.TEMPLATE))
 
     @cached_property
     def blind(self) -> list[tuple[str, str]]:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from ambient_bridge.redaction import Json
 
 ANY = "*"
+DEFINED = ("scene", "script", "automation")
+"""The domains whose entities have a definition."""
 
 
 class By(StrEnum):

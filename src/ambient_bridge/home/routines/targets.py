@@ -61,10 +61,14 @@ def _ids(home: Home, name: Name) -> Iterable[str]:
     return ()
 
 
+def _is_opened_by_the_hub(group: Entity) -> bool:
+    return group.domain == "group" or (group.domain == "lock" and group.platform in (None, "group"))
+
+
 def _opened(home: Home, start: Selected, *, all_types: bool) -> Iterator[Selected]:
     found, seen = [start], {start.entity.id}
     for entity, within in found:
-        if not (entity.is_group and (all_types or entity.domain in ("group", "lock"))):
+        if not (entity.is_group and (all_types or _is_opened_by_the_hub(entity))):
             yield Selected(entity, within)
             continue
         members = [home.entities[id] for id in entity.members if id in home.entities and id not in seen]

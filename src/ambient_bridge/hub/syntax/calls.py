@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ambient_bridge.home.routines.model import By, Call, Name, Setting, Target, is_template
-from ambient_bridge.hub.syntax.names import TARGET_KEYS, listed, named_by_key
+from ambient_bridge.hub.syntax.names import TARGET_KEYS, named_by_key, target_items
 
 _SERVICE = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
 _SCRIPT_SERVICES = frozenset({"turn_on", "turn_off", "toggle", "reload"})
@@ -60,14 +60,14 @@ def _target(keys: Mapping[str, Any], *, templated: bool) -> Target:
     # Only an exclusion that is sure to hold may take anything out.
     exclude = keys["exclude"] if isinstance(keys.get("exclude"), dict) and not templated else {}
     excluded = [name for key in TARGET_KEYS for name in named_by_key(key, exclude.get(key)) if name.by is not By.ALL]
-    templated = templated or any(is_template(item) for key in TARGET_KEYS for item in listed(keys.get(key)))
+    templated = templated or any(is_template(item) for key in TARGET_KEYS for item in target_items(keys.get(key)))
     return Target(tuple(names), tuple(excluded), templated)
 
 
 def _scene_call(service: str, data: Mapping[str, Any], open_ended: bool) -> Call:
     entities, snapshot = data.get("entities", {}), data.get("snapshot_entities")
     settings = parse_settings(entities) + tuple(Setting(name.value) for name in named_by_key("entity_id", snapshot))
-    unknown = not isinstance(entities, dict) or any(map(is_template, (*entities, *listed(snapshot))))
+    unknown = not isinstance(entities, dict) or any(map(is_template, (*entities, *target_items(snapshot))))
     return Call(service, Target(templated=open_ended or unknown), data, open_ended, settings)
 
 

@@ -43,9 +43,14 @@ def switched(raw: Mapping[str, Any]) -> bool | None:
     return value != 0 and str(value).strip().lower() not in ("0", "false", "no", "off", "disable")
 
 
+def target_items(value: Any) -> list[Any]:
+    """The hub takes a mapping of entities as the list of its keys."""
+    return list(value) if isinstance(value, dict) else listed(value)
+
+
 def named_by_key(key: str, value: Any) -> list[Name]:
     """The plain part of one target key."""
-    items = [str(item) for item in listed(value) if isinstance(item, str | int) and not is_template(item)]
+    items = [str(item) for item in target_items(value) if isinstance(item, str | int) and not is_template(item)]
     if key == "entity_id":
         items = [part.strip().lower() for item in items for part in item.split(",")]
     names = [Name(TARGET_KEYS[key], item) for item in items if item and item != "none"]
@@ -60,6 +65,7 @@ def _scan(value: Any, key: str, depth: int) -> Iterator[Name]:
     if not depth:
         yield Name(By.TEXT, ANY)
     elif isinstance(value, dict):
+        yield from named_by_key(key, value) if key == "entity_id" else ()
         for inner, item in value.items():
             yield from _scan(item, str(inner), depth - 1)
     elif isinstance(value, list):

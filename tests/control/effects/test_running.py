@@ -1,0 +1,83 @@
+"""`ha_run_routine`: how each kind of routine is sent, and what is said of the outcome."""
+
+from ambient_bridge.control.effects import expand
+from tests.control.effects.rig import GARAGE, LIGHT_ON, PERMISSIVE, call, effect_on, on_state, outcomes
+
+FOREVER = {"delay": {"hours": 1}}
+DESK_OFF = call("light.turn_off", "light.desk")
+
+
+async def test_a_long_script_answers_once_it_has_started_and_can_be_stopped(house):
+    script = house.script(LIGHT_ON, FOREVER, DESK_OFF)
+    report = await house.run(script)
+    assert outcomes(report) == {script: "verified", "light.study": "verified", "light.desk": "unverified"}
+    assert "depends on a condition or a wait" in effect_on(report, "light.desk")["reason"]
+
+    house.hub.forget_calls()
+    again = await house.run(script)
+    assert (outcomes(again), house.hub.calls()) == ({script: "skipped"}, [])
+    assert "already running" in effect_on(again, script)["reason"]
+
+    assert outcomes(await house.run(script, action="stop")) == {script: "verified"}
+    assert outcomes(await house.run(script, action="stop")) == {script: "unchanged"}
+    assert house.states()["light.desk"] == "on"
+
+
+async def test_a_script_that_takes_several_runs_is_run_again(house):
+    script = house.script(FOREVER, mode="parallel", max=2)
+    assert [outcomes(await house.run(script))[script] for _ in range(3)] == ["verified", "verified", "skipped"]
+
+
+async def test_a_script_is_not_called_done_for_a_device_that_failed(house):
+    script = house.script(call("light.turn_on", "light.pond"))
+    assert outcomes(await house.run(script)) == {script: "verified", "light.pond": "unverified"}
+
+
+async def test_an_entity_that_is_changed_twice_is_not_waited_for(house):
+    report = await house.run(house.script(call("light.toggle", "light.study")))
+    assert {e["action"]: e["outcome"] for e in report["effects"][1:]}.keys() == {"turn_on", "turn_off"}
+    assert "not seen within" not in str(report)
+
+
+async def test_an_automation_is_run_disabled_and_enabled(house):
+    name = "automation.hallway_motion_light"
+    assert outcomes(await house.run("Hallway motion light")) == {name: "verified", "light.hallway": "verified"}
+    results = [outcomes(await house.run(name, action=action))[name] for action in ("disable", "disable", "enable")]
+    assert results == ["verified", "unchanged", "verified"]
+
+
+async def test_a_long_automation_answers_before_it_ends_and_stays_enabled_when_stopped(house):
+    automation = house.automation(on_state(GARAGE), LIGHT_ON, FOREVER, DESK_OFF)
+    report = await house.run(automation)
+    assert outcomes(report) == {automation: "verified", "light.study": "verified", "light.desk": "unverified"}
+    assert outcomes(await house.run(automation, action="stop")) == {automation: "verified"}
+    state = house.hub.state(automation)
+    assert (state["state"], state["attributes"]["current"]) == ("on", 0)
+    assert outcomes(await house.run(automation, action="stop")) == {automation: "unchanged"}
+
+
+async def test_a_button_is_pressed_unless_it_stands_in_for_a_gate(house_with):
+    house = await house_with(PERMISSIVE)
+    assert (await house.run("button.push"))["status"] == "done"
+    assert house.hub.calls()[0]["service"] == "press"
+
+    guarded = await house_with(PERMISSIVE + '[treat_as]\n"button.push" = "gate"')
+    assert (await guarded.assistant.error("ha_run_routine", routine="button.push"))["hint"] == "Use ha_control_access."
+
+
+async def test_what_is_no_routine_or_does_not_take_the_action_gets_a_clear_error(house):
+    error = house.assistant.error
+    assert (await error("ha_run_routine", routine="light.desk"))["hint"] == "Use ha_control."
+    assert (await error("ha_run_routine", routine="scene.evening", action="stop"))["hint"] == "It takes: run."
+    assert (await error("ha_run_routine", routine="script.let_i"))["candidates"][0].startswith("script.let_in")
+    assert house.hub.calls() == []
+
+
+async def test_a_routine_too_large_to_follow_asks_even_when_it_is_trusted(house_with, monkeypatch):
+    house = await house_with(PERMISSIVE + '[[allow]]\nname = "Trusted"\nentities = ["script.probe"]')
+    steps = [LIGHT_ON] * 200
+    assert (await house.plan(*steps))["decision"] == "allow"
+    monkeypatch.setattr(expand, "MOST_LEADS", 100)
+    report = await house.plan(*steps)
+    assert report["decision"] == "confirm_required"
+    assert "more than the bridge can follow" in str(report)
