@@ -118,7 +118,7 @@ class Settings(BaseSettings):
     @classmethod
     def _codes(cls, value: object) -> object:
         try:
-            codes = orjson.loads(value) if isinstance(value, str) else value
+            codes = orjson.loads(value.replace("\u00a0", " ")) if isinstance(value, str) else value
         except orjson.JSONDecodeError:
             codes = None
         if not isinstance(codes, dict):
@@ -151,8 +151,12 @@ class Settings(BaseSettings):
 def _address(url: str, schemes: tuple[str, str], example: str) -> str:
     if not url:
         return url
-    parts = urlsplit(url)
-    if parts.scheme not in schemes or not parts.hostname or parts.port == 0 or parts.username or parts.query:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in schemes and parts.hostname and parts.port != 0 and not (parts.username or parts.query)
+    except ValueError:
+        usable = False
+    if not usable or " " in url:
         raise ValueError(f"it must be an address such as {example}")
     return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
 

@@ -94,7 +94,9 @@ async def _select(
         "names_entity(entry, ?)": filters.entity.strip().casefold() if filters.entity else None,
     }
     given = {test: value for test, value in tests.items() if value is not None}
-    query = f"SELECT * FROM audit WHERE {' AND '.join(given) or 1} ORDER BY seq {order} LIMIT {limit:d}"
+    # A damaged row matches no filter on its content. It is reported when no such filter is given.
+    guarded = (f"CASE WHEN json_valid(entry) THEN {test} END" if "(entry" in test else test for test in given)
+    query = f"SELECT * FROM audit WHERE {' AND '.join(guarded) or 1} ORDER BY seq {order} LIMIT {limit:d}"
 
     def work(connection: sqlite3.Connection) -> list[Record]:
         connection.create_function("names_entity", 2, _names_entity, deterministic=True)
@@ -104,7 +106,7 @@ async def _select(
 
 
 def _names_entity(text: str, wanted: str) -> bool:
-    if wanted not in text.casefold():
+    if orjson.dumps(wanted).decode() not in text.casefold():
         return False
     stored = orjson.loads(text)
     effects = [[effect.get(key) for key in ("entity_id", "name", "via")] for effect in stored.get("effects", ())]

@@ -17,7 +17,6 @@ from ambient_bridge.cli import context, output
 from ambient_bridge.cli.invocation import Exit
 from ambient_bridge.cli.private_file import create_private
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.periods import parse_duration, parse_moment
 
 app = App(name="audit", help="Read, export and verify the audit log.")
@@ -30,7 +29,7 @@ class Narrowing:
     """A token's or connection's name, or stdio or cli."""
     entity: str | None = None
     """An entity's ID or name."""
-    decision: Decision | None = None
+    decision: Literal["allow", "deny", "confirm_required"] | None = None
     event: tuple[Event, ...] = ()
     op_id: str | None = None
     trace: str | None = None
@@ -134,9 +133,10 @@ def _show(found: chain.Verification, expected: bool) -> None:
     pruned = f" Retention removed the first {_rows(found.pruned)}." if found.pruned else ""
     output.line(f"The chain is whole: {_rows(found.rows)}.{pruned}{' It holds the expected hash.' * expected}")
     output.line(f"Head: row {found.head.seq}, {found.head.hash}")
-    output.note(
+    output.prose(
         "Whoever can write the file can cut off or rewrite its newest rows unseen. To catch that, keep this hash "
-        "somewhere else and pass it to --expect next time."
+        "somewhere else and pass it to --expect next time.",
+        stderr=True,
     )
 
 

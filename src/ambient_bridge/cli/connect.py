@@ -55,7 +55,7 @@ def _preparations(name: str, recipe: Recipe, settings: Settings) -> list[str]:
     steps = []
     if _SOME_HOST in recipe.snippet:
         steps.append(
-            f"{name} calls from the internet. Put a tunnel or an HTTPS reverse proxy in front of port "
+            f"This client calls from the internet. Put a tunnel or an HTTPS reverse proxy in front of port "
             f"{settings.mcp_port}, and set PUBLIC_URL to its https:// address (see docs/chatgpt.md)."
         )
     if recipe.hosted:

@@ -1,5 +1,6 @@
 """`demo`: the bridge on the embedded home. It reads no settings file, and its data goes when it stops."""
 
+import asyncio
 import shlex
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +14,7 @@ from ambient_bridge.cli.invocation import invocation
 from ambient_bridge.cli.private_file import write_env_file
 from ambient_bridge.cli.serve import mode_in_words, policy_in_words, stdio_caller
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.caller import Scope
+from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.logs import configure_logging
 from ambient_bridge.settings import from_environment, settings_from
 
@@ -21,7 +22,7 @@ from ambient_bridge.settings import from_environment, settings_from
 _TAKEN_FROM_ENVIRONMENT = ("mcp_", "public_url", "trusted_proxies", "oauth_", "log_level")
 
 
-async def demo(*, stdio: bool = False, scope: Scope | None = None, policy: Path | None = None) -> None:
+def demo(*, stdio: bool = False, scope: Scope | None = None, policy: Path | None = None) -> None:
     """Run the bridge on an embedded home, with control on. It never touches your own hub or data.
 
     Parameters
@@ -36,6 +37,10 @@ async def demo(*, stdio: bool = False, scope: Scope | None = None, policy: Path 
     caller = stdio_caller(stdio, scope)
     if invocation.get().env_file:
         raise InvalidArgument("The demo reads no settings file.", "Leave out --env-file. MCP_PORT picks its port.")
+    asyncio.run(_run(caller, policy))
+
+
+async def _run(caller: Caller | None, policy: Path | None) -> None:
     from ambient_bridge import app
     from ambient_bridge.demo.hub import demo_hub
 

@@ -65,13 +65,18 @@ def line(*parts: Cell) -> None:
     console().print(Text.assemble(*map(styled, parts)), soft_wrap=True)
 
 
+def prose(*parts: Cell, stderr: bool = False) -> None:
+    """Wrapped at the terminal's width."""
+    console(stderr=stderr).print(Text.assemble(*map(styled, parts)))
+
+
 def note(text: str, style: str = "") -> None:
     """On stderr: for the person, and no part of the result."""
     console(stderr=True).print(styled(text, style), soft_wrap=True)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """Columns that are blank in every row are left out. On a narrow terminal the last column gives way first."""
+    """Columns that are blank in every row are left out."""
     cells = [[styled(cell) for cell in row] for row in rows]
     kept = [at for at in range(len(headings)) if any(row[at] for row in cells)]
     grid = Table(box=None, pad_edge=False, show_header=any(headings), header_style="bold")

@@ -26,15 +26,15 @@ def exit_code(report: OperationReport | Listed) -> Exit:
 
 def show(report: OperationReport | Listed) -> None:
     failure = report.message if isinstance(report, Listed) else None
-    output.line(output.styled(legible(report.summary or failure or ""), "bold"))
+    output.prose(output.styled(legible(report.summary or failure or ""), "bold"))
     show_effects(report)
     for call in report.calls or ():
         data = " ".join(f"{key}={value}" for key, value in call.data.items())
         output.line(f"Would call {call.service} {call.entity_id or ''} {data}".rstrip())
     if report.status is Status.PENDING and (approval := report.approval):
-        output.line(f"To approve: {command('approvals', 'approve', approval.id)}")
+        output.line(f"The owner approves with: {command('approvals', 'approve', approval.id)}")
         if approval.url:
-            output.line(f"Or open:    {approval.url}")
+            output.line(f"Or in the console: {approval.url}")
     if report.op_id and report.status is not Status.DRY_RUN:
         output.line(output.styled(f"op_id {report.op_id}", "dim"))
 
@@ -42,7 +42,7 @@ def show(report: OperationReport | Listed) -> None:
 def show_effects(report: OperationReport | Listed) -> None:
     output.table(("Entity", "Action", "Result", "Why"), map(_row, report.effects or ()))
     for note in report.notes or ():
-        output.line(legible(note))
+        output.prose(legible(note))
 
 
 def _row(effect: EffectReport) -> tuple[output.Cell, ...]:

@@ -12,7 +12,7 @@ from ambient_bridge.policy.rules import Policy
 from ambient_bridge.settings import DEFAULT_ENV_FILE, Settings, misspelt
 
 
-async def serve(*, stdio: bool = False, scope: Scope | None = None) -> None:
+def serve(*, stdio: bool = False, scope: Scope | None = None) -> None:
     """Run the bridge: MCP, the console and OAuth on one port.
 
     Parameters
@@ -23,7 +23,10 @@ async def serve(*, stdio: bool = False, scope: Scope | None = None) -> None:
         What the stdio client may ask for. Without it, control.
     """
     caller = stdio_caller(stdio, scope)
-    settings = context.settings(serving=True)
+    asyncio.run(_serve(context.settings(serving=True), caller))
+
+
+async def _serve(settings: Settings, caller: Caller | None) -> None:
     async with open_bridge(settings) as bridge:
         from ambient_bridge import app
 
@@ -44,6 +47,7 @@ async def serve(*, stdio: bool = False, scope: Scope | None = None) -> None:
 
 
 def stdio_caller(stdio: bool, scope: Scope | None) -> Caller | None:
+    """Call it outside the event loop, whose tasks change only a copy of the context."""
     if not stdio:
         if scope:
             raise InvalidArgument("--scope goes with --stdio.", "Over HTTP each token has a scope of its own.")

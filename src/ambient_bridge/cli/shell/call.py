@@ -99,7 +99,7 @@ def _print_indented(data: Data) -> None:
 
 
 def _show_arguments(tool: Data) -> None:
-    output.line(output.styled(tool["name"], "bold"), f": {tool['description']}")
+    output.prose(output.styled(tool["name"], "bold"), f": {tool['description']}")
     output.line()
     required = tool["inputSchema"].get("required", ())
     output.table(
