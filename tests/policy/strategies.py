@@ -23,7 +23,7 @@ def some(values, most=3):
 
 _THINGS = {
     "kinds": some(KINDS, 6),
-    "entities": some(IDS, 6),
+    "entities": some(IDS, 6) | some(sorted({*IDS} - {*DEVICES})),
     "areas": some(sorted(HOME.areas)),
     "floors": some(sorted(HOME.floors)),
     "labels": some(sorted(HOME.labels)),
@@ -39,7 +39,8 @@ _DEEDS = _THINGS | {
 
 def _keys(choices, least=0):
     """Few keys a rule, or hardly any rule would match."""
-    chosen = st.lists(st.sampled_from(sorted(choices)), min_size=least, max_size=2, unique=True)
+    likely = [*sorted(choices), *sorted(choices.keys() & {"actions", "entities"}) * 2]
+    chosen = st.lists(st.sampled_from(likely), min_size=least, max_size=2)
     return chosen.flatmap(lambda keys: st.fixed_dictionaries({key: choices[key] for key in keys}))
 
 

@@ -5,13 +5,21 @@ Cedar has two answers, so it is asked twice: whether it may be done at all, and 
 
 import json
 from collections import Counter
+from datetime import UTC, datetime
+from random import Random
 
 import cedarpy
+import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ambient_bridge.home.effects import Decision
-from tests.policy.strategies import HOME, policies, questions
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.caller import Caller, Scope
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.effects import Decision, Effect
+from ambient_bridge.policy.decide import decide
+from tests.policy.house import bound
+from tests.policy.strategies import ACTIONS, CLIENTS, DEVICES, HOME, SERVICES, policies
 
 GUARDED = 'resource.kind == "lock" || resource.kind == "gate"'
 STAND_IN = '(resource.kind == "gate" && resource.domain != "cover" && context.action != "delete")'
@@ -95,28 +103,47 @@ def translate(policy):
     )
 
 
-def cedar(policy, question):
-    more = question.more
-    context = {"action": question.action, "client": question.client, "hour": question.hour, "scope": question.scope}
-    context |= {"words": [question.action, *more.get("same_as", ())], "implies": more.get("implies", [])}
-    context |= {"service": more.get("service") or "", **more.get("values", {})}
-    request = {"principal": 'Client::"any"', "action": 'Action::"any"', "resource": f'Thing::"{question.entity}"'}
-    requests = [request | {"context": context | {"unasked": unasked}} for unasked in (False, True)]
-    at_all, unasked = cedarpy.is_authorized_batch(requests, translate(policy), list(entities()))
-    assert not at_all.diagnostics.errors + unasked.diagnostics.errors
-    return Decision.ALLOW if unasked.allowed else Decision.CONFIRM if at_all.allowed else Decision.DENY
+def requests(effect, caller, now):
+    change = effect.change
+    context = {"action": change.action, "client": caller.name, "hour": now.hour, "scope": caller.scope}
+    context |= {"words": [change.action, *change.same_as], "implies": list(change.implies)}
+    context |= {"service": effect.service or "", **change.values}
+    request = {"principal": 'Client::"any"', "action": 'Action::"any"', "resource": f'Thing::"{effect.entity.id}"'}
+    return [request | {"context": context | {"unasked": unasked}} for unasked in (False, True)]
+
+
+def cedar(policy, questions):
+    asked = [request for question in questions for request in requests(*question)]
+    answers = cedarpy.is_authorized_batch(asked, translate(policy), list(entities()))
+    assert not [error for answer in answers for error in answer.diagnostics.errors]
+    return [
+        Decision.ALLOW if unasked.allowed else Decision.CONFIRM if at_all.allowed else Decision.DENY
+        for at_all, unasked in zip(answers[::2], answers[1::2], strict=True)
+    ]
+
+
+def question(entity_id, random):
+    def perhaps_a_word():
+        return frozenset(map(Action, random.sample(ACTIONS[:-1], random.randint(0, 1))))
+
+    values = random.choice([{}, {"value": random.randint(-1, 11)}])
+    change = Change(Action(random.choice(ACTIONS)), values, perhaps_a_word(), perhaps_a_word())
+    effect = Effect(HOME.entities[entity_id], change, service=random.choice([None] * 6 + SERVICES))
+    caller = Caller("id", random.choice(CLIENTS), random.choices(list(Scope), [1, 4, 8])[0])
+    return effect, caller, datetime(2026, 6, 1, random.randrange(24), tzinfo=UTC)
 
 
 def test_the_engine_agrees_with_cedar_on_random_policies():
-    answers = Counter()
+    seen = Counter()
 
-    @settings(max_examples=250)
-    @given(policies(["allow", "deny", "confirm", "limit"]), st.lists(questions(), min_size=5, max_size=5))
-    def agree(policy, asked):
-        for question in asked:
-            answer = question.put_to(policy)
-            assert answer is cedar(policy, question)
-            answers[answer] += 1
+    @settings(max_examples=200)
+    @given(policies(["allow", "deny", "confirm", "limit"]), st.integers())
+    def agree(policy, seed):
+        random, rules = Random(seed), bound(tomli_w.dumps(policy), HOME)
+        questions = [question(id, random) for id in DEVICES * 2]
+        answers = [decide(rules, *asked, read_only=False).decision for asked in questions]
+        assert answers == cedar(policy, questions)
+        seen.update(answers)
 
     agree()
-    assert min(answers[decision] for decision in Decision) >= 30, answers
+    assert min(seen[decision] for decision in Decision) >= 200, seen

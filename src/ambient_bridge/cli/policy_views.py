@@ -13,6 +13,7 @@ from ambient_bridge.control.replay import Replayed
 from ambient_bridge.control.reports import owner_report
 from ambient_bridge.control.routes import UNSEEN, Route, Routes
 from ambient_bridge.control.survey import Survey
+from ambient_bridge.home.effects import Decision
 from ambient_bridge.policy.rules import Policy
 from ambient_bridge.policy.wording import describe_rule
 
@@ -72,7 +73,7 @@ def routed(found: Routes, survey: Survey, *, read_only: bool) -> None:
         device = ways[0].device
         detail = "" if device is UNSEEN else f"  {device.id}, {survey.home.kind_of(device)}"
         output.line(output.styled(device.name, "bold"), output.styled(detail, "dim"))
-        output.table(("",) * 5, _route_rows(ways))
+        _show_ways(ways)
         output.line()
     words = Counter(map(_word, found.routes))
     tally = ", ".join(f"{count} {word}" for word, count in sorted(words.items()))
@@ -102,13 +103,15 @@ def _caveats(survey: Survey, read_only: bool) -> Iterator[str]:
         yield "READ_ONLY is on, so every write is refused for now. This is what the rules say with it off."
 
 
-def _route_rows(ways: Sequence[Route]) -> Iterator[tuple[output.Cell, ...]]:
-    """Actions that go the same way to the same verdict share a row."""
+def _show_ways(ways: Sequence[Route]) -> None:
+    """Actions that go the same way to the same verdict share a line. A table would break long IDs in two."""
     rows: dict[tuple[str, str, str], dict[str, None]] = {}
     for route in ways:
         why = "; ".join(route.rules) or route.reason or ""
         rows.setdefault((_word(route), " → ".join([route.entry, *route.via]), why), {})[route.action] = None
-    return ((" ", output.verdict(word), ", ".join(actions), way, why) for (word, way, why), actions in rows.items())
+    for (word, way, why), actions in rows.items():
+        request = f"{'':{len(Decision.CONFIRM) - len(word)}}  {', '.join(actions)} {way}"
+        output.line("  ", output.verdict(word), request, output.styled(f"  ({why})" if why else "", "dim"))
 
 
 def _word(route: Route) -> str:
