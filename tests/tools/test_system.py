@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from ambient_bridge.demo import commands
 from tests.tools.test_entities import waiting
 
 CONNECTED = {"connected": True, "reachable": True, "authenticated": True}
@@ -143,3 +144,15 @@ async def test_permissions_describe_the_rules_without_naming_anything_hidden(con
     assert (await (await connect(assistant.bridge, scope="read")).call("ha_get_permissions"))["allowed"] == []
     reading = await connect(still_hub, read_only=True, folder=tmp_path / "reading")
     assert (await reading.call("ha_get_permissions")).items() >= {"mode": "read_only", "allowed": []}.items()
+
+
+async def test_a_hub_that_lacks_one_command_loses_only_that_part_and_says_so(connect, demo, monkeypatch):
+    def without_repairs(house, message, answer=commands.answer):
+        return answer(house, message | {"type": message["type"].replace("repairs/", "absent/")})
+
+    monkeypatch.setattr(commands, "answer", without_repairs)
+    assistant = await connect(demo)
+    diagnosis, health = await assistant.call("ha_diagnose_home"), await assistant.call("ha_get_system_health")
+    gap = "Repairs: This Home Assistant lacks the command repairs/list_issues."
+    assert diagnosis["not_checked"] == health["not_checked"] == [gap]
+    assert of_type(diagnosis, "leak") and health["integrations"]["loaded"]

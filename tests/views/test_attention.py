@@ -137,3 +137,10 @@ def test_only_a_percentage_or_a_flag_is_a_low_battery():
         ("sensor.at", 20),
     ]
     assert ([row["entity_id"] for row in answer["low_flags"]], answer["not_reporting"]) == (["binary_sensor.flag"], 1)
+
+
+def test_a_group_is_judged_itself_only_when_none_of_its_members_is():
+    group = thing("binary_sensor.doors", "on", device_class="door", members=("binary_sensor.a",))
+    for device_class, named in (("door", "binary_sensor.a"), (None, "binary_sensor.doors")):
+        home = home_of(group, thing("binary_sensor.a", "on", device_class=device_class))
+        assert [concern.entity_id for concern in security(home).not_closed] == [named]

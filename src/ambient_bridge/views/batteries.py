@@ -52,8 +52,8 @@ def drained(home: VisibleHome, tolerance: Tolerance, within: set[str] | None = N
     raised = (flag for flag in each(home, flags) if flag.state == "on")
     silent = (sensors & home.whole.unavailable) | (flags & home.whole.unavailable)
     return Drained(
-        levels=sorted(singly(home, filter(tolerance.minds, percents)), key=lambda entity: low[entity.state]),
-        flags=singly(home, filter(tolerance.minds, raised)),
+        levels=sorted(singly(filter(tolerance.minds, percents)), key=lambda entity: low[entity.state]),
+        flags=singly(filter(tolerance.minds, raised)),
         not_reporting=sum(map(tolerance.minds, each(home, silent))),
     )
 

@@ -81,7 +81,7 @@ def _alarming(home: VisibleHome) -> Iterator[Finding]:
 
 
 def _reporting(home: VisibleHome, ids: set[str], state: str) -> list[Entity]:
-    return singly(home, (entity for entity in each(home, ids) if entity.state == state))
+    return singly(entity for entity in each(home, ids) if entity.state == state)
 
 
 def _open(home: VisibleHome) -> Iterator[Finding]:

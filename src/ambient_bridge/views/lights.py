@@ -4,7 +4,7 @@ from ambient_bridge.contract.answers import Answer, Page, Paged
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.views.entity import brightness_percent
-from ambient_bridge.views.selection import each, narrowed
+from ambient_bridge.views.selection import each, narrowed, singly
 
 
 class LightRow(Answer):
@@ -21,9 +21,7 @@ class LightsOn(Page):
 
 
 def lit(home: VisibleHome, lights: set[str]) -> list[Entity]:
-    """A group counts only where none of its members is among `lights`."""
-    on = sorted(light.id for light in each(home, lights) if light.state == "on")
-    return [light for light in each(home, on) if lights.isdisjoint(light.members)]
+    return singly(light for light in each(home, lights) if light.state == "on")
 
 
 def lights_on(home: VisibleHome, within: set[str] | None, asked: Paged) -> LightsOn:

@@ -1,10 +1,12 @@
 """Recognise free text from the hub, such as a log line, that speaks of something hidden."""
 
-import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
+from ambient_bridge.home.home import Home
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.views.words import words_of
 
 # It is named after the home, most often "Home", which says nothing about anyone.
 _HOME_ZONE = "zone.home"
@@ -15,29 +17,34 @@ def hidden_detector(home: VisibleHome) -> Callable[[str], bool]:
 
     A name of one word counts only in its own letter case: a zone called Work is not in "does not work".
     """
-    places = {name for area in home.whole.areas.values() for name in area.names}
-    names = {name: fold(name) for name in _hidden_names(home)}
-    names = {name: bare for name, bare in names.items() if bare and bare not in places and not home.ids("name", bare)}
-    words = {name for name, bare in names.items() if " " not in bare}
-    phrases = {bare for bare in names.values() if " " in bare} | set(map(fold, home.hidden))
+    return _detector(home.whole, home.whole.shape, frozenset(home.hidden))
+
+
+@lru_cache(maxsize=4)
+def _detector(whole: Home, shape: int, hidden: frozenset[str]) -> Callable[[str], bool]:
+    phrases: dict[tuple[str, ...], set[str]] = {}
+    for name in (*hidden, *_telling_names(VisibleHome(whole, hidden))):
+        phrases.setdefault(tuple(words_of(name)), set()).add(name)
+    lengths = set(map(len, phrases)) - {0}
 
     def mentions(text: str) -> bool:
-        return _holds_any(text, words) or _holds_any(fold(text), phrases)
+        words = tuple(words_of(text))
+        runs = (words[start : start + length] for length in lengths for start in range(len(words) - length + 1))
+        return any(len(run) > 1 or any(name in text for name in phrases[run]) for run in runs if run in phrases)
 
     return mentions
 
 
-def _holds_any(text: str, names: set[str]) -> bool:
-    return any(re.search(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])", text) for name in names if name in text)
-
-
-def _hidden_names(home: VisibleHome) -> Iterator[str]:
+def _telling_names(home: VisibleHome) -> Iterator[str]:
+    """Those that no area and nothing visible has too."""
     whole = home.whole
+    places = {name for area in whole.areas.values() for name in area.names}
     for id in home.hidden:
         if id == _HOME_ZONE or not (entity := whole.entities.get(id) or whole.disabled.get(id)):
             continue
-        yield from (entity.name, *entity.aliases)
+        names = [entity.name, *entity.aliases]
         if "_" in (object_id := id.partition(".")[2]):
-            yield object_id
-        if (device := whole.devices.get(entity.device_id or "")) and not home.ids("device", device.id):
-            yield device.name
+            names.append(object_id)
+        if (device := whole.devices.get(entity.device_id or "")) and whole.ids("device", device.id) <= home.hidden:
+            names.append(device.name)
+        yield from (name for name in names if fold(name) not in places and whole.ids("name", fold(name)) <= home.hidden)

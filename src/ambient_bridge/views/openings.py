@@ -69,7 +69,7 @@ def opening_state(entity: Entity) -> str:
 
 def all_openings(home: VisibleHome, within: set[str] | None = None) -> list[Entity]:
     ids = narrowed(of_classes(home, "binary_sensor", *OpeningType) | home.ids("domain", "cover"), within)
-    return singly(home, filter(opening_type, each(home, ids)))
+    return singly(filter(opening_type, each(home, ids)))
 
 
 def is_open(home: VisibleHome, opening: Entity) -> bool:

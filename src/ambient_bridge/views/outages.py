@@ -51,7 +51,7 @@ def silent(home: VisibleHome, tolerance: Tolerance, state: str, within: set[str]
     """The entities that are `unavailable`, or those that are `unknown` and should not be."""
     ids = narrowed(home.whole.unavailable.difference(home.hidden), within)
     found = (e for e in each(home, ids) if e.state == state and (state == UNAVAILABLE or e.domain not in _STATELESS))
-    return singly(home, filter(tolerance.minds, found) if tolerance.ignored else found)
+    return singly(filter(tolerance.minds, found) if tolerance.ignored else found)
 
 
 def by_device(home: VisibleHome, entities: Iterable[Entity]) -> list[Outage]:

@@ -34,7 +34,7 @@ def lock_state(lock: Entity) -> str:
 
 
 def all_locks(home: VisibleHome) -> list[Entity]:
-    return singly(home, each(home, home.ids("domain", "lock") | of_classes(home, "binary_sensor", "lock")))
+    return singly(each(home, home.ids("domain", "lock") | of_classes(home, "binary_sensor", "lock")))
 
 
 def security(home: VisibleHome) -> Security | None:
@@ -76,5 +76,5 @@ def _is_armed(alarm: Entity) -> bool:
 
 def _unjudged_covers(home: VisibleHome) -> list[Entity]:
     """Covers that are not closed, and of which the hub does not say whether they are a blind or a way in."""
-    covers = singly(home, each(home, home.ids("domain", "cover")))
+    covers = singly(each(home, home.ids("domain", "cover")))
     return [cover for cover in covers if cover.state != "closed" and not (cover.device_class or opening_type(cover))]

@@ -1,7 +1,6 @@
 """Pick entities by domain, kind, place, label and state. Filters compose, and each works from an index."""
 
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
 
 from ambient_bridge.errors import Ambiguous, InvalidArgument, NotFound
 from ambient_bridge.home.entity import Entity
@@ -54,9 +53,11 @@ def of_classes(home: VisibleHome, domain: str, *device_classes: str) -> set[str]
     return found
 
 
-def singly(home: VisibleHome, entities: Iterable[Entity]) -> list[Entity]:
-    """In the order of their IDs, without the groups whose members speak for themselves."""
-    return sorted((e for e in entities if not (e.members and e.is_group and home.members(e))), key=attrgetter("id"))
+def singly(entities: Iterable[Entity]) -> list[Entity]:
+    """In the order of their IDs, and without a group that has a member among them: that would count twice."""
+    by_id = {entity.id: entity for entity in entities}
+    ordered = map(by_id.__getitem__, sorted(by_id))
+    return [e for e in ordered if not (e.members and e.is_group and by_id.keys() & set(e.members) - {e.id})]
 
 
 def each(home: VisibleHome, ids: Iterable[str]) -> Iterator[Entity]:
