@@ -71,4 +71,4 @@ class Tokens:
         return await self._database.write(revoke)
 
     async def verify(self, secret: str) -> CallerRecord | None:
-        return await self._database.read(lambda connection: holder_of(connection, secret))
+        return self._database.glance(lambda connection: holder_of(connection, secret))

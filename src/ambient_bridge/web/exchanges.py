@@ -40,7 +40,7 @@ class Exchanges:
         exchange = _Exchange(scope["caller"].id, secret, is_stream)
 
         async def send_while_entitled(message: Message) -> None:
-            if is_stream and not await self._is_entitled(exchange):
+            if is_stream and not self._is_entitled(exchange):
                 exchange.cancel.cancel()
                 return
             await send(message)
@@ -65,8 +65,8 @@ class Exchanges:
         """Another process may revoke, and time passes unannounced, so a silent stream is looked at in turn."""
         while True:
             await asyncio.sleep(_CHECK_SECONDS)
-            for exchange in list(self._open):
-                if not await self._is_entitled(exchange):
+            for exchange in self._open:
+                if not self._is_entitled(exchange):
                     exchange.cancel.cancel()
 
     def stop(self, grace_seconds: float) -> None:
@@ -75,12 +75,12 @@ class Exchanges:
         for exchange in self._open:
             exchange.cancel.deadline = anyio.current_time() + (0 if exchange.is_stream else grace_seconds)
 
-    async def _is_entitled(self, exchange: _Exchange) -> bool:
+    def _is_entitled(self, exchange: _Exchange) -> bool:
         with suppress(StorageError):
             if exchange.is_stream:
-                return await self._database.read(lambda connection: holder_of(connection, exchange.secret)) is not None
+                return self._database.glance(lambda connection: holder_of(connection, exchange.secret)) is not None
             # A call that began in the last moment of an access token's hour still gets its answer.
-            return await self._database.read(lambda connection: is_active(connection, exchange.caller_id))
+            return self._database.glance(lambda connection: is_active(connection, exchange.caller_id))
         return False
 
     def _parting(self) -> Response:
