@@ -98,6 +98,23 @@ async def test_a_non_admin_token_is_learnt_once_and_provokes_no_request(hub, rel
     assert await link.query("get_services")
 
 
+async def test_reading_the_present_costs_the_hub_nothing(hub, relay, connect, monkeypatch):
+    monkeypatch.setattr("ambient_bridge.hub.client.HEARTBEAT_SECONDS", 3600)
+    wire, heard = await relay(hub), []
+    assistant = await connect(wire)
+    await assistant.call("ha_get_entity", **LIGHT)  # the first reads the automations, for its verdicts
+    wire.rewrite = lambda chunk: heard.append(chunk) or chunk
+
+    for tool, arguments in (
+        ("ha_get_entity", LIGHT),
+        ("ha_search_entities", {"query": "lamp"}),
+        ("ha_get_home_summary", {}),
+    ):
+        assert not (await assistant.client.call_tool(tool, arguments)).is_error
+
+    assert heard == []
+
+
 async def test_only_reads_pass_the_facade(hub, start_bridge):
     link = (await start_bridge(hub)).hub
 

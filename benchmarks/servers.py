@@ -1,0 +1,140 @@
+"""The servers under comparison, each on the same hub, and how each is asked the same four things."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.wire import LEGACY, MODERN, Wire
+from tests.realhub.install import CACHE, COMMAND, free_port
+
+HA_MCP = "8.7.0"
+BIN = Path(sys.executable).parent
+QUERY = "bedroom temperature"
+POLICY = (Path(__file__).parent.parent / "policies" / "everyday.toml").read_text(encoding="utf-8")
+
+
+@dataclass
+class Contender:
+    name: str
+    url: str
+    token: str
+    version: str
+    calls: dict
+    """By task: a function from `on` or `off` to a tool and its arguments."""
+    pid: int | None = None
+
+    def wire(self):
+        return Wire(self.url, self.token, self.version)
+
+    def megabytes(self):
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.split("VmRSS:")[1].split()[0]) / 1024
+
+
+@contextmanager
+def _running(command, folder, port, **settings):
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), **settings}
+    with (folder / f"{port}.log").open("w+") as log:
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+        try:
+            while not _listens(port):
+                if process.poll() is not None:
+                    raise RuntimeError(f"{command[0]} ended:\n{Path(log.name).read_text()[-2000:]}")
+                time.sleep(0.05)
+            yield process
+        finally:
+            process.kill()
+            process.wait()
+
+
+def _listens(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
+
+
+@contextmanager
+def bridge(hub, folder):
+    """The shipped everyday policy, with only its rate limit lifted. Yields it in both protocol eras."""
+    port = free_port()
+    rules = [line for line in POLICY.splitlines() if not line.startswith("max_writes_per_minute")]
+    (folder / "policy.toml").write_text("\n".join(["max_writes_per_minute = 10000", *rules]), encoding="utf-8")
+    settings = {
+        "HOME_ASSISTANT_URL": hub.url,
+        "HOME_ASSISTANT_TOKEN": hub.admin_token,
+        "READ_ONLY": "false",
+        "POLICY_FILE": "policy.toml",
+        "DATA_DIR": str(folder / "data"),
+        "MCP_PORT": str(port),
+    }
+    create = [BIN / "ambient-bridge", "token", "create", "benchmark", "--control", "-o", "json"]
+    token = json.loads(subprocess.run(create, cwd=folder, env=settings, capture_output=True, check=True).stdout)[
+        "token"
+    ]
+    calls = {
+        "entity": lambda _: ("ha_get_entity", {"entity_id": "sensor.bedroom_temperature"}),
+        "search": lambda _: ("ha_search_entities", {"query": QUERY}),
+        "summary": lambda _: ("ha_get_home_summary", {}),
+        "switch": lambda state: ("ha_control", {"action": f"turn_{state}", "targets": ["light.study"]}),
+    }
+    with _running([BIN / "ambient-bridge", "serve"], folder, port, **settings) as process:
+        url = f"http://127.0.0.1:{port}/mcp"
+        yield [
+            Contender(name, url, token, version, calls, process.pid)
+            for name, version in (("Ambient Bridge", MODERN), ("Ambient Bridge, legacy", LEGACY))
+        ]
+
+
+@contextmanager
+def ha_mcp(hub, folder):
+    environment = CACHE.parent / f"ha-mcp-{HA_MCP}"
+    if not (environment / "bin" / "ha-mcp-web").exists():
+        subprocess.run([BIN / "uv", "venv", "--quiet", "--clear", "--python", COMMAND[0], environment], check=True)
+        install = ["pip", "install", "--quiet", "--compile-bytecode", "--python", environment, f"ha-mcp=={HA_MCP}"]
+        subprocess.run([BIN / "uv", *install], check=True)
+    port = free_port()
+    settings = {
+        "HOMEASSISTANT_URL": hub.url,
+        "HOMEASSISTANT_TOKEN": hub.admin_token,
+        "MCP_HOST": "127.0.0.1",
+        "MCP_PORT": str(port),
+        "HA_MCP_DISABLE_UPDATE_CHECK": "1",
+        "FASTMCP_CHECK_FOR_UPDATES": "off",
+    }
+    light = {"domain": "light", "entity_id": "light.study"}
+    calls = {
+        "entity": lambda _: ("ha_get_state", {"entity_id": "sensor.bedroom_temperature"}),
+        "search": lambda _: ("ha_search", {"query": QUERY, "exact_match": False}),
+        "summary": lambda _: ("ha_get_overview", {}),
+        "switch": lambda state: ("ha_call_service", light | {"service": f"turn_{state}"}),
+    }
+    with _running([environment / "bin" / "ha-mcp-web"], folder, port, **settings) as process:
+        yield [Contender("ha-mcp", f"http://127.0.0.1:{port}/mcp", "unused", MODERN, calls, process.pid)]
+
+
+@contextmanager
+def builtin(hub, _):
+    """It has one read, of everything exposed, and does not verify a switch."""
+    contender = Contender("Home Assistant's own", f"{hub.url}/api/mcp", hub.admin_token, LEGACY, {})
+    names = {
+        tool["name"].rpartition("__")[2]: tool["name"] for tool in contender.wire().request("tools/list", {})["tools"]
+    }
+    contender.calls = {
+        "summary": lambda _: (names["GetLiveContext"], {}),
+        "switch": lambda state: (names[f"HassTurn{state.title()}"], {"name": "台灯"}),
+    }
+    yield [contender]
+
+
+@contextmanager
+def floor(_, folder):
+    port = free_port()
+    with _running([sys.executable, Path(__file__).with_name("floor.py"), str(port)], folder, port) as process:
+        calls = {"entity": lambda _: ("nothing", {})}
+        yield [Contender("Floor", f"http://127.0.0.1:{port}/mcp", "unused", MODERN, calls, process.pid)]
