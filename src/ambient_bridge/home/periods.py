@@ -65,9 +65,9 @@ def named_period(text: str, now: float, zone: tzinfo) -> Period | None:
 
 
 def parse_duration(text: str) -> float:
-    """The seconds in `90m`, `1h30m` or `2 days`."""
+    """The seconds in `90m`, `1h30m` or `2 days`. A month is 30 days, and a year 365."""
     terse = re.sub(r"^(?:last|past|next)|[\s_]", "", text.strip().lower())
-    terse = _SPELLED.sub(lambda unit: unit[unit.lastindex or 0], terse)
+    terse = _SPELLED.sub(lambda unit: unit[unit.lastindex or 0], re.sub("mo(nths?)?", "mm", terse))
     try:
         seconds: float = durationpy.from_str(f"1{terse}" if terse in ("h", "d") else terse).total_seconds()
     except durationpy.DurationError:

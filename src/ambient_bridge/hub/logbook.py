@@ -9,6 +9,7 @@ from ambient_bridge.home.periods import Period
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.recorder import ask_recorder
 from ambient_bridge.hub.states import shown_state, text_or_none
+from ambient_bridge.redaction import redact
 
 _ROUTINE_EVENTS = ("automation_triggered", "script_started")
 # What follows these words is a zone, a topic, a sentence or an ID: more than a caller may learn.
@@ -83,7 +84,9 @@ def _entry(hub: Hub, row: dict[str, Any]) -> Entry:
 
 
 def _message(row: dict[str, Any]) -> str | None:
-    return "triggered" if "source" in row else text_or_none(row.get("message"))
+    if "source" in row:
+        return "triggered"
+    return str(redact(str(row["message"]))) if row.get("message") else None
 
 
 def _link(row: dict[str, Any]) -> Link:

@@ -90,6 +90,8 @@ def _kind(path: str, defined: dict[str, Any]) -> str:
         return "condition"
     if isinstance(condition := defined.get("condition"), str):
         return "template condition" if "{" in condition else f"{condition} condition"
+    if shorthand := defined.keys() & {"and", "or", "not"}:
+        return f"{shorthand.pop()} condition"
     if "device_id" in defined and "domain" in defined:
         return f"{defined['domain']}.{defined.get('type', 'device_action')}"
     if _ID.fullmatch(service := str(defined.get("action") or defined.get("service"))):
@@ -116,7 +118,8 @@ def _result(result: dict[str, Any]) -> str | None:
         return f"{result['delay']:g} s" + ("" if result.get("done") else ", not over")
     if "wait" in result:
         done = result["wait"].get("completed") or result["wait"].get("trigger")
-        return "timed out" if result.get("timeout") else "done" if done else "not over"
+        late = not done and (result.get("timeout") or result["wait"].get("remaining") == 0)
+        return "timed out" if late else "done" if done else "not over"
     if "stop" in result:
         return "stopped with an error" if result.get("error") else "stopped"
     return {True: "true", False: "false"}.get(result["result"]) if isinstance(result.get("result"), bool) else None

@@ -23,6 +23,11 @@ class Run:
     trigger: str | None
     last_step: str | None
 
+    @property
+    def acted(self) -> bool:
+        """It got past its conditions and its mode."""
+        return self.outcome not in ("failed_conditions", "failed_single", "failed_max_runs")
+
 
 @dataclass(frozen=True, slots=True)
 class Trace:

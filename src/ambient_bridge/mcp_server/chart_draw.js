@@ -80,7 +80,12 @@ function frame(chart, words, height, labels) {
   const left = Math.max(...texts.map((text) => text.getComputedTextLength())) + 8;
   for (const text of texts) text.setAttribute("x", left - 8);
   const x = (at) => left + ((at - chart.start) / (chart.end - chart.start || 1)) * (width - left - 2);
-  for (const [at, label] of timeTicks(chart, words, Math.max((width - left) / 56, 2))) {
+  for (const [tick, label] of timeTicks(chart, words, Math.max((width - left) / 56, 2))) {
+    // A date goes under the middle of its day's bar.
+    const bar = chart.form === "bars" && chart.points.find(([start]) => start === tick);
+    const daily = chart.form === "bars" && chart.points.some(([start, end]) => end - start > HOUR);
+    if (daily && tick === chart.end) continue;
+    const at = bar && daily ? (bar[0] + bar[1]) / 2 : tick;
     add(svg, "line", { class: "rule", x1: x(at), x2: x(at), y1: height, y2: height + 5 });
     const text = add(svg, "text", { y: height + 17, "text-anchor": "middle" }, label);
     text.setAttribute("x", Math.min(x(at), width - text.getComputedTextLength() / 2));
@@ -215,8 +220,10 @@ function pointAt({ svg, x, width, height }, rows, describe) {
     current = index;
     tip.textContent = describe(rows[index]);
     tip.hidden = false;
-    tip.style.left = `${Math.max(at > width / 2 ? at - tip.offsetWidth - 8 : Math.min(at + 8, width - tip.offsetWidth), 0)}px`;
-    for (const [name, value] of Object.entries({ x1: at, x2: at, visibility: "visible" })) cursor.setAttribute(name, value);
+    const beside = at > width / 2 ? at - tip.offsetWidth - 8 : Math.min(at + 8, width - tip.offsetWidth);
+    tip.style.left = `${Math.max(beside, 0)}px`;
+    cursor.setAttribute("transform", `translate(${at})`);
+    cursor.setAttribute("visibility", "visible");
   };
   plot.tabIndex = 0;
   plot.onpointermove = plot.onpointerdown = (event) => {

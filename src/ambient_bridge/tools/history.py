@@ -18,7 +18,7 @@ async def ha_get_entity_history(call: Call, asked: HistoryArguments) -> History:
 @read_tool("Logbook")
 async def ha_get_logbook(call: Call, asked: LogbookArguments) -> Logbook:
     """What happened, newest first: state changes, automation runs and notes."""
-    return await logbook(call.bridge.hub, await call.home(), asked)
+    return await logbook(call.bridge.hub, await call.home(), call.caller.name, asked)
 
 
 @read_tool("Recent changes")

@@ -59,6 +59,8 @@ async def recent_changes(hub: Hub, home: VisibleHome, arguments: ChangesArgument
     timelines = [(entity, concealed(home, read[entity.id])) for entity in entities]
     changes = [(after, entity, before.state) for entity, line in timelines for before, after in pairwise(line.spells)]
     firsts = [(line.spells[0], entity, None) for entity, line in timelines if line.spells and not line.carried]
+    if arguments.cursor:
+        firsts = []  # the first page has told of them
     if firsts:
         notes.append(f"{len(firsts)} of the entities have no record from before the window. See first_records.")
     shown, page = lookback.page(arguments, sorted(changes, key=_newest_first), "add a domain, a place or a window")

@@ -9,6 +9,7 @@
 | `ranking` | `[name, amount, amount in the previous period]` |
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Literal, TypeAlias
@@ -20,6 +21,7 @@ from ambient_bridge.redaction import Json, redact
 from ambient_bridge.views.past.summary import number
 
 MOST_POINTS = 800
+_FOR_THE_MODEL = re.compile(r" ha_\w+ .*| \(HISTORY_\w+\)")
 
 Chart: TypeAlias = dict[str, Json]
 Form: TypeAlias = Literal["line", "states", "bars", "band", "ranking"]
@@ -46,7 +48,7 @@ def chart(
         "end": round(period.end),
         "points": points,
         "figures": [pair for pair in (figures or {}).items() if pair[1] is not None],
-        "notes": notes,
+        "notes": [_FOR_THE_MODEL.sub("", note) for note in notes],
     }
     return {key: redact(part, items=MOST_POINTS, length=255) for key, part in parts.items()}
 

@@ -16,6 +16,7 @@ from ambient_bridge.views.past.charts import Chart, chart, line_points, state_po
 from ambient_bridge.views.past.lookback import Lookback, PagedWindow
 from ambient_bridge.views.past.summary import Summary, is_measurement, measured, time_in_states
 
+_OPENINGS = ("door", "garage_door", "opening", "window")
 NO_RECORD = "The hub has no record of it in this window: it is too long ago, or the recorder leaves this entity out."
 
 
@@ -91,8 +92,10 @@ def _chart(
     home: VisibleHome, entity: Entity, spells: Sequence[Spell], covered: Period, summary: Summary, notes: list[str]
 ) -> Chart:
     if summary.states:
-        times = {part.state[:40]: spoken(part.seconds) for part in summary.states[:4]}
-        return chart(home.whole, "states", entity.name, covered, state_points(spells), figures=times, notes=notes)
+        words = {"on": "open", "off": "closed"} if entity.device_class in _OPENINGS else {}
+        times = {words.get(part.state, part.state[:40]): spoken(part.seconds) for part in summary.states[:4]}
+        lanes = [(at, words.get(state, state)) for at, state in state_points(spells)]
+        return chart(home.whole, "states", entity.name, covered, lanes, figures=times, notes=notes)
     figures = {"Lowest": summary.min, "Mean": summary.mean, "Highest": summary.max}
     points = line_points(spells)
     return chart(home.whole, "line", entity.name, covered, points, unit=entity.unit, figures=figures, notes=notes)

@@ -13,10 +13,11 @@ from ambient_bridge.home.periods import DAY, Period
 from ambient_bridge.hub.history import SAME_MOMENT
 from ambient_bridge.hub.logbook import Entry, Link, read_logbook
 from ambient_bridge.hub.people import person_of
-from ambient_bridge.hub.traces import read_trace, run_in_context
+from ambient_bridge.hub.traces import list_runs, read_trace, run_in_context
 from ambient_bridge.views.past.inquiry import Evidence, Grade, Incident, Inquiry
 
 _MOST_RUNS, _MOST_CONTEXTS = 10, 200
+_CONTEXT_SECONDS = 5
 _INHERITED = "It asked for something else. The change came just after, and may only have inherited its context."
 
 
@@ -67,8 +68,15 @@ class Links:
         starts = [row for row in await read_logbook(self.inquiry.hub, before, [routine.id]) if row.context_id]
         for start in starts[::-1][:_MOST_RUNS]:
             if start.context_id and await self._is_in(start.context_id):
-                return await self._routine(routine, start.run_id, link.trigger)
-        return await self._routine(routine, None, link.trigger)
+                return await self._routine(routine, start.run_id or await self._run_id(routine), link.trigger)
+        return await self._routine(routine, await self._run_id(routine), link.trigger)
+
+    async def _run_id(self, routine: Entity) -> str | None:
+        """From the traces, where the logbook names no run: older releases do not, and a run may be days long."""
+        hub, at = self.inquiry.hub, self.incident.at
+        runs = await self.inquiry.attempt(list_runs(hub, routine)) or ()
+        under_way = [run for run in runs if run.acted and run.start <= at <= (run.end or at) + _CONTEXT_SECONDS]
+        return under_way[0].id if len(under_way) == 1 else None
 
     async def _routine(self, routine: Entity, run_id: str | None, trigger: str | None) -> list[Evidence]:
         hub, home = self.inquiry.hub, self.inquiry.home

@@ -39,7 +39,7 @@ class Logbook(Page):
     notes: list[str] = Field(default_factory=list)
 
 
-async def logbook(hub: Hub, home: VisibleHome, arguments: LogbookArguments) -> Logbook:
+async def logbook(hub: Hub, home: VisibleHome, client: str, arguments: LogbookArguments) -> Logbook:
     lookback = Lookback.of(arguments, home.whole, hub.settings)
     notes, place = list(lookback.notes), home.place(arguments.area, arguments.floor)
     if arguments.entity_id:
@@ -53,9 +53,14 @@ async def logbook(hub: Hub, home: VisibleHome, arguments: LogbookArguments) -> L
         if place is not None:
             areas = _area_names(home, arguments)
             entries = [entry for entry in entries if entry.entity_id in place or _is_note_on(entry, areas)]
-    shown, page = lookback.page(arguments, list(_visible(home, entries))[::-1], "add an entity, a place or a window")
+    shown, page = lookback.page(
+        arguments, list(_visible(home, client, entries))[::-1], "add an entity, a place or a window"
+    )
     return Logbook(
-        window=Span.of(home.whole, lookback.period), entries=[_row(home, entry) for entry in shown], notes=notes, **page
+        window=Span.of(home.whole, lookback.period),
+        entries=[_row(home, client, entry) for entry in shown],
+        notes=notes,
+        **page,
     )
 
 
@@ -70,13 +75,19 @@ def _is_note_on(entry: Entry, areas: set[str]) -> bool:
     return entry.entity_id is None and entry.name in areas
 
 
-def _visible(home: VisibleHome, entries: Iterable[Entry]) -> Iterator[Entry]:
+def _is_own_note(entry: Entry, client: str) -> bool:
+    """It comes back as it was written. Which of a client's words were withheld would tell it what is hidden."""
+    return entry.domain == "ambient_bridge" and (entry.message or "").startswith(f"note from {client}: ")
+
+
+def _visible(home: VisibleHome, client: str, entries: Iterable[Entry]) -> Iterator[Entry]:
     states: dict[str | None, str] = {}
     speaks_of_hidden = cache(hidden_detector(home))
     for entry in entries:
         if not (home.get(entry.entity_id) if entry.entity_id else entry.domain in _WITHOUT_ENTITY):
             continue
-        if entry.message and not entry.context_id and speaks_of_hidden(f"{entry.name} {entry.message}"):
+        free_text = entry.message and not entry.context_id and not _is_own_note(entry, client)
+        if free_text and speaks_of_hidden(f"{entry.name} {entry.message}"):
             continue
         # A person who goes from one place to another stays `away`, and the move is nobody's business.
         if entry.state is None or entry.state != states.get(entry.entity_id):
@@ -85,14 +96,14 @@ def _visible(home: VisibleHome, entries: Iterable[Entry]) -> Iterator[Entry]:
             states[entry.entity_id] = entry.state
 
 
-def _row(home: VisibleHome, entry: Entry) -> LogbookEntry:
+def _row(home: VisibleHome, client: str, entry: Entry) -> LogbookEntry:
     entity = home.get(entry.entity_id or "")
     return LogbookEntry(
         at=home.whole.stamp(entry.at),
         entity_id=entry.entity_id,
         name=entity.name if entity else home.conceal(entry.name or ""),
         state=home.conceal(entry.state or ""),
-        message=home.conceal(entry.message or ""),
+        message=entry.message if _is_own_note(entry, client) else home.conceal(entry.message or ""),
         by=_by(home, entry.link),
         run_id=entry.run_id,
     )

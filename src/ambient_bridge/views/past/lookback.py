@@ -13,7 +13,7 @@ from ambient_bridge.settings import Settings
 
 # Rows come newest first, so new ones would shift every later page. A cursor therefore also holds the moment of the
 # first page, in milliseconds, above the digits of the offset.
-_OFFSETS = 10**7
+_OFFSETS = 10**5
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ class Lookback:
 
     def page(self, paged: Paged, rows: Sequence[T], narrow: str) -> tuple[Sequence[T], PageFields]:
         """`total` counts every row, though only the first `HISTORY_MAX_EVENTS` can be paged through."""
-        most = self.settings.history_max_events
+        most = min(self.settings.history_max_events, _OFFSETS)
         if cursor := _cursor(paged):
             paged = paged.model_copy(update={"cursor": str(cursor % _OFFSETS)})
         shown, fields = paged.page(rows[:most], narrow)

@@ -18,7 +18,7 @@ from ambient_bridge.views.past.summary import rounded
 Bucket: TypeAlias = Literal["hour", "day", "week", "month"]
 
 _FIVE_MINUTES = 300
-_DAYS_BY_THE_HOUR = 15
+_MOST_HOURLY_READINGS = 10_000
 
 
 class Compared(Window):
@@ -48,13 +48,13 @@ class Readings:
 
 
 async def read_window(
-    hub: Hub, home: Home, ids: Collection[str], window: Compared, *, hourly: bool = False, as_energy: bool = False
+    hub: Hub, home: Home, ids: Collection[str], window: Compared, *, as_energy: bool = False
 ) -> Readings:
     now = home.now().timestamp()
     asked, zone = window.past(home, 7 * DAY, now), home.info.zone
     rolling = asked.unit is None and not window.start
     step = HOUR if _aligned(asked, HOUR, now, rolling).seconds and asked.seconds >= HOUR - 1 else _FIVE_MINUTES
-    by_day = asked.seconds > _DAYS_BY_THE_HOUR * DAY and not hourly
+    by_day = asked.seconds > 2 * DAY and len(ids) * asked.seconds / HOUR > _MOST_HOURLY_READINGS
     grain: Grain = "5minute" if step < HOUR else "day" if by_day else "hour"
 
     async def stretch(period: Period) -> Stretch:

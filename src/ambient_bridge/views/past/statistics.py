@@ -76,15 +76,15 @@ class Statistics(Figures):
 
 
 async def statistics(hub: Hub, home: VisibleHome, arguments: StatisticsArguments) -> tuple[Statistics, Chart | None]:
-    entity, whole, hourly = home.entity(arguments.entity_id), home.whole, arguments.bucket == "hour"
-    if hourly and arguments.past(whole, DAY).seconds > MOST_DAYS_BY_THE_HOUR * DAY:
+    entity, whole = home.entity(arguments.entity_id), home.whole
+    if arguments.bucket == "hour" and arguments.past(whole, DAY).seconds > MOST_DAYS_BY_THE_HOUR * DAY:
         raise InvalidArgument(f"Hourly buckets cover at most {MOST_DAYS_BY_THE_HOUR} days.", "Use bucket=day.")
     if not (statistic := await find_statistic(hub, entity.id)):
         raise Unsupported(
             f"The hub keeps no statistics for {entity.id}. It does so for sensors with a state class.",
             "ha_get_entity_history has its recent states.",
         )
-    found = await read_window(hub, whole, [entity.id], arguments, hourly=hourly)
+    found = await read_window(hub, whole, [entity.id], arguments)
     now = _figures(whole, statistic, found.current)
     before = _figures(whole, statistic, found.previous) if found.previous else None
     notes = [*found.notes, *_gaps(statistic, found.current, "this window")]

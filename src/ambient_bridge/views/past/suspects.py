@@ -14,7 +14,6 @@ RAN_WITHIN_SECONDS = 120
 STEP_WITHIN_SECONDS = 30
 MOST_SUSPECTS = 50
 
-_NEVER_STARTED = ("failed_conditions", "failed_single", "failed_max_runs")
 _RAN = "It refers to the entity and ran just before. Nothing links the two."
 
 
@@ -55,7 +54,7 @@ def _named(inquiry: Inquiry, run: Run) -> dict[str, object]:
 
 
 def _ran(run: Run, at: float) -> bool:
-    return run.outcome not in _NEVER_STARTED and run.start <= at <= (run.end or at) + RAN_WITHIN_SECONDS
+    return run.acted and run.start <= at <= (run.end or at) + RAN_WITHIN_SECONDS
 
 
 def _brought_about(step: TracedStep, incident: Incident) -> bool:

@@ -1,24 +1,25 @@
 """The kept runs of an automation or a script, and the steps of one: where it stopped, and why."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from pydantic import Field
 
 from ambient_bridge.contract.answers import Answer, Page, Paged
 from ambient_bridge.contract.arguments import Arguments, EntityName, Name
-from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
+from ambient_bridge.errors import NotFound, Unsupported
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.trace_steps import TracedStep
 from ambient_bridge.hub.traces import RUNNING, Run, Trace, list_runs, read_trace
+from ambient_bridge.views.automations import find_automation
 from ambient_bridge.views.mentions import hidden_detector
 
 MOST_STEPS, MOST_TARGETS, MOST_PATH_LEVELS = 100, 10, 24
 NO_ID = "It has no `id` in its YAML, and Home Assistant keeps traces only for automations that have one."
 NO_RUNS = "The hub has kept no run of it."
 
-_DOMAINS = ("automation", "script")
 _WHY = {
     "finished": "It ran to its end.",
     RUNNING: "It is still running.",
@@ -105,11 +106,10 @@ async def automation_trace(hub: Hub, home: VisibleHome, arguments: TraceArgument
 
 
 def _routine(home: VisibleHome, reference: str) -> Entity:
-    by_config_id = [entity for entity in home.having("domain", "automation") if entity.unique_id == reference]
-    routine = by_config_id[0] if by_config_id else home.entity(reference, domains=_DOMAINS)
-    if routine.domain not in _DOMAINS:
-        raise InvalidArgument(f"{routine.id} is not an automation or a script.", "ha_list_automations lists them.")
-    return routine
+    with suppress(NotFound):
+        if (named := home.entity(reference, domains=("automation", "script"))).domain == "script":
+            return named
+    return find_automation(home, reference)
 
 
 async def _trace(hub: Hub, routine: Entity, run_id: str | None) -> Trace:
