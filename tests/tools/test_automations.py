@@ -206,3 +206,16 @@ async def test_without_an_administrators_token_only_definitions_are_refused(stil
         (FIND, {"entity_id": LOCK}),
     ):
         assert (await assistant.error(tool, **arguments))["error"] == "hub_admin_required"
+
+
+async def test_the_demo_home_is_seen_through_too(demo, connect):
+    assistant = await connect(demo)
+    assert [row["entity_id"] for row in (await assistant.call(FIND, entity_id=LOCK))["automations"]] == [PARTY]
+    assert (await assistant.call("ha_get_routine", routine="scene.welcome"))["total"] == 2
+    for routine in ("scene.evening", "script.lights_out", "automation.hallway_motion_light"):
+        report = await assistant.call("ha_run_routine", routine=routine)
+        assert {effect["outcome"] for effect in report["effects"]} <= {"verified", "unchanged"}, report
+    for routine, action in (("scene.welcome", "run"), ("script.good_morning", "run"), (PARTY, "disable")):
+        report = await assistant.call("ha_run_routine", routine=routine, action=action)
+        assert report["status"] == "pending"
+        assert (await assistant.approve(report))["effects"][0]["outcome"] in ("verified", "unchanged")

@@ -124,7 +124,7 @@ def _reaches(home: Home, mention: Mention, named: Entity, acted_on: Entity) -> b
     call, swept = mention.call, mention.name.by in _SWEEPS
     if not call or not call.service or call.settings or (named is acted_on and not swept):
         return True
-    if not is_swept(named, mention.name):
+    if not is_swept(named, mention.name) or (mention.name.by is By.ALL and named.is_group):
         return False
     if call.target.excluded and not any(
         found.entity.id in (named.id, acted_on.id) for found in select(home, call.target)

@@ -141,7 +141,8 @@ async def test_whatever_really_moved_was_in_the_plan_or_the_plan_said_it_could_n
             moved = moves_of(socket, script)
             if not any("lets a template choose" in note for note in plan["notes"]):
                 assert "run_unseen" not in str(plan), definition
-                assert moved <= deeds(plan), definition
+                unlatches = (LOCK, "open") in deeds(plan)
+                assert moved <= deeds(plan) | ({(LOCK, "unlock")} if unlatches else set()), definition
                 checked += len(moved)
     for name in home.groups:
         house.hub.call("group.remove", object_id=name)

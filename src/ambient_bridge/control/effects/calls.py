@@ -44,7 +44,9 @@ def performed(home: Home, trail: Trail, call: Call) -> Iterator[Lead]:
 
 
 def at_everything(call: Call) -> Call:
-    return replace(call, target=Target((Name(By.ALL, ANY if call.service in services.GENERIC else call.domain),)))
+    """What is likeliest to be refused comes first, since one refusal ends the question."""
+    domains = ("cover", "switch", ANY) if call.service in services.GENERIC else (call.domain,)
+    return replace(call, target=Target(tuple(Name(By.ALL, domain) for domain in domains)))
 
 
 def aimed(home: Home, trail: Trail, call: Call) -> Iterator[Lead]:

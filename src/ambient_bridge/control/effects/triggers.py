@@ -9,6 +9,7 @@ from ambient_bridge.home.home import Home
 from ambient_bridge.home.routines.index import Index, Listener
 from ambient_bridge.home.routines.model import ANY, By, Event, Name, Trigger
 from ambient_bridge.home.routines.naming import groups_of, names_of
+from ambient_bridge.redaction import REDACTED, SHORTENED
 
 _ON, _OFF = frozenset({"on"}), frozenset({"off"})
 _POWER = {Action.TURN_ON: _ON, Action.TURN_OFF: _OFF}
@@ -23,10 +24,10 @@ _PASSES_THROUGH: Mapping[str, Mapping[Action, frozenset[str]]] = {
         Action.UNLOCK: frozenset({"unlocking", "unlocked", "jammed"}),
     },
     "alarm_control_panel": {
-        Action.ARM_HOME: frozenset({"arming", "armed_home"}),
+        Action.ARM_HOME: frozenset({"arming", "armed_home", "armed_custom_bypass"}),
         Action.ARM_NIGHT: frozenset({"arming", "armed_night"}),
         Action.DISARM: frozenset({"disarming", "disarmed"}),
-        Action.ARM_AWAY: frozenset({"arming", "armed_away", "armed_vacation", "armed_custom_bypass"}),
+        Action.ARM_AWAY: frozenset({"arming", "armed_away", "armed_vacation"}),
     },
 }
 _TIMER_EVENTS = ("started", "restarted", "paused", "cancelled", "changed", "finished")
@@ -91,7 +92,7 @@ def _states_after(touch: Touch) -> frozenset[str] | None:
     if UNKNOWN_VALUE in change.values.values():
         return None
     if domain in ("select", "input_select") and isinstance(option := change.values.get("value"), str):
-        return frozenset({option})
+        return None if REDACTED in option or SHORTENED in option else frozenset({option})
     if domain in ("cover", "valve") and change.values and change.values != _ALL_THE_WAY.get(change.action):
         return None
     known = _PASSES_THROUGH.get(domain, {})

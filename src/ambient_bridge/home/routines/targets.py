@@ -15,10 +15,10 @@ class Selected(NamedTuple):
     """The groups through which it was named, outermost first."""
 
 
-def select(home: Home, target: Target) -> list[Selected]:
+def select(home: Home, target: Target) -> Iterator[Selected]:
     """Of every domain. A group that passes a call on to its members stays whole, as `exclude` does not reach inside."""
     excluded = {found.entity.id for name in target.excluded for found in _selected(home, name, everything=True)}
-    return [found for name in target.names for found in _selected(home, name) if found.entity.id not in excluded]
+    return (found for name in target.names for found in _selected(home, name) if found.entity.id not in excluded)
 
 
 def members_of(home: Home, start: Selected) -> Iterator[Selected]:
@@ -33,7 +33,7 @@ def _selected(home: Home, name: Name, *, everything: bool = False) -> Iterator[S
     elif name.by is By.SCRIPT_KEY:
         yield from map(Selected, filter(None, [script_with_key(home, name.value)]))
     else:
-        entities = (home.entities[id] for id in sorted(_ids(home, name)))
+        entities = [home.entities[id] for id in sorted(_ids(home, name))]
         yield from (Selected(entity) for entity in entities if everything or is_swept(entity, name))
 
 
