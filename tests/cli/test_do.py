@@ -40,7 +40,7 @@ REQUESTS = [
     ("ha_add_note", {"message": "Too cold", "entity_id": "light.desk"}),
     ("ha_edit_todo", {"entity_id": "todo.shopping_list", "action": "add", "item": "Milk"}),
     ("ha_save_automation", {"definition": AUTOMATION}),
-    ("ha_delete_automation", {"automation": "automation.hallway_light_on_motion"}),
+    ("ha_delete_automation", {"automation": "automation.hallway_motion_light"}),
     ("ha_edit_helper", {"action": "create", "name": "Away", "type": "toggle"}),
     ("ha_edit_entity", {"entity_id": "light.desk", "name": "Lamp"}),
     ("ha_call_action", {"service": "input_select.select_next", "targets": ["input_select.house_mode"]}),
@@ -128,6 +128,11 @@ def test_a_batch_exits_as_its_worst_part(cli, hub):
     ]
     ran = cli("call", "ha_run_batch", json.dumps({"operations": parts}))
     assert (ran.code, "verified" in ran.out, "failed" in ran.out) == (5, True, True)
+
+
+def test_an_unquoted_name_gets_a_hint(cli, still_hub):
+    cli.use(still_hub)
+    assert "Quote a name" in cli("do", "turn_on", "Main", "Lamp", "--dry-run", "-o", "json").json["hint"]
 
 
 def test_read_only_binds_the_shell_too(cli, hub):

@@ -33,6 +33,10 @@ def test_every_command_has_help_and_a_place_in_the_manual(cli, name):
     assert re.search(rf"`{name}\b", (Path(__file__).parents[2] / "docs/cli.md").read_text())
 
 
+def test_the_help_of_do_gives_its_exit_codes(cli):
+    assert "3 denied" in cli("do", "--help").out
+
+
 @pytest.mark.parametrize(
     ("words", "said"),
     [

@@ -88,7 +88,7 @@ def test_call_takes_json_from_an_argument_or_a_pipe(cli, still_hub):
     cli.use(still_hub)
     arguments = '{"entity_id": "台灯"}'
     assert cli("call", "ha_get_entity", arguments).json["entity_id"] == "light.study"
-    assert cli("call", "ha_get_entity", "-", "-o", "json", stdin=arguments).json["name"] == "台灯"
+    assert cli("call", "ha_get_entity", "--stdin", "-o", "json", stdin=arguments).json["name"] == "台灯"
     assert "not JSON" in cli("call", "ha_get_entity", "{entity_id: x}").err
     assert cli("call", "ha_get_entty", "-o", "json").json["candidates"][0] == "ha_get_entity"
 

@@ -48,7 +48,7 @@ app = App(
     name="ambient-bridge",
     help="The safe way to give an AI assistant a Home Assistant home.",
     help_format="plaintext",
-    default_parameter=Parameter(negative=()),
+    default_parameter=Parameter(negative=(), show_default=lambda default: str(default) if default else None),
     result_action="return_value",
     print_error=False,
     exit_on_error=False,
@@ -92,15 +92,25 @@ def completion(shell: Literal["bash", "zsh", "fish", "powershell"], /) -> None:
     print(app.generate_completion(shell=shell))
 
 
+def _show_whole_help(words: Sequence[str]) -> None:
+    """The line in the list of commands would otherwise stand in for the command's own docstring."""
+    command = next((app[word] for word in words if word in app and not word.startswith("-")), None)
+    if command is not None and command.default_command:
+        command.help = command.default_command.__doc__
+
+
 def run(words: Sequence[str]) -> int:
     """Run one command line, and return its exit code. Nothing is raised."""
     # Known before parsing, so that a mistake in the command line is reported in the form that was asked for.
     pairs = {*words, *map("=".join, zip(words, words[1:], strict=False))}  # noqa: RUF007
     invocation.set(Invocation(json=bool(pairs & {"-o=json", "-ojson", "--output=json"})))
     try:
+        if {"--help", "-h"} & {*words}:
+            _show_whole_help(words)
         code = app.meta(list(words))
         sys.stdout.flush()
     except (KeyboardInterrupt, EOFError):
+        print(end="\n" * sys.stderr.isatty(), file=sys.stderr)
         return Exit.INTERRUPTED
     except BrokenPipeError:
         # Python flushes stdout once more as it exits.

@@ -80,11 +80,13 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     cells = [[styled(cell) for cell in row] for row in rows]
     kept = [at for at in range(len(headings)) if any(row[at] for row in cells)]
     grid = Table(box=None, pad_edge=False, show_header=any(headings), header_style="bold")
+    screen = console()
     for at in kept:
-        grid.add_column(styled(headings[at]), overflow="fold")
+        # The first column is what a person copies, so the others give way first.
+        whole = at == 0 and max(row[0].cell_len for row in cells) <= screen.width * 0.55
+        grid.add_column(styled(headings[at]), overflow="fold", no_wrap=whole)
     for row in cells:
         grid.add_row(*(row[at] for at in kept))
-    screen = console()
     for segments in screen.render_lines(grid, pad=False) if kept else ():
         text = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
         text.rstrip()

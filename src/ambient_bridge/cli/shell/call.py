@@ -4,10 +4,8 @@ import base64
 import sys
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated
 
 import orjson
-from cyclopts import Parameter
 
 from ambient_bridge.cli import output
 from ambient_bridge.cli.invocation import Exit, command
@@ -19,9 +17,10 @@ from ambient_bridge.errors import InvalidArgument, NotFound
 
 async def call(
     tool: str,
-    arguments: Annotated[str, Parameter(allow_leading_hyphen=True)] = "{}",
+    arguments: str | None = None,
     /,
     *,
+    stdin: bool = False,
     dry_run: bool = False,
     op_id: str | None = None,
     wait: bool = False,
@@ -35,7 +34,9 @@ async def call(
     tool
         From `schema`, such as ha_get_home_summary.
     arguments
-        A JSON object, or - to read one from standard input.
+        A JSON object.
+    stdin
+        Read the arguments from standard input.
     dry_run
         For a write: show the plan and send nothing.
     op_id
@@ -45,7 +46,10 @@ async def call(
     save
         For ha_get_image: a new file for the picture.
     """
-    values = _decoded(sys.stdin.read() if arguments == "-" else arguments) | given(dry_run=dry_run, op_id=op_id)
+    if stdin and arguments is not None:
+        raise InvalidArgument("The arguments are given twice.", "Leave out either the JSON or --stdin.")
+    text = sys.stdin.read() if stdin else "{}" if arguments is None else arguments
+    values = _decoded(text) | given(dry_run=dry_run, op_id=op_id)
     async with where.open() as face:
         result = await face.call(tool, values)
         if {"decision", "status"} <= result.data.keys():

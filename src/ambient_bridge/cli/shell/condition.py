@@ -2,9 +2,7 @@
 
 import math
 import operator
-from typing import Annotated, Literal
-
-from cyclopts import Parameter
+from typing import Literal
 
 from ambient_bridge.cli import output
 from ambient_bridge.cli.invocation import Exit
@@ -17,7 +15,7 @@ _NO_READING = ("unavailable", "unknown")
 async def condition(
     entity: str,
     test: Literal["eq", "ne", "gt", "ge", "lt", "le"],
-    value: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    value: str,
     /,
     *,
     attribute: str | None = None,

@@ -10,7 +10,7 @@ from ambient_bridge.cli.invocation import Exit
 from ambient_bridge.cli.shell.face import HERE, Where, given
 from ambient_bridge.cli.shell.routing import ROUTINE, tool_for
 from ambient_bridge.cli.shell.writes import conclude
-from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.errors import InvalidArgument, NotFound
 
 
 @Parameter(name="*", group=Group("Values (`get` shows what an entity takes)"))
@@ -94,7 +94,11 @@ async def do(
     arguments |= given(dry_run=dry_run, op_id=op_id, **asdict(values))
     async with where.open() as face:
         chosen = tool or await tool_for(face, action, targets)
-        result = await face.call(chosen, arguments | _naming(chosen, targets))
+        try:
+            result = await face.call(chosen, arguments | _naming(chosen, targets))
+        except NotFound as error:
+            hint = f"Quote a name that has a space. {error.hint}" if len(targets) > 1 else error.hint
+            raise NotFound(error.message, hint, candidates=error.candidates) from None
         return await conclude(face, result.data, wait=wait)
 
 
