@@ -72,7 +72,8 @@ async def test_no_read_gives_away_a_secret_a_coordinate_or_a_user_id(debug_log, 
     secrets = ["CANARY-", r"48\.858", r"2\.2944", hub.admin_token, *users, *stills]
     exchanges = await sweep(await connect(hub, policy=OPEN))
     assert faults(exchanges) == []
-    assert len([exchange for exchange in exchanges if "run_id" in exchange.arguments and not exchange.failed]) >= 3
+    traced = {e.arguments["automation"] for e in exchanges if "run_id" in e.arguments and not e.failed}
+    assert traced >= {"automation.doorbell_notice", "automation.hallway_motion_light"}
     assert leaks(exchanges, secrets) == []
     log = debug_log()
     assert log.count("Tool called") >= len(exchanges)
@@ -84,6 +85,8 @@ async def test_no_read_gives_away_a_secret_a_coordinate_or_a_user_id(debug_log, 
 
 async def test_no_read_names_a_hidden_entity(connect, lived_in):
     assistant = await connect(lived_in, policy=HIDING)
+    # So that there is an operation, with hidden effects, to read back.
+    assert (await assistant.call("ha_run_routine", routine="scene.welcome"))["status"] == "pending"
     exchanges = await sweep(assistant)
     assert faults(exchanges) == []
     assert leaks(exchanges, [rf"\b{re.escape(word)}\b" for pair in HIDDEN.items() for word in pair]) == []

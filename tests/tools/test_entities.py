@@ -84,7 +84,7 @@ async def test_two_lights_of_one_name_are_told_apart_by_area(connect, still_hub)
 
 async def test_the_verdict_on_each_action_is_the_one_that_a_write_gets(connect, hub):
     assistant = await connect(hub)
-    shown = {}
+    shown, opens_covers = {}, []
     for id in (
         *("light.hallway", "light.welcome_light", "lock.main_entrance", "switch.garage_relay", "group.everything"),
         *("input_boolean.open_sesame", "script.good_morning", "scene.evening", "cover.all_covers"),
@@ -96,8 +96,10 @@ async def test_the_verdict_on_each_action_is_the_one_that_a_write_gets(connect, 
             report = await assistant.call(tool, action=row["action"], dry_run=True, **target)
             assert row["decision"] == report["decision"], (id, row)
             shown[id, row["action"]] = row["decision"]
+            opens_covers += [(tool, row["decision"])] * ((id, row["action"]) == ("cover.all_covers", "open"))
     assert shown["light.hallway", "turn_on"] == shown["lock.main_entrance", "lock"] == "allow"
     assert shown["input_boolean.open_sesame", "turn_on"] == shown["script.good_morning", "run"] == "confirm_required"
+    assert opens_covers == [("ha_control", "allow"), ("ha_control_access", "confirm_required")]
     assert hub.calls() == []
 
 

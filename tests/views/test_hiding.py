@@ -58,8 +58,8 @@ def everything_read(home, query, ids):
         lambda: unavailable(home, tolerance, None, 0, page),
         lambda: device_detail(home, find_device(home, "Laser Printer"), page),
         lambda: system_health(home, [Integration("entry", "ipp", "Inkjet", "setup_retry", None)], [], []),
-        lambda: entity_detail(home, entity_of(home, None, "weather"), {}, {}),
-        *(lambda name=name: entity_detail(home, home.entity(name), {}, {}) for name in (query, *ids)),
+        lambda: entity_detail(home, entity_of(home, None, "weather"), {}),
+        *(lambda name=name: entity_detail(home, home.entity(name), {}) for name in (query, *ids)),
     ]
     for view in views:
         try:
@@ -82,7 +82,7 @@ def test_an_attribute_or_a_group_does_not_name_a_hidden_entity():
     attributes = {"source": "camera.nursery", "list": ["camera.nursery", "light.a"]}
     group = thing("group.all", members=("camera.nursery", "light.a"), attributes=attributes)
     home = home_of(group, thing("camera.nursery"), thing("light.a"), hidden={"camera.nursery"})
-    answer = said(entity_detail(home, group, {}, {}))
+    answer = said(entity_detail(home, group, {}))
     assert (answer["members"], answer["attributes"]) == (
         ["light.a"],
         {"source": "something hidden", "list": ["light.a"]},

@@ -85,7 +85,7 @@ class Pipeline:
         read_only = self._settings.read_only
         return Survey(caller, view, policy, now, read_only, self._hub, self._definitions, self.operations)
 
-    async def verdicts(self, caller: Caller, entity: Entity) -> dict[Action, Decision]:
+    async def verdicts(self, caller: Caller, entity: Entity) -> dict[tuple[str, Action], Decision]:
         return await verdicts(await self.survey(caller), entity)
 
     async def preview(self, caller: Caller, request: Request) -> OperationReport:

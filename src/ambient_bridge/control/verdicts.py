@@ -10,31 +10,33 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.devices.table import device_type
-from ambient_bridge.home.effects import Decision, Effect, strictest
+from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+
+_OTHER_TOOLS = {Kind.TODO: "ha_edit_todo", Kind.NOTIFICATION: "ha_send_notification"}
 
 
-async def verdicts(survey: Survey, entity: Entity) -> dict[Action, Decision]:
-    """For a group, the actions of its members."""
-    members = [member for member, _ in leaves(survey.home, entity)]
-    tools: dict[Action, dict[str | None, list[Entity]]] = {}
-    for member in members:
-        for action in device_type(member.domain).offers(member, survey.home.whole.info).actions:
-            tool = tool_for(survey.home.kind_of(member))
-            if action is not Action.TOGGLE or tool == "ha_control":
-                tools.setdefault(action, {}).setdefault(tool, []).append(member)
+async def verdicts(survey: Survey, entity: Entity) -> dict[tuple[str, Action], Decision]:
+    """By tool and action. For a group, those of its members: each tool reaches only the kinds that are its own."""
+    reached: dict[tuple[str, Action], list[Entity]] = {}
+    for member, _ in leaves(survey.home, entity):
+        kind = survey.home.kind_of(member)
+        if tool := tool_for(kind) or _OTHER_TOOLS.get(kind):
+            for action in device_type(member.domain).offers(member, survey.home.whole.info).actions:
+                if action is not Action.TOGGLE or tool == "ha_control":
+                    reached.setdefault((tool, action), []).append(member)
     if survey.read_only or not survey.caller.scope.covers(Scope.CONTROL):
-        return dict.fromkeys(tools, Decision.DENY)
+        return dict.fromkeys(reached, Decision.DENY)
     return {
-        action: strictest([await _verdict(survey, tool, entity, action, some) for tool, some in by_tool.items()])
-        for action, by_tool in tools.items()
+        (tool, action): await _verdict(survey, tool, entity, action, some) for (tool, action), some in reached.items()
     }
 
 
-async def _verdict(survey: Survey, tool: str | None, entity: Entity, action: Action, members: list[Entity]) -> Decision:
+async def _verdict(survey: Survey, tool: str, entity: Entity, action: Action, members: list[Entity]) -> Decision:
     named = {"routine": entity.id} if tool == "ha_run_routine" else {"targets": [entity.id]}
     try:
-        if kind := request_types().get(tool or ""):
+        if kind := request_types().get(tool):
             plan = await make_plan(survey, kind.parse({"action": action, **named}))
             if plan.active:
                 return plan.decision

@@ -1,16 +1,8 @@
 """Tools that find entities, and that read one entity or device."""
 
-from collections.abc import Collection
-
 from ambient_bridge.contract.answers import Answer, Paged
 from ambient_bridge.contract.arguments import Arguments, EntityName, Name
-from ambient_bridge.control.targets import leaves, tool_for
 from ambient_bridge.errors import HubError
-from ambient_bridge.home.actions import Action
-from ambient_bridge.home.devices.table import device_type
-from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.kinds import GUARDED, Kind
-from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.images import IMAGE_DOMAINS, still
 from ambient_bridge.tools.tool import Call, Picture, read_tool
 from ambient_bridge.views.device import DeviceDetail, device_detail, find_device
@@ -18,8 +10,6 @@ from ambient_bridge.views.entity import EntityDetail, entity_detail
 from ambient_bridge.views.search import Entities, Search, search
 from ambient_bridge.views.selection import entity_of
 from ambient_bridge.views.waiting import Condition, Waited, wait_for
-
-_OTHER_TOOLS = {Kind.TODO: "ha_edit_todo", Kind.NOTIFICATION: "ha_send_notification"}
 
 
 class OneEntity(Arguments):
@@ -42,8 +32,7 @@ async def ha_get_entity(call: Call, asked: OneEntity) -> EntityDetail:
     """One entity's state, place and attributes, the actions and values it takes, and whether you may use each."""
     home = await call.home()
     entity = home.entity(asked.entity_id)
-    verdicts = await call.bridge.pipeline.verdicts(call.caller, entity)
-    return entity_detail(home, entity, verdicts, _tools(home, entity, verdicts))
+    return entity_detail(home, entity, await call.bridge.pipeline.verdicts(call.caller, entity))
 
 
 @read_tool("Search entities")
@@ -77,16 +66,3 @@ async def ha_get_image(call: Call, asked: OneEntity) -> ImageFacts:
 async def ha_wait_for(call: Call, asked: Condition) -> Waited:
     """Wait until an entity has a state, or a value above or below a number. met is false if time ran out."""
     return await wait_for(call.home, asked)
-
-
-def _tools(home: VisibleHome, entity: Entity, judged: Collection[Action]) -> dict[Action, str]:
-    """The tool for each action. In a group, that of the first member which takes it."""
-    tools: dict[Action, str] = {}
-    for member, _ in leaves(home, entity):
-        kind = home.kind_of(member)
-        for action in device_type(member.domain).offers(member, home.whole.info).actions:
-            # A stand-in for a lock or a gate may toggle, but its tool does not.
-            offered = action in judged and not (action is Action.TOGGLE and kind in GUARDED)
-            if offered and (tool := tool_for(kind) or _OTHER_TOOLS.get(kind)):
-                tools.setdefault(action, tool)
-    return tools

@@ -46,14 +46,12 @@ class EntityDetail(EntityRow):
     values: list[ValueRow]
 
 
-def entity_detail(
-    home: VisibleHome, entity: Entity, verdicts: Mapping[Action, Decision], tools: Mapping[Action, str]
-) -> EntityDetail:
+def entity_detail(home: VisibleHome, entity: Entity, verdicts: Mapping[tuple[str, Action], Decision]) -> EntityDetail:
     """An action names its tool only where that is not the entity's, as in a group of lights and locks."""
     whole = home.whole
     offer = device_type(entity.domain).offers(entity, whole.info)
     floor, device = whole.floors.get(entity.floor_id or ""), whole.devices.get(entity.device_id or "")
-    tool = min(tools.values(), default=None)
+    tool = min((tool for tool, _ in verdicts), default=None)
     return EntityDetail(
         **vars(entity_row(home, entity)),
         available=entity.available,
@@ -68,8 +66,8 @@ def entity_detail(
         members=first_few(home.members(entity), _MOST_MEMBERS, lambda member: member.id),
         tool=tool,
         actions=[
-            ActionRow(action=action, decision=verdicts[action], tool=None if its == tool else its)
-            for action, its in tools.items()
+            ActionRow(action=action, decision=decision, tool=None if its == tool else its)
+            for (its, action), decision in verdicts.items()
         ],
         values=[_value_row(home, name, accepts) for name, accepts in offer.values.items()],
     )
