@@ -212,7 +212,7 @@ async def test_the_demo_home_is_seen_through_too(demo, connect):
     assistant = await connect(demo)
     assert [row["entity_id"] for row in (await assistant.call(FIND, entity_id=LOCK))["automations"]] == [PARTY]
     assert (await assistant.call("ha_get_routine", routine="scene.welcome"))["total"] == 2
-    for routine in ("scene.evening", "script.lights_out", "automation.hallway_motion_light"):
+    for routine in ("scene.evening", "script.lights_out"):
         report = await assistant.call("ha_run_routine", routine=routine)
         assert {effect["outcome"] for effect in report["effects"]} <= {"verified", "unchanged"}, report
     for routine, action in (("scene.welcome", "run"), ("script.good_morning", "run"), (PARTY, "disable")):

@@ -69,8 +69,8 @@ async def test_harmless_requests_run_at_once_and_are_verified(house):
     evening = await house.run("Evening")
     assert [(e["entity_id"], e.get("via"), e["outcome"]) for e in evening["effects"]] == [
         ("scene.evening", None, "verified"),
-        ("light.hallway", ["scene.evening"], "verified"),
         ("light.desk", ["scene.evening"], "verified"),
+        ("light.hallway", ["scene.evening"], "verified"),
     ]
     lights_out = await house.run("script.lights_out")
     assert [effect["outcome"] for effect in lights_out["effects"]] == ["verified", "verified", "unchanged"]

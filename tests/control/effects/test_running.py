@@ -7,10 +7,10 @@ FOREVER = {"delay": {"hours": 1}}
 DESK_OFF = call("light.turn_off", "light.desk")
 
 
-async def test_a_long_script_answers_once_it_has_started_and_can_be_stopped(house):
+async def test_a_long_script_is_in_progress_and_can_be_stopped(house):
     script = house.script(LIGHT_ON, FOREVER, DESK_OFF)
     report = await house.run(script)
-    assert outcomes(report) == {script: "verified", "light.study": "verified", "light.desk": "unverified"}
+    assert outcomes(report) == {script: "in_progress", "light.study": "verified", "light.desk": "unverified"}
     assert "depends on a condition or a wait" in effect_on(report, "light.desk")["reason"]
 
     house.hub.forget_calls()
@@ -24,8 +24,28 @@ async def test_a_long_script_answers_once_it_has_started_and_can_be_stopped(hous
 
 
 async def test_a_script_that_takes_several_runs_is_run_again(house):
-    script = house.script(FOREVER, mode="parallel", max=2)
-    assert [outcomes(await house.run(script))[script] for _ in range(3)] == ["verified", "verified", "skipped"]
+    script = house.script({"if": "{{ linger is defined }}", "then": [FOREVER]}, mode="parallel", max=2)
+    for outcome in ("verified", "skipped"):
+        house.hub.call("script.turn_on", entity_id=script, variables={"linger": True})
+        assert outcomes(await house.run(script)) == {script: outcome}
+
+
+async def test_the_branch_that_a_script_took_is_verified(house):
+    script = house.script({"delay": 0.1}, {"if": "{{ true }}", "then": [LIGHT_ON], "else": [DESK_OFF]})
+    assert outcomes(await house.run(script)) == {
+        script: "verified",
+        "light.study": "verified",
+        "light.desk": "unverified",
+    }
+
+
+async def test_nested_routines_are_verified_too(house):
+    motion = "automation.hallway_motion_light"
+    steps = call("automation.turn_off", motion), {"scene": "scene.evening"}, call(house.script(LIGHT_ON, key="inner"))
+    report = await house.run(house.script(*steps))
+    assert outcomes(report).keys() >= {motion, "scene.evening", "script.inner"}
+    assert report["summary"].startswith("Done")
+    assert set(outcomes(report).values()) <= {"verified", None}
 
 
 async def test_a_script_is_not_called_done_for_a_device_that_failed(house):

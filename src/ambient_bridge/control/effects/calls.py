@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ambient_bridge.control.effects import services
+from ambient_bridge.control.effects.goals import routine_change
 from ambient_bridge.control.effects.leads import Guess, Lead, Signal, Stray, Trail, Unseen
 from ambient_bridge.home.actions import UNKNOWN_VALUE, Action
 from ambient_bridge.home.changes import Change
@@ -71,7 +72,7 @@ def staged(home: Home, trail: Trail, settings: Iterable[Setting]) -> Iterator[Le
         for found in members_of(home, Selected(named)) if named else ():
             entity = found.entity
             if entity.domain == "automation":
-                changes = tuple(map(Change, _AUTOMATION_STATES.get(setting.state, ())))
+                changes = tuple(routine_change(entity, way) for way in _AUTOMATION_STATES.get(setting.state, ()))
             elif entity.domain in device_types():
                 changes = device_type(entity.domain).towards(entity, setting.state, setting.attributes, home.info)
             else:
@@ -82,7 +83,7 @@ def staged(home: Home, trail: Trail, settings: Iterable[Setting]) -> Iterator[Le
 
 def _changes(home: Home, entity: Entity, call: Call) -> Sequence[Change] | None:
     if actions := services.ON_ROUTINES.get(f"{entity.domain}.{call.name}"):
-        return tuple(map(Change, actions))
+        return [routine_change(entity, action) for action in actions]
     data = {**call.data, _ANY_KEY: None} if call.open_ended else call.data
     return device_type(entity.domain).interpret(entity, call.name, data, home.info)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ambient_bridge.control.effects.calls import performed, staged
+from ambient_bridge.control.effects.goals import is_running
 from ambient_bridge.control.effects.leads import Lead, Signal, Stir, Trail, Unseen
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
@@ -36,7 +37,3 @@ def run_of(home: Home, outer: Trail, entity: Entity, routine: Routine) -> Iterat
             yield Signal(here, replace(step.event, names=devices))
         elif step.form is Form.UNKNOWN:
             yield Unseen(here, "has a step that the bridge cannot read")
-
-
-def is_running(routine: Entity) -> bool:
-    return routine.state == "on" if routine.domain == "script" else bool(routine.number("current"))

@@ -6,14 +6,14 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
-from ambient_bridge.control.effects.routines import is_running
+from ambient_bridge.control.effects.goals import is_running, routine_change
 from ambient_bridge.control.request import Request
 from ambient_bridge.control.steps import UNAVAILABLE, Step
 from ambient_bridge.control.survey import Survey
 from ambient_bridge.control.targets import Order
 from ambient_bridge.errors import Unsupported
 from ambient_bridge.home.actions import Action
-from ambient_bridge.home.changes import Change, Goal, Move, ServiceCall
+from ambient_bridge.home.changes import Change, Move, ServiceCall
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
@@ -48,41 +48,24 @@ class RoutineRequest(Request):
 
 
 def routine_step(entity: Entity, action: Action) -> Step:
-    """For a scene, a script or an automation. The goal of a run is that it starts: its effects tell the rest."""
-    moves = _moves(entity, action)
-    effect = Effect(entity, Change(action, goal=moves[0].goal))
+    """For a scene, a script or an automation."""
+    change = routine_change(entity, action)
+    effect, moves = Effect(entity, change), _moves(entity, change)
     if not entity.available:
         return Step(effect, moves, skip=UNAVAILABLE)
     return Step(effect, moves, skip=_BUSY if action is Action.RUN and _is_full(entity) else None)
 
 
-def _moves(entity: Entity, action: Action) -> tuple[Move, ...]:
-    def move(service: str, goal: Goal) -> Move:
-        return Move(ServiceCall(f"{entity.domain}.{service}", entity.id), goal)
-
-    on, off = Goal(lambda now: now.state == "on"), Goal(lambda now: now.state == "off")
-    idle = Goal(lambda now: not is_running(now))
-    if action is Action.RUN and entity.domain == "automation":
-        return (Move(ServiceCall("automation.trigger", entity.id), _started(entity), blocks=True),)
-    if action is Action.RUN:
-        return (move("turn_on", _started(entity)),)
-    if action is Action.ENABLE:
-        return (move("turn_on", on),)
-    if action is Action.DISABLE:
-        return (move("turn_off", off),)
-    if entity.domain == "automation" and entity.state == "on":
-        # The hub stops an automation only by disabling it.
-        again = Move(
-            ServiceCall("automation.turn_on", entity.id), on if is_running(entity) else None, after_seconds=0.01
-        )
-        return (move("turn_off", idle), again)
-    return (move("turn_off", idle),)
-
-
-def _started(before: Entity) -> Goal:
-    if before.domain == "scene":
-        return Goal(lambda now: now.available and now.state != before.state)
-    return Goal(lambda now: now.available and now.text("last_triggered") != before.text("last_triggered"))
+def _moves(entity: Entity, change: Change) -> tuple[Move, ...]:
+    if change.action is Action.RUN and entity.domain == "automation":
+        return (Move(ServiceCall("automation.trigger", entity.id), change.goal, blocks=True),)
+    service = "turn_on" if change.action in (Action.RUN, Action.ENABLE) else "turn_off"
+    move = Move(ServiceCall(f"{entity.domain}.{service}", entity.id), change.goal)
+    if change.action is Action.STOP and entity.domain == "automation" and entity.state == "on":
+        # The hub stops an automation only by disabling it. After a pause, the enabling is sent come what may.
+        goal = routine_change(entity, Action.ENABLE).goal if is_running(entity) else None
+        return move, Move(ServiceCall("automation.turn_on", entity.id), goal, after_seconds=0.01)
+    return (move,)
 
 
 def _is_full(routine: Entity) -> bool:
