@@ -29,18 +29,21 @@ def notice(*effects, title="Unlock Door?", detail=None, linked=True):
     return notice_for(operation, HOME, buttons=True, linked=linked)
 
 
-def test_it_gives_the_path_and_values_and_counts_what_is_allowed_anyway():
+def test_it_gives_the_path_and_values_and_puts_what_is_allowed_anyway_last():
     heating = effect(name="Boiler", action="set", values={"temperature": 60.0, "temperature_unit": "C", "mode": "eco"})
 
-    told = notice(effect(via=["script.let_in"]), heating, effect(decision="allow"), effect(outcome="skipped"))
+    told = notice(
+        effect(via=["script.let_in"]), effect(decision="allow", action="lock"), heating, effect(outcome="skipped")
+    )
 
     assert told.approvable
     assert told.message.splitlines() == [
         "mine asks to:",
         "• Unlock Door, through Let In",
         "• Set Boiler, temperature 60 °C, mode “eco”",
-        "• and 1 more that your policy allows",
+        "• Lock Door",
     ]
+    assert notice(effect(), *[effect(decision="allow")] * 5).message.endswith("• and 5 more that your policy allows")
 
 
 def test_what_cannot_be_shown_whole_cannot_be_approved_from_it():
@@ -76,7 +79,7 @@ SCRIPT = {"entity_id": "script.let_in", "decision": "allow"}
         ([{"outcome": "verified"}, {"outcome": "unverified", "decision": "allow"}], "unconfirmed"),
         ([SCRIPT | {"outcome": "unverified"}], "unconfirmed"),
         ([SCRIPT | {"outcome": "unverified"}, {"outcome": "verified", "via": ["script.let_in"]}], "done"),
-        ([{"outcome": "verified", "decision": "allow"}, {"knock_on": True}], "unconfirmed"),
+        ([{"outcome": "verified", "decision": "allow"}, {"knock_on": True}], "done"),
     ],
 )
 def test_an_ending_says_no_more_than_was_seen(effects, ending):

@@ -157,6 +157,28 @@ async def test_a_lock_that_jams_is_not_called_done(served, assistant, sign_in):
     assert re.findall(r"tag \w+\">([\w ]+)<", await owner.text("/activity")) == ["Failed", "Asked you"]
 
 
+async def test_saving_an_automation_shows_its_diff_and_what_it_would_do(hub, serve, connect, sign_in):
+    policy = 'version = 1\n[[allow]]\nname = "Edits"\nkinds = ["automation", "lock"]\nactions = ["change", "unlock"]'
+    served = await serve(hub, policy=policy)
+    definition = f"""
+alias: Party <b>time</b>
+triggers: [{{trigger: state, entity_id: input_boolean.guest_mode, to: "on"}}]
+actions: [{{action: lock.unlock, target: {{entity_id: {DOOR}}}}}]
+"""
+    assistant, owner = await connect(served.bridge, scope="manage"), await sign_in(served)
+    report = await assistant.call("ha_save_automation", automation="Party mode opens the door", definition=definition)
+    url = report["approval"]["url"]
+
+    page = await owner.text(url)
+    assert "<del>- alias: Party mode opens the door</del>" in page
+    assert "<ins>+ alias: Party &lt;b&gt;time&lt;/b&gt;</ins>" in page
+    assert f'Unlock <bdi title="{DOOR}">Main Entrance' in page.partition("each time it runs")[2]
+    assert "it runs by itself and never asks you" in page
+
+    await owner.post(url, answer="approve")
+    assert "<h1>Approved and done</h1>" in await owner.text(url)
+
+
 async def test_with_the_hub_down_a_request_can_be_read_and_declined(hub, hub_down, assistant, serve, sign_in):
     report, _ = await ask(assistant)
     owner, path = await sign_in(await serve(hub_down)), f"/approvals/{report['approval']['id']}"

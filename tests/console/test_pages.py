@@ -52,7 +52,7 @@ async def test_consent_is_read_only_by_default_and_leads_back_to_the_client(hub_
     await expect(page.get_by_label("Name this connection")).to_be_empty()
     await page.get_by_label("Name this connection").fill("my-chatgpt")
     await page.keyboard.press("Enter")
-    await page.wait_for_url(f"{client.url}/health?*")
+    await expect(page).to_have_url(re.compile(re.escape(f"{client.url}/health?")))
 
     assert parse_qs(urlsplit(page.url).query).keys() == {"code", "state", "iss"}
     assert [(record.name, record.scope) for record in await served.tokens.list()] == [("my-chatgpt", "read")]

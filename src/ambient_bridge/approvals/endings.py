@@ -28,15 +28,15 @@ def ending_of(operation: Operation) -> Ending | Stage:
 
 
 def ending_from(effects: Sequence[EffectReport]) -> Ending:
-    """For the effects of a request that was sent."""
-    outcomes = {effect.outcome for effect in effects}
+    """For the effects of a request that was sent. Those with no outcome were not to happen now."""
+    outcomes = {effect.outcome for effect in effects if effect.outcome}
     asked = {effect.outcome for effect in effects if effect.decision is Decision.CONFIRM}
     # A routine has nothing of its own to observe: what it leads to speaks for it.
     routines = {step for effect in effects for step in effect.via}
-    observed = asked | {effect.outcome for effect in effects if effect.outcome and effect.entity_id not in routines}
+    observed = asked | {effect.outcome for effect in effects if effect.entity_id not in routines}
     if Outcome.FAILED in outcomes or outcomes == {Outcome.SKIPPED}:
         return Ending.FAILED
-    if Outcome.UNKNOWN in outcomes or Outcome.SKIPPED in asked or observed & {Outcome.UNVERIFIED, None}:
+    if Outcome.UNKNOWN in outcomes or Outcome.SKIPPED in asked or Outcome.UNVERIFIED in observed:
         return Ending.UNCONFIRMED
     if Outcome.IN_PROGRESS in outcomes:
         return Ending.UNDERWAY

@@ -24,14 +24,18 @@ def notice_for(operation: Operation, home: Home, *, buttons: bool, linked: bool)
     assert question is not None
     effects = [effect for effect in operation.owner_report.effects if effect.outcome is not Outcome.SKIPPED]
     lines = [f"• {effect_line(effect, home)}" for effect in effects if effect.decision is not Decision.ALLOW]
-    fits = len(lines) <= _MOST_LINES and sum(map(len, lines)) <= _MOST_CHARACTERS
-    if not fits:
+    allowed = [f"• {effect_line(effect, home)}" for effect in effects if effect.decision is Decision.ALLOW]
+    if not (fits := _fit(lines)):
         lines = [f"• {len(lines)} {'change' if len(lines) == 1 else 'changes'}, too long to show here"]
-    if allowed := sum(effect.decision is Decision.ALLOW for effect in effects):
-        lines.append(f"• and {allowed} more that your policy allows")
+    if allowed:
+        lines += allowed if fits and _fit(lines + allowed) else [f"• and {len(allowed)} more that your policy allows"]
     approvable = buttons and fits and not question.codes and not question.detail
     if not approvable:
         todo = "type the code" if question.codes else "read it and answer"
         lines.append(f"Tap to {todo}." if linked else f"Use `ambient-bridge approvals` to {todo}.")
     message = "\n".join([f"{legible(operation.caller.name)} asks to:", *lines])
     return Notice(legible(question.title)[:_MOST_CHARACTERS], message, approvable)
+
+
+def _fit(lines: list[str]) -> bool:
+    return len(lines) <= _MOST_LINES and sum(map(len, lines)) <= _MOST_CHARACTERS

@@ -3,10 +3,13 @@
 from starlette.responses import Response
 
 from ambient_bridge.approvals.endings import foremost, lately_ended
-from ambient_bridge.approvals.operation import Operation
+from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.console.effect_rows import effect_rows
 from ambient_bridge.console.visit import Visit
+from ambient_bridge.contract.operations import EffectReport
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
+from ambient_bridge.home.actions import MANAGING
+from ambient_bridge.home.effects import Decision
 
 APPROVER = "console"
 _EARLIER = 8
@@ -28,8 +31,20 @@ async def one(visit: Visit) -> Response:
         else:
             return visit.redirect(visit.request.url.path)
     operation = await _operation(visit)
-    rows = effect_rows(foremost(operation), visit.bridge.hub)
-    return await visit.page("approval.html", error=error, operation=operation, rows=rows)
+    rows, standing, besides = (effect_rows(effects, visit.bridge.hub) for effects in _grouped(operation))
+    return await visit.page(
+        "approval.html", error=error, operation=operation, rows=rows, standing=standing, besides=besides
+    )
+
+
+def _grouped(operation: Operation) -> list[list[EffectReport]]:
+    """What is asked; what a saved automation would do on every run; and what the policy allows anyway."""
+    effects = foremost(operation)
+    saved = {effect.entity_id for effect in effects if effect.action in MANAGING}
+    standing = [effect for effect in effects if saved.intersection(effect.via)]
+    now = [effect for effect in effects if effect not in standing]
+    besides = [e for e in now if operation.stage is Stage.PENDING and e.decision is Decision.ALLOW and not e.outcome]
+    return [[effect for effect in now if effect not in besides], standing, besides]
 
 
 async def _answer(visit: Visit) -> None:

@@ -9,12 +9,13 @@ from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.effect_words import name_in, verb
 from ambient_bridge.console.effect_rows import effect_rows
 from ambient_bridge.console.visit import Visit
-from ambient_bridge.contract.operations import OperationReport
+from ambient_bridge.contract.operations import OperationReport, Status
+from ambient_bridge.control.reports import owner_report
 from ambient_bridge.control.request import request_types
 from ambient_bridge.control.routes import UNSEEN, Route, routes
 from ambient_bridge.control.survey import Survey
-from ambient_bridge.control.targets import leaves, tool_for
-from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable, NotFound, Unsupported
+from ambient_bridge.control.trial import try_request
+from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable, NotFound
 from ambient_bridge.home.actions import NUMERIC_VALUES
 from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES
@@ -93,15 +94,10 @@ async def trial(visit: Visit) -> Response:
 
 
 async def _preview(visit: Visit, caller: Caller) -> OperationReport:
-    home = await visit.bridge.visible(caller)
-    entity = home.entity(visit.asked("target"))
-    tools = {tool_for(home.kind_of(member)) for member, _ in leaves(home, entity)}
-    if not (tool := next((tool for tool in _TOOLS if tool in tools), None)):
-        raise Unsupported(f"{entity.id} cannot be controlled.", "Choose a device, a group, a scene or a script.")
-    named = {"routine": entity.id} if tool == "ha_run_routine" else {"targets": [entity.id]}
-    valued = {visit.asked("value") or "value": amount} if (amount := visit.asked("amount")) else {}
-    request = request_types()[tool].parse({"action": visit.asked("action")} | valued | named)
-    return await visit.bridge.pipeline.preview(caller, request)
+    values = {visit.asked("value") or "value": amount} if (amount := visit.asked("amount")) else {}
+    survey = await visit.bridge.pipeline.survey(caller)
+    plan = await try_request(survey, visit.asked("action"), [visit.asked("target")], None, values)
+    return owner_report(plan, Status.DRY_RUN, None, {})
 
 
 async def _callers(visit: Visit) -> dict[str, Caller]:
