@@ -115,3 +115,16 @@ async def test_unavailable_entities_are_grouped_by_device_with_unknown_apart(con
     assert (answer["unavailable_count"], answer["unknown"]) == (3, ["light.welcome_light"])
     for filters, count in [({"domain": "light"}, 1), ({"area": "Garden"}, 1), ({"minimum_minutes": 600}, 0)]:
         assert (await assistant.call("ha_find_unavailable_entities", **filters))["unavailable_count"] == count
+
+
+async def test_a_read_of_the_present_asks_the_hub_nothing(connect, still_hub, monkeypatch):
+    assistant = await connect(still_hub)
+    await assistant.call("ha_get_entity", entity_id="light.desk")  # the first verdict loads the automations
+    socket, sent = await assistant.bridge.hub.socket(), []
+    command = socket.command
+    monkeypatch.setattr(socket, "command", lambda kind, *a, **k: (sent.append(kind), command(kind, *a, **k))[1])
+    await assistant.call("ha_get_entity", entity_id="light.hallway")
+    await assistant.call("ha_search_entities", query="bedroom temperature")
+    for tool in ("ha_get_home_summary", "ha_list_areas", "ha_get_openings", "ha_find_low_batteries"):
+        await assistant.call(tool)
+    assert set(sent) == {"ping"}

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from ambient_bridge.demo import commands
+from tests.fixtures.servers import until
 from tests.tools.test_entities import waiting
 
 CONNECTED = {"connected": True, "reachable": True, "authenticated": True}
@@ -41,7 +42,12 @@ async def test_a_rejected_token_is_tried_once_however_often_the_status_is_asked(
     assistant = await connect(hub, token="not-a-token-of-this-hub", **{} if socket_passes else no_socket(hub))
     for status in await asyncio.gather(*(assistant.call("ha_connection_status") for _ in range(3))):
         assert (status["reachable"], status["authenticated"], status.get("admin")) == (True, False, None)
-    hub.command("ping")
+
+    async def logged():
+        await assistant.call("ha_connection_status")
+        return failed_logins(hub) > before
+
+    await until(logged)  # the hub logs it after it has answered
     assert failed_logins(hub) - before == 1
 
 
@@ -70,6 +76,8 @@ async def test_without_an_admin_token_only_the_log_and_the_automations_are_lost(
     assert "administrator" in " ".join(diagnosis["not_checked"])
     assert "demo" in (await assistant.call("ha_get_system_health"))["integrations"]["loaded"]
     assert (await assistant.call("ha_get_agenda"))["not_checked"] == []
+    unreadable = await assistant.call("ha_get_entity", entity_id="script.lights_out")
+    assert {"action": "run", "decision": "confirm_required"} in unreadable["actions"]
     assert failed_logins(hub) == before
 
 
