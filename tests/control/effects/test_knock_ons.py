@@ -1,6 +1,7 @@
 """What a change may set off, and what it is sure not to."""
 
 from tests.control.effects.rig import (
+    CAREFUL,
     FREEZER,
     LIGHT_ON,
     LOCK,
@@ -216,6 +217,13 @@ async def test_switching_a_routine_asks_when_it_touches_something_protected(hous
         assert (await house.plan(step))["decision"] == ASKS, step
     house.automation(on_state(GUEST), call("automation.turn_off", auto_lock))
     assert await house.decision("turn_on", GUEST) == ASKS
+
+
+async def test_a_service_that_the_policy_names_cannot_switch_off_the_auto_lock_unasked(house_with):
+    house = await house_with(CAREFUL + '[[allow]]\nname = "Apply"\nservices = ["scene.apply"]')
+    auto_lock = house.automation(on_state("binary_sensor.entrance_door"), call("lock.lock", LOCK))
+    report = await house.assistant.call("ha_call_action", service="scene.apply", data={"entities": {auto_lock: "off"}})
+    assert (report["status"], house.hub.calls()) == ("pending", [])
 
 
 async def test_a_token_that_cannot_read_definitions_fails_closed_and_says_so(house_with, hub):

@@ -1,4 +1,4 @@
-"""All that follows from one step, from one call, or from a definition that is not saved yet.
+"""All that follows from one step, or from a definition that is not saved yet.
 
 Everything is looked at on the whole home. The caller hides, judges and counts what comes back.
 """
@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ambient_bridge.control.effects.calls import performed
 from ambient_bridge.control.effects.leads import Lead, Start, Touch, Trail, Unseen
 from ambient_bridge.control.effects.reading import Reading
 from ambient_bridge.control.effects.search import Search
@@ -16,7 +15,7 @@ from ambient_bridge.control.survey import Survey
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.routines.model import Call, Routine
+from ambient_bridge.home.routines.model import Routine
 
 MOST_LEADS = 30_000
 MOST_NOTES = 10
@@ -38,12 +37,6 @@ async def effects_of(survey: Survey, owner: Entity, routine: Routine) -> Expansi
     """What a run of this definition would do, with its knock-ons."""
     trail = Trail(owner)
     return await _search(survey, trail, [Start(trail, owner, routine)])
-
-
-async def effects_of_call(survey: Survey, owner: Entity, call: Call) -> Expansion:
-    """What cannot be seen of it is `run_unseen` on `owner`."""
-    trail = Trail(owner)
-    return await _search(survey, trail, performed(survey.home.whole, trail, call))
 
 
 async def _search(survey: Survey, trail: Trail, leads: Iterable[Lead]) -> Expansion:

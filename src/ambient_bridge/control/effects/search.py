@@ -21,6 +21,7 @@ from ambient_bridge.home.routines.naming import SCRIPTED_PLATFORMS
 
 MOST_TRIALS_DEEP = 8
 _LEADS_AT_A_STRETCH = 500
+_SWITCHES_A_ROUTINE = frozenset({Action.STOP, Action.ENABLE, Action.DISABLE})
 _OPERATES_NOTHING = MANAGING | {Action.NOTE}
 
 
@@ -106,7 +107,8 @@ class Search:
             if isinstance(routine := await self._reading.routine(entity), Routine):
                 effect = replace(effect, basis=effect.basis + routine.fingerprint)
             its_run = [Start(Trail(entity), entity)]
-            if action is not Action.RUN and await self._finds(entity.id, its_run, concerns.is_protected):
+            switches = not _SWITCHES_A_ROUTINE.isdisjoint({action, *touch.change.implies})
+            if switches and await self._finds(entity.id, its_run, concerns.is_protected):
                 effect = replace(effect, asks=f"{entity.id} touches something guarded, denied or unseen")
         if action is not Action.NOTE and (why := await self._reading.why_deaf()):
             self.notes[f"What this may set off was not checked in full: {why}."] = None
