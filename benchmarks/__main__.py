@@ -29,7 +29,7 @@ def compare(pad, rounds, soak_minutes):
     with ExitStack() as stack:
         # On disk, not in a memory-backed temporary folder: the audit's fsync is part of a write.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=Path.home())))
-        home = {"config": {"automation benchmark": automations(count)}} if count else None
+        home = {"config": {"automation": automations(count)}} if count else None
         hub = RealHub(folder / "hub", pad=pad, churn=CHURN, home=home, builtin_mcp=True)
         stack.callback(hub.kill)
         hub.start()
