@@ -140,6 +140,16 @@ async def test_activity_is_filtered_and_paged_and_opens_an_entry(hub, serve, con
         await owner.text(path, status)
 
 
+async def test_activity_does_not_name_a_lock_that_was_left_out_as_acted_on(hub, serve, connect, sign_in):
+    served = await serve(hub)
+    assistant, owner = await connect(served.bridge), await sign_in(served)
+    for dry_run in (True, False):
+        await assistant.call("ha_control", action="turn_off", area="Hallway", dry_run=dry_run)
+
+    assert re.findall(r'"clamped"><bdi>(.*?)<', await owner.text("/activity")) == ["Turn off Hallway Light"] * 2
+    assert "Main Entrance Skipped" in words(await owner.text("/activity/1"))
+
+
 async def test_policy_shows_the_rules_in_force_and_what_is_wrong_with_the_file(hub, serve, sign_in):
     served = await serve(hub, policy=POLICY)
     owner = await sign_in(served)

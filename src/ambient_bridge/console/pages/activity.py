@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
@@ -14,11 +15,12 @@ from ambient_bridge.audit.journal import Event
 from ambient_bridge.audit.reading import Filters, Record, list_entries
 from ambient_bridge.console.effect_rows import effect_rows
 from ambient_bridge.console.visit import Visit
-from ambient_bridge.contract.operations import EffectReport
+from ambient_bridge.contract.operations import EffectReport, Outcome
 from ambient_bridge.control.wording import deeds
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.caller import CLI, STDIO
 from ambient_bridge.home.periods import parse_duration
+from ambient_bridge.redaction import Json
 
 PAGE_SIZE = 30
 _FILTERS = ("client", "entity", "event", "last", "op_id")
@@ -75,15 +77,17 @@ async def one(visit: Visit) -> Response:
 
 def _told(record: Record) -> Told:
     entry = record.entry
-    effects = [
-        EffectReport.model_validate({key: effect[key] for key in EffectReport.model_fields if key in effect})
-        for effect in entry.effects
-        if isinstance(effect, dict)  # a very long list ends in a mark that it was shortened
-    ]
-    title = deeds([effect for effect in effects if effect.decision == entry.decision] or effects)
+    # A very long list ends in a mark that it was shortened.
+    effects = [_effect(stored) for stored in entry.effects if isinstance(stored, dict)]
+    meant = [effect for effect in effects if effect.outcome is not Outcome.SKIPPED] or effects
+    title = deeds([effect for effect in meant if effect.decision == entry.decision] or meant)
     title = title[:1].upper() + title[1:] or _ERROR_CODE.sub("", entry.summary)
     standing = ending_from(effects) if entry.event is Event.DONE else entry.event
     return Told(record, effects, title, standing)
+
+
+def _effect(stored: Mapping[str, Json]) -> EffectReport:
+    return EffectReport.model_validate({key: stored[key] for key in EffectReport.model_fields if key in stored})
 
 
 def _number(text: str) -> int:
