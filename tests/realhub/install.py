@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 VERSION = os.environ.get("HA_VERSION", "2026.12.2")
+HUB_VERSION = tuple(int(part) for part in VERSION.split(".")[:2])
 PYTHON = os.environ.get("HA_PYTHON", "3.14")
 CACHE = Path(os.environ.get("REALHUB_CACHE") or Path.home() / ".cache" / "realhub")
 VENV = CACHE / f"ha-{VERSION}"

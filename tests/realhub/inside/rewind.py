@@ -210,7 +210,8 @@ def register(hass):
     async def reloaded(hass, connection, message):
         """An editor's reload follows its reply. Waiting for every task would also wait for running scripts."""
         await asyncio.gather(*(task for task in hass._tasks if "<locals>.hook" in repr(task)))
-        calls = (task for task in hass._tasks if task.get_name().startswith("service call background"))
+        tasks = (task for task in hass._tasks if isinstance(task, asyncio.Task))  # bare futures have no name
+        calls = (task for task in tasks if task.get_name().startswith("service call background"))
         await asyncio.gather(*(task for task in calls if task.get_name().endswith(".reload")))
         connection.send_result(message["id"])
 

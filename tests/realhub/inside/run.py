@@ -13,6 +13,7 @@ import sys
 import threading
 from pathlib import Path
 
+import loopback  # noqa: F401 - must precede Home Assistant
 import rewind
 import seed
 import yaml
@@ -28,18 +29,6 @@ COMPONENTS = """homeassistant persistent_notification network system_log http re
     energy person zone group input_boolean input_button input_number input_select input_text counter timer todo
     light switch cover lock sensor binary_sensor scene script automation template demo mobile_app"""
 NEED_RECORDER = {"history", "logbook", "energy"}
-LOOPBACK = {"127.0.0.1", "::1", "localhost", None}
-
-
-def refuse_other_hosts(event, args):
-    if event == "socket.getaddrinfo":
-        host = args[0]
-    elif event in ("socket.connect", "socket.sendto") and isinstance(args[1], tuple):
-        host = args[1][0]
-    else:
-        return
-    if host not in LOOPBACK:
-        raise OSError(f"the test hub talks to loopback only, not to {host}")
 
 
 def merged(base, extra):
@@ -80,6 +69,15 @@ def listen_on_loopback(folder, config, port):
     (folder / ".storage" / "http").unlink(missing_ok=True)
 
 
+async def allow_named_triggers(hass):
+    """In 2025.12, triggers such as `light.turned_on` are a Labs feature, which an owner switches on."""
+    from homeassistant.components import automation, labs
+
+    if feature := getattr(automation, "NEW_TRIGGERS_CONDITIONS_FEATURE_FLAG", None):
+        await async_setup_component(hass, "labs", {})
+        hass.data[labs.LABS_DATA].data.preview_feature_status.add(("automation", feature))
+
+
 async def add_entry(hass, domain):
     await async_setup_component(hass, domain, {})  # loads the entry saved by an earlier run
     if not hass.config_entries.async_entries(domain):
@@ -116,6 +114,7 @@ async def boot(args, home, first):
             await async_process_ha_core_config(hass, config["homeassistant"])
         if name == "recorder" and first:
             seed.backfill_states(hass, home)
+    await allow_named_triggers(hass)
     await add_entry(hass, "labhome")
     await add_entry(hass, "shopping_list")
     await hass.async_block_till_done()
@@ -234,7 +233,6 @@ if __name__ == "__main__":
         logging.getLogger(noisy).disabled = True
     if arguments.tethered:
         threading.Thread(target=die_with_parent, daemon=True).start()
-    sys.addaudithook(refuse_other_hosts)
     try:
         asyncio.run(main(arguments))
     except Exception:
