@@ -16,6 +16,7 @@ from ambient_bridge.access import callers
 from ambient_bridge.access.callers import CallerKind, CallerRecord
 from ambient_bridge.approvals.console_address import announce_console
 from ambient_bridge.cli.clients import RECIPES
+from ambient_bridge.demo.recording import load_recording
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.settings import load_settings
 from tests.fixtures.commands import Keyboard
@@ -124,6 +125,21 @@ def test_doctor_names_the_fault_and_the_fix(cli, still_hub, settings, status, ch
         ran = cli("doctor", "-o", "json")
     assert words in said(ran, status)[check]
     assert (ran.code, ran.json["ok"]) == ((1, False) if status == "problem" else (0, True))
+
+
+@pytest.mark.parametrize(
+    ("version", "warns"),
+    [("2025.11.3", True), ("2025.9.0", True), ("", True), ("2025.12.0", False), ("2026.1.0b2", False)],
+)
+def test_doctor_warns_of_a_hub_older_than_any_that_was_tried(cli, request, monkeypatch, version, warns):
+    recording = load_recording()
+    recording["replies"]["get_config"]["version"] = version
+    monkeypatch.setattr("ambient_bridge.demo.hub.load_recording", lambda: recording)
+    demo = request.getfixturevalue("demo")
+    cli("init", "--url", demo.url, stdin=demo.token)
+    monkeypatch.setenv("MCP_PORT", "0")
+    ran = cli("doctor", "-o", "json")
+    assert (ran.code, "tried on is 2025.12" in said(ran, "warning").get("version", "")) == (0, warns)
 
 
 def test_doctor_notices_a_hub_with_no_recorder(cli, start_hub):

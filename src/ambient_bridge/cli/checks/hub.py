@@ -1,5 +1,6 @@
 """Home Assistant: its address, socket, token and recorder, and the phone that it notifies."""
 
+import re
 import time
 from collections.abc import AsyncIterator, Iterator
 
@@ -12,6 +13,8 @@ from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.history import read_history
 from ambient_bridge.hub.probe import Probe, probe
 
+_OLDEST_TRIED = (2025, 12)
+
 _PHONE = {Reach.OFF: Health.OFF, Reach.BROKEN: Health.PROBLEM, Reach.LINK_ONLY: Health.WARNING}
 
 
@@ -23,6 +26,8 @@ async def check_hub(hub: Hub) -> AsyncIterator[Finding]:
         return
     home = hub.home
     yield Finding("hub", Health.OK, f"Home Assistant {home.info.version} at {hub.settings.home_assistant_url}.")
+    if too_old := _too_old(home.info.version):
+        yield too_old
     yield Finding("socket", Health.OK, f"Connected, with {len(home.entities):,} entities.")
     yield _role(bool(found.admin))
     for name, check in (("recorder", _recorder), ("notifications", _phone)):
@@ -33,6 +38,21 @@ async def check_hub(hub: Hub) -> AsyncIterator[Finding]:
     for entity_id in sorted(hub.settings.device_codes.keys() - home.entities.keys()):
         message = f"DEVICE_CODES names {entity_id}, which the hub lacks."
         yield Finding("codes", Health.WARNING, message, "Correct the entity ID.")
+
+
+def _too_old(version: str) -> Finding | None:
+    """A warning, unless the hub is known to be no older than the oldest release that was tried."""
+    release = re.match(r"(\d+)\.(\d+)", version)
+    if release and (int(release[1]), int(release[2])) >= _OLDEST_TRIED:
+        return None
+    oldest = ".".join(map(str, _OLDEST_TRIED))
+    return Finding(
+        "version",
+        Health.WARNING,
+        f"This hub's release is {version or 'unknown'}, and the oldest that the bridge was tried on is {oldest}. "
+        "Some tools may fail, and the policy may misjudge what a script or a group does.",
+        "Update Home Assistant, or set READ_ONLY=true.",
+    )
 
 
 def _why_not(found: Probe, url: str) -> Iterator[Finding]:
