@@ -219,10 +219,10 @@ async def test_switching_a_routine_asks_when_it_touches_something_protected(hous
     assert await house.decision("turn_on", GUEST) == ASKS
 
 
-async def test_a_service_that_the_policy_names_cannot_switch_off_the_auto_lock_unasked(house_with):
-    house = await house_with(CAREFUL + '[[allow]]\nname = "Apply"\nservices = ["scene.apply"]')
+async def test_a_named_service_that_may_do_anything_to_the_auto_lock_asks(house_with):
+    house = await house_with(CAREFUL + '[[allow]]\nname = "Named"\nservices = ["homeassistant.update_entity"]')
     auto_lock = house.automation(on_state("binary_sensor.entrance_door"), call("lock.lock", LOCK))
-    report = await house.assistant.call("ha_call_action", service="scene.apply", data={"entities": {auto_lock: "off"}})
+    report = await house.assistant.call("ha_call_action", service="homeassistant.update_entity", targets=[auto_lock])
     assert (report["status"], house.hub.calls()) == ("pending", [])
 
 
