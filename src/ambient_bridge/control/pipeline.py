@@ -88,10 +88,6 @@ class Pipeline:
     async def verdicts(self, caller: Caller, entity: Entity) -> dict[tuple[str, Action], Decision]:
         return await verdicts(await self.survey(caller), entity)
 
-    async def preview(self, caller: Caller, request: Request) -> OperationReport:
-        """A dry run for the owner's eyes: it names what is hidden, and leaves no audit entry."""
-        return reports.owner_report(await self.plan(caller, request), Status.DRY_RUN, None, {})
-
     async def plan(self, caller: Caller, request: Request) -> Plan:
         return await make_plan(await self.survey(caller, to_write=True), request)
 

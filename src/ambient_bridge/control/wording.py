@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from ambient_bridge.approvals.effect_words import verb
 from ambient_bridge.contract.operations import EffectReport, Outcome, Status
+from ambient_bridge.home.actions import MANAGING
 from ambient_bridge.home.effects import Decision
 
 _MOST_NAMED = 3
@@ -29,7 +30,7 @@ def deeds(effects: Iterable[EffectReport]) -> str:
 
 def question(effects: Sequence[EffectReport]) -> str:
     asked = [effect for effect in effects if effect.decision is Decision.CONFIRM and effect.outcome is None]
-    return f"{_capital(deeds(asked))}?"
+    return f"{_capital(deeds(_now(asked)))}?"
 
 
 def summary(status: Status, decision: Decision, effects: Sequence[EffectReport], refusal: str | None = None) -> str:
@@ -48,7 +49,12 @@ def summary(status: Status, decision: Decision, effects: Sequence[EffectReport],
         Status.PENDING: "Nothing is sent until the owner approves the request to {}.",
         Status.DECLINED: "The owner declined the request to {}, and nothing was sent.",
         Status.EXPIRED: f"The request to {{}} lapsed, and nothing was sent: {refusal}.",
-    }[status].replace("{}", deeds(deciding), 1)
+    }[status].replace("{}", deeds(_now(deciding)), 1)
+
+
+def _now(effects: Sequence[EffectReport]) -> Sequence[EffectReport]:
+    """Saving an automation unlocks nothing: its other effects are what it would do each time it runs."""
+    return [effect for effect in effects if effect.action in MANAGING] or effects
 
 
 def _outcomes(effects: Sequence[EffectReport]) -> str:
