@@ -5,6 +5,7 @@ from difflib import unified_diff
 from functools import partial
 
 from ambient_bridge.approvals.effect_words import legible
+from ambient_bridge.control.editing.parts import comparable
 from ambient_bridge.control.editing.stakes import stake
 from ambient_bridge.control.editing.waiting import until
 from ambient_bridge.control.editing.yaml_text import as_text
@@ -47,7 +48,8 @@ def automation_with(home: Home, id: str) -> Entity | None:
 
 
 async def slot_of(survey: Survey, reference: str) -> Slot:
-    entity = survey.home.entity(reference, domains=("automation",))
+    by_id = automation_with(survey.home.whole, reference)
+    entity = (by_id and survey.home.get(by_id.id)) or survey.home.entity(reference, domains=("automation",))
     if entity.domain != "automation":
         raise InvalidArgument(f"{entity.id} is not an automation.", "ha_list_automations lists them.")
     id = entity.unique_id or entity.text("id")
@@ -67,6 +69,13 @@ async def saving(survey: Survey, slot: Slot, definition: Definition, shown: Json
     entity = slot.entity or Entity(NEW_AUTOMATION, name=name, kind=Kind.AUTOMATION)
     change = Change(Action.CHANGE, implies=_ENDS_THE_OLD) if slot.entity else Change(Action.CREATE)
     would_do = await effects_of(survey, entity, parse_automation(definition))
+    running = await loaded(survey, slot.id)
+
+    async def is_loaded() -> bool:
+        now, wanted = await loaded(survey, slot.id), comparable(definition)
+        reloaded = now is not None and (now != running or wanted in (comparable(now), comparable(slot.stored)))
+        return reloaded and comparable(await edits.stored_automation(survey.hub, slot.id)) == wanted
+
     return Step(
         Effect(entity, change, asks="an automation acts with Home Assistant's own authority", basis=_basis(slot)),
         (Move(edits.save_automation(slot.id, definition)),),
@@ -74,7 +83,7 @@ async def saving(survey: Survey, slot: Slot, definition: Definition, shown: Json
         owner_only=True,
         detail=_diff(redact_definition(slot.stored), shown),
         keep={"automation": slot.id, "before": slot.stored, "after": definition},
-        check=partial(until, survey.home.whole, "automation", partial(_is_loaded, survey, slot.id, definition)),
+        check=partial(until, survey.home.whole, "automation", is_loaded),
     )
 
 
@@ -100,21 +109,17 @@ def _basis(slot: Slot) -> str:
     return parse_automation(slot.stored).fingerprint if slot.stored else ""
 
 
-async def _is_loaded(survey: Survey, id: str, definition: Definition) -> bool:
+async def loaded(survey: Survey, id: str) -> Definition | None:
+    """As the hub runs it, which is not quite the file: a blueprint is expanded, and old spellings are renewed."""
     entity = automation_with(survey.home.whole, id)
-    if not entity or not entity.available:
-        return False
-    if "use_blueprint" in definition:
-        # The hub gives it out expanded, so only the file can be compared.
-        return await edits.stored_automation(survey.hub, id) == definition
     try:
-        return (await survey.definitions.read(entity)).source == definition
+        return dict((await survey.definitions.read(entity)).source) if entity and entity.available else None
     except Unreadable:
-        return False
+        return None
 
 
 def _diff(old: Json, new: Json) -> str:
-    before, after = (_lines(definition) for definition in (old, new))
+    before, after = (_lines(comparable(definition)) for definition in (old, new))
     changes = unified_diff(before, after, "saved", "proposed", n=len(before), lineterm="")
     return "\n".join(legible(line) for line in changes if not line.startswith("@@")) or "Nothing that shows differs."
 

@@ -167,4 +167,11 @@ def _has_placeholder(value: Json) -> bool:
 
 
 def _key(value: Json) -> bytes:
-    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+    return orjson.dumps(_without_blanks(value), option=orjson.OPT_SORT_KEYS)
+
+
+def _without_blanks(value: Json) -> Json:
+    """The hub's editor writes `metadata: {}` and `data: {}`, which mean nothing and which a model leaves out."""
+    if isinstance(value, dict):
+        return {key: _without_blanks(item) for key, item in value.items() if item != {}}
+    return [_without_blanks(item) for item in value] if isinstance(value, list) else value

@@ -1,13 +1,13 @@
 """`ha_save_automation` and `ha_delete_automation`."""
 
+import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import count
 from typing import ClassVar
 
 from anyascii import anyascii
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.editing import automations, validity
@@ -23,7 +23,6 @@ from ambient_bridge.home.names import fold
 from ambient_bridge.home.routines.model import is_template
 from ambient_bridge.home.routines.redacting import redact_definition
 from ambient_bridge.hub import edits
-from ambient_bridge.hub.definitions import Unreadable
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.redaction import REDACTED, Json, is_secret_key, redact_text
 
@@ -37,6 +36,12 @@ class SaveAutomationRequest(Request):
     automation: Name | None = Field(None, description="The one to replace. Leave out for a new one")
     definition: str = Field(description="The whole automation, as YAML")
 
+    @field_validator("definition", mode="before")
+    @classmethod
+    def _as_text(cls, given: object) -> object:
+        """ha_get_automation gives an object, so one may well come back."""
+        return json.dumps(given) if isinstance(given, dict) else given
+
     async def draft(self, survey: Survey) -> Sequence[Step]:
         survey.hub.require_admin("editing automations")
         submitted = read_definition(self.definition)
@@ -49,7 +54,8 @@ class SaveAutomationRequest(Request):
                 "The definition's id is not this automation's, and saving it could overwrite another.",
                 "Leave id out. To replace an automation, name it in `automation`.",
             )
-        versions = await _versions(survey, slot)
+        # What the hub has loaded comes first: that is what the caller was shown.
+        versions = [version for version in (await automations.loaded(survey, slot.id), slot.stored) if version]
         withheld = Withheld(survey.home, versions)
         definition = withheld.filled(submitted)
         validity.require_known_entities(survey.home, submitted, versions)
@@ -96,15 +102,6 @@ async def _free_slot(survey: Survey, submitted: Definition) -> Slot:
     while automations.automation_with(survey.home.whole, id) or await edits.stored_automation(survey.hub, id):
         id = next(ids)
     return Slot(id)
-
-
-async def _versions(survey: Survey, slot: Slot) -> list[Definition]:
-    """What the hub has loaded is what the caller was shown. The file differs from it for a blueprint."""
-    versions = []
-    if slot.entity:
-        with suppress(Unreadable):
-            versions.append(dict((await survey.definitions.read(slot.entity)).source))
-    return [*versions, slot.stored] if slot.stored else versions
 
 
 def _for_the_owner(part: Part) -> Definition:

@@ -70,6 +70,10 @@ class HelperRequest(Request):
             raise InvalidArgument("A new helper needs a type.", f"The types are: {', '.join(_TYPES)}.")
         require_plain("name", self.name)
         home, domain, settings = survey.home.whole, _TYPES[self.type][0], self._settings(self.type)
+        if domain not in home.info.components:
+            raise Unsupported(
+                f"This Home Assistant has not loaded {domain}.", "The owner can add it to its configuration."
+            )
         if namesakes := survey.home.ids("name", fold(self.name)) & survey.home.ids("domain", domain):
             raise InvalidArgument(f"{min(namesakes)} already has that name.", "Use it, or choose another name.")
         before = set(home.ids("domain", domain))

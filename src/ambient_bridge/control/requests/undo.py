@@ -7,6 +7,7 @@ from typing import ClassVar
 from ambient_bridge.approvals.operation import Memento, Operation, Stage
 from ambient_bridge.control.editing import automations, entries
 from ambient_bridge.control.editing.automations import Slot
+from ambient_bridge.control.editing.parts import comparable
 from ambient_bridge.control.request import OpId, Request
 from ambient_bridge.control.restoring import CHANGED_SINCE, restoring
 from ambient_bridge.control.steps import Step
@@ -76,7 +77,7 @@ async def _automation(survey: Survey, kept: Mapping[str, Json]) -> list[Step]:
     if entity and entity.id in survey.home.hidden:
         return []
     slot = Slot(id, entity, await edits.stored_automation(survey.hub, id))
-    if slot.stored != kept["after"] or (slot.stored is None) != (entity is None):
+    if comparable(slot.stored) != comparable(kept["after"]) or (slot.stored is None) != (entity is None):
         named = entity or Entity(automations.NEW_AUTOMATION, name=id)
         return [Step(Effect(named, Change(Action.CHANGE)), skip=CHANGED_SINCE)]
     if isinstance(before, dict):

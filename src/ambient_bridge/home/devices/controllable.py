@@ -6,7 +6,6 @@ however it was spelled.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import ClassVar
 
 from ambient_bridge.errors import InvalidArgument, Unsupported
@@ -110,7 +109,7 @@ class Controllable(DeviceType):
             return None
         parts = [self.verbs[action].goal] if action in self.verbs else []
         dials = ((dial, values[name]) for name, dial in self.dials.items() if name in values)
-        return all_of([*parts, *(Goal(partial(dial.shows, wanted=value)) for dial, value in dials)])
+        return all_of([*parts, *(dial.goal(entity, value) for dial, value in dials)])
 
     def interpret(
         self, entity: Entity, service: str, data: Mapping[str, Json], info: HubInfo

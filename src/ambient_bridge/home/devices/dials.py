@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import UNKNOWN_VALUE, Value
+from ambient_bridge.home.changes import Goal
 from ambient_bridge.home.devices.base import Accepts
 from ambient_bridge.home.entity import UNKNOWN, Entity
 from ambient_bridge.home.names import fold
@@ -67,6 +68,9 @@ class Dial:
 
     def shows(self, entity: Entity, wanted: Value) -> bool:
         return self.now(entity) == wanted
+
+    def goal(self, before: Entity, wanted: Value) -> Goal:
+        return Goal(lambda now: self.shows(now, wanted))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,6 +139,11 @@ class Amount(Dial):
     def shows(self, entity: Entity, wanted: Value) -> bool:
         now = self.now(entity)
         return now is not None and abs(float(now) - float(wanted)) <= self.slack(entity, float(wanted))
+
+    def goal(self, before: Entity, wanted: Value) -> Goal:
+        """Near enough counts only once it has moved, or a small step would be taken for already made."""
+        start = self.now(before)
+        return Goal(lambda now: self.shows(now, wanted) and (start == wanted or self.now(now) != start))
 
     def slack(self, entity: Entity, wanted: float) -> float:
         return self.tolerance

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import Action, Value, Values
-from ambient_bridge.home.changes import Move
+from ambient_bridge.home.changes import Change, Move
 from ambient_bridge.home.devices.controllable import Service, Verb, steps
 from ambient_bridge.home.devices.dials import Amount, Choice
 from ambient_bridge.home.devices.powered import OFF, ON, POWER, Powered
@@ -53,6 +53,12 @@ class Fan(Powered):
         if values and entity.state != "on" and entity.supports(TURN_ON) and not self.turns_off(values):
             return (self.move(entity, "turn_on", self.data(values), self.goal(entity, Action.TURN_ON, values)),)
         return super().moves(entity, Action.SET if values else action, values)
+
+    def changes(self, entity: Entity, action: Action, values: Values) -> Iterable[Change]:
+        """The hub leaves it to the fan what `turn_on` means with a speed of 0."""
+        yield from super().changes(entity, action, values)
+        if action is Action.TURN_ON and self.turns_off(values):
+            yield self.change(entity, action, {name: values[name] for name in values.keys() & {"preset"}})
 
     def reading(self, entity: Entity) -> Values:
         """A preset decides the speed."""

@@ -26,6 +26,11 @@ class Brightness(Amount):
     def fitted(self, entity: Entity) -> bool:
         return bool(set(entity.options("supported_color_modes")) - {"onoff", "unknown"})
 
+    def from_hub(self, raw: Json) -> Value:
+        """The hub rounds the very smallest percentages to off."""
+        percent = as_number(raw)
+        return 0.0 if percent is not None and percent * 2.55 <= 0.5 else super().from_hub(raw)
+
     def to_hub(self, value: Value) -> Json:
         return max(round(float(value)), math.ceil(min(float(value), 1)))
 

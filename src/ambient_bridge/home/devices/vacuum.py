@@ -16,7 +16,7 @@ class Vacuum(Controllable):
     verbs = {
         Action.START: Verb("start", in_state("cleaning", failed=["error"]), START),
         Action.PAUSE: Verb("pause", in_state("paused", "idle", "docked"), PAUSE),
-        Action.STOP: Verb("stop", in_state("idle", "paused", "docked"), STOP),
+        Action.STOP: Verb("stop", in_state("idle", "docked"), STOP),
         Action.DOCK: Verb("return_to_base", in_state("docked", underway=["returning"], failed=["error"]), RETURN_HOME),
     }
     dials = {"fan_mode": Choice("set_fan_speed", "fan_speed", "fan_speed", FAN_SPEED, among="fan_speed_list")}
