@@ -182,3 +182,12 @@ async def test_an_automation_that_the_hub_turns_down_while_saving_has_failed(hub
     assert "run_unseen" in [effect["action"] for effect in asked["effects"]]
     done = await assistant.approve(asked)
     assert (done["effects"][0]["outcome"], stored(hub, "ambient_bridge_new")) == ("failed", None)
+
+
+async def test_the_owner_is_asked_about_the_saving_and_shown_what_would_ask_later(hub, trusted):
+    assistant = await trusted(hub, '[[confirm]]\nname = "Doors"\nactions = ["unlock"]')
+    asked = await assistant.call(
+        "ha_save_automation", definition=new({"action": "lock.unlock", "entity_id": "lock.safe"})
+    )
+    assert (await question(assistant, asked)).title == "Create New?"
+    assert [effect["rules"] for effect in asked["effects"] if effect["entity_id"] == "lock.safe"] == [["Doors"]]
