@@ -90,3 +90,13 @@ async def test_a_real_run_sends_exactly_the_calls_of_its_dry_run_each_after_its_
     assert len(made) == 3
     assert all(call in made for call in planned)
     assert on_record == [True] * 3
+
+
+async def test_a_branch_that_was_not_taken_has_no_outcome_and_casts_no_doubt(hub, connect):
+    on = {"action": "light.turn_on", "target": {"entity_id": "light.study"}}
+    script = hub.save_script("perhaps", {"alias": "Perhaps", "sequence": [{"if": "{{ false }}", "then": [on]}]})
+
+    report = await (await connect(hub)).call("ha_run_routine", routine=script)
+
+    assert outcomes(report) == {script: "verified", "light.study": None}
+    assert report["summary"] == "Done: run Perhaps."

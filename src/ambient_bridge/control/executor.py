@@ -15,7 +15,7 @@ from ambient_bridge.home.changes import Move
 from ambient_bridge.hub import writer
 from ambient_bridge.hub.writer import Delivery, Receipt
 
-_WORST_LAST = (
+_WORST_LAST: tuple[Outcome | None, ...] = (
     *(Outcome.UNCHANGED, Outcome.VERIFIED, Outcome.IN_PROGRESS),
     *(Outcome.UNVERIFIED, Outcome.FAILED, Outcome.UNKNOWN),
 )
@@ -140,8 +140,8 @@ class Executor:
             return Result(Outcome.UNKNOWN, _LINK_LOST if self._lost.done() else receipt.reason)
         if receipt.delivery is Delivery.ERROR:
             return Result(Outcome.UNVERIFIED if watch and watch.stirred else Outcome.FAILED, receipt.reason)
+        if not certain:
+            return Result(None, "It depends on a condition or a wait, and has not been seen to happen.")
         if not watch:
             return Result(Outcome.UNVERIFIED, "Home Assistant accepted it, and no state shows its result.")
-        if not certain:
-            return Result(Outcome.UNVERIFIED, "It depends on a condition or a wait, and has not happened so far.")
         return Result(Outcome.UNVERIFIED, f"Home Assistant accepted it, but it was not seen within {VERIFY_SECONDS} s.")

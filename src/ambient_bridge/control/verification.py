@@ -16,7 +16,8 @@ VERIFY_SECONDS = 3
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    outcome: Outcome
+    outcome: Outcome | None
+    """None for a step behind a condition or a wait that has not happened, which is no fault."""
     reason: str | None = None
 
 
