@@ -18,7 +18,9 @@ def migrations() -> dict[int, str]:
 
 def migrate(connection: sqlite3.Connection, path: Path) -> None:
     scripts = migrations()
-    if _version(connection, max(scripts)) == max(scripts):
+    # A copy made with VACUUM INTO, as backups are, is not in WAL mode.
+    in_wal = connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal"
+    if _version(connection, max(scripts)) == max(scripts) and in_wal:
         return
     with FileLock(path.with_suffix(".migrating"), timeout=60):
         version = _version(connection, max(scripts))

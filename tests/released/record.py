@@ -1,0 +1,44 @@
+"""Write this release's database here, with a row of every sort: `scripts/test tests/released/record.py`."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from ambient_bridge.access.owner import Owner
+from ambient_bridge.store.migrate import migrations
+from tests.fixtures.writes import HALLWAY_ON, UNLOCK
+from tests.oauth.flow import registered
+
+HERE = Path(__file__).parent
+PASSWORD = "only for this fixture"
+
+
+async def test_record(hub, serve):
+    target = HERE / f"database-{max(migrations())}.sqlite"
+    assert not target.exists(), "A released file is never written again."
+    served = await serve(hub, policy=HERE / "policy-1.toml", public_url="https://bridge.example")
+    assistant, flow = await served.assistant(client="my-chat"), await registered(served)
+    await Owner(served.database).set_password(PASSWORD)
+    connection = await flow.sign_in(name="connector")
+    revoked = await served.token("former")
+    await served.tokens.revoke("former")
+
+    await assistant.call("ha_control", **HALLWAY_ON, dry_run=True)
+    await assistant.call("ha_control", **HALLWAY_ON, op_id="light")
+    await assistant.call("ha_control", action="turn_off", targets=["switch.freezer"], op_id="denied")
+    await assistant.approve(await assistant.call("ha_control_access", **UNLOCK, op_id="approved"))
+    await assistant.call("ha_control_access", action="open", targets=["cover.main_garage"], op_id="waiting")
+    study = {"tool": "ha_control", "arguments": {"action": "turn_on", "targets": ["台灯"]}}
+    await assistant.call("ha_run_batch", operations=[study], op_id="batch")
+
+    with closing(sqlite3.connect(served.database.path)) as source:
+        source.execute("VACUUM INTO ?", (str(target),))
+    held = {
+        "password": PASSWORD,
+        "token": await served.token("my-chat"),
+        "revoked_token": revoked,
+        "client_id": flow.client_id,
+        "refresh_token": connection["refresh_token"],
+    }
+    target.with_suffix(".json").write_text(json.dumps(held, indent=2) + "\n", encoding="utf-8")

@@ -1,0 +1,63 @@
+"""What earlier releases stored opens whole. The credentials beside each database open nothing but that file."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import time_machine
+
+from ambient_bridge.access.owner import Owner
+from ambient_bridge.audit.chain import verify
+from ambient_bridge.policy.loader import load_policy
+from ambient_bridge.store.migrate import migrations
+from tests.fixtures.writes import HALLWAY_ON, audited, outcomes, sent
+from tests.oauth.flow import Flow
+
+HERE = Path(__file__).parent
+
+
+def test_the_present_format_has_its_file():
+    assert (HERE / f"database-{max(migrations())}.sqlite").exists()
+
+
+@pytest.mark.parametrize("file", sorted(HERE.glob("database-*.sqlite")), ids=lambda file: file.stem)
+async def test_a_released_database_opens_whole(hub, serve, tmp_path, file):
+    held = json.loads(file.with_suffix(".json").read_text())
+    (tmp_path / "data").mkdir()
+    with closing(sqlite3.connect(shutil.copy(file, tmp_path / "data" / "bridge.db"))) as copy:
+        (written,) = copy.execute("SELECT max(at) FROM audit").fetchone()
+
+    # An hour later, so that retention has nothing to prune however old the file has become.
+    with time_machine.travel(written + 3600):
+        served = await serve(hub, policy=HERE / "policy-1.toml", public_url="https://bridge.example")
+        assistant = await served.assistant(token=held["token"])
+
+        ops = {
+            id: await assistant.call("ha_get_operations", op_id=id) for id in ("denied", "approved", "waiting", "batch")
+        }
+        assert [op["status"] for op in ops.values()] == ["denied", "done", "expired", "done"]
+        assert outcomes(await assistant.call("ha_control", **HALLWAY_ON, op_id="light")) == {
+            "light.hallway": "verified"
+        }
+        assert hub.calls() == []
+        hub.call("light.turn_on", entity_id="light.hallway")
+        await assistant.call("ha_undo", undo_op_id="light")
+        assert sent(hub) == [("light.turn_off", "light.hallway")]
+
+        assert await served.tokens.verify(held["revoked_token"]) is None
+        assert (await Flow(served, held["client_id"]).refresh(held)).status_code == 200
+        assert await Owner(served.database).sign_in(held["password"])
+        assert (await served.database.read(verify)).faults == ()
+        assert [entry.event for entry in await audited(served.database)][:4] == ["dry_run", "sending", "done", "denied"]
+        assert await served.database.read(lambda db: db.execute("PRAGMA journal_mode").fetchone()[0]) == "wal"
+
+
+@pytest.mark.parametrize("file", sorted(HERE.glob("policy-*.toml")), ids=lambda file: file.stem)
+async def test_a_released_policy_loads_and_passes_its_own_tests(hub, cli, file):
+    cli.use(hub, policy=file.read_text())
+
+    assert (await cli.beside("policy", "check")).code == 0
+    assert len(load_policy(file).rules) == file.read_text().count("\nname = ")
