@@ -62,11 +62,12 @@ async def test_a_change_of_state_name_area_label_or_id_shows_in_the_very_next_re
     assert "light.bedroom_ceiling" not in home.ids("area", "bedroom")
 
 
-async def test_a_relay_keeps_its_doors_kind_when_the_door_is_disabled_or_dressed_as_a_blind(hub, link):
-    hub.update_entity("cover.main_garage", device_class="blind")
+async def test_a_relay_keeps_its_doors_kind_when_the_door_is_disabled_or_dressed_as_a_blind(own_hub, start_bridge):
+    link = (await start_bridge(own_hub)).hub
+    own_hub.update_entity("cover.main_garage", device_class="blind")
     assert (await link.barrier()).entities["cover.main_garage"].kind is Kind.GATE
 
-    hub.update_entity("cover.main_garage", disabled_by="user")
+    own_hub.update_entity("cover.main_garage", disabled_by="user")
     await until(lambda: _true_of(link, lambda home: "cover.main_garage" in home.disabled))
 
     assert link.home.entities["switch.garage_relay"].kind is Kind.GATE

@@ -4,7 +4,7 @@ import pytest
 
 from tests.realhub.client import CommandError, HubClient
 
-DRIFTING = ("sun.", "sensor.sun_", "geo_location.", "sensor.total_", "calendar.", "camera.")
+DRIFTING = ("sun.", "sensor.sun_", "geo_location.", "sensor.total_", "calendar.", "camera.", "image_processing.")
 
 
 def picture(hub):
@@ -42,8 +42,6 @@ def test_rewinding_puts_the_home_back(hub):
     hub.command("config/area_registry/create", name="Loft")
     hub.command("config/area_registry/update", area_id="kitchen", name="Galley")
     hub.update_entity("light.desk", name="Other", area_id="loft", new_entity_id="light.other")
-    hub.update_entity("switch.sump_pump", disabled_by="user")
-    hub.update_entity("input_boolean.guest_mode", disabled_by="user")
     assert picture(hub) != before
 
     hub.rewind()

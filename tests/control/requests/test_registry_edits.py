@@ -90,11 +90,11 @@ async def test_an_entity_is_renamed_and_hidden_and_put_back(hub, trusted):
     assert entry(hub, "light.study") | {"modified_at": 0} == before | {"modified_at": 0}
 
 
-async def test_an_entity_is_disabled_and_enabled_again_by_its_name(hub, trusted):
-    assistant = await trusted(hub)
+async def test_an_entity_is_disabled_and_enabled_again_by_its_name(own_hub, trusted):
+    assistant = await trusted(own_hub)
     for disabled, by in ((True, "user"), (False, None)):
         report = await assistant.call("ha_edit_entity", entity_id="Car Battery", disabled=disabled)
-        assert (report["effects"][0]["outcome"], entry(hub, "sensor.car_battery_voltage")["disabled_by"]) == (
+        assert (report["effects"][0]["outcome"], entry(own_hub, "sensor.car_battery_voltage")["disabled_by"]) == (
             "verified",
             by,
         )

@@ -208,7 +208,7 @@ async def test_a_device_takes_its_actions_and_values(hub, trusted, new_calls, en
 
 
 async def test_the_other_helpers_take_their_values(hub, trusted, new_calls):
-    for domain, settings in {"counter": {}, "timer": {}, "input_text": {}, "input_button": {}}.items():
+    for domain, settings in {"counter": {"restore": False}, "timer": {}, "input_text": {}, "input_button": {}}.items():
         hub.command(f"{domain}/create", name="Mine", **settings)
     assistant = await trusted(hub)
     journeys = {

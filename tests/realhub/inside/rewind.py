@@ -12,7 +12,7 @@ EDITABLE = {"automation": "automations.yaml", "scene": "scenes.yaml", "script": 
 REGISTRIES = (area_registry, device_registry, entity_registry, floor_registry, label_registry)
 HELPERS = {"counter", "input_boolean", "input_button", "input_number", "input_select", "input_text", "timer"}
 SIMULATED = {"demo", "labhome", "template", "homeassistant", *HELPERS}
-DRIFTING = ("sun.", "sensor.sun_", "geo_location.", "sensor.total_", "calendar.", "camera.")
+DRIFTING = ("sun.", "sensor.sun_", "geo_location.", "sensor.total_", "calendar.", "camera.", "image_processing.")
 ENTITY_FIELDS = ("name", "icon", "area_id", "aliases", "labels", "hidden_by", "disabled_by", "device_class")
 DEVICE_FIELDS = ("name_by_user", "area_id", "labels", "disabled_by")
 
@@ -108,28 +108,22 @@ class Mark:
                 devices.async_update_device(key, **changes)
 
     async def _restore_entries(self):
-        registry, helpers, enabled = entity_registry.async_get(self.hass), [], False
+        registry, helpers = entity_registry.async_get(self.hass), []
         for new in list(registry.entities.values()):
             if old := self.entries.get(new.id):
                 changes = differences(old, new, ENTITY_FIELDS)
                 if old.entity_id != new.entity_id:
                     changes["new_entity_id"] = old.entity_id
+                assert "disabled_by" not in changes, "A test that disables an entity needs a hub of its own."
                 if changes:
                     registry.async_update_entity(new.entity_id, **changes)
-                    enabled |= "disabled_by" in changes
                 for domain in {*old.options, *new.options} if old.options != new.options else ():
                     registry.async_update_entity_options(old.entity_id, domain, old.options.get(domain))
             elif new.platform in HELPERS:
                 helpers.append([new.platform, new.unique_id])
             else:
                 registry.async_remove(new.entity_id)
-        if enabled:
-            await asyncio.sleep(0.05)  # the hub reloads the entity's integration from a timer
         await self.hass.async_block_till_done()
-        if enabled:
-            for domain in self.hass.services.async_services().keys() & {*EDITABLE, *HELPERS, "template"} - {"counter"}:
-                if self.states.keys() - set(self.hass.states.async_entity_ids()):
-                    await self.hass.services.async_call(domain, "reload", blocking=True)
         return helpers
 
     async def _restore_extras(self):
