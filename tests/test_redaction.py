@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from ambient_bridge.errors import HubError
 from ambient_bridge.logs import configure_logging
-from ambient_bridge.redaction import redact, redact_text, remember_secret
+from ambient_bridge.redaction import redact, redact_prose, redact_text, remember_secret
 
 
 @pytest.mark.parametrize(
@@ -29,6 +29,18 @@ from ambient_bridge.redaction import redact, redact_text, remember_secret
         "abt_CANARY" + "x" * 37,
         "moved to 48.858372, 2.294481",
         "latitude: 48.858372",
+        "gps: [2.294481, 48.858372]",
+        "{'lat': 48.858372}",
+        "https://solar.invalid/estimate/48.858372/2.294481/30",
+        "entry 48.858372-2.294481",
+        "{'alarm_code': 'CANARY', 'key': 'CANARY'} pin_code=CANARY psk=CANARY",
+        "default_code: CANARY",
+        r'body="{\"password\": \"CANARY\"}"',
+        "password:  CANARY",
+        "password=b'CANARY'",
+        "code: [1, CANARY]",
+        "<password>CANARY</password>",
+        "Authorization: Token CANARY",
     ],
 )
 def test_a_secret_in_text_is_scrubbed_and_scrubbing_again_changes_nothing(text):
@@ -47,6 +59,14 @@ def test_a_secret_in_text_is_scrubbed_and_scrubbing_again_changes_nothing(text):
         "status code: 500",
         "https://bridge.example.com/approvals/8cce3e86d052c6cb",
         "空调: on",
+        "sensor.abb_terra_ac_wallbox_total_energy_consumption",
+        "LG Signature: 3.5 °C",
+        "Car GPS: unavailable",
+        "Fault code: E15, response_code=404",
+        "Car Key: missing",
+        "0.2834, 0.3120",
+        "1.2345.6789 to 2026.12.2",
+        "ambient-bridge do set climate.hvac --temperature-low=18.5 --temperature-high=21.25",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -58,6 +78,17 @@ def test_ordinary_text_is_left_alone(text):
 )
 def test_a_secret_key_is_scrubbed_at_any_depth(key):
     assert redact({"a": [{"b": {key: {"inner": 1234}}}]}) == {"a": [{"b": {key: "[redacted]"}}]}
+
+
+def test_a_message_of_the_hubs_loses_a_bare_user_id_and_a_lone_coordinate():
+    assert redact_prose(f"{'0a' * 16} is at 48.858372 at 19.5 °C", 100) == "[redacted] is at [redacted] at 19.5 °C"
+
+
+@pytest.mark.timeout(30)
+def test_long_text_that_nearly_has_a_secrets_shape_does_not_stall_the_bridge():
+    text = "eyJ-" * 60_000
+
+    assert redact_text(text) == text
 
 
 def test_a_cut_never_leaves_half_a_secret():

@@ -24,28 +24,36 @@ _SECRET_WORDS = (
 )
 _SECRET_KEY = re.compile(rf"(?:^|[\W_])(?:{_SECRET_WORDS}|code|usercode|pin|psk|key|lat|lon|lng)s?$", re.IGNORECASE)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_HARMLESS_KEYS = frozenset({"status_code", "error_code", "country_code", "translation_key"})
-
+_HARMLESS_CODES = ("status", "error", "exit", "fault", "country", "response", "return", "result", "reason")
+_HARMLESS_KEYS = frozenset({"translation_key", *(f"{word}_code" for word in _HARMLESS_CODES)})
+_NOT_HARMLESS = "".join(rf"(?<!(?<![a-z]){word}[ _])" for word in _HARMLESS_CODES)
+_LABEL = (
+    rf"(?:{_SECRET_WORDS}|(?<![a-z])(?:(?=code){_NOT_HARMLESS}code|usercode|pin|psk|lat|lon|lng)"
+    r"""|(?<![a-z])(?<!translation_)key(?=[=\\"']))\\?["']?\s{0,4}[=:]\s{0,4}"""
+)
+# A device's name can end in any word, as in "LG Signature: 3 °C".
+_READING = r"(?:on|off|open|closed|unavailable|unknown)(?![^\s,;])|-?\d{1,9}(?:\.\d{1,3})? (?:%|°[CF]|k?Wh?\b|ppm)"
+_VALUE = r"""b?\\?"[^"]*"|b?\\?'[^']*'|\[[^\]]{0,200}]|(?:(?:basic|bearer|token) )?[^\s,;&}"']+"""
+_DEGREES = r"-?\d{1,3}\.\d{4,}"
 _SHAPES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
         (r"(?<=://)[^\s/\"']{1,512}@", f"{REDACTED}@"),
-        (r"(\b[a-z]{2,10}://[^\s?\"']{1,512}\?)[^\s\"']+", rf"\1{REDACTED}"),
+        (r"(\b[a-z]{2,10}://[^\s?\"']{1,512}+\?)[^\s\"']+", rf"\1{REDACTED}"),
         (r"(/(?:webhooks?|hooks)/|/bot(?=\d))[^\s\"'?]+", rf"\1{REDACTED}"),
-        (r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*", REDACTED),
-        (r"\b(bearer\s+|(?<=authorization: )basic\s+)[\w.~+/=-]{8,}", rf"\1{REDACTED}"),
-        (r"\bab[a-z]_[\w-]{32,}", REDACTED),
-        (
-            rf"((?:{_SECRET_WORDS}|(?<!status )(?<!error )(?<!exit )\b(?:user)?code|\bpin)[\"']?\s?[=:]\s?)"
-            r"(?!\[redacted])(?:\"[^\"]*\"|'[^']*'|[^\s,;&}\"']+)",
-            rf"\1{REDACTED}",
-        ),
-        (r"(?<![\d.])-?\d{1,3}\.\d{4,}\s?,\s?-?\d{1,3}\.\d{4,}", REDACTED),
+        (r"\beyJ[\w-]{8,1024}+\.[\w-]{8,}+\.[\w-]*", REDACTED),
+        (r"\b(bearer\s+)[\w.~+/=-]{8,}", rf"\1{REDACTED}"),
+        # The bridge's own secrets have capitals, which sensor.abb_charger_... and every other ID lack.
+        (r"\bab[a-z]_(?=[\w-]{0,42}(?-i:[A-Z]))[\w-]{32,}", REDACTED),
+        # Two numbers under one are prices: no home lies that close to 0°N 0°E.
+        (rf"(?<![\d.])(?!-?0\.\d+\D{{1,4}}0\.){_DEGREES}(?:\s?[,;/_]\s?|[ -]){_DEGREES}", REDACTED),
+        (rf"({_LABEL})(?!\[redacted]|{_READING})(?:{_VALUE})", rf"\1{REDACTED}"),
+        (rf"(<(?:{_SECRET_WORDS}|code|pin)>)[^<]+(?=</)", rf"\1{REDACTED}"),
     )
 ]
 # Every shape above holds one of these, and most text holds none.
-_SUSPECT = re.compile(r"[=/,]|:(?!\d\d(?:$|[:+Z.-]))|eyJ|[bB](?:earer|EARER)|ab[a-z]_")
-
+_SUSPECT = re.compile(r"[=/,]|:(?!\d\d(?:$|[:+Z.-]))|eyJ|[bB](?:earer|EARER)|ab[a-z]_|\.\d{4,}[\s;_-]")
+_LOOKS_PRIVATE = re.compile(rf"(?<![0-9a-z])[0-9a-f]{{32,}}|(?<![\d.:]){_DEGREES}", re.IGNORECASE)
 _remembered: set[str] = set()
 
 
@@ -92,6 +100,11 @@ def redact(value: object, *, depth: int = 12, items: int = 200, length: int = 10
         }
         return kept | {SHORTENED: len(value) - items} if len(value) > items else kept
     return [inner(item) for item in islice(value, items)] + ([SHORTENED] if len(value) > items else [])
+
+
+def redact_prose(value: object, length: int) -> str:
+    """For the hub's messages, which name no keys: whatever looks like a user ID, a key or a coordinate goes too."""
+    return _bounded_text(_LOOKS_PRIVATE.sub(REDACTED, str(value)), length)
 
 
 def _bounded_text(text: str, length: int) -> str:

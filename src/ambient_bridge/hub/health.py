@@ -1,17 +1,14 @@
 """What the hub says of itself: its integrations, its repairs and its log."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.states import text_or_none
-from ambient_bridge.redaction import REDACTED, redact
+from ambient_bridge.redaction import redact_prose
 
 _FAILED = frozenset({"setup_error", "setup_retry", "migration_error", "failed_unload"})
 _MESSAGE_LENGTH = 500
-# Free text names no keys, so whatever looks like a user ID, a key or a coordinate goes.
-_LOOKS_PRIVATE = re.compile(r"(?<![0-9a-z])[0-9a-f]{32,}|(?<![\d.:])-?\d{1,3}\.\d{4,}", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,4 +91,4 @@ def _log_entry(row: dict[str, Any]) -> LogEntry:
 
 
 def _free_text(value: object) -> str:
-    return str(redact(_LOOKS_PRIVATE.sub(REDACTED, str(value)), length=_MESSAGE_LENGTH))
+    return redact_prose(value, _MESSAGE_LENGTH)

@@ -9,8 +9,9 @@ from ambient_bridge.home.periods import Period
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.recorder import ask_recorder
 from ambient_bridge.hub.states import shown_state, text_or_none
-from ambient_bridge.redaction import redact
+from ambient_bridge.redaction import redact_prose
 
+_MESSAGE_LENGTH = 1000
 _ROUTINE_EVENTS = ("automation_triggered", "script_started")
 # What follows these words is a zone, a topic, a sentence or an ID: more than a caller may learn.
 _PRIVATE_TRIGGERS = (
@@ -86,7 +87,7 @@ def _entry(hub: Hub, row: dict[str, Any]) -> Entry:
 def _message(row: dict[str, Any]) -> str | None:
     if "source" in row:
         return "triggered"
-    return str(redact(str(row["message"]))) if row.get("message") else None
+    return redact_prose(row["message"], _MESSAGE_LENGTH) if row.get("message") else None
 
 
 def _link(row: dict[str, Any]) -> Link:

@@ -7,8 +7,10 @@ from datetime import datetime
 from typing import Any
 
 from ambient_bridge.home.home import Facet, Home
-from ambient_bridge.hub.states import shown_state, text_or_none
+from ambient_bridge.hub.states import shown_state
+from ambient_bridge.redaction import redact_prose
 
+_ERROR_LENGTH = 255
 _KINDS = (
     "choose", "if", "repeat", "parallel", "delay", "wait_template", "wait_for_trigger", "event", "scene", "stop",
     "conditions", "sequence", "variables", "set_conversation_response",
@@ -125,12 +127,12 @@ def _result(result: dict[str, Any]) -> str | None:
     return {True: "true", False: "false"}.get(result["result"]) if isinstance(result.get("result"), bool) else None
 
 
-def _error(error: object, data: object) -> str | None:
+def _error(error: object, data: object) -> str:
     """An error quotes whatever the step was given."""
     text = str(error)[:2000]
     for value in sorted(_texts(data), key=len, reverse=True):
         text = text.replace(value, "…") if len(value) > 2 and not _ID.fullmatch(value) else text
-    return text_or_none(_PRIVATE_IN_ERRORS.sub("…", text))
+    return redact_prose(_PRIVATE_IN_ERRORS.sub("…", text), _ERROR_LENGTH)
 
 
 def _texts(value: object) -> Iterator[str]:
