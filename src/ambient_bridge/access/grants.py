@@ -1,6 +1,7 @@
 """A connection's tokens. A code and a refresh token each work once: a second use revokes the whole connection,
 since one of the two who held it is not the client, and there is no telling which."""
 
+import asyncio
 import base64
 import hashlib
 import sqlite3
@@ -18,6 +19,8 @@ from ambient_bridge.store.database import Database
 
 ACCESS_SECONDS = 3600
 IDLE_SECONDS = 90 * 86_400
+# A hosted client runs calls side by side, and each may find at the same moment that the access token has expired.
+GATHERING_SECONDS = 1.0
 
 log = structlog.get_logger()
 
@@ -42,6 +45,7 @@ class Grants:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._refreshing: dict[tuple[Claimant, str], asyncio.Task[Issued | None]] = {}
 
     async def redeem(self, claimant: Claimant, code: str, verifier: str, redirect_uri: str | None) -> Issued | None:
         challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=").decode()
@@ -62,7 +66,16 @@ class Grants:
         return await self._database.write(redeem)
 
     async def refresh(self, claimant: Claimant, refresh_token: str) -> Issued | None:
-        hashed = digest(refresh_token)
+        """Requests that come before the first has been answered are one use, and all get its answer."""
+        key = claimant, digest(refresh_token)
+        if key not in self._refreshing:
+            self._refreshing[key] = asyncio.create_task(self._rotate(*key))
+            self._refreshing[key].add_done_callback(lambda _: self._refreshing.pop(key))
+        return await asyncio.shield(self._refreshing[key])
+
+    async def _rotate(self, claimant: Claimant, hashed: str) -> Issued | None:
+        # The wait comes first, so that a bridge which stops during it has spent nothing.
+        await asyncio.sleep(GATHERING_SECONDS)
 
         def refresh(connection: sqlite3.Connection) -> Issued | None:
             row = connection.execute("SELECT * FROM oauth_refresh_tokens WHERE hash = ?", (hashed,)).fetchone()
