@@ -1,5 +1,6 @@
 """Who gets into the console, and what every page carries."""
 
+import asyncio
 import re
 from urllib.parse import parse_qs, urlsplit
 
@@ -154,3 +155,16 @@ async def test_links_follow_a_public_address_with_a_path(hub_down, serve):
     assert (await served.http.get("/", headers=proxied)).headers["location"].startswith("/bridge/sign-in")
     assert 'href="/bridge/static/' in (await served.http.get("/sign-in", headers=proxied)).text
     assert 'href="/static/' in (await served.http.get("/sign-in")).text
+
+
+async def test_a_browser_that_leaves_in_the_middle_of_a_form_causes_no_traceback(served, caplog):
+    reader, writer = await asyncio.open_connection("127.0.0.1", urlsplit(served.url).port)
+    writer.write(
+        b"POST /sign-in HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/x-www-form-urlencoded\r\n"
+        b"Content-Length: 50\r\nExpect: 100-continue\r\n\r\n"
+    )
+    assert b"100 Continue" in await reader.readline()
+    writer.close()
+    await writer.wait_closed()
+    await served.stop()
+    assert not [record for record in caplog.records if record.exc_info]

@@ -7,7 +7,7 @@ import hmac
 from collections.abc import Awaitable, Callable
 from urllib.parse import urlencode
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
@@ -44,6 +44,8 @@ class Door:
                 response = await self._admit(visit, page, public=public)
             except BridgeError as error:
                 response = await visit.page("problem.html", error=error)
+            except ClientDisconnect:
+                response = Response(status_code=400)
             response.headers.update(HEADERS)
             return response
 
