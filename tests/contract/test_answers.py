@@ -38,6 +38,32 @@ def test_following_the_cursor_gives_every_row_once_even_where_pages_are_cut():
     assert seen == everything
 
 
+class TwoLists(Page):
+    paged_lists = ("first", "second")
+
+    first: list[str]
+    second: list[str]
+
+
+@pytest.mark.parametrize("in_first", [10, 70, 150])
+def test_a_cut_page_that_is_dealt_into_two_lists_loses_and_repeats_no_row(in_first):
+    everything, seen, cursor = [f"{number} {'x' * 900}" for number in range(230)], [], None
+    while len(seen) < len(everything):
+        rows, fields = Paged(limit=100, cursor=cursor).page(everything)
+        split = max(in_first - int(cursor or 0), 0)
+        data = render(TwoLists(first=list(rows[:split]), second=list(rows[split:]), **fields), cursor).data
+        seen += data.get("first", []) + data.get("second", [])
+        cursor = data.get("next_cursor")
+
+    assert (seen, cursor) == (everything, None)
+
+
+def test_a_cut_page_keeps_what_its_cursor_holds_beside_the_offset():
+    data = render(Rows(rows=["x" * 900] * 100, total=200, truncated=True, next_cursor="7700100")).data
+
+    assert data["next_cursor"] == str(7700000 + len(data["rows"]))
+
+
 @pytest.mark.parametrize("cursor", ["-1", "next", "²"])
 def test_an_invented_cursor_is_an_error(cursor):
     with pytest.raises(InvalidArgument):

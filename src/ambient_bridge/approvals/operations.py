@@ -39,8 +39,16 @@ class Operations:
         """Every caller's, newest first."""
         return await self._select("sent_at BETWEEN ? AND ? ORDER BY sent_at DESC LIMIT 200", start, end)
 
-    async def recent(self, caller_id: str, limit: int) -> list[Operation]:
-        return await self._select("caller_id = ? ORDER BY id DESC LIMIT ?", caller_id, limit)
+    async def recent(self, caller_id: str, *, but_for: str, start: int, limit: int) -> tuple[list[Operation], int]:
+        """Some of a caller's, newest first, and how many it has. `but_for` is a tool whose own are left out."""
+        where = "caller_id = ? AND tool != ?"
+
+        def read(db: sqlite3.Connection) -> tuple[list[Operation], int]:
+            total = db.execute(f"SELECT count(*) FROM operations WHERE {where}", (caller_id, but_for)).fetchone()[0]
+            page = f"{where} ORDER BY id DESC LIMIT ? OFFSET ?"
+            return select(db, page, caller_id, but_for, limit, min(start, total)), total
+
+        return await self._database.read(read)
 
     async def _select(self, where: str, *parameters: object) -> list[Operation]:
         return await self._database.read(lambda connection: select(connection, where, *parameters))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, TypedDict, TypeVar
+from typing import Annotated, Any, ClassVar, TypedDict, TypeVar
 
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
@@ -21,6 +21,9 @@ class Answer(BaseModel):
     """The base of answers and of their parts. Fields that are None or empty are left out of the text."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    paged_lists: ClassVar[tuple[str, ...]] = ()
+    """Where one page of rows is dealt into several lists: their names, in the rows' order."""
 
 
 class Page(Answer):
@@ -41,11 +44,15 @@ class Paged(Arguments):
     limit: Annotated[int, Field(ge=1, le=100)] = 25
     cursor: Annotated[str, Field(max_length=64)] | None = None
 
-    def page(self, items: Sequence[T], narrow: str = "add a filter") -> tuple[Sequence[T], PageFields]:
-        """The requested part of `items`, and the fields of the `Page` that describes it."""
+    @property
+    def offset(self) -> int:
         if self.cursor is not None and not (self.cursor.isascii() and self.cursor.isdigit()):
             raise InvalidArgument("That is not a cursor.", "Pass the next_cursor of the previous page, or none.")
-        start = int(self.cursor or 0)
+        return int(self.cursor or 0)
+
+    def page(self, items: Sequence[T], narrow: str = "add a filter") -> tuple[Sequence[T], PageFields]:
+        """The requested part of `items`, and the fields of the `Page` that describes it."""
+        start = self.offset
         end = start + self.limit
         more = end < len(items)
         return items[start:end], PageFields(
@@ -69,7 +76,8 @@ def render(answer: Answer, cursor: str | None = None) -> Rendered:
     data = _clean(whole)
     text = orjson.dumps(data).decode()
     if len(text) > MOST_CHARACTERS:
-        text = _shorten(data, int(cursor or 0) if isinstance(answer, Page) else None)
+        page_start = int(cursor or 0) if "total" in data and "next_cursor" in type(answer).model_fields else None
+        text = _shorten(data, page_start, answer.paged_lists)
     return Rendered(text, data | {key: [] for key, value in whole.items() if value == []})
 
 
@@ -77,25 +85,41 @@ def _clean(value: Any) -> Any:
     if isinstance(value, str):
         return redact_text(value)
     if isinstance(value, dict):
-        return {key: item for key, raw in value.items() if (item := _clean(raw)) or item == 0}
+        # An op_id is the caller's own key, and is of no use to it changed.
+        cleaned = ((key, raw if key == "op_id" else _clean(raw)) for key, raw in value.items())
+        return {key: item for key, item in cleaned if item or item == 0}
     if isinstance(value, list):
         return [_clean(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
 
 
-def _shorten(data: dict[str, Any], page_start: int | None) -> str:
+def _shorten(data: dict[str, Any], page_start: int | None, paged_lists: Sequence[str]) -> str:
     data |= {"truncated": True, "shortened": SHORTENED_NOTE}
     while len(text := orjson.dumps(data).decode()) > MOST_CHARACTERS:
         holder, key = _bulkiest(data)
         value = holder[key]
         keep = len(value) * 3 // 4
-        if isinstance(value, str):
+        if holder is data and isinstance(value, list) and page_start is not None:
+            _end_page(data, page_start, paged_lists if key in paged_lists else [key], key, keep)
+        elif isinstance(value, str):
             holder[key] = value[: keep - len(SHORTENED)] + SHORTENED if keep > 2 * len(SHORTENED) else ""
         else:
             holder[key] = value[:keep] if isinstance(value, list) else dict(list(value.items())[:keep])
-        if holder is data and isinstance(value, list) and page_start is not None:
-            data["next_cursor"] = str(page_start + keep)
     return text
+
+
+def _end_page(data: dict[str, Any], page_start: int, lists: Sequence[str], cut: str, keep: int) -> None:
+    """The rows after the cut belong to the next page, whichever list they are in."""
+
+    def rows() -> int:
+        return sum(len(data.get(name, ())) for name in lists)
+
+    # A page's own cursor may hold more than an offset.
+    start = int(data["next_cursor"]) - rows() if "next_cursor" in data else page_start
+    del data[cut][keep:]
+    for later in lists[lists.index(cut) + 1 :]:
+        data.pop(later, None)
+    data["next_cursor"] = str(start + rows())
 
 
 def _bulkiest(holder: Any) -> tuple[Any, Any]:

@@ -2,15 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.audit.journal import Entry, Event
+from ambient_bridge.contract.arguments import MOST_LIST_ITEMS
 from ambient_bridge.contract.operations import OperationReport, Outcome
 from ambient_bridge.control.origin import Origin
 from ambient_bridge.control.plan import Judged, Plan
+from ambient_bridge.control.request import request_types
 from ambient_bridge.control.verification import Result
 from ambient_bridge.errors import BridgeError
-from ambient_bridge.redaction import Json, redact
+from ambient_bridge.redaction import REDACTED, Json, redact
+
+# A request is often refused because it holds a code or a password, and these are where a model would put one.
+_FREE_FORM = frozenset({"value", "data", "definition"})
+_NESTED = ("operations", "arguments")
+"""Of a batch. They may come as JSON in a string."""
+_SHORTEST_CODE = 4
 
 
 def of_plan(
@@ -61,10 +70,8 @@ def of_operation(event: Event, operation: Operation) -> Entry:
 
 
 def of_refusal(origin: Origin, tool: str, request: Mapping[str, object], error: BridgeError) -> Entry:
-    # A definition that never parsed cannot be redacted by its structure.
-    kept = redact(
-        {name: value for name, value in request.items() if name != "definition"}, depth=5, items=25, length=200
-    )
+    withheld: list[object] = []
+    kept = redact(_named_only(request, withheld), depth=5, items=25, length=200)
     assert isinstance(kept, dict)
     op_id = kept.get("op_id")
     return Entry(
@@ -74,10 +81,47 @@ def of_refusal(origin: Origin, tool: str, request: Mapping[str, object], error: 
         scope=origin.caller.scope,
         tool=tool,
         request=kept,
-        summary=f"{error.code}: {error.message}",
+        summary=f"{error.code}: {_without(error.message, withheld)}",
         op_id=op_id if isinstance(op_id, str) else None,
         trace_id=origin.trace_id,
     )
+
+
+def _named_only(given: object, withheld: list[object], depth: int = 5) -> object:
+    """The arguments that say what was to be done to what. The values of the others are moved to `withheld`."""
+    if not isinstance(given, Mapping | list):
+        return given
+    if not depth:
+        return REDACTED
+    if isinstance(given, list):
+        return [_named_only(item, withheld, depth - 1) for item in given[: MOST_LIST_ITEMS + 1]]
+    kept = {}
+    for name, value in given.items():
+        word = str(name).strip().lower()
+        if word in _telling_arguments() and not (word in _NESTED and "{" in _text_in(value)):
+            kept[name] = _named_only(value, withheld, depth - 1)
+        else:
+            kept[name] = REDACTED
+            withheld.append(value)
+    return kept
+
+
+def _text_in(value: object) -> str:
+    return "".join(item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str))
+
+
+@cache
+def _telling_arguments() -> frozenset[str]:
+    declared = {name for request in request_types().values() for name in request.model_fields}
+    return frozenset({"tool", *_NESTED, *declared}) - _FREE_FORM
+
+
+def _without(message: str, values: Sequence[object]) -> str:
+    """An error may quote the value that it refuses. A shorter one is no code, and may be any word of the message."""
+    for value in values[:MOST_LIST_ITEMS]:
+        if isinstance(value, str | int) and len(text := str(value).strip()) >= _SHORTEST_CODE:
+            message = message.replace(text, REDACTED)
+    return message
 
 
 def _effect(plan: Plan, judged: Judged, result: Result | None) -> dict[str, Json]:

@@ -137,7 +137,7 @@ class Pipeline:
     def as_told(self, origin: Origin, operation: Operation) -> OperationReport:
         needed = operation.stage is Stage.PENDING and not origin.console_url
         url = running_console(self._settings.data_dir) if needed else origin.console_url
-        return records.as_told(operation, self._hub.home, url)
+        return records.as_told(operation, self._policy.view(self._hub.home, origin.caller), url)
 
     async def record_refusal(self, origin: Origin, tool: str, given: Mapping[str, object], error: BridgeError) -> None:
         """The caller gets the first error even when the log cannot be written: nothing was going to be sent."""

@@ -9,15 +9,16 @@ from dataclasses import replace
 import orjson
 
 from ambient_bridge.approvals.operation import Operation, Stage
-from ambient_bridge.contract.operations import ApprovalReport, OperationReport, Outcome, Status
+from ambient_bridge.contract.operations import ApprovalReport, EffectReport, OperationReport, Outcome, Status
 from ambient_bridge.control import reports
 from ambient_bridge.control.origin import Origin
 from ambient_bridge.control.plan import Plan
 from ambient_bridge.control.verification import Result
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.home import Home
+from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.redaction import Json
 
+_HIDDEN_SINCE = "It concerns something that is now hidden. The owner can see how it ended in the audit log."
 _CUT_SHORT = Result(Outcome.UNKNOWN, "The bridge did not see the end of it. Check the state before asking again.")
 
 
@@ -73,9 +74,19 @@ def approved(sending: Operation, pending: Operation, approver: str) -> Operation
     )
 
 
-def as_told(operation: Operation, home: Home, console_url: str | None) -> OperationReport:
+def as_told(operation: Operation, home: VisibleHome, console_url: str | None) -> OperationReport:
     approval = None
     if operation.stage is Stage.PENDING and operation.approval_id and operation.expires_at:
         url = f"{console_url}/approvals/{operation.approval_id}" if console_url else None
-        approval = ApprovalReport(id=operation.approval_id, url=url, expires_at=home.stamp(operation.expires_at))
-    return operation.report.model_copy(update={"op_id": operation.op_id, "approval": approval})
+        approval = ApprovalReport(id=operation.approval_id, url=url, expires_at=home.whole.stamp(operation.expires_at))
+    return _still_visible(operation.report, home).model_copy(update={"op_id": operation.op_id, "approval": approval})
+
+
+def _still_visible(report: OperationReport, home: VisibleHome) -> OperationReport:
+    """A report was written for what was hidden then. Its sentence and its command may name what is hidden now."""
+    effects = [effect for effect in report.effects if home.hidden.isdisjoint((effect.entity_id, *effect.via))]
+    if len(effects) == len(report.effects):
+        return report
+    if all(effect.entity_id != SOMETHING_HIDDEN for effect in effects):
+        effects.append(EffectReport(entity_id=SOMETHING_HIDDEN))
+    return report.model_copy(update={"effects": effects, "summary": _HIDDEN_SINCE, "notes": [], "cli": None})

@@ -68,7 +68,7 @@ class VisibleHome:
 
     def describe(self, entity: Entity) -> str:
         area = self.area_name(entity)
-        return f"{entity.id} ({entity.name}{f' [{area}]' if area else ''})"
+        return f"{entity.id} ({self.conceal(entity.name)}{f' [{area}]' if area else ''})"
 
     def conceal(self, text: str) -> str:
         """Text from the hub, without the ID of any hidden entity. Never pass it a caller's own words: which of them

@@ -75,9 +75,9 @@ def _described(home: VisibleHome, previous: str | None, entity: Entity) -> State
     floor = home.whole.floors.get(entity.floor_id or "")
     return StateChange(
         entity_id=entity.id,
-        name=entity.name,
-        state=entity.state,
-        previous=previous,
+        name=home.conceal(entity.name),
+        state=home.conceal(entity.state),
+        previous=previous and home.conceal(previous),
         area=home.area_name(entity),
         floor=floor.name if floor else None,
         kind=home.kind_of(entity),

@@ -32,7 +32,7 @@ async def ha_get_routine(call: Call, wanted: OneRoutine) -> RoutineDetail:
     try:
         routine = await survey.definitions.read(entity)
     except Unreadable as error:
-        return unreadable_detail(entity, error.message)
+        return unreadable_detail(survey.home, entity, error.message)
     found = await effects_of(replace(survey, read_only=False), entity, routine)
     return routine_detail(survey.home, entity, routine, found.effects, found.notes)
 

@@ -27,6 +27,8 @@ class TaskRow(Answer):
 
 
 class Agenda(Page):
+    paged_lists = ("events", "todo")
+
     window: Span
     events: list[EventRow]
     todo: list[TaskRow]

@@ -129,7 +129,7 @@ def referrers(home: VisibleHome, wanted: ReferenceQuery, entity: Entity, library
     part, page = wanted.page(list(grouped.values()), "ask about one automation")
     return Referrers(
         entity_id=entity.id,
-        automations=[_referrer(found) for found in part],
+        automations=[_referrer(home, found) for found in part],
         complete=not references.unchecked,
         unchecked=references.unchecked,
         **page,
@@ -146,7 +146,7 @@ def local_time(home: VisibleHome, moment: str | None) -> str | None:
 def _row(home: VisibleHome, entity: Entity, missing: Iterable[str] = ()) -> AutomationRow:
     return AutomationRow(
         entity_id=entity.id,
-        name=entity.name,
+        name=home.conceal(entity.name),
         enabled=entity.state == "on",
         available=None if entity.available else False,
         running=bool(entity.number("current")) or None,
@@ -165,7 +165,7 @@ def _legend(home: VisibleHome, definition: Mapping[str, object]) -> dict[str, st
     return legend
 
 
-def _referrer(references: list[Reference]) -> Referrer:
+def _referrer(home: VisibleHome, references: list[Reference]) -> Referrer:
     automation = references[0].routine
     rows = [
         ReferenceRow(
@@ -180,7 +180,7 @@ def _referrer(references: list[Reference]) -> Referrer:
     ]
     return Referrer(
         entity_id=automation.id,
-        name=automation.name,
+        name=home.conceal(automation.name),
         enabled=automation.state == "on",
         references=rows,
         more_references=max(len(references) - MOST_REFERENCES, 0) or None,

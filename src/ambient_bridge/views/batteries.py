@@ -19,6 +19,8 @@ class BatteryRow(Answer):
 
 
 class LowBatteries(Page):
+    paged_lists = ("batteries", "low_flags")
+
     threshold: float
     batteries: list[BatteryRow]
     low_flags: list[BatteryRow]

@@ -67,6 +67,12 @@ def opening_state(entity: Entity) -> str:
     return {"on": "open", "off": "closed"}.get(entity.state, entity.state)
 
 
+def reported_as(entity: Entity, state: str) -> str:
+    """The hub's word for a state that a caller names: a door sensor that these answers call open reports `on`."""
+    is_contact = entity.domain == "binary_sensor" and opening_type(entity)
+    return {"open": "on", "closed": "off"}.get(state.lower(), state) if is_contact else state
+
+
 def all_openings(home: VisibleHome, within: set[str] | None = None) -> list[Entity]:
     ids = narrowed(of_classes(home, "binary_sensor", *OpeningType) | home.ids("domain", "cover"), within)
     return singly(filter(opening_type, each(home, ids)))

@@ -52,7 +52,7 @@ def routine_detail(
     definition = redact_definition(routine.source, home) if is_script else None
     return RoutineDetail(
         entity_id=entity.id,
-        name=entity.name,
+        name=home.conceal(entity.name),
         running=entity.state == "on" if is_script else None,
         last_run=local_time(home, entity.text("last_triggered") if is_script else entity.state),
         effects=deeds[:MOST_EFFECTS],
@@ -64,16 +64,22 @@ def routine_detail(
     )
 
 
-def unreadable_detail(entity: Entity, why: str) -> RoutineDetail:
+def unreadable_detail(home: VisibleHome, entity: Entity, why: str) -> RoutineDetail:
     return RoutineDetail(
-        entity_id=entity.id, name=entity.name, effects=[], total=0, truncated=False, complete=False, notes=[why]
+        entity_id=entity.id,
+        name=home.conceal(entity.name),
+        effects=[],
+        total=0,
+        truncated=False,
+        complete=False,
+        notes=[why],
     )
 
 
 def _deed(home: VisibleHome, effect: Effect) -> Deed:
     return Deed(
         entity_id=effect.entity.id,
-        name=effect.entity.name,
+        name=home.conceal(effect.entity.name),
         action=effect.change.action,
         values=dict(effect.change.values),
         via=[SOMETHING_HIDDEN if id in home.hidden else id for id in effect.via[1:]],

@@ -18,6 +18,7 @@ from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.definitions import Definitions
 from ambient_bridge.hub.history import SAME_MOMENT, Spell, Timeline
+from ambient_bridge.views.openings import reported_as
 from ambient_bridge.views.past.history import timeline_of
 from ambient_bridge.views.past.inquiry import Evidence, Grade, Incident, Inquiry
 from ambient_bridge.views.past.links import Links
@@ -87,15 +88,15 @@ async def _find_change(
     """The window searched, its spells, and which of them began with the change in question."""
     hub, home = inquiry.hub, inquiry.home
     lookback, moment = Lookback.of(arguments, home.whole, hub.settings), None
-    period = lookback.period
+    period, state = lookback.period, arguments.state and reported_as(entity, arguments.state)
     inquiry.notes.extend(lookback.notes)
     if arguments.timestamp:
         moment = _moment(home, arguments, lookback.now)
         period = Period(moment - HOUR, min(moment + HOUR, lookback.now))
     elif not arguments.has_window:
-        return await _latest_change(inquiry, entity, arguments.state, lookback)
+        return await _latest_change(inquiry, entity, state, lookback)
     timeline = await timeline_of(hub, home, entity, period)
-    return period, timeline.spells, _choose(timeline, arguments.state, moment)
+    return period, timeline.spells, _choose(timeline, state, moment)
 
 
 async def _latest_change(

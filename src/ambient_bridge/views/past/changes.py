@@ -17,6 +17,7 @@ from ambient_bridge.hub.history import Spell, read_history
 from ambient_bridge.hub.logbook import read_logbook
 from ambient_bridge.views.past.history import concealed
 from ambient_bridge.views.past.lookback import Lookback, PagedWindow
+from ambient_bridge.views.selection import domain_word
 
 _MOST_FIRST_RECORDS = 3
 
@@ -81,7 +82,7 @@ def is_continuous(entity: Entity) -> bool:
 
 def _asked_about(home: VisibleHome, arguments: ChangesArguments) -> list[Entity]:
     place = home.place(arguments.area, arguments.floor)
-    domains = [arguments.domain.lower()] if arguments.domain else []
+    domains = [domain_word(arguments.domain)] if arguments.domain else []
     named = [home.entity(arguments.entity_id, within=place, domains=domains)] if arguments.entity_id else None
     return [
         entity
@@ -109,5 +110,5 @@ def _newest_first(row: tuple[Spell, Entity, str | None]) -> tuple[float, str]:
 
 
 def _change(home: VisibleHome, spell: Spell, entity: Entity, was: str | None) -> Change:
-    at = home.whole.stamp(spell.start)
-    return Change(at=at, entity_id=entity.id, name=entity.name, was=was, state=spell.state, unit=entity.unit)
+    at, name = home.whole.stamp(spell.start), home.conceal(entity.name)
+    return Change(at=at, entity_id=entity.id, name=name, was=was, state=spell.state, unit=entity.unit)

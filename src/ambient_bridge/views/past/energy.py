@@ -78,7 +78,7 @@ async def _meter_names(hub: Hub, home: VisibleHome) -> dict[str, str]:
     names = {}
     for meter in await list_meters(hub):
         if meter.is_energy and (entity := home.get(meter.id)):
-            names[meter.id] = entity.name
+            names[meter.id] = home.conceal(entity.name)
         elif meter.is_energy and ":" in meter.id:
             names[meter.id] = home.conceal(meter.name or meter.id)
     return names

@@ -95,7 +95,9 @@ def _chart(
         words = {"on": "open", "off": "closed"} if entity.device_class in _OPENINGS else {}
         times = {words.get(part.state, part.state[:40]): spoken(part.seconds) for part in summary.states[:4]}
         lanes = [(at, words.get(state, state)) for at, state in state_points(spells)]
-        return chart(home.whole, "states", entity.name, covered, lanes, figures=times, notes=notes)
+        return chart(home.whole, "states", home.conceal(entity.name), covered, lanes, figures=times, notes=notes)
     figures = {"Lowest": summary.min, "Mean": summary.mean, "Highest": summary.max}
     points = line_points(spells)
-    return chart(home.whole, "line", entity.name, covered, points, unit=entity.unit, figures=figures, notes=notes)
+    return chart(
+        home.whole, "line", home.conceal(entity.name), covered, points, unit=entity.unit, figures=figures, notes=notes
+    )

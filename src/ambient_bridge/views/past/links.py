@@ -41,13 +41,14 @@ class Links:
         if link.user_id == hub.user_id and (ours := await self._earlier_operation()):
             return [ours]
         if link.entity_id:
-            source = self.inquiry.home.get(link.entity_id)
-            return (
-                [Evidence(grade=Grade.CONFIRMED, kind="entity", entity_id=source.id, name=source.name)]
-                if source
-                else []
-            )
+            return self._other_entity(link.entity_id)
         return [await self._call(link)] if link.user_id or link.service else []
+
+    def _other_entity(self, entity_id: str) -> list[Evidence]:
+        home = self.inquiry.home
+        if not (source := home.get(entity_id)):
+            return []
+        return [Evidence(grade=Grade.CONFIRMED, kind="entity", entity_id=source.id, name=home.conceal(source.name))]
 
     async def _row(self, context_id: str | None = None) -> Entry | None:
         at, entity_id = self.incident.at, self.incident.entity.id
@@ -91,7 +92,7 @@ class Links:
             grade=Grade.POSSIBLE if doubted else Grade.CONFIRMED,
             kind="script" if routine.domain == "script" else "automation",
             entity_id=routine.id,
-            name=routine.name,
+            name=home.conceal(routine.name),
             trigger=home.conceal(trigger or (trace and trace.run.trigger) or ""),
             run_id=run_id if routine.unique_id else None,
             step=step.path if step else None,

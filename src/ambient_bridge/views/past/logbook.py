@@ -101,7 +101,7 @@ def _row(home: VisibleHome, client: str, entry: Entry) -> LogbookEntry:
     return LogbookEntry(
         at=home.whole.stamp(entry.at),
         entity_id=entry.entity_id,
-        name=entity.name if entity else home.conceal(entry.name or ""),
+        name=home.conceal(entity.name if entity else entry.name or ""),
         state=home.conceal(entry.state or ""),
         message=entry.message if _is_own_note(entry, client) else home.conceal(entry.message or ""),
         by=_by(home, entry.link),

@@ -95,7 +95,8 @@ async def statistics(hub: Hub, home: VisibleHome, arguments: StatisticsArguments
         shown, page = arguments.page(buckets, "use a larger bucket")
         fields |= {"buckets": [_bucket(whole, statistic, *bucket) for bucket in shown], **page}
     answer = Statistics(entity_id=entity.id, unit=statistic.unit, previous=before, notes=notes, **fields)
-    return answer, statistics_chart(whole, entity.name, statistic, found, arguments.bucket, _headline(answer), notes)
+    title = home.conceal(entity.name)
+    return answer, statistics_chart(whole, title, statistic, found, arguments.bucket, _headline(answer), notes)
 
 
 def _amounts(statistic: Statistic, rows: Sequence[Reading]) -> _Amounts:

@@ -29,7 +29,9 @@ async def suspects(inquiry: Inquiry, incident: Incident, automations: Sequence[E
     triggers = {row.entity_id: row.trigger for row in rows or () if row.context_id}
 
     async def examine(automation: Entity) -> Evidence:
-        found = Evidence(grade=Grade.POSSIBLE, kind="automation", entity_id=automation.id, name=automation.name)
+        found = Evidence(
+            grade=Grade.POSSIBLE, kind="automation", entity_id=automation.id, name=inquiry.home.conceal(automation.name)
+        )
         if traced := await _traced(inquiry, incident, automation):
             return found.model_copy(update=traced)
         if automation.id in triggers:

@@ -84,7 +84,13 @@ async def automation_runs(hub: Hub, home: VisibleHome, arguments: TracesArgument
     runs = await list_runs(hub, routine)
     shown, page = arguments.page(runs, "raise limit")
     notes = [] if runs else [NO_RUNS if routine.unique_id else NO_ID]
-    return Runs(entity_id=routine.id, name=routine.name, runs=[_run(home, run) for run in shown], notes=notes, **page)
+    return Runs(
+        entity_id=routine.id,
+        name=home.conceal(routine.name),
+        runs=[_run(home, run) for run in shown],
+        notes=notes,
+        **page,
+    )
 
 
 async def automation_trace(hub: Hub, home: VisibleHome, arguments: TraceArguments) -> RunTrace:
@@ -96,7 +102,7 @@ async def automation_trace(hub: Hub, home: VisibleHome, arguments: TraceArgument
     rows = [_step(home, step, trace.run.start) for step in steps]
     return RunTrace(
         entity_id=routine.id,
-        name=routine.name,
+        name=home.conceal(routine.name),
         why=_why(trace.run, rows),
         steps=rows,
         truncated=bool(left_out) or None,
