@@ -162,3 +162,23 @@ def test_malformed_hub_data_gives_a_well_typed_entity(entity_id, state, attribut
     assert all(isinstance(text, str) for text in (entity.state, entity.name, *entity.members, *entity.labels))
     assert entity.supports(0) is False
     assert mirror.home.stamp(entity.changed_at)
+
+
+def test_a_diff_that_overtakes_the_first_state_is_applied_after_it():
+    mirror = Mirror(Home())
+    for state, at in (("unlocked", 12.0), ("unlocking", 11.0)):
+        mirror.take_states({"c": {"lock.new": {"+": {"s": state, "lc": at}}}})
+    mirror.take_states({"c": {"lock.back": {"+": {"s": "unlocked", "lc": 9.0}}}})
+    assert not mirror.home.entities
+    mirror.take_states({"a": {id: {"s": "locked", "lc": 10.0} for id in ("lock.new", "lock.back")}})
+    assert {id: entity.state for id, entity in mirror.home.entities.items()} == {
+        "lock.new": "unlocked",
+        "lock.back": "locked",
+    }
+
+
+def test_diffs_whose_first_state_never_comes_are_not_passed_over_for_long():
+    mirror = Mirror(Home())
+    with pytest.raises(LookupError):
+        for at in range(100):
+            mirror.take_states({"c": {"lock.new": {"+": {"lu": at}}}})

@@ -13,6 +13,7 @@ from ambient_bridge.hub.registries import Registration
 from ambient_bridge.hub.states import Reported, visible_state
 
 _UNREGISTERED = Registration()
+_MOST_EARLY = 8
 
 
 class Mirror:
@@ -21,12 +22,15 @@ class Mirror:
         self.awaited: set[str] = set()
         """Entities whose registration is being fetched. A new one stays out until then, as its labels may hide it."""
         self._reported: dict[str, Reported] = {}
+        self._early: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        """Diffs that overtook their entity's first state, as they do on 2025.12 when a listener updates a new one."""
         self._entries: dict[str, Registration] = {}
         self._on_device: dict[str, set[str]] = defaultdict(set)
 
     def load(self, entries: Mapping[str, Registration], states: dict[str, Any]) -> None:
         """Start again from a whole registry and a snapshot."""
         earlier, self._reported = self._reported, {}
+        self._early.clear()
         self._entries.clear()
         self._on_device.clear()
         for entity_id, entry in entries.items():
@@ -43,13 +47,16 @@ class Mirror:
         for entity_id, state in event.get("a", {}).items():
             self._take_whole(entity_id, state, self._reported.get(entity_id))
             self.rebuild(self._with_neighbours(entity_id))
+            for diff in sorted(self._early.pop(entity_id, ()), key=_made_at):
+                if _made_at(diff) >= self._reported[entity_id].updated_at:
+                    self._take_diff(entity_id, diff)
         for entity_id, diff in event.get("c", {}).items():
-            reported, entity = self._reported[entity_id], self.home.entities.get(entity_id)
-            reshaped = reported.apply(entity_id.partition(".")[0], diff.get("+", {}), diff.get("-", {}).get("a", []))
-            if reshaped or not entity:
-                self.rebuild(self._with_neighbours(entity_id))
+            if entity_id in self._reported:
+                self._take_diff(entity_id, diff)
+            elif len(self._early[entity_id]) < _MOST_EARLY:
+                self._early[entity_id].append(diff)
             else:
-                self.home.report(_refreshed(entity, reported))
+                raise LookupError(f"{entity_id} keeps changing, and its first state has not come")
 
     def take_entries(self, entries: Mapping[str, Registration | None]) -> set[str]:
         """Returns the entities to rebuild."""
@@ -78,6 +85,14 @@ class Mirror:
         reported = self._reported[entity_id] = Reported(located=bool(earlier and earlier.located))
         reported.apply(entity_id.partition(".")[0], state, [])
 
+    def _take_diff(self, entity_id: str, diff: dict[str, Any]) -> None:
+        reported, entity = self._reported[entity_id], self.home.entities.get(entity_id)
+        reshaped = reported.apply(entity_id.partition(".")[0], diff.get("+", {}), diff.get("-", {}).get("a", []))
+        if reshaped or not entity:
+            self.rebuild(self._with_neighbours(entity_id))
+        else:
+            self.home.report(_refreshed(entity, reported))
+
     def _register(self, entity_id: str, entry: Registration | None) -> None:
         if (old := self._entries.pop(entity_id, None)) and old.device_id:
             self._on_device[old.device_id].discard(entity_id)
@@ -99,6 +114,11 @@ class Mirror:
             return {entity_id}
         family = [device_id, *(device.id for device in self.home.devices.values() if device.parent_id == device_id)]
         return {entity_id} | {other for other in self.on_devices(family) if other.partition(".")[0] in STAND_IN_DOMAINS}
+
+
+def _made_at(diff: dict[str, Any]) -> float:
+    added = diff.get("+", {})
+    return float(added.get("lu", added.get("lc", 0)))
 
 
 def _refreshed(entity: Entity, reported: Reported) -> Entity:
