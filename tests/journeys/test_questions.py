@@ -4,6 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.realhub.install import OLDER_HUB
+
 MOST_BYTES = 8000
 
 
@@ -34,7 +36,7 @@ async def test_eight_questions_take_one_call_each_and_are_right_within_the_budge
     assert [(row["type"], row["entity_id"]) for row in diagnosis["findings"] if row["severity"] != "info"] == [
         ("leak", "binary_sensor.utility_leak"),
         ("low_battery", "sensor.door_battery"),
-        ("low_battery", "sensor.outside_temperature_battery"),
+        *([] if OLDER_HUB else [("low_battery", "sensor.outside_temperature_battery")]),
         ("low_battery", "binary_sensor.remote_battery"),
         ("unavailable", "light.attic"),
         ("missing_entity", "automation.no_id_and_a_missing_light"),

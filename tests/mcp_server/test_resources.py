@@ -70,7 +70,7 @@ async def test_completions_come_from_the_visible_home(hub, connect):
         return (await client.complete(reference, {"name": name, "value": value})).completion
 
     entity = types.ResourceTemplateReference(uri="home://entities/{entity_id}")
-    assert (await complete(entity, "entity_id", "dimmer ceil")).values == ["light.kitchen_ceiling"]
+    assert (await complete(entity, "entity_id", "desk lam")).values == ["light.desk"]
     everything = await complete(entity, "entity_id", "")
     assert (len(everything.values), everything.has_more) == (100, True)
     scene = types.ResourceTemplateReference(uri="home://scenes/{routine}")

@@ -12,7 +12,8 @@ import tempfile
 from pathlib import Path
 
 VERSION = os.environ.get("HA_VERSION", "2026.12.2")
-HUB_VERSION = tuple(int(part) for part in VERSION.split(".")[:2])
+OLDER_HUB = [int(part) for part in VERSION.split(".")[:2]] < [2026, 12]
+"""For the few tests that spell something which an older release lacks."""
 PYTHON = os.environ.get("HA_PYTHON", "3.14")
 CACHE = Path(os.environ.get("REALHUB_CACHE") or Path.home() / ".cache" / "realhub")
 VENV = CACHE / f"ha-{VERSION}"

@@ -3,6 +3,7 @@
 import json
 
 from tests.control.effects.rig import LIGHT_ON, LOCK, PARTY, PERMISSIVE, UNLOCK, House, call, on_state
+from tests.realhub.install import OLDER_HUB
 
 FIND = "ha_find_automations_for_entity"
 NEVER = {"trigger": "event", "event_type": "never"}
@@ -76,7 +77,8 @@ async def test_every_kind_of_reference_is_found_with_its_role(hub, connect):
         "all_off_there": {"action": "homeassistant.turn_off", "target": {"area_id": "hallway"}},
         "excluded": {"action": "lock.lock", "target": {"area_id": "hallway", "exclude": {"label_id": "critical"}}},
     }.items():
-        house.automation(NEVER, step, key=key)
+        if not (OLDER_HUB and key == "excluded"):
+            house.automation(NEVER, step, key=key)
     house.automation(on_state(house.entry(LOCK)["id"]), LIGHT_ON, key="watcher")
     answer = await house.assistant.call(FIND, entity_id=LOCK)
     assert ways(answer) == {

@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from ambient_bridge.hub.images import MOST_IMAGE_BYTES
+from tests.realhub.install import OLDER_HUB
 
 NOTHING_HIDDEN = "version = 1"
 
@@ -114,8 +115,8 @@ async def test_a_reader_is_denied_every_action_and_a_sensor_takes_none(connect, 
 async def test_a_device_is_found_by_its_name_or_by_an_entity(connect, still_hub):
     assistant = await connect(still_hub)
     device = await assistant.call("ha_get_device", device="outside temperature")
-    assert (device["battery"], device["integrations"], ids(device)[0]) == (
-        "12 %",
+    assert (device.get("battery"), device["integrations"], ids(device)[0]) == (
+        None if OLDER_HUB else "12 %",
         ["demo"],
         "sensor.outside_temperature",
     )

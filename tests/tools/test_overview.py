@@ -1,5 +1,7 @@
 from collections import Counter
 
+from tests.realhub.install import OLDER_HUB
+
 
 def ids(rows):
     return [row["entity_id"] for row in rows]
@@ -34,7 +36,8 @@ async def test_a_domain_is_counted_by_the_states_that_the_hub_reports(connect, s
     lights = await assistant.call("ha_domain_summary", domain="Light")
     assert (lights["states"], lights["total"], lights["unavailable"]) == (states, states.total(), 1)
     sensors = await assistant.call("ha_domain_summary", domain="sensor")
-    assert sum(sensors["states"].values()) + sensors["in_other_states"] == sensors["total"]
+    others = 0 if OLDER_HUB else sensors["in_other_states"]
+    assert sum(sensors["states"].values()) + others == sensors["total"]
     none = await assistant.call("ha_domain_summary", domain="lights")
     assert (none["total"], none["domains"]["light"]) == (0, states.total())
 
@@ -96,10 +99,8 @@ async def test_low_batteries_follow_the_setting_the_threshold_and_the_place(conn
         ["sensor.door_battery"],
         ["binary_sensor.remote_battery"],
     )
-    assert [row["percent"] for row in (await assistant.call("ha_find_low_batteries", threshold=12))["batteries"]] == [
-        9,
-        12,
-    ]
+    at_12 = await assistant.call("ha_find_low_batteries", threshold=12)
+    assert [row["percent"] for row in at_12["batteries"]] == ([9] if OLDER_HUB else [9, 12])
     assert (await assistant.call("ha_find_low_batteries", area="Garage", threshold=100))["total"] == 0
 
 
@@ -112,7 +113,7 @@ async def test_unavailable_entities_are_grouped_by_device_with_unknown_apart(con
         ("Bedroom Multisensor", 2),
         (None, 1),
     ]
-    assert (answer["unavailable_count"], answer["unknown"]) == (3, ["light.welcome_light"])
+    assert (answer["unavailable_count"], answer["unknown"]) == (3, [] if OLDER_HUB else ["light.welcome_light"])
     for filters, count in [({"domain": "light"}, 1), ({"area": "Garden"}, 1), ({"minimum_minutes": 600}, 0)]:
         assert (await assistant.call("ha_find_unavailable_entities", **filters))["unavailable_count"] == count
 

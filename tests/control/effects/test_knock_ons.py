@@ -12,6 +12,7 @@ from tests.control.effects.rig import (
     effect_on,
     on_state,
 )
+from tests.realhub.install import OLDER_HUB
 
 LAMP, GUEST, MODE = "light.bedroom_ceiling", "input_boolean.guest_mode", "input_select.house_mode"
 ASKS = "confirm_required"
@@ -19,6 +20,10 @@ ASKS = "confirm_required"
 
 def template(text):
     return {"trigger": "template", "value_template": f"{{{{ {text} }}}}"}
+
+
+def named(trigger, target):
+    return {"trigger": trigger, "target": target, "options": {}}
 
 
 def event(type, **data):
@@ -47,7 +52,7 @@ async def test_every_trigger_that_the_hub_fires_for_a_light_makes_it_ask(house):
         },
         device | {"type": "turned_on"},
         *(
-            {"trigger": "light.turned_on", "target": target}
+            named("light.turned_on", target)
             for target in (
                 {"entity_id": LAMP},
                 {"device_id": lamp["device_id"]},
@@ -94,8 +99,8 @@ async def test_a_trigger_that_cannot_fire_does_not_make_it_ask(house):
         on_state("light.ceilings", to="off"),
         on_state("light.study"),
         device | {"type": "turned_off"},
-        {"trigger": "light.turned_off", "target": {"area_id": "bedroom"}},
-        {"trigger": "motion.detected", "target": {"area_id": "bedroom"}},
+        named("light.turned_off", {"area_id": "bedroom"}),
+        named("fan.turned_on" if OLDER_HUB else "motion.detected", {"area_id": "bedroom"}),
         template("states('sensor.garden_temperature') | float(0) > 99 and 'Bedroom' == 'x'"),
         event("state_changed", entity_id="light.study"),
         event("call_service", domain="light", service="turn_off"),

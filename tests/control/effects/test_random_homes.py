@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from tests.control.effects.rig import FREEZER, GARAGE, LOCK, PERMISSIVE, RELAY, call, deeds, on_state
+from tests.realhub.install import OLDER_HUB
 
 SCRIPTS = 24
 HELPERS = ["input_boolean.guest_mode", "input_boolean.open_sesame"]
@@ -74,6 +75,8 @@ class Inventor:
     def call(self):
         domain = self.pick([*SERVICES, "homeassistant"])
         target = self.selector() | self.selector() | self.pick([{}, {}, {"exclude": self.selector()}])
+        if OLDER_HUB:
+            target.pop("exclude", None)
         if self.random.random() < 0.02:
             target = {"entity_id": f"{{{{ '{self.pick(DEVICES)}' }}}}"}
         service = f"{domain}.{self.pick(SERVICES[domain])}"

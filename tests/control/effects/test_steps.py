@@ -1,5 +1,9 @@
 """Every type of step and every way of naming a target. The hub then runs each, to show that it means what we read."""
 
+from contextlib import nullcontext
+
+import pytest
+
 from tests.control.effects.rig import (
     CAREFUL,
     FREEZER,
@@ -14,6 +18,8 @@ from tests.control.effects.rig import (
     effect_on,
     on_state,
 )
+from tests.realhub.client import CommandError
+from tests.realhub.install import OLDER_HUB
 
 TRUE, FALSE = "{{ true }}", "{{ false }}"
 UNLOCKS = {
@@ -98,8 +104,12 @@ HARMLESS = {
 }
 
 
+def loads(steps):
+    return not (OLDER_HUB and "exclude" in str(steps))
+
+
 async def test_harmless_steps_never_ask(house):
-    plans = {name: await house.plan(*steps) for name, steps in HARMLESS.items()}
+    plans = {name: await house.plan(*steps) for name, steps in HARMLESS.items() if loads(steps)}
     assert {name: plan for name, plan in plans.items() if plan["decision"] != "allow"} == {}
 
 
@@ -218,7 +228,7 @@ async def test_the_plan_holds_exactly_what_each_way_of_naming_a_target_moves(hou
         {"device_id": garage["device_id"], "domain": "cover", "type": "close", "entity_id": garage["id"]},
     ]
     groups = {"light.ceilings", "switch.kitchen_plugs"}
-    for step in steps:
+    for step in filter(loads, steps):
         hub.call("switch.turn_on", entity_id="switch.kitchen_plugs")
         hub.call("light.turn_on", entity_id="light.ceilings")
         planned = {id for id, _ in deeds(await house.plan(step))} - {"script.probe"}
@@ -227,3 +237,13 @@ async def test_the_plan_holds_exactly_what_each_way_of_naming_a_target_moves(hou
         moved = {id for id, state in house.states().items() if state != before[id]}
         moved = {id for id in moved - groups if id.startswith(("light.", "switch.", "lock.", GARAGE))}
         assert planned == moved != set(), step
+
+
+async def test_an_exclusion_in_the_data_is_honoured_or_else_refused_by_the_hub(house):
+    """A release that knew no `exclude` and passed it over would move what the plan leaves out."""
+    data = {"area_id": "kitchen", "exclude": {"entity_id": FREEZER}}
+    for service in ("homeassistant.turn_off", "homeassistant.toggle", "switch.turn_off"):
+        assert FREEZER not in dict(deeds(await house.plan(call(service, data=data))))
+        with pytest.raises(CommandError, match="exclude") if OLDER_HUB else nullcontext():
+            house.hub.call("script.probe")
+        assert house.states()[FREEZER] == "on"

@@ -19,7 +19,7 @@ import seed
 import yaml
 from homeassistant import bootstrap, config_entries, core, loader
 from homeassistant.core_config import async_process_ha_core_config
-from homeassistant.helpers import entity_platform, recorder
+from homeassistant.helpers import entity_platform, issue_registry, recorder
 from homeassistant.requirements import async_get_integration_with_requirements
 from homeassistant.setup import async_setup_component
 
@@ -69,6 +69,14 @@ def listen_on_loopback(folder, config, port):
     (folder / ".storage" / "http").unlink(missing_ok=True)
 
 
+def log_every_failed_login():
+    """The hub answers first and logs later, and logs nothing if the client has hung up by then."""
+    from homeassistant.components.websocket_api import auth
+
+    process = auth.process_wrong_login
+    auth.process_wrong_login = lambda request: asyncio.shield(process(request))
+
+
 async def allow_named_triggers(hass):
     """In 2025.12, triggers such as `light.turned_on` are a Labs feature, which an owner switches on."""
     from homeassistant.components import automation, labs
@@ -105,6 +113,7 @@ async def boot(args, home, first):
         for name in ("http", "network", "tts", "camera", "stream", "assist_pipeline", "hassio", "mcp_server"):
             await async_get_integration_with_requirements(hass, name)
     listen_on_loopback(args.dir, config, args.port)
+    log_every_failed_login()
     for name in dict.fromkeys([*COMPONENTS.split(), *config]):
         if name in args.without:
             continue
@@ -114,6 +123,8 @@ async def boot(args, home, first):
             await async_process_ha_core_config(hass, config["homeassistant"])
         if name == "recorder" and first:
             seed.backfill_states(hass, home)
+    # The repair that 2025.12 opens for `listen_on_loopback` is no part of the home.
+    issue_registry.async_delete_issue(hass, "http", "server_host_deprecated")
     await allow_named_triggers(hass)
     await add_entry(hass, "labhome")
     await add_entry(hass, "shopping_list")
