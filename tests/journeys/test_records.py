@@ -1,4 +1,4 @@
-"""What writes leave behind: in the database, and in what a caller can read back."""
+"""What is on record: in the database, and in what a caller can read back."""
 
 import json
 
@@ -86,3 +86,18 @@ async def test_a_hidden_id_inside_a_name_or_a_state_is_concealed_in_the_past_and
 
     assert all("something hidden derivative" in text and "light.hallway" not in text for text in told)
     assert "[redacted] is at [redacted]" in told[2]
+
+
+async def test_a_sensor_whose_state_is_a_coordinate_is_a_tracker_and_never_shows_it(hub, connect):
+    for entity_id in ("sensor.car_latitude", "sensor.car_altitude"):
+        hub.set_state(entity_id, "48.858371")
+    assistant = await connect(hub, policy=COMFORT)
+    for entity_id in ("sensor.car_latitude", "sensor.car_altitude"):
+        hub.set_state(entity_id, "48.858372")
+    recorded(hub)
+
+    found = (await assistant.call("ha_search_entities", query="car itude"))["entities"]
+    past = await assistant.call("ha_get_entity_history", entity_id="sensor.car_latitude")
+
+    assert [(row["kind"], row["state"]) for row in found] == [("sensor", "48.858372"), ("tracker", "[redacted]")]
+    assert past["summary"]["last"] == "[redacted]"

@@ -8,13 +8,13 @@ from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import LENDS_ITS_KIND, STAND_IN_DOMAINS, Kind
 from ambient_bridge.home.names import folded
 from ambient_bridge.hub.registries import Registration
-from ambient_bridge.hub.states import Reported, visible_state
+from ambient_bridge.hub.states import Reported, is_coordinate, visible_state
 
 
 def own_kind(entity_id: str, reported: Reported | None, entry: Registration) -> Kind:
     domain = entity_id.partition(".")[0]
     phone_location = entry.platform == "mobile_app" and "location" in (entry.unique_id or "")
-    if domain == "sensor" and (phone_location or (reported and reported.located)):
+    if domain == "sensor" and (phone_location or is_coordinate(entity_id) or (reported and reported.located)):
         return Kind.TRACKER
     return device_type(domain).kind_of(domain, *_classes(reported, entry))
 
@@ -42,7 +42,7 @@ def assemble(home: Home, entity_id: str, reported: Reported, entry: Registration
     device_class, original_device_class = _classes(reported, entry)
     return Entity(
         id=entity_id,
-        state=visible_state(domain, reported.attributes.get("mode"), reported.state),
+        state=visible_state(entity_id, reported.attributes.get("mode"), reported.state),
         attributes=reported.attributes,
         changed_at=reported.changed_at,
         updated_at=reported.updated_at,

@@ -124,7 +124,7 @@ def _made_at(diff: dict[str, Any]) -> float:
 def _refreshed(entity: Entity, reported: Reported) -> Entity:
     return replace(
         entity,
-        state=visible_state(entity.domain, reported.attributes.get("mode"), reported.state),
+        state=visible_state(entity.id, reported.attributes.get("mode"), reported.state),
         attributes=reported.attributes,
         changed_at=reported.changed_at,
         updated_at=reported.updated_at,

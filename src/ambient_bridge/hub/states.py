@@ -1,5 +1,6 @@
 """The hub's compressed states, taken in through the attribute allowlist and the redactor."""
 
+import re
 import sys
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,6 +12,7 @@ from ambient_bridge.redaction import REDACTED, Json, redact, redact_text
 
 _EVERYONE_KEEPS = frozenset({"unit_of_measurement", "state_class", "supported_features", "assumed_state", "restored"})
 _LOCATING = frozenset({"latitude", "longitude", "Location", "Latitude", "Longitude", "gps_accuracy"})
+_COORDINATE_ID = re.compile(r"[._](?:latitude|longitude)(?:_\d+)?$")
 _SHAPING = frozenset({"friendly_name", "device_class", "entity_id", "group_entities"}) | _LOCATING
 
 
@@ -65,15 +67,20 @@ class Reported:
 
 def shown_state(entity: Entity, raw: object) -> str:
     """A state of this entity, now or in the past, as it may leave the hub package."""
-    return visible_state(entity.domain, entity.attributes.get("mode"), str(raw))
+    return visible_state(entity.id, entity.attributes.get("mode"), str(raw))
 
 
-def visible_state(domain: str, mode: Json, state: str) -> str:
+def is_coordinate(entity_id: str) -> bool:
+    """Cars and satellite dishes report each half of their position as a sensor, and no device class marks it."""
+    return "itude" in entity_id and _COORDINATE_ID.search(entity_id) is not None
+
+
+def visible_state(entity_id: str, mode: Json, state: str) -> str:
     if state in (UNAVAILABLE, UNKNOWN):
         return state
-    if domain == "person":
+    if entity_id.startswith("person."):
         return "home" if state == "home" else "away"
-    return REDACTED if mode == "password" else redact_text(state[:1000])
+    return REDACTED if mode == "password" or is_coordinate(entity_id) else redact_text(state[:1000])
 
 
 def text_or_none(value: object) -> str | None:
