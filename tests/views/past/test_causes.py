@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.fixtures.recorded import hiding, recorded
+from tests.realhub.install import OLDER_HUB
 
 TOOL, MOTION = "ha_find_activity_cause", "automation.hallway_motion_light"
 BY_MOTION = {
@@ -164,6 +165,15 @@ async def test_a_mere_reference_is_possible_and_no_reference_is_unknown(connect,
     assert (door["grade"], door["evidence"], door["state"]) == ("unknown", [], "off")
 
 
+async def test_a_door_sensor_is_asked_about_in_the_words_that_other_answers_use(connect, still_hub):
+    assistant = await connect(still_hub)
+    door = {"entity_id": "binary_sensor.entrance_door"}
+
+    opened = await assistant.call("ha_find_activity_cause", **door, state="Open")
+
+    assert (opened["was"], opened["state"]) == ("off", "on")
+
+
 async def test_a_window_with_no_change_says_so(connect, still_hub):
     assistant = await connect(still_hub)
     answer = await assistant.call(TOOL, entity_id="light.hallway", last="1h")
@@ -185,5 +195,5 @@ async def test_without_an_admin_token_the_logbook_still_confirms_the_run(connect
     run_id = walk_in(hub)
     assistant = await connect(hub, token=hub.user_token)
     answer = await why(assistant, hub, "light.hallway")
-    assert answer["evidence"] == [BY_MOTION | {"run_id": run_id}]
+    assert answer["evidence"] == [BY_MOTION if OLDER_HUB else BY_MOTION | {"run_id": run_id}]
     assert "not an administrator's" in answer["notes"][0]
