@@ -35,6 +35,7 @@ class EffectReport(Answer):
     values: dict[str, Any] = Field(default_factory=dict)
     via: list[str] = Field(default_factory=list)
     knock_on: bool | None = None
+    conditional: bool | None = None
     decision: Decision | None = None
     rules: list[str] = Field(default_factory=list)
     outcome: Outcome | None = None

@@ -13,7 +13,7 @@ from pydantic import Field
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.contract.arguments import MOST_LIST_ITEMS, Arguments
 from ambient_bridge.contract.operations import Listed, OperationList, OperationReport, Status
-from ambient_bridge.control import ledger, records
+from ambient_bridge.control import ledger, records, wording
 from ambient_bridge.control.origin import Origin
 from ambient_bridge.control.pipeline import Pipeline
 from ambient_bridge.control.plan import Plan, make_plan, too_many
@@ -56,9 +56,9 @@ async def run_batch(pipeline: Pipeline, origin: Origin, batch: Batch) -> Operati
             return Listed.model_validate(error.as_json() | {"op_id": request.op_id})
 
     # Those that share an entity keep their order, and the rest go at once.
-    moved = [plan.moved if plan else frozenset() for plan in plans]
-    for request, own in zip(requests, moved, strict=True):
-        tasks.append(pipeline.start(run(request, [task for task, ids in zip(tasks, moved, strict=False) if ids & own])))
+    held = [plan.held if plan else frozenset() for plan in plans]
+    for request, own in zip(requests, held, strict=True):
+        tasks.append(pipeline.start(run(request, [task for task, ids in zip(tasks, held, strict=False) if ids & own])))
     for done, task in enumerate(tasks, 1):
         await asyncio.wait([task])
         await origin.tell(done, len(tasks))
@@ -83,9 +83,9 @@ def combined(op_id: str | None, parts: Sequence[Listed]) -> OperationList:
 
 
 def _standing(part: Listed) -> str:
-    doubtful = any(effect.outcome in ("failed", "unknown", "unverified") for effect in part.effects or ())
-    words = {Status.DONE: "sent but not confirmed" if doubtful else "done", Status.DRY_RUN: "planned", None: "in error"}
-    return words.get(part.status) or str(part.status)
+    if part.status is Status.DONE:
+        return wording.standing(part.effects or ())
+    return {Status.DRY_RUN: "planned", None: "in error"}.get(part.status) or str(part.status)
 
 
 def _request(part: Part, number: int, batch_id: str, dry_run: bool) -> Request:

@@ -43,10 +43,10 @@ class Dispatcher:
         deadline = time.monotonic() + MOST_WAIT_SECONDS
         plan = plan or await make()
         while sendable(plan):
-            held = plan.moved
+            held = plan.held
             async with self._turns.on(held) as waited:
                 plan = await make() if waited else plan
-                if sendable(plan) and plan.moved <= held:
+                if sendable(plan) and plan.held <= held:
                     try:
                         return await send(plan)
                     except ledger.EntityBusy:

@@ -8,10 +8,12 @@ from dataclasses import dataclass, field, replace
 from ambient_bridge.approvals.operation import Memento
 from ambient_bridge.contract.operations import Outcome
 from ambient_bridge.control.plan import Judged, Plan, PlannedStep
+from ambient_bridge.control.runs import broke_off, passed_over
 from ambient_bridge.control.steps import Step
 from ambient_bridge.control.verification import VERIFY_SECONDS, Lookout, Result, Watch
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.changes import Move
+from ambient_bridge.home.effects import Effect
 from ambient_bridge.hub import writer
 from ambient_bridge.hub.writer import Delivery, Receipt
 
@@ -63,15 +65,30 @@ class Executor:
         sent = await self._send(planned.step)
         receipt = next((r for r, _ in sent if r.delivery is not Delivery.ACCEPTED), Receipt(Delivery.ACCEPTED))
         expected = [watch for _, watch in sent if watch]
-        expected += [watch for judged, watch in zip(following, watches, strict=True) if watch and judged.effect.certain]
+        expected += [watch for j, watch in zip(following, watches, strict=True) if watch and self._is_due(j.effect)]
         if any(r.delivery is not Delivery.NOT_SENT for r, _ in sent):
             await self._wait_for(expected)
         results = [await self._own_result(planned.step, sent)]
-        results += [self._result(receipt, watch, j.effect.certain) for j, watch in zip(following, watches, strict=True)]
+        if results[0].outcome is Outcome.VERIFIED and await broke_off(self._hub, own.effect):
+            results[0] = Result(Outcome.FAILED, "A step gave an error, and the steps after it did not run.")
+        results += [self._followed(receipt, watch, j.effect) for j, watch in zip(following, watches, strict=True)]
         if results[0].outcome is Outcome.FAILED and any(watch and watch.stirred for watch in watches):
             results[0] = Result(Outcome.UNVERIFIED, f"It ran in part. {results[0].reason}")
         self._execution.results |= {id(j): result for j, result in zip((own, *following), results, strict=True)}
         await self._tell(len(self._execution.results), self._total)
+
+    def _is_due(self, effect: Effect) -> bool:
+        return effect.certain and effect.lasting and not passed_over(self._hub.home, effect)
+
+    def _followed(self, receipt: Receipt, watch: Watch | None, effect: Effect) -> Result:
+        result = self._result(receipt, watch, effect.certain and effect.lasting)
+        why = passed_over(self._hub.home, effect) if result.outcome in (None, Outcome.UNVERIFIED) else None
+        if why:
+            return Result(Outcome.SKIPPED, why)
+        overtaken = result.outcome is None and effect.certain
+        return (
+            Result(None, "The request changes it in another way too, and this was not seen.") if overtaken else result
+        )
 
     def _watch(self, judged: Judged) -> Watch | None:
         goal = judged.effect.change.goal

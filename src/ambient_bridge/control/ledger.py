@@ -83,7 +83,7 @@ def begin(connection: sqlite3.Connection, operation: Operation, entry: Entry, pl
     since = operations.select(connection, "ended_at BETWEEN ? AND ?", plan.survey.now.timestamp(), time.time())
     elsewhere = operations.select(connection, "stage IN ('pending', 'sending') AND sender != ?", senders.own)
     for other in since + elsewhere:
-        overlaps = any(effect.outcome and effect.entity_id in plan.moved for effect in other.owner_report.effects)
+        overlaps = any(effect.outcome and effect.entity_id in plan.held for effect in other.owner_report.effects)
         if overlaps and (other.ended_at or senders.is_alive(other.sender)):
             raise EntityBusy
     if operation.approval_id:

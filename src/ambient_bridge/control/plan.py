@@ -11,6 +11,7 @@ from ambient_bridge.control.effects.expand import expand
 from ambient_bridge.control.request import Request
 from ambient_bridge.control.steps import UNAVAILABLE, Step
 from ambient_bridge.control.survey import Survey
+from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import ServiceCall
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
 
@@ -54,6 +55,7 @@ class Plan:
     notes: tuple[str, ...] = ()
     refusal: str | None = None
     """Why it is denied as a whole, whatever the verdicts on its effects."""
+    dormant: frozenset[str] = frozenset()
 
     @cached_property
     def active(self) -> tuple[PlannedStep, ...]:
@@ -69,8 +71,13 @@ class Plan:
 
     @cached_property
     def moved(self) -> frozenset[str]:
-        """The entities that it changes: what the limits count, and what no other write may touch meanwhile."""
+        """The entities that it changes: what the limits count."""
         return frozenset(judged.effect.entity.id for judged in self.effects if judged.happens_now)
+
+    @cached_property
+    def held(self) -> frozenset[str]:
+        """What no other write may touch meanwhile. The verdict rests on the dormant automations staying disabled."""
+        return self.moved | self.dormant
 
     def refused(self, why: str | None) -> "Plan":
         return replace(self, refusal=why) if why else self
@@ -101,21 +108,35 @@ async def make_plan(survey: Survey, request: Request) -> Plan:
 
 
 async def plan_steps(survey: Survey, request: Request, steps: Sequence[Step]) -> Plan:
+    """Steps are sent at once, so an automation that one of them enables may hear any other."""
+    enabled: frozenset[str] = frozenset()
+    while True:
+        plan = await _plan(survey, request, steps, enabled)
+        effects = (judged.effect for step in plan.active for judged in step.effects)
+        woken = plan.dormant & {effect.entity.id for effect in effects if effect.change.action is Action.ENABLE}
+        if woken <= enabled:
+            return plan
+        enabled |= woken
+
+
+async def _plan(survey: Survey, request: Request, steps: Sequence[Step], enabled: frozenset[str]) -> Plan:
     planned: list[PlannedStep] = []
     notes: dict[str, None] = {}
     moved: set[str] = set()
+    dormant: frozenset[str] = frozenset()
     most = survey.policy.max_entities
     for step in steps:
         if step.skip:
             planned.append(PlannedStep(step, (Judged(step.effect, Verdict(Decision.ALLOW), left_out=step.skip),)))
             continue
-        expansion = await expand(survey, step)
+        expansion = await expand(survey, step, enabled)
         planned.append(_leave_out(PlannedStep(step, tuple(_judge(survey, step, expansion.effects)))))
         notes |= dict.fromkeys(expansion.notes)
+        dormant |= expansion.dormant
         moved.update(judged.effect.entity.id for judged in planned[-1].effects if judged.happens_now)
         if len(moved) > most:
             break
-    return Plan(survey, request, tuple(planned), tuple(notes), _refusal(survey, planned, len(moved)))
+    return Plan(survey, request, tuple(planned), tuple(notes), _refusal(survey, planned, len(moved)), dormant)
 
 
 def too_many(most: int) -> str:
@@ -127,7 +148,7 @@ def _refusal(survey: Survey, planned: Sequence[PlannedStep], moved: int) -> str 
         return f"No write is made until the policy is fixed: {'; '.join(missing)}"
     if moved > survey.policy.max_entities:
         return too_many(survey.policy.max_entities)
-    if not any(step.left_out in (None, UNAVAILABLE) or not _for_policy(step) for step in planned):
+    if not any(step.left_out in (None, _why_futile(step.step)) or not _for_policy(step) for step in planned):
         return "Nothing there is plainly allowed to do that." if planned else "Nothing there can do that."
     return None
 
@@ -175,14 +196,13 @@ def _leave_out(planned: PlannedStep) -> PlannedStep:
             else "It needs the owner's approval: ask for it by name."
         )
         return PlannedStep(planned.step, (replace(own, verdict=verdict, left_out=why),))
-    if decision is not Decision.DENY and _is_unreachable(planned.step):
-        return PlannedStep(planned.step, (replace(own, left_out=UNAVAILABLE),))
+    if decision is not Decision.DENY and (futile := _why_futile(planned.step)):
+        return PlannedStep(planned.step, (replace(own, left_out=futile),))
     return planned
 
 
-def _is_unreachable(step: Step) -> bool:
+def _why_futile(step: Step) -> str | None:
     """An edit or a note is made in the hub and needs no device."""
     entity = step.effect.entity
-    return not entity.available and any(
-        type(move.call) is ServiceCall and move.call.entity_id == entity.id for move in step.moves
-    )
+    needs_it = any(type(move.call) is ServiceCall and move.call.entity_id == entity.id for move in step.moves)
+    return UNAVAILABLE if needs_it and not entity.available else step.futile

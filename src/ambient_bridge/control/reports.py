@@ -11,7 +11,7 @@ from ambient_bridge.control.verification import Result
 from ambient_bridge.home.effects import Decision, strictest
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.visible import SOMETHING_HIDDEN
-from ambient_bridge.redaction import redact
+from ambient_bridge.redaction import redact, redact_text
 
 _MOST_SKIPPED = 25
 
@@ -33,7 +33,8 @@ def owner_report(plan: Plan, status: Status, op_id: str | None, results: Mapping
         effects=effects,
         calls=[CallReport(service=c.service, entity_id=c.entity_id, data=_safe(c.data)) for c in calls],
         notes=[*plan.notes, *([f"{more} more were skipped."] if more > 0 else [])],
-        cli=plan.request.command_line(),
+        # Redacted, it would run as something else.
+        cli=line if (line := plan.request.command_line()) and redact_text(line) == line else None,
     )
 
 
@@ -45,6 +46,8 @@ def caller_report(plan: Plan, told: OperationReport) -> OperationReport:
         effect.model_copy(
             update={
                 "via": [SOMETHING_HIDDEN if id in home.hidden else id for id in effect.via],
+                "name": effect.name and home.conceal(effect.name),
+                "state": effect.state and home.conceal(effect.state),
                 "reason": effect.reason and home.conceal(effect.reason),
             }
         )
@@ -95,6 +98,7 @@ def _effect(plan: Plan, judged: Judged, result: Result | None) -> EffectReport:
         values=_safe(effect.change.values),
         via=list(effect.via),
         knock_on=effect.knock_on or None,
+        conditional=effect.conditional or None,
         decision=None if never_judged else verdict.decision,
         rules=list(verdict.rules),
         outcome=result.outcome if result else None,

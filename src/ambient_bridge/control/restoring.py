@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ambient_bridge.approvals.operation import Memento
-from ambient_bridge.control.requests.routine import routine_step
+from ambient_bridge.control.routine_steps import routine_step
 from ambient_bridge.control.steps import UNAVAILABLE, Step
 from ambient_bridge.control.survey import Survey
 from ambient_bridge.errors import InvalidArgument, Unsupported
@@ -24,7 +24,7 @@ def restoring(survey: Survey, memento: Memento) -> list[Step]:
     if not now or now.is_group or memento.action in _LEAVES_NOTHING:
         return []
     if memento.action in _OPPOSITE:
-        step = routine_step(now, _OPPOSITE[memento.action])
+        step = routine_step(now, _OPPOSITE[memento.action], info)
         changed = memento.state_before != memento.state_after
         return [step if now.state == memento.state_after else replace(step, skip=CHANGED_SINCE)] if changed else []
     if now.domain in ("automation", "script"):

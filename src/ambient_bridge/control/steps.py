@@ -20,6 +20,8 @@ class Step:
     """Reached by a place or a kind, not by name: it is skipped unless it and all that follows is plainly allowed."""
     skip: str | None = None
     """Why it is only listed, and neither judged nor sent."""
+    futile: str | None = None
+    """Why sending it would do nothing just now. It is judged all the same, and a denial stands."""
     entails: tuple[Effect, ...] = ()
     """Judged with it and not done now, such as what an automation being saved would do."""
     owner_only: bool = False
@@ -39,3 +41,5 @@ class Expansion:
     effects: tuple[Effect, ...] = ()
     notes: tuple[str, ...] = ()
     """What the plan could not look at. Shown to the caller."""
+    dormant: frozenset[str] = frozenset()
+    """The automations that it would set off, were they enabled."""

@@ -1,8 +1,9 @@
 """From names, groups and places to one step for each device. Exactly these devices are sent to, never a group."""
 
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ambient_bridge.control.routine_steps import routine_step
 from ambient_bridge.control.steps import UNAVAILABLE, Step
 from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home.actions import Action, Values
@@ -11,6 +12,7 @@ from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES, Kind
+from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.home.visible import VisibleHome
 
 # A group toggles as one thing, by its own state.
@@ -101,7 +103,8 @@ class Order:
             # What it supports went missing with the device.
             if entity.available:
                 raise
-            return Step(Effect(entity, Change(self.action)), skip=UNAVAILABLE)
+            action = Action.TURN_ON if self.action is Action.TOGGLE else self.action
+            return Step(Effect(entity, Change(action)), futile=UNAVAILABLE)
 
     def _member(self, entity: Entity, path: tuple[Entity, ...], swept: bool = False) -> Step:
         action = self.action
@@ -116,8 +119,14 @@ class Order:
             return Step(effect, swept=swept, skip=error.message)
 
     def _step(self, entity: Entity, action: Action, path: tuple[Entity, ...], swept: bool = False) -> Step:
-        command = device_type(entity.domain).command(entity, action, self.values, self.home.whole.info)
-        return Step(Effect(entity, command.change, tuple(group.id for group in path), path), command.moves, swept)
+        via, info = tuple(group.id for group in path), self.home.whole.info
+        if entity.domain in DEFINED:
+            if self.values:
+                raise InvalidArgument(f"{entity.id} takes no values.")
+            step = routine_step(entity, action, info)
+            return replace(step, effect=replace(step.effect, via=via, within=path), swept=swept)
+        command = device_type(entity.domain).command(entity, action, self.values, info)
+        return Step(Effect(entity, command.change, via, path), command.moves, swept)
 
     def _wrong_tool(self, entity: Entity) -> InvalidArgument | Unsupported:
         kind = self.home.kind_of(entity)

@@ -30,7 +30,7 @@ def deeds(effects: Iterable[EffectReport]) -> str:
 
 def question(effects: Sequence[EffectReport]) -> str:
     asked = [effect for effect in effects if effect.decision is Decision.CONFIRM and effect.outcome is None]
-    return f"{_capital(deeds(_now(asked)))}?"
+    return f"{_capital(_asking(asked, effects))}?"
 
 
 def summary(status: Status, decision: Decision, effects: Sequence[EffectReport], refusal: str | None = None) -> str:
@@ -42,23 +42,45 @@ def summary(status: Status, decision: Decision, effects: Sequence[EffectReport],
     if status is Status.DONE:
         return _outcomes(effects)
     if decision is Decision.ALLOW:
-        doing = deeds(effect for effect in active if not effect.knock_on)
-        return f"Would {doing}." if doing else "Would send nothing: every target is skipped."
+        return _foreseen([effect for effect in active if not effect.knock_on])
     return {
         Status.DRY_RUN: "Would ask the owner for approval to {}.",
         Status.PENDING: "Nothing is sent until the owner approves the request to {}.",
         Status.DECLINED: "The owner declined the request to {}, and nothing was sent.",
         Status.EXPIRED: f"The request to {{}} lapsed, and nothing was sent: {refusal}.",
-    }[status].replace("{}", deeds(_now(deciding)), 1)
+    }[status].replace("{}", _asking(deciding, effects), 1)
 
 
-def _now(effects: Sequence[EffectReport]) -> Sequence[EffectReport]:
+def standing(effects: Sequence[EffectReport]) -> str:
+    """The worst that became of an operation that was carried out, in a word or two."""
+    outcomes = {effect.outcome for effect in effects}
+    return next((words for outcome, words in _OUTCOMES.items() if outcome in outcomes), _OUTCOMES[Outcome.VERIFIED])
+
+
+def _foreseen(effects: Sequence[EffectReport]) -> str:
+    sure, maybe = (deeds(e for e in effects if bool(e.conditional) is flag) for flag in (False, True))
+    if not sure:
+        return "Would send nothing: every target is skipped."
+    return f"Would {sure}, and may {maybe}." if maybe else f"Would {sure}."
+
+
+def _asking(asked: Sequence[EffectReport], effects: Sequence[EffectReport]) -> str:
     """Saving an automation unlocks nothing: its other effects are what it would do each time it runs."""
-    return [effect for effect in effects if effect.action in MANAGING] or effects
+    if managing := [effect for effect in asked if effect.action in MANAGING]:
+        return deeds(managing)
+    direct = deeds(effect for effect in asked if not effect.knock_on)
+    if not (following := deeds(effect for effect in asked if effect.knock_on)):
+        return direct
+    causes = [effect for effect in effects if not effect.knock_on and effect.outcome is not Outcome.SKIPPED]
+    cause = direct or deeds([effect for effect in causes if not effect.via] or causes)
+    return f"{cause}, which may {following}"
 
 
 def _outcomes(effects: Sequence[EffectReport]) -> str:
-    groups = ((words, [e for e in effects if e.outcome is outcome]) for outcome, words in _OUTCOMES.items())
+    # Where two branches do the same thing, the one that was not taken says nothing new.
+    done = {(e.entity_id, e.action) for e in effects if e.outcome is Outcome.VERIFIED}
+    told = [e for e in effects if e.outcome is not Outcome.UNCHANGED or (e.entity_id, e.action) not in done]
+    groups = ((words, [e for e in told if e.outcome is outcome]) for outcome, words in _OUTCOMES.items())
     return _capital("; ".join(f"{words}: {deeds(group)}" for words, group in groups if group)) + "."
 
 

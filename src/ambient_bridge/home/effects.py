@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.entity import Entity
 
@@ -26,8 +27,16 @@ class Effect:
     """Done by an automation that the request may set off, not by the request."""
     certain: bool = True
     """False behind a condition, a branch, a wait or a guess: then its not happening is no failure."""
+    lasting: bool = True
+    """False where the request changes the entity in another way too, so that this may never show."""
+    delay: float = 0
+    """The seconds of known delay that come before it."""
     basis: str = ""
     """A fingerprint of the definition that it was read from. An approval does not outlive it."""
+
+    @property
+    def conditional(self) -> bool:
+        return not (self.certain or self.knock_on or self.change.action is Action.RUN_UNSEEN)
 
 
 class Decision(StrEnum):

@@ -5,6 +5,7 @@ replaced, which the hub shows as a spell of `unavailable`. After a minute it is 
 """
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Mapping
 from urllib.parse import quote
 
@@ -20,6 +21,12 @@ from ambient_bridge.hub.syntax.routines import parse_automation, parse_scene, pa
 
 MOST_INDEXED = 2000
 _AT_ONCE = 50
+_SENSORS = ("binary_sensor", "sensor")
+# Each works a sensor out from one other entity, which it names in this attribute.
+_SOURCE_ATTRIBUTES = {
+    **dict.fromkeys(("threshold", "trend", "filter"), "entity_id"),
+    **dict.fromkeys(("derivative", "compensation"), "source"),
+}
 _NEEDS_ADMIN = "the bridge's Home Assistant token is not an administrator's"
 
 
@@ -36,6 +43,7 @@ class Definitions:
         }
         self._services = Kept(hub, self._load_services)
         self._platforms = Kept(hub, self._load_platforms)
+        self._followers = Kept(hub, self._load_followers)
         self.running_scripts: set[str] = set()
         hub.on_event("automation_reloaded", self._indexes["automation"].drop)
         hub.home.watch(self._notice)
@@ -74,6 +82,10 @@ class Definitions:
         """Also of an entity with no unique ID, of which the registry knows nothing."""
         return entity.platform or (await self._platforms.get(or_last=True)).get(entity.id)
 
+    async def followers(self) -> Mapping[str, list[str]]:
+        """By entity ID, the sensors that are worked out from it."""
+        return await self._followers.get(or_last=True)
+
     async def devices_meant_by(self, device_id: str) -> list[str]:
         """A device that the hub has split is gone from the registry, yet its ID still reaches the parts."""
         found = await self._hub.query("extract_from_target", target={"device_id": [device_id]})
@@ -85,8 +97,11 @@ class Definitions:
         if before is None or after is None or before.available != after.available:
             if entity.domain in self._indexes:
                 self._indexes[entity.domain].drop()
-            if entity.platform is None and (before is None or after is None):
+            unregistered = entity.platform is None and (before is None or after is None)
+            if unregistered:
                 self._platforms.drop()
+            if entity.domain in _SENSORS and (unregistered or entity.platform in _SOURCE_ATTRIBUTES):
+                self._followers.drop()
         if before is None:
             self._services.drop()
         if entity.id.startswith("script."):
@@ -125,6 +140,15 @@ class Definitions:
             if routine and {setting.entity_id for setting in routine.settings} == set(scene.members):
                 return routine
         return Routine(",".join(scene.members), settings=tuple(map(Setting, scene.members)))
+
+    async def _load_followers(self) -> Mapping[str, list[str]]:
+        home, found = self._hub.home, defaultdict(list)
+        for sensor in [home.entities[id] for domain in _SENSORS for id in home.ids("domain", domain)]:
+            if attribute := _SOURCE_ATTRIBUTES.get(await self.platform_of(sensor) or ""):
+                response = await self._hub.get(f"/api/states/{sensor.id}")
+                if response.status_code == 200 and (source := response.json()["attributes"].get(attribute)):
+                    found[str(source)].append(sensor.id)
+        return {source: sorted(ids) for source, ids in found.items()}
 
     async def _load_services(self) -> frozenset[str]:
         domains = await self._hub.query("get_services")

@@ -241,3 +241,15 @@ async def test_a_token_that_cannot_read_definitions_fails_closed_and_says_so(hou
     assert (await house.run("scene.evening", dry_run=True))["decision"] == "allow"
     assert (LOCK, "unlock") in deeds(await house.run("scene.welcome", dry_run=True))
     assert (await house.run(PARTY, action="disable"))["decision"] == ASKS
+
+
+async def test_the_volume_and_the_temperature_set_off_no_trigger_on_a_state(house):
+    player, plug_off = "media_player.walkman", call("switch.turn_off", "switch.coffee_maker")
+    house.automation(on_state([player, "climate.hvac"], to=["off", "playing"]), plug_off)
+    assert await house.decision("set", player, volume_percent=20) == "allow"
+    assert await house.decision("set", "climate.hvac", temperature=20) == "allow"
+    assert await house.decision("set", "climate.hvac", mode="off") == "confirm_required"
+    report = await house.control("turn_off", player, dry_run=True)
+    assert report["summary"].endswith("to turn off Walkman, which may turn off Coffee Maker.")
+    house.automation(on_state(player, attribute="volume_level"), plug_off)
+    assert await house.decision("set", player, volume_percent=20) == "confirm_required"

@@ -10,7 +10,7 @@ DESK_OFF = call("light.turn_off", "light.desk")
 async def test_a_long_script_is_in_progress_and_can_be_stopped(house):
     script = house.script(LIGHT_ON, FOREVER, DESK_OFF)
     report = await house.run(script)
-    assert outcomes(report) == {script: "in_progress", "light.study": "verified", "light.desk": "unverified"}
+    assert outcomes(report) == {script: "in_progress", "light.study": "verified", "light.desk": None}
     assert "depends on a condition or a wait" in effect_on(report, "light.desk")["reason"]
 
     house.hub.forget_calls()
@@ -35,7 +35,7 @@ async def test_the_branch_that_a_script_took_is_verified(house):
     assert outcomes(await house.run(script)) == {
         script: "verified",
         "light.study": "verified",
-        "light.desk": "unverified",
+        "light.desk": None,
     }
 
 
@@ -50,12 +50,67 @@ async def test_nested_routines_are_verified_too(house):
 
 async def test_a_script_is_not_called_done_for_a_device_that_failed(house):
     script = house.script(call("light.turn_on", "light.pond"))
-    assert outcomes(await house.run(script)) == {script: "verified", "light.pond": "unverified"}
+    report = await house.run(script)
+    assert outcomes(report) == {script: "failed", "light.pond": "unverified"}
+    assert report["summary"].startswith("Failed: run probe")
+
+
+async def test_a_routine_that_breaks_off_ran_only_in_part(house):
+    refused = call("input_number.set_value", "input_number.target_humidity", data={"value": "{{ 1000 }}"})
+    automation = house.automation(on_state(GARAGE), LIGHT_ON, refused)
+    report = await house.run(automation)
+    assert (outcomes(report)[automation], outcomes(report)["light.study"]) == ("unverified", "verified")
+    assert effect_on(report, automation)["reason"].startswith("It ran in part. A step gave an error")
+
+
+async def test_what_the_hub_passes_over_in_a_routine_is_skipped(house):
+    steps = call("light.turn_off", ["light.desk", "light.attic"]), call("media_player.turn_off", "all")
+    report = await house.run(house.script(*steps))
+    assert report["summary"].startswith("Done")
+    skipped = {e["entity_id"]: e["reason"] for e in report["effects"] if e["outcome"] == "skipped"}
+    assert skipped["light.attic"] == "It is unavailable."
+    assert skipped["media_player.browse"] == "It does not take turn_off."
+    assert outcomes(report)["media_player.walkman"] == "verified"
+
+
+async def test_a_plan_says_which_effects_only_may_happen(house):
+    steps = call("light.turn_on", "light.hallway"), call("light.turn_off", "light.hallway")
+    report = await house.plan(*steps, {"if": "{{ false }}", "then": [DESK_OFF]})
+    assert [effect["entity_id"] for effect in report["effects"] if effect.get("conditional")] == ["light.desk"]
+    assert report["summary"].endswith("turn off Hallway Light, and may turn off Schreibtischlampe.")
+
+
+async def test_a_group_of_routines_runs_its_members(house):
+    members = [house.script(LIGHT_ON), house.script(DESK_OFF, key="other")]
+    house.hub.set_state("group.bedtime", "off", {"entity_id": members})
+    report = await house.run("group.bedtime")
+    assert outcomes(report) == dict.fromkeys([*members, "light.study", "light.desk"], "verified")
+    assert effect_on(report, "light.study")["via"] == ["group.bedtime", "script.probe"]
+
+
+async def test_a_denial_stands_where_nothing_would_be_sent_anyway(house_with):
+    house = await house_with("version = 1")
+    script = house.script(FOREVER)
+    house.hub.call("script.turn_on", entity_id=script)
+    assert (await house.run(script))["status"] == "denied"
+    assert (await house.control("set", "light.attic", color="red"))["status"] == "denied"
+
+
+async def test_a_script_may_add_to_the_shopping_list(house):
+    report = await house.plan(call("shopping_list.add_item", data={"name": "Milk"}))
+    assert (report["decision"], effect_on(report, "todo.shopping_list")["action"]) == ("allow", "edit_todo")
+
+
+async def test_a_batch_counts_each_operation_by_what_became_of_it(house):
+    lights = ["light.attic", "light.desk", "light.study"]
+    parts = [{"tool": "ha_control", "arguments": {"action": "turn_on", "targets": [light]}} for light in lights]
+    report = await house.assistant.call("ha_run_batch", operations=parts)
+    assert report["summary"] == "Of 3 in the batch: 1 skipped, 1 already so, 1 done."
 
 
 async def test_an_entity_that_is_changed_twice_is_not_waited_for(house):
     report = await house.run(house.script(call("light.toggle", "light.study")))
-    assert {e["action"]: e["outcome"] for e in report["effects"][1:]}.keys() == {"turn_on", "turn_off"}
+    assert {e["action"]: e.get("outcome") for e in report["effects"][1:]}.keys() == {"turn_on", "turn_off"}
     assert "not seen within" not in str(report)
 
 
@@ -69,7 +124,7 @@ async def test_an_automation_is_run_disabled_and_enabled(house):
 async def test_a_long_automation_answers_before_it_ends_and_stays_enabled_when_stopped(house):
     automation = house.automation(on_state(GARAGE), LIGHT_ON, FOREVER, DESK_OFF)
     report = await house.run(automation)
-    assert outcomes(report) == {automation: "verified", "light.study": "verified", "light.desk": "unverified"}
+    assert outcomes(report) == {automation: "verified", "light.study": "verified", "light.desk": None}
     assert outcomes(await house.run(automation, action="stop")) == {automation: "verified"}
     state = house.hub.state(automation)
     assert (state["state"], state["attributes"]["current"]) == ("on", 0)

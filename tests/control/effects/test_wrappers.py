@@ -15,7 +15,7 @@ from tests.control.effects.rig import (
     on_state,
 )
 
-PLUG = "switch.coffee_maker"
+PLUG, DIAL = "switch.coffee_maker", "input_number.target_humidity"
 
 
 async def test_a_protected_switch_stays_protected_when_shown_as_a_light(house):
@@ -61,7 +61,11 @@ ODD_HOME = {
             {"light": [{"name": "No ID", "turn_on": [UNLOCK], "turn_off": []}]},
             {"binary_sensor": [{"name": "Guests", "state": "{{ is_state('input_boolean.guest_mode', 'on') }}"}]},
         ],
-        "light": [{"platform": "group", "name": "Mixed", "entities": ["light.study", "light.no_id"]}],
+        "light": [
+            {"platform": "group", "name": "Mixed", "entities": ["light.study", "light.no_id"]},
+            {"platform": "switch", "name": "Cold", "entity_id": FREEZER},
+        ],
+        "binary_sensor": [{"platform": "threshold", "name": "Damp", "entity_id": DIAL, "upper": 60}],
         "lock": [{"platform": "group", "name": "Doors", "entities": [LOCK]}],
         "media_player": [{"platform": "universal", "name": "Telly", "commands": {"turn_on": UNLOCK}}],
         "group": {"ring_a": {"entities": ["group.ring_b", "lock.doors"]}, "ring_b": {"entities": ["group.ring_a"]}},
@@ -73,7 +77,8 @@ ODD_HOME = {
 async def test_what_has_no_registry_entry_or_no_end_is_no_way_round(start_hub, connect):
     hub = start_hub(home=ODD_HOME)
     house = House(hub, await connect(hub, policy=CAREFUL))
-    for target, unseen in (("light.no_id",) * 2, ("light.mixed", "light.no_id"), ("media_player.telly",) * 2):
+    opaque = ("light.no_id", "media_player.telly", "light.cold")
+    for target, unseen in [*zip(opaque, opaque, strict=True), ("light.mixed", "light.no_id")]:
         report = await house.control("turn_on", target, dry_run=True)
         assert (report["decision"], (unseen, "run_unseen") in deeds(report)) == ("confirm_required", True), target
     ring = effect_on(await house.plan(call("lock.unlock", "group.ring_b")), LOCK)
@@ -83,9 +88,34 @@ async def test_what_has_no_registry_entry_or_no_end_is_no_way_round(start_hub, c
     hub.rest("POST", "/api/states/scene.vendor", {"state": "unknown"})
     assert ("scene.vendor", "run_unseen") in deeds(await house.run("scene.vendor"))
 
+    house.automation(on_state("binary_sensor.damp", to="on"), UNLOCK)
+    report = await house.control("set", DIAL, value=65)
+    assert (report["status"], effect_on(report, LOCK)["knock_on"]) == ("pending", True)
+    assert await house.decision("set", "input_select.house_mode", value="Night") == "allow"
+
     house.automation(on_state("binary_sensor.guests"), call("lock.lock", LOCK))
     assert await house.decision("turn_on", "input_boolean.guest_mode") == "allow"
     house.automation(on_state("binary_sensor.guests"), UNLOCK)
     assert ("binary_sensor.guests", "run_unseen") in deeds(await house.control("turn_on", "input_boolean.guest_mode"))
     assert await house.decision("turn_on", "light.study") == "allow"
     assert hub.calls() == []
+
+
+async def test_a_routine_that_stands_in_for_a_gate_runs_through_the_access_tool(house_with):
+    house = await house_with(CAREFUL + '[treat_as]\n"script.lights_out" = "gate"\n"scene.evening" = "lock"')
+    for routine, reason in {
+        "script.lights_out": "it may open the gate",
+        "scene.evening": "it may unlock the lock",
+    }.items():
+        assert (await house.run(routine, dry_run=True))["decision"] == "confirm_required"
+        report = await house.assistant.call("ha_control_access", action="run", targets=[routine])
+        assert (report["status"], effect_on(report, routine)["reason"]) == ("pending", reason)
+        assert effect_on(await house.assistant.approve(report), routine)["outcome"] == "verified"
+
+
+async def test_arming_twice_in_one_script_does_not_hide_the_weaker_way(house):
+    alarm = "alarm_control_panel.security"
+    house.hub.set_state(alarm, "armed_home")
+    steps = [call(f"alarm_control_panel.alarm_arm_{way}", alarm) for way in ("home", "custom_bypass")]
+    assert (await house.plan(steps[0]))["decision"] == "allow"
+    assert (await house.plan(*steps))["decision"] == "confirm_required"

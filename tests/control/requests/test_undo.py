@@ -12,6 +12,17 @@ def looks(hub, entity_id, *attributes):
     return [state["state"], *(state["attributes"].get(name) for name in attributes)]
 
 
+async def test_switching_a_loud_player_back_on_sets_no_volume(hub, connect, new_calls):
+    hub.call("media_player.volume_set", entity_id="media_player.walkman", volume_level=0.9)
+    assistant = await connect(hub)
+    done = await assistant.call("ha_control", action="turn_off", targets=["media_player.walkman"])
+    new_calls(hub)
+    undone = await assistant.call("ha_undo", undo_op_id=done["op_id"])
+    assert outcomes(undone) == {"media_player.walkman": "verified"}
+    assert [service for service, _ in new_calls(hub)] == ["media_player.media_play"]
+    assert looks(hub, "media_player.walkman", "volume_level") == ["playing", 0.9]
+
+
 @pytest.mark.parametrize(
     ("entity_id", "request_", "attributes"),
     [

@@ -29,6 +29,11 @@ def performed(home: Home, trail: Trail, call: Call) -> Iterator[Lead]:
         yield from _told(home, trail, call)
     elif call.domain == "notify":
         yield Unseen(trail, "sends a notification that may hold a button or a command for the phone")
+    elif call.domain == "shopping_list":
+        lists = (home.entities[id] for id in sorted(home.ids("domain", "todo")))
+        yield from (
+            trail.touch(Selected(one), Change(Action.EDIT_TODO)) for one in lists if one.platform == call.domain
+        )
     elif call.service in ("scene.apply", "scene.create"):
         # A scene that is made is judged there and then: by the time it is turned on, nothing says what it holds.
         yield from staged(home, trail.unless(call.service == "scene.create"), call.settings)
@@ -39,7 +44,7 @@ def performed(home: Home, trail: Trail, call: Call) -> Iterator[Lead]:
         strays = (name.value for name in call.target.names if name.by is By.DEVICE and name.value not in home.devices)
         yield from (Stray(trail, call, device_id) for device_id in strays)
         if call.target.templated:
-            yield Guess(trail, call)
+            yield Guess(trail, call, f"lets a template choose what {call.service} acts on")
     else:
         yield Unseen(trail, f"calls {call.service}, which is not known to be harmless")
 
@@ -64,6 +69,14 @@ def aimed(home: Home, trail: Trail, call: Call) -> Iterator[Lead]:
                 yield Unseen(trail, f"calls {service}, which is not known to be harmless", if_service=service)
             else:
                 yield from _touches(trail, found, changes, call.name)
+            if changes and not trail.certain and _hides_its_members(found.entity):
+                why = f"may later call {service} on {found.entity.id}, a group that is unavailable and lists no members"
+                yield Guess(trail, replace(call, service=service), why)
+
+
+def _hides_its_members(entity: Entity) -> bool:
+    """By the time of a later step, they may be back."""
+    return entity.platform == "group" and not entity.available and not entity.members
 
 
 def staged(home: Home, trail: Trail, settings: Iterable[Setting]) -> Iterator[Lead]:

@@ -4,7 +4,7 @@ Everything is looked at on the whole home. The caller hides, judges and counts w
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 
 from ambient_bridge.control.effects.leads import Lead, Start, Touch, Trail, Unseen
@@ -21,13 +21,16 @@ MOST_LEADS = 30_000
 MOST_NOTES = 10
 
 
-async def expand(survey: Survey, step: Step) -> Expansion:
-    """The step's own effect comes back first only when it gained an `asks` or a `basis`."""
+async def expand(survey: Survey, step: Step, enabled: Set[str] = frozenset()) -> Expansion:
+    """The step's own effect comes back first only when it gained an `asks` or a `basis`.
+
+    `enabled` are the automations that another step of the same request enables.
+    """
     own = step.effect
     services = {move.call.service for move in step.moves}
     service = services.pop().partition(".")[2] if len(services) == 1 else None
     trail = Trail(own.entity, own.via)
-    found = await _search(survey, trail, [Touch(trail, own.entity, own.change, own.within, service)])
+    found = await _search(survey, trail, [Touch(trail, own.entity, own.change, own.within, service)], enabled)
     first, *rest = found.effects
     amended = replace(own, asks=own.asks or first.asks, basis=own.basis + first.basis)
     return replace(found, effects=(*([amended] if amended != own else []), *rest))
@@ -39,15 +42,15 @@ async def effects_of(survey: Survey, owner: Entity, routine: Routine) -> Expansi
     return await _search(survey, trail, [Start(trail, owner, routine)])
 
 
-async def _search(survey: Survey, trail: Trail, leads: Iterable[Lead]) -> Expansion:
+async def _search(survey: Survey, trail: Trail, leads: Iterable[Lead], enabled: Set[str] = frozenset()) -> Expansion:
     reading = Reading(survey, MOST_LEADS)
-    search = Search(reading)
+    search = Search(reading, enabled=enabled)
     await search.follow(leads)
     effects, notes = search.effects, list(search.notes)[:MOST_NOTES]
     if reading.leads_left < 0:
         # No rule can vouch for this, as a denied effect may lie in the part that was not reached.
         effects.append(replace(Unseen(trail, "").effect, asks="it leads to more than the bridge can follow"))
-    return Expansion(_settled(effects), tuple(notes))
+    return Expansion(_settled(effects), tuple(notes), search.dormant)
 
 
 def _settled(effects: Sequence[Effect]) -> tuple[Effect, ...]:
@@ -59,9 +62,10 @@ def _settled(effects: Sequence[Effect]) -> tuple[Effect, ...]:
         unseen = effect.change.action is Action.RUN_UNSEEN
         if not (effect.knock_on or unseen):
             ways[effect.entity.id].add(way)
-        key = (effect.entity.id, way, effect.knock_on, effect.asks, () if unseen else effect.via)
+        judged_by = (effect.change.same_as, effect.change.implies, effect.knock_on, effect.asks, effect.delay)
+        key = (effect.entity.id, way, judged_by, () if unseen else effect.via)
         if key not in distinct or (effect.certain and not distinct[key].certain):
             distinct[key] = effect
     return tuple(
-        replace(effect, certain=False) if len(ways[effect.entity.id]) > 1 else effect for effect in distinct.values()
+        replace(effect, lasting=False) if len(ways[effect.entity.id]) > 1 else effect for effect in distinct.values()
     )

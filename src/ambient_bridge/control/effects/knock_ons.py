@@ -15,11 +15,16 @@ MOST_DEPTH = 5
 @dataclass(slots=True)
 class KnockOns:
     home: Home
+    enabled: set[str]
+    """Those that the request itself enables."""
     _waiting: deque[Start] = field(default_factory=deque)
     _taken: set[str] = field(default_factory=set)
-    _enabled: set[str] = field(default_factory=set)
     _dormant: dict[str, Start] = field(default_factory=dict)
     """Those that would have been set off, were they enabled."""
+
+    @property
+    def dormant(self) -> frozenset[str]:
+        return frozenset(self._dormant)
 
     def set_off(self, cause: Trail, index: Index, listeners: Iterable[Listener]) -> None:
         for id, _, waiting in listeners:
@@ -27,19 +32,16 @@ class KnockOns:
             if not entity or id in self._taken or (waiting and not is_running(entity)):
                 continue
             start = Start(replace(cause, depth=cause.depth + 1, certain=False), entity, index.routines[id])
-            if waiting or entity.state == "on" or id in self._enabled:
+            if waiting or entity.state == "on" or id in self.enabled:
                 self._take(start)
             else:
                 self._dormant.setdefault(id, start)
 
     def enable(self, automation_id: str) -> None:
         """The order of the steps is not relied on: a change before the enabling counts too."""
-        self._enabled.add(automation_id)
+        self.enabled.add(automation_id)
         if start := self._dormant.pop(automation_id, None):
             self._take(start)
-
-    def inherit(self, outer: "KnockOns") -> None:
-        self._enabled |= outer._enabled
 
     def next(self, already_run: set[str]) -> Lead | None:
         while self._waiting:

@@ -22,9 +22,13 @@ class Trail:
     """How many automations were set off on the way."""
     certain: bool = True
     basis: str = ""
+    delay: float = 0
 
     def into(self, owner: Entity, basis: str = "") -> "Trail":
-        return Trail(owner, (*self.via, owner.id), self.depth, self.certain, basis or self.basis)
+        return Trail(owner, (*self.via, owner.id), self.depth, self.certain, basis or self.basis, self.delay)
+
+    def after(self, seconds: float) -> "Trail":
+        return replace(self, delay=self.delay + seconds) if seconds else self
 
     def unless(self, doubtful: bool) -> "Trail":
         return replace(self, certain=False) if doubtful and self.certain else self
@@ -34,8 +38,10 @@ class Trail:
         return Touch(trail, found.entity, change, found.within, service)
 
     def effect(self, entity: Entity, change: Change, within: tuple[Entity, ...] = ()) -> Effect:
-        knock_on = self.depth > 0
-        return Effect(entity, change, self.via, within, knock_on=knock_on, certain=self.certain, basis=self.basis)
+        knock_on, certain, delay = self.depth > 0, self.certain, self.delay
+        return Effect(
+            entity, change, self.via, within, knock_on=knock_on, certain=certain, delay=delay, basis=self.basis
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +81,11 @@ class Unseen:
 
 @dataclass(frozen=True, slots=True)
 class Guess:
-    """A call whose target a template chooses."""
+    """A call whose target cannot be known."""
 
     trail: Trail
     call: Call
+    why: str
 
 
 @dataclass(frozen=True, slots=True)

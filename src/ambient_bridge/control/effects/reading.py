@@ -7,8 +7,10 @@ from ambient_bridge.errors import HubAdminRequired, Unsupported
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.index import Index
 from ambient_bridge.home.routines.model import Routine
-from ambient_bridge.home.routines.naming import entity_id_of
+from ambient_bridge.home.routines.naming import entity_id_of, groups_of
 from ambient_bridge.hub.definitions import Unreadable
+
+_MADE_OF_ANYTHING = ("template", "bayesian")
 
 
 @dataclass(slots=True)
@@ -46,11 +48,21 @@ class Reading:
         return next((why for id, why in unread if id in entities and entities[id].state == "on"), None)
 
     async def watched_templates(self) -> list[Entity]:
-        """The template entities that a trigger names. Nothing says what their states are made from."""
+        """The template entities behind a trigger. Nothing says what their states are made from."""
         home, definitions = self.survey.home.whole, self.survey.definitions
         ids = {entity_id_of(home, id) for index in await self.listening() for id in index.watched}
+        ids |= (await definitions.followers()).keys()
         watched = [home.entities[id] for id in sorted(ids) if id in home.entities]
-        return [entity for entity in watched if await definitions.platform_of(entity) == "template"]
+        return [entity for entity in watched if await definitions.platform_of(entity) in _MADE_OF_ANYTHING]
+
+    async def followers(self, entity: Entity) -> list[Entity]:
+        """The sensors that the hub works out from it, or from one of its groups, such as a threshold."""
+        home = self.survey.home.whole
+        listened = any(index.listeners for index in await self.listening())
+        if not (known := await self.survey.definitions.followers() if listened else None):
+            return []
+        ids = (id for source in (entity, *groups_of(home, entity)) for id in known.get(source.id, ()))
+        return [home.entities[id] for id in ids if id in home.entities]
 
     async def _read(self, entity: Entity) -> Routine | str:
         try:

@@ -24,8 +24,8 @@ def run_of(home: Home, outer: Trail, entity: Entity, routine: Routine) -> Iterat
         # A run changes its attributes, though not its state.
         yield Stir(trail, entity, frozenset())
     yield from staged(home, trail, routine.settings)
-    for step, enabled, certain in walk(routine):
-        here = trail.unless(not certain)
+    for step, enabled, certain, delay in walk(routine):
+        here = trail.unless(not certain).after(delay)
         if not enabled:
             continue
         if step.call:

@@ -1,7 +1,7 @@
 """Follow leads until none is left: first all that the step does itself, then the automations that it may set off."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 
 from ambient_bridge.control.effects import concerns, triggers
@@ -26,16 +26,20 @@ _OPERATES_NOTHING = MANAGING | {Action.NOTE}
 
 
 class Search:
-    def __init__(self, reading: Reading, until: Concern | None = None) -> None:
+    def __init__(self, reading: Reading, until: Concern | None = None, enabled: Set[str] = frozenset()) -> None:
         """It ends early at the first effect that is of the concern `until`, or when the work allowed is used up."""
         self._reading, self._until = reading, until
         self._survey, self._home = reading.survey, reading.survey.home.whole
-        self._knock_ons = KnockOns(self._home)
+        self._knock_ons = KnockOns(self._home, set(enabled))
         self._run: set[str] = set()
         self._followed: set[object] = set()
         self.effects: list[Effect] = []
         self.notes: dict[str, None] = {}
         self.ended_early = False
+
+    @property
+    def dormant(self) -> frozenset[str]:
+        return self._knock_ons.dormant
 
     async def follow(self, leads: Iterable[Lead]) -> None:
         stack: list[Iterator[Lead]] = [iter(leads)]
@@ -66,6 +70,9 @@ class Search:
             case Signal() | Stir():
                 for index in await self._reading.listening():
                     self._knock_ons.set_off(lead.trail, index, triggers.fired_by(self._home, index, lead))
+                if isinstance(lead, Stir):
+                    followers = await self._reading.followers(lead.entity)
+                    return [Stir(lead.trail, one) for one in followers if self._is_new(one.id)]
             case Unseen(trail, why, service):
                 if service is None or await self._survey.definitions.has_service(service):
                     self.notes[f"{trail.owner.id} {why}."] = None
@@ -130,10 +137,11 @@ class Search:
         return run_of(self._home, start.trail, entity, routine)
 
     async def _guess(self, guess: Guess) -> list[Lead]:
-        trail, call = guess.trail, guess.call
+        trail, call, why = guess.trail, guess.call, guess.why
         everything = aimed(self._home, trail.unless(True), at_everything(call))
-        why = f"lets a template choose what {call.service} acts on"
-        if await self._finds(id(call), everything, concerns.needs_more_than_allow):
+        if await self._finds(
+            (call.service, str(call.data), call.open_ended), everything, concerns.needs_more_than_allow
+        ):
             return [Unseen(trail, why)]
         self.notes[f"{trail.owner.id} {why}. All that it could reach is allowed."] = None
         return []
@@ -154,8 +162,7 @@ class Search:
             return False
         if len(on_trial) >= MOST_TRIALS_DEEP:
             return True
-        trial = Search(self._reading, concern)
-        trial._knock_ons.inherit(self._knock_ons)
+        trial = Search(self._reading, concern, self._knock_ons.enabled)
         on_trial.append(question)
         await trial.follow(leads)
         on_trial.pop()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from ambient_bridge.control.effects.leads import Lead, Signal, Stir, Touch
-from ambient_bridge.home.actions import UNKNOWN_VALUE, Action
+from ambient_bridge.home.actions import TEMPERATURES, UNKNOWN_VALUE, Action
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.routines.index import Index, Listener
@@ -29,6 +29,10 @@ _PASSES_THROUGH: Mapping[str, Mapping[Action, frozenset[str]]] = {
         Action.DISARM: frozenset({"disarming", "disarmed"}),
         Action.ARM_AWAY: frozenset({"arming", "armed_away", "armed_vacation"}),
     },
+}
+_STEADY: Mapping[str, tuple[tuple[str, ...], set[str]]] = {
+    "media_player": (("on", "idle", "playing", "paused", "buffering"), {"volume_percent"}),
+    "climate": (("heat", "cool", "heat_cool"), {*TEMPERATURES, "temperature_unit", "humidity", "fan_mode"}),
 }
 _TIMER_EVENTS = ("started", "restarted", "paused", "cancelled", "changed", "finished")
 _DOMAIN_EVENTS: Mapping[str, tuple[str, ...]] = {
@@ -91,12 +95,22 @@ def _states_after(touch: Touch) -> frozenset[str] | None:
     change, domain = touch.change, touch.entity.domain
     if UNKNOWN_VALUE in change.values.values():
         return None
+    if _keeps_its_state(touch):
+        return frozenset()
     if domain in ("select", "input_select") and isinstance(option := change.values.get("value"), str):
         return None if REDACTED in option or SHORTENED in option else frozenset({option})
     if domain in ("cover", "valve") and change.values and change.values != _ALL_THE_WAY.get(change.action):
         return None
     known = _PASSES_THROUGH.get(domain, {})
     return next((known[word] for word in (change.action, *change.same_as) if word in known), None)
+
+
+def _keeps_its_state(touch: Touch) -> bool:
+    """Turning the volume or the heat up or down switches nothing. A thermostat on `auto` may leave that mode."""
+    change, (states, dials) = touch.change, _STEADY.get(touch.entity.domain, ((), set()))
+    adjusts = change.action in (Action.SET, Action.MUTE, Action.UNMUTE) and change.values.keys() <= dials
+    known = bool(change.values) or change.action is not Action.SET
+    return adjusts and known and touch.trail.certain and touch.entity.state in states
 
 
 def _fires(trigger: Trigger, name: Name, entity: Entity, states: frozenset[str] | None) -> bool:

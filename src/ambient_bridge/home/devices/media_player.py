@@ -113,6 +113,9 @@ class MediaPlayer(Powered):
 
     def restore(self, before: Entity, now: Entity, info: HubInfo) -> list[tuple[Action, Values]]:
         requests = super().restore(before, now, info)
+        if now.state == "off" and not self.reading(now):
+            # It has only stopped reporting its volume and source, and comes back with them.
+            return [(action, {}) for action, _ in requests if action is not Action.SET]
         muted = before.attributes.get(_MUTED)
         if isinstance(muted, bool) and now.attributes.get(_MUTED) is not muted and now.supports(MUTE):
             requests.append((Action.MUTE if muted else Action.UNMUTE, {}))

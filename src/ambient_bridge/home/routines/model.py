@@ -126,6 +126,8 @@ class Instruction:
     call: Call | None = None
     event: Event | None = None
     awaits: tuple[Trigger, ...] = ()
+    seconds: float = 0
+    """Of a delay that no template decides."""
     reads: frozenset[Name] = frozenset()
     """What its conditions, data and templates name, its branches apart."""
     branches: tuple[tuple["Instruction", ...], ...] = ()

@@ -8,8 +8,8 @@ from ambient_bridge.home.home import Home
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.routines.model import ANY, By, Name
 
-SCRIPTED_PLATFORMS = frozenset({"template", "universal"})
-"""Their entities answer a command by running actions that the owner wrote, and that the hub does not give out."""
+SCRIPTED_PLATFORMS = frozenset({"template", "universal", "switch"})
+"""Their entities pass a command on as the owner's YAML says, which the hub does not give out."""
 
 _registered: WeakKeyDictionary[Home, tuple[int, dict[str, str]]] = WeakKeyDictionary()
 

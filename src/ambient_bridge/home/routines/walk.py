@@ -15,6 +15,8 @@ class Visit(NamedTuple):
     """False when it, or a step around it, is switched off."""
     certain: bool
     """It runs at once whenever the routine does."""
+    delay: float
+    """The most seconds of known delay that come before it."""
 
 
 class Role(StrEnum):
@@ -36,17 +38,23 @@ class Mention(NamedTuple):
 
 
 def walk(routine: Routine) -> Iterator[Visit]:
-    return _walk(routine.instructions, True, True)
+    return _walk(routine.instructions, True, True, 0)
 
 
-def _walk(instructions: Sequence[Instruction], enabled: bool, certain: bool) -> Iterator[Visit]:
+def _walk(instructions: Sequence[Instruction], enabled: bool, certain: bool, delay: float) -> Iterator[Visit]:
     for instruction in instructions:
         runs = enabled and instruction.enabled is not False
         sure = certain and instruction.enabled is True
-        yield Visit(instruction, runs, sure)
+        yield Visit(instruction, runs, sure, delay)
         for branch in instruction.branches:
-            yield from _walk(branch, runs, sure and instruction.form is Form.BLOCK)
+            yield from _walk(branch, runs, sure and instruction.form is Form.BLOCK, delay)
         certain = certain and not _holds_up(instruction)
+        delay += _lasts(instruction)
+
+
+def _lasts(instruction: Instruction) -> float:
+    longest = max((sum(map(_lasts, branch)) for branch in instruction.branches), default=0)
+    return 0 if instruction.enabled is False else instruction.seconds + longest
 
 
 def _holds_up(instruction: Instruction) -> bool:
@@ -71,7 +79,7 @@ def mentions(routine: Routine) -> Iterator[Mention]:
     yield from (Mention(name, Role.CONDITION, "condition") for name in sorted(routine.checks))
     yield from (Mention(name, Role.DATA, "variables") for name in sorted(routine.variables))
     yield from (Mention(Name(By.ID, setting.entity_id), Role.ACTION, "entities") for setting in routine.settings)
-    for instruction, enabled, _ in walk(routine):
+    for instruction, enabled, _, _ in walk(routine):
         path = instruction.path
         if call := instruction.call:
             acted_on = [*call.target.names, *(Name(By.ID, setting.entity_id) for setting in call.settings)]

@@ -5,12 +5,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ambient_bridge.home.devices.dials import as_number
 from ambient_bridge.home.routines.model import By, Call, Event, Form, Instruction, Name, Routine, Target
 from ambient_bridge.hub.syntax.calls import parse_call, parse_device_action, parse_settings
 from ambient_bridge.hub.syntax.names import facts_in, listed, named_by_key, names_in, switched, values_in
 from ambient_bridge.hub.syntax.triggers import parse_triggers, template_trigger
 
 MOST_NESTING = 24
+_SECONDS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1, "milliseconds": 0.001}
+_A_YEAR = 365 * 86400
 
 # In the hub's order, which settles what a step with several of these keys is.
 _STEP_KEYS = (
@@ -60,6 +63,15 @@ def _either(config: Mapping[str, Any], key: str) -> list[Any]:
     return [*listed(config.get(f"{key}s")), *listed(config.get(key))]
 
 
+def _seconds(delay: Any) -> float:
+    """From seconds, `HH:MM`, `HH:MM:SS` or a mapping of units. A part that a template decides counts as none."""
+    if not isinstance(delay, dict):
+        parts = str(delay).split(":")
+        delay = dict(zip(("hours", "minutes", "seconds"), parts, strict=False)) if parts[1:] else {"seconds": delay}
+    total = sum((as_number(delay.get(unit)) or 0) * seconds for unit, seconds in _SECONDS.items())
+    return min(total, _A_YEAR) if total > 0 else 0
+
+
 def _fingerprint(config: Mapping[str, Any]) -> str:
     return hashlib.sha256(ascii(config).encode()).hexdigest()[:16]
 
@@ -84,7 +96,7 @@ class _Reader:
 
     def _of_type(self, key: str, raw: Mapping[str, Any], path: str) -> Instruction:
         if key in _PLAIN_FORMS:
-            return Instruction(path, _PLAIN_FORMS[key], reads=names_in(raw))
+            return Instruction(path, _PLAIN_FORMS[key], reads=names_in(raw), seconds=_seconds(raw.get("delay")))
         if key in _CALLS:
             call = _CALLS[key](raw)
             templates = {name for name in names_in(raw) if name.by in (By.TEMPLATE, By.TEXT)}
