@@ -20,6 +20,7 @@ from ambient_bridge.approvals.notice import notice_for
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.approvals.phone_check import PhoneCheck, Reach, check_phone
 from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable
+from ambient_bridge.home.phones import PHONE_SERVICES
 from ambient_bridge.hub import phones, writer
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.phones import Button, Tap
@@ -84,7 +85,7 @@ class Notifier:
             await self._hub.current()
             for approval_id, service in await self._database.write(notifications.take_finished):
                 # Any other service would show the command as a message.
-                if service.startswith(phones.PHONE_SERVICES):
+                if service.startswith(PHONE_SERVICES):
                     await writer.send(self._hub, phones.clear(service, _tag(approval_id)))
         if new := [approval_id for approval_id in pending if approval_id not in shown]:
             phone = await check_phone(self._hub)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ambient_bridge.errors import HubError, Unsupported
+from ambient_bridge.home.phones import PHONE_SERVICES
 from ambient_bridge.hub import phones
 from ambient_bridge.hub.client import Hub
 
@@ -41,7 +42,7 @@ async def check_phone(hub: Hub) -> PhoneCheck:
     def link_only(cause: str, fix: str) -> PhoneCheck:
         return PhoneCheck(Reach.LINK_ONLY, f"{service} gets a link and no buttons, because {cause}.", fix, service)
 
-    if not service.startswith(phones.PHONE_SERVICES):
+    if not service.startswith(PHONE_SERVICES):
         return link_only("it is not one phone", "For buttons, name a notify.mobile_app_… service.")
     if not hub.is_admin:
         fix = "For buttons, give the bridge the token of an administrator made just for it."

@@ -9,10 +9,9 @@ from anyascii import anyascii
 
 from ambient_bridge.home.changes import ServiceCall
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.phones import PHONE_SERVICES
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.redaction import Json
-
-PHONE_SERVICES = "notify.mobile_app_"
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Set
 
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.names import fold
+from ambient_bridge.home.phones import stand_ins
 from ambient_bridge.policy.kin import faces, known
 from ambient_bridge.policy.matching import covers
 from ambient_bridge.policy.rules import OTHER_CLIENTS, Policy, Rule, RuleType
@@ -11,7 +12,11 @@ from ambient_bridge.policy.rules import OTHER_CLIENTS, Policy, Rule, RuleType
 
 def hidden_by_client(policy: Policy, home: Home) -> dict[str, Set[str]]:
     """`policy` has its rules bound already."""
-    hides = [(rule, covered_by(rule, policy, home)) for rule in policy.of_type(RuleType.HIDE)]
+    phones = list(stand_ins(home))
+    hides = [
+        (rule, covered_by(rule, policy, home) | {phone.id for phone in phones if covers(rule, phone, phone.kind)})
+        for rule in policy.of_type(RuleType.HIDE)
+    ]
     clients = {OTHER_CLIENTS, *(fold(client) for rule, _ in hides for client in rule.clients or ())}
     return {
         client: _with_mirrors(home, (id for rule, ids in hides if rule.applies_to(client) for id in ids))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.phones import same_recipient
 
 
 def known(home: Home, entity_id: str) -> Entity | None:
@@ -12,10 +13,10 @@ def known(home: Home, entity_id: str) -> Entity | None:
 
 
 def faces(home: Home, entity_id: str) -> set[str]:
-    """The entity, and those that are the same physical switch."""
+    """The entity, and those that are the same physical switch or phone."""
     entity = known(home, entity_id)
     switch = entity.wraps if entity and entity.wraps else entity_id
-    return {entity_id, switch, *home.ids("wraps", switch)}
+    return {entity_id, switch, *home.ids("wraps", switch), *same_recipient(home, entity_id)}
 
 
 def kin(home: Home, entity_ids: Iterable[str]) -> set[str]:

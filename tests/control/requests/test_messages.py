@@ -1,12 +1,16 @@
 import asyncio
 
+import pytest
+
+from tests.realhub.install import OLDER_HUB
+
 LIST = "todo.shopping_list"
 
 
 async def test_a_notification_reaches_the_phone_as_plain_text_under_the_clients_name(hub, connect, register_phone):
     phone = register_phone(hub.owner_token)
     assistant = await connect(hub, client="chatgpt")
-    for target in (phone.service, "Pixel"):
+    for target in [phone.service] if OLDER_HUB else [phone.service, "Pixel"]:
         report = await assistant.call("ha_send_notification", message="It is done", title="Laundry", targets=[target])
         push = await phone.push()
         assert (report["status"], push["title"], push["message"]) == ("done", "chatgpt: Laundry", "It is done")
@@ -19,13 +23,30 @@ async def test_with_no_target_it_shows_in_home_assistant(hub, connect):
     assert ("Message from tester", "Bins go out\ntonight, 2 < 3") in shown
 
 
-async def test_a_rule_about_a_phones_entity_holds_for_its_service(hub, trusted, register_phone, new_calls):
-    phone = register_phone(hub.owner_token)
-    assistant = await trusted(hub, '[[deny]]\nname = "Quiet"\nentities = ["notify.pixel"]')
+@pytest.mark.parametrize("rule", ["deny", "hide"])
+@pytest.mark.parametrize(
+    "about",
+    [
+        'entities = ["notify.pixel"]',
+        'entities = ["notify.mobile_app_pixel"]',
+        'labels = ["Critical"]',
+        'floors = ["Basement"]',
+    ],
+)
+async def test_a_rule_about_a_phone_holds_by_whichever_name(hub, trusted, register_phone, new_calls, rule, about):
+    phone, other = register_phone(hub.owner_token), register_phone(hub.user_token, "Tablet")
+    device_id = hub.command("config/entity_registry/get", entity_id="device_tracker.pixel")["device_id"]
+    hub.command("config/device_registry/update", device_id=device_id, area_id="utility_room", labels=["critical"])
+    assistant = await trusted(hub, f'[[{rule}]]\nname = "Quiet"\n{about}')
     hub.forget_calls()
-    report = await assistant.call("ha_send_notification", message="Hello", targets=[phone.service])
-    everyone = await assistant.error("ha_send_notification", message="Hello", targets=["notify.notify"])
-    assert (report["status"], everyone["error"], new_calls(hub)) == ("denied", "not_found", [])
+    await assistant.raw("ha_send_notification", message="Hello", targets=["notify.pixel"])
+    assert (await assistant.error("ha_send_notification", message="Hello", targets=["notify.notify"]))[
+        "error"
+    ] == "not_found"
+    refusal = await assistant.raw("ha_send_notification", message="Hello", targets=[phone.service])
+    assert ({"deny": "denied", "hide": "not_found"}[rule] in refusal.content[0].text, new_calls(hub)) == (True, [])
+    assert (await assistant.call("ha_send_notification", message="Hello", targets=[other.service]))["status"] == "done"
+    hub.command("config/device_registry/update", device_id=device_id, area_id=None, labels=[])
 
 
 async def test_commands_markup_and_look_alike_approvals_are_refused(hub, connect, new_calls):

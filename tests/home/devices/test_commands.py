@@ -5,6 +5,7 @@ from typing import NamedTuple
 import pytest
 
 from ambient_bridge.control.targets import tool_for
+from tests.realhub.install import OLDER_HUB
 from tests.realhub.process import RealHub
 
 
@@ -204,6 +205,8 @@ async def follow(assistant, hub, new_calls, entity_id, cases):
 
 @pytest.mark.parametrize("entity_id", JOURNEYS)
 async def test_a_device_takes_its_actions_and_values(hub, trusted, new_calls, entity_id):
+    if OLDER_HUB and entity_id in ("cover.living_room_window", "cover.pergola_roof", "remote.remote_one"):
+        pytest.skip("the demo of an older Home Assistant has no remote, and its tilting covers have no class")
     await follow(await trusted(hub), hub, new_calls, entity_id, JOURNEYS[entity_id])
 
 

@@ -21,7 +21,8 @@ from ambient_bridge.home.devices.notify import TITLE
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
-from ambient_bridge.hub.phones import PHONE_SERVICES, has_service
+from ambient_bridge.home.phones import phone_behind
+from ambient_bridge.hub.phones import has_service
 from ambient_bridge.redaction import Json, redact_text
 
 MOST_A_MINUTE = 5
@@ -74,7 +75,7 @@ class NotificationRequest(Request):
         service = service if "." in service else f"notify.{service}"
         is_service = _SERVICE.fullmatch(service) and service not in _NO_RECIPIENT and not home.get(service)
         if is_service and await has_service(survey.hub, service):
-            phone = _phone_behind(survey, service)
+            phone = phone_behind(home.whole, service)
             if service not in home.hidden and not (phone and phone.id in home.hidden):
                 name = "Home Assistant" if service == IN_THE_HUB else service
                 recipient = phone or Entity(service, name=name, kind=Kind.NOTIFICATION)
@@ -101,15 +102,3 @@ class NotificationRequest(Request):
         call = ServiceCall(service or "notify.send_message", None if service else effect.entity.id, data)
         lines = redact_text(f"{title}\n{self.message}").splitlines()
         return Step(effect, (Move(call),), detail="\n".join(map(legible, lines)))
-
-
-def _phone_behind(survey: Survey, service: str) -> Entity | None:
-    """A phone has a service and an entity. Rules about the entity hold for both."""
-    home = survey.home.whole
-    for entity in (home.entities[id] for id in sorted(home.ids("domain", "notify"))):
-        device = home.devices.get(entity.device_id or "")
-        names = (entity.id.partition(".")[2], *(device.names if device else ()))
-        spelled = {PHONE_SERVICES + re.sub(r"[^a-z0-9]+", "_", anyascii(name).lower()).strip("_") for name in names}
-        if entity.platform == "mobile_app" and service in spelled:
-            return entity
-    return None

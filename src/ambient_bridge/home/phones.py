@@ -1,0 +1,55 @@
+"""A phone has a notify service and, on newer hubs, a notify entity too. A rule about either holds for both."""
+
+import re
+from collections.abc import Iterator
+
+from anyascii import anyascii
+
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.kinds import Kind
+
+PHONE_SERVICES = "notify.mobile_app_"
+
+
+def phone_behind(home: Home, service: str) -> Entity | None:
+    """Its notify entity, or else its stand-in."""
+    owned = (entity for entity in _of_phones(home, "notify") if service in _services(home, entity))
+    return next(owned, None) or next((phone for phone in stand_ins(home) if phone.id == service), None)
+
+
+def stand_ins(home: Home) -> Iterator[Entity]:
+    """For each phone with no notify entity: its service, in the place of its device and with that device's labels."""
+    served = {entity.device_id for entity in _of_phones(home, "notify")}
+    for tracker in _of_phones(home, "device_tracker"):
+        if (device := home.devices.get(tracker.device_id or "")) and device.id not in served:
+            area = home.areas.get(device.area_id or "")
+            for service in sorted(_services(home, tracker)):
+                yield Entity(
+                    service,
+                    name=service,
+                    kind=Kind.NOTIFICATION,
+                    area_id=device.area_id,
+                    floor_id=area.floor_id if area else None,
+                    labels=device.labels | area.labels if area else device.labels,
+                )
+
+
+def same_recipient(home: Home, id: str) -> set[str]:
+    """What a rule that names this notify service or entity is about as well."""
+    domain, _, name = id.partition(".")
+    if domain != "notify" or id in home.entities:
+        return set()
+    phone = phone_behind(home, id if id.startswith(PHONE_SERVICES) else PHONE_SERVICES + name)
+    return {phone.id} if phone else set()
+
+
+def _of_phones(home: Home, domain: str) -> Iterator[Entity]:
+    entities = (home.entities[id] for id in sorted(home.ids("domain", domain)))
+    return (entity for entity in entities if entity.platform == "mobile_app")
+
+
+def _services(home: Home, entity: Entity) -> set[str]:
+    device = home.devices.get(entity.device_id or "")
+    names = (entity.id.partition(".")[2], *(device.names if device else ()))
+    return {PHONE_SERVICES + re.sub(r"[^a-z0-9]+", "_", anyascii(name).lower()).strip("_") for name in names}
