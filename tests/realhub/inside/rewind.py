@@ -76,7 +76,7 @@ class Mark:
         return helpers
 
     async def _halt(self):
-        for task in list(self.hass._background_tasks):
+        for task in [task for task in self.hass._background_tasks if isinstance(task, asyncio.Task)]:
             if task.get_name().endswith("handle_call_service"):  # such as a demo lock that is still turning
                 task.cancel()
         for entity in entities(self.hass).values():
