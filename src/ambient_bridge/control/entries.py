@@ -139,6 +139,7 @@ def _effect(plan: Plan, judged: Judged, result: Result | None) -> dict[str, Json
         "service": effect.service,
         "asks": effect.asks,
         "knock_on": effect.knock_on,
+        "delay": effect.delay,
         "decision": judged.verdict.decision,
         "rules": list(judged.verdict.rules),
         "reason": result.reason if result else judged.verdict.reason,

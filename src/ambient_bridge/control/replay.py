@@ -36,6 +36,7 @@ class _Recorded(BaseModel):
     asks: str | None = None
     via: tuple[str, ...] = ()
     knock_on: bool = False
+    delay: float = 0
     decision: Decision
     left_out: str | None = None
 
@@ -114,6 +115,4 @@ def _recorded(entry: Entry) -> Iterator[_Recorded]:
 def _effect(survey: Survey, recorded: _Recorded) -> Effect:
     entity = known(survey.home.whole, recorded.entity_id) or Entity(recorded.entity_id, kind=recorded.kind)
     change = Change(recorded.action, recorded.values, recorded.same_as, recorded.implies)
-    return Effect(
-        entity, change, recorded.via, service=recorded.service, asks=recorded.asks, knock_on=recorded.knock_on
-    )
+    return Effect(entity, change, recorded.via, **recorded.model_dump(include={"service", "asks", "knock_on", "delay"}))

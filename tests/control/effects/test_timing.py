@@ -5,6 +5,7 @@ import time
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from ambient_bridge.control.replay import replay
 from tests.control.effects.rig import CAREFUL, FREEZER, LIGHT_ON, PERMISSIVE, call, deeds, effect_on, on_state
 
 PLUG = "switch.coffee_maker"
@@ -57,6 +58,11 @@ async def test_a_step_after_a_delay_is_judged_at_the_hour_when_it_runs(house_wit
         assert effect_on(report, "light.study")["reason"].startswith("it would come at")
     for delay in ({"minutes": 5}, {"hours": 6}):
         assert (await house.plan({"delay": delay}, inner))["decision"] == "allow"
+
+    assert (await house.run(house.script({"delay": 9000}, inner)))["status"] == "denied"
+    pipeline = house.assistant.bridge.pipeline
+    replayed = [one async for one in replay(await pipeline.survey(house.assistant.caller), pipeline.database, None)]
+    assert replayed[-1].verdict.decision == "deny"
 
 
 async def test_a_group_that_may_be_back_by_a_later_step_is_not_taken_for_one_device(house_with):
