@@ -52,7 +52,7 @@ def compare(pad, rounds, soak_minutes):
 
 def report(contenders, rounds):
     medians = measures.latencies(contenders, rounds)
-    print("| Median ms | One entity | Search | Summary | Light switch | Searches a second | MB |\n|---|" + "--:|" * 6)
+    print("| Median ms | Sensor | Light | Search | Summary | Switch | Searches a second | MB |\n|---|" + "--:|" * 7)
     for contender in contenders:
         times = [f"{medians[key]:.1f}" if (key := (contender.name, task)) in medians else "" for task in measures.TASKS]
         memory = f"{contender.megabytes():.0f}" if contender.pid else ""

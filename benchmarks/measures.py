@@ -12,7 +12,7 @@ from ambient_bridge.hub.client import Hub
 from ambient_bridge.settings import settings_from
 from benchmarks.servers import BIN
 
-TASKS = ("entity", "search", "summary", "switch")
+TASKS = ("sensor", "light", "search", "summary", "switch")
 _CALLS_A_TURN = 10
 _SECONDS_A_TURN = 1
 

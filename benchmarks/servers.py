@@ -1,4 +1,4 @@
-"""The servers under comparison, each on the same hub, and how each is asked the same four things."""
+"""The servers under comparison, each on the same hub, and how each is asked the same things."""
 
 import json
 import os
@@ -78,7 +78,8 @@ def bridge(hub, folder):
         "token"
     ]
     calls = {
-        "entity": lambda _: ("ha_get_entity", {"entity_id": "sensor.bedroom_temperature"}),
+        "sensor": lambda _: ("ha_get_entity", {"entity_id": "sensor.bedroom_temperature"}),
+        "light": lambda _: ("ha_get_entity", {"entity_id": "light.study"}),
         "search": lambda _: ("ha_search_entities", {"query": QUERY}),
         "summary": lambda _: ("ha_get_home_summary", {}),
         "switch": lambda state: ("ha_control", {"action": f"turn_{state}", "targets": ["light.study"]}),
@@ -109,7 +110,8 @@ def ha_mcp(hub, folder):
     }
     light = {"domain": "light", "entity_id": "light.study"}
     calls = {
-        "entity": lambda _: ("ha_get_state", {"entity_id": "sensor.bedroom_temperature"}),
+        "sensor": lambda _: ("ha_get_state", {"entity_id": "sensor.bedroom_temperature"}),
+        "light": lambda _: ("ha_get_state", {"entity_id": "light.study"}),
         "search": lambda _: ("ha_search", {"query": QUERY, "exact_match": False}),
         "summary": lambda _: ("ha_get_overview", {}),
         "switch": lambda state: ("ha_call_service", light | {"service": f"turn_{state}"}),
@@ -136,5 +138,5 @@ def builtin(hub, _):
 def floor(_, folder):
     port = free_port()
     with _running([sys.executable, Path(__file__).with_name("floor.py"), str(port)], folder, port) as process:
-        calls = {"entity": lambda _: ("nothing", {})}
+        calls = {"sensor": lambda _: ("nothing", {})}
         yield [Contender("Floor", f"http://127.0.0.1:{port}/mcp", "unused", MODERN, calls, process.pid)]

@@ -1,6 +1,8 @@
 """The answer that each action on an entity would get, from the same planner that a write goes through."""
 
-from ambient_bridge.control.plan import make_plan, plan_steps
+from contextlib import suppress
+
+from ambient_bridge.control.plan import plan_steps
 from ambient_bridge.control.request import Request, request_types
 from ambient_bridge.control.steps import Step
 from ambient_bridge.control.survey import Survey
@@ -14,6 +16,7 @@ from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 
+_NO_REQUEST = Request()
 _OTHER_TOOLS = {Kind.TODO: "ha_edit_todo", Kind.NOTIFICATION: "ha_send_notification"}
 
 
@@ -28,20 +31,24 @@ async def verdicts(survey: Survey, entity: Entity) -> dict[tuple[str, Action], D
                     reached.setdefault((tool, action), []).append(member)
     if survey.read_only or not survey.caller.scope.covers(Scope.CONTROL):
         return dict.fromkeys(reached, Decision.DENY)
-    return {
-        (tool, action): await _verdict(survey, tool, entity, action, some) for (tool, action), some in reached.items()
-    }
+    decided: dict[str, Decision] = {}
+    found = {}
+    for (tool, action), members in reached.items():
+        steps = await _steps(survey, tool, entity, action, members)
+        # A toggle comes to the same steps as one of the other actions.
+        doing = str([(step.effect.entity.id, step.effect.change.action, step.effect.change.values) for step in steps])
+        if doing not in decided:
+            decided[doing] = (await plan_steps(survey, _NO_REQUEST, steps)).decision
+        found[tool, action] = decided[doing]
+    return found
 
 
-async def _verdict(survey: Survey, tool: str, entity: Entity, action: Action, members: list[Entity]) -> Decision:
+async def _steps(survey: Survey, tool: str, entity: Entity, action: Action, members: list[Entity]) -> list[Step]:
     named = {"routine": entity.id} if tool == "ha_run_routine" else {"targets": [entity.id]}
-    try:
-        if kind := request_types().get(tool):
-            plan = await make_plan(survey, kind.parse({"action": action, **named}))
-            if plan.active:
-                return plan.decision
-    except (InvalidArgument, Unsupported):
-        pass
+    if action is not Action.SET and (kind := request_types().get(tool)):
+        with suppress(InvalidArgument, Unsupported):
+            drafted = await kind.parse({"action": action, **named}).draft(survey)
+            if any(not step.skip and step.effect.entity.available for step in drafted):
+                return [step for step in drafted if not step.skip]
     # It takes a value, or is unavailable just now: the action is judged bare.
-    bare = Action.TURN_ON if action is Action.TOGGLE else action
-    return (await plan_steps(survey, Request(), [Step(Effect(member, Change(bare))) for member in members])).decision
+    return [Step(Effect(member, Change(Action.TURN_ON if action is Action.TOGGLE else action))) for member in members]
