@@ -1,6 +1,7 @@
 """Feed the mirror from one socket: subscribe, then snapshot, then fetch again whatever a registry event names."""
 
 import asyncio
+import gc
 from collections.abc import Collection
 from functools import partial
 from typing import Any
@@ -27,6 +28,14 @@ class Feed:
         self._this_round: asyncio.Future[Any] | None = None
 
     async def load(self) -> None:
+        # A large home makes a million objects and no cycles, and the collector would walk them over and over.
+        gc.disable()
+        try:
+            await self._load()
+        finally:
+            gc.enable()
+
+    async def _load(self) -> None:
         self._mirror.awaited.clear()
         for registry in ("entity", "device", *_PLACES):
             await self._listen(f"{registry}_registry_updated", registry)
@@ -90,11 +99,17 @@ class Feed:
 
     async def _entries(self, entity_ids: Collection[str]) -> dict[str, Registration | None]:
         ids = list(entity_ids)
+        starts = iter(range(0, len(ids), _ENTRIES_AT_ONCE))
         entries: dict[str, Registration | None] = {}
-        for start in range(0, len(ids), _ENTRIES_AT_ONCE):
-            wanted = {"entity_ids": ids[start : start + _ENTRIES_AT_ONCE]}
-            rows = await self._socket.command("config/entity_registry/get_entries", wanted, _LOAD_SECONDS)
-            entries |= {id: registries.registration(row) if row else None for id, row in rows.items()}
+
+        async def fetch() -> None:
+            for start in starts:
+                wanted = {"entity_ids": ids[start : start + _ENTRIES_AT_ONCE]}
+                rows = await self._socket.command("config/entity_registry/get_entries", wanted, _LOAD_SECONDS)
+                entries.update({id: registries.registration(row) if row else None for id, row in rows.items()})
+
+        # Two at a time, so that the hub writes one part while the bridge reads another.
+        await asyncio.gather(fetch(), fetch())
         return entries
 
     async def _fetch(self, stale: set[str]) -> set[str]:

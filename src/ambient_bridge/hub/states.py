@@ -10,6 +10,7 @@ from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import UNAVAILABLE, UNKNOWN, Context, Entity
 from ambient_bridge.redaction import REDACTED, Json, redact, redact_text
 
+_SCALARS = (str, int, float)
 _EVERYONE_KEEPS = frozenset({"unit_of_measurement", "state_class", "supported_features", "assumed_state", "restored"})
 _LOCATING = frozenset({"latitude", "longitude", "Location", "Latitude", "Longitude", "gps_accuracy"})
 _COORDINATE_ID = re.compile(r"[._](?:latitude|longitude)(?:_\d+)?$")
@@ -84,7 +85,7 @@ def visible_state(entity_id: str, mode: Json, state: str) -> str:
 
 
 def text_or_none(value: object) -> str | None:
-    return sys.intern(redact_text(str(value)[:1000])[:255]) if isinstance(value, str | int | float) else None
+    return sys.intern(redact_text(str(value)[:1000])[:255]) if isinstance(value, _SCALARS) else None
 
 
 @cache
