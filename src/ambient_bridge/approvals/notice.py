@@ -7,6 +7,7 @@ from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.contract.operations import Outcome
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.phrases import counted
 
 _MOST_LINES = 5
 _MOST_CHARACTERS = 400
@@ -26,7 +27,7 @@ def notice_for(operation: Operation, home: Home, *, buttons: bool, linked: bool)
     lines = [f"• {effect_line(effect, home)}" for effect in effects if effect.decision is not Decision.ALLOW]
     allowed = [f"• {effect_line(effect, home)}" for effect in effects if effect.decision is Decision.ALLOW]
     if not (fits := _fit(lines)):
-        lines = [f"• {len(lines)} {'change' if len(lines) == 1 else 'changes'}, too long to show here"]
+        lines = [f"• {counted(len(lines), 'change')}, too long to show here"]
     if allowed:
         lines += allowed if fits and _fit(lines + allowed) else [f"• and {len(allowed)} more that your policy allows"]
     approvable = buttons and fits and not question.codes and not question.detail

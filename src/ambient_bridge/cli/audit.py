@@ -18,6 +18,7 @@ from ambient_bridge.cli.invocation import Exit
 from ambient_bridge.cli.private_file import create_private
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.periods import parse_duration, parse_moment
+from ambient_bridge.home.phrases import counted
 
 app = App(name="audit", help="Read, export and verify the audit log.")
 
@@ -96,7 +97,7 @@ async def export_rows(
     if file and output.wants_json():
         output.print_json({"ok": True, "file": str(file), "rows": count})
     elif file:
-        output.line(f"Wrote {_rows(count)} to {file}.")
+        output.line(f"Wrote {counted(count, 'row')} to {file}.")
 
 
 @app.command
@@ -130,8 +131,8 @@ def _show(found: chain.Verification, expected: bool) -> None:
     if not found.head:
         output.line("The audit log is empty.")
         return
-    pruned = f" Retention removed the first {_rows(found.pruned)}." if found.pruned else ""
-    output.line(f"The chain is whole: {_rows(found.rows)}.{pruned}{' It holds the expected hash.' * expected}")
+    pruned = f" Retention removed the first {counted(found.pruned, 'row')}." if found.pruned else ""
+    output.line(f"The chain is whole: {counted(found.rows, 'row')}.{pruned}{' It holds the expected hash.' * expected}")
     output.line(f"Head: row {found.head.seq}, {found.head.hash}")
     output.prose(
         "Whoever can write the file can cut off or rewrite its newest rows unseen. To catch that, keep this hash "
@@ -154,7 +155,3 @@ def _row(record: Record) -> tuple[output.Cell, ...]:
     entry = record.entry
     approved = f" Approved by {entry.approver}." if entry.approver and entry.event is Event.SENDING else ""
     return record.seq, output.local_time(record.at), entry.client, output.verdict(entry.event), entry.summary + approved
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"

@@ -14,6 +14,7 @@ from ambient_bridge.cli.checks.hub import check_hub
 from ambient_bridge.cli.invocation import Exit, invocation
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.phrases import counted
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.settings import DEFAULT_ENV_FILE, Settings
 from ambient_bridge.store.database import Database
@@ -80,6 +81,6 @@ def _show(findings: list[Finding]) -> None:
             rows.append(("", "", output.styled(finding.fix, "dim" if finding.status is Health.OFF else "bold")))
     output.table(("", "", ""), rows)
     counts = {status: sum(finding.status is status for finding in findings) for status in Health}
-    tally = [f"{n} {status}{'s' * (n > 1)}" for status in (Health.PROBLEM, Health.WARNING) if (n := counts[status])]
+    tally = [counted(n, status) for status in (Health.PROBLEM, Health.WARNING) if (n := counts[status])]
     output.line()
     output.line(f"{' and '.join(tally)}." if tally else "All is well.")

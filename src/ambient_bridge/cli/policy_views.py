@@ -14,6 +14,7 @@ from ambient_bridge.control.reports import owner_report
 from ambient_bridge.control.routes import UNSEEN, Route, Routes
 from ambient_bridge.control.survey import Survey
 from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.phrases import counted
 from ambient_bridge.policy.rules import Policy
 from ambient_bridge.policy.wording import describe_rule
 
@@ -37,9 +38,9 @@ def checked(policy: Policy, faults: Sequence[str], warnings: Sequence[str], unch
     for word, sentences in (("problem", faults), ("warning", warnings)):
         for sentence in sentences:
             output.line(output.verdict(word), f"  {sentence}.")
-    counted = f"{_count(len(policy.rules), 'rule')} and {_count(len(policy.examples), 'test')}"
-    result = f"has {_count(len(faults), 'problem')}" if faults else "is valid"
-    output.line(f"The policy {result}: {counted} in {policy.source}.")
+    contents = f"{counted(len(policy.rules), 'rule')} and {counted(len(policy.examples), 'test')}"
+    result = f"has {counted(len(faults), 'problem')}" if faults else "is valid"
+    output.line(f"The policy {result}: {contents} in {policy.source}.")
     if unchecked:
         output.line(f"Its names and its tests on entities were not checked: {unchecked.rstrip('.')}.")
 
@@ -77,7 +78,7 @@ def routed(found: Routes, survey: Survey, *, read_only: bool) -> None:
         output.line()
     words = Counter(map(_word, found.routes))
     tally = ", ".join(f"{count} {word}" for word, count in sorted(words.items()))
-    output.line(f"{_count(len(found.routes), 'route')}: {tally}." if words else "No route leads to such a device.")
+    output.line(f"{counted(len(found.routes), 'route')}: {tally}." if words else "No route leads to such a device.")
     for note in notes:
         output.line(output.styled(note, "dim"))
 
@@ -87,7 +88,7 @@ def replayed(differing: Sequence[Replayed], count: int) -> None:
         output.print_json({"ok": True, "replayed": count, "differing": list(map(_replayed_json, differing))})
         return
     output.table(("Time", "Client", "Request", "Was", "Draft", "Why"), map(_replayed_row, differing))
-    output.line(f"The draft decides {len(differing)} of {_count(count, 'past request')} otherwise.")
+    output.line(f"The draft decides {len(differing)} of {counted(count, 'past request')} otherwise.")
 
 
 def _caveats(survey: Survey, read_only: bool) -> Iterator[str]:
@@ -155,7 +156,3 @@ def _replayed_json(replayed: Replayed) -> dict[str, object]:
         "now_skipped": replayed.now_skipped,
         "now_sent": replayed.now_sent,
     }
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -8,6 +8,7 @@ from ambient_bridge.cli import context, homes, output
 from ambient_bridge.cli.invocation import invocation
 from ambient_bridge.errors import HubUnauthorized, InvalidArgument
 from ambient_bridge.home.caller import STDIO, Caller, Scope
+from ambient_bridge.home.phrases import counted
 from ambient_bridge.policy.rules import Policy
 from ambient_bridge.settings import DEFAULT_ENV_FILE, Settings, misspelt
 
@@ -62,8 +63,7 @@ def mode_in_words(settings: Settings) -> str:
 
 
 def policy_in_words(policy: Policy) -> str:
-    count = len(policy.rules)
-    return f"{policy.source}, {count} rule{'s' * (count != 1)} ({policy.digest[:12]})"
+    return f"{policy.source}, {counted(len(policy.rules), 'rule')} ({policy.digest[:12]})"
 
 
 def _announce(bridge: Bridge, url: str | None, caller: Caller | None) -> None:

@@ -6,6 +6,7 @@ from ambient_bridge.approvals.effect_words import verb
 from ambient_bridge.contract.operations import EffectReport, Outcome, Status
 from ambient_bridge.home.actions import MANAGING
 from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.phrases import some_of
 
 _MOST_NAMED = 3
 _OUTCOMES = {
@@ -25,7 +26,7 @@ def deeds(effects: Iterable[EffectReport]) -> str:
     for effect in effects:
         doing = _lower(verb(effect.action or "change"))
         by_verb.setdefault(doing, {})[effect.entity_id] = effect.name or effect.entity_id
-    return " and ".join(f"{doing} {_some(list(names.values()))}" for doing, names in by_verb.items())
+    return " and ".join(f"{doing} {some_of(list(names.values()), _MOST_NAMED)}" for doing, names in by_verb.items())
 
 
 def question(effects: Sequence[EffectReport]) -> str:
@@ -86,12 +87,7 @@ def _outcomes(effects: Sequence[EffectReport]) -> str:
 
 def _grounds(effects: Sequence[EffectReport]) -> str:
     grounds = dict.fromkeys(g.rstrip(".") for e in effects for g in (e.rules or [e.reason or ""]) if g)
-    return f" ({_some(list(grounds))})" if grounds else ""
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return f" ({some_of(list(grounds), _MOST_NAMED)})" if grounds else ""
 
 
 def _capital(text: str) -> str:

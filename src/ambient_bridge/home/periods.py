@@ -11,6 +11,7 @@ from typing import Literal, TypeAlias
 import durationpy
 
 from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.phrases import counted
 
 HOUR, DAY = 3600, 86400
 EARLIEST, LATEST = 0, 7_258_118_400  # 1970 to 2200
@@ -110,7 +111,7 @@ def spoken(seconds: float) -> str:
     for name, size in (("day", DAY), ("hour", HOUR), ("minute", 60), ("second", 1)):
         count, left = divmod(left, size)
         if count or parts:
-            parts.append(f"{count} {name}{'s' * (count != 1)}" if count else "")
+            parts.append(counted(count, name) if count else "")
     return " ".join(parts[:2]).strip() or "0 seconds"
 
 

@@ -8,6 +8,7 @@ from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.phrases import counted, some_of
 from ambient_bridge.home.routines.index import Index
 from ambient_bridge.home.routines.model import ANY, By, Name
 from ambient_bridge.home.routines.naming import (
@@ -97,7 +98,7 @@ def missing_entities(library: Library, home: VisibleHome) -> Missing:
 
 def unread(automations: Index, home: VisibleHome) -> list[str]:
     reasons = Counter(reason for id, reason in automations.unread.items() if home.get(id))
-    return [f"{count} automation{'s' * (count > 1)} could not be read: {reason}." for reason, count in reasons.items()]
+    return [f"{counted(count, 'automation')} could not be read: {reason}." for reason, count in reasons.items()]
 
 
 def _gone(home: Home, name: Name) -> str | None:
@@ -165,6 +166,5 @@ def _blind(library: Library, home: VisibleHome, domains: set[str]) -> list[str]:
         starts += [found for found in _naming(library, whole, opaque, opaque) if found.role is Role.ACTION]
     routines = (reference.routine for reference in _with_callers(library, whole, starts) if reference.enabled)
     named = sorted({routine.id for routine in routines if routine.domain == "automation" and home.get(routine.id)})
-    more = f" and {len(named) - _MOST_NAMED} more" if len(named) > _MOST_NAMED else ""
     reach = "may reach it through a template or a definition that cannot be read"
-    return [f"{', '.join(named[:_MOST_NAMED])}{more} {reach}."] if named else []
+    return [f"{some_of(named, _MOST_NAMED)} {reach}."] if named else []

@@ -13,6 +13,7 @@ from ambient_bridge.cli.shell.face import HERE, Data, Where, given
 from ambient_bridge.cli.shell.look import reading, wall_time
 from ambient_bridge.cli.shell.plot import Canvas
 from ambient_bridge.home.periods import spoken
+from ambient_bridge.home.phrases import counted
 
 _WIDEST = 100
 
@@ -82,5 +83,5 @@ def _summary(summary: Data, unit: Data) -> Iterator[tuple[str, str]]:
             when = f" at {wall_time(at)}" if (at := summary.get(f"{key}_at")) else ""
             yield label, f"{reading({'state': summary[key]} | unit)}{when}"
     for row in summary.get("states", ()):
-        times = f", entered {row['times']} time{'s' * (row['times'] != 1)}" if row["times"] else ""
+        times = f", entered {counted(row['times'], 'time')}" if row["times"] else ""
         yield row["state"], f"{spoken(row['seconds'])}{times}"
