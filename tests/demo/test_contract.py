@@ -56,7 +56,6 @@ def test_the_hub_describes_itself(still_home):
     assert "fields" in still_home.command("get_services")["lock"]["unlock"]
     assert "loaded" in {entry["state"] for entry in still_home.command("config_entries/get")}
     assert still_home.command("system_log/list")[0].keys() >= {"name", "level", "message", "timestamp", "count"}
-    assert still_home.command("homeassistant/expose_entity/list")["exposed_entities"]["light.desk"]["conversation"]
 
 
 def test_the_registries_place_an_entity(still_home):
@@ -66,8 +65,8 @@ def test_the_registries_place_an_entity(still_home):
     assert "aliases" not in listed["light.desk"]
     devices = {row["id"]: row for row in still_home.command("config/device_registry/list")}
     assert devices[listed["light.kitchen_ceiling"]["device_id"]]["area_id"] == "kitchen"
-    shown = {row["ei"]: row for row in still_home.command("config/entity_registry/list_for_display")["entities"]}
-    assert (shown["sensor.door_battery"]["ec"], shown["switch.hidden_helper"]["hb"]) == (1, True)
+    assert listed["sensor.door_battery"]["entity_category"] == "diagnostic"
+    assert listed["switch.hidden_helper"]["hidden_by"]
 
 
 def test_a_change_arrives_before_the_result_with_the_calls_context(home):

@@ -174,7 +174,7 @@ def scripted(held, start_bridge):
                 while message := json.loads(await connection.recv()):
                     reply = {"id": message["id"], "type": "result", "result": table.get(message["type"])}
                     unknown = {"error": {"code": "unknown_command", "message": ""}}
-                    await connection.send(json.dumps(reply | (unknown if message["type"] == "recorder/info" else {})))
+                    await connection.send(json.dumps(reply | (unknown if message["type"] == "person/list" else {})))
                     if message["type"] == "subscribe_entities":
                         await connection.send(json.dumps({"id": message["id"], "type": "event", "event": {"a": {}}}))
 
@@ -193,8 +193,8 @@ async def test_a_hub_that_is_still_starting_is_an_error_and_not_an_empty_home(sc
 async def test_a_missing_command_is_unsupported_and_the_rest_works(scripted):
     link = await scripted(get_services={"light": {}})
 
-    with pytest.raises(Unsupported, match="recorder/info"):
-        await link.query("recorder/info")
+    with pytest.raises(Unsupported, match="person/list"):
+        await link.query("person/list")
     assert await link.query("get_services") == {"light": {}}
 
 

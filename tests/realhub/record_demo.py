@@ -139,7 +139,7 @@ def record(hub):
         "weather.get_forecasts", entity_id="weather.demo_weather_south", type="daily", return_response=True
     )
     whole = ["config/area_registry/list", "config/floor_registry/list", "config/label_registry/list"]
-    whole += ["config_entries/get", "repairs/list_issues", "energy/get_prefs", "recorder/info"]
+    whole += ["config_entries/get", "repairs/list_issues", "energy/get_prefs"]
     return {
         "recorded_at": began + SEEN_MINUTES_AGO * 60,
         "states": states,

@@ -7,10 +7,9 @@ from ambient_bridge.demo import past
 from ambient_bridge.demo.house import USER_ID, House, Refusal, beyond_the_demo
 from ambient_bridge.demo.recording import Json
 
-_USER = {"id": USER_ID, "name": "Ambient Bridge", "is_owner": False, "credentials": []}
+_USER = {"id": USER_ID, "name": "Ambient Bridge", "is_owner": False, "is_admin": True, "credentials": []}
 _ONLY_IN_FULL_ENTRIES = {"aliases", "capabilities", "device_class", "original_device_class", "original_icon"}
 _ONLY_IN_FULL_TRACES = {"trace", "config", "blueprint_inputs", "context"}
-_CATEGORIES = ("config", "diagnostic")
 
 
 def answer(house: House, message: Json) -> Any:
@@ -32,21 +31,6 @@ def _found(value: Any, what: str) -> Any:
     return value
 
 
-def _for_display(house: House, _: Json) -> Json:
-    rows = []
-    for entry in house.recording["entries"].values():
-        optional = {"ai": entry["area_id"], "di": entry["device_id"], "en": entry["name"] or entry["original_name"]}
-        row = {"ei": entry["entity_id"], "pl": entry["platform"], "lb": entry["labels"]}
-        row |= {key: value for key, value in (optional | {"hb": bool(entry["hidden_by"])}).items() if value}
-        rows.append(row | ({"ec": _CATEGORIES.index(entry["entity_category"])} if entry["entity_category"] else {}))
-    return {"entities": rows, "entity_categories": dict(enumerate(_CATEGORIES))}
-
-
-def _exposed(house: House, _: Json) -> Json:
-    options = {key: entry["options"].get("conversation", {}) for key, entry in house.recording["entries"].items()}
-    return {"exposed_entities": {key: {"conversation": True} for key, o in options.items() if o.get("should_expose")}}
-
-
 def _runs(house: House, message: Json) -> list[Json]:
     keys = [key for key in ("domain", "item_id", "run_id") if key in message]
     return [trace for trace in house.traces if all(trace[key] == message[key] for key in keys)]
@@ -64,8 +48,7 @@ def _statistic_metadata(house: House, message: Json) -> list[Json]:
 
 _COMMANDS: dict[str, Callable[[House, Json], Any]] = {
     "supported_features": lambda house, message: None,
-    "auth/current_user": lambda house, message: _USER | {"is_admin": True, "mfa_modules": []},
-    "config/auth/list": lambda house, message: [_USER | {"system_generated": False, "group_ids": ["system-admin"]}],
+    "auth/current_user": lambda house, message: _USER,
     "get_states": lambda house, message: [state.whole() for state in house.states.values()],
     "get_services": lambda house, message: {
         domain: {name: {"fields": {}} for name in names} for domain, names in house.recording["services"].items()
@@ -73,7 +56,6 @@ _COMMANDS: dict[str, Callable[[House, Json], Any]] = {
     "config/entity_registry/list": lambda house, message: [
         _without(entry, _ONLY_IN_FULL_ENTRIES) for entry in house.recording["entries"].values()
     ],
-    "config/entity_registry/list_for_display": _for_display,
     "config/entity_registry/get": lambda house, message: _found(
         house.recording["entries"].get(message["entity_id"]), "Entity"
     ),
@@ -83,7 +65,6 @@ _COMMANDS: dict[str, Callable[[House, Json], Any]] = {
     "entity/source": lambda house, message: {
         entity_id: {"domain": entry["platform"]} for entity_id, entry in house.recording["entries"].items()
     },
-    "homeassistant/expose_entity/list": _exposed,
     "automation/config": _definition,
     "script/config": _definition,
     "trace/list": lambda house, message: [_without(run, _ONLY_IN_FULL_TRACES) for run in _runs(house, message)],
@@ -92,11 +73,9 @@ _COMMANDS: dict[str, Callable[[House, Json], Any]] = {
         run["context"]["id"]: {key: run[key] for key in ("run_id", "domain", "item_id")}
         for run in _runs(house, message)
     },
-    "todo/item/list": lambda house, message: {"items": house.recording["todo"]},
     "history/history_during_period": past.history,
     "logbook/get_events": past.logbook,
     "recorder/statistics_during_period": past.statistics,
-    "recorder/statistic_during_period": past.statistic,
     "recorder/list_statistic_ids": _statistic_metadata,
     "recorder/get_statistics_metadata": _statistic_metadata,
 }

@@ -64,22 +64,6 @@ def statistics(house: House, message: Json) -> Json:
     return reply
 
 
-def statistic(house: House, message: Json) -> Json:
-    if "rolling_window" in message:
-        start, end = time.time() - timedelta(**message["rolling_window"]["duration"]).total_seconds(), time.time()
-    elif "calendar" in message:
-        period = message["calendar"]["period"]
-        start, end = _bucket(house, period, time.time())
-        for _ in range(-message["calendar"].get("offset", 0)):
-            start, end = _bucket(house, period, start - 1)
-    else:
-        start, end = _window(message.get("fixed_period", {}))
-    if message["statistic_id"] not in house.recording["statistics"]:
-        return {}
-    totals = _totals(_hours(house, message["statistic_id"], start, end, message.get("units")))
-    return {column: totals.get(column) for column in message.get("types") or ("max", "mean", "min", "change")}
-
-
 def _hours(house: House, statistic_id: str, start: float, end: float, units: Json | None) -> list[Json]:
     if not (series := house.recording["statistics"].get(statistic_id)):
         return []
@@ -106,11 +90,10 @@ def _bucket(house: House, period: str, moment: float) -> tuple[float, float]:
     if period == "hour":
         return moment // _HOUR * _HOUR, (moment // _HOUR + 1) * _HOUR
     day = datetime.fromtimestamp(moment, house.zone).replace(hour=0, minute=0, second=0, microsecond=0)
-    monday, month, year = day - timedelta(day.weekday()), day.replace(day=1), day.replace(month=1, day=1)
+    monday, month = day - timedelta(day.weekday()), day.replace(day=1)
     start, end = {
         "day": (day, day + timedelta(1)),
         "week": (monday, monday + timedelta(7)),
         "month": (month, (month + timedelta(31)).replace(day=1)),
-        "year": (year, year.replace(year=year.year + 1)),
     }[period]
     return start.timestamp(), end.timestamp()

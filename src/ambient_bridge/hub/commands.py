@@ -13,10 +13,8 @@ _FOR_ANYONE = frozenset(
         "config/entity_registry/get",
         "history/history_during_period",
         "logbook/get_events",
-        "recorder/info",
         "recorder/get_statistics_metadata",
         "recorder/list_statistic_ids",
-        "recorder/statistic_during_period",
         "recorder/statistics_during_period",
     }
 )
@@ -28,14 +26,11 @@ _FOR_ADMINS = frozenset(
         "trace/get",
         "trace/contexts",
         "system_log/list",
-        "logbook/get_action_calls",
-        "homeassistant/expose_entity/list",
-        "config/auth/list",
     }
 )
 ADMIN_PATHS = ("/api/config/",)
 READING_SERVICES = frozenset({"weather.get_forecasts", "calendar.get_events", "todo.get_items"})
-EVENTS = ("automation_reloaded", "scene_reloaded", "mobile_app_notification_action")
+EVENTS = ("automation_reloaded", "mobile_app_notification_action")
 
 
 def needs_admin(command: str) -> bool:
