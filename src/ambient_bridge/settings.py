@@ -140,7 +140,7 @@ class Settings(BaseSettings):
         if missing := [name for name, value in given.items() if not value]:
             raise ConfigurationError(
                 f"{' and '.join(missing)} {'are' if len(missing) > 1 else 'is'} not set.",
-                "Run `ambient-bridge init`, or add it to .env. `ambient-bridge demo` needs no hub.",
+                "Run `ambient-bridge init`, or edit .env. `ambient-bridge demo` needs no hub.",
             )
 
     @property

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.fixtures.servers import free_port
+from tests.realhub.install import free_port
 
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 
@@ -129,8 +129,9 @@ def test_all_that_the_demo_prints_works_and_the_owners_home_is_left_alone(cli, h
     called = inspector.run(*shlex.split(printed("npx"))[3:])
     assert (called.returncode, "structuredContent" in called.stdout) == (0, True), called.stderr
 
-    script = "\n".join([printed("demo()"), printed("demo do unlock"), printed("demo approvals")])
+    script = "\n".join(map(printed, ["demo()", "demo do turn_on", "demo do unlock", "demo approvals"]))
     ran = subprocess.run(["bash", "-c", script], env=os.environ | own, capture_output=True, text=True)
+    assert "Done: turn on" in ran.stdout
     id = re.search(r"(\w+)  Unlock Main Entrance\?", ran.stdout)[1]
     env_file = Path(re.search(r"--env-file (\S+)", script)[1])
     assert cli("--env-file", env_file, "approvals", "approve", id).code == 0

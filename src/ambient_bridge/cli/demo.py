@@ -96,7 +96,7 @@ def _announce(bridge: Bridge, url: str, token: str, sign_in: str, env_file: Path
     output.line(f'  demo() {{ {_beside(env_file)} "$@"; }}')
     for words in (
         "ls --kind light",
-        "do turn_on 'Desk Lamp'",
+        "do turn_on 'Bedroom Dimmer Ceiling'",
         "do unlock 'Main Entrance'",
         "approvals list",
         "audit list",
