@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from ambient_bridge.policy.loader import load_policy, shipped
-from tests.fixtures.servers import free_port
+from tests.realhub.install import free_port
 
 EVERYDAY = shipped("everyday").read_text(encoding="utf-8")
 NIGHT = """

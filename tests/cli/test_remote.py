@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.fixtures.servers import free_port
+from tests.realhub.install import free_port
 
 HIDING = 'version = 1\n[[hide]]\nname = "Private"\nentities = ["light.bedroom_ceiling"]\n'
 

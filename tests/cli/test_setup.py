@@ -20,7 +20,7 @@ from ambient_bridge.demo.recording import load_recording
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.settings import load_settings
 from tests.fixtures.commands import Keyboard
-from tests.fixtures.servers import free_port
+from tests.realhub.install import free_port
 
 
 def said(ran, status):

@@ -17,8 +17,6 @@ JSON = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=8), inner, max_size=3),
     max_leaves=6,
 )
-ATTRIBUTES = ("friendly_name", "device_class", "entity_id", "group_entities", "supported_features", "mode")
-ENTRY = ("id", "name", "aliases", "area_id", "device_id", "labels", "options", "device_class", "disabled_by")
 
 
 def rows(*keys):

@@ -16,7 +16,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from ambient_bridge.access.owner import Owner
 from tests.fixtures.bridges import Assistant
-from tests.fixtures.servers import MODES, free_port, http_client, until
+from tests.fixtures.servers import MODES, http_client, until
+from tests.realhub.install import free_port
 from tests.web.wire import modern
 
 PASSWORD = "correct horse battery"

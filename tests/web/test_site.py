@@ -5,7 +5,7 @@ from starlette.responses import Response
 
 from ambient_bridge.app import build_site
 from ambient_bridge.web import gate, site
-from tests.fixtures.servers import free_port
+from tests.realhub.install import free_port
 from tests.web.wire import ACCEPT, bearer, modern, status_with
 
 OPEN = {"/health", "/authorize", "/register", "/sign-in", "/static/{name}"}

@@ -38,10 +38,6 @@ def deeds(report):
     return {(effect["entity_id"], effect.get("action")) for effect in report["effects"]}
 
 
-def outcomes(report):
-    return {effect["entity_id"]: effect.get("outcome") for effect in report["effects"]}
-
-
 def effect_on(report, entity_id):
     (effect,) = (effect for effect in report["effects"] if effect["entity_id"] == entity_id)
     return effect

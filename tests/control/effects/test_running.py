@@ -1,7 +1,8 @@
 """`ha_run_routine`: how each kind of routine is sent, and what is said of the outcome."""
 
 from ambient_bridge.control.effects import expand
-from tests.control.effects.rig import GARAGE, LIGHT_ON, PERMISSIVE, call, effect_on, on_state, outcomes
+from tests.control.effects.rig import GARAGE, LIGHT_ON, PERMISSIVE, call, effect_on, on_state
+from tests.fixtures.writes import outcomes
 
 FOREVER = {"delay": {"hours": 1}}
 DESK_OFF = call("light.turn_off", "light.desk")
