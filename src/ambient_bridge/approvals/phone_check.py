@@ -1,15 +1,12 @@
 """Whether approvals can reach the owner's phone, and whether an answer from it can be trusted."""
 
-import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ambient_bridge.errors import HubError, Unsupported
-from ambient_bridge.home.phones import PHONE_SERVICES
+from ambient_bridge.home.phones import NOTIFY_SERVICE, PHONE_SERVICES
 from ambient_bridge.hub import phones
 from ambient_bridge.hub.client import Hub
-
-_SERVICE = re.compile(r"notify\.[a-z0-9_]+")
 
 
 class Reach(StrEnum):
@@ -35,7 +32,7 @@ async def check_phone(hub: Hub) -> PhoneCheck:
         fix = "To answer from your phone, set APPROVAL_NOTIFY_SERVICE, such as notify.mobile_app_pixel."
         return PhoneCheck(Reach.OFF, "No phone is told about approvals.", fix)
     service = given if "." in given else f"notify.{given}"
-    if not _SERVICE.fullmatch(service) or not await phones.has_service(hub, service):
+    if not NOTIFY_SERVICE.fullmatch(service) or not await phones.has_service(hub, service):
         fix = "Set APPROVAL_NOTIFY_SERVICE to your phone's notify.mobile_app_… action, listed under Developer tools."
         return PhoneCheck(Reach.BROKEN, f"Home Assistant has no notify service {service}.", fix)
 

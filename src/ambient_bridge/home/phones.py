@@ -10,6 +10,7 @@ from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
 
 PHONE_SERVICES = "notify.mobile_app_"
+NOTIFY_SERVICE = re.compile(r"notify\.[a-z0-9_]+")
 
 
 def phone_behind(home: Home, service: str) -> Entity | None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ambient_bridge.home.home import Facet, Home
 from ambient_bridge.hub.states import shown_state
+from ambient_bridge.hub.syntax.names import listed
 from ambient_bridge.redaction import redact_prose
 
 _ERROR_LENGTH = 255
@@ -63,7 +64,7 @@ def _step(home: Home, element: dict[str, Any], config: object) -> TracedStep:
         kind=f"{call['domain']}.{call['service']}" if call else _kind(path, defined),
         entity_ids=tuple(dict.fromkeys(named)),
         places=tuple(
-            (facet, str(id)) for aim in aims if call for key, facet in _PLACES.items() for id in _many(aim.get(key))
+            (facet, str(id)) for aim in aims if call for key, facet in _PLACES.items() for id in listed(aim.get(key))
         ),
         result=_result(result),
         seen=shown_state(tested, result["state"]) if tested else None,
@@ -77,7 +78,7 @@ def _defined_at(node: Any, path: str) -> dict[str, Any]:
     """A path names levels that a definition may leave out, and has one spelling for keys that have two."""
     for part in path.split("/"):
         if part.isdigit():
-            node = next(iter(_many(node)[int(part) :]), None)
+            node = next(iter(listed(node)[int(part) :]), None)
         elif isinstance(node, dict):
             keys = (f"{part}s", part, "and", "or", "not") if part == "conditions" else (f"{part}s", part)
             inner = next((node[key] for key in keys if key in node), node)
@@ -102,7 +103,7 @@ def _kind(path: str, defined: dict[str, Any]) -> str:
 
 
 def _entities(home: Home, aim: dict[str, Any]) -> Iterator[str]:
-    for text in _many(aim.get("entity_id") or aim.get("scene")):
+    for text in listed(aim.get("entity_id") or aim.get("scene")):
         for name in str(text).lower().replace(" ", "").split(","):
             if _ID.fullmatch(name):
                 yield name
@@ -141,7 +142,3 @@ def _texts(value: object) -> Iterator[str]:
             yield from _texts(item)
     else:
         yield str(value)
-
-
-def _many(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]

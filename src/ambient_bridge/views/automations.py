@@ -1,6 +1,5 @@
 """Automations: the list, one definition, and those that refer to an entity."""
 
-import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
@@ -14,13 +13,12 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.routines.naming import entity_id_of
-from ambient_bridge.home.routines.redacting import redact_definition
+from ambient_bridge.home.routines.redacting import UUID, redact_definition
 from ambient_bridge.home.routines.walk import Role
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.views.references import Library, Reference, missing_entities, references_to
 
 MOST_REFERENCES = 10
-_UUID = re.compile(r"\b[0-9a-f]{32}\b")
 _NO_ID = "It has no ID, so Home Assistant keeps no traces of it, and it can be changed only in its YAML file."
 _NOT_LOADED = "Home Assistant could not load it, so it never runs. Its repairs page says why."
 
@@ -157,7 +155,7 @@ def _row(home: VisibleHome, entity: Entity, missing: Iterable[str] = ()) -> Auto
 
 def _legend(home: VisibleHome, definition: Mapping[str, object]) -> dict[str, str]:
     legend = {}
-    for uuid in _UUID.findall(str(definition)):
+    for uuid in UUID.findall(str(definition)):
         if entity := home.get(entity_id_of(home.whole, uuid)):
             legend[uuid] = entity.id
         elif uuid in home.whole.devices and home.ids("device", uuid):

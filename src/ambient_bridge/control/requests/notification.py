@@ -21,14 +21,13 @@ from ambient_bridge.home.devices.notify import TITLE
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
-from ambient_bridge.home.phones import phone_behind
+from ambient_bridge.home.phones import NOTIFY_SERVICE, phone_behind
 from ambient_bridge.hub.phones import has_service
 from ambient_bridge.redaction import Json, redact_text
 
 MOST_A_MINUTE = 5
 IN_THE_HUB = "notify.persistent_notification"
 
-_SERVICE = re.compile(r"notify\.[a-z0-9_]+")
 # Nobody can tell whom `notify.notify` reaches, so no rule about a recipient could hold.
 _NO_RECIPIENT = ("notify.notify", "notify.send_message")
 # The companion apps obey a message that is one of their keywords. All but one have an underscore.
@@ -73,7 +72,7 @@ class NotificationRequest(Request):
     async def _steps(self, survey: Survey, reference: str) -> list[Step]:
         home, service = survey.home, reference.strip().lower()
         service = service if "." in service else f"notify.{service}"
-        is_service = _SERVICE.fullmatch(service) and service not in _NO_RECIPIENT and not home.get(service)
+        is_service = NOTIFY_SERVICE.fullmatch(service) and service not in _NO_RECIPIENT and not home.get(service)
         if is_service and await has_service(survey.hub, service):
             phone = phone_behind(home.whole, service)
             if service not in home.hidden and not (phone and phone.id in home.hidden):

@@ -32,7 +32,7 @@ _PLAIN_KEY = re.compile(
     r"|(?:brightness|color|volume|target_temp)(?:_\w+)?|kelvin|hours|minutes|seconds|media_content_type|name"
 )
 _ENTITY_ID = re.compile(r"[a-z_]+\.[a-z0-9_]+")
-_UUID = re.compile(r"\b[0-9a-f]{32}\b")
+UUID = re.compile(r"\b[0-9a-f]{32}\b")
 _TEXT_ENTITY = re.compile(r"\b(?:input_)?text\.\w")
 _TYPED_KEYS = frozenset({"value", "state", "to", "from", "not_to", "not_from"})
 _SECRET_WORD = re.compile(r"code|\bpin\b|_pin|pin_|passw|token|secret|\b(?:input_)?text\.", re.IGNORECASE)
@@ -120,4 +120,4 @@ def _concealed(text: str, home: VisibleHome) -> str:
         return SOMETHING_HIDDEN if hidden else uuid[0]
 
     called = script_with_key(home.whole, text.removeprefix("script.")) if text.startswith("script.") else None
-    return SOMETHING_HIDDEN if called and called.id in home.hidden else home.conceal(_UUID.sub(behind, text))
+    return SOMETHING_HIDDEN if called and called.id in home.hidden else home.conceal(UUID.sub(behind, text))
