@@ -1,6 +1,7 @@
 """What every test shares: fixtures, a repeatable hypothesis, and nothing of the developer's own set-up."""
 
 import os
+import signal
 from collections import Counter
 from pathlib import Path
 
@@ -22,6 +23,8 @@ settings.load_profile("repeatable")
 
 
 def pytest_configure():
+    # A run started in the background ignores Ctrl-C, and so would every command that a test interrupts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for name in [name for name in os.environ if name.upper().startswith(SETTINGS)]:
         del os.environ[name]
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1,localhost,::1"

@@ -137,7 +137,9 @@ class Executor:
         results = [self._result(receipt, watch, True) for receipt, watch in telling]
         if step.check and all(receipt.delivery is not Delivery.NOT_SENT for receipt, _ in sent):
             with suppress(TimeoutError, BridgeError):
-                if await asyncio.wait_for(step.check(), VERIFY_SECONDS):
+                async with asyncio.timeout(VERIFY_SECONDS):
+                    confirmed = await step.check()
+                if confirmed:
                     return Result(Outcome.VERIFIED)
             results = results or [Result(Outcome.UNVERIFIED, "Home Assistant accepted it, but does not show it yet.")]
         worst = max(results, key=lambda r: _WORST_LAST.index(r.outcome), default=None)

@@ -132,7 +132,8 @@ class Pipeline:
             if not operation or not (waiting or self._being_sent(operation)):
                 return operation
             with suppress(TimeoutError):
-                await asyncio.wait_for(change.wait(), _LOOK_AGAIN_SECONDS)
+                async with asyncio.timeout(_LOOK_AGAIN_SECONDS):
+                    await change.wait()
 
     def as_told(self, origin: Origin, operation: Operation) -> OperationReport:
         needed = operation.stage is Stage.PENDING and not origin.console_url

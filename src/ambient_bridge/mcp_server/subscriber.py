@@ -61,7 +61,8 @@ class Subscriber:
     async def events(self) -> AsyncIterator[ServerEvent]:
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._woken.wait(), _LOOK_SECONDS)
+                async with asyncio.timeout(_LOOK_SECONDS):
+                    await self._woken.wait()
             self._woken.clear()
             tools, self._tools = self._tools, tools_for(self._bridge, self._caller)
             if tools != self._tools:

@@ -52,7 +52,8 @@ class LocalFace:
     async def _readings(self, feed: ChangeFeed, cursor: str, stirred: asyncio.Event) -> AsyncIterator[Data]:
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(stirred.wait(), _LOOK_AGAIN_SECONDS)
+                async with asyncio.timeout(_LOOK_AGAIN_SECONDS):
+                    await stirred.wait()
             stirred.clear()
             try:
                 reading = feed.since(await self.bridge.visible(self.origin.caller), cursor)
