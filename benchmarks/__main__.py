@@ -24,18 +24,18 @@ def automations(count):
     ]
 
 
-def compare(pad, rounds, soak_minutes):
+def compare(pad, rounds, soak_minutes, alone):
     count = 500 if pad >= 20_000 else 0
     with ExitStack() as stack:
         # On disk, not in a memory-backed temporary folder: the audit's fsync is part of a write.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=Path.home())))
         home = {"config": {"automation": automations(count)}} if count else None
-        hub = RealHub(folder / "hub", pad=pad, churn=CHURN, home=home, builtin_mcp=True)
+        hub = RealHub(folder / "hub", pad=pad, churn=CHURN, home=home, builtin_mcp=not alone)
         stack.callback(hub.kill)
         hub.start()
         print(f"\n## {pad:,} more entities, {count} more automations, {CHURN} changes a second\n")
         ready = measures.seconds_to_ready(hub)
-        starts = (servers.bridge, servers.ha_mcp, servers.builtin, servers.floor)
+        starts = (servers.bridge, *(() if alone else (servers.ha_mcp, servers.builtin)), servers.floor)
         contenders = [contender for start in starts for contender in stack.enter_context(start(hub, folder))]
         report(contenders, rounds)
         bridge = contenders[0]
@@ -65,8 +65,9 @@ if __name__ == "__main__":
     parser.add_argument("--pad", type=int, nargs="+", default=[2000, 20_000], help="sizes of home")
     parser.add_argument("--rounds", type=int, default=10)
     parser.add_argument("--soak", type=int, default=0, metavar="MINUTES", help="also watch memory for this long")
+    parser.add_argument("--alone", action="store_true", help="only the bridge and the floor")
     options = parser.parse_args()
     install()
     print(f"`ambient-bridge --help`: {measures.help_milliseconds():.0f} ms")
     for size in options.pad:
-        compare(size, options.rounds, options.soak)
+        compare(size, options.rounds, options.soak, options.alone)
