@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -102,13 +101,16 @@ def _request(part: Part, number: int, batch_id: str, dry_run: bool) -> Request:
 async def _weigh(
     pipeline: Pipeline, origin: Origin, requests: Sequence[Request]
 ) -> tuple[list[Plan | None], str | None]:
-    if all([await _on_record(pipeline, origin, request) for request in requests]):
+    on_record = [await _on_record(pipeline, origin, request) for request in requests]
+    if all(on_record):
         return [None] * len(requests), None
     survey = await pipeline.survey(origin.caller)
-    plans = [await _fresh_plan(pipeline, origin, survey, request) for request in requests]
+    plans = [
+        None if old else await _try_plan(survey, request) for request, old in zip(requests, on_record, strict=True)
+    ]
     going = [plan for plan in plans if plan and plan.decision is not Decision.DENY]
     if sum(len(plan.moved) for plan in going) > survey.policy.max_entities:
-        return plans, too_many(survey.policy.max_entities).replace("It", "The batch", 1)
+        return plans, too_many(survey.policy.max_entities, "The batch")
     weight = sum(len(plan.moved) for plan in going if plan.decision is Decision.ALLOW and not plan.request.dry_run)
     rate = survey.policy.max_writes_per_minute
     await pipeline.database.read(lambda db: ledger.check_rate(db, origin.caller.name, weight, rate))
@@ -121,11 +123,12 @@ async def _on_record(pipeline: Pipeline, origin: Origin, request: Request) -> bo
     )
 
 
-async def _fresh_plan(pipeline: Pipeline, origin: Origin, survey: Survey, request: Request) -> Plan | None:
-    """None for one that is on record already, or that will give its error when it is submitted."""
-    with suppress(BridgeError):
-        return None if await _on_record(pipeline, origin, request) else await make_plan(survey, request)
-    return None
+async def _try_plan(survey: Survey, request: Request) -> Plan | None:
+    """None for one that will give its error when it is submitted."""
+    try:
+        return await make_plan(survey, request)
+    except BridgeError:
+        return None
 
 
 async def _enter(pipeline: Pipeline, origin: Origin, batch: Batch, op_id: str, requests: Sequence[Request]) -> None:

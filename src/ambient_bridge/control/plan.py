@@ -139,8 +139,8 @@ async def _plan(survey: Survey, request: Request, steps: Sequence[Step], enabled
     return Plan(survey, request, tuple(planned), tuple(notes), _refusal(survey, planned, len(moved)), dormant)
 
 
-def too_many(most: int) -> str:
-    return f"It would change more than {most} entities, which is the policy's max_entities."
+def too_many(most: int, subject: str = "It") -> str:
+    return f"{subject} would change more than {most} entities, which is the policy's max_entities."
 
 
 def _refusal(survey: Survey, planned: Sequence[PlannedStep], moved: int) -> str | None:

@@ -1,7 +1,5 @@
 """A request to change the home. It is stored as its tool and arguments, so any process can plan it again."""
 
-import importlib
-import pkgutil
 import shlex
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -14,7 +12,7 @@ from ambient_bridge.contract.arguments import Arguments
 from ambient_bridge.control import requests
 from ambient_bridge.control.steps import Step
 from ambient_bridge.control.survey import Survey
-from ambient_bridge.home.caller import Scope
+from ambient_bridge.discovery import modules_of
 from ambient_bridge.redaction import Json
 
 OpId = Annotated[str, Field(max_length=128, pattern=r"^[\w.:@#/+=-]+$")]
@@ -22,7 +20,6 @@ OpId = Annotated[str, Field(max_length=128, pattern=r"^[\w.:@#/+=-]+$")]
 
 class Request(Arguments):
     tool: ClassVar[str]
-    scope: ClassVar[Scope] = Scope.CONTROL
 
     dry_run: bool = Field(False, description="Return the plan and send nothing")
     op_id: OpId | None = Field(
@@ -61,8 +58,6 @@ class Request(Arguments):
 @cache
 def request_types() -> Mapping[str, type[Request]]:
     """By tool: the classes in the `requests` package that name one."""
-    modules = (
-        importlib.import_module(f"{requests.__name__}.{m.name}") for m in pkgutil.iter_modules(requests.__path__)
-    )
+    modules = modules_of(requests)
     classes = (item for module in modules for item in vars(module).values() if isinstance(item, type))
     return {found.tool: found for found in classes if issubclass(found, Request) and "tool" in vars(found)}

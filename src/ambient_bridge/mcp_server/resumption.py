@@ -37,10 +37,12 @@ class SessionEvents(EventStore):
     async def replay_events_after(self, last_event_id: str, send_callback: EventCallback) -> str | None:
         self._forget_old()
         last = next((event for event in self._events if event.id == last_event_id), None)
-        for event in tuple(self._events) if last else ():
-            if last and event.stream == last.stream and int(event.id) > int(last.id) and event.message:
+        if not last:
+            return None
+        for event in tuple(self._events):
+            if event.stream == last.stream and int(event.id) > int(last.id) and event.message:
                 await send_callback(EventMessage(event.message, event.id))
-        return last.stream if last else None
+        return last.stream
 
     def _forget_old(self) -> None:
         while self._events and self._events[0].at < time.time() - KEPT_SECONDS:

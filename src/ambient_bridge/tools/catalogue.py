@@ -1,7 +1,5 @@
 """Every tool, and the one way to call one. Whatever goes wrong comes back as an error reply."""
 
-import importlib
-import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -14,6 +12,7 @@ from ambient_bridge import tools
 from ambient_bridge.bridge import Bridge
 from ambient_bridge.contract.answers import render
 from ambient_bridge.control.origin import Origin
+from ambient_bridge.discovery import modules_of
 from ambient_bridge.errors import BridgeError, Forbidden, NotFound
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.redaction import Json
@@ -34,7 +33,7 @@ class Reply:
 @cache
 def all_tools() -> Mapping[str, Tool]:
     """By name, reads first."""
-    modules = (importlib.import_module(f"{tools.__name__}.{m.name}") for m in pkgutil.iter_modules(tools.__path__))
+    modules = modules_of(tools)
     found = [item for module in modules for item in vars(module).values() if isinstance(item, Tool)]
     return {tool.name: tool for tool in sorted(found, key=lambda tool: (tool.writes, tool.name))}
 

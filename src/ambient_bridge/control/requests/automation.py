@@ -18,7 +18,6 @@ from ambient_bridge.control.request import Request
 from ambient_bridge.control.steps import Step
 from ambient_bridge.control.survey import Survey
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.caller import Scope
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.routines.model import is_template
 from ambient_bridge.home.routines.redacting import redact_definition
@@ -31,7 +30,6 @@ _NEW_SECRET = "[a new secret]"
 
 class SaveAutomationRequest(Request):
     tool: ClassVar[str] = "ha_save_automation"
-    scope: ClassVar[Scope] = Scope.MANAGE
 
     automation: Name | None = Field(None, description="The one to replace. Leave out for a new one")
     definition: str = Field(description="The whole automation, as YAML")
@@ -77,7 +75,6 @@ class SaveAutomationRequest(Request):
 
 class DeleteAutomationRequest(Request):
     tool: ClassVar[str] = "ha_delete_automation"
-    scope: ClassVar[Scope] = Scope.MANAGE
 
     automation: Name
 

@@ -12,7 +12,6 @@ from ambient_bridge.control.request import Request
 from ambient_bridge.control.steps import Step
 from ambient_bridge.control.survey import Survey
 from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
-from ambient_bridge.home.caller import Scope
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
@@ -20,7 +19,6 @@ from ambient_bridge.home.visible import VisibleHome
 
 class EntityRequest(Request):
     tool: ClassVar[str] = "ha_edit_entity"
-    scope: ClassVar[Scope] = Scope.MANAGE
 
     entity_id: EntityName
     name: Name | None = None

@@ -18,7 +18,6 @@ from ambient_bridge.control.steps import Step
 from ambient_bridge.control.survey import Survey
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.actions import Action
-from ambient_bridge.home.caller import Scope
 from ambient_bridge.home.changes import Change, Move
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
@@ -43,7 +42,6 @@ _DOMAINS = [domain for domain, _, _ in _TYPES.values()]
 
 class HelperRequest(Request):
     tool: ClassVar[str] = "ha_edit_helper"
-    scope: ClassVar[Scope] = Scope.MANAGE
 
     action: Literal["create", "delete"]
     name: Name

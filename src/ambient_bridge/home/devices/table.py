@@ -1,10 +1,9 @@
 """The table of device types, found by looking in this package."""
 
-import importlib
-import pkgutil
 from collections.abc import Mapping
 from functools import cache
 
+from ambient_bridge.discovery import modules_of
 from ambient_bridge.home import devices
 from ambient_bridge.home.devices.base import DeviceType
 
@@ -14,9 +13,7 @@ _UNKNOWN = DeviceType()
 @cache
 def device_types() -> Mapping[str, DeviceType]:
     """By domain."""
-    modules = (
-        importlib.import_module(f"{devices.__name__}.{found.name}") for found in pkgutil.iter_modules(devices.__path__)
-    )
+    modules = modules_of(devices)
     return {domain: module.TYPE for module in modules if hasattr(module, "TYPE") for domain in module.TYPE.domains}
 
 
