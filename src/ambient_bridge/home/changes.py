@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from ambient_bridge.home.actions import Action, Values
+from ambient_bridge.home.actions import Action, Value, Values
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.redaction import Json
 
@@ -42,6 +42,9 @@ class Change:
     """What it does besides (unlatching also unlocks). A `deny` or `confirm` on these matches; an `allow` does not."""
     goal: Goal | None = field(default=None, compare=False)
     """None when there is nothing to observe."""
+    possible: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)
+    """For a value that is `UNKNOWN_VALUE`, what is known of it: a number lies between the least and the greatest of
+    these, and anything else is one of them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,10 +3,35 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.entity import Entity
+
+A_DAY = 86400
+
+
+class RoutineVersion(NamedTuple):
+    """A scene, a script or an automation, as it was defined when the plan was made."""
+
+    entity_id: str
+    fingerprint: str
+
+
+class UnseenCause(StrEnum):
+    """Why the bridge cannot tell what a `run_unseen` effect does."""
+
+    SERVICE = "service"
+    """A step of the routine calls an opaque service, which is the effect's `step_service`."""
+    STEP = "step"
+    """A template chooses a step's service or target, or the step cannot be read."""
+    DEFINITION = "definition"
+    """Home Assistant does not give out the definition of the routine, as with a vendor's scene."""
+    ACTIONS = "actions"
+    """The entity passes a command on in a way that Home Assistant does not give out, as a template light does."""
+    SOURCES = "sources"
+    """The entity may be worked out from what changes, and an automation on it touches something guarded or denied."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +58,18 @@ class Effect:
     """The seconds of known delay that come before it."""
     basis: str = ""
     """A fingerprint of the definition that it was read from. An approval does not outlive it."""
+    lateness: float = 0
+    """How many seconds later than `delay` it may come. `A_DAY` stands for any hour, as after a wait."""
+    step_service: str | None = None
+    """The service that the routine's step calls, where a step makes it."""
+    inside: tuple[RoutineVersion, ...] = ()
+    """The routine whose step or member it is, last, after those that called that one. It starts afresh at each
+    automation that is set off."""
+    unseen: UnseenCause | None = None
+    """Set for the action `run_unseen`."""
+    trustable: bool = True
+    """False where no `[[trust]]` may stand in for the owner, for a reason that the rules cannot see: the client
+    supplies the data of an unseen call, it enables an opening, a code is needed, or it was not followed to its end."""
 
     @property
     def conditional(self) -> bool:
