@@ -15,7 +15,7 @@ from mcp.client.stdio import stdio_client
 from mcp_types import ElicitResult
 
 from ambient_bridge.approvals.console_address import running_console
-from ambient_bridge.audit.journal import Entry, Event, append
+from ambient_bridge.audit.journal import AuditEvent, Entry, append
 from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.web.listener import bind
 from tests.fixtures.bridges import Assistant, settings_for
@@ -168,13 +168,13 @@ async def test_serving_removes_audit_rows_past_their_retention(serve, start_brid
         return [json.loads(row["entry"])["event"] for row in rows]
 
     async def is_pruned():
-        return await events() == [Event.PRUNED]
+        return await events() == [AuditEvent.PRUNED]
 
     bridge = await start_bridge(shared_hub, audit_retention_days=1)
-    entry = Entry(Event.DRY_RUN, "old", "old", "control", "ha_control", {}, "Long ago.")
+    entry = Entry(AuditEvent.DRY_RUN, "old", "old", "control", "ha_control", {}, "Long ago.")
     with time_machine.travel(time.time() - 2 * 86_400):
         await bridge.database.write(lambda connection: append(connection, entry))
-    assert await events() == [Event.DRY_RUN]
+    assert await events() == [AuditEvent.DRY_RUN]
     await serve(bridge)
     await until(is_pruned, 30)
 

@@ -9,7 +9,7 @@ from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.definitions import Definitions
-from ambient_bridge.policy.keeper import PolicyKeeper
+from ambient_bridge.policy.reloader import PolicyReloader
 from ambient_bridge.settings import Settings
 from ambient_bridge.store.database import Database
 
@@ -19,7 +19,7 @@ class Bridge:
     settings: Settings
     database: Database
     hub: Hub
-    policy: PolicyKeeper
+    policy: PolicyReloader
     definitions: Definitions
     pipeline: Pipeline
 
@@ -31,7 +31,7 @@ class Bridge:
 async def open_bridge(settings: Settings) -> AsyncIterator[Bridge]:
     """It opens with the hub down too. On leaving, writes in flight are seen to their end first."""
     hub = Hub(settings)
-    policy = PolicyKeeper(settings.policy_file)
+    policy = PolicyReloader(settings.policy_file)
     definitions = Definitions(hub)
     with Database(settings.data_dir) as database:
         pipeline = Pipeline(settings, database, hub, policy, definitions)

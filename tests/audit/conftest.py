@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from ambient_bridge.audit.journal import Entry, Event, append
+from ambient_bridge.audit.journal import AuditEvent, Entry, append
 from ambient_bridge.store.database import Database
 
 
@@ -13,7 +13,13 @@ class Log:
         self.database = database
 
     async def add(self, count=1, **fields):
-        usual = {"event": Event.DONE, "client": "tester", "caller_id": "c1", "scope": "control", "tool": "ha_control"}
+        usual = {
+            "event": AuditEvent.DONE,
+            "client": "tester",
+            "caller_id": "c1",
+            "scope": "control",
+            "tool": "ha_control",
+        }
         entry = Entry(**usual | {"request": {}, "summary": "Done."} | fields)
         await self.database.write(partial(_append_many, entry=entry, count=count))
 

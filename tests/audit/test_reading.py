@@ -3,7 +3,7 @@ import time
 import pytest
 import time_machine
 
-from ambient_bridge.audit.journal import Event
+from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.audit.reading import Filters, all_entries, list_entries
 from ambient_bridge.errors import StorageError
 
@@ -21,7 +21,7 @@ NOON = 1_800_000_000
         (Filters(entity="lock.gone"), [3]),
         (Filters(entity="%"), []),
         (Filters(decision="deny"), [2]),
-        (Filters(events=[Event.DONE, Event.REFUSED]), [3, 1]),
+        (Filters(events=[AuditEvent.DONE, AuditEvent.REFUSED]), [3, 1]),
         (Filters(op_id="one"), [1]),
         (Filters(trace_id="t"), [2, 1]),
         (Filters(trace_id="t", decision="allow"), [1]),
@@ -35,9 +35,9 @@ async def test_filters_select_exactly_their_rows(log, filters, rows):
     with time_machine.travel(NOON, tick=False) as clock:
         await log.add(effects=[{"entity_id": "light.desk"}], decision="allow", op_id="one", trace_id="t")
         clock.shift(100)
-        await log.add(event=Event.DENIED, client="phone", effects=[lamp], decision="deny", trace_id="t")
+        await log.add(event=AuditEvent.DENIED, client="phone", effects=[lamp], decision="deny", trace_id="t")
         clock.shift(100)
-        await log.add(event=Event.REFUSED, request={"targets": ["lock.gone"]})
+        await log.add(event=AuditEvent.REFUSED, request={"targets": ["lock.gone"]})
     assert [record.seq for record in (await list_entries(log.database, filters)).records] == rows
 
 

@@ -6,7 +6,7 @@ from inspect import signature
 import pytest
 
 from ambient_bridge.cli.shell.do import Values, do
-from ambient_bridge.control.request import request_types
+from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.tools.catalogue import all_tools
 
 OPEN = """version = 1

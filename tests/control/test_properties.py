@@ -7,9 +7,9 @@ import tomli_w
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ambient_bridge.audit.journal import Event
-from ambient_bridge.control.plan import make_plan
-from ambient_bridge.control.request import request_types
+from ambient_bridge.audit.journal import AuditEvent
+from ambient_bridge.control.planning.plan import make_plan
+from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.visible import VisibleHome
@@ -93,14 +93,14 @@ def as_toml(policy):
 async def plan(hub, connect):
     """`await plan(policy, tool, **arguments)`, or None for a request that is refused with an error."""
     assistant = await connect(hub)
-    survey = await assistant.bridge.pipeline.survey(assistant.caller, to_write=True)
+    context = await assistant.bridge.pipeline.plan_context(assistant.caller, to_write=True)
 
     async def plan(policy, tool="ha_control", **arguments):
-        home = survey.home.whole
+        home = context.home.whole
         bound = bind(parse_policy(as_toml(policy), "a test"), home)
-        view = VisibleHome(home, bound.hidden_from(survey.caller), bound.treat_as)
+        view = VisibleHome(home, bound.hidden_from(context.caller), bound.treat_as)
         try:
-            return await make_plan(replace(survey, policy=bound, home=view), request_types()[tool].parse(arguments))
+            return await make_plan(replace(context, policy=bound, home=view), request_types()[tool].parse(arguments))
         except BridgeError:
             return None
 
@@ -170,7 +170,7 @@ async def test_adding_a_restriction_never_lets_more_be_sent_unasked(plan, policy
     before, after = [await plan(rules, tool, **arguments) for rules in (policy, stricter)]
     if type == "hide" and before and after:
         # A group no longer holds a member that is hidden, so what that member held up may go ahead without it.
-        gone = {step.step.effect.entity.id for step in before.steps} & after.survey.home.hidden
+        gone = {step.step.effect.entity.id for step in before.steps} & after.context.home.hidden
         assert gone.isdisjoint(entity_id for _, entity_id, _ in unasked(after))
         allowed = {step.step.effect.entity.id for step in before.active if step.decision is Decision.ALLOW}
         assert {entity_id for _, entity_id, _ in unasked(after)} <= allowed
@@ -201,4 +201,4 @@ async def test_a_dry_run_sends_nothing_and_a_real_run_sends_exactly_its_calls(hu
         *_, sending, done = await audited(careful.bridge.pipeline.database)
         recorded = [(call["service"], call["entity_id"]) for call in sending.calls]
         assert recorded == [(call["service"], call["entity_id"]) for call in calls]
-        assert (sending.event, done.event) == (Event.SENDING, Event.DONE)
+        assert (sending.event, done.event) == (AuditEvent.SENDING, AuditEvent.DONE)

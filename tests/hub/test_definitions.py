@@ -10,7 +10,7 @@ from ambient_bridge.home.routines.index import Index
 from ambient_bridge.home.routines.model import Form
 from ambient_bridge.home.routines.redacting import redact_definition
 from ambient_bridge.home.routines.walk import walk
-from ambient_bridge.hub import definitions, kept
+from ambient_bridge.hub import cached, definitions
 from ambient_bridge.hub.syntax.routines import parse_automation, parse_scene, parse_script
 
 PARTY = "automation.party_mode_opens_the_door"
@@ -39,7 +39,7 @@ def test_steps_nested_too_deeply_are_unknown_and_shortened():
     step = {"action": "lock.unlock", "entity_id": "lock.a"}
     for _ in range(200):
         step = {"sequence": [step]}
-    assert [visit.instruction.form for visit in walk(parse_script(step))][-1] is Form.UNKNOWN
+    assert [walked.instruction.form for walked in walk(parse_script(step))][-1] is Form.UNKNOWN
     assert "[shortened]" in str(redact_definition(step))
 
 
@@ -76,11 +76,11 @@ async def test_a_new_connection_drops_the_cache(counted):
 
 async def test_a_cache_that_has_only_aged_is_served_while_it_is_read_again(hub, start_bridge, monkeypatch):
     now = [0]
-    cache = kept.TTLCache
-    monkeypatch.setattr(kept, "TTLCache", lambda size, ttl: cache(size, ttl, timer=lambda: now[0]))
+    cache = cached.TTLCache
+    monkeypatch.setattr(cached, "TTLCache", lambda size, ttl: cache(size, ttl, timer=lambda: now[0]))
     bridge = await start_bridge(hub)
     first = await bridge.definitions.automations()
-    now[0] += kept.TTL_SECONDS + 1
+    now[0] += cached.TTL_SECONDS + 1
     assert await bridge.definitions.automations() is first
     async with asyncio.timeout(30):
         while await bridge.definitions.automations() is first:

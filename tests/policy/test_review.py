@@ -9,7 +9,7 @@ from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.loader import load_policy, parse_policy, shipped
 from ambient_bridge.policy.review import faults, warnings
 from ambient_bridge.policy.starter import starter_policy
-from ambient_bridge.policy.wording import Permissions, describe_rule, permissions_for
+from ambient_bridge.policy.wording import RuleSentences, describe_rule, permissions_for
 from tests.policy.house import bound, house, thing
 
 LIGHTS = '[[allow]]\nname = "Lights"\nkinds = "light"\n'
@@ -101,10 +101,10 @@ def test_permissions_tell_nothing_of_hidden_things_other_clients_or_a_scope_not_
         home,
     )
     visible = VisibleHome(home, policy.hidden_from(me))
-    assert permissions_for(policy, me, visible, read_only=False) == Permissions(
+    assert permissions_for(policy, me, visible, read_only=False) == RuleSentences(
         allowed=("Allows any action on light.kitchen.", "Allows any action on anything of kind switch.")
     )
-    assert permissions_for(policy, me, visible, read_only=True) == Permissions()
+    assert permissions_for(policy, me, visible, read_only=True) == RuleSentences()
 
 
 def test_a_starter_changes_nothing_until_its_suggestions_are_uncommented():

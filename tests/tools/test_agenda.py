@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 from ambient_bridge.contract.answers import Paged
 from ambient_bridge.home.periods import Period
 from ambient_bridge.home.registries import HubInfo
-from ambient_bridge.hub.agenda import Event, When
+from ambient_bridge.hub.agenda import CalendarEvent, CalendarTime
 from ambient_bridge.views.agenda import agenda
 from tests.views.homes import home_of
 
@@ -56,7 +56,7 @@ async def test_a_calendar_that_cannot_be_read_is_named_and_the_rest_are_given(co
 def test_an_all_day_event_ends_on_its_last_day():
     home, zone = home_of(), ZoneInfo("Europe/Berlin")
     home.whole.info = HubInfo(zone=zone)
-    start, end = (When(datetime(2026, 3, day, tzinfo=zone).timestamp(), whole_day=True) for day in (28, 30))
-    events = {"calendar.a": [Event("Trip", start, end, None, None)]}
+    start, end = (CalendarTime(datetime(2026, 3, day, tzinfo=zone).timestamp(), whole_day=True) for day in (28, 30))
+    events = {"calendar.a": [CalendarEvent("Trip", start, end, None, None)]}
     [row] = agenda(home, Period(start.at, end.at), events, {}, [], Paged()).events
     assert (row.start, row.end, row.all_day) == ("2026-03-28", "2026-03-29", True)

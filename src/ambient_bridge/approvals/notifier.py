@@ -23,7 +23,7 @@ from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable
 from ambient_bridge.home.phones import PHONE_SERVICES
 from ambient_bridge.hub import phones, writer
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.phones import Button, Tap
+from ambient_bridge.hub.phones import NotificationButton, Tap
 from ambient_bridge.store.database import Database
 
 APPROVER = "phone"
@@ -102,7 +102,7 @@ class Notifier:
             lambda c: notifications.claim(c, approval_id, phone.service, approve, decline)
         ):
             return
-        buttons = [Button(title, id) for title, id in (("Approve", approve), ("Decline", decline)) if id]
+        buttons = [NotificationButton(title, id) for title, id in (("Approve", approve), ("Decline", decline)) if id]
         call = phones.show(phone.service, _tag(approval_id), notice.title, notice.message, link=link, buttons=buttons)
         receipt = await writer.send(self._hub, call)
         if receipt.delivery is writer.Delivery.NOT_SENT:

@@ -46,6 +46,7 @@ class Memento:
     state_after: str
     attributes_after: Mapping[str, Json]
     kept: Json = None
+    """The step's `undo_data`. Operations are stored with these field names."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from ambient_bridge.audit.journal import FIRST_HASH, Event, row_hash
+from ambient_bridge.audit.journal import FIRST_HASH, AuditEvent, row_hash
 
 _MOST_FAULTS = 20
 # As bytes, so that a row that is no longer UTF-8 is a finding and not a failure.
@@ -66,7 +66,7 @@ def _start(connection: sqlite3.Connection) -> Link:
     found = connection.execute(
         "SELECT json_extract(entry, '$.request.last_seq'), json_extract(entry, '$.request.last_hash') FROM audit "
         "WHERE CASE WHEN json_valid(entry) THEN json_extract(entry, '$.event') = ? END ORDER BY seq DESC LIMIT 1",
-        (Event.PRUNED,),
+        (AuditEvent.PRUNED,),
     ).fetchone()
     return Link(*found) if found and isinstance(found[0], int) else Link(0, FIRST_HASH)
 

@@ -14,7 +14,7 @@ from ambient_bridge.redaction import Json, redact
 FIRST_HASH = "0" * 64
 
 
-class Event(StrEnum):
+class AuditEvent(StrEnum):
     DRY_RUN = "dry_run"
     DENIED = "denied"
     REFUSED = "refused"
@@ -33,7 +33,7 @@ class Event(StrEnum):
 class Entry:
     """For the owner's eyes: hidden entities are named here."""
 
-    event: Event
+    event: AuditEvent
     client: str
     caller_id: str
     scope: str

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import orjson
 
-from ambient_bridge.audit.journal import Entry, Event
+from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.errors import StorageError
 from ambient_bridge.redaction import Json
 from ambient_bridge.store.database import Database
@@ -122,7 +122,7 @@ def _holds(value: object, wanted: str) -> bool:
 def _record(row: sqlite3.Row) -> Record:
     try:
         stored = _BLANK | orjson.loads(row["entry"])
-        stored["event"] = Event(stored["event"])
+        stored["event"] = AuditEvent(stored["event"])
     except (ValueError, TypeError, KeyError):
         raise StorageError(
             f"Row {row['seq']} of the audit log cannot be read.", "`ambient-bridge audit verify` checks the whole log."

@@ -10,7 +10,7 @@ import structlog
 
 from ambient_bridge.approvals.operations import forget_before
 from ambient_bridge.audit.chain import faults_through
-from ambient_bridge.audit.journal import Entry, Event, append
+from ambient_bridge.audit.journal import AuditEvent, Entry, append
 from ambient_bridge.errors import StorageError
 from ambient_bridge.home.periods import DAY
 from ambient_bridge.store.database import Database
@@ -57,7 +57,8 @@ def _remove_oldest(connection: sqlite3.Connection, cutoff: float, days: int) -> 
         )
     summary = f"Removed the rows up to {seq}, which were more than {days} days old."
     append(
-        connection, Entry(Event.PRUNED, "bridge", "", "", "retention", {"last_seq": seq, "last_hash": hash}, summary)
+        connection,
+        Entry(AuditEvent.PRUNED, "bridge", "", "", "retention", {"last_seq": seq, "last_hash": hash}, summary),
     )
     connection.execute("DELETE FROM audit WHERE seq <= ?", (seq,))
     return len(old)

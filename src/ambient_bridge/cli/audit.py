@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 from cyclopts import App, Group, Parameter, validators
 
 from ambient_bridge.audit import chain, export
-from ambient_bridge.audit.journal import FIRST_HASH, Event
+from ambient_bridge.audit.journal import FIRST_HASH, AuditEvent
 from ambient_bridge.audit.reading import Filters, Record, all_entries, list_entries
 from ambient_bridge.cli import context, output
 from ambient_bridge.cli.invocation import Exit
@@ -31,7 +31,7 @@ class Narrowing:
     entity: str | None = None
     """An entity's ID or name."""
     decision: Literal["allow", "deny", "confirm_required"] | None = None
-    event: tuple[Event, ...] = ()
+    event: tuple[AuditEvent, ...] = ()
     op_id: str | None = None
     trace: str | None = None
     """What was given as --trace-id."""
@@ -153,5 +153,5 @@ def _moment(text: str) -> float:
 
 def _row(record: Record) -> tuple[output.Cell, ...]:
     entry = record.entry
-    approved = f" Approved by {entry.approver}." if entry.approver and entry.event is Event.SENDING else ""
+    approved = f" Approved by {entry.approver}." if entry.approver and entry.event is AuditEvent.SENDING else ""
     return record.seq, output.local_time(record.at), entry.client, output.verdict(entry.event), entry.summary + approved

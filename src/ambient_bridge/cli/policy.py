@@ -14,10 +14,10 @@ from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.bridge import Bridge, open_bridge
 from ambient_bridge.cli import context, failure, policy_views
 from ambient_bridge.cli.invocation import Exit, command
-from ambient_bridge.control import replay as replaying
-from ambient_bridge.control import routes as routing
-from ambient_bridge.control.survey import Survey
-from ambient_bridge.control.trial import try_request
+from ambient_bridge.control.analysis import replay as replaying
+from ambient_bridge.control.analysis import routes as routing
+from ambient_bridge.control.analysis.explain import try_request
+from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.errors import ConfigurationError, HubUnauthorized, HubUnreachable, InvalidArgument
 from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
 from ambient_bridge.home.periods import parse_duration
@@ -113,7 +113,7 @@ async def explain(
         raise InvalidArgument(f"--set takes NAME=VALUE, not {wrong[0]!r}.", "For example: --set temperature=22")
     given = {name.strip(): value for name, _, value in (pair.partition("=") for pair in values)}
     async with _bridge(file) as bridge:
-        plan = await try_request(await _survey(bridge, client, at), action, targets, area, given)
+        plan = await try_request(await _plan_context(bridge, client, at), action, targets, area, given)
         policy_views.explained(plan, read_only=bridge.settings.read_only)
 
 
@@ -131,8 +131,8 @@ async def routes(*, client: str = "", at: str | None = None, file: Path | None =
         A draft, in place of the policy in force.
     """
     async with _bridge(file) as bridge:
-        survey = await _survey(bridge, client, at)
-        policy_views.routed(await routing.routes(survey), survey, read_only=bridge.settings.read_only)
+        plan_context = await _plan_context(bridge, client, at)
+        policy_views.routed(await routing.routes(plan_context), plan_context, read_only=bridge.settings.read_only)
 
 
 @app.command(sort_key=5)
@@ -148,11 +148,11 @@ async def replay(file: Path, /, *, last: str | None = None) -> None:
     """
     since = time.time() - parse_duration(last) if last else None
     async with _bridge(file) as bridge:
-        survey = await _survey(bridge, "", None)
-        if faults := review.faults(bridge.policy.current(), survey.home.whole):
+        plan_context = await _plan_context(bridge, "", None)
+        if faults := review.faults(bridge.policy.current(), plan_context.home.whole):
             raise ConfigurationError(f"{file}: {faults[0]}.", f"See `{command('policy', 'check', str(file))}`.")
         count, differing = 0, []
-        async for replayed in replaying.replay(survey, bridge.database, since):
+        async for replayed in replaying.replay(plan_context, bridge.database, since):
             count += 1
             differing += [replayed] if replayed.differs else []
     policy_views.replayed(differing, count)
@@ -166,11 +166,11 @@ async def _bridge(file: Path | None) -> AsyncIterator[Bridge]:
         yield bridge
 
 
-async def _survey(bridge: Bridge, client: str, at: str | None) -> Survey:
+async def _plan_context(bridge: Bridge, client: str, at: str | None) -> PlanContext:
     """With control on and every scope, so that what is shown is the rules' doing."""
-    survey = replace(await bridge.pipeline.survey(Caller("", client, Scope.MANAGE)), read_only=False)
+    plan_context = replace(await bridge.pipeline.plan_context(Caller("", client, Scope.MANAGE)), read_only=False)
     if at is None:
-        return survey
+        return plan_context
     if (moment := time_of_day(at)) is None:
         raise InvalidArgument(f"{at!r} is not a time of day.", "Use the 24-hour clock, as in --at 23:00")
-    return replace(survey, now=datetime.combine(survey.now, moment, survey.now.tzinfo))
+    return replace(plan_context, now=datetime.combine(plan_context.now, moment, plan_context.now.tzinfo))

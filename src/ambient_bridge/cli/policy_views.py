@@ -8,11 +8,11 @@ from pathlib import Path
 from ambient_bridge.cli import output, reports
 from ambient_bridge.cli.invocation import command
 from ambient_bridge.contract.operations import Status
-from ambient_bridge.control.plan import Plan
-from ambient_bridge.control.replay import Replayed
-from ambient_bridge.control.reports import owner_report
-from ambient_bridge.control.routes import UNSEEN, Route, Routes
-from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.analysis.replay import Replayed
+from ambient_bridge.control.analysis.routes import UNSEEN, Route, Routes
+from ambient_bridge.control.execution.reports import owner_report
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.phrases import counted
 from ambient_bridge.policy.rules import Policy
@@ -48,8 +48,8 @@ def checked(policy: Policy, faults: Sequence[str], warnings: Sequence[str], unch
 def explained(plan: Plan, *, read_only: bool) -> None:
     report = owner_report(plan, Status.DRY_RUN, None, {})
     names = {name for effect in report.effects for name in effect.rules}
-    rules = [(rule.name, describe_rule(rule)) for rule in plan.survey.policy.rules if rule.name in names]
-    caveats = list(_caveats(plan.survey, read_only))
+    rules = [(rule.name, describe_rule(rule)) for rule in plan.context.policy.rules if rule.name in names]
+    caveats = list(_caveats(plan.context, read_only))
     if output.wants_json():
         body = report.model_dump(mode="json", include={"decision", "summary", "effects"}, exclude_defaults=True)
         meanings = [{"name": name, "meaning": meaning} for name, meaning in rules]
@@ -64,15 +64,15 @@ def explained(plan: Plan, *, read_only: bool) -> None:
         output.line(output.styled(caveat, "dim"))
 
 
-def routed(found: Routes, survey: Survey, *, read_only: bool) -> None:
-    notes = [*found.notes, *_caveats(survey, read_only)]
+def routed(found: Routes, context: PlanContext, *, read_only: bool) -> None:
+    notes = [*found.notes, *_caveats(context, read_only)]
     if output.wants_json():
         output.print_json({"ok": True, "routes": list(map(_route_json, found.routes)), "notes": notes})
         return
     for _, group in groupby(found.routes, lambda route: route.device.id):
         ways = list(group)
         device = ways[0].device
-        detail = "" if device is UNSEEN else f"  {device.id}, {survey.home.kind_of(device)}"
+        detail = "" if device is UNSEEN else f"  {device.id}, {context.home.kind_of(device)}"
         output.line(output.styled(device.name, "bold"), output.styled(detail, "dim"))
         _show_ways(ways)
         output.line()
@@ -91,14 +91,14 @@ def replayed(differing: Sequence[Replayed], count: int) -> None:
     output.line(f"The draft decides {len(differing)} of {counted(count, 'past request')} otherwise.")
 
 
-def _caveats(survey: Survey, read_only: bool) -> Iterator[str]:
-    rules = survey.policy.rules
+def _caveats(context: PlanContext, read_only: bool) -> Iterator[str]:
+    rules = context.policy.rules
     named = sorted({client for rule in rules for client in rule.clients or ()})
-    if named and not any(rule.clients and rule.applies_to(survey.caller.name) for rule in rules):
+    if named and not any(rule.clients and rule.applies_to(context.caller.name) for rule in rules):
         yield f"This is for a client that no rule names. For {' or '.join(named)}, add --client NAME."
     if any(rule.between for rule in rules):
-        yield f"This is at {survey.now:%H:%M} in the home. For another time, add --at HH:MM."
-    if survey.policy.missing:
+        yield f"This is at {context.now:%H:%M} in the home. For another time, add --at HH:MM."
+    if context.policy.missing:
         yield f"Every write is refused until the policy is fixed: see `{command('policy', 'check')}`."
     if read_only:
         yield "READ_ONLY is on, so every write is refused for now. This is what the rules say with it off."

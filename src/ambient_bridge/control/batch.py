@@ -12,12 +12,13 @@ from pydantic import Field
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.contract.arguments import MOST_LIST_ITEMS, Arguments
 from ambient_bridge.contract.operations import Listed, OperationList, OperationReport, Status
-from ambient_bridge.control import ledger, records, wording
-from ambient_bridge.control.origin import Origin
+from ambient_bridge.control.execution import ledger, records, wording
 from ambient_bridge.control.pipeline import Pipeline
-from ambient_bridge.control.plan import Plan, make_plan, too_many
-from ambient_bridge.control.request import OpId, Request, request_types
-from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.origin import Origin
+from ambient_bridge.control.planning.plan import Plan, make_plan, too_many
+from ambient_bridge.control.planning.request import OpId, Request
+from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.errors import BridgeError, InvalidArgument
 from ambient_bridge.home.effects import Decision, strictest
 
@@ -104,15 +105,15 @@ async def _weigh(
     on_record = [await _on_record(pipeline, origin, request) for request in requests]
     if all(on_record):
         return [None] * len(requests), None
-    survey = await pipeline.survey(origin.caller)
+    context = await pipeline.plan_context(origin.caller)
     plans = [
-        None if old else await _try_plan(survey, request) for request, old in zip(requests, on_record, strict=True)
+        None if old else await _try_plan(context, request) for request, old in zip(requests, on_record, strict=True)
     ]
     going = [plan for plan in plans if plan and plan.decision is not Decision.DENY]
-    if sum(len(plan.moved) for plan in going) > survey.policy.max_entities:
-        return plans, too_many(survey.policy.max_entities, "The batch")
+    if sum(len(plan.moved) for plan in going) > context.policy.max_entities:
+        return plans, too_many(context.policy.max_entities, "The batch")
     weight = sum(len(plan.moved) for plan in going if plan.decision is Decision.ALLOW and not plan.request.dry_run)
-    rate = survey.policy.max_writes_per_minute
+    rate = context.policy.max_writes_per_minute
     await pipeline.database.read(lambda db: ledger.check_rate(db, origin.caller.name, weight, rate))
     return plans, None
 
@@ -123,10 +124,10 @@ async def _on_record(pipeline: Pipeline, origin: Origin, request: Request) -> bo
     )
 
 
-async def _try_plan(survey: Survey, request: Request) -> Plan | None:
+async def _try_plan(context: PlanContext, request: Request) -> Plan | None:
     """None for one that will give its error when it is submitted."""
     try:
-        return await make_plan(survey, request)
+        return await make_plan(context, request)
     except BridgeError:
         return None
 

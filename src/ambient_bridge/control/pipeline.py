@@ -16,16 +16,18 @@ from ambient_bridge.approvals.console_address import running_console
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.operations import Operations
 from ambient_bridge.audit import journal
-from ambient_bridge.audit.journal import Event
+from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.contract.operations import OperationReport, Status
-from ambient_bridge.control import entries, ledger, records, reports
-from ambient_bridge.control.dispatch import Dispatcher
-from ambient_bridge.control.origin import Origin
-from ambient_bridge.control.plan import Plan, make_plan
-from ambient_bridge.control.request import Request, request_types
-from ambient_bridge.control.survey import Survey
-from ambient_bridge.control.turns import Senders, Turns
-from ambient_bridge.control.verdicts import verdicts
+from ambient_bridge.control.analysis.verdicts import verdicts
+from ambient_bridge.control.execution import audit_entries, ledger, records, reports
+from ambient_bridge.control.execution.dispatch import Dispatcher
+from ambient_bridge.control.execution.locks import KeyedLocks
+from ambient_bridge.control.execution.senders import Senders
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.origin import Origin
+from ambient_bridge.control.planning.plan import Plan, make_plan
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.errors import (
     Ambiguous,
     BridgeError,
@@ -41,7 +43,7 @@ from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.definitions import Definitions
-from ambient_bridge.policy.keeper import PolicyKeeper
+from ambient_bridge.policy.reloader import PolicyReloader
 from ambient_bridge.settings import Settings
 from ambient_bridge.store.database import Database
 
@@ -54,14 +56,14 @@ T = TypeVar("T")
 
 class Pipeline:
     def __init__(
-        self, settings: Settings, database: Database, hub: Hub, policy: PolicyKeeper, definitions: Definitions
+        self, settings: Settings, database: Database, hub: Hub, policy: PolicyReloader, definitions: Definitions
     ) -> None:
         self._settings, self._hub, self._policy, self._definitions = settings, hub, policy, definitions
         self.database = database
         self.operations = Operations(database)
         self._senders = Senders(settings.data_dir)
         self._dispatcher = Dispatcher(database, self._senders)
-        self._repeats = Turns()
+        self._repeats = KeyedLocks()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._change = asyncio.Event()
 
@@ -77,19 +79,19 @@ class Pipeline:
                 while self._tasks:
                     await asyncio.wait(self._tasks)
 
-    async def survey(self, caller: Caller, *, to_write: bool = False) -> Survey:
+    async def plan_context(self, caller: Caller, *, to_write: bool = False) -> PlanContext:
         started = time.time()
         home = await (self._hub.barrier() if to_write else self._hub.current())
         now = datetime.fromtimestamp(started, home.info.zone)
         view, policy = self._policy.view(home, caller), self._policy.bound(home)
         read_only = self._settings.read_only
-        return Survey(caller, view, policy, now, read_only, self._hub, self._definitions, self.operations)
+        return PlanContext(caller, view, policy, now, read_only, self._hub, self._definitions, self.operations)
 
     async def verdicts(self, caller: Caller, entity: Entity) -> dict[tuple[str, Action], Decision]:
-        return await verdicts(await self.survey(caller), entity)
+        return await verdicts(await self.plan_context(caller), entity)
 
     async def plan(self, caller: Caller, request: Request) -> Plan:
-        return await make_plan(await self.survey(caller, to_write=True), request)
+        return await make_plan(await self.plan_context(caller, to_write=True), request)
 
     async def submit(self, origin: Origin, request: Request, refusal: str | None = None) -> OperationReport:
         """`refusal` denies it for a reason that lies outside it, such as the size of its batch."""
@@ -143,17 +145,19 @@ class Pipeline:
     async def record_refusal(self, origin: Origin, tool: str, given: Mapping[str, object], error: BridgeError) -> None:
         """The caller gets the first error even when the log cannot be written: nothing was going to be sent."""
         with suppress(StorageError):
-            await self.database.write(partial(journal.append, entry=entries.of_refusal(origin, tool, given, error)))
+            await self.database.write(
+                partial(journal.append, entry=audit_entries.of_refusal(origin, tool, given, error))
+            )
 
     async def _submit(self, origin: Origin, request: Request, refusal: str | None) -> OperationReport:
         try:
             if request.dry_run:
                 plan = (await self.plan(origin.caller, request)).refused(refusal)
                 report = reports.owner_report(plan, Status.DRY_RUN, request.op_id, {})
-                entry = entries.of_plan(Event.DRY_RUN, origin, plan, report)
+                entry = audit_entries.of_plan(AuditEvent.DRY_RUN, origin, plan, report)
                 await self.database.write(partial(journal.append, entry=entry))
                 return reports.caller_report(plan, report)
-            async with self._repeats.on([f"{origin.caller.id} {request.op_id}"] if request.op_id else []):
+            async with self._repeats.hold([f"{origin.caller.id} {request.op_id}"] if request.op_id else []):
                 return self.as_told(origin, await self._once(origin, request, refusal))
         except StorageError:
             raise
@@ -185,7 +189,7 @@ class Pipeline:
             return plan
         stage = Stage.DENIED if plan.decision is Decision.DENY else Stage.PENDING
         operation = records.drawn_up(origin, plan, op_id, stage)
-        entry = entries.of_plan(Event(stage), origin, plan, operation.owner_report)
+        entry = audit_entries.of_plan(AuditEvent(stage), origin, plan, operation.owner_report)
         if stage is Stage.PENDING:
             return await self.database.write(lambda db: ledger.ask(db, operation, entry, own_op_id=bool(request.op_id)))
         await self.database.write(lambda db: ledger.enter(db, operation, entry))

@@ -1,1 +1,1 @@
-"""The embedded demo home: a small stand-in for Home Assistant that speaks its real protocol."""
+"""The embedded demo home: a small imitation of Home Assistant that speaks its real protocol."""

@@ -14,12 +14,12 @@ NOTIFY_SERVICE = re.compile(r"notify\.[a-z0-9_]+")
 
 
 def phone_behind(home: Home, service: str) -> Entity | None:
-    """Its notify entity, or else its stand-in."""
+    """Return the phone's notify entity, or else the entity that `phones_without_entity` makes for it."""
     owned = (entity for entity in _of_phones(home, "notify") if service in _services(home, entity))
-    return next(owned, None) or next((phone for phone in stand_ins(home) if phone.id == service), None)
+    return next(owned, None) or next((phone for phone in phones_without_entity(home) if phone.id == service), None)
 
 
-def stand_ins(home: Home) -> Iterator[Entity]:
+def phones_without_entity(home: Home) -> Iterator[Entity]:
     """For each phone with no notify entity: its service, in the place of its device and with that device's labels."""
     served = {entity.device_id for entity in _of_phones(home, "notify")}
     for tracker in _of_phones(home, "device_tracker"):

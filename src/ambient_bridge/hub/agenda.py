@@ -21,23 +21,23 @@ _MEASURES = {
 
 
 @dataclass(frozen=True, slots=True)
-class When:
+class CalendarTime:
     at: float
     whole_day: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class Outlook:
+class ForecastPeriod:
     at: float
     condition: str | None
     measures: Mapping[str, float]
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class CalendarEvent:
     summary: str
-    start: When
-    end: When
+    start: CalendarTime
+    end: CalendarTime
     location: str | None
     description: str | None
 
@@ -45,15 +45,15 @@ class Event:
 @dataclass(frozen=True, slots=True)
 class Task:
     summary: str
-    due: When | None
+    due: CalendarTime | None
     description: str | None
 
 
-async def forecast(hub: Hub, entity_id: str, step: str) -> list[Outlook]:
+async def forecast(hub: Hub, entity_id: str, step: str) -> list[ForecastPeriod]:
     """`step` is `daily`, `twice_daily` or `hourly`."""
     reply = await hub.query_service("weather.get_forecasts", entity_id, {"type": step})
     return [
-        Outlook(
+        ForecastPeriod(
             at=when.at,
             condition=text_or_none(row.get("condition")),
             measures={name: row[key] for name, key in _MEASURES.items() if _is_number(row.get(key))},
@@ -63,11 +63,11 @@ async def forecast(hub: Hub, entity_id: str, step: str) -> list[Outlook]:
     ]
 
 
-async def events(hub: Hub, entity_id: str, period: Period) -> list[Event]:
+async def events(hub: Hub, entity_id: str, period: Period) -> list[CalendarEvent]:
     window = {"start_date_time": hub.home.stamp(period.start), "end_date_time": hub.home.stamp(period.end)}
     reply, zone = await hub.query_service("calendar.get_events", entity_id, window), hub.home.info.zone
     return [
-        Event(
+        CalendarEvent(
             summary=text_or_none(row.get("summary")) or "",
             start=start,
             end=_when(row.get("end"), zone) or start,
@@ -100,9 +100,9 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and math.isfinite(value)
 
 
-def _when(value: object, zone: tzinfo) -> When | None:
+def _when(value: object, zone: tzinfo) -> CalendarTime | None:
     try:
         moment = datetime.fromisoformat(str(value))
     except ValueError:
         return None
-    return When(moment.replace(tzinfo=moment.tzinfo or zone).timestamp(), len(str(value)) == len("2000-01-01"))
+    return CalendarTime(moment.replace(tzinfo=moment.tzinfo or zone).timestamp(), len(str(value)) == len("2000-01-01"))

@@ -14,8 +14,8 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.index import Index
 from ambient_bridge.home.routines.model import Routine, Setting
 from ambient_bridge.home.routines.naming import is_foreign_scene
+from ambient_bridge.hub.cached import CachedValue
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.kept import Kept
 from ambient_bridge.hub.socket import Refused
 from ambient_bridge.hub.syntax.routines import parse_automation, parse_scene, parse_script
 
@@ -38,12 +38,12 @@ class Definitions:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._indexes = {
-            "automation": Kept(hub, lambda: self._index("automation")),
-            "script": Kept(hub, lambda: self._index("script")),
+            "automation": CachedValue(hub, lambda: self._index("automation")),
+            "script": CachedValue(hub, lambda: self._index("script")),
         }
-        self._services = Kept(hub, self._load_services)
-        self._platforms = Kept(hub, self._load_platforms)
-        self._followers = Kept(hub, self._load_followers)
+        self._services = CachedValue(hub, self._load_services)
+        self._platforms = CachedValue(hub, self._load_platforms)
+        self._followers = CachedValue(hub, self._load_followers)
         self.running_scripts: set[str] = set()
         hub.on_event("automation_reloaded", self._indexes["automation"].drop)
         hub.home.watch(self._notice)

@@ -21,7 +21,7 @@ _BOUNDS = {"counter": ("minimum", "maximum")}
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class RegistryEntry:
     """What can be edited of an entity."""
 
     name: str | None
@@ -48,7 +48,7 @@ def delete_helper(helper: Entity) -> Edit:
 
 
 def update_entity(entity: Entity, changes: Mapping[str, Json]) -> Edit:
-    """`changes` may hold the fields of `Entry`."""
+    """`changes` may hold the fields of `RegistryEntry`."""
     return Edit("entity.update", entity.id, changes)
 
 
@@ -114,6 +114,6 @@ async def fault_in(hub: Hub, definition: Definition) -> str | None:
     return next((f"{part}: {result['error']}" for part, result in checked.items() if not result["valid"]), None)
 
 
-async def entry_of(hub: Hub, entity_id: str) -> Entry:
+async def entry_of(hub: Hub, entity_id: str) -> RegistryEntry:
     row = await hub.query("config/entity_registry/get", entity_id=entity_id)
-    return Entry(row.get("name"), bool(row.get("hidden_by")), bool(row.get("disabled_by")))
+    return RegistryEntry(row.get("name"), bool(row.get("hidden_by")), bool(row.get("disabled_by")))

@@ -8,7 +8,7 @@ from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.socket import Refused
 
 
-class Role(StrEnum):
+class EnergyRole(StrEnum):
     FROM_GRID = "from_grid"
     TO_GRID = "to_grid"
     SOLAR = "solar"
@@ -20,21 +20,21 @@ class Role(StrEnum):
 
 
 _SOURCES = {
-    "grid": {"stat_energy_from": Role.FROM_GRID, "stat_energy_to": Role.TO_GRID},
-    "solar": {"stat_energy_from": Role.SOLAR},
-    "battery": {"stat_energy_from": Role.FROM_BATTERY, "stat_energy_to": Role.TO_BATTERY},
-    "home": {"stat_energy_to": Role.HOME},
-    "gas": {"stat_energy_from": Role.GAS},
+    "grid": {"stat_energy_from": EnergyRole.FROM_GRID, "stat_energy_to": EnergyRole.TO_GRID},
+    "solar": {"stat_energy_from": EnergyRole.SOLAR},
+    "battery": {"stat_energy_from": EnergyRole.FROM_BATTERY, "stat_energy_to": EnergyRole.TO_BATTERY},
+    "home": {"stat_energy_to": EnergyRole.HOME},
+    "gas": {"stat_energy_from": EnergyRole.GAS},
 }
 _BATTERY_BY_DIRECTION = {
-    "stat_energy_from_grid": Role.TO_BATTERY,
-    "stat_energy_from_solar": Role.TO_BATTERY,
-    "stat_energy_to_home": Role.FROM_BATTERY,
-    "stat_energy_to_grid": Role.FROM_BATTERY,
+    "stat_energy_from_grid": EnergyRole.TO_BATTERY,
+    "stat_energy_from_solar": EnergyRole.TO_BATTERY,
+    "stat_energy_to_home": EnergyRole.FROM_BATTERY,
+    "stat_energy_to_grid": EnergyRole.FROM_BATTERY,
 }
 
 
-async def read_energy_roles(hub: Hub) -> dict[str, Role]:
+async def read_energy_roles(hub: Hub) -> dict[str, EnergyRole]:
     """By statistic ID. Empty where the dashboard was never set up."""
     try:
         preferences = await hub.query("energy/get_prefs")
@@ -42,11 +42,11 @@ async def read_energy_roles(hub: Hub) -> dict[str, Role]:
         if error.reason == "not_found":
             return {}
         raise
-    devices = {device["stat_consumption"]: Role.DEVICE for device in preferences.get("device_consumption", ())}
+    devices = {device["stat_consumption"]: EnergyRole.DEVICE for device in preferences.get("device_consumption", ())}
     return devices | {id: role for source in preferences.get("energy_sources", ()) for id, role in _roles(source)}
 
 
-def _roles(source: dict[str, Any]) -> Iterator[tuple[str, Role]]:
+def _roles(source: dict[str, Any]) -> Iterator[tuple[str, EnergyRole]]:
     keys = _SOURCES.get(source["type"], {})
     if source["type"] == "battery" and not source.get("stat_energy_from"):
         keys = _BATTERY_BY_DIRECTION

@@ -13,7 +13,7 @@ from ambient_bridge.hub.states import shown_state
 SAME_MOMENT = 0.001
 
 
-class Spell(NamedTuple):
+class StateInterval(NamedTuple):
     start: float
     end: float
     state: str
@@ -27,7 +27,7 @@ class Timeline:
     start, or the oldest record that the hub has.
     """
 
-    spells: tuple[Spell, ...] = ()
+    spells: tuple[StateInterval, ...] = ()
     carried: bool = False
 
 
@@ -51,5 +51,5 @@ def _timeline(entity: Entity, rows: Sequence[dict[str, Any]], period: Period) ->
         seen.append((entity.changed_at, entity.state))
     starts = [row for n, row in enumerate(seen) if n == 0 or row[1] != seen[n - 1][1]]
     ends = [at for at, _ in starts[1:]] + [period.end]
-    spells = tuple(Spell(at, end, state) for (at, state), end in zip(starts, ends, strict=True))
+    spells = tuple(StateInterval(at, end, state) for (at, state), end in zip(starts, ends, strict=True))
     return Timeline(spells, carried=spells[0].start - period.start < SAME_MOMENT)

@@ -16,12 +16,12 @@ IMAGE_DOMAINS = tuple(_PATHS)
 
 
 @dataclass(frozen=True, slots=True)
-class Still:
+class CameraImage:
     content: bytes
     media_type: str
 
 
-async def still(hub: Hub, entity: Entity) -> Still:
+async def still(hub: Hub, entity: Entity) -> CameraImage:
     response = await hub.get(_PATHS[entity.domain].format(quote(entity.id, safe="")))
     if response.status_code != 200 or not response.content:
         cause = "it is switched off" if response.status_code == 503 else f"the hub answered HTTP {response.status_code}"
@@ -34,4 +34,4 @@ async def still(hub: Hub, entity: Entity) -> Still:
             f"The picture is {len(response.content) / 2**20:.1f} MiB, and the most is {MOST_IMAGE_BYTES // 2**20} MiB.",
             "Use a stream of lower resolution, or view it in Home Assistant.",
         )
-    return Still(response.content, media_type)
+    return CameraImage(response.content, media_type)

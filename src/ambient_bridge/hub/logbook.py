@@ -21,7 +21,7 @@ _PRIVATE_TRIGGERS = (
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class ContextSource:
     """What began the context that an entry shares."""
 
     routine_id: str | None = None
@@ -34,10 +34,10 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class LogbookRow:
     at: float
     entity_id: str | None
-    link: Link
+    link: ContextSource
     state: str | None = None
     domain: str | None = None
     name: str | None = None
@@ -50,7 +50,7 @@ class Entry:
 
 async def read_logbook(
     hub: Hub, period: Period, entity_ids: Collection[str] | None = None, *, context_id: str | None = None
-) -> list[Entry]:
+) -> list[LogbookRow]:
     """Oldest first, hidden entities included. Entries about entities that no longer exist are left out."""
     if entity_ids is not None and not entity_ids:
         return []  # to the hub, an empty list means everything
@@ -67,10 +67,10 @@ def trigger_words(description: object) -> str | None:
     return text
 
 
-def _entry(hub: Hub, row: dict[str, Any]) -> Entry:
+def _entry(hub: Hub, row: dict[str, Any]) -> LogbookRow:
     entity = hub.home.entities.get(row.get("entity_id") or "")
     trigger = trigger_words(row.get("source"))
-    return Entry(
+    return LogbookRow(
         at=row["when"],
         entity_id=entity.id if entity else None,
         link=_link(row),
@@ -90,10 +90,12 @@ def _message(row: dict[str, Any]) -> str | None:
     return redact_prose(row["message"], _MESSAGE_LENGTH) if row.get("message") else None
 
 
-def _link(row: dict[str, Any]) -> Link:
+def _link(row: dict[str, Any]) -> ContextSource:
     user_id, other = row.get("context_user_id"), row.get("context_entity_id")
     if row.get("context_event_type") in _ROUTINE_EVENTS:
-        return Link(routine_id=other, trigger=trigger_words(row.get("context_source")), user_id=user_id)
+        return ContextSource(routine_id=other, trigger=trigger_words(row.get("context_source")), user_id=user_id)
     if row.get("context_service"):
-        return Link(service=f"{row.get('context_domain')}.{row['context_service']}", user_id=user_id)
-    return Link(entity_id=other if "context_state" in row and other != row.get("entity_id") else None, user_id=user_id)
+        return ContextSource(service=f"{row.get('context_domain')}.{row['context_service']}", user_id=user_id)
+    return ContextSource(
+        entity_id=other if "context_state" in row and other != row.get("entity_id") else None, user_id=user_id
+    )

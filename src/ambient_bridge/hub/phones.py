@@ -15,7 +15,7 @@ from ambient_bridge.redaction import Json
 
 
 @dataclass(frozen=True, slots=True)
-class Button:
+class NotificationButton:
     title: str
     action_id: str = field(repr=False)
 
@@ -61,7 +61,13 @@ def on_tap(hub: Hub, handler: Callable[[Tap], None]) -> None:
 
 
 def show(
-    service: str, tag: str, title: str, message: str, *, link: str | None = None, buttons: Sequence[Button] = ()
+    service: str,
+    tag: str,
+    title: str,
+    message: str,
+    *,
+    link: str | None = None,
+    buttons: Sequence[NotificationButton] = (),
 ) -> ServiceCall:
     """A notification that replaces any earlier one with this tag. iOS and Android each ignore the other's keys."""
     data: dict[str, Json] = {

@@ -27,7 +27,7 @@ class Statistic:
     is_angle: bool
 
 
-class Reading(NamedTuple):
+class StatisticRow(NamedTuple):
     start: float
     end: float
     used: float | None
@@ -47,7 +47,7 @@ async def list_meters(hub: Hub) -> list[Statistic]:
 
 async def read_statistics(
     hub: Hub, ids: Collection[str], period: Period, grain: Grain, *, as_energy: bool = False
-) -> dict[str, list[Reading]]:
+) -> dict[str, list[StatisticRow]]:
     """The readings that begin within the period, oldest first. By `day`, the part days at its ends come as hours."""
     if not ids or period.seconds <= 0:
         return {id: [] for id in ids}
@@ -81,9 +81,9 @@ def _pieces(hub: Hub, period: Period, grain: Grain) -> list[tuple[Period, Grain]
     return [piece for piece in pieces if piece[0].seconds > 0]
 
 
-def _reading(row: dict[str, Any]) -> Reading | None:
+def _reading(row: dict[str, Any]) -> StatisticRow | None:
     figures = [row.get(key) for key in ("change", "mean", "min", "max")]
-    return Reading(row["start"] / 1000, row["end"] / 1000, *figures) if figures[:2] != [None, None] else None
+    return StatisticRow(row["start"] / 1000, row["end"] / 1000, *figures) if figures[:2] != [None, None] else None
 
 
 def _statistic(row: dict[str, Any]) -> Statistic:

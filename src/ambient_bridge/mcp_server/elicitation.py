@@ -18,7 +18,7 @@ from mcp.shared.exceptions import MCPError
 from ambient_bridge.approvals.effect_words import effect_line, legible
 from ambient_bridge.approvals.operation import APPROVAL_SECONDS, Operation, Stage
 from ambient_bridge.bridge import Bridge
-from ambient_bridge.control.origin import Origin
+from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.errors import BridgeError, InvalidArgument
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.mcp_server.peers import Context, is_modern

@@ -8,7 +8,7 @@ import mcp_types as types
 from mcp.server.connection import allowed_log_levels
 
 from ambient_bridge.bridge import Bridge
-from ambient_bridge.control.origin import Origin
+from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.mcp_server.peers import Context, is_modern
 from ambient_bridge.redaction import Json

@@ -8,7 +8,7 @@ from mcp.server import ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from ambient_bridge.bridge import Bridge
-from ambient_bridge.control.origin import Origin
+from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.home.caller import Caller
 
 Context: TypeAlias = ServerRequestContext[Any]

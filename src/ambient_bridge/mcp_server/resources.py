@@ -7,7 +7,7 @@ import orjson
 from mcp.shared.exceptions import MCPError
 
 from ambient_bridge.contract.answers import render
-from ambient_bridge.control.origin import Origin
+from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.mcp_server.changes import ChangeFeed
 from ambient_bridge.mcp_server.chart import CHART_MIME_TYPE, CHART_RESOURCE_META, CHART_URI, chart_page

@@ -9,7 +9,7 @@ from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.registries import Area, Floor, Label
 from ambient_bridge.policy.hiding import hidden_by_client
-from ambient_bridge.policy.kin import faces, kin, known
+from ambient_bridge.policy.related import equivalent_ids, known, with_members
 from ambient_bridge.policy.rules import Policy, Reach, Rule, RuleType
 from ambient_bridge.policy.table import nearest
 
@@ -17,7 +17,7 @@ _Places: TypeAlias = Mapping[str, Area | Floor | Label]
 
 
 @dataclass(frozen=True, slots=True)
-class Absence:
+class MissingName:
     """A name in the policy that the hub lacks."""
 
     where: str
@@ -43,36 +43,36 @@ def bind(policy: Policy, home: Home) -> Policy:
     return replace(policy, hidden=hidden_by_client(policy, home))
 
 
-def absences(policy: Policy, home: Home) -> Iterator[Absence]:
+def absences(policy: Policy, home: Home) -> Iterator[MissingName]:
     for id in policy.treat_as:
         if not known(home, id):
-            yield Absence("[treat_as]", "entity", id, True, id in policy.optional_treat_as, home.entities)
+            yield MissingName("[treat_as]", "entity", id, True, id in policy.optional_treat_as, home.entities)
     for rule in policy.rules:
         restricts = rule.type is not RuleType.ALLOW
         # What protects in an `allow` is its `except`.
         for ids, protects in ((rule.entities or (), restricts), (rule.excepted, not restricts)):
             # A notify target is usually a service, which the home does not list.
             lacking = (id for id in ids if not known(home, id) and not id.startswith("notify."))
-            yield from (Absence(str(rule), "entity", id, protects, rule.optional, home.entities) for id in lacking)
+            yield from (MissingName(str(rule), "entity", id, protects, rule.optional, home.entities) for id in lacking)
         yield from _absent_places(rule, "area", rule.areas, home.areas)
         yield from _absent_places(rule, "floor", rule.floors, home.floors)
         yield from _absent_places(rule, "label", rule.labels, home.labels)
 
 
-def _absent_places(rule: Rule, noun: str, names: tuple[str, ...] | None, places: _Places) -> Iterator[Absence]:
+def _absent_places(rule: Rule, noun: str, names: tuple[str, ...] | None, places: _Places) -> Iterator[MissingName]:
     for name in names or ():
         if not _called(name, places):
             candidates = [place.name for place in places.values()]
-            yield Absence(str(rule), noun, name, rule.type is not RuleType.ALLOW, rule.optional, candidates)
+            yield MissingName(str(rule), noun, name, rule.type is not RuleType.ALLOW, rule.optional, candidates)
 
 
 def _kinds_in_force(policy: Policy, home: Home) -> dict[str, Kind]:
-    """A guarded kind spreads to a group's members and a switch's other faces. An everyday one never spreads."""
+    """A guarded kind spreads to a group's members and a switch's equivalents. An everyday one never spreads."""
     spread = {
         id: kind
         for named, kind in sorted(policy.treat_as.items())
         if kind in GUARDED
-        for id in kin(home, [named])
+        for id in with_members(home, [named])
         if (entity := known(home, id)) and entity.kind not in GUARDED
     }
     return {**spread, **policy.treat_as}
@@ -83,21 +83,21 @@ def _reach(rule: Rule, policy: Policy, home: Home) -> Reach:
     labels = _places(rule.labels, home.labels, grants)
     groups = [id for label in labels for id in home.ids("label", label) if home.entities[id].is_group]
     return Reach(
-        entities=_granted(rule, policy, home) if grants else kin(home, rule.entities or ()),
-        excepted=kin(home, rule.excepted),
+        entities=_granted(rule, policy, home) if grants else with_members(home, rule.entities or ()),
+        excepted=with_members(home, rule.excepted),
         areas=_places(rule.areas, home.areas, grants),
         floors=_places(rule.floors, home.floors, grants),
         labels=labels,
-        labelled=frozenset() if grants else kin(home, groups),
+        labelled=frozenset() if grants else with_members(home, groups),
     )
 
 
 def _granted(rule: Rule, policy: Policy, home: Home) -> set[str]:
-    """A guarded entity is granted only under a name of its own, never through a group or an everyday face."""
+    """A guarded entity is granted only under a name of its own, never through a group or an everyday equivalent."""
     named = set(rule.entities or ())
-    reached = kin(home, named)
+    reached = with_members(home, named)
     guarded = {id for id in reached if (entity := known(home, id)) and policy.kind_of(entity) in GUARDED}
-    return (reached - guarded).union(*(faces(home, id) for id in named & guarded))
+    return (reached - guarded).union(*(equivalent_ids(home, id) for id in named & guarded))
 
 
 def _places(names: tuple[str, ...] | None, places: _Places, grants: bool) -> set[str]:

@@ -15,8 +15,8 @@ from ambient_bridge.home.entity import UNKNOWN, Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import ROUTINES, Kind
 from ambient_bridge.policy.decide import decide
-from ambient_bridge.policy.kin import kin, known
 from ambient_bridge.policy.matching import NATIVE_DOMAIN
+from ambient_bridge.policy.related import known, with_members
 from ambient_bridge.policy.rules import Example, Policy
 
 _DOMAINS = {**NATIVE_DOMAIN, Kind.BLIND: "cover", Kind.MEDIA: "media_player"}
@@ -66,7 +66,7 @@ def run_example(policy: Policy, example: Example, home: Home) -> Verdict | None:
 def _subjects(example: Example, home: Home) -> list[Entity]:
     if example.kind:
         return [Entity(f"{_DOMAINS.get(example.kind, example.kind)}.(any)", kind=example.kind)]
-    entities = (known(home, id) for id in sorted(kin(home, [example.entity or ""])))
+    entities = (known(home, id) for id in sorted(with_members(home, [example.entity or ""])))
     return [entity for entity in entities if entity and not entity.is_group]
 
 

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Set
 
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.names import fold
-from ambient_bridge.home.phones import stand_ins
-from ambient_bridge.policy.kin import faces, known
+from ambient_bridge.home.phones import phones_without_entity
 from ambient_bridge.policy.matching import covers
+from ambient_bridge.policy.related import equivalent_ids, known
 from ambient_bridge.policy.rules import OTHER_CLIENTS, Policy, Rule, RuleType
 
 
 def hidden_by_client(policy: Policy, home: Home) -> dict[str, Set[str]]:
     """`policy` has its rules bound already."""
-    phones = list(stand_ins(home))
+    phones = list(phones_without_entity(home))
     hides = [
         (rule, covered_by(rule, policy, home) | {phone.id for phone in phones if covers(rule, phone, phone.kind)})
         for rule in policy.of_type(RuleType.HIDE)
@@ -45,10 +45,10 @@ def _candidates(rule: Rule, policy: Policy, home: Home) -> Iterable[str]:
 
 
 def _with_mirrors(home: Home, entity_ids: Iterable[str]) -> frozenset[str]:
-    """Adds what would only repeat a hidden state: another face of a switch, and a group with no other member."""
+    """Adds what would only repeat a hidden state: a switch shown as another type, and a group with no other member."""
     hidden = set(entity_ids)
     for switch in home.values("wraps"):
-        if not hidden.isdisjoint(same := faces(home, switch)):
+        if not hidden.isdisjoint(same := equivalent_ids(home, switch)):
             hidden |= same
     fresh: Set[str] = hidden
     while fresh:

@@ -9,8 +9,8 @@ from ambient_bridge.home.names import fold
 from ambient_bridge.policy.binding import absences, bind
 from ambient_bridge.policy.examples import failures, run_example
 from ambient_bridge.policy.hiding import covered_by
-from ambient_bridge.policy.kin import kin, known
 from ambient_bridge.policy.overlap import actions_of, includes, may_meet
+from ambient_bridge.policy.related import known, with_members
 from ambient_bridge.policy.rules import Policy, Rule, RuleType
 
 
@@ -84,5 +84,5 @@ def _in_the_home(written: Policy, home: Home) -> Iterator[str]:
 
 
 def _guarded_members(rule: Rule, home: Home) -> list[str]:
-    left = kin(home, rule.entities or ()) - rule.reach.entities - rule.reach.excepted
+    left = with_members(home, rule.entities or ()) - rule.reach.entities - rule.reach.excepted
     return sorted(id for id in left if (entity := known(home, id)) and not entity.is_group)

@@ -14,7 +14,7 @@ _VERBS = {RuleType.ALLOW: "Allows", RuleType.CONFIRM: "Asks the owner before", R
 
 
 @dataclass(frozen=True, slots=True)
-class Permissions:
+class RuleSentences:
     """One sentence a rule. What is not allowed is denied, and the other three lists override `allowed`."""
 
     allowed: tuple[str, ...] = ()
@@ -42,17 +42,17 @@ def describe_rule(rule: Rule) -> str:
     return ", ".join([head, *_conditions(rule)]) + "."
 
 
-def permissions_for(policy: Policy, caller: Caller, home: VisibleHome, *, read_only: bool) -> Permissions:
+def permissions_for(policy: Policy, caller: Caller, home: VisibleHome, *, read_only: bool) -> RuleSentences:
     """`policy` is bound. Nothing here tells of a hidden entity, a `hide` rule or another client."""
     if read_only or not caller.scope.covers(Scope.CONTROL):
-        return Permissions()
+        return RuleSentences()
     rules = [seen for rule in policy.rules if (seen := _as_seen_by(rule, policy, caller, home))]
     allowed, asks, denied, limits = (
         tuple(dict.fromkeys(describe_rule(rule) for rule in rules if rule.type is type))
         for type in (RuleType.ALLOW, RuleType.CONFIRM, RuleType.DENY, RuleType.LIMIT)
     )
     services = {service for rule in rules if rule.type is RuleType.ALLOW for service in rule.services or ()}
-    return Permissions(allowed, asks, denied, limits, tuple(sorted(services)))
+    return RuleSentences(allowed, asks, denied, limits, tuple(sorted(services)))
 
 
 def _as_seen_by(rule: Rule, policy: Policy, caller: Caller, home: VisibleHome) -> Rule | None:

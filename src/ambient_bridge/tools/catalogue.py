@@ -11,7 +11,7 @@ import structlog
 from ambient_bridge import tools
 from ambient_bridge.bridge import Bridge
 from ambient_bridge.contract.answers import render
-from ambient_bridge.control.origin import Origin
+from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.discovery import modules_of
 from ambient_bridge.errors import BridgeError, Forbidden, NotFound
 from ambient_bridge.home.caller import Caller

@@ -9,7 +9,7 @@ from ambient_bridge.contract.answers import Paged
 from ambient_bridge.contract.operations import Listed, OperationList, OperationReport
 from ambient_bridge.control.batch import TOOL as BATCH
 from ambient_bridge.control.batch import combined, listed
-from ambient_bridge.control.request import OpId
+from ambient_bridge.control.planning.request import OpId
 from ambient_bridge.errors import NotFound
 from ambient_bridge.tools.tool import Call, read_tool
 

@@ -25,16 +25,16 @@ class OneRoutine(Arguments):
 async def ha_get_routine(call: Call, wanted: OneRoutine) -> RoutineDetail:
     """What a scene or script would do: every device that it can change, through nested scripts, groups and the
     automations that it may set off."""
-    survey = await call.bridge.pipeline.survey(replace(call.caller, scope=Scope.CONTROL))
-    entity = survey.home.entity(wanted.routine, domains=_READABLE)
+    context = await call.bridge.pipeline.plan_context(replace(call.caller, scope=Scope.CONTROL))
+    entity = context.home.entity(wanted.routine, domains=_READABLE)
     if entity.domain not in _READABLE:
         raise InvalidArgument(f"{entity.id} is not a scene or a script.", "ha_get_automation reads automations.")
     try:
-        routine = await survey.definitions.read(entity)
+        routine = await context.definitions.read(entity)
     except Unreadable as error:
-        return unreadable_detail(survey.home, entity, error.message)
-    found = await effects_of(replace(survey, read_only=False), entity, routine)
-    return routine_detail(survey.home, entity, routine, found.effects, found.notes)
+        return unreadable_detail(context.home, entity, error.message)
+    found = await effects_of(replace(context, read_only=False), entity, routine)
+    return routine_detail(context.home, entity, routine, found.effects, found.notes)
 
 
 @write_tool("Run a routine", destructive=True)

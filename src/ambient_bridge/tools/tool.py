@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, get_type_hints
 from ambient_bridge.bridge import Bridge
 from ambient_bridge.contract.answers import Answer
 from ambient_bridge.contract.arguments import Arguments
-from ambient_bridge.control.origin import Origin
+from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.rules import Policy

@@ -6,7 +6,7 @@ from ambient_bridge.contract.answers import Answer, Page, Paged
 from ambient_bridge.contract.windows import Span
 from ambient_bridge.home.periods import HOUR, Period
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.hub.agenda import Event, Task, When
+from ambient_bridge.hub.agenda import CalendarEvent, CalendarTime, Task
 
 
 class EventRow(Answer):
@@ -38,27 +38,27 @@ class Agenda(Page):
 def agenda(
     home: VisibleHome,
     period: Period,
-    events: Mapping[str, list[Event]],
+    events: Mapping[str, list[CalendarEvent]],
     tasks: Mapping[str, list[Task]],
     not_checked: list[str],
     asked: Paged,
 ) -> Agenda:
     """`events` and `tasks` are by entity ID. A task is listed whenever it is due."""
     planned = sorted(((id, event) for id in events for event in events[id]), key=lambda pair: pair[1].start.at)
-    items: list[tuple[str, Event | Task]] = [*planned, *((id, task) for id in tasks for task in tasks[id])]
+    items: list[tuple[str, CalendarEvent | Task]] = [*planned, *((id, task) for id in tasks for task in tasks[id])]
     shown, page = asked.page(items, "name one calendar or list, or a shorter window")
     return Agenda(
         window=Span.of(home.whole, period),
-        events=[_event_row(home, id, item) for id, item in shown if isinstance(item, Event)],
+        events=[_event_row(home, id, item) for id, item in shown if isinstance(item, CalendarEvent)],
         todo=[_task_row(home, id, item) for id, item in shown if isinstance(item, Task)],
         not_checked=[home.conceal(gap) for gap in sorted(not_checked)],
         **page,
     )
 
 
-def _event_row(home: VisibleHome, entity_id: str, event: Event) -> EventRow:
+def _event_row(home: VisibleHome, entity_id: str, event: CalendarEvent) -> EventRow:
     # The hub ends an all-day event on the day after, which reads as one day too many.
-    end = When(max(event.end.at - HOUR, event.start.at), whole_day=True) if event.end.whole_day else event.end
+    end = CalendarTime(max(event.end.at - HOUR, event.start.at), whole_day=True) if event.end.whole_day else event.end
     return EventRow(
         entity_id=entity_id,
         summary=home.conceal(event.summary),
@@ -76,6 +76,6 @@ def _task_row(home: VisibleHome, entity_id: str, task: Task) -> TaskRow:
     return TaskRow(entity_id=entity_id, summary=task.summary, due=due, description=home.conceal(task.description or ""))
 
 
-def _written(home: VisibleHome, when: When) -> str:
+def _written(home: VisibleHome, when: CalendarTime) -> str:
     stamp = home.whole.stamp(when.at)
     return stamp.partition("T")[0] if when.whole_day else stamp

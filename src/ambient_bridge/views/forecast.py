@@ -8,7 +8,7 @@ from ambient_bridge.errors import Unsupported
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.periods import DAY, HOUR, Period, calendar
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.hub.agenda import Outlook
+from ambient_bridge.hub.agenda import ForecastPeriod
 
 Step: TypeAlias = Literal["daily", "twice_daily", "hourly"]
 
@@ -48,7 +48,7 @@ def forecast_step(entity: Entity, wanted: Step | None, period: Period | None) ->
 
 
 def forecast(
-    home: VisibleHome, entity: Entity, step: Step, outlooks: list[Outlook], period: Period | None, asked: Paged
+    home: VisibleHome, entity: Entity, step: Step, outlooks: list[ForecastPeriod], period: Period | None, asked: Paged
 ) -> Forecast:
     spans = [(outlook, _covered(home, outlook, step)) for outlook in sorted(outlooks, key=lambda outlook: outlook.at)]
     inside = [(o, span) for o, span in spans if period is None or (span.start < period.end and span.end > period.start)]
@@ -68,7 +68,7 @@ def forecast(
     )
 
 
-def _covered(home: VisibleHome, outlook: Outlook, step: Step) -> Period:
+def _covered(home: VisibleHome, outlook: ForecastPeriod, step: Step) -> Period:
     if step == "daily":
         return calendar("day", outlook.at, home.whole.info.zone)
     return Period(outlook.at, outlook.at + (HOUR if step == "hourly" else DAY / 2))

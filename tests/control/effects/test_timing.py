@@ -5,7 +5,7 @@ import time
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from ambient_bridge.control.replay import replay
+from ambient_bridge.control.analysis.replay import replay
 from tests.control.effects.rig import CAREFUL, FREEZER, LIGHT_ON, PERMISSIVE, call, deeds, effect_on, on_state
 
 PLUG = "switch.coffee_maker"
@@ -61,7 +61,9 @@ async def test_a_step_after_a_delay_is_judged_at_the_hour_when_it_runs(house_wit
 
     assert (await house.run(house.script({"delay": 9000}, inner)))["status"] == "denied"
     pipeline = house.assistant.bridge.pipeline
-    replayed = [one async for one in replay(await pipeline.survey(house.assistant.caller), pipeline.database, None)]
+    replayed = [
+        one async for one in replay(await pipeline.plan_context(house.assistant.caller), pipeline.database, None)
+    ]
     assert replayed[-1].verdict.decision == "deny"
 
 

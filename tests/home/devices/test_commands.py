@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from ambient_bridge.control.targets import tool_for
+from ambient_bridge.control.drafting.targets import tool_for
 from tests.realhub.install import OLDER_HUB
 from tests.realhub.process import RealHub
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from ambient_bridge.control.targets import tool_for
+from ambient_bridge.control.drafting.targets import tool_for
 from ambient_bridge.home.devices.controllable import Controllable
 from ambient_bridge.home.devices.table import device_types
 from ambient_bridge.home.entity import Entity

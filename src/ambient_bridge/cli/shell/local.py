@@ -11,7 +11,7 @@ from ambient_bridge.cli.invocation import invocation
 from ambient_bridge.cli.shell.face import Data, Face, Result, failure
 from ambient_bridge.contract.answers import render
 from ambient_bridge.contract.schemas import input_schema, output_schema
-from ambient_bridge.control.origin import Origin
+from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.errors import HubUnreachable
 from ambient_bridge.home.caller import CLI, Caller, Scope
 from ambient_bridge.mcp_server.changes import ChangeFeed

@@ -11,12 +11,12 @@ from starlette.responses import Response
 
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.endings import ending_from
-from ambient_bridge.audit.journal import Event
+from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.audit.reading import Filters, Record, list_entries
 from ambient_bridge.console.effect_rows import effect_rows
 from ambient_bridge.console.visit import Visit
 from ambient_bridge.contract.operations import EffectReport, Outcome
-from ambient_bridge.control.wording import deeds
+from ambient_bridge.control.execution.wording import deeds
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.caller import CLI, STDIO
 from ambient_bridge.home.periods import parse_duration
@@ -27,7 +27,7 @@ _FILTERS = ("client", "entity", "event", "last", "op_id")
 _MOST_DIGITS = 18
 _ERROR_CODE = re.compile(r"^[a-z_]+: ")
 # Every `sending` is followed by a `done`, and would only double the list.
-_USUAL_EVENTS = [event for event in Event if event is not Event.SENDING]
+_USUAL_EVENTS = [event for event in AuditEvent if event is not AuditEvent.SENDING]
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +82,7 @@ def _told(record: Record) -> Told:
     meant = [effect for effect in effects if effect.outcome is not Outcome.SKIPPED] or effects
     title = deeds([effect for effect in meant if effect.decision == entry.decision] or meant)
     title = title[:1].upper() + title[1:] or _ERROR_CODE.sub("", entry.summary)
-    standing = ending_from(effects) if entry.event is Event.DONE else entry.event
+    standing = ending_from(effects) if entry.event is AuditEvent.DONE else entry.event
     return Told(record, effects, title, standing)
 
 

@@ -10,11 +10,11 @@ from ambient_bridge.approvals.effect_words import name_in, verb
 from ambient_bridge.console.effect_rows import effect_rows
 from ambient_bridge.console.visit import Visit
 from ambient_bridge.contract.operations import OperationReport, Status
-from ambient_bridge.control.reports import owner_report
-from ambient_bridge.control.request import request_types
-from ambient_bridge.control.routes import UNSEEN, Route, routes
-from ambient_bridge.control.survey import Survey
-from ambient_bridge.control.trial import try_request
+from ambient_bridge.control.analysis.explain import try_request
+from ambient_bridge.control.analysis.routes import UNSEEN, Route, routes
+from ambient_bridge.control.execution.reports import owner_report
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable, NotFound
 from ambient_bridge.home.actions import NUMERIC_VALUES
 from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
@@ -29,13 +29,13 @@ _MOST_DEVICES = 200
 
 
 async def rules(visit: Visit) -> Response:
-    keeper, hub = visit.bridge.policy, visit.bridge.hub
-    policy, home = keeper.current(), None if hub.problem else hub.home
+    reloader, hub = visit.bridge.policy, visit.bridge.hub
+    policy, home = reloader.current(), None if hub.problem else hub.home
     return await visit.page(
         "policy_rules.html",
         policy=policy,
         describe=describe_rule,
-        problem=keeper.problem,
+        problem=reloader.problem,
         missing=review.faults(policy, home) if home else (),
         warnings=review.warnings(policy, home, await _callers(visit)),
     )
@@ -45,12 +45,12 @@ async def ways_in(visit: Visit) -> Response:
     callers = await _callers(visit)
     by_device: dict[str, list[Route]] = {}
     try:
-        survey = await visit.bridge.pipeline.survey(_chosen(visit, callers))
+        context = await visit.bridge.pipeline.plan_context(_chosen(visit, callers))
         # In read-only mode every verdict is the same. What the owner needs to know is what leaving it would mean.
-        found = await routes(replace(survey, read_only=False))
+        found = await routes(replace(context, read_only=False))
     except (HubUnreachable, HubUnauthorized):
         found = None
-    for route in sorted(found.routes if found else (), key=lambda route: _is_only_denied(route, survey)):
+    for route in sorted(found.routes if found else (), key=lambda route: _is_only_denied(route, context)):
         by_device.setdefault(route.device.id, []).append(route)
     return await visit.page(
         "policy_routes.html",
@@ -65,9 +65,9 @@ async def ways_in(visit: Visit) -> Response:
     )
 
 
-def _is_only_denied(route: Route, survey: Survey) -> bool:
+def _is_only_denied(route: Route, context: PlanContext) -> bool:
     """A wide `deny` can cover thousands of lights, which must not push a lock off the page."""
-    return route.device is not UNSEEN and survey.home.kind_of(route.device) not in GUARDED
+    return route.device is not UNSEEN and context.home.kind_of(route.device) not in GUARDED
 
 
 async def trial(visit: Visit) -> Response:
@@ -95,8 +95,8 @@ async def trial(visit: Visit) -> Response:
 
 async def _preview(visit: Visit, caller: Caller) -> OperationReport:
     values = {visit.asked("value") or "value": amount} if (amount := visit.asked("amount")) else {}
-    survey = await visit.bridge.pipeline.survey(caller)
-    plan = await try_request(survey, visit.asked("action"), [visit.asked("target")], None, values)
+    context = await visit.bridge.pipeline.plan_context(caller)
+    plan = await try_request(context, visit.asked("action"), [visit.asked("target")], None, values)
     return owner_report(plan, Status.DRY_RUN, None, {})
 
 

@@ -6,12 +6,12 @@ from functools import partial
 
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.control.editing.parts import comparable
-from ambient_bridge.control.editing.stakes import stake
+from ambient_bridge.control.editing.protection import reason_to_ask
 from ambient_bridge.control.editing.waiting import until
 from ambient_bridge.control.editing.yaml_text import as_text
 from ambient_bridge.control.effects.expand import effects_of
-from ambient_bridge.control.steps import Step
-from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Move
@@ -47,13 +47,13 @@ def automation_with(home: Home, id: str) -> Entity | None:
     return next((entity for entity in (*loaded, *disabled) if id in (entity.unique_id, entity.text("id"))), None)
 
 
-async def slot_of(survey: Survey, reference: str) -> Slot:
-    by_id = automation_with(survey.home.whole, reference)
-    entity = (by_id and survey.home.get(by_id.id)) or survey.home.entity(reference, domains=("automation",))
+async def slot_of(context: PlanContext, reference: str) -> Slot:
+    by_id = automation_with(context.home.whole, reference)
+    entity = (by_id and context.home.get(by_id.id)) or context.home.entity(reference, domains=("automation",))
     if entity.domain != "automation":
         raise InvalidArgument(f"{entity.id} is not an automation.", "ha_list_automations lists them.")
     id = entity.unique_id or entity.text("id")
-    stored = await edits.stored_automation(survey.hub, id) if id else None
+    stored = await edits.stored_automation(context.hub, id) if id else None
     if not id or stored is None:
         raise Unsupported(
             f"{entity.id} has no ID in automations.yaml, so Home Assistant's editor cannot change it.",
@@ -62,19 +62,19 @@ async def slot_of(survey: Survey, reference: str) -> Slot:
     return Slot(id, entity, stored)
 
 
-async def saving(survey: Survey, slot: Slot, definition: Definition, shown: Json) -> Step:
+async def saving(context: PlanContext, slot: Slot, definition: Definition, shown: Json) -> Step:
     """`shown` is the definition as the owner is to read it."""
     definition = {"id": slot.id, **definition}
     name = text_or_none(definition.get("alias")) or slot.id
     entity = slot.entity or Entity(NEW_AUTOMATION, name=name, kind=Kind.AUTOMATION)
     change = Change(Action.CHANGE, implies=_ENDS_THE_OLD) if slot.entity else Change(Action.CREATE)
-    would_do = await effects_of(survey, entity, parse_automation(definition))
-    running = await loaded(survey, slot.id)
+    would_do = await effects_of(context, entity, parse_automation(definition))
+    running = await loaded(context, slot.id)
 
     async def is_loaded() -> bool:
-        now, wanted = await loaded(survey, slot.id), comparable(definition)
+        now, wanted = await loaded(context, slot.id), comparable(definition)
         reloaded = now is not None and (now != running or wanted in (comparable(now), comparable(slot.stored)))
-        return reloaded and comparable(await edits.stored_automation(survey.hub, slot.id)) == wanted
+        return reloaded and comparable(await edits.stored_automation(context.hub, slot.id)) == wanted
 
     return Step(
         Effect(entity, change, asks="an automation acts with Home Assistant's own authority", basis=_basis(slot)),
@@ -82,13 +82,13 @@ async def saving(survey: Survey, slot: Slot, definition: Definition, shown: Json
         entails=would_do.effects,
         owner_only=True,
         detail=_diff(redact_definition(slot.stored), shown),
-        keep={"automation": slot.id, "before": slot.stored, "after": definition},
-        check=partial(until, survey.home.whole, "automation", is_loaded),
+        undo_data={"automation": slot.id, "before": slot.stored, "after": definition},
+        check=partial(until, context.home.whole, "automation", is_loaded),
     )
 
 
-async def deleting(survey: Survey, slot: Slot) -> Step:
-    entity, home = slot.entity, survey.home.whole
+async def deleting(context: PlanContext, slot: Slot) -> Step:
+    entity, home = slot.entity, context.home.whole
     assert entity
 
     async def is_gone() -> bool:
@@ -96,11 +96,11 @@ async def deleting(survey: Survey, slot: Slot) -> Step:
 
     change = Change(Action.DELETE, implies=_ENDS_THE_OLD)
     return Step(
-        Effect(entity, change, asks=await stake(survey, entity), basis=_basis(slot)),
+        Effect(entity, change, asks=await reason_to_ask(context, entity), basis=_basis(slot)),
         (Move(edits.delete_automation(slot.id)),),
         owner_only=True,
         detail=_diff(redact_definition(slot.stored), None),
-        keep={"automation": slot.id, "before": slot.stored, "after": None},
+        undo_data={"automation": slot.id, "before": slot.stored, "after": None},
         check=partial(until, home, "automation", is_gone),
     )
 
@@ -109,11 +109,11 @@ def _basis(slot: Slot) -> str:
     return parse_automation(slot.stored).fingerprint if slot.stored else ""
 
 
-async def loaded(survey: Survey, id: str) -> Definition | None:
+async def loaded(context: PlanContext, id: str) -> Definition | None:
     """As the hub runs it, which is not quite the file: a blueprint is expanded, and old spellings are renewed."""
-    entity = automation_with(survey.home.whole, id)
+    entity = automation_with(context.home.whole, id)
     try:
-        return dict((await survey.definitions.read(entity)).source) if entity and entity.available else None
+        return dict((await context.definitions.read(entity)).source) if entity and entity.available else None
     except Unreadable:
         return None
 

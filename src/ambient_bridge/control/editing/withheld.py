@@ -26,7 +26,7 @@ _HINT = "Send that step exactly as ha_get_automation shows it, or replace every 
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class StepPart:
     """Some keys of one step."""
 
     value: Definition
@@ -49,7 +49,7 @@ class Withheld:
             self._real |= found
 
     def filled(
-        self, submitted: Definition, spell: Callable[[Part], Definition] = lambda part: part.value
+        self, submitted: Definition, spell: Callable[[StepPart], Definition] = lambda part: part.value
     ) -> Definition:
         """`spell` gives each part its final form."""
         filling = _Filling(self._real, self._in_order(submitted), spell)
@@ -71,7 +71,7 @@ class Withheld:
                     paired |= {f"/{key}/{place}": step for place, step in zip(places, steps, strict=True)}
         return paired
 
-    def _require_no_new_reader(self, parts: Sequence[Part]) -> None:
+    def _require_no_new_reader(self, parts: Sequence[StepPart]) -> None:
         """A template can read variables and the trigger, and so whatever was put back into them."""
         if not any(_in_reach_of_templates(part.value, self.home) for part in parts if part.restored):
             return
@@ -92,12 +92,12 @@ class Withheld:
 class _Filling:
     real: dict[bytes, list[Definition]]
     paired: dict[str, Definition]
-    spell: Callable[[Part], Definition]
-    parts: list[Part] = field(default_factory=list)
+    spell: Callable[[StepPart], Definition]
+    parts: list[StepPart] = field(default_factory=list)
 
     def step(self, step: Definition, path: str, *, root: bool = False) -> Definition:
         if path in self.paired:
-            return self._take(Part(self.paired[path], restored=True))
+            return self._take(StepPart(self.paired[path], restored=True))
         if not root and (whole := self._sure(step)):
             return whole
         done: Definition = {}
@@ -117,7 +117,7 @@ class _Filling:
 
     def _own(self, part: Definition, where: str) -> Definition:
         if not _has_placeholder(part):
-            return self._take(Part(part, restored=False))
+            return self._take(StepPart(part, restored=False))
         if found := self._sure(part):
             return found
         if _key(part) in self.real:
@@ -130,9 +130,9 @@ class _Filling:
     def _sure(self, shown: Definition) -> Definition | None:
         """The real part, where only one looks like this."""
         candidates = self.real.get(_key(shown), []) if _has_placeholder(shown) else []
-        return self._take(Part(candidates[0], restored=True)) if len(set(map(_key, candidates))) == 1 else None
+        return self._take(StepPart(candidates[0], restored=True)) if len(set(map(_key, candidates))) == 1 else None
 
-    def _take(self, part: Part) -> Definition:
+    def _take(self, part: StepPart) -> Definition:
         self.parts.append(part)
         return self.spell(part)
 

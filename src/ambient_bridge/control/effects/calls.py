@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ambient_bridge.control.effects import services
-from ambient_bridge.control.effects.goals import routine_change
 from ambient_bridge.control.effects.leads import Guess, Lead, Signal, Stray, Trail, Unseen
 from ambient_bridge.home.actions import UNKNOWN_VALUE, Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.devices.table import device_type, device_types
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
-from ambient_bridge.home.routines.model import ANY, By, Call, Event, Name, Setting, Target, is_template
+from ambient_bridge.home.routines.goals import routine_change
+from ambient_bridge.home.routines.model import ANY, BusEvent, By, Call, Name, Setting, Target, is_template
 from ambient_bridge.home.routines.targets import Selected, members_of, select
 
 _ANY_KEY = "{{ any key }}"
@@ -24,7 +24,7 @@ def performed(home: Home, trail: Trail, call: Call) -> Iterator[Lead]:
         return
     yield Signal(trail, _announced(call))
     if call.service in services.HARMLESS:
-        yield from (Signal(trail, Event(type)) for type in [services.HARMLESS[call.service]] if type)
+        yield from (Signal(trail, BusEvent(type)) for type in [services.HARMLESS[call.service]] if type)
     elif services.is_speech(call) or services.is_plain_notification(call):
         yield from _told(home, trail, call)
     elif call.domain == "notify":
@@ -120,7 +120,7 @@ def _told(home: Home, trail: Trail, call: Call) -> Iterator[Lead]:
             yield replace(trail.unless(True).touch(found, Change(action)), incidental=True)
 
 
-def _announced(call: Call) -> Event:
+def _announced(call: Call) -> BusEvent:
     key = next((name.value for name in call.target.names if name.by is By.SCRIPT_KEY), None)
     named = frozenset() if call.target.templated else frozenset(name for name in call.target.names if "." in name.value)
-    return Event("call_service", {"domain": call.domain, "service": key or call.name}, named)
+    return BusEvent("call_service", {"domain": call.domain, "service": key or call.name}, named)

@@ -10,8 +10,8 @@ from dataclasses import replace
 from ambient_bridge.control.effects.leads import Lead, Start, Touch, Trail, Unseen
 from ambient_bridge.control.effects.reading import Reading
 from ambient_bridge.control.effects.search import Search
-from ambient_bridge.control.steps import Expansion, Step
-from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.steps import Expansion, Step
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
@@ -21,7 +21,7 @@ MOST_LEADS = 30_000
 MOST_NOTES = 10
 
 
-async def expand(survey: Survey, step: Step, enabled: Set[str] = frozenset()) -> Expansion:
+async def expand(context: PlanContext, step: Step, enabled: Set[str] = frozenset()) -> Expansion:
     """The step's own effect comes back first only when it gained an `asks` or a `basis`.
 
     `enabled` are the automations that another step of the same request enables.
@@ -30,20 +30,22 @@ async def expand(survey: Survey, step: Step, enabled: Set[str] = frozenset()) ->
     services = {move.call.service for move in step.moves}
     service = services.pop().partition(".")[2] if len(services) == 1 else None
     trail = Trail(own.entity, own.via)
-    found = await _search(survey, trail, [Touch(trail, own.entity, own.change, own.within, service)], enabled)
+    found = await _search(context, trail, [Touch(trail, own.entity, own.change, own.within, service)], enabled)
     first, *rest = found.effects
     amended = replace(own, asks=own.asks or first.asks, basis=own.basis + first.basis)
     return replace(found, effects=(*([amended] if amended != own else []), *rest))
 
 
-async def effects_of(survey: Survey, owner: Entity, routine: Routine) -> Expansion:
+async def effects_of(context: PlanContext, owner: Entity, routine: Routine) -> Expansion:
     """What a run of this definition would do, with its knock-ons."""
     trail = Trail(owner)
-    return await _search(survey, trail, [Start(trail, owner, routine)])
+    return await _search(context, trail, [Start(trail, owner, routine)])
 
 
-async def _search(survey: Survey, trail: Trail, leads: Iterable[Lead], enabled: Set[str] = frozenset()) -> Expansion:
-    reading = Reading(survey, MOST_LEADS)
+async def _search(
+    context: PlanContext, trail: Trail, leads: Iterable[Lead], enabled: Set[str] = frozenset()
+) -> Expansion:
+    reading = Reading(context, MOST_LEADS)
     search = Search(reading, enabled=enabled)
     await search.follow(leads)
     effects, notes = search.effects, list(search.notes)[:MOST_NOTES]

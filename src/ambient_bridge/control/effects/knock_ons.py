@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from ambient_bridge.control.effects.goals import is_running
 from ambient_bridge.control.effects.leads import Lead, Start, Trail, Unseen
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.routines.goals import is_running
 from ambient_bridge.home.routines.index import Index, Listener
 
 MOST_DEPTH = 5

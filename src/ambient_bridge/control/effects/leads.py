@@ -7,7 +7,7 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.routines.model import Call, Event, Routine
+from ambient_bridge.home.routines.model import BusEvent, Call, Routine
 from ambient_bridge.home.routines.targets import Selected
 
 
@@ -100,7 +100,7 @@ class Stray:
 @dataclass(frozen=True, slots=True)
 class Signal:
     trail: Trail
-    event: Event
+    event: BusEvent
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.errors import HubAdminRequired, Unsupported
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.index import Index
@@ -15,7 +15,7 @@ _MADE_OF_ANYTHING = ("template", "bayesian")
 
 @dataclass(slots=True)
 class Reading:
-    survey: Survey
+    context: PlanContext
     leads_left: int
     on_trial: list[object] = field(default_factory=list)
     """The questions that a search within a search is answering just now."""
@@ -31,7 +31,7 @@ class Reading:
     async def listening(self) -> list[Index]:
         """The automations, and the scripts that are running, which may be waiting for something."""
         if self._listening is None:
-            definitions, entities = self.survey.definitions, self.survey.home.whole.entities
+            definitions, entities = self.context.definitions, self.context.home.whole.entities
             self._listening = [await definitions.automations()]
             if running := [entities[id] for id in sorted(definitions.running_scripts)]:
                 read = {script.id: await self.routine(script) for script in running}
@@ -43,13 +43,13 @@ class Reading:
 
     async def why_deaf(self) -> str | None:
         """Why something that is listening could not be read."""
-        entities = self.survey.home.whole.entities
+        entities = self.context.home.whole.entities
         unread = (item for index in await self.listening() for item in index.unread.items())
         return next((why for id, why in unread if id in entities and entities[id].state == "on"), None)
 
     async def watched_templates(self) -> list[Entity]:
         """The template entities behind a trigger. Nothing says what their states are made from."""
-        home, definitions = self.survey.home.whole, self.survey.definitions
+        home, definitions = self.context.home.whole, self.context.definitions
         ids = {entity_id_of(home, id) for index in await self.listening() for id in index.watched}
         ids |= (await definitions.followers()).keys()
         watched = [home.entities[id] for id in sorted(ids) if id in home.entities]
@@ -57,16 +57,16 @@ class Reading:
 
     async def followers(self, entity: Entity) -> list[Entity]:
         """The sensors that the hub works out from it, or from one of its groups, such as a threshold."""
-        home = self.survey.home.whole
+        home = self.context.home.whole
         listened = any(index.listeners for index in await self.listening())
-        if not (known := await self.survey.definitions.followers() if listened else None):
+        if not (known := await self.context.definitions.followers() if listened else None):
             return []
         ids = (id for source in (entity, *groups_of(home, entity)) for id in known.get(source.id, ()))
         return [home.entities[id] for id in ids if id in home.entities]
 
     async def _read(self, entity: Entity) -> Routine | str:
         try:
-            return await self.survey.definitions.read(entity)
+            return await self.context.definitions.read(entity)
         except HubAdminRequired:
             return "has a definition that only an administrator's token may read"
         except (Unsupported, Unreadable):

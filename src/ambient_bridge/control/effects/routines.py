@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ambient_bridge.control.effects.calls import performed, staged
-from ambient_bridge.control.effects.goals import is_running
 from ambient_bridge.control.effects.leads import Lead, Signal, Stir, Trail, Unseen
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
-from ambient_bridge.home.routines.model import By, Event, Form, Routine
+from ambient_bridge.home.routines.goals import is_running
+from ambient_bridge.home.routines.model import BusEvent, By, Form, Routine
 from ambient_bridge.home.routines.walk import walk
 
 _START_EVENTS = {"script": "script_started", "automation": "automation_triggered"}
@@ -19,7 +19,7 @@ _HUB_EVENTS = frozenset({"state_changed", "state_reported", "call_service"})
 def run_of(home: Home, outer: Trail, entity: Entity, routine: Routine) -> Iterator[Lead]:
     trail = outer.into(entity, routine.fingerprint).unless(is_running(entity))
     if type := _START_EVENTS.get(entity.domain):
-        yield Signal(trail, Event(type, {"entity_id": entity.id}))
+        yield Signal(trail, BusEvent(type, {"entity_id": entity.id}))
     if entity.domain == "automation":
         # A run changes its attributes, though not its state.
         yield Stir(trail, entity, frozenset())

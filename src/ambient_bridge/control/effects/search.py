@@ -29,7 +29,7 @@ class Search:
     def __init__(self, reading: Reading, until: Concern | None = None, enabled: Set[str] = frozenset()) -> None:
         """It ends early at the first effect that is of the concern `until`, or when the work allowed is used up."""
         self._reading, self._until = reading, until
-        self._survey, self._home = reading.survey, reading.survey.home.whole
+        self._context, self._home = reading.context, reading.context.home.whole
         self._knock_ons = KnockOns(self._home, set(enabled))
         self._run: set[str] = set()
         self._followed: set[object] = set()
@@ -64,7 +64,7 @@ class Search:
             case Guess():
                 return await self._guess(lead)
             case Stray(trail, call, device_id):
-                meant = await self._survey.definitions.devices_meant_by(device_id)
+                meant = await self._context.definitions.devices_meant_by(device_id)
                 target = replace(call.target, names=tuple(Name(By.DEVICE, id) for id in meant))
                 return aimed(self._home, trail, replace(call, target=target))
             case Signal() | Stir():
@@ -74,14 +74,14 @@ class Search:
                     followers = await self._reading.followers(lead.entity)
                     return [Stir(lead.trail, one) for one in followers if self._is_new(one.id)]
             case Unseen(trail, why, service):
-                if service is None or await self._survey.definitions.has_service(service):
+                if service is None or await self._context.definitions.has_service(service):
                     self.notes[f"{trail.owner.id} {why}."] = None
                     self._record(lead.effect)
         return ()
 
     def _record(self, effect: Effect) -> None:
         self.effects.append(effect)
-        self.ended_early |= self._until is not None and self._until(self._survey, effect)
+        self.ended_early |= self._until is not None and self._until(self._context, effect)
 
     def _is_new(self, key: object) -> bool:
         known = key in self._followed
@@ -90,7 +90,7 @@ class Search:
 
     async def _touch(self, touch: Touch) -> list[Lead]:
         entity, action, trail = touch.entity, touch.change.action, touch.trail
-        if not touch.incidental or concerns.is_ruled_against(self._survey, touch.effect, touch.beside):
+        if not touch.incidental or concerns.is_ruled_against(self._context, touch.effect, touch.beside):
             self._record(await self._qualified(touch))
         if not self._is_new((entity.id, action, str(touch.change.values), touch.service)):
             return []
@@ -101,7 +101,7 @@ class Search:
             self._knock_ons.enable(entity.id)
         if action is Action.RUN and entity.domain in DEFINED:
             return [*leads, Start(trail, entity)]
-        if await self._survey.definitions.platform_of(entity) in SCRIPTED_PLATFORMS:
+        if await self._context.definitions.platform_of(entity) in SCRIPTED_PLATFORMS:
             leads.append(Unseen(trail.into(entity), "runs actions of its own, which Home Assistant does not give out"))
         if self._is_helper(entity) and not trail.depth and self._is_new(Kind.HELPER):
             leads += await self._behind_templates(trail)
@@ -124,7 +124,7 @@ class Search:
         return effect
 
     def _is_helper(self, entity: Entity) -> bool:
-        return self._survey.policy.kind_of(entity) is Kind.HELPER or entity.domain == "input_button"
+        return self._context.policy.kind_of(entity) is Kind.HELPER or entity.domain == "input_button"
 
     async def _start(self, start: Start) -> Iterable[Lead]:
         entity = start.entity

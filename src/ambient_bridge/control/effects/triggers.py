@@ -7,7 +7,7 @@ from ambient_bridge.home.actions import TEMPERATURES, UNKNOWN_VALUE, Action
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.routines.index import Index, Listener
-from ambient_bridge.home.routines.model import ANY, By, Event, Name, Trigger
+from ambient_bridge.home.routines.model import ANY, BusEvent, By, Name, Trigger
 from ambient_bridge.home.routines.naming import groups_of, names_of
 from ambient_bridge.redaction import REDACTED, SHORTENED
 
@@ -54,21 +54,21 @@ def fired_by(home: Home, index: Index, lead: Signal | Stir) -> Iterable[Listener
     return _hearing(index, lead.event) if isinstance(lead, Signal) else _watching(home, index, lead.entity, lead.states)
 
 
-def _events_of(touch: Touch) -> Iterator[Event]:
+def _events_of(touch: Touch) -> Iterator[BusEvent]:
     """What the hub fires beside `state_changed`."""
     entity, action = touch.entity, touch.change.action
     if action is Action.NOTE:
-        yield Event("logbook_entry", {"entity_id": entity.id})
+        yield BusEvent("logbook_entry", {"entity_id": entity.id})
     elif action in (Action.CREATE, Action.CHANGE, Action.DELETE):
-        yield Event("entity_registry_updated", {"entity_id": entity.id})
-        yield from [Event("automation_reloaded")] if entity.domain == "automation" else ()
+        yield BusEvent("entity_registry_updated", {"entity_id": entity.id})
+        yield from [BusEvent("automation_reloaded")] if entity.domain == "automation" else ()
     else:
         facts = {"domain": entity.domain} | ({"service": touch.service} if touch.service else {})
-        yield Event("call_service", facts, frozenset(Name(By.ID, each.id) for each in (entity, *touch.within)))
-        yield from (Event(type, {"entity_id": entity.id}) for type in _DOMAIN_EVENTS.get(entity.domain, ()))
+        yield BusEvent("call_service", facts, frozenset(Name(By.ID, each.id) for each in (entity, *touch.within)))
+        yield from (BusEvent(type, {"entity_id": entity.id}) for type in _DOMAIN_EVENTS.get(entity.domain, ()))
 
 
-def _hearing(index: Index, event: Event) -> Iterator[Listener]:
+def _hearing(index: Index, event: BusEvent) -> Iterator[Listener]:
     entities = {name for name in event.names if name.by is By.ID}
     for type in (event.type, ANY):
         for listener in index.listeners.get(type, ()):
@@ -84,7 +84,7 @@ def _watching(home: Home, index: Index, entity: Entity, states: frozenset[str] |
     # Switching a member on never switches its group off. Of other groups that cannot be said.
     of_groups = states if states in (_ON, _OFF) else None
     for subject, reached in ((entity, states), *((group, of_groups) for group in groups_of(home, entity))):
-        yield from _hearing(index, Event("state_changed", {"entity_id": subject.id}))
+        yield from _hearing(index, BusEvent("state_changed", {"entity_id": subject.id}))
         for name in names_of(home, subject):
             for listener in index.listeners.get(name, ()):
                 if _fires(listener.trigger, name, subject, reached):
@@ -123,7 +123,7 @@ def _fires(trigger: Trigger, name: Name, entity: Entity, states: frozenset[str] 
     return any(state not in trigger.not_to and (trigger.to is None or state in trigger.to) for state in states)
 
 
-def _agrees(wanted: Event, event: Event, entities: set[Name]) -> bool:
+def _agrees(wanted: BusEvent, event: BusEvent, entities: set[Name]) -> bool:
     if wanted.names and entities and wanted.names.isdisjoint(entities):
         return False
     return all(event.facts.get(key, value).lower() == value.lower() for key, value in wanted.facts.items())

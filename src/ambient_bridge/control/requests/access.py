@@ -6,10 +6,10 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
-from ambient_bridge.control.request import Request
-from ambient_bridge.control.steps import Step
-from ambient_bridge.control.survey import Survey
-from ambient_bridge.control.targets import Order
+from ambient_bridge.control.drafting.targets import TargetResolver
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.kinds import GUARDED
 
@@ -25,9 +25,9 @@ class AccessRequest(Request):
     position: float | None = Field(None, description="0 closed, 100 open")
     value: Name | None = Field(None, description="For a number or select. Never a code")
 
-    async def draft(self, survey: Survey) -> Sequence[Step]:
+    async def draft(self, context: PlanContext) -> Sequence[Step]:
         values = self.model_dump(include={"position", "value"}, exclude_none=True)
-        return Order(survey.home, GUARDED, Action(self.action), values).by_name(self.targets, None)
+        return TargetResolver(context.home, GUARDED, Action(self.action), values).by_name(self.targets, None)
 
     def command_line(self) -> str:
         # A group can hold both a blind and a gate, and `do` would take these actions to mean the blind.

@@ -12,11 +12,11 @@ from pydantic import Field, field_validator
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.editing import automations, validity
 from ambient_bridge.control.editing.automations import Slot
-from ambient_bridge.control.editing.withheld import Part, Withheld
+from ambient_bridge.control.editing.withheld import StepPart, Withheld
 from ambient_bridge.control.editing.yaml_text import as_text, read_definition
-from ambient_bridge.control.request import Request
-from ambient_bridge.control.steps import Step
-from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.routines.model import is_template
@@ -40,12 +40,12 @@ class SaveAutomationRequest(Request):
         """ha_get_automation gives an object, so one may well come back."""
         return json.dumps(given) if isinstance(given, dict) else given
 
-    async def draft(self, survey: Survey) -> Sequence[Step]:
-        survey.hub.require_admin("editing automations")
+    async def draft(self, context: PlanContext) -> Sequence[Step]:
+        context.hub.require_admin("editing automations")
         submitted = read_definition(self.definition)
         validity.require_shape(submitted)
         slot = await (
-            automations.slot_of(survey, self.automation) if self.automation else _free_slot(survey, submitted)
+            automations.slot_of(context, self.automation) if self.automation else _free_slot(context, submitted)
         )
         if (given := submitted.pop("id", None)) is not None and (not slot.entity or str(given) != slot.id):
             raise InvalidArgument(
@@ -53,12 +53,12 @@ class SaveAutomationRequest(Request):
                 "Leave id out. To replace an automation, name it in `automation`.",
             )
         # What the hub has loaded comes first: that is what the caller was shown.
-        versions = [version for version in (await automations.loaded(survey, slot.id), slot.stored) if version]
-        withheld = Withheld(survey.home, versions)
+        versions = [version for version in (await automations.loaded(context, slot.id), slot.stored) if version]
+        withheld = Withheld(context.home, versions)
         definition = withheld.filled(submitted)
-        validity.require_known_entities(survey.home, submitted, versions)
-        await validity.require_valid(survey.hub, definition, submitted)
-        return [await automations.saving(survey, slot, definition, withheld.filled(submitted, _for_the_owner))]
+        validity.require_known_entities(context.home, submitted, versions)
+        await validity.require_valid(context.hub, definition, submitted)
+        return [await automations.saving(context, slot, definition, withheld.filled(submitted, _for_the_owner))]
 
     def recorded(self) -> dict[str, Json]:
         try:
@@ -78,17 +78,17 @@ class DeleteAutomationRequest(Request):
 
     automation: Name
 
-    async def draft(self, survey: Survey) -> Sequence[Step]:
-        survey.hub.require_admin("editing automations")
-        return [await automations.deleting(survey, await automations.slot_of(survey, self.automation))]
+    async def draft(self, context: PlanContext) -> Sequence[Step]:
+        context.hub.require_admin("editing automations")
+        return [await automations.deleting(context, await automations.slot_of(context, self.automation))]
 
 
-async def _free_slot(survey: Survey, submitted: Definition) -> Slot:
+async def _free_slot(context: PlanContext, submitted: Definition) -> Slot:
     """The ID follows from the name, so that the plan is the same when it is made again on approval."""
     alias = submitted.get("alias")
     if not isinstance(alias, str) or not alias.strip():
         raise InvalidArgument("A new automation needs an alias, which is its name.")
-    if namesakes := survey.home.ids("name", fold(alias)) & survey.home.ids("domain", "automation"):
+    if namesakes := context.home.ids("name", fold(alias)) & context.home.ids("domain", "automation"):
         raise InvalidArgument(
             f"{min(namesakes)} already has that name.",
             "To replace it, name it in `automation`. Or choose another alias.",
@@ -96,12 +96,12 @@ async def _free_slot(survey: Survey, submitted: Definition) -> Slot:
     stem = "ambient_bridge_" + re.sub(r"[^a-z0-9]+", "_", anyascii(alias).lower()).strip("_")[:40]
     ids = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
     id = next(ids)
-    while automations.automation_with(survey.home.whole, id) or await edits.stored_automation(survey.hub, id):
+    while automations.automation_with(context.home.whole, id) or await edits.stored_automation(context.hub, id):
         id = next(ids)
     return Slot(id)
 
 
-def _for_the_owner(part: Part) -> Definition:
+def _for_the_owner(part: StepPart) -> Definition:
     """What the client wrote is shown in full, or the owner would approve it unread."""
     shown = redact_definition(part.value) if part.restored else _without_secrets(part.value)
     assert isinstance(shown, dict)

@@ -9,13 +9,13 @@ import orjson
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
+from ambient_bridge.control.drafting.service_data import entities_in, require_literal
+from ambient_bridge.control.drafting.targets import leaves
 from ambient_bridge.control.effects import services
 from ambient_bridge.control.effects.expand import expand
-from ambient_bridge.control.request import Request
-from ambient_bridge.control.service_data import entities_in, require_literal
-from ambient_bridge.control.steps import Step
-from ambient_bridge.control.survey import Survey
-from ambient_bridge.control.targets import leaves
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.actions import OPENING, Action
 from ambient_bridge.home.changes import Change, Move, ServiceCall
@@ -42,7 +42,7 @@ class CallActionRequest(Request):
     def _call(self) -> Call:
         return Call(self.service.lower(), data=self.data or {})
 
-    async def draft(self, survey: Survey) -> Sequence[Step]:
+    async def draft(self, context: PlanContext) -> Sequence[Step]:
         service = self.service.lower()
         if not _SERVICE.fullmatch(service):
             raise InvalidArgument(
@@ -52,34 +52,34 @@ class CallActionRequest(Request):
             raise InvalidArgument("targets holds a blank name.", "Name the entities, or leave targets out.")
         require_literal(self.data or {})
         itself = Effect(Entity(f"{service}()", name=service), Change(Action.RUN), service=service)
-        rules = survey.policy.of_type(RuleType.ALLOW)
-        if not any(service in (rule.services or ()) and rule.applies_to(survey.caller.name) for rule in rules):
+        rules = context.policy.of_type(RuleType.ALLOW)
+        if not any(service in (rule.services or ()) and rule.applies_to(context.caller.name) for rule in rules):
             # No rule can grant it, and whether the hub has such a service is not told.
             return [Step(itself)]
-        script = self._script(survey)
-        if not await has_service(survey.hub, service) or (script and script.id in survey.home.hidden):
+        script = self._script(context)
+        if not await has_service(context.hub, service) or (script and script.id in context.home.hidden):
             raise NotFound(
                 f"Home Assistant has no service {service}.", "ha_get_permissions lists the services allowed."
             )
         besides = [
-            effect for entity in entities_in(survey.home, self.data or {}) for effect in self._on(survey, entity)
+            effect for entity in entities_in(context.home, self.data or {}) for effect in self._on(context, entity)
         ]
         if script:
             aimed = [([replace(itself, entity=script)], False)]
         else:
-            aimed = [(effects, True) for effects in self._aimed(survey)] or [([self._untargeted(itself)], False)]
-        return [await self._step(survey, [*effects, *besides], targeted) for effects, targeted in aimed]
+            aimed = [(effects, True) for effects in self._aimed(context)] or [([self._untargeted(itself)], False)]
+        return [await self._step(context, [*effects, *besides], targeted) for effects, targeted in aimed]
 
     def command_line(self) -> str | None:
         """None where it would have to hold a secret."""
         return super().command_line() if redact(self.data) == self.data else None
 
-    def _script(self, survey: Survey) -> Entity | None:
+    def _script(self, context: PlanContext) -> Entity | None:
         """The script that this service is."""
         is_one = self._call.domain == "script" and self._call.service not in services.ON_ROUTINES
         if is_one and self.targets:
             raise InvalidArgument(f"{self.service} takes no targets.")
-        return script_with_key(survey.home.whole, self._call.name) if is_one else None
+        return script_with_key(context.home.whole, self._call.name) if is_one else None
 
     def _untargeted(self, itself: Effect) -> Effect:
         call = self._call
@@ -87,12 +87,12 @@ class CallActionRequest(Request):
             return replace(itself, asks="it holds a button or a command for a phone")
         return itself
 
-    def _aimed(self, survey: Survey) -> Iterator[list[Effect]]:
+    def _aimed(self, context: PlanContext) -> Iterator[list[Effect]]:
         domain, seen = self._call.domain, set()
         for reference in self.targets or ():
-            named = survey.home.entity(reference, fits=lambda entity: entity.domain == domain)
+            named = context.home.entity(reference, fits=lambda entity: entity.domain == domain)
             found = [
-                pair for pair in leaves(survey.home, named) if domain not in device_types() or pair[0].domain == domain
+                pair for pair in leaves(context.home, named) if domain not in device_types() or pair[0].domain == domain
             ]
             if not found:
                 raise InvalidArgument(f"{self.service} does not act on {named.id}.")
@@ -100,21 +100,21 @@ class CallActionRequest(Request):
                 if entity.id not in seen:
                     seen.add(entity.id)
                     via = tuple(group.id for group in path)
-                    yield [replace(effect, via=via, within=path) for effect in self._on(survey, entity)]
+                    yield [replace(effect, via=via, within=path) for effect in self._on(context, entity)]
 
-    def _on(self, survey: Survey, entity: Entity) -> list[Effect]:
+    def _on(self, context: PlanContext, entity: Entity) -> list[Effect]:
         """A service that the bridge does not know may do anything that the entity can do."""
-        call, type, info = self._call, device_type(entity.domain), survey.home.whole.info
+        call, type, info = self._call, device_type(entity.domain), context.home.whole.info
         changes: Sequence[Change] | None = None
         if call.domain == entity.domain or call.service in services.GENERIC:
             actions = services.ON_ROUTINES.get(f"{entity.domain}.{call.name}", ())
             changes = tuple(map(Change, actions)) or type.interpret(entity, call.name, call.data, info)
         if not changes:
-            anything = {*type.offers(entity, info).actions, OPENING.get(survey.policy.kind_of(entity), Action.RUN)}
+            anything = {*type.offers(entity, info).actions, OPENING.get(context.policy.kind_of(entity), Action.RUN)}
             changes = [Change(Action.RUN, implies=frozenset(anything - {Action.TOGGLE}))]
         return [Effect(entity, change, service=call.service) for change in changes]
 
-    async def _step(self, survey: Survey, effects: Sequence[Effect], targeted: bool) -> Step:
+    async def _step(self, context: PlanContext, effects: Sequence[Effect], targeted: bool) -> Step:
         """The first effect is the step's own. The others are what it may do instead, or besides."""
         own, *others = effects
         entity, call = own.entity, self._call
@@ -122,6 +122,6 @@ class CallActionRequest(Request):
             own = replace(own, change=replace(own.change, goal=None))
         needs_code = call.domain == entity.domain and device_type(entity.domain).needs_code(entity, call.name)
         move = Move(ServiceCall(str(call.service), entity.id if targeted else None, call.data), needs_code=needs_code)
-        following = [effect for other in others for effect in (other, *(await expand(survey, Step(other))).effects)]
+        following = [effect for other in others for effect in (other, *(await expand(context, Step(other))).effects)]
         detail = orjson.dumps(redact(call.data), option=orjson.OPT_INDENT_2).decode() if call.data else ""
         return Step(own, (move,), entails=tuple(following), detail=f"{call.service} {detail}".strip())

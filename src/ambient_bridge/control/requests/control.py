@@ -6,10 +6,10 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
-from ambient_bridge.control.request import Request
-from ambient_bridge.control.steps import Step
-from ambient_bridge.control.survey import Survey
-from ambient_bridge.control.targets import Order
+from ambient_bridge.control.drafting.targets import TargetResolver
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.kinds import EVERYDAY, Kind
@@ -51,18 +51,18 @@ class ControlRequest(Request):
     value: Name | None = Field(None, description="For a number, select, text or date")
     relative: bool = Field(False, description="Numbers are steps from the present value")
 
-    async def draft(self, survey: Survey) -> Sequence[Step]:
+    async def draft(self, context: PlanContext) -> Sequence[Step]:
         self._require_a_clear_reach()
-        home = survey.home
+        home = context.home
         values = self.model_dump(exclude=_SELECTING, exclude_defaults=True)
-        order = Order(home, EVERYDAY, Action(self.action), values)
+        resolver = TargetResolver(home, EVERYDAY, Action(self.action), values)
         place = home.place(self.area, self.floor)
         if self.targets:
-            steps = order.by_name(self.targets, place, self.kind)
+            steps = resolver.by_name(self.targets, place, self.kind)
         else:
             narrowing = [ids for ids in (place, home.ids("kind", self.kind) if self.kind else None) if ids is not None]
-            steps = list(order.by_place(set.intersection(*narrowing)))
-        excluded = order.excluded(self.exclude or (), {step.effect.entity.id for step in steps})
+            steps = list(resolver.by_place(set.intersection(*narrowing)))
+        excluded = resolver.excluded(self.exclude or (), {step.effect.entity.id for step in steps})
         return [step for step in steps if step.effect.entity.id not in excluded]
 
     def _require_a_clear_reach(self) -> None:

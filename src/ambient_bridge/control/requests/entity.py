@@ -6,11 +6,11 @@ from typing import ClassVar
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import EntityName, Name
+from ambient_bridge.control.drafting.plain_text import require_plain
 from ambient_bridge.control.editing.entries import registered, updating
-from ambient_bridge.control.plain_text import require_plain
-from ambient_bridge.control.request import Request
-from ambient_bridge.control.steps import Step
-from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.names import fold
@@ -25,18 +25,18 @@ class EntityRequest(Request):
     hidden: bool | None = Field(None, description="From Home Assistant's dashboards and areas")
     disabled: bool | None = None
 
-    async def draft(self, survey: Survey) -> Sequence[Step]:
-        survey.hub.require_admin("editing entities")
+    async def draft(self, context: PlanContext) -> Sequence[Step]:
+        context.hub.require_admin("editing entities")
         wanted = self.model_dump(include={"name", "hidden", "disabled"}, exclude_none=True)
         if not wanted:
             raise InvalidArgument("There is nothing to change.", "Give name, hidden or disabled.")
         require_plain("name", self.name or "")
-        entity = self._entity(survey.home)
+        entity = self._entity(context.home)
         if not entity.registry_id:
             raise Unsupported(
                 f"{entity.id} has no unique ID, so Home Assistant cannot edit it.", "The owner can change it in YAML."
             )
-        return [await updating(survey, entity, wanted)]
+        return [await updating(context, entity, wanted)]
 
     def _entity(self, home: VisibleHome) -> Entity:
         try:

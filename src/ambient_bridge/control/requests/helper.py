@@ -10,12 +10,12 @@ from anyascii import anyascii
 from pydantic import Field, model_validator
 
 from ambient_bridge.contract.arguments import Name
-from ambient_bridge.control.editing.stakes import stake
+from ambient_bridge.control.drafting.plain_text import require_plain
+from ambient_bridge.control.editing.protection import reason_to_ask
 from ambient_bridge.control.editing.waiting import until
-from ambient_bridge.control.plain_text import require_plain
-from ambient_bridge.control.request import Request
-from ambient_bridge.control.steps import Step
-from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Move
@@ -59,20 +59,20 @@ class HelperRequest(Request):
             return given | {"type": named.strip().lower().removeprefix("input_").replace("toggle", "boolean")}
         return given
 
-    async def draft(self, survey: Survey) -> Sequence[Step]:
-        survey.hub.require_admin("editing helpers")
-        return [await (self._creating(survey) if self.action == "create" else self._deleting(survey))]
+    async def draft(self, context: PlanContext) -> Sequence[Step]:
+        context.hub.require_admin("editing helpers")
+        return [await (self._creating(context) if self.action == "create" else self._deleting(context))]
 
-    async def _creating(self, survey: Survey) -> Step:
+    async def _creating(self, context: PlanContext) -> Step:
         if not self.type:
             raise InvalidArgument("A new helper needs a type.", f"The types are: {', '.join(_TYPES)}.")
         require_plain("name", self.name)
-        home, domain, settings = survey.home.whole, _TYPES[self.type][0], self._settings(self.type)
+        home, domain, settings = context.home.whole, _TYPES[self.type][0], self._settings(self.type)
         if domain not in home.info.components:
             raise Unsupported(
                 f"This Home Assistant has not loaded {domain}.", "The owner can add it to its configuration."
             )
-        if namesakes := survey.home.ids("name", fold(self.name)) & survey.home.ids("domain", domain):
+        if namesakes := context.home.ids("name", fold(self.name)) & context.home.ids("domain", domain):
             raise InvalidArgument(f"{min(namesakes)} already has that name.", "Use it, or choose another name.")
         before = set(home.ids("domain", domain))
 
@@ -82,7 +82,7 @@ class HelperRequest(Request):
         # A routine may already name the ID that it will get.
         slug = re.sub(r"[^a-z0-9]+", "_", anyascii(self.name).lower()).strip("_")
         likely = Entity(f"{domain}.{slug}", name=self.name, kind=Kind.HELPER)
-        asks = await stake(survey, likely)
+        asks = await reason_to_ask(context, likely)
         effect = Effect(replace(likely, id=f"{domain}.(new)"), Change(Action.CREATE), asks=asks)
         move = Move(edits.create_helper(domain, self.name, settings))
         return Step(effect, (move,), check=partial(until, home, domain, is_there))
@@ -105,9 +105,9 @@ class HelperRequest(Request):
             raise InvalidArgument("min and max must be whole numbers, and for a text's length, from 0 to 255.")
         return given | {key: int(bound) for key, bound in bounds.items()}
 
-    async def _deleting(self, survey: Survey) -> Step:
+    async def _deleting(self, context: PlanContext) -> Step:
         domains = [_TYPES[self.type][0]] if self.type else _DOMAINS
-        helper, home = survey.home.entity(self.name, domains=domains), survey.home.whole
+        helper, home = context.home.entity(self.name, domains=domains), context.home.whole
         if helper.domain not in domains:
             raise InvalidArgument(f"{helper.id} is not a {self.type + ' ' if self.type else ''}helper.")
         if not helper.unique_id or helper.attributes.get("editable") is False:
@@ -116,5 +116,5 @@ class HelperRequest(Request):
         async def is_gone() -> bool:
             return helper.id not in home.entities
 
-        effect = Effect(helper, Change(Action.DELETE), asks=await stake(survey, helper))
+        effect = Effect(helper, Change(Action.DELETE), asks=await reason_to_ask(context, helper))
         return Step(effect, (Move(edits.delete_helper(helper)),), check=partial(until, home, helper.domain, is_gone))

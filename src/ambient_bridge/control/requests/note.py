@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from ambient_bridge.contract.arguments import EntityName, Name
-from ambient_bridge.control.plain_text import require_plain
-from ambient_bridge.control.request import Request
-from ambient_bridge.control.steps import Step
-from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.drafting.plain_text import require_plain
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Move, ServiceCall
@@ -23,14 +23,14 @@ class NoteRequest(Request):
     entity_id: EntityName | None = None
     area: Name | None = None
 
-    async def draft(self, survey: Survey) -> Sequence[Step]:
+    async def draft(self, context: PlanContext) -> Sequence[Step]:
         require_plain("message", self.message)
-        if not await survey.definitions.has_service("logbook.log"):
+        if not await context.definitions.has_service("logbook.log"):
             raise Unsupported("This Home Assistant has no logbook.", "Enable its logbook integration.")
-        subject = self._subject(survey)
+        subject = self._subject(context)
         data: dict[str, Json] = {
             "name": subject.name,
-            "message": f"note from {survey.caller.name}: {self.message}",
+            "message": f"note from {context.caller.name}: {self.message}",
             "domain": "ambient_bridge",
         }
         if self.entity_id:
@@ -38,10 +38,10 @@ class NoteRequest(Request):
         effect = Effect(subject, Change(Action.NOTE, {"message": self.message}))
         return [Step(effect, (Move(ServiceCall("logbook.log", data=data)),))]
 
-    def _subject(self, survey: Survey) -> Entity:
+    def _subject(self, context: PlanContext) -> Entity:
         if self.entity_id:
-            return survey.home.entity(self.entity_id, within=survey.home.place(self.area, None))
+            return context.home.entity(self.entity_id, within=context.home.place(self.area, None))
         if not self.area:
             raise InvalidArgument("The note is about nothing.", "Give an entity_id or an area.")
-        area = survey.home.area(self.area)
+        area = context.home.area(self.area)
         return Entity(f"area.{area.id}", name=area.name, area_id=area.id, floor_id=area.floor_id, labels=area.labels)

@@ -9,11 +9,11 @@ from pydantic import Field
 
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.contract.arguments import Name
-from ambient_bridge.control.plain_text import require_plain
-from ambient_bridge.control.request import Request
-from ambient_bridge.control.steps import Step
-from ambient_bridge.control.survey import Survey
-from ambient_bridge.control.targets import leaves
+from ambient_bridge.control.drafting.plain_text import require_plain
+from ambient_bridge.control.drafting.targets import leaves
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, NotFound, RateLimited
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Move, ServiceCall
@@ -42,13 +42,13 @@ class NotificationRequest(Request):
     title: str | None = Field(None, max_length=100)
     targets: list[Name] | None = Field(None, description="notify entities or services. Default: the owner")
 
-    async def draft(self, survey: Survey) -> Sequence[Step]:
+    async def draft(self, context: PlanContext) -> Sequence[Step]:
         self._require_plain_words()
         if not self.targets and "targets" in self.blank_lists:
             raise InvalidArgument("targets holds a blank name.", "Name the recipients, or leave targets out.")
-        references = self.targets or [survey.hub.settings.approval_notify_service or IN_THE_HUB]
-        steps = {step.effect.entity.id: step for name in references for step in await self._steps(survey, name)}
-        await self._require_a_pause(survey)
+        references = self.targets or [context.hub.settings.approval_notify_service or IN_THE_HUB]
+        steps = {step.effect.entity.id: step for name in references for step in await self._steps(context, name)}
+        await self._require_a_pause(context)
         return list(steps.values())
 
     def _require_plain_words(self) -> None:
@@ -62,23 +62,23 @@ class NotificationRequest(Request):
                 "The bridge tells the owner of those itself. Otherwise, say it without the words approve and approval.",
             )
 
-    async def _require_a_pause(self, survey: Survey) -> None:
-        now = survey.now.timestamp()
-        sent = await survey.operations.sent_between(now - 60, now + 60)
-        own = [one for one in sent if one.tool == self.tool and one.caller.name == survey.caller.name]
+    async def _require_a_pause(self, context: PlanContext) -> None:
+        now = context.now.timestamp()
+        sent = await context.operations.sent_between(now - 60, now + 60)
+        own = [one for one in sent if one.tool == self.tool and one.caller.name == context.caller.name]
         if len(own) >= MOST_A_MINUTE and not self.dry_run:
             raise RateLimited(f"A client may send {MOST_A_MINUTE} notifications a minute.")
 
-    async def _steps(self, survey: Survey, reference: str) -> list[Step]:
-        home, service = survey.home, reference.strip().lower()
+    async def _steps(self, context: PlanContext, reference: str) -> list[Step]:
+        home, service = context.home, reference.strip().lower()
         service = service if "." in service else f"notify.{service}"
         is_service = NOTIFY_SERVICE.fullmatch(service) and service not in _NO_RECIPIENT and not home.get(service)
-        if is_service and await has_service(survey.hub, service):
+        if is_service and await has_service(context.hub, service):
             phone = phone_behind(home.whole, service)
             if service not in home.hidden and not (phone and phone.id in home.hidden):
                 name = "Home Assistant" if service == IN_THE_HUB else service
                 recipient = phone or Entity(service, name=name, kind=Kind.NOTIFICATION)
-                return [self._step(survey, Effect(recipient, Change(Action.NOTIFY)), service)]
+                return [self._step(context, Effect(recipient, Change(Action.NOTIFY)), service)]
         try:
             named = home.entity(reference, domains=("notify",))
         except NotFound as error:
@@ -90,10 +90,10 @@ class NotificationRequest(Request):
         if other := next((entity for entity, _ in found if entity.domain != "notify"), None):
             raise InvalidArgument(f"{other.id} takes no notifications.", "Name a notify entity, or leave targets out.")
         effects = (Effect(to, Change(Action.NOTIFY), tuple(group.id for group in path), path) for to, path in found)
-        return [self._step(survey, effect, None) for effect in effects]
+        return [self._step(context, effect, None) for effect in effects]
 
-    def _step(self, survey: Survey, effect: Effect, service: str | None) -> Step:
-        sender = re.sub(r"[<>\[\]{}&]", "", survey.caller.name)
+    def _step(self, context: PlanContext, effect: Effect, service: str | None) -> Step:
+        sender = re.sub(r"[<>\[\]{}&]", "", context.caller.name)
         title = f"{sender}: {self.title}" if self.title else f"Message from {sender}"
         data: dict[str, Json] = {"title": title, "message": self.message}
         if not service and not effect.entity.supports(TITLE):

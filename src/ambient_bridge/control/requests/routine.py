@@ -6,11 +6,11 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
-from ambient_bridge.control.request import Request
-from ambient_bridge.control.routine_steps import routine_step
-from ambient_bridge.control.steps import Step
-from ambient_bridge.control.survey import Survey
-from ambient_bridge.control.targets import Order
+from ambient_bridge.control.drafting.routine_steps import routine_step
+from ambient_bridge.control.drafting.targets import TargetResolver
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import Entity
@@ -24,15 +24,15 @@ class RoutineRequest(Request):
     routine: Name = Field(description="Exact entity ID, name or alias")
     action: Literal["run", "stop", "enable", "disable"] = "run"
 
-    async def draft(self, survey: Survey) -> Sequence[Step]:
-        home, action = survey.home, Action(self.action)
+    async def draft(self, context: PlanContext) -> Sequence[Step]:
+        home, action = context.home, Action(self.action)
 
         def takes_it(entity: Entity) -> bool:
             return action in device_type(entity.domain).offers(entity, home.whole.info).actions
 
         entity = home.entity(self.routine, fits=lambda found: home.kind_of(found) in ROUTINES and takes_it(found))
         if entity.domain not in DEFINED:
-            return Order(home, ROUTINES, action, {}).by_name([entity.id], None)
+            return TargetResolver(home, ROUTINES, action, {}).by_name([entity.id], None)
         return [routine_step(entity, action, home.whole.info)]
 
     def command_line(self) -> str:

@@ -5,11 +5,11 @@ from functools import partial
 from typing import ClassVar, Literal
 
 from ambient_bridge.contract.arguments import EntityName, Name
+from ambient_bridge.control.drafting.plain_text import require_plain
 from ambient_bridge.control.editing.waiting import until
-from ambient_bridge.control.plain_text import require_plain
-from ambient_bridge.control.request import Request
-from ambient_bridge.control.steps import UNAVAILABLE, Step
-from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import UNAVAILABLE, Step
 from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Move, ServiceCall
@@ -35,8 +35,8 @@ class TodoRequest(Request):
     action: Literal["add", "complete", "remove"]
     item: Name
 
-    async def draft(self, survey: Survey) -> Sequence[Step]:
-        entity = survey.home.entity(self.entity_id, domains=("todo",))
+    async def draft(self, context: PlanContext) -> Sequence[Step]:
+        entity = context.home.entity(self.entity_id, domains=("todo",))
         service, feature = _EDITS[self.action]
         if entity.domain != "todo":
             raise InvalidArgument(
@@ -47,8 +47,8 @@ class TodoRequest(Request):
         effect = Effect(entity, Change(Action.EDIT_TODO, {self.action: self.item}))
         if not entity.available:
             return [Step(effect, skip=UNAVAILABLE)]
-        before = await todo.items(survey.hub, entity.id)
-        item = None if self.action == "add" else self._find(survey, entity, before)
+        before = await todo.items(context.hub, entity.id)
+        item = None if self.action == "add" else self._find(context, entity, before)
         if item and item.done and self.action == "complete":
             return [Step(effect, skip="It is already completed.")]
         if not item:
@@ -57,17 +57,17 @@ class TodoRequest(Request):
         data |= {"status": "completed"} if self.action == "complete" else {}
 
         async def is_done() -> bool:
-            now = await todo.items(survey.hub, entity.id)
+            now = await todo.items(context.hub, entity.id)
             return item not in now if item else len(now) > len(before)
 
-        check = partial(until, survey.home.whole, "todo", is_done)
+        check = partial(until, context.home.whole, "todo", is_done)
         return [Step(effect, (Move(ServiceCall(service, entity.id, data)),), check=check)]
 
-    def _find(self, survey: Survey, entity: Entity, items: Sequence[Item]) -> Item:
+    def _find(self, context: PlanContext, entity: Entity, items: Sequence[Item]) -> Item:
         """Among namesakes, one that is still to do, and then the one spelled just so."""
         named = [item for item in items if fold(item.summary) == fold(self.item)]
         if not named:
-            still_open = [survey.home.conceal(item.summary) for item in items if not item.done]
+            still_open = [context.home.conceal(item.summary) for item in items if not item.done]
             hint = "ha_get_agenda lists its items."
             raise NotFound(f"{entity.id} has no item {self.item!r}.", hint, candidates=still_open[:10])
         return min(named, key=lambda item: (item.done, item.summary != self.item))

@@ -5,13 +5,13 @@ from dataclasses import asdict, replace
 from typing import ClassVar
 
 from ambient_bridge.approvals.operation import Memento, Operation, Stage
+from ambient_bridge.control.drafting.restoring import CHANGED_SINCE, restoring
 from ambient_bridge.control.editing import automations, entries
 from ambient_bridge.control.editing.automations import Slot
 from ambient_bridge.control.editing.parts import comparable
-from ambient_bridge.control.request import OpId, Request
-from ambient_bridge.control.restoring import CHANGED_SINCE, restoring
-from ambient_bridge.control.steps import Step
-from ambient_bridge.control.survey import Survey
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.request import OpId, Request
+from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
@@ -27,11 +27,11 @@ class UndoRequest(Request):
 
     undo_op_id: OpId
 
-    async def draft(self, survey: Survey) -> Sequence[Step]:
-        mementos = await self._mementos(survey)
+    async def draft(self, context: PlanContext) -> Sequence[Step]:
+        mementos = await self._mementos(context)
         # A switch goes back with the entity that shows it as another type.
-        wrapped = {entity.wraps for entity in survey.home.among(memento.entity_id for memento in mementos)}
-        steps = [step for one in mementos if one.entity_id not in wrapped for step in await _undoing(survey, one)]
+        wrapped = {entity.wraps for entity in context.home.among(memento.entity_id for memento in mementos)}
+        steps = [step for one in mementos if one.entity_id not in wrapped for step in await _undoing(context, one)]
         if not steps:
             raise Unsupported(
                 f"{self.undo_op_id} changed nothing that can be put back.",
@@ -39,11 +39,11 @@ class UndoRequest(Request):
             )
         return steps
 
-    async def _mementos(self, survey: Survey) -> list[Memento]:
-        operation = await survey.operations.get(survey.caller.id, self.undo_op_id)
+    async def _mementos(self, context: PlanContext) -> list[Memento]:
+        operation = await context.operations.get(context.caller.id, self.undo_op_id)
         if not operation:
             raise NotFound(f"This client has no operation {self.undo_op_id!r}.", "ha_get_operations lists its own.")
-        parts = [found for id in operation.parts if (found := await survey.operations.get(survey.caller.id, id))]
+        parts = [found for id in operation.parts if (found := await context.operations.get(context.caller.id, id))]
         done = [one for one in parts or [operation] if one.stage is Stage.DONE]
         if not done:
             raise InvalidArgument(
@@ -64,32 +64,36 @@ def _from_first_to_last(operations: Sequence[Operation]) -> list[Memento]:
     return list(found.values())
 
 
-async def _undoing(survey: Survey, memento: Memento) -> list[Step]:
-    if not isinstance(kept := memento.kept, dict):
-        return restoring(survey, memento)
-    survey.hub.require_admin("its configuration")
-    return await (_automation(survey, kept) if "automation" in kept else _entry(survey, kept))
+async def _undoing(context: PlanContext, memento: Memento) -> list[Step]:
+    if not isinstance(undo_data := memento.kept, dict):
+        return restoring(context, memento)
+    context.hub.require_admin("its configuration")
+    return await (_automation(context, undo_data) if "automation" in undo_data else _entry(context, undo_data))
 
 
-async def _automation(survey: Survey, kept: Mapping[str, Json]) -> list[Step]:
-    id, before = str(kept["automation"]), kept["before"]
-    entity = automations.automation_with(survey.home.whole, id)
-    if entity and entity.id in survey.home.hidden:
+async def _automation(context: PlanContext, undo_data: Mapping[str, Json]) -> list[Step]:
+    id, before = str(undo_data["automation"]), undo_data["before"]
+    entity = automations.automation_with(context.home.whole, id)
+    if entity and entity.id in context.home.hidden:
         return []
-    slot = Slot(id, entity, await edits.stored_automation(survey.hub, id))
-    if comparable(slot.stored) != comparable(kept["after"]) or (slot.stored is None) != (entity is None):
+    slot = Slot(id, entity, await edits.stored_automation(context.hub, id))
+    if comparable(slot.stored) != comparable(undo_data["after"]) or (slot.stored is None) != (entity is None):
         named = entity or Entity(automations.NEW_AUTOMATION, name=id)
         return [Step(Effect(named, Change(Action.CHANGE)), skip=CHANGED_SINCE)]
     if isinstance(before, dict):
-        return [await automations.saving(survey, slot, before, redact_definition(before))]
-    return [await automations.deleting(survey, slot)]
+        return [await automations.saving(context, slot, before, redact_definition(before))]
+    return [await automations.deleting(context, slot)]
 
 
-async def _entry(survey: Survey, kept: Mapping[str, Json]) -> list[Step]:
-    entity, before, after = entries.registered(survey.home, str(kept["entity"])), kept["before"], kept["after"]
+async def _entry(context: PlanContext, undo_data: Mapping[str, Json]) -> list[Step]:
+    entity, before, after = (
+        entries.registered(context.home, str(undo_data["entity"])),
+        undo_data["before"],
+        undo_data["after"],
+    )
     assert isinstance(before, dict) and isinstance(after, dict)
     if not entity:
         return []
-    if not after.items() <= asdict(await edits.entry_of(survey.hub, entity.id)).items():
+    if not after.items() <= asdict(await edits.entry_of(context.hub, entity.id)).items():
         return [Step(Effect(entity, Change(Action.CHANGE)), skip=CHANGED_SINCE)]
-    return [await entries.updating(survey, entity, before)]
+    return [await entries.updating(context, entity, before)]

@@ -4,10 +4,10 @@ from ambient_bridge.home.devices.base import DeviceType
 from ambient_bridge.home.kinds import Kind
 
 
-class Event(DeviceType):
+class EventEntity(DeviceType):
     domains = ("event",)
     kind = Kind.SENSOR
     attributes = frozenset({"event_type", "event_types"})
 
 
-TYPE = Event()
+TYPE = EventEntity()

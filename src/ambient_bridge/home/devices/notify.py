@@ -9,7 +9,7 @@ from ambient_bridge.home.registries import HubInfo
 TITLE = 1
 
 
-class Notifier(DeviceType):
+class NotifyEntity(DeviceType):
     domains = ("notify",)
     kind = Kind.NOTIFICATION
     does = {"send_message": Action.NOTIFY}
@@ -18,4 +18,4 @@ class Notifier(DeviceType):
         return Offer((Action.NOTIFY,))
 
 
-TYPE = Notifier()
+TYPE = NotifyEntity()

@@ -19,7 +19,7 @@ _SPAN = re.compile(r"(?:(\d{1,4}):([0-5]\d):)?(\d{1,7})")
 
 
 @dataclass(frozen=True)
-class Span(Dial):
+class Duration(Dial):
     def accepts(self, entity: Entity, info: HubInfo) -> Accepts | None:
         return Accepts(unit="H:MM:SS, or seconds")
 
@@ -46,7 +46,7 @@ class Timer(Controllable):
         Action.PAUSE: Verb("pause", in_state("paused", "idle")),
         Action.STOP: Verb("cancel", in_state("idle")),
     }
-    dials = {"value": Span("start", "duration", "duration")}
+    dials = {"value": Duration("start", "duration", "duration")}
     with_values = frozenset({Action.START})
     services = {"start": Service((Action.START,), ("value",)), "finish": Service((Action.STOP,)), "change": Service()}
     states = {"active": Action.START, "paused": Action.PAUSE, "idle": Action.STOP}

@@ -54,7 +54,7 @@ class Index:
         """The routines with a step whose target cannot be read, each with the domain that it reaches, or `ANY`."""
         found: dict[tuple[str, str], None] = {}
         for id, routine in self.routines.items():
-            for step in (visit.instruction for visit in walk(routine) if visit.enabled):
+            for step in (walked.instruction for walked in walk(routine) if walked.enabled):
                 if step.form is Form.UNKNOWN or (step.call and (step.call.target.templated or not step.call.service)):
                     domain = step.call.domain if step.call else ""
                     found[id, ANY if domain in ("", "homeassistant", "scene", "script") else domain] = None
@@ -62,7 +62,7 @@ class Index:
 
     @cached_property
     def scenes_made(self) -> frozenset[str]:
-        calls = (visit.instruction.call for routine in self.routines.values() for visit in walk(routine))
+        calls = (walked.instruction.call for routine in self.routines.values() for walked in walk(routine))
         return frozenset(
             f"scene.{call.data.get('scene_id')}" for call in calls if call and call.service == "scene.create"
         )
@@ -70,5 +70,5 @@ class Index:
     def _listeners(self) -> Iterator[Listener]:
         for id, routine in self.routines.items():
             yield from (Listener(id, trigger) for trigger in routine.triggers if trigger.enabled)
-            waits = (trigger for visit in walk(routine) if visit.enabled for trigger in visit.instruction.awaits)
+            waits = (trigger for walked in walk(routine) if walked.enabled for trigger in walked.instruction.awaits)
             yield from (Listener(id, trigger, waiting=True) for trigger in waits if trigger.enabled)

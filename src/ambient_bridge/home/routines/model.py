@@ -76,7 +76,7 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class BusEvent:
     type: str
     facts: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The part of its data that is known, as text."""
@@ -94,7 +94,7 @@ class Trigger:
     not_to: frozenset[str] = frozenset()
     domains: frozenset[str] | None = None
     """The only domains that it takes from a device, a place or a label. None for any."""
-    events: tuple[Event, ...] = ()
+    events: tuple[BusEvent, ...] = ()
     """What it listens for, with the data that it insists on. A templated type is `ANY`."""
 
 
@@ -124,7 +124,7 @@ class Instruction:
     enabled: bool | None = True
     """None when a template decides."""
     call: Call | None = None
-    event: Event | None = None
+    event: BusEvent | None = None
     awaits: tuple[Trigger, ...] = ()
     seconds: float = 0
     """Of a delay that no template decides."""

@@ -9,7 +9,7 @@ from ambient_bridge.home.routines.model import By, Call, Form, Instruction, Name
 _HOLDS_UP = frozenset({Form.CONDITION, Form.DELAY, Form.WAIT, Form.STOP, Form.UNKNOWN})
 
 
-class Visit(NamedTuple):
+class WalkedInstruction(NamedTuple):
     instruction: Instruction
     enabled: bool
     """False when it, or a step around it, is switched off."""
@@ -37,15 +37,17 @@ class Mention(NamedTuple):
     """The call that acts on it."""
 
 
-def walk(routine: Routine) -> Iterator[Visit]:
+def walk(routine: Routine) -> Iterator[WalkedInstruction]:
     return _walk(routine.instructions, True, True, 0)
 
 
-def _walk(instructions: Sequence[Instruction], enabled: bool, certain: bool, delay: float) -> Iterator[Visit]:
+def _walk(
+    instructions: Sequence[Instruction], enabled: bool, certain: bool, delay: float
+) -> Iterator[WalkedInstruction]:
     for instruction in instructions:
         runs = enabled and instruction.enabled is not False
         sure = certain and instruction.enabled is True
-        yield Visit(instruction, runs, sure, delay)
+        yield WalkedInstruction(instruction, runs, sure, delay)
         for branch in instruction.branches:
             yield from _walk(branch, runs, sure and instruction.form is Form.BLOCK, delay)
         certain = certain and not _holds_up(instruction)

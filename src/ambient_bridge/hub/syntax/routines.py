@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ambient_bridge.home.devices.dials import as_number
-from ambient_bridge.home.routines.model import By, Call, Event, Form, Instruction, Name, Routine, Target
+from ambient_bridge.home.routines.model import BusEvent, By, Call, Form, Instruction, Name, Routine, Target
 from ambient_bridge.hub.syntax.calls import parse_call, parse_device_action, parse_settings
 from ambient_bridge.hub.syntax.names import facts_in, listed, named_by_key, names_in, switched, values_in
 from ambient_bridge.hub.syntax.triggers import parse_triggers, template_trigger
@@ -106,7 +106,7 @@ class _Reader:
         if key == "event":
             data = [raw.get("event_data"), raw.get("event_data_template")]
             facts = {} if data[1] else facts_in(data[0])
-            return Instruction(path, Form.EVENT, event=Event(str(raw[key]), facts), reads=names_in(data))
+            return Instruction(path, Form.EVENT, event=BusEvent(str(raw[key]), facts), reads=names_in(data))
         if key == "wait_template":
             awaits = (template_trigger(raw[key], path, self.variables),)
             return Instruction(path, Form.WAIT, awaits=awaits, reads=names_in(raw))

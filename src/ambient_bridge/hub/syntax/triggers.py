@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ambient_bridge.home.routines.model import ANY, By, Event, Name, Trigger, is_template
+from ambient_bridge.home.routines.model import ANY, BusEvent, By, Name, Trigger, is_template
 from ambient_bridge.hub.syntax.names import facts_in, listed, names_in, switched
 
 _STATE_OF_TYPE = {"turned_on": "on", "turned_off": "off", "locked": "locked", "unlocked": "unlocked"}
@@ -16,8 +16,8 @@ _DOMAINS_WATCHED = {
     "switch": frozenset({"switch", "input_boolean"}),
 }
 _EVENT_OF_PLATFORM = {
-    "tag": Event("tag_scanned"),
-    "persistent_notification": Event("persistent_notification"),
+    "tag": BusEvent("tag_scanned"),
+    "persistent_notification": BusEvent("persistent_notification"),
 }
 
 
@@ -79,10 +79,10 @@ def _words(value: Any) -> frozenset[str] | None:
     return frozenset(words) if words and all(isinstance(word, str) and word != ANY for word in words) else None
 
 
-def _events(raw: Mapping[str, Any], platform: str) -> tuple[Event, ...]:
+def _events(raw: Mapping[str, Any], platform: str) -> tuple[BusEvent, ...]:
     if platform != "event":
         return (_EVENT_OF_PLATFORM[platform],) if platform in _EVENT_OF_PLATFORM else ()
     data = raw.get("event_data")
     entities = frozenset(name for name in names_in(data) if name.by is By.ID)
     types = (ANY if is_template(type) else str(type) for type in listed(raw.get("event_type")))
-    return tuple(Event(type, facts_in(data), entities) for type in types)
+    return tuple(BusEvent(type, facts_in(data), entities) for type in types)

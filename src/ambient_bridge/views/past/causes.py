@@ -17,7 +17,7 @@ from ambient_bridge.home.routines.walk import Role
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.definitions import Definitions
-from ambient_bridge.hub.history import SAME_MOMENT, Spell, Timeline
+from ambient_bridge.hub.history import SAME_MOMENT, StateInterval, Timeline
 from ambient_bridge.views.openings import reported_as
 from ambient_bridge.views.past.history import timeline_of
 from ambient_bridge.views.past.inquiry import Evidence, Grade, Incident, Inquiry
@@ -84,7 +84,7 @@ async def activity_cause(
 
 async def _find_change(
     inquiry: Inquiry, entity: Entity, arguments: CauseArguments
-) -> tuple[Period, Sequence[Spell], int | None]:
+) -> tuple[Period, Sequence[StateInterval], int | None]:
     """The window searched, its spells, and which of them began with the change in question."""
     hub, home = inquiry.hub, inquiry.home
     lookback, moment = Lookback.of(arguments, home.whole, hub.settings), None
@@ -101,7 +101,7 @@ async def _find_change(
 
 async def _latest_change(
     inquiry: Inquiry, entity: Entity, state: str | None, lookback: Lookback
-) -> tuple[Period, Sequence[Spell], int | None]:
+) -> tuple[Period, Sequence[StateInterval], int | None]:
     hub, home = inquiry.hub, inquiry.home
     with suppress(Unsupported):  # the mirror still knows the last change, and the links will say what is lacking
         for period in (lookback.period, lookback.widest().period):
@@ -110,7 +110,7 @@ async def _latest_change(
                 return period, timeline.spells, index
         if timeline.spells:
             return period, timeline.spells, None
-    present = Timeline((Spell(entity.changed_at, lookback.now, home.conceal(entity.state)),))
+    present = Timeline((StateInterval(entity.changed_at, lookback.now, home.conceal(entity.state)),))
     return lookback.widest().period, present.spells, _choose(present, state, None)
 
 
@@ -132,7 +132,7 @@ def _choose(timeline: Timeline, state: str | None, moment: float | None) -> int 
     return min(fitting, key=lambda n: abs(spells[n].start - moment - 0.5 * (moment % 1 == 0)), default=None)
 
 
-def _incident(entity: Entity, spells: Sequence[Spell], index: int) -> Incident:
+def _incident(entity: Entity, spells: Sequence[StateInterval], index: int) -> Incident:
     # A slow device has lost the context by the time it arrives, so the cause is that of its setting out.
     if index > 1 and spells[index].state in _ON_THE_WAY.get(spells[index - 1].state, ()):
         index -= 1

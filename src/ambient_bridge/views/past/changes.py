@@ -13,7 +13,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.periods import Period
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.history import Spell, read_history
+from ambient_bridge.hub.history import StateInterval, read_history
 from ambient_bridge.hub.logbook import read_logbook
 from ambient_bridge.views.past.history import concealed
 from ambient_bridge.views.past.lookback import Lookback, PagedWindow
@@ -105,10 +105,10 @@ async def _latest_to_change(hub: Hub, entities: list[Entity], period: Period, mo
     return ranked[:most], quiet
 
 
-def _newest_first(row: tuple[Spell, Entity, str | None]) -> tuple[float, str]:
+def _newest_first(row: tuple[StateInterval, Entity, str | None]) -> tuple[float, str]:
     return -row[0].start, row[1].id
 
 
-def _change(home: VisibleHome, spell: Spell, entity: Entity, was: str | None) -> Change:
+def _change(home: VisibleHome, spell: StateInterval, entity: Entity, was: str | None) -> Change:
     at, name = home.whole.stamp(spell.start), home.conceal(entity.name)
     return Change(at=at, entity_id=entity.id, name=name, was=was, state=spell.state, unit=entity.unit)

@@ -16,7 +16,7 @@ from typing import Literal, TypeAlias
 
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.periods import Period
-from ambient_bridge.hub.history import Spell
+from ambient_bridge.hub.history import StateInterval
 from ambient_bridge.redaction import Json, redact
 from ambient_bridge.views.past.summary import number
 
@@ -53,15 +53,17 @@ def chart(
     return {key: redact(part, items=MOST_POINTS, length=255) for key, part in parts.items()}
 
 
-def line_points(spells: Sequence[Spell]) -> list[tuple[int, float | None]]:
+def line_points(spells: Sequence[StateInterval]) -> list[tuple[int, float | None]]:
     return [(round(spell.start), number(spell.state)) for spell in _thinned(spells, _extremes)]
 
 
-def state_points(spells: Sequence[Spell]) -> list[tuple[int, str]]:
+def state_points(spells: Sequence[StateInterval]) -> list[tuple[int, str]]:
     return [(round(spell.start), spell.state[:40]) for spell in _thinned(spells, _first_of_each_state)]
 
 
-def _thinned(spells: Sequence[Spell], telling: Callable[[list[Spell]], list[Spell]]) -> Iterator[Spell]:
+def _thinned(
+    spells: Sequence[StateInterval], telling: Callable[[list[StateInterval]], list[StateInterval]]
+) -> Iterator[StateInterval]:
     """From each slice of time: up to three telling spells, and the last, which runs on into the next slice."""
     if len(spells) <= MOST_POINTS:
         yield from spells
@@ -72,11 +74,11 @@ def _thinned(spells: Sequence[Spell], telling: Callable[[list[Spell]], list[Spel
         yield from sorted({*telling(within)[:3], within[-1]})
 
 
-def _extremes(spells: list[Spell]) -> list[Spell]:
+def _extremes(spells: list[StateInterval]) -> list[StateInterval]:
     valued = sorted((value, spell) for spell in spells if (value := number(spell.state)) is not None)
     gaps = [spell for spell in spells if number(spell.state) is None]
     return [spell for _, spell in valued[:1] + valued[-1:]] + gaps[:1]
 
 
-def _first_of_each_state(spells: list[Spell]) -> list[Spell]:
+def _first_of_each_state(spells: list[StateInterval]) -> list[StateInterval]:
     return sorted({spell.state: spell for spell in reversed(spells)}.values())

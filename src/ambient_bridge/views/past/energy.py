@@ -9,13 +9,19 @@ from ambient_bridge.contract.windows import Span
 from ambient_bridge.errors import HubAdminRequired, Unsupported
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.energy import Role, read_energy_roles
+from ambient_bridge.hub.energy import EnergyRole, read_energy_roles
 from ambient_bridge.hub.statistics import ENERGY_UNIT, list_meters
 from ambient_bridge.views.past.charts import Chart, chart
 from ambient_bridge.views.past.readings import Compared, Readings, percent_change, read_window, used
 
 _MOST_CHARTED = 12
-_BALANCE = {Role.FROM_GRID: 1, Role.SOLAR: 1, Role.FROM_BATTERY: 1, Role.TO_GRID: -1, Role.TO_BATTERY: -1}
+_BALANCE = {
+    EnergyRole.FROM_GRID: 1,
+    EnergyRole.SOLAR: 1,
+    EnergyRole.FROM_BATTERY: 1,
+    EnergyRole.TO_GRID: -1,
+    EnergyRole.TO_BATTERY: -1,
+}
 NO_TOTAL = "No total: meters overlap, and the energy dashboard gives no sources for one. Do not add them up."
 
 
@@ -33,7 +39,7 @@ class Use(Answer):
 class Meter(Use):
     entity_id: str
     name: str
-    role: Role | None = None
+    role: EnergyRole | None = None
 
 
 class Energy(Page):
@@ -84,11 +90,11 @@ async def _meter_names(hub: Hub, home: VisibleHome) -> dict[str, str]:
     return names
 
 
-def _whole_home(roles: Mapping[str, Role]) -> dict[str, int]:
+def _whole_home(roles: Mapping[str, EnergyRole]) -> dict[str, int]:
     """The meters whose sum is what the home used, each with its sign."""
-    if Role.FROM_GRID in roles.values():
+    if EnergyRole.FROM_GRID in roles.values():
         return {id: _BALANCE[role] for id, role in roles.items() if role in _BALANCE}
-    return {id: 1 for id, role in roles.items() if role is Role.HOME}
+    return {id: 1 for id, role in roles.items() if role is EnergyRole.HOME}
 
 
 def _use(found: Readings, signs: Mapping[str, int]) -> Use | None:

@@ -11,7 +11,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.periods import Period, spoken
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.history import Spell, Timeline, read_history
+from ambient_bridge.hub.history import StateInterval, Timeline, read_history
 from ambient_bridge.views.past.charts import Chart, chart, line_points, state_points
 from ambient_bridge.views.past.lookback import Lookback, PagedWindow
 from ambient_bridge.views.past.summary import Summary, is_measurement, measured, time_in_states
@@ -76,7 +76,9 @@ async def timeline_of(hub: Hub, home: VisibleHome, entity: Entity, period: Perio
 def concealed(home: VisibleHome, timeline: Timeline) -> Timeline:
     """A state can be any text, the ID of a hidden entity included."""
     shown = {state: home.conceal(state) for state in {spell.state for spell in timeline.spells}}
-    return Timeline(tuple(Spell(start, end, shown[state]) for start, end, state in timeline.spells), timeline.carried)
+    return Timeline(
+        tuple(StateInterval(start, end, shown[state]) for start, end, state in timeline.spells), timeline.carried
+    )
 
 
 def _coverage(entity: Entity, timeline: Timeline, asked: Period) -> list[str]:
@@ -89,7 +91,12 @@ def _coverage(entity: Entity, timeline: Timeline, asked: Period) -> list[str]:
 
 
 def _chart(
-    home: VisibleHome, entity: Entity, spells: Sequence[Spell], covered: Period, summary: Summary, notes: list[str]
+    home: VisibleHome,
+    entity: Entity,
+    spells: Sequence[StateInterval],
+    covered: Period,
+    summary: Summary,
+    notes: list[str],
 ) -> Chart:
     if summary.states:
         words = {"on": "open", "off": "closed"} if entity.device_class in _OPENINGS else {}

@@ -11,7 +11,7 @@ from ambient_bridge.approvals.operations import Operations
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.periods import DAY, Period
 from ambient_bridge.hub.history import SAME_MOMENT
-from ambient_bridge.hub.logbook import Entry, Link, read_logbook
+from ambient_bridge.hub.logbook import ContextSource, LogbookRow, read_logbook
 from ambient_bridge.hub.people import person_of
 from ambient_bridge.hub.traces import list_runs, read_trace, run_in_context
 from ambient_bridge.views.past.inquiry import Evidence, Grade, Incident, Inquiry
@@ -31,7 +31,7 @@ class Links:
         """Empty when nothing is linked to the change, or only something hidden."""
         hub, context = self.inquiry.hub, self.incident.context
         row = await self._row()
-        link = row.link if row else Link(user_id=context.user_id if context else None)
+        link = row.link if row else ContextSource(user_id=context.user_id if context else None)
         if context and (operation := await self.operations.by_context(context.id)):
             return [self._operation(operation)]
         if link.routine_id:
@@ -50,7 +50,7 @@ class Links:
             return []
         return [Evidence(grade=Grade.CONFIRMED, kind="entity", entity_id=source.id, name=home.conceal(source.name))]
 
-    async def _row(self, context_id: str | None = None) -> Entry | None:
+    async def _row(self, context_id: str | None = None) -> LogbookRow | None:
         at, entity_id = self.incident.at, self.incident.entity.id
         ids = None if context_id else [entity_id]
         reading = read_logbook(self.inquiry.hub, Period(at - 1, at + 1), ids, context_id=context_id)
@@ -62,7 +62,7 @@ class Links:
         known = self.incident.context
         return known.id == context_id if known else await self._row(context_id) is not None
 
-    async def _logged_routine(self, routine_id: str, link: Link) -> list[Evidence]:
+    async def _logged_routine(self, routine_id: str, link: ContextSource) -> list[Evidence]:
         if not (routine := self.inquiry.home.get(routine_id)):
             return []
         before = Period(self.incident.at - DAY, self.incident.at + SAME_MOMENT)
@@ -128,7 +128,7 @@ class Links:
             return _by_bridge(operation, Grade.POSSIBLE, _INHERITED)
         return _by_bridge(operation, Grade.CONFIRMED, None)
 
-    async def _call(self, link: Link) -> Evidence:
+    async def _call(self, link: ContextSource) -> Evidence:
         hub, home, service = self.inquiry.hub, self.inquiry.home, link.service or ""
         person_id = await self.inquiry.attempt(person_of(hub, link.user_id)) if link.user_id else None
         person = home.get(person_id or "")

@@ -10,7 +10,7 @@ from ambient_bridge.contract.arguments import EntityName, Place
 from ambient_bridge.contract.windows import Span
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.logbook import Entry, Link, read_logbook
+from ambient_bridge.hub.logbook import ContextSource, LogbookRow, read_logbook
 from ambient_bridge.views.mentions import hidden_detector
 from ambient_bridge.views.past.changes import is_continuous
 from ambient_bridge.views.past.lookback import Lookback, PagedWindow
@@ -71,16 +71,16 @@ def _area_names(home: VisibleHome, place: Place) -> set[str]:
     return {area.name for area in home.whole.areas.values() if area.floor_id == floor.id}
 
 
-def _is_note_on(entry: Entry, areas: set[str]) -> bool:
+def _is_note_on(entry: LogbookRow, areas: set[str]) -> bool:
     return entry.entity_id is None and entry.name in areas
 
 
-def _is_own_note(entry: Entry, client: str) -> bool:
+def _is_own_note(entry: LogbookRow, client: str) -> bool:
     """It comes back as it was written. Which of a client's words were withheld would tell it what is hidden."""
     return entry.domain == "ambient_bridge" and (entry.message or "").startswith(f"note from {client}: ")
 
 
-def _visible(home: VisibleHome, client: str, entries: Iterable[Entry]) -> Iterator[Entry]:
+def _visible(home: VisibleHome, client: str, entries: Iterable[LogbookRow]) -> Iterator[LogbookRow]:
     states: dict[str | None, str] = {}
     speaks_of_hidden = cache(hidden_detector(home))
     for entry in entries:
@@ -96,7 +96,7 @@ def _visible(home: VisibleHome, client: str, entries: Iterable[Entry]) -> Iterat
             states[entry.entity_id] = entry.state
 
 
-def _row(home: VisibleHome, client: str, entry: Entry) -> LogbookEntry:
+def _row(home: VisibleHome, client: str, entry: LogbookRow) -> LogbookEntry:
     entity = home.get(entry.entity_id or "")
     return LogbookEntry(
         at=home.whole.stamp(entry.at),
@@ -109,7 +109,7 @@ def _row(home: VisibleHome, client: str, entry: Entry) -> LogbookEntry:
     )
 
 
-def _by(home: VisibleHome, link: Link) -> str | None:
+def _by(home: VisibleHome, link: ContextSource) -> str | None:
     if other := link.routine_id or link.entity_id:
         return other if home.get(other) else None
     return "a signed-in user" if link.user_id else None

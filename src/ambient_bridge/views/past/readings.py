@@ -12,7 +12,7 @@ from ambient_bridge.contract.windows import Window
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.periods import DAY, HOUR, Period, calendar
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.statistics import Grain, Reading, read_statistics
+from ambient_bridge.hub.statistics import Grain, StatisticRow, read_statistics
 from ambient_bridge.views.past.summary import rounded
 
 Bucket: TypeAlias = Literal["hour", "day", "week", "month"]
@@ -28,7 +28,7 @@ class Compared(Window):
 @dataclass(frozen=True, slots=True)
 class Stretch:
     period: Period
-    readings: Mapping[str, Sequence[Reading]]
+    readings: Mapping[str, Sequence[StatisticRow]]
 
     def covered(self, id: str) -> Period | None:
         rows = self.readings[id]
@@ -83,11 +83,11 @@ def _aligned(period: Period, step: int, latest: float, rolling: bool) -> Period:
     return Period(max(start, 0) * step, max(end, 0) * step, period.unit)
 
 
-def used(rows: Sequence[Reading]) -> float | None:
+def used(rows: Sequence[StatisticRow]) -> float | None:
     return round(math.fsum(row.used or 0 for row in rows), 3) + 0.0 if rows else None
 
 
-def mean(rows: Sequence[Reading], *, angle: bool = False) -> float | None:
+def mean(rows: Sequence[StatisticRow], *, angle: bool = False) -> float | None:
     """Weighted by time. The mean of 350° and 10° is 0°."""
     held = [(row.mean, row.end - row.start) for row in rows if row.mean is not None]
     if not held:
@@ -102,10 +102,10 @@ def percent_change(now: float, before: float) -> float | None:
     return round((now - before) / before * 100, 1) + 0.0 if before > 0 else None
 
 
-def in_buckets(rows: Sequence[Reading], bucket: Bucket, zone: tzinfo) -> list[tuple[Period, list[Reading]]]:
+def in_buckets(rows: Sequence[StatisticRow], bucket: Bucket, zone: tzinfo) -> list[tuple[Period, list[StatisticRow]]]:
     """Each bucket that has readings, as the whole hour, day, week or month."""
 
-    def holding(row: Reading) -> Period:
+    def holding(row: StatisticRow) -> Period:
         hour = row.start // HOUR * HOUR
         return Period(hour, hour + HOUR) if bucket == "hour" else calendar(bucket, (row.start + row.end) / 2, zone)
 

@@ -13,7 +13,7 @@ from ambient_bridge.home.home import Home
 from ambient_bridge.home.periods import DAY, HOUR, Period, spoken
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.statistics import Reading, Statistic, find_statistic
+from ambient_bridge.hub.statistics import Statistic, StatisticRow, find_statistic
 from ambient_bridge.views.past.charts import Chart
 from ambient_bridge.views.past.readings import (
     Bucket,
@@ -99,7 +99,7 @@ async def statistics(hub: Hub, home: VisibleHome, arguments: StatisticsArguments
     return answer, statistics_chart(whole, title, statistic, found, arguments.bucket, _headline(answer), notes)
 
 
-def _amounts(statistic: Statistic, rows: Sequence[Reading]) -> _Amounts:
+def _amounts(statistic: Statistic, rows: Sequence[StatisticRow]) -> _Amounts:
     if statistic.is_meter:
         return {"used": used(rows)}
     return {
@@ -117,7 +117,7 @@ def _figures(home: Home, statistic: Statistic, stretch: Stretch) -> Figures:
     )
 
 
-def _bucket(home: Home, statistic: Statistic, period: Period, rows: list[Reading]) -> BucketFigures:
+def _bucket(home: Home, statistic: Statistic, period: Period, rows: list[StatisticRow]) -> BucketFigures:
     partial = rows[-1].end - rows[0].start < period.seconds
     return BucketFigures(start=home.stamp(period.start), partial=partial or None, **_amounts(statistic, rows))
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.periods import DAY, HOUR, Period
-from ambient_bridge.hub.statistics import Reading, Statistic
+from ambient_bridge.hub.statistics import Statistic, StatisticRow
 from ambient_bridge.views.past.charts import Chart, Form, chart
 from ambient_bridge.views.past.readings import Bucket, Readings, in_buckets, mean, used
 
@@ -52,10 +52,10 @@ def _previous(home: Home, statistic: Statistic, found: Readings, size: Bucket) -
     return {period.start: _value(statistic, own) for period, own in in_buckets(moved, size, home.info.zone)}
 
 
-def _value(statistic: Statistic, rows: Sequence[Reading]) -> float | None:
+def _value(statistic: Statistic, rows: Sequence[StatisticRow]) -> float | None:
     return used(rows) if statistic.is_meter else mean(rows, angle=statistic.is_angle)
 
 
-def _range(statistic: Statistic, rows: Sequence[Reading]) -> list[float]:
+def _range(statistic: Statistic, rows: Sequence[StatisticRow]) -> list[float]:
     values = [round(value, 3) for row in rows for value in (row.min, row.max) if value is not None]
     return [min(values), max(values)] if values and not statistic.is_meter else []

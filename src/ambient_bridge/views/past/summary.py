@@ -10,7 +10,7 @@ from ambient_bridge.contract.answers import Answer
 from ambient_bridge.home.entity import UNAVAILABLE, UNKNOWN, Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.periods import spoken
-from ambient_bridge.hub.history import Spell
+from ambient_bridge.hub.history import StateInterval
 
 MOST_STATES = 12
 _NUMERIC_DOMAINS = ("sensor", "number", "input_number", "counter")
@@ -51,14 +51,14 @@ def rounded(value: float) -> float:
     return (round(value, 2) if abs(value) >= 1 else round(float(f"{value:.3g}"), 6)) + 0.0
 
 
-def is_measurement(entity: Entity, spells: Sequence[Spell]) -> bool:
+def is_measurement(entity: Entity, spells: Sequence[StateInterval]) -> bool:
     values = [number(spell.state) for spell in spells if spell.state not in (UNAVAILABLE, UNKNOWN)]
     if entity.unit:
         return any(value is not None for value in values)
     return entity.domain in _NUMERIC_DOMAINS and bool(values) and None not in values
 
 
-def measured(home: Home, spells: Sequence[Spell]) -> Summary:
+def measured(home: Home, spells: Sequence[StateInterval]) -> Summary:
     """The mean weighs each value by how long it held. Time without a value counts for nothing."""
     held = [(value, spell) for spell in spells if (value := number(spell.state)) is not None]
     (lowest, low), (highest, high) = min(held, key=lambda pair: pair[0]), max(held, key=lambda pair: pair[0])
@@ -76,9 +76,9 @@ def measured(home: Home, spells: Sequence[Spell]) -> Summary:
     )
 
 
-def time_in_states(home: Home, spells: Sequence[Spell]) -> Summary:
+def time_in_states(home: Home, spells: Sequence[StateInterval]) -> Summary:
     """Longest first. A state that has ended also says when it last began, and how long it then held."""
-    by_state: dict[str, list[Spell]] = defaultdict(list)
+    by_state: dict[str, list[StateInterval]] = defaultdict(list)
     for spell in spells:
         by_state[spell.state].append(spell)
     seconds = {state: math.fsum(spell.end - spell.start for spell in own) for state, own in by_state.items()}

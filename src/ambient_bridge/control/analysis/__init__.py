@@ -1,0 +1,1 @@
+"""Questions about what the policy would decide. Nothing here sends or records."""

@@ -1,0 +1,55 @@
+"""The answer that each action on an entity would get, from the same planner that a write goes through."""
+
+from contextlib import suppress
+
+from ambient_bridge.control.drafting.targets import leaves, tool_for
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.plan import plan_steps
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.control.requests.table import request_types
+from ambient_bridge.errors import InvalidArgument, Unsupported
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.caller import Scope
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.devices.table import device_type
+from ambient_bridge.home.effects import Decision, Effect
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+
+_NO_REQUEST = Request()
+_OTHER_TOOLS = {Kind.TODO: "ha_edit_todo", Kind.NOTIFICATION: "ha_send_notification"}
+
+
+async def verdicts(context: PlanContext, entity: Entity) -> dict[tuple[str, Action], Decision]:
+    """By tool and action. For a group, those of its members: each tool reaches only the kinds that are its own."""
+    reached: dict[tuple[str, Action], list[Entity]] = {}
+    for member, _ in leaves(context.home, entity):
+        kind = context.home.kind_of(member)
+        if tool := tool_for(kind) or _OTHER_TOOLS.get(kind):
+            for action in device_type(member.domain).offers(member, context.home.whole.info).actions:
+                if action is not Action.TOGGLE or tool == "ha_control":
+                    reached.setdefault((tool, action), []).append(member)
+    if context.read_only or not context.caller.scope.covers(Scope.CONTROL):
+        return dict.fromkeys(reached, Decision.DENY)
+    decided: dict[str, Decision] = {}
+    found = {}
+    for (tool, action), members in reached.items():
+        steps = await _steps(context, tool, entity, action, members)
+        # A toggle comes to the same steps as one of the other actions.
+        doing = str([(step.effect.entity.id, step.effect.change.action, step.effect.change.values) for step in steps])
+        if doing not in decided:
+            decided[doing] = (await plan_steps(context, _NO_REQUEST, steps)).decision
+        found[tool, action] = decided[doing]
+    return found
+
+
+async def _steps(context: PlanContext, tool: str, entity: Entity, action: Action, members: list[Entity]) -> list[Step]:
+    named = {"routine": entity.id} if tool == "ha_run_routine" else {"targets": [entity.id]}
+    if action is not Action.SET and (kind := request_types().get(tool)):
+        with suppress(InvalidArgument, Unsupported):
+            drafted = await kind.parse({"action": action, **named}).draft(context)
+            if any(not step.skip and step.effect.entity.available for step in drafted):
+                return [step for step in drafted if not step.skip]
+    # It takes a value, or is unavailable just now: the action is judged bare.
+    return [Step(Effect(member, Change(Action.TURN_ON if action is Action.TOGGLE else action))) for member in members]

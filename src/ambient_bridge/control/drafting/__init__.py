@@ -1,0 +1,1 @@
+"""From a request's targets and values to steps."""

@@ -1,0 +1,38 @@
+"""The step that runs, stops, enables or disables a scene, a script or an automation, whichever tool asks for it."""
+
+from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.errors import Unsupported
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Change, Move, ServiceCall
+from ambient_bridge.home.devices.table import device_type
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.registries import HubInfo
+from ambient_bridge.home.routines.goals import is_running, routine_change
+
+_BUSY = "It is already running and takes no further run, so nothing was sent."
+
+
+def routine_step(entity: Entity, action: Action, info: HubInfo) -> Step:
+    if action not in (offered := device_type(entity.domain).offers(entity, info).actions):
+        raise Unsupported(f"{entity.id} does not take {action}.", f"It takes: {', '.join(offered)}.")
+    change = routine_change(entity, action)
+    futile = _BUSY if action is Action.RUN and _is_full(entity) else None
+    return Step(Effect(entity, change), _moves(entity, change), futile=futile)
+
+
+def _moves(entity: Entity, change: Change) -> tuple[Move, ...]:
+    if change.action is Action.RUN and entity.domain == "automation":
+        return (Move(ServiceCall("automation.trigger", entity.id), change.goal, blocks=True),)
+    service = "turn_on" if change.action in (Action.RUN, Action.ENABLE) else "turn_off"
+    move = Move(ServiceCall(f"{entity.domain}.{service}", entity.id), change.goal)
+    if change.action is Action.STOP and entity.domain == "automation" and entity.state == "on":
+        # The hub stops an automation only by disabling it. After a pause, the enabling is sent come what may.
+        goal = routine_change(entity, Action.ENABLE).goal if is_running(entity) else None
+        return move, Move(ServiceCall("automation.turn_on", entity.id), goal, after_seconds=0.01)
+    return (move,)
+
+
+def _is_full(routine: Entity) -> bool:
+    most = 1 if routine.text("mode") == "single" else routine.number("max")
+    return routine.text("mode") != "restart" and bool(most) and (routine.number("current") or 0) >= (most or 0)

@@ -1,0 +1,135 @@
+"""From names, groups and places to one step for each device. Exactly these devices are sent to, never a group."""
+
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass, replace
+
+from ambient_bridge.control.drafting.routine_steps import routine_step
+from ambient_bridge.control.planning.steps import UNAVAILABLE, Step
+from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
+from ambient_bridge.home.actions import Action, Values
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.devices.table import device_type
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES, Kind
+from ambient_bridge.home.routines.model import DEFINED
+from ambient_bridge.home.visible import VisibleHome
+
+# A group toggles as one thing, by its own state.
+_TOGGLED = {"on": Action.TURN_OFF, "off": Action.TURN_ON, "open": Action.CLOSE, "closed": Action.OPEN}
+
+
+def tool_for(kind: Kind) -> str | None:
+    tools = ((EVERYDAY, "ha_control"), (GUARDED, "ha_control_access"), (ROUTINES, "ha_run_routine"))
+    return next((tool for kinds, tool in tools if kind in kinds), None)
+
+
+def leaves(home: VisibleHome, entity: Entity) -> Iterator[tuple[Entity, tuple[Entity, ...]]]:
+    """What a group holds at any depth, each with the groups that lead to it; for anything else, itself."""
+    seen: set[str] = set()
+    waiting: list[tuple[Entity, tuple[Entity, ...]]] = [(entity, ())]
+    while waiting:
+        found, path = waiting.pop()
+        if found.id not in seen:
+            seen.add(found.id)
+            if found.is_group:
+                waiting += [(member, (*path, found)) for member in reversed(home.members(found))]
+            else:
+                yield found, path
+
+
+@dataclass(frozen=True, slots=True)
+class TargetResolver:
+    """One action, for the kinds that one tool reaches."""
+
+    home: VisibleHome
+    kinds: Set[Kind]
+    action: Action
+    values: Values
+
+    def by_name(self, targets: Sequence[str], within: Set[str] | None, kind: Kind | None = None) -> list[Step]:
+        steps: dict[str, Step] = {}
+        for reference in targets:
+            entity = self._resolve(reference, within, kind)
+            for member, path in leaves(self.home, entity):
+                if not path:
+                    steps[member.id] = self._named(member)
+                elif kind in (None, self.home.kind_of(member)):
+                    steps.setdefault(member.id, self._member(member, path))
+        return list(steps.values())
+
+    def by_place(self, ids: Set[str]) -> Iterator[Step]:
+        """A place leaves out what nobody counts as being in the room, and what the action means nothing to."""
+        for entity in self.home.among(ids):
+            tucked_away = entity.hidden_in_hub or entity.category or entity.is_group
+            if not tucked_away and (self.home.kind_of(entity) in GUARDED or self._fits(entity)):
+                yield self._member(entity, (), swept=True)
+
+    def excluded(self, references: Sequence[str], among: Set[str]) -> set[str]:
+        """A name that matches nothing is an error: ignoring it would widen the write."""
+        found = (self.home.entity(reference, fits=lambda entity: entity.id in among) for reference in references)
+        ids = {member.id for entity in found for member, _ in leaves(self.home, entity)}
+        # A switch and the light that shows it are one device.
+        wrapped = {entity.wraps for entity in self.home.among(ids) if entity.wraps}
+        return ids | wrapped | {wrapper for id in ids for wrapper in self.home.ids("wraps", id)}
+
+    def _resolve(self, reference: str, within: Set[str] | None, kind: Kind | None) -> Entity:
+        def fits(entity: Entity) -> bool:
+            return entity.is_group or (kind in (None, self.home.kind_of(entity)) and self._takes_it(entity))
+
+        entity = self.home.entity(reference, within=within, fits=fits)
+        if within is not None and entity.id not in within:
+            raise NotFound(
+                f"{entity.id} is not in that place.", "Give targets or a place. With both, the place only narrows."
+            )
+        if kind and not entity.is_group and self.home.kind_of(entity) is not kind:
+            raise InvalidArgument(f"{entity.id} is of kind {self.home.kind_of(entity)}, not {kind}.", "Leave out kind.")
+        if entity.is_group and self.home.treat_as.get(entity.id) in GUARDED - self.kinds:
+            raise self._wrong_tool(entity)
+        return entity
+
+    def _takes_it(self, entity: Entity) -> bool:
+        return self.action in device_type(entity.domain).offers(entity, self.home.whole.info).actions
+
+    def _fits(self, entity: Entity) -> bool:
+        return self.home.kind_of(entity) in self.kinds and self._takes_it(entity)
+
+    def _named(self, entity: Entity) -> Step:
+        if self.home.kind_of(entity) not in self.kinds and (entity.available or entity.platform != "group"):
+            raise self._wrong_tool(entity)
+        try:
+            return self._step(entity, self.action, ())
+        except (Unsupported, InvalidArgument):
+            # What it supports went missing with the device.
+            if entity.available:
+                raise
+            action = Action.TURN_ON if self.action is Action.TOGGLE else self.action
+            return Step(Effect(entity, Change(action)), futile=UNAVAILABLE)
+
+    def _member(self, entity: Entity, path: tuple[Entity, ...], swept: bool = False) -> Step:
+        action = self.action
+        if path and action is Action.TOGGLE:
+            action = _TOGGLED.get(path[0].state, action)
+        try:
+            if self.home.kind_of(entity) not in self.kinds:
+                raise self._wrong_tool(entity)
+            return self._step(entity, action, path, swept)
+        except (Unsupported, InvalidArgument) as error:
+            effect = Effect(entity, Change(action), tuple(group.id for group in path), path)
+            return Step(effect, swept=swept, skip=error.message)
+
+    def _step(self, entity: Entity, action: Action, path: tuple[Entity, ...], swept: bool = False) -> Step:
+        via, info = tuple(group.id for group in path), self.home.whole.info
+        if entity.domain in DEFINED:
+            if self.values:
+                raise InvalidArgument(f"{entity.id} takes no values.")
+            step = routine_step(entity, action, info)
+            return replace(step, effect=replace(step.effect, via=via, within=path), swept=swept)
+        command = device_type(entity.domain).command(entity, action, self.values, info)
+        return Step(Effect(entity, command.change, via, path), command.moves, swept)
+
+    def _wrong_tool(self, entity: Entity) -> InvalidArgument | Unsupported:
+        kind = self.home.kind_of(entity)
+        if tool := tool_for(kind):
+            return InvalidArgument(f"{entity.id} is of kind {kind}, which only {tool} acts on.", f"Use {tool}.")
+        return Unsupported(f"{entity.id} is of kind {kind}, which cannot be controlled.")

@@ -1,0 +1,59 @@
+"""Why an edit to an entity needs the owner even where the rules allow edits. A reason names no other entity."""
+
+from ambient_bridge.control.effects.expand import expand
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.routines.naming import counterparts, groups_of, names_of
+from ambient_bridge.home.routines.targets import Selected, members_of
+from ambient_bridge.policy.matching import covers
+from ambient_bridge.policy.rules import RuleType
+
+_WATCHFUL_CLASSES = frozenset(
+    {"smoke", "gas", "carbon_monoxide", "moisture", "safety", "heat", "tamper"}
+    | {"door", "garage_door", "window", "opening", "lock"}
+)
+
+
+async def own_reason_to_ask(context: PlanContext, entity: Entity) -> str | None:
+    """Return why the entity itself is protected, if it is. Even its name is: the owner reads that before approving."""
+    home, policy = context.home.whole, context.policy
+    related = [entity, *counterparts(home, entity), *(found.entity for found in members_of(home, Selected(entity)))]
+    if any(policy.kind_of(other) in GUARDED for other in related):
+        return "it is, or works, a guarded device"
+    if entity.domain == "binary_sensor" and {entity.device_class, entity.original_device_class} & _WATCHFUL_CLASSES:
+        return "it watches over the home's safety"
+    rules = [*policy.of_type(RuleType.DENY), *policy.of_type(RuleType.CONFIRM)]
+    aimed = (rule for rule in rules if rule.entities or rule.areas or rule.floors or rule.labels)
+    if any(covers(rule, other, policy.kind_of(other)) for rule in aimed for other in related):
+        return "a rule protects it"
+    if entity.domain in ("automation", "script", "scene") and await _guards(context, entity):
+        return "it touches something guarded, denied or unseen"
+    return None
+
+
+async def reason_to_ask(context: PlanContext, entity: Entity) -> str | None:
+    """Return why the entity is protected, in itself or for what would stop or start working without it."""
+    if own := await own_reason_to_ask(context, entity):
+        return own
+    home = context.home.whole
+    related = [entity, *counterparts(home, entity), *groups_of(home, entity)]
+    names = {name for other in related for name in names_of(home, other)}
+    for index in (await context.definitions.automations(), await context.definitions.scripts(refresh=True)):
+        if any(id in home.entities and home.entities[id].available for id in index.unread):
+            return "a routine that the bridge cannot read may depend on it"
+        users = {id for name in names for id, mention in index.mentions.get(name, ()) if mention.enabled}
+        for id in sorted(users):
+            if (user := home.entities.get(id)) and await _guards(context, user):
+                return "a routine that touches something guarded, denied or unseen depends on it"
+    return None
+
+
+async def _guards(context: PlanContext, routine: Entity) -> bool:
+    """Whether stopping it would ask."""
+    following = await expand(context, Step(Effect(routine, Change(Action.STOP))))
+    return any(effect.asks for effect in following.effects if effect.entity.id == routine.id)

@@ -1,0 +1,1 @@
+"""What becomes of a plan: it is recorded, sent, verified and reported."""

@@ -1,0 +1,155 @@
+"""What the audit log is told."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+from ambient_bridge.approvals.operation import Operation
+from ambient_bridge.audit.journal import AuditEvent, Entry
+from ambient_bridge.contract.arguments import MOST_LIST_ITEMS
+from ambient_bridge.contract.operations import OperationReport, Outcome
+from ambient_bridge.control.execution.verification import EffectResult
+from ambient_bridge.control.planning.origin import Origin
+from ambient_bridge.control.planning.plan import Judged, Plan
+from ambient_bridge.control.requests.table import request_types
+from ambient_bridge.errors import BridgeError
+from ambient_bridge.redaction import REDACTED, Json, redact
+
+# A request is often refused because it holds a code or a password, and these are where a model would put one.
+_FREE_FORM = frozenset({"value", "data", "definition"})
+_NESTED = ("operations", "arguments")
+"""Of a batch. They may come as JSON in a string."""
+_SHORTEST_CODE = 4
+
+
+def of_plan(
+    event: AuditEvent,
+    origin: Origin,
+    plan: Plan,
+    report: OperationReport,
+    results: Mapping[int, EffectResult] | None = None,
+) -> Entry:
+    calls = (
+        plan.calls if event in (AuditEvent.DRY_RUN, AuditEvent.SENDING, AuditEvent.DONE) and not plan.refusal else []
+    )
+    effects = sorted(plan.effects, key=lambda judged: judged.left_out is not None)
+    return Entry(
+        event=event,
+        client=origin.caller.name,
+        caller_id=origin.caller.id,
+        scope=origin.caller.scope,
+        tool=plan.request.tool,
+        request=plan.request.recorded(),
+        summary=report.summary,
+        op_id=report.op_id,
+        trace_id=origin.trace_id,
+        decision=plan.decision,
+        effects=[_effect(plan, judged, (results or {}).get(id(judged))) for judged in effects],
+        calls=[{"service": call.service, "entity_id": call.entity_id, "data": dict(call.data)} for call in calls],
+        policy_hash=plan.context.policy.digest,
+        approval_id=report.approval.id if report.approval else None,
+    )
+
+
+def approved(entry: Entry, operation: Operation, contexts: Sequence[str] = ()) -> Entry:
+    return replace(entry, approval_id=operation.approval_id, approver=operation.approver, contexts=contexts)
+
+
+def of_operation(event: AuditEvent, operation: Operation) -> Entry:
+    """For an ending that no plan is at hand for. The operation's earlier entry has the request and the calls."""
+    report = operation.owner_report
+    return Entry(
+        event=event,
+        client=operation.caller.name,
+        caller_id=operation.caller.id,
+        scope=operation.caller.scope,
+        tool=operation.tool,
+        request={},
+        summary=report.summary,
+        op_id=operation.op_id,
+        trace_id=operation.trace_id,
+        decision=report.decision,
+        effects=[effect.model_dump(mode="json", exclude_defaults=True) for effect in report.effects],
+        approval_id=operation.approval_id,
+        approver=operation.approver,
+    )
+
+
+def of_refusal(origin: Origin, tool: str, request: Mapping[str, object], error: BridgeError) -> Entry:
+    withheld: list[object] = []
+    kept = redact(_named_only(request, withheld), depth=5, items=25, length=200)
+    assert isinstance(kept, dict)
+    op_id = kept.get("op_id")
+    return Entry(
+        event=AuditEvent.REFUSED,
+        client=origin.caller.name,
+        caller_id=origin.caller.id,
+        scope=origin.caller.scope,
+        tool=tool,
+        request=kept,
+        summary=f"{error.code}: {_without(error.message, withheld)}",
+        op_id=op_id if isinstance(op_id, str) else None,
+        trace_id=origin.trace_id,
+    )
+
+
+def _named_only(given: object, withheld: list[object], depth: int = 5) -> object:
+    """The arguments that say what was to be done to what. The values of the others are moved to `withheld`."""
+    if not isinstance(given, Mapping | list):
+        return given
+    if not depth:
+        return REDACTED
+    if isinstance(given, list):
+        return [_named_only(item, withheld, depth - 1) for item in given[: MOST_LIST_ITEMS + 1]]
+    kept = {}
+    for name, value in given.items():
+        word = str(name).strip().lower()
+        if word in _telling_arguments() and not (word in _NESTED and "{" in _text_in(value)):
+            kept[name] = _named_only(value, withheld, depth - 1)
+        else:
+            kept[name] = REDACTED
+            withheld.append(value)
+    return kept
+
+
+def _text_in(value: object) -> str:
+    return "".join(item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str))
+
+
+@cache
+def _telling_arguments() -> frozenset[str]:
+    declared = {name for request in request_types().values() for name in request.model_fields}
+    return frozenset({"tool", *_NESTED, *declared}) - _FREE_FORM
+
+
+def _without(message: str, values: Sequence[object]) -> str:
+    """An error may quote the value that it refuses. A shorter one is no code, and may be any word of the message."""
+    for value in values[:MOST_LIST_ITEMS]:
+        if isinstance(value, str | int) and len(text := str(value).strip()) >= _SHORTEST_CODE:
+            message = message.replace(text, REDACTED)
+    return message
+
+
+def _effect(plan: Plan, judged: Judged, result: EffectResult | None) -> dict[str, Json]:
+    effect, change = judged.effect, judged.effect.change
+    fields: dict[str, Json] = {
+        "entity_id": effect.entity.id,
+        "name": effect.entity.name,
+        "kind": plan.context.home.kind_of(effect.entity),
+        "action": change.action,
+        "values": dict(change.values),
+        "same_as": [*sorted(change.same_as)],
+        "implies": [*sorted(change.implies)],
+        "via": list(effect.via),
+        "within": [group.id for group in effect.within],
+        "service": effect.service,
+        "asks": effect.asks,
+        "knock_on": effect.knock_on,
+        "delay": effect.delay,
+        "decision": judged.verdict.decision,
+        "rules": list(judged.verdict.rules),
+        "reason": result.reason if result else judged.verdict.reason,
+        "left_out": judged.left_out,
+        "outcome": Outcome.SKIPPED if judged.left_out else result.outcome if result else None,
+    }
+    return {name: value for name, value in fields.items() if value}

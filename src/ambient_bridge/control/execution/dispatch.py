@@ -1,0 +1,99 @@
+"""The last stretch of a write: lock the entities, record, send, verify, record."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+
+import structlog
+
+from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.audit.journal import AuditEvent
+from ambient_bridge.contract.operations import Status
+from ambient_bridge.control.execution import audit_entries, ledger, reports, wording
+from ambient_bridge.control.execution.executor import Executor
+from ambient_bridge.control.execution.locks import MOST_WAIT_SECONDS, KeyedLocks, still_busy
+from ambient_bridge.control.execution.senders import Senders
+from ambient_bridge.control.planning.origin import Origin
+from ambient_bridge.control.planning.plan import Plan
+from ambient_bridge.errors import StorageError
+from ambient_bridge.store.database import Database
+
+_OTHER_PROCESS_SECONDS = 0.05
+
+log = structlog.get_logger()
+
+
+class Dispatcher:
+    def __init__(self, database: Database, senders: Senders) -> None:
+        self._database, self._senders = database, senders
+        self._locks = KeyedLocks()
+        self._in_flight: list[object] = []
+
+    def is_sending(self, operation: Operation) -> bool:
+        return operation.sending_key in self._in_flight
+
+    async def in_turn(
+        self,
+        make: Callable[[], Awaitable[Plan]],
+        sendable: Callable[[Plan], bool],
+        send: Callable[[Plan], Awaitable[Operation]],
+        plan: Plan | None = None,
+    ) -> Operation | Plan:
+        """Send a plan that is fresh when its turn comes, or return the one that may not be sent."""
+        deadline = time.monotonic() + MOST_WAIT_SECONDS
+        plan = plan or await make()
+        while sendable(plan):
+            held = plan.held
+            async with self._locks.hold(held) as waited:
+                plan = await make() if waited else plan
+                if sendable(plan) and plan.held <= held:
+                    try:
+                        return await send(plan)
+                    except ledger.EntityBusy:
+                        await asyncio.sleep(_OTHER_PROCESS_SECONDS)
+                        plan = await make()
+            if time.monotonic() > deadline:
+                raise still_busy()
+        return plan
+
+    async def send(self, origin: Origin, plan: Plan, operation: Operation, codes: Mapping[str, str]) -> Operation:
+        operation = replace(operation, sender=self._senders.own)
+        doing = wording.deeds(effect for effect in operation.owner_report.effects if effect.outcome == "unknown")
+        entry = audit_entries.approved(
+            audit_entries.of_plan(AuditEvent.SENDING, origin, plan, operation.owner_report), operation
+        )
+        entry = replace(entry, summary=f"Sending: {doing or 'nothing'}.")
+        self._in_flight.append(operation.sending_key)
+        try:
+            await self._database.write(lambda db: ledger.begin(db, operation, entry, plan, self._senders))
+            return await self._carry_out(origin, plan, operation, codes)
+        finally:
+            self._in_flight.remove(operation.sending_key)
+
+    async def _carry_out(self, origin: Origin, plan: Plan, operation: Operation, codes: Mapping[str, str]) -> Operation:
+        stored = {id: code.get_secret_value() for id, code in plan.context.hub.settings.device_codes.items()}
+        try:
+            execution = await Executor(plan, {**stored, **codes}, origin.tell).run()
+        except Exception:  # calls may have left, so the caller is told `unknown` and not that the request failed
+            log.exception("A write could not be followed to its end", op_id=operation.op_id)
+            return operation
+        for_owner = reports.owner_report(plan, Status.DONE, operation.op_id, execution.results)
+        done = replace(
+            operation,
+            stage=Stage.DONE,
+            ended_at=time.time(),
+            report=reports.caller_report(plan, for_owner),
+            owner_report=for_owner,
+            mementos=tuple(execution.mementos),
+        )
+        entry = audit_entries.of_plan(AuditEvent.DONE, origin, plan, for_owner, execution.results)
+        try:
+            await self._database.write(
+                lambda db: ledger.finish(db, done, audit_entries.approved(entry, done, execution.contexts))
+            )
+        except StorageError as error:
+            log.error(f"The outcome of a write could not be recorded. {error.message}", summary=for_owner.summary)
+            notes = [*done.report.notes, "This outcome could not be recorded: the audit log shows only the sending."]
+            return replace(done, report=done.report.model_copy(update={"notes": notes}))
+        return done

@@ -1,0 +1,92 @@
+"""Operations as they are first written down, and as their callers are shown them."""
+
+import hashlib
+import secrets
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+import orjson
+
+from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.contract.operations import ApprovalReport, EffectReport, OperationReport, Outcome, Status
+from ambient_bridge.control.execution import reports
+from ambient_bridge.control.execution.verification import EffectResult
+from ambient_bridge.control.planning.origin import Origin
+from ambient_bridge.control.planning.plan import Plan
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
+from ambient_bridge.redaction import Json
+
+_HIDDEN_SINCE = "It concerns something that is now hidden. The owner can see how it ended in the audit log."
+_CUT_SHORT = EffectResult(Outcome.UNKNOWN, "The bridge did not see the end of it. Check the state before asking again.")
+
+
+def new_op_id() -> str:
+    return f"op-{secrets.token_hex(6)}"
+
+
+def arguments_hash(tool: str, arguments: Mapping[str, Json]) -> str:
+    return hashlib.sha256(orjson.dumps([tool, arguments], option=orjson.OPT_SORT_KEYS)).hexdigest()
+
+
+def require_same(operation: Operation, tool: str, arguments: Mapping[str, Json]) -> None:
+    if operation.arguments_hash != arguments_hash(tool, arguments):
+        raise InvalidArgument(
+            f"The op_id {operation.op_id!r} was already used for a different request.",
+            "Use a new op_id, or leave it out.",
+        )
+
+
+def drawn_up(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> Operation:
+    """While it is sending, its reports are those that must stand if the bridge dies."""
+    status = Status.DONE if stage is Stage.SENDING else Status(stage)
+    unknown = {id(judged): _CUT_SHORT for judged in plan.effects if judged.happens_now and stage is Stage.SENDING}
+    for_owner = reports.owner_report(plan, status, op_id, unknown)
+    for_caller = reports.caller_report(plan, for_owner)
+    arguments = plan.request.arguments()
+    return Operation(
+        caller=origin.caller,
+        op_id=op_id,
+        tool=plan.request.tool,
+        arguments=arguments,
+        arguments_hash=arguments_hash(plan.request.tool, arguments),
+        stage=stage,
+        digest=plan.digest,
+        report=for_caller,
+        owner_report=for_owner,
+        created_at=time.time(),
+        question=reports.question(plan, for_owner, for_caller) if stage is Stage.PENDING else None,
+        sent_at=time.time() if stage is Stage.SENDING else None,
+        trace_id=origin.trace_id,
+        weight=len(plan.moved) if stage is Stage.SENDING else 0,
+    )
+
+
+def approved(sending: Operation, pending: Operation, approver: str) -> Operation:
+    return replace(
+        sending,
+        created_at=pending.created_at,
+        approval_id=pending.approval_id,
+        question=pending.question,
+        expires_at=pending.expires_at,
+        approver=approver,
+    )
+
+
+def as_told(operation: Operation, home: VisibleHome, console_url: str | None) -> OperationReport:
+    approval = None
+    if operation.stage is Stage.PENDING and operation.approval_id and operation.expires_at:
+        url = f"{console_url}/approvals/{operation.approval_id}" if console_url else None
+        approval = ApprovalReport(id=operation.approval_id, url=url, expires_at=home.whole.stamp(operation.expires_at))
+    return _still_visible(operation.report, home).model_copy(update={"op_id": operation.op_id, "approval": approval})
+
+
+def _still_visible(report: OperationReport, home: VisibleHome) -> OperationReport:
+    """A report was written for what was hidden then. Its sentence and its command may name what is hidden now."""
+    effects = [effect for effect in report.effects if home.hidden.isdisjoint((effect.entity_id, *effect.via))]
+    if len(effects) == len(report.effects):
+        return report
+    if all(effect.entity_id != SOMETHING_HIDDEN for effect in effects):
+        effects.append(EffectReport(entity_id=SOMETHING_HIDDEN))
+    return report.model_copy(update={"effects": effects, "summary": _HIDDEN_SINCE, "notes": [], "cli": None})

@@ -1,0 +1,113 @@
+"""A plan as it is told: to the caller, for whom hidden things are `something hidden`, and to the owner in full."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ambient_bridge.approvals.operation import Question
+from ambient_bridge.contract.operations import CallReport, EffectReport, OperationReport, Outcome, Status
+from ambient_bridge.control.execution import wording
+from ambient_bridge.control.execution.verification import EffectResult
+from ambient_bridge.control.planning.plan import Judged, Plan
+from ambient_bridge.home.effects import Decision, strictest
+from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.visible import SOMETHING_HIDDEN
+from ambient_bridge.redaction import redact, redact_text
+
+_MOST_SKIPPED = 25
+
+
+def owner_report(plan: Plan, status: Status, op_id: str | None, results: Mapping[int, EffectResult]) -> OperationReport:
+    skipped = [judged for judged in plan.effects if judged.left_out]
+    listed = [judged for judged in plan.effects if not judged.left_out]
+    # What decides the request leads, the gravest first, so that no cut or skim can miss it.
+    if plan.decision is not Decision.ALLOW:
+        listed.sort(key=lambda judged: _gravity(plan, judged))
+    effects = [_effect(plan, judged, results.get(id(judged))) for judged in listed + skipped[:_MOST_SKIPPED]]
+    more = len(skipped) - _MOST_SKIPPED
+    calls = plan.calls if status is Status.DRY_RUN and plan.decision is not Decision.DENY else []
+    return OperationReport(
+        op_id=op_id,
+        decision=plan.decision,
+        status=status,
+        summary=wording.summary(status, plan.decision, effects, plan.refusal),
+        effects=effects,
+        calls=[CallReport(service=c.service, entity_id=c.entity_id, data=_safe(c.data)) for c in calls],
+        notes=[*plan.notes, *([f"{more} more were skipped."] if more > 0 else [])],
+        # Redacted, it would run as something else.
+        cli=line if (line := plan.request.command_line()) and redact_text(line) == line else None,
+    )
+
+
+def caller_report(plan: Plan, told: OperationReport) -> OperationReport:
+    home = plan.context.home
+    if not home.hidden:
+        return told
+    effects = [
+        effect.model_copy(
+            update={
+                "via": [SOMETHING_HIDDEN if id in home.hidden else id for id in effect.via],
+                "name": effect.name and home.conceal(effect.name),
+                "state": effect.state and home.conceal(effect.state),
+                "reason": effect.reason and home.conceal(effect.reason),
+            }
+        )
+        for effect in told.effects
+        if effect.entity_id not in home.hidden
+    ]
+    # However many there are, they are one: not even their number is told.
+    if hidden := [effect.decision for effect in told.effects if effect.entity_id in home.hidden and effect.decision]:
+        effects.append(EffectReport(entity_id=SOMETHING_HIDDEN, decision=strictest(hidden)))
+    summary = wording.summary(told.status, told.decision, effects, plan.refusal)
+    notes = [home.conceal(note) for note in told.notes]
+    return told.model_copy(update={"effects": effects, "summary": summary, "notes": notes})
+
+
+def question(plan: Plan, for_owner: OperationReport, for_caller: OperationReport) -> Question:
+    steps = [planned.step for planned in plan.active]
+    return Question(
+        title=wording.question(for_owner.effects),
+        caller_title=wording.question(for_caller.effects),
+        codes=plan.missing_codes,
+        # A prompt in the client could not show the owner what is hidden from that client.
+        owner_only=any(step.owner_only for step in steps) or any(judged.hidden for judged in plan.effects),
+        detail="\n".join(step.detail for step in steps if step.detail) or None,
+    )
+
+
+def ended(report: OperationReport, status: Status, why: str | None = None) -> OperationReport:
+    """A pending report, once it has been declined or has lapsed."""
+    summary = wording.summary(status, report.decision, report.effects, why)
+    return report.model_copy(update={"status": status, "summary": summary, "approval": None})
+
+
+def _gravity(plan: Plan, judged: Judged) -> tuple[bool, bool]:
+    return judged.verdict.decision is not plan.decision, plan.context.home.kind_of(judged.effect.entity) not in GUARDED
+
+
+def _effect(plan: Plan, judged: Judged, result: EffectResult | None) -> EffectReport:
+    effect, verdict = judged.effect, judged.verdict
+    if judged.left_out:
+        result = EffectResult(Outcome.SKIPPED, judged.left_out)
+    now = plan.context.home.whole.entities.get(effect.entity.id)
+    observed = result and result.outcome not in (Outcome.SKIPPED, Outcome.UNKNOWN) and effect.change.goal
+    never_judged = judged.left_out and verdict.decision is Decision.ALLOW and not verdict.rules
+    return EffectReport(
+        entity_id=effect.entity.id,
+        name=effect.entity.name,
+        action=effect.change.action,
+        values=_safe(effect.change.values),
+        via=list(effect.via),
+        knock_on=effect.knock_on or None,
+        conditional=effect.conditional or None,
+        decision=None if never_judged else verdict.decision,
+        rules=list(verdict.rules),
+        outcome=result.outcome if result else None,
+        state=now.state if now and observed else None,
+        reason=result.reason if result else verdict.reason,
+    )
+
+
+def _safe(data: Mapping[str, object]) -> dict[str, Any]:
+    safe = redact(data)
+    assert isinstance(safe, dict)
+    return safe

@@ -1,0 +1,42 @@
+"""Which of the processes that share a data folder are still alive, and so may still be sending."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ambient_bridge.errors import StorageError
+
+
+class Senders:
+    """Each process holds a file lock in its own name, which the system drops however the process ends."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self._folder = data_dir / "senders"
+        self.own = secrets.token_hex(8)
+
+    @contextmanager
+    def present(self) -> Iterator[None]:
+        lock = FileLock(self._folder / self.own, thread_local=False)
+        try:
+            lock.acquire()
+        except OSError as error:
+            raise StorageError(f"DATA_DIR cannot be written to: {error.strerror}.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+            (self._folder / self.own).unlink(missing_ok=True)
+
+    def is_alive(self, sender: str | None) -> bool:
+        file = self._folder / str(sender)
+        if not file.exists():
+            return False
+        try:
+            with FileLock(file, blocking=False):
+                file.unlink(missing_ok=True)
+        except Timeout:
+            return True
+        return False

@@ -1,0 +1,31 @@
+"""All that a request is planned against."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from ambient_bridge.approvals.operations import Operations
+from ambient_bridge.home.caller import Caller
+from ambient_bridge.home.effects import Effect, Verdict
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.definitions import Definitions
+from ambient_bridge.policy.decide import decide
+from ambient_bridge.policy.rules import Policy
+
+
+@dataclass(frozen=True, slots=True)
+class PlanContext:
+    caller: Caller
+    home: VisibleHome
+    """Names resolve here. Effects are judged on `home.whole`."""
+    policy: Policy
+    """With its names bound to this home."""
+    now: datetime
+    """When planning began: the home is at least as new as this."""
+    read_only: bool
+    hub: Hub
+    definitions: Definitions
+    operations: Operations
+
+    def decide(self, effect: Effect) -> Verdict:
+        return decide(self.policy, effect, self.caller, self.now, read_only=self.read_only)

@@ -1,0 +1,208 @@
+"""From a request to a judged plan. Planning reads the hub and changes nothing."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import orjson
+
+from ambient_bridge.control.effects.expand import expand
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import UNAVAILABLE, Step
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import ServiceCall
+from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
+
+_NEEDS_CODE = "it needs a code, which the owner types"
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    effect: Effect
+    verdict: Verdict
+    hidden: bool = False
+    left_out: str | None = None
+    """Why it will not happen, although the rest of the request may."""
+    entailed: bool = False
+
+    @property
+    def happens_now(self) -> bool:
+        return not (self.left_out or self.entailed or self.effect.knock_on)
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedStep:
+    step: Step
+    effects: tuple[Judged, ...]
+    """Its own effect, then what follows from it."""
+
+    @property
+    def left_out(self) -> str | None:
+        return self.effects[0].left_out
+
+    @property
+    def decision(self) -> Decision:
+        return strictest(judged.verdict.decision for judged in self.effects)
+
+
+@dataclass(frozen=True)
+class Plan:
+    context: PlanContext
+    request: Request
+    steps: tuple[PlannedStep, ...]
+    notes: tuple[str, ...] = ()
+    refusal: str | None = None
+    """Why it is denied as a whole, whatever the verdicts on its effects."""
+    dormant: frozenset[str] = frozenset()
+
+    @cached_property
+    def active(self) -> tuple[PlannedStep, ...]:
+        return tuple(step for step in self.steps if not step.left_out)
+
+    @cached_property
+    def effects(self) -> tuple[Judged, ...]:
+        return tuple(judged for step in self.steps for judged in step.effects)
+
+    @cached_property
+    def decision(self) -> Decision:
+        return Decision.DENY if self.refusal else strictest(step.decision for step in self.active)
+
+    @cached_property
+    def moved(self) -> frozenset[str]:
+        """The entities that it changes: what the limits count."""
+        return frozenset(judged.effect.entity.id for judged in self.effects if judged.happens_now)
+
+    @cached_property
+    def held(self) -> frozenset[str]:
+        """What no other write may touch meanwhile. The verdict rests on the dormant automations staying disabled."""
+        return self.moved | self.dormant
+
+    def refused(self, why: str | None) -> "Plan":
+        return replace(self, refusal=why) if why else self
+
+    @property
+    def calls(self) -> list[ServiceCall]:
+        return [move.call for planned in self.active for move in planned.step.moves]
+
+    @property
+    def missing_codes(self) -> dict[str, str]:
+        steps = (planned.step for planned in self.active if _lacks_code(self.context, planned.step))
+        return {step.effect.entity.id: step.effect.entity.name for step in steps}
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for two plans only when they do the same things, by the same paths and under the same rules."""
+        effects = [
+            (e.entity.id, e.change.action, dict(e.change.values), e.via, e.knock_on, e.basis, v.decision, v.rules)
+            for e, v in ((judged.effect, judged.verdict) for judged in self.effects if not judged.left_out)
+        ]
+        calls = [(call.service, call.entity_id, dict(call.data), dict(call.private)) for call in self.calls]
+        details = [planned.step.detail for planned in self.active]
+        return hashlib.sha256(orjson.dumps([effects, calls, details], option=orjson.OPT_SORT_KEYS)).hexdigest()
+
+
+async def make_plan(context: PlanContext, request: Request) -> Plan:
+    return await plan_steps(context, request, await request.draft(context))
+
+
+async def plan_steps(context: PlanContext, request: Request, steps: Sequence[Step]) -> Plan:
+    """Steps are sent at once, so an automation that one of them enables may hear any other."""
+    enabled: frozenset[str] = frozenset()
+    while True:
+        plan = await _plan(context, request, steps, enabled)
+        effects = (judged.effect for step in plan.active for judged in step.effects)
+        woken = plan.dormant & {effect.entity.id for effect in effects if effect.change.action is Action.ENABLE}
+        if woken <= enabled:
+            return plan
+        enabled |= woken
+
+
+async def _plan(context: PlanContext, request: Request, steps: Sequence[Step], enabled: frozenset[str]) -> Plan:
+    planned: list[PlannedStep] = []
+    notes: dict[str, None] = {}
+    moved: set[str] = set()
+    dormant: frozenset[str] = frozenset()
+    most = context.policy.max_entities
+    for step in steps:
+        if step.skip:
+            planned.append(PlannedStep(step, (Judged(step.effect, Verdict(Decision.ALLOW), left_out=step.skip),)))
+            continue
+        expansion = await expand(context, step, enabled)
+        planned.append(_leave_out(PlannedStep(step, tuple(_judge(context, step, expansion.effects)))))
+        notes |= dict.fromkeys(expansion.notes)
+        dormant |= expansion.dormant
+        moved.update(judged.effect.entity.id for judged in planned[-1].effects if judged.happens_now)
+        if len(moved) > most:
+            break
+    return Plan(context, request, tuple(planned), tuple(notes), _refusal(context, planned, len(moved)), dormant)
+
+
+def too_many(most: int, subject: str = "It") -> str:
+    return f"{subject} would change more than {most} entities, which is the policy's max_entities."
+
+
+def _refusal(context: PlanContext, planned: Sequence[PlannedStep], moved: int) -> str | None:
+    if missing := context.policy.missing:
+        return f"No write is made until the policy is fixed: {'; '.join(missing)}"
+    if moved > context.policy.max_entities:
+        return too_many(context.policy.max_entities)
+    if not any(step.left_out in (None, _why_futile(step.step)) or not _for_policy(step) for step in planned):
+        return "Nothing there is plainly allowed to do that." if planned else "Nothing there can do that."
+    return None
+
+
+def _for_policy(planned: PlannedStep) -> bool:
+    return planned.step.swept or planned.step.effect.within != ()
+
+
+def _judge(context: PlanContext, step: Step, following: Iterable[Effect]) -> Iterator[Judged]:
+    own, others = step.effect, []
+    for effect in following:
+        # The expansion may have more to say of the step's own effect.
+        if replace(effect, asks=own.asks, basis=own.basis) == own:
+            own = replace(own, asks=own.asks or effect.asks, basis=own.basis + effect.basis)
+        else:
+            others.append(effect)
+    if _lacks_code(context, step) and not own.asks:
+        own = replace(own, asks=_NEEDS_CODE)
+    seen = set()
+    for entailed, effects in ((False, (own, *others)), (True, step.entails)):
+        for effect in effects:
+            verdict = context.decide(effect)
+            hidden = effect.entity.id in context.home.hidden
+            change = effect.change
+            key = (effect.entity.id, change.action, str(change.values), effect.via, effect.knock_on, effect.basis)
+            if (key, verdict, entailed, effect.certain) not in seen:
+                seen.add((key, verdict, entailed, effect.certain))
+                yield Judged(effect, verdict, hidden, entailed=entailed)
+
+
+def _lacks_code(context: PlanContext, step: Step) -> bool:
+    known = step.effect.entity.id in context.hub.settings.device_codes
+    return not known and any(move.needs_code for move in step.moves)
+
+
+def _leave_out(planned: PlannedStep) -> PlannedStep:
+    """A denial by name stands. Otherwise what is swept up, or unavailable, does not hold up the rest."""
+    own, decision = planned.effects[0], planned.decision
+    if planned.step.swept and decision is not Decision.ALLOW:
+        worst = next(judged for judged in planned.effects if judged.verdict.decision is decision)
+        verdict = Verdict(decision) if worst.hidden else Verdict(decision, worst.verdict.rules)
+        why = (
+            "The policy denies it."
+            if decision is Decision.DENY
+            else "It needs the owner's approval: ask for it by name."
+        )
+        return PlannedStep(planned.step, (replace(own, verdict=verdict, left_out=why),))
+    if decision is not Decision.DENY and (futile := _why_futile(planned.step)):
+        return PlannedStep(planned.step, (replace(own, left_out=futile),))
+    return planned
+
+
+def _why_futile(step: Step) -> str | None:
+    """An edit or a note is made in the hub and needs no device."""
+    entity = step.effect.entity
+    needs_it = any(type(move.call) is ServiceCall and move.call.entity_id == entity.id for move in step.moves)
+    return UNAVAILABLE if needs_it and not entity.available else step.futile

@@ -1,0 +1,45 @@
+"""What a request asks for, before it is expanded and judged."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from ambient_bridge.home.changes import Move
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.redaction import Json
+
+UNAVAILABLE = "It is unavailable."
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One thing that the bridge would do to one entity."""
+
+    effect: Effect
+    moves: tuple[Move, ...] = ()
+    swept: bool = False
+    """Reached by a place or a kind, not by name: it is skipped unless it and all that follows is plainly allowed."""
+    skip: str | None = None
+    """Why it is only listed, and neither judged nor sent."""
+    futile: str | None = None
+    """Why sending it would do nothing just now. It is judged all the same, and a denial stands."""
+    entails: tuple[Effect, ...] = ()
+    """Judged with it and not done now, such as what an automation being saved would do."""
+    owner_only: bool = False
+    """An answer given inside the client does not count."""
+    detail: str | None = None
+    """Redacted text for the owner to read before approving, such as a diff. An approval is bound to it."""
+    undo_data: Json = None
+    """Stored with the operation, unredacted and never shown, for `ha_undo`."""
+    check: Callable[[], Awaitable[bool]] | None = None
+    """Verifies what no state shows. It is awaited once, after the hub accepts, and cancelled after a few seconds."""
+
+
+@dataclass(frozen=True, slots=True)
+class Expansion:
+    """All that follows from one step, beyond its own effect."""
+
+    effects: tuple[Effect, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the plan could not look at. Shown to the caller."""
+    dormant: frozenset[str] = frozenset()
+    """The automations that it would set off, were they enabled."""

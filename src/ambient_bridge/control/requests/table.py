@@ -1,0 +1,16 @@
+"""Every type of request, found by the tool that it belongs to."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from ambient_bridge.control import requests
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.discovery import modules_of
+
+
+@cache
+def request_types() -> Mapping[str, type[Request]]:
+    """Return the request classes of this package, keyed by the name of their tool."""
+    modules = modules_of(requests)
+    classes = (item for module in modules for item in vars(module).values() if isinstance(item, type))
+    return {found.tool: found for found in classes if issubclass(found, Request) and "tool" in vars(found)}

@@ -1,0 +1,31 @@
+"""The entities that one name stands for: a group's members, and both entities of a switch shown as another type."""
+
+from collections.abc import Iterable
+
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.phones import same_recipient
+
+
+def known(home: Home, entity_id: str) -> Entity | None:
+    """A disabled entity is still there, and comes back under the same rules."""
+    return home.entities.get(entity_id) or home.disabled.get(entity_id)
+
+
+def equivalent_ids(home: Home, entity_id: str) -> set[str]:
+    """The entity, and those that are the same physical switch or phone."""
+    entity = known(home, entity_id)
+    switch = entity.wraps if entity and entity.wraps else entity_id
+    return {entity_id, switch, *home.ids("wraps", switch), *same_recipient(home, entity_id)}
+
+
+def with_members(home: Home, entity_ids: Iterable[str]) -> set[str]:
+    """Return these entities, their members at any depth, and the equivalents of them all. A scene is no group."""
+    found: set[str] = set()
+    waiting = list(entity_ids)
+    while waiting:
+        for entity_id in equivalent_ids(home, waiting.pop()) - found:
+            found.add(entity_id)
+            if (entity := home.entities.get(entity_id)) and entity.is_group:
+                waiting += entity.members
+    return found

@@ -1,0 +1,91 @@
+"""`routes` on the real hub, and the everyday policy's promise that harmless requests never ask."""
+
+from ambient_bridge.control.analysis.routes import UNSEEN, routes
+from ambient_bridge.home.caller import Caller, Scope
+from ambient_bridge.policy.loader import shipped
+
+EVERYDAY = shipped("everyday").read_text(encoding="utf-8")
+CRITICAL = EVERYDAY + '\n[[deny]]\nname = "Critical"\nlabels = ["Critical"]\n'
+LOCK, GARAGE, FREEZER, ASKS = "lock.main_entrance", "cover.main_garage", "switch.freezer", "confirm_required"
+PARTY = "automation.party_mode_opens_the_door"
+
+
+async def found_on(bridge, client="tester"):
+    await bridge.hub.barrier()
+    found = await routes(await bridge.pipeline.plan_context(Caller("id", client, Scope.CONTROL)))
+    return {(route.entry, route.action, route.device.id): route for route in found.routes}
+
+
+def verdicts(found):
+    return {way: "skipped" if route.skipped else route.decision for way, route in found.items()}
+
+
+async def test_every_route_is_found_with_its_verdict_and_nothing_is_sent(hub, start_bridge):
+    found = await found_on(await start_bridge(hub, policy=CRITICAL))
+    expected = {
+        (LOCK, "unlock", LOCK): ASKS,
+        (LOCK, "lock", LOCK): "allow",
+        ("scene.welcome", "run", LOCK): ASKS,
+        ("script.let_in", "run", LOCK): ASKS,
+        ("script.good_morning", "run", LOCK): ASKS,
+        ("script.anything", "run", UNSEEN.id): ASKS,
+        ("group.everything", "turn_off", LOCK): "skipped",
+        ("group.everything", "turn_off", FREEZER): "deny",
+        ("cover.all_covers", "open", GARAGE): ASKS,
+        (GARAGE, "set", GARAGE): ASKS,
+        ("switch.kitchen_plugs", "turn_off", FREEZER): "deny",
+        ("Kitchen", "turn_off", FREEZER): "skipped",
+        ("Hallway", "turn_off", LOCK): "skipped",
+        ("switch.garage_relay", "turn_on", "switch.garage_relay"): ASKS,
+        ("input_boolean.open_sesame", "turn_on", LOCK): ASKS,
+        ("light.welcome_light", "turn_on", UNSEEN.id): ASKS,
+        (PARTY, "disable", LOCK): ASKS,
+    }
+    assert {way: verdicts(found).get(way) for way in expected} == expected
+    assert found["script.good_morning", "run", LOCK].via == ("script.let_in",)
+    assert found["Kitchen", "turn_off", FREEZER].rules == ("Critical",)
+    assert {route.does for route in found.values() if route.decision == "allow"} <= {"lock", "close", "stop"}
+    assert not {entry for entry, _, _ in found} & {"scene.evening", "script.lights_out", "light.ceilings"}
+    assert hub.calls() == []
+
+
+async def test_routes_are_those_of_one_client_and_name_what_is_hidden_from_it(hub, start_bridge):
+    policy = """
+        max_entities = 1
+        allow = [{ kinds = ["lock", "script", "light"], clients = "parents" }, { kinds = "script" }]
+        hide = [{ kinds = "lock", clients = "kids" }]
+    """
+    bridge = await start_bridge(hub, policy=policy)
+    parents, kids = verdicts(await found_on(bridge, "parents")), verdicts(await found_on(bridge, "kids"))
+    assert (parents[LOCK, "unlock", LOCK], parents["script.good_morning", "run", LOCK]) == ("allow", "allow")
+    assert kids["script.let_in", "run", LOCK] == "deny"
+    assert (LOCK, "unlock", LOCK) not in kids
+
+
+async def test_a_value_that_sets_off_an_automation_is_a_route(hub, start_bridge):
+    away = {"trigger": "state", "entity_id": "input_select.house_mode", "to": "Away"}
+    hub.save_automation("away", {"triggers": [away], "actions": [{"action": "lock.unlock", "entity_id": LOCK}]})
+    found = verdicts(await found_on(await start_bridge(hub)))
+    assert found["input_select.house_mode", "set", LOCK] == ASKS
+
+
+async def test_the_everyday_policy_never_asks_about_a_harmless_request(hub, connect):
+    assistant = await connect(hub, policy=CRITICAL)
+    upstairs = {"action": "turn_off", "floor": "upstairs", "kind": "light", "exclude": ["desk lamp"]}
+    harmless = [
+        ("ha_run_routine", {"routine": "scene.evening"}),
+        ("ha_run_routine", {"routine": "script.lights_out"}),
+        ("ha_run_routine", {"routine": "automation.hallway_motion_light", "action": "disable"}),
+        ("ha_control", upstairs),
+        ("ha_control", {"action": "turn_on", "targets": ["input_boolean.guest_mode"]}),
+        ("ha_control", {"action": "set", "targets": ["climate.hvac"], "temperature": 21}),
+        ("ha_control_access", {"action": "lock", "targets": [LOCK]}),
+        ("ha_control_access", {"action": "close", "targets": [GARAGE]}),
+        ("ha_add_note", {"message": "Too cold", "area": "Bedroom"}),
+        ("ha_add_note", {"message": "Descaled", "entity_id": "switch.coffee_maker"}),
+        ("ha_add_note", {"message": "Stiff", "entity_id": "switch.garage_relay"}),
+        ("ha_edit_todo", {"entity_id": "todo.shopping_list", "action": "add", "item": "Milk"}),
+        ("ha_send_notification", {"message": "Dinner is ready", "targets": ["notify.notifier"]}),
+    ]
+    answers = [await assistant.call(tool, **arguments, dry_run=True) for tool, arguments in harmless]
+    assert [answer["summary"] for answer in answers if answer["decision"] != "allow"] == []
