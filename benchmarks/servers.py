@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import httpx
+
 from benchmarks.wire import LEGACY, MODERN, Wire
 from tests.realhub.install import CACHE, COMMAND, free_port
 
@@ -59,24 +61,44 @@ def _listens(port):
     return False
 
 
+def _bridge_settings(hub, folder):
+    return {
+        "HOME_ASSISTANT_URL": hub.url,
+        "HOME_ASSISTANT_TOKEN": hub.admin_token,
+        "READ_ONLY": "false",
+        "POLICY_FILE": "policy.toml",
+        "DATA_DIR": str(folder / "data"),
+    }
+
+
+def bridge_command(hub, folder, *words):
+    """Run a command with the settings of the bridge in `folder`, and return the finished process."""
+    command, settings = [BIN / "ambient-bridge", *words], _bridge_settings(hub, folder)
+    return subprocess.run(
+        command, cwd=folder, env=settings, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=False
+    )
+
+
+def wait_for_home(contender):
+    """Return once the bridge has read the home from its hub."""
+    health = contender.url.removesuffix("/mcp") + "/health"
+    deadline = time.monotonic() + 60
+    while httpx.get(health, trust_env=False).json()["status"] != "ok":
+        if time.monotonic() > deadline:
+            raise RuntimeError("The bridge did not reach its hub within a minute.")
+        time.sleep(0.1)
+
+
 @contextmanager
 def bridge(hub, folder):
     """The shipped everyday policy, with only its rate limit lifted. Yields it in both protocol eras."""
     port = free_port()
     rules = [line for line in POLICY.splitlines() if not line.startswith("max_writes_per_minute")]
     (folder / "policy.toml").write_text("\n".join(["max_writes_per_minute = 10000", *rules]), encoding="utf-8")
-    settings = {
-        "HOME_ASSISTANT_URL": hub.url,
-        "HOME_ASSISTANT_TOKEN": hub.admin_token,
-        "READ_ONLY": "false",
-        "POLICY_FILE": "policy.toml",
-        "DATA_DIR": str(folder / "data"),
-        "MCP_PORT": str(port),
-    }
-    create = [BIN / "ambient-bridge", "token", "create", "benchmark", "--control", "-o", "json"]
-    token = json.loads(subprocess.run(create, cwd=folder, env=settings, capture_output=True, check=True).stdout)[
-        "token"
-    ]
+    settings = _bridge_settings(hub, folder) | {"MCP_PORT": str(port)}
+    created = bridge_command(hub, folder, "token", "create", "benchmark", "--control", "-o", "json")
+    created.check_returncode()
+    token = json.loads(created.stdout)["token"]
     calls = {
         "sensor": lambda _: ("ha_get_entity", {"entity_id": "sensor.bedroom_temperature"}),
         "light": lambda _: ("ha_get_entity", {"entity_id": "light.study"}),
