@@ -7,7 +7,7 @@ of its guesses came back redacted.
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import islice
 from typing import TypeAlias
 
@@ -16,6 +16,9 @@ Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | Non
 REDACTED = "[redacted]"
 SHORTENED = "[shortened]"
 _SHORTEST_REMEMBERED = 12
+_LISTS = (list, tuple, set, frozenset)
+_MAPPINGS = (dict, Mapping)
+"""`dict` is named first because the test for it is much the quicker."""
 
 _SECRET_WORDS = (
     r"token|secret|passw(?:or)?d|passphrase|passcode|pwd|credentials?|api[_-]?key|apikey|authorization|auth|cookie"
@@ -79,27 +82,52 @@ def redact_text(text: str) -> str:
 
 def redact(value: object, *, depth: int = 12, items: int = 200, length: int = 1000) -> Json:
     """A copy that is safe to show or store: JSON only, no secret at any depth, and marked wherever it was cut."""
-    if value is None or isinstance(value, bool):
-        return value
-    if isinstance(value, int):
-        return value if value.bit_length() < 64 else SHORTENED
-    if isinstance(value, float):
-        return value if math.isfinite(value) else str(value)
-    if not isinstance(value, Mapping | list | tuple | set | frozenset):
-        return _bounded_text(str(value), length)
-    if depth <= 0:
-        return SHORTENED
+    return _Redactor(items, length).copy(value, depth)
 
-    def inner(item: object) -> Json:
-        return redact(item, depth=depth - 1, items=items, length=length)
 
-    if isinstance(value, Mapping):
-        kept = {
-            _bounded_text(str(key), length): REDACTED if is_secret_key(str(key)) else inner(item)
-            for key, item in islice(value.items(), items)
-        }
-        return kept | {SHORTENED: len(value) - items} if len(value) > items else kept
-    return [inner(item) for item in islice(value, items)] + ([SHORTENED] if len(value) > items else [])
+class _Redactor:
+    """Makes one copy. A long list repeats its keys and most of its texts, so each is looked at once."""
+
+    def __init__(self, items: int, length: int) -> None:
+        self._items, self._length = items, length
+        self._texts: dict[str, str] = {}
+        self._keys: dict[str, tuple[str, bool]] = {}
+
+    def copy(self, value: object, depth: int) -> Json:
+        if isinstance(value, str):
+            return self._texts.get(value) or self._text(value)
+        if value is None or isinstance(value, bool):
+            return value
+        if isinstance(value, _LISTS):
+            return self._list(value, depth - 1) if depth > 0 else SHORTENED
+        if isinstance(value, int):
+            return value if value.bit_length() < 64 else SHORTENED
+        if isinstance(value, float):
+            return value if math.isfinite(value) else str(value)
+        if isinstance(value, _MAPPINGS):
+            return self._mapping(value, depth - 1) if depth > 0 else SHORTENED
+        return self._text(str(value))
+
+    def _list(self, values: Collection[object], depth: int) -> list[Json]:
+        kept = [self.copy(item, depth) for item in islice(values, self._items)]
+        return [*kept, SHORTENED] if len(values) > self._items else kept
+
+    def _mapping(self, mapping: Mapping[object, object], depth: int) -> dict[str, Json]:
+        kept: dict[str, Json] = {}
+        for key, item in islice(mapping.items(), self._items):
+            name, secret = self._keys.get(str(key)) or self._key(str(key))
+            kept[name] = REDACTED if secret else self.copy(item, depth)
+        if len(mapping) > self._items:
+            kept[SHORTENED] = len(mapping) - self._items
+        return kept
+
+    def _text(self, text: str) -> str:
+        self._texts[text] = _bounded_text(str(text), self._length)
+        return self._texts[text]
+
+    def _key(self, key: str) -> tuple[str, bool]:
+        self._keys[key] = self._text(key), is_secret_key(key)
+        return self._keys[key]
 
 
 def redact_prose(value: object, length: int) -> str:

@@ -12,6 +12,8 @@ import orjson
 from ambient_bridge.redaction import Json, redact
 
 FIRST_HASH = "0" * 64
+MOST_ITEMS = 500
+"""A longer list in an entry is cut."""
 
 
 class AuditEvent(StrEnum):
@@ -44,8 +46,9 @@ class Entry:
     trace_id: str | None = None
     decision: str | None = None
     effects: Sequence[Mapping[str, Json]] = ()
-    """Each has `entity_id`, `name`, `kind`, `action`, `decision`, and where they apply `values`, `same_as`, `implies`,
-    `via`, `within`, `service`, `asks`, `rules`, `reason`, `knock_on`, `left_out` and `outcome`."""
+    """Each has `entity_id`, `name`, `kind`, `action`, `decision`, and where they apply `values`, `possible`,
+    `same_as`, `implies`, `via`, `within`, `inside`, `service`, `step_service`, `unseen`, `asks`, `trustable`, `delay`,
+    `lateness`, `rules`, `reason`, `knock_on`, `left_out` and `outcome`."""
     calls: Sequence[Mapping[str, Json]] = ()
     policy_hash: str | None = None
     approval_id: str | None = None
@@ -61,7 +64,7 @@ def row_hash(previous_hash: str, seq: int, at: float, entry: str) -> str:
 def append(connection: sqlite3.Connection, entry: Entry) -> None:
     """Call it inside `Database.write`, in the same transaction as whatever it records."""
     given = {f.name: value for f in fields(entry) if (value := getattr(entry, f.name))}
-    text = orjson.dumps(redact(given, depth=10, items=500, length=2000)).decode()
+    text = orjson.dumps(redact(given, depth=10, items=MOST_ITEMS, length=2000)).decode()
     last = connection.execute("SELECT hash FROM audit ORDER BY seq DESC LIMIT 1").fetchone()
     # Numbers are never used twice, so rows cut from the end leave a gap.
     used = connection.execute("SELECT seq FROM sqlite_sequence WHERE name = 'audit'").fetchone()

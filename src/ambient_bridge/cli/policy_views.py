@@ -9,14 +9,20 @@ from ambient_bridge.cli import output, reports
 from ambient_bridge.cli.invocation import command
 from ambient_bridge.contract.operations import Status
 from ambient_bridge.control.analysis.replay import Replayed
+from ambient_bridge.control.analysis.route_groups import RouteGroup, grouped
 from ambient_bridge.control.analysis.routes import UNSEEN, Route, Routes
 from ambient_bridge.control.execution.reports import owner_report
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.home.effects import Decision
-from ambient_bridge.home.phrases import counted
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.phrases import counted, some_of
 from ambient_bridge.policy.rules import Policy
 from ambient_bridge.policy.wording import describe_rule
+
+_MOST_ACTIONS = 4
+_MOST_RULES = 2
+_MOST_NOTES = 5
 
 
 def written(file: Path, *, in_force: bool) -> None:
@@ -65,8 +71,9 @@ def explained(plan: Plan, *, read_only: bool) -> None:
 
 
 def routed(found: Routes, context: PlanContext, *, read_only: bool) -> None:
-    notes = [*found.notes, *_caveats(context, read_only)]
+    caveats = list(_caveats(context, read_only))
     if output.wants_json():
+        notes = [*found.notes, *caveats]
         output.print_json({"ok": True, "routes": list(map(_route_json, found.routes)), "notes": notes})
         return
     for _, group in groupby(found.routes, lambda route: route.device.id):
@@ -74,12 +81,16 @@ def routed(found: Routes, context: PlanContext, *, read_only: bool) -> None:
         device = ways[0].device
         detail = "" if device is UNSEEN else f"  {device.id}, {context.home.kind_of(device)}"
         output.line(output.styled(device.name, "bold"), output.styled(detail, "dim"))
-        _show_ways(ways)
+        for similar in grouped(ways):
+            _show_group(similar, context.home.whole)
         output.line()
     words = Counter(map(_word, found.routes))
     tally = ", ".join(f"{count} {word}" for word, count in sorted(words.items()))
     output.line(f"{counted(len(found.routes), 'route')}: {tally}." if words else "No route leads to such a device.")
-    for note in notes:
+    notes = list(found.notes[:_MOST_NOTES])
+    if len(found.notes) > _MOST_NOTES:
+        notes.append(f"With -o json, all {len(found.notes)} such notes are listed, and each route by itself.")
+    for note in (*notes, *caveats):
         output.line(output.styled(note, "dim"))
 
 
@@ -104,15 +115,16 @@ def _caveats(context: PlanContext, read_only: bool) -> Iterator[str]:
         yield "READ_ONLY is on, so every write is refused for now. This is what the rules say with it off."
 
 
-def _show_ways(ways: Sequence[Route]) -> None:
-    """Actions that go the same way to the same verdict share a line. A table would break long IDs in two."""
-    rows: dict[tuple[str, str, str], dict[str, None]] = {}
-    for route in ways:
-        why = "; ".join(route.rules) or route.reason or ""
-        rows.setdefault((_word(route), " → ".join([route.entry, *route.via]), why), {})[route.action] = None
-    for (word, way, why), actions in rows.items():
-        request = f"{'':{len(Decision.CONFIRM) - len(word)}}  {', '.join(actions)} {way}"
-        output.line("  ", output.verdict(word), request, output.styled(f"  ({why})" if why else "", "dim"))
+def _show_group(group: RouteGroup, home: Home) -> None:
+    """A table would break long IDs in two."""
+    route, word = group.first, _word(group.first)
+    path = [group.describe_entries(home), *([] if group.has_one_path else ["…"]), *group.via]
+    request = f"{some_of(group.actions, _MOST_ACTIONS)} {' → '.join(path)}"
+    if route.decision is Decision.ALLOW and not route.direct:
+        request += f": {route.does}"
+    why = some_of(group.rules, _MOST_RULES) or group.reason
+    padding = " " * (len(Decision.CONFIRM) - len(word))
+    output.line("  ", output.verdict(word), f"{padding}  {request}", output.styled(f"  ({why})" if why else "", "dim"))
 
 
 def _word(route: Route) -> str:

@@ -61,6 +61,7 @@ class OperationReport(Answer):
     status: Status
     summary: str
     effects: list[EffectReport] = Field(default_factory=list)
+    omitted_effects: int | None = None
     calls: list[CallReport] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
     approval: ApprovalReport | None = None
@@ -75,6 +76,7 @@ class Listed(Answer):
     status: Status | None = None
     summary: str | None = None
     effects: list[EffectReport] | None = None
+    omitted_effects: int | None = None
     calls: list[CallReport] | None = None
     notes: list[str] | None = None
     approval: ApprovalReport | None = None

@@ -23,6 +23,7 @@ from ambient_bridge.control.execution import audit_entries, ledger, records, rep
 from ambient_bridge.control.execution.dispatch import Dispatcher
 from ambient_bridge.control.execution.locks import KeyedLocks
 from ambient_bridge.control.execution.senders import Senders
+from ambient_bridge.control.execution.shortening import shortened
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan, make_plan
@@ -156,7 +157,7 @@ class Pipeline:
                 report = reports.owner_report(plan, Status.DRY_RUN, request.op_id, {})
                 entry = audit_entries.of_plan(AuditEvent.DRY_RUN, origin, plan, report)
                 await self.database.write(partial(journal.append, entry=entry))
-                return reports.caller_report(plan, report)
+                return shortened(reports.caller_report(plan, report), plan.context.home)
             async with self._repeats.hold([f"{origin.caller.id} {request.op_id}"] if request.op_id else []):
                 return self.as_told(origin, await self._once(origin, request, refusal))
         except StorageError:

@@ -11,6 +11,7 @@ from ambient_bridge.console.effect_rows import effect_rows
 from ambient_bridge.console.visit import Visit
 from ambient_bridge.contract.operations import OperationReport, Status
 from ambient_bridge.control.analysis.explain import try_request
+from ambient_bridge.control.analysis.route_groups import grouped
 from ambient_bridge.control.analysis.routes import UNSEEN, Route, routes
 from ambient_bridge.control.execution.reports import owner_report
 from ambient_bridge.control.planning.context import PlanContext
@@ -59,6 +60,8 @@ async def ways_in(visit: Visit) -> Response:
         found=found,
         shown=list(by_device.values())[:_MOST_DEVICES],
         more=len(by_device) - _MOST_DEVICES,
+        grouped=grouped,
+        home=visit.bridge.hub.home,
         unseen=UNSEEN,
         verb=verb,
         name=lambda entity_id: name_in(visit.bridge.hub.home, entity_id),

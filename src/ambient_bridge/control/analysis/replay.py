@@ -1,44 +1,19 @@
 """Judge past requests again under a draft policy. Their effects are as recorded; the home is as it is now."""
 
-from collections.abc import AsyncIterator, Iterator, Mapping
-from dataclasses import dataclass, replace
-from datetime import datetime
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
 
-from pydantic import BaseModel
-
-from ambient_bridge.audit.journal import AuditEvent, Entry
+from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.audit.reading import Filters, Record, all_entries
+from ambient_bridge.control.analysis.recorded import RecordedEffect, context_of, recorded_effects
 from ambient_bridge.control.effects.expand import expand
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
-from ambient_bridge.home.actions import Action, Value
-from ambient_bridge.home.caller import Caller, Scope
-from ambient_bridge.home.changes import Change
+from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
-from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.kinds import Kind
-from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.policy.related import known
-from ambient_bridge.redaction import Json
 from ambient_bridge.store.database import Database
 
 _DECIDED = (AuditEvent.DRY_RUN, AuditEvent.DENIED, AuditEvent.PENDING, AuditEvent.SENDING)
-
-
-class _Recorded(BaseModel):
-    entity_id: str
-    kind: Kind = Kind.OTHER
-    action: Action
-    values: dict[str, Value] = {}
-    same_as: frozenset[Action] = frozenset()
-    implies: frozenset[Action] = frozenset()
-    service: str | None = None
-    asks: str | None = None
-    via: tuple[str, ...] = ()
-    knock_on: bool = False
-    delay: float = 0
-    decision: Decision
-    left_out: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,35 +32,30 @@ class Replayed:
 
 async def replay(context: PlanContext, database: Database, since: float | None) -> AsyncIterator[Replayed]:
     """Each decided request, oldest first, under the context's policy, as its own client and at its own hour."""
-    home, draft = context.home.whole, context.policy
     async for record in all_entries(database, Filters(events=_DECIDED, since=since)):
         entry = record.entry
         # An approved request was counted when it asked. What the policy never got to judge has nothing to replay.
-        recorded = [effect for effect in _recorded(entry) if not effect.left_out or effect.decision != Decision.ALLOW]
+        recorded = [e for e in recorded_effects(entry) if not e.left_out or e.decision != Decision.ALLOW]
         if recorded and not entry.approver:
-            caller = Caller(entry.caller_id, entry.client, Scope(entry.scope))
-            view = VisibleHome(home, draft.hidden_from(caller), draft.treat_as)
-            now = datetime.fromtimestamp(record.at, home.info.zone)
-            then = replace(context, caller=caller, home=view, now=now, read_only=False)
             swept = entry.tool == "ha_control" and not entry.request.get("targets")
-            yield await (_on_a_place if swept else _by_name)(then, record, recorded)
+            yield await (_on_a_place if swept else _by_name)(context_of(record, context), record, recorded)
 
 
-async def _by_name(context: PlanContext, record: Record, recorded: list[_Recorded]) -> Replayed:
+async def _by_name(context: PlanContext, record: Record, recorded: list[RecordedEffect]) -> Replayed:
     active = [effect for effect in recorded if not effect.left_out]
     if not active:
         return Replayed(record, Verdict(Decision(record.entry.decision or Decision.DENY)))
     if any(not effect.via and effect.entity_id in context.home.hidden for effect in active):
         return Replayed(record, Verdict(Decision.DENY, reason="it would be hidden from that client"))
-    return Replayed(record, _verdict(context, [_effect(context, effect) for effect in active]))
+    return Replayed(record, _verdict(context, [effect.in_home(context.home.whole) for effect in active]))
 
 
-async def _on_a_place(context: PlanContext, record: Record, recorded: list[_Recorded]) -> Replayed:
+async def _on_a_place(context: PlanContext, record: Record, recorded: list[RecordedEffect]) -> Replayed:
     """What follows from a member that was left out is not on record, so each member is expanded afresh."""
     members = {e.entity_id: e for e in reversed(recorded) if not e.via and e.action is not Action.RUN_UNSEEN}
     sent: dict[str, list[Effect]] = {}
     for id, member in members.items():
-        own = _effect(context, member)
+        own = member.in_home(context.home.whole)
         effects = [own, *(await expand(context, Step(own, swept=True))).effects]
         if context.home.kind_of(own.entity) is member.kind and _verdict(context, effects).decision is Decision.ALLOW:
             sent[id] = effects
@@ -104,15 +74,3 @@ def _verdict(context: PlanContext, effects: list[Effect]) -> Verdict:
     verdicts = [context.decide(effect) for effect in effects]
     decision = strictest(verdict.decision for verdict in verdicts)
     return next(verdict for verdict in verdicts if verdict.decision is decision)
-
-
-def _recorded(entry: Entry) -> Iterator[_Recorded]:
-    """A very long list of effects ends in a note that it was cut."""
-    effects: Iterator[Mapping[str, Json]] = (effect for effect in entry.effects if isinstance(effect, dict))
-    return map(_Recorded.model_validate, effects)
-
-
-def _effect(context: PlanContext, recorded: _Recorded) -> Effect:
-    entity = known(context.home.whole, recorded.entity_id) or Entity(recorded.entity_id, kind=recorded.kind)
-    change = Change(recorded.action, recorded.values, recorded.same_as, recorded.implies)
-    return Effect(entity, change, recorded.via, **recorded.model_dump(include={"service", "asks", "knock_on", "delay"}))

@@ -40,6 +40,11 @@ class Route:
     reason: str | None = None
     skipped: bool = False
 
+    @property
+    def direct(self) -> bool:
+        """Return whether the client names the device itself."""
+        return self.entry == self.device.id
+
 
 @dataclass(frozen=True, slots=True)
 class Routes:
@@ -62,7 +67,7 @@ async def routes(context: PlanContext) -> Routes:
         notes |= dict.fromkeys(note for _, plan in plans for note in plan.notes)
         if plans:
             await asyncio.sleep(0)  # a large home takes seconds, and a server has other work
-    found.sort(key=lambda route: (route.device is UNSEEN, route.device.id, route.entry != route.device.id, route.entry))
+    found.sort(key=lambda route: (route.device is UNSEEN, route.device.id, not route.direct, route.entry))
     return Routes(tuple(found), tuple(notes))
 
 
@@ -86,12 +91,13 @@ def _of_one_entry(plans: Sequence[tuple[Attempt, Plan]], watched: Set[str]) -> l
 
 
 def _of_one_plan(attempt: Attempt, plan: Plan, reached: Sequence[Judged], watched: Set[str]) -> Iterator[Route]:
+    overall = _verdict(plan)
     for judged in reached:
         effect = judged.effect
         unseen = effect.change.action is Action.RUN_UNSEEN
         if not unseen and effect.entity.id not in watched:
             continue
-        verdict = Verdict(Decision.DENY, judged.verdict.rules, judged.left_out) if judged.left_out else _verdict(plan)
+        verdict = Verdict(Decision.DENY, judged.verdict.rules, judged.left_out) if judged.left_out else overall
         path = (*effect.via, effect.entity.id) if unseen else effect.via
         yield Route(
             UNSEEN if unseen else effect.entity,

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 from ambient_bridge.approvals.operation import Operation
-from ambient_bridge.audit.journal import AuditEvent, Entry
+from ambient_bridge.audit.journal import MOST_ITEMS, AuditEvent, Entry
 from ambient_bridge.contract.arguments import MOST_LIST_ITEMS
 from ambient_bridge.contract.operations import OperationReport, Outcome
 from ambient_bridge.control.execution.verification import EffectResult
@@ -13,6 +14,7 @@ from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Judged, Plan
 from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.errors import BridgeError
+from ambient_bridge.home.effects import Decision
 from ambient_bridge.redaction import REDACTED, Json, redact
 
 # A request is often refused because it holds a code or a password, and these are where a model would put one.
@@ -32,7 +34,7 @@ def of_plan(
     calls = (
         plan.calls if event in (AuditEvent.DRY_RUN, AuditEvent.SENDING, AuditEvent.DONE) and not plan.refusal else []
     )
-    effects = sorted(plan.effects, key=lambda judged: judged.left_out is not None)
+    results = results or {}
     return Entry(
         event=event,
         client=origin.caller.name,
@@ -44,7 +46,7 @@ def of_plan(
         op_id=report.op_id,
         trace_id=origin.trace_id,
         decision=plan.decision,
-        effects=[_effect(plan, judged, (results or {}).get(id(judged))) for judged in effects],
+        effects=[_effect(plan, judged, results.get(id(judged))) for judged in _in_order_of_record(plan)],
         calls=[{"service": call.service, "entity_id": call.entity_id, "data": dict(call.data)} for call in calls],
         policy_hash=plan.context.policy.digest,
         approval_id=report.approval.id if report.approval else None,
@@ -130,26 +132,44 @@ def _without(message: str, values: Sequence[object]) -> str:
     return message
 
 
+def _in_order_of_record(plan: Plan) -> list[Judged]:
+    """The log cuts a very long list, and what decided the request must come before the cut."""
+    effects = list(plan.effects)
+    if len(effects) > MOST_ITEMS:
+        effects.sort(key=lambda judged: judged.verdict.decision is Decision.ALLOW)
+    effects.sort(key=lambda judged: judged.left_out is not None)
+    return effects
+
+
 def _effect(plan: Plan, judged: Judged, result: EffectResult | None) -> dict[str, Json]:
     effect, change = judged.effect, judged.effect.change
-    fields: dict[str, Json] = {
+    fields: dict[str, Any] = {
         "entity_id": effect.entity.id,
         "name": effect.entity.name,
         "kind": plan.context.home.kind_of(effect.entity),
         "action": change.action,
-        "values": dict(change.values),
-        "same_as": [*sorted(change.same_as)],
-        "implies": [*sorted(change.implies)],
-        "via": list(effect.via),
-        "within": [group.id for group in effect.within],
+        "values": change.values,
+        # The owner's text may be a message or a code.
+        "possible": effect.entity.domain not in ("text", "input_text") and change.possible,
+        "same_as": change.same_as and sorted(change.same_as),
+        "implies": change.implies and sorted(change.implies),
+        "via": effect.via,
+        "within": effect.within and [group.id for group in effect.within],
+        "inside": effect.inside,
         "service": effect.service,
+        "step_service": effect.step_service,
+        "unseen": effect.unseen,
         "asks": effect.asks,
         "knock_on": effect.knock_on,
         "delay": effect.delay,
+        "lateness": effect.lateness,
         "decision": judged.verdict.decision,
-        "rules": list(judged.verdict.rules),
+        "rules": judged.verdict.rules,
         "reason": result.reason if result else judged.verdict.reason,
         "left_out": judged.left_out,
-        "outcome": Outcome.SKIPPED if judged.left_out else result.outcome if result else None,
+        "outcome": Outcome.SKIPPED if judged.left_out else result and result.outcome,
     }
-    return {name: value for name, value in fields.items() if value}
+    recorded = {name: value for name, value in fields.items() if value}
+    if effect.asks or not effect.trustable:
+        recorded["trustable"] = effect.trustable
+    return recorded

@@ -11,6 +11,7 @@ import orjson
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.contract.operations import ApprovalReport, EffectReport, OperationReport, Outcome, Status
 from ambient_bridge.control.execution import reports
+from ambient_bridge.control.execution.shortening import shortened
 from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan
@@ -79,7 +80,8 @@ def as_told(operation: Operation, home: VisibleHome, console_url: str | None) ->
     if operation.stage is Stage.PENDING and operation.approval_id and operation.expires_at:
         url = f"{console_url}/approvals/{operation.approval_id}" if console_url else None
         approval = ApprovalReport(id=operation.approval_id, url=url, expires_at=home.whole.stamp(operation.expires_at))
-    return _still_visible(operation.report, home).model_copy(update={"op_id": operation.op_id, "approval": approval})
+    report = _still_visible(operation.report, home)
+    return shortened(report.model_copy(update={"op_id": operation.op_id, "approval": approval}), home)
 
 
 def _still_visible(report: OperationReport, home: VisibleHome) -> OperationReport:

@@ -1,6 +1,7 @@
 """A plan as it is told: to the caller, for whom hidden things are `something hidden`, and to the owner in full."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from ambient_bridge.approvals.operation import Question
@@ -10,7 +11,7 @@ from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.plan import Judged, Plan
 from ambient_bridge.home.effects import Decision, strictest
 from ambient_bridge.home.kinds import GUARDED
-from ambient_bridge.home.visible import SOMETHING_HIDDEN
+from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.redaction import redact, redact_text
 
 _MOST_SKIPPED = 25
@@ -22,7 +23,7 @@ def owner_report(plan: Plan, status: Status, op_id: str | None, results: Mapping
     # What decides the request leads, the gravest first, so that no cut or skim can miss it.
     if plan.decision is not Decision.ALLOW:
         listed.sort(key=lambda judged: _gravity(plan, judged))
-    effects = [_effect(plan, judged, results.get(id(judged))) for judged in listed + skipped[:_MOST_SKIPPED]]
+    effects = _effects(plan, listed + skipped[:_MOST_SKIPPED], results)
     more = len(skipped) - _MOST_SKIPPED
     calls = plan.calls if status is Status.DRY_RUN and plan.decision is not Decision.DENY else []
     return OperationReport(
@@ -42,22 +43,14 @@ def caller_report(plan: Plan, told: OperationReport) -> OperationReport:
     home = plan.context.home
     if not home.hidden:
         return told
-    effects = [
-        effect.model_copy(
-            update={
-                "via": [SOMETHING_HIDDEN if id in home.hidden else id for id in effect.via],
-                "name": effect.name and home.conceal(effect.name),
-                "state": effect.state and home.conceal(effect.state),
-                "reason": effect.reason and home.conceal(effect.reason),
-            }
-        )
-        for effect in told.effects
-        if effect.entity_id not in home.hidden
-    ]
+    conceal = cache(home.conceal)
+    effects = [_concealed(effect, home, conceal) for effect in told.effects if effect.entity_id not in home.hidden]
     # However many there are, they are one: not even their number is told.
     if hidden := [effect.decision for effect in told.effects if effect.entity_id in home.hidden and effect.decision]:
         effects.append(EffectReport(entity_id=SOMETHING_HIDDEN, decision=strictest(hidden)))
-    summary = wording.summary(told.status, told.decision, effects, plan.refusal)
+    summary = told.summary
+    if effects != told.effects:
+        summary = wording.summary(told.status, told.decision, effects, plan.refusal)
     notes = [home.conceal(note) for note in told.notes]
     return told.model_copy(update={"effects": effects, "summary": summary, "notes": notes})
 
@@ -80,11 +73,33 @@ def ended(report: OperationReport, status: Status, why: str | None = None) -> Op
     return report.model_copy(update={"status": status, "summary": summary, "approval": None})
 
 
+def _concealed(effect: EffectReport, home: VisibleHome, conceal: Callable[[str], str]) -> EffectReport:
+    changes: dict[str, object] = {}
+    if not home.hidden.isdisjoint(effect.via):
+        changes["via"] = [SOMETHING_HIDDEN if id in home.hidden else id for id in effect.via]
+    for field, text in (("name", effect.name), ("state", effect.state), ("reason", effect.reason)):
+        if text and "." in text and conceal(text) != text:
+            changes[field] = conceal(text)
+    return effect.model_copy(update=changes) if changes else effect
+
+
 def _gravity(plan: Plan, judged: Judged) -> tuple[bool, bool]:
     return judged.verdict.decision is not plan.decision, plan.context.home.kind_of(judged.effect.entity) not in GUARDED
 
 
-def _effect(plan: Plan, judged: Judged, result: EffectResult | None) -> EffectReport:
+def _effects(plan: Plan, listed: Sequence[Judged], results: Mapping[int, EffectResult]) -> list[EffectReport]:
+    # Many effects set the same values, and redacting them is most of the work.
+    safe_values: dict[str, dict[str, Any]] = {}
+    effects = []
+    for judged in listed:
+        values = judged.effect.change.values
+        if (key := repr(values)) not in safe_values:
+            safe_values[key] = _safe(values)
+        effects.append(_effect(plan, judged, safe_values[key], results.get(id(judged))))
+    return effects
+
+
+def _effect(plan: Plan, judged: Judged, values: dict[str, Any], result: EffectResult | None) -> EffectReport:
     effect, verdict = judged.effect, judged.verdict
     if judged.left_out:
         result = EffectResult(Outcome.SKIPPED, judged.left_out)
@@ -95,7 +110,7 @@ def _effect(plan: Plan, judged: Judged, result: EffectResult | None) -> EffectRe
         entity_id=effect.entity.id,
         name=effect.entity.name,
         action=effect.change.action,
-        values=_safe(effect.change.values),
+        values=values,
         via=list(effect.via),
         knock_on=effect.knock_on or None,
         conditional=effect.conditional or None,

@@ -22,11 +22,13 @@ _OUTCOMES = {
 
 def deeds(effects: Iterable[EffectReport]) -> str:
     """Such as `unlock Main Entrance and turn on Porch Light, Shed Light`."""
-    by_verb: dict[str, dict[str, str]] = {}
+    by_action: dict[str, dict[str, str]] = {}
     for effect in effects:
-        doing = _lower(verb(effect.action or "change"))
-        by_verb.setdefault(doing, {})[effect.entity_id] = effect.name or effect.entity_id
-    return " and ".join(f"{doing} {some_of(list(names.values()), _MOST_NAMED)}" for doing, names in by_verb.items())
+        by_action.setdefault(effect.action or "change", {})[effect.entity_id] = effect.name or effect.entity_id
+    phrases = []
+    for action, names in by_action.items():
+        phrases.append(f"{_lower(verb(action))} {some_of(list(names.values()), _MOST_NAMED)}")
+    return " and ".join(phrases)
 
 
 def question(effects: Sequence[EffectReport]) -> str:

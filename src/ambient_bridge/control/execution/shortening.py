@@ -1,0 +1,109 @@
+"""Fit a caller's answer into a few kilobytes. The owner's report and the audit log are never shortened.
+
+The request's own steps, what decides it, guarded kinds and every outcome that is not good always stay, even if the
+answer is then too long. The summary was written from all the effects, and is left as it is.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from ambient_bridge.contract.answers import Answer, render
+from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.phrases import counted
+from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
+
+MOST_BYTES = 4000
+_MOST_NOTE_BYTES = 800
+_SMALLEST_EFFECT_BYTES = 40
+_GOOD_OUTCOMES = (None, Outcome.VERIFIED, Outcome.UNCHANGED)
+
+
+def shortened(report: OperationReport, home: VisibleHome) -> OperationReport:
+    """Return the report as it is if it fits, and otherwise with as many of its effects as do."""
+    if len(report.effects) * _SMALLEST_EFFECT_BYTES <= MOST_BYTES and _size(report) <= MOST_BYTES:
+        return report
+    effects, notes = _without_repeats(report.effects), _first_notes(report.notes)
+    kept: set[int] = set()
+    spare: list[int] = []
+    for position, effect in enumerate(effects):
+        if _must_stay(effect, report.decision, home):
+            kept.add(position)
+        else:
+            spare.append(position)
+
+    def listing(positions: Iterable[int]) -> OperationReport:
+        listed = [effects[position] for position in sorted(positions)]
+        omitted = len(report.effects) - len(listed)
+        said = [*notes, _omission_note(omitted)] if omitted else notes
+        return report.model_copy(update={"effects": listed, "omitted_effects": omitted or None, "notes": said})
+
+    room = MOST_BYTES - _size(listing(kept)) if len(kept) * _SMALLEST_EFFECT_BYTES < MOST_BYTES else 0
+    for position in sorted(spare, key=lambda position: _expendability(effects[position])):
+        room -= _size(effects[position]) + len(",")
+        if room < 0:
+            break
+        kept.add(position)
+    return listing(kept)
+
+
+def _without_repeats(effects: Sequence[EffectReport]) -> list[EffectReport]:
+    """Of the effects that differ only in their path, the surest stands for all."""
+    surest: dict[tuple[object, ...], EffectReport] = {}
+    for effect in effects:
+        key = (effect.entity_id, effect.action, *effect.values.items(), effect.decision, effect.outcome)
+        known = surest.get(key)
+        if known is None or _doubt(effect) < _doubt(known):
+            surest[key] = effect
+    return list(surest.values())
+
+
+def _doubt(effect: EffectReport) -> tuple[bool, bool, int]:
+    return bool(effect.knock_on), bool(effect.conditional), len(effect.via)
+
+
+def _expendability(effect: EffectReport) -> tuple[bool, bool, bool]:
+    return effect.decision is Decision.ALLOW, bool(effect.knock_on), bool(effect.conditional)
+
+
+def _must_stay(effect: EffectReport, decision: Decision, home: VisibleHome) -> bool:
+    if effect.entity_id == SOMETHING_HIDDEN or effect.outcome not in _GOOD_OUTCOMES:
+        return True
+    if decision is not Decision.ALLOW and effect.decision is decision:
+        return True
+    entity = home.get(effect.entity_id)
+    return (entity is not None and home.kind_of(entity) in GUARDED) or _is_own_step(effect, home)
+
+
+def _is_own_step(effect: EffectReport, home: VisibleHome) -> bool:
+    """The request names its own steps outright, or through groups alone."""
+    if effect.knock_on or effect.action == Action.RUN_UNSEEN:
+        return False
+    for entity_id in effect.via:
+        group = home.get(entity_id)
+        if group is None or not group.is_group:
+            return False
+    return True
+
+
+def _first_notes(notes: Sequence[str]) -> list[str]:
+    kept: list[str] = []
+    room = _MOST_NOTE_BYTES
+    for note in notes:
+        room -= len(note.encode())
+        if room < 0 and kept:
+            return [*kept, f"This answer leaves out {counted(len(notes) - len(kept), 'more note')}."]
+        kept.append(note)
+    return kept
+
+
+def _omission_note(count: int) -> str:
+    return (
+        f"This answer leaves out {counted(count, 'effect')}: repeats, and what neither decides the request nor went "
+        "wrong. The owner sees more in the audit log."
+    )
+
+
+def _size(answer: Answer) -> int:
+    return len(render(answer).text.encode())
