@@ -1,7 +1,7 @@
 """Measure how often the bridge asks about everyday requests in a real Home Assistant configuration.
 
 Only its automations, scripts, scenes, blueprints, groups, helpers and template entities are loaded, into a real Home
-Assistant on loopback. Every other entity that they name gets a stand-in state. Each request is a dry run.
+Assistant on loopback. Every other entity that they name gets a made-up state. Each request is a dry run.
 """
 
 import argparse

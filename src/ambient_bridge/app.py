@@ -22,7 +22,7 @@ from ambient_bridge.mcp_server.resumption import ResumableSessions
 from ambient_bridge.mcp_server.server import build_server
 from ambient_bridge.oauth.routes import oauth_routes
 from ambient_bridge.web.addresses import Addresses
-from ambient_bridge.web.edge import Edge
+from ambient_bridge.web.host_check import HostCheckMiddleware
 from ambient_bridge.web.listener import bind, listening, local_url
 from ambient_bridge.web.site import MCP_BODY_BYTES, Site
 from ambient_bridge.web.stdio import converse
@@ -60,7 +60,7 @@ async def serving(bridge: Bridge) -> AsyncIterator[str]:
         )
         site = build_site(bridge, StreamableHTTPASGIApp(sessions))
         with announce_console(settings.data_dir, settings.public_url or url):
-            http = listening(Edge(site, addresses), listener, settings)
+            http = listening(HostCheckMiddleware(site, addresses), listener, settings)
             async with _chores(bridge), sessions.run(), site.running(), http:
                 try:
                     yield url

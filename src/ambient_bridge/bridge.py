@@ -1,4 +1,4 @@
-"""One running bridge: what every face works with. It needs no server, so a command can open one too."""
+"""One running bridge: what MCP, the commands and the console work with. It needs no server."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

@@ -6,7 +6,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from ambient_bridge.approvals import notifications
-from ambient_bridge.approvals.phone_check import Reach, check_phone
+from ambient_bridge.approvals.phone_check import PhoneStatus, check_phone
 from tests.fixtures.servers import until
 
 DOOR = "lock.main_entrance"
@@ -173,13 +173,17 @@ async def test_a_phone_whose_answer_cannot_be_trusted_gets_only_the_link(
     push, check = await phone.push(), await check_phone(served.bridge.hub)
 
     assert (buttons(push), push["data"]["url"]) == ([], report["approval"]["url"])
-    assert (check.reach, cause in check.message) == (Reach.LINK_ONLY, True)
+    assert (check.reach, cause in check.message) == (PhoneStatus.LINK_ONLY, True)
     assert cause.replace("'", "&#39;") in await (await sign_in(served)).text("/status")
 
 
 async def test_the_check_tells_unset_from_misspelt_from_working(hub, register_phone, start_bridge):
     register_phone(hub.owner_token, "Jörg’s iPhone")
-    expected = {"": Reach.OFF, "notify.mobile_app_jorg": Reach.BROKEN, "notify.mobile_app_jorgs_iphone": Reach.BUTTONS}
+    expected = {
+        "": PhoneStatus.OFF,
+        "notify.mobile_app_jorg": PhoneStatus.BROKEN,
+        "notify.mobile_app_jorgs_iphone": PhoneStatus.BUTTONS,
+    }
 
     for service, reach in expected.items():
         assert (await check_phone((await start_bridge(hub, approval_notify_service=service)).hub)).reach is reach

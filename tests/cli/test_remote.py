@@ -1,4 +1,4 @@
-"""The shell face against a running bridge."""
+"""The shell commands against a running bridge."""
 
 import asyncio
 import json

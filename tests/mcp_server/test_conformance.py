@@ -23,13 +23,13 @@ SCENARIOS = {
 async def test_the_generic_scenarios_pass(demo, serve, conformance, monkeypatch, version):
     credentials = []
 
-    class WithToken(app.Edge):
+    class WithToken(app.HostCheckMiddleware):
         """The suite cannot send a token, so one is added as each request comes in."""
 
         async def __call__(self, scope, receive, send):
             await super().__call__(scope | {"headers": [*scope.get("headers", ()), *credentials]}, receive, send)
 
-    monkeypatch.setattr(app, "Edge", WithToken)
+    monkeypatch.setattr(app, "HostCheckMiddleware", WithToken)
     served = await serve(demo)
     credentials.append((b"authorization", f"Bearer {await served.token()}".encode()))
 

@@ -4,7 +4,7 @@ import pytest
 from starlette.responses import Response
 
 from ambient_bridge.app import build_site
-from ambient_bridge.web import gate, site
+from ambient_bridge.web import bearer_auth, site
 from tests.realhub.install import free_port
 from tests.web.wire import ACCEPT, bearer, modern, status_with
 
@@ -121,7 +121,7 @@ async def test_strangers_are_limited_by_address_and_take_nothing_from_callers(se
 
 
 async def test_each_caller_has_a_rate_of_its_own(serve, shared_hub, monkeypatch):
-    monkeypatch.setattr(gate, "CALLER_RATE", (2, 600))
+    monkeypatch.setattr(bearer_auth, "CALLER_RATE", (2, 600))
     served = await serve(shared_hub)
     assert [await status_with(served, await served.token("busy")) for _ in range(3)] == [200, 200, 429]
     assert await status_with(served, await served.token("calm")) == 200

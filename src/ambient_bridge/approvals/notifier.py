@@ -18,7 +18,7 @@ from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.approvals.endings import Ending, ending_of
 from ambient_bridge.approvals.notice import notice_for
 from ambient_bridge.approvals.operation import Operation
-from ambient_bridge.approvals.phone_check import PhoneCheck, Reach, check_phone
+from ambient_bridge.approvals.phone_check import PhoneCheck, PhoneStatus, check_phone
 from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable
 from ambient_bridge.home.phones import PHONE_SERVICES
 from ambient_bridge.hub import phones, writer
@@ -35,7 +35,7 @@ _MOST_TAPS_WAITING = 100
 log = structlog.get_logger()
 
 
-class Answer(Protocol):
+class AnswerHandler(Protocol):
     def __call__(self, approval_id: str, /, *, approve: bool, approver: str) -> Awaitable[Operation]: ...
 
 
@@ -47,7 +47,7 @@ class Notifier:
         *,
         pending: Callable[[], Awaitable[list[Operation]]],
         changed: Callable[[], Awaitable[object]],
-        answer: Answer,
+        answer: AnswerHandler,
     ) -> None:
         self._database, self._hub = database, hub
         self._pending, self._changed, self._answer = pending, changed, answer
@@ -89,13 +89,13 @@ class Notifier:
                     await writer.send(self._hub, phones.clear(service, _tag(approval_id)))
         if new := [approval_id for approval_id in pending if approval_id not in shown]:
             phone = await check_phone(self._hub)
-            if phone.reach is not Reach.BUTTONS:
+            if phone.reach is not PhoneStatus.BUTTONS:
                 self._warn(f"{phone.message} {phone.fix}")
             for approval_id in new if phone.service else ():
                 await self._show(approval_id, pending[approval_id], phone)
 
     async def _show(self, approval_id: str, operation: Operation, phone: PhoneCheck) -> None:
-        link, trusted = self._link(approval_id), phone.reach is Reach.BUTTONS
+        link, trusted = self._link(approval_id), phone.reach is PhoneStatus.BUTTONS
         notice = notice_for(operation, self._hub.home, buttons=trusted, linked=link is not None)
         approve, decline = (_action_id() if offered else None for offered in (notice.approvable, trusted))
         if not await self._database.write(
@@ -124,7 +124,7 @@ class Notifier:
         if not await self._database.read(lambda connection: notifications.button(connection, tap.action_id)):
             return
         phone = await check_phone(self._hub)
-        if phone.reach is not Reach.BUTTONS or tap.user_id != phone.user_id:
+        if phone.reach is not PhoneStatus.BUTTONS or tap.user_id != phone.user_id:
             log.warning("An answer to an approval was ignored: it did not come from the user of the phone")
         elif pressed := await self._database.write(lambda connection: notifications.press(connection, tap.action_id)):
             await self._carry_out(*pressed, phone.service)

@@ -9,7 +9,7 @@ from ambient_bridge.hub import phones
 from ambient_bridge.hub.client import Hub
 
 
-class Reach(StrEnum):
+class PhoneStatus(StrEnum):
     OFF = "off"
     BROKEN = "broken"
     LINK_ONLY = "link_only"
@@ -18,7 +18,7 @@ class Reach(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class PhoneCheck:
-    reach: Reach
+    reach: PhoneStatus
     message: str
     fix: str | None = None
     service: str = ""
@@ -30,14 +30,16 @@ async def check_phone(hub: Hub) -> PhoneCheck:
     """It sends nothing. With a service set and the hub down, it raises as any read does."""
     if not (given := hub.settings.approval_notify_service.lower()):
         fix = "To answer from your phone, set APPROVAL_NOTIFY_SERVICE, such as notify.mobile_app_pixel."
-        return PhoneCheck(Reach.OFF, "No phone is told about approvals.", fix)
+        return PhoneCheck(PhoneStatus.OFF, "No phone is told about approvals.", fix)
     service = given if "." in given else f"notify.{given}"
     if not NOTIFY_SERVICE.fullmatch(service) or not await phones.has_service(hub, service):
         fix = "Set APPROVAL_NOTIFY_SERVICE to your phone's notify.mobile_app_… action, listed under Developer tools."
-        return PhoneCheck(Reach.BROKEN, f"Home Assistant has no notify service {service}.", fix)
+        return PhoneCheck(PhoneStatus.BROKEN, f"Home Assistant has no notify service {service}.", fix)
 
     def link_only(cause: str, fix: str) -> PhoneCheck:
-        return PhoneCheck(Reach.LINK_ONLY, f"{service} gets a link and no buttons, because {cause}.", fix, service)
+        return PhoneCheck(
+            PhoneStatus.LINK_ONLY, f"{service} gets a link and no buttons, because {cause}.", fix, service
+        )
 
     if not service.startswith(PHONE_SERVICES):
         return link_only("it is not one phone", "For buttons, name a notify.mobile_app_… service.")
@@ -56,7 +58,7 @@ async def check_phone(hub: Hub) -> PhoneCheck:
     if user_id == hub.user_id:
         fix = "Make a Home Assistant administrator just for the bridge, and set HOME_ASSISTANT_TOKEN to its token."
         return link_only("the phone belongs to the bridge's own user, so the bridge could answer for you", fix)
-    return PhoneCheck(Reach.BUTTONS, f"{service} gets Approve and Decline buttons.", None, service, user_id)
+    return PhoneCheck(PhoneStatus.BUTTONS, f"{service} gets Approve and Decline buttons.", None, service, user_id)
 
 
 async def _users(hub: Hub, service: str) -> set[str | None]:

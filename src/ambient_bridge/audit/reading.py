@@ -54,7 +54,7 @@ class Record:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class RecordPage:
     records: list[Record]
     older: int | None
     """Pass it as `before` for the next page. None on the last."""
@@ -62,10 +62,10 @@ class Page:
 
 async def list_entries(
     database: Database, filters: Filters = EVERYTHING, *, limit: int = 50, before: int | None = None
-) -> Page:
+) -> RecordPage:
     """Newest first."""
     found = await _select(database, filters, {"seq < ?": before}, "DESC", limit + 1)
-    return Page(found[:limit], found[limit - 1].seq if len(found) > limit else None)
+    return RecordPage(found[:limit], found[limit - 1].seq if len(found) > limit else None)
 
 
 async def all_entries(database: Database, filters: Filters = EVERYTHING) -> AsyncIterator[Record]:

@@ -12,7 +12,7 @@ NAME = "ambient-bridge"
 
 
 @dataclass(frozen=True, slots=True)
-class Address:
+class ServerAddress:
     url: str
     """Of /mcp."""
     stdio: tuple[str, ...]
@@ -50,28 +50,28 @@ def _bearer(reference: str) -> dict[str, object]:
     return {"headers": {"Authorization": f"Bearer {reference}"}}
 
 
-def _chatgpt(address: Address) -> Recipe:
+def _chatgpt(address: ServerAddress) -> Recipe:
     where = "In ChatGPT, open Plugins, choose Add custom MCP server, pick OAuth, and paste:"
     return Recipe(where, address.url, needs_token=False, hosted=True)
 
 
-def _claude_ai(address: Address) -> Recipe:
+def _claude_ai(address: ServerAddress) -> Recipe:
     where = "In claude.ai, open Settings, then Connectors, choose Add custom connector, and paste:"
     return Recipe(where, address.url, needs_token=False, hosted=True)
 
 
-def _claude_code(address: Address) -> Recipe:
+def _claude_code(address: ServerAddress) -> Recipe:
     header = f'--header "Authorization: Bearer ${TOKEN_VARIABLE}"'
     return Recipe("Run:", f"claude mcp add --transport http {NAME} {shlex.quote(address.url)} {header}")
 
 
-def _claude_desktop(address: Address) -> Recipe:
+def _claude_desktop(address: ServerAddress) -> Recipe:
     where = "Add this to claude_desktop_config.json (Settings, Developer, Edit Config), and restart Claude:"
     command, *arguments = address.stdio
     return Recipe(where, _servers("mcpServers", {"command": command, "args": arguments}), needs_token=False)
 
 
-def _vscode(address: Address) -> Recipe:
+def _vscode(address: ServerAddress) -> Recipe:
     asked = [{"type": "promptString", "id": "bridge-token", "description": "Ambient Bridge token", "password": True}]
     server = {"type": "http", "url": address.url, **_bearer("${input:bridge-token}")}
     return Recipe(
@@ -79,21 +79,21 @@ def _vscode(address: Address) -> Recipe:
     )
 
 
-def _cursor(address: Address) -> Recipe:
+def _cursor(address: ServerAddress) -> Recipe:
     server = {"url": address.url, **_bearer(f"${{env:{TOKEN_VARIABLE}}}")}
     return Recipe("Add this to ~/.cursor/mcp.json:", _servers("mcpServers", server))
 
 
-def _gemini(address: Address) -> Recipe:
+def _gemini(address: ServerAddress) -> Recipe:
     server = {"httpUrl": address.url, **_bearer(f"${TOKEN_VARIABLE}")}
     return Recipe("Add this to ~/.gemini/settings.json:", _servers("mcpServers", server))
 
 
-def _inspector(address: Address) -> Recipe:
+def _inspector(address: ServerAddress) -> Recipe:
     return Recipe("With Node 22.19 or later, run:", inspector_command(address.url, f"${TOKEN_VARIABLE}"))
 
 
-RECIPES: Mapping[str, Callable[[Address], Recipe]] = {
+RECIPES: Mapping[str, Callable[[ServerAddress], Recipe]] = {
     "chatgpt": _chatgpt,
     "claude.ai": _claude_ai,
     "claude-code": _claude_code,

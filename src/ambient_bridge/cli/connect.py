@@ -4,7 +4,7 @@ import re
 
 from ambient_bridge.approvals.console_address import running_console
 from ambient_bridge.cli import context, output
-from ambient_bridge.cli.clients import RECIPES, TOKEN_VARIABLE, Address, Recipe, program
+from ambient_bridge.cli.clients import RECIPES, TOKEN_VARIABLE, Recipe, ServerAddress, program
 from ambient_bridge.cli.invocation import command, invocation
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.settings import DEFAULT_ENV_FILE, Settings
@@ -27,9 +27,9 @@ def connect(client: str, /) -> None:
     settings = context.settings()
     file = invocation.get().env_file or DEFAULT_ENV_FILE
     stdio = (program(), "serve", "--stdio", *(("--env-file", str(file.absolute())) if file.exists() else ()))
-    recipe = RECIPES[name](Address(f"{_own_address(settings)}/mcp", stdio))
+    recipe = RECIPES[name](ServerAddress(f"{_own_address(settings)}/mcp", stdio))
     if recipe.hosted and not settings.public_url.startswith("https://"):
-        recipe = RECIPES[name](Address(f"{_SOME_HOST}/mcp", stdio))
+        recipe = RECIPES[name](ServerAddress(f"{_SOME_HOST}/mcp", stdio))
     steps = [*_preparations(name, recipe, settings), recipe.where]
     notes = ["Sign in on the page that opens, name the connection and choose what it may do."] * recipe.hosted
     notes += ["READ_ONLY is on: the client can only read until you set READ_ONLY=false."] * settings.read_only

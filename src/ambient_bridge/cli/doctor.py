@@ -9,7 +9,7 @@ from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.cli import context, output
 from ambient_bridge.cli.checks.access import check_clients, check_public_address, check_server
 from ambient_bridge.cli.checks.files import check_data, check_policy, check_settings
-from ambient_bridge.cli.checks.finding import Finding, Health
+from ambient_bridge.cli.checks.finding import CheckResult, Health
 from ambient_bridge.cli.checks.hub import check_hub
 from ambient_bridge.cli.invocation import Exit, invocation
 from ambient_bridge.errors import BridgeError
@@ -32,7 +32,7 @@ async def doctor() -> Exit:
     return Exit.NO if problems else Exit.OK
 
 
-async def _examine() -> AsyncIterator[Finding]:
+async def _examine() -> AsyncIterator[CheckResult]:
     try:
         settings = context.settings()
     except BridgeError as error:
@@ -51,7 +51,7 @@ async def _examine() -> AsyncIterator[Finding]:
         yield finding
 
 
-async def _hub(settings: Settings) -> tuple[list[Finding], Home | None]:
+async def _hub(settings: Settings) -> tuple[list[CheckResult], Home | None]:
     try:
         async with Hub(settings).running() as hub:
             return [finding async for finding in check_hub(hub)], None if hub.problem else hub.home
@@ -59,7 +59,7 @@ async def _hub(settings: Settings) -> tuple[list[Finding], Home | None]:
         return [_problem("hub", error)], None
 
 
-async def _stored(settings: Settings) -> tuple[list[Finding], list[CallerRecord]]:
+async def _stored(settings: Settings) -> tuple[list[CheckResult], list[CallerRecord]]:
     try:
         with Database(settings.data_dir) as database:
             callers = await Tokens(database).list()
@@ -69,11 +69,11 @@ async def _stored(settings: Settings) -> tuple[list[Finding], list[CallerRecord]
         return [_problem("data", error)], []
 
 
-def _problem(check: str, error: BridgeError) -> Finding:
-    return Finding(check, Health.PROBLEM, error.message, error.hint)
+def _problem(check: str, error: BridgeError) -> CheckResult:
+    return CheckResult(check, Health.PROBLEM, error.message, error.hint)
 
 
-def _show(findings: list[Finding]) -> None:
+def _show(findings: list[CheckResult]) -> None:
     rows: list[tuple[output.Cell, ...]] = []
     for finding in findings:
         rows.append((output.verdict(finding.status), finding.check, finding.message))

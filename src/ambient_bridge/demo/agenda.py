@@ -3,7 +3,7 @@
 import secrets
 from datetime import datetime, timedelta
 
-from ambient_bridge.demo.house import Cause, House, Refusal, as_list
+from ambient_bridge.demo.house import House, LogbookCause, Refusal, as_list
 from ambient_bridge.demo.recording import Json
 
 # Days from today, hour, and what happens.
@@ -39,7 +39,7 @@ def _events(house: House, midnight: datetime, data: Json) -> list[Json]:
     ]
 
 
-def edit_list(house: House, entity_id: str, service: str, data: Json, cause: Cause) -> None:
+def edit_list(house: House, entity_id: str, service: str, data: Json, cause: LogbookCause) -> None:
     items: list[Json] = house.recording["todo"]
     if service == "add_item":
         items.append({"summary": data["item"], "uid": secrets.token_hex(16), "status": "needs_action"})

@@ -10,7 +10,7 @@ from typing import Any
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from ambient_bridge.demo import commands
-from ambient_bridge.demo.house import USER_ID, Cause, House, Refusal, State
+from ambient_bridge.demo.house import USER_ID, House, LogbookCause, Refusal, State
 from ambient_bridge.demo.recording import Json, iso
 from ambient_bridge.demo.services import Services
 
@@ -100,7 +100,7 @@ class Connection:
     def _call(self, message: Json) -> Json:
         domain, service = message["domain"], message["service"]
         explained = {"user_id": USER_ID, "domain": domain, "service": service, "event_type": "call_service"}
-        cause = Cause({f"context_{key}": value for key, value in explained.items()}, user_id=USER_ID)
+        cause = LogbookCause({f"context_{key}": value for key, value in explained.items()}, user_id=USER_ID)
         data = (message.get("service_data") or {}) | (message.get("target") or {})
         wanted = bool(message.get("return_response"))
         response = Services(self._house).call(f"{domain}.{service}", data, cause, wants_response=wanted)

@@ -31,7 +31,7 @@ def as_list(value: Any) -> list[Any]:
 
 
 @dataclass(frozen=True)
-class Cause:
+class LogbookCause:
     """A context, and the fields by which the logbook explains whatever carries it."""
 
     logbook: Json
@@ -82,7 +82,7 @@ class House:
                     self._log(entity_id, state, when, {})
         self.logbook = sorted(self.logbook + recording["logbook"], key=lambda row: row["when"])
 
-    def set(self, entity_id: str, cause: Cause, state: str | None = None, **attributes: Any) -> None:
+    def set(self, entity_id: str, cause: LogbookCause, state: str | None = None, **attributes: Any) -> None:
         old, now = self.states[entity_id], time.time()
         state, attributes = old.state if state is None else state, old.attributes | attributes
         if (state, attributes) == (old.state, old.attributes):

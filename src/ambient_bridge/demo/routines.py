@@ -5,10 +5,10 @@ import secrets
 import time
 from collections.abc import Callable, Iterator
 
-from ambient_bridge.demo.house import Cause, House, Refusal, State
+from ambient_bridge.demo.house import House, LogbookCause, Refusal, State
 from ambient_bridge.demo.recording import Json, iso
 
-Call = Callable[[str, Json, Cause], object]
+Call = Callable[[str, Json, LogbookCause], object]
 
 _IS_STATE = re.compile(r"is_state\('(.+?)', '(.+?)'\)")
 _RUNS_KEPT = 5
@@ -24,7 +24,7 @@ def set_off_by(house: House, old: State, new: State) -> Iterator[tuple[str, Json
             yield entity_id, described | states
 
 
-def run(house: House, call: Call, entity_id: str, cause: Cause, trigger: Json | None = None) -> None:
+def run(house: House, call: Call, entity_id: str, cause: LogbookCause, trigger: Json | None = None) -> None:
     domain, _, key = entity_id.partition(".")
     config, began = house.recording["routines"][entity_id], iso(time.time())
     names = {"domain": domain, "item_id": config.get("id", key), "run_id": secrets.token_hex(16)}
@@ -53,13 +53,13 @@ def run(house: House, call: Call, entity_id: str, cause: Cause, trigger: Json | 
             _keep(house, trace | {"timestamp": times, "context": cause.context, "last_step": list(steps)[-1]})
 
 
-def _automation_cause(row: Json, parent: Cause) -> Cause:
+def _automation_cause(row: Json, parent: LogbookCause) -> LogbookCause:
     told = {f"context_{key}": row[key] for key in ("domain", "name", "message", "source", "entity_id") if key in row}
     user = {key: value for key, value in parent.logbook.items() if key == "context_user_id"}
-    return Cause({"context_event_type": "automation_triggered"} | told | user, parent_id=parent.id)
+    return LogbookCause({"context_event_type": "automation_triggered"} | told | user, parent_id=parent.id)
 
 
-def _run_steps(house: House, call: Call, cause: Cause, sequence: list[Json], prefix: str, steps: Json) -> None:
+def _run_steps(house: House, call: Call, cause: LogbookCause, sequence: list[Json], prefix: str, steps: Json) -> None:
     for number, step in enumerate(sequence):
         path = f"{prefix}/{number}"
         record: Json = {"path": path, "timestamp": iso(time.time())}

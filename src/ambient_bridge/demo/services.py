@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ambient_bridge.demo import agenda, routines
 from ambient_bridge.demo.devices import group_state, react
-from ambient_bridge.demo.house import Cause, House, Refusal, beyond_the_demo
+from ambient_bridge.demo.house import House, LogbookCause, Refusal, beyond_the_demo
 from ambient_bridge.demo.recording import Json, iso
 
 _TARGET_KEYS = {"entity_id", "device_id", "area_id", "floor_id", "label_id"}
@@ -21,7 +21,7 @@ class Services:
     def __init__(self, house: House) -> None:
         self._house = house
 
-    def call(self, name: str, data: Json, cause: Cause, *, wants_response: bool = False) -> Json | None:
+    def call(self, name: str, data: Json, cause: LogbookCause, *, wants_response: bool = False) -> Json | None:
         domain, _, service = name.partition(".")
         if service not in self._house.recording["services"].get(domain, ()):
             raise Refusal("not_found", f"Service {name} not found.")
@@ -45,7 +45,7 @@ class Services:
                 self._act(entity_id, service, fields, cause)
         return None
 
-    def _call_untargeted(self, name: str, data: Json, cause: Cause) -> bool:
+    def _call_untargeted(self, name: str, data: Json, cause: LogbookCause) -> bool:
         domain, _, service = name.partition(".")
         if domain == "script" and name in self._house.states:
             routines.run(self._house, self.call, name, cause)
@@ -66,7 +66,7 @@ class Services:
                 found += self._opened(self._house.members(entity_id)) if entity_id.startswith("group.") else [entity_id]
         return list(dict.fromkeys(found))
 
-    def _act(self, entity_id: str, service: str, data: Json, cause: Cause) -> None:
+    def _act(self, entity_id: str, service: str, data: Json, cause: LogbookCause) -> None:
         house, domain = self._house, entity_id.partition(".")[0]
         if members := house.members(entity_id):
             for member in members:
@@ -87,7 +87,7 @@ class Services:
         elif entity_id != _STUCK:
             self._move(entity_id, react(house.states[entity_id], service, data), cause)
 
-    def _move(self, entity_id: str, change: Json, cause: Cause) -> None:
+    def _move(self, entity_id: str, change: Json, cause: LogbookCause) -> None:
         house = self._house
         old = house.states[entity_id]
         house.set(entity_id, cause, **change)

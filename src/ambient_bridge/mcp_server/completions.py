@@ -6,11 +6,11 @@ from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.mcp_server.peers import Context, Peers
-from ambient_bridge.mcp_server.shelf import SCHEME, SHELVES
+from ambient_bridge.mcp_server.resource_table import RESOURCE_TYPES, SCHEME
 
 _MOST_VALUES = 100
 _WORDS = {"level": ("warning", "error", "critical"), "last": ("today", "yesterday", "24h", "7d", "30d")}
-_SHELF_OF_ARGUMENT = {"entity_id": "entities", "automation": "automations"}
+_TYPE_OF_ARGUMENT = {"entity_id": "entities", "automation": "automations"}
 
 
 async def complete(peers: Peers, context: Context, params: types.CompleteRequestParams) -> types.CompleteResult:
@@ -33,7 +33,7 @@ def _choices(home: VisibleHome, params: types.CompleteRequestParams) -> dict[str
     if argument in _WORDS:
         return dict.fromkeys(_WORDS[argument], ())
     if isinstance(params.ref, types.ResourceTemplateReference):
-        shelf = SHELVES.get(params.ref.uri.removeprefix(SCHEME).partition("/")[0])
+        resource_type = RESOURCE_TYPES.get(params.ref.uri.removeprefix(SCHEME).partition("/")[0])
     else:
-        shelf = SHELVES.get(_SHELF_OF_ARGUMENT.get(argument, ""))
-    return {entity.id: entity.names for entity in home if shelf.holds(home, entity)} if shelf else {}
+        resource_type = RESOURCE_TYPES.get(_TYPE_OF_ARGUMENT.get(argument, ""))
+    return {entity.id: entity.names for entity in home if resource_type.holds(home, entity)} if resource_type else {}

@@ -20,7 +20,7 @@ _TRACE_ID = re.compile(r"[^\x00-\x1f\x7f]{1,128}")
 class Peers:
     bridge: Bridge
     local_caller: Caller | None
-    """Over HTTP there is none: the token gate puts `caller` and `base_url` in the request's scope."""
+    """Over HTTP there is none: the bearer token check puts `caller` and `base_url` in the request's scope."""
 
     def origin(self, context: Context) -> Origin:
         meta: dict[str, Any] = dict(context.meta or {})

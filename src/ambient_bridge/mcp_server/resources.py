@@ -12,7 +12,7 @@ from ambient_bridge.errors import BridgeError
 from ambient_bridge.mcp_server.changes import ChangeFeed
 from ambient_bridge.mcp_server.chart import CHART_MIME_TYPE, CHART_RESOURCE_META, CHART_URI, chart_page
 from ambient_bridge.mcp_server.peers import Context, Peers, is_modern
-from ambient_bridge.mcp_server.shelf import CHANGES, SCHEME, SHELVES, Address
+from ambient_bridge.mcp_server.resource_table import CHANGES, RESOURCE_TYPES, SCHEME, ResourceUri
 from ambient_bridge.redaction import Json, redact
 from ambient_bridge.tools.catalogue import invoke
 
@@ -26,7 +26,9 @@ class Resources:
         self._peers, self._bridge, self._feed = peers, peers.bridge, feed
 
     async def list(self, _: Context, __: object) -> types.ListResourcesResult:
-        lists = {SCHEME + shelf.name: shelf.description for shelf in SHELVES.values()} | {CHANGES: _CHANGES}
+        lists = {
+            SCHEME + resource_type.name: resource_type.description for resource_type in RESOURCE_TYPES.values()
+        } | {CHANGES: _CHANGES}
         resources = [
             types.Resource(uri=uri, name=uri.removeprefix(SCHEME), description=description, mime_type=_JSON)
             for uri, description in lists.items()
@@ -42,7 +44,9 @@ class Resources:
 
     async def templates(self, _: Context, __: object) -> types.ListResourceTemplatesResult:
         items = {
-            f"{SCHEME}{s.name}/{{{s.item}}}": f"{s.description}: one, by {s.item}" for s in SHELVES.values() if s.item
+            f"{SCHEME}{s.name}/{{{s.item}}}": f"{s.description}: one, by {s.item}"
+            for s in RESOURCE_TYPES.values()
+            if s.item
         }
         return types.ListResourceTemplatesResult(
             resource_templates=[
@@ -72,11 +76,13 @@ class Resources:
             return orjson.dumps(
                 render(self._feed.since(await self._bridge.visible(origin.caller), cursor)).data
             ).decode()
-        address = Address.of(uri)
+        address = ResourceUri.of(uri)
         reply = await invoke(self._bridge, origin, address.tool, address.arguments)
         if reply.is_error:
             raise protocol_error(context, reply.data, uri)
-        data = {name: value for name, value in reply.data.items() if name in (address.shelf.keeps or reply.data)}
+        data = {
+            name: value for name, value in reply.data.items() if name in (address.resource_type.keeps or reply.data)
+        }
         if cursor_on := data.get("next_cursor"):
             data["hint"] = f"Read {uri.partition('?')[0]}?cursor={cursor_on} for more."
         return orjson.dumps(data).decode()

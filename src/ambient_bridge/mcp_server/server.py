@@ -35,7 +35,7 @@ class _Server(Server[Any]):
 
 
 def build_server(bridge: Bridge, local_caller: Caller | None = None) -> Server[Any]:
-    """With no `local_caller` it is for HTTP, behind the token gate."""
+    """With no `local_caller` it is for HTTP, behind the bearer token check."""
     peers, feed = Peers(bridge, local_caller), ChangeFeed(bridge.hub.home)
     tools, resources, subscriptions = Tools(peers), Resources(peers, feed), Subscriptions(peers, feed)
     server = _Server(

@@ -17,7 +17,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.mcp_server.changes import ChangeFeed
 from ambient_bridge.mcp_server.hub_log import HubLog
-from ambient_bridge.mcp_server.shelf import CHANGES, LOGS, SCHEME, Address
+from ambient_bridge.mcp_server.resource_table import CHANGES, LOGS, SCHEME, ResourceUri
 from ambient_bridge.tools.catalogue import tools_for
 
 MOST_SUBSCRIPTIONS = 200
@@ -44,7 +44,7 @@ class Subscriber:
         home = await self._bridge.visible(self._caller)
         if uri == CHANGES:
             self._feed.start()
-        self._concerns[uri] = (lambda home, entity: True) if uri == CHANGES else Address.of(uri).concerns(home)
+        self._concerns[uri] = (lambda home, entity: True) if uri == CHANGES else ResourceUri.of(uri).concerns(home)
         if not self._stop:
             self._hidden, self._stop = home.hidden, home.whole.watch(self._note)
         if uri.startswith(LOGS):

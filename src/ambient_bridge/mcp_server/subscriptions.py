@@ -1,6 +1,6 @@
 """Notices in both eras: a `subscriptions/listen` stream, or a legacy session's standing one.
 
-Revoking a caller ends its streams at the token gate. The lists of resources and prompts never change.
+Revoking a caller ends its streams at the bearer token check. The lists of resources and prompts never change.
 """
 
 import asyncio

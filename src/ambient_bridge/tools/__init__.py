@@ -1,1 +1,1 @@
-"""The tools, as every face offers them."""
+"""The tools, as MCP and the command line offer them."""

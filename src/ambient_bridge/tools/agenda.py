@@ -10,7 +10,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.periods import DAY
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub import agenda as from_hub
-from ambient_bridge.tools.tool import Call, read_tool
+from ambient_bridge.tools.tool import ToolCall, read_tool
 from ambient_bridge.views.agenda import Agenda, agenda
 from ambient_bridge.views.forecast import Forecast, Step, forecast, forecast_step
 from ambient_bridge.views.gaps import Gaps
@@ -30,7 +30,7 @@ class WeatherAhead(Ahead):
 
 
 @read_tool("Weather forecast")
-async def ha_get_forecast(call: Call, asked: WeatherAhead) -> Forecast:
+async def ha_get_forecast(call: ToolCall, asked: WeatherAhead) -> Forecast:
     """The weather now and its forecast. Here last looks ahead: 3d, today, tomorrow."""
     home = await call.home()
     entity = entity_of(home, asked.entity_id, "weather")
@@ -42,7 +42,7 @@ async def ha_get_forecast(call: Call, asked: WeatherAhead) -> Forecast:
 
 
 @read_tool("Calendar and to-do")
-async def ha_get_agenda(call: Call, asked: Ahead) -> Agenda:
+async def ha_get_agenda(call: ToolCall, asked: Ahead) -> Agenda:
     """Calendar events and open to-do items, from one entity or all. Here last looks ahead: 7d by default."""
     home, hub, gaps = await call.home(), call.bridge.hub, Gaps()
     period = asked.ahead(home.whole, _WEEK)

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import Arguments, Name
-from ambient_bridge.tools.tool import Call, read_tool
+from ambient_bridge.tools.tool import ToolCall, read_tool
 from ambient_bridge.views import automations
 from ambient_bridge.views.automations import (
     AutomationDetail,
@@ -20,7 +20,7 @@ class OneAutomation(Arguments):
 
 
 @read_tool("List automations")
-async def ha_list_automations(call: Call, wanted: AutomationFilter) -> AutomationList:
+async def ha_list_automations(call: ToolCall, wanted: AutomationFilter) -> AutomationList:
     """List automations, whether each is enabled and when it last ran. It also finds the broken ones that name an
     entity that is gone."""
     library = None
@@ -32,7 +32,7 @@ async def ha_list_automations(call: Call, wanted: AutomationFilter) -> Automatio
 
 
 @read_tool("Read an automation")
-async def ha_get_automation(call: Call, wanted: OneAutomation) -> AutomationDetail:
+async def ha_get_automation(call: ToolCall, wanted: OneAutomation) -> AutomationDetail:
     """One automation's triggers, conditions and actions as Home Assistant has loaded them, without codes or message
     text."""
     home = await call.home()
@@ -41,7 +41,7 @@ async def ha_get_automation(call: Call, wanted: OneAutomation) -> AutomationDeta
 
 
 @read_tool("Find automations for an entity")
-async def ha_find_automations_for_entity(call: Call, wanted: ReferenceQuery) -> Referrers:
+async def ha_find_automations_for_entity(call: ToolCall, wanted: ReferenceQuery) -> Referrers:
     """Which automations act on, are triggered by or check an entity: by its ID, device, area, label or group, through
     a script or scene, or in a template."""
     home = await call.home()

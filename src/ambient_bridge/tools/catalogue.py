@@ -16,7 +16,7 @@ from ambient_bridge.discovery import modules_of
 from ambient_bridge.errors import BridgeError, Forbidden, NotFound
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.redaction import Json
-from ambient_bridge.tools.tool import Call, Picture, Tool
+from ambient_bridge.tools.tool import Picture, Tool, ToolCall
 
 log = structlog.get_logger()
 
@@ -55,7 +55,7 @@ def _barred(bridge: Bridge, caller: Caller, tool: Tool) -> Forbidden | None:
 async def invoke(bridge: Bridge, origin: Origin, name: str, given: Mapping[str, object]) -> Reply:
     with structlog.contextvars.bound_contextvars(**({"trace_id": origin.trace_id} if origin.trace_id else {})):
         try:
-            reply = await _invoke(Call(bridge, origin), name, given)
+            reply = await _invoke(ToolCall(bridge, origin), name, given)
         except BridgeError as error:
             reply = failure(error)
         except Exception:  # the request's boundary: the cause goes to the log, not to the model
@@ -65,7 +65,7 @@ async def invoke(bridge: Bridge, origin: Origin, name: str, given: Mapping[str, 
     return reply
 
 
-async def _invoke(call: Call, name: str, given: Mapping[str, object]) -> Reply:
+async def _invoke(call: ToolCall, name: str, given: Mapping[str, object]) -> Reply:
     if not (tool := all_tools().get(name)):
         near = get_close_matches(name[:80], [tool.name for tool in tools_for(call.bridge, call.caller)])
         raise NotFound(f"There is no tool called {name[:80]!r}.", "List the tools again.", candidates=near)

@@ -1,6 +1,6 @@
 """Tools about why something happened: the runs of automations, and the cause of a change."""
 
-from ambient_bridge.tools.tool import Call, read_tool
+from ambient_bridge.tools.tool import ToolCall, read_tool
 from ambient_bridge.views.past.causes import Cause, CauseArguments, activity_cause
 from ambient_bridge.views.past.traces import (
     Runs,
@@ -13,19 +13,19 @@ from ambient_bridge.views.past.traces import (
 
 
 @read_tool("Automation runs")
-async def ha_get_automation_traces(call: Call, asked: TracesArguments) -> Runs:
+async def ha_get_automation_traces(call: ToolCall, asked: TracesArguments) -> Runs:
     """The recent runs of an automation or script, newest first."""
     return await automation_runs(call.bridge.hub, await call.home(), asked)
 
 
 @read_tool("Steps of a run")
-async def ha_get_automation_trace(call: Call, asked: TraceArguments) -> RunTrace:
+async def ha_get_automation_trace(call: ToolCall, asked: TraceArguments) -> RunTrace:
     """One run's steps, where it stopped and why. Default: the latest run."""
     return await automation_trace(call.bridge.hub, await call.home(), asked)
 
 
 @read_tool("Why it changed")
-async def ha_find_activity_cause(call: Call, asked: CauseArguments) -> Cause:
+async def ha_find_activity_cause(call: ToolCall, asked: CauseArguments) -> Cause:
     """Why an entity last changed (to state, if given). Only the grade confirmed is a proven cause."""
     bridge = call.bridge
     return await activity_cause(bridge.hub, bridge.definitions, bridge.pipeline.operations, await call.home(), asked)

@@ -4,7 +4,7 @@ import asyncio
 
 from ambient_bridge.contract.answers import Paged
 from ambient_bridge.hub import health
-from ambient_bridge.tools.tool import Call, read_tool
+from ambient_bridge.tools.tool import ToolCall, read_tool
 from ambient_bridge.views.diagnosis import Diagnosis, automation_findings, diagnosis, hub_findings
 from ambient_bridge.views.findings import state_findings
 from ambient_bridge.views.gaps import Gaps
@@ -13,7 +13,7 @@ from ambient_bridge.views.tolerance import Tolerance
 
 
 @read_tool("Diagnose the home")
-async def ha_diagnose_home(call: Call, asked: Paged) -> Diagnosis:
+async def ha_diagnose_home(call: ToolCall, asked: Paged) -> Diagnosis:
     """What needs attention, gravest first: smoke, leaks, faults, outages, low batteries, broken automations."""
     hub, gaps = call.bridge.hub, Gaps()
     integrations, repairs, library = await asyncio.gather(

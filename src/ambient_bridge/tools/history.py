@@ -1,6 +1,6 @@
 """Tools about what has happened: states, the logbook, statistics and energy."""
 
-from ambient_bridge.tools.tool import Call, read_tool
+from ambient_bridge.tools.tool import ToolCall, read_tool
 from ambient_bridge.views.past.changes import ChangesArguments, RecentChanges, recent_changes
 from ambient_bridge.views.past.energy import Energy, EnergyArguments, energy
 from ambient_bridge.views.past.history import History, HistoryArguments, entity_history
@@ -9,33 +9,33 @@ from ambient_bridge.views.past.statistics import Statistics, StatisticsArguments
 
 
 @read_tool("Entity history", charted=True)
-async def ha_get_entity_history(call: Call, asked: HistoryArguments) -> History:
+async def ha_get_entity_history(call: ToolCall, asked: HistoryArguments) -> History:
     """One entity's recent changes, newest first, with min, max and mean, or when and how long it was in each state."""
     answer, call.chart = await entity_history(call.bridge.hub, await call.home(), asked)
     return answer
 
 
 @read_tool("Logbook")
-async def ha_get_logbook(call: Call, asked: LogbookArguments) -> Logbook:
+async def ha_get_logbook(call: ToolCall, asked: LogbookArguments) -> Logbook:
     """What happened, newest first: state changes, automation runs and notes."""
     return await logbook(call.bridge.hub, await call.home(), call.caller.name, asked)
 
 
 @read_tool("Recent changes")
-async def ha_get_recent_changes(call: Call, asked: ChangesArguments) -> RecentChanges:
+async def ha_get_recent_changes(call: ToolCall, asked: ChangesArguments) -> RecentChanges:
     """What changed from what, across many entities, newest first."""
     return await recent_changes(call.bridge.hub, await call.home(), asked)
 
 
 @read_tool("Statistics", charted=True)
-async def ha_get_statistics(call: Call, asked: StatisticsArguments) -> Statistics:
+async def ha_get_statistics(call: ToolCall, asked: StatisticsArguments) -> Statistics:
     """One sensor over days or months: the amount a meter used, or min, max and mean. Default 7d."""
     answer, call.chart = await statistics(call.bridge.hub, await call.home(), asked)
     return answer
 
 
 @read_tool("Energy use", charted=True)
-async def ha_get_energy(call: Call, asked: EnergyArguments) -> Energy:
+async def ha_get_energy(call: ToolCall, asked: EnergyArguments) -> Energy:
     """kWh by meter, largest first, and the whole home's if known. Default 7d."""
     answer, call.chart = await energy(call.bridge.hub, await call.home(), asked)
     return answer

@@ -6,35 +6,35 @@ from ambient_bridge.control.requests.call_action import CallActionRequest
 from ambient_bridge.control.requests.entity import EntityRequest
 from ambient_bridge.control.requests.helper import HelperRequest
 from ambient_bridge.home.caller import Scope
-from ambient_bridge.tools.tool import Call, write_tool
+from ambient_bridge.tools.tool import ToolCall, write_tool
 
 
 @write_tool("Save an automation", destructive=True, scope=Scope.MANAGE)
-async def ha_save_automation(call: Call, request: SaveAutomationRequest) -> OperationReport:
+async def ha_save_automation(call: ToolCall, request: SaveAutomationRequest) -> OperationReport:
     """Create an automation or replace one. The owner always approves: give the user approval.url. Send a step that
     holds [redacted] back exactly as ha_get_automation showed it, and its real values are kept."""
     return await call.bridge.pipeline.submit(call.origin, request)
 
 
 @write_tool("Delete an automation", destructive=True, scope=Scope.MANAGE)
-async def ha_delete_automation(call: Call, request: DeleteAutomationRequest) -> OperationReport:
+async def ha_delete_automation(call: ToolCall, request: DeleteAutomationRequest) -> OperationReport:
     """Delete an automation. To only switch it off, use ha_run_routine."""
     return await call.bridge.pipeline.submit(call.origin, request)
 
 
 @write_tool("Create or delete a helper", destructive=True, scope=Scope.MANAGE)
-async def ha_edit_helper(call: Call, request: HelperRequest) -> OperationReport:
+async def ha_edit_helper(call: ToolCall, request: HelperRequest) -> OperationReport:
     """Create or delete a helper, which is a variable or a virtual sensor. ha_control sets its value."""
     return await call.bridge.pipeline.submit(call.origin, request)
 
 
 @write_tool("Rename, hide or disable an entity", destructive=True, scope=Scope.MANAGE)
-async def ha_edit_entity(call: Call, request: EntityRequest) -> OperationReport:
+async def ha_edit_entity(call: ToolCall, request: EntityRequest) -> OperationReport:
     """Rename, hide or disable an entity in Home Assistant, or show or enable it again."""
     return await call.bridge.pipeline.submit(call.origin, request)
 
 
 @write_tool("Call a named service", destructive=True, offered=lambda policy: policy.names_services)
-async def ha_call_action(call: Call, request: CallActionRequest) -> OperationReport:
+async def ha_call_action(call: ToolCall, request: CallActionRequest) -> OperationReport:
     """Call one of the Home Assistant services that ha_get_permissions lists, when no other tool does the job."""
     return await call.bridge.pipeline.submit(call.origin, request)

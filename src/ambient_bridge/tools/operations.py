@@ -11,7 +11,7 @@ from ambient_bridge.control.batch import TOOL as BATCH
 from ambient_bridge.control.batch import combined, listed
 from ambient_bridge.control.planning.request import OpId
 from ambient_bridge.errors import NotFound
-from ambient_bridge.tools.tool import Call, read_tool
+from ambient_bridge.tools.tool import ToolCall, read_tool
 
 
 class OperationQuery(Paged):
@@ -26,7 +26,7 @@ class OperationPage(OperationList):
 
 
 @read_tool("Get operations")
-async def ha_get_operations(call: Call, query: OperationQuery) -> OperationPage:
+async def ha_get_operations(call: ToolCall, query: OperationQuery) -> OperationPage:
     """What became of one of your writes, such as a pending one after the owner has answered. Without op_id, your
     recent ones."""
     if not query.op_id:
@@ -34,7 +34,7 @@ async def ha_get_operations(call: Call, query: OperationQuery) -> OperationPage:
     return OperationPage.model_validate(dict(await _one(call, query.op_id, query.wait_seconds)))
 
 
-async def _recent(call: Call, query: Paged) -> OperationPage:
+async def _recent(call: ToolCall, query: Paged) -> OperationPage:
     pipeline = call.bridge.pipeline
     await pipeline.pending()  # so that those which have lapsed say so
     found, total = await pipeline.operations.recent(
@@ -44,7 +44,7 @@ async def _recent(call: Call, query: Paged) -> OperationPage:
     return OperationPage(operations=[_brief(call, operation) for operation in found], **page)
 
 
-async def _one(call: Call, op_id: str, wait_seconds: float) -> OperationList | OperationReport:
+async def _one(call: ToolCall, op_id: str, wait_seconds: float) -> OperationList | OperationReport:
     pipeline, deadline = call.bridge.pipeline, time.monotonic() + wait_seconds
     if not (operation := await pipeline.settled(call.caller, op_id, wait_seconds)):
         raise NotFound(f"This client has no operation {op_id!r}.", "Leave out op_id to list the recent ones.")
@@ -60,6 +60,6 @@ async def _one(call: Call, op_id: str, wait_seconds: float) -> OperationList | O
     )
 
 
-def _brief(call: Call, operation: Operation) -> Listed:
+def _brief(call: ToolCall, operation: Operation) -> Listed:
     told = call.bridge.pipeline.as_told(call.origin, operation)
     return Listed.model_validate(told.model_dump(include={"op_id", "decision", "status", "summary", "approval"}))

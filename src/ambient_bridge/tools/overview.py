@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ambient_bridge.contract.answers import Paged
 from ambient_bridge.contract.arguments import Arguments, Name, NoArguments, Place
-from ambient_bridge.tools.tool import Call, read_tool
+from ambient_bridge.tools.tool import ToolCall, read_tool
 from ambient_bridge.views.batteries import LowBatteries, low_batteries
 from ambient_bridge.views.domains import DomainSummary, domain_summary
 from ambient_bridge.views.lights import LightsOn, lights_on
@@ -36,19 +36,19 @@ class BatteryFilter(PlaceFilter):
 
 
 @read_tool("Home summary")
-async def ha_get_home_summary(call: Call, _: NoArguments) -> HomeSummary:
+async def ha_get_home_summary(call: ToolCall, _: NoArguments) -> HomeSummary:
     """The home at a glance, and whether it is secure: doors, windows, locks, alarm, people, lights, climate."""
     return home_summary(await call.home(), Tolerance.of(call.bridge.settings))
 
 
 @read_tool("Domain summary")
-async def ha_domain_summary(call: Call, asked: OneDomain) -> DomainSummary:
+async def ha_domain_summary(call: ToolCall, asked: OneDomain) -> DomainSummary:
     """Count the entities of a domain, such as light, by state. With no domain: which domains there are."""
     return domain_summary(await call.home(), asked.domain)
 
 
 @read_tool("Find unavailable entities")
-async def ha_find_unavailable_entities(call: Call, asked: OutageFilter) -> Unavailable:
+async def ha_find_unavailable_entities(call: ToolCall, asked: OutageFilter) -> Unavailable:
     """What is offline and since when, by device. Unknown states are counted apart."""
     home = await call.home()
     within = select(home, domain=asked.domain, area=asked.area, floor=asked.floor)
@@ -56,7 +56,7 @@ async def ha_find_unavailable_entities(call: Call, asked: OutageFilter) -> Unava
 
 
 @read_tool("Find low batteries")
-async def ha_find_low_batteries(call: Call, asked: BatteryFilter) -> LowBatteries:
+async def ha_find_low_batteries(call: ToolCall, asked: BatteryFilter) -> LowBatteries:
     """Batteries at or under a threshold, emptiest first, and devices that flag a low battery."""
     home, tolerance = await call.home(), Tolerance.of(call.bridge.settings)
     if asked.threshold is not None:
@@ -65,13 +65,13 @@ async def ha_find_low_batteries(call: Call, asked: BatteryFilter) -> LowBatterie
 
 
 @read_tool("Doors and windows")
-async def ha_get_openings(call: Call, asked: OpeningFilter) -> Openings:
+async def ha_get_openings(call: ToolCall, asked: OpeningFilter) -> Openings:
     """Which doors, windows, garage doors and gates are open, and since when."""
     return openings(await call.home(), asked)
 
 
 @read_tool("Lights that are on")
-async def ha_get_lights_on(call: Call, asked: PlaceFilter) -> LightsOn:
+async def ha_get_lights_on(call: ToolCall, asked: PlaceFilter) -> LightsOn:
     """Which lights are on, and how bright."""
     home = await call.home()
     return lights_on(home, home.place(asked.area, asked.floor), asked)

@@ -4,7 +4,7 @@ from ambient_bridge.contract.answers import Answer
 from ambient_bridge.contract.arguments import NoArguments
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.policy.wording import permissions_for
-from ambient_bridge.tools.tool import Call, read_tool
+from ambient_bridge.tools.tool import ToolCall, read_tool
 
 _READ_ONLY = "The bridge is in read-only mode, so nothing can be changed. Only the owner can turn that off."
 _READ_SCOPE = "This client may only read. Only the owner can give it more."
@@ -30,7 +30,7 @@ class Permissions(Answer):
 
 
 @read_tool("My permissions")
-async def ha_get_permissions(call: Call, _: NoArguments) -> Permissions:
+async def ha_get_permissions(call: ToolCall, _: NoArguments) -> Permissions:
     """What you may do at once, what needs the owner's approval, and what is denied."""
     home, caller, read_only = await call.home(), call.caller, call.bridge.settings.read_only
     policy = call.bridge.policy.bound(home.whole)

@@ -11,7 +11,7 @@ from ambient_bridge.control.requests.routine import RoutineRequest
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.hub.definitions import Unreadable
-from ambient_bridge.tools.tool import Call, read_tool, write_tool
+from ambient_bridge.tools.tool import ToolCall, read_tool, write_tool
 from ambient_bridge.views.routines import RoutineDetail, routine_detail, unreadable_detail
 
 _READABLE = ("scene", "script")
@@ -22,7 +22,7 @@ class OneRoutine(Arguments):
 
 
 @read_tool("Read a scene or script")
-async def ha_get_routine(call: Call, wanted: OneRoutine) -> RoutineDetail:
+async def ha_get_routine(call: ToolCall, wanted: OneRoutine) -> RoutineDetail:
     """What a scene or script would do: every device that it can change, through nested scripts, groups and the
     automations that it may set off."""
     context = await call.bridge.pipeline.plan_context(replace(call.caller, scope=Scope.CONTROL))
@@ -38,7 +38,7 @@ async def ha_get_routine(call: Call, wanted: OneRoutine) -> RoutineDetail:
 
 
 @write_tool("Run a routine", destructive=True)
-async def ha_run_routine(call: Call, request: RoutineRequest) -> OperationReport:
+async def ha_run_routine(call: ToolCall, request: RoutineRequest) -> OperationReport:
     """Run a scene, script or automation, or press a button; stop one that is running; enable or disable an
     automation. It is judged by all that it would do."""
     return await call.bridge.pipeline.submit(call.origin, request)

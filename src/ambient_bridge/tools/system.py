@@ -6,7 +6,7 @@ from ambient_bridge.contract.answers import Answer
 from ambient_bridge.contract.arguments import NoArguments
 from ambient_bridge.hub import health
 from ambient_bridge.hub.probe import probe
-from ambient_bridge.tools.tool import Call, read_tool
+from ambient_bridge.tools.tool import ToolCall, read_tool
 from ambient_bridge.views.gaps import Gaps
 from ambient_bridge.views.health import SystemHealth, system_health
 from ambient_bridge.views.logs import LogFilter, Logs, logs
@@ -28,7 +28,7 @@ class ServerInfo(Answer):
 
 
 @read_tool("Connection status")
-async def ha_connection_status(call: Call, _: NoArguments) -> ConnectionStatus:
+async def ha_connection_status(call: ToolCall, _: NoArguments) -> ConnectionStatus:
     """Whether Home Assistant is reachable and accepts the bridge's token. Use it when other tools fail."""
     found = await probe(call.bridge.hub)
     return ConnectionStatus(
@@ -42,14 +42,14 @@ async def ha_connection_status(call: Call, _: NoArguments) -> ConnectionStatus:
 
 
 @read_tool("Server info")
-async def ha_server_info(call: Call, _: NoArguments) -> ServerInfo:
+async def ha_server_info(call: ToolCall, _: NoArguments) -> ServerInfo:
     """Home Assistant's version, time zone and units."""
     info = (await call.home()).whole.info
     return ServerInfo(version=info.version, time_zone=str(info.zone), units=dict(info.units))
 
 
 @read_tool("System health")
-async def ha_get_system_health(call: Call, _: NoArguments) -> SystemHealth:
+async def ha_get_system_health(call: ToolCall, _: NoArguments) -> SystemHealth:
     """Home Assistant's integrations, repairs, updates, counts, people, sun times, CPU and memory."""
     hub, gaps = call.bridge.hub, Gaps()
     integrations, repairs = await asyncio.gather(
@@ -59,7 +59,7 @@ async def ha_get_system_health(call: Call, _: NoArguments) -> SystemHealth:
 
 
 @read_tool("Hub log")
-async def ha_get_logs(call: Call, asked: LogFilter) -> Logs:
+async def ha_get_logs(call: ToolCall, asked: LogFilter) -> Logs:
     """Home Assistant's recent warnings and errors, newest first. level is the lowest to show."""
     entries = await health.log_entries(call.bridge.hub)
     return logs(await call.home(), entries, asked)

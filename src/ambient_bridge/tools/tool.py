@@ -23,7 +23,7 @@ class Picture:
 
 
 @dataclass(slots=True)
-class Call:
+class ToolCall:
     """One call of one tool."""
 
     bridge: Bridge
@@ -41,7 +41,7 @@ class Call:
         return await self.bridge.visible(self.caller)
 
 
-Handler: TypeAlias = Callable[[Call, Any], Awaitable[Answer]]
+Handler: TypeAlias = Callable[[ToolCall, Any], Awaitable[Answer]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ _NOW = ("temperature", "humidity", "wind_speed")
 _UNITS = ("temperature", "precipitation", "wind_speed")
 
 
-class Weather(Answer):
+class WeatherRow(Answer):
     at: str | None = None
     condition: str | None = None
     temperature: float | None = None
@@ -32,10 +32,10 @@ class Forecast(Page):
     entity_id: str
     name: str
     units: dict[str, str]
-    now: Weather
+    now: WeatherRow
     type: str
     window: Span | None = None
-    forecast: list[Weather]
+    forecast: list[WeatherRow]
 
 
 def forecast_step(entity: Entity, wanted: Step | None, period: Period | None) -> Step:
@@ -60,10 +60,10 @@ def forecast(
         entity_id=entity.id,
         name=home.conceal(entity.name),
         units={name: unit for name in _UNITS if (unit := entity.text(f"{name}_unit"))},
-        now=Weather.model_validate({"condition": entity.state} | {name: entity.number(name) for name in _NOW}),
+        now=WeatherRow.model_validate({"condition": entity.state} | {name: entity.number(name) for name in _NOW}),
         type=step,
         window=Span.of(home.whole, Period(shown[0][1].start, shown[-1][1].end)) if shown else None,
-        forecast=[Weather(at=home.whole.stamp(o.at), condition=o.condition, **o.measures) for o, _ in shown],
+        forecast=[WeatherRow(at=home.whole.stamp(o.at), condition=o.condition, **o.measures) for o, _ in shown],
         **page,
     )
 

@@ -12,7 +12,7 @@ from ambient_bridge.access.callers import is_active
 from ambient_bridge.access.tokens import holder_of
 from ambient_bridge.errors import StorageError
 from ambient_bridge.store.database import Database
-from ambient_bridge.web.edge import header
+from ambient_bridge.web.host_check import header
 from ambient_bridge.web.refusals import Stopping, Unauthorized, refusal
 
 _CHECK_SECONDS = 0.5

@@ -16,8 +16,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.access.usage import Usage
 from ambient_bridge.bridge import Bridge
+from ambient_bridge.web.bearer_auth import BearerAuthMiddleware
 from ambient_bridge.web.exchanges import Exchanges
-from ambient_bridge.web.gate import Gate
 from ambient_bridge.web.rates import Rate, address_of
 from ambient_bridge.web.refusals import too_many
 
@@ -32,18 +32,18 @@ FOR_BROWSER_CLIENTS = Middleware(
     allow_headers=["*"],
     expose_headers=["Mcp-Session-Id", "WWW-Authenticate"],
 )
-"""The edge has already refused every origin that the owner did not allow. Never for a route that takes cookies."""
+"""The host check has refused every origin that the owner did not allow. Never for a route that takes cookies."""
 
 
 class Site:
-    """/mcp behind its gate, /health, and `routes`."""
+    """/mcp behind the bearer token check, /health, and `routes`."""
 
     def __init__(self, bridge: Bridge, mcp: ASGIApp, routes: Sequence[BaseRoute]) -> None:
         self._usage, self.exchanges = Usage(bridge.database), Exchanges(bridge.database)
         self._hub, self._strangers = bridge.hub, Rate(*STRANGER_RATE)
-        gate = Gate(mcp, Tokens(bridge.database), self._usage, self.exchanges, self._strangers)
+        authenticated = BearerAuthMiddleware(mcp, Tokens(bridge.database), self._usage, self.exchanges, self._strangers)
         # Not a redirect from one spelling to the other: clients drop the token when they follow one.
-        own = [Route(path, gate, middleware=[FOR_BROWSER_CLIENTS]) for path in ("/mcp", "/mcp/")]
+        own = [Route(path, authenticated, middleware=[FOR_BROWSER_CLIENTS]) for path in ("/mcp", "/mcp/")]
         self._own = {route.path: route for route in [*own, Route("/health", self._health)]}
         self._rest = Starlette(routes=routes, middleware=[Middleware(RequestBodyLimitMiddleware, OTHER_BODY_BYTES)])
 

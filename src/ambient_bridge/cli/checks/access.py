@@ -7,7 +7,7 @@ import httpx2
 
 from ambient_bridge.access.callers import CallerRecord
 from ambient_bridge.approvals.console_address import running_console
-from ambient_bridge.cli.checks.finding import Finding, Health
+from ambient_bridge.cli.checks.finding import CheckResult, Health
 from ambient_bridge.cli.invocation import command
 from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.settings import Settings
@@ -20,62 +20,66 @@ _BOT_RULE = (
 )
 
 
-def check_server(settings: Settings) -> Finding:
+def check_server(settings: Settings) -> CheckResult:
     if url := running_console(settings.data_dir):
-        return Finding("server", Health.OK, f"Running, with its console at {url}.")
+        return CheckResult("server", Health.OK, f"Running, with its console at {url}.")
     try:
         bind(settings).close()
     except ConfigurationError as error:
-        return Finding("server", Health.PROBLEM, error.message, error.hint)
-    return Finding("server", Health.OFF, f"Not running. Port {settings.mcp_port} is free for `{command('serve')}`.")
+        return CheckResult("server", Health.PROBLEM, error.message, error.hint)
+    return CheckResult("server", Health.OFF, f"Not running. Port {settings.mcp_port} is free for `{command('serve')}`.")
 
 
-async def check_public_address(settings: Settings) -> Finding:
+async def check_public_address(settings: Settings) -> CheckResult:
     if not (url := settings.public_url):
-        return Finding(
+        return CheckResult(
             _PUBLIC, Health.OFF, "None is set.", "ChatGPT and claude.ai need PUBLIC_URL; local clients do not."
         )
     if not running_console(settings.data_dir):
-        return Finding(_PUBLIC, Health.OFF, f"{url} was not checked, as the bridge is not running.")
+        return CheckResult(_PUBLIC, Health.OFF, f"{url} was not checked, as the bridge is not running.")
     try:
         async with httpx2.AsyncClient(timeout=settings.request_timeout_seconds, trust_env=False) as http:
             discovery = await http.get(f"{url}/.well-known/oauth-protected-resource/mcp")
             challenge = await http.post(f"{url}/mcp", json={})
     except httpx2.HTTPError as error:
         fix = "Check that the tunnel or proxy is running, and its DNS name and certificate."
-        return Finding(_PUBLIC, Health.PROBLEM, f"{url} cannot be reached: {str(error) or 'it timed out'}.", fix)
+        return CheckResult(_PUBLIC, Health.PROBLEM, f"{url} cannot be reached: {str(error) or 'it timed out'}.", fix)
     return _judge(settings, discovery, challenge)
 
 
-def _judge(settings: Settings, discovery: httpx2.Response, challenge: httpx2.Response) -> Finding:
+def _judge(settings: Settings, discovery: httpx2.Response, challenge: httpx2.Response) -> CheckResult:
     url, resource = settings.public_url, None
     with suppress(ValueError, LookupError, TypeError):
         resource = discovery.json()["resource"]
     if resource not in (None, f"{url}/mcp") or discovery.status_code == 421:
         message = f"A bridge answers at {url}, but it does not know that as its address."
-        return Finding(_PUBLIC, Health.PROBLEM, message, "Restart it, so that it reads PUBLIC_URL again.")
+        return CheckResult(_PUBLIC, Health.PROBLEM, message, "Restart it, so that it reads PUBLIC_URL again.")
     if not resource or "resource_metadata" not in challenge.headers.get("www-authenticate", ""):
         status = (challenge if resource else discovery).status_code
         forward = f"Make the tunnel or proxy forward every path to port {settings.mcp_port}."
         message = f"{url} answers HTTP {status}, and not as the bridge does."
-        return Finding(_PUBLIC, Health.PROBLEM, message, _BOT_RULE if status in (302, 401, 403) else forward)
+        return CheckResult(_PUBLIC, Health.PROBLEM, message, _BOT_RULE if status in (302, 401, 403) else forward)
     if not url.startswith("https://"):
-        return Finding(_PUBLIC, Health.WARNING, f"{url} works, but is not HTTPS.", "ChatGPT and claude.ai need HTTPS.")
-    return Finding(_PUBLIC, Health.OK, f"{url}/mcp leads here, and asks for sign-in.")
+        return CheckResult(
+            _PUBLIC, Health.WARNING, f"{url} works, but is not HTTPS.", "ChatGPT and claude.ai need HTTPS."
+        )
+    return CheckResult(_PUBLIC, Health.OK, f"{url}/mcp leads here, and asks for sign-in.")
 
 
-def check_clients(settings: Settings, callers: Sequence[CallerRecord], has_password: bool) -> Iterator[Finding]:
+def check_clients(settings: Settings, callers: Sequence[CallerRecord], has_password: bool) -> Iterator[CheckResult]:
     if has_password:
-        yield Finding("console", Health.OK, "It has a password.")
+        yield CheckResult("console", Health.OK, "It has a password.")
     else:
         status = Health.WARNING if settings.public_url else Health.OFF
         fix = f"Set one with `{command('owner', 'password')}`."
-        yield Finding("console", status, "It has no password, so only a one-time link signs in.", fix)
+        yield CheckResult("console", status, "It has no password, so only a one-time link signs in.", fix)
     if active := [record for record in callers if record.active]:
-        yield Finding("clients", Health.OK, ", ".join(f"{record.name} ({record.scope})" for record in active) + ".")
+        yield CheckResult("clients", Health.OK, ", ".join(f"{record.name} ({record.scope})" for record in active) + ".")
     else:
         fix = f"`{command('connect', 'CLIENT')}` has the steps."
-        yield Finding("clients", Health.OFF, "There is no token or connection yet.", fix)
+        yield CheckResult("clients", Health.OFF, "There is no token or connection yet.", fix)
     for record in active:
         if record.never_called:
-            yield Finding("clients", Health.WARNING, f"{record.name} signed in, and no call has come since.", _BOT_RULE)
+            yield CheckResult(
+                "clients", Health.WARNING, f"{record.name} signed in, and no call has come since.", _BOT_RULE
+            )

@@ -4,8 +4,8 @@ import re
 import time
 from collections.abc import AsyncIterator, Iterator
 
-from ambient_bridge.approvals.phone_check import Reach, check_phone
-from ambient_bridge.cli.checks.finding import Finding, Health
+from ambient_bridge.approvals.phone_check import PhoneStatus, check_phone
+from ambient_bridge.cli.checks.finding import CheckResult, Health
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.periods import Period
@@ -15,38 +15,38 @@ from ambient_bridge.hub.probe import Probe, probe
 
 _OLDEST_TRIED = (2025, 12)
 
-_PHONE = {Reach.OFF: Health.OFF, Reach.BROKEN: Health.PROBLEM, Reach.LINK_ONLY: Health.WARNING}
+_PHONE = {PhoneStatus.OFF: Health.OFF, PhoneStatus.BROKEN: Health.PROBLEM, PhoneStatus.LINK_ONLY: Health.WARNING}
 
 
-async def check_hub(hub: Hub) -> AsyncIterator[Finding]:
+async def check_hub(hub: Hub) -> AsyncIterator[CheckResult]:
     found = await probe(hub)
     if not found.connected:
         for finding in _why_not(found, hub.settings.home_assistant_url):
             yield finding
         return
     home = hub.home
-    yield Finding("hub", Health.OK, f"Home Assistant {home.info.version} at {hub.settings.home_assistant_url}.")
+    yield CheckResult("hub", Health.OK, f"Home Assistant {home.info.version} at {hub.settings.home_assistant_url}.")
     if too_old := _too_old(home.info.version):
         yield too_old
-    yield Finding("socket", Health.OK, f"Connected, with {len(home.entities):,} entities.")
+    yield CheckResult("socket", Health.OK, f"Connected, with {len(home.entities):,} entities.")
     yield _role(bool(found.admin))
     for name, check in (("recorder", _recorder), ("notifications", _phone)):
         try:
             yield await check(hub)
         except BridgeError as error:
-            yield Finding(name, Health.WARNING, error.message, error.hint)
+            yield CheckResult(name, Health.WARNING, error.message, error.hint)
     for entity_id in sorted(hub.settings.device_codes.keys() - home.entities.keys()):
         message = f"DEVICE_CODES names {entity_id}, which the hub lacks."
-        yield Finding("codes", Health.WARNING, message, "Correct the entity ID.")
+        yield CheckResult("codes", Health.WARNING, message, "Correct the entity ID.")
 
 
-def _too_old(version: str) -> Finding | None:
+def _too_old(version: str) -> CheckResult | None:
     """A warning, unless the hub is known to be no older than the oldest release that was tried."""
     release = re.match(r"(\d+)\.(\d+)", version)
     if release and (int(release[1]), int(release[2])) >= _OLDEST_TRIED:
         return None
     oldest = ".".join(map(str, _OLDEST_TRIED))
-    return Finding(
+    return CheckResult(
         "version",
         Health.WARNING,
         f"This hub's release is {version or 'unknown'}, and the oldest that the bridge was tried on is {oldest}. "
@@ -55,20 +55,20 @@ def _too_old(version: str) -> Finding | None:
     )
 
 
-def _why_not(found: Probe, url: str) -> Iterator[Finding]:
+def _why_not(found: Probe, url: str) -> Iterator[CheckResult]:
     assert found.problem
     failed = "socket" if found.rest_only else "token" if found.authenticated is False else "hub"
     if failed != "hub":
-        yield Finding("hub", Health.OK, f"It answers at {url}.")
-    yield Finding(failed, Health.PROBLEM, found.problem.message, found.problem.hint)
+        yield CheckResult("hub", Health.OK, f"It answers at {url}.")
+    yield CheckResult(failed, Health.PROBLEM, found.problem.message, found.problem.hint)
     for name in ("recorder", "notifications"):
-        yield Finding(name, Health.OFF, "Not checked, as the hub is not connected.")
+        yield CheckResult(name, Health.OFF, "Not checked, as the hub is not connected.")
 
 
-def _role(admin: bool) -> Finding:
+def _role(admin: bool) -> CheckResult:
     if admin:
-        return Finding("token", Health.OK, "It is an administrator's.")
-    return Finding(
+        return CheckResult("token", Health.OK, "It is an administrator's.")
+    return CheckResult(
         "token",
         Health.WARNING,
         "It is not an administrator's, so definitions, traces and logs cannot be read, and more writes will ask.",
@@ -76,12 +76,12 @@ def _role(admin: bool) -> Finding:
     )
 
 
-async def _recorder(hub: Hub) -> Finding:
+async def _recorder(hub: Hub) -> CheckResult:
     now = time.time()
     await read_history(hub, [Entity("zone.home")], Period(now - 60, now))
-    return Finding("recorder", Health.OK, "History can be read.")
+    return CheckResult("recorder", Health.OK, "History can be read.")
 
 
-async def _phone(hub: Hub) -> Finding:
+async def _phone(hub: Hub) -> CheckResult:
     phone = await check_phone(hub)
-    return Finding("notifications", _PHONE.get(phone.reach, Health.OK), phone.message, phone.fix)
+    return CheckResult("notifications", _PHONE.get(phone.reach, Health.OK), phone.message, phone.fix)

@@ -10,7 +10,8 @@ import orjson
 from ambient_bridge.cli import output
 from ambient_bridge.cli.invocation import Exit, command
 from ambient_bridge.cli.private_file import create_private
-from ambient_bridge.cli.shell.face import HERE, Data, Where, given
+from ambient_bridge.cli.shell.client import Data, given
+from ambient_bridge.cli.shell.where import HERE, Where
 from ambient_bridge.cli.shell.writes import conclude
 from ambient_bridge.errors import InvalidArgument, NotFound
 
@@ -50,10 +51,10 @@ async def call(
         raise InvalidArgument("The arguments are given twice.", "Leave out either the JSON or --stdin.")
     text = sys.stdin.read() if stdin else "{}" if arguments is None else arguments
     values = _decoded(text) | given(dry_run=dry_run, op_id=op_id)
-    async with where.open() as face:
-        result = await face.call(tool, values)
+    async with where.open() as client:
+        result = await client.call(tool, values)
         if {"decision", "status"} <= result.data.keys():
-            return await conclude(face, result.data, wait=wait)
+            return await conclude(client, result.data, wait=wait)
     if result.image and save:
         with create_private(save) as stream:
             stream.write(result.image)
@@ -70,8 +71,8 @@ async def call(
 
 async def schema(tool: str | None = None, /, *, where: Where = HERE) -> None:
     """List the tools that this client may call, or show one's arguments. With -o json, their whole schemas."""
-    async with where.open() as face:
-        tools = {listed["name"]: listed for listed in await face.tools()}
+    async with where.open() as client:
+        tools = {listed["name"]: listed for listed in await client.tools()}
     if tool is not None and tool not in tools:
         raise NotFound(
             f"This client has no tool called {tool!r}.",

@@ -6,7 +6,8 @@ from typing import Literal
 
 from ambient_bridge.cli import output
 from ambient_bridge.cli.invocation import Exit
-from ambient_bridge.cli.shell.face import HERE, Data, Where
+from ambient_bridge.cli.shell.client import Data
+from ambient_bridge.cli.shell.where import HERE, Where
 from ambient_bridge.errors import HubError, InvalidArgument, NotFound
 
 _NO_READING = ("unavailable", "unknown")
@@ -34,8 +35,8 @@ async def condition(
     attribute
         Test this attribute, such as current_temperature, in place of the state.
     """
-    async with where.open() as face:
-        found = (await face.call("ha_get_entity", {"entity_id": entity})).data
+    async with where.open() as client:
+        found = (await client.call("ha_get_entity", {"entity_id": entity})).data
     wanted = value.strip().casefold()
     if found.get("state") in _NO_READING and wanted not in _NO_READING:
         raise HubError(f"{found['entity_id']} is {found['state']}, so it cannot be tested.", "Check the device.")

@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 from cyclopts import Group, Parameter
 
 from ambient_bridge.cli.invocation import Exit
-from ambient_bridge.cli.shell.face import HERE, Where, given
+from ambient_bridge.cli.shell.client import given
 from ambient_bridge.cli.shell.routing import ROUTINE, tool_for
+from ambient_bridge.cli.shell.where import HERE, Where
 from ambient_bridge.cli.shell.writes import conclude
 from ambient_bridge.errors import InvalidArgument, NotFound
 
@@ -92,14 +93,14 @@ async def do(
     action = action.strip().lower().replace("-", "_")
     arguments = given(action=action, area=area, floor=floor, kind=kind, exclude=list(exclude) or None)
     arguments |= given(dry_run=dry_run, op_id=op_id, **asdict(values))
-    async with where.open() as face:
-        chosen = tool or await tool_for(face, action, targets)
+    async with where.open() as client:
+        chosen = tool or await tool_for(client, action, targets)
         try:
-            result = await face.call(chosen, arguments | _naming(chosen, targets))
+            result = await client.call(chosen, arguments | _naming(chosen, targets))
         except NotFound as error:
             hint = f"Quote a name that has a space. {error.hint}" if len(targets) > 1 else error.hint
             raise NotFound(error.message, hint, candidates=error.candidates) from None
-        return await conclude(face, result.data, wait=wait)
+        return await conclude(client, result.data, wait=wait)
 
 
 def _naming(tool: str, targets: Sequence[str]) -> dict[str, object]:

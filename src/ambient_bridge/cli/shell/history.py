@@ -9,9 +9,10 @@ from zoneinfo import ZoneInfo
 from cyclopts import Parameter
 
 from ambient_bridge.cli import output
-from ambient_bridge.cli.shell.face import HERE, Data, Where, given
+from ambient_bridge.cli.shell.client import Data, given
 from ambient_bridge.cli.shell.look import reading, wall_time
 from ambient_bridge.cli.shell.plot import Canvas
+from ambient_bridge.cli.shell.where import HERE, Where
 from ambient_bridge.home.periods import spoken
 from ambient_bridge.home.phrases import counted
 
@@ -45,8 +46,8 @@ async def history(
         For the next page of changes.
     """
     arguments = given(entity_id=entity, last=last, start=start, end=end, limit=limit, cursor=cursor)
-    async with where.open() as face:
-        result = await face.call("ha_get_entity_history", arguments)
+    async with where.open() as client:
+        result = await client.call("ha_get_entity_history", arguments)
     past = result.data
     if output.wants_json():
         output.print_json(past)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ambient_bridge.bridge import Bridge, open_bridge
 from ambient_bridge.cli import context
 from ambient_bridge.cli.invocation import invocation
-from ambient_bridge.cli.shell.face import Data, Face, Result, failure
+from ambient_bridge.cli.shell.client import Data, ToolClient, ToolResult, failure
 from ambient_bridge.contract.answers import render
 from ambient_bridge.contract.schemas import input_schema, output_schema
 from ambient_bridge.control.planning.origin import Origin
@@ -22,15 +22,15 @@ _LOOK_AGAIN_SECONDS = 1
 
 
 @dataclass(frozen=True, slots=True)
-class LocalFace:
+class LocalClient:
     bridge: Bridge
     origin: Origin
 
-    async def call(self, tool: str, arguments: Mapping[str, object]) -> Result:
+    async def call(self, tool: str, arguments: Mapping[str, object]) -> ToolResult:
         reply = await invoke(self.bridge, self.origin, tool, arguments)
         if reply.is_error:
             raise failure(reply.data)
-        return Result(reply.data, reply.chart, reply.picture.content if reply.picture else None)
+        return ToolResult(reply.data, reply.chart, reply.picture.content if reply.picture else None)
 
     async def tools(self) -> list[Data]:
         return [
@@ -42,30 +42,30 @@ class LocalFace:
     @asynccontextmanager
     async def changes(self) -> AsyncIterator[AsyncIterator[Data]]:
         home = await self.bridge.visible(self.origin.caller)
-        feed, stirred = ChangeFeed(home.whole), asyncio.Event()
-        stop = home.whole.watch(lambda *_: stirred.set())
+        feed, changed = ChangeFeed(home.whole), asyncio.Event()
+        stop = home.whole.watch(lambda *_: changed.set())
         try:
-            yield self._readings(feed, feed.since(home, None).cursor, stirred)
+            yield self._readings(feed, feed.since(home, None).cursor, changed)
         finally:
             stop()
 
-    async def _readings(self, feed: ChangeFeed, cursor: str, stirred: asyncio.Event) -> AsyncIterator[Data]:
+    async def _readings(self, feed: ChangeFeed, cursor: str, changed: asyncio.Event) -> AsyncIterator[Data]:
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LOOK_AGAIN_SECONDS):
-                    await stirred.wait()
-            stirred.clear()
+                    await changed.wait()
+            changed.clear()
             try:
                 reading = feed.since(await self.bridge.visible(self.origin.caller), cursor)
             except HubUnreachable:  # the hub's client has logged it, and reconnects by itself
                 continue
             cursor = reading.cursor
             if reading.more:
-                stirred.set()
+                changed.set()
             yield render(reading).data
 
 
 @asynccontextmanager
-async def local_face(scope: Scope) -> AsyncIterator[Face]:
+async def local_client(scope: Scope) -> AsyncIterator[ToolClient]:
     async with open_bridge(context.settings()) as bridge:
-        yield LocalFace(bridge, Origin(Caller(CLI, CLI, scope), invocation.get().trace_id))
+        yield LocalClient(bridge, Origin(Caller(CLI, CLI, scope), invocation.get().trace_id))

@@ -5,7 +5,8 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from ambient_bridge.cli import output
-from ambient_bridge.cli.shell.face import HERE, Data, Face, Where, given
+from ambient_bridge.cli.shell.client import Data, ToolClient, given
+from ambient_bridge.cli.shell.where import HERE, Where
 
 _PAGE = 100
 
@@ -38,8 +39,8 @@ async def ls(
     """
     filters = given(query=" ".join(query) or None, area=area, floor=floor, kind=kind, domain=domain)
     filters |= given(label=label, state=state) | ({"available": False} if unavailable else {})
-    async with where.open() as face:
-        rows, total = await _search(face, filters, None if all else limit)
+    async with where.open() as client:
+        rows, total = await _search(client, filters, None if all else limit)
     if output.wants_json():
         output.print_json({"entities": rows, "total": total, "truncated": len(rows) < total})
         return
@@ -61,8 +62,8 @@ async def get(entity: str, /, *, where: Where = HERE) -> None:
     entity
         An ID, a name or an alias, or "Name [Area]".
     """
-    async with where.open() as face:
-        found = (await face.call("ha_get_entity", {"entity_id": entity})).data
+    async with where.open() as client:
+        found = (await client.call("ha_get_entity", {"entity_id": entity})).data
     if output.wants_json():
         output.print_json(found)
         return
@@ -93,12 +94,12 @@ def wall_time(stamp: str) -> str:
     return stamp[:19].replace("T", " ")
 
 
-async def _search(face: Face, filters: dict[str, object], most: int | None) -> tuple[list[Data], int]:
+async def _search(client: ToolClient, filters: dict[str, object], most: int | None) -> tuple[list[Data], int]:
     rows: list[Data] = []
     cursor = None
     while True:
         size = min(_PAGE, most - len(rows)) if most else _PAGE
-        page = (await face.call("ha_search_entities", filters | given(limit=size, cursor=cursor))).data
+        page = (await client.call("ha_search_entities", filters | given(limit=size, cursor=cursor))).data
         rows += page["entities"]
         if not (cursor := page.get("next_cursor")) or len(rows) == most:
             return rows, page["total"]

@@ -17,7 +17,7 @@ from mcp.client.subscriptions import Subscription, SubscriptionLost
 
 from ambient_bridge.cli.clients import TOKEN_VARIABLE
 from ambient_bridge.cli.invocation import invocation
-from ambient_bridge.cli.shell.face import Data, Face, Result, failure
+from ambient_bridge.cli.shell.client import Data, ToolClient, ToolResult, failure
 from ambient_bridge.errors import BridgeError, ConfigurationError, Forbidden, InvalidArgument, RateLimited
 from ambient_bridge.mcp_server.chart import CHART_RESULT_KEY
 from ambient_bridge.redaction import remember_secret
@@ -32,17 +32,17 @@ class BridgeUnreachable(BridgeError):
 
 
 @dataclass(frozen=True, slots=True)
-class RemoteFace:
+class RemoteClient:
     client: Client
 
-    async def call(self, tool: str, arguments: Mapping[str, object]) -> Result:
+    async def call(self, tool: str, arguments: Mapping[str, object]) -> ToolResult:
         trace_id = invocation.get().trace_id
         meta = cast("types.RequestParamsMeta", {"trace_id": trace_id}) if trace_id else None
         result = await self.client.call_tool(tool, dict(arguments), meta=meta)
         if result.is_error:
             raise failure(orjson.loads(next(p.text for p in result.content if isinstance(p, types.TextContent))))
         image = next((base64.b64decode(p.data) for p in result.content if isinstance(p, types.ImageContent)), None)
-        return Result(result.structured_content, (result.meta or {}).get(CHART_RESULT_KEY), image)
+        return ToolResult(result.structured_content, (result.meta or {}).get(CHART_RESULT_KEY), image)
 
     async def tools(self) -> list[Data]:
         kept = {"name", "title", "description", "input_schema", "output_schema"}
@@ -69,7 +69,7 @@ class RemoteFace:
 
 
 @asynccontextmanager
-async def remote_face(url: str) -> AsyncIterator[Face]:
+async def remote_client(url: str) -> AsyncIterator[ToolClient]:
     statuses: list[int] = []
 
     async def keep_status(response: httpx2.Response) -> None:
@@ -84,7 +84,7 @@ async def remote_face(url: str) -> AsyncIterator[Face]:
             ) as http,
             Client(streamable_http_client(address, http_client=http), read_timeout_seconds=_CALL_SECONDS) as client,
         ):
-            yield RemoteFace(client)
+            yield RemoteClient(client)
     except Exception as error:  # noqa: BLE001 - the SDK wraps every failure, ours too, in its task groups
         raise _explained(error, address, statuses[-1] if statuses else None) from None
 

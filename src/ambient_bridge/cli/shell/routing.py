@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ambient_bridge.cli.shell.face import Data, Face
+from ambient_bridge.cli.shell.client import Data, ToolClient
 from ambient_bridge.errors import Ambiguous, BridgeError, InvalidArgument
 from ambient_bridge.home.kinds import GUARDED, ROUTINES
 
@@ -12,10 +12,10 @@ _ONLY = dict.fromkeys(("lock", "unlock", "arm_home", "arm_away", "arm_night", "d
 _ONLY |= dict.fromkeys(("enable", "disable"), ROUTINE)
 
 
-async def tool_for(face: Face, action: str, targets: Sequence[str]) -> str:
+async def tool_for(client: ToolClient, action: str, targets: Sequence[str]) -> str:
     if action in _ONLY:
         return _ONLY[action]
-    tools = {tool for target in targets if (tool := await _tool_for_one(face, action, target))}
+    tools = {tool for target in targets if (tool := await _tool_for_one(client, action, target))}
     if len(tools) > 1:
         raise InvalidArgument(
             "These targets do not go in one request: everyday devices, guarded ones and routines each have their own.",
@@ -24,19 +24,19 @@ async def tool_for(face: Face, action: str, targets: Sequence[str]) -> str:
     return tools.pop() if tools else ROUTINE if action == "run" else CONTROL
 
 
-async def _tool_for_one(face: Face, action: str, target: str) -> str | None:
+async def _tool_for_one(client: ToolClient, action: str, target: str) -> str | None:
     try:
-        found = [await _entity(face, target)]
+        found = [await _entity(client, target)]
     except Ambiguous as error:
-        namesakes = [await _entity(face, candidate.split()[0]) for candidate in error.candidates]
+        namesakes = [await _entity(client, candidate.split()[0]) for candidate in error.candidates]
         found = [entity for entity in namesakes if any(row["action"] == action for row in entity.get("actions", ()))]
     except BridgeError:
         return None
-    tools = {await _reached_by(face, entity, set()) for entity in found}
+    tools = {await _reached_by(client, entity, set()) for entity in found}
     return tools.pop() if len(tools) == 1 else None
 
 
-async def _reached_by(face: Face, entity: Data, seen: set[str]) -> str:
+async def _reached_by(client: ToolClient, entity: Data, seen: set[str]) -> str:
     """A group is guarded only when all of it is. Any other goes to the tool that leaves guarded members alone."""
     if entity.get("kind") in ROUTINES:
         return ROUTINE
@@ -46,11 +46,11 @@ async def _reached_by(face: Face, entity: Data, seen: set[str]) -> str:
     for member in entity["members"]:
         # A long list ends in words, such as "and 20 more".
         if " " in member or (
-            member not in seen and await _reached_by(face, await _entity(face, member), seen) != ACCESS
+            member not in seen and await _reached_by(client, await _entity(client, member), seen) != ACCESS
         ):
             return CONTROL
     return ACCESS
 
 
-async def _entity(face: Face, reference: str) -> Data:
-    return (await face.call("ha_get_entity", {"entity_id": reference})).data
+async def _entity(client: ToolClient, reference: str) -> Data:
+    return (await client.call("ha_get_entity", {"entity_id": reference})).data

@@ -5,7 +5,8 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from ambient_bridge.cli import output
-from ambient_bridge.cli.shell.face import HERE, Face, Where
+from ambient_bridge.cli.shell.client import ToolClient
+from ambient_bridge.cli.shell.where import HERE, Where
 from ambient_bridge.home.kinds import Kind
 
 
@@ -29,14 +30,14 @@ async def watch(
         Stop after this many.
     """
     printed = 0
-    async with where.open() as face:
+    async with where.open() as client:
         wanted = {
-            "entity_id": await _resolved(face, "ha_get_entity", "entity_id", entities, "entity_id"),
-            "area": await _resolved(face, "ha_get_area", "area", area, "name"),
-            "floor": await _resolved(face, "ha_get_floor", "floor", floor, "name"),
+            "entity_id": await _resolved(client, "ha_get_entity", "entity_id", entities, "entity_id"),
+            "area": await _resolved(client, "ha_get_area", "area", area, "name"),
+            "floor": await _resolved(client, "ha_get_floor", "floor", floor, "name"),
             "kind": set(map(str, kind)),
         }
-        async with face.changes() as readings:
+        async with client.changes() as readings:
             output.note("Watching. Ctrl-C stops it.")
             async for reading in readings:
                 if reading.get("missed"):
@@ -48,5 +49,5 @@ async def watch(
                             return
 
 
-async def _resolved(face: Face, tool: str, argument: str, names: tuple[str, ...], field: str) -> set[str]:
-    return {(await face.call(tool, {argument: name})).data[field] for name in names}
+async def _resolved(client: ToolClient, tool: str, argument: str, names: tuple[str, ...], field: str) -> set[str]:
+    return {(await client.call(tool, {argument: name})).data[field] for name in names}

@@ -2,20 +2,20 @@
 
 from ambient_bridge.cli import output, reports
 from ambient_bridge.cli.invocation import Exit
-from ambient_bridge.cli.shell.face import Data, Face
+from ambient_bridge.cli.shell.client import Data, ToolClient
 from ambient_bridge.contract.operations import OperationList, Status
 
 _LONGEST_WAIT_SECONDS = 45
 
 
-async def conclude(face: Face, data: Data, *, wait: bool) -> Exit:
+async def conclude(client: ToolClient, data: Data, *, wait: bool) -> Exit:
     if wait and data["status"] == Status.PENDING:
         if not output.wants_json():
             reports.show(_parsed(data))
         output.note("Waiting for the owner's answer. Ctrl-C stops waiting, and leaves the request open.")
         query = {"op_id": data["op_id"], "wait_seconds": _LONGEST_WAIT_SECONDS}
         while data["status"] == Status.PENDING:
-            data = (await face.call("ha_get_operations", query)).data
+            data = (await client.call("ha_get_operations", query)).data
     report = _parsed(data)
     if output.wants_json():
         output.print_json(data)

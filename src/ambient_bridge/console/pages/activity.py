@@ -13,8 +13,8 @@ from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.endings import ending_from
 from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.audit.reading import Filters, Record, list_entries
+from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_rows
-from ambient_bridge.console.visit import Visit
 from ambient_bridge.contract.operations import EffectReport, Outcome
 from ambient_bridge.control.execution.wording import deeds
 from ambient_bridge.errors import InvalidArgument, NotFound
@@ -39,8 +39,8 @@ class Told:
     """Its event, or for `done`, how it really ended."""
 
 
-async def listing(visit: Visit) -> Response:
-    given = {name: value for name in _FILTERS if (value := visit.asked(name))}
+async def listing(browser: BrowserRequest) -> Response:
+    given = {name: value for name in _FILTERS if (value := browser.asked(name))}
     filters = Filters(
         client=given.get("client"),
         entity=given.get("entity"),
@@ -48,10 +48,10 @@ async def listing(visit: Visit) -> Response:
         op_id=given.get("op_id"),
         since=time.time() - parse_duration(given["last"]) if "last" in given else None,
     )
-    before = _number(visit.asked("before")) if visit.asked("before") else None
-    page = await list_entries(visit.bridge.database, filters, limit=PAGE_SIZE, before=before)
-    names = {record.name for record in await Tokens(visit.bridge.database).list()} | {CLI, STDIO}
-    return await visit.page(
+    before = _number(browser.asked("before")) if browser.asked("before") else None
+    page = await list_entries(browser.bridge.database, filters, limit=PAGE_SIZE, before=before)
+    names = {record.name for record in await Tokens(browser.bridge.database).list()} | {CLI, STDIO}
+    return await browser.page(
         "activity.html",
         entries=[_told(record) for record in page.records],
         given=given,
@@ -61,16 +61,16 @@ async def listing(visit: Visit) -> Response:
     )
 
 
-async def one(visit: Visit) -> Response:
-    seq = _number(visit.request.path_params["seq"])
-    page = await list_entries(visit.bridge.database, limit=1, before=seq + 1)
+async def one(browser: BrowserRequest) -> Response:
+    seq = _number(browser.request.path_params["seq"])
+    page = await list_entries(browser.bridge.database, limit=1, before=seq + 1)
     if not (record := next((record for record in page.records if record.seq == seq), None)):
         raise NotFound("The audit log has no such entry.", "It may be older than AUDIT_RETENTION_DAYS.")
     told = _told(record)
-    return await visit.page(
+    return await browser.page(
         "entry.html",
         told=told,
-        rows=effect_rows(told.effects, visit.bridge.hub, with_states=False),
+        rows=effect_rows(told.effects, browser.bridge.hub, with_states=False),
         lines=orjson.dumps(record.as_json(), option=orjson.OPT_INDENT_2).decode().split("\n"),
     )
 

@@ -4,8 +4,8 @@ from starlette.responses import Response
 
 from ambient_bridge.approvals.endings import foremost, lately_ended
 from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_rows
-from ambient_bridge.console.visit import Visit
 from ambient_bridge.contract.operations import EffectReport
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
 from ambient_bridge.home.actions import MANAGING
@@ -15,24 +15,24 @@ APPROVER = "console"
 _EARLIER = 8
 
 
-async def listing(visit: Visit) -> Response:
-    pending = await visit.bridge.pipeline.pending()
-    earlier = await visit.bridge.database.read(lambda connection: lately_ended(connection, _EARLIER))
-    return await visit.page("approvals.html", pending=pending, earlier=earlier)
+async def listing(browser: BrowserRequest) -> Response:
+    pending = await browser.bridge.pipeline.pending()
+    earlier = await browser.bridge.database.read(lambda connection: lately_ended(connection, _EARLIER))
+    return await browser.page("approvals.html", pending=pending, earlier=earlier)
 
 
-async def one(visit: Visit) -> Response:
+async def one(browser: BrowserRequest) -> Response:
     error = None
-    if visit.posted:
+    if browser.posted:
         try:
-            await _answer(visit)
+            await _answer(browser)
         except BridgeError as refusal:
             error = refusal
         else:
-            return visit.redirect(visit.request.url.path)
-    operation = await _operation(visit)
-    rows, standing, besides = (effect_rows(effects, visit.bridge.hub) for effects in _grouped(operation))
-    return await visit.page(
+            return browser.redirect(browser.request.url.path)
+    operation = await _operation(browser)
+    rows, standing, besides = (effect_rows(effects, browser.bridge.hub) for effects in _grouped(operation))
+    return await browser.page(
         "approval.html", error=error, operation=operation, rows=rows, standing=standing, besides=besides
     )
 
@@ -47,21 +47,23 @@ def _grouped(operation: Operation) -> list[list[EffectReport]]:
     return [[effect for effect in now if effect not in besides], standing, besides]
 
 
-async def _answer(visit: Visit) -> None:
-    if (answer := visit.form.get("answer")) not in ("approve", "decline"):
+async def _answer(browser: BrowserRequest) -> None:
+    if (answer := browser.form.get("answer")) not in ("approve", "decline"):
         raise InvalidArgument("No answer was given.", "Press Approve or Decline.")
-    typed = {name.removeprefix("code:"): code.strip() for name, code in visit.form.items() if name.startswith("code:")}
-    await visit.bridge.pipeline.answer(
-        visit.request.path_params["id"],
+    typed = {
+        name.removeprefix("code:"): code.strip() for name, code in browser.form.items() if name.startswith("code:")
+    }
+    await browser.bridge.pipeline.answer(
+        browser.request.path_params["id"],
         approve=answer == "approve",
         approver=APPROVER,
         codes={entity_id: code for entity_id, code in typed.items() if code},
     )
 
 
-async def _operation(visit: Visit) -> Operation:
-    pipeline = visit.bridge.pipeline
+async def _operation(browser: BrowserRequest) -> Operation:
+    pipeline = browser.bridge.pipeline
     await pipeline.pending()  # which expires whatever is overdue
-    if operation := await pipeline.operations.by_approval(visit.request.path_params["id"]):
+    if operation := await pipeline.operations.by_approval(browser.request.path_params["id"]):
         return operation
     raise NotFound("There is no such approval.", "Check the link, or look under Approvals.")

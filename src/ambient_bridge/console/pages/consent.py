@@ -9,27 +9,27 @@ from starlette.responses import Response
 from ambient_bridge.access.callers import CallerKind
 from ambient_bridge.access.consents import Consents
 from ambient_bridge.access.tokens import Tokens
+from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.pages.clients import chosen_scope
-from ambient_bridge.console.visit import Visit
 from ambient_bridge.errors import InvalidArgument
 
 
-async def page(visit: Visit) -> Response:
-    consents, error = Consents(visit.bridge.database), None
-    consent = await consents.get(visit.request.path_params["id"])
-    if visit.posted:
-        granted = visit.form.get("answer") == "allow"
+async def page(browser: BrowserRequest) -> Response:
+    consents, error = Consents(browser.bridge.database), None
+    consent = await consents.get(browser.request.path_params["id"])
+    if browser.posted:
+        granted = browser.form.get("answer") == "allow"
         try:
-            address = await (_grant(visit, consents, consent.id) if granted else consents.deny(consent.id))
+            address = await (_grant(browser, consents, consent.id) if granted else consents.deny(consent.id))
         except InvalidArgument as refusal:
             error = refusal
         else:
-            return await visit.page("leaving.html", consent=consent, granted=granted, address=address)
-    known = await Tokens(visit.bridge.database).list()
+            return await browser.page("leaving.html", consent=consent, granted=granted, address=address)
+    known = await Tokens(browser.bridge.database).list()
     connections = [record for record in known if record.active and record.kind is CallerKind.CONNECTION]
-    return await visit.page("consent.html", error=error, consent=consent, connections=connections, form=visit.form)
+    return await browser.page("consent.html", error=error, consent=consent, connections=connections, form=browser.form)
 
 
-async def _grant(visit: Visit, consents: Consents, request_id: str) -> str:
-    name, scope = visit.form.get("name", ""), chosen_scope(visit)
-    return await consents.grant(request_id, name=name, scope=scope, replace="replace" in visit.form)
+async def _grant(browser: BrowserRequest, consents: Consents, request_id: str) -> str:
+    name, scope = browser.form.get("name", ""), chosen_scope(browser)
+    return await consents.grant(request_id, name=name, scope=scope, replace="replace" in browser.form)

@@ -7,8 +7,8 @@ from starlette.responses import Response
 
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.effect_words import name_in, verb
+from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_rows
-from ambient_bridge.console.visit import Visit
 from ambient_bridge.contract.operations import OperationReport, Status
 from ambient_bridge.control.analysis.explain import try_request
 from ambient_bridge.control.analysis.route_groups import grouped
@@ -29,42 +29,42 @@ _MOST_SUGGESTIONS = 500
 _MOST_DEVICES = 200
 
 
-async def rules(visit: Visit) -> Response:
-    reloader, hub = visit.bridge.policy, visit.bridge.hub
+async def rules(browser: BrowserRequest) -> Response:
+    reloader, hub = browser.bridge.policy, browser.bridge.hub
     policy, home = reloader.current(), None if hub.problem else hub.home
-    return await visit.page(
+    return await browser.page(
         "policy_rules.html",
         policy=policy,
         describe=describe_rule,
         problem=reloader.problem,
         missing=review.faults(policy, home) if home else (),
-        warnings=review.warnings(policy, home, await _callers(visit)),
+        warnings=review.warnings(policy, home, await _callers(browser)),
     )
 
 
-async def ways_in(visit: Visit) -> Response:
-    callers = await _callers(visit)
+async def ways_in(browser: BrowserRequest) -> Response:
+    callers = await _callers(browser)
     by_device: dict[str, list[Route]] = {}
     try:
-        context = await visit.bridge.pipeline.plan_context(_chosen(visit, callers))
+        context = await browser.bridge.pipeline.plan_context(_chosen(browser, callers))
         # In read-only mode every verdict is the same. What the owner needs to know is what leaving it would mean.
         found = await routes(replace(context, read_only=False))
     except (HubUnreachable, HubUnauthorized):
         found = None
     for route in sorted(found.routes if found else (), key=lambda route: _is_only_denied(route, context)):
         by_device.setdefault(route.device.id, []).append(route)
-    return await visit.page(
+    return await browser.page(
         "policy_routes.html",
         clients=list(callers),
-        asked=visit.asked,
+        asked=browser.asked,
         found=found,
         shown=list(by_device.values())[:_MOST_DEVICES],
         more=len(by_device) - _MOST_DEVICES,
         grouped=grouped,
-        home=visit.bridge.hub.home,
+        home=browser.bridge.hub.home,
         unseen=UNSEEN,
         verb=verb,
-        name=lambda entity_id: name_in(visit.bridge.hub.home, entity_id),
+        name=lambda entity_id: name_in(browser.bridge.hub.home, entity_id),
     )
 
 
@@ -73,21 +73,21 @@ def _is_only_denied(route: Route, context: PlanContext) -> bool:
     return route.device is not UNSEEN and context.home.kind_of(route.device) not in GUARDED
 
 
-async def trial(visit: Visit) -> Response:
-    callers, hub = await _callers(visit), visit.bridge.hub
+async def trial(browser: BrowserRequest) -> Response:
+    callers, hub = await _callers(browser), browser.bridge.hub
     report = error = None
     try:
-        report = await _preview(visit, _chosen(visit, callers)) if visit.asked("target") else None
+        report = await _preview(browser, _chosen(browser, callers)) if browser.asked("target") else None
     except BridgeError as refusal:
         error = refusal
     ids = (id for kinds in (GUARDED, ROUTINES, EVERYDAY) for kind in sorted(kinds) for id in hub.home.ids("kind", kind))
     schemas = (kind.model_json_schema() for tool, kind in request_types().items() if tool in _TOOLS)
     actions = {action for schema in schemas for action in schema["properties"]["action"]["enum"]}
-    return await visit.page(
+    return await browser.page(
         "policy_try.html",
         error=error,
         clients=list(callers),
-        asked=visit.asked,
+        asked=browser.asked,
         actions={action: verb(action) for action in sorted(actions)},
         values={name: name.replace("_", " ").capitalize() for name in (*NUMERIC_VALUES, "mode")},
         suggestions=[hub.home.entities[id] for id in sorted(islice(ids, _MOST_SUGGESTIONS))],
@@ -96,19 +96,19 @@ async def trial(visit: Visit) -> Response:
     )
 
 
-async def _preview(visit: Visit, caller: Caller) -> OperationReport:
-    values = {visit.asked("value") or "value": amount} if (amount := visit.asked("amount")) else {}
-    context = await visit.bridge.pipeline.plan_context(caller)
-    plan = await try_request(context, visit.asked("action"), [visit.asked("target")], None, values)
+async def _preview(browser: BrowserRequest, caller: Caller) -> OperationReport:
+    values = {browser.asked("value") or "value": amount} if (amount := browser.asked("amount")) else {}
+    context = await browser.bridge.pipeline.plan_context(caller)
+    plan = await try_request(context, browser.asked("action"), [browser.asked("target")], None, values)
     return owner_report(plan, Status.DRY_RUN, None, {})
 
 
-async def _callers(visit: Visit) -> dict[str, Caller]:
-    known = [record.caller for record in await Tokens(visit.bridge.database).list() if record.active]
+async def _callers(browser: BrowserRequest) -> dict[str, Caller]:
+    known = [record.caller for record in await Tokens(browser.bridge.database).list() if record.active]
     return {caller.name: caller for caller in (*known, *(Caller(name, name, Scope.CONTROL) for name in (STDIO, CLI)))}
 
 
-def _chosen(visit: Visit, callers: dict[str, Caller]) -> Caller:
-    if (name := visit.asked("client")) and name not in callers:
+def _chosen(browser: BrowserRequest, callers: dict[str, Caller]) -> Caller:
+    if (name := browser.asked("client")) and name not in callers:
         raise NotFound("No client has that name now.", "Choose one from the list.")
     return callers.get(name, _ANY_CLIENT)

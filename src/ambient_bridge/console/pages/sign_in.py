@@ -5,7 +5,7 @@ import re
 import structlog
 from starlette.responses import Response
 
-from ambient_bridge.console.visit import Visit
+from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.errors import BridgeError, Forbidden, RateLimited
 from ambient_bridge.web.rates import Rate, address_of
 
@@ -24,45 +24,45 @@ class PasswordSignIn:
     def __init__(self) -> None:
         self._by_address, self._overall = Rate(*ADDRESS_RATE), Rate(*OVERALL_RATE)
 
-    async def page(self, visit: Visit) -> Response:
-        wanted = visit.form.get("next") or visit.asked("next")
+    async def page(self, browser: BrowserRequest) -> Response:
+        wanted = browser.form.get("next") or browser.asked("next")
         target = wanted if _OWN_PAGE.fullmatch(wanted) else HOME
-        if not visit.posted:
-            return visit.redirect(target) if visit.session else await _form(visit, target)
-        address = address_of(visit.request.scope)
+        if not browser.posted:
+            return browser.redirect(target) if browser.session else await _form(browser, target)
+        address = address_of(browser.request.scope)
         for rate, key in ((self._by_address, address), (self._overall, "")):
             if not rate.admits(key):
                 wait = "a minute" if rate.seconds <= 60 else f"{rate.seconds // 60} minutes"
-                response = await _form(visit, target, RateLimited("Too many tries.", f"Wait {wait}. {_NEW_LINK}"))
+                response = await _form(browser, target, RateLimited("Too many tries.", f"Wait {wait}. {_NEW_LINK}"))
                 response.headers["Retry-After"] = str(rate.seconds)
                 return response
-        if secret := await visit.owner.sign_in(visit.form.get("password", "")):
+        if secret := await browser.owner.sign_in(browser.form.get("password", "")):
             log.info("The owner signed in to the console with the password", address=address)
-            return visit.with_session(visit.redirect(target), secret)
+            return browser.with_session(browser.redirect(target), secret)
         log.warning("A wrong password was tried on the console", address=address)
-        return await _form(visit, target, Forbidden("That is not the password.", "Try again."))
+        return await _form(browser, target, Forbidden("That is not the password.", "Try again."))
 
 
-async def _form(visit: Visit, target: str, error: BridgeError | None = None) -> Response:
-    return await visit.page("sign_in.html", error=error, next=target, has_password=await visit.owner.has_password())
+async def _form(browser: BrowserRequest, target: str, error: BridgeError | None = None) -> Response:
+    return await browser.page("sign_in.html", error=error, next=target, has_password=await browser.owner.has_password())
 
 
-async def by_link(visit: Visit) -> Response:
+async def by_link(browser: BrowserRequest) -> Response:
     """Only the button uses the link up, since chat apps and mail scanners fetch whatever address they see."""
-    if visit.posted and (secret := await visit.owner.redeem(visit.form.get("key", ""))):
-        log.info("The owner signed in to the console with a link", address=address_of(visit.request.scope))
-        return visit.with_session(visit.redirect(HOME), secret)
-    if not visit.posted and await visit.owner.is_link(key := visit.asked("key")):
-        return await visit.page("sign_in_link.html", key=key)
-    if visit.session:
-        return visit.redirect(HOME)
+    if browser.posted and (secret := await browser.owner.redeem(browser.form.get("key", ""))):
+        log.info("The owner signed in to the console with a link", address=address_of(browser.request.scope))
+        return browser.with_session(browser.redirect(HOME), secret)
+    if not browser.posted and await browser.owner.is_link(key := browser.asked("key")):
+        return await browser.page("sign_in_link.html", key=key)
+    if browser.session:
+        return browser.redirect(HOME)
     raise Forbidden("This link has been used, or has expired.", _NEW_LINK)
 
 
-async def sign_out(visit: Visit) -> Response:
-    await visit.owner.sign_out(visit.session or "")
-    return visit.with_session(visit.redirect("/sign-in"), None)
+async def sign_out(browser: BrowserRequest) -> Response:
+    await browser.owner.sign_out(browser.session or "")
+    return browser.with_session(browser.redirect("/sign-in"), None)
 
 
-async def home(visit: Visit) -> Response:
-    return visit.redirect(HOME)
+async def home(browser: BrowserRequest) -> Response:
+    return browser.redirect(HOME)

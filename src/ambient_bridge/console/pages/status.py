@@ -7,17 +7,17 @@ from starlette.responses import Response
 
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.phone_check import check_phone
-from ambient_bridge.console.visit import Visit
+from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.hub.probe import probe
 
 
-async def page(visit: Visit) -> Response:
-    bridge, phone = visit.bridge, None
+async def page(browser: BrowserRequest) -> Response:
+    bridge, phone = browser.bridge, None
     connection = await probe(bridge.hub)
     with suppress(BridgeError):  # the hub's own line says why
         phone = await check_phone(bridge.hub)
-    return await visit.page(
+    return await browser.page(
         "status.html",
         connection=connection,
         home=bridge.hub.home,
@@ -26,6 +26,6 @@ async def page(visit: Visit) -> Response:
         phone=phone,
         public_url=bridge.settings.public_url,
         silent=[record for record in await Tokens(bridge.database).list() if record.never_called],
-        has_password=await visit.owner.has_password(),
+        has_password=await browser.owner.has_password(),
         version=version("ambient-bridge"),
     )

@@ -27,7 +27,7 @@ class ChangesArguments(PagedWindow, Place):
     domain: Name | None = None
 
 
-class Change(Answer):
+class StateChangeRow(Answer):
     at: str
     entity_id: str
     name: str
@@ -38,8 +38,8 @@ class Change(Answer):
 
 class RecentChanges(Page):
     window: Span
-    changes: list[Change]
-    first_records: list[Change] = Field(default_factory=list)
+    changes: list[StateChangeRow]
+    first_records: list[StateChangeRow] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
 
 
@@ -109,6 +109,6 @@ def _newest_first(row: tuple[StateInterval, Entity, str | None]) -> tuple[float,
     return -row[0].start, row[1].id
 
 
-def _change(home: VisibleHome, spell: StateInterval, entity: Entity, was: str | None) -> Change:
+def _change(home: VisibleHome, spell: StateInterval, entity: Entity, was: str | None) -> StateChangeRow:
     at, name = home.whole.stamp(spell.start), home.conceal(entity.name)
-    return Change(at=at, entity_id=entity.id, name=name, was=was, state=spell.state, unit=entity.unit)
+    return StateChangeRow(at=at, entity_id=entity.id, name=name, was=was, state=spell.state, unit=entity.unit)

@@ -5,24 +5,21 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
-from cyclopts import Group, Parameter
-
-from ambient_bridge.errors import BridgeError, InvalidArgument
-from ambient_bridge.home.caller import Scope
+from ambient_bridge.errors import BridgeError
 
 Data: TypeAlias = dict[str, Any]
 """JSON as a tool gives it."""
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class ToolResult:
     data: Data
     chart: Data | None = None
     image: bytes | None = None
 
 
-class Face(Protocol):
-    async def call(self, tool: str, arguments: Mapping[str, object]) -> Result:
+class ToolClient(Protocol):
+    async def call(self, tool: str, arguments: Mapping[str, object]) -> ToolResult:
         """A tool's failure is raised."""
 
     async def tools(self) -> list[Data]:
@@ -30,29 +27,6 @@ class Face(Protocol):
 
     def changes(self) -> AbstractAsyncContextManager[AsyncIterator[Data]]:
         """Readings of the change feed, from the moment of entering."""
-
-
-@Parameter(name="*", group=Group("Which bridge"))
-@dataclass(frozen=True, kw_only=True)
-class Where:
-    url: str | None = None
-    """A running bridge, called with the token in AMBIENT_BRIDGE_TOKEN. Without it, this process is the bridge."""
-    scope: Scope | None = None
-    """What this process may ask for, as the client `cli`. Without it, control."""
-
-    def open(self) -> AbstractAsyncContextManager[Face]:
-        if self.url is None:
-            from ambient_bridge.cli.shell.local import local_face
-
-            return local_face(self.scope or Scope.CONTROL)
-        if self.scope:
-            raise InvalidArgument("--scope does not go with --url.", "There the token has a scope of its own.")
-        from ambient_bridge.cli.shell.remote import remote_face
-
-        return remote_face(self.url)
-
-
-HERE = Where()
 
 
 def given(**arguments: object) -> dict[str, object]:

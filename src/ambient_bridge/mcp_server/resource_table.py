@@ -16,7 +16,7 @@ _OPENINGS = ("door", "window", "garage_door", "opening", "lock")
 
 
 @dataclass(frozen=True, slots=True)
-class Shelf:
+class ResourceType:
     """`home://name` is a list, and with `item` set, `home://name/{item}` is one of what it lists."""
 
     name: str
@@ -40,66 +40,68 @@ def _secures(home: VisibleHome, entity: Entity) -> bool:
     return home.kind_of(entity) in GUARDED or (entity.domain == "binary_sensor" and entity.device_class in _OPENINGS)
 
 
-def _listing(name: str, description: str, holds: Callable[[VisibleHome, Entity], bool], **filters: str) -> Shelf:
-    return Shelf(
+def _listing(name: str, description: str, holds: Callable[[VisibleHome, Entity], bool], **filters: str) -> ResourceType:
+    return ResourceType(
         name, description, "ha_search_entities", {"limit": 100, **filters}, holds, "entity_id", "ha_get_entity"
     )
 
 
-SHELVES = {
-    shelf.name: shelf
-    for shelf in (
+RESOURCE_TYPES = {
+    resource_type.name: resource_type
+    for resource_type in (
         _listing("entities", "Entities and their states", lambda home, entity: True),
-        Shelf("areas", "Areas and what they hold", "ha_list_areas", item="area", item_tool="ha_get_area"),
-        Shelf(
+        ResourceType("areas", "Areas and what they hold", "ha_list_areas", item="area", item_tool="ha_get_area"),
+        ResourceType(
             *("scenes", "Scenes and what they do", "ha_search_entities", {"limit": 100, "domain": "scene"}),
             *(_of("scene"), "routine", "ha_get_routine"),
         ),
-        Shelf(
+        ResourceType(
             *("automations", "Automations and their definitions", "ha_list_automations", {"limit": 100}),
             *(_of("automation"), "automation", "ha_get_automation"),
         ),
         _listing("helpers", "Helpers and their values", lambda home, e: home.kind_of(e) is Kind.HELPER, kind="helper"),
         _listing("schedules", "Schedules and their next change", _of("schedule"), domain="schedule"),
-        Shelf(
+        ResourceType(
             "security", "Doors, windows, locks and alarms", "ha_get_home_summary", holds=_secures, keeps=("security",)
         ),
-        Shelf("system", "Integrations, repairs and updates", "ha_get_system_health", holds=_of("update")),
-        Shelf("logs", "The hub's recent warnings and errors", "ha_get_logs", item="level", item_tool="ha_get_logs"),
+        ResourceType("system", "Integrations, repairs and updates", "ha_get_system_health", holds=_of("update")),
+        ResourceType(
+            "logs", "The hub's recent warnings and errors", "ha_get_logs", item="level", item_tool="ha_get_logs"
+        ),
     )
 }
 
 
 @dataclass(frozen=True, slots=True)
-class Address:
-    shelf: Shelf
+class ResourceUri:
+    resource_type: ResourceType
     key: str | None
     cursor: str | None
 
     @classmethod
-    def of(cls, uri: str) -> "Address":
+    def of(cls, uri: str) -> "ResourceUri":
         path, _, query = uri.removeprefix(SCHEME).partition("?")
         name, _, key = path.partition("/")
-        shelf = SHELVES.get(name) if uri.startswith(SCHEME) else None
-        if not shelf or (key and not shelf.item):
+        resource_type = RESOURCE_TYPES.get(name) if uri.startswith(SCHEME) else None
+        if not resource_type or (key and not resource_type.item):
             raise NotFound(f"There is no resource {uri[:200]!r}.", "List the resources and their templates.")
-        return cls(shelf, unquote(key) or None, parse_qs(query).get("cursor", [None])[0])
+        return cls(resource_type, unquote(key) or None, parse_qs(query).get("cursor", [None])[0])
 
     @property
     def tool(self) -> str:
-        return self.shelf.item_tool if self.key else self.shelf.tool
+        return self.resource_type.item_tool if self.key else self.resource_type.tool
 
     @property
     def arguments(self) -> dict[str, object]:
-        given = {str(self.shelf.item): self.key} if self.key else self.shelf.arguments
+        given = {str(self.resource_type.item): self.key} if self.key else self.resource_type.arguments
         return {**given, **({"cursor": self.cursor} if self.cursor else {})}
 
     def concerns(self, home: VisibleHome) -> Callable[[VisibleHome, Entity], bool]:
         """Which changes make it read differently. It raises for an item that this caller cannot see."""
-        if not self.key or self.shelf.name == "logs":
-            return self.shelf.holds
-        if self.shelf.name == "areas":
+        if not self.key or self.resource_type.name == "logs":
+            return self.resource_type.holds
+        if self.resource_type.name == "areas":
             area_id = home.area(self.key).id
             return lambda home, entity: entity.area_id == area_id
-        entity_id = home.entity(self.key, fits=lambda entity: self.shelf.holds(home, entity)).id
+        entity_id = home.entity(self.key, fits=lambda entity: self.resource_type.holds(home, entity)).id
         return lambda home, entity: entity.id == entity_id

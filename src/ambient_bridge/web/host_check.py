@@ -20,7 +20,7 @@ def header(scope: Scope, name: bytes) -> str:
     return b",".join([value for key, value in scope["headers"] if key == name]).decode("latin-1")
 
 
-class Edge:
+class HostCheckMiddleware:
     def __init__(self, app: ASGIApp, addresses: Addresses) -> None:
         self._app, self._addresses = app, addresses
         self._warnings = Rate(5, 60)

@@ -1,4 +1,4 @@
-"""The gate on /mcp. A bearer token is always required, on loopback too. It puts `caller` in the scope."""
+"""The bearer token check on /mcp. A token is always required, on loopback too. It puts `caller` in the scope."""
 
 from mcp.server.auth.middleware.auth_context import AuthContextMiddleware
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
@@ -10,15 +10,15 @@ from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.access.usage import Usage
 from ambient_bridge.errors import StorageError
 from ambient_bridge.redaction import REDACTED
-from ambient_bridge.web.edge import header
 from ambient_bridge.web.exchanges import Exchanges
+from ambient_bridge.web.host_check import header
 from ambient_bridge.web.rates import Rate, address_of
 from ambient_bridge.web.refusals import Unauthorized, refusal, too_many
 
 CALLER_RATE = (12_000, 10)
 
 
-class Gate:
+class BearerAuthMiddleware:
     def __init__(self, app: ASGIApp, tokens: Tokens, usage: Usage, exchanges: Exchanges, strangers: Rate) -> None:
         self._app = AuthContextMiddleware(app)
         self._tokens, self._usage, self._exchanges = tokens, usage, exchanges

@@ -23,7 +23,7 @@ def status_of(error: BridgeError) -> int:
 
 
 @dataclass(slots=True)
-class Visit:
+class BrowserRequest:
     request: Request
     bridge: Bridge
     owner: Owner
@@ -51,7 +51,7 @@ class Visit:
 
     @property
     def root(self) -> str:
-        """The path under which a proxy serves the bridge, when the visit came that way."""
+        """The path under which a proxy serves the bridge, when the request came that way."""
         public = urlsplit(self.bridge.settings.public_url)
         return public.path if public.hostname == self.request.url.hostname else ""
 

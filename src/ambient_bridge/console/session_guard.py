@@ -13,10 +13,10 @@ from starlette.routing import Route
 
 from ambient_bridge.access.owner import Owner
 from ambient_bridge.bridge import Bridge
-from ambient_bridge.console.visit import Visit
+from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.errors import BridgeError, Forbidden
 
-Page = Callable[[Visit], Awaitable[Response]]
+PageHandler = Callable[[BrowserRequest], Awaitable[Response]]
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -33,17 +33,17 @@ HEADERS = {
 _MOST_FIELDS = 200
 
 
-class Door:
+class SessionGuard:
     def __init__(self, bridge: Bridge) -> None:
         self._bridge, self._owner = bridge, Owner(bridge.database)
 
-    def route(self, path: str, page: Page, *methods: str, public: bool = False) -> Route:
+    def route(self, path: str, page: PageHandler, *methods: str, public: bool = False) -> Route:
         async def endpoint(request: Request) -> Response:
-            visit = Visit(request, self._bridge, self._owner)
+            browser = BrowserRequest(request, self._bridge, self._owner)
             try:
-                response = await self._admit(visit, page, public=public)
+                response = await self._admit(browser, page, public=public)
             except BridgeError as error:
-                response = await visit.page("problem.html", error=error)
+                response = await browser.page("problem.html", error=error)
             except ClientDisconnect:
                 response = Response(status_code=400)
             response.headers.update(HEADERS)
@@ -51,29 +51,29 @@ class Door:
 
         return Route(path, endpoint, methods=methods or ("GET",))
 
-    async def _admit(self, visit: Visit, page: Page, *, public: bool) -> Response:
-        request = visit.request
-        if visit.posted:
-            _require_own_page(visit)
+    async def _admit(self, browser: BrowserRequest, page: PageHandler, *, public: bool) -> Response:
+        request = browser.request
+        if browser.posted:
+            _require_own_page(browser)
             async with request.form(max_files=0, max_fields=_MOST_FIELDS) as form:
-                visit.form = {name: str(value) for name, value in form.items()}
-        if (secret := request.cookies.get(visit.cookie_name)) and await self._owner.is_session(secret):
-            visit.session = secret
+                browser.form = {name: str(value) for name, value in form.items()}
+        if (secret := request.cookies.get(browser.cookie_name)) and await self._owner.is_session(secret):
+            browser.session = secret
         if public:
-            return await page(visit)
-        if not visit.session and not visit.posted:
+            return await page(browser)
+        if not browser.session and not browser.posted:
             wanted = request.url.path + (f"?{request.url.query}" if request.url.query else "")
-            return visit.redirect(f"/sign-in?{urlencode({'next': wanted})}")
-        if not visit.session:
+            return browser.redirect(f"/sign-in?{urlencode({'next': wanted})}")
+        if not browser.session:
             raise Forbidden("You are not signed in, so nothing was done.", "Sign in and try again.")
-        if visit.posted and not hmac.compare_digest(visit.form.get("csrf", "").encode(), visit.csrf.encode()):
+        if browser.posted and not hmac.compare_digest(browser.form.get("csrf", "").encode(), browser.csrf.encode()):
             raise Forbidden("That form is out of date, so nothing was done.", "Open the page again and repeat it.")
-        return await page(visit)
+        return await page(browser)
 
 
-def _require_own_page(visit: Visit) -> None:
+def _require_own_page(browser: BrowserRequest) -> None:
     """Stricter than the check on every route: an origin that may call /mcp may still not post here."""
-    headers = visit.request.headers
-    own = (None, f"http://{headers.get('host')}", f"https://{headers.get('host')}", visit.public_origin)
+    headers = browser.request.headers
+    own = (None, f"http://{headers.get('host')}", f"https://{headers.get('host')}", browser.public_origin)
     if headers.get("origin") not in own or headers.get("sec-fetch-site") not in (None, "same-origin", "none"):
         raise Forbidden("That form came from another site, so nothing was done.", "Use the console's own page.")
