@@ -1,0 +1,1 @@
+"""Released names that have moved or been renamed, and what keeps them working."""
