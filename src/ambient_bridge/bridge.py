@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from ambient_bridge.control.pipeline import Pipeline
 from ambient_bridge.home.caller import Caller
@@ -28,12 +29,20 @@ class Bridge:
 
 
 @asynccontextmanager
-async def open_bridge(settings: Settings) -> AsyncIterator[Bridge]:
-    """It opens with the hub down too. On leaving, writes in flight are seen to their end first."""
+async def open_bridge(settings: Settings, draft: Path | None = None) -> AsyncIterator[Bridge]:
+    """Open a bridge, with the hub down too. On leaving, writes in flight are seen to their end first.
+
+    `draft` is a policy file to try in place of the one in force.
+    """
     hub = Hub(settings)
-    policy = PolicyReloader(settings.policy_file)
+    in_force = settings.policy_in_force
+    if draft and (in_force is None or draft.resolve() != in_force.resolve()):
+        policy = PolicyReloader(draft, is_draft=True)
+    else:
+        policy = PolicyReloader(in_force, settings.default_policy_file)
     definitions = Definitions(hub)
     with Database(settings.data_dir) as database:
         pipeline = Pipeline(settings, database, hub, policy, definitions)
         async with hub.running(), pipeline.running():
+            await pipeline.trust_pins.update()
             yield Bridge(settings, database, hub, policy, definitions, pipeline)

@@ -3,21 +3,27 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from ambient_bridge.redaction import Json, redact
+from ambient_bridge.redaction import Json, redact, redact_text
 
 
 class BridgeError(Exception):
     code: ClassVar[str] = "internal_error"
     default_hint: ClassVar[str] = "The bridge's log has the details."
 
-    def __init__(self, message: str, hint: str | None = None, *, candidates: Sequence[str] = ()) -> None:
+    def __init__(
+        self, message: str, hint: str | None = None, *, candidates: Sequence[str] = (), lines: Sequence[str] = ()
+    ) -> None:
         self.message = str(redact(message, length=2000))
         self.hint = str(redact(hint or self.default_hint, length=2000))
         self.candidates = [str(redact(candidate, length=300)) for candidate in candidates]
+        self.lines = [redact_text(line) for line in lines]
+        """Text for the owner to copy, to which the hint refers."""
         super().__init__(self.message)
 
     def as_json(self) -> dict[str, Json]:
         body: dict[str, Json] = {"error": self.code, "message": self.message, "hint": self.hint}
+        if self.lines:
+            body["lines"] = list(self.lines)
         return body | {"candidates": list(self.candidates)} if self.candidates else body
 
 

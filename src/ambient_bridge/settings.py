@@ -144,6 +144,18 @@ class Settings(BaseSettings):
             )
 
     @property
+    def default_policy_file(self) -> Path:
+        """Where the policy is looked for when `POLICY_FILE` is not set."""
+        return self.data_dir / "policy.toml"
+
+    @property
+    def policy_in_force(self) -> Path | None:
+        """`POLICY_FILE`, or else the default file if there is one just now. None stands for the packaged policy."""
+        if self.policy_file is None and os.path.lexists(self.default_policy_file):
+            return self.default_policy_file
+        return self.policy_file
+
+    @property
     def socket_url(self) -> str:
         return self.home_assistant_websocket_url or f"ws{self.home_assistant_url.removeprefix('http')}/api/websocket"
 

@@ -60,10 +60,11 @@ def bound(text, home=None):
 
 
 def judge(text, action, entity, *, home=None, client="tester", scope="control", at="12:00", read_only=False, **more):
-    """The verdict of a policy's text. `more` holds `values`, `same_as`, `implies` and the fields of `Effect`."""
+    """The verdict of a policy's text. `more` holds the fields of `Change` and of `Effect`."""
     home = home or house()
     words = {key: frozenset(map(Action, more.pop(key, ()))) for key in ("same_as", "implies")}
-    change = Change(Action(action), more.pop("values", {}), **words)
+    known = {key: more.pop(key, {}) for key in ("values", "possible", "directions")}
+    change = Change(Action(action), **known, **words)
     effect = Effect(home.entities[entity] if isinstance(entity, str) else entity, change, **more)
     now = datetime.combine(datetime(2026, 6, 1, tzinfo=UTC), time.fromisoformat(at), UTC)
     return decide(bound(text, home), effect, Caller("id", client, Scope(scope)), now, read_only=read_only)

@@ -1,6 +1,7 @@
 """Write this release's database here, with a row of every sort: `scripts/test tests/released/record.py`."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -9,6 +10,7 @@ from ambient_bridge.access.owner import Owner
 from ambient_bridge.store.migrate import migrations
 from tests.fixtures.writes import HALLWAY_ON, UNLOCK
 from tests.oauth.flow import registered
+from tests.released.test_released import CHIME
 
 HERE = Path(__file__).parent
 PASSWORD = "only for this fixture"
@@ -17,7 +19,10 @@ PASSWORD = "only for this fixture"
 async def test_record(hub, serve):
     target = HERE / f"database-{max(migrations())}.sqlite"
     assert not target.exists(), "A released file is never written again."
-    served = await serve(hub, policy=HERE / "policy-1.toml", public_url="https://bridge.example")
+    # The database holds the policy's path, which must not be this checkout's.
+    policy = Path(shutil.copy(HERE / "policy-1-trust.toml", "policy.toml"))
+    hub.save_script("chime", CHIME)
+    served = await serve(hub, policy=policy, public_url="https://bridge.example")
     assistant, flow = await served.assistant(client="my-chat"), await registered(served)
     await Owner(served.database).set_password(PASSWORD)
     connection = await flow.sign_in(name="connector")

@@ -17,6 +17,7 @@ from tests.fixtures.writes import HALLWAY_ON, audited, outcomes, sent
 from tests.oauth.flow import Flow
 
 HERE = Path(__file__).parent
+CHIME = {"sequence": [{"action": "switch.turn_on", "target": {"entity_id": "switch.coffee_maker"}}]}
 
 
 def test_the_present_format_has_its_file():
@@ -53,6 +54,17 @@ async def test_a_released_database_opens_whole(hub, serve, tmp_path, file):
         assert (await served.database.read(verify)).faults == ()
         assert [entry.event for entry in await audited(served.database)][:4] == ["dry_run", "sending", "done", "denied"]
         assert await served.database.read(lambda db: db.execute("PRAGMA journal_mode").fetchone()[0]) == "wal"
+
+
+@pytest.mark.parametrize("edited", [False, True])
+async def test_released_pins_hold_for_the_script_as_it_was(hub, start_bridge, tmp_path, edited):
+    (tmp_path / "data").mkdir()
+    shutil.copy(HERE / "database-6.sqlite", tmp_path / "data" / "bridge.db")
+    hub.save_script("chime", CHIME | {"mode": "queued"} if edited else CHIME)
+    bridge = await start_bridge(hub, policy=HERE / "policy-1-trust.toml")
+
+    lapsed = [warning.partition(" has lapsed")[0] for warning in await bridge.pipeline.trust_pins.lapses()]
+    assert ('[[trust]] "Pinned by the bridge"' in lapsed) is edited
 
 
 @pytest.mark.parametrize("file", sorted(HERE.glob("policy-*.toml")), ids=lambda file: file.stem)

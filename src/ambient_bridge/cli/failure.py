@@ -36,6 +36,8 @@ def report(error: Exception) -> None:
         return
     output.note(f"Error: {error.message}", "red")
     output.note(f"Did you mean: {'; '.join(error.candidates)}" if error.candidates else _for_the_shell(error.hint))
+    for line in error.lines:
+        output.note(line)
 
 
 def _for_the_shell(hint: str) -> str:

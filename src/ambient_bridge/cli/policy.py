@@ -45,7 +45,8 @@ async def init(file: Path = Path("policy.toml"), /) -> None:
         raise ConfigurationError(f"{file} already exists, and was left as it is.", f"Try `{again}`.") from None
     except OSError as error:
         raise ConfigurationError(f"{file} cannot be written: {error.strerror}.", "Choose another path.") from None
-    policy_views.written(file, in_force=bool(settings.policy_file and settings.policy_file.resolve() == file.resolve()))
+    in_force = settings.policy_in_force
+    policy_views.written(file, in_force=bool(in_force and in_force.resolve() == file.resolve()))
 
 
 @app.command(sort_key=2)
@@ -59,7 +60,7 @@ async def check(file: Path | None = None, /) -> Exit:
     """
     settings = context.settings()
     try:
-        policy = load_policy(file or settings.policy_file)
+        policy = load_policy(file or settings.policy_in_force)
     except ConfigurationError as error:
         failure.report(error)
         return Exit.NO
@@ -70,6 +71,7 @@ async def check(file: Path | None = None, /) -> Exit:
                 home = await bridge.hub.current()
                 names = [record.name for record in await Tokens(bridge.database).list() if record.active]
                 faults, warnings = review.faults(policy, home), review.warnings(policy, home, [*names, CLI, STDIO])
+                warnings += await bridge.pipeline.trust_pins.lapses()
                 unchecked = ""
         except (HubUnreachable, HubUnauthorized) as error:
             unchecked = error.message
@@ -162,7 +164,7 @@ async def replay(file: Path, /, *, last: str | None = None) -> None:
 async def _bridge(file: Path | None) -> AsyncIterator[Bridge]:
     settings = context.settings()
     settings.require_hub()
-    async with open_bridge(settings.model_copy(update={"policy_file": file or settings.policy_file})) as bridge:
+    async with open_bridge(settings, file) as bridge:
         yield bridge
 
 

@@ -110,9 +110,9 @@ async def _weigh(
         None if old else await _try_plan(context, request) for request, old in zip(requests, on_record, strict=True)
     ]
     going = [plan for plan in plans if plan and plan.decision is not Decision.DENY]
-    if sum(len(plan.moved) for plan in going) > context.policy.max_entities:
+    if sum(plan.weight for plan in going) > context.policy.max_entities:
         return plans, too_many(context.policy.max_entities, "The batch")
-    weight = sum(len(plan.moved) for plan in going if plan.decision is Decision.ALLOW and not plan.request.dry_run)
+    weight = sum(plan.weight for plan in going if plan.decision is Decision.ALLOW and not plan.request.dry_run)
     rate = context.policy.max_writes_per_minute
     await pipeline.database.read(lambda db: ledger.check_rate(db, origin.caller.name, weight, rate))
     return plans, None

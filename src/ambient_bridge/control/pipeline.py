@@ -28,6 +28,7 @@ from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan, make_plan
 from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.trust_pins import TrustPins
 from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.errors import (
     Ambiguous,
@@ -62,6 +63,7 @@ class Pipeline:
         self._settings, self._hub, self._policy, self._definitions = settings, hub, policy, definitions
         self.database = database
         self.operations = Operations(database)
+        self.trust_pins = TrustPins(database, hub, policy, definitions)
         self._senders = Senders(settings.data_dir)
         self._dispatcher = Dispatcher(database, self._senders)
         self._repeats = KeyedLocks()
@@ -81,6 +83,7 @@ class Pipeline:
                     await asyncio.wait(self._tasks)
 
     async def plan_context(self, caller: Caller, *, to_write: bool = False) -> PlanContext:
+        await self.trust_pins.update()
         started = time.time()
         home = await (self._hub.barrier() if to_write else self._hub.current())
         now = datetime.fromtimestamp(started, home.info.zone)

@@ -45,6 +45,8 @@ class Change:
     possible: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)
     """For a value that is `UNKNOWN_VALUE`, what is known of it: a number lies between the least and the greatest of
     these, and anything else is one of them."""
+    directions: Mapping[str, int] = field(default_factory=dict)
+    """For a value that is reached by a relative step: 1 if that raises it, and -1 if it lowers it."""
 
 
 @dataclass(frozen=True, slots=True)

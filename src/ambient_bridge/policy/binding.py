@@ -10,7 +10,7 @@ from ambient_bridge.home.names import fold
 from ambient_bridge.home.registries import Area, Floor, Label
 from ambient_bridge.policy.hiding import hidden_by_client
 from ambient_bridge.policy.related import equivalent_ids, known, with_members
-from ambient_bridge.policy.rules import Policy, Reach, Rule, RuleType
+from ambient_bridge.policy.rules import Policy, Reach, Rule
 from ambient_bridge.policy.table import nearest
 
 _Places: TypeAlias = Mapping[str, Area | Floor | Label]
@@ -48,9 +48,9 @@ def absences(policy: Policy, home: Home) -> Iterator[MissingName]:
         if not known(home, id):
             yield MissingName("[treat_as]", "entity", id, True, id in policy.optional_treat_as, home.entities)
     for rule in policy.rules:
-        restricts = rule.type is not RuleType.ALLOW
-        # What protects in an `allow` is its `except`.
-        for ids, protects in ((rule.entities or (), restricts), (rule.excepted, not restricts)):
+        named = (*(rule.entities or ()), *(rule.routines or ()))
+        # What protects in an `allow` or a `trust` is its `except`.
+        for ids, protects in ((named, not rule.type.permits), (rule.excepted, rule.type.permits)):
             # A notify target is usually a service, which the home does not list.
             lacking = (id for id in ids if not known(home, id) and not id.startswith("notify."))
             yield from (MissingName(str(rule), "entity", id, protects, rule.optional, home.entities) for id in lacking)
@@ -63,7 +63,7 @@ def _absent_places(rule: Rule, noun: str, names: tuple[str, ...] | None, places:
     for name in names or ():
         if not _called(name, places):
             candidates = [place.name for place in places.values()]
-            yield MissingName(str(rule), noun, name, rule.type is not RuleType.ALLOW, rule.optional, candidates)
+            yield MissingName(str(rule), noun, name, not rule.type.permits, rule.optional, candidates)
 
 
 def _kinds_in_force(policy: Policy, home: Home) -> dict[str, Kind]:
@@ -79,7 +79,7 @@ def _kinds_in_force(policy: Policy, home: Home) -> dict[str, Kind]:
 
 
 def _reach(rule: Rule, policy: Policy, home: Home) -> Reach:
-    grants = rule.type is RuleType.ALLOW
+    grants = rule.type.permits
     labels = _places(rule.labels, home.labels, grants)
     groups = [id for label in labels for id in home.ids("label", label) if home.entities[id].is_group]
     return Reach(

@@ -1,24 +1,28 @@
 """The decision on one effect. It does no I/O, the order of the rules never matters, and an error denies."""
 
-from collections.abc import Iterable
-from datetime import datetime
+from collections.abc import Iterable, Sequence
+from datetime import datetime, time
 
 import structlog
 
 from ambient_bridge.home.actions import MANAGING, OPENING, Action
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
-from ambient_bridge.policy.limits import breaches
+from ambient_bridge.policy.hours import telling_times
+from ambient_bridge.policy.limits import Breach, breaches
 from ambient_bridge.policy.matching import Case
-from ambient_bridge.policy.rules import Policy, RuleType
+from ambient_bridge.policy.rules import Policy, Rule, RuleType
 
 log = structlog.get_logger()
 
+_NOT_ALLOWED = Verdict(Decision.DENY, reason="no rule allows it")
+_ONLY_REPORTED = Verdict(Decision.ALLOW, reason="only reported: an automation may do it")
+
 
 def decide(policy: Policy, effect: Effect, caller: Caller, now: datetime, *, read_only: bool) -> Verdict:
-    """`policy` is bound to the home, and `now` is in the home's time zone."""
+    """Judge one effect. `policy` is bound to the home, and `now` is in the home's time zone."""
     try:
-        return _barred(effect, caller, read_only) or _now_and_then(policy, effect, caller, now)
+        return _barred(effect, caller, read_only) or _by_the_rules(policy, effect, caller, now)
     except Exception:
         log.exception("An effect could not be judged", entity=effect.entity.id)
         return Verdict(Decision.DENY, reason="it could not be judged")
@@ -26,69 +30,129 @@ def decide(policy: Policy, effect: Effect, caller: Caller, now: datetime, *, rea
 
 def _barred(effect: Effect, caller: Caller, read_only: bool) -> Verdict | None:
     """What no rule can override. A knock-on is the hub's own doing, so neither mode nor scope bears on it."""
-    needed = Scope.MANAGE if effect.change.action in MANAGING else Scope.CONTROL
     if effect.knock_on:
         return None
     if read_only:
         return Verdict(Decision.DENY, reason="the bridge is in read-only mode")
-    if not caller.scope.covers(needed):
+    needed = Scope.MANAGE if effect.change.action in MANAGING else Scope.CONTROL
+    if caller.scope is not needed and not caller.scope.covers(needed):
         return Verdict(Decision.DENY, reason=f"it needs the {needed} scope")
     return None
 
 
-def _now_and_then(policy: Policy, effect: Effect, caller: Caller, now: datetime) -> Verdict:
-    """A step that comes after a delay must also pass at the hour when it will run."""
-    verdict = _by_the_rules(policy, effect, caller, now)
-    if not effect.delay:
-        return verdict
-    then = datetime.fromtimestamp(now.timestamp() + effect.delay, now.tzinfo)
-    later = _by_the_rules(policy, effect, caller, then)
-    if strictest((verdict.decision, later.decision)) is verdict.decision:
-        return verdict
-    return _verdict(later.decision, later.rules, filter(None, (later.reason, f"it would come at {then:%H:%M}")))
-
-
 def _by_the_rules(policy: Policy, effect: Effect, caller: Caller, now: datetime) -> Verdict:
+    """An effect that comes later must pass now, and also at the time when it will come."""
     if effect.change.action is Action.TOGGLE:
         raise ValueError("a toggle must be resolved before it is judged")
     case = Case(effect, policy.kind_of(effect.entity), caller.name, now.time())
-    allows = [rule for rule in policy.of_type(RuleType.ALLOW) if case.is_granted_by(rule)]
-    denies = [rule.name for rule in policy.of_type(RuleType.DENY) if case.meets(rule)]
-    confirms = [rule.name for rule in policy.of_type(RuleType.CONFIRM) if case.meets(rule)]
-    limits = [found for rule in policy.of_type(RuleType.LIMIT) if case.meets(rule) for found in breaches(rule, effect)]
+    hidden = effect.entity.id in policy.hidden_from(caller)
+    rules = []
+    for rule in policy.rules_for(case.kind, caller.name):
+        if case.matches(rule) and not rule.has_expired(now):
+            rules.append(rule)
+    if not policy.depends_on_time or not any(rule.between for rule in rules):
+        return _weigh(case, rules, hidden)
+
+    verdict = _weigh(case, _in_force(rules, case.at), hidden)
+    if not effect.delay and not effect.lateness:
+        return verdict
+    later = _when_it_comes(case, rules, hidden, now)
+    return verdict if strictest((verdict.decision, later.decision)) is verdict.decision else later
+
+
+def _when_it_comes(case: Case, rules: Sequence[Rule], hidden: bool, now: datetime) -> Verdict:
+    """A verdict stands if it is the same at every time when the effect may come. Otherwise the effect asks."""
+    effect = case.effect
+    hours = [rule.between for rule in rules if rule.between]
+    times = telling_times(hours, now, effect.delay, effect.lateness)
+    verdicts = {at: _weigh(case, _in_force(rules, at), hidden) for at in times}
+    objections = {at: verdict for at, verdict in verdicts.items() if verdict.decision is not Decision.ALLOW}
+    if not objections:
+        return verdicts[times[0]]
+
+    names = [name for verdict in objections.values() for name in verdict.rules]
+    reasons = [verdict.reason for verdict in objections.values() if verdict.reason]
+    decisions = {verdict.decision for verdict in verdicts.values()}
+    if len(decisions) == 1:
+        when = f"it would come at {times[0]:%H:%M}{' or later' if effect.lateness else ''}"
+        return _verdict(decisions.pop(), names, [*reasons, when])
+    for rule in rules:
+        reasons += _awkward_hours(rule, names, objections)
+    return _verdict(Decision.CONFIRM, names, reasons)
+
+
+def _awkward_hours(rule: Rule, objectors: Sequence[str], times: Iterable[time]) -> list[str]:
+    """Say how the hours of this rule bear on the times at which the effect would not be allowed."""
+    if rule.between is None:
+        return []
+    start, end = f"{rule.between.start:%H:%M}", f"{rule.between.end:%H:%M}"
+    if rule.type.permits:
+        lapses = any(at not in rule.between for at in times)
+        return [f"it may come between {end} and {start}"] if lapses else []
+    return [f"it may come between {start} and {end}"] if rule.name in objectors else []
+
+
+def _in_force(rules: Sequence[Rule], at: time) -> list[Rule]:
+    return [rule for rule in rules if rule.between is None or at in rule.between]
+
+
+def _weigh(case: Case, rules: Sequence[Rule], hidden: bool) -> Verdict:
+    """Give the verdict of rules that all match the case and are all in force."""
+    effect = case.effect
+    allows, denies, confirms, trusts = [], [], [], []
+    limits: list[Breach] = []
+    for rule in rules:
+        if rule.type is RuleType.ALLOW:
+            allows.append(rule)
+        elif rule.type is RuleType.DENY:
+            denies.append(rule.name)
+        elif rule.type is RuleType.CONFIRM:
+            confirms.append(rule.name)
+        elif rule.type is RuleType.TRUST:
+            trusts.append(rule.name)
+        else:
+            limits += breaches(rule, effect)
 
     broken = [limit for limit in limits if limit.certain]
     if denies or broken:
         # The owner wrote the automation behind a knock-on, and may want it.
         decision = Decision.CONFIRM if effect.knock_on else Decision.DENY
-        return _verdict(
-            decision, denies + [limit.rule for limit in broken], [limit.reason for limit in broken] + _amounts_to(case)
-        )
+        names = denies + [limit.rule for limit in broken]
+        return _verdict(decision, names, [limit.reason for limit in broken] + _amounts_to(case))
     if not allows and not effect.knock_on:
-        return Verdict(Decision.DENY, reason="no rule allows it")
+        return _NOT_ALLOWED
 
-    doubts = [limit.reason for limit in limits]
+    doubts = [limit.reason for limit in limits] + _doubts(case, allows, hidden)
+    if not confirms and not doubts:
+        return _ONLY_REPORTED if effect.knock_on else _verdict(Decision.ALLOW, [rule.name for rule in allows], [])
+    if trusts:
+        return _verdict(Decision.ALLOW, trusts, [])
+    return _verdict(Decision.CONFIRM, confirms + [limit.rule for limit in limits], doubts + _amounts_to(case))
+
+
+def _doubts(case: Case, allows: Sequence[Rule], hidden: bool) -> list[str]:
+    """Give the reasons to ask that no rule states."""
+    effect, doubts = case.effect, []
     if effect.asks:
         doubts.append(effect.asks)
     elif case.unseen and not any(case.is_vouched_for_by(rule) for rule in allows):
         doubts.append("the bridge cannot see all that it does")
     if effect.knock_on and case.opens:
-        doubts.append(f"an automation that may be set off would {OPENING[case.kind]} the {case.kind}".replace("_", " "))
-    if effect.entity.id in policy.hidden_from(caller):
+        doubts.append(f"an automation that may be set off would {_opening(case)}")
+    if hidden:
         doubts.append("it touches something hidden")
-    if confirms or doubts:
-        doubts += _amounts_to(case)
-        return _verdict(Decision.CONFIRM, confirms + [limit.rule for limit in limits], doubts)
-    if effect.knock_on:
-        return Verdict(Decision.ALLOW, reason="only reported: an automation may do it")
-    return _verdict(Decision.ALLOW, [rule.name for rule in allows], [])
+    return doubts
 
 
 def _amounts_to(case: Case) -> list[str]:
     """For the owner, who would otherwise be asked only to "turn on Relay 1"."""
     opening = OPENING.get(case.kind)
     disguised = opening in case.does and case.effect.change.action not in (opening, Action.OPEN)
-    return [f"it may {opening} the {case.kind}".replace("_", " ")] if disguised and not case.effect.knock_on else []
+    return [f"it may {_opening(case)}"] if disguised and not case.effect.knock_on else []
+
+
+def _opening(case: Case) -> str:
+    return f"{OPENING[case.kind]} the {case.kind}".replace("_", " ")
 
 
 def _verdict(decision: Decision, rules: Iterable[str], reasons: Iterable[str]) -> Verdict:

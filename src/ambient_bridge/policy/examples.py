@@ -1,7 +1,7 @@
 """Run a policy's `[[test]]`s. Each judges one action on one thing, as a client with every scope and control on."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ambient_bridge.home.actions import TEMPERATURES, Action
@@ -17,7 +17,7 @@ from ambient_bridge.home.kinds import ROUTINES, Kind
 from ambient_bridge.policy.decide import decide
 from ambient_bridge.policy.matching import NATIVE_DOMAIN
 from ambient_bridge.policy.related import known, with_members
-from ambient_bridge.policy.rules import Example, Policy
+from ambient_bridge.policy.rules import Example, Policy, Rule
 
 _DOMAINS = {**NATIVE_DOMAIN, Kind.BLIND: "cover", Kind.MEDIA: "media_player"}
 _AT_REST = {"alarm_control_panel": "disarmed"}
@@ -28,6 +28,8 @@ class Failure:
     example: Example
     verdict: Verdict
     on_a_routine: bool
+    through_expiry: bool = False
+    """It would pass, had no trust reached its `until`."""
 
     @property
     def looser(self) -> bool:
@@ -51,11 +53,23 @@ def failures(policy: Policy, home: Home) -> Iterator[Failure]:
         verdict = run_example(policy, example, home)
         if verdict and verdict.decision is not example.expect:
             entity = known(home, example.entity or "")
-            yield Failure(example, verdict, bool(entity and entity.kind in ROUTINES))
+            before = _run(_without_until(policy, policy.rules), example, home)
+            through_expiry = before is not None and before.decision is example.expect
+            yield Failure(example, verdict, bool(entity and entity.kind in ROUTINES), through_expiry)
 
 
 def run_example(policy: Policy, example: Example, home: Home) -> Verdict | None:
     """On a group, the strictest verdict among its members. None where the home lacks the entity."""
+    # A test has a time of day of its own, but a trust expires by the real clock.
+    unexpired = [rule for rule in policy.rules if not rule.has_expired(home.now())]
+    return _run(_without_until(policy, unexpired), example, home)
+
+
+def _without_until(policy: Policy, rules: Iterable[Rule]) -> Policy:
+    return replace(policy, rules=tuple(replace(rule, until=None) if rule.until else rule for rule in rules))
+
+
+def _run(policy: Policy, example: Example, home: Home) -> Verdict | None:
     caller = Caller("test", example.client, Scope.MANAGE)
     now = datetime.combine(home.now(), example.at, home.info.zone)
     effects = [Effect(entity, _change(example, entity, home)) for entity in _subjects(example, home)]

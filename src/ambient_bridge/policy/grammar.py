@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from ambient_bridge.home.actions import NUMERIC_VALUES, TEMPERATURES, Action, Value
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.policy.rules import Example, Hours, Range, Rule, RuleType
 from ambient_bridge.policy.table import Table, quoted
 
@@ -30,11 +31,19 @@ _KIND_HINTS = {
 }
 _THINGS = ("name", "kinds", "entities", "areas", "floors", "labels", "clients", "except", "optional")
 _DEEDS = (*_THINGS, "actions", "between", "services")
-_KEYS = {RuleType.LIMIT: (*_DEEDS, *NUMERIC_VALUES, "mode"), RuleType.HIDE: (*_THINGS, "unexposed")}
+_OF_TRUST = ("in", "definitions", "knock_ons", "until")
+_KEYS = {
+    RuleType.LIMIT: (*_DEEDS, *NUMERIC_VALUES, "mode"),
+    RuleType.HIDE: (*_THINGS, "unexposed"),
+    RuleType.TRUST: (*_DEEDS, *_OF_TRUST),
+}
+_NAMING_KEYS = ("kinds", "entities", "areas", "floors", "labels", "clients", "actions", "services", "in")
+GENERAL_KEYS = ("version", "max_entities", "max_writes_per_minute", "count_lights_off")
 _KEY_HINTS = {
     **dict.fromkeys(("actions", "between", "services"), "A hide rule holds for every action, all day."),
     **dict.fromkeys((*NUMERIC_VALUES, "mode"), "Values belong in a [[limit]]."),
-    **dict.fromkeys(("version", "max_entities", "max_writes_per_minute"), "Move it above the first [section]."),
+    **dict.fromkeys(GENERAL_KEYS, "Move it above the first [section]."),
+    **dict.fromkeys(_OF_TRUST, "It belongs in a [[trust]]."),
     "unexposed": "It belongs in a [[hide]].",
     "entity_id": 'Did you mean "entities"?',
     "entity": 'Did you mean "entities"?',
@@ -61,6 +70,10 @@ def read_rule(type: RuleType, name: str, given: Table) -> Rule:
         unexposed=table.flag("unexposed"),
         ranges=tuple(_range(table, value) for value in NUMERIC_VALUES if value in table.items),
         modes=table.texts("mode"),
+        routines=tuple(_routine_id(table, id) for id in table.texts("in") or ()) or None,
+        definitions=_definitions(table),
+        knock_ons=table.flag("knock_ons"),
+        until=table.moment("until"),
     )
     if type is RuleType.ALLOW and not (rule.kinds or rule.entities or rule.services):
         table.fail("it names no kinds, entities or services", "Add one, so that allowing a room never allows its lock.")
@@ -68,6 +81,8 @@ def read_rule(type: RuleType, name: str, given: Table) -> Rule:
         table.fail("it limits no value", "Add one, such as temperature = { min = 16, max = 24 }.")
     if type is RuleType.HIDE and not (rule.unexposed or table.items.keys() - {"name", "optional", "unexposed"}):
         table.fail("it does not say what to hide", "Add kinds, entities, areas, floors, labels or unexposed = true.")
+    if type is RuleType.TRUST and not rule.knock_ons and table.items.keys().isdisjoint(_NAMING_KEYS):
+        table.fail("it does not say what to trust", "Add kinds, entities, services, in or knock_ons = true.")
     return rule
 
 
@@ -116,6 +131,28 @@ def _undotted(items: Mapping[str, object]) -> Iterator[tuple[str, object]]:
             yield from ((f"{key}.{rest}", inner) for rest, inner in value.items())
         else:
             yield key, value
+
+
+def _routine_id(table: Table, given: str) -> str:
+    id = table.dotted(given, "an entity ID", "script.bedtime")
+    if id.partition(".")[0] not in DEFINED:
+        table.fail(f"{quoted(id)} is not a script, an automation or a scene", "Name a device in entities.")
+    return id
+
+
+def _definitions(rule: Table) -> dict[str, str] | None:
+    given = rule.items.get("definitions")
+    if given is None:
+        return None
+    hint = "Remove definitions, and the bridge pins what `in` names as it is now."
+    if "in" not in rule.items:
+        rule.fail("it has definitions but no in", "Name the scripts or automations with in, or remove definitions.")
+    if not isinstance(given, dict) or not given:
+        rule.fail("definitions must give a fingerprint for each routine", hint)
+    table = Table(f"{rule.where}, definitions", dict(_undotted(given)))
+    return {
+        _routine_id(table, id): table.text(id) or table.fail(f"{id} has no fingerprint", hint) for id in table.items
+    }
 
 
 def _hours(table: Table) -> Hours | None:

@@ -9,12 +9,12 @@ from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.home.home import Home
 from ambient_bridge.policy.binding import bind
 from ambient_bridge.policy.examples import failures
-from ambient_bridge.policy.grammar import read_example, read_rule, read_treat_as
+from ambient_bridge.policy.grammar import GENERAL_KEYS, read_example, read_rule, read_treat_as
 from ambient_bridge.policy.rules import Policy, RuleType
 from ambient_bridge.policy.table import Table, as_word, quoted
 
 MOST_BYTES = 256 * 1024
-_KEYS = ("version", "max_entities", "max_writes_per_minute", "treat_as", *RuleType, "test")
+_KEYS = (*GENERAL_KEYS, "treat_as", *RuleType, "test")
 _PASTED = {
     ("```",): "Remove the ``` lines that came with the pasted text.",
     ("“", "”", "‘"): 'Text goes in straight quotes ("), not curly ones.',
@@ -66,6 +66,7 @@ def parse_policy(text: str, source: str) -> Policy:
         examples=tuple(read_example(name, table) for name, table in _sections(file, "test")),
         max_entities=file.count("max_entities", defaults.max_entities),
         max_writes_per_minute=file.count("max_writes_per_minute", defaults.max_writes_per_minute),
+        count_lights_off=file.flag("count_lights_off", defaults.count_lights_off),
         digest=hashlib.sha256(text.encode()).hexdigest(),
         source=source,
     )
@@ -74,8 +75,10 @@ def parse_policy(text: str, source: str) -> Policy:
 
 
 def require_passing(policy: Policy, home: Home) -> None:
+    """Raise `ConfigurationError` for a failing test. A file never goes bad just because a trust in it has expired."""
     for failure in failures(bind(policy, home), home):
-        Table(policy.source, {}).fail(str(failure), "Correct the rules or the test.")
+        if not failure.through_expiry:
+            Table(policy.source, {}).fail(str(failure), "Correct the rules or the test.")
 
 
 def _document(text: str, source: str) -> Table:

@@ -1,14 +1,14 @@
 """Whether one rule speaks of one effect. All the keys of a rule must hold; in a list, any value."""
 
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import time
 
 from ambient_bridge.home.actions import MANAGING, OPENING, Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.kinds import GUARDED, Kind
-from ambient_bridge.policy.rules import Rule
+from ambient_bridge.home.kinds import GUARDED, ROUTINES, Kind
+from ambient_bridge.policy.rules import Rule, RuleType
 
 NATIVE_DOMAIN = {
     Kind.LOCK: "lock",
@@ -22,6 +22,7 @@ _STARTS_NOTHING = _ABOUT_THE_ENTRY | {Action.STOP, Action.ENABLE, Action.DISABLE
 
 
 def is_stand_in(entity: Entity, kind: Kind) -> bool:
+    """Return whether the entity works a guarded device without being one, as a relay does."""
     return kind in GUARDED and entity.domain != NATIVE_DOMAIN[kind]
 
 
@@ -39,7 +40,7 @@ def covers(rule: Rule, entity: Entity, kind: Kind) -> bool:
     )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Case:
     """An effect as the rules see it."""
 
@@ -47,54 +48,100 @@ class Case:
     kind: Kind
     client: str
     at: time
+    unseen: bool = field(init=False)
+    names: Set[Action] = field(init=False)
+    """The words by which an `allow` or a `trust` can match it."""
+    does: Set[Action] = field(init=False)
+    """The words by which any other rule can catch it."""
 
-    @property
-    def unseen(self) -> bool:
-        return self.effect.change.action is Action.RUN_UNSEEN
-
-    @property
-    def names(self) -> Set[Action]:
-        """The words by which an `allow` can grant it."""
+    def __post_init__(self) -> None:
         change = self.effect.change
+        self.unseen = change.action is Action.RUN_UNSEEN
+        self.names = {change.action, *change.same_as}
+        self.does = self.names | change.implies
         operates = change.action not in _ABOUT_THE_ENTRY and not self.unseen
         if operates and is_stand_in(self.effect.entity, self.kind):
-            return {OPENING[self.kind]}
-        return {change.action, *change.same_as}
-
-    @property
-    def does(self) -> Set[Action]:
-        """The words by which any other rule can catch it."""
-        change = self.effect.change
-        return {*self.names, change.action, *change.same_as, *change.implies}
+            self.names = {OPENING[self.kind]}
+            self.does |= self.names
 
     @property
     def opens(self) -> bool:
+        """Whether it is the opening of a guarded kind."""
         return self.kind in GUARDED and not self.does.isdisjoint({OPENING[self.kind], Action.OPEN})
 
+    @property
+    def trustable(self) -> bool:
+        """Whether it is of a sort that the owner may say yes to in advance."""
+        effect = self.effect
+        may_open = self.opens or (self.unseen and is_stand_in(effect.entity, self.kind))
+        return effect.trustable and not may_open and self.does.isdisjoint(MANAGING) and not self._is_opaque_call
+
+    def matches(self, rule: Rule) -> bool:
+        """Return whether the rule speaks of it, leaving aside for which clients and at what time the rule holds."""
+        if not covers(rule, self.effect.entity, self.kind):
+            return False
+        if rule.type is RuleType.ALLOW:
+            return self._fits_allow(rule)
+        if rule.type is RuleType.TRUST:
+            return self._fits_trust(rule) and self.trustable
+        if rule.services and self.effect.service not in rule.services:
+            return False
+        return rule.actions is None or not self.does.isdisjoint(rule.actions)
+
     def meets(self, rule: Rule) -> bool:
-        """For a `deny`, `confirm` or `limit`."""
-        return (
-            self._concerns(rule)
-            and (rule.actions is None or not self.does.isdisjoint(rule.actions))
-            and (rule.services is None or self.effect.service in rule.services)
-        )
+        """Return whether the rule matches it, for this client and at this time of day."""
+        in_hours = rule.between is None or self.at in rule.between
+        return in_hours and rule.applies_to(self.client) and self.matches(rule)
 
     def is_granted_by(self, rule: Rule) -> bool:
+        """Return whether the rule is an `allow` that it meets."""
+        return rule.type is RuleType.ALLOW and self.meets(rule)
+
+    def is_vouched_for_by(self, rule: Rule) -> bool:
+        """Return whether an `allow` that grants it also names this very entity, and lets it be started."""
+        starts = rule.actions is None or not _STARTS_NOTHING.issuperset(rule.actions)
+        return starts and self.effect.entity.id in (rule.entities or ())
+
+    @property
+    def _is_opaque_call(self) -> bool:
+        """`ha_call_action` judges a service that it cannot interpret as a `run` that may do anything."""
+        change = self.effect.change
+        if self.effect.service is None:
+            return False
+        runs_a_routine = self.effect.entity.kind in ROUTINES and not change.implies
+        return self.unseen or (change.action is Action.RUN and not runs_a_routine)
+
+    def _fits_allow(self, rule: Rule) -> bool:
         service = self.effect.service
-        if not self._concerns(rule) or not (service in rule.services if rule.services else service is None):
+        if not (service in rule.services if rule.services else service is None):
             return False
         if self.effect.change.action in MANAGING:
             return self.effect.change.action in (rule.actions or ())
         return self.unseen or rule.actions is None or not self.names.isdisjoint(rule.actions)
 
-    def is_vouched_for_by(self, rule: Rule) -> bool:
-        """Whether an `allow` that grants it also names this very entity, and lets it be started."""
-        starts = rule.actions is None or not _STARTS_NOTHING.issuperset(rule.actions)
-        return starts and self.effect.entity.id in (rule.entities or ())
+    def _fits_trust(self, rule: Rule) -> bool:
+        effect = self.effect
+        if rule.knock_ons and not effect.knock_on:
+            return False
+        if rule.actions and self.names.isdisjoint(rule.actions):
+            return False
+        if rule.services and effect.step_service not in rule.services:
+            return False
+        if rule.routines and not self._is_inside(rule):
+            return False
+        return not (self.unseen or effect.asks) or self._is_singled_out_by(rule)
 
-    def _concerns(self, rule: Rule) -> bool:
-        return (
-            covers(rule, self.effect.entity, self.kind)
-            and rule.applies_to(self.client)
-            and (rule.between is None or self.at in rule.between)
-        )
+    def _is_singled_out_by(self, rule: Rule) -> bool:
+        """Trusting switches in general says nothing of a switch that runs actions which nobody has seen."""
+        spells_it_out = self.unseen and Action.RUN_UNSEEN in (rule.actions or ())
+        return bool(rule.services or rule.routines) or spells_it_out or self.effect.entity.id in (rule.entities or ())
+
+    def _is_inside(self, rule: Rule) -> bool:
+        """Whether a routine that the rule names leads to it, through definitions that are all as they were pinned."""
+        pinned = rule.definitions or {}
+        for routine in reversed(self.effect.inside):
+            if pinned.get(routine.entity_id) != routine.fingerprint:
+                return False
+            if routine.entity_id in (rule.routines or ()):
+                return True
+        return False

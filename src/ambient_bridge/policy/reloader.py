@@ -1,5 +1,6 @@
 """The policy in force. It follows its file, and a bad edit leaves the last good policy standing."""
 
+import os
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from ambient_bridge.policy.binding import bind
 from ambient_bridge.policy.examples import failures
 from ambient_bridge.policy.loader import load_policy, parse_policy, read_policy, require_passing
 from ambient_bridge.policy.rules import Policy
+from ambient_bridge.policy.trust import Pins, with_pins
 
 log = structlog.get_logger()
 # Two saves within one tick of the file system's clock can look alike, so a file this young is always read.
@@ -21,9 +23,15 @@ _SETTLES_IN_SECONDS = 2
 
 
 class PolicyReloader:
-    def __init__(self, path: Path | None) -> None:
-        """With no path, the packaged everyday policy. Raises `ConfigurationError` if the file is bad."""
-        self._path = path
+    def __init__(self, path: Path | None, default: Path | None = None, *, is_draft: bool = False) -> None:
+        """Load the file at `path`. Raises `ConfigurationError` if it is bad.
+
+        With no path, the packaged everyday policy is in force until a file appears at `default`.
+        """
+        self._path, self._default = path, default
+        self.is_draft = is_draft
+        """The file is only being tried, so nothing is stored on its account."""
+        self._pins: Pins = {}
         self._policy = load_policy(path)
         self._problem: str | None = None
         self._stamp: tuple[int, ...] | None = None
@@ -50,16 +58,23 @@ class PolicyReloader:
             self._stamp = self._text = None
         self._follow()
         if self._bound is None or self._bound[0] != home.shape:
-            policy = bind(self._policy, home)
+            policy = bind(with_pins(self._policy, self._pins), home)
             failing = [f'[[test]] "{f.example.name}" no longer passes' for f in failures(policy, home) if f.looser]
             self._bound = home.shape, replace(policy, missing=(*policy.missing, *failing))
         return self._bound[1]
+
+    def pin(self, pins: Pins) -> None:
+        """Take the definitions for the trust rules that give none of their own."""
+        if pins != self._pins:
+            self._pins, self._bound = pins, None
 
     def view(self, home: Home, caller: Caller) -> VisibleHome:
         policy = self.bound(home)
         return VisibleHome(home, policy.hidden_from(caller), policy.treat_as)
 
     def _follow(self) -> None:
+        if self._path is None and self._default and os.path.lexists(self._default):
+            self._path = self._default
         if self._path is None:
             return
         stamp = _settled_stamp(self._path)
@@ -80,7 +95,7 @@ class PolicyReloader:
         if self._text == earlier:
             return
         policy = parse_policy(self._text, str(path))
-        if policy.digest != self._policy.digest:
+        if (policy.digest, policy.source) != (self._policy.digest, self._policy.source):
             require_passing(policy, self._home)
             self._policy, self._bound = policy, None
             log.info("Policy reloaded", file=str(path), digest=policy.digest[:12])

@@ -1,14 +1,16 @@
 """What is wrong with a valid policy in this home, and what is probably not as meant. It changes no decision."""
 
 from collections.abc import Collection, Iterator
+from datetime import datetime
 
-from ambient_bridge.home.actions import Action
+from ambient_bridge.home.actions import MANAGING, OPENING, Action
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.home.names import fold
 from ambient_bridge.policy.binding import absences, bind
 from ambient_bridge.policy.examples import failures, run_example
 from ambient_bridge.policy.hiding import covered_by
+from ambient_bridge.policy.matching import NATIVE_DOMAIN
 from ambient_bridge.policy.overlap import actions_of, includes, may_meet
 from ambient_bridge.policy.related import known, with_members
 from ambient_bridge.policy.rules import Policy, Rule, RuleType
@@ -24,6 +26,10 @@ def warnings(policy: Policy, home: Home | None, clients: Collection[str] | None 
     """For the owner, on a policy as written. What needs the `home` or the names of the `clients` is left out without
     them. What is in the bound policy's `missing` is not repeated."""
     found = [f"{rule} {problem}" for rule in policy.rules for problem in _from_the_text(rule, policy)]
+    now = home.now() if home else datetime.now().astimezone()
+    for rule in policy.rules:
+        if rule.until and rule.has_expired(now):
+            found.append(f"{rule} has lapsed: it held until {rule.until.isoformat(' ', 'minutes')}")
     if home:
         found += _in_the_home(policy, home)
     if clients is not None:
@@ -52,9 +58,24 @@ def _from_the_text(rule: Rule, policy: Policy) -> Iterator[str]:
         yield "has nothing to act on: no [[allow]] grants what it is about, so that is denied"
     if rule.type is RuleType.DENY and rule.services and not any(may_meet(rule, allow) for allow in allows):
         yield "has nothing to act on: services are those of ha_call_action, and no [[allow]] names these"
-    if rule.type in (RuleType.ALLOW, RuleType.CONFIRM):
+    if rule.type is RuleType.TRUST:
+        yield from _beyond_trust(rule)
+    if rule.type in (RuleType.ALLOW, RuleType.CONFIRM, RuleType.TRUST):
         denies = [deny for deny in policy.of_type(RuleType.DENY) if includes(deny, rule)]
         yield from (f"has no effect: {deny} denies all of it" for deny in denies[:1])
+
+
+def _beyond_trust(rule: Rule) -> Iterator[str]:
+    """Point out what the rule spells out although no trust ever lifts it."""
+    never = {*MANAGING, Action.UNLOCK, Action.DISARM}
+    domains = {id.partition(".")[0] for id in rule.entities or ()}
+    for kind in sorted(GUARDED):
+        if kind in (rule.kinds or ()) or (kind is not Kind.GATE and NATIVE_DOMAIN[kind] in domains):
+            never |= {OPENING[kind], Action.OPEN}
+            if rule.actions is None:
+                yield f'never lifts "{OPENING[kind]}" on the kind "{kind}": list the actions that you mean'
+    if listed := sorted(never.intersection(rule.actions or ())):
+        yield f"lists {', '.join(listed)}, and no trust lifts a managing action or the opening of a guarded kind"
 
 
 def _mismatches(actions: Collection[Action], kinds: Collection[Kind]) -> Iterator[str]:
@@ -72,7 +93,7 @@ def _in_the_home(written: Policy, home: Home) -> Iterator[str]:
         notifies = any(id.startswith("notify.") for id in rule.entities or ())
         if by_name and not explained and not notifies and not covered_by(rule, policy, home):
             yield f"{rule} matches nothing in this home"
-        if rule.type is RuleType.ALLOW and (left := _guarded_members(rule, home)):
+        if rule.type.permits and (left := _guarded_members(rule, home)):
             yield f"{rule} does not grant {', '.join(left)}: a guarded entity must be named itself"
     for id, kind in written.treat_as.items():
         if id.startswith(("lock.", "alarm_control_panel.")) and kind not in GUARDED:

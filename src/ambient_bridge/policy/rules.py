@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
-from datetime import time
+from datetime import datetime, time
 from enum import StrEnum
+from functools import cached_property, lru_cache
 
 from ambient_bridge.home.actions import Action, Values
 from ambient_bridge.home.caller import Caller
-from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
 
 OTHER_CLIENTS = ""
+
+_fold_client = lru_cache(maxsize=1024)(fold)
 
 
 class RuleType(StrEnum):
@@ -21,6 +24,12 @@ class RuleType(StrEnum):
     DENY = "deny"
     LIMIT = "limit"
     HIDE = "hide"
+    TRUST = "trust"
+
+    @property
+    def permits(self) -> bool:
+        """Whether such a rule lets more through. Its names are then read narrowly, and any other rule's widely."""
+        return self in (RuleType.ALLOW, RuleType.TRUST)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,12 +91,31 @@ class Rule:
     ranges: tuple[Range, ...] = ()
     modes: tuple[str, ...] | None = None
     reach: Reach = Reach()
+    routines: tuple[str, ...] | None = None
+    """The key `in` of a trust."""
+    definitions: Mapping[str, str] | None = field(default=None, hash=False)
+    """By entity ID, the fingerprints that `routines`, and the routines that they call, must still have."""
+    knock_ons: bool = False
+    until: datetime | None = None
+    """Without a zone, it is in the home's."""
 
     def __str__(self) -> str:
         return f'[[{self.type}]] "{self.name}"'
 
+    @property
+    def lacks_definitions(self) -> bool:
+        """Whether it has an `in` that the bridge has to pin."""
+        return self.routines is not None and self.definitions is None
+
     def applies_to(self, client: str) -> bool:
-        return self.clients is None or fold(client) in map(fold, self.clients)
+        """Return whether the rule holds for the client of this name."""
+        return self.clients is None or _fold_client(client) in map(_fold_client, self.clients)
+
+    def has_expired(self, now: datetime) -> bool:
+        """Return whether its `until` has come. `now` is in the home's time zone."""
+        if self.until is None:
+            return False
+        return now.timestamp() >= self.until.replace(tzinfo=self.until.tzinfo or now.tzinfo).timestamp()
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +132,7 @@ class Example:
     values: Values = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Policy:
     rules: tuple[Rule, ...] = ()
     treat_as: Mapping[str, Kind] = field(default_factory=dict)
@@ -120,16 +148,53 @@ class Policy:
     It names nothing hidden: `review.faults` says more."""
     hidden: Mapping[str, Set[str]] = field(default_factory=dict)
     """Once bound, entity IDs by the folded name of each client that a `hide` names, and for `OTHER_CLIENTS`."""
+    count_lights_off: bool = True
 
     @property
     def names_services(self) -> bool:
+        """Whether some `allow` grants a service to `ha_call_action`."""
         return any(rule.services for rule in self.of_type(RuleType.ALLOW))
 
+    @cached_property
+    def depends_on_time(self) -> bool:
+        """Whether some rule has `between`, so that it matters when an effect comes."""
+        return any(rule.between for rule in self.rules)
+
+    @cached_property
+    def trusted_routines(self) -> frozenset[str]:
+        """The IDs of all the routines that some trust names with `in`."""
+        return frozenset(id for rule in self.rules for id in rule.routines or ())
+
     def of_type(self, type: RuleType) -> list[Rule]:
+        """Return the rules of this type, in the file's order."""
         return [rule for rule in self.rules if rule.type is type]
 
+    def rules_for(self, kind: Kind, client: str) -> tuple[Rule, ...]:
+        """Return the rules that can bear on a verdict for this kind of thing and this client."""
+        if (kind, client) not in self._rules_for:
+            rules = (rule for rule in self.rules if rule.type is not RuleType.HIDE and rule.applies_to(client))
+            self._rules_for[kind, client] = tuple(rule for rule in rules if rule.kinds is None or kind in rule.kinds)
+        return self._rules_for[kind, client]
+
     def kind_of(self, entity: Entity) -> Kind:
+        """Return the entity's kind, after `treat_as`."""
         return self.treat_as.get(entity.id, entity.kind)
 
     def hidden_from(self, caller: Caller) -> Set[str]:
-        return self.hidden.get(fold(caller.name), self.hidden.get(OTHER_CLIENTS, frozenset()))
+        """Return the IDs of the entities that this caller may not see."""
+        return self.hidden.get(_fold_client(caller.name), self.hidden.get(OTHER_CLIENTS, frozenset()))
+
+    def counts(self, effect: Effect) -> bool:
+        """Return whether the effect counts towards `max_entities` and `max_writes_per_minute`."""
+        if self.count_lights_off:
+            return True
+        change, is_light = effect.change, self.kind_of(effect.entity) is Kind.LIGHT
+        if change.action is Action.RUN_UNSEEN:
+            # What was asked of such a light is an effect of its own.
+            return not is_light
+        behind_a_light = bool(effect.via) and effect.via[-1].startswith("light.")
+        return not (change.action is Action.TURN_OFF and (is_light or behind_a_light))
+
+    @cached_property
+    def _rules_for(self) -> dict[tuple[Kind, str], tuple[Rule, ...]]:
+        return {}

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import time
+from datetime import date, datetime, time
+from itertools import product
 from typing import NoReturn, TypeVar
 
 from rapidfuzz import fuzz, process
@@ -14,6 +16,10 @@ from ambient_bridge.logs import printable
 _Word = TypeVar("_Word", bound=str)
 _DOTTED = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
 _CLOCK = re.compile(r"([01]?[0-9]|2[0-3]|24(?=:00)):([0-5][0-9])(?::00)?")
+# None of these can be read in two ways, as 01/02/2027 can, or moves with the day on which it is read.
+_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M%p", " %I %p", " %I%p")
+_ZONES = ("", "%z", " %z")
 _FIX = "Correct it, then run `ambient-bridge policy check`."
 
 
@@ -33,6 +39,16 @@ def as_word(text: str) -> str:
 def time_of_day(text: str) -> time | None:
     parts = _CLOCK.fullmatch(text.strip())
     return time(int(parts[1]) % 24, int(parts[2])) if parts else None
+
+
+def _date_and_time(text: str) -> datetime | None:
+    words = " ".join(re.sub(r",|\bAT\b|(?<=\d)(?:ST|ND|RD|TH)\b", " ", text.upper()).split()).replace("UTC", "Z")
+    with suppress(ValueError):
+        return datetime.fromisoformat(words)
+    for parts in product(_DAYS, _TIMES, _ZONES):
+        with suppress(ValueError):
+            return datetime.strptime(words, "".join(parts))  # noqa: DTZ007
+    return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,8 +110,8 @@ class Table:
     def entity_id(self, given: str) -> str:
         return self.dotted(given, "an entity ID", "lock.front_door")
 
-    def flag(self, key: str) -> bool:
-        value = self.items.get(key, False)
+    def flag(self, key: str, default: bool = False) -> bool:
+        value = self.items.get(key, default)
         if not isinstance(value, bool):
             self.fail(f"{key} must be true or false, without quotes")
         return value
@@ -113,6 +129,19 @@ class Table:
         if isinstance(value, bool) or not isinstance(value, int) or value < 1:
             self.fail(f"{key} must be a whole number, 1 or more, without quotes")
         return value
+
+    def moment(self, key: str) -> datetime | None:
+        """Read a date with or without a time and a zone. A date alone is its first moment."""
+        value = self.items.get(key)
+        if value is None or isinstance(value, datetime):
+            return value
+        if isinstance(value, date):
+            return datetime.combine(value, time())
+        moment = _date_and_time(value) if isinstance(value, str) else None
+        if moment is None:
+            hint = f'Write it year first, as in {key} = "2027-03-01" or {key} = "2027-03-01 18:00".'
+            self.fail(f"{key} must be a date, not {quoted(str(value))}", hint)
+        return moment
 
     def clock(self, given: str) -> time:
         if (moment := time_of_day(given)) is None:

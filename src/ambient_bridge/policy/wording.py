@@ -10,12 +10,17 @@ from ambient_bridge.policy.hiding import covered_by
 from ambient_bridge.policy.limits import describe_range
 from ambient_bridge.policy.rules import Policy, Rule, RuleType
 
-_VERBS = {RuleType.ALLOW: "Allows", RuleType.CONFIRM: "Asks the owner before", RuleType.DENY: "Denies"}
+_VERBS = {
+    RuleType.ALLOW: "Allows",
+    RuleType.CONFIRM: "Asks the owner before",
+    RuleType.DENY: "Denies",
+    RuleType.TRUST: "Does not ask before",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class RuleSentences:
-    """One sentence a rule. What is not allowed is denied, and the other three lists override `allowed`."""
+    """One sentence a rule. What is not allowed is denied, and `asks`, `denied` and `limits` override `allowed`."""
 
     allowed: tuple[str, ...] = ()
     asks: tuple[str, ...] = ()
@@ -23,6 +28,8 @@ class RuleSentences:
     limits: tuple[str, ...] = ()
     services: tuple[str, ...] = ()
     """Those that `ha_call_action` may call."""
+    trusted: tuple[str, ...] = ()
+    """What runs at once although it would have asked."""
 
 
 def describe_rule(rule: Rule) -> str:
@@ -30,7 +37,8 @@ def describe_rule(rule: Rule) -> str:
     things = " ".join(_things(rule))
     deeds = _either(rule.actions) if rule.actions else "any action"
     if rule.services:
-        deeds = f"calling {_either(rule.services)}" + (f" ({deeds})" if rule.actions else "")
+        calling = "a routine calls" if rule.type is RuleType.TRUST else "calling"
+        deeds = f"{calling} {_either(rule.services)}" + (f" ({deeds})" if rule.actions else "")
     if rule.type is RuleType.HIDE:
         head = f"Hides {things}"
     elif rule.type is RuleType.LIMIT:
@@ -47,29 +55,34 @@ def permissions_for(policy: Policy, caller: Caller, home: VisibleHome, *, read_o
     if read_only or not caller.scope.covers(Scope.CONTROL):
         return RuleSentences()
     rules = [seen for rule in policy.rules if (seen := _as_seen_by(rule, policy, caller, home))]
-    allowed, asks, denied, limits = (
+    allowed, asks, denied, limits, trusted = (
         tuple(dict.fromkeys(describe_rule(rule) for rule in rules if rule.type is type))
-        for type in (RuleType.ALLOW, RuleType.CONFIRM, RuleType.DENY, RuleType.LIMIT)
+        for type in (RuleType.ALLOW, RuleType.CONFIRM, RuleType.DENY, RuleType.LIMIT, RuleType.TRUST)
     )
     services = {service for rule in rules if rule.type is RuleType.ALLOW for service in rule.services or ()}
-    return RuleSentences(allowed, asks, denied, limits, tuple(sorted(services)))
+    return RuleSentences(allowed, asks, denied, limits, tuple(sorted(services)), trusted)
 
 
 def _as_seen_by(rule: Rule, policy: Policy, caller: Caller, home: VisibleHome) -> Rule | None:
     def visible(ids: Sequence[str]) -> tuple[str, ...]:
         return tuple(id for id in ids if home.get(id) or (id.startswith("notify.") and id not in home.hidden))
 
-    if rule.type is RuleType.HIDE or not rule.applies_to(caller.name):
+    if rule.type is RuleType.HIDE or not rule.applies_to(caller.name) or rule.has_expired(home.whole.now()):
         return None
     manages = caller.scope.covers(Scope.MANAGE)
     actions = tuple(action for action in rule.actions or () if manages or action not in MANAGING)
-    entities = visible(rule.entities or ())
-    if (rule.actions and not actions) or (rule.entities and not entities):
+    entities, routines = visible(rule.entities or ()), visible(rule.routines or ())
+    if (rule.actions and not actions) or (rule.entities and not entities) or (rule.routines and not routines):
         return None
     if (rule.areas or rule.floors or rule.labels) and not any(map(home.get, covered_by(rule, policy, home.whole))):
         return None
     return replace(
-        rule, actions=actions or None, entities=entities or None, excepted=visible(rule.excepted), clients=None
+        rule,
+        actions=actions or None,
+        entities=entities or None,
+        routines=routines or None,
+        excepted=visible(rule.excepted),
+        clients=None,
     )
 
 
@@ -88,6 +101,12 @@ def _things(rule: Rule) -> Iterator[str]:
 def _conditions(rule: Rule) -> Iterator[str]:
     if rule.excepted:
         yield f"except {_either(rule.excepted)}"
+    if rule.knock_ons:
+        yield "when an automation does it in reaction"
+    if rule.routines:
+        yield f"inside {_either(rule.routines)} while that is not edited"
+    if rule.until:
+        yield f"until {rule.until.isoformat(' ', 'minutes')}"
     if rule.between:
         yield f"from {rule.between.start:%H:%M} to {rule.between.end:%H:%M}"
     if rule.clients:

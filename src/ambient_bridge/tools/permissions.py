@@ -1,5 +1,7 @@
 """The tool that tells a caller what it may do. Rules are described and never named: a name may give away anything."""
 
+from pydantic import Field
+
 from ambient_bridge.contract.answers import Answer
 from ambient_bridge.contract.arguments import NoArguments
 from ambient_bridge.home.caller import Scope
@@ -10,7 +12,8 @@ _READ_ONLY = "The bridge is in read-only mode, so nothing can be changed. Only t
 _READ_SCOPE = "This client may only read. Only the owner can give it more."
 _SUSPENDED = "Every change is refused until the owner repairs the policy: `ambient-bridge policy check` says how."
 _BY_RULES = (
-    "Whatever is not allowed is denied; asks, denied and limits override allowed. A request is judged by all that it "
+    "Whatever is not allowed is denied; asks, denied and limits override allowed. What is trusted does not ask, "
+    "unless it opens something guarded. A request is judged by all that it "
     "will really do, through groups, routines and automations. dry_run gives the verdict on one."
 )
 
@@ -22,6 +25,7 @@ class Permissions(Answer):
     summary: str
     allowed: list[str]
     asks: list[str]
+    trusted: list[str] = Field(default_factory=list)
     denied: list[str]
     limits: list[str]
     services: list[str]
@@ -43,6 +47,7 @@ async def ha_get_permissions(call: ToolCall, _: NoArguments) -> Permissions:
         summary=barred or (_SUSPENDED if policy.missing else _BY_RULES),
         allowed=list(rules.allowed),
         asks=list(rules.asks),
+        trusted=list(rules.trusted),
         denied=list(rules.denied),
         limits=list(rules.limits),
         services=list(rules.services),

@@ -1,5 +1,6 @@
 """Words and short cuts for the tests of effects."""
 
+import re
 from dataclasses import dataclass
 
 from ambient_bridge.policy.loader import shipped
@@ -11,8 +12,11 @@ PARTY = "automation.party_mode_opens_the_door"
 UNLOCK = {"action": "lock.unlock", "target": {"entity_id": LOCK}}
 LIGHT_ON = {"action": "light.turn_on", "target": {"entity_id": "light.study"}}
 
+# Without its trust in knock-ons, so that a switch shows whether an automation was followed.
 CAREFUL = (
-    shipped("everyday").read_text().replace("max_writes_per_minute = 60", "max_writes_per_minute = 10000")
+    re.sub(r"\[\[trust]]\n(.+\n)+", "", shipped("everyday").read_text()).replace(
+        "max_writes_per_minute = 60", "max_writes_per_minute = 10000"
+    )
     + '\n[[deny]]\nname = "Critical"\nlabels = ["Critical"]\n'
 )
 PERMISSIVE = """

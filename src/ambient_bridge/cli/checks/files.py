@@ -48,7 +48,7 @@ async def check_data(settings: Settings, database: Database) -> list[CheckResult
 
 def check_policy(settings: Settings, home: Home | None, callers: Sequence[CallerRecord]) -> Iterator[CheckResult]:
     try:
-        policy = load_policy(settings.policy_file)
+        policy = load_policy(settings.policy_in_force)
     except ConfigurationError as error:
         running = running_console(settings.data_dir)
         effect = "The running bridge keeps its last good policy." if running else "The bridge will not start."

@@ -1,5 +1,6 @@
 """The policy in force: its rules in words, the routes to guarded devices, and a request tried against it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -32,13 +33,17 @@ _MOST_DEVICES = 200
 async def rules(browser: BrowserRequest) -> Response:
     reloader, hub = browser.bridge.policy, browser.bridge.hub
     policy, home = reloader.current(), None if hub.problem else hub.home
+    warnings = review.warnings(policy, home, await _callers(browser))
+    if home:
+        with suppress(HubUnreachable, HubUnauthorized):
+            warnings += await browser.bridge.pipeline.trust_pins.lapses()
     return await browser.page(
         "policy_rules.html",
         policy=policy,
         describe=describe_rule,
         problem=reloader.problem,
         missing=review.faults(policy, home) if home else (),
-        warnings=review.warnings(policy, home, await _callers(browser)),
+        warnings=warnings,
     )
 
 

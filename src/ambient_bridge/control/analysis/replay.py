@@ -69,7 +69,8 @@ async def _on_a_place(context: PlanContext, record: Record, recorded: list[Recor
 
 
 def _verdict(context: PlanContext, effects: list[Effect]) -> Verdict:
-    if len({effect.entity.id for effect in effects if not effect.knock_on}) > context.policy.max_entities:
+    counted = {effect.entity.id for effect in effects if not effect.knock_on and context.policy.counts(effect)}
+    if len(counted) > context.policy.max_entities:
         return Verdict(Decision.DENY, reason="it is more than max_entities")
     verdicts = [context.decide(effect) for effect in effects]
     decision = strictest(verdict.decision for verdict in verdicts)

@@ -60,7 +60,7 @@ def drawn_up(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> Operation:
         question=reports.question(plan, for_owner, for_caller) if stage is Stage.PENDING else None,
         sent_at=time.time() if stage is Stage.SENDING else None,
         trace_id=origin.trace_id,
-        weight=len(plan.moved) if stage is Stage.SENDING else 0,
+        weight=plan.weight if stage is Stage.SENDING else 0,
     )
 
 

@@ -80,6 +80,8 @@ def _concealed(effect: EffectReport, home: VisibleHome, conceal: Callable[[str],
     for field, text in (("name", effect.name), ("state", effect.state), ("reason", effect.reason)):
         if text and "." in text and conceal(text) != text:
             changes[field] = conceal(text)
+    if any("." in name and conceal(name) != name for name in effect.rules):
+        changes["rules"] = [conceal(name) for name in effect.rules]
     return effect.model_copy(update=changes) if changes else effect
 
 

@@ -71,8 +71,13 @@ class Plan:
 
     @cached_property
     def moved(self) -> frozenset[str]:
-        """The entities that it changes: what the limits count."""
+        """The entities that it changes."""
         return frozenset(judged.effect.entity.id for judged in self.effects if judged.happens_now)
+
+    @cached_property
+    def weight(self) -> int:
+        """How many entities it counts as, for `max_entities` and `max_writes_per_minute`."""
+        return len(_counted(self.context, self.effects))
 
     @cached_property
     def held(self) -> frozenset[str]:
@@ -133,10 +138,15 @@ async def _plan(context: PlanContext, request: Request, steps: Sequence[Step], e
         planned.append(_leave_out(PlannedStep(step, tuple(_judge(context, step, expansion.effects)))))
         notes |= dict.fromkeys(expansion.notes)
         dormant |= expansion.dormant
-        moved.update(judged.effect.entity.id for judged in planned[-1].effects if judged.happens_now)
+        moved |= _counted(context, planned[-1].effects)
         if len(moved) > most:
             break
     return Plan(context, request, tuple(planned), tuple(notes), _refusal(context, planned, len(moved)), dormant)
+
+
+def _counted(context: PlanContext, effects: Iterable[Judged]) -> set[str]:
+    counts = context.policy.counts
+    return {judged.effect.entity.id for judged in effects if judged.happens_now and counts(judged.effect)}
 
 
 def too_many(most: int, subject: str = "It") -> str:
@@ -165,8 +175,8 @@ def _judge(context: PlanContext, step: Step, following: Iterable[Effect]) -> Ite
             own = replace(own, asks=own.asks or effect.asks, basis=own.basis + effect.basis)
         else:
             others.append(effect)
-    if _lacks_code(context, step) and not own.asks:
-        own = replace(own, asks=_NEEDS_CODE)
+    if _lacks_code(context, step):
+        own = replace(own, asks=own.asks or _NEEDS_CODE, trustable=False)
     seen = set()
     for entailed, effects in ((False, (own, *others)), (True, step.entails)):
         for effect in effects:

@@ -14,7 +14,7 @@ from ambient_bridge.home.changes import Change, Command, Goal, Move, ServiceCall
 from ambient_bridge.home.devices.base import DeviceType, Offer
 from ambient_bridge.home.devices.dials import Dial, is_template
 from ambient_bridge.home.devices.goals import all_of
-from ambient_bridge.home.devices.values import absolute, with_unit
+from ambient_bridge.home.devices.values import absolute, directions, with_unit
 from ambient_bridge.home.entity import UNKNOWN, Entity
 from ambient_bridge.home.registries import HubInfo
 from ambient_bridge.redaction import Json
@@ -71,7 +71,10 @@ class Controllable(DeviceType):
             raise InvalidArgument(f"`set` needs a value for {entity.id}.", "ha_get_entity lists those that it takes.")
         if wanted and action is not Action.SET and action not in self.with_values:
             raise InvalidArgument(f"{action} takes no values for {entity.id}.", "Use the action `set` for them.")
-        return self.spell(entity, self.toggled(entity) if action is Action.TOGGLE else action, wanted)
+        command = self.spell(entity, self.toggled(entity) if action is Action.TOGGLE else action, wanted)
+        if not values.get("relative"):
+            return command
+        return replace(command, change=replace(command.change, directions=directions(entity, wanted, self.dials)))
 
     def toggled(self, entity: Entity) -> Action:
         is_on = entity.available and entity.state not in ("off", "standby", UNKNOWN)

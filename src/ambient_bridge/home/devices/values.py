@@ -31,6 +31,16 @@ def absolute(entity: Entity, asked: Values, dials: Mapping[str, Dial], info: Hub
     return with_unit(values, info)
 
 
+def directions(entity: Entity, values: Values, dials: Mapping[str, Dial]) -> dict[str, int]:
+    """Return 1 for each of these absolute values that is above the present one, and -1 for each that is below it."""
+    found = {}
+    for name, dial in dials.items():
+        wanted, now = as_number(values.get(name)), as_number(dial.now(entity))
+        if isinstance(dial, Amount) and wanted is not None and now is not None and wanted != now:
+            found[name] = 1 if wanted > now else -1
+    return found
+
+
 def with_unit(values: Values, info: HubInfo) -> Values:
     if any(name in values for name in TEMPERATURES):
         return {**values, "temperature_unit": info.temperature_unit}

@@ -1,0 +1,150 @@
+import errno
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from ambient_bridge.errors import ConfigurationError
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.policy.editing import add_trust
+from ambient_bridge.policy.loader import MOST_BYTES, load_policy, shipped
+from ambient_bridge.policy.rules import RuleType
+from ambient_bridge.settings import settings_from
+from tests.policy.house import house
+
+FILE = Path("policy.toml")
+PANEL = {"name": "Panel", "services": ["mqtt.publish"]}
+LINES = '[[trust]]\nname = "Panel"\nservices = ["mqtt.publish"]\n'
+MINE = """# Mine
+version = 1   # as ever
+
+[[allow]]
+kinds = 'light'
+
+[[deny]]  # not there
+areas = ["Küche"]
+
+[[allow]]
+kinds = "fan"
+# The end"""
+
+
+def settings(file=FILE):
+    return settings_from({"policy_file": file, "data_dir": "data"})
+
+
+def added(text, *tables):
+    FILE.write_bytes(text.encode())
+    assert add_trust(settings(), tables or [PANEL]) == FILE
+    return FILE.read_bytes().decode()
+
+
+def trusts(file=FILE):
+    return load_policy(file).of_type(RuleType.TRUST)
+
+
+@pytest.mark.parametrize("bom", ["", "\ufeff"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_the_rules_are_appended_and_every_other_byte_stays(bom, line_end):
+    assert added(bom + MINE.replace("\n", line_end)) == bom + f"{MINE}\n\n{LINES}".replace("\n", line_end)
+
+
+@pytest.mark.parametrize("header", ["[[Trust]]", '[[" TRUST"]]'])
+def test_the_files_own_spelling_of_trust_is_kept(header):
+    assert added(f"{header}\nknock_ons = true\n{MINE.partition('ever')[2]}").count(header) == 2
+    assert [rule.name for rule in trusts()] == ["trust 1", "Panel"]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("inline", "count"),
+    [
+        ("trust = []", 0),
+        ("Trust = [{ knock_ons = true }]  # one", 1),
+        ("trust = [\n  # one\n  { knock_ons = true },  # why\n  { kinds =\t[\n'fan'] }  # last\n]", 2),
+    ],
+)
+def test_an_inline_list_is_added_to(inline, count, line_end):
+    before = f"{inline}\n{MINE}".replace("\n", line_end)
+    after = added(before, PANEL, PANEL | {"name": "Second"})
+    assert [rule.name for rule in trusts()][count:] == ["Panel", "Second"]
+    assert after.endswith(MINE.replace("\n", line_end))
+    assert after.count("#") == before.count("#")
+    assert after.count("\n") == after.count(line_end)
+
+
+def test_every_sort_of_value_reads_back():
+    until = datetime(2030, 1, 1, 8, tzinfo=UTC)
+    definitions = {"script.a": "12", "scene.b": "light.a,light.b"}
+    added(MINE, {"definitions": definitions, "in": ("script.a",), "kinds": [Kind.FAN], "until": until})
+    [rule] = trusts()
+    assert (rule.definitions, rule.routines, rule.kinds, rule.until) == (definitions, ("script.a",), ("fan",), until)
+
+
+def test_a_name_from_the_hub_stays_text():
+    after = added(MINE, PANEL | {"name": '台灯"\n[[allow]]\nkinds = "lock"\x1b[2J\\'})
+    assert len(tomllib.loads(after)["allow"]) == 2
+    assert trusts()[0].name == '台灯"\\n[[allow]]\\nkinds = "lock"\\x1b[2J\\'
+
+
+def test_with_no_file_the_packaged_policy_is_copied_and_is_then_in_force():
+    assert settings(None).policy_in_force is None
+    file = add_trust(settings(None), [PANEL])
+    assert file == settings(None).policy_in_force == Path("data/policy.toml")
+    add_trust(settings(None), [PANEL])
+    assert file.read_text() == f"{shipped('everyday').read_text()}\n{LINES}\n{LINES}"
+
+
+def test_a_link_stays_a_link_and_the_file_keeps_its_mode():
+    real = Path("kept/real.toml")
+    real.parent.mkdir()
+    real.write_text(MINE)
+    real.chmod(0o640)
+    FILE.symlink_to(real)
+    add_trust(settings(), [PANEL])
+    assert FILE.is_symlink()
+    assert (len(trusts(real)), real.stat().st_mode & 0o777, list(real.parent.iterdir())) == (1, 0o640, [real])
+
+
+def test_writers_at_once_lose_no_rule():
+    FILE.write_text(MINE)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda name: add_trust(settings(), [PANEL | {"name": name}]), "abcdefgh"))
+    assert sorted(rule.name for rule in trusts()) == list("abcdefgh")
+
+
+@pytest.mark.parametrize(
+    ("text", "table", "cause"),
+    [
+        ("[[alow]]", PANEL, "alow"),
+        (MINE, {"name": "Nothing"}, "Nothing was written.*does not say what to trust"),
+        (MINE + "#" * (MOST_BYTES - 200), PANEL | {"name": "x" * 200}, "over 256 KiB"),
+        (
+            '[[allow]]\nkinds = "switch"\n[[confirm]]\n'
+            '[[test]]\nentity = "switch.freezer"\naction = "turn_off"\nexpect = "confirm_required"',
+            {"entities": ["switch.freezer"]},
+            "Nothing was written.*but the rules give allow",
+        ),
+    ],
+    ids=["broken", "invalid", "long", "tested"],
+)
+def test_nothing_is_written_unless_the_result_is_a_good_policy(text, table, cause):
+    FILE.write_text(text)
+    with pytest.raises(ConfigurationError, match=cause):
+        add_trust(settings(), [table], house())
+    assert FILE.read_text() == text
+
+
+@pytest.mark.parametrize("mounted", [False, True])
+def test_a_file_that_cannot_be_written_gives_the_lines_to_add(mounted, monkeypatch):
+    def busy(*_):
+        raise OSError(errno.EBUSY, "Device or resource busy")
+
+    FILE.write_text(MINE)
+    monkeypatch.setattr(Path, "replace", busy) if mounted else FILE.chmod(0o444)
+    with pytest.raises(ConfigurationError, match=r"policy\.toml cannot be written: .*(read-only|busy)") as raised:
+        add_trust(settings(), [PANEL])
+    assert raised.value.as_json()["lines"] == LINES.splitlines()
+    assert (FILE.read_text(), list(Path().glob(".policy*"))) == (MINE, [])
