@@ -59,6 +59,8 @@ class Entity:
     hidden_in_hub: bool = False
     exposed: bool = False
     """To Assist."""
+    joined: tuple[str, ...] = field(default=(), repr=False)
+    """The other players that this one says it plays together with, hidden ones included: never show it."""
 
     @property
     def domain(self) -> str:

@@ -17,7 +17,7 @@ class Wiring:
 
     sources: frozenset[str] = frozenset()
     """The IDs of the entities whose changes may change it."""
-    templates: tuple[str, ...] = ()
+    templates: tuple[str, ...] = field(default=(), repr=False)
     """It also follows whatever these templates read."""
     triggers: tuple[Trigger, ...] = ()
     """It also changes when one of these fires."""

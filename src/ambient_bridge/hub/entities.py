@@ -68,4 +68,5 @@ def assemble(home: Home, entity_id: str, reported: Reported, entry: Registration
         category=entry.category,
         hidden_in_hub=entry.hidden,
         exposed=entry.exposed,
+        joined=tuple(id for id in reported.joined if id != entity_id),
     )

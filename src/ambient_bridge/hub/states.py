@@ -14,7 +14,7 @@ _SCALARS = (str, int, float)
 _EVERYONE_KEEPS = frozenset({"unit_of_measurement", "state_class", "supported_features", "assumed_state", "restored"})
 _LOCATING = frozenset({"latitude", "longitude", "Location", "Latitude", "Longitude", "gps_accuracy"})
 _COORDINATE_ID = re.compile(r"[._](?:latitude|longitude)(?:_\d+)?$")
-_SHAPING = frozenset({"friendly_name", "device_class", "entity_id", "group_entities"}) | _LOCATING
+_SHAPING = frozenset({"friendly_name", "device_class", "entity_id", "group_entities", "group_members"}) | _LOCATING
 
 
 @dataclass(slots=True)
@@ -30,6 +30,7 @@ class Reported:
     device_class: str | None = None
     listed: tuple[str, ...] = ()
     grouped: tuple[str, ...] = ()
+    joined: tuple[str, ...] = ()
     located: bool = False
     """It has carried coordinates. This sticks: a phone that is briefly unavailable is still a tracker."""
 
@@ -53,7 +54,7 @@ class Reported:
         return not _SHAPING.isdisjoint(attributes) and self._reshape(domain, attributes)
 
     def _reshape(self, domain: str, attributes: dict[str, Any]) -> bool:
-        before = (self.name, self.device_class, self.listed, self.grouped, self.located)
+        before = self._shape()
         if "friendly_name" in attributes:
             self.name = text_or_none(attributes["friendly_name"])
         if "device_class" in attributes:
@@ -62,8 +63,13 @@ class Reported:
             self.listed = _members(domain, attributes["entity_id"])
         if "group_entities" in attributes:
             self.grouped = _members(domain, attributes["group_entities"])
+        if "group_members" in attributes and domain == "media_player":
+            self.joined = _members(domain, attributes["group_members"])
         self.located = self.located or any(attributes.get(key) is not None for key in _LOCATING)
-        return before != (self.name, self.device_class, self.listed, self.grouped, self.located)
+        return before != self._shape()
+
+    def _shape(self) -> tuple[object, ...]:
+        return (self.name, self.device_class, self.listed, self.grouped, self.joined, self.located)
 
 
 def shown_state(entity: Entity, raw: object) -> str:
