@@ -2,15 +2,19 @@
 
 import json
 
+import httpx
 import pytest
 import yaml
 
-from ambient_bridge.errors import BridgeError
+from ambient_bridge.errors import BridgeError, Unsupported
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import ANY
 from ambient_bridge.home.wiring import Wiring
-from ambient_bridge.hub.wiring.integrations import PLATFORMS
+from ambient_bridge.hub.wiring.assembly import unread_wiring, wiring_from
+from ambient_bridge.hub.wiring.integrations import PLATFORMS, integration_of
 from ambient_bridge.hub.wiring.options_flow import read_options_form
 from ambient_bridge.hub.wiring.reader import WiringReader
+from ambient_bridge.hub.wiring.setups import setup_in_attributes
 from tests.realhub.install import OLDER_HUB, VENV
 from tests.realhub.process import RealHub
 
@@ -320,6 +324,77 @@ async def test_without_an_admin_token_a_helper_is_unread_and_no_login_fails(hub,
     assert wiring["sensor.yaml_sum"].sources == {GOAL, WARMTH}
     assert {method for method, _ in reading.requests} == {"GET"}
     assert not reading.hub.rest.rejected
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        httpx.Response(500),
+        httpx.Response(200, text="<html>"),
+        httpx.Response(200, json={"flow_id": "1", "type": "menu"}),
+    ],
+)
+async def test_a_read_that_fails_is_unread_and_is_tried_again(hub, reading, reply):
+    async def fail(method, path, body=None):
+        return reply
+
+    make_template(hub, "binary_sensor", state=READS_LAMP)
+    send, reading.send = reading.send, fail
+    wiring = await reading.get()
+    assert wiring["binary_sensor.made"] == Wiring(unread_sources=frozenset({ANY}))
+    assert "input_number" in wiring["sensor.yaml_sum"].unread_sources
+    assert [path for method, path in reading.requests if method == "POST"] == [OPTIONS]
+    reading.send = send
+    hub.call("template.reload")
+    wiring = await reading.get()
+    assert (wiring["binary_sensor.made"].templates, wiring["sensor.yaml_sum"].sources) == (
+        (READS_LAMP,),
+        {GOAL, WARMTH},
+    )
+
+
+async def test_sources_that_were_out_of_sight_are_read_when_the_helper_comes_back(hub, reading):
+    attributes = hub.state("sensor.yaml_slope")["attributes"]
+    hub.set_state("sensor.yaml_slope", "unavailable", {"friendly_name": "yaml slope"})
+    assert "input_number" in (await reading.get())["sensor.yaml_slope"].unread_sources
+    hub.set_state("sensor.yaml_slope", "0", attributes)
+    assert (await reading.get())["sensor.yaml_slope"] == Wiring(frozenset({GOAL}))
+
+
+async def test_on_a_hub_that_lacks_the_commands_whatever_may_be_a_helper_is_unread(hub, reading, monkeypatch):
+    async def lacking(command, **fields):
+        raise Unsupported(command)
+
+    make_template(hub, "switch", turn_on=step("light.turn_on"))
+    monkeypatch.setattr(reading.hub, "query", lacking)
+    wiring = await reading.get()
+    assert wiring["switch.made"].unread_actions == wiring["light.yaml_lamp"].unread_actions == {ANY}
+
+
+def wiring_of(entity_id, platform, attributes):
+    """For integrations that the rig cannot run."""
+    entity = Entity(entity_id, platform=platform)
+    integration = integration_of(entity, platform)
+    setup = setup_in_attributes(attributes, integration.attributes)
+    return wiring_from(entity, integration, setup, {}) if setup else unread_wiring(entity, integration)
+
+
+def test_a_device_that_runs_the_owners_script_says_for_which_services():
+    assert wiring_of("switch.pc", "wake_on_lan", {}).unread_actions == {"turn_off", "toggle"}
+    assert wiring_of("media_player.tv", "panasonic_viera", {}).unread_actions == {"turn_on", "toggle"}
+    assert wiring_of("climate.den", "better_thermostat", {}).unread_actions == {ANY}
+
+
+def test_a_custom_helper_gives_what_its_attributes_publish():
+    assert wiring_of("sensor.power", "powercalc", {"source_entity": LAMP}) == Wiring(frozenset({LAMP}))
+    assert wiring_of("sensor.power", "powercalc", {}).unread_sources == {ANY}
+
+    def thermostat(*driven):
+        return wiring_of("climate.den", "versatile_thermostat", {"over": {"underlying_entities": list(driven)}})
+
+    both = thermostat(RELAY, "climate.radiator")
+    assert (both.switches, both.forwards_to, both.unread_actions) == ({RELAY}, {"climate.radiator"}, set())
+    assert thermostat("number.valve").unread_actions == thermostat().unread_actions == {ANY}
 
 
 async def test_a_player_knows_those_that_it_is_joined_to(hub, reading):

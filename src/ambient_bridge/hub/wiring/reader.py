@@ -5,7 +5,6 @@ leaving or being marked `restored`. That drops the cache. Only what has changed,
 """
 
 import asyncio
-from collections import Counter
 from collections.abc import Awaitable, Callable, Hashable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -33,8 +32,10 @@ class WiringReader:
         self._platforms = CachedValue(hub, self._load_platforms)
         self._wiring = CachedValue(hub, self._load_wiring)
         self._latest: Mapping[str, Wiring] = {}
-        self._reloads: Counter[str] = Counter()
-        """How often each helper entity has come or gone."""
+        self._versions: dict[str, object] = {}
+        """By entity ID, a mark that is replaced whenever a helper entity comes or goes."""
+        self._awaiting_attributes: set[str] = set()
+        """Unread helpers that may yet name their sources. An entity that is unavailable has no such attributes."""
         self._setups: dict[str, tuple[Hashable, HelperSetup]] = {}
         """By entity ID or entry ID: the version that was read, and what it held."""
         self._registry_ids: set[str] = set()
@@ -67,20 +68,10 @@ class WiringReader:
             return True
         if bool(before.members) != bool(after.members):
             return True
-        # An entity that is unavailable has none of the attributes that name its sources.
-        came_back = after.available and not before.available
-        if not came_back or after.id not in self._latest or after.id in self._setups:
-            return False
-        return after.config_entry_id not in self._setups and self._publishes_sources(after)
-
-    def _publishes_sources(self, entity: Entity) -> bool:
-        if entity.platform is None:
-            return True
-        integration = integration_of(entity, entity.platform)
-        return bool(integration and integration.attributes)
+        return after.id in self._awaiting_attributes and after.available and not before.available
 
     def _forget(self, entity: Entity) -> None:
-        self._reloads[entity.id] += 1
+        self._versions.pop(entity.id, None)
         self._wiring.drop()
 
     async def _load_platforms(self) -> Mapping[str, str]:
@@ -100,9 +91,11 @@ class WiringReader:
         setups = await asyncio.gather(*(self._setup(entity, known, entries) for entity, known in helpers))
         self._registry_ids = _registry_ids_in(setups)
         entity_ids = {entity.registry_id: entity.id for entity in home.entities.values() if entity.registry_id}
-        wiring = {}
+        wiring, self._awaiting_attributes = {}, set()
         for (entity, integration), setup in zip(helpers, setups, strict=True):
             found = wiring_from(entity, integration, setup, entity_ids) if setup else unread_wiring(entity, integration)
+            if setup is None and integration.attributes:
+                self._awaiting_attributes.add(entity.id)
             if entity.platform == "utility_meter" and entity.config_entry_id:
                 found = replace(found, sources=found.sources | _tariff_selects(home, entity))
             if found != Wiring():
@@ -127,9 +120,9 @@ class WiringReader:
         async def from_options() -> HelperSetup | None:
             return setup_in_form(await read_options_form(self._hub, entry["entry_id"]))
 
-        version = (self._hub.connections, self._reloads[entity.id])
-        setup = await self._cached(entity.id, version, from_attributes) if integration.attributes else None
         entry = entries.get(entity.config_entry_id or "", {})
+        version = (self._hub.connections, self._versions.setdefault(entity.id, object()), entry.get("modified_at"))
+        setup = await self._cached(entity.id, version, from_attributes) if integration.attributes else None
         if setup is None and integration.has_options and entry:
             return await self._cached(entry["entry_id"], entry.get("modified_at") or version, from_options)
         return setup
