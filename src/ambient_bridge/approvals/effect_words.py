@@ -18,6 +18,7 @@ _VERBS: Mapping[str, str] = {
     Action.ARM_HOME: "Arm (home)",
     Action.ARM_AWAY: "Arm (away)",
     Action.ARM_NIGHT: "Arm (night)",
+    Action.TRIGGER: "Set off",
     Action.RUN_UNSEEN: "Run steps that the bridge cannot see in",
     Action.NOTE: "Add a note to",
     Action.EDIT_TODO: "Edit",

@@ -30,6 +30,7 @@ class Action(StrEnum):
     ARM_AWAY = "arm_away"
     ARM_NIGHT = "arm_night"
     DISARM = "disarm"
+    TRIGGER = "trigger"  # setting an alarm off, which only a routine can do
     RUN = "run"
     ENABLE = "enable"
     DISABLE = "disable"

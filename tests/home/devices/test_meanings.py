@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import pytest
 
+from ambient_bridge.approvals.effect_words import verb
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import UNKNOWN_VALUE, Action
 from ambient_bridge.home.devices.table import device_type, device_types
@@ -32,7 +33,7 @@ PLAYER = Entity("media_player.a", "paused", {"supported_features": 2**15 - 1})
 LOCK = Entity("lock.a", "locked", {"supported_features": 1})
 ALARM = Entity("alarm_control_panel.a", "armed_away", {"supported_features": 63})
 
-# What these do depends on more than their target, so a routine that calls one is `run_unseen`.
+# What these do depends on more than their target, so the table of services describes them.
 UNSEEN = {
     *("camera.snapshot", "camera.record", "camera.play_stream", "image.snapshot", "media_player.join"),
     *("vacuum.send_command", "remote.send_command", "remote.learn_command", "remote.delete_command"),
@@ -142,6 +143,29 @@ def test_drawing_the_latch_also_unlocks():
 @pytest.mark.parametrize("service", ["alarm_arm_home", "alarm_arm_custom_bypass", "alarm_trigger"])
 def test_a_routine_that_weakens_the_alarm_also_disarms(service):
     assert [implied for _, implied, _ in called(ALARM, service)] == [{"disarm"}]
+
+
+def test_setting_the_alarm_off_has_its_own_word_and_every_older_rule_still_holds():
+    (change,) = device_type(ALARM.domain).interpret(ALARM, "alarm_trigger", {}, INFO)
+    assert verb(change.action) == "Set off"
+    assert [meaning(change)] == staged(ALARM, "triggered") == [({"trigger", "turn_on"}, {"disarm"}, {})]
+
+
+@pytest.mark.parametrize(
+    ("data", "is_known"),
+    [
+        ({"media_content_type": "SPOTIFY"}, True),
+        ({"media_content_type": "custom"}, False),
+        ({"media": {"media_content_type": "routine"}}, False),
+        ({"media_content_type": "{{ type }}"}, False),
+        ({"media": "{{ media }}"}, False),
+        ({"{{ key }}": 1}, False),
+    ],
+)
+def test_what_an_echo_plays_may_be_a_request_to_alexa(data, is_known):
+    echo = Entity("media_player.echo", platform="alexa_media")
+    assert (device_type(echo.domain).interpret(echo, "play_media", data, INFO) is not None) == is_known
+    assert actions(called(PLAYER, "play_media", **data)) == {"play"}
 
 
 @pytest.mark.parametrize(

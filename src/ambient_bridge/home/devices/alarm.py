@@ -24,7 +24,7 @@ _DISARMS = frozenset({Action.DISARM})
 _UNOFFERED = {
     "alarm_arm_vacation": ("armed_vacation", Action.ARM_AWAY),
     "alarm_arm_custom_bypass": ("armed_custom_bypass", Action.ARM_HOME),
-    "alarm_trigger": ("triggered", Action.TURN_ON),
+    "alarm_trigger": ("triggered", Action.TRIGGER),
 }
 
 
@@ -70,7 +70,9 @@ class Alarm(Controllable):
         weakens = entity.state not in (_SAFE_FROM[action] if action is Action.ARM_AWAY else {"disarmed", state})
         implies = _DISARMS if weakens or state == "triggered" else frozenset()
         goal = None if entity.attributes.get("assumed_state") else in_state(state, underway=["arming", "pending"])
-        return (Change(action, implies=implies, goal=goal),)
+        # A rule about `turn_on` holds for setting the alarm off.
+        same_as = frozenset({Action.TURN_ON} if action is Action.TRIGGER else ())
+        return (Change(action, same_as=same_as, implies=implies, goal=goal),)
 
 
 TYPE = Alarm()

@@ -9,7 +9,7 @@ class Camera(DeviceType):
     domains = ("camera", "image")
     kind = Kind.CAMERA
     attributes = frozenset({"motion_detection"})
-    # Snapshots, recordings and streams are left unknown: nobody can see where the picture goes.
+    # Snapshots, recordings and streams are in the table of services: their data says where the picture goes.
     does = {
         "turn_on": Action.TURN_ON,
         "turn_off": Action.TURN_OFF,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from ambient_bridge.home.actions import Action, Values
 from ambient_bridge.home.changes import Change, Goal, Move
 from ambient_bridge.home.devices.controllable import Service, Verb, steps
-from ambient_bridge.home.devices.dials import Amount, Choice
+from ambient_bridge.home.devices.dials import Amount, Choice, is_template
 from ambient_bridge.home.devices.goals import in_state, out_of_state
 from ambient_bridge.home.devices.powered import POWER, Powered
 from ambient_bridge.home.entity import Entity
@@ -27,10 +27,20 @@ PAUSE, VOLUME, MUTE, PREVIOUS, NEXT, TURN_ON, TURN_OFF, SOURCE, STOP, PLAY = (
 )
 _MUTED = "is_volume_muted"
 _MUTING = (Action.MUTE, Action.UNMUTE)
+_REQUESTS_TO_ALEXA = frozenset({"custom", "routine", "sequence", "skill"})
 
 
 def _muting(muted: bool) -> Verb:
     return Verb("volume_mute", Goal(lambda entity: entity.attributes.get(_MUTED) is muted), MUTE, {_MUTED: muted})
+
+
+def _may_ask_alexa(data: Mapping[str, Json]) -> bool:
+    """An Echo takes a spoken command or one of Alexa's routines as a type of media, and either may do anything."""
+    media = data.get("media", data)
+    if not isinstance(media, Mapping) or any(is_template(key) for key in (*data, *media)):
+        return True
+    content_type = media.get("media_content_type", data.get("media_content_type"))
+    return is_template(content_type) or str(content_type).lower() in _REQUESTS_TO_ALEXA
 
 
 class MediaPlayer(Powered):
@@ -66,7 +76,7 @@ class MediaPlayer(Powered):
         **dict.fromkeys(("volume_up", "volume_down"), steps("volume_percent")),
         **dict.fromkeys(("media_seek", "select_sound_mode", "clear_playlist", "shuffle_set", "repeat_set"), Service()),
         "unjoin": Service(),
-        # `join` is left unknown: it reaches players that are not its target.
+        # `join` reaches players that are not its target, so it is in the table of services.
     }
     reads = frozenset({"browse_media", "search_media"})
     states = {
@@ -93,6 +103,8 @@ class MediaPlayer(Powered):
     ) -> tuple[Change, ...] | None:
         if service == "volume_mute" and isinstance(data.get(_MUTED), bool) and len(data) == 1:
             return self._mutes(entity, data[_MUTED])
+        if service == "play_media" and entity.platform == "alexa_media" and _may_ask_alexa(data):
+            return None
         return super().interpret(entity, service, data, info)
 
     def towards(

@@ -21,7 +21,7 @@ class Vacuum(Controllable):
     }
     dials = {"fan_mode": Choice("set_fan_speed", "fan_speed", "fan_speed", FAN_SPEED, among="fan_speed_list")}
     with_values = frozenset({Action.START})
-    # `send_command` is left unknown: it carries anything that the maker's protocol has.
+    # `send_command` carries anything that the maker's protocol has, so it is in the table of services.
     services = {**dict.fromkeys(("clean_spot", "clean_area"), Service((Action.START,))), "locate": Service()}
     states = {
         "cleaning": Action.START,
