@@ -55,6 +55,8 @@ class Entry:
     approver: str | None = None
     contexts: Sequence[str] = ()
     """The hub's context IDs for the calls that it accepted."""
+    trust_items: Sequence[str] = ()
+    """The IDs that would end its asking, by which `policy trust` finds the entry."""
 
 
 def row_hash(previous_hash: str, seq: int, at: float, entry: str) -> str:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import AsyncIterator, Collection, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 
 import orjson
@@ -13,7 +13,7 @@ from ambient_bridge.redaction import Json
 from ambient_bridge.store.database import Database
 
 _PAGE = 500
-_FIELDS = {field.name for field in fields(Entry)}
+_FIELDS = {column.name for column in fields(Entry)}
 # The journal leaves out what is empty.
 _BLANK = {"client": "", "caller_id": "", "scope": "", "tool": "", "request": {}, "summary": ""}
 
@@ -32,6 +32,7 @@ class Filters:
     trace_id: str | None = None
     since: float | None = None
     until: float | None = None
+    trust_item: str | None = field(default=None, kw_only=True)
 
 
 EVERYTHING = Filters()
@@ -91,6 +92,7 @@ async def _select(
         "json_extract(entry, '$.event') IN (SELECT value FROM json_each(?))": (
             orjson.dumps(list(filters.events)).decode() if filters.events else None
         ),
+        "? IN (SELECT value FROM json_each(entry, '$.trust_items'))": filters.trust_item,
         "names_entity(entry, ?)": filters.entity.strip().casefold() if filters.entity else None,
     }
     given = {test: value for test, value in tests.items() if value is not None}

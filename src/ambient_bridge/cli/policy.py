@@ -12,17 +12,20 @@ from cyclopts import App, Parameter
 
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.bridge import Bridge, open_bridge
-from ambient_bridge.cli import context, failure, policy_views
+from ambient_bridge.cli import context, failure, policy_review_views, policy_views
 from ambient_bridge.cli.invocation import Exit, command
 from ambient_bridge.control.analysis import replay as replaying
 from ambient_bridge.control.analysis import routes as routing
 from ambient_bridge.control.analysis.explain import try_request
+from ambient_bridge.control.analysis.item_lookup import clients_for, find_items
+from ambient_bridge.control.analysis.review import review_home
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.errors import ConfigurationError, HubUnauthorized, HubUnreachable, InvalidArgument
 from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
 from ambient_bridge.home.periods import parse_duration
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.policy import review
+from ambient_bridge.policy import review as checks
+from ambient_bridge.policy.editing import add_trust
 from ambient_bridge.policy.loader import load_policy
 from ambient_bridge.policy.starter import starter_policy
 from ambient_bridge.policy.table import time_of_day
@@ -64,13 +67,13 @@ async def check(file: Path | None = None, /) -> Exit:
     except ConfigurationError as error:
         failure.report(error)
         return Exit.NO
-    faults, warnings, unchecked = [], review.warnings(policy, None), "no hub is set"
+    faults, warnings, unchecked = [], checks.warnings(policy, None), "no hub is set"
     if settings.home_assistant_url and settings.home_assistant_token:
         try:
             async with _bridge(file) as bridge:
                 home = await bridge.hub.current()
                 names = [record.name for record in await Tokens(bridge.database).list() if record.active]
-                faults, warnings = review.faults(policy, home), review.warnings(policy, home, [*names, CLI, STDIO])
+                faults, warnings = checks.faults(policy, home), checks.warnings(policy, home, [*names, CLI, STDIO])
                 warnings += await bridge.pipeline.trust_pins.lapses()
                 unchecked = ""
         except (HubUnreachable, HubUnauthorized) as error:
@@ -138,6 +141,58 @@ async def routes(*, client: str = "", at: str | None = None, file: Path | None =
 
 
 @app.command(sort_key=5)
+async def review(*, client: str = "", at: str | None = None, file: Path | None = None) -> None:
+    """List what makes everyday requests ask in this home, as questions that `policy trust` answers with yes.
+
+    Parameters
+    ----------
+    client
+        A token's or connection's name. Default: a client that no rule names.
+    at
+        A time of day in the home, such as 23:00. Default: now.
+    file
+        A draft, in place of the policy in force.
+    """
+    options = [f"--{name}={value}" for name, value in (("client", client), ("at", at), ("file", file)) if value]
+    async with _bridge(file) as bridge:
+        plan_context = await _plan_context(bridge, client, at)
+        caveats = list(policy_views.caveats_for(plan_context, bridge.settings.read_only))
+        policy_review_views.reviewed(await review_home(plan_context), plan_context, options, caveats)
+
+
+@app.command(sort_key=6)
+async def trust(
+    *ids: str, client: str = "", at: str | None = None, file: Path | None = None, dry_run: bool = False
+) -> None:
+    """Say yes to items for good: add their trust rules to the policy, and print them.
+
+    Parameters
+    ----------
+    ids
+        From `policy review`, or from the answer to a request that asked.
+    client
+        Trust them for this token or connection alone. Default: for every client.
+    at
+        The time of day that the review was for. The rules hold all day.
+    file
+        A draft to add them to, in place of the policy in force.
+    dry_run
+        Print the rules and write nothing.
+    """
+    if not ids:
+        raise InvalidArgument("No item was given.", f"`{command('policy', 'review')}` lists them with their IDs.")
+    async with _bridge(file) as bridge:
+        plan_context = await _plan_context(bridge, client, at)
+        found = await find_items(plan_context, bridge.database, bridge.pipeline.trust_pins.fingerprints, ids)
+        rules = [rule for item in found.untrusted for rule in item.rules(clients_for(item, plan_context))]
+        written = None
+        if rules and not dry_run:
+            settings = bridge.settings.model_copy(update={"policy_file": file or bridge.settings.policy_file})
+            written = add_trust(settings, rules, plan_context.home.whole)
+        policy_review_views.trusted(found, plan_context, written)
+
+
+@app.command(sort_key=7)
 async def replay(file: Path, /, *, last: str | None = None) -> None:
     """Show which past requests a draft would decide otherwise.
 
@@ -151,7 +206,7 @@ async def replay(file: Path, /, *, last: str | None = None) -> None:
     since = time.time() - parse_duration(last) if last else None
     async with _bridge(file) as bridge:
         plan_context = await _plan_context(bridge, "", None)
-        if faults := review.faults(bridge.policy.current(), plan_context.home.whole):
+        if faults := checks.faults(bridge.policy.current(), plan_context.home.whole):
             raise ConfigurationError(f"{file}: {faults[0]}.", f"See `{command('policy', 'check', str(file))}`.")
         count, differing = 0, []
         async for replayed in replaying.replay(plan_context, bridge.database, since):

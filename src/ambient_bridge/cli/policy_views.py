@@ -55,7 +55,7 @@ def explained(plan: Plan, *, read_only: bool) -> None:
     report = owner_report(plan, Status.DRY_RUN, None, {})
     names = {name for effect in report.effects for name in effect.rules}
     rules = [(rule.name, describe_rule(rule)) for rule in plan.context.policy.rules if rule.name in names]
-    caveats = list(_caveats(plan.context, read_only))
+    caveats = list(caveats_for(plan.context, read_only))
     if output.wants_json():
         body = report.model_dump(mode="json", include={"decision", "summary", "effects"}, exclude_defaults=True)
         meanings = [{"name": name, "meaning": meaning} for name, meaning in rules]
@@ -71,7 +71,7 @@ def explained(plan: Plan, *, read_only: bool) -> None:
 
 
 def routed(found: Routes, context: PlanContext, *, read_only: bool) -> None:
-    caveats = list(_caveats(context, read_only))
+    caveats = list(caveats_for(context, read_only))
     if output.wants_json():
         notes = [*found.notes, *caveats]
         output.print_json({"ok": True, "routes": list(map(_route_json, found.routes)), "notes": notes})
@@ -102,7 +102,8 @@ def replayed(differing: Sequence[Replayed], count: int) -> None:
     output.line(f"The draft decides {len(differing)} of {counted(count, 'past request')} otherwise.")
 
 
-def _caveats(context: PlanContext, read_only: bool) -> Iterator[str]:
+def caveats_for(context: PlanContext, read_only: bool) -> Iterator[str]:
+    """Yield what the owner should know about the client, the hour and the mode that an answer holds for."""
     rules = context.policy.rules
     named = sorted({client for rule in rules for client in rule.clients or ()})
     if named and not any(rule.clients and rule.applies_to(context.caller.name) for rule in rules):

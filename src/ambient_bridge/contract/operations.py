@@ -64,6 +64,7 @@ class OperationReport(Answer):
     omitted_effects: int | None = None
     calls: list[CallReport] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
+    trust_items: list[str] | None = None
     approval: ApprovalReport | None = None
     cli: str | None = None
 
@@ -79,6 +80,7 @@ class Listed(Answer):
     omitted_effects: int | None = None
     calls: list[CallReport] | None = None
     notes: list[str] | None = None
+    trust_items: list[str] | None = None
     approval: ApprovalReport | None = None
     cli: str | None = None
     error: str | None = None

@@ -158,6 +158,7 @@ class Pipeline:
             if request.dry_run:
                 plan = (await self.plan(origin.caller, request)).refused(refusal)
                 report = reports.owner_report(plan, Status.DRY_RUN, request.op_id, {})
+                report = reports.with_trust_items(plan, report)
                 entry = audit_entries.of_plan(AuditEvent.DRY_RUN, origin, plan, report)
                 await self.database.write(partial(journal.append, entry=entry))
                 return shortened(reports.caller_report(plan, report), plan.context.home)

@@ -46,7 +46,7 @@ def add_trust(settings: Settings, tables: Sequence[Mapping[str, object]], home: 
         raise ConfigurationError(
             f"{file} cannot be written: {error.strerror or error}.",
             "Make the file and its folder writable, or add these lines to the policy yourself:",
-            lines=_as_sections("trust", tables).splitlines(),
+            lines=as_sections("trust", tables).splitlines(),
         ) from None
     return file
 
@@ -68,7 +68,7 @@ def _with_rules(text: str, tables: Sequence[Mapping[str, object]]) -> str:
         return bom + document.as_string().replace("\n", line_end) + text.removeprefix(head)
 
     gap = "\n" if text.endswith(("\r", "\n")) else "\n\n"
-    added = gap + _as_sections(_trust_key(text) or "trust", tables) if tables else ""
+    added = gap + as_sections(_trust_key(text) or "trust", tables) if tables else ""
     return bom + text + added.replace("\n", line_end)
 
 
@@ -87,7 +87,8 @@ def _trust_key(text: str) -> str | None:
     return next((key for key in keys if as_word(key) == "trust"), None)
 
 
-def _as_sections(key: str, tables: Sequence[Mapping[str, object]]) -> str:
+def as_sections(key: str, tables: Sequence[Mapping[str, object]]) -> str:
+    """Return the tables as the text of TOML sections that each start with `[[key]]`."""
     sections = []
     for table in tables:
         document = tomlkit.document()

@@ -4,6 +4,7 @@ import pytest
 
 from ambient_bridge.contract.operations import EffectReport, OperationReport
 from ambient_bridge.control.execution.shortening import shortened
+from ambient_bridge.control.execution.wording import trust_note
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.visible import VisibleHome
 from tests.fixtures.writes import audited
@@ -89,3 +90,9 @@ def test_many_notes_are_cut_and_counted():
     *kept, last = short(report_of([], notes=notes)).notes
     assert (kept, last) == (notes[: len(kept)], f"This answer leaves out {100 - len(kept)} more notes.")
     assert 5 < len(kept) < 20
+
+
+def test_the_note_on_how_to_end_the_asking_is_never_cut():
+    advice = trust_note(["3fa9c1"])
+    report = report_of([], "confirm_required", [*(f"Note {number}." * 20 for number in range(50)), advice])
+    assert short(report.model_copy(update={"trust_items": ["3fa9c1"]})).notes[-1] == advice

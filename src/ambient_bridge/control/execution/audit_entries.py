@@ -50,6 +50,7 @@ def of_plan(
         calls=[{"service": call.service, "entity_id": call.entity_id, "data": dict(call.data)} for call in calls],
         policy_hash=plan.context.policy.digest,
         approval_id=report.approval.id if report.approval else None,
+        trust_items=report.trust_items or (),
     )
 
 

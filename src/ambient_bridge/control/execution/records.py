@@ -44,6 +44,8 @@ def drawn_up(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> Operation:
     status = Status.DONE if stage is Stage.SENDING else Status(stage)
     unknown = {id(judged): _CUT_SHORT for judged in plan.effects if judged.happens_now and stage is Stage.SENDING}
     for_owner = reports.owner_report(plan, status, op_id, unknown)
+    if stage is Stage.PENDING:
+        for_owner = reports.with_trust_items(plan, for_owner)
     for_caller = reports.caller_report(plan, for_owner)
     arguments = plan.request.arguments()
     return Operation(
@@ -91,4 +93,5 @@ def _still_visible(report: OperationReport, home: VisibleHome) -> OperationRepor
         return report
     if all(effect.entity_id != SOMETHING_HIDDEN for effect in effects):
         effects.append(EffectReport(entity_id=SOMETHING_HIDDEN))
-    return report.model_copy(update={"effects": effects, "summary": _HIDDEN_SINCE, "notes": [], "cli": None})
+    withheld: dict[str, object] = {"summary": _HIDDEN_SINCE, "notes": [], "trust_items": None, "cli": None}
+    return report.model_copy(update={"effects": effects, **withheld})

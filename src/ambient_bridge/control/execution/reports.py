@@ -9,7 +9,8 @@ from ambient_bridge.contract.operations import CallReport, EffectReport, Operati
 from ambient_bridge.control.execution import wording
 from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.plan import Judged, Plan
-from ambient_bridge.home.effects import Decision, strictest
+from ambient_bridge.control.trust_items.asking import asking_effects, ending_items
+from ambient_bridge.home.effects import Decision, Effect, strictest
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.redaction import redact, redact_text
@@ -39,6 +40,14 @@ def owner_report(plan: Plan, status: Status, op_id: str | None, results: Mapping
     )
 
 
+def with_trust_items(plan: Plan, report: OperationReport) -> OperationReport:
+    """Name the items that would end the asking. `policy trust` finds them only if the report goes on record."""
+    item_ids = ending_items(plan)
+    if not item_ids:
+        return report
+    return report.model_copy(update={"trust_items": item_ids, "notes": [*report.notes, wording.trust_note(item_ids)]})
+
+
 def caller_report(plan: Plan, told: OperationReport) -> OperationReport:
     home = plan.context.home
     if not home.hidden:
@@ -51,6 +60,8 @@ def caller_report(plan: Plan, told: OperationReport) -> OperationReport:
     summary = told.summary
     if effects != told.effects:
         summary = wording.summary(told.status, told.decision, effects, plan.refusal)
+    if told.trust_items and any(_concerns_hidden(judged.effect, home) for judged in asking_effects(plan)):
+        told = _without_trust_items(told)
     notes = [home.conceal(note) for note in told.notes]
     return told.model_copy(update={"effects": effects, "summary": summary, "notes": notes})
 
@@ -71,6 +82,18 @@ def ended(report: OperationReport, status: Status, why: str | None = None) -> Op
     """A pending report, once it has been declined or has lapsed."""
     summary = wording.summary(status, report.decision, report.effects, why)
     return report.model_copy(update={"status": status, "summary": summary, "approval": None})
+
+
+def _concerns_hidden(effect: Effect, home: VisibleHome) -> bool:
+    """An item's ID is a digest of what it is about, against which a caller could try its guesses."""
+    routines = (routine.entity_id for routine in effect.inside)
+    names = " ".join([effect.entity.id, *effect.via, *routines, effect.step_service or "", effect.asks or ""])
+    return home.conceal(names) != names
+
+
+def _without_trust_items(report: OperationReport) -> OperationReport:
+    note = wording.trust_note(report.trust_items or ())
+    return report.model_copy(update={"trust_items": None, "notes": [kept for kept in report.notes if kept != note]})
 
 
 def _concealed(effect: EffectReport, home: VisibleHome, conceal: Callable[[str], str]) -> EffectReport:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from ambient_bridge.contract.answers import Answer, render
 from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome
+from ambient_bridge.control.execution import wording
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.kinds import GUARDED
@@ -24,7 +25,7 @@ def shortened(report: OperationReport, home: VisibleHome) -> OperationReport:
     """Return the report as it is if it fits, and otherwise with as many of its effects as do."""
     if len(report.effects) * _SMALLEST_EFFECT_BYTES <= MOST_BYTES and _size(report) <= MOST_BYTES:
         return report
-    effects, notes = _without_repeats(report.effects), _first_notes(report.notes)
+    effects, notes = _without_repeats(report.effects), _fewer_notes(report)
     kept: set[int] = set()
     spare: list[int] = []
     for position, effect in enumerate(effects):
@@ -85,6 +86,14 @@ def _is_own_step(effect: EffectReport, home: VisibleHome) -> bool:
         if group is None or not group.is_group:
             return False
     return True
+
+
+def _fewer_notes(report: OperationReport) -> list[str]:
+    """The note that says how to end the asking always stays."""
+    if not report.trust_items:
+        return _first_notes(report.notes)
+    advice = wording.trust_note(report.trust_items)
+    return [*_first_notes([note for note in report.notes if note != advice]), advice]
 
 
 def _first_notes(notes: Sequence[str]) -> list[str]:

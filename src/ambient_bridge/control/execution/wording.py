@@ -54,6 +54,14 @@ def summary(status: Status, decision: Decision, effects: Sequence[EffectReport],
     }[status].replace("{}", _asking(deciding, effects), 1)
 
 
+def trust_note(item_ids: Sequence[str]) -> str:
+    """Return the note that says how the owner can end a request's asking."""
+    return (
+        f"To let this run at once from now on, the owner can run `ambient-bridge policy trust {' '.join(item_ids)}`. "
+        "With --dry-run it shows what that would trust."
+    )
+
+
 def standing(effects: Sequence[EffectReport]) -> str:
     """The worst that became of an operation that was carried out, in a word or two."""
     outcomes = {effect.outcome for effect in effects}

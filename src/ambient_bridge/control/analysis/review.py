@@ -1,0 +1,101 @@
+"""What makes everyday requests ask in this home, as questions for the owner. Nothing is sent or recorded."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, replace
+
+from ambient_bridge.approvals.effect_words import legible, verb
+from ambient_bridge.control.analysis.ordering import most_telling_first
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.plan import Judged, Plan, plan_steps
+from ambient_bridge.control.trust_items.asking import Asking, why_it_asks
+from ambient_bridge.control.trust_items.everyday import everyday_requests
+from ambient_bridge.control.trust_items.items import TrustItem, items_of
+from ambient_bridge.errors import InvalidArgument, Unsupported
+from ambient_bridge.home.effects import Decision
+
+
+@dataclass(frozen=True, slots=True)
+class RankedItem:
+    """An item with what it costs."""
+
+    item: TrustItem
+    requests: int
+    """How many requests ask because of it, though perhaps for other reasons too."""
+    still_asking: int
+    """How many requests would ask once it and all the items before it are trusted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """The everyday requests of a home, and why some of them ask."""
+
+    requests: int
+    asking: int
+    denied: int
+    items: tuple[RankedItem, ...]
+    beyond_trust: int
+    """How many requests ask for a reason that no trust can end."""
+    lasting_reasons: tuple[tuple[str, int], ...]
+    """Those reasons in words, each with its number of requests, the commonest first."""
+
+
+async def review_home(context: PlanContext) -> Review:
+    """Plan every everyday request, and rank the items so that the first few together end the most asking."""
+    decisions: Counter[Decision] = Counter()
+    asking: list[Asking] = []
+    async for plan in _everyday_plans(context):
+        decisions[plan.decision] += 1
+        if plan.decision is Decision.CONFIRM:
+            asking.append(why_it_asks(plan))
+    lasting: Counter[str] = Counter()
+    for one in asking:
+        lasting.update(sorted(set(map(_in_words, one.beyond_trust))))
+    return Review(
+        requests=decisions.total(),
+        asking=len(asking),
+        denied=decisions[Decision.DENY],
+        items=_ranked(asking),
+        beyond_trust=sum(1 for one in asking if one.beyond_trust),
+        lasting_reasons=tuple(lasting.most_common()),
+    )
+
+
+async def _everyday_plans(context: PlanContext) -> AsyncIterator[Plan]:
+    """A request that its device does not take, or that would be skipped, is none that anybody makes."""
+    for request in everyday_requests(context.home):
+        try:
+            steps = await request.draft(context)
+        except (InvalidArgument, Unsupported):
+            continue
+        # A script that is running just now is reviewed all the same.
+        steps = [replace(step, futile=None) if step.effect.entity.available else step for step in steps]
+        plan = await plan_steps(context, request, steps)
+        if plan.active:
+            yield plan
+
+
+def _ranked(asking: Sequence[Asking]) -> tuple[RankedItem, ...]:
+    items = {item.topic: item for item in items_of(grant for one in asking for grant in one.grants)}
+    requests: Counter[str] = Counter()
+    endable: Counter[frozenset[str]] = Counter()
+    for one in asking:
+        needed = frozenset(items[grant.topic].id for grant in one.grants)
+        requests.update(needed)
+        if not one.beyond_trust:
+            endable[needed] += 1
+
+    by_id = {item.id: item for item in items.values()}
+    ranked: list[RankedItem] = []
+    trusted: set[str] = set()
+    for item_id in most_telling_first(requests, endable):
+        trusted.add(item_id)
+        ended = sum(count for needed, count in endable.items() if needed <= trusted)
+        ranked.append(RankedItem(by_id[item_id], requests[item_id], len(asking) - ended))
+    return tuple(ranked)
+
+
+def _in_words(judged: Judged) -> str:
+    effect, verdict = judged.effect, judged.verdict
+    why = verdict.reason or ", ".join(verdict.rules)
+    return legible(f"{verb(effect.change.action)} “{effect.entity.name or effect.entity.id}”: {why}")

@@ -1,0 +1,1 @@
+"""The yes-or-no questions that end needless asking, each with the `[[trust]]` rules that say yes."""

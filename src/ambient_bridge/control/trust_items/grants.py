@@ -1,0 +1,99 @@
+"""From one effect that asks to the least that the owner would have to trust, and the topic that it comes under."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.effects import Effect, RoutineVersion, UnseenCause, Verdict
+from ambient_bridge.home.routines.model import DEFINED
+from ambient_bridge.policy.rules import Policy, RuleType
+
+# The services of these integrations are named by the owner, who thinks of them as one thing.
+_SERVICE_FAMILIES = frozenset({"esphome", "notify", "pyscript", "python_script", "rest_command", "shell_command"})
+
+
+class Cause(StrEnum):
+    """Why effects ask. Each value is the name of the rules that end it, which clients see, so it names no entity."""
+
+    SERVICE = "An opaque service"
+    SERVICE_FAMILY = "Opaque services"
+    STEPS = "Steps that cannot be read"
+    DEFINITIONS = "Routines that cannot be read"
+    ACTIONS = "Entities with actions of their own"
+    SOURCES = "A template that cannot be read"
+    HIDDEN = "Routines that touch something hidden"
+    LIMIT = "Values that a template chooses"
+    ROUTINE = "What routines do"
+    DIRECT = "What assistants ask for"
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Topic:
+    """What one question is about."""
+
+    cause: Cause
+    subject: str = ""
+    """A service, an integration, a kind, an entity, or the planner's own reason to ask."""
+    details: tuple[str, ...] = ()
+    """The names of the rules that ask, or else what tells the subject apart, such as a fingerprint."""
+
+    @property
+    def gathers(self) -> bool:
+        """Return whether its rules grow with each further request that is looked at."""
+        return self.cause not in (Cause.SERVICE, Cause.STEPS, Cause.SOURCES)
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    """The keys of the narrowest trust rule for one effect."""
+
+    topic: Topic
+    entity_id: str
+    """For an opaque service, the routine that calls it, which the rule does not name."""
+    action: Action = Action.RUN_UNSEEN
+    routine: RoutineVersion | None = None
+    service: str | None = None
+    knock_on: bool = False
+
+
+def grant_for(effect: Effect, verdict: Verdict, policy: Policy, *, hidden: bool) -> Grant:
+    """Return the grant for an effect that asks and can be trusted. `hidden` says whether its entity is."""
+    routine = _innermost_routine(effect)
+    if effect.change.action is Action.RUN_UNSEEN:
+        return _for_unseen(effect, routine)
+
+    if hidden:
+        cause = Cause.HIDDEN
+    elif any(limit.name in verdict.rules for limit in policy.of_type(RuleType.LIMIT)):
+        cause = Cause.LIMIT
+    elif routine or effect.step_service or effect.knock_on:
+        cause = Cause.ROUTINE
+    else:
+        cause = Cause.DIRECT
+    # The actions of a template entity are no routine that `in` could name, but `services` still keeps a rule to steps.
+    service = None if routine else effect.step_service
+    topic = Topic(cause, effect.asks or "", verdict.rules)
+    return Grant(topic, effect.entity.id, effect.change.action, routine, service, effect.knock_on)
+
+
+def _for_unseen(effect: Effect, routine: RoutineVersion | None) -> Grant:
+    entity, service = effect.entity, effect.step_service
+    if effect.unseen is UnseenCause.SERVICE and service:
+        domain = service.partition(".")[0]
+        topic = Topic(Cause.SERVICE_FAMILY, domain) if domain in _SERVICE_FAMILIES else Topic(Cause.SERVICE, service)
+        return Grant(topic, entity.id, service=service)
+    if effect.unseen is UnseenCause.DEFINITION:
+        return Grant(Topic(Cause.DEFINITIONS, entity.domain, (entity.platform or "homeassistant",)), entity.id)
+    if effect.unseen is UnseenCause.ACTIONS:
+        return Grant(Topic(Cause.ACTIONS, entity.kind), entity.id)
+    if effect.unseen is UnseenCause.SOURCES:
+        return Grant(Topic(Cause.SOURCES, entity.id), entity.id)
+    if routine and routine.entity_id == entity.id:
+        return Grant(Topic(Cause.STEPS, entity.id, (routine.fingerprint,)), entity.id, routine=routine)
+    return Grant(Topic(Cause.STEPS, entity.id), entity.id)
+
+
+def _innermost_routine(effect: Effect) -> RoutineVersion | None:
+    if effect.inside and effect.inside[-1].entity_id.partition(".")[0] in DEFINED:
+        return effect.inside[-1]
+    return None

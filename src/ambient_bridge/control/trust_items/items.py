@@ -1,0 +1,100 @@
+"""Gather grants into items, and give each item its ID and its rules.
+
+An item of the review has the ID of its topic, such as `3fa9c1`, which stays the same whatever else is trusted. An item
+for one request of another sort adds a digest of its rules, as in `3fa9c1-77b0`. So nothing that a client asks for can
+widen an item of the review, and the longer ID never comes to mean more than it did.
+"""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
+
+import orjson
+
+from ambient_bridge.control.trust_items.grants import Cause, Grant, Topic
+from ambient_bridge.home.effects import RoutineVersion
+
+RuleTable: TypeAlias = dict[str, object]
+"""The keys and values of one `[[trust]]`."""
+
+
+class _Setting(NamedTuple):
+    """Where a grant holds."""
+
+    routine: RoutineVersion | None
+    service: str | None
+    knock_on: bool
+
+
+@dataclass(frozen=True, slots=True)
+class TrustItem:
+    """One yes-or-no question for the owner."""
+
+    id: str
+    topic: Topic
+    grants: frozenset[Grant]
+
+    def rules(self, clients: Sequence[str] = ()) -> list[RuleTable]:
+        """Return the narrowest rules that say yes, for these clients or else for all."""
+        name = f"{self.topic.cause} ({self.id})"
+        for_whom = {"clients": list(clients)} if clients else {}
+        return [{"name": name, **table, **for_whom} for table in _tables(self.topic, self.grants)]
+
+
+def topic_id(topic: Topic) -> str:
+    """Return the ID that the review gives to the item on this topic."""
+    return _digest([topic.cause.name, topic.subject, topic.details])[:6]
+
+
+def items_of(grants: Iterable[Grant], *, everyday: bool = True) -> list[TrustItem]:
+    """Return one item for each topic. `everyday` says that the review would come upon all these grants."""
+    by_topic: dict[Topic, set[Grant]] = {}
+    for grant in grants:
+        by_topic.setdefault(grant.topic, set()).add(grant)
+    items = []
+    for topic, members in sorted(by_topic.items()):
+        item_id = topic_id(topic)
+        if topic.gathers and not everyday:
+            item_id += "-" + _digest(_tables(topic, members))[:4]
+        items.append(TrustItem(item_id, topic, frozenset(members)))
+    return items
+
+
+def _tables(topic: Topic, grants: Iterable[Grant]) -> list[RuleTable]:
+    """Entities share a rule only where they have the same actions, so that no rule covers a pair that was not met."""
+    if topic.cause in (Cause.SERVICE, Cause.SERVICE_FAMILY):
+        return [{"actions": ["run_unseen"], "services": sorted({grant.service or "" for grant in grants})}]
+
+    actions: dict[tuple[_Setting, str], set[str]] = {}
+    for grant in _without_covered(set(grants)):
+        setting = _Setting(grant.routine, grant.service, grant.knock_on)
+        actions.setdefault((setting, grant.entity_id), set()).add(grant.action.value)
+    entities: dict[tuple[_Setting, tuple[str, ...]], list[str]] = {}
+    for (setting, entity_id), own in actions.items():
+        entities.setdefault((setting, tuple(sorted(own))), []).append(entity_id)
+    tables = [_table(setting, shared, ids) for (setting, shared), ids in entities.items()]
+    return sorted(tables, key=orjson.dumps)
+
+
+def _without_covered(grants: set[Grant]) -> list[Grant]:
+    """A grant for any run of a routine covers the same one for its runs in reaction."""
+    return [grant for grant in grants if not (grant.knock_on and replace(grant, knock_on=False) in grants)]
+
+
+def _table(setting: _Setting, actions: Sequence[str], entity_ids: Sequence[str]) -> RuleTable:
+    table: RuleTable = {}
+    if routine := setting.routine:
+        table["in"] = [routine.entity_id]
+        table["definitions"] = {routine.entity_id: routine.fingerprint}
+    table["actions"] = list(actions)
+    table["entities"] = sorted(entity_ids)
+    if setting.service:
+        table["services"] = [setting.service]
+    if setting.knock_on:
+        table["knock_ons"] = True
+    return table
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(orjson.dumps(value)).hexdigest()

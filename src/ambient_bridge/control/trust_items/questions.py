@@ -1,0 +1,85 @@
+"""An item in plain words for the owner: what a yes lets through, and what it risks. It may name what is hidden."""
+
+from collections.abc import Iterable
+
+from ambient_bridge.approvals.effect_words import legible, name_in, verb
+from ambient_bridge.control.trust_items.grants import Cause
+from ambient_bridge.control.trust_items.items import TrustItem
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.phrases import some_of
+
+_MOST_NAMED = 5
+
+
+def question_for(item: TrustItem, home: Home) -> str:
+    """Return the item as a question that the owner answers with yes by trusting it."""
+    subject, entities = item.topic.subject, _names((grant.entity_id for grant in item.grants), home)
+    match item.topic.cause:
+        case Cause.SERVICE | Cause.SERVICE_FAMILY:
+            services = ", ".join(sorted({grant.service or "" for grant in item.grants}))
+            words = (
+                f"May your routines call {services} without asking? The bridge cannot see what such a call does, so "
+                f"one that opens a door would run too, in any routine. Called by {entities}."
+            )
+        case Cause.STEPS:
+            pinned = any(grant.routine for grant in item.grants)
+            words = (
+                f"May {entities} run without asking, though the bridge cannot tell what some of its steps do? "
+                f"They could act on anything, a door included.{' An edit makes it ask again.' if pinned else ''}"
+            )
+        case Cause.DEFINITIONS:
+            words = (
+                f"May these {subject}s{_maker(item)} run without asking: {entities}? Home Assistant does not give out "
+                "what they do, so it could be anything that you have put in them, now or later."
+            )
+        case Cause.ACTIONS:
+            words = (
+                f"May these {subject.replace('_', ' ')} entities be worked without asking: {entities}? Each runs "
+                "actions that Home Assistant does not give out, so say no if one of them works a door."
+            )
+        case Cause.SOURCES:
+            words = (
+                f"Is {entities} independent of all that an assistant can change? The bridge cannot read what it "
+                "follows, and an automation on it touches something guarded or denied. If it does follow a helper or "
+                "a device, an assistant could set that automation off without asking."
+            )
+        case _:
+            words = _on_known_effects(item, home)
+    return legible(words)
+
+
+def _on_known_effects(item: TrustItem, home: Home) -> str:
+    topic = item.topic
+    actions = " or ".join(sorted({verb(grant.action).lower() for grant in item.grants}))
+    entities = _names((grant.entity_id for grant in item.grants), home)
+    sentences = [f"May {_doers(item, home)} {actions} {entities} without asking?"]
+    rules = " and ".join(f"“{name}”" for name in topic.details)
+    if topic.cause is Cause.LIMIT:
+        sentences.append(f"The value cannot be known in advance, so it may break {rules}.")
+    elif rules:
+        sentences.append(f"That is an exception to {rules}.")
+    if topic.cause is Cause.HIDDEN:
+        sentences.append("An assistant could then move what is hidden from it, though still not see it.")
+    if topic.subject:
+        sentences.append(f"It would run although {topic.subject}.")
+    return " ".join(sentences)
+
+
+def _doers(item: TrustItem, home: Home) -> str:
+    doers = []
+    if routines := [grant.routine.entity_id for grant in item.grants if grant.routine]:
+        doers.append(_names(routines, home))
+    for grant in item.grants:
+        if not grant.routine:
+            doers.append("any routine" if grant.service or grant.knock_on else "an assistant")
+    return " and ".join(sorted(set(doers)))
+
+
+def _maker(item: TrustItem) -> str:
+    [platform] = item.topic.details
+    return "" if platform in ("homeassistant", item.topic.subject) else f" from {platform}"
+
+
+def _names(entity_ids: Iterable[str], home: Home) -> str:
+    names = sorted(f"“{name_in(home, entity_id)}”" for entity_id in set(entity_ids))
+    return some_of(names, _MOST_NAMED)
