@@ -1,34 +1,26 @@
 """`policy`: write, check and try the policy. None of these commands sends anything or adds to the audit log."""
 
 import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import replace
-from datetime import datetime
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, Parameter
 
 from ambient_bridge.access.tokens import Tokens
-from ambient_bridge.bridge import Bridge, open_bridge
-from ambient_bridge.cli import context, failure, policy_review_views, policy_views
+from ambient_bridge.cli import context, failure, policy_review, policy_views
 from ambient_bridge.cli.invocation import Exit, command
+from ambient_bridge.cli.policy_context import bridge_under, owners_context
 from ambient_bridge.control.analysis import replay as replaying
 from ambient_bridge.control.analysis import routes as routing
 from ambient_bridge.control.analysis.explain import try_request
-from ambient_bridge.control.analysis.item_lookup import clients_for, find_items
-from ambient_bridge.control.analysis.review import review_home
-from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.errors import ConfigurationError, HubUnauthorized, HubUnreachable, InvalidArgument
-from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
+from ambient_bridge.home.caller import CLI, STDIO
 from ambient_bridge.home.periods import parse_duration
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.policy import review as checks
-from ambient_bridge.policy.editing import add_trust
+from ambient_bridge.policy import review
 from ambient_bridge.policy.loader import load_policy
 from ambient_bridge.policy.starter import starter_policy
-from ambient_bridge.policy.table import time_of_day
 
 app = App(name="policy", help="Write, check and try the policy.")
 
@@ -67,13 +59,13 @@ async def check(file: Path | None = None, /) -> Exit:
     except ConfigurationError as error:
         failure.report(error)
         return Exit.NO
-    faults, warnings, unchecked = [], checks.warnings(policy, None), "no hub is set"
+    faults, warnings, unchecked = [], review.warnings(policy, None), "no hub is set"
     if settings.home_assistant_url and settings.home_assistant_token:
         try:
-            async with _bridge(file) as bridge:
+            async with bridge_under(file) as bridge:
                 home = await bridge.hub.current()
                 names = [record.name for record in await Tokens(bridge.database).list() if record.active]
-                faults, warnings = checks.faults(policy, home), checks.warnings(policy, home, [*names, CLI, STDIO])
+                faults, warnings = review.faults(policy, home), review.warnings(policy, home, [*names, CLI, STDIO])
                 warnings += await bridge.pipeline.trust_pins.lapses()
                 unchecked = ""
         except (HubUnreachable, HubUnauthorized) as error:
@@ -117,8 +109,8 @@ async def explain(
     if wrong := [pair for pair in values if "=" not in pair]:
         raise InvalidArgument(f"--set takes NAME=VALUE, not {wrong[0]!r}.", "For example: --set temperature=22")
     given = {name.strip(): value for name, _, value in (pair.partition("=") for pair in values)}
-    async with _bridge(file) as bridge:
-        plan = await try_request(await _plan_context(bridge, client, at), action, targets, area, given)
+    async with bridge_under(file) as bridge:
+        plan = await try_request(await owners_context(bridge, client, at), action, targets, area, given)
         policy_views.explained(plan, read_only=bridge.settings.read_only)
 
 
@@ -135,61 +127,13 @@ async def routes(*, client: str = "", at: str | None = None, file: Path | None =
     file
         A draft, in place of the policy in force.
     """
-    async with _bridge(file) as bridge:
-        plan_context = await _plan_context(bridge, client, at)
+    async with bridge_under(file) as bridge:
+        plan_context = await owners_context(bridge, client, at)
         policy_views.routed(await routing.routes(plan_context), plan_context, read_only=bridge.settings.read_only)
 
 
-@app.command(sort_key=5)
-async def review(*, client: str = "", at: str | None = None, file: Path | None = None) -> None:
-    """List what makes everyday requests ask in this home, as questions that `policy trust` answers with yes.
-
-    Parameters
-    ----------
-    client
-        A token's or connection's name. Default: a client that no rule names.
-    at
-        A time of day in the home, such as 23:00. Default: now.
-    file
-        A draft, in place of the policy in force.
-    """
-    options = [f"--{name}={value}" for name, value in (("client", client), ("at", at), ("file", file)) if value]
-    async with _bridge(file) as bridge:
-        plan_context = await _plan_context(bridge, client, at)
-        caveats = list(policy_views.caveats_for(plan_context, bridge.settings.read_only))
-        policy_review_views.reviewed(await review_home(plan_context), plan_context, options, caveats)
-
-
-@app.command(sort_key=6)
-async def trust(
-    *ids: str, client: str = "", at: str | None = None, file: Path | None = None, dry_run: bool = False
-) -> None:
-    """Say yes to items for good: add their trust rules to the policy, and print them.
-
-    Parameters
-    ----------
-    ids
-        From `policy review`, or from the answer to a request that asked.
-    client
-        Trust them for this token or connection alone. Default: for every client.
-    at
-        The time of day that the review was for. The rules hold all day.
-    file
-        A draft to add them to, in place of the policy in force.
-    dry_run
-        Print the rules and write nothing.
-    """
-    if not ids:
-        raise InvalidArgument("No item was given.", f"`{command('policy', 'review')}` lists them with their IDs.")
-    async with _bridge(file) as bridge:
-        plan_context = await _plan_context(bridge, client, at)
-        found = await find_items(plan_context, bridge.database, bridge.pipeline.trust_pins.fingerprints, ids)
-        rules = [rule for item in found.untrusted for rule in item.rules(clients_for(item, plan_context))]
-        written = None
-        if rules and not dry_run:
-            settings = bridge.settings.model_copy(update={"policy_file": file or bridge.settings.policy_file})
-            written = add_trust(settings, rules, plan_context.home.whole)
-        policy_review_views.trusted(found, plan_context, written)
+app.command(policy_review.review, sort_key=5)
+app.command(policy_review.trust, sort_key=6)
 
 
 @app.command(sort_key=7)
@@ -204,30 +148,12 @@ async def replay(file: Path, /, *, last: str | None = None) -> None:
         How far back to go, such as 7d. Default: the whole audit log.
     """
     since = time.time() - parse_duration(last) if last else None
-    async with _bridge(file) as bridge:
-        plan_context = await _plan_context(bridge, "", None)
-        if faults := checks.faults(bridge.policy.current(), plan_context.home.whole):
+    async with bridge_under(file) as bridge:
+        plan_context = await owners_context(bridge, "", None)
+        if faults := review.faults(bridge.policy.current(), plan_context.home.whole):
             raise ConfigurationError(f"{file}: {faults[0]}.", f"See `{command('policy', 'check', str(file))}`.")
         count, differing = 0, []
         async for replayed in replaying.replay(plan_context, bridge.database, since):
             count += 1
             differing += [replayed] if replayed.differs else []
     policy_views.replayed(differing, count)
-
-
-@asynccontextmanager
-async def _bridge(file: Path | None) -> AsyncIterator[Bridge]:
-    settings = context.settings()
-    settings.require_hub()
-    async with open_bridge(settings, file) as bridge:
-        yield bridge
-
-
-async def _plan_context(bridge: Bridge, client: str, at: str | None) -> PlanContext:
-    """With control on and every scope, so that what is shown is the rules' doing."""
-    plan_context = replace(await bridge.pipeline.plan_context(Caller("", client, Scope.MANAGE)), read_only=False)
-    if at is None:
-        return plan_context
-    if (moment := time_of_day(at)) is None:
-        raise InvalidArgument(f"{at!r} is not a time of day.", "Use the 24-hour clock, as in --at 23:00")
-    return replace(plan_context, now=datetime.combine(plan_context.now, moment, plan_context.now.tzinfo))
