@@ -57,6 +57,8 @@ def test_only_reloads_and_a_few_services_of_the_device_domains_are_opaque(compon
             for service in services_of(components, domain):
                 if not is_interpreted(service) and service_info(service).service_class is ServiceClass.OPAQUE:
                     opaque.add(service)
+    if install.OLDER_HUB:
+        opaque -= {"weather.get_forecast", "vacuum.start_pause", "vacuum.turn_on", "vacuum.turn_off", "vacuum.toggle"}
     assert {service for service in opaque if not service.endswith(".reload")} == {
         "remote.send_command",
         "remote.learn_command",
@@ -66,7 +68,8 @@ def test_only_reloads_and_a_few_services_of_the_device_domains_are_opaque(compon
 
 
 def test_the_lighting_platforms_have_scenes(components):
-    assert all((components / platform / "scene.py").exists() for platform in LIGHTING_PLATFORMS)
+    with_scenes = {file.parent.name for file in components.glob("*/scene.py")}
+    assert LIGHTING_PLATFORMS - with_scenes <= ({"sunricher_dali"} if install.OLDER_HUB else set())
 
 
 def test_no_service_has_two_rows():

@@ -371,6 +371,14 @@ async def test_on_a_hub_that_lacks_the_commands_whatever_may_be_a_helper_is_unre
     assert wiring["switch.made"].unread_actions == wiring["light.yaml_lamp"].unread_actions == {ANY}
 
 
+async def test_the_demo_hub_is_read_like_any_other(demo, start_bridge):
+    reading = Reading(await start_bridge(demo))
+    wiring = await reading.get()
+    assert await reading.get() is wiring
+    assert LAMP in reading.hub.home.entities and LAMP not in wiring
+    assert not reading.hub.rest.rejected
+
+
 def wiring_of(entity_id, platform, attributes):
     """For integrations that the rig cannot run."""
     entity = Entity(entity_id, platform=platform)
