@@ -1,0 +1,53 @@
+"""Telling a template from plain text, and parsing it with Jinja's own parser."""
+
+import threading
+import warnings
+from dataclasses import dataclass
+
+import jinja2
+from cachetools import LRUCache, cached
+from jinja2 import nodes
+
+_LONGEST_TEMPLATE = 131_072
+_CACHED_CHARACTERS = 3_000_000
+_JINJA = jinja2.Environment(extensions=["jinja2.ext.loopcontrols", "jinja2.ext.do"])
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedTemplate:
+    """A template's tree, which is None if the text is too long, too deeply nested or not valid Jinja."""
+
+    tree: nodes.Template | None
+    loaded: frozenset[str] = frozenset()
+    """The names that it reads anywhere."""
+    assigned: frozenset[str] = frozenset()
+    """The names that it sets anywhere."""
+    length: int = 0
+
+
+def is_template(value: object) -> bool:
+    """Tell whether Home Assistant takes a value as a template."""
+    return isinstance(value, str) and ("{{" in value or "{%" in value or "{#" in value)
+
+
+def parse(text: str) -> ParsedTemplate:
+    """Return the parsed form of a template. It is shared, so leave its tree as it is."""
+    return _parse(text) if len(text) <= _LONGEST_TEMPLATE else ParsedTemplate(None)
+
+
+@cached(LRUCache(_CACHED_CHARACTERS, lambda parsed: parsed.length + 64), key=str, lock=threading.Lock())
+def _parse(text: str) -> ParsedTemplate:
+    try:
+        # Python warns of an escape such as the \d in a quoted pattern, and Jinja takes it all the same.
+        with warnings.catch_warnings(action="ignore"):
+            tree = _JINJA.parse(text)
+        loaded, assigned = set(), set()
+        for node in tree.find_all((nodes.Name, nodes.NSRef, nodes.Macro)):
+            assert isinstance(node, (nodes.Name, nodes.NSRef, nodes.Macro))
+            if isinstance(node, nodes.Macro) or (isinstance(node, nodes.Name) and node.ctx == "store"):
+                assigned.add(node.name)
+            else:
+                loaded.add(node.name)
+    except (jinja2.TemplateSyntaxError, RecursionError, ValueError, SyntaxError):
+        return ParsedTemplate(None, length=len(text))
+    return ParsedTemplate(tree, frozenset(loaded), frozenset(assigned), len(text))
