@@ -116,18 +116,8 @@ class AnyOf:
         return f"AnyOf({', '.join(sorted(map(repr, self.members)))})"
 
 
-Member: TypeAlias = (
-    Constant
-    | Marker
-    | NumberRange
-    | Stem
-    | Printed
-    | IdText
-    | FixedList
-    | LooseList
-    | KeyedValues
-    | StateObject
-    | Handle
+Member: TypeAlias = (Constant | Marker | NumberRange | Stem | Printed | IdText) | (
+    FixedList | LooseList | KeyedValues | StateObject | Handle
 )
 Abstract: TypeAlias = Member | AnyOf
 
