@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import tomli_w
 from hypothesis import strategies as st
 
-from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.effects import Decision, RoutineVersion
 from tests.policy.house import house, judge
 
 HOME = house()
@@ -15,6 +15,8 @@ KINDS = ["light", "switch", "lock", "gate", "blind", "climate", "script"]
 ACTIONS = ["turn_on", "set", "open", "unlock", "delete"]
 CLIENTS = ["parents", "kids"]
 SERVICES = ["light.flash", "lock.ping"]
+ROUTINES = ["script.bedtime", "automation.lock_up"]
+VERSIONS = [RoutineVersion(id, fingerprint) for id in ROUTINES for fingerprint in ("pinned", "edited")]
 
 
 def some(values, most=3):
@@ -44,6 +46,18 @@ def _keys(choices, least=0):
     return chosen.flatmap(lambda keys: st.fixed_dictionaries({key: choices[key] for key in keys}))
 
 
+_TRUSTED = _DEEDS | {
+    "in": some(ROUTINES),
+    "knock_ons": st.just(True),
+    "until": st.integers(0, 23).map("2026-06-01 {}:00".format),
+}
+
+
+def _as_trust(rule):
+    pins = {"definitions": dict.fromkeys(ROUTINES, "pinned")} if "in" in rule else {}
+    return rule | pins if rule.keys() - {"except", "between", "until"} else rule | {"kinds": KINDS}
+
+
 _RANGE = st.lists(st.integers(0, 10), min_size=2, max_size=2).map(lambda ends: {"min": min(ends), "max": max(ends)})
 RULES = {
     "allow": _keys(_DEEDS).map(
@@ -53,6 +67,7 @@ RULES = {
     "confirm": _keys(_DEEDS),
     "limit": st.builds(lambda rule, range: rule | {"value": range}, _keys(_DEEDS), _RANGE),
     "hide": _keys(_THINGS, 1),
+    "trust": _keys(_TRUSTED).map(_as_trust),
 }
 
 
@@ -80,6 +95,8 @@ def questions(actions=ACTIONS, **extra):
         "implies": some(ACTIONS[:-1], 1),
         "values": st.fixed_dictionaries({"value": st.integers(-1, 11)}),
         "service": st.sampled_from([None, None, *SERVICES]),
+        "step_service": st.sampled_from(SERVICES),
+        "inside": some(VERSIONS, 2).map(tuple),
     }
     return st.builds(
         Question,

@@ -1,10 +1,12 @@
 """Cedar as an oracle. The translation is written from docs/policy.md and shares no code with the engine.
 
 Cedar has two answers, so it is asked twice: whether it may be done at all, and whether it may be done unasked.
+A trust is an exception to each `confirm`.
 """
 
 import json
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, datetime
 from random import Random
 
@@ -19,10 +21,14 @@ from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.policy.decide import decide
 from tests.policy.house import bound
-from tests.policy.strategies import ACTIONS, CLIENTS, DEVICES, HOME, SERVICES, policies
+from tests.policy.strategies import ACTIONS, CLIENTS, DEVICES, HOME, SERVICES, VERSIONS, policies
 
 GUARDED = 'resource.kind == "lock" || resource.kind == "gate"'
 STAND_IN = '(resource.kind == "gate" && resource.domain != "cover" && context.action != "delete")'
+OPENS = (
+    f'{STAND_IN} || (({GUARDED}) && context.does.contains("open")) '
+    '|| (resource.kind == "lock" && context.does.contains("unlock"))'
+)
 
 
 def uid(type, id):
@@ -91,15 +97,40 @@ def restricting(rule, listed):
         yield f"context has value && (context.value < {limit['min']} || context.value > {limit['max']})"
 
 
+def trusting(rule):
+    """A trust names things as an allow does, but has a meaning of its own for services and needs no actions."""
+    as_allow = {key: value for key, value in rule.items() if key != "services"}
+    yield from (test for test in conditions(as_allow, grants=True) if test != 'context.service == ""')
+    yield f'context.trustable && context.action != "delete" && !({OPENS})'
+    if "services" in rule:
+        yield f"{json.dumps(rule['services'])}.contains(context.step_service)"
+    if "in" in rule:
+        yield f"context.unedited.containsAny({json.dumps(rule['in'])})"
+    if "knock_ons" in rule:
+        yield "context.knock_on"
+    if "until" in rule:
+        yield f"context.hour < {rule['until'].split()[1].partition(':')[0]}"
+
+
+def all_of(tests):
+    return " && ".join([f"({test})" for test in tests] or ["true"])
+
+
 def translate(policy):
-    statements = [("forbid", ['context.scope == "read" || (context.action == "delete" && context.scope != "manage")'])]
-    for type, rules in policy.items():
-        for rule in rules:
-            tests = [*conditions(rule, type == "allow"), *(["context.unasked"] if type == "confirm" else [])]
-            statements.append(("permit" if type == "allow" else "forbid", tests))
+    trusted = " || ".join([f"({all_of(trusting(rule))})" for rule in policy["trust"]] or ["false"])
+    too_low = 'context.scope == "read" || (context.action == "delete" && context.scope != "manage")'
+    statements = [
+        ("forbid", ["!context.knock_on", too_low]),
+        ("permit", ["context.knock_on"]),
+        ("forbid", ["context.knock_on && context.unasked", OPENS]),
+    ]
+    statements += [("permit", conditions(rule, True)) for rule in policy["allow"]]
+    for rule in policy["deny"] + policy["limit"]:
+        statements.append(("forbid", [*conditions(rule, False), "context.unasked || !context.knock_on"]))
+    for rule in policy["confirm"]:
+        statements.append(("forbid", [*conditions(rule, False), "context.unasked", f"!({trusted})"]))
     return "\n".join(
-        f"{effect} (principal, action, resource) {' '.join(f'when {{ {test} }}' for test in tests)};"
-        for effect, tests in statements
+        f"{effect} (principal, action, resource) when {{ {all_of(tests)} }};" for effect, tests in statements
     )
 
 
@@ -108,6 +139,10 @@ def requests(effect, caller, now):
     context = {"action": change.action, "client": caller.name, "hour": now.hour, "scope": caller.scope}
     context |= {"words": [change.action, *change.same_as], "implies": list(change.implies)}
     context |= {"service": effect.service or "", **change.values}
+    inside = effect.inside
+    unedited = [one.entity_id for at, one in enumerate(inside) if all(pin == "pinned" for _, pin in inside[at:])]
+    context |= {"does": context["words"] + context["implies"], "unedited": unedited}
+    context |= {"knock_on": effect.knock_on, "trustable": effect.trustable, "step_service": effect.step_service or ""}
     request = {"principal": 'Client::"any"', "action": 'Action::"any"', "resource": f'Thing::"{effect.entity.id}"'}
     return [request | {"context": context | {"unasked": unasked}} for unasked in (False, True)]
 
@@ -129,6 +164,13 @@ def question(entity_id, random):
     values = random.choice([{}, {"value": random.randint(-1, 11)}])
     change = Change(Action(random.choice(ACTIONS)), values, perhaps_a_word(), perhaps_a_word())
     effect = Effect(HOME.entities[entity_id], change, service=random.choice([None] * 6 + SERVICES))
+    effect = replace(
+        effect,
+        knock_on=random.random() < 0.25,
+        trustable=random.random() < 0.9,
+        step_service=random.choice([None, *SERVICES]),
+        inside=tuple(random.sample(VERSIONS, random.randint(0, 2))),
+    )
     caller = Caller("id", random.choice(CLIENTS), random.choices(list(Scope), [1, 4, 8])[0])
     return effect, caller, datetime(2026, 6, 1, random.randrange(24), tzinfo=UTC)
 
@@ -137,13 +179,16 @@ def test_the_engine_agrees_with_cedar_on_random_policies():
     seen = Counter()
 
     @settings(max_examples=200)
-    @given(policies(["allow", "deny", "confirm", "limit"]), st.integers())
+    @given(policies(["allow", "deny", "confirm", "limit", "trust"]), st.integers())
     def agree(policy, seed):
         random, rules = Random(seed), bound(tomli_w.dumps(policy), HOME)
         questions = [question(id, random) for id in DEVICES * 2]
-        answers = [decide(rules, *asked, read_only=False).decision for asked in questions]
+        verdicts = [decide(rules, *asked, read_only=False) for asked in questions]
+        answers = [verdict.decision for verdict in verdicts]
         assert answers == cedar(policy, questions)
         seen.update(answers)
+        seen["trusted"] += sum(any(name.startswith("trust") for name in verdict.rules) for verdict in verdicts)
 
     agree()
     assert min(seen[decision] for decision in Decision) >= 200, seen
+    assert seen["trusted"] >= 30, seen

@@ -16,9 +16,12 @@ from ambient_bridge.policy.loader import parse_policy
 from ambient_bridge.policy.review import faults, warnings
 from ambient_bridge.policy.wording import describe_rule, permissions_for
 from tests.policy.house import bound, decision, house, thing
-from tests.policy.strategies import ACTIONS, HOME, RULES, policies, questions
+from tests.policy.strategies import ACTIONS, HOME, KINDS, RULES, policies, questions
 
-ANY_QUESTION = questions([*ACTIONS, "run_unseen"], knock_on=st.booleans(), asks=st.just("why"))
+HOURS = st.integers(0, 24).map(lambda hours: hours * 3600)
+ANY_QUESTION = questions(
+    [*ACTIONS, "run_unseen"], knock_on=st.booleans(), asks=st.just("why"), delay=HOURS, lateness=HOURS
+)
 SEVERAL = st.lists(ANY_QUESTION, min_size=4, max_size=4)
 quickly = settings(max_examples=60)
 
@@ -31,7 +34,7 @@ def test_shuffling_or_repeating_rules_changes_nothing(policy, asked, random):
 
 
 @quickly
-@given(policies(["deny", "confirm", "limit", "hide"]), questions(list(Action)))
+@given(policies(["deny", "confirm", "limit", "hide", "trust"]), questions(list(Action)))
 def test_a_policy_with_no_allow_denies_every_write(policy, question):
     assert question.put_to({}) is question.put_to(policy) is Decision.DENY
 
@@ -50,6 +53,25 @@ def test_adding_a_restriction_never_loosens(type, policy, asked, data):
     for question in asked:
         after = question.put_to(stricter)
         assert strictest([question.put_to(policy), after]) is after
+
+
+@quickly
+@given(policies(), SEVERAL)
+def test_trust_only_ever_turns_an_ask_into_an_allow_and_only_where_that_was_foreseen(policy, asked):
+    wary = {"allow": [*policy["allow"], {"kinds": KINDS}], "confirm": [{}], "trust": []}
+    for question in asked:
+        before, after = question.put_to(policy | wary), question.put_to(policy | wary | {"trust": policy["trust"]})
+        if after is not before:
+            assert (before, after) == (Decision.CONFIRM, Decision.ALLOW)
+            assert question.put_to(policy | wary | {"trust": [{"entities": question.entity}]}) is Decision.ALLOW
+
+
+@quickly
+@given(policies(), questions(knock_on=st.booleans()), st.integers(0, 30), st.integers(1, 24))
+def test_an_effect_that_may_come_late_is_judged_as_at_each_hour_that_it_may_come(policy, question, delay, lateness):
+    each = {question.put_to(policy, delay=hour * 3600) for hour in range(delay, delay + lateness + 1)}
+    expected = each.pop() if len(each) == 1 else Decision.CONFIRM
+    assert question.put_to(policy, delay=delay * 3600, lateness=lateness * 3600) is expected
 
 
 @quickly
@@ -116,6 +138,7 @@ _WORDS = st.sampled_from(
         "optional",
         "version",
         "mode",
+        *("in", "until", "knock_ons", "definitions", "script.bedtime"),
         "",
     ]
 )

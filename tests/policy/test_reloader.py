@@ -8,6 +8,7 @@ from structlog.testing import capture_logs
 
 from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.home.caller import Caller
+from ambient_bridge.policy.loader import shipped
 from ambient_bridge.policy.reloader import PolicyReloader
 from tests.policy.house import bound, house, thing
 
@@ -38,6 +39,19 @@ def hidden(text, client="me"):
 def test_a_bad_file_at_the_start_is_an_error():
     with pytest.raises(ConfigurationError, match="alow"):
         reloader_of("[[alow]]")
+
+
+def test_a_default_file_that_appears_is_followed_from_then_on():
+    reloader = PolicyReloader(None, FILE)
+    assert reloader.current().source == "the packaged everyday.toml"
+    FILE.write_text("[[alow]]")
+    assert (reloader.current().source, "alow" in reloader.problem) == ("the packaged everyday.toml", True)
+    FILE.write_text(shipped("everyday").read_text())
+    assert (reloader.current().source, reloader.problem) == ("policy.toml", None)
+    FILE.write_text("max_entities = 7")
+    assert reloader.current().max_entities == 7
+    FILE.unlink()
+    assert (reloader.current().max_entities, "no such policy file" in reloader.problem) == (7, True)
 
 
 def test_every_edit_is_taken_however_soon_it_follows_the_last():

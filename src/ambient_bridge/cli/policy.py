@@ -18,6 +18,7 @@ from ambient_bridge.errors import ConfigurationError, HubUnauthorized, HubUnreac
 from ambient_bridge.home.caller import CLI, STDIO
 from ambient_bridge.home.periods import parse_duration
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.wiring.reader import WiringReader
 from ambient_bridge.policy import review
 from ambient_bridge.policy.loader import load_policy
 from ambient_bridge.policy.starter import starter_policy
@@ -31,7 +32,7 @@ async def init(file: Path = Path("policy.toml"), /) -> None:
     settings = context.settings()
     settings.require_hub()
     async with Hub(settings).running() as hub:
-        text = starter_policy(await hub.current())
+        text = starter_policy(await hub.current(), await WiringReader(hub).get())
     try:
         with file.open("x", encoding="utf-8") as stream:
             stream.write(text)

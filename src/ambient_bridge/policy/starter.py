@@ -12,42 +12,24 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import LENDS_ITS_KIND, Kind
 from ambient_bridge.home.names import fold
+from ambient_bridge.home.wiring import Wiring
 from ambient_bridge.logs import printable
 from ambient_bridge.policy.loader import read_policy, shipped
 from ambient_bridge.policy.matching import is_stand_in
+from ambient_bridge.policy.relays import likely_relays, sounds_like_a_relay
 
 _MOST_LINES = 100
 _HEAD = "# Your Ambient Bridge policy. A saved edit takes effect at once; `ambient-bridge policy check` checks it.\n"
-_SOUNDS_LIKE = {
-    Kind.LOCK: re.compile(r"\b(lock|unlock|latch|strike|buzzer|intercom|turoffner|schloss)\b"),
-    Kind.ALARM: re.compile(r"\b(disarm|alarm panel)\b"),
-    Kind.SIREN: re.compile(r"\b(siren|sirene)\b"),
-    Kind.VALVE: re.compile(r"\b(valve|sprinklers?|irrigation|ventil)\b"),
-    Kind.GATE: re.compile(r"\b(gate|garage|door|opener|barrier|relay|tor|garagentor|portail|porton)\b"),
-}
-_WIRED = re.compile(r"\b(relay|opener|strike|buzzer|unlock|turoffner)\b")
 _OWN_KINDS = {"switch": Kind.SWITCH, "button": Kind.BUTTON}
 _PRECIOUS = re.compile(r"\b(critical|important|essential|do not touch|never off)\b")
 
 
-def starter_policy(home: Home) -> str:
+def starter_policy(home: Home, wiring: Mapping[str, Wiring] | None = None) -> str:
+    """Return the text of a first policy file for this home."""
     everyday = read_policy(shipped("everyday"))
     settings, rules = everyday[everyday.index("version = ") :].split("\n\n", 1)
-    parts = [_HEAD + settings, "\n".join(_treat_as(home)), *_labels(home), rules]
+    parts = [_HEAD + settings, "\n".join(_treat_as(home, likely_relays(home, wiring))), *_labels(home), rules]
     return "\n\n".join(parts)
-
-
-def likely_relays(home: Home) -> dict[str, Kind]:
-    """Everyday entities whose names suggest that they are wired to something guarded."""
-    found = {}
-    for entity in _having(home, Kind.SWITCH, Kind.BUTTON, Kind.LIGHT, Kind.HELPER):
-        words = _words(entity)
-        # A garage light is just a light, but a relay is often shown as one.
-        if entity.category or (entity.kind in (Kind.LIGHT, Kind.HELPER) and not _WIRED.search(words)):
-            continue
-        if kind := next((kind for kind, sound in _SOUNDS_LIKE.items() if sound.search(words)), None):
-            found[entity.id] = kind
-    return found
 
 
 def unclassified_covers(home: Home) -> list[str]:
@@ -57,15 +39,15 @@ def unclassified_covers(home: Home) -> list[str]:
     return [cover.id for cover in covers if guarding.isdisjoint({cover.device_class, cover.original_device_class})]
 
 
-def _treat_as(home: Home) -> Iterator[str]:
+def _treat_as(home: Home, relays: Mapping[str, Kind]) -> Iterator[str]:
     stand_ins = [entity for entity in _having(home, *LENDS_ITS_KIND) if is_stand_in(entity, entity.kind)]
-    wired = [entity for entity in stand_ins if _WIRED.search(_words(entity))]
+    wired = [entity for entity in stand_ins if sounds_like_a_relay(entity)]
     yield "# What an entity really is, where Home Assistant cannot tell. Remove the # before each line that is true."
     yield "[treat_as]"
     yield from _suggestions(
         home,
-        "By their names, these may be wired to a door, gate, valve or siren. Until you say so they are not guarded:",
-        likely_relays(home),
+        "These seem to be wired to a door, gate, valve or siren. Until you say so they are not guarded:",
+        relays,
     )
     yield from _suggestions(
         home,
@@ -80,10 +62,6 @@ def _treat_as(home: Home) -> Iterator[str]:
     if wired:
         yield "\n# Guarded already, since each shares a device with a lock, gate or alarm:"
         yield from (f"#   {entity.id} ({entity.kind})" for entity in wired[:_MOST_LINES])
-
-
-def _words(entity: Entity) -> str:
-    return fold(f"{entity.id.partition('.')[2]} {entity.name}")
 
 
 def _suggestions(home: Home, heading: str, kinds: Mapping[str, Kind]) -> Iterator[str]:

@@ -27,6 +27,7 @@ class RecordedEffect(BaseModel):
     action: Action
     values: dict[str, Value] = {}
     possible: dict[str, tuple[Value, ...]] = {}
+    directions: dict[str, int] = {}
     same_as: frozenset[Action] = frozenset()
     implies: frozenset[Action] = frozenset()
     service: str | None = None
@@ -46,7 +47,9 @@ class RecordedEffect(BaseModel):
         """Return the effect as it was planned, on the entity as it is now."""
         return Effect(
             known(home, self.entity_id) or Entity(self.entity_id, kind=self.kind),
-            Change(self.action, self.values, self.same_as, self.implies, possible=self.possible),
+            Change(
+                self.action, self.values, self.same_as, self.implies, possible=self.possible, directions=self.directions
+            ),
             self.via,
             service=self.service,
             asks=self.asks,

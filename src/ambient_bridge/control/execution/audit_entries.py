@@ -152,6 +152,7 @@ def _effect(plan: Plan, judged: Judged, result: EffectResult | None) -> dict[str
         "values": change.values,
         # The owner's text may be a message or a code.
         "possible": effect.entity.domain not in ("text", "input_text") and change.possible,
+        "directions": change.directions,
         "same_as": change.same_as and sorted(change.same_as),
         "implies": change.implies and sorted(change.implies),
         "via": effect.via,

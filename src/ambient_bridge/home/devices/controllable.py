@@ -36,11 +36,13 @@ class Service:
     takes: tuple[str, ...] = ()
     """The dials that its data may set."""
     sets: Values = field(default_factory=dict)
+    directions: Mapping[str, int] = field(default_factory=dict)
+    """As in `Change.directions`."""
 
 
-def steps(name: str) -> Service:
-    """A service that moves a dial from wherever it will be by then."""
-    return Service(sets={name: UNKNOWN_VALUE})
+def steps(name: str, direction: int = 0) -> Service:
+    """Describe a service that moves a dial from wherever it will be by then: up (1), down (-1) or either way."""
+    return Service(sets={name: UNKNOWN_VALUE}, directions={name: direction} if direction else {})
 
 
 class Controllable(DeviceType):
@@ -124,7 +126,10 @@ class Controllable(DeviceType):
             values: Values = dict.fromkeys(known.takes, UNKNOWN_VALUE)
         else:
             values = self.read(entity, known.takes, data)
-        return self._each(entity, known.actions, with_unit({**known.sets, **values}, info))
+        changes = self._each(entity, known.actions, with_unit({**known.sets, **values}, info))
+        if known.directions:
+            return tuple(replace(change, directions=known.directions) for change in changes)
+        return changes
 
     def read(self, entity: Entity, names: Iterable[str], data: Mapping[str, Json]) -> Values:
         """The dials that this service data sets."""

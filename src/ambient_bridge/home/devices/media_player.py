@@ -73,7 +73,8 @@ class MediaPlayer(Powered):
         "toggle": Service(POWER),
         "media_play_pause": Service((Action.PLAY, Action.PAUSE)),
         "play_media": Service((Action.PLAY,)),
-        **dict.fromkeys(("volume_up", "volume_down"), steps("volume_percent")),
+        "volume_up": steps("volume_percent", 1),
+        "volume_down": steps("volume_percent", -1),
         **dict.fromkeys(("media_seek", "select_sound_mode", "clear_playlist", "shuffle_set", "repeat_set"), Service()),
         "unjoin": Service(),
         # `join` reaches players that are not its target, so it is in the table of services.

@@ -73,7 +73,9 @@ def _seconds(delay: Any) -> float:
 
 
 def _fingerprint(config: Mapping[str, Any]) -> str:
-    return hashlib.sha256(ascii(config).encode()).hexdigest()[:16]
+    """The same for as long as the definition is. The hub gives an `id` to an automation when it saves another."""
+    without_id = {key: value for key, value in config.items() if key != "id"}
+    return hashlib.sha256(ascii(without_id).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True, slots=True)
