@@ -107,6 +107,16 @@ def test_whatever_is_done_to_a_stand_in_is_judged_as_opening(head, entity):
     assert decision(head + ALL + '[[deny]]\nactions = "turn_off"', "turn_off", entity) == "deny"
 
 
+@pytest.mark.parametrize(
+    ("knock_on", "reason"),
+    [(False, "it may set the alarm off"), (True, "an automation that may be set off would set the alarm off")],
+)
+def test_setting_the_alarm_off_asks_as_disarming_does_but_is_called_what_it_is(knock_on, reason):
+    policy = ALL + '[[confirm]]\nactions = "disarm"\n[[trust]]\nkinds = "alarm"'
+    verdict = judge(policy, "trigger", thing("alarm_control_panel.house", "alarm"), knock_on=knock_on)
+    assert (verdict.decision, verdict.reason) == (ASK, reason)
+
+
 def test_a_note_on_a_stand_in_opens_nothing():
     assert decision(ALL + '[[confirm]]\nactions = "open"', "note", "switch.relay") == "allow"
 

@@ -115,3 +115,11 @@ async def test_a_fingerprint_outlives_a_restart_of_the_hub(own_hub, start_bridge
 
     assert {"script.probe", "scene.probe", "automation.probe"} < before.keys()
     assert await fingerprints() == before
+
+
+async def test_the_console_shows_a_trust_and_its_lapse(hub, scripts, serve, sign_in):
+    served = await serve(hub, policy=FILE)
+    hub.save_script("inner", EDITED)
+    page = await (await sign_in(served)).text("/policy")
+    assert "inside script.outer while that is not edited" in page
+    assert "has lapsed: script.inner has been edited" in page

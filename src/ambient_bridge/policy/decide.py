@@ -152,6 +152,8 @@ def _amounts_to(case: Case) -> list[str]:
 
 
 def _opening(case: Case) -> str:
+    if case.effect.change.action is Action.TRIGGER:
+        return "set the alarm off"
     return f"{OPENING[case.kind]} the {case.kind}".replace("_", " ")
 
 

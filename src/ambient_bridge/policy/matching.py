@@ -59,6 +59,9 @@ class Case:
         self.unseen = change.action is Action.RUN_UNSEEN
         self.names = {change.action, *change.same_as}
         self.does = self.names | change.implies
+        if change.action is Action.TRIGGER:
+            # Many panels end a triggered alarm disarmed.
+            self.does |= {Action.DISARM}
         operates = change.action not in _ABOUT_THE_ENTRY and not self.unseen
         if operates and is_stand_in(self.effect.entity, self.kind):
             self.names = {OPENING[self.kind]}

@@ -21,7 +21,7 @@ _OWN: Mapping[Kind, str] = {
     Kind.HELPER: "turn_on turn_off pulse set start pause stop run",
     Kind.LOCK: "lock unlock open",
     Kind.GATE: "open close stop",
-    Kind.ALARM: "arm_home arm_away arm_night disarm",
+    Kind.ALARM: "arm_home arm_away arm_night disarm trigger",
     Kind.VALVE: "open close stop",
     Kind.SIREN: "",
     Kind.SCENE: "run",

@@ -67,7 +67,7 @@ def _from_the_text(rule: Rule, policy: Policy) -> Iterator[str]:
 
 def _beyond_trust(rule: Rule) -> Iterator[str]:
     """Point out what the rule spells out although no trust ever lifts it."""
-    never = {*MANAGING, Action.UNLOCK, Action.DISARM}
+    never = {*MANAGING, Action.UNLOCK, Action.DISARM, Action.TRIGGER}
     domains = {id.partition(".")[0] for id in rule.entities or ()}
     for kind in sorted(GUARDED):
         if kind in (rule.kinds or ()) or (kind is not Kind.GATE and NATIVE_DOMAIN[kind] in domains):
