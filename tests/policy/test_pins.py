@@ -96,25 +96,18 @@ async def test_nothing_is_pinned_until_the_definitions_can_be_read(hub, scripts,
     assert await is_trusted(await start_bridge(hub, policy=FILE))
 
 
-async def test_a_fingerprint_outlives_a_restart_of_the_hub(own_hub, start_bridge, held):
-    async def fingerprints():
-        bridge = await start_bridge(own_hub)
-        ids = [id for domain in ("script", "scene", "automation") for id in bridge.hub.home.ids("domain", domain)]
-        found = await bridge.pipeline.trust_pins.fingerprints(ids)
-        await held.close()
-        return found
+async def test_a_fingerprint_outlives_the_hub_rewriting_and_reloading_its_files(hub, scripts, start_bridge):
+    bridge, domains = await start_bridge(hub), ("script", "scene", "automation")
+    ids = [id for domain in domains for id in bridge.hub.home.ids("domain", domain)]
+    before = await bridge.pipeline.trust_pins.fingerprints(ids)
 
-    steps = [{"delay": "00:00:01"}, {"service": "light.turn_on", "data_template": {"brightness": "{{ 1 + 2 }}"}}]
-    own_hub.save_script("probe", {"sequence": steps, "variables": {"b": 1, "a": "{{ b }}"}})
-    own_hub.save_scene("probe", {"name": "probe", "entities": {"light.study": {"state": "on", "brightness": 3}}})
-    trigger = {"platform": "state", "entity_id": "light.study", "for": 5}
-    own_hub.save_automation("probe", {"alias": "probe", "trigger": trigger, "action": steps})
-    before = await fingerprints()
-    own_hub.stop()
-    own_hub.start()
+    hub.save_automation("other", {"alias": "other", "triggers": [], "actions": INNER["sequence"]})
+    for domain in domains:
+        hub.call(f"{domain}.reload")
+    await bridge.hub.barrier()
 
-    assert {"script.probe", "scene.probe", "automation.probe"} < before.keys()
-    assert await fingerprints() == before
+    assert {"script.outer", "scene.dim", "automation.no_id_and_a_missing_light"} < before.keys()
+    assert await bridge.pipeline.trust_pins.fingerprints(ids) == before
 
 
 async def test_the_console_shows_a_trust_and_its_lapse(hub, scripts, serve, sign_in):
