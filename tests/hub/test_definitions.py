@@ -10,7 +10,7 @@ from ambient_bridge.home.routines.index import Index
 from ambient_bridge.home.routines.model import Form
 from ambient_bridge.home.routines.redacting import redact_definition
 from ambient_bridge.home.routines.walk import walk
-from ambient_bridge.hub import cached, definitions
+from ambient_bridge.hub import cached
 from ambient_bridge.hub.syntax.routines import parse_automation, parse_scene, parse_script
 
 PARTY = "automation.party_mode_opens_the_door"
@@ -85,15 +85,6 @@ async def test_a_cache_that_has_only_aged_is_served_while_it_is_read_again(hub, 
     async with asyncio.timeout(30):
         while await bridge.definitions.automations() is first:
             await bridge.hub.barrier()
-
-
-async def test_automations_past_the_limit_are_reported_and_make_a_helper_ask(hub, connect, monkeypatch):
-    monkeypatch.setattr(definitions, "MOST_INDEXED", 3)
-    assistant = await connect(hub)
-    found = await assistant.call("ha_find_automations_for_entity", entity_id="lock.main_entrance")
-    assert found["unchecked"] == ["1 automation could not be read: only 3 automations are read."]
-    report = await assistant.call("ha_control", action="turn_on", targets=["input_boolean.open_sesame"])
-    assert report["status"] == "pending"
 
 
 async def test_a_token_that_is_no_administrators_asks_for_no_definition(hub, start_bridge):

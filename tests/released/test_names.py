@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -17,7 +18,11 @@ from tests.released.names import members_of, signature_of
 
 LISTED = [line for file in sorted(Path(__file__).parent.glob("names-*.txt")) for line in file.read_text().splitlines()]
 # The search for effects was never documented, and its names went with its code.
-PROMISED = [line for line in LISTED if not line.startswith("control.effects") or ".goals" in line]
+OF_THE_OLD_SEARCH = re.compile(
+    r"control\.effects(?!\.goals)|hub\.definitions:(MOST_INDEXED|Definitions\.(followers|running_scripts))"
+    r"|home\.routines\.(index:Index\.watched|model:Instruction(\(|\.seconds)|walk:Visit(\(|\.certain|\.delay))"
+)
+PROMISED = [line for line in LISTED if not OF_THE_OLD_SEARCH.match(line)]
 
 
 def has_member(cls, name):

@@ -28,6 +28,11 @@ class CachedValue(Generic[T]):
     def drop(self, _event: object = None) -> None:
         self._drops += 1
 
+    @property
+    def is_valid(self) -> bool:
+        """Whether it has a value that was not dropped, however old."""
+        return self._last is not None and self._last[0] == (self._hub.connections, self._drops)
+
     async def get(self, *, or_last: bool = False) -> T:
         """With `or_last`, a value that has only aged, and was not dropped, is served while the next one loads."""
         for _ in range(_TRIES):

@@ -1,33 +1,34 @@
-"""The definitions of scenes, scripts and automations: one read afresh, or all of a domain from a cache.
+"""The definitions of scenes, scripts and automations: one read afresh, or all of them from a cache.
 
-The cache is dropped on a reload event, on a new connection, and when an automation or a script comes, goes or is
-replaced, which the hub shows as a spell of `unavailable`. After a minute it is read again in any case.
+The cache is dropped on a reload event, on a new connection, and when a routine comes, goes or is replaced, which the
+hub shows as a spell of `unavailable`. After a minute it is read again in any case, slowly, while the old one serves.
 """
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
+from typing import Any
 from urllib.parse import quote
 
 from ambient_bridge.errors import HubAdminRequired, HubError, Unsupported
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.routines.configuration import Configuration
 from ambient_bridge.home.routines.index import Index
-from ambient_bridge.home.routines.model import Routine, Setting
-from ambient_bridge.home.routines.naming import is_foreign_scene
+from ambient_bridge.home.routines.model import DEFINED, Routine
+from ambient_bridge.home.routines.naming import is_foreign_scene, scene_from_members
 from ambient_bridge.hub.cached import CachedValue
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.socket import Refused
-from ambient_bridge.hub.syntax.routines import parse_automation, parse_scene, parse_script
+from ambient_bridge.hub.syntax.routines import fingerprint_of, parse_automation, parse_scene, parse_script
+from ambient_bridge.hub.wiring.reader import WiringReader
+from ambient_bridge.planner.graph import Graph, GraphCache
 
-MOST_INDEXED = 2000
+_TRIES = 6
 _AT_ONCE = 50
-_SENSORS = ("binary_sensor", "sensor")
-# Each works a sensor out from one other entity, which it names in this attribute.
-_SOURCE_ATTRIBUTES = {
-    **dict.fromkeys(("threshold", "trend", "filter"), "entity_id"),
-    **dict.fromkeys(("derivative", "compensation"), "source"),
-}
+_AT_ONCE_UNHURRIED = 4
+_UNHURRIED_PAUSE_SECONDS = 0.025
 _NEEDS_ADMIN = "the bridge's Home Assistant token is not an administrator's"
+_PARSERS = {"automation": parse_automation, "script": parse_script, "scene": parse_scene}
 
 
 class Unreadable(HubError):
@@ -37,19 +38,19 @@ class Unreadable(HubError):
 class Definitions:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
-        self._indexes = {
-            "automation": CachedValue(hub, lambda: self._index("automation")),
-            "script": CachedValue(hub, lambda: self._index("script")),
-        }
+        self._indexes = {domain: CachedValue(hub, partial(self._load_index, domain)) for domain in DEFINED}
+        self._latest = {domain: Index() for domain in DEFINED}
         self._services = CachedValue(hub, self._load_services)
-        self._platforms = CachedValue(hub, self._load_platforms)
-        self._followers = CachedValue(hub, self._load_followers)
-        self.running_scripts: set[str] = set()
+        self._wiring = WiringReader(hub)
+        self._split_devices = CachedValue(hub, self._load_split_devices)
+        self._lacking_devices: frozenset[str] = frozenset()
+        self._configuration = Configuration()
+        self._graphs = GraphCache(hub.home)
         hub.on_event("automation_reloaded", self._indexes["automation"].drop)
         hub.home.watch(self._notice)
 
     async def read(self, entity: Entity) -> Routine:
-        """As it is now. Raises `HubAdminRequired`, `Unsupported` or `Unreadable`.
+        """Return the definition as it is now. Raises `HubAdminRequired`, `Unsupported` or `Unreadable`.
 
         A scene of the hub's own is always readable, though perhaps not the states that it sets.
         """
@@ -61,61 +62,101 @@ class Definitions:
             config = None
         if not isinstance(config, dict):
             raise Unreadable(f"Home Assistant has not loaded a definition for {entity.id}.")
-        return parse_script(config) if entity.domain == "script" else parse_automation(config)
+        return self._parsed(entity, config)
 
     async def automations(self, *, refresh: bool = False) -> Index:
-        """Every edit is announced, so this waits only after one, and never for the cache's age."""
-        if refresh:
-            self._indexes["automation"].drop()
-        return await self._indexes["automation"].get(or_last=True)
+        """Return every automation. This waits only after an edit, and never for the cache's age."""
+        return await self._index("automation", refresh)
 
     async def scripts(self, *, refresh: bool = False) -> Index:
-        """For answering questions. No event announces an edit, so a plan uses `read`."""
-        if refresh:
-            self._indexes["script"].drop()
-        return await self._indexes["script"].get()
+        """Return every script, as `automations` does."""
+        return await self._index("script", refresh)
+
+    async def graph(self) -> Graph:
+        """Return what follows what in the home as it is now."""
+        configuration = await self._read_configuration()
+        return self._graphs.get(configuration)
+
+    async def is_current(self, configuration: Configuration, entity: Entity) -> bool:
+        """Tell whether a configuration has this routine as the hub now does. If not, the cache is dropped."""
+        if not self._hub.is_admin or (entity.domain == "scene" and not _may_be_in_a_file(entity)):
+            return True
+        try:
+            fingerprint = (await self.read(entity)).fingerprint
+        except (Unsupported, Unreadable):
+            fingerprint = None
+        cached = configuration.routine(entity.id)
+        is_current = fingerprint == (cached.fingerprint if cached else None)
+        if not is_current:
+            self._indexes[entity.domain].drop()
+        return is_current
 
     async def has_service(self, service: str) -> bool:
         return service in await self._services.get()
 
     async def platform_of(self, entity: Entity) -> str | None:
         """Also of an entity with no unique ID, of which the registry knows nothing."""
-        return entity.platform or (await self._platforms.get(or_last=True)).get(entity.id)
-
-    async def followers(self) -> Mapping[str, list[str]]:
-        """By entity ID, the sensors that are worked out from it."""
-        return await self._followers.get(or_last=True)
+        return entity.platform or (await self._wiring.platforms()).get(entity.id)
 
     async def devices_meant_by(self, device_id: str) -> list[str]:
         """A device that the hub has split is gone from the registry, yet its ID still reaches the parts."""
         found = await self._hub.query("extract_from_target", target={"device_id": [device_id]})
         return sorted(found["referenced_devices"])
 
+    async def _index(self, domain: str, refresh: bool = False) -> Index:
+        if refresh:
+            self._indexes[domain].drop()
+        return await self._indexes[domain].get(or_last=True)
+
+    async def _read_configuration(self) -> Configuration:
+        """It is the very same object until something in it changes. A part that is dropped while another loads is
+        loaded again, so all of it held at one moment."""
+        for _ in range(_TRIES):
+            wiring = await self._wiring.get()
+            automations, scripts, scenes = [await self._index(domain) for domain in ("automation", "script", "scene")]
+            services = await self._services.get(or_last=True)
+            lacking = (automations.devices | scripts.devices).difference(self._hub.home.devices)
+            if lacking != self._lacking_devices:
+                self._lacking_devices = lacking
+                self._split_devices.drop()
+            split_devices = await self._split_devices.get(or_last=True)
+            if wiring is await self._wiring.get() and all(cache.is_valid for cache in self._indexes.values()):
+                configuration = Configuration(automations, scripts, scenes, wiring, services, split_devices)
+                if configuration != self._configuration:
+                    self._configuration = configuration
+                return self._configuration
+        raise HubError("Home Assistant keeps reloading its configuration.", "Try again in a moment.")
+
     def _notice(self, before: Entity | None, after: Entity | None) -> None:
         entity = after or before
         assert entity
-        if before is None or after is None or before.available != after.available:
-            if entity.domain in self._indexes:
-                self._indexes[entity.domain].drop()
-            unregistered = entity.platform is None and (before is None or after is None)
-            if unregistered:
-                self._platforms.drop()
-            if entity.domain in _SENSORS and (unregistered or entity.platform in _SOURCE_ATTRIBUTES):
-                self._followers.drop()
+        is_replaced = before is None or after is None or before.available != after.available
+        if is_replaced and entity.domain in DEFINED and (entity.domain != "scene" or entity.unique_id):
+            self._indexes[entity.domain].drop()
         if before is None:
             self._services.drop()
-        if entity.id.startswith("script."):
-            (self.running_scripts.add if after and after.state == "on" else self.running_scripts.discard)(entity.id)
 
-    async def _index(self, domain: str) -> Index:
+    def _parsed(self, entity: Entity, config: Mapping[str, Any]) -> Routine:
+        known = self._latest[entity.domain].routines.get(entity.id)
+        if known and known.fingerprint == fingerprint_of(config) and known.source.get("id") == config.get("id"):
+            return known
+        return _PARSERS[entity.domain](config)
+
+    async def _load_index(self, domain: str) -> Index:
         home = await self._hub.current()
-        entities = sorted(
-            (home.entities[id] for id in home.ids("domain", domain)), key=lambda e: (e.state != "on", e.id)
-        )
-        if not self._hub.is_admin:
-            return Index(unread={entity.id: _NEEDS_ADMIN for entity in entities})
+        entities = [home.entities[id] for id in sorted(home.ids("domain", domain))]
+        if domain == "scene":
+            entities = [entity for entity in entities if self._hub.is_admin and _may_be_in_a_file(entity)]
+        if self._hub.is_admin:
+            index = await self._read_all(entities, unhurried=self._indexes[domain].is_valid)
+        else:
+            index = Index(unread={entity.id: _NEEDS_ADMIN for entity in entities})
+        self._latest[domain] = index
+        return index
+
+    async def _read_all(self, entities: list[Entity], unhurried: bool) -> Index:
         routines: dict[str, Routine] = {}
-        unread = {entity.id: f"only {MOST_INDEXED:,} {domain}s are read" for entity in entities[MOST_INDEXED:]}
+        unread: dict[str, str] = {}
 
         async def take(entity: Entity) -> None:
             try:
@@ -125,8 +166,11 @@ class Definitions:
             except (Unsupported, Unreadable):
                 unread[entity.id] = "Home Assistant does not give the definition"
 
-        for start in range(0, min(len(entities), MOST_INDEXED), _AT_ONCE):
-            await asyncio.gather(*map(take, entities[start : min(start + _AT_ONCE, MOST_INDEXED)]))
+        size = _AT_ONCE_UNHURRIED if unhurried else _AT_ONCE
+        for start in range(0, len(entities), size):
+            if unhurried and start:
+                await asyncio.sleep(_UNHURRIED_PAUSE_SECONDS)
+            await asyncio.gather(*map(take, entities[start : start + size]))
         return Index(dict(sorted(routines.items())), unread)
 
     async def _scene(self, scene: Entity) -> Routine:
@@ -135,25 +179,19 @@ class Definitions:
         if scene.unique_id and self._hub.is_admin:
             response = await self._hub.get(f"/api/config/scene/config/{quote(scene.unique_id, safe='')}")
             config = response.json() if response.status_code == 200 else None
-            routine = parse_scene(config) if isinstance(config, dict) else None
+            routine = self._parsed(scene, config) if isinstance(config, dict) else None
             # This is the file, which may be ahead of what the hub has loaded.
             if routine and {setting.entity_id for setting in routine.settings} == set(scene.members):
                 return routine
-        return Routine(",".join(scene.members), settings=tuple(map(Setting, scene.members)))
-
-    async def _load_followers(self) -> Mapping[str, list[str]]:
-        home, found = self._hub.home, defaultdict(list)
-        for sensor in [home.entities[id] for domain in _SENSORS for id in home.ids("domain", domain)]:
-            if attribute := _SOURCE_ATTRIBUTES.get(await self.platform_of(sensor) or ""):
-                response = await self._hub.get(f"/api/states/{sensor.id}")
-                if response.status_code == 200 and (source := response.json()["attributes"].get(attribute)):
-                    found[str(source)].append(sensor.id)
-        return {source: sorted(ids) for source, ids in found.items()}
+        return scene_from_members(scene)
 
     async def _load_services(self) -> frozenset[str]:
         domains = await self._hub.query("get_services")
         return frozenset(f"{domain}.{name}" for domain, names in domains.items() for name in names)
 
-    async def _load_platforms(self) -> Mapping[str, str]:
-        sources, entities = await self._hub.query("entity/source"), self._hub.home.entities
-        return {id: row["domain"] for id, row in sources.items() if id in entities and not entities[id].platform}
+    async def _load_split_devices(self) -> Mapping[str, list[str]]:
+        return {id: await self.devices_meant_by(id) for id in sorted(self._lacking_devices)}
+
+
+def _may_be_in_a_file(scene: Entity) -> bool:
+    return bool(scene.unique_id) and not is_foreign_scene(scene)

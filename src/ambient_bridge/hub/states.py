@@ -30,9 +30,9 @@ class Reported:
     device_class: str | None = None
     listed: tuple[str, ...] = ()
     grouped: tuple[str, ...] = ()
-    joined: tuple[str, ...] = ()
     located: bool = False
     """It has carried coordinates. This sticks: a phone that is briefly unavailable is still a tracker."""
+    joined: tuple[str, ...] = ()
 
     def apply(self, domain: str, added: dict[str, Any], removed: list[str]) -> bool:
         """Merge a whole state or a diff. True when more than the state and plain attributes changed."""

@@ -65,6 +65,7 @@ NAMES = {
     "control.editing.stakes:stake": "control.editing.protection:reason_to_ask",
     "control.editing.withheld:Part": "control.editing.withheld:StepPart",
     "control.request:request_types": "control.requests.table:request_types",
+    "control.steps:Expansion": "planner.expand:Expansion",
     "control.survey:Survey": "control.planning.context:PlanContext",
     "control.targets:Order": "control.drafting.targets:TargetResolver",
     "control.turns:Senders": "control.execution.senders:Senders",

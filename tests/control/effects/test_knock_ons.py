@@ -162,19 +162,16 @@ async def test_events_and_runs_set_off_automations_too(house):
     assert (await house.plan({"event": "knock", "event_data": {"who": "you"}}))["decision"] == "allow"
 
 
-async def test_five_automations_are_followed_and_a_sixth_asks(house):
+async def test_automations_are_followed_to_any_depth_and_round_any_circle(house):
     house.automation(on_state(GUEST), {"event": "link_1"}, key="link_0")
-    for n in range(1, 5):
+    for n in range(1, 8):
         house.automation(
             event(f"link_{n}"), {"event": f"link_{n + 1}"}, call("input_boolean.toggle", GUEST), key=f"link_{n}"
         )
     assert await house.decision("turn_on", GUEST) == "allow"
-    house.automation(event("link_5"), LIGHT_ON, key="link_5")
-    report = await house.control("turn_on", GUEST, dry_run=True)
-    assert (report["decision"], effect_on(report, "automation.link_5")["action"]) == (ASKS, "run_unseen")
-    house.automation(event("link_4"), UNLOCK, key="link_4")
+    house.automation(event("link_8"), UNLOCK, key="link_8")
     via = effect_on(await house.control("turn_on", GUEST, dry_run=True), LOCK)["via"]
-    assert via == [f"automation.link_{n}" for n in range(5)]
+    assert via == [f"automation.link_{n}" for n in range(9)]
 
 
 async def test_a_script_cannot_enable_an_automation_and_then_set_it_off_unasked(house):

@@ -1,10 +1,11 @@
 """`ha_run_routine`: how each kind of routine is sent, and what is said of the outcome."""
 
-from ambient_bridge.control.effects import expand
+from ambient_bridge.planner import budget
 from tests.control.effects.rig import GARAGE, LIGHT_ON, PERMISSIVE, call, effect_on, on_state
 from tests.fixtures.writes import outcomes
 
 FOREVER = {"delay": {"hours": 1}}
+IS_LOCKED = "{{ is_state('lock.main_entrance', 'locked') }}"
 DESK_OFF = call("light.turn_off", "light.desk")
 
 
@@ -32,7 +33,7 @@ async def test_a_script_that_takes_several_runs_is_run_again(house):
 
 
 async def test_the_branch_that_a_script_took_is_verified(house):
-    script = house.script({"delay": 0.1}, {"if": "{{ true }}", "then": [LIGHT_ON], "else": [DESK_OFF]})
+    script = house.script({"delay": 0.1}, {"if": IS_LOCKED, "then": [LIGHT_ON], "else": [DESK_OFF]})
     assert outcomes(await house.run(script)) == {
         script: "verified",
         "light.study": "verified",
@@ -76,7 +77,7 @@ async def test_what_the_hub_passes_over_in_a_routine_is_skipped(house):
 
 async def test_a_plan_says_which_effects_only_may_happen(house):
     steps = call("light.turn_on", "light.hallway"), call("light.turn_off", "light.hallway")
-    report = await house.plan(*steps, {"if": "{{ false }}", "then": [DESK_OFF]})
+    report = await house.plan(*steps, {"if": IS_LOCKED, "then": [DESK_OFF]})
     assert [effect["entity_id"] for effect in report["effects"] if effect.get("conditional")] == ["light.desk"]
     assert report["summary"].endswith("turn off Hallway Light, and may turn off Schreibtischlampe.")
 
@@ -153,7 +154,7 @@ async def test_a_routine_too_large_to_follow_asks_even_when_it_is_trusted(house_
     house = await house_with(PERMISSIVE + '[[allow]]\nname = "Trusted"\nentities = ["script.probe"]')
     steps = [LIGHT_ON] * 200
     assert (await house.plan(*steps))["decision"] == "allow"
-    monkeypatch.setattr(expand, "MOST_LEADS", 100)
+    monkeypatch.setattr(budget, "MOST_WORK", 100)
     report = await house.plan(*steps)
     assert report["decision"] == "confirm_required"
     assert "more than the bridge can follow" in str(report)

@@ -21,6 +21,7 @@ from tests.control.effects.rig import (
 from tests.realhub.client import CommandError
 from tests.realhub.install import OLDER_HUB
 
+UNKNOWN = "{{ states('sensor.any') }}"
 TRUE, FALSE = "{{ true }}", "{{ false }}"
 UNLOCKS = {
     "action": [UNLOCK],
@@ -98,7 +99,9 @@ HARMLESS = {
             "target": {"area_id": "kitchen", "exclude": {"entity_id": "group.appliances"}},
         }
     ],
-    "a template that can reach only fans": [call("fan.turn_off", "{{ which }}")],
+    "a template that can reach only fans": [call("fan.turn_off", UNKNOWN)],
+    "a field that nobody gives": [call("lock.unlock", "{{ door }}")],
+    "a notification with buttons": [call("notify.mobile_app_x", data={"message": "a", "data": {"actions": []}})],
     "a missing entity": [call("lock.unlock", "lock.gone"), {"action": "light.turn_on", "target": {"device_id": "x"}}],
     "itself": [call("script.turn_on", "script.probe"), call("script.turn_off", "script.probe")],
 }
@@ -114,24 +117,25 @@ async def test_harmless_steps_never_ask(house):
 
 
 UNSEEN = {
-    "a templated service": {"action": "{{ 'lock.' ~ 'unlock' }}", "entity_id": LOCK},
+    "a templated service": {"action": UNKNOWN, "entity_id": LOCK},
     "a service that nobody knows": call("rest_command.open_gate"),
     "an unknown service of a known domain": call("light.make_coffee", "light.study"),
     "a reload": call("script.reload"),
     "changing a group": call("group.set", data={"object_id": "everything", "entities": [LOCK]}),
     "a sentence for Assist": call("conversation.process", data={"text": "unlock the door"}),
-    "a templated entity": call("lock.unlock", "{{ door }}"),
-    "a template in a list": call("switch.turn_off", ["switch.missing", "{{ plug }}"]),
-    "a templated area": {"action": "cover.open_cover", "target": {"area_id": "{{ room }}"}},
-    "a templated target": {"action": "lock.unlock", "target": "{{ {'entity_id': door} }}"},
-    "templated data, which can add a target": call("cover.open_cover", "cover.bedroom_blind", data="{{ more }}"),
-    "a templated key": call("cover.open_cover", "cover.bedroom_blind", data={"{{ 'area_id' }}": "garage"}),
-    "a templated light, as one is a template light": call("light.turn_on", "{{ lamp }}"),
-    "a templated script": call("script.turn_on", "{{ which }}"),
-    "a templated helper, as one opens the door": call("input_boolean.turn_on", "{{ which }}"),
-    "a templated scene": call("scene.apply", data={"entities": "{{ states }}"}),
+    "a templated entity": call("lock.unlock", UNKNOWN),
+    "a template in a list": call("switch.turn_off", ["switch.missing", UNKNOWN]),
+    "a templated area": {"action": "cover.open_cover", "target": {"area_id": UNKNOWN}},
+    "a templated target": {"action": "lock.unlock", "target": "{{ {'entity_id': states('sensor.any')} }}"},
+    "templated data, which can add a target": call(
+        "cover.open_cover", "cover.bedroom_blind", data="{{ state_attr('sensor.any', 'data') }}"
+    ),
+    "a templated key": call("cover.open_cover", "cover.bedroom_blind", data={UNKNOWN: "garage"}),
+    "a templated light, as one is a template light": call("light.turn_on", UNKNOWN),
+    "a templated script": call("script.turn_on", UNKNOWN),
+    "a templated helper, as one opens the door": call("input_boolean.turn_on", UNKNOWN),
+    "a templated scene": call("scene.apply", data={"entities": "{{ state_attr('sensor.any', 'data') }}"}),
     "a command for a phone": call("notify.mobile_app_x", data={"message": "command_broadcast_intent"}),
-    "a notification with buttons": call("notify.mobile_app_x", data={"message": "a", "data": {"actions": []}}),
     "a forged change of state": {"event": "state_changed", "event_data": {"entity_id": "input_boolean.open_sesame"}},
 }
 
@@ -145,10 +149,10 @@ async def test_what_cannot_be_seen_asks_and_the_plan_says_why(house):
 
 
 async def test_naming_a_script_vouches_for_what_is_unseen_and_for_nothing_else(house_with):
-    house = await house_with(CAREFUL + '[[allow]]\nname = "Trusted"\nentities = ["script.anything"]')
-    assert (await house.run("script.anything", dry_run=True))["decision"] == "allow"
-    assert (await house.plan(call("script.anything"), call("rest_command.x")))["decision"] == "confirm_required"
-    assert (await house.plan(call("rest_command.x"), call("switch.turn_off", FREEZER), key="anything"))[
+    house = await house_with(CAREFUL + '[[allow]]\nname = "Trusted"\nentities = ["script.vouched"]')
+    assert (await house.plan(call("rest_command.x"), key="vouched"))["decision"] == "allow"
+    assert (await house.plan(call("script.vouched"), call("rest_command.x")))["decision"] == "confirm_required"
+    assert (await house.plan(call("rest_command.x"), call("switch.turn_off", FREEZER), key="vouched"))[
         "decision"
     ] == "deny"
 
@@ -160,7 +164,7 @@ async def test_limits_hold_inside_scripts_and_scenes(house):
     hot = house.hub.save_scene(
         "hot", {"name": "Hot", "entities": {"climate.hvac": {"state": "heat", "temperature": 33}}}
     )
-    plans = [await house.plan(step) for step in (heat(21), heat(33), heat("{{ 33 }}"), {"scene": hot})]
+    plans = [await house.plan(step) for step in (heat(21), heat(33), heat(UNKNOWN), {"scene": hot})]
     assert [plan["decision"] for plan in plans] == ["allow", "deny", "confirm_required", "deny"]
 
 

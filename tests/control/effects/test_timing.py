@@ -74,4 +74,4 @@ async def test_a_group_that_may_be_back_by_a_later_step_is_not_taken_for_one_dev
     house.hub.wait_for_state("switch.kitchen_plugs", "unavailable")
     plugs_off = call("switch.turn_off", "switch.kitchen_plugs")
     assert (await house.plan(plugs_off))["decision"] == "allow"
-    assert ("script.probe", "run_unseen") in deeds(await house.plan({"delay": 60}, plugs_off))
+    assert ("switch.kitchen_plugs", "run_unseen") in deeds(await house.plan({"delay": 60}, plugs_off))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.audit.reading import Filters, Record, all_entries
 from ambient_bridge.control.analysis.recorded import RecordedEffect, context_of, recorded_effects
-from ambient_bridge.control.effects.expand import expand
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.expand import expand
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest

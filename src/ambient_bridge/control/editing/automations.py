@@ -9,8 +9,8 @@ from ambient_bridge.control.editing.parts import comparable
 from ambient_bridge.control.editing.protection import reason_to_ask
 from ambient_bridge.control.editing.waiting import until
 from ambient_bridge.control.editing.yaml_text import as_text
-from ambient_bridge.control.effects.expand import effects_of
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.expand import effects_of
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.actions import Action

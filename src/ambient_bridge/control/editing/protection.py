@@ -1,7 +1,7 @@
 """Why an edit to an entity needs the owner even where the rules allow edits. A reason names no other entity."""
 
-from ambient_bridge.control.effects.expand import expand
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.expand import expand
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change

@@ -1,6 +1,6 @@
 """All that a request is planned against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from ambient_bridge.approvals.operations import Operations
@@ -26,6 +26,8 @@ class PlanContext:
     hub: Hub
     definitions: Definitions
     operations: Operations
+    checked_routines: set[str] = field(default_factory=set, compare=False)
+    """Those whose cached definitions have been found, in this context, to be what the hub has."""
 
     def decide(self, effect: Effect) -> Verdict:
         return decide(self.policy, effect, self.caller, self.now, read_only=self.read_only)

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import orjson
 
-from ambient_bridge.control.effects.expand import expand
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.expand import expand
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import UNAVAILABLE, Step
 from ambient_bridge.home.actions import Action
@@ -167,14 +167,11 @@ def _for_policy(planned: PlannedStep) -> bool:
     return planned.step.swept or planned.step.effect.within != ()
 
 
-def _judge(context: PlanContext, step: Step, following: Iterable[Effect]) -> Iterator[Judged]:
-    own, others = step.effect, []
-    for effect in following:
-        # The expansion may have more to say of the step's own effect.
-        if replace(effect, asks=own.asks, basis=own.basis) == own:
-            own = replace(own, asks=own.asks or effect.asks, basis=own.basis + effect.basis)
-        else:
-            others.append(effect)
+def _judge(context: PlanContext, step: Step, following: Sequence[Effect]) -> Iterator[Judged]:
+    own, others = step.effect, following
+    # The expansion may have more to say of the step's own effect.
+    if following and replace(following[0], asks=own.asks, basis=own.basis, trustable=own.trustable) == own:
+        own, *others = following
     if _lacks_code(context, step):
         own = replace(own, asks=own.asks or _NEEDS_CODE, trustable=False)
     seen = set()
@@ -184,8 +181,10 @@ def _judge(context: PlanContext, step: Step, following: Iterable[Effect]) -> Ite
             hidden = effect.entity.id in context.home.hidden
             change = effect.change
             key = (effect.entity.id, change.action, str(change.values), effect.via, effect.knock_on, effect.basis)
-            if (key, verdict, entailed, effect.certain) not in seen:
-                seen.add((key, verdict, entailed, effect.certain))
+            # Steps that a different trust would cover stay apart.
+            cause = (effect.step_service, effect.unseen, effect.trustable) if effect.unseen else None
+            if (key, cause, verdict, entailed, effect.certain) not in seen:
+                seen.add((key, cause, verdict, entailed, effect.certain))
                 yield Judged(effect, verdict, hidden, entailed=entailed)
 
 

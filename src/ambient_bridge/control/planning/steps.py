@@ -32,14 +32,3 @@ class Step:
     """Stored with the operation, unredacted and never shown, for `ha_undo`."""
     check: Callable[[], Awaitable[bool]] | None = None
     """Verifies what no state shows. It is awaited once, after the hub accepts, and cancelled after a few seconds."""
-
-
-@dataclass(frozen=True, slots=True)
-class Expansion:
-    """All that follows from one step, beyond its own effect."""
-
-    effects: tuple[Effect, ...] = ()
-    notes: tuple[str, ...] = ()
-    """What the plan could not look at. Shown to the caller."""
-    dormant: frozenset[str] = frozenset()
-    """The automations that it would set off, were they enabled."""

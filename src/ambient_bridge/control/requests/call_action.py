@@ -11,13 +11,12 @@ from pydantic import Field
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.service_data import entities_in, require_literal
 from ambient_bridge.control.drafting.targets import leaves
-from ambient_bridge.control.effects import services
-from ambient_bridge.control.effects.expand import expand
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.expand import expand
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, NotFound
-from ambient_bridge.home.actions import OPENING, Action
+from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Move, ServiceCall
 from ambient_bridge.home.devices.table import device_type, device_types
 from ambient_bridge.home.effects import Effect
@@ -25,9 +24,12 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import Call
 from ambient_bridge.home.routines.naming import script_with_key
 from ambient_bridge.hub.phones import has_service
+from ambient_bridge.planner.device_changes import ON_ROUTINES
+from ambient_bridge.planner.services import GENERIC, anything_it_does
 from ambient_bridge.policy.rules import RuleType
 from ambient_bridge.redaction import redact
 
+_ACTIVE_KEYS = ("action", "command", "intent")
 _SERVICE = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
 
 
@@ -76,14 +78,14 @@ class CallActionRequest(Request):
 
     def _script(self, context: PlanContext) -> Entity | None:
         """The script that this service is."""
-        is_one = self._call.domain == "script" and self._call.service not in services.ON_ROUTINES
+        is_one = self._call.domain == "script" and self._call.service not in ON_ROUTINES
         if is_one and self.targets:
             raise InvalidArgument(f"{self.service} takes no targets.")
         return script_with_key(context.home.whole, self._call.name) if is_one else None
 
     def _untargeted(self, itself: Effect) -> Effect:
         call = self._call
-        if call.domain == "notify" and not services.is_plain_notification(call):
+        if call.domain == "notify" and not _is_plain_notification(call):
             return replace(itself, asks="it holds a button or a command for a phone")
         return itself
 
@@ -106,12 +108,11 @@ class CallActionRequest(Request):
         """A service that the bridge does not know may do anything that the entity can do."""
         call, type, info = self._call, device_type(entity.domain), context.home.whole.info
         changes: Sequence[Change] | None = None
-        if call.domain == entity.domain or call.service in services.GENERIC:
-            actions = services.ON_ROUTINES.get(f"{entity.domain}.{call.name}", ())
+        if call.domain == entity.domain or call.service in GENERIC:
+            actions = ON_ROUTINES.get(f"{entity.domain}.{call.name}", ())
             changes = tuple(map(Change, actions)) or type.interpret(entity, call.name, call.data, info)
         if not changes:
-            anything = {*type.offers(entity, info).actions, OPENING.get(context.policy.kind_of(entity), Action.RUN)}
-            changes = [Change(Action.RUN, implies=frozenset(anything - {Action.TOGGLE}))]
+            changes = [anything_it_does(entity, context.policy.kind_of(entity), info)]
         return [Effect(entity, change, service=call.service) for change in changes]
 
     async def _step(self, context: PlanContext, effects: Sequence[Effect], targeted: bool) -> Step:
@@ -125,3 +126,11 @@ class CallActionRequest(Request):
         following = [effect for other in others for effect in (other, *(await expand(context, Step(other))).effects)]
         detail = orjson.dumps(redact(call.data), option=orjson.OPT_INDENT_2).decode() if call.data else ""
         return Step(own, (move,), entails=tuple(following), detail=f"{call.service} {detail}".strip())
+
+
+def _is_plain_notification(call: Call) -> bool:
+    """No button to press, and no command for the phone, which can call the hub back."""
+    extra = call.data.get("data") or {}
+    if str(call.data.get("message")).strip().startswith("command_") or not isinstance(extra, dict):
+        return False
+    return not any(word in key for key in extra for word in _ACTIVE_KEYS)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from ambient_bridge.home.routines.model import ANY, By, Form, Name, Routine, Trigger
+from ambient_bridge.home.routines.model import ANY, By, Call, Form, Name, Routine, Trigger
 from ambient_bridge.home.routines.walk import Mention, mentions, walk
 
 
@@ -34,20 +34,14 @@ class Index:
 
     @cached_property
     def listeners(self) -> Mapping[Name | str, list[Listener]]:
-        """By what they name, and by the type of event that they listen for."""
+        """By what they name outside templates, and by the type of event that they listen for."""
         found: dict[Name | str, list[Listener]] = defaultdict(list)
-        for listener in self._listeners():
-            for name in listener.trigger.names:
+        for listener in self.all_listeners():
+            for name in listener.trigger.watches:
                 found[name].append(listener)
             for event in listener.trigger.events:
                 found[event.type].append(listener)
         return dict(found)
-
-    @cached_property
-    def watched(self) -> frozenset[str]:
-        """The entity IDs and registry UUIDs in their triggers."""
-        names = (key for key in self.listeners if isinstance(key, Name))
-        return frozenset(name.value for name in names if name.by in (By.ID, By.TEMPLATE))
 
     @cached_property
     def blind(self) -> list[tuple[str, str]]:
@@ -61,13 +55,22 @@ class Index:
         return list(found)
 
     @cached_property
-    def scenes_made(self) -> frozenset[str]:
-        calls = (walked.instruction.call for routine in self.routines.values() for walked in walk(routine))
-        return frozenset(
-            f"scene.{call.data.get('scene_id')}" for call in calls if call and call.service == "scene.create"
-        )
+    def calls(self) -> list[Call]:
+        """Every call in every step."""
+        steps = (walked.instruction for routine in self.routines.values() for walked in walk(routine))
+        return [step.call for step in steps if step.call]
 
-    def _listeners(self) -> Iterator[Listener]:
+    @cached_property
+    def devices(self) -> frozenset[str]:
+        """The IDs of the devices that are a call's target."""
+        return frozenset(name.value for call in self.calls for name in call.target.names if name.by is By.DEVICE)
+
+    @cached_property
+    def scenes_made(self) -> frozenset[str]:
+        return frozenset(f"scene.{call.data.get('scene_id')}" for call in self.calls if call.service == "scene.create")
+
+    def all_listeners(self) -> Iterator[Listener]:
+        """Yield every trigger and every wait that is not switched off."""
         for id, routine in self.routines.items():
             yield from (Listener(id, trigger) for trigger in routine.triggers if trigger.enabled)
             waits = (trigger for walked in walk(routine) if walked.enabled for trigger in walked.instruction.awaits)

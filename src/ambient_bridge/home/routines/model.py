@@ -8,6 +8,8 @@ from typing import NamedTuple
 from ambient_bridge.redaction import Json
 
 ANY = "*"
+MQTT_MESSAGE = "(mqtt message)"
+"""In place of an event's type: what `mqtt.publish` sends and an MQTT trigger hears."""
 DEFINED = ("scene", "script", "automation")
 """The domains whose entities have a definition."""
 
@@ -27,6 +29,15 @@ class By(StrEnum):
     """An entity whose state a template reads."""
     TEXT = "text"
     """Text that may be an entity ID, the folded name of a place or label, `domain.*` or `ANY`."""
+
+
+TARGET_KEYS = {
+    "entity_id": By.ID,
+    "device_id": By.DEVICE,
+    "area_id": By.AREA,
+    "floor_id": By.FLOOR,
+    "label_id": By.LABEL,
+}
 
 
 class Name(NamedTuple):
@@ -53,6 +64,15 @@ class Setting:
 
 
 @dataclass(frozen=True, slots=True)
+class WrittenCall:
+    """The parts of a service call that may hold templates, as the owner wrote them."""
+
+    service: str
+    arguments: tuple[Json, ...] = field(default=(), repr=False)
+    """Mappings, or templates that give one, which are merged in this order: the data, and then the target."""
+
+
+@dataclass(frozen=True, slots=True)
 class Call:
     """A service call. A device action and a `scene:` step are read as the call that they make."""
 
@@ -65,6 +85,8 @@ class Call:
     """A template may add any key to `data`."""
     settings: tuple[Setting, ...] = ()
     """Of `scene.apply` and `scene.create`."""
+    written: WrittenCall | None = None
+    """None for the action of a device whose integration chooses what it does."""
 
     @property
     def domain(self) -> str:
@@ -81,6 +103,8 @@ class BusEvent:
     facts: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The part of its data that is known, as text."""
     names: frozenset[Name] = frozenset()
+    data: tuple[Json, ...] = field(default=(), repr=False)
+    """Of a step that fires it: the mappings that are merged into its data, templates and all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +112,7 @@ class Trigger:
     path: str
     platform: str
     names: frozenset[Name] = frozenset()
+    """All that it refers to, in its templates too."""
     enabled: bool = True
     to: frozenset[str] | None = None
     """The only states that fire it. None for any."""
@@ -96,6 +121,46 @@ class Trigger:
     """The only domains that it takes from a device, a place or a label. None for any."""
     events: tuple[BusEvent, ...] = ()
     """What it listens for, with the data that it insists on. A templated type is `ANY`."""
+    watches: frozenset[Name] = frozenset()
+    """What it names outside its templates."""
+    id: str = ""
+    """The value of `trigger.id` in the run that it starts."""
+    index: int = 0
+    source: Mapping[str, Json] = field(default_factory=dict, repr=False, compare=False)
+    """As it was written."""
+
+
+class ConditionType(StrEnum):
+    AND = "and"
+    OR = "or"
+    NOT = "not"
+    TEMPLATE = "template"
+    TRIGGER = "trigger"
+    STATE = "state"
+    NUMERIC_STATE = "numeric_state"
+    OTHER = "other"
+    """Nothing is known of it but the entities that it names."""
+
+
+@dataclass(frozen=True, slots=True)
+class RoutineCondition:
+    """Conditions that are switched off are left out, as Home Assistant passes over them."""
+
+    type: ConditionType
+    parts: tuple["RoutineCondition", ...] = ()
+    """Of `and`, `or` and `not`."""
+    source: Json = field(default=None, repr=False)
+    """The template of a template condition, or all of an `OTHER` one, which may hold templates."""
+    names: tuple[Name, ...] = ()
+    """All that it names outside its templates."""
+    values: frozenset[str] = frozenset()
+    """The states, or the trigger IDs, for which it holds."""
+    above: float | None = None
+    below: float | None = None
+    any_entity: bool = False
+    """One of the entities is enough."""
+    lasting: bool = False
+    """The state must also have lasted for a time."""
 
 
 class Form(StrEnum):
@@ -115,6 +180,16 @@ class Form(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Loop:
+    """How often a `repeat` runs. It has one of these, as it was written."""
+
+    count: Json = None
+    for_each: Json = None
+    while_: tuple[RoutineCondition, ...] | None = None
+    until: tuple[RoutineCondition, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Instruction:
     """One step of a script or an automation."""
 
@@ -126,11 +201,21 @@ class Instruction:
     call: Call | None = None
     event: BusEvent | None = None
     awaits: tuple[Trigger, ...] = ()
-    seconds: float = 0
-    """Of a delay that no template decides."""
+    duration: Json = field(default=None, repr=False)
+    """Of a delay, or the timeout of a wait, as it was written."""
     reads: frozenset[Name] = frozenset()
     """What its conditions, data and templates name, its branches apart."""
     branches: tuple[tuple["Instruction", ...], ...] = ()
+    conditions: tuple[tuple[RoutineCondition, ...], ...] = ()
+    """For each branch of a `choose` or an `if`, what must hold for it to be taken. A condition step has one entry."""
+    loop: Loop | None = None
+    variables: Mapping[str, Json] = field(default_factory=dict, repr=False)
+    """What a `variables` step assigns, in order."""
+    responses: frozenset[str] = frozenset()
+    """The variables that it sets to what only the run will show, such as a `response_variable`."""
+    enabled_by: str | None = None
+    """The template that decides whether it is enabled."""
+    continues_on_error: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,6 +230,14 @@ class Routine:
     instructions: tuple[Instruction, ...] = ()
     settings: tuple[Setting, ...] = ()
     """Of a scene."""
+    conditions: tuple[RoutineCondition, ...] = ()
+    """Of an automation."""
+    defaults: Mapping[str, Json] = field(default_factory=dict, repr=False)
+    """Its own variables, in order. One that a run is given is not worked out."""
+    fields: frozenset[str] = frozenset()
+    """The variables that a script asks its callers for."""
+    reads_trigger: bool = True
+    """False where none of its templates can use the variable `trigger`."""
 
 
 def is_template(value: object) -> bool:

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.names import fold
-from ambient_bridge.home.routines.model import ANY, By, Name
+from ambient_bridge.home.routines.model import ANY, By, Name, Routine, Setting
 
 SCRIPTED_PLATFORMS = frozenset({"template", "universal", "switch"})
 """Their entities pass a command on as the owner's YAML says, which the hub does not give out."""
@@ -40,6 +40,11 @@ def script_with_key(home: Home, key: str) -> Entity | None:
 
 def is_foreign_scene(entity: Entity) -> bool:
     return entity.domain == "scene" and (not entity.members or entity.platform not in (None, "homeassistant"))
+
+
+def scene_from_members(scene: Entity) -> Routine:
+    """Return what is known of a scene of the hub's own without its file: its members, and none of their states."""
+    return Routine(",".join(scene.members), settings=tuple(map(Setting, scene.members)))
 
 
 def is_opaque(entity: Entity) -> bool:

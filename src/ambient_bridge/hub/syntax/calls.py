@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from ambient_bridge.home.routines.model import By, Call, Name, Setting, Target, is_template
+from ambient_bridge.home.routines.model import By, Call, Name, Setting, Target, WrittenCall, is_template
 from ambient_bridge.hub.syntax.names import TARGET_KEYS, named_by_key, target_items
 
 _SERVICE = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
@@ -38,7 +39,14 @@ _BRIGHTNESS_STEPS = {"brightness_increase": 10, "brightness_decrease": -10}
 
 def parse_call(raw: Mapping[str, Any]) -> Call:
     """Later keys win, as in the hub: `data`, `data_template`, `target`, and last a bare `entity_id`."""
-    written = str(raw.get("action", raw.get("service", raw.get("service_template")))).strip().lower()
+    service = str(raw.get("action", raw.get("service", raw.get("service_template"))))
+    arguments = [raw[key] for key in ("data", "data_template", "target") if raw.get(key) is not None]
+    if "entity_id" in raw:
+        arguments.append({"entity_id": raw["entity_id"]})
+    return replace(_plain_part(service.strip().lower(), raw), written=WrittenCall(service, tuple(arguments)))
+
+
+def _plain_part(written: str, raw: Mapping[str, Any]) -> Call:
     service = written if _SERVICE.fullmatch(written) else None
     parts = [raw[key] for key in ("data", "data_template") if raw.get(key) is not None]
     data = {str(key): value for part in parts if isinstance(part, dict) for key, value in part.items()}
@@ -89,7 +97,7 @@ def parse_device_action(raw: Mapping[str, Any]) -> Call:
     domain, type = str(raw.get("domain")), str(raw.get("type"))
     data = {key: value for key, value in raw.items() if key not in _DEVICE_KEYS}
     if (domain, type) == ("mobile_app", "notify"):
-        return Call("notify.mobile_app", data=data)
+        return parse_call({"action": "notify.mobile_app", "data": data})
     entities = named_by_key("entity_id", raw.get("entity_id"))
     if not entities or not (service := _DEVICE_ACTIONS.get(domain, {}).get(type)):
         return Call(None, Target(tuple(entities or named_by_key("device_id", raw["device_id"]))), data)
@@ -97,4 +105,4 @@ def parse_device_action(raw: Mapping[str, Any]) -> Call:
         data = {"brightness_step_pct": _BRIGHTNESS_STEPS[type]}
     elif type == "set_tilt_position":
         data = {"tilt_position": data.get("position")}
-    return Call(f"{domain}.{service}", Target(tuple(entities)), data)
+    return parse_call({"action": f"{domain}.{service}", "data": data, "entity_id": raw["entity_id"]})

@@ -5,15 +5,24 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ambient_bridge.home.devices.dials import as_number
-from ambient_bridge.home.routines.model import BusEvent, By, Call, Form, Instruction, Name, Routine, Target
+from ambient_bridge.home.routines.model import (
+    BusEvent,
+    By,
+    Call,
+    Form,
+    Instruction,
+    Loop,
+    Name,
+    Routine,
+    Trigger,
+    is_template,
+)
 from ambient_bridge.hub.syntax.calls import parse_call, parse_device_action, parse_settings
-from ambient_bridge.hub.syntax.names import facts_in, listed, named_by_key, names_in, switched, values_in
+from ambient_bridge.hub.syntax.conditions import parse_condition, parse_conditions
+from ambient_bridge.hub.syntax.names import listed, names_in, switched, values_in
 from ambient_bridge.hub.syntax.triggers import parse_triggers, template_trigger
 
 MOST_NESTING = 24
-_SECONDS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1, "milliseconds": 0.001}
-_A_YEAR = 365 * 86400
 
 # In the hub's order, which settles what a step with several of these keys is.
 _STEP_KEYS = (
@@ -21,17 +30,12 @@ _STEP_KEYS = (
     *("wait_for_trigger", "variables", "if", "action", "service", "service_template", "stop", "parallel", "sequence"),
     "set_conversation_response",
 )
-_PLAIN_FORMS = {
-    **dict.fromkeys(("condition", "and", "or", "not"), Form.CONDITION),
-    "delay": Form.DELAY,
-    "variables": Form.VARIABLES,
-    "stop": Form.STOP,
-    "set_conversation_response": Form.RESPONSE,
-}
+_CONDITION_KEYS = ("condition", "and", "or", "not")
+_PLAIN_FORMS = {"stop": Form.STOP, "set_conversation_response": Form.RESPONSE}
 _CALLS: Mapping[str, Callable[[Mapping[str, Any]], Call]] = {
     **dict.fromkeys(("action", "service", "service_template"), parse_call),
     "device_id": parse_device_action,
-    "scene": lambda raw: Call("scene.turn_on", Target(tuple(named_by_key("entity_id", raw["scene"])))),
+    "scene": lambda raw: parse_call({"action": "scene.turn_on", "entity_id": raw["scene"]}),
 }
 
 
@@ -40,42 +44,70 @@ def parse_automation(config: Mapping[str, Any]) -> Routine:
     variables = {key: config.get(key) for key in ("variables", "trigger_variables")}
     usable = frozenset().union(*map(values_in, variables.values()))
     return Routine(
-        fingerprint=_fingerprint(config),
+        fingerprint=fingerprint_of(config),
         source=config,
         triggers=parse_triggers(_either(config, "trigger"), "trigger", usable),
         checks=names_in(_either(config, "condition")),
         variables=names_in(variables),
         instructions=_Reader(usable).body(config, _either(config, "action"), "action"),
+        conditions=parse_conditions(_either(config, "condition")),
+        reads_trigger=_may_read_trigger(config),
+        defaults=_mapping(config.get("trigger_variables")) | _mapping(config.get("variables")),
     )
 
 
 def parse_script(config: Mapping[str, Any]) -> Routine:
     variables = config.get("variables")
     instructions = _Reader(values_in(variables)).body(config, config.get("sequence"), "sequence")
-    return Routine(_fingerprint(config), config, variables=names_in(variables), instructions=instructions)
+    return Routine(
+        fingerprint=fingerprint_of(config),
+        source=config,
+        variables=names_in(variables),
+        instructions=instructions,
+        defaults=_mapping(variables),
+        fields=frozenset(_mapping(config.get("fields"))),
+    )
 
 
 def parse_scene(config: Mapping[str, Any]) -> Routine:
-    return Routine(_fingerprint(config), config, settings=parse_settings(config.get("entities")))
+    return Routine(fingerprint_of(config), config, settings=parse_settings(config.get("entities")))
 
 
 def _either(config: Mapping[str, Any], key: str) -> list[Any]:
     return [*listed(config.get(f"{key}s")), *listed(config.get(key))]
 
 
-def _seconds(delay: Any) -> float:
-    """From seconds, `HH:MM`, `HH:MM:SS` or a mapping of units. A part that a template decides counts as none."""
-    if not isinstance(delay, dict):
-        parts = str(delay).split(":")
-        delay = dict(zip(("hours", "minutes", "seconds"), parts, strict=False)) if parts[1:] else {"seconds": delay}
-    total = sum((as_number(delay.get(unit)) or 0) * seconds for unit, seconds in _SECONDS.items())
-    return min(total, _A_YEAR) if total > 0 else 0
+def _may_read_trigger(config: Mapping[str, Any]) -> bool:
+    """A macro or an included file may be handed every variable."""
+    waiting: list[Any] = [config]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, dict):
+            waiting += [*value, *value.values()]
+        elif isinstance(value, list):
+            waiting += value
+        elif is_template(value) and any(word in value for word in ("trigger", "import", "include")):
+            return True
+    return False
 
 
-def _fingerprint(config: Mapping[str, Any]) -> str:
+def _mapping(value: Any) -> dict[str, Any]:
+    return {str(key): item for key, item in value.items()} if isinstance(value, dict) else {}
+
+
+def fingerprint_of(config: Mapping[str, Any]) -> str:
     """The same for as long as the definition is. The hub gives an `id` to an automation when it saves another."""
     without_id = {key: value for key, value in config.items() if key != "id"}
     return hashlib.sha256(ascii(without_id).encode()).hexdigest()[:16]
+
+
+def _call_step(call: Call, raw: Mapping[str, Any], path: str) -> Instruction:
+    templates = {name for name in names_in(raw) if name.by in (By.TEMPLATE, By.TEXT)}
+    acted_on = {Name(By.TEXT, name.value) for name in call.target.names}
+    acted_on |= {Name(By.TEXT, setting.entity_id) for setting in call.settings}
+    reads = (names_in(call.data) | templates) - acted_on
+    responses = frozenset(map(str, listed(raw.get("response_variable"))))
+    return Instruction(path, Form.CALL, call=call, reads=reads, responses=responses)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,29 +126,42 @@ class _Reader:
         key = next((key for key in _STEP_KEYS if key in raw), None) if isinstance(raw, dict) else None
         if key is None or self.depth > MOST_NESTING:
             return Instruction(path, Form.UNKNOWN)
-        return replace(self._of_type(key, raw, path), enabled=switched(raw))
+        enabled = switched(raw)
+        enabled_by = raw["enabled"] if enabled is None else None
+        continues = raw.get("continue_on_error", False) is not False
+        step = self._of_type(key, raw, path)
+        return replace(step, enabled=enabled, enabled_by=enabled_by, continues_on_error=continues)
 
     def _of_type(self, key: str, raw: Mapping[str, Any], path: str) -> Instruction:
-        if key in _PLAIN_FORMS:
-            return Instruction(path, _PLAIN_FORMS[key], reads=names_in(raw), seconds=_seconds(raw.get("delay")))
         if key in _CALLS:
-            call = _CALLS[key](raw)
-            templates = {name for name in names_in(raw) if name.by in (By.TEMPLATE, By.TEXT)}
-            acted_on = {Name(By.TEXT, name.value) for name in call.target.names}
-            acted_on |= {Name(By.TEXT, setting.entity_id) for setting in call.settings}
-            return Instruction(path, Form.CALL, call=call, reads=(names_in(call.data) | templates) - acted_on)
+            return _call_step(_CALLS[key](raw), raw, path)
+        if key in _PLAIN_FORMS:
+            return Instruction(path, _PLAIN_FORMS[key], reads=names_in(raw))
+        if key in _CONDITION_KEYS:
+            return Instruction(path, Form.CONDITION, reads=names_in(raw), conditions=((parse_condition(raw),),))
+        if key == "delay":
+            return Instruction(path, Form.DELAY, reads=names_in(raw), duration=raw[key])
+        if key == "variables":
+            return Instruction(path, Form.VARIABLES, reads=names_in(raw), variables=_mapping(raw[key]))
         if key == "event":
-            data = [raw.get("event_data"), raw.get("event_data_template")]
-            facts = {} if data[1] else facts_in(data[0])
-            return Instruction(path, Form.EVENT, event=BusEvent(str(raw[key]), facts), reads=names_in(data))
-        if key == "wait_template":
-            awaits = (template_trigger(raw[key], path, self.variables),)
-            return Instruction(path, Form.WAIT, awaits=awaits, reads=names_in(raw))
-        if key == "wait_for_trigger":
-            return Instruction(
-                path, Form.WAIT, awaits=parse_triggers(raw[key], path, self.variables), reads=names_in(raw)
-            )
+            data = [raw[name] for name in ("event_data", "event_data_template") if name in raw]
+            return Instruction(path, Form.EVENT, event=BusEvent(str(raw[key]), data=tuple(data)), reads=names_in(data))
+        if key in ("wait_template", "wait_for_trigger"):
+            return self._wait(key, raw, path)
         return self._nesting(key, raw, path)
+
+    def _wait(self, key: str, raw: Mapping[str, Any], path: str) -> Instruction:
+        if key == "wait_template":
+            awaits: tuple[Trigger, ...] = (template_trigger(raw[key], path, self.variables),)
+        else:
+            awaits = parse_triggers(raw[key], path, self.variables)
+        responses = {"wait"}
+        for trigger in awaits:
+            responses.update(_mapping(trigger.source.get("variables")))
+        timeout = raw.get("timeout")
+        return Instruction(
+            path, Form.WAIT, awaits=awaits, reads=names_in(raw), duration=timeout, responses=frozenset(responses)
+        )
 
     def _nesting(self, key: str, raw: Mapping[str, Any], path: str) -> Instruction:
         value = raw[key]
@@ -127,15 +172,33 @@ class _Reader:
             return Instruction(path, Form.BLOCK, branches=branches)
         if key == "if":
             branches = tuple(self.steps(raw.get(side), f"{path}/{side}") for side in ("then", "else"))
-            return Instruction(path, Form.BRANCH, reads=names_in(value), branches=branches)
-        options = listed(value)
-        if not all(isinstance(option, dict) for option in options):
-            return Instruction(path, Form.UNKNOWN)
-        places = [f"{path}/choose/{n}" if key == "choose" else f"{path}/repeat" for n in range(len(options))]
-        chosen = [self.steps(o.get("sequence"), f"{place}/sequence") for o, place in zip(options, places, strict=True)]
-        checks = [{name: item for name, item in option.items() if name != "sequence"} for option in options]
-        branches = (*chosen, self.steps(raw.get("default"), f"{path}/default"))
-        return Instruction(path, Form.BRANCH, reads=names_in(checks), branches=branches)
+            conditions = (parse_conditions(value), ())
+            return Instruction(path, Form.BRANCH, reads=names_in(value), branches=branches, conditions=conditions)
+        if key == "repeat" and isinstance(value, dict):
+            return self._repeat(value, path)
+        if key == "choose" and all(isinstance(option, dict) for option in listed(value)):
+            return self._choose(listed(value), raw.get("default"), path)
+        return Instruction(path, Form.UNKNOWN)
+
+    def _choose(self, options: list[Mapping[str, Any]], default: Any, path: str) -> Instruction:
+        branches, conditions = [], []
+        for number, option in enumerate(options):
+            branches.append(self.steps(option.get("sequence"), f"{path}/choose/{number}/sequence"))
+            conditions.append(parse_conditions(option.get("conditions")))
+        branches.append(self.steps(default, f"{path}/default"))
+        reads = names_in([option.get("conditions") for option in options])
+        return Instruction(path, Form.BRANCH, reads=reads, branches=tuple(branches), conditions=(*conditions, ()))
+
+    def _repeat(self, repeat: Mapping[str, Any], path: str) -> Instruction:
+        loop = Loop(
+            count=repeat.get("count"),
+            for_each=repeat.get("for_each"),
+            while_=parse_conditions(repeat["while"]) if "while" in repeat else None,
+            until=parse_conditions(repeat["until"]) if "until" in repeat else None,
+        )
+        body = self.steps(repeat.get("sequence"), f"{path}/repeat/sequence")
+        reads = names_in({key: value for key, value in repeat.items() if key != "sequence"})
+        return Instruction(path, Form.BRANCH, reads=reads, branches=(body,), loop=loop)
 
     def _beside(self, raw: Any, path: str) -> tuple[Instruction, ...]:
         """A branch of `parallel` is a `sequence` step, or is made into one."""

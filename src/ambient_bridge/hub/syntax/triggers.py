@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ambient_bridge.home.routines.model import ANY, BusEvent, By, Name, Trigger, is_template
+from ambient_bridge.home.routines.model import ANY, MQTT_MESSAGE, BusEvent, By, Name, Trigger, is_template
 from ambient_bridge.hub.syntax.names import facts_in, listed, names_in, switched
 
 _STATE_OF_TYPE = {"turned_on": "on", "turned_off": "off", "locked": "locked", "unlocked": "unlocked"}
@@ -23,11 +23,11 @@ _EVENT_OF_PLATFORM = {
 
 def parse_triggers(raw: Any, path: str, variables: frozenset[Name]) -> tuple[Trigger, ...]:
     """`variables` is what the routine's variables name: a template may use any of them."""
-    return tuple(_trigger(item, f"{path}/{number}", variables) for number, item in enumerate(_flattened(raw)))
+    return tuple(_trigger(item, path, index, variables) for index, item in enumerate(_flattened(raw)))
 
 
 def template_trigger(text: Any, path: str, variables: frozenset[Name]) -> Trigger:
-    return Trigger(path, "template", names_in(text) | variables)
+    return Trigger(path, "template", names_in(text) | variables, source={"value_template": text})
 
 
 def _flattened(raw: Any) -> Iterator[Mapping[str, Any]]:
@@ -36,7 +36,7 @@ def _flattened(raw: Any) -> Iterator[Mapping[str, Any]]:
         yield from (trigger for trigger in inner if isinstance(trigger, dict))
 
 
-def _trigger(raw: Mapping[str, Any], path: str, variables: frozenset[Name]) -> Trigger:
+def _trigger(raw: Mapping[str, Any], path: str, index: int, variables: frozenset[Name]) -> Trigger:
     platform = str(raw.get("trigger", raw.get("platform")))
     watched = {key: value for key, value in raw.items() if key not in ("id", "variables", "for", "event_type")}
     names = names_in(watched)
@@ -44,7 +44,7 @@ def _trigger(raw: Mapping[str, Any], path: str, variables: frozenset[Name]) -> T
         names |= variables
     to, not_to = _states(raw, platform)
     return Trigger(
-        path=path,
+        path=f"{path}/{index}",
         platform=platform,
         names=names,
         enabled=switched(raw) is not False,
@@ -52,6 +52,10 @@ def _trigger(raw: Mapping[str, Any], path: str, variables: frozenset[Name]) -> T
         not_to=not_to,
         domains=_domains(raw, platform),
         events=_events(raw, platform),
+        watches=names_in({key: value for key, value in watched.items() if not is_template(value)}),
+        id=str(raw.get("id", index)),
+        index=index,
+        source=raw,
     )
 
 
@@ -80,6 +84,8 @@ def _words(value: Any) -> frozenset[str] | None:
 
 
 def _events(raw: Mapping[str, Any], platform: str) -> tuple[BusEvent, ...]:
+    if platform == "mqtt":
+        return (BusEvent(MQTT_MESSAGE),)
     if platform != "event":
         return (_EVENT_OF_PLATFORM[platform],) if platform in _EVENT_OF_PLATFORM else ()
     data = raw.get("event_data")

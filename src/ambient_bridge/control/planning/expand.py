@@ -1,0 +1,89 @@
+"""Hand a step to the planner, with the hub's configuration as it is now and the policy as its judge."""
+
+import asyncio
+from collections.abc import Callable, Hashable, Set
+from dataclasses import dataclass
+
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.errors import HubError
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.effects import Effect, Verdict
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.routines.model import DEFINED, Routine
+from ambient_bridge.planner.expand import Expansion, expand_change, expand_definition
+from ambient_bridge.planner.graph import Graph
+from ambient_bridge.policy.matching import Case
+from ambient_bridge.policy.rules import Policy
+
+_TRIES = 4
+
+
+async def expand(context: PlanContext, step: Step, enabled: Set[str] = frozenset()) -> Expansion:
+    """Return all that follows from a step. Its own effect comes first only if it has gained an `asks` or a `basis`.
+
+    `enabled` are the automations that another step of the same request enables.
+    """
+    judge, calls = _PolicyJudge(context), [move.call for move in step.moves]
+    return await _when_current(context, lambda graph: expand_change(graph, judge, step.effect, calls, enabled))
+
+
+async def effects_of(context: PlanContext, owner: Entity, routine: Routine) -> Expansion:
+    """Return what a run of this definition may do, with its knock-ons."""
+    judge = _PolicyJudge(context)
+    return await _when_current(context, lambda graph: expand_definition(graph, judge, owner, routine))
+
+
+async def _when_current(context: PlanContext, plan: Callable[[Graph], Expansion]) -> Expansion:
+    """The definitions are cached, so those that the request itself runs are checked against the hub."""
+    for _ in range(_TRIES):
+        graph = await context.definitions.graph()
+        expansion = plan(graph)
+        unchecked = {}
+        for effect in expansion.effects:
+            is_run = effect.entity.domain in DEFINED and effect.change.action is Action.RUN and not effect.knock_on
+            if is_run and effect.entity.id not in context.checked_routines:
+                unchecked[effect.entity.id] = effect.entity
+        checks = [context.definitions.is_current(graph.configuration, entity) for entity in unchecked.values()]
+        if not checks or all(await asyncio.gather(*checks)):
+            context.checked_routines.update(unchecked)
+            return expansion
+    raise HubError("Home Assistant keeps reloading its configuration.", "Try again in a moment.")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _ThisPolicy:
+    """Equal only for the very same bound policy."""
+
+    policy: Policy
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ThisPolicy) and other.policy is self.policy
+
+    def __hash__(self) -> int:
+        return id(self.policy)
+
+
+class _PolicyJudge:
+    def __init__(self, context: PlanContext) -> None:
+        self._context = context
+        self.depends_on_time = context.policy.depends_on_time
+        self.trusted_routines = context.policy.trusted_routines
+
+    @property
+    def key(self) -> Hashable:
+        context, policy = self._context, self._context.policy
+        minute = context.now.timestamp() // 60 if policy.depends_on_time else None
+        ended = tuple(rule.has_expired(context.now) for rule in policy.rules if rule.until)
+        client = context.caller.name if any(rule.clients for rule in policy.rules) else None
+        return _ThisPolicy(policy), client, context.caller.scope, context.read_only, minute, ended
+
+    def decide(self, effect: Effect) -> Verdict:
+        return self._context.decide(effect)
+
+    def kind_of(self, entity: Entity) -> Kind:
+        return self._context.policy.kind_of(entity)
+
+    def opens(self, effect: Effect) -> bool:
+        return Case(effect, self.kind_of(effect.entity), self._context.caller.name, self._context.now.time()).opens

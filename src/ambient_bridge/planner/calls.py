@@ -1,0 +1,173 @@
+"""From a service call as it was written to the calls that it may turn out to be."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from ambient_bridge.home.devices.table import device_types
+from ambient_bridge.home.routines.configuration import Configuration
+from ambient_bridge.home.routines.model import ANY, TARGET_KEYS, By, Name, Target, WrittenCall, is_template
+from ambient_bridge.home.templates.evaluate import Environment
+from ambient_bridge.home.templates.inspection import fields, items, options, texts
+from ambient_bridge.home.templates.values import UNDEFINED, UNKNOWN, Abstract, join, record
+from ambient_bridge.planner.variables import NO_SOURCES, Sources, Variables, may_be_undefined
+from ambient_bridge.redaction import Json
+
+_SERVICE = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
+_SCRIPT_SERVICES = frozenset({"script.turn_on", "script.turn_off", "script.toggle", "script.reload"})
+FREE_TEXT_DOMAINS = frozenset({"input_text", "text"})
+
+
+class ResolvedTarget(NamedTuple):
+    known: Target = Target()
+    """All that it may name, as far as that can be listed."""
+    stems: frozenset[str] = frozenset()
+    """It may also name any entity whose ID starts with one of these. The empty stem is any entity."""
+    sure: bool = True
+    """It names all of `known` every time."""
+
+
+class MergedData(NamedTuple):
+    values: Mapping[str, Abstract]
+    open_ended: bool
+    """It may have any other key too."""
+    sources: Sources
+
+
+@dataclass(frozen=True)
+class ResolvedCall:
+    """One service that a step may call. A script that is called by its name is a `script.turn_on` that `blocks`."""
+
+    service: str | None
+    """None where it cannot be known."""
+    target: ResolvedTarget = field(default_factory=ResolvedTarget)
+    data: Mapping[str, Abstract] = field(default_factory=dict, repr=False)
+    open_ended: bool = False
+    sources: Sources = NO_SOURCES
+    blocks: bool = False
+    """The next step waits until the routine that it runs has ended."""
+
+    @cached_property
+    def domain(self) -> str:
+        return (self.service or "").partition(".")[0]
+
+    @cached_property
+    def name(self) -> str:
+        return (self.service or "").partition(".")[2]
+
+    @cached_property
+    def meaning(self) -> tuple[object, ...]:
+        """Equal for two calls that do the same to an entity."""
+        return self.service, frozenset(self.data.items()), self.open_ended
+
+
+def resolve_call(
+    written: WrittenCall, variables: Variables, environment: Environment, configuration: Configuration
+) -> list[ResolvedCall]:
+    """Return a call for each service that the step may name. A name that the hub would refuse gives none."""
+    data = merge_data(written.arguments, variables, environment)
+    if not is_template(written.service):
+        return [call_with(written.service.strip().lower(), data)]
+    service = variables.evaluate(written.service, environment)
+    data = data._replace(sources=data.sources.union(service.sources))
+    return [call_with(name, data) for name in _services(service.value, configuration)]
+
+
+def merge_data(parts: Sequence[Json], variables: Variables, environment: Environment) -> MergedData:
+    """Evaluate mappings and merge them, so that a later key wins where it is sure to be there."""
+    merged: dict[str, Abstract] = {}
+    open_ended, sources = False, NO_SOURCES
+    for part in parts:
+        result = variables.evaluate(part, environment)
+        sources = sources.union(result.sources)
+        given, complete = fields(result.value)
+        if not complete:
+            open_ended, merged = True, dict.fromkeys(merged, UNKNOWN)
+        for key, value in given.items():
+            earlier = merged.get(key, UNKNOWN if open_ended else UNDEFINED)
+            merged[key] = join(earlier, value) if may_be_undefined(value) else value
+    return MergedData(merged, open_ended, sources)
+
+
+def call_with(service: str | None, data: MergedData) -> ResolvedCall:
+    """Return the call of one service, with the target taken out of its data."""
+    if service and service.startswith("script.") and service not in _SCRIPT_SERVICES:
+        script = ResolvedTarget(Target((Name(By.SCRIPT_KEY, service.removeprefix("script.")),)))
+        variables = record(data.values, complete=not data.open_ended)
+        return ResolvedCall("script.turn_on", script, {"variables": variables}, sources=data.sources, blocks=True)
+    rest = {key: value for key, value in data.values.items() if key not in TARGET_KEYS and key != "exclude"}
+    blocks = service == "automation.trigger"
+    return ResolvedCall(service, resolve_target(data), rest, data.open_ended, data.sources, blocks)
+
+
+def resolve_target(data: MergedData) -> ResolvedTarget:
+    """Return what the target keys of some data may name."""
+    names: list[Name] = []
+    stems = {""} if data.open_ended else set()
+    sure = not data.open_ended
+    for key in TARGET_KEYS:
+        if key in data.values:
+            own_names, own_stems = _named_by(key, data.values[key])
+            names += own_names
+            stems |= own_stems
+            sure = sure and _is_fixed(data.values[key])
+    if stems and _may_hold_a_list(data.sources):
+        stems = {""}
+    return ResolvedTarget(Target(tuple(names), _excluded(data)), frozenset(stems), sure)
+
+
+def _is_fixed(value: Abstract) -> bool:
+    return len(options(value) or ()) == 1 and not may_be_undefined(value)
+
+
+def _may_hold_a_list(sources: Sources) -> bool:
+    """Text that someone types can end one ID with a comma and go on with another, so its stem says nothing."""
+    reads = sources.reads
+    domains = reads.domains | {entity_id.partition(".")[0] for entity_id in reads.entities}
+    return sources.client or reads.everything or not FREE_TEXT_DOMAINS.isdisjoint(domains)
+
+
+def _named_by(key: str, value: Abstract) -> tuple[list[Name], set[str]]:
+    found = texts(value)
+    if key != "entity_id":
+        return [Name(TARGET_KEYS[key], text) for text in sorted(found.exact)], {""} if found.stems else set()
+    in_order = [text for item in items(value) or (value,) for text in sorted(texts(item).exact)]
+    ids = [part.strip().lower() for text in in_order for part in text.split(",")]
+    stems = {stem.lower() if "." in stem else "" for stem in found.stems}
+    return [Name(By.ALL, ANY) if id == "all" else Name(By.ID, id) for id in ids if id], stems
+
+
+def _excluded(data: MergedData) -> tuple[Name, ...]:
+    """Only an exclusion that is sure to hold may take anything out."""
+    exclude = data.values.get("exclude")
+    if exclude is None or data.open_ended or not _is_fixed(exclude):
+        return ()
+    names = []
+    for key, value in fields(exclude)[0].items():
+        if key in TARGET_KEYS:
+            names += [name for name in _named_by(key, value)[0] if name.by is not By.ALL]
+    return tuple(names)
+
+
+def _services(value: Abstract, configuration: Configuration) -> Iterator[str | None]:
+    found = texts(value)
+    for text in sorted(found.exact):
+        service = text.strip().lower()
+        if _SERVICE.fullmatch(service) and not _is_missing(service, configuration):
+            yield service
+    for text in sorted(found.stems):
+        stem = text.lstrip().lower()
+        offered = sorted(service for service in configuration.services if service.startswith(stem))
+        if "." in stem and offered:
+            yield from offered
+        else:
+            yield stem if stem.startswith("notify.") else None
+
+
+def _is_missing(service: str, configuration: Configuration) -> bool:
+    """The services of a type of device do not come and go, so `light.turn_unavailable` will not be there later."""
+    domain = service.partition(".")[0]
+    is_fixed = domain == "homeassistant" or (domain in device_types() and domain not in ("script", "notify"))
+    return is_fixed and service not in configuration.services

@@ -1,0 +1,142 @@
+"""All that follows from one change, or from a definition that is not saved yet.
+
+Everything is looked at on the whole home. The caller hides, judges and counts what comes back.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass, replace
+
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Edit, ServiceCall
+from ambient_bridge.home.effects import Effect, UnseenCause
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.routines.model import Routine
+from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.home.services.table import service_info
+from ambient_bridge.home.templates.values import UNKNOWN, constant
+from ambient_bridge.planner import states
+from ambient_bridge.planner.budget import OutOfBudget
+from ambient_bridge.planner.calls import FREE_TEXT_DOMAINS, MergedData, call_with
+from ambient_bridge.planner.context import SearchContext
+from ambient_bridge.planner.graph import Graph
+from ambient_bridge.planner.judge import Judge
+from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted, Unseen
+from ambient_bridge.planner.runs import arguments_of
+from ambient_bridge.planner.search import Search
+from ambient_bridge.planner.services import announced
+from ambient_bridge.planner.starts import every_start
+from ambient_bridge.planner.variables import FROM_THE_CLIENT, Binding, RunArguments
+
+MOST_NOTES = 10
+_CARRIES_TEXT = frozenset({Action.NOTIFY, Action.NOTE, Action.EDIT_TODO})
+
+
+@dataclass(frozen=True, slots=True)
+class Expansion:
+    """All that follows from one step, beyond its own effect."""
+
+    effects: tuple[Effect, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the plan could not look at. Shown to the caller."""
+    dormant: frozenset[str] = frozenset()
+    """The automations that it would set off, were they enabled."""
+
+
+def expand_change(
+    graph: Graph, judge: Judge, own: Effect, calls: Sequence[ServiceCall] = (), enabled: Set[str] = frozenset()
+) -> Expansion:
+    """Return what follows from an effect that these calls make.
+
+    The effect itself comes back first only when it has gained an `asks` or a `basis`. `enabled` are the automations
+    that another step of the same request enables.
+    """
+    chain = Chain(own.entity, own.via, supplied=_carries_data(own, calls))
+    services = {call.service.partition(".")[2] for call in calls}
+    service = services.pop() if len(services) == 1 else None
+    lead = EntityChange(chain, Selected(own.entity), own.change, service, _arguments(own, calls))
+    found = _search(graph, judge, chain, [lead, *_announcements(graph, chain, own, calls)], enabled)
+    first, *rest = found.effects
+    if first.change.action is Action.RUN_UNSEEN and own.change.action is not Action.RUN_UNSEEN:
+        return found
+    asks, trustable = own.asks or first.asks, own.trustable and first.trustable
+    amended = replace(own, asks=asks, basis=own.basis + first.basis, trustable=trustable)
+    return replace(found, effects=tuple(rest) if amended == own else (amended, *rest))
+
+
+def expand_definition(graph: Graph, judge: Judge, owner: Entity, routine: Routine) -> Expansion:
+    """Return what a run of this definition may do, however it is started, with its knock-ons."""
+    chain = Chain(owner)
+    starts = every_start(routine, graph.interpreter.environment)
+    return _search(graph, judge, chain, [RunStarted(chain, owner, arguments, routine) for arguments in starts])
+
+
+def _search(
+    graph: Graph, judge: Judge, chain: Chain, leads: Iterable[Lead], enabled: Set[str] = frozenset()
+) -> Expansion:
+    search = Search(SearchContext(graph, judge), enabled)
+    try:
+        search.follow(leads)
+    except (OutOfBudget, RecursionError):
+        # No rule can vouch for this, as a denied effect may lie in the part that was not reached.
+        cut_short = Unseen(chain, UnseenCause.STEP, "", trustable=False).effect()
+        search.effects.append(replace(cut_short, asks="it leads to more than the bridge can follow"))
+    notes = list(search.notes)[:MOST_NOTES]
+    if why := graph.unread_listener():
+        notes.insert(0, f"What this may set off was not checked in full: {why}.")
+    return Expansion(_each_once(search.effects), tuple(notes), frozenset(search.knock_ons.dormant))
+
+
+def _carries_data(own: Effect, calls: Sequence[ServiceCall]) -> bool:
+    """A choice among the owner's options is not data of the client's. A text or a number is."""
+    if own.service:
+        return not calls or any(call.data for call in calls)
+    if own.change.action in _CARRIES_TEXT or own.entity.domain in (*FREE_TEXT_DOMAINS, "input_datetime", "datetime"):
+        return True
+    return any(isinstance(value, int | float) for value in own.change.values.values())
+
+
+def _arguments(own: Effect, calls: Sequence[ServiceCall]) -> RunArguments:
+    """What a script or an automation that the step runs is given."""
+    if own.entity.domain not in ("script", "automation"):
+        return RunArguments()
+    service = calls[0].service if calls else None
+    if own.service and (service is None or not service.startswith(("script.", "automation."))):
+        return RunArguments(others=Binding(UNKNOWN, FROM_THE_CLIENT), overrides_any=True)
+    data = {key: constant(value) for call in calls for key, value in call.data.items()}
+    usual = "script.turn_on" if own.entity.domain == "script" else "automation.trigger"
+    return arguments_of(call_with(service or usual, MergedData(data, False, FROM_THE_CLIENT)))
+
+
+def _announcements(graph: Graph, chain: Chain, own: Effect, calls: Sequence[ServiceCall]) -> list[Lead]:
+    """The events of the calls that are not an entity's own service, such as a notification in the hub."""
+    leads: list[Lead] = []
+    if not calls and own.change.action is Action.NOTIFY:
+        calls = [ServiceCall(own.entity.id)]
+    for call in calls:
+        if isinstance(call, Edit) or (call.entity_id and not own.service):
+            continue
+        data = MergedData({key: constant(value) for key, value in call.data.items()}, False, FROM_THE_CLIENT)
+        leads += announced(graph, chain, call_with(call.service, data))
+        for type in service_info(call.service, call.data.keys()).fires:
+            leads += states.event(graph, chain, type, {})
+    return leads
+
+
+def _each_once(effects: Sequence[Effect]) -> tuple[Effect, ...]:
+    """Where an entity is changed in several ways, none of them is sure to last."""
+    ways: dict[str, set[tuple[Action, str]]] = defaultdict(set)
+    distinct: dict[tuple[object, ...], Effect] = {}
+    for effect in effects:
+        change = effect.change
+        way = (change.action, str(change.values))
+        if not effect.knock_on and effect.unseen is None:
+            ways[effect.entity.id].add(way)
+        what = (effect.entity.id, way, change.same_as, change.implies, str(change.possible), effect.unseen)
+        judged_by = (effect.knock_on, effect.asks, effect.trustable, effect.delay, effect.lateness, effect.step_service)
+        path = () if effect.knock_on or effect.unseen else effect.via
+        key = (what, judged_by, effect.inside, path)
+        if key not in distinct or (effect.certain and not distinct[key].certain):
+            distinct[key] = effect
+    found = distinct.values()
+    return tuple(replace(effect, lasting=False) if len(ways[effect.entity.id]) > 1 else effect for effect in found)

@@ -1,0 +1,65 @@
+"""What a search has already followed. This is what makes it end, whatever circles the home has."""
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import reduce
+
+from ambient_bridge.planner.judge import Judge
+from ambient_bridge.planner.leads import Chain, RunStarted
+from ambient_bridge.planner.timing import ANY_TIME, Delay
+from ambient_bridge.planner.variables import ANY_ARGUMENTS
+
+# Beyond these, runs are no longer told apart: they are taken together, with all that any of them could be.
+_MOST_DELAYS = 40
+_MOST_KNOCK_ON_DELAYS = 4
+_MOST_ARGUMENTS = 64
+
+
+class Followed:
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+        self._delays: dict[Hashable, list[Delay]] = {}
+        self._runs: Counter[str] = Counter()
+
+    def is_new(self, key: Hashable, chain: Chain) -> bool:
+        """Tell whether this has not been followed yet at the hours of this chain, and count it as followed."""
+        delays = self._delays.get(key)
+        if delays is None:
+            self._delays[key] = [chain.delay]
+            return True
+        if not self._tells_hours_apart(chain) or any(delay.covers(chain.delay) for delay in delays):
+            return False
+        delays.append(chain.delay)
+        return True
+
+    def standing_of(self, chain: Chain) -> Hashable:
+        """Return all in a chain, but for its delay, that can change the verdict on what follows."""
+        trusted = self._judge.trusted_routines
+        for number, routine in enumerate(chain.inside if trusted else ()):
+            if routine.entity_id in trusted:
+                return chain.knock_on, chain.certain, chain.supplied, frozenset(chain.inside[number:])
+        return chain.knock_on, chain.certain, chain.supplied
+
+    def new_run(self, start: RunStarted) -> RunStarted | None:
+        """Return the run to follow, or None if one that covers it has been followed."""
+        chain, id = start.chain, start.entity.id
+        is_circular = id in chain.via
+        if is_circular and self._runs[id] > _MOST_ARGUMENTS:
+            others = ANY_ARGUMENTS.others._replace(sources=start.arguments.others.sources)
+            start = replace(start, arguments=ANY_ARGUMENTS._replace(others=others))
+        key = (id, start.routine and start.routine.fingerprint, start.arguments, self.standing_of(chain))
+        earlier = self._delays.get(key, [])
+        if earlier and self._tells_hours_apart(chain) and not any(delay.covers(chain.delay) for delay in earlier):
+            if is_circular:
+                chain = chain.after(ANY_TIME)
+            elif len(earlier) >= (_MOST_KNOCK_ON_DELAYS if chain.knock_on else _MOST_DELAYS):
+                chain = chain._replace(delay=reduce(Delay.either, earlier, chain.delay))
+        if not self.is_new(key, chain):
+            return None
+        self._runs[id] += 1
+        return start if chain is start.chain else replace(start, chain=chain)
+
+    def _tells_hours_apart(self, chain: Chain) -> bool:
+        """The request's own steps keep their hours in any case, as another policy may be tried on them later."""
+        return self._judge.depends_on_time or not chain.knock_on

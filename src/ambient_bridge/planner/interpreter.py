@@ -1,0 +1,242 @@
+"""Go through a routine as Home Assistant would, with abstract values, taking every branch that is not ruled out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+
+from cachetools import LRUCache
+
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.routines.configuration import Configuration
+from ambient_bridge.home.routines.model import Form, Instruction, Loop, Routine, RoutineCondition
+from ambient_bridge.home.routines.targets import members_of, select
+from ambient_bridge.home.templates.evaluate import Environment
+from ambient_bridge.planner import loops
+from ambient_bridge.planner.budget import Budget
+from ambient_bridge.planner.calls import ResolvedCall, merge_data, resolve_call
+from ambient_bridge.planner.conditions import Truth, all_hold, truth_of, truth_of_enabled
+from ambient_bridge.planner.positions import Position, assigned_in, may_stop, meet
+from ambient_bridge.planner.runs import ResolvedEvent, RoutineRun, RunStep, arguments_of, first_variables
+from ambient_bridge.planner.timing import ANY_TIME, AT_ONCE, Delay, duration_of, up_to
+from ambient_bridge.planner.variables import NO_SOURCES, Binding, RunArguments, Sources
+from ambient_bridge.redaction import Json
+
+_MOST_RUNS_CACHED = 5000
+_MOST_CALLS_DEEP = 8
+
+
+class Interpreter:
+    """It remembers each run, so it is good only for as long as its home and configuration stay as they are."""
+
+    def __init__(self, environment: Environment, configuration: Configuration) -> None:
+        self.environment, self.configuration = environment, configuration
+        self._runs: LRUCache[object, RoutineRun] = LRUCache(_MOST_RUNS_CACHED)
+        self._calling: list[str] = []
+
+    def run(self, entity_id: str, routine: Routine, arguments: RunArguments, budget: Budget) -> RoutineRun:
+        """Return what a run of the routine with these arguments may do."""
+        key = (entity_id, routine.fingerprint, arguments)
+        run = self._runs.get(key)
+        if run is None:
+            self._calling.append(entity_id)
+            try:
+                run = self._runs[key] = _Pass(self, budget).through(entity_id, routine, arguments)
+            finally:
+                self._calling.pop()
+        return run
+
+    def called_by(self, call: ResolvedCall) -> Iterator[tuple[Entity, Routine]]:
+        """Yield the scripts or automations that a call is known to run, with their definitions."""
+        if call.service not in ("script.turn_on", "automation.trigger"):
+            return
+        home = self.environment.home
+        for selected in select(home, call.target.known):
+            for entity, _ in members_of(home, selected):
+                if entity.domain == call.domain and (routine := self.configuration.routine(entity.id)):
+                    yield entity, routine
+
+    def time_taken_by(self, call: ResolvedCall, budget: Budget) -> Delay:
+        """Return how long a call that blocks may hold up the step after it."""
+        taken = ANY_TIME if call.target.stems else None
+        for entity, routine in self.called_by(call):
+            if entity.id in self._calling or len(self._calling) > _MOST_CALLS_DEEP:
+                return ANY_TIME
+            own = self.run(entity.id, routine, arguments_of(call), budget).duration
+            taken = own if taken is None else taken.either(own)
+        return taken or AT_ONCE
+
+
+class _Pass:
+    """One pass through one routine. Each method takes the position before a step, and returns the one after it, or
+    None where the run is sure to have stopped."""
+
+    def __init__(self, interpreter: Interpreter, budget: Budget) -> None:
+        self._interpreter, self._budget = interpreter, budget
+        self._environment = interpreter.environment
+        self._steps: list[RunStep] = []
+        self._sources = NO_SOURCES
+        self._ends: list[Delay] = []
+        """When the run may end."""
+
+    def through(self, entity_id: str, routine: Routine, arguments: RunArguments) -> RoutineRun:
+        start: Position | None = Position(first_variables(entity_id, routine, arguments, self._environment))
+        refused = None
+        if start and arguments.checks_conditions:
+            start, refused = self._split(routine.conditions, start, "condition")
+        end = self._sequence(routine.instructions, start) if start else None
+        self._ends += [position.delay for position in (end, refused) if position]
+        duration = reduce(Delay.either, self._ends)
+        return RoutineRun(tuple(self._steps), duration, self._sources, starts=start is not None)
+
+    def _sequence(self, instructions: Sequence[Instruction], at: Position) -> Position | None:
+        """A condition that fails ends the sequence that it stands in, and no more than that."""
+        ended_early: list[Position | None] = []
+        now: Position | None = at
+        for instruction in instructions:
+            if now is None:
+                break
+            self._budget.spend()
+            enabled, skipped = self._enabled(instruction, now)
+            if enabled and instruction.form is Form.CONDITION:
+                enabled, failed = self._split(instruction.conditions[0], enabled, instruction.path)
+                ended_early.append(failed)
+            elif enabled:
+                enabled = self._step(instruction, enabled)
+            now = meet([enabled, skipped])
+        return meet([now, *ended_early])
+
+    def _enabled(self, instruction: Instruction, at: Position) -> tuple[Position | None, Position | None]:
+        if instruction.enabled_by is None:
+            return (at, None) if instruction.enabled else (None, at)
+        truth = truth_of_enabled(self._evaluate(instruction.enabled_by, at))
+        return at.split([truth], f"{instruction.path}/enabled")
+
+    def _step(self, instruction: Instruction, at: Position) -> Position | None:
+        match instruction.form:
+            case Form.CALL:
+                return self._call(instruction, at)
+            case Form.EVENT if instruction.event:
+                data = merge_data(instruction.event.data, at.variables, self._environment)
+                self._add(instruction, ResolvedEvent(instruction.event.type, data), at, data.sources)
+            case Form.VARIABLES:
+                for name, config in instruction.variables.items():
+                    at = at.assign(name, self._evaluate(config, at))
+            case Form.DELAY:
+                return at.after(duration_of(self._evaluate(instruction.duration, at).value))
+            case Form.WAIT:
+                timeout = duration_of(self._evaluate(instruction.duration, at).value)
+                return at.after(up_to(timeout)).forget(instruction.responses)
+            case Form.STOP:
+                self._ends.append(at.delay)
+                return None
+            case Form.BRANCH | Form.BLOCK:
+                return self._nested(instruction, at)
+            case Form.UNKNOWN:
+                self._add(instruction, None, at)
+                return at.after(ANY_TIME)
+        return at
+
+    def _call(self, instruction: Instruction, at: Position) -> Position:
+        written = instruction.call.written if instruction.call else None
+        if written is None:
+            self._add(instruction, ResolvedCall(None), at)
+            return at
+        calls = resolve_call(written, at.variables, self._environment, self._interpreter.configuration)
+        after = at
+        for call in calls:
+            self._add(instruction, call, at if len(calls) == 1 else at.in_doubt(), call.sources)
+            if call.blocks:
+                after = after.join(at.after(self._interpreter.time_taken_by(call, self._budget)))
+        return after.forget(instruction.responses)
+
+    def _nested(self, instruction: Instruction, at: Position) -> Position | None:
+        if instruction.loop:
+            after = self._repeat(instruction, instruction.loop, at)
+        elif instruction.form is Form.BRANCH:
+            after = self._choose(instruction, at)
+        else:
+            after = self._parallel(instruction.branches, at)
+        if instruction.continues_on_error:
+            # An error ends the steps inside at any point, and the run goes on.
+            broken_off = at.forget(assigned_in([instruction])).in_doubt()
+            after = after.join(broken_off) if after else broken_off.after(ANY_TIME)
+        if after is None or may_stop(instruction):
+            return after
+        # Whichever way it went, the next step comes.
+        return after._replace(conditions=at.conditions, certain=at.certain and not after.held_up)
+
+    def _choose(self, instruction: Instruction, at: Position) -> Position | None:
+        ends: list[Position | None] = []
+        rest: Position | None = at
+        for number, (conditions, branch) in enumerate(zip(instruction.conditions, instruction.branches, strict=True)):
+            if rest is None:
+                break
+            taken, rest = self._split(conditions, rest, f"{instruction.path}/{number}")
+            if taken:
+                ends.append(self._sequence(branch, taken))
+        return meet(ends)
+
+    def _parallel(self, branches: Sequence[Sequence[Instruction]], at: Position) -> Position | None:
+        """A `sequence` step is the case of one branch. The step ends when its last branch does."""
+        assigned = [assigned_in(branch) for branch in branches]
+        after = at
+        for number, branch in enumerate(branches):
+            by_others = frozenset[str]().union(*assigned[:number], *assigned[number + 1 :])
+            variables = replace(at.variables.forget(by_others), volatile=at.variables.volatile | by_others)
+            end = self._sequence(branch, at._replace(variables=variables))
+            if end is None and len(branches) == 1:
+                return None
+            after = after.beside(end or at.in_doubt().forget(assigned[number]), assigned[number])
+        return after
+
+    def _repeat(self, instruction: Instruction, loop: Loop, at: Position) -> Position | None:
+        body, outer = instruction.branches[0], at.variables.get("repeat")
+        rounds = loops.rounds_of(loop, lambda config: self._evaluate(config, at), at.copies)
+        now: Position | None = at.in_doubt()._replace(copies=at.copies * max(len(rounds.each or ()), 1))
+        if now and rounds.each is None:
+            now = self._any_round(instruction, loop, rounds, now)
+        for repeat in rounds.each or ():
+            if now:
+                now = self._sequence(body, now.assign("repeat", repeat))
+            if now and not may_stop(instruction):
+                now = now._replace(conditions=at.conditions)
+        return now.assign("repeat", outer)._replace(copies=at.copies) if now else None
+
+    def _any_round(self, instruction: Instruction, loop: Loop, rounds: loops.Rounds, at: Position) -> Position | None:
+        """Go through the body once, as if any number of rounds had gone before."""
+        body, first_step, first_end = instruction.branches[0], len(self._steps), len(self._ends)
+        start = at.forget(assigned_in(body)).assign("repeat", rounds.any)
+        inside: Position | None = start.split([Truth(None, rounds.any.sources)], f"{instruction.path}/rounds")[0]
+        if inside and loop.while_ is not None:
+            inside, _ = self._split(loop.while_, inside, f"{instruction.path}/while")
+        end = self._sequence(body, inside._replace(delay=AT_ONCE)) if inside else None
+        offset = at.delay.then(up_to(end.delay if end else AT_ONCE, rounds.most - 1))
+        self._steps[first_step:] = [step._replace(delay=offset.then(step.delay)) for step in self._steps[first_step:]]
+        self._ends[first_end:] = map(offset.then, self._ends[first_end:])
+        return start.join(end._replace(delay=offset.then(end.delay))) if end else start
+
+    def _split(
+        self, conditions: Sequence[RoutineCondition], at: Position, place: str
+    ) -> tuple[Position | None, Position | None]:
+        truths = []
+        for condition in conditions:
+            truths.append(truth_of(condition, at.variables, self._environment))
+            self._sources = self._sources.union(truths[-1].sources)
+            if all_hold(truth.holds for truth in truths) is False:
+                break
+        return at.split(truths, place)
+
+    def _evaluate(self, config: Json, at: Position) -> Binding:
+        result = at.variables.evaluate(config, self._environment)
+        self._sources = self._sources.union(result.sources)
+        return result
+
+    def _add(
+        self,
+        instruction: Instruction,
+        does: ResolvedCall | ResolvedEvent | None,
+        at: Position,
+        sources: Sources = NO_SOURCES,
+    ) -> None:
+        self._sources = self._sources.union(sources)
+        self._steps.append(RunStep(instruction.path, does, at.delay, at.certain, at.conditions))

@@ -1,0 +1,100 @@
+"""All that the planner asks of the policy, and the questions about an effect that it builds on that."""
+
+from collections.abc import Callable, Hashable, Set
+from dataclasses import replace
+from typing import Protocol, TypeAlias
+
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.effects import Decision, Effect, Verdict
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import GUARDED, Kind
+
+
+class Judge(Protocol):
+    """A policy, for one caller at one moment."""
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for two judges that give the same answers."""
+
+    @property
+    def depends_on_time(self) -> bool:
+        """Whether the hour at which an effect comes can change its verdict."""
+
+    @property
+    def trusted_routines(self) -> Set[str]:
+        """The routines inside which an effect may get another verdict."""
+
+    def decide(self, effect: Effect) -> Verdict: ...
+
+    def kind_of(self, entity: Entity) -> Kind: ...
+
+    def opens(self, effect: Effect) -> bool:
+        """Tell whether it opens, unlocks or disarms something guarded."""
+
+
+EffectTest: TypeAlias = Callable[[Judge, Effect], bool]
+
+_PAIRS = ((Action.TURN_ON, Action.TURN_OFF), (Action.OPEN, Action.CLOSE), (Action.ENABLE, Action.DISABLE))
+_OPPOSITES = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
+_SECURING = frozenset({Action.LOCK, Action.CLOSE, Action.ARM_HOME, Action.ARM_AWAY, Action.ARM_NIGHT})
+
+
+def is_not_allowed(judge: Judge, effect: Effect) -> bool:
+    """Tell whether it asks or is denied."""
+    return judge.decide(effect).decision is not Decision.ALLOW
+
+
+def opens(judge: Judge, effect: Effect) -> bool:
+    """Tell whether it opens something guarded. Arming more weakly than now counts only where it is asked for."""
+    return effect.change.action not in _SECURING and judge.opens(effect)
+
+
+def secures(judge: Judge, effect: Effect) -> bool:
+    """Tell whether it locks, closes or arms something guarded."""
+    change = effect.change
+    return judge.kind_of(effect.entity) in GUARDED and not _SECURING.isdisjoint({change.action, *change.same_as})
+
+
+def opens_or_secures(judge: Judge, effect: Effect) -> bool:
+    """Tell whether it moves something guarded either way."""
+    return opens(judge, effect) or secures(judge, effect)
+
+
+def is_denied_by_a_rule(judge: Judge, effect: Effect) -> bool:
+    """Tell whether a `deny` or a limit would refuse it, were it asked for."""
+    verdict = judge.decide(replace(effect, knock_on=False) if effect.knock_on else effect)
+    return verdict.decision is Decision.DENY and bool(verdict.rules)
+
+
+def is_protected(judge: Judge, effect: Effect) -> bool:
+    """Tell whether it is guarded, denied or unseen. A rule against switching a freezer off covers switching it on."""
+    if effect.change.action is Action.RUN_UNSEEN:
+        return is_not_allowed(judge, effect)
+    if judge.kind_of(effect.entity) in GUARDED:
+        return True
+    decision = judge.decide(effect).decision
+    if decision is Decision.DENY or (effect.asks and decision is Decision.CONFIRM):
+        return True
+    if decision is Decision.CONFIRM and is_denied_by_a_rule(judge, effect):
+        return True
+    opposite = _OPPOSITES.get(effect.change.action)
+    return opposite is not None and is_denied_by_a_rule(judge, replace(effect, change=Change(opposite)))
+
+
+def lets_in_or_is_denied(judge: Judge, effect: Effect) -> bool:
+    """Tell whether it is known to be something protected that would not be allowed."""
+    if effect.change.action is Action.RUN_UNSEEN:
+        return not effect.trustable
+    return is_not_allowed(judge, effect) and is_protected(judge, effect)
+
+
+def is_ruled_against(judge: Judge, effect: Effect, beside: Effect | None) -> bool:
+    """Tell whether a rule objects to it that does not already object to the effect `beside` it."""
+    objections = _objections(judge.decide(effect))
+    return bool(objections) and not (beside and objections <= _objections(judge.decide(beside)))
+
+
+def _objections(verdict: Verdict) -> set[str]:
+    return set() if verdict.decision is Decision.ALLOW else set(verdict.rules)

@@ -1,0 +1,159 @@
+"""What a search has still to look into. Following one lead gives effects and further leads."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.effects import Effect, RoutineVersion, UnseenCause
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.routines.model import Name, Routine
+from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.home.templates.values import Abstract
+from ambient_bridge.planner.calls import ResolvedCall
+from ambient_bridge.planner.timing import AT_ONCE, Delay
+from ambient_bridge.planner.variables import RunArguments
+
+
+class Chain(NamedTuple):
+    """How a lead was reached. The fields that `Effect` has too mean what they mean there."""
+
+    owner: Entity
+    """The routine or entity that answers for what cannot be seen here."""
+    via: tuple[str, ...] = ()
+    inside: tuple[RoutineVersion, ...] = ()
+    knock_on: bool = False
+    certain: bool = True
+    delay: Delay = AT_ONCE
+    step_service: str | None = None
+    supplied: bool = False
+    """The client chose some of the data here."""
+
+    def through(self, owner: Entity) -> "Chain":
+        return self._replace(owner=owner, via=(*self.via, owner.id))
+
+    def into(self, owner: Entity, routine: Routine) -> "Chain":
+        inside = (*self.inside, RoutineVersion(owner.id, routine.fingerprint))
+        return self._replace(owner=owner, via=(*self.via, owner.id), inside=inside, step_service=None)
+
+    def as_knock_on(self, delay: Delay = AT_ONCE) -> "Chain":
+        """Return the chain of what the hub does by itself in reaction."""
+        return Chain(self.owner, self.via, (), knock_on=True, certain=False, delay=self.delay.then(delay))
+
+    def after(self, delay: Delay) -> "Chain":
+        return self._replace(delay=self.delay.then(delay))
+
+    def unless(self, doubtful: bool) -> "Chain":
+        return self._replace(certain=False) if doubtful and self.certain else self
+
+    def effect(self, entity: Entity, change: Change, within: tuple[Entity, ...] = ()) -> Effect:
+        return Effect(
+            entity,
+            change,
+            (*self.via, *(group.id for group in within)) if within else self.via,
+            within,
+            knock_on=self.knock_on,
+            certain=self.certain,
+            delay=self.delay.seconds,
+            lateness=self.delay.lateness,
+            basis=self.inside[-1].fingerprint if self.inside else "",
+            step_service=self.step_service,
+            inside=self.inside,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class EntityChange:
+    """A command reaches an entity."""
+
+    chain: Chain
+    selected: Selected
+    change: Change
+    service: str | None = None
+    """The entity's own service that makes it, without the domain, where that is known."""
+    arguments: RunArguments = RunArguments()  # noqa: RUF009
+    """For a routine that it runs."""
+    incidental: bool = False
+    """It is listed only if a rule objects to it. What follows from it counts either way."""
+    beside: Effect | None = None
+    """The effect that it is incidental to. A rule that objects to both is met once."""
+
+    @property
+    def entity(self) -> Entity:
+        return self.selected.entity
+
+    def effect(self) -> Effect:
+        return self.chain.effect(self.selected.entity, self.change, self.selected.within)
+
+    def onward(self) -> Chain:
+        """Return the chain of what follows from it, which leads through the groups that named it."""
+        if not self.selected.within:
+            return self.chain
+        return self.chain._replace(via=(*self.chain.via, *(group.id for group in self.selected.within)))
+
+
+@dataclass(frozen=True, slots=True)
+class StateChanged:
+    chain: Chain
+    entity: Entity
+    states: frozenset[str] | None = None
+    """Those that it may pass through: None for any, and none at all where only its attributes change."""
+    commanded: bool = False
+    """It follows from a command to this very entity."""
+
+
+@dataclass(frozen=True, slots=True)
+class EventFired:
+    chain: Chain
+    type: str
+    data: Abstract
+    names: frozenset[Name] = frozenset()
+    """The entities that a `call_service` event is known to be about, or the device that another event names."""
+
+
+@dataclass(frozen=True, slots=True)
+class RunStarted:
+    chain: Chain
+    entity: Entity
+    arguments: RunArguments
+    routine: Routine | None = None
+    """Where it is not the entity's saved definition."""
+
+
+@dataclass(frozen=True, slots=True)
+class UnknownTarget:
+    """A call of a known service on entities that cannot be listed."""
+
+    chain: Chain
+    call: ResolvedCall
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
+class Unseen:
+    chain: Chain
+    cause: UnseenCause
+    why: str
+    """It completes "<owner> ...", and reaches the caller."""
+    trustable: bool = True
+
+    def effect(self) -> Effect:
+        chain, owner = self.chain, self.chain.owner
+        via = chain.via[: chain.via.index(owner.id)] if owner.id in chain.via else chain.via
+        return Effect(
+            owner,
+            Change(Action.RUN_UNSEEN),
+            via,
+            knock_on=chain.knock_on,
+            certain=False,
+            delay=chain.delay.seconds,
+            lateness=chain.delay.lateness,
+            basis=chain.inside[-1].fingerprint if chain.inside else "",
+            step_service=chain.step_service,
+            inside=chain.inside,
+            unseen=self.cause,
+            trustable=self.trustable and not chain.supplied,
+        )
+
+
+Lead: TypeAlias = EntityChange | StateChanged | EventFired | RunStarted | UnknownTarget | Unseen

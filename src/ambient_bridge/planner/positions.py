@@ -1,0 +1,92 @@
+"""A place in a run, with all that is known there, and how the ways through a routine part and meet."""
+
+from collections.abc import Iterable, Sequence, Set
+from typing import NamedTuple
+
+from ambient_bridge.home.routines.model import Form, Instruction
+from ambient_bridge.home.routines.walk import walk_steps
+from ambient_bridge.planner.conditions import Truth, all_hold
+from ambient_bridge.planner.runs import OpenCondition
+from ambient_bridge.planner.timing import AT_ONCE, Delay
+from ambient_bridge.planner.variables import NO_SOURCES, Binding, Variables
+
+
+class Position(NamedTuple):
+    variables: Variables
+    delay: Delay = AT_ONCE
+    certain: bool = True
+    """The run gets here, and at once."""
+    held_up: bool = False
+    """A delay, a wait or another routine may have come before."""
+    conditions: frozenset[OpenCondition] = frozenset()
+    copies: int = 1
+    """How many times the loops around it are gone through, round by round."""
+
+    def assign(self, name: str, binding: Binding) -> "Position":
+        return self._replace(variables=self.variables.assign(name, binding))
+
+    def forget(self, names: Set[str]) -> "Position":
+        return self._replace(variables=self.variables.forget(names)) if names else self
+
+    def after(self, delay: Delay) -> "Position":
+        return self._replace(delay=self.delay.then(delay), certain=False, held_up=True)
+
+    def in_doubt(self) -> "Position":
+        return self._replace(certain=False)
+
+    def split(self, truths: Sequence[Truth], place: str) -> tuple["Position | None", "Position | None"]:
+        """Return the position if all these conditions hold and the one if they do not, or None for what cannot be."""
+        answer = all_hold(truth.holds for truth in truths)
+        if answer is not None:
+            return (self, None) if answer else (None, self)
+        each, sources = set(), NO_SOURCES
+        for number, truth in enumerate(truths):
+            if truth.holds is None:
+                each.add(OpenCondition(f"{place}/{number}", truth.sources))
+                sources = sources.union(truth.sources)
+        held = self._replace(certain=False, conditions=self.conditions | each)
+        failed = self._replace(certain=False, conditions=self.conditions | {OpenCondition(f"{place}/not", sources)})
+        return held, failed
+
+    def join(self, other: "Position") -> "Position":
+        """Return what is known where either this way or the other was taken."""
+        return Position(
+            self.variables.join(other.variables),
+            self.delay.either(other.delay),
+            self.certain and other.certain,
+            self.held_up or other.held_up,
+            self.conditions | other.conditions,
+            self.copies,
+        )
+
+    def beside(self, branch: "Position", assigned: Set[str]) -> "Position":
+        """Return what is known once a parallel branch, which may assign these names, has ended too."""
+        variables = self.variables
+        for name in assigned:
+            variables = variables.assign(name, branch.variables.get(name))
+        delay = self.delay.later_of(branch.delay)
+        certain, held_up = self.certain and branch.certain, self.held_up or branch.held_up
+        return Position(variables, delay, certain, held_up, self.conditions | branch.conditions, self.copies)
+
+
+def meet(positions: Iterable[Position | None]) -> Position | None:
+    """Return what is known where these ways meet, or None if the run takes none of them."""
+    met = None
+    for position in positions:
+        if position is not None:
+            met = position if met is None else met.join(position)
+    return met
+
+
+def assigned_in(instructions: Sequence[Instruction]) -> frozenset[str]:
+    """Return the names of the variables that these steps may assign, at any depth."""
+    names: set[str] = set()
+    for instruction, enabled in walk_steps(instructions):
+        if enabled:
+            names.update(instruction.variables, instruction.responses)
+    return frozenset(names)
+
+
+def may_stop(instruction: Instruction) -> bool:
+    """Tell whether a `stop` stands anywhere inside this step."""
+    return any(enabled and inner.form is Form.STOP for inner, enabled in walk_steps([instruction]))

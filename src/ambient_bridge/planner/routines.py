@@ -1,0 +1,96 @@
+"""The leads of one run of a scene, a script or an automation."""
+
+from collections.abc import Iterator, Set
+
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.effects import UnseenCause
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.routines.goals import is_running
+from ambient_bridge.home.routines.model import By, Name, Routine
+from ambient_bridge.home.routines.naming import is_foreign_scene, scene_from_members
+from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.home.services.table import LIGHTING_PLATFORMS
+from ambient_bridge.home.templates.inspection import texts
+from ambient_bridge.home.templates.values import UNDEFINED, record
+from ambient_bridge.planner import states
+from ambient_bridge.planner.calls import ResolvedCall
+from ambient_bridge.planner.context import SearchContext
+from ambient_bridge.planner.graph import Graph
+from ambient_bridge.planner.leads import Chain, EntityChange, EventFired, Lead, RunStarted, StateChanged, Unseen
+from ambient_bridge.planner.runs import ResolvedEvent, RunStep
+from ambient_bridge.planner.scenes import of_settings
+from ambient_bridge.planner.services import of_call
+
+_START_EVENTS = {"script": "script_started", "automation": "automation_triggered"}
+# Entities of every kind react to these, so a forged one may do anything.
+_HUB_EVENTS = frozenset({"state_changed", "state_reported", "call_service"})
+
+
+def definition_of(graph: Graph, entity: Entity) -> Routine | None:
+    """Return a routine's definition, or None if the hub does not give it out."""
+    routine = graph.configuration.routine(entity.id)
+    if entity.domain != "scene":
+        return routine
+    if is_foreign_scene(entity):
+        return None
+    is_loaded = routine is not None and {setting.entity_id for setting in routine.settings} == set(entity.members)
+    return routine if is_loaded else scene_from_members(entity)
+
+
+def of_run(context: SearchContext, start: RunStarted, supplied: Set[str]) -> Iterator[Lead]:
+    """Yield the leads of a run. `supplied` are the entities that hold data which the client chose."""
+    graph, entity = context.graph, start.entity
+    routine = start.routine or definition_of(graph, entity)
+    if routine is None:
+        yield from _of_unread(graph, start.chain.through(entity), entity)
+        return
+    chain = start.chain.into(entity, routine).unless(is_running(entity))
+    if routine.settings:
+        yield from of_settings(graph.home, chain, routine.settings)
+        return
+    run = graph.interpreter.run(entity.id, routine, start.arguments, context.budget)
+    if not run.starts:
+        return
+    if type := _START_EVENTS.get(entity.domain):
+        yield from states.event(graph, chain, type, {"entity_id": entity.id})
+    if entity.domain == "automation":
+        yield StateChanged(chain, entity, states.ATTRIBUTES_ONLY)
+    for step in run.steps:
+        yield from of_step(context, chain, step, supplied)
+
+
+def of_step(context: SearchContext, run: Chain, step: RunStep, supplied: Set[str]) -> Iterator[Lead]:
+    """Yield the leads of one step of the run that this chain leads into."""
+    chain, does = run.unless(not step.certain).after(step.delay), step.does
+    if does is None:
+        yield Unseen(chain._replace(supplied=False), UnseenCause.STEP, "has a step that the bridge cannot read")
+        return
+    sources = does.sources if isinstance(does, ResolvedCall) else does.data.sources
+    chain = chain._replace(supplied=sources.client or sources.include_any(supplied))
+    if isinstance(does, ResolvedCall):
+        service = does.service or None
+        yield from of_call(context.graph, context.judge, chain._replace(step_service=service), does)
+    else:
+        yield _of_event(chain, does)
+
+
+def _of_event(chain: Chain, event: ResolvedEvent) -> Lead:
+    if event.type in _HUB_EVENTS or event.type.startswith("homeassistant_"):
+        return Unseen(chain, UnseenCause.STEP, "fires an event that only Home Assistant should")
+    values = event.data.values
+    devices = frozenset(Name(By.DEVICE, id) for id in texts(values.get("device_id", UNDEFINED)).exact)
+    return EventFired(chain, event.type, record(values, complete=not event.data.open_ended), devices)
+
+
+def _of_unread(graph: Graph, chain: Chain, entity: Entity) -> Iterator[Lead]:
+    if entity.domain == "scene" and entity.platform in LIGHTING_PLATFORMS:
+        # Such a scene can set nothing but the lights of its own bridge.
+        for light in (graph.home.entities[id] for id in sorted(graph.home.ids("domain", "light"))):
+            if light.platform == entity.platform and not light.is_group:
+                for action in (Action.TURN_ON, Action.TURN_OFF):
+                    yield EntityChange(chain.unless(True), Selected(light), Change(action), incidental=True)
+        return
+    reason = graph.configuration.unread_reason(entity.id)
+    why = f"cannot be read, as {reason}" if reason else "has no definition that Home Assistant gives out"
+    yield Unseen(chain._replace(inside=(), step_service=None), UnseenCause.DEFINITION, why)

@@ -1,0 +1,63 @@
+"""What a scene sets, whether it is saved or given to `scene.apply` or `scene.create`."""
+
+from collections.abc import Iterable, Iterator
+
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.devices.table import device_type, device_types
+from ambient_bridge.home.effects import UnseenCause
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.routines.goals import routine_change
+from ambient_bridge.home.routines.model import Setting
+from ambient_bridge.home.routines.targets import Selected, members_of
+from ambient_bridge.home.templates.inspection import fields, options, texts
+from ambient_bridge.home.templates.values import UNDEFINED, Abstract
+from ambient_bridge.planner.calls import ResolvedCall
+from ambient_bridge.planner.device_changes import CallData, without_text
+from ambient_bridge.planner.leads import Chain, EntityChange, Lead, Unseen
+
+_AUTOMATION_STATES = {"on": (Action.ENABLE,), "off": (Action.DISABLE,), None: (Action.ENABLE, Action.DISABLE)}
+
+
+def of_settings(home: Home, chain: Chain, settings: Iterable[Setting]) -> Iterator[Lead]:
+    """Yield the change to each member. Where its state is not known, that is all that a scene could do to it."""
+    for setting in settings:
+        named = home.entities.get(setting.entity_id)
+        for found in members_of(home, Selected(named)) if named else ():
+            entity = found.entity
+            if entity.domain == "automation":
+                changes = tuple(routine_change(entity, way) for way in _AUTOMATION_STATES.get(setting.state, ()))
+            elif entity.domain in device_types():
+                changes = device_type(entity.domain).towards(entity, setting.state, setting.attributes, home.info)
+            else:
+                yield Unseen(
+                    chain, UnseenCause.STEP, f"sets {entity.id}, a type of device that the bridge does not know"
+                )
+                continue
+            here = chain.unless(setting.state is None or len(changes) > 1)
+            for change in changes:
+                yield EntityChange(here, found, without_text(entity, change))
+
+
+def of_scene_call(home: Home, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
+    """Yield what `scene.apply` or `scene.create` sets.
+
+    A scene that is made is judged there and then: by the time it is turned on, nothing says what it holds.
+    """
+    entities, complete = fields(call.data.get("entities", UNDEFINED))
+    snapshot = texts(call.data.get("snapshot_entities", UNDEFINED))
+    settings = [setting for id, wanted in entities.items() for setting in _settings(id.strip().lower(), wanted)]
+    settings += [Setting(id.strip().lower()) for text in sorted(snapshot.exact) for id in text.split(",")]
+    is_sure = call.service == "scene.apply" and len(options(call.data.get("entities", UNDEFINED)) or ()) == 1
+    yield from of_settings(home, chain.unless(not is_sure), settings)
+    if call.open_ended or not complete or snapshot.stems:
+        yield Unseen(chain, UnseenCause.STEP, "sets up a scene from a template")
+
+
+def _settings(entity_id: str, wanted: Abstract) -> list[Setting]:
+    attributes, complete = fields(wanted)
+    states = options(attributes.get("state", UNDEFINED) if attributes else wanted)
+    if not states or not complete or any(not isinstance(state, str | bool) for state in states):
+        return [Setting(entity_id)]
+    plain = CallData({key: value for key, value in attributes.items() if key != "state"}, open_ended=False).plain
+    words = {True: "on", False: "off"}
+    return [Setting(entity_id, words[state] if isinstance(state, bool) else str(state), plain) for state in states]

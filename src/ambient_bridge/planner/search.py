@@ -1,0 +1,163 @@
+"""Follow leads until none is left: first all that the step does itself, then the automations that it may set off."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from ambient_bridge.home.actions import MANAGING, Action
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.routines.model import DEFINED
+from ambient_bridge.planner import states, triggers, wiring
+from ambient_bridge.planner.context import SearchContext
+from ambient_bridge.planner.followed import Followed
+from ambient_bridge.planner.judge import EffectTest, is_ruled_against
+from ambient_bridge.planner.knock_ons import KnockOns
+from ambient_bridge.planner.leads import (
+    Chain,
+    EntityChange,
+    EventFired,
+    Lead,
+    RunStarted,
+    StateChanged,
+    UnknownTarget,
+    Unseen,
+)
+from ambient_bridge.planner.routines import definition_of, of_run
+from ambient_bridge.planner.side_questions import Finding, SideQuestions
+
+_SWITCHES_A_ROUTINE = frozenset({Action.STOP, Action.ENABLE, Action.DISABLE})
+_OPERATES_NOTHING = MANAGING | {Action.NOTE}
+
+
+class Search:
+    def __init__(
+        self,
+        context: SearchContext,
+        enabled: Iterable[str] = (),
+        until: EffectTest | None = None,
+        thorough: bool = True,
+    ) -> None:
+        """It ends at the first effect that passes the test `until`.
+
+        One that is not `thorough` is itself a guess about a helper, so it makes no further guesses of that sort.
+        """
+        self._context, self._until, self._thorough = context, until, thorough
+        self._graph, self._judge = context.graph, context.judge
+        self._followed = Followed(context.judge)
+        self._supplied: set[str] = set()
+        """The entities that now hold data which the client chose."""
+        self._changed_domains: dict[str, Chain] = {}
+        self.knock_ons = KnockOns(context.graph, enabled)
+        self._questions = SideQuestions(context, self._find, self.knock_ons.enabled)
+        self.effects: list[Effect] = []
+        self.notes: dict[str, None] = {}
+        self.found: Effect | None = None
+
+    def follow(self, leads: Iterable[Lead]) -> None:
+        """Follow these leads and all that they lead to. Raises `OutOfBudget` if that is too much."""
+        stack: list[Iterator[Lead]] = [iter(leads)]
+        while self.found is None:
+            lead = next(stack[-1], None) if stack else self.knock_ons.next()
+            if lead is not None:
+                self._context.budget.spend()
+                stack.append(iter(self._take(lead)))
+            elif stack:
+                stack.pop()
+            else:
+                break
+        if self.found is None and self._thorough:
+            for unseen in self._questions.unread_followers(self._changed_domains):
+                self._unseen(unseen)
+
+    def _take(self, lead: Lead) -> Iterable[Lead]:
+        match lead:
+            case EntityChange():
+                return self._entity_change(lead)
+            case StateChanged():
+                return self._state_changed(lead)
+            case RunStarted():
+                start = self._followed.new_run(lead)
+                return of_run(self._context, start, self._supplied) if start else ()
+            case EventFired():
+                self.knock_ons.set_off(lead.chain, triggers.fired_by_event(self._graph, lead))
+            case UnknownTarget():
+                self._unknown_target(lead)
+            case Unseen():
+                self._unseen(lead)
+        return ()
+
+    def _entity_change(self, lead: EntityChange) -> Iterator[Lead]:
+        entity, change, chain = lead.entity, lead.change, lead.chain
+        if not lead.incidental or is_ruled_against(self._judge, lead.effect(), lead.beside):
+            self._list(lead)
+        if change.action is Action.RUN and entity.domain in DEFINED:
+            yield RunStarted(lead.onward(), entity, lead.arguments)
+        doing = (entity.id, change.action, str(change.values), str(change.possible), lead.service)
+        if not self._followed.is_new((doing, self._followed.standing_of(chain)), chain):
+            return
+        yield from states.announcements(self._graph, lead)
+        if change.action is Action.ENABLE:
+            self.knock_ons.enable(entity.id)
+        if change.action not in _OPERATES_NOTHING:
+            yield from wiring.passed_on(self._graph, lead)
+
+    def _state_changed(self, lead: StateChanged) -> Iterable[Lead]:
+        entity, chain = lead.entity, lead.chain
+        if not self._followed.is_new((entity.id, lead.states, lead.commanded, chain.supplied), chain.as_knock_on()):
+            return ()
+        if chain.supplied:
+            self._supplied.add(entity.id)
+        self._changed_domains.setdefault(entity.domain, chain)
+        self.knock_ons.set_off(chain, triggers.fired_by_state(self._graph, lead))
+        return wiring.followers(self._graph, lead)
+
+    def _list(self, lead: EntityChange) -> None:
+        """Record its effect, with why it asks whatever the rules say, and the definition that it rests on."""
+        effect, entity, change = lead.effect(), lead.entity, lead.change
+        if change.action in _OPERATES_NOTHING:
+            self._record(effect)
+            return
+        finding = None
+        if entity.domain in DEFINED:
+            if routine := definition_of(self._graph, entity):
+                effect = replace(effect, basis=effect.basis + routine.fingerprint)
+            if not _SWITCHES_A_ROUTINE.isdisjoint({change.action, *change.implies}):
+                finding = self._questions.switching(entity, change)
+        elif self._thorough and self._is_helper(entity):
+            finding = self._questions.changing_a_helper(lead)
+        if finding and finding.asks:
+            effect = replace(effect, asks=finding.asks, trustable=finding.trustable)
+        self._record(effect)
+        self._add(finding or Finding(), lead.onward())
+
+    def _add(self, finding: Finding, chain: Chain) -> None:
+        """List what a side search has found as following from this chain."""
+        for effect in finding.effects:
+            self._record(replace(effect, via=(*chain.via, *effect.via)))
+        for unseen in finding.unseen:
+            self._unseen(replace(unseen, chain=unseen.chain._replace(via=(*chain.via, *unseen.chain.via))))
+
+    def _unknown_target(self, lead: UnknownTarget) -> None:
+        unseen = self._questions.unknown_target(lead, self._followed.standing_of(lead.chain), self._thorough)
+        if unseen:
+            self._unseen(unseen)
+        else:
+            self.notes[f"{lead.chain.owner.id} {lead.why}. All that it could reach is allowed."] = None
+
+    def _unseen(self, lead: Unseen) -> None:
+        self.notes[f"{lead.chain.owner.id} {lead.why}."] = None
+        self._record(lead.effect())
+
+    def _record(self, effect: Effect) -> None:
+        self.effects.append(effect)
+        if self.found is None and self._until is not None and self._until(self._judge, effect):
+            self.found = effect
+
+    def _is_helper(self, entity: Entity) -> bool:
+        return self._judge.kind_of(entity) is Kind.HELPER or entity.domain == "input_button"
+
+    def _find(self, leads: Iterable[Lead], test: EffectTest, thorough: bool) -> tuple[Effect | None, frozenset[str]]:
+        side = Search(self._context, self.knock_ons.enabled, test, thorough)
+        side.follow(leads)
+        return side.found, frozenset(side._changed_domains)

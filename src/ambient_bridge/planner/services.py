@@ -1,0 +1,201 @@
+"""What one service call does: to a type of device that the bridge knows, or else as the table of services says."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from ambient_bridge.home.actions import OPENING, UNKNOWN_VALUE, Action
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.devices.table import device_type
+from ambient_bridge.home.devices.values import with_unit
+from ambient_bridge.home.effects import UnseenCause
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES, Kind
+from ambient_bridge.home.registries import HubInfo
+from ambient_bridge.home.routines.model import MQTT_MESSAGE, By, Name, Target
+from ambient_bridge.home.routines.targets import Selected, members_of, select
+from ambient_bridge.home.services.table import ServiceClass, ServiceInfo, is_phone_command, service_info
+from ambient_bridge.home.templates.inspection import fields, texts
+from ambient_bridge.home.templates.values import UNDEFINED, record
+from ambient_bridge.planner import states
+from ambient_bridge.planner.calls import MergedData, ResolvedCall, ResolvedTarget, resolve_target
+from ambient_bridge.planner.device_changes import CallData, changes_to
+from ambient_bridge.planner.graph import Graph
+from ambient_bridge.planner.judge import Judge, is_denied_by_a_rule
+from ambient_bridge.planner.leads import Chain, EntityChange, EventFired, Lead, UnknownTarget, Unseen
+from ambient_bridge.planner.runs import arguments_of
+from ambient_bridge.planner.scenes import of_scene_call
+from ambient_bridge.planner.variables import RunArguments
+
+GENERIC = frozenset({"homeassistant.turn_on", "homeassistant.turn_off", "homeassistant.toggle"})
+"""Each calls the service of the same name in every domain that has one. A lock has none."""
+
+_CONTROLLED = EVERYDAY | GUARDED | ROUTINES | {Kind.TODO}
+
+
+def of_call(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
+    """Yield the leads of one call that a routine makes."""
+    if call.service is None:
+        yield _of_unknown_service(graph, judge, chain, call)
+        return
+    yield from announced(graph, chain, call)
+    if call.service in ("scene.apply", "scene.create"):
+        yield from of_scene_call(graph.home, chain, call)
+        return
+    info = _info(call)
+    if info and info.service_class is ServiceClass.OPAQUE:
+        yield _opaque(chain, call.service)
+        return
+    for type in info.fires if info else ():
+        yield from states.event(graph, chain, type, {})
+    if call.domain == "notify" and _may_command_a_phone(call):
+        yield Unseen(chain, UnseenCause.SERVICE, "sends a notification that may be a command for the phone")
+    if info is None or info.service_class is ServiceClass.ON_TARGET:
+        yield from _on_targets(graph, judge, chain, call, info)
+
+
+def on_entities(
+    graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall, found: Iterable[Selected]
+) -> Iterator[Lead]:
+    """Yield what a call of a service that acts only on its target does to those of these entities that it takes."""
+    info, data = _info(call), CallData(call.data, call.open_ended)
+    arguments = arguments_of(call) if call.service in ("script.turn_on", "automation.trigger") else RunArguments()
+    domains = domains_taken(call)
+    for selected in found:
+        if selected.entity.domain == "group" or (domains and selected.entity.domain not in domains):
+            continue
+        for member in members_of(graph.home, selected):
+            entity = member.entity
+            if info:
+                yield from _by_the_table(graph, judge, chain, member, info, data)
+                continue
+            service = f"{entity.domain}.{call.name}"
+            changes = changes_to(entity, call.name, data, graph.home.info)
+            if changes is None and service == call.service:
+                yield _opaque(chain, service)
+            elif changes is None and service in graph.configuration.services:
+                yield from of_call(graph, judge, chain._replace(step_service=service), _aimed_at(call, service, entity))
+            for change in changes or ():
+                yield EntityChange(chain.unless(len(changes or ()) > 1), member, change, call.name, arguments)
+
+
+def domains_taken(call: ResolvedCall) -> Sequence[str]:
+    """Return the domains of the entities that a call acts on, or none for a service that takes them all."""
+    if call.service in GENERIC:
+        return ()
+    info = _info(call)
+    return info.domains if info and info.domains else (call.domain,)
+
+
+def anything_it_does(entity: Entity, kind: Kind, info: HubInfo) -> Change:
+    """Return the change that stands for a service which may do whatever the entity can."""
+    anything = {*device_type(entity.domain).offers(entity, info).actions, OPENING.get(kind, Action.RUN)}
+    return Change(Action.RUN, implies=frozenset(anything - {Action.TOGGLE}))
+
+
+def _info(call: ResolvedCall) -> ServiceInfo | None:
+    """None for a service that a type of device describes."""
+    if call.service in GENERIC:
+        return None
+    if call.name in device_type(call.domain).reads:
+        return ServiceInfo(ServiceClass.HARMLESS)
+    if _is_of_a_device_type(call.domain, call.name):
+        return None
+    return service_info(call.service or "", None if call.open_ended else call.data.keys())
+
+
+@lru_cache(maxsize=1024)
+def _is_of_a_device_type(domain: str, service: str) -> bool:
+    return changes_to(Entity(f"{domain}.any"), service, CallData({}, open_ended=False), HubInfo()) is not None
+
+
+def _on_targets(
+    graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall, info: ServiceInfo | None
+) -> Iterator[Lead]:
+    target = _whole_target(call, info)
+    names, stems = list(target.known.names), set(target.stems)
+    for name in target.known.names:
+        if name.by is By.DEVICE and name.value not in graph.home.devices:
+            parts = graph.configuration.split_devices.get(name.value)
+            names += [Name(By.DEVICE, part) for part in parts or ()]
+            stems.update([""] if parts is None else [])
+    found = list(select(graph.home, replace(target.known, names=tuple(names))))
+    yield from on_entities(graph, judge, chain.unless(not target.sure), call, found)
+    if info and info.all_by_default and not (names and target.sure):
+        everything = [
+            graph.home.entities[id] for domain in info.domains for id in sorted(graph.home.ids("domain", domain))
+        ]
+        provided = [entity for entity in everything if call.domain in (entity.platform, entity.domain)]
+        yield from on_entities(graph, judge, chain.unless(len(provided) > 1), call, map(Selected, provided))
+    if stems:
+        unknown = replace(call, target=ResolvedTarget(stems=frozenset(stems)))
+        yield UnknownTarget(chain, unknown, f"lets a template choose what {call.service} acts on")
+
+
+def _whole_target(call: ResolvedCall, info: ServiceInfo | None) -> ResolvedTarget:
+    """With the entities that the service takes under keys of its own."""
+    target = call.target
+    for key in info.entity_keys if info else ():
+        if key in call.data:
+            keys = fields(call.data[key])[0] or {"entity_id": call.data[key]}
+            more = resolve_target(MergedData(keys, False, call.sources))
+            known = Target((*target.known.names, *more.known.names))
+            target = ResolvedTarget(known, target.stems | more.stems, target.sure and more.sure)
+    return target
+
+
+def _by_the_table(
+    graph: Graph, judge: Judge, chain: Chain, member: Selected, info: ServiceInfo, data: CallData
+) -> Iterator[Lead]:
+    entity, hub = member.entity, graph.home.info
+    kind = judge.kind_of(entity)
+    domain, _, service = (info.like or "").partition(".")
+    changes = changes_to(entity, service, data, hub) if domain == entity.domain else None
+    if changes is None and domain == entity.domain and _is_of_a_device_type(domain, service):
+        yield _opaque(chain, chain.step_service or service)
+        return
+    if changes is None:
+        changes = [anything_it_does(entity, kind, hub) if kind in GUARDED else Change(Action.SET)]
+    # No rule allows a kind that no tool controls, so for those only an objection counts.
+    incidental = info.incidental or kind not in _CONTROLLED
+    for change in changes:
+        values = with_unit({**change.values, **dict.fromkeys(info.sets, UNKNOWN_VALUE)}, hub)
+        here = chain.unless(incidental or len(changes) > 1)
+        yield EntityChange(
+            here, member, replace(change, values=values, goal=None), service or None, incidental=incidental
+        )
+
+
+def _opaque(chain: Chain, service: str) -> Unseen:
+    return Unseen(chain, UnseenCause.SERVICE, f"calls {service}, which is not known to be harmless")
+
+
+def _aimed_at(call: ResolvedCall, service: str, entity: Entity) -> ResolvedCall:
+    return replace(call, service=service, target=ResolvedTarget(Target((Name(By.ID, entity.id),))))
+
+
+def _may_command_a_phone(call: ResolvedCall) -> bool:
+    message = texts(call.data.get("message", UNDEFINED))
+    if call.open_ended and call.sources.client:
+        return True
+    return any(map(is_phone_command, message.exact)) or any(stem.startswith("command_") for stem in message.stems)
+
+
+def _of_unknown_service(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Unseen:
+    """No trust covers it where it is aimed at something guarded or denied."""
+    trustable = True
+    for selected in select(graph.home, call.target.known):
+        for entity, _ in members_of(graph.home, selected):
+            kind = judge.kind_of(entity)
+            effect = chain.effect(entity, anything_it_does(entity, kind, graph.home.info))
+            trustable = trustable and kind not in GUARDED and not is_denied_by_a_rule(judge, effect)
+    return Unseen(chain, UnseenCause.STEP, "has a step whose service a template or an integration chooses", trustable)
+
+
+def announced(graph: Graph, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
+    names = call.target.known.names
+    key = next((name.value for name in names if name.by is By.SCRIPT_KEY), None)
+    named = frozenset(() if call.target.stems else (name for name in names if "." in name.value))
+    yield from states.event(graph, chain, "call_service", {"domain": call.domain, "service": key or call.name}, named)
+    if call.service == "mqtt.publish" and "topic" in call.data:
+        yield EventFired(chain, MQTT_MESSAGE, record({"topic": call.data["topic"]}, complete=False))

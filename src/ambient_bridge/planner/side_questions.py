@@ -1,0 +1,151 @@
+"""Questions that take a search of their own: what would follow, if something that cannot be known were so."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.effects import Effect, UnseenCause
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.routines.model import ANY
+from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.planner import helper_conditions, judge
+from ambient_bridge.planner.calls import FREE_TEXT_DOMAINS
+from ambient_bridge.planner.context import SearchContext
+from ambient_bridge.planner.judge import EffectTest
+from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted, StateChanged, UnknownTarget, Unseen
+from ambient_bridge.planner.routines import definition_of
+from ambient_bridge.planner.services import GENERIC, domains_taken, on_entities
+from ambient_bridge.planner.starts import every_start
+from ambient_bridge.planner.variables import ANY_ARGUMENTS
+
+T = TypeVar("T")
+
+
+class Finder(Protocol):
+    def __call__(self, leads: Iterable[Lead], test: EffectTest, thorough: bool) -> tuple[Effect | None, frozenset[str]]:
+        """Return the first effect of these leads that passes the test, and the domains that changed on the way."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """What a change needs the owner for, although its own effect may be allowed."""
+
+    asks: str | None = None
+    trustable: bool = True
+    effects: tuple[Effect, ...] = ()
+    unseen: tuple[Unseen, ...] = ()
+
+
+class SideQuestions:
+    def __init__(self, context: SearchContext, find: Finder, enabled: Set[str]) -> None:
+        self._context, self._find, self._enabled = context, find, enabled
+        self._graph, self._judge = context.graph, context.judge
+
+    def switching(self, entity: Entity, change: Change) -> Finding:
+        """Stopping, enabling or disabling a routine asks if the routine touches something protected."""
+        if not self._run_has(entity, judge.is_protected):
+            return Finding()
+        may_enable = Action.ENABLE in (change.action, *change.implies)
+        opens = may_enable and self._run_has(entity, judge.opens)
+        return Finding(f"{entity.id} touches something guarded, denied or unseen", trustable=not opens)
+
+    def unknown_target(self, lead: UnknownTarget, standing: Hashable, thorough: bool) -> Unseen | None:
+        """A call whose target is not known asks, unless all that it could reach is allowed."""
+        chain, call = lead.chain.unless(True), lead.call
+        when = chain.delay if self._judge.depends_on_time else None
+        question = (call.meaning, call.target.stems, standing, when, thorough)
+
+        def work_out() -> tuple[bool, bool]:
+            leads = list(on_entities(self._graph, self._judge, chain, call, self._within_reach(lead)))
+            if any(self._needs_the_owner(each, call.service in GENERIC) for each in leads):
+                return True, False
+            return thorough and self._find(leads, judge.is_not_allowed, True)[0] is not None, True
+
+        asks, trustable = self._answer(question, work_out, (False, True))
+        return Unseen(lead.chain, UnseenCause.STEP, lead.why, trustable) if asks else None
+
+    def unread_followers(self, changed: Mapping[str, Chain]) -> Iterator[Unseen]:
+        """An entity whose sources cannot be read may follow a change. It asks if that could let someone in."""
+        why = "may follow what this changes, and an automation on it touches something guarded or denied"
+        causes, entities = dict(changed), self._graph.home.entities
+        waiting = self._graph.unread_followers
+        while causes and waiting:
+            later, known = [], len(causes)
+            for id, domains in waiting:
+                cause = next((chain for domain, chain in causes.items() if domain in domains or ANY in domains), None)
+                if cause is None or id not in entities:
+                    later.append((id, domains))
+                    continue
+                found, further = self._if_it_changed(entities[id])
+                if found:
+                    yield Unseen(cause.as_knock_on().through(entities[id]), UnseenCause.SOURCES, why)
+                causes = dict.fromkeys(sorted(further), cause) | causes
+            waiting = later if len(causes) > known else []
+
+    def changing_a_helper(self, lead: EntityChange) -> Finding:
+        """A helper asks where it may switch an automation's opening on, or its locking, closing or arming off."""
+        if self._graph.unread_listener():
+            return Finding("it may set off an automation that the bridge cannot read")
+        change = helper_conditions.change_of(self._graph, lead)
+        supplies_text = lead.chain.supplied and lead.entity.domain in FREE_TEXT_DOMAINS
+        return self._answer((change, supplies_text), lambda: self._through_conditions(change, supplies_text), Finding())
+
+    def _through_conditions(self, change: helper_conditions.HelperChange, supplies_text: bool) -> Finding:
+        influence = helper_conditions.influence_of(self._context, change, self._enabled)
+        if opening := self._find(influence.favoured, judge.opens, False)[0]:
+            return Finding(f"it may let {opening.via[0]} go ahead", trustable=False, effects=(opening,))
+        if supplies_text and (fed := helper_conditions.unseen_call_fed_by(self._context, change.entity_id)):
+            return Finding(f"{fed} passes it to a call that the bridge cannot see", trustable=False)
+        why = "has a condition that may read this helper, and opens, locks, closes or arms something guarded"
+        unseen = tuple(
+            Unseen(Chain(entity).as_knock_on().through(entity), UnseenCause.SOURCES, why)
+            for entity in influence.unresolved
+            if self._rests_on_unresolved(entity)
+        )
+        if securing := self._find(influence.hindered, judge.secures, False)[0]:
+            return Finding(f"it may keep {securing.via[0]} from securing {securing.entity.id}", unseen=unseen)
+        return Finding(unseen=unseen)
+
+    def _rests_on_unresolved(self, automation: Entity) -> bool:
+        def work_out() -> bool:
+            leads = helper_conditions.behind_unresolved_conditions(self._context, automation)
+            return self._find(leads, judge.opens_or_secures, False)[0] is not None
+
+        return self._answer(("unresolved", automation.id), work_out, False)
+
+    def _run_has(self, entity: Entity, test: EffectTest) -> bool:
+        def work_out() -> bool:
+            routine = definition_of(self._graph, entity)
+            starts = every_start(routine, self._graph.interpreter.environment) if routine else [ANY_ARGUMENTS]
+            leads = [RunStarted(Chain(entity, certain=False), entity, arguments) for arguments in starts]
+            return self._find(leads, test, False)[0] is not None
+
+        return self._answer((entity.id, test), work_out, False)
+
+    def _if_it_changed(self, entity: Entity) -> tuple[bool, frozenset[str]]:
+        def work_out() -> tuple[bool, frozenset[str]]:
+            leads = [StateChanged(Chain(entity).as_knock_on(), entity)]
+            found, domains = self._find(leads, judge.lets_in_or_is_denied, False)
+            return found is not None, domains
+
+        return self._answer(("changed", entity.id), work_out, (False, frozenset[str]()))
+
+    def _within_reach(self, lead: UnknownTarget) -> list[Selected]:
+        home, stems = self._graph.home, tuple(lead.call.target.stems)
+        domains = domains_taken(lead.call) or sorted(home.values("domain"))
+        ids = (id for domain in domains for id in sorted(home.ids("domain", domain)))
+        return [Selected(home.entities[id]) for id in ids if id.startswith(stems)]
+
+    def _needs_the_owner(self, lead: Lead, is_generic: bool) -> bool:
+        """No trust covers a call that may meet a `deny`, or whose very service opens something guarded."""
+        if not isinstance(lead, EntityChange):
+            return False
+        effect = lead.effect()
+        if not judge.is_not_allowed(self._judge, effect):
+            return False
+        return judge.is_denied_by_a_rule(self._judge, effect) or (not is_generic and judge.opens(self._judge, effect))
+
+    def _answer(self, question: Hashable, work_out: Callable[[], T], if_circular: T) -> T:
+        return self._context.answer((question, frozenset(self._enabled)), work_out, if_circular)
