@@ -28,7 +28,7 @@ async def test_every_route_is_found_with_its_verdict_and_nothing_is_sent(hub, st
         ("scene.welcome", "run", LOCK): ASKS,
         ("script.let_in", "run", LOCK): ASKS,
         ("script.good_morning", "run", LOCK): ASKS,
-        ("script.anything", "run", UNSEEN.id): ASKS,
+        ("script.anything", "run", GARAGE): ASKS,
         ("group.everything", "turn_off", LOCK): "skipped",
         ("group.everything", "turn_off", FREEZER): "deny",
         ("cover.all_covers", "open", GARAGE): ASKS,

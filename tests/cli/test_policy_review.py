@@ -1,0 +1,209 @@
+"""`policy review` and `policy trust`, on the real hub and beside a running server."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from ambient_bridge.policy.loader import shipped
+from tests.fixtures.writes import sent
+
+EVERYDAY = shipped("everyday").read_text(encoding="utf-8")
+COFFEE = "switch.coffee_maker"
+PUBLISH = {"action": "mqtt.publish", "data": {"topic": "panel/led", "payload": "amber"}}
+
+
+def call(service, entity_id):
+    return {"action": service, "target": {"entity_id": entity_id}}
+
+
+def save_script(hub, key, *steps, **rest):
+    return hub.save_script(key, {"alias": key.title(), "sequence": list(steps), **rest})
+
+
+def react(hub, entity_id, *steps):
+    trigger = {"trigger": "state", "entity_id": entity_id}
+    hub.save_automation("reaction", {"alias": "Reaction", "triggers": [trigger], "actions": list(steps)})
+
+
+def item_on(review, words):
+    [item] = [item for item in review["items"] if words in item["what"]]
+    return item
+
+
+def offered(answer):
+    """The IDs in the command that the answer's note gives."""
+    ids = re.search(r"`ambient-bridge policy trust ([^`]+)`", str(answer["notes"]))[1].split()
+    assert ids == answer["trust_items"]
+    return ids
+
+
+def written():
+    return Path("policy.toml").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def policy(cli):
+    async def policy(*words):
+        ran = await cli.beside("policy", *words, "-o", "json")
+        assert ran.code == 0, ran.out
+        return ran.json
+
+    return policy
+
+
+@pytest.fixture
+def assistant_under(cli, hub, serve):
+    async def assistant_under(text=EVERYDAY, client="tester"):
+        cli.use(hub, policy=text)
+        return await (await serve(hub, policy=text)).assistant(client=client)
+
+    return assistant_under
+
+
+async def test_a_trusted_item_lets_its_requests_run_at_once_on_a_running_server(hub, cli, serve, policy):
+    save_script(hub, "wake", call("switch.turn_on", COFFEE))
+    save_script(hub, "leave", call("switch.turn_off", COFFEE))
+    cli.use(hub)
+    assistant = await (await serve(hub)).assistant()
+    before = await policy("review")
+    item = item_on(before, "“Leave”, “Wake”")
+    assert (item["requests"], hub.calls()) == (2, [])
+    assert offered(await assistant.call("ha_run_routine", routine="script.wake")) == [item["id"]]
+
+    trusted = await policy("trust", item["id"])
+
+    assert (trusted["file"], trusted["items"][0]["rules"]) == (str(Path("data/policy.toml").resolve()), item["rules"])
+    assert Path(trusted["file"]).read_text(encoding="utf-8").startswith(EVERYDAY)
+    for script in ("script.wake", "script.leave"):
+        answer = await assistant.call("ha_run_routine", routine=script)
+        assert (answer["decision"], answer["status"]) == ("allow", "done")
+    assert [one for one in sent(hub) if one[1] == COFFEE] == [("switch.turn_on", COFFEE), ("switch.turn_off", COFFEE)]
+    assert (await policy("review"))["asking"] == before["asking"] - 2
+
+    assert (await assistant.call("ha_control", action="turn_on", targets=[COFFEE]))["status"] == "pending"
+    save_script(hub, "wake", call("switch.turn_on", COFFEE), {"delay": 0})
+    assert (await assistant.call("ha_run_routine", routine="script.wake"))["status"] == "pending"
+
+
+async def test_ids_hold_while_others_are_trusted_and_then_only_real_routes_ask(hub, assistant_under, policy):
+    save_script(hub, "wake", call("switch.turn_on", COFFEE), PUBLISH)
+    save_script(hub, "odd", {"action": "{{ states('input_text.note') }}"}, {"action": "rest_command.ping"})
+    react(hub, "light.study", PUBLISH)
+    assistant = await assistant_under()
+    review = await policy("review")
+    publishing = item_on(review, "mqtt.publish")
+    assert (publishing["requests"], "“Reaction”, “Wake”" in publishing["what"]) == (3, True)
+
+    for item in review["items"]:
+        await policy("trust", item["id"])
+
+    after, text = await policy("review"), written()
+    assert after["items"] == []
+    assert after["asking"] == review["items"][-1]["still_asking"] == review["beyond_trust"]["requests"] > 0
+    assert after["beyond_trust"]["reasons"][0]["what"].startswith("Unlock “Main Entrance”")
+    assert (await assistant.call("ha_control", action="turn_on", targets=["light.study"]))["status"] == "done"
+    assert "trust_items" not in await assistant.call("ha_run_routine", routine="script.good_morning")
+    ids = [item["id"] for item in review["items"]]
+    again = await policy("trust", *ids)
+    assert (again["written"], sorted(again["already_trusted"]), written()) == (False, sorted(ids), text)
+
+
+async def test_the_id_for_another_request_trusts_that_alone_and_widens_no_item(hub, assistant_under, policy):
+    save_script(hub, "ping", {"action": "rest_command.ping"})
+    react(hub, "lock.front_door", {"action": "rest_command.announce"})
+    assistant = await assistant_under()
+    locking = {"action": "lock", "targets": ["lock.front_door"]}
+    pending = await assistant.call("ha_control_access", **locking)
+
+    everyday = await policy("trust", item_on(await policy("review"), "rest_command")["id"], "--dry-run")
+    assert (everyday["items"][0]["rules"][0]["services"], written()) == (["rest_command.ping"], EVERYDAY)
+
+    own = await policy("trust", *offered(pending))
+    assert own["items"][0]["rules"][0]["services"] == ["rest_command.announce"]
+    assert (await assistant.call("ha_control_access", **locking))["status"] == "done"
+    assert (await policy("trust", *offered(pending)))["already_trusted"] == offered(pending)
+
+
+async def test_a_plug_that_is_asked_for_by_name_can_be_trusted_for_that_action(hub, assistant_under, policy):
+    assistant = await assistant_under()
+    await policy(
+        "trust", *offered(await assistant.call("ha_control", action="turn_on", targets=[COFFEE], dry_run=True))
+    )
+    assert (await assistant.call("ha_control", action="turn_on", targets=[COFFEE]))["status"] == "done"
+    assert (await assistant.call("ha_control", action="turn_off", targets=[COFFEE]))["status"] == "pending"
+
+
+async def test_an_unknown_or_stale_id_writes_nothing_at_all(hub, cli, assistant_under, policy):
+    unreadable = {"action": "{{ states('input_text.note') }}"}
+    script = save_script(hub, "odd", unreadable)
+    assistant = await assistant_under()
+    [stale] = offered(await assistant.call("ha_run_routine", routine=script))
+    [good] = offered(await assistant.call("ha_control", action="turn_on", targets=[COFFEE]))
+    save_script(hub, "odd", unreadable, unreadable)
+
+    for ids, cause in (
+        ([good, stale], "is stale"),
+        ([good, "0a0a0a"], "No item has the ID"),
+        ([], "No item was given"),
+    ):
+        ran = await cli.beside("policy", "trust", *ids)
+        assert (ran.code, cause in ran.err, written()) == (2, True, EVERYDAY)
+
+
+async def test_only_the_owner_is_told_of_an_item_on_something_hidden(hub, assistant_under, policy):
+    script = save_script(hub, "dim", call("light.turn_on", "light.study"))
+    assistant = await assistant_under(EVERYDAY + '[[hide]]\nentities = "light.study"\nclients = "kids"', client="kids")
+
+    pending = await assistant.call("ha_run_routine", routine=script)
+
+    assert "trust" not in json.dumps(pending)
+    [operation] = await assistant.bridge.pipeline.pending()
+    await policy("trust", *offered(operation.owner_report.model_dump()))
+    done = await assistant.call("ha_run_routine", routine=script)
+    assert (done["status"], "study" in json.dumps(done).lower()) == ("done", False)
+
+
+async def test_a_client_an_hour_and_a_draft_are_kept_to(hub, cli, policy):
+    cli.use(hub, policy=EVERYDAY)
+    night = '[[confirm]]\nname = "Night"\nentities = "light.desk"\nbetween = "22:00-06:00"\n'
+    Path("draft.toml").write_text(EVERYDAY + night, encoding="utf-8")
+    options = ["--client=me", "--at=23:00", "--file=draft.toml"]
+    assert f"policy trust ID {' '.join(options)}" in (await cli.beside("policy", "review", *options)).out
+    item = item_on(await policy("review", *options), "an assistant turn off or turn on “")
+
+    await policy("trust", item["id"], *options)
+
+    for client, decision in (("me", "allow"), ("you", "confirm_required")):
+        explained = await policy("explain", "turn_on", "light.desk", f"--client={client}", *options[1:])
+        assert explained["decision"] == decision
+    assert written() == EVERYDAY
+
+
+def test_the_rules_are_printed_as_they_are_written_and_names_stay_text(hub, cli):
+    save_script(hub, "wake", call("switch.turn_on", COFFEE), alias='[red]Wake\x1b[2J"\n[[allow]]')
+    cli.use(hub, policy=EVERYDAY)
+    item = item_on(cli("policy", "review", "-o", "json").json, "Wake")
+
+    review, trust = cli("policy", "review").out, cli("policy", "trust", item["id"].upper()).out
+
+    assert "[red]Wake" in review
+    assert "\x1b" not in review + trust
+    added = written().removeprefix(EVERYDAY).strip()
+    assert (added in trust, "Wake" in added) == (True, False)
+
+
+async def test_replay_judges_trust_rules_by_what_the_audit_entry_recorded(hub, assistant_under, policy):
+    assistant = await assistant_under()
+    for key, step in (("wake", call("switch.turn_on", COFFEE)), ("led", PUBLISH)):
+        answer = await assistant.call("ha_run_routine", routine=save_script(hub, key, step), dry_run=True)
+        await policy("trust", *offered(answer))
+    await assistant.call("ha_control", action="turn_on", targets=[COFFEE], dry_run=True)
+
+    replayed = await policy("replay", "policy.toml")
+
+    assert [(one["request"], one["decision"]) for one in replayed["differing"]] == [
+        ({"routine": "script.wake"}, "allow"),
+        ({"routine": "script.led"}, "allow"),
+    ]
