@@ -1,5 +1,6 @@
 """What makes everyday requests ask in this home, as questions for the owner. Nothing is sent or recorded."""
 
+import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
@@ -73,6 +74,7 @@ async def _everyday_plans(context: PlanContext) -> AsyncIterator[Plan]:
         plan = await plan_steps(context, request, steps)
         if plan.active:
             yield plan
+        await asyncio.sleep(0)  # a large home takes seconds, and the link to the hub must be kept alive
 
 
 def _ranked(asking: Sequence[Asking]) -> tuple[RankedItem, ...]:

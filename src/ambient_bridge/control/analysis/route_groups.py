@@ -109,7 +109,7 @@ def _entry_and_path(route: Route) -> object:
 
 
 def _path(route: Route) -> object:
-    return route.via, route.rules or route.reason
+    return route.via, route.rules
 
 
 def _last_step(route: Route) -> object:

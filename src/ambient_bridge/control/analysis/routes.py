@@ -5,7 +5,7 @@ It is for the owner: hidden devices are named. Nothing is sent and nothing is re
 
 import asyncio
 import sys
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ambient_bridge.control.analysis import attempts
@@ -59,14 +59,22 @@ async def routes(context: PlanContext) -> Routes:
     home, watched = context.home, _watched(context)
     found: list[Route] = []
     notes: dict[str, None] = {}
-    entries = [attempts.on_entity(home, entity) for entity in home]
-    entries += [attempts.on_area(home, area.id, area.name) for area in home.whole.areas.values()]
-    for entry in entries:
+
+    async def explore(entry: Iterable[Attempt]) -> list[Route]:
         plans = [(attempt, await plan_steps(context, Request(), attempt.steps)) for attempt in entry]
-        found += _of_one_entry(plans, watched)
-        notes |= dict.fromkeys(note for _, plan in plans for note in plan.notes)
+        notes.update(dict.fromkeys(note for _, plan in plans for note in plan.notes))
         if plans:
             await asyncio.sleep(0)  # a large home takes seconds, and a server has other work
+        return _of_one_entry(plans, watched)
+
+    for entity in home:
+        if not entity.is_group:
+            found += await explore(attempts.on_entity(home, entity))
+    leading = {(route.entry, route.action) for route in found}
+    gathered = [attempts.on_entity(home, entity) for entity in home if entity.is_group]
+    gathered += [attempts.on_area(home, area.id, area.name) for area in home.whole.areas.values()]
+    for entry in gathered:
+        found += await explore(attempt for attempt in entry if _may_lead_somewhere(attempt, leading))
     found.sort(key=lambda route: (route.device is UNSEEN, route.device.id, not route.direct, route.entry))
     return Routes(tuple(found), tuple(notes))
 
@@ -77,6 +85,15 @@ def _watched(context: PlanContext) -> set[str]:
     guarded = {entity.id for entity in home.entities.values() if policy.kind_of(entity) in GUARDED}
     denies = (rule for rule in policy.of_type(RuleType.DENY) if rule.applies_to(context.caller.name))
     return guarded.union(*(covered_by(rule, policy, home) for rule in denies if not rule.services))
+
+
+def _may_lead_somewhere(attempt: Attempt, leading: Set[tuple[str, Action]]) -> bool:
+    """A group or an area leads only where its members do, except that one routine may enable another."""
+    for step in attempt.steps:
+        entity = step.effect.entity
+        if step.skip or entity.kind in ROUTINES or (entity.id, attempt.action) in leading:
+            return True
+    return False
 
 
 def _of_one_entry(plans: Sequence[tuple[Attempt, Plan]], watched: Set[str]) -> list[Route]:
