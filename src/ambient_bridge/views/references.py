@@ -23,6 +23,7 @@ from ambient_bridge.home.routines.targets import is_swept, select
 from ambient_bridge.home.routines.walk import Mention, Role
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.hub.definitions import Definitions
+from ambient_bridge.views.computed_reads import ComputedRead, computed_reads
 
 _MOST_NAMED = 10
 _WORDS = {By.TEXT: "template", By.SCRIPT_KEY: "id"}
@@ -71,18 +72,21 @@ async def read_library(definitions: Definitions, *, refresh: bool = False) -> Li
 def references_to(library: Library, home: VisibleHome, entity: Entity) -> References:
     whole = home.whole
     twins = [entity, *counterparts(whole, entity)]
-    direct = list(_naming(library, whole, entity, entity))
+    computed = [read for index in (library.automations, library.scripts) for read in computed_reads(index, whole)]
+    direct = [*_naming(library, whole, entity, entity), *_reading(computed, whole, entity)]
     for twin in twins:
         others = [(twin, "wrapper")] * (twin is not entity) + [(group, "group") for group in groups_of(whole, twin)]
         for other, by in others:
-            direct += [replace(found, by=by, via=(other.id,)) for found in _naming(library, whole, other, twin)]
+            indirect = (*_naming(library, whole, other, twin), *_reading(computed, whole, other))
+            direct += [replace(found, by=by, via=(other.id,)) for found in indirect]
     found = [
         replace(reference, via=tuple(SOMETHING_HIDDEN if id in home.hidden else id for id in reference.via))
         for reference in _with_callers(library, whole, direct)
         if reference.routine.domain == "automation" and reference.routine.id not in home.hidden
     ]
     blind = [] if entity.kind in _ONLY_READ else _blind(library, home, {twin.domain for twin in twins})
-    return References(sorted(found, key=lambda each: each.routine.id), unread(library.automations, home) + blind)
+    unchecked = unread(library.automations, home) + blind + _unresolved(library, home, computed)
+    return References(sorted(found, key=lambda each: each.routine.id), unchecked)
 
 
 def missing_entities(library: Library, home: VisibleHome) -> Missing:
@@ -110,6 +114,8 @@ def _gone(home: Home, name: Name) -> str | None:
 
 def _naming(library: Library, home: Home, named: Entity, acted_on: Entity) -> Iterator[Reference]:
     for name in names_of(home, named):
+        if name == (By.TEXT, ANY):
+            continue
         for index in (library.automations, library.scripts):
             for routine_id, mention in index.mentions.get(name, ()):
                 if (routine := home.entities.get(routine_id)) and _reaches(home, mention, named, acted_on):
@@ -118,6 +124,30 @@ def _naming(library: Library, home: Home, named: Entity, acted_on: Entity) -> It
                     yield Reference(routine, mention.role, by, mention.path, (), service, mention.enabled)
     scenes = (home.entities[id] for id in sorted(home.ids("member", named.id)) if id.startswith("scene."))
     yield from (Reference(scene, Role.ACTION, "id") for scene in scenes)
+
+
+def _reading(computed: list[ComputedRead], home: Home, entity: Entity) -> Iterator[Reference]:
+    for read in computed:
+        routine, mention = home.entities.get(read.routine_id), read.mention
+        if routine and read.is_resolved and read.reads.includes(entity.id):
+            yield Reference(routine, mention.role, "template", mention.path, enabled=mention.enabled)
+
+
+def _unresolved(library: Library, home: VisibleHome, computed: list[ComputedRead]) -> list[str]:
+    """Name the automations that read a state without it being known which."""
+    whole = home.whole
+    starts = [
+        Reference(whole.entities[read.routine_id], read.mention.role, "template")
+        for read in computed
+        if not read.is_resolved and read.mention.enabled and read.routine_id in whole.entities
+    ]
+    named = _automations_running(library, home, starts)
+    return [f"{some_of(named, _MOST_NAMED)} may read it through a name that a template works out."] if named else []
+
+
+def _automations_running(library: Library, home: VisibleHome, starts: list[Reference]) -> list[str]:
+    routines = (reference.routine for reference in _with_callers(library, home.whole, starts) if reference.enabled)
+    return sorted({routine.id for routine in routines if routine.domain == "automation" and home.get(routine.id)})
 
 
 def _reaches(home: Home, mention: Mention, named: Entity, acted_on: Entity) -> bool:
@@ -164,7 +194,6 @@ def _blind(library: Library, home: VisibleHome, domains: set[str]) -> list[str]:
     ]
     for opaque in filter(is_opaque, whole.entities.values()):
         starts += [found for found in _naming(library, whole, opaque, opaque) if found.role is Role.ACTION]
-    routines = (reference.routine for reference in _with_callers(library, whole, starts) if reference.enabled)
-    named = sorted({routine.id for routine in routines if routine.domain == "automation" and home.get(routine.id)})
+    named = _automations_running(library, home, starts)
     reach = "may reach it through a template or a definition that cannot be read"
     return [f"{some_of(named, _MOST_NAMED)} {reach}."] if named else []

@@ -10,6 +10,7 @@ from ambient_bridge.home.devices.base import Accepts
 from ambient_bridge.home.entity import UNKNOWN, Entity
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.registries import HubInfo
+from ambient_bridge.home.templates import parsing
 from ambient_bridge.redaction import Json
 
 _MOST_CHOICES_NAMED = 30
@@ -17,7 +18,8 @@ _LARGEST = 1e15
 
 
 def is_template(raw: Json) -> bool:
-    return any(opener in str(raw) for opener in ("{{", "{%", "{#")) or raw == UNKNOWN_VALUE
+    """Tell whether a value is not known in advance: it holds a template at any depth, or stands for one."""
+    return parsing.is_template(str(raw)) or raw == UNKNOWN_VALUE
 
 
 def as_number(raw: Json) -> float | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from ambient_bridge.home.templates.parsing import is_template as is_template
 from ambient_bridge.redaction import Json
 
 ANY = "*"
@@ -238,7 +239,3 @@ class Routine:
     """The variables that a script asks its callers for."""
     reads_trigger: bool = True
     """False where none of its templates can use the variable `trigger`."""
-
-
-def is_template(value: object) -> bool:
-    return isinstance(value, str) and ("{{" in value or "{%" in value or "{#" in value)

@@ -36,6 +36,7 @@ from ambient_bridge.home.templates.tally import Tally
 from ambient_bridge.home.templates.values import is_filled, join, scalar
 
 UNDECIDED = join(BOOLEAN, FAILED)
+_MOST_PAIRS = 4_096
 _ORDERS: dict[str, Callable[[Any, Any], bool]] = {
     "lt": operator.lt,
     "lteq": operator.le,
@@ -75,7 +76,7 @@ def compare(tally: Tally, symbol: str, left: Abstract, right: Abstract) -> Abstr
     if symbol in _ORDERS:
         return tally.each(lambda one, other: _ordered(_ORDERS[symbol], one, other), left, right)
     if symbol in ("eq", "ne"):
-        result = tally.each(lambda one, other: answer(_equal(tally, one, other)), left, right)
+        result = answer(equal(tally, left, right))
     else:
         result = tally.each(lambda item, container: _contains(tally, container, item), left, right)
     return tally.each(negated, result) if symbol in ("ne", "notin") else result
@@ -83,7 +84,10 @@ def compare(tally: Tally, symbol: str, left: Abstract, right: Abstract) -> Abstr
 
 def equal(tally: Tally, left: Abstract, right: Abstract) -> bool | None:
     """Tell whether two values are equal."""
-    tally.spend(len(members(left)) * len(members(right)) / 4)
+    pairs = len(members(left)) * len(members(right))
+    if pairs > _MOST_PAIRS:
+        return None
+    tally.spend(pairs / 4)
     return agreed(_equal(tally, one, other) for one in members(left) for other in members(right))
 
 

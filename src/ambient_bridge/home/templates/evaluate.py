@@ -49,8 +49,7 @@ def evaluate(
 
     def value_of(part: Json, depth: int) -> Abstract:
         if isinstance(part, str) and is_template(part):
-            parsed = parse(part)
-            return _rendered(TemplateScope(tally, parsed, variables, others))
+            return _rendered(TemplateScope(tally, parse(part), variables, others))
         if not isinstance(part, (list, dict)):
             return constant(part)
         if depth == _MOST_DEPTH:
@@ -80,7 +79,7 @@ def _rendered(scope: TemplateScope) -> Abstract:
         end = run_block(tree.body, Frame(scope, {}, {}))
         output = tally.each(strip, end.output) if end else NOTHING
         return tally.merge(*map(as_native, members(output)))
-    except (NotUnderstoodError, RecursionError):
+    except (NotUnderstoodError, RecursionError, OverflowError):
         return _anything(tally, scope.parsed)
 
 

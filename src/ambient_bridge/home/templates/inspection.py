@@ -31,7 +31,7 @@ from ambient_bridge.home.templates.members import (
     known_text,
     members,
 )
-from ambient_bridge.home.templates.numbers import as_boolean
+from ambient_bridge.home.templates.numbers import as_boolean, as_float, is_number
 from ambient_bridge.home.templates.values import id_words, item_of, join, scalar
 from ambient_bridge.redaction import Json
 
@@ -77,10 +77,10 @@ def bounds(value: Abstract) -> tuple[float, float] | None:
         if isinstance(inner, NumberRange):
             ends += (inner.low, inner.high)
         elif inner not in _NO_NUMBERS:
-            try:
-                ends.append(float(inner.value or 0) if isinstance(inner, Constant) else math.nan)
-            except (ValueError, OverflowError):
+            number = inner if is_number(inner) else as_float(member)
+            if not isinstance(number, Constant) or not isinstance(number.value, (int, float)):
                 return None
+            ends.append(number.value)
     if not ends or any(map(math.isnan, ends)) or (min(ends), max(ends)) == (-math.inf, math.inf):
         return None
     return min(ends), max(ends)

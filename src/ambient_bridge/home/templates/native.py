@@ -22,7 +22,7 @@ from ambient_bridge.home.templates.members import (
     members,
 )
 from ambient_bridge.home.templates.numbers import is_finite
-from ambient_bridge.home.templates.values import constant, join, list_of, list_within, mapping_of, scalar
+from ambient_bridge.home.templates.values import constant, join, list_of, list_within, mapping_of, one_of, scalar
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(?!0\d)\d*(?:\.\d*)?", re.ASCII)
 _FIRST_WORD = re.compile(r"([A-Za-z_]\w*)(.?)", re.DOTALL)
@@ -88,6 +88,7 @@ def _read_member_back(member: Member, doubts: list[Member]) -> Abstract:
     if is_text(member):
         return member
     if isinstance(member, KeyedValues):
+        _read_back(one_of(member.fields) if member.rest is NOTHING else UNKNOWN, doubts)
         fields = {key: _read_back(item, doubts) for key, item in member.fields.items()}
         return mapping_of(fields, member.optional, _read_back(member.rest, doubts))
     if isinstance(member, FixedList) and member.kind in ("list", "tuple"):

@@ -85,12 +85,6 @@ def as_float(member: Member) -> Abstract:
     return join(ANY_NUMBER, FAILED) if member is UNKNOWN or isinstance(member, Stem) else FAILED
 
 
-def rounded(numbers: NumberRange, to_whole: Callable[[float], int]) -> Abstract:
-    """Return the whole numbers that a way of rounding gives for a range."""
-    low, high = (to_whole(end) if math.isfinite(end) else end for end in (numbers.low, numbers.high))
-    return join(between(low, high, whole=True), *(() if is_finite(numbers) else (FAILED,)))
-
-
 def as_boolean(member: Member, *, default: bool | None) -> bool | None:
     """Return what Home Assistant takes a value for, `default` if it takes it for neither, and None if that is open."""
     if isinstance(member, Constant):

@@ -8,7 +8,7 @@ import jinja2
 from cachetools import LRUCache, cached
 from jinja2 import nodes
 
-_LONGEST_TEMPLATE = 131_072
+_LONGEST_TEMPLATE = 65_536
 _CACHED_CHARACTERS = 3_000_000
 _JINJA = jinja2.Environment(extensions=["jinja2.ext.loopcontrols", "jinja2.ext.do"])
 

@@ -57,7 +57,7 @@ def possible_states(home: Home, entity_id: str) -> Abstract:
     if entity is None:
         return UNKNOWN
     domain = entity.domain
-    if domain in ("input_select", "select"):
+    if domain in ("input_select", "select") or (domain == "sensor" and entity.original_device_class == "enum"):
         options = _options(entity)
         return one_of((*options, *_NO_VALUE)) if options else UNKNOWN
     if domain in ("input_number", "number"):

@@ -66,17 +66,20 @@ class Tally:
 
     def each(self, operation: Callable[..., Abstract], *values: Abstract) -> Abstract:
         """Return all that an operation may give for any combination of the members of these values."""
+        if AnyOf not in map(type, values):
+            self.spend(1)
+            return self.settle(operation(*values))
         choices = [members(value) for value in values]
         count = math.prod(map(len, choices))
         while count > _MOST_COMBINATIONS:
             choices[choices.index(max(choices, key=len))] = (UNKNOWN,)
             count = math.prod(map(len, choices))
         self.spend(count)
-        if count == 1:
-            return self.settle(operation(*next(product(*choices))))
         return self.settle(self.merge(*[operation(*combination) for combination in product(*choices)]))
 
     def merge(self, *values: Abstract) -> Abstract:
         """Return the union of these values, and count the work."""
+        if len(values) == 1:
+            return values[0]
         self.spend(sum(map(weight, values)) / 8)
         return join(*values)

@@ -28,11 +28,12 @@ from ambient_bridge.home.templates.values import constant, id_words, join, scala
 
 _MOST_TEXTS = 96
 _MOST_SPELLED_NUMBERS = 32
+_SHORT_STEM = 48
 
 
 def as_text(value: Abstract) -> Abstract:
     """Return the text that a value prints as."""
-    return value if is_text(value) else join(*map(_printed, members(value)))
+    return value if all(map(is_text, members(value))) else join(*map(_printed, members(value)))
 
 
 def stem_of(text: Abstract) -> str:
@@ -42,9 +43,15 @@ def stem_of(text: Abstract) -> str:
 
 def concatenate(tally: Tally, left: Abstract, right: Abstract, *, trim: bool = False) -> Abstract:
     """Return one text followed by another. With `trim`, an empty `left` is followed by no white space."""
-    if left == EMPTY_TEXT and not trim:
-        return right
+    first, second = known_text(left), known_text(right)
+    if first is not None and second is not None:
+        tally.spend(1 + (len(first) + len(second)) / 512)
+        return constant(first + second if first or not trim else second.lstrip())
+    if first == "":
+        return tally.each(strip_start, right) if trim else right
     starts, ends = members(left), members(right)
+    if second == "" or (ends and all(isinstance(start, Stem) for start in starts)):
+        return left
     if min(len(starts), len(ends)) > 1 and len(starts) * len(ends) > _MOST_TEXTS:
         left, right = _fewer(tally, left, right)
 
@@ -168,4 +175,6 @@ def _fewer(tally: Tally, left: Abstract, right: Abstract) -> tuple[Abstract, Abs
     before = _as_id_text(tally, left)
     if before == BLANK:
         return BLANK, right
-    return (left, ANY_TEXT) if before is None or after is None else (before, after)
+    if before is not None and after is not None:
+        return before, after
+    return join(*(Stem(stem_of(start)[:_SHORT_STEM]) for start in members(left))), EMPTY_TEXT

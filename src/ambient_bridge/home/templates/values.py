@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ambient_bridge.home.templates.members import (
     ANY_INTEGER,
     ANY_TEXT,
+    BOOLEAN,
     FAILED,
     NAN,
     NOTHING,
@@ -142,6 +143,8 @@ def join(*values: Abstract) -> Abstract:
             found |= value.members
         else:
             found.add(value)
+    if found == BOOLEAN.members:
+        return BOOLEAN
     if len(found) > 1:
         vague: list[Member] = [member for member in found if not isinstance(member, Constant)]
         if vague or len(found) > _MOST_MEMBERS:

@@ -1,11 +1,12 @@
 """What a piece of a definition names: in its target keys, in other values, and in the text of its templates."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ambient_bridge.home.names import fold
-from ambient_bridge.home.routines.model import ANY, By, Name, is_template
+from ambient_bridge.home.routines.model import ANY, By, Name
+from ambient_bridge.home.templates.parsing import is_template
+from ambient_bridge.hub.syntax.template_names import ENTITY_ID, names_in_template
 
 TARGET_KEYS = {
     "entity_id": By.ID,
@@ -16,19 +17,10 @@ TARGET_KEYS = {
 }
 MOST_DEPTH = 64
 
-_ID = r"[a-z_][a-z0-9_]*\.[a-z0-9_]+"
-_ENTITY_ID = re.compile(_ID)
 _ENTITY_KEYS = frozenset({"above", "below", "at", "before", "after", "zone", "entity", "media_player_entity_id"})
+_READS_ANYTHING = "{{ states(unread) }}"
+"""Stands for what is nested too deeply to be read."""
 _PROSE_KEYS = frozenset({"alias", "note", "description", "metadata", "action", "service", "trigger", "condition"})
-
-_READER = r"\b(?:states|is_state|state_attr|is_state_attr|has_value|state_translated|expand)\s*\(\s*"
-_STATE_READ = re.compile(rf"{_READER}['\"]({_ID})['\"]\s*[,)]|\bstates\.({_ID})")
-_COMPUTED_READ = re.compile(rf"{_READER}(?:(?:'[^']*'|\"[^\"]*\"|[\w.]+)\s*[~+%]|'[^']*'\s*[.|]|states\b|state_attr\b)")
-_DOMAIN_READ = re.compile(r"\bstates(?:\.([a-z_]+)\b(?!\.\w)|\[['\"]([a-z_]+)['\"]])")
-_EVERY_STATE = re.compile(r"(?<![\w.'\"])(?<!\|)(?<!\| )states\b(?!\s*[(.]|\[['\"])")
-_LITERAL = re.compile(r"'([^']*)'|\"([^\"]*)\"")
-_ID_STEM = re.compile(r"([a-z_]+)\.(?:\w*_)?(?:%s|\{\})?")
-_LOOKS_UP = re.compile(r"\b(?:area|floor|label|device|integration)_(?:entities|devices|areas|id)\b")
 
 
 def listed(value: Any) -> list[Any]:
@@ -63,7 +55,7 @@ def names_in(value: Any) -> frozenset[Name]:
 
 def _scan(value: Any, key: str, depth: int) -> Iterator[Name]:
     if not depth:
-        yield Name(By.TEXT, ANY)
+        yield from (Name(By.TEXT, ANY), Name(By.TEXT, _READS_ANYTHING))
     elif isinstance(value, dict):
         yield from named_by_key(key, value) if key == "entity_id" else ()
         for inner, item in value.items():
@@ -72,28 +64,11 @@ def _scan(value: Any, key: str, depth: int) -> Iterator[Name]:
         for item in value:
             yield from _scan(item, key, depth - 1)
     elif is_template(value):
-        yield from _in_template(value.lower())
+        yield from names_in_template(value)
     elif key in TARGET_KEYS:
         yield from named_by_key(key, value)
-    elif isinstance(value, str) and key not in _PROSE_KEYS and _ENTITY_ID.fullmatch(text := value.strip().lower()):
+    elif isinstance(value, str) and key not in _PROSE_KEYS and ENTITY_ID.fullmatch(text := value.strip().lower()):
         yield Name(By.ID if key in _ENTITY_KEYS else By.TEXT, text)
-
-
-def _in_template(text: str) -> Iterator[Name]:
-    read = {quoted or dotted for quoted, dotted in _STATE_READ.findall(text)}
-    literals = [single or double for single, double in _LITERAL.findall(text)]
-    words = {id for literal in literals for id in _ENTITY_ID.findall(literal)} - read
-    domains = {dotted or quoted for dotted, quoted in _DOMAIN_READ.findall(text)}
-    stems = {stem[1] for literal in literals if (stem := _ID_STEM.fullmatch(literal))}
-    if _COMPUTED_READ.search(text):
-        stems |= {word.partition(".")[0] for word in words}
-    words |= {f"{domain}.{ANY}" for domain in domains | stems}
-    if _EVERY_STATE.search(text) or (_COMPUTED_READ.search(text) and not stems):
-        words.add(ANY)
-    if _LOOKS_UP.search(text):
-        words.update(map(fold, literals))
-    yield from (Name(By.TEMPLATE, id) for id in read)
-    yield from (Name(By.TEXT, word) for word in words)
 
 
 def values_in(variables: Any) -> frozenset[Name]:

@@ -78,6 +78,8 @@ def call(tally: Tally, usage: Usage, name: str, given: Sequence[Abstract], named
     if builtin and _takes(builtin, len(given), tuple(named)):
         tally.may_fail |= usage != "test" and name not in _EXACT_ABOUT_FAILURE
         return tally.settle(builtin(tally, *given, **named))
+    if is_known and name in states.BUILTINS and given and not named:
+        return tally.settle(states.read_all(tally, *given[:1]))
     tally.everything |= not is_known or name in vocabulary.STATE_READERS or name in vocabulary.SELECTORS
     return tally.settle(UNDECIDED if usage == "test" and is_known and name != "apply" else UNKNOWN)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from ambient_bridge.home.templates.access import is_indexed, lists_in
 from ambient_bridge.home.templates.builtins.concrete import Builtin, concretely
 from ambient_bridge.home.templates.members import (
+    NONE,
     NOTHING,
     UNDEFINED,
     UNKNOWN,
@@ -54,6 +55,15 @@ def _end(index: int, listing: FixedList | LooseList) -> Abstract:
     return listing.item if listing.filled else join(listing.item, UNDEFINED)
 
 
+def _by_position(listing: FixedList | LooseList) -> Abstract:
+    """Return any item that is fetched by its position. `states.light` takes that for a name, and gives None."""
+    return join(item_of(listing), NONE if listing.kind == "other" and isinstance(listing, LooseList) else NOTHING)
+
+
+def _last(listing: FixedList | LooseList) -> Abstract:
+    return _end(-1, listing) if isinstance(listing, FixedList) else join(_end(-1, listing), _by_position(listing))
+
+
 def _length(tally: Tally, value: Abstract, /) -> Abstract:
     def length(member: Member) -> Abstract:
         if isinstance(member, FixedList):
@@ -72,7 +82,7 @@ def _random(tally: Tally, value: Abstract, /) -> Abstract:
     # Of a mapping, it gives the value under a random number.
     if any(isinstance(member, KeyedValues) for member in members(value)):
         return UNKNOWN
-    return _on_lists(item_of)(tally, value)
+    return _on_lists(_by_position)(tally, value)
 
 
 def _sort(tally: Tally, value: Abstract, /, *_how: Abstract, **_named: Abstract) -> Abstract:
@@ -88,7 +98,7 @@ def _reverse(tally: Tally, value: Abstract, /) -> Abstract:
         if isinstance(member, FixedList) and is_indexed(member):
             return list_of(member.items[::-1], "generator")
         if isinstance(member, (FixedList, LooseList)):
-            return join(list_within(item_of(member), "generator"), list_within(item_of(member)))
+            return join(list_within(_by_position(member), "generator"), list_within(item_of(member)))
         return UNKNOWN
 
     return tally.each(reverse, value)
@@ -152,7 +162,7 @@ BUILTINS: dict[str, Builtin] = {
     "first": _on_lists(lambda listing: _end(0, listing)),
     "flatten": _flatten,
     "intersect": _intersect,
-    "last": _on_lists(lambda listing: _end(-1, listing)),
+    "last": _on_lists(_last),
     "length": _length,
     "list": _on_lists(_as_list),
     "random": _random,

@@ -6,6 +6,7 @@ from ambient_bridge.home.templates.access import kept, look_up
 from ambient_bridge.home.templates.builtins.concrete import Builtin
 from ambient_bridge.home.templates.members import (
     FAILED,
+    NAN,
     NONE,
     NOTHING,
     UNKNOWN,
@@ -33,7 +34,7 @@ class MappingBuilder:
 
     def put(self, key: Abstract, value: Abstract, *, surely: bool = True) -> None:
         """Add an entry, which may also be absent unless it is `surely` there."""
-        keys = members(key)
+        keys = [UNKNOWN if member is NAN else member for member in members(key)]
         for member in keys:
             if isinstance(member, Constant) and len(keys) == 1 and surely:
                 self._fields[member.value] = value

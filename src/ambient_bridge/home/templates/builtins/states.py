@@ -115,12 +115,8 @@ def _is_state_attr(tally: Tally, entity_id: Abstract, name: Abstract, value: Abs
     return FALSE if equal(tally, _state_attr(tally, entity_id, name), value) is False else answer(None)
 
 
-def _reading(tally: Tally, entity_id: Abstract, *_others: Abstract) -> Abstract:
-    _found(tally, entity_id)
-    return UNKNOWN
-
-
-def _distance(tally: Tally, /, *given: Abstract) -> Abstract:
+def read_all(tally: Tally, /, *given: Abstract) -> Abstract:
+    """Note that these entities are read by a function whose result is not modelled."""
     for value in given:
         _found(tally, value)
     return UNKNOWN
@@ -174,13 +170,13 @@ def _opened(tally: Tally, name: Constant | Stem) -> tuple[list[Member], bool]:
 
 
 BUILTINS: dict[str, Builtin] = {
-    "distance": _distance,
+    "distance": read_all,
     "expand": _expand,
     "has_value": _has_value,
     "is_state": _is_state,
     "is_state_attr": _is_state_attr,
     "state_attr": _state_attr,
-    "state_attr_translated": _reading,
-    "state_translated": _reading,
+    "state_attr_translated": lambda tally, entity_id, attribute: read_all(tally, entity_id),
+    "state_translated": read_all,
     "states": _states,
 }
