@@ -71,7 +71,7 @@ def items_for(*effects, everyday=True):
 
 EDITED = FILM._replace(fingerprint="f2")
 CASES = {
-    "a service": ([opaque("mqtt.publish"), opaque("mqtt.publish", BED)], [opaque("zwave_js.set_value")], "“Bed”"),
+    "a service": ([opaque("mqtt.publish"), opaque("mqtt.publish", BED)], [opaque("mqtt.dump")], "“Bed”"),
     "commands": (
         [opaque("rest_command.a"), opaque("rest_command.b")],
         [opaque("rest_command.c")],

@@ -100,4 +100,6 @@ def _ranked(asking: Sequence[Asking]) -> tuple[RankedItem, ...]:
 def _in_words(judged: Judged) -> str:
     effect, verdict = judged.effect, judged.verdict
     why = verdict.reason or ", ".join(verdict.rules)
+    if effect.unseen and not effect.asks:
+        why = "an assistant supplies what they are given, or they may reach something guarded or denied"
     return legible(f"{verb(effect.change.action)} “{effect.entity.name or effect.entity.id}”: {why}")

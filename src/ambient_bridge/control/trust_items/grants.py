@@ -8,15 +8,11 @@ from ambient_bridge.home.effects import Effect, RoutineVersion, UnseenCause, Ver
 from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.policy.rules import Policy, RuleType
 
-# The services of these integrations are named by the owner, who thinks of them as one thing.
-_SERVICE_FAMILIES = frozenset({"esphome", "notify", "pyscript", "python_script", "rest_command", "shell_command"})
-
 
 class Cause(StrEnum):
     """Why effects ask. Each value is the name of the rules that end it, which clients see, so it names no entity."""
 
-    SERVICE = "An opaque service"
-    SERVICE_FAMILY = "Opaque services"
+    SERVICES = "Opaque services"
     STEPS = "Steps that cannot be read"
     DEFINITIONS = "Routines that cannot be read"
     ACTIONS = "Entities with actions of their own"
@@ -33,14 +29,14 @@ class Topic:
 
     cause: Cause
     subject: str = ""
-    """A service, an integration, a kind, an entity, or the planner's own reason to ask."""
+    """An integration, a kind, an entity, or the planner's own reason to ask."""
     details: tuple[str, ...] = ()
     """The names of the rules that ask, or else what tells the subject apart, such as a fingerprint."""
 
     @property
     def gathers(self) -> bool:
         """Return whether its rules grow with each further request that is looked at."""
-        return self.cause not in (Cause.SERVICE, Cause.STEPS, Cause.SOURCES)
+        return self.cause not in (Cause.STEPS, Cause.SOURCES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,9 +75,7 @@ def grant_for(effect: Effect, verdict: Verdict, policy: Policy, *, hidden: bool)
 def _for_unseen(effect: Effect, routine: RoutineVersion | None) -> Grant:
     entity, service = effect.entity, effect.step_service
     if effect.unseen is UnseenCause.SERVICE and service:
-        domain = service.partition(".")[0]
-        topic = Topic(Cause.SERVICE_FAMILY, domain) if domain in _SERVICE_FAMILIES else Topic(Cause.SERVICE, service)
-        return Grant(topic, entity.id, service=service)
+        return Grant(Topic(Cause.SERVICES, service.partition(".")[0]), entity.id, service=service)
     if effect.unseen is UnseenCause.DEFINITION:
         return Grant(Topic(Cause.DEFINITIONS, entity.domain, (entity.platform or "homeassistant",)), entity.id)
     if effect.unseen is UnseenCause.ACTIONS:

@@ -63,7 +63,7 @@ def items_of(grants: Iterable[Grant], *, everyday: bool = True) -> list[TrustIte
 
 def _tables(topic: Topic, grants: Iterable[Grant]) -> list[RuleTable]:
     """Entities share a rule only where they have the same actions, so that no rule covers a pair that was not met."""
-    if topic.cause in (Cause.SERVICE, Cause.SERVICE_FAMILY):
+    if topic.cause is Cause.SERVICES:
         return [{"actions": ["run_unseen"], "services": sorted({grant.service or "" for grant in grants})}]
 
     actions: dict[tuple[_Setting, str], set[str]] = {}

@@ -1,5 +1,6 @@
 """An item in plain words for the owner: what a yes lets through, and what it risks. It may name what is hidden."""
 
+import re
 from collections.abc import Iterable
 
 from ambient_bridge.approvals.effect_words import legible, name_in, verb
@@ -8,14 +9,16 @@ from ambient_bridge.control.trust_items.items import TrustItem
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import some_of
 
-_MOST_NAMED = 5
+_MOST_NAMED = 8
+_MOST_VERBS = 2
+_DOTTED = re.compile(r"\b[a-z_]+\.[a-z0-9_]+")
 
 
 def question_for(item: TrustItem, home: Home) -> str:
     """Return the item as a question that the owner answers with yes by trusting it."""
     subject, entities = item.topic.subject, _names((grant.entity_id for grant in item.grants), home)
     match item.topic.cause:
-        case Cause.SERVICE | Cause.SERVICE_FAMILY:
+        case Cause.SERVICES:
             services = ", ".join(sorted({grant.service or "" for grant in item.grants}))
             words = (
                 f"May your routines call {services} without asking? The bridge cannot see what such a call does, so "
@@ -29,13 +32,13 @@ def question_for(item: TrustItem, home: Home) -> str:
             )
         case Cause.DEFINITIONS:
             words = (
-                f"May these {subject}s{_maker(item)} run without asking: {entities}? Home Assistant does not give out "
-                "what they do, so it could be anything that you have put in them, now or later."
+                f"May {entities} run without asking? Home Assistant does not give out what these {subject}s"
+                f"{_maker(item)} do, so it could be anything that you put in them, now or later."
             )
         case Cause.ACTIONS:
             words = (
-                f"May these {subject.replace('_', ' ')} entities be worked without asking: {entities}? Each runs "
-                "actions that Home Assistant does not give out, so say no if one of them works a door."
+                f"May {entities} be operated without asking? Such an entity passes a command on in a way that Home "
+                "Assistant does not give out, so say no if that could move a door."
             )
         case Cause.SOURCES:
             words = (
@@ -50,7 +53,8 @@ def question_for(item: TrustItem, home: Home) -> str:
 
 def _on_known_effects(item: TrustItem, home: Home) -> str:
     topic = item.topic
-    actions = " or ".join(sorted({verb(grant.action).lower() for grant in item.grants}))
+    verbs = sorted({verb(grant.action).lower() for grant in item.grants})
+    actions = " or ".join(verbs) if len(verbs) <= _MOST_VERBS else "operate"
     entities = _names((grant.entity_id for grant in item.grants), home)
     sentences = [f"May {_doers(item, home)} {actions} {entities} without asking?"]
     rules = " and ".join(f"“{name}”" for name in topic.details)
@@ -61,7 +65,7 @@ def _on_known_effects(item: TrustItem, home: Home) -> str:
     if topic.cause is Cause.HIDDEN:
         sentences.append("An assistant could then move what is hidden from it, though still not see it.")
     if topic.subject:
-        sentences.append(f"It would run although {topic.subject}.")
+        sentences.append(f"It would run although {_with_names(topic.subject, home)}.")
     return " ".join(sentences)
 
 
@@ -78,6 +82,10 @@ def _doers(item: TrustItem, home: Home) -> str:
 def _maker(item: TrustItem) -> str:
     [platform] = item.topic.details
     return "" if platform in ("homeassistant", item.topic.subject) else f" from {platform}"
+
+
+def _with_names(text: str, home: Home) -> str:
+    return _DOTTED.sub(lambda found: _names([found[0]], home) if found[0] in home.entities else found[0], text)
 
 
 def _names(entity_ids: Iterable[str], home: Home) -> str:
