@@ -26,6 +26,11 @@ def render(hass, text, variables):
     trigger = variables["trigger"]
     variables = variables | {"trigger": trigger | {"to_state": State(trigger["entity_id"], trigger["to_state"])}}
     template = Template(text, hass)
+    try:
+        template.ensure_valid()
+    except TypeError:
+        # Jinja works constants out while it compiles, and a list as a key breaks that. No home can load this.
+        return None
     info = template.async_render_to_info(variables)
     result = None if info.exception else info.result()
     try:

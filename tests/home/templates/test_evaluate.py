@@ -9,6 +9,7 @@ from ambient_bridge.home.templates.evaluate import NOTHING_READ, Environment, Re
 from ambient_bridge.home.templates.values import UNDEFINED, UNKNOWN, between, constant, one_of, record
 from ambient_bridge.redaction import REDACTED, SHORTENED
 from tests.home.templates.small_home import ENVIRONMENT, VARIABLES
+from tests.home.templates.within import is_within
 
 LIGHTS = {"light.hall", "light.den", "light.both"}
 EVERYTHING = Reads(everything=True)
@@ -153,6 +154,12 @@ def test_a_mapping_tells_which_keys_it_may_have():
     )
     assert inspection.fields(value({"{{ wild }}": 1})) == ({}, False)
     assert inspection.fields(constant("text")) == ({}, True)
+
+
+def test_keys_that_python_finds_equal_are_not_taken_for_one():
+    keys = value("{{ {step: 'a'} | list }}")
+    assert is_within([1], keys)
+    assert is_within([True], keys)
 
 
 def test_a_list_tells_its_items_and_its_options():

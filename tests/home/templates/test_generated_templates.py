@@ -75,14 +75,14 @@ def test_what_home_assistant_renders_and_reads_is_within_the_evaluation(rendered
     evaluations = {text: evaluate(text, VARIABLES, ENVIRONMENT) for text in {case[0] for case in rendered["cases"]}}
     wrong = {}
     for (text, _, variables), real in zip(rendered["cases"], rendered["results"], strict=True):
-        if found := list(faults(real, evaluations[text])):
+        if real and (found := list(faults(real, evaluations[text]))):
             wrong[text] = f"{found}: {text}\n  {real}\n  {evaluations[text]!r:.500}\n  wild={variables.get('wild')!r}"
     assert not wrong, f"{len(wrong)} are wrong:\n" + "\n".join(wrong[text] for text in sorted(wrong, key=len)[:12])
 
     # The property would also hold if all were unknown, or if every template failed.
     known = [each.value is not UNKNOWN for each in evaluations.values()]
     bounded = [not each.reads.everything for each in evaluations.values()]
-    succeeded = [not real["failed"] for real in rendered["results"]]
+    succeeded = [bool(real) and not real["failed"] for real in rendered["results"]]
     shares = [sum(each) / len(each) for each in (known, bounded, succeeded)]
     print("Known, reading less than everything, rendered without an error:", shares)
     assert min(shares) > 0.6

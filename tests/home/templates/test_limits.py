@@ -17,6 +17,7 @@ COSTLY = {
     "deep list": "{% set a = [1] %}" + "{% set a = [a] %}" * 1000 + "{{ a }}",
     "range": "{% for i in range(10**12) %}{{ i }}{% endfor %}",
     "loops": "{% for i in range(60) %}" * 8 + "{{ i }}" + "{% endfor %}" * 8,
+    "list work": "{% set a = ('a,' * 4000).split(',') %}" + "{% set a = a | reverse | list %}" * 500 + "{{a}}",
     "recursion": "{% macro f(n) %}{{ f(n) }}{{ f(n) }}{% endmacro %}{{ f(1) }}",
     "brackets": "{{ " + "(" * 5000 + "1" + ")" * 5000 + " }}",
     "filters": "{{ 'a'" + " | lower" * 5000 + " }}",
@@ -39,7 +40,7 @@ def test_a_costly_template_gives_no_one_value(template):
     assert found is None or set(found) == {True, False}
 
 
-@pytest.mark.parametrize("name", ["recursion", "brackets", "long template"])
+@pytest.mark.parametrize("name", ["list work", "recursion", "brackets", "long template"])
 def test_a_template_that_is_given_up_may_read_everything(name):
     found = evaluate(COSTLY[name], VARIABLES, ENVIRONMENT)
     assert (found.value, found.reads.everything) == (UNKNOWN, True)

@@ -22,6 +22,7 @@ from ambient_bridge.home.templates.members import (
     is_text,
     known_text,
     members,
+    weight,
 )
 from ambient_bridge.home.templates.numbers import is_number
 from ambient_bridge.home.templates.states import attributes_of, possible_states
@@ -136,6 +137,7 @@ def iterated(owner: Member) -> Abstract:
 
 def lists_in(tally: Tally, value: Abstract) -> list[FixedList | LooseList]:
     """Return the lists that a loop over a value may go through."""
+    tally.spend(weight(value) / 8)
     found = tally.each(iterated, value)
     if found is UNKNOWN:
         found = list_within(UNKNOWN)

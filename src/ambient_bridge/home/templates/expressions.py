@@ -23,6 +23,7 @@ from ambient_bridge.home.templates.members import (
     Handle,
     Member,
     members,
+    weight,
 )
 from ambient_bridge.home.templates.narrowing import narrowed
 from ambient_bridge.home.templates.numbers import calculate, is_number
@@ -66,6 +67,7 @@ def _part(node: nodes.Getattr | nodes.Getitem, frame: Frame) -> Abstract:
     owner = value_of(node.node, frame)
     if isinstance(node, nodes.Getattr):
         return tally.each(partial(_attribute, frame, node.attr), owner)
+    tally.spend(weight(owner) / 32)
     if isinstance(node.arg, nodes.Slice):
         ends = [value_of(end, frame) if end else NONE for end in (node.arg.start, node.arg.stop, node.arg.step)]
         return tally.each(access.sliced, owner, *ends)

@@ -9,7 +9,8 @@ from cachetools import LRUCache, cached
 from jinja2 import nodes
 
 _LONGEST_TEMPLATE = 65_536
-_CACHED_CHARACTERS = 3_000_000
+# A tree takes about 26 bytes for each character.
+_CACHED_CHARACTERS = 1_500_000
 _JINJA = jinja2.Environment(extensions=["jinja2.ext.loopcontrols", "jinja2.ext.do"])
 
 

@@ -30,6 +30,7 @@ from ambient_bridge.home.templates.members import (
     Member,
     is_text,
     known_text,
+    weight,
 )
 from ambient_bridge.home.templates.operators import brace_format
 from ambient_bridge.home.templates.tally import Tally
@@ -76,6 +77,7 @@ def call(tally: Tally, usage: Usage, name: str, given: Sequence[Abstract], named
     is_known = name in _KNOWN[usage]
     builtin = (_TESTS if usage == "test" else _FUNCTIONS).get(name) if is_known else None
     if builtin and _takes(builtin, len(given), tuple(named)):
+        tally.spend(sum(map(weight, given)) / 8)
         tally.may_fail |= usage != "test" and name not in _EXACT_ABOUT_FAILURE
         return tally.settle(builtin(tally, *given, **named))
     if is_known and name in states.BUILTINS and given and not named:
@@ -101,6 +103,7 @@ def call_method(
     elif isinstance(owner, KeyedValues):
         method = mappings.METHODS.get(name)
     if method and _takes(method, len(given) + 1, tuple(named)):
+        tally.spend(weight(owner) / 32)
         tally.may_fail |= bool(named)
         return method(tally, owner, *given, **named)
     return UNKNOWN

@@ -30,12 +30,13 @@ class MappingBuilder:
         self._tally = tally
         self._fields: dict[Scalar, Abstract] = {}
         self._optional: set[Scalar] = set()
+        self._spellings: dict[Scalar, Constant] = {}
         self._rest: Abstract = NOTHING
 
     def put(self, key: Abstract, value: Abstract, *, surely: bool = True) -> None:
         """Add an entry, which may also be absent unless it is `surely` there."""
-        keys = [UNKNOWN if member is NAN else member for member in members(key)]
-        for member in keys:
+        keys = members(key)
+        for member in map(self._as_key, keys):
             if isinstance(member, Constant) and len(keys) == 1 and surely:
                 self._fields[member.value] = value
                 self._optional.discard(member.value)
@@ -47,6 +48,13 @@ class MappingBuilder:
                 self._tally.may_fail |= not is_text(member)
                 self._fields = {own: self._tally.merge(old, value) for own, old in self._fields.items()}
                 self._rest = self._tally.merge(self._rest, value)
+
+    def _as_key(self, key: Member) -> Member:
+        """Return UNKNOWN for a key that a Python mapping would not keep apart, such as True beside 1."""
+        if not isinstance(key, Constant) or isinstance(key.value, str):
+            return key
+        is_own = self._spellings.setdefault(key.value, key) == key
+        return key if is_own and key is not NAN else UNKNOWN
 
     def update(self, other: Member) -> None:
         """Add all the entries of another mapping."""

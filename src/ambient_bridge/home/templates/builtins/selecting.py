@@ -71,6 +71,7 @@ def _test(
     path = arguments.pop(0) if name.endswith("attr") and arguments else None
 
     def is_kept(item: Abstract) -> bool | None:
+        tally.spend(0.5)
         result = item if path is None else _part(tally, item, path)
         if arguments:
             result = call(tally, "test", known_text(arguments[0]) or "", [result, *arguments[1:]], named)
