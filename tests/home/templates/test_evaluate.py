@@ -106,6 +106,7 @@ def test_a_number_comes_out_with_its_bounds(template, bounds):
         ("{{ 2 }}", False, True),
         ("({{ true }})", None, None),
         ("{{ states('sensor.free') | float > 3 or true }}", None, None),
+        ("{{ nope == ('on' if false) }}", None, None),
         ("{{ nope.state }}", False, False),
     ],
 )

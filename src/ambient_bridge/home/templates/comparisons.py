@@ -135,7 +135,8 @@ def _equal(tally: Tally, left: Member, right: Member) -> bool | None:
         return _equal_lists(tally, left, right)
     if type(left) is not type(right):
         return False
-    return left is right if left is UNDEFINED or right is UNDEFINED else None
+    # Two undefined values may differ: an inline `if` without `else` gives one of another class.
+    return False if (left is UNDEFINED) != (right is UNDEFINED) else None
 
 
 def _may_spell(vague: Member, other: Member) -> bool:
