@@ -5,9 +5,10 @@ On SIGTERM or SIGINT, streams end at once and calls get a few seconds to answer.
 """
 
 import asyncio
+import gc
 import signal
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp
 from starlette.types import ASGIApp
@@ -17,7 +18,9 @@ from ambient_bridge.approvals.notifier import Notifier
 from ambient_bridge.audit.retention import prune_daily
 from ambient_bridge.bridge import Bridge
 from ambient_bridge.console.routes import console_routes
-from ambient_bridge.home.caller import Caller
+from ambient_bridge.control.analysis.warm_up import warm_up
+from ambient_bridge.errors import BridgeError
+from ambient_bridge.home.caller import CLI, Caller, Scope
 from ambient_bridge.mcp_server.resumption import ResumableSessions
 from ambient_bridge.mcp_server.server import build_server
 from ambient_bridge.oauth.routes import oauth_routes
@@ -29,13 +32,14 @@ from ambient_bridge.web.stdio import converse
 
 # Long enough for a write to be verified, and short enough for the ten seconds that Docker allows.
 GRACE_SECONDS = 4.0
+WARM_UP_SECONDS = 8
 MOST_SESSIONS = 2000
 
 
 async def serve_http(bridge: Bridge, on_ready: Callable[[str], object]) -> None:
     """Until a signal. `on_ready` is given the local address, without /mcp."""
     with _stop_signal() as stop:
-        async with serving(bridge) as url:
+        async with _warming_up(bridge), serving(bridge) as url:
             on_ready(url)
             await stop.wait()
 
@@ -70,6 +74,29 @@ async def serving(bridge: Bridge) -> AsyncIterator[str]:
 
 def build_site(bridge: Bridge, mcp: ASGIApp) -> Site:
     return Site(bridge, mcp, [*oauth_routes(bridge), *console_routes(bridge)])
+
+
+@asynccontextmanager
+async def _warming_up(bridge: Bridge) -> AsyncIterator[None]:
+    """Enter once plans will be quick, or after a few seconds. The work then goes on beside the server."""
+
+    async def work() -> None:
+        with suppress(BridgeError):
+            await warm_up(await bridge.pipeline.plan_context(Caller(CLI, CLI, Scope.CONTROL)))
+        # The parsed templates of a large home would make each full collection a pause of a tenth of a second.
+        gc.collect()
+        gc.freeze()
+
+    if bridge.settings.read_only:
+        yield
+        return
+    task = asyncio.create_task(work())
+    try:
+        await asyncio.wait([task], timeout=WARM_UP_SECONDS)
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
 
 
 @asynccontextmanager

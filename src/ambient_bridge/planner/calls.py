@@ -1,7 +1,7 @@
 """From a service call as it was written to the calls that it may turn out to be."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -9,15 +9,27 @@ from typing import NamedTuple
 from ambient_bridge.home.devices.table import device_types
 from ambient_bridge.home.routines.configuration import Configuration
 from ambient_bridge.home.routines.model import ANY, TARGET_KEYS, By, Name, Target, WrittenCall, is_template
-from ambient_bridge.home.templates.evaluate import Environment
 from ambient_bridge.home.templates.inspection import fields, items, options, texts
-from ambient_bridge.home.templates.values import UNDEFINED, UNKNOWN, Abstract, join, record
-from ambient_bridge.planner.variables import NO_SOURCES, Sources, Variables, may_be_undefined
+from ambient_bridge.home.templates.members import FAILED
+from ambient_bridge.home.templates.values import (
+    UNDEFINED,
+    UNKNOWN,
+    Abstract,
+    constant,
+    join,
+    list_within,
+    one_of,
+    record,
+    without,
+)
+from ambient_bridge.planner.device_changes import CallData
+from ambient_bridge.planner.evaluator import Evaluator
+from ambient_bridge.planner.relevance import SplitCall
+from ambient_bridge.planner.variables import NO_SOURCES, RunArguments, Sources, Variables, may_be_undefined
 from ambient_bridge.redaction import Json
 
 _SERVICE = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
 _SCRIPT_SERVICES = frozenset({"script.turn_on", "script.turn_off", "script.toggle", "script.reload"})
-FREE_TEXT_DOMAINS = frozenset({"input_text", "text"})
 
 
 class ResolvedTarget(NamedTuple):
@@ -62,27 +74,57 @@ class ResolvedCall:
         """Equal for two calls that do the same to an entity."""
         return self.service, frozenset(self.data.items()), self.open_ended
 
+    @cached_property
+    def identity(self) -> frozenset[object]:
+        """Equal for two calls that do the same to the same entities. A frozen set keeps its hash."""
+        return frozenset([(self.meaning, self.target)])
+
+    @cached_property
+    def arguments(self) -> RunArguments:
+        """What it gives to a script or an automation that it runs."""
+        given, complete = fields(self.data.get("variables", UNKNOWN if self.open_ended else UNDEFINED))
+        checks_conditions = False
+        if self.service == "automation.trigger":
+            given = {**given, "trigger": constant({"platform": None})}
+            checks_conditions = options(self.data.get("skip_condition", UNKNOWN)) == (False,)
+        return RunArguments(tuple(given.items()), UNDEFINED if complete else UNKNOWN, not complete, checks_conditions)
+
+    @cached_property
+    def device_data(self) -> CallData:
+        return CallData(self.data, self.open_ended)
+
 
 def resolve_call(
-    written: WrittenCall, variables: Variables, environment: Environment, configuration: Configuration
+    written: WrittenCall, arguments: SplitCall, variables: Variables, evaluator: Evaluator, configuration: Configuration
 ) -> list[ResolvedCall]:
-    """Return a call for each service that the step may name. A name that the hub would refuse gives none."""
-    data = merge_data(written.arguments, variables, environment)
-    if not is_template(written.service):
-        return [call_with(written.service.strip().lower(), data)]
-    service = variables.evaluate(written.service, environment)
-    data = data._replace(sources=data.sources.union(service.sources))
-    return [call_with(name, data) for name in _services(service.value, configuration)]
+    """Return a call for each service that a step may name. A name that the hub would refuse gives none."""
+    data = merge_data(arguments.evaluated, variables, evaluator)
+    values, sources = dict(data.values), data.sources
+    for key, config in arguments.passed_over.items():
+        values[key] = UNKNOWN
+        sources = sources.union(evaluator.pass_over(config, variables).sources)
+    service = written.service
+    if not is_template(service):
+        return [call_with(service.strip().lower(), MergedData(values, data.open_ended, sources), written.target_keys)]
+    chosen = evaluator.evaluate(service, variables)
+    data = MergedData(values, data.open_ended, sources.union(chosen.sources))
+    return [call_with(name, data, written.target_keys) for name in _services(chosen.value, configuration)]
 
 
-def merge_data(parts: Sequence[Json], variables: Variables, environment: Environment) -> MergedData:
+def merge_data(parts: Sequence[Json], variables: Variables, evaluator: Evaluator) -> MergedData:
     """Evaluate mappings and merge them, so that a later key wins where it is sure to be there."""
     merged: dict[str, Abstract] = {}
+    given: Mapping[str, Abstract]
     open_ended, sources = False, NO_SOURCES
     for part in parts:
-        result = variables.evaluate(part, environment)
-        sources = sources.union(result.sources)
-        given, complete = fields(result.value)
+        if isinstance(part, dict) and not any(map(is_template, part)):
+            results = {key: evaluator.evaluate(config, variables) for key, config in part.items()}
+            given, complete = {key: without(result.value, FAILED) for key, result in results.items()}, True
+        else:
+            results = {"": evaluator.evaluate(part, variables)}
+            given, complete = fields(results[""].value)
+        for result in results.values():
+            sources = sources.union(result.sources)
         if not complete:
             open_ended, merged = True, dict.fromkeys(merged, UNKNOWN)
         for key, value in given.items():
@@ -91,11 +133,12 @@ def merge_data(parts: Sequence[Json], variables: Variables, environment: Environ
     return MergedData(merged, open_ended, sources)
 
 
-def call_with(service: str | None, data: MergedData) -> ResolvedCall:
-    """Return the call of one service, with the target taken out of its data."""
+def call_with(service: str | None, data: MergedData, target_keys: Set[str] = frozenset()) -> ResolvedCall:
+    """Return the call of one service, with the target taken out of its data. `target_keys` were written as a target."""
     if service and service.startswith("script.") and service not in _SCRIPT_SERVICES:
         script = ResolvedTarget(Target((Name(By.SCRIPT_KEY, service.removeprefix("script.")),)))
-        variables = record(data.values, complete=not data.open_ended)
+        as_lists = {key: _as_the_hub_lists_it(key, data.values[key]) for key in target_keys & data.values.keys()}
+        variables = record({**data.values, **as_lists}, complete=not data.open_ended)
         return ResolvedCall("script.turn_on", script, {"variables": variables}, sources=data.sources, blocks=True)
     rest = {key: value for key, value in data.values.items() if key not in TARGET_KEYS and key != "exclude"}
     blocks = service == "automation.trigger"
@@ -113,20 +156,20 @@ def resolve_target(data: MergedData) -> ResolvedTarget:
             names += own_names
             stems |= own_stems
             sure = sure and _is_fixed(data.values[key])
-    if stems and _may_hold_a_list(data.sources):
-        stems = {""}
     return ResolvedTarget(Target(tuple(names), _excluded(data)), frozenset(stems), sure)
+
+
+def _as_the_hub_lists_it(key: str, value: Abstract) -> Abstract:
+    """A script gets a key of its target as a list of plain IDs, and sometimes as it was written."""
+    names, stems = _named_by(key, value)
+    if stems or (key == "entity_id" and any("." not in name.value for name in names)):
+        return UNKNOWN
+    ids = [name.value for name in names]
+    return join(value, constant(ids) if _is_fixed(value) else list_within(one_of(ids)))
 
 
 def _is_fixed(value: Abstract) -> bool:
     return len(options(value) or ()) == 1 and not may_be_undefined(value)
-
-
-def _may_hold_a_list(sources: Sources) -> bool:
-    """Text that someone types can end one ID with a comma and go on with another, so its stem says nothing."""
-    reads = sources.reads
-    domains = reads.domains | {entity_id.partition(".")[0] for entity_id in reads.entities}
-    return sources.client or reads.everything or not FREE_TEXT_DOMAINS.isdisjoint(domains)
 
 
 def _named_by(key: str, value: Abstract) -> tuple[list[Name], set[str]]:

@@ -13,6 +13,7 @@ from ambient_bridge.home.routines.naming import entity_id_of
 from ambient_bridge.home.routines.targets import select
 from ambient_bridge.home.templates.evaluate import Environment
 from ambient_bridge.home.templates.inspection import fields, holds, may_fail, options
+from ambient_bridge.planner.evaluator import Evaluator
 from ambient_bridge.planner.variables import NO_SOURCES, Binding, Sources, Variables, from_entities, may_be_undefined
 from ambient_bridge.redaction import Json
 
@@ -26,20 +27,20 @@ class Truth(NamedTuple):
     """A condition that raises an error does not hold, and neither does a `not` around it."""
 
 
-def truth_of(condition: RoutineCondition, variables: Variables, environment: Environment) -> Truth:
+def truth_of(condition: RoutineCondition, variables: Variables, evaluator: Evaluator) -> Truth:
     """Return whether the condition holds, and the states that this may depend on."""
     match condition.type:
         case ConditionType.AND | ConditionType.OR | ConditionType.NOT:
-            return _of_compound(condition, [truth_of(part, variables, environment) for part in condition.parts])
+            return _of_compound(condition, [truth_of(part, variables, evaluator) for part in condition.parts])
         case ConditionType.TEMPLATE:
-            result = variables.evaluate(condition.source, environment)
+            result = evaluator.evaluate(condition.source, variables)
             return Truth(holds(result.value), result.sources, may_fail(result.value))
         case ConditionType.TRIGGER:
             return Truth(_was_triggered_by(condition, variables))
         case ConditionType.STATE | ConditionType.NUMERIC_STATE:
-            return _of_states(condition, environment)
-    named = from_entities(_entities_named(condition.names, environment))
-    return Truth(None, named.union(variables.evaluate(condition.source, environment).sources))
+            return _of_states(condition, evaluator.environment)
+    named = from_entities(_entities_named(condition.names, evaluator.environment))
+    return Truth(None, named.union(evaluator.evaluate(condition.source, variables).sources))
 
 
 def truth_of_enabled(result: Binding) -> Truth:

@@ -1,10 +1,11 @@
-"""What the searches for one step of a request share."""
+"""What the searches for one step of a request share, and the answers that outlive them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Set
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.goals import is_running
 from ambient_bridge.planner.budget import Budget, OutOfBudget
 from ambient_bridge.planner.graph import Graph
@@ -16,43 +17,84 @@ _MOST_ANSWERS = 20_000
 T = TypeVar("T")
 
 
+class Consulted(NamedTuple):
+    """The entities whose present state an answer rests on. A side search looks at no other."""
+
+    enabled: set[str]
+    running: set[str]
+    states: set[str]
+
+
+class _SavedAnswer(NamedTuple):
+    value: object
+    consulted: Consulted
+    facts: tuple[object, ...]
+
+
 @dataclass
 class SearchContext:
     graph: Graph
     judge: Judge
     budget: Budget = field(default_factory=Budget)
+    _consulted: Consulted = field(default_factory=lambda: Consulted(set(), set(), set()))
     _asking: list[Hashable] = field(default_factory=list)
     _shallowest_loop: int = _MOST_QUESTIONS_DEEP
     """Of the questions being asked, the first that has been met again inside itself."""
 
-    def answer(self, question: Hashable, work_out: Callable[[], T], if_circular: T) -> T:
-        """Return the answer to a side question, which later plans share for as long as it holds.
+    def is_enabled(self, automation: Entity, by_the_request: Set[str]) -> bool:
+        self._consulted.enabled.add(automation.id)
+        return automation.state == "on" or automation.id in by_the_request
 
-        A question that leads back to itself adds nothing there, so the inner one gets `if_circular`.
+    def is_running(self, routine: Entity) -> bool:
+        self._consulted.running.add(routine.id)
+        return is_running(routine)
+
+    def rests_on_state_of(self, entity: Entity) -> None:
+        self._consulted.states.add(entity.id)
+
+    def answer(self, question: Hashable, work_out: Callable[[], T], if_circular: T, enabled: Set[str]) -> T:
+        """Return the answer to a side question, which later plans share for as long as what it rests on holds.
+
+        A question that leads back to itself adds nothing there, so the inner one gets `if_circular`. `enabled` are
+        the automations that the request enables.
         """
-        if question in self._answers:
-            return cast("T", self._answers[question])
-        if question in self._asking:
-            self._shallowest_loop = min(self._shallowest_loop, self._asking.index(question))
-            return if_circular
-        depth = len(self._asking)
+        saved = cast("_SavedAnswer | None", self._answers.get(question))
+        if saved is None or saved.facts != self._facts(saved.consulted, enabled):
+            if question in self._asking:
+                self._shallowest_loop = min(self._shallowest_loop, self._asking.index(question))
+                return if_circular
+            saved = self._work_out(question, work_out, enabled)
+        if self._asking:
+            for outer, inner in zip(self._consulted, saved.consulted, strict=True):
+                outer.update(inner)
+        return cast("T", saved.value)
+
+    def _work_out(self, question: Hashable, work_out: Callable[[], object], enabled: Set[str]) -> _SavedAnswer:
+        depth, outer = len(self._asking), self._consulted
         if depth >= _MOST_QUESTIONS_DEEP:
             raise OutOfBudget
         self._asking.append(question)
-        found = work_out()
+        self._consulted = Consulted(set(), set(), set())
+        value = work_out()
+        answer = _SavedAnswer(value, self._consulted, self._facts(self._consulted, enabled))
         self._asking.pop()
+        self._consulted = outer
         # An answer that rests on one which is still being worked out may be too small to keep.
         if self._shallowest_loop >= depth:
             self._shallowest_loop = _MOST_QUESTIONS_DEEP
-            if len(self._answers) < _MOST_ANSWERS:
-                self._answers[question] = found
-        return found
+            if len(self._answers) >= _MOST_ANSWERS:
+                self._answers.clear()
+            self._answers[question] = answer
+        return answer
+
+    def _facts(self, consulted: Consulted, enabled: Set[str]) -> tuple[object, ...]:
+        entities = self.graph.home.entities
+        return (
+            [entities[id].state == "on" or id in enabled for id in consulted.enabled],
+            [is_running(entities[id]) for id in consulted.running],
+            [entities[id].state for id in consulted.states],
+        )
 
     @cached_property
     def _answers(self) -> dict[Hashable, object]:
-        """These are the only present states that a side search looks at."""
-        graph, entities = self.graph, self.graph.home.entities
-        enabled = frozenset(id for id in graph.home.ids("domain", "automation") if entities[id].state == "on")
-        waiting = frozenset(id for id in graph.waiting_routines if id in entities and is_running(entities[id]))
-        alarms = frozenset((id, entities[id].state) for id in graph.home.ids("domain", "alarm_control_panel"))
-        return graph.answers.setdefault((self.judge.key, enabled, waiting, alarms), {})
+        return self.graph.answers.setdefault(self.judge.key, {})

@@ -11,20 +11,11 @@ from ambient_bridge.home.registries import HubInfo
 from ambient_bridge.home.routines.goals import routine_change
 from ambient_bridge.home.templates.inspection import bounds, options
 from ambient_bridge.home.templates.values import Abstract
-from ambient_bridge.planner.calls import FREE_TEXT_DOMAINS
+from ambient_bridge.planner.service_kinds import ON_ROUTINES
 from ambient_bridge.planner.variables import may_be_undefined
 from ambient_bridge.redaction import Json
 
-ON_ROUTINES: Mapping[str, tuple[Action, ...]] = {
-    "scene.turn_on": (Action.RUN,),
-    "script.turn_on": (Action.RUN,),
-    "script.turn_off": (Action.STOP,),
-    "script.toggle": (Action.RUN, Action.STOP),
-    "automation.trigger": (Action.RUN,),
-    "automation.turn_on": (Action.ENABLE,),
-    "automation.turn_off": (Action.DISABLE,),
-    "automation.toggle": (Action.ENABLE, Action.DISABLE),
-}
+FREE_TEXT_DOMAINS = frozenset({"input_text", "text"})
 NOT_KNOWN_TEXT = "{{ not known }}"
 """A type of device takes template text for a value, or for a key, that may be anything."""
 
@@ -36,6 +27,8 @@ class CallData:
         self.plain: dict[str, Json] = {NOT_KNOWN_TEXT: None} if open_ended else {}
         self.choices: dict[str, tuple[Json, ...]] = {}
         self.ranges: dict[str, tuple[float, float]] = {}
+        self.worked_out: dict[tuple[str, str], tuple[Entity, Sequence[Change] | None]] = {}
+        """By entity ID and service: the entity as it was then, and the changes to it."""
         for key, value in data.items():
             known = options(value)
             if known and len(known) == 1 and not may_be_undefined(value):
@@ -52,6 +45,13 @@ class CallData:
 
 def changes_to(entity: Entity, service: str, data: CallData, info: HubInfo) -> Sequence[Change] | None:
     """Return every change that a service of the entity's own domain may make, or None if it is not known."""
+    known = data.worked_out.get((entity.id, service))
+    if known is None or known[0] is not entity:
+        known = data.worked_out[entity.id, service] = entity, _changes_to(entity, service, data, info)
+    return known[1]
+
+
+def _changes_to(entity: Entity, service: str, data: CallData, info: HubInfo) -> Sequence[Change] | None:
     if actions := ON_ROUTINES.get(f"{entity.domain}.{service}"):
         return [routine_change(entity, action) for action in actions]
     changes = device_type(entity.domain).interpret(entity, service, data.plain, info)

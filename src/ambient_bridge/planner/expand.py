@@ -17,16 +17,16 @@ from ambient_bridge.home.services.table import service_info
 from ambient_bridge.home.templates.values import UNKNOWN, constant
 from ambient_bridge.planner import states
 from ambient_bridge.planner.budget import OutOfBudget
-from ambient_bridge.planner.calls import FREE_TEXT_DOMAINS, MergedData, call_with
+from ambient_bridge.planner.calls import MergedData, call_with
 from ambient_bridge.planner.context import SearchContext
+from ambient_bridge.planner.device_changes import FREE_TEXT_DOMAINS
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.judge import Judge
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted, Unseen
-from ambient_bridge.planner.runs import arguments_of
 from ambient_bridge.planner.search import Search
 from ambient_bridge.planner.services import announced
 from ambient_bridge.planner.starts import every_start
-from ambient_bridge.planner.variables import FROM_THE_CLIENT, Binding, RunArguments
+from ambient_bridge.planner.variables import NO_SOURCES, RunArguments
 
 MOST_NOTES = 10
 _CARRIES_TEXT = frozenset({Action.NOTIFY, Action.NOTE, Action.EDIT_TODO})
@@ -67,7 +67,7 @@ def expand_change(
 def expand_definition(graph: Graph, judge: Judge, owner: Entity, routine: Routine) -> Expansion:
     """Return what a run of this definition may do, however it is started, with its knock-ons."""
     chain = Chain(owner)
-    starts = every_start(routine, graph.interpreter.environment)
+    starts = every_start(routine, graph.interpreter)
     return _search(graph, judge, chain, [RunStarted(chain, owner, arguments, routine) for arguments in starts])
 
 
@@ -102,10 +102,10 @@ def _arguments(own: Effect, calls: Sequence[ServiceCall]) -> RunArguments:
         return RunArguments()
     service = calls[0].service if calls else None
     if own.service and (service is None or not service.startswith(("script.", "automation."))):
-        return RunArguments(others=Binding(UNKNOWN, FROM_THE_CLIENT), overrides_any=True)
+        return RunArguments(others=UNKNOWN, overrides_any=True)
     data = {key: constant(value) for call in calls for key, value in call.data.items()}
     usual = "script.turn_on" if own.entity.domain == "script" else "automation.trigger"
-    return arguments_of(call_with(service or usual, MergedData(data, False, FROM_THE_CLIENT)))
+    return call_with(service or usual, MergedData(data, False, NO_SOURCES)).arguments
 
 
 def _announcements(graph: Graph, chain: Chain, own: Effect, calls: Sequence[ServiceCall]) -> list[Lead]:
@@ -116,7 +116,7 @@ def _announcements(graph: Graph, chain: Chain, own: Effect, calls: Sequence[Serv
     for call in calls:
         if isinstance(call, Edit) or (call.entity_id and not own.service):
             continue
-        data = MergedData({key: constant(value) for key, value in call.data.items()}, False, FROM_THE_CLIENT)
+        data = MergedData({key: constant(value) for key, value in call.data.items()}, False, NO_SOURCES)
         leads += announced(graph, chain, call_with(call.service, data))
         for type in service_info(call.service, call.data.keys()).fires:
             leads += states.event(graph, chain, type, {})

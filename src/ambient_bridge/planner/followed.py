@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 from functools import reduce
 
+from ambient_bridge.planner.calls import ResolvedCall
 from ambient_bridge.planner.judge import Judge
 from ambient_bridge.planner.leads import Chain, RunStarted
 from ambient_bridge.planner.timing import ANY_TIME, Delay
@@ -33,6 +34,10 @@ class Followed:
         delays.append(chain.delay)
         return True
 
+    def is_new_call(self, call: ResolvedCall, chain: Chain) -> bool:
+        """Tell whether the routine has not made this call yet, in this run or in another of its knock-on runs."""
+        return not chain.knock_on or self.is_new((chain.inside[-1], call.identity, self.standing_of(chain)), chain)
+
     def standing_of(self, chain: Chain) -> Hashable:
         """Return all in a chain, but for its delay, that can change the verdict on what follows."""
         trusted = self._judge.trusted_routines
@@ -46,8 +51,7 @@ class Followed:
         chain, id = start.chain, start.entity.id
         is_circular = id in chain.via
         if is_circular and self._runs[id] > _MOST_ARGUMENTS:
-            others = ANY_ARGUMENTS.others._replace(sources=start.arguments.others.sources)
-            start = replace(start, arguments=ANY_ARGUMENTS._replace(others=others))
+            start = replace(start, arguments=ANY_ARGUMENTS)
         key = (id, start.routine and start.routine.fingerprint, start.arguments, self.standing_of(chain))
         earlier = self._delays.get(key, [])
         if earlier and self._tells_hours_apart(chain) and not any(delay.covers(chain.delay) for delay in earlier):

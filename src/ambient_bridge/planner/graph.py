@@ -1,9 +1,9 @@
 """What follows what in one home: the entities that are made from others, and the triggers that hear a change."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
-from functools import cached_property
-from typing import Generic, TypeVar
+from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property, wraps
+from typing import Concatenate, Generic, ParamSpec, TypeVar, cast
 
 from cachetools import LRUCache
 
@@ -15,12 +15,15 @@ from ambient_bridge.home.routines.model import ANY, By, Name, Routine
 from ambient_bridge.home.routines.naming import entity_id_of, names_of
 from ambient_bridge.home.routines.targets import select
 from ambient_bridge.home.templates.evaluate import DESCRIBING_ATTRIBUTES, Environment, Reads
-from ambient_bridge.home.templates.values import UNKNOWN, Abstract, state_object
+from ambient_bridge.home.templates.values import UNKNOWN, Abstract, one_of
 from ambient_bridge.planner.interpreter import Interpreter
 from ambient_bridge.planner.positions import assigned_in
 from ambient_bridge.planner.runs import first_variables, from_any_caller
-from ambient_bridge.planner.variables import NOT_KNOWN, RunArguments, Variables
+from ambient_bridge.planner.variables import NO_ARGUMENTS, RunArguments, Variables
 
+_MOST_REMEMBERED = 50_000
+
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -45,16 +48,22 @@ class Graph:
     def __init__(self, home: Home, configuration: Configuration) -> None:
         self.home, self.configuration = home, configuration
         self.answers: LRUCache[Hashable, dict[Hashable, object]] = LRUCache(8)
-        """What side searches have found, by all that this depends on besides the graph."""
-        self._watchers: dict[str, list[tuple[Listener, Name]]] = {}
+        """What side searches have found, by the key of their judge."""
+        self.remembered: dict[object, object] = {}
+        self._assuming: LRUCache[tuple[str, frozenset[str]], Interpreter] = LRUCache(256)
+        self._trigger_variables: dict[tuple[str, bool], Variables] = {}
 
     @cached_property
     def interpreter(self) -> Interpreter:
         return Interpreter(Environment(self.home, self._open_lists()), self.configuration)
 
-    def assuming(self, states: Mapping[str, Abstract]) -> Environment:
-        """Return the environment in which these entities have these states."""
-        return Environment(self.home, {**self.interpreter.environment.assumed, **states})
+    def assuming(self, entity_id: str, states: frozenset[str]) -> Interpreter:
+        """Return the interpreter that takes an entity to be in one of these states."""
+        if (entity_id, states) not in self._assuming:
+            base = self.interpreter
+            environment = Environment(self.home, {**base.environment.assumed, entity_id: one_of(states)})
+            self._assuming[entity_id, states] = Interpreter(environment, self.configuration, base)
+        return self._assuming[entity_id, states]
 
     def followers_of(self, entity: Entity) -> list[Entity]:
         """Return the helper entities that are known to be worked out from it. Its groups are not among them."""
@@ -65,14 +74,16 @@ class Graph:
     def unread_followers(self) -> list[tuple[str, frozenset[str]]]:
         """The helper entities whose sources are not known, each with the domains that those may be of."""
         wiring = self.configuration.wiring
-        return [(id, wiring[id].unread_sources) for id in sorted(wiring) if wiring[id].unread_sources]
+        return [
+            (id, wiring[id].unread_sources)
+            for id in sorted(wiring.keys() & self.home.entities.keys())
+            if wiring[id].unread_sources
+        ]
 
     def watchers_of(self, entity: Entity) -> list[tuple[Listener, Name]]:
         """Return the triggers that name it, its device or a place or label of its, each with that name."""
-        if entity.id not in self._watchers:
-            names = [name for name in names_of(self.home, entity) if name.by is not By.TEXT or name.value == entity.id]
-            self._watchers[entity.id] = [(listener, name) for name in names for listener in self.listeners_for(name)]
-        return self._watchers[entity.id]
+        names = [name for name in names_of(self.home, entity) if name.by is not By.TEXT or name.value == entity.id]
+        return [(listener, name) for name in names for listener in self.listeners_for(name)]
 
     def listeners_for(self, key: Name | str) -> list[Listener]:
         """Return the triggers and waits that name this, or listen for this type of event."""
@@ -86,15 +97,9 @@ class Graph:
             for listener in index.all_listeners():
                 if listener.trigger.platform == "template":
                     template = listener.trigger.source.get("value_template")
-                    result = self.trigger_variables(listener).evaluate(template, self.interpreter.environment)
+                    result = self.interpreter.evaluator.evaluate(template, self.trigger_variables(listener))
                     readers.add(listener, result.sources.reads)
         return readers
-
-    @cached_property
-    def waiting_routines(self) -> frozenset[str]:
-        """The routines that have a step which waits for something."""
-        listeners = (listener for index in self._indexes for listener in index.all_listeners())
-        return frozenset(listener.routine_id for listener in listeners if listener.waiting)
 
     def unread_listener(self) -> str | None:
         """Return why some enabled automation or running script could not be read, if there is one."""
@@ -105,21 +110,16 @@ class Graph:
         return None
 
     def trigger_variables(self, listener: Listener) -> Variables:
-        """Return the variables that the templates of a trigger or a wait see."""
-        routine, environment = self.configuration.routine(listener.routine_id), self.interpreter.environment
-        if routine is None:
-            return Variables(others=NOT_KNOWN)
-        if listener.waiting:
-            variables = first_variables(listener.routine_id, routine, from_any_caller(routine), environment)
-            return variables.forget(assigned_in(routine.instructions))
-        written = routine.source.get("trigger_variables")
-        own = Routine(routine.fingerprint, defaults=written if isinstance(written, dict) else {})
-        return first_variables(listener.routine_id, own, RunArguments(), environment)
+        """Return the variables that the template of a trigger or a wait sees."""
+        key = (listener.routine_id, listener.waiting)
+        if key not in self._trigger_variables:
+            self._trigger_variables[key] = self._variables_seen(*key)
+        return self._trigger_variables[key]
 
     def prepare(self) -> None:
         """Work out now what the first plan would otherwise have to."""
         _ = self.configuration.automations.mentions, self.configuration.scripts.mentions
-        _ = self._followers, self._listeners, self.template_listeners, self.waiting_routines
+        _ = self._followers, self._listeners, self.template_listeners
 
     @cached_property
     def _indexes(self) -> tuple[Index, ...]:
@@ -138,15 +138,28 @@ class Graph:
 
     @cached_property
     def _followers(self) -> Readers[str]:
-        readers = Readers[str]()
+        readers, evaluator = Readers[str](), self.interpreter.evaluator
         for id, wiring in sorted(self.configuration.wiring.items()):
             sources = frozenset(entity_id_of(self.home, source) for source in wiring.sources)
-            variables = Variables(others=NOT_KNOWN).assign("this", NOT_KNOWN._replace(value=state_object(id)))
-            for name, config in wiring.variables.items():
-                variables = variables.assign(name, variables.evaluate(config, self.interpreter.environment))
-            reads = variables.evaluate(list(wiring.templates), self.interpreter.environment).sources.reads
-            readers.add(id, reads | Reads(entities=sources, domains=frozenset(), everything=False))
+            variables = first_variables(id, wiring.variables, RunArguments(others=UNKNOWN), evaluator, None)
+            reads = Reads(sources)
+            for template in wiring.templates:
+                reads |= evaluator.evaluate(template, variables).sources.reads
+            readers.add(id, reads)
         return readers
+
+    def _variables_seen(self, routine_id: str, in_a_wait: bool) -> Variables:
+        routine, evaluator = self.configuration.routine(routine_id), self.interpreter.evaluator
+        if routine is None:
+            return Variables(others=UNKNOWN)
+        if not in_a_wait:
+            written = routine.source.get("trigger_variables")
+            return first_variables(
+                routine_id, written if isinstance(written, dict) else {}, NO_ARGUMENTS, evaluator, None
+            )
+        needed = self.interpreter.relevance.variables_of(routine)
+        variables = first_variables(routine_id, routine.defaults, from_any_caller(routine), evaluator, needed)
+        return variables.forget(assigned_in(routine.instructions))
 
     def _open_lists(self) -> dict[str, Abstract]:
         """A list whose options some routine replaces may be in any state."""
@@ -158,6 +171,21 @@ class Graph:
                     everything = self.home.ids("domain", "input_select") if call.target.templated else ()
                     found |= dict.fromkeys([*ids, *everything], UNKNOWN)
         return found
+
+
+def once_for_each_graph(work_out: Callable[Concatenate[Graph, P], T]) -> Callable[Concatenate[Graph, P], T]:
+    """Remember a function's results in the graph. It takes hashable arguments by place, and reads no present state."""
+
+    @wraps(work_out)
+    def remembered(graph: Graph, /, *arguments: P.args, **by_name: P.kwargs) -> T:
+        key = (work_out, *arguments)
+        if key not in graph.remembered:
+            if len(graph.remembered) >= _MOST_REMEMBERED:
+                graph.remembered.clear()
+            graph.remembered[key] = work_out(graph, *arguments, **by_name)
+        return cast("T", graph.remembered[key])
+
+    return remembered
 
 
 class GraphCache:

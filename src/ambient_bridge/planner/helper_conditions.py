@@ -4,29 +4,25 @@ Each automation that reads the helper is gone through twice, with the helper as 
 favoured if the change may make it run, and hindered if the change may keep it from running.
 """
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.routines.goals import is_running
-from ambient_bridge.home.routines.model import By, Routine
-from ambient_bridge.home.routines.naming import entity_id_of
+from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.templates.evaluate import state_of
 from ambient_bridge.home.templates.inspection import options
-from ambient_bridge.home.templates.values import Abstract, one_of
+from ambient_bridge.planner.budget import Budget
 from ambient_bridge.planner.calls import ResolvedCall
 from ambient_bridge.planner.context import SearchContext
-from ambient_bridge.planner.graph import Graph
-from ambient_bridge.planner.interpreter import Interpreter
-from ambient_bridge.planner.leads import Chain, EntityChange, Lead, Unseen
+from ambient_bridge.planner.graph import Graph, once_for_each_graph
+from ambient_bridge.planner.leads import Chain, EntityChange, Lead
 from ambient_bridge.planner.readers import made_from, routines_reading
 from ambient_bridge.planner.routines import of_step
-from ambient_bridge.planner.runs import RunStep, arguments_of
-from ambient_bridge.planner.starts import by_this_trigger, every_start
+from ambient_bridge.planner.runs import RoutineRun, RunStep, from_any_caller
+from ambient_bridge.planner.starts import by_this_trigger, states_watched
 from ambient_bridge.planner.states import states_after
-from ambient_bridge.planner.variables import RunArguments, Sources
+from ambient_bridge.planner.variables import NO_SOURCES, RunArguments, Sources
 
 # In a call to any other domain, data says how brightly or how loudly, and not whether something opens.
 _DATA_DECIDES = frozenset({"cover", "valve", "scene", "input_select", "input_number", "select"})
@@ -45,14 +41,7 @@ class Influence:
     favoured: list[Lead] = field(default_factory=list)
     hindered: list[Lead] = field(default_factory=list)
     unresolved: list[Entity] = field(default_factory=list)
-    """The automations with a template that may read anything."""
-
-
-class _Side(NamedTuple):
-    """A run under one of the two assumptions."""
-
-    interpreter: Interpreter
-    arguments: RunArguments
+    """The routines with a template that may read anything."""
 
 
 def change_of(graph: Graph, lead: EntityChange) -> HelperChange:
@@ -68,129 +57,127 @@ def change_of(graph: Graph, lead: EntityChange) -> HelperChange:
 
 
 def influence_of(context: SearchContext, change: HelperChange, enabled: Set[str]) -> Influence:
-    """Return the steps of enabled automations that a change of a helper may favour or hinder."""
-    graph, influence = context.graph, Influence()
-    affected = made_from(graph, graph.home.entities[change.entity_id])
-    before, after = (_assuming(graph, change.entity_id, states) for states in (change.before, change.after))
-    for entity, routine in routines_reading(graph, affected):
-        if entity.domain != "automation" or (entity.state != "on" and entity.id not in enabled):
-            continue
-        chain = Chain(entity).as_knock_on()
-        for arguments in _other_starts(graph, entity, routine, affected):
-            sources = _all_sources(context, chain, entity, routine, arguments)
-            if sources.name_any(affected):
-                was, will_be = _Side(before, arguments), _Side(after, arguments)
-                influence.favoured += _gained(context, chain, entity, routine, (was, will_be), affected)
-                influence.hindered += _gained(context, chain, entity, routine, (will_be, was), affected)
-            elif sources.reads.everything and entity not in influence.unresolved:
-                influence.unresolved.append(entity)
-    return influence
-
-
-def behind_unresolved_conditions(context: SearchContext, automation: Entity) -> Iterator[Lead]:
-    """Yield the leads of the steps that stand behind a condition which may read anything."""
+    """Return the steps that a change of a helper may favour or hinder, in enabled automations and running scripts."""
     graph = context.graph
-    routine = graph.configuration.automations.routines[automation.id]
-    for arguments in _other_starts(graph, automation, routine, set()):
-        for chain, step in _steps(context, Chain(automation).as_knock_on(), automation, routine, arguments):
-            if any(condition.sources.reads.everything for condition in step.conditions):
-                yield from of_step(context, chain, step, frozenset())
-
-
-def unseen_call_fed_by(context: SearchContext, text_id: str) -> str | None:
-    """Return a routine that would later hand this text to a call that cannot be seen, without the owner being asked."""
-    graph = context.graph
-    affected = made_from(graph, graph.home.entities[text_id])
+    comparison = _Comparison(context, change)
+    affected, unresolved = comparison.affected, comparison.influence.unresolved
     for entity, routine in routines_reading(graph, affected):
-        runs_by_itself = entity.domain == "automation" and entity.state == "on"
-        for arguments in every_start(routine, graph.interpreter.environment):
-            for chain, step in _steps(context, Chain(entity, certain=False), entity, routine, arguments):
-                if not isinstance(step.does, ResolvedCall) or not step.does.sources.name_any(affected):
-                    continue
-                for lead in of_step(context, chain, step, frozenset()):
-                    if isinstance(lead, Unseen) and (runs_by_itself or _runs_unasked(context, lead)):
-                        return entity.id
-    return None
+        is_active = context.is_enabled(entity, enabled) if entity.domain == "automation" else context.is_running(entity)
+        for start in _starts_of(graph, entity.id) if is_active else ():
+            # A run that the helper itself sets off is a knock-on, and is judged as one.
+            if start.watches and start.watches <= affected and not context.is_running(entity):
+                continue
+            if start.sources.name_any(affected):
+                comparison.compare(Chain(entity).as_knock_on(), entity, routine, start.arguments, start.arguments)
+            if start.is_unresolved and entity not in unresolved:
+                unresolved.append(entity)
+    return comparison.influence
 
 
-def _runs_unasked(context: SearchContext, unseen: Unseen) -> bool:
-    return context.judge.decide(unseen.effect()).decision is Decision.ALLOW
+def behind_unresolved_conditions(context: SearchContext, entity: Entity) -> Iterator[Lead]:
+    """Yield the leads of a routine's steps that stand behind a condition which may read anything."""
+    for start in _starts_of(context.graph, entity.id):
+        for chain, run in _runs(context.graph, entity, start.arguments, context.budget):
+            for step in filter(_is_behind_an_unresolved_condition, run.steps):
+                yield from of_step(context, chain, step)
 
 
-def _assuming(graph: Graph, entity_id: str, states: frozenset[str] | None) -> Interpreter:
-    if states is None:
-        return graph.interpreter
-    assumed: dict[str, Abstract] = {entity_id: one_of(states)}
-    return Interpreter(graph.assuming(assumed), graph.configuration)
+class _Comparison:
+    def __init__(self, context: SearchContext, change: HelperChange) -> None:
+        graph, id = context.graph, change.entity_id
+        self._context = context
+        self._before = graph.assuming(id, change.before) if change.before else graph.interpreter
+        self._after = graph.assuming(id, change.after) if change.after else graph.interpreter
+        self._compared: set[object] = set()
+        self.affected = made_from(graph, graph.home.entities[id])
+        self.influence = Influence()
+
+    def compare(
+        self, outer: Chain, entity: Entity, routine: Routine, before: RunArguments, after: RunArguments
+    ) -> None:
+        """Compare the two runs of a routine, and then those of the routines that it calls either way."""
+        budget, interpreter = self._context.budget, self._after
+        key = (entity.id, interpreter.reduced(routine, before), interpreter.reduced(routine, after))
+        if key in self._compared or entity.id in outer.via:
+            return
+        self._compared.add(key)
+        budget.spend()
+        chain = outer.into(entity, routine)
+        was, will_be = (
+            self._before.run(entity.id, routine, before, budget),
+            interpreter.run(entity.id, routine, after, budget),
+        )
+        differs = was is not will_be or was.sources.name_any(self.affected)
+        for step in will_be.steps:
+            twin = self._twin(step, was) if differs else step
+            if twin is None:
+                self.influence.favoured += of_step(self._context, chain, step)
+                continue
+            if isinstance(step.does, ResolvedCall) and isinstance(twin.does, ResolvedCall):
+                for callee, definition in interpreter.called_by(step.does):
+                    self.compare(chain, callee, definition, twin.does.arguments, step.does.arguments)
+        for step in was.steps if differs else ():
+            if self._twin(step, will_be) is None:
+                self.influence.hindered += of_step(self._context, chain, step)
+
+    def _twin(self, step: RunStep, other_run: RoutineRun) -> RunStep | None:
+        """Return the same step in the other run, if it is sure to run there whenever it does in its own."""
+        unaffected = {each.place for each in step.conditions if not each.sources.name_any(self.affected)}
+        for other in other_run.steps:
+            is_the_same = other.path == step.path and _do_the_same(other, step)
+            if is_the_same and all(condition.place in unaffected for condition in other.conditions):
+                return other
+        return None
 
 
-def _other_starts(graph: Graph, entity: Entity, routine: Routine, affected: Set[str]) -> list[RunArguments]:
-    """A run that the helper itself sets off is a knock-on, and is judged as one."""
+class _Start(NamedTuple):
+    """One way in which a routine starts. The last two fields cover the routines that it calls as well."""
+
+    arguments: RunArguments
+    watches: frozenset[str]
+    """The entities of the state trigger that starts it."""
+    sources: Sources
+    is_unresolved: bool
+
+
+@once_for_each_graph
+def _starts_of(graph: Graph, routine_id: str) -> list[_Start]:
+    entity, routine = graph.home.entities[routine_id], graph.configuration.routine(routine_id)
+    assert routine
+    triggers = [trigger for trigger in routine.triggers if trigger.enabled]
+    ways = [(by_this_trigger(routine, each, graph.interpreter), states_watched(graph.home, each)) for each in triggers]
     starts = []
-    for trigger in routine.triggers:
-        watched = {entity_id_of(graph.home, name.value) for name in trigger.watches if name.by is By.ID}
-        is_its_own = trigger.platform in ("state", "numeric_state") and bool(watched) and watched <= affected
-        if trigger.enabled and (is_running(entity) or not is_its_own):
-            starts.append(by_this_trigger(routine, trigger, graph.interpreter.environment))
+    for arguments, watches in ways if entity.domain == "automation" else [(from_any_caller(routine), [])]:
+        sources, is_unresolved = NO_SOURCES, False
+        for _, run in _runs(graph, entity, arguments, Budget()):
+            sources = sources.union(run.sources)
+            is_unresolved = is_unresolved or any(map(_is_behind_an_unresolved_condition, run.steps))
+        starts.append(_Start(arguments, frozenset(watches), sources, is_unresolved))
     return starts
 
 
-def _steps(
-    context: SearchContext, outer: Chain, entity: Entity, routine: Routine, arguments: RunArguments
-) -> Iterator[tuple[Chain, RunStep]]:
-    """Those of a run, and of the routines that it calls."""
-    interpreter, chain = context.graph.interpreter, outer.into(entity, routine)
-    for step in interpreter.run(entity.id, routine, arguments, context.budget).steps:
-        context.budget.spend()
-        yield chain, step
-        for callee, definition, passed in _callees(interpreter, chain, step):
-            yield from _steps(context, chain, callee, definition, passed)
+def _runs(graph: Graph, first: Entity, arguments: RunArguments, budget: Budget) -> Iterator[tuple[Chain, RoutineRun]]:
+    """A routine's run, and each run that it starts, once."""
+    interpreter, seen = graph.interpreter, set()
+    waiting = [(Chain(first).as_knock_on(), first, graph.configuration.routine(first.id), arguments)]
+    while waiting:
+        outer, entity, routine, passed = waiting.pop()
+        assert routine
+        key = (entity.id, interpreter.reduced(routine, passed))
+        if key in seen or entity.id in outer.via:
+            continue
+        seen.add(key)
+        budget.spend()
+        chain, run = outer.into(entity, routine), interpreter.run(entity.id, routine, passed, budget)
+        yield chain, run
+        for call in (step.does for step in run.steps if isinstance(step.does, ResolvedCall)):
+            waiting += [
+                (chain, callee, definition, call.arguments) for callee, definition in interpreter.called_by(call)
+            ]
 
 
-def _callees(interpreter: Interpreter, chain: Chain, step: RunStep) -> Iterator[tuple[Entity, Routine, RunArguments]]:
-    if isinstance(step.does, ResolvedCall):
-        for entity, routine in interpreter.called_by(step.does):
-            if entity.id not in chain.via:
-                yield entity, routine, arguments_of(step.does)
-
-
-def _all_sources(
-    context: SearchContext, outer: Chain, entity: Entity, routine: Routine, arguments: RunArguments
-) -> Sources:
-    """All that a run, or a routine that it calls, may read."""
-    interpreter, chain = context.graph.interpreter, outer.through(entity)
-    context.budget.spend()
-    run = interpreter.run(entity.id, routine, arguments, context.budget)
-    sources = run.sources
-    for step in run.steps:
-        for callee, definition, passed in _callees(interpreter, chain, step):
-            sources = sources.union(_all_sources(context, chain, callee, definition, passed))
-    return sources
-
-
-def _gained(
-    context: SearchContext, outer: Chain, entity: Entity, routine: Routine, sides: Sequence[_Side], affected: Set[str]
-) -> Iterator[Lead]:
-    """Yield the leads of the steps that may run on the second side and not on the first."""
-    chain = outer.into(entity, routine)
-    first, second = (side.interpreter.run(entity.id, routine, side.arguments, context.budget) for side in sides)
-    for step in second.steps:
-        context.budget.spend()
-        twin = next((other for other in first.steps if _is_as_likely(other, step, affected)), None)
-        if twin is None:
-            yield from of_step(context, chain, step, frozenset())
-        elif isinstance(twin.does, ResolvedCall):
-            for callee, definition, passed in _callees(sides[1].interpreter, chain, step):
-                inner = [sides[0]._replace(arguments=arguments_of(twin.does)), sides[1]._replace(arguments=passed)]
-                yield from _gained(context, chain, callee, definition, inner, affected)
-
-
-def _is_as_likely(first: RunStep, second: RunStep, affected: Set[str]) -> bool:
-    """Tell whether the two are one step, which is sure to run on the first side whenever it does on the second."""
-    if first.path != second.path or not _do_the_same(first, second):
-        return False
-    still_open = {condition.place for condition in second.conditions if not condition.sources.name_any(affected)}
-    return all(condition.place in still_open for condition in first.conditions)
+def _is_behind_an_unresolved_condition(step: RunStep) -> bool:
+    return any(condition.sources.reads.everything for condition in step.conditions)
 
 
 def _do_the_same(first: RunStep, second: RunStep) -> bool:

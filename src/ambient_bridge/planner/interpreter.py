@@ -15,8 +15,10 @@ from ambient_bridge.planner import loops
 from ambient_bridge.planner.budget import Budget
 from ambient_bridge.planner.calls import ResolvedCall, merge_data, resolve_call
 from ambient_bridge.planner.conditions import Truth, all_hold, truth_of, truth_of_enabled
+from ambient_bridge.planner.evaluator import Evaluator
 from ambient_bridge.planner.positions import Position, assigned_in, may_stop, meet
-from ambient_bridge.planner.runs import ResolvedEvent, RoutineRun, RunStep, arguments_of, first_variables
+from ambient_bridge.planner.relevance import Relevance
+from ambient_bridge.planner.runs import ResolvedEvent, RoutineRun, RunStep, first_variables
 from ambient_bridge.planner.timing import ANY_TIME, AT_ONCE, Delay, duration_of, up_to
 from ambient_bridge.planner.variables import NO_SOURCES, Binding, RunArguments, Sources
 from ambient_bridge.redaction import Json
@@ -28,22 +30,38 @@ _MOST_CALLS_DEEP = 8
 class Interpreter:
     """It remembers each run, so it is good only for as long as its home and configuration stay as they are."""
 
-    def __init__(self, environment: Environment, configuration: Configuration) -> None:
-        self.environment, self.configuration = environment, configuration
+    def __init__(
+        self, environment: Environment, configuration: Configuration, base: "Interpreter | None" = None
+    ) -> None:
+        """With a `base`, the environment assumes some states, and a run that reads none of them is the base's."""
+        self.environment, self.configuration, self._base = environment, configuration, base
+        self.evaluator: Evaluator = Evaluator(environment, base.evaluator if base else None)
+        self.relevance: Relevance = base.relevance if base else Relevance(self.evaluator, configuration)
         self._runs: LRUCache[object, RoutineRun] = LRUCache(_MOST_RUNS_CACHED)
         self._calling: list[str] = []
 
     def run(self, entity_id: str, routine: Routine, arguments: RunArguments, budget: Budget) -> RoutineRun:
         """Return what a run of the routine with these arguments may do."""
-        key = (entity_id, routine.fingerprint, arguments)
-        run = self._runs.get(key)
-        if run is None:
+        if self._base:
+            run = self._base.run(entity_id, routine, arguments, budget)
+            if not run.sources.name_any(self.evaluator.assumed):
+                return run
+        key = (entity_id, routine.fingerprint, self.reduced(routine, arguments))
+        if key not in self._runs:
             self._calling.append(entity_id)
             try:
-                run = self._runs[key] = _Pass(self, budget).through(entity_id, routine, arguments)
+                self._runs[key] = _Pass(self, routine, budget).through(entity_id, key[2])
             finally:
                 self._calling.pop()
-        return run
+        return self._runs[key]
+
+    def reduced(self, routine: Routine, arguments: RunArguments) -> RunArguments:
+        """Return only the arguments that matter to the routine, so that calls which differ in wording are one."""
+        needed = self.relevance.variables_of(routine)
+        if needed is None:
+            return arguments
+        given = tuple(pair for pair in arguments.given if pair[0] in needed or pair[0] == "trigger")
+        return arguments if len(given) == len(arguments.given) else arguments._replace(given=given)
 
     def called_by(self, call: ResolvedCall) -> Iterator[tuple[Entity, Routine]]:
         """Yield the scripts or automations that a call is known to run, with their definitions."""
@@ -61,7 +79,7 @@ class Interpreter:
         for entity, routine in self.called_by(call):
             if entity.id in self._calling or len(self._calling) > _MOST_CALLS_DEEP:
                 return ANY_TIME
-            own = self.run(entity.id, routine, arguments_of(call), budget).duration
+            own = self.run(entity.id, routine, call.arguments, budget).duration
             taken = own if taken is None else taken.either(own)
         return taken or AT_ONCE
 
@@ -70,16 +88,19 @@ class _Pass:
     """One pass through one routine. Each method takes the position before a step, and returns the one after it, or
     None where the run is sure to have stopped."""
 
-    def __init__(self, interpreter: Interpreter, budget: Budget) -> None:
-        self._interpreter, self._budget = interpreter, budget
-        self._environment = interpreter.environment
+    def __init__(self, interpreter: Interpreter, routine: Routine, budget: Budget) -> None:
+        self._interpreter, self._routine, self._budget = interpreter, routine, budget
+        self._evaluator = interpreter.evaluator
+        self._needed = interpreter.relevance.variables_of(routine)
         self._steps: list[RunStep] = []
         self._sources = NO_SOURCES
         self._ends: list[Delay] = []
         """When the run may end."""
 
-    def through(self, entity_id: str, routine: Routine, arguments: RunArguments) -> RoutineRun:
-        start: Position | None = Position(first_variables(entity_id, routine, arguments, self._environment))
+    def through(self, entity_id: str, arguments: RunArguments) -> RoutineRun:
+        routine = self._routine
+        variables = first_variables(entity_id, routine.defaults, arguments, self._evaluator, self._needed)
+        start: Position | None = Position(variables)
         refused = None
         if start and arguments.checks_conditions:
             start, refused = self._split(routine.conditions, start, "condition")
@@ -116,11 +137,14 @@ class _Pass:
             case Form.CALL:
                 return self._call(instruction, at)
             case Form.EVENT if instruction.event:
-                data = merge_data(instruction.event.data, at.variables, self._environment)
+                parts = instruction.event.data if self._interpreter.relevance.is_heard(instruction.event) else ()
+                data = merge_data(parts, at.variables, self._evaluator)
                 self._add(instruction, ResolvedEvent(instruction.event.type, data), at, data.sources)
             case Form.VARIABLES:
                 for name, config in instruction.variables.items():
-                    at = at.assign(name, self._evaluate(config, at))
+                    is_needed = self._needed is None or name in self._needed
+                    value = self._evaluate(config, at) if is_needed else self._evaluator.pass_over(config, at.variables)
+                    at = at.assign(name, value)
             case Form.DELAY:
                 return at.after(duration_of(self._evaluate(instruction.duration, at).value))
             case Form.WAIT:
@@ -137,11 +161,12 @@ class _Pass:
         return at
 
     def _call(self, instruction: Instruction, at: Position) -> Position:
-        written = instruction.call.written if instruction.call else None
-        if written is None:
+        interpreter, written = self._interpreter, instruction.call.written if instruction.call else None
+        if instruction.call is None or written is None:
             self._add(instruction, ResolvedCall(None), at)
             return at
-        calls = resolve_call(written, at.variables, self._environment, self._interpreter.configuration)
+        arguments = interpreter.relevance.split(instruction.call)
+        calls = resolve_call(written, arguments, at.variables, self._evaluator, interpreter.configuration)
         after = at
         for call in calls:
             self._add(instruction, call, at if len(calls) == 1 else at.in_doubt(), call.sources)
@@ -220,14 +245,14 @@ class _Pass:
     ) -> tuple[Position | None, Position | None]:
         truths = []
         for condition in conditions:
-            truths.append(truth_of(condition, at.variables, self._environment))
+            truths.append(truth_of(condition, at.variables, self._evaluator))
             self._sources = self._sources.union(truths[-1].sources)
             if all_hold(truth.holds for truth in truths) is False:
                 break
         return at.split(truths, place)
 
     def _evaluate(self, config: Json, at: Position) -> Binding:
-        result = at.variables.evaluate(config, self._environment)
+        result = self._evaluator.evaluate(config, at.variables)
         self._sources = self._sources.union(result.sources)
         return result
 

@@ -83,6 +83,11 @@ def is_protected(judge: Judge, effect: Effect) -> bool:
     return opposite is not None and is_denied_by_a_rule(judge, replace(effect, change=Change(opposite)))
 
 
+def is_unseen_and_supplied(_: Judge, effect: Effect) -> bool:
+    """Tell whether it is an unseen call that no trust may cover, as one with the client's data is."""
+    return effect.change.action is Action.RUN_UNSEEN and not effect.trustable
+
+
 def lets_in_or_is_denied(judge: Judge, effect: Effect) -> bool:
     """Tell whether it is known to be something protected that would not be allowed."""
     if effect.change.action is Action.RUN_UNSEEN:

@@ -1,60 +1,66 @@
-"""The automations that a search has set off, nearest first."""
+"""The automations that a search has set off, and the waiting runs that it has released, nearest first."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from ambient_bridge.home.routines.goals import is_running
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import DEFINED
-from ambient_bridge.planner.graph import Graph
+from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.leads import Chain, Lead, RunStarted, StateChanged
-from ambient_bridge.planner.starts import delay_of, every_start, triggered_by
+from ambient_bridge.planner.readers import callers_of
+from ambient_bridge.planner.starts import every_start
 from ambient_bridge.planner.triggers import Firing
 
 
 class KnockOns:
-    def __init__(self, graph: Graph, enabled: Iterable[str]) -> None:
-        self._graph = graph
+    def __init__(self, context: SearchContext, enabled: Iterable[str]) -> None:
+        self._context, self._graph = context, context.graph
         self.enabled = set(enabled)
         """The automations that the request itself enables."""
         self.dormant: dict[str, list[Lead]] = {}
         """The runs that would have started, were their automations enabled."""
         self._waiting: deque[Lead] = deque()
+        self._released: set[tuple[str, bool]] = set()
 
     def set_off(self, cause: Chain, firings: Iterable[Firing]) -> None:
         """Queue what each of these triggers starts."""
-        for firing in firings:
-            entity = self._graph.home.entities.get(firing.listener.routine_id)
+        for listener, arguments, delay in firings:
+            entity = self._graph.home.entities.get(listener.routine_id)
             if entity is None:
                 continue
+            chain = cause.as_knock_on(delay, cause.supplied)
             if entity.domain not in DEFINED:
                 # A template entity with triggers of its own.
-                self._waiting.append(StateChanged(cause.as_knock_on(), entity))
-            elif firing.listener.waiting:
-                self._waiting.extend(self._resumed(cause, firing) if is_running(entity) else ())
-            elif entity.state == "on" or entity.id in self.enabled:
-                self._waiting.append(self._started(cause, firing))
+                self._waiting.append(StateChanged(chain, entity))
+            elif listener.waiting:
+                self._release(chain, entity)
+            elif self._context.is_enabled(entity, self.enabled):
+                self._waiting.append(RunStarted(chain, entity, arguments))
             else:
-                self.dormant.setdefault(entity.id, []).append(self._started(cause, firing))
+                self.dormant.setdefault(entity.id, []).append(RunStarted(chain, entity, arguments))
 
     def enable(self, automation_id: str) -> None:
         """The order of the steps is not relied on: a change before the enabling counts too."""
         self.enabled.add(automation_id)
         self._waiting.extend(self.dormant.pop(automation_id, ()))
 
+    def end(self, cause: Chain, routine: Entity) -> None:
+        """When a run ends, or is stopped, the run that called it goes on."""
+        if self._context.is_running(routine):
+            for caller in callers_of(self._graph, routine):
+                self._release(cause.as_knock_on(), caller)
+
     def next(self) -> Lead | None:
         return self._waiting.popleft() if self._waiting else None
 
-    def _started(self, cause: Chain, firing: Firing) -> RunStarted:
-        graph, (id, trigger, _) = self._graph, firing.listener
-        routine, environment = graph.configuration.automations.routines[id], graph.interpreter.environment
-        arguments = triggered_by(routine, trigger, firing.facts, firing.sources, environment)
-        chain = cause.as_knock_on(delay_of(trigger, firing.facts, environment))
-        return RunStarted(chain, graph.home.entities[id], arguments)
-
-    def _resumed(self, cause: Chain, firing: Firing) -> Iterator[RunStarted]:
-        """Nothing says how a run that is waiting was started, or how far it has got."""
-        graph, id = self._graph, firing.listener.routine_id
-        routine = graph.configuration.routine(id)
-        for arguments in every_start(routine, graph.interpreter.environment) if routine else ():
-            others = arguments.others._replace(sources=firing.sources)
-            yield RunStarted(cause.as_knock_on(), graph.home.entities[id], arguments._replace(others=others))
+    def _release(self, chain: Chain, entity: Entity) -> None:
+        """Nothing says how a run that is waiting was started or how far it has got, so all of it counts."""
+        routine = self._graph.configuration.routine(entity.id)
+        if routine is None or not self._context.is_running(entity) or (entity.id, chain.supplied) in self._released:
+            return
+        self._released.add((entity.id, chain.supplied))
+        for arguments in every_start(routine, self._graph.interpreter):
+            self._waiting.append(RunStarted(chain, entity, arguments))
+        if entity.domain == "script":
+            self._waiting.append(StateChanged(chain.through(entity), entity, frozenset({"off"})))
+        self.end(chain.through(entity), entity)

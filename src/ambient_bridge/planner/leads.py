@@ -12,7 +12,7 @@ from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.home.templates.values import Abstract
 from ambient_bridge.planner.calls import ResolvedCall
 from ambient_bridge.planner.timing import AT_ONCE, Delay
-from ambient_bridge.planner.variables import RunArguments
+from ambient_bridge.planner.variables import NO_ARGUMENTS, RunArguments
 
 
 class Chain(NamedTuple):
@@ -27,7 +27,7 @@ class Chain(NamedTuple):
     delay: Delay = AT_ONCE
     step_service: str | None = None
     supplied: bool = False
-    """The client chose some of the data here."""
+    """The client chose some of the data here. Of a run, that is its arguments or its `trigger`."""
 
     def through(self, owner: Entity) -> "Chain":
         return self._replace(owner=owner, via=(*self.via, owner.id))
@@ -36,9 +36,11 @@ class Chain(NamedTuple):
         inside = (*self.inside, RoutineVersion(owner.id, routine.fingerprint))
         return self._replace(owner=owner, via=(*self.via, owner.id), inside=inside, step_service=None)
 
-    def as_knock_on(self, delay: Delay = AT_ONCE) -> "Chain":
+    def as_knock_on(self, delay: Delay = AT_ONCE, supplied: bool = False) -> "Chain":
         """Return the chain of what the hub does by itself in reaction."""
-        return Chain(self.owner, self.via, (), knock_on=True, certain=False, delay=self.delay.then(delay))
+        return Chain(
+            self.owner, self.via, (), knock_on=True, certain=False, delay=self.delay.then(delay), supplied=supplied
+        )
 
     def after(self, delay: Delay) -> "Chain":
         return self._replace(delay=self.delay.then(delay))
@@ -71,7 +73,7 @@ class EntityChange:
     change: Change
     service: str | None = None
     """The entity's own service that makes it, without the domain, where that is known."""
-    arguments: RunArguments = RunArguments()  # noqa: RUF009
+    arguments: RunArguments = NO_ARGUMENTS
     """For a routine that it runs."""
     incidental: bool = False
     """It is listed only if a rule objects to it. What follows from it counts either way."""
@@ -100,6 +102,8 @@ class StateChanged:
     """Those that it may pass through: None for any, and none at all where only its attributes change."""
     commanded: bool = False
     """It follows from a command to this very entity."""
+    may_keep_its_state: bool = False
+    """It may stay in the state that it is in while its attributes change, as a group does."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +121,7 @@ class RunStarted:
     entity: Entity
     arguments: RunArguments
     routine: Routine | None = None
-    """Where it is not the entity's saved definition."""
+    """Where it is left out, the search looks up the entity's saved definition."""
 
 
 @dataclass(frozen=True, slots=True)

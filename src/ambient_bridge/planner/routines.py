@@ -16,6 +16,7 @@ from ambient_bridge.home.templates.values import UNDEFINED, record
 from ambient_bridge.planner import states
 from ambient_bridge.planner.calls import ResolvedCall
 from ambient_bridge.planner.context import SearchContext
+from ambient_bridge.planner.followed import Followed
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.leads import Chain, EntityChange, EventFired, Lead, RunStarted, StateChanged, Unseen
 from ambient_bridge.planner.runs import ResolvedEvent, RunStep
@@ -38,10 +39,10 @@ def definition_of(graph: Graph, entity: Entity) -> Routine | None:
     return routine if is_loaded else scene_from_members(entity)
 
 
-def of_run(context: SearchContext, start: RunStarted, supplied: Set[str]) -> Iterator[Lead]:
+def of_run(context: SearchContext, start: RunStarted, supplied: Set[str], followed: Followed) -> Iterator[Lead]:
     """Yield the leads of a run. `supplied` are the entities that hold data which the client chose."""
     graph, entity = context.graph, start.entity
-    routine = start.routine or definition_of(graph, entity)
+    routine = start.routine
     if routine is None:
         yield from _of_unread(graph, start.chain.through(entity), entity)
         return
@@ -57,20 +58,27 @@ def of_run(context: SearchContext, start: RunStarted, supplied: Set[str]) -> Ite
     if entity.domain == "automation":
         yield StateChanged(chain, entity, states.ATTRIBUTES_ONLY)
     for step in run.steps:
-        yield from of_step(context, chain, step, supplied)
+        yield from of_step(context, chain, step, supplied, followed)
 
 
-def of_step(context: SearchContext, run: Chain, step: RunStep, supplied: Set[str]) -> Iterator[Lead]:
+def of_step(
+    context: SearchContext,
+    run: Chain,
+    step: RunStep,
+    supplied: Set[str] = frozenset(),
+    followed: Followed | None = None,
+) -> Iterator[Lead]:
     """Yield the leads of one step of the run that this chain leads into."""
     chain, does = run.unless(not step.certain).after(step.delay), step.does
     if does is None:
         yield Unseen(chain._replace(supplied=False), UnseenCause.STEP, "has a step that the bridge cannot read")
         return
     sources = does.sources if isinstance(does, ResolvedCall) else does.data.sources
-    chain = chain._replace(supplied=sources.client or sources.include_any(supplied))
+    chain = chain._replace(supplied=(run.supplied and sources.arguments) or sources.include_any(supplied))
     if isinstance(does, ResolvedCall):
-        service = does.service or None
-        yield from of_call(context.graph, context.judge, chain._replace(step_service=service), does)
+        if followed and not followed.is_new_call(does, chain):
+            return
+        yield from of_call(context.graph, context.judge, chain._replace(step_service=does.service), does)
     else:
         yield _of_event(chain, does)
 

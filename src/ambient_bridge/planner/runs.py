@@ -1,23 +1,23 @@
-"""What one run of a routine may do, one level deep, and the arguments that it gives to the routines that it calls."""
+"""What one run of a routine may do, one level deep, and the variables that it starts with."""
 
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ambient_bridge.home.routines.model import Routine
-from ambient_bridge.home.templates.evaluate import Environment
-from ambient_bridge.home.templates.inspection import fields, options
-from ambient_bridge.home.templates.values import UNDEFINED, UNKNOWN, constant, join, state_object
+from ambient_bridge.home.templates.values import UNKNOWN, join, state_object
 from ambient_bridge.planner.calls import MergedData, ResolvedCall
+from ambient_bridge.planner.evaluator import Evaluator
 from ambient_bridge.planner.timing import Delay
 from ambient_bridge.planner.variables import (
-    NOT_DEFINED,
-    NOT_KNOWN,
-    Binding,
+    FROM_ARGUMENTS,
+    NO_SOURCES,
     RunArguments,
     Sources,
     Variables,
     may_be_undefined,
 )
+from ambient_bridge.redaction import Json
 
 
 class OpenCondition(NamedTuple):
@@ -53,37 +53,29 @@ class RoutineRun:
     """False where an automation's conditions are sure to fail."""
 
 
-def arguments_of(call: ResolvedCall) -> RunArguments:
-    """Return the arguments that a call gives to the script or the automation that it runs."""
-    passed = call.data.get("variables", UNKNOWN if call.open_ended else UNDEFINED)
-    values, complete = fields(passed)
-    given = {name: Binding(value, call.sources) for name, value in values.items()}
-    checks_conditions = False
-    if call.service == "automation.trigger":
-        given["trigger"] = Binding(constant({"platform": None}))
-        checks_conditions = options(call.data.get("skip_condition", UNKNOWN)) == (False,)
-    others = NOT_DEFINED if complete else Binding(UNKNOWN, call.sources)
-    return RunArguments(tuple(given.items()), others, not complete, checks_conditions)
-
-
 def from_any_caller(script: Routine) -> RunArguments:
     """Return arguments that stand for whatever a caller may give to a script."""
-    return RunArguments(tuple((name, NOT_KNOWN) for name in sorted(script.fields)), NOT_KNOWN)
+    return RunArguments(tuple((name, UNKNOWN) for name in sorted(script.fields)), UNKNOWN)
 
 
-def first_variables(entity_id: str, routine: Routine, arguments: RunArguments, environment: Environment) -> Variables:
-    """Return the variables that a run starts with: those that it is given, and then the routine's own, in order."""
-    given = {"this": Binding(state_object(entity_id)), "context": NOT_KNOWN, **dict(arguments.given)}
-    values = {name: binding.value for name, binding in given.items()}
-    sources = {name: binding.sources for name, binding in given.items()}
+def first_variables(
+    entity_id: str, defaults: Mapping[str, Json], arguments: RunArguments, evaluator: Evaluator, needed: Set[str] | None
+) -> Variables:
+    """Return the variables that a run starts with: those that it is given, and then the routine's own, in order.
+
+    Only those that are `needed` are worked out. None stands for all.
+    """
+    given = {"this": state_object(entity_id), "context": UNKNOWN, **dict(arguments.given)}
+    values, sources = dict(given), {"this": NO_SOURCES, "context": NO_SOURCES}
     variables = Variables(values, sources, arguments.others)
-    for name, config in routine.defaults.items():
-        passed = given.get(name)
-        if passed is not None and not may_be_undefined(passed.value):
+    for name, config in defaults.items():
+        passed = given.get(name, UNKNOWN if arguments.overrides_any else None)
+        if name in given and not may_be_undefined(given[name]):
             continue
-        if passed is None and arguments.overrides_any:
-            passed = arguments.others
-        own = variables.evaluate(config, environment)
-        values[name] = own.value if passed is None else join(own.value, passed.value)
-        sources[name] = own.sources if passed is None else own.sources.union(passed.sources)
+        is_needed = needed is None or name in needed
+        own = evaluator.evaluate(config, variables) if is_needed else evaluator.pass_over(config, variables)
+        values[name] = own.value if passed is None else join(own.value, passed)
+        # An argument that is not needed has been dropped, so a script may have been given this one.
+        may_be_given = passed is not None or (not is_needed and entity_id.startswith("script."))
+        sources[name] = own.sources.union(FROM_ARGUMENTS) if may_be_given else own.sources
     return variables

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.devices.table import device_type, device_types
 from ambient_bridge.home.effects import UnseenCause
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.routines.goals import routine_change
 from ambient_bridge.home.routines.model import Setting
@@ -13,7 +14,7 @@ from ambient_bridge.home.templates.inspection import fields, options, texts
 from ambient_bridge.home.templates.values import UNDEFINED, Abstract
 from ambient_bridge.planner.calls import ResolvedCall
 from ambient_bridge.planner.device_changes import CallData, without_text
-from ambient_bridge.planner.leads import Chain, EntityChange, Lead, Unseen
+from ambient_bridge.planner.leads import Chain, EntityChange, Lead, StateChanged, Unseen
 
 _AUTOMATION_STATES = {"on": (Action.ENABLE,), "off": (Action.DISABLE,), None: (Action.ENABLE, Action.DISABLE)}
 
@@ -49,6 +50,8 @@ def of_scene_call(home: Home, chain: Chain, call: ResolvedCall) -> Iterator[Lead
     settings += [Setting(id.strip().lower()) for text in sorted(snapshot.exact) for id in text.split(",")]
     is_sure = call.service == "scene.apply" and len(options(call.data.get("entities", UNDEFINED)) or ()) == 1
     yield from of_settings(home, chain.unless(not is_sure), settings)
+    for scene_id in sorted(texts(call.data.get("scene_id", UNDEFINED)).exact):
+        yield StateChanged(chain, home.entities.get(f"scene.{scene_id}") or Entity(f"scene.{scene_id}"))
     if call.open_ended or not complete or snapshot.stems:
         yield Unseen(chain, UnseenCause.STEP, "sets up a scene from a template")
 

@@ -27,6 +27,7 @@ from ambient_bridge.planner.routines import definition_of, of_run
 from ambient_bridge.planner.side_questions import Finding, SideQuestions
 
 _SWITCHES_A_ROUTINE = frozenset({Action.STOP, Action.ENABLE, Action.DISABLE})
+_ENDS_A_RUN = frozenset({Action.STOP, Action.DISABLE})
 _OPERATES_NOTHING = MANAGING | {Action.NOTE}
 
 
@@ -37,6 +38,7 @@ class Search:
         enabled: Iterable[str] = (),
         until: EffectTest | None = None,
         thorough: bool = True,
+        supplied: Iterable[str] = (),
     ) -> None:
         """It ends at the first effect that passes the test `until`.
 
@@ -45,10 +47,10 @@ class Search:
         self._context, self._until, self._thorough = context, until, thorough
         self._graph, self._judge = context.graph, context.judge
         self._followed = Followed(context.judge)
-        self._supplied: set[str] = set()
+        self._supplied = set(supplied)
         """The entities that now hold data which the client chose."""
         self._changed_domains: dict[str, Chain] = {}
-        self.knock_ons = KnockOns(context.graph, enabled)
+        self.knock_ons = KnockOns(context, enabled)
         self._questions = SideQuestions(context, self._find, self.knock_ons.enabled)
         self.effects: list[Effect] = []
         self.notes: dict[str, None] = {}
@@ -77,8 +79,7 @@ class Search:
             case StateChanged():
                 return self._state_changed(lead)
             case RunStarted():
-                start = self._followed.new_run(lead)
-                return of_run(self._context, start, self._supplied) if start else ()
+                return self._run_started(lead)
             case EventFired():
                 self.knock_ons.set_off(lead.chain, triggers.fired_by_event(self._graph, lead))
             case UnknownTarget():
@@ -89,6 +90,9 @@ class Search:
 
     def _entity_change(self, lead: EntityChange) -> Iterator[Lead]:
         entity, change, chain = lead.entity, lead.change, lead.chain
+        if entity.domain == "alarm_control_panel":
+            # Whether arming also disarms depends on how it is armed now.
+            self._context.rests_on_state_of(entity)
         if not lead.incidental or is_ruled_against(self._judge, lead.effect(), lead.beside):
             self._list(lead)
         if change.action is Action.RUN and entity.domain in DEFINED:
@@ -99,12 +103,22 @@ class Search:
         yield from states.announcements(self._graph, lead)
         if change.action is Action.ENABLE:
             self.knock_ons.enable(entity.id)
+        if entity.domain in DEFINED and not _ENDS_A_RUN.isdisjoint({change.action, *change.implies}):
+            self.knock_ons.end(lead.onward(), entity)
         if change.action not in _OPERATES_NOTHING:
             yield from wiring.passed_on(self._graph, lead)
 
+    def _run_started(self, lead: RunStarted) -> Iterable[Lead]:
+        routine = lead.routine or definition_of(self._graph, lead.entity)
+        arguments = self._graph.interpreter.reduced(routine, lead.arguments) if routine else lead.arguments
+        start = self._followed.new_run(RunStarted(lead.chain, lead.entity, arguments, routine))
+        return of_run(self._context, start, self._supplied, self._followed) if start else ()
+
     def _state_changed(self, lead: StateChanged) -> Iterable[Lead]:
         entity, chain = lead.entity, lead.chain
-        if not self._followed.is_new((entity.id, lead.states, lead.commanded, chain.supplied), chain.as_knock_on()):
+        if not self._followed.is_new(
+            (entity.id, lead.states, lead.commanded, lead.may_keep_its_state, chain.supplied), chain.as_knock_on()
+        ):
             return ()
         if chain.supplied:
             self._supplied.add(entity.id)
@@ -157,7 +171,9 @@ class Search:
     def _is_helper(self, entity: Entity) -> bool:
         return self._judge.kind_of(entity) is Kind.HELPER or entity.domain == "input_button"
 
-    def _find(self, leads: Iterable[Lead], test: EffectTest, thorough: bool) -> tuple[Effect | None, frozenset[str]]:
-        side = Search(self._context, self.knock_ons.enabled, test, thorough)
+    def _find(
+        self, leads: Iterable[Lead], test: EffectTest, thorough: bool = False, supplied: Iterable[str] = ()
+    ) -> tuple[Effect | None, frozenset[str]]:
+        side = Search(self._context, self.knock_ons.enabled, test, thorough, supplied)
         side.follow(leads)
         return side.found, frozenset(side._changed_domains)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from ambient_bridge.home.actions import OPENING, UNKNOWN_VALUE, Action
 from ambient_bridge.home.changes import Change
@@ -14,7 +13,7 @@ from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES, Kind
 from ambient_bridge.home.registries import HubInfo
 from ambient_bridge.home.routines.model import MQTT_MESSAGE, By, Name, Target
 from ambient_bridge.home.routines.targets import Selected, members_of, select
-from ambient_bridge.home.services.table import ServiceClass, ServiceInfo, is_phone_command, service_info
+from ambient_bridge.home.services.table import ServiceClass, ServiceInfo, is_phone_command
 from ambient_bridge.home.templates.inspection import fields, texts
 from ambient_bridge.home.templates.values import UNDEFINED, record
 from ambient_bridge.planner import states
@@ -22,13 +21,9 @@ from ambient_bridge.planner.calls import MergedData, ResolvedCall, ResolvedTarge
 from ambient_bridge.planner.device_changes import CallData, changes_to
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.judge import Judge, is_denied_by_a_rule
-from ambient_bridge.planner.leads import Chain, EntityChange, EventFired, Lead, UnknownTarget, Unseen
-from ambient_bridge.planner.runs import arguments_of
+from ambient_bridge.planner.leads import Chain, EntityChange, EventFired, Lead, StateChanged, UnknownTarget, Unseen
 from ambient_bridge.planner.scenes import of_scene_call
-from ambient_bridge.planner.variables import RunArguments
-
-GENERIC = frozenset({"homeassistant.turn_on", "homeassistant.turn_off", "homeassistant.toggle"})
-"""Each calls the service of the same name in every domain that has one. A lock has none."""
+from ambient_bridge.planner.service_kinds import GENERIC, SETS_A_SCENE, is_of_a_device_type, table_row_for
 
 _CONTROLLED = EVERYDAY | GUARDED | ROUTINES | {Kind.TODO}
 
@@ -39,7 +34,7 @@ def of_call(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Ite
         yield _of_unknown_service(graph, judge, chain, call)
         return
     yield from announced(graph, chain, call)
-    if call.service in ("scene.apply", "scene.create"):
+    if call.service in SETS_A_SCENE:
         yield from of_scene_call(graph.home, chain, call)
         return
     info = _info(call)
@@ -48,7 +43,9 @@ def of_call(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Ite
         return
     for type in info.fires if info else ():
         yield from states.event(graph, chain, type, {})
-    if call.domain == "notify" and _may_command_a_phone(call):
+    if call.service == "scene.delete":
+        yield from (StateChanged(chain, Entity(name.value)) for name in call.target.known.names if name.by is By.ID)
+    if call.domain == "notify" and (_may_command_a_phone(call) or (call.open_ended and chain.supplied)):
         yield Unseen(chain, UnseenCause.SERVICE, "sends a notification that may be a command for the phone")
     if info is None or info.service_class is ServiceClass.ON_TARGET:
         yield from _on_targets(graph, judge, chain, call, info)
@@ -58,8 +55,7 @@ def on_entities(
     graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall, found: Iterable[Selected]
 ) -> Iterator[Lead]:
     """Yield what a call of a service that acts only on its target does to those of these entities that it takes."""
-    info, data = _info(call), CallData(call.data, call.open_ended)
-    arguments = arguments_of(call) if call.service in ("script.turn_on", "automation.trigger") else RunArguments()
+    info, data = _info(call), call.device_data
     domains = domains_taken(call)
     for selected in found:
         if selected.entity.domain == "group" or (domains and selected.entity.domain not in domains):
@@ -76,7 +72,7 @@ def on_entities(
             elif changes is None and service in graph.configuration.services:
                 yield from of_call(graph, judge, chain._replace(step_service=service), _aimed_at(call, service, entity))
             for change in changes or ():
-                yield EntityChange(chain.unless(len(changes or ()) > 1), member, change, call.name, arguments)
+                yield EntityChange(chain.unless(len(changes or ()) > 1), member, change, call.name, call.arguments)
 
 
 def domains_taken(call: ResolvedCall) -> Sequence[str]:
@@ -95,18 +91,7 @@ def anything_it_does(entity: Entity, kind: Kind, info: HubInfo) -> Change:
 
 def _info(call: ResolvedCall) -> ServiceInfo | None:
     """None for a service that a type of device describes."""
-    if call.service in GENERIC:
-        return None
-    if call.name in device_type(call.domain).reads:
-        return ServiceInfo(ServiceClass.HARMLESS)
-    if _is_of_a_device_type(call.domain, call.name):
-        return None
-    return service_info(call.service or "", None if call.open_ended else call.data.keys())
-
-
-@lru_cache(maxsize=1024)
-def _is_of_a_device_type(domain: str, service: str) -> bool:
-    return changes_to(Entity(f"{domain}.any"), service, CallData({}, open_ended=False), HubInfo()) is not None
+    return table_row_for(call.service or "", None if call.open_ended else call.data.keys())
 
 
 def _on_targets(
@@ -128,7 +113,8 @@ def _on_targets(
         provided = [entity for entity in everything if call.domain in (entity.platform, entity.domain)]
         yield from on_entities(graph, judge, chain.unless(len(provided) > 1), call, map(Selected, provided))
     if stems:
-        unknown = replace(call, target=ResolvedTarget(stems=frozenset(stems)))
+        # Text that the client chose can end one ID with a comma and go on with another, so its stem says nothing.
+        unknown = replace(call, target=ResolvedTarget(stems=frozenset([""] if chain.supplied else stems)))
         yield UnknownTarget(chain, unknown, f"lets a template choose what {call.service} acts on")
 
 
@@ -151,7 +137,7 @@ def _by_the_table(
     kind = judge.kind_of(entity)
     domain, _, service = (info.like or "").partition(".")
     changes = changes_to(entity, service, data, hub) if domain == entity.domain else None
-    if changes is None and domain == entity.domain and _is_of_a_device_type(domain, service):
+    if changes is None and domain == entity.domain and is_of_a_device_type(f"{domain}.{service}"):
         yield _opaque(chain, chain.step_service or service)
         return
     if changes is None:
@@ -176,8 +162,6 @@ def _aimed_at(call: ResolvedCall, service: str, entity: Entity) -> ResolvedCall:
 
 def _may_command_a_phone(call: ResolvedCall) -> bool:
     message = texts(call.data.get("message", UNDEFINED))
-    if call.open_ended and call.sources.client:
-        return True
     return any(map(is_phone_command, message.exact)) or any(stem.startswith("command_") for stem in message.stems)
 
 

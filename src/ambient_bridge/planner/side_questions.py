@@ -11,12 +11,14 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import ANY
 from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.planner import helper_conditions, judge
-from ambient_bridge.planner.calls import FREE_TEXT_DOMAINS
 from ambient_bridge.planner.context import SearchContext
+from ambient_bridge.planner.device_changes import FREE_TEXT_DOMAINS
 from ambient_bridge.planner.judge import EffectTest
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted, StateChanged, UnknownTarget, Unseen
+from ambient_bridge.planner.readers import made_from, routines_reading
 from ambient_bridge.planner.routines import definition_of
-from ambient_bridge.planner.services import GENERIC, domains_taken, on_entities
+from ambient_bridge.planner.service_kinds import GENERIC
+from ambient_bridge.planner.services import domains_taken, on_entities
 from ambient_bridge.planner.starts import every_start
 from ambient_bridge.planner.variables import ANY_ARGUMENTS
 
@@ -24,7 +26,9 @@ T = TypeVar("T")
 
 
 class Finder(Protocol):
-    def __call__(self, leads: Iterable[Lead], test: EffectTest, thorough: bool) -> tuple[Effect | None, frozenset[str]]:
+    def __call__(
+        self, leads: Iterable[Lead], test: EffectTest, thorough: bool = False, supplied: Iterable[str] = ()
+    ) -> tuple[Effect | None, frozenset[str]]:
         """Return the first effect of these leads that passes the test, and the domains that changed on the way."""
 
 
@@ -61,7 +65,7 @@ class SideQuestions:
             leads = list(on_entities(self._graph, self._judge, chain, call, self._within_reach(lead)))
             if any(self._needs_the_owner(each, call.service in GENERIC) for each in leads):
                 return True, False
-            return thorough and self._find(leads, judge.is_not_allowed, True)[0] is not None, True
+            return thorough and self._find(leads, judge.is_not_allowed, thorough=True)[0] is not None, True
 
         asks, trustable = self._answer(question, work_out, (False, True))
         return Unseen(lead.chain, UnseenCause.STEP, lead.why, trustable) if asks else None
@@ -69,20 +73,28 @@ class SideQuestions:
     def unread_followers(self, changed: Mapping[str, Chain]) -> Iterator[Unseen]:
         """An entity whose sources cannot be read may follow a change. It asks if that could let someone in."""
         why = "may follow what this changes, and an automation on it touches something guarded or denied"
-        causes, entities = dict(changed), self._graph.home.entities
-        waiting = self._graph.unread_followers
+        domains = frozenset(changed)
+        for id, domain in self._answer(("followers", domains), lambda: self._unread_routes(domains), []):
+            yield Unseen(changed[domain].as_knock_on().through(self._graph.home.entities[id]), UnseenCause.SOURCES, why)
+
+    def _unread_routes(self, changed: Set[str]) -> list[tuple[str, str]]:
+        """Return each such entity with the changed domain that may reach it, perhaps by way of others like it."""
+        causes = {domain: domain for domain in sorted(changed)}
+        routes, waiting = [], self._graph.unread_followers
         while causes and waiting:
             later, known = [], len(causes)
-            for id, domains in waiting:
-                cause = next((chain for domain, chain in causes.items() if domain in domains or ANY in domains), None)
-                if cause is None or id not in entities:
-                    later.append((id, domains))
+            for id, sources in waiting:
+                cause = next((causes[domain] for domain in causes if domain in sources or ANY in sources), None)
+                if cause is None:
+                    later.append((id, sources))
                     continue
-                found, further = self._if_it_changed(entities[id])
-                if found:
-                    yield Unseen(cause.as_knock_on().through(entities[id]), UnseenCause.SOURCES, why)
-                causes = dict.fromkeys(sorted(further), cause) | causes
+                is_a_route, further = self._if_it_changed(self._graph.home.entities[id])
+                if is_a_route:
+                    routes.append((id, cause))
+                for domain in sorted(further):
+                    causes.setdefault(domain, cause)
             waiting = later if len(causes) > known else []
+        return routes
 
     def changing_a_helper(self, lead: EntityChange) -> Finding:
         """A helper asks where it may switch an automation's opening on, or its locking, closing or arming off."""
@@ -94,40 +106,50 @@ class SideQuestions:
 
     def _through_conditions(self, change: helper_conditions.HelperChange, supplies_text: bool) -> Finding:
         influence = helper_conditions.influence_of(self._context, change, self._enabled)
-        if opening := self._find(influence.favoured, judge.opens, False)[0]:
+        if opening := self._find(influence.favoured, judge.opens)[0]:
             return Finding(f"it may let {opening.via[0]} go ahead", trustable=False, effects=(opening,))
-        if supplies_text and (fed := helper_conditions.unseen_call_fed_by(self._context, change.entity_id)):
+        if supplies_text and (fed := self._unseen_call_fed_by(change.entity_id)):
             return Finding(f"{fed} passes it to a call that the bridge cannot see", trustable=False)
         why = "has a condition that may read this helper, and opens, locks, closes or arms something guarded"
         unseen = tuple(
             Unseen(Chain(entity).as_knock_on().through(entity), UnseenCause.SOURCES, why)
             for entity in influence.unresolved
-            if self._rests_on_unresolved(entity)
+            if self._moves_something_guarded(entity)
         )
-        if securing := self._find(influence.hindered, judge.secures, False)[0]:
+        if securing := self._find(influence.hindered, judge.secures)[0]:
             return Finding(f"it may keep {securing.via[0]} from securing {securing.entity.id}", unseen=unseen)
         return Finding(unseen=unseen)
 
-    def _rests_on_unresolved(self, automation: Entity) -> bool:
-        def work_out() -> bool:
-            leads = helper_conditions.behind_unresolved_conditions(self._context, automation)
-            return self._find(leads, judge.opens_or_secures, False)[0] is not None
+    def _unseen_call_fed_by(self, text_id: str) -> str | None:
+        """Return a routine that could later hand this text to an unseen call, with nobody being asked then."""
+        affected = made_from(self._graph, self._graph.home.entities[text_id])
+        for entity, _ in routines_reading(self._graph, affected, by_name=True):
+            if not self._find(self._runs_of(entity), judge.is_unseen_and_supplied, supplied=affected)[0]:
+                continue
+            runs_by_itself = entity.domain == "automation" and self._context.is_enabled(entity, self._enabled)
+            if runs_by_itself or not self._run_has(entity, judge.is_not_allowed):
+                return entity.id
+        return None
 
-        return self._answer(("unresolved", automation.id), work_out, False)
+    def _runs_of(self, entity: Entity) -> list[Lead]:
+        routine = definition_of(self._graph, entity)
+        starts = every_start(routine, self._graph.interpreter) if routine else [ANY_ARGUMENTS]
+        return [RunStarted(Chain(entity, certain=False), entity, arguments) for arguments in starts]
+
+    def _moves_something_guarded(self, routine: Entity) -> bool:
+        def work_out() -> bool:
+            leads = helper_conditions.behind_unresolved_conditions(self._context, routine)
+            return self._find(leads, judge.opens_or_secures)[0] is not None
+
+        return self._answer(("unresolved", routine.id), work_out, False)
 
     def _run_has(self, entity: Entity, test: EffectTest) -> bool:
-        def work_out() -> bool:
-            routine = definition_of(self._graph, entity)
-            starts = every_start(routine, self._graph.interpreter.environment) if routine else [ANY_ARGUMENTS]
-            leads = [RunStarted(Chain(entity, certain=False), entity, arguments) for arguments in starts]
-            return self._find(leads, test, False)[0] is not None
-
-        return self._answer((entity.id, test), work_out, False)
+        return self._answer((entity.id, test), lambda: self._find(self._runs_of(entity), test)[0] is not None, False)
 
     def _if_it_changed(self, entity: Entity) -> tuple[bool, frozenset[str]]:
         def work_out() -> tuple[bool, frozenset[str]]:
             leads = [StateChanged(Chain(entity).as_knock_on(), entity)]
-            found, domains = self._find(leads, judge.lets_in_or_is_denied, False)
+            found, domains = self._find(leads, judge.lets_in_or_is_denied)
             return found is not None, domains
 
         return self._answer(("changed", entity.id), work_out, (False, frozenset[str]()))
@@ -148,4 +170,4 @@ class SideQuestions:
         return judge.is_denied_by_a_rule(self._judge, effect) or (not is_generic and judge.opens(self._judge, effect))
 
     def _answer(self, question: Hashable, work_out: Callable[[], T], if_circular: T) -> T:
-        return self._context.answer((question, frozenset(self._enabled)), work_out, if_circular)
+        return self._context.answer(question, work_out, if_circular, self._enabled)

@@ -2,43 +2,35 @@
 
 from collections.abc import Mapping
 
+from ambient_bridge.home.home import Home
 from ambient_bridge.home.routines.model import By, Routine, Trigger
 from ambient_bridge.home.routines.naming import entity_id_of
-from ambient_bridge.home.templates.evaluate import Environment
-from ambient_bridge.home.templates.values import Abstract, constant, join, one_of, record, state_object
+from ambient_bridge.home.templates.values import UNKNOWN, Abstract, constant, join, one_of, record, state_object
+from ambient_bridge.planner.interpreter import Interpreter
 from ambient_bridge.planner.runs import from_any_caller
 from ambient_bridge.planner.timing import ANY_TIME, AT_ONCE, Delay, duration_of
-from ambient_bridge.planner.variables import (
-    NO_SOURCES,
-    NOT_KNOWN,
-    Binding,
-    RunArguments,
-    Sources,
-    Variables,
-    from_entities,
-)
+from ambient_bridge.planner.variables import RunArguments, Variables
 
 # These name an entity that says when they will fire, so a change to it fires them at any hour.
 _SCHEDULED = ("time", "calendar", "sun", "timer", "timer_list")
 
 
 def triggered_by(
-    routine: Routine, trigger: Trigger, facts: Mapping[str, Abstract], sources: Sources, environment: Environment
+    routine: Routine, trigger: Trigger, facts: Mapping[str, Abstract], interpreter: Interpreter
 ) -> RunArguments:
     """Return the arguments of the run that a trigger starts, where `facts` are known of `trigger`."""
-    if not routine.reads_trigger:
-        # Then every change that fires this trigger gives the same run.
-        facts, sources = {}, NO_SOURCES
-    given = {"trigger": _trigger_variable(trigger, facts, sources)}
+    given = {"trigger": _trigger_variable(trigger, facts)}
     own = trigger.source.get("variables")
-    variables = Variables(others=NOT_KNOWN).assign("trigger", given["trigger"])
     for name, config in own.items() if isinstance(own, dict) else ():
-        given.setdefault(name, variables.evaluate(config, environment))
-        variables = variables.assign(name, given[name])
+        given.setdefault(name, interpreter.evaluator.evaluate(config, Variables(given, others=UNKNOWN)).value)
+    needed = interpreter.relevance.variables_of(routine)
+    if needed is not None and "trigger" not in needed:
+        # Then every change that fires this trigger gives the same run.
+        given["trigger"] = _trigger_variable(trigger, {})
     return RunArguments(tuple(given.items()), checks_conditions=True)
 
 
-def delay_of(trigger: Trigger, facts: Mapping[str, Abstract], environment: Environment) -> Delay:
+def delay_of(trigger: Trigger, facts: Mapping[str, Abstract], interpreter: Interpreter) -> Delay:
     """Return how long after the change a trigger fires, as its `for` says."""
     if trigger.platform.partition(".")[0] in _SCHEDULED:
         return ANY_TIME
@@ -46,31 +38,37 @@ def delay_of(trigger: Trigger, facts: Mapping[str, Abstract], environment: Envir
     period = (options if isinstance(options, dict) else trigger.source).get("for")
     if period is None:
         return AT_ONCE
-    variables = Variables(others=NOT_KNOWN).assign("trigger", _trigger_variable(trigger, facts, NO_SOURCES))
-    return duration_of(variables.evaluate(period, environment).value)
+    variables = Variables({"trigger": _trigger_variable(trigger, facts)}, others=UNKNOWN)
+    return duration_of(interpreter.evaluator.evaluate(period, variables).value)
 
 
-def by_this_trigger(routine: Routine, trigger: Trigger, environment: Environment) -> RunArguments:
+def by_this_trigger(routine: Routine, trigger: Trigger, interpreter: Interpreter) -> RunArguments:
     """Return the arguments of a run that a trigger starts, whatever fired it."""
     facts: dict[str, Abstract] = {}
-    ids = sorted(entity_id_of(environment.home, name.value) for name in trigger.watches if name.by is By.ID)
-    if ids and trigger.platform in ("state", "numeric_state"):
+    if ids := states_watched(interpreter.environment.home, trigger):
         reached = one_of(trigger.to) if trigger.to else None
         facts["entity_id"] = one_of(ids)
         facts["from_state"] = join(*map(state_object, ids))
         facts["to_state"] = join(*(state_object(id, reached) for id in ids))
-    return triggered_by(routine, trigger, facts, from_entities(ids), environment)
+    return triggered_by(routine, trigger, facts, interpreter)
 
 
-def every_start(routine: Routine, environment: Environment) -> list[RunArguments]:
+def states_watched(home: Home, trigger: Trigger) -> list[str]:
+    """Return the IDs of the entities of a state or numeric state trigger, and none for any other."""
+    if trigger.platform not in ("state", "numeric_state"):
+        return []
+    return sorted(entity_id_of(home, name.value) for name in trigger.watches if name.by is By.ID)
+
+
+def every_start(routine: Routine, interpreter: Interpreter) -> list[RunArguments]:
     """Return arguments for all the ways in which a routine may start, with an automation's conditions passed over."""
-    starts = [by_this_trigger(routine, trigger, environment) for trigger in routine.triggers]
+    starts = [by_this_trigger(routine, trigger, interpreter) for trigger in routine.triggers]
     return [start._replace(checks_conditions=False) for start in starts] or [from_any_caller(routine)]
 
 
-def _trigger_variable(trigger: Trigger, facts: Mapping[str, Abstract], sources: Sources) -> Binding:
+def _trigger_variable(trigger: Trigger, facts: Mapping[str, Abstract]) -> Abstract:
     own = {"id": constant(trigger.id), "idx": constant(str(trigger.index))}
     if trigger.platform != "device":
         # A device trigger may report the platform that it is built on.
         own["platform"] = constant(trigger.platform)
-    return Binding(record({**facts, **own}, complete=False), sources)
+    return record({**facts, **own}, complete=False)

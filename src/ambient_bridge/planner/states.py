@@ -62,7 +62,9 @@ def announcements(graph: Graph, lead: EntityChange) -> Iterator[Lead]:
             yield from event(graph, chain, "automation_reloaded", {})
     else:
         named = frozenset(Name(By.ID, each.id) for each in (entity, *lead.selected.within))
-        facts = {"domain": entity.domain, "service": lead.service} if lead.service else {"domain": entity.domain}
+        # A group turns a toggle into whichever service it comes to.
+        is_known = lead.service and not (lead.service == "toggle" and lead.selected.within)
+        facts = {"domain": entity.domain, "service": str(lead.service)} if is_known else {"domain": entity.domain}
         yield from event(graph, chain, "call_service", facts, named)
         if entity.domain == "timer":
             yield from _of_a_timer(graph, chain, lead)

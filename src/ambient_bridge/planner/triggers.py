@@ -2,7 +2,7 @@
 is sure."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ambient_bridge.home.devices.dials import as_number
@@ -10,11 +10,13 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.index import Listener
 from ambient_bridge.home.routines.model import ANY, MQTT_MESSAGE, BusEvent, By, Name, Trigger
 from ambient_bridge.home.templates.inspection import fields, is_true, options
-from ambient_bridge.home.templates.values import Abstract, constant, one_of, record, state_object
+from ambient_bridge.home.templates.values import UNKNOWN, Abstract, constant, one_of, record, state_object
 from ambient_bridge.planner.conditions import is_in_range
-from ambient_bridge.planner.graph import Graph
+from ambient_bridge.planner.graph import Graph, once_for_each_graph
 from ambient_bridge.planner.leads import EventFired, StateChanged
-from ambient_bridge.planner.variables import FROM_THE_CLIENT, NO_SOURCES, Sources, from_entities
+from ambient_bridge.planner.starts import delay_of, triggered_by
+from ambient_bridge.planner.timing import Delay
+from ambient_bridge.planner.variables import NO_ARGUMENTS, RunArguments
 
 _SWEEPS = (By.DEVICE, By.AREA, By.FLOOR, By.LABEL)
 # No change of state fires these. The planner knows what fires the first ones, and only a person's press the others.
@@ -26,53 +28,84 @@ _EVENTS_OF_NO_STATE = re.compile(
 
 class Firing(NamedTuple):
     listener: Listener
-    facts: Mapping[str, Abstract]
-    """What is known of `trigger`, besides what the trigger itself says."""
-    sources: Sources
+    arguments: RunArguments
+    """Of the automation's run."""
+    delay: Delay
 
 
-def fired_by_state(graph: Graph, lead: StateChanged) -> Iterator[Firing]:
-    """Yield the triggers that a change of state may fire."""
-    entity, states = lead.entity, lead.states
-    named = [listener for listener, name in graph.watchers_of(entity) if _fires(listener.trigger, name, entity, states)]
-    templates = [listener for listener in graph.template_listeners.of(entity) if _may_turn_true(graph, listener, lead)]
-    sources = from_entities([entity.id])
-    for listener in (*named, *templates):
-        yield Firing(listener, _state_facts(listener.trigger, lead), sources)
+class _StateChange(NamedTuple):
+    """What triggers can tell of a `StateChanged`."""
+
+    entity_id: str
+    states: frozenset[str] | None
+    may_keep_its_state: bool
+
+    @property
+    def sure_states(self) -> frozenset[str] | None:
+        """The states that it is in whenever the hub announces the change, where those are known."""
+        return self.states if self.states and not self.may_keep_its_state else None
+
+
+def fired_by_state(graph: Graph, lead: StateChanged) -> Sequence[Firing]:
+    """Return the triggers that a change of state may fire."""
+    return _fired_by_state(graph, _StateChange(lead.entity.id, lead.states, lead.may_keep_its_state))
+
+
+def fired_by_event(graph: Graph, lead: EventFired) -> Sequence[Firing]:
+    """Return the triggers that an event may fire."""
+    return _fired_by_event(graph, lead.type, lead.data, lead.names)
+
+
+@once_for_each_graph
+def _fired_by_state(graph: Graph, change: _StateChange) -> Sequence[Firing]:
+    id = change.entity_id
+    entity = graph.home.entities.get(id) or Entity(id)
+    named = [each for each, name in graph.watchers_of(entity) if _fires(each.trigger, name, entity, change.states)]
+    templates = [each for each in graph.template_listeners.of(entity) if _may_turn_true(graph, each, change)]
+    firings = [_firing(graph, each, _state_facts(each.trigger, change)) for each in (*named, *templates)]
     if graph.listeners_for("state_changed") or graph.listeners_for(ANY):
-        new_state = state_object(entity.id, one_of(states) if states else None)
-        data = {"entity_id": constant(entity.id), "old_state": state_object(entity.id), "new_state": new_state}
-        for firing in fired_by_event(graph, EventFired(lead.chain, "state_changed", record(data, complete=True))):
-            yield firing._replace(sources=sources)
+        new_state = state_object(id, one_of(change.sure_states) if change.sure_states else None)
+        data = {"entity_id": constant(id), "old_state": state_object(id), "new_state": new_state}
+        if id not in graph.home.entities or entity.domain == "scene":
+            # It may just be coming or going.
+            data |= {"old_state": UNKNOWN, "new_state": UNKNOWN}
+        firings += _fired_by_event(graph, "state_changed", record(data, complete=True), frozenset())
+    return firings
 
 
-def fired_by_event(graph: Graph, lead: EventFired) -> Iterator[Firing]:
-    """Yield the triggers that an event may fire."""
-    facts = {"event": record({"event_type": constant(lead.type), "data": lead.data}, complete=False)}
-    sources = FROM_THE_CLIENT if lead.chain.supplied else NO_SOURCES
-    for type in (lead.type, ANY):
-        for listener in graph.listeners_for(type):
-            if any(
-                wanted.type == type and _agrees(listener.trigger, wanted, lead) for wanted in listener.trigger.events
-            ):
-                yield Firing(listener, facts if listener.trigger.platform == "event" else {}, sources)
+@once_for_each_graph
+def _fired_by_event(graph: Graph, type: str, data: Abstract, names: frozenset[Name]) -> Sequence[Firing]:
+    facts = {"event": record({"event_type": constant(type), "data": data}, complete=False)}
+    firings = []
+    for listener in (*graph.listeners_for(type), *graph.listeners_for(ANY)):
+        trigger = listener.trigger
+        if any(wanted.type in (type, ANY) and _agrees(trigger, wanted, data, names) for wanted in trigger.events):
+            firings.append(_firing(graph, listener, facts if trigger.platform == "event" else {}))
     # Many device triggers are an event with the device's ID in it.
-    for device in (name for name in lead.names if name.by is By.DEVICE):
-        for listener in graph.listeners_for(device):
-            if listener.trigger.platform == "device":
-                yield Firing(listener, {}, sources)
+    for device in (name for name in sorted(names) if name.by is By.DEVICE):
+        firings += [
+            _firing(graph, each, {}) for each in graph.listeners_for(device) if each.trigger.platform == "device"
+        ]
+    return firings
 
 
-def _state_facts(trigger: Trigger, lead: StateChanged) -> Mapping[str, Abstract]:
+def _firing(graph: Graph, listener: Listener, facts: Mapping[str, Abstract]) -> Firing:
+    routine, trigger = graph.configuration.automations.routines.get(listener.routine_id), listener.trigger
+    arguments = triggered_by(routine, trigger, facts, graph.interpreter) if routine else NO_ARGUMENTS
+    return Firing(listener, arguments, delay_of(trigger, facts, graph.interpreter))
+
+
+def _state_facts(trigger: Trigger, change: _StateChange) -> Mapping[str, Abstract]:
+    id = change.entity_id
     if trigger.platform not in ("state", "numeric_state", "template"):
         return {}
-    reached = lead.states or trigger.to
+    reached = (change.states if trigger.to or trigger.not_to else change.sure_states) or trigger.to
     if reached and trigger.to:
         reached = reached & trigger.to
     return {
-        "entity_id": constant(lead.entity.id),
-        "from_state": state_object(lead.entity.id),
-        "to_state": state_object(lead.entity.id, one_of(reached - trigger.not_to) if reached else None),
+        "entity_id": constant(id),
+        "from_state": state_object(id),
+        "to_state": state_object(id, one_of(reached - trigger.not_to) if reached else None),
     }
 
 
@@ -99,21 +132,21 @@ def _may_cross(trigger: Trigger, states: frozenset[str]) -> bool:
     return any(n is not None and is_in_range(n, limits.get("above"), limits.get("below")) for n in numbers)
 
 
-def _may_turn_true(graph: Graph, listener: Listener, lead: StateChanged) -> bool:
+def _may_turn_true(graph: Graph, listener: Listener, change: _StateChange) -> bool:
     """Home Assistant renders the template as the state changes, so here the new state can be relied on."""
-    if not lead.states:
+    if not change.sure_states:
         return True
-    environment = graph.assuming({lead.entity.id: one_of(lead.states)})
-    template = listener.trigger.source.get("value_template")
-    return is_true(graph.trigger_variables(listener).evaluate(template, environment).value) is not False
+    evaluator = graph.assuming(change.entity_id, change.sure_states).evaluator
+    result = evaluator.evaluate(listener.trigger.source.get("value_template"), graph.trigger_variables(listener))
+    return is_true(result.value) is not False
 
 
-def _agrees(trigger: Trigger, wanted: BusEvent, lead: EventFired) -> bool:
-    data, complete = fields(lead.data)
-    if lead.type == MQTT_MESSAGE:
+def _agrees(trigger: Trigger, wanted: BusEvent, given_data: Abstract, names: frozenset[Name]) -> bool:
+    data, complete = fields(given_data)
+    if wanted.type == MQTT_MESSAGE:
         topics = options(data["topic"]) or ()
         return any(_is_subscribed(str(trigger.source.get("topic")), str(topic)) for topic in topics)
-    entities = {name for name in lead.names if name.by is By.ID}
+    entities = {name for name in names if name.by is By.ID}
     if wanted.names and entities and wanted.names.isdisjoint(entities):
         return False
     for key, value in wanted.facts.items():

@@ -15,11 +15,11 @@ from ambient_bridge.home.routines.naming import counterparts, groups_of
 from ambient_bridge.home.routines.targets import Selected, members_of
 from ambient_bridge.home.templates.values import UNKNOWN
 from ambient_bridge.home.wiring import Wiring
-from ambient_bridge.planner.calls import FREE_TEXT_DOMAINS
+from ambient_bridge.planner.device_changes import FREE_TEXT_DOMAINS
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted, StateChanged, Unseen
 from ambient_bridge.planner.states import ATTRIBUTES_ONLY, OFF, ON
-from ambient_bridge.planner.variables import FROM_THE_CLIENT, NO_SOURCES, Binding, RunArguments
+from ambient_bridge.planner.variables import RunArguments
 
 _TURNS_ON = frozenset({Action.TURN_ON, Action.OPEN, Action.UNLOCK})
 _TURNS_OFF = frozenset({Action.TURN_OFF, Action.CLOSE, Action.LOCK})
@@ -56,7 +56,7 @@ def followers(graph: Graph, lead: StateChanged) -> Iterator[Lead]:
     of_groups = lead.states if lead.states in (ON, OFF, ATTRIBUTES_ONLY) else None
     for id in sorted(home.ids("member", entity.id)):
         if home.entities[id].is_group:
-            yield StateChanged(chain, home.entities[id], of_groups)
+            yield StateChanged(chain, home.entities[id], of_groups, may_keep_its_state=True)
     for follower in graph.followers_of(entity):
         yield StateChanged(chain, follower)
     if lead.commanded:
@@ -82,7 +82,7 @@ def _by_its_wiring(home: Home, lead: EntityChange, wiring: Wiring) -> Iterator[L
         # A brightness or a speed is what the owner wrote those actions for. Free text may be anything.
         supplied = chain.supplied and entity.domain in FREE_TEXT_DOMAINS
         yield Unseen(chain.through(entity)._replace(supplied=supplied), UnseenCause.ACTIONS, why)
-    arguments = RunArguments(others=Binding(UNKNOWN, FROM_THE_CLIENT if chain.supplied else NO_SOURCES))
+    arguments = RunArguments(others=UNKNOWN)
     for service, routines in wiring.actions.items():
         if service in (lead.service, ANY) or not is_known:
             for routine in routines:

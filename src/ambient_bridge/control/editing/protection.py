@@ -8,6 +8,7 @@ from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.routines.model import By
 from ambient_bridge.home.routines.naming import counterparts, groups_of, names_of
 from ambient_bridge.home.routines.targets import Selected, members_of
 from ambient_bridge.policy.matching import covers
@@ -42,7 +43,8 @@ async def reason_to_ask(context: PlanContext, entity: Entity) -> str | None:
         return own
     home = context.home.whole
     related = [entity, *counterparts(home, entity), *groups_of(home, entity)]
-    names = {name for other in related for name in names_of(home, other)}
+    # A step that acts on all entities depends on none of them.
+    names = {name for other in related for name in names_of(home, other) if name.by is not By.ALL}
     for index in (await context.definitions.automations(), await context.definitions.scripts(refresh=True)):
         if any(id in home.entities and home.entities[id].available for id in index.unread):
             return "a routine that the bridge cannot read may depend on it"

@@ -6,7 +6,7 @@ answer is then too long. The summary was written from all the effects, and is le
 
 from collections.abc import Iterable, Sequence
 
-from ambient_bridge.contract.answers import Answer, render
+from ambient_bridge.contract.answers import Answer
 from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome
 from ambient_bridge.control.execution import wording
 from ambient_bridge.home.actions import Action
@@ -115,4 +115,5 @@ def _omission_note(count: int) -> str:
 
 
 def _size(answer: Answer) -> int:
-    return len(render(answer).text.encode())
+    """Before redaction, which costs more than all the rest and changes the size by a few bytes at most."""
+    return len(answer.model_dump_json(exclude_defaults=True).encode())

@@ -8,6 +8,7 @@ from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import HubError
 from ambient_bridge.home.actions import Action
+from ambient_bridge.home.caller import Scope
 from ambient_bridge.home.effects import Effect, Verdict
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
@@ -77,7 +78,8 @@ class _PolicyJudge:
         minute = context.now.timestamp() // 60 if policy.depends_on_time else None
         ended = tuple(rule.has_expired(context.now) for rule in policy.rules if rule.until)
         client = context.caller.name if any(rule.clients for rule in policy.rules) else None
-        return _ThisPolicy(policy), client, context.caller.scope, context.read_only, minute, ended
+        may_write = context.caller.scope.covers(Scope.CONTROL) and not context.read_only
+        return _ThisPolicy(policy), client, may_write, minute, ended
 
     def decide(self, effect: Effect) -> Verdict:
         return self._context.decide(effect)

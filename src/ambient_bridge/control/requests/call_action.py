@@ -24,8 +24,8 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import Call
 from ambient_bridge.home.routines.naming import script_with_key
 from ambient_bridge.hub.phones import has_service
-from ambient_bridge.planner.device_changes import ON_ROUTINES
-from ambient_bridge.planner.services import GENERIC, anything_it_does
+from ambient_bridge.planner.service_kinds import GENERIC, ON_ROUTINES
+from ambient_bridge.planner.services import anything_it_does
 from ambient_bridge.policy.rules import RuleType
 from ambient_bridge.redaction import redact
 

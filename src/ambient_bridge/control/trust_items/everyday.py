@@ -1,6 +1,6 @@
 """The requests that people make all day, which `policy review` tries on every entity of a home."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.control.planning.request import Request
@@ -14,9 +14,9 @@ _SWITCHED = ("light", "fan", "media_player", "input_boolean")
 _ROOM_TEMPERATURE = {"C": 21, "F": 70}
 
 
-def everyday_requests(home: VisibleHome) -> Iterator[Request]:
-    """Yield each everyday request on each entity that the caller can see."""
-    for entity in home:
+def everyday_requests(home: VisibleHome, entities: Iterable[Entity] | None = None) -> Iterator[Request]:
+    """Yield each everyday request on these entities, or on each that the caller can see."""
+    for entity in list(home if entities is None else entities):
         for arguments in _arguments(entity, home):
             if entity.domain in ("scene", "script"):
                 yield RoutineRequest.parse({"routine": entity.id, **arguments})

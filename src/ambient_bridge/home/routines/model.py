@@ -71,6 +71,8 @@ class WrittenCall:
     service: str
     arguments: tuple[Json, ...] = field(default=(), repr=False)
     """Mappings, or templates that give one, which are merged in this order: the data, and then the target."""
+    target_keys: frozenset[str] = frozenset()
+    """The keys that may come from its target, and not from its data."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -237,5 +239,3 @@ class Routine:
     """Its own variables, in order. One that a run is given is not worked out."""
     fields: frozenset[str] = frozenset()
     """The variables that a script asks its callers for."""
-    reads_trigger: bool = True
-    """False where none of its templates can use the variable `trigger`."""

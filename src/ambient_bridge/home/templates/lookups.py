@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from ambient_bridge.home.templates.access import item
-from ambient_bridge.home.templates.builtins.states import read, states_in
-from ambient_bridge.home.templates.members import UNKNOWN, Abstract, Member, is_text, known_text
+from ambient_bridge.home.templates.builtins.states import may_name_an_entity, read, states_in
+from ambient_bridge.home.templates.members import UNKNOWN, Abstract, Member, known_text
 from ambient_bridge.home.templates.tally import Tally
 from ambient_bridge.home.templates.text import as_text, concatenate, stem_of
 from ambient_bridge.home.templates.values import scalar
@@ -29,7 +29,7 @@ def _follow(tally: Tally, first: Member, second: Member | None = None) -> Abstra
         return found if second is None else tally.each(lambda state: item(tally, state, second), found)
     if domain is None:
         # It may be a domain as well as an entity ID.
-        tally.everything |= first is UNKNOWN or is_text(first)
+        tally.everything |= first is UNKNOWN or may_name_an_entity(first)
         return UNKNOWN
     if not _DOMAIN.fullmatch(domain):
         return UNKNOWN

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ambient_bridge.home.routines.model import By, Call, Name, Setting, Target, WrittenCall, is_template
-from ambient_bridge.hub.syntax.names import TARGET_KEYS, named_by_key, target_items
+from ambient_bridge.home.routines.model import TARGET_KEYS, By, Call, Name, Setting, Target, WrittenCall, is_template
+from ambient_bridge.hub.syntax.names import named_by_key, target_items
 
 _SERVICE = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
 _SCRIPT_SERVICES = frozenset({"turn_on", "turn_off", "toggle", "reload"})
@@ -43,7 +43,10 @@ def parse_call(raw: Mapping[str, Any]) -> Call:
     arguments = [raw[key] for key in ("data", "data_template", "target") if raw.get(key) is not None]
     if "entity_id" in raw:
         arguments.append({"entity_id": raw["entity_id"]})
-    return replace(_plain_part(service.strip().lower(), raw), written=WrittenCall(service, tuple(arguments)))
+    target = raw.get("target") or {}
+    target_keys = TARGET_KEYS.keys() & {*raw, *(target if isinstance(target, dict) else TARGET_KEYS)}
+    written = WrittenCall(service, tuple(arguments), frozenset(target_keys))
+    return replace(_plain_part(service.strip().lower(), raw), written=written)
 
 
 def _plain_part(written: str, raw: Mapping[str, Any]) -> Call:

@@ -4,17 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ambient_bridge.home.names import fold
-from ambient_bridge.home.routines.model import ANY, By, Name
+from ambient_bridge.home.routines.model import ANY, TARGET_KEYS, By, Name
 from ambient_bridge.home.templates.parsing import is_template
 from ambient_bridge.hub.syntax.template_names import ENTITY_ID, names_in_template
 
-TARGET_KEYS = {
-    "entity_id": By.ID,
-    "device_id": By.DEVICE,
-    "area_id": By.AREA,
-    "floor_id": By.FLOOR,
-    "label_id": By.LABEL,
-}
 MOST_DEPTH = 64
 
 _ENTITY_KEYS = frozenset({"above", "below", "at", "before", "after", "zone", "entity", "media_player_entity_id"})

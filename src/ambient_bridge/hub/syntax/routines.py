@@ -15,7 +15,6 @@ from ambient_bridge.home.routines.model import (
     Name,
     Routine,
     Trigger,
-    is_template,
 )
 from ambient_bridge.hub.syntax.calls import parse_call, parse_device_action, parse_settings
 from ambient_bridge.hub.syntax.conditions import parse_condition, parse_conditions
@@ -51,7 +50,6 @@ def parse_automation(config: Mapping[str, Any]) -> Routine:
         variables=names_in(variables),
         instructions=_Reader(usable).body(config, _either(config, "action"), "action"),
         conditions=parse_conditions(_either(config, "condition")),
-        reads_trigger=_may_read_trigger(config),
         defaults=_mapping(config.get("trigger_variables")) | _mapping(config.get("variables")),
     )
 
@@ -75,20 +73,6 @@ def parse_scene(config: Mapping[str, Any]) -> Routine:
 
 def _either(config: Mapping[str, Any], key: str) -> list[Any]:
     return [*listed(config.get(f"{key}s")), *listed(config.get(key))]
-
-
-def _may_read_trigger(config: Mapping[str, Any]) -> bool:
-    """A macro or an included file may be handed every variable."""
-    waiting: list[Any] = [config]
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, dict):
-            waiting += [*value, *value.values()]
-        elif isinstance(value, list):
-            waiting += value
-        elif is_template(value) and any(word in value for word in ("trigger", "import", "include")):
-            return True
-    return False
 
 
 def _mapping(value: Any) -> dict[str, Any]:
@@ -198,7 +182,9 @@ class _Reader:
         )
         body = self.steps(repeat.get("sequence"), f"{path}/repeat/sequence")
         reads = names_in({key: value for key, value in repeat.items() if key != "sequence"})
-        return Instruction(path, Form.BRANCH, reads=reads, branches=(body,), loop=loop)
+        # A loop that looks at a state each time round is a wait for it.
+        polls = (Trigger(path, "repeat", reads, watches=reads),) if loop.while_ or loop.until else ()
+        return Instruction(path, Form.BRANCH, awaits=polls, reads=reads, branches=(body,), loop=loop)
 
     def _beside(self, raw: Any, path: str) -> tuple[Instruction, ...]:
         """A branch of `parallel` is a `sequence` step, or is made into one."""

@@ -17,6 +17,7 @@ from ambient_bridge.home.templates.members import (
     KeyedValues,
     LooseList,
     Member,
+    Printed,
     StateObject,
     Stem,
     is_text,
@@ -44,7 +45,7 @@ def read(tally: Tally, name: Member) -> Abstract:
         return found if entity_id in tally.home.entities else join(found, NONE)
     if isinstance(name, IdText):
         return join(NONE, *(read(tally, scalar(word)) for word in name.words - {","}))
-    if name is not UNKNOWN and not is_text(name):
+    if name is not UNKNOWN and not may_name_an_entity(name):
         return join(NONE, FAILED)
     domain, dot, _ = stem_of(name).lower().partition(".")
     if dot:
@@ -53,6 +54,11 @@ def read(tally: Tally, name: Member) -> Abstract:
         tally.everything = True
     found = StateObject(Stem(domain + dot) if dot else ANY_TEXT)
     return join(found, NONE, FAILED if name is UNKNOWN else NOTHING)
+
+
+def may_name_an_entity(name: Member) -> bool:
+    """Tell whether it is text that may be an entity ID or a domain. A printed number, list or object is neither."""
+    return is_text(name) and not (isinstance(name, Printed) and not is_text(name.value))
 
 
 def states_in(tally: Tally, domain: str | None) -> Abstract:

@@ -1,0 +1,32 @@
+"""Work out what follows what when a server starts, so that no client's first request waits for it."""
+
+import asyncio
+from contextlib import suppress
+
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.plan import make_plan
+from ambient_bridge.control.trust_items.everyday import everyday_requests
+from ambient_bridge.errors import InvalidArgument, Unsupported
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.routines.naming import groups_of
+from ambient_bridge.planner.graph import Graph
+
+
+async def warm_up(context: PlanContext) -> None:
+    """Plan the everyday requests that lead anywhere. Nothing is sent or recorded; the graph remembers the work."""
+    graph = await context.definitions.graph()
+    graph.prepare()
+    for request in everyday_requests(context.home, [entity for entity in context.home if _may_lead_on(graph, entity)]):
+        with suppress(InvalidArgument, Unsupported):
+            await make_plan(context, request)
+        await asyncio.sleep(0)
+
+
+def _may_lead_on(graph: Graph, entity: Entity) -> bool:
+    if entity.kind in (Kind.HELPER, Kind.SCRIPT, Kind.SCENE, Kind.CLIMATE, Kind.MEDIA):
+        return True
+    if entity.kind not in (Kind.LIGHT, Kind.FAN, Kind.BLIND):
+        return False
+    watched = (entity, *groups_of(graph.home, entity))
+    return entity.is_group or any(graph.watchers_of(each) or graph.template_listeners.of(each) for each in watched)

@@ -1,0 +1,113 @@
+"""Evaluate the pieces of definitions with a run's variables, each piece once for each set of values that it uses."""
+
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+from typing import TypeGuard
+
+from jinja2 import nodes
+
+from ambient_bridge.home.templates.builtins.vocabulary import GLOBALS
+from ambient_bridge.home.templates.evaluate import NOTHING_READ, Environment, Evaluation, Reads, evaluate
+from ambient_bridge.home.templates.members import known_text, members
+from ambient_bridge.home.templates.parsing import is_template, parse
+from ambient_bridge.home.templates.values import UNKNOWN
+from ambient_bridge.planner.variables import NO_SOURCES, Binding, Sources, Variables
+from ambient_bridge.redaction import Json
+
+_MOST_PIECES = 50_000
+_MOST_RESULTS = 50_000
+
+
+class Piece:
+    """Any part of a definition, with what is known of it whatever the variables are."""
+
+    def __init__(self, config: Json) -> None:
+        self.config = config
+        self.templates = [parse(text) for text in _texts_in(config) if is_template(text)]
+        self.names = tuple(sorted({name for template in self.templates for name in template.loaded}))
+        """The variables that it may use."""
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Its texts that may be an entity ID or the start of one, with `states.a.b` as `a.b`."""
+        found = {text for text in _texts_in(self.config) if not is_template(text)}
+        for template in self.templates:
+            for node in template.tree.find_all((nodes.Const, nodes.Getattr)) if template.tree else ():
+                if isinstance(node, nodes.Const):
+                    found.add(str(node.value))
+                elif isinstance(node, nodes.Getattr) and _is_a_domain(node.node):
+                    found.add(f"{node.node.attr}.{node.attr}")
+        return frozenset(word for word in found if "." in word and " " not in word)
+
+
+class Evaluator:
+    """With a `base`, it works out afresh only what reads a state that it assumes and the base does not."""
+
+    def __init__(self, environment: Environment, base: "Evaluator | None" = None) -> None:
+        self.environment, self._base = environment, base
+        self._pieces: dict[object, Piece] = {}
+        self._results: dict[Hashable, Evaluation] = {}
+        self.assumed = [id for id, state in environment.assumed.items() if state is not UNKNOWN]
+
+    def piece(self, config: Json) -> Piece:
+        """Return what is known of a part of a definition. A list or a mapping is told by its identity."""
+        if self._base:
+            return self._base.piece(config)
+        key: object = id(config) if isinstance(config, list | dict) else (type(config), config)
+        if key not in self._pieces:
+            if len(self._pieces) >= _MOST_PIECES:
+                self._pieces.clear()
+            self._pieces[key] = Piece(config)
+        return self._pieces[key]
+
+    def evaluate(self, config: Json, variables: Variables) -> Binding:
+        """Return what a piece may come to with these variables."""
+        result = self._evaluation(config, variables)
+        sources = NO_SOURCES if result.reads == NOTHING_READ else Sources(result.reads)
+        for name in result.variables:
+            if name in variables.values or name not in GLOBALS:
+                sources = sources.union(variables.get(name).sources)
+        return Binding(result.value, sources)
+
+    def pass_over(self, config: Json, variables: Variables) -> Binding:
+        """Return an unknown value for a piece that decides nothing, as if it read every entity that it names."""
+        piece, home = self.piece(config), self.environment.home
+        words, sources = set(piece.words), NO_SOURCES
+        for name in piece.names:
+            if name in variables.values or name not in GLOBALS:
+                value, its_sources = variables.get(name)
+                sources = sources.union(its_sources)
+                words.update(filter(None, map(known_text, members(value))))
+        entities = frozenset(word for word in words if word in home.entities)
+        domains = frozenset(word.partition(".")[0] for word in piece.words if word.endswith((".", "_")))
+        return Binding(UNKNOWN, sources.union(Sources(Reads(entities, domains))) if entities or domains else sources)
+
+    def _evaluation(self, config: Json, variables: Variables) -> Evaluation:
+        if self._base:
+            usual = self._base._evaluation(config, variables)
+            if not any(usual.reads.includes(id) for id in self.assumed):
+                return usual
+        piece = self.piece(config)
+        key = (piece, *(variables.values.get(name, variables.others) for name in piece.names))
+        result = self._results.get(key)
+        if result is None:
+            if len(self._results) >= _MOST_RESULTS:
+                self._results.clear()
+            result = self._results[key] = evaluate(config, variables.values, self.environment, others=variables.others)
+        return result
+
+
+def _is_a_domain(node: nodes.Node) -> TypeGuard[nodes.Getattr]:
+    return isinstance(node, nodes.Getattr) and isinstance(node.node, nodes.Name) and node.node.name == "states"
+
+
+def _texts_in(config: Json) -> Iterator[str]:
+    waiting = [config]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, dict):
+            waiting += [*value, *value.values()]
+        elif isinstance(value, list):
+            waiting += value
+        elif isinstance(value, str):
+            yield value
