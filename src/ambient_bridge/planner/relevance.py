@@ -13,7 +13,7 @@ from ambient_bridge.home.routines.targets import select
 from ambient_bridge.home.routines.walk import walk
 from ambient_bridge.home.services.table import ServiceClass
 from ambient_bridge.planner.evaluator import Evaluator
-from ambient_bridge.planner.service_kinds import table_row_for
+from ambient_bridge.planner.service_kinds import CHANGES_ONLY_A_STATE, table_row_for
 from ambient_bridge.redaction import Json
 
 _PROSE = frozenset({"message", "title", "data", "media_content_id"})
@@ -127,7 +127,7 @@ class Relevance:
 
 
 def _matters(call: Call, key: str, value: Json) -> bool:
-    if key == "message" and "command_" in str(value):
+    if call.service in CHANGES_ONLY_A_STATE or (key == "message" and "command_" in str(value)):
         return True
     if key in _PROSE or (key == "value" and call.service in _SETS_A_TEXT):
         return False

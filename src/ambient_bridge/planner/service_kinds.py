@@ -14,6 +14,9 @@ GENERIC = frozenset({"homeassistant.turn_on", "homeassistant.turn_off", "homeass
 
 SETS_A_SCENE = frozenset({"scene.apply", "scene.create"})
 
+CHANGES_ONLY_A_STATE = frozenset({"scene.delete", "homeassistant.update_entity"})
+"""These are harmless, but the state of their target may change, and a trigger may hear that."""
+
 ON_ROUTINES = {
     "scene.turn_on": (Action.RUN,),
     "script.turn_on": (Action.RUN,),

@@ -23,7 +23,13 @@ from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.judge import Judge, is_denied_by_a_rule
 from ambient_bridge.planner.leads import Chain, EntityChange, EventFired, Lead, StateChanged, UnknownTarget, Unseen
 from ambient_bridge.planner.scenes import of_scene_call
-from ambient_bridge.planner.service_kinds import GENERIC, SETS_A_SCENE, is_of_a_device_type, table_row_for
+from ambient_bridge.planner.service_kinds import (
+    CHANGES_ONLY_A_STATE,
+    GENERIC,
+    SETS_A_SCENE,
+    is_of_a_device_type,
+    table_row_for,
+)
 
 _CONTROLLED = EVERYDAY | GUARDED | ROUTINES | {Kind.TODO}
 
@@ -43,8 +49,8 @@ def of_call(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Ite
         return
     for type in info.fires if info else ():
         yield from states.event(graph, chain, type, {})
-    if call.service == "scene.delete":
-        yield from (StateChanged(chain, Entity(name.value)) for name in call.target.known.names if name.by is By.ID)
+    if call.service in CHANGES_ONLY_A_STATE:
+        yield from _state_changes(graph, chain, call)
     if call.domain == "notify" and (_may_command_a_phone(call) or (call.open_ended and chain.supplied)):
         yield Unseen(chain, UnseenCause.SERVICE, "sends a notification that may be a command for the phone")
     if info is None or info.service_class is ServiceClass.ON_TARGET:
@@ -150,6 +156,15 @@ def _by_the_table(
         yield EntityChange(
             here, member, replace(change, values=values, goal=None), service or None, incidental=incidental
         )
+
+
+def _state_changes(graph: Graph, chain: Chain, call: ResolvedCall) -> Iterator[StateChanged]:
+    """A scene that an earlier step makes is not in the home yet."""
+    for name in call.target.known.names:
+        if name.by is By.ID and name.value not in graph.home.entities:
+            yield StateChanged(chain, Entity(name.value))
+    for entity, _ in select(graph.home, call.target.known):
+        yield StateChanged(chain, entity)
 
 
 def _opaque(chain: Chain, service: str) -> Unseen:

@@ -74,7 +74,9 @@ class SideQuestions:
         """An entity whose sources cannot be read may follow a change. It asks if that could let someone in."""
         why = "may follow what this changes, and an automation on it touches something guarded or denied"
         domains = frozenset(changed)
-        for id, domain in self._answer(("followers", domains), lambda: self._unread_routes(domains), []):
+        for id, domain in self._answer(
+            ("followers", domains), lambda: self._unread_routes(domains), list[tuple[str, str]]()
+        ):
             yield Unseen(changed[domain].as_knock_on().through(self._graph.home.entities[id]), UnseenCause.SOURCES, why)
 
     def _unread_routes(self, changed: Set[str]) -> list[tuple[str, str]]:
