@@ -209,3 +209,12 @@ async def test_names_with_markup_or_direction_marks_show_as_text(hub, served, op
         assert '"><b>bold</b>' in text, path
         assert await page.locator("main img, main b").count() == 0
         assert not {"\u202e", "\u200f"} & set(await page.content())
+
+
+async def test_the_approval_page_says_how_to_end_the_asking_where_trust_can(served, assistant, sign_in):
+    owner = await sign_in(served)
+    plug = await assistant.call("ha_control", action="turn_on", targets=["switch.coffee_maker"])
+    door, _ = await ask(assistant)
+
+    assert f"policy trust {plug['trust_items'][0]}" in await owner.text(f"/approvals/{plug['approval']['id']}")
+    assert "policy trust" not in await owner.text(f"/approvals/{door['approval']['id']}")
