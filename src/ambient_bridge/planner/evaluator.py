@@ -28,6 +28,12 @@ class Piece:
         """The variables that it may use."""
 
     @cached_property
+    def imports(self) -> bool:
+        """Whether it runs Jinja that the hub does not give out, or that could not be parsed."""
+        sorts = (nodes.Import, nodes.FromImport, nodes.Include)
+        return any(template.tree is None or any(template.tree.find_all(sorts)) for template in self.templates)
+
+    @cached_property
     def words(self) -> frozenset[str]:
         """Its texts that may be an entity ID or the start of one, with `states.a.b` as `a.b`."""
         found = {text for text in _texts_in(self.config) if not is_template(text)}
@@ -67,6 +73,8 @@ class Evaluator:
         for name in result.variables:
             if name in variables.values or name not in GLOBALS:
                 sources = sources.union(variables.get(name).sources)
+        if result.reads.everything and self._hides_a_name(config, sources.reads):
+            sources = sources._replace(unnamed=True)
         return Binding(result.value, sources)
 
     def pass_over(self, config: Json, variables: Variables) -> Binding:
@@ -81,6 +89,11 @@ class Evaluator:
         entities = frozenset(word for word in words if word in home.entities)
         domains = frozenset(word.partition(".")[0] for word in piece.words if word.endswith((".", "_")))
         return Binding(UNKNOWN, sources.union(Sources(Reads(entities, domains))) if entities or domains else sources)
+
+    def _hides_a_name(self, config: Json, reads: Reads) -> bool:
+        """In a list or a mapping, the template that reads a text need not be the one that was not resolved."""
+        reads_a_text = any(entity_id.startswith(("input_text.", "text.")) for entity_id in reads.entities)
+        return self.piece(config).imports or (reads_a_text and isinstance(config, str))
 
     def _evaluation(self, config: Json, variables: Variables) -> Evaluation:
         if self._base:

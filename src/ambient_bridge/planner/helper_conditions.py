@@ -41,7 +41,7 @@ class Influence:
     favoured: list[Lead] = field(default_factory=list)
     hindered: list[Lead] = field(default_factory=list)
     unresolved: list[Entity] = field(default_factory=list)
-    """The routines with a template that may read anything."""
+    """The routines with a condition that may read any helper without naming it."""
 
 
 def change_of(graph: Graph, lead: EntityChange) -> HelperChange:
@@ -75,7 +75,7 @@ def influence_of(context: SearchContext, change: HelperChange, enabled: Set[str]
 
 
 def behind_unresolved_conditions(context: SearchContext, entity: Entity) -> Iterator[Lead]:
-    """Yield the leads of a routine's steps that stand behind a condition which may read anything."""
+    """Yield the leads of a routine's steps that stand behind a condition which may read any helper."""
     for start in _starts_of(context.graph, entity.id):
         for chain, run in _runs(context.graph, entity, start.arguments, context.budget):
             for step in filter(_is_behind_an_unresolved_condition, run.steps):
@@ -177,7 +177,7 @@ def _runs(graph: Graph, first: Entity, arguments: RunArguments, budget: Budget) 
 
 
 def _is_behind_an_unresolved_condition(step: RunStep) -> bool:
-    return any(condition.sources.reads.everything for condition in step.conditions)
+    return any(condition.sources.unnamed for condition in step.conditions)
 
 
 def _do_the_same(first: RunStep, second: RunStep) -> bool:

@@ -15,13 +15,15 @@ class Sources(NamedTuple):
     reads: Reads = NOTHING_READ
     arguments: bool = False
     """From what the run was given: its caller's variables, or `trigger`."""
+    unnamed: bool = False
+    """From an entity that is named where the planner cannot look: in an imported macro, or in a helper's text."""
 
     def union(self, other: "Sources") -> "Sources":
         if other is self or other is NO_SOURCES:
             return self
         if self is NO_SOURCES:
             return other
-        return Sources(self.reads | other.reads, self.arguments or other.arguments)
+        return Sources(self.reads | other.reads, self.arguments or other.arguments, self.unnamed or other.unnamed)
 
     def include_any(self, entity_ids: Iterable[str]) -> bool:
         """Tell whether it may come from one of these entities."""
