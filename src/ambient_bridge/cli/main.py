@@ -3,6 +3,7 @@
 A command is a function, sync or async, that prints through `output`, raises `BridgeError`, and may return an `Exit`.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -125,4 +126,6 @@ def run(words: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # Reading a large home makes a million objects that stay, and by default they are searched again and again.
+    gc.set_threshold(20_000)
     sys.exit(run(sys.argv[1:]))

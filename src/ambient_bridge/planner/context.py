@@ -1,8 +1,8 @@
 """What the searches for one step of a request share, and the answers that outlive them."""
 
-from collections.abc import Callable, Hashable, Set
+from collections.abc import Callable, Hashable, Iterator, Set
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple, TypeVar, cast
 
 from ambient_bridge.home.entity import Entity
@@ -52,24 +52,36 @@ class SearchContext:
     def rests_on_state_of(self, entity: Entity) -> None:
         self._consulted.states.add(entity.id)
 
+    @contextmanager
+    def without_trust(self) -> Iterator[None]:
+        """Judge by the other rules alone. Answers found so outlive the trusts, which change far more often."""
+        judge, self.judge = self.judge, self.judge.without_trust
+        try:
+            yield
+        finally:
+            self.judge = judge
+
     def answer(self, question: Hashable, work_out: Callable[[], T], if_circular: T, enabled: Set[str]) -> T:
         """Return the answer to a side question, which later plans share for as long as what it rests on holds.
 
         A question that leads back to itself adds nothing there, so the inner one gets `if_circular`. `enabled` are
         the automations that the request enables.
         """
-        saved = cast("_SavedAnswer | None", self._answers.get(question))
+        answers = self.graph.answers.setdefault(self.judge.key, {})
+        saved = cast("_SavedAnswer | None", answers.get(question))
         if saved is None or saved.facts != self._facts(saved.consulted, enabled):
             if question in self._asking:
                 self._shallowest_loop = min(self._shallowest_loop, self._asking.index(question))
                 return if_circular
-            saved = self._work_out(question, work_out, enabled)
+            saved = self._work_out(question, work_out, enabled, answers)
         if self._asking:
             for outer, inner in zip(self._consulted, saved.consulted, strict=True):
                 outer.update(inner)
         return cast("T", saved.value)
 
-    def _work_out(self, question: Hashable, work_out: Callable[[], object], enabled: Set[str]) -> _SavedAnswer:
+    def _work_out(
+        self, question: Hashable, work_out: Callable[[], object], enabled: Set[str], answers: dict[Hashable, object]
+    ) -> _SavedAnswer:
         depth, outer = len(self._asking), self._consulted
         if depth >= _MOST_QUESTIONS_DEEP:
             raise OutOfBudget
@@ -82,9 +94,9 @@ class SearchContext:
         # An answer that rests on one which is still being worked out may be too small to keep.
         if self._shallowest_loop >= depth:
             self._shallowest_loop = _MOST_QUESTIONS_DEEP
-            if len(self._answers) >= _MOST_ANSWERS:
-                self._answers.clear()
-            self._answers[question] = answer
+            if len(answers) >= _MOST_ANSWERS:
+                answers.clear()
+            answers[question] = answer
         return answer
 
     def _facts(self, consulted: Consulted, enabled: Set[str]) -> tuple[object, ...]:
@@ -94,7 +106,3 @@ class SearchContext:
             [is_running(entities[id]) for id in consulted.running],
             [entities[id].state for id in consulted.states],
         )
-
-    @cached_property
-    def _answers(self) -> dict[Hashable, object]:
-        return self.graph.answers.setdefault(self.judge.key, {})

@@ -26,6 +26,10 @@ class Judge(Protocol):
     def trusted_routines(self) -> Set[str]:
         """The routines inside which an effect may get another verdict."""
 
+    @property
+    def without_trust(self) -> "Judge":
+        """The same judge, if the owner had said yes to nothing in advance."""
+
     def decide(self, effect: Effect) -> Verdict: ...
 
     def kind_of(self, entity: Entity) -> Kind: ...
@@ -60,6 +64,10 @@ def secures(judge: Judge, effect: Effect) -> bool:
 def opens_or_secures(judge: Judge, effect: Effect) -> bool:
     """Tell whether it moves something guarded either way."""
     return opens(judge, effect) or secures(judge, effect)
+
+
+TESTS_OF_MOVEMENT = (opens, secures, opens_or_secures)
+"""These look only at what moves, so a search for one of them need not work out why something asks."""
 
 
 def is_denied_by_a_rule(judge: Judge, effect: Effect) -> bool:

@@ -54,7 +54,7 @@ def _each(listed: tuple[Abstract, ...] | None, sources: Sources) -> tuple[Bindin
 
 
 def _any(item: Abstract, most: float, sources: Sources) -> Binding:
-    index = between(1, max(most, 1))
+    index = between(1, max(most, 1), whole=True)
     fields = {"index": index, "first": _EITHER, "last": join(_EITHER, UNDEFINED), "item": _as_given(item)}
     return Binding(record(fields, complete=True), sources)
 

@@ -11,7 +11,7 @@ from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.planner import states, triggers, wiring
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.followed import Followed
-from ambient_bridge.planner.judge import EffectTest, is_ruled_against
+from ambient_bridge.planner.judge import TESTS_OF_MOVEMENT, EffectTest, is_ruled_against
 from ambient_bridge.planner.knock_ons import KnockOns
 from ambient_bridge.planner.leads import (
     Chain,
@@ -46,6 +46,7 @@ class Search:
         """
         self._context, self._until, self._thorough = context, until, thorough
         self._graph, self._judge = context.graph, context.judge
+        self._heeds_asking = until not in TESTS_OF_MOVEMENT
         self._followed = Followed(context.judge)
         self._supplied = set(supplied)
         """The entities that now hold data which the client chose."""
@@ -123,7 +124,7 @@ class Search:
         if chain.supplied:
             self._supplied.add(entity.id)
         self._changed_domains.setdefault(entity.domain, chain)
-        self.knock_ons.set_off(chain, triggers.fired_by_state(self._graph, lead))
+        self.knock_ons.set_off(chain, triggers.fired_by_state(self._context, lead))
         return wiring.followers(self._graph, lead)
 
     def _list(self, lead: EntityChange) -> None:
@@ -136,7 +137,7 @@ class Search:
         if entity.domain in DEFINED:
             if routine := definition_of(self._graph, entity):
                 effect = replace(effect, basis=effect.basis + routine.fingerprint)
-            if not _SWITCHES_A_ROUTINE.isdisjoint({change.action, *change.implies}):
+            if self._heeds_asking and not _SWITCHES_A_ROUTINE.isdisjoint({change.action, *change.implies}):
                 finding = self._questions.switching(entity, change)
         elif self._thorough and self._is_helper(entity):
             finding = self._questions.changing_a_helper(lead)
@@ -153,6 +154,10 @@ class Search:
             self._unseen(replace(unseen, chain=unseen.chain._replace(via=(*chain.via, *unseen.chain.via))))
 
     def _unknown_target(self, lead: UnknownTarget) -> None:
+        if not self._heeds_asking:
+            for effect in self._questions.guarded_within_reach(lead):
+                self._record(effect)
+            return
         unseen = self._questions.unknown_target(lead, self._followed.standing_of(lead.chain), self._thorough)
         if unseen:
             self._unseen(unseen)

@@ -8,6 +8,7 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect, UnseenCause
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.routines.model import ANY
 from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.planner import helper_conditions, judge
@@ -70,13 +71,21 @@ class SideQuestions:
         asks, trustable = self._answer(question, work_out, (False, True))
         return Unseen(lead.chain, UnseenCause.STEP, lead.why, trustable) if asks else None
 
+    def guarded_within_reach(self, lead: UnknownTarget) -> list[Effect]:
+        """Return what a call of a guarded domain's own service may do to guarded devices, whichever it is given."""
+        if lead.call.service in GENERIC:
+            return []
+        guarded = [found for found in self._within_reach(lead) if self._judge.kind_of(found.entity) in GUARDED]
+        leads = on_entities(self._graph, self._judge, lead.chain.unless(True), lead.call, guarded)
+        return [each.effect() for each in leads if isinstance(each, EntityChange)]
+
     def unread_followers(self, changed: Mapping[str, Chain]) -> Iterator[Unseen]:
         """An entity whose sources cannot be read may follow a change. It asks if that could let someone in."""
         why = "may follow what this changes, and an automation on it touches something guarded or denied"
         domains = frozenset(changed)
-        for id, domain in self._answer(
-            ("followers", domains), lambda: self._unread_routes(domains), list[tuple[str, str]]()
-        ):
+        with self._context.without_trust():
+            routes = self._answer(("followers", domains), lambda: self._unread_routes(domains), list[tuple[str, str]]())
+        for id, domain in routes:
             yield Unseen(changed[domain].as_knock_on().through(self._graph.home.entities[id]), UnseenCause.SOURCES, why)
 
     def _unread_routes(self, changed: Set[str]) -> list[tuple[str, str]]:
@@ -103,15 +112,18 @@ class SideQuestions:
         if self._graph.unread_listener():
             return Finding("it may set off an automation that the bridge cannot read")
         change = helper_conditions.change_of(self._graph, lead)
-        supplies_text = lead.chain.supplied and lead.entity.domain in FREE_TEXT_DOMAINS
-        return self._answer((change, supplies_text), lambda: self._through_conditions(change, supplies_text), Finding())
+        with self._context.without_trust():
+            finding = self._answer(change, lambda: self._through_conditions(change), Finding())
+        if finding.trustable and lead.chain.supplied and lead.entity.domain in FREE_TEXT_DOMAINS:
+            fed = self._answer(("fed", change.entity_id), lambda: self._unseen_call_fed_by(change.entity_id), None)
+            if fed:
+                return Finding(f"{fed} passes it to a call that the bridge cannot see", trustable=False)
+        return finding
 
-    def _through_conditions(self, change: helper_conditions.HelperChange, supplies_text: bool) -> Finding:
+    def _through_conditions(self, change: helper_conditions.HelperChange) -> Finding:
         influence = helper_conditions.influence_of(self._context, change, self._enabled)
         if opening := self._find(influence.favoured, judge.opens)[0]:
             return Finding(f"it may let {opening.via[0]} go ahead", trustable=False, effects=(opening,))
-        if supplies_text and (fed := self._unseen_call_fed_by(change.entity_id)):
-            return Finding(f"{fed} passes it to a call that the bridge cannot see", trustable=False)
         why = "has a condition that may read this helper, and opens, locks, closes or arms something guarded"
         unseen = tuple(
             Unseen(Chain(entity).as_knock_on().through(entity), UnseenCause.SOURCES, why)

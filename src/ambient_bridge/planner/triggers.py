@@ -12,6 +12,7 @@ from ambient_bridge.home.routines.model import ANY, MQTT_MESSAGE, BusEvent, By, 
 from ambient_bridge.home.templates.inspection import fields, is_true, options
 from ambient_bridge.home.templates.values import UNKNOWN, Abstract, constant, one_of, record, state_object
 from ambient_bridge.planner.conditions import is_in_range
+from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.graph import Graph, once_for_each_graph
 from ambient_bridge.planner.leads import EventFired, StateChanged
 from ambient_bridge.planner.starts import delay_of, triggered_by
@@ -46,9 +47,15 @@ class _StateChange(NamedTuple):
         return self.states if self.states and not self.may_keep_its_state else None
 
 
-def fired_by_state(graph: Graph, lead: StateChanged) -> Sequence[Firing]:
+def fired_by_state(context: SearchContext, lead: StateChanged) -> Sequence[Firing]:
     """Return the triggers that a change of state may fire."""
-    return _fired_by_state(graph, _StateChange(lead.entity.id, lead.states, lead.may_keep_its_state))
+    graph, change = context.graph, _StateChange(lead.entity.id, lead.states, lead.may_keep_its_state)
+    firings, waits = _fired_by_state(graph, change)
+    for routine_id, listeners in waits.items():
+        # Most waits are in routines that are not running, and need no closer look.
+        if context.is_running(graph.home.entities[routine_id]):
+            firings = [*firings, *_firings(graph, listeners, change)]
+    return firings
 
 
 def fired_by_event(graph: Graph, lead: EventFired) -> Sequence[Firing]:
@@ -57,12 +64,17 @@ def fired_by_event(graph: Graph, lead: EventFired) -> Sequence[Firing]:
 
 
 @once_for_each_graph
-def _fired_by_state(graph: Graph, change: _StateChange) -> Sequence[Firing]:
+def _fired_by_state(graph: Graph, change: _StateChange) -> tuple[Sequence[Firing], Mapping[str, list[Listener]]]:
+    """The triggers of automations that it may fire, and by routine, the waits that may hear it."""
     id = change.entity_id
     entity = graph.home.entities.get(id) or Entity(id)
     named = [each for each, name in graph.watchers_of(entity) if _fires(each.trigger, name, entity, change.states)]
-    templates = [each for each in graph.template_listeners.of(entity) if _may_turn_true(graph, each, change)]
-    firings = [_firing(graph, each, _state_facts(each.trigger, change)) for each in (*named, *templates)]
+    triggers: list[Listener] = []
+    waits: dict[str, list[Listener]] = {}
+    for listener in (*named, *graph.template_listeners.of(entity)):
+        if listener.routine_id in graph.home.entities:
+            (waits.setdefault(listener.routine_id, []) if listener.waiting else triggers).append(listener)
+    firings = _firings(graph, triggers, change)
     if graph.listeners_for("state_changed") or graph.listeners_for(ANY):
         new_state = state_object(id, one_of(change.sure_states) if change.sure_states else None)
         data = {"entity_id": constant(id), "old_state": state_object(id), "new_state": new_state}
@@ -70,7 +82,12 @@ def _fired_by_state(graph: Graph, change: _StateChange) -> Sequence[Firing]:
             # It may just be coming or going.
             data |= {"old_state": UNKNOWN, "new_state": UNKNOWN}
         firings += _fired_by_event(graph, "state_changed", record(data, complete=True), frozenset())
-    return firings
+    return firings, waits
+
+
+def _firings(graph: Graph, listeners: Sequence[Listener], change: _StateChange) -> list[Firing]:
+    firing = [each for each in listeners if each.trigger.platform != "template" or _may_turn_true(graph, each, change)]
+    return [_firing(graph, each, _state_facts(each.trigger, change)) for each in firing]
 
 
 @once_for_each_graph
@@ -91,7 +108,9 @@ def _fired_by_event(graph: Graph, type: str, data: Abstract, names: frozenset[Na
 
 def _firing(graph: Graph, listener: Listener, facts: Mapping[str, Abstract]) -> Firing:
     routine, trigger = graph.configuration.automations.routines.get(listener.routine_id), listener.trigger
-    arguments = triggered_by(routine, trigger, facts, graph.interpreter) if routine else NO_ARGUMENTS
+    arguments = (
+        triggered_by(routine, trigger, facts, graph.interpreter) if routine and not listener.waiting else NO_ARGUMENTS
+    )
     return Firing(listener, arguments, delay_of(trigger, facts, graph.interpreter))
 
 

@@ -1,7 +1,8 @@
 """A policy as the engine holds it. A key that a rule leaves out is None, and holds for everything."""
 
+import hashlib
 from collections.abc import Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from enum import StrEnum
 from functools import cached_property, lru_cache
@@ -164,6 +165,18 @@ class Policy:
     def trusted_routines(self) -> frozenset[str]:
         """The IDs of all the routines that some trust names with `in`."""
         return frozenset(id for rule in self.rules for id in rule.routines or ())
+
+    @cached_property
+    def without_trust(self) -> "Policy":
+        """The same policy less its `[[trust]]` rules."""
+        rules = tuple(rule for rule in self.rules if rule.type is not RuleType.TRUST)
+        return self if len(rules) == len(self.rules) else replace(self, rules=rules)
+
+    @cached_property
+    def meaning(self) -> str:
+        """Equal for two policies, bound to one home, whose rules and kinds are the same."""
+        written = [replace(rule, reach=Reach()) for rule in self.rules]
+        return hashlib.sha256(repr((written, sorted(self.treat_as.items()))).encode()).hexdigest()
 
     def of_type(self, type: RuleType) -> list[Rule]:
         """Return the rules of this type, in the file's order."""

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Hashable, Set
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import cached_property
 
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
@@ -16,7 +17,6 @@ from ambient_bridge.home.routines.model import DEFINED, Routine
 from ambient_bridge.planner.expand import Expansion, expand_change, expand_definition
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.policy.matching import Case
-from ambient_bridge.policy.rules import Policy
 
 _TRIES = 4
 
@@ -53,33 +53,25 @@ async def _when_current(context: PlanContext, plan: Callable[[Graph], Expansion]
     raise HubError("Home Assistant keeps reloading its configuration.", "Try again in a moment.")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _ThisPolicy:
-    """Equal only for the very same bound policy."""
-
-    policy: Policy
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _ThisPolicy) and other.policy is self.policy
-
-    def __hash__(self) -> int:
-        return id(self.policy)
-
-
 class _PolicyJudge:
     def __init__(self, context: PlanContext) -> None:
         self._context = context
         self.depends_on_time = context.policy.depends_on_time
         self.trusted_routines = context.policy.trusted_routines
 
-    @property
+    @cached_property
     def key(self) -> Hashable:
         context, policy = self._context, self._context.policy
         minute = context.now.timestamp() // 60 if policy.depends_on_time else None
         ended = tuple(rule.has_expired(context.now) for rule in policy.rules if rule.until)
         client = context.caller.name if any(rule.clients for rule in policy.rules) else None
         may_write = context.caller.scope.covers(Scope.CONTROL) and not context.read_only
-        return _ThisPolicy(policy), client, may_write, minute, ended
+        return policy.meaning, client, may_write, minute, ended
+
+    @cached_property
+    def without_trust(self) -> "_PolicyJudge":
+        policy = self._context.policy.without_trust
+        return self if policy is self._context.policy else _PolicyJudge(replace(self._context, policy=policy))
 
     def decide(self, effect: Effect) -> Verdict:
         return self._context.decide(effect)

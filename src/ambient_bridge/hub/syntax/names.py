@@ -1,6 +1,7 @@
 """What a piece of a definition names: in its target keys, in other values, and in the text of its templates."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from ambient_bridge.home.names import fold
@@ -46,6 +47,12 @@ def names_in(value: Any) -> frozenset[Name]:
     return frozenset(_scan(value, "", MOST_DEPTH))
 
 
+@lru_cache(maxsize=256)
+def _names_in_template(text: str) -> tuple[Name, ...]:
+    """The templates of one step are looked at several times in a row."""
+    return tuple(names_in_template(text))
+
+
 def _scan(value: Any, key: str, depth: int) -> Iterator[Name]:
     if not depth:
         yield from (Name(By.TEXT, ANY), Name(By.TEXT, _READS_ANYTHING))
@@ -57,7 +64,7 @@ def _scan(value: Any, key: str, depth: int) -> Iterator[Name]:
         for item in value:
             yield from _scan(item, key, depth - 1)
     elif is_template(value):
-        yield from names_in_template(value)
+        yield from _names_in_template(value)
     elif key in TARGET_KEYS:
         yield from named_by_key(key, value)
     elif isinstance(value, str) and key not in _PROSE_KEYS and ENTITY_ID.fullmatch(text := value.strip().lower()):
