@@ -99,6 +99,12 @@ class _Pass:
 
     def through(self, entity_id: str, arguments: RunArguments) -> RoutineRun:
         routine = self._routine
+        if (
+            arguments.checks_conditions
+            and routine.defaults
+            and (failed := self._failed_condition(entity_id, arguments))
+        ):
+            return RoutineRun((), AT_ONCE, failed.sources, starts=False)
         variables = first_variables(entity_id, routine.defaults, arguments, self._evaluator, self._needed)
         start: Position | None = Position(variables)
         refused = None
@@ -108,6 +114,17 @@ class _Pass:
         self._ends += [position.delay for position in (end, refused) if position]
         duration = reduce(Delay.either, self._ends)
         return RoutineRun(tuple(self._steps), duration, self._sources, starts=start is not None)
+
+    def _failed_condition(self, entity_id: str, arguments: RunArguments) -> Truth | None:
+        """An automation that hears every change turns most away, so try that before working out all its variables."""
+        routine, relevance = self._routine, self._interpreter.relevance
+        for condition in sorted(routine.conditions, key=lambda each: len(relevance.defaults_for(each, routine))):
+            defaults = relevance.defaults_for(condition, routine)
+            variables = first_variables(entity_id, defaults, arguments, self._evaluator, None)
+            truth = truth_of(condition, variables, self._evaluator)
+            if truth.holds is False:
+                return truth
+        return None
 
     def _sequence(self, instructions: Sequence[Instruction], at: Position) -> Position | None:
         """A condition that fails ends the sequence that it stands in, and no more than that."""

@@ -3,7 +3,7 @@
 What cannot is not evaluated, and stays unknown. So a mistake here makes a plan vaguer, and never wrong.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ class Relevance:
     def __init__(self, evaluator: Evaluator, configuration: Configuration) -> None:
         self._evaluator, self._configuration = evaluator, configuration
         self._variables: dict[str, frozenset[str] | None] = {}
+        self._defaults: dict[int, tuple[RoutineCondition, Mapping[str, Json]]] = {}
         self._calls: dict[int, tuple[Call, SplitCall]] = {}
 
     def variables_of(self, routine: Routine) -> frozenset[str] | None:
@@ -38,6 +39,14 @@ class Relevance:
             self._variables[routine.fingerprint] = None
             self._variables[routine.fingerprint] = self._work_out(routine)
         return self._variables[routine.fingerprint]
+
+    def defaults_for(self, condition: RoutineCondition, routine: Routine) -> Mapping[str, Json]:
+        """Return those of an automation's own variables that one of its conditions needs."""
+        if id(condition) not in self._defaults:
+            names = self._used_by(_in_conditions((condition,)), list(routine.defaults.items()))
+            needed = {name: config for name, config in routine.defaults.items() if name in names}
+            self._defaults[id(condition)] = condition, needed
+        return self._defaults[id(condition)][1]
 
     def split(self, call: Call) -> SplitCall:
         """Return the arguments of a call that matter, and the rest."""
@@ -59,12 +68,17 @@ class Relevance:
 
     def _work_out(self, routine: Routine) -> frozenset[str]:
         assignments = list(routine.defaults.items())
-        waiting = list(_in_conditions(routine.conditions))
+        deciding = list(_in_conditions(routine.conditions))
         for instruction, enabled in walk(routine):
             if enabled:
                 assignments += instruction.variables.items()
-                waiting += self._deciding_parts(instruction)
+                deciding += self._deciding_parts(instruction)
+        return self._used_by(deciding, assignments)
+
+    def _used_by(self, parts: Iterable[Json], assignments: Sequence[tuple[str, Json]]) -> frozenset[str]:
+        """The variables in these parts, and those that they are made from."""
         names: set[str] = set()
+        waiting = list(parts)
         while waiting:
             new = set(self._evaluator.piece(waiting.pop()).names) - names
             names |= new

@@ -110,7 +110,7 @@ def _on_targets(
             parts = graph.configuration.split_devices.get(name.value)
             names += [Name(By.DEVICE, part) for part in parts or ()]
             stems.update([""] if parts is None else [])
-    found = list(select(graph.home, replace(target.known, names=tuple(names))))
+    found = list(select(graph.home, Target(tuple(names), target.known.excluded)))
     yield from on_entities(graph, judge, chain.unless(not target.sure), call, found)
     if info and info.all_by_default and not (names and target.sure):
         everything = [
