@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phones import same_recipient
+from ambient_bridge.home.routines.naming import same_switch
 
 
 def known(home: Home, entity_id: str) -> Entity | None:
@@ -14,9 +15,7 @@ def known(home: Home, entity_id: str) -> Entity | None:
 
 def equivalent_ids(home: Home, entity_id: str) -> set[str]:
     """The entity, and those that are the same physical switch or phone."""
-    entity = known(home, entity_id)
-    switch = entity.wraps if entity and entity.wraps else entity_id
-    return {entity_id, switch, *home.ids("wraps", switch), *same_recipient(home, entity_id)}
+    return same_switch(home, entity_id) | set(same_recipient(home, entity_id))
 
 
 def with_members(home: Home, entity_ids: Iterable[str]) -> set[str]:
@@ -27,5 +26,6 @@ def with_members(home: Home, entity_ids: Iterable[str]) -> set[str]:
         for entity_id in equivalent_ids(home, waiting.pop()) - found:
             found.add(entity_id)
             if (entity := home.entities.get(entity_id)) and entity.is_group:
+                # By ID, as a member that is missing or disabled comes back under the same rules.
                 waiting += entity.members
     return found

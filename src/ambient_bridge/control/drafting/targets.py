@@ -13,6 +13,8 @@ from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES, Kind
 from ambient_bridge.home.routines.model import DEFINED
+from ambient_bridge.home.routines.naming import same_switch
+from ambient_bridge.home.routines.targets import Selected, members_of
 from ambient_bridge.home.visible import VisibleHome
 
 # A group toggles as one thing, by its own state.
@@ -26,16 +28,7 @@ def tool_for(kind: Kind) -> str | None:
 
 def leaves(home: VisibleHome, entity: Entity) -> Iterator[tuple[Entity, tuple[Entity, ...]]]:
     """What a group holds at any depth, each with the groups that lead to it; for anything else, itself."""
-    seen: set[str] = set()
-    waiting: list[tuple[Entity, tuple[Entity, ...]]] = [(entity, ())]
-    while waiting:
-        found, path = waiting.pop()
-        if found.id not in seen:
-            seen.add(found.id)
-            if found.is_group:
-                waiting += [(member, (*path, found)) for member in reversed(home.members(found))]
-            else:
-                yield found, path
+    return members_of(home.whole, Selected(entity), home.hidden)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +63,7 @@ class TargetResolver:
         found = (self.home.entity(reference, fits=lambda entity: entity.id in among) for reference in references)
         ids = {member.id for entity in found for member, _ in leaves(self.home, entity)}
         # A switch and the light that shows it are one device.
-        wrapped = {entity.wraps for entity in self.home.among(ids) if entity.wraps}
-        return ids | wrapped | {wrapper for id in ids for wrapper in self.home.ids("wraps", id)}
+        return ids.union(*(same_switch(self.home.whole, id) for id in ids))
 
     def _resolve(self, reference: str, within: Set[str] | None, kind: Kind | None) -> Entity:
         def fits(entity: Entity) -> bool:

@@ -62,12 +62,21 @@ def groups_of(home: Home, entity: Entity) -> list[Entity]:
     return found[1:]
 
 
+def same_switch(home: Home, entity_id: str) -> set[str]:
+    """Return the IDs of a switch and of all that show it as another type, given any of them. Some may be disabled."""
+    entity = home.entities.get(entity_id) or home.disabled.get(entity_id)
+    switch_id = entity_id_of(home, entity.wraps) if entity and entity.wraps else entity_id
+    switch = home.entities.get(switch_id) or home.disabled.get(switch_id)
+    by_uuid = home.ids("wraps", switch.registry_id or "") if switch else ()
+    return {entity_id, switch_id, *home.ids("wraps", switch_id), *by_uuid}
+
+
 def counterparts(home: Home, entity: Entity) -> list[Entity]:
     """The switch that it shows as another type, or those that show it."""
-    ids = {*home.ids("wraps", entity.id), *home.ids("wraps", entity.registry_id or "")}
-    if entity.wraps:
-        ids.add(entity_id_of(home, entity.wraps))
-    return [home.entities[id] for id in sorted(ids) if id in home.entities]
+    if not entity.wraps and entity.domain != "switch":
+        return []
+    others = (home.entities[id] for id in sorted(same_switch(home, entity.id) - {entity.id}) if id in home.entities)
+    return [other for other in others if not (entity.wraps and other.wraps)]
 
 
 def names_of(home: Home, entity: Entity) -> Iterator[Name]:

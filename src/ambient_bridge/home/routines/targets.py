@@ -1,6 +1,6 @@
 """Which entities a target selects, by the rules of Home Assistant's `helpers/target.py`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from typing import NamedTuple
 
 from ambient_bridge.home.entity import Entity
@@ -21,15 +21,33 @@ def select(home: Home, target: Target) -> Iterator[Selected]:
     return (found for name in target.names for found in _selected(home, name) if found.entity.id not in excluded)
 
 
-def members_of(home: Home, start: Selected) -> Iterator[Selected]:
-    """Whatever finally acts when this does, with each group opened once."""
-    return _opened(home, start, all_types=True)
+def members_of(home: Home, start: Selected, hidden: Set[str] = frozenset()) -> Iterator[Selected]:
+    """Yield whatever finally acts when this does. What is `hidden` is passed over, with all that lies inside it."""
+    return (found for found in opened(home, start, hidden) if not found.entity.is_group)
+
+
+def opened(
+    home: Home, start: Selected, hidden: Set[str] = frozenset(), opens: Callable[[Entity], bool] | None = None
+) -> Iterator[Selected]:
+    """Yield an entity and, if it is a group, all that it holds at any depth: each once, in the groups' own order."""
+    seen: set[str] = set()
+    waiting = [start]
+    while waiting:
+        entity, within = found = waiting.pop()
+        if entity.id in seen:
+            continue
+        seen.add(entity.id)
+        yield found
+        if entity.is_group and (opens is None or opens(entity)):
+            ids = [id for id in reversed(entity.members) if id in home.entities and id not in hidden]
+            waiting += [Selected(home.entities[id], (*within, entity)) for id in ids]
 
 
 def _selected(home: Home, name: Name, *, everything: bool = False) -> Iterator[Selected]:
     if name.by is By.ID:
         if entity := home.entities.get(entity_id_of(home, name.value)):
-            yield from _opened(home, Selected(entity), all_types=False)
+            inside = opened(home, Selected(entity), opens=_is_opened_by_the_hub)
+            yield from (found for found in inside if not _is_opened_by_the_hub(found.entity))
     elif name.by is By.SCRIPT_KEY:
         yield from map(Selected, filter(None, [script_with_key(home, name.value)]))
     else:
@@ -62,15 +80,5 @@ def _ids(home: Home, name: Name) -> Iterable[str]:
 
 
 def _is_opened_by_the_hub(group: Entity) -> bool:
-    return group.domain == "group" or (group.domain == "lock" and group.platform in (None, "group"))
-
-
-def _opened(home: Home, start: Selected, *, all_types: bool) -> Iterator[Selected]:
-    found, seen = [start], {start.entity.id}
-    for entity, within in found:
-        if not (entity.is_group and (all_types or _is_opened_by_the_hub(entity))):
-            yield Selected(entity, within)
-            continue
-        members = [home.entities[id] for id in entity.members if id in home.entities and id not in seen]
-        seen.update(entity.members)
-        found.extend(Selected(member, (*within, entity)) for member in members)
+    is_lock_group = group.domain == "lock" and group.is_group and group.platform in (None, "group")
+    return group.domain == "group" or is_lock_group
