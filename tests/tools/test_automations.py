@@ -193,8 +193,15 @@ async def test_a_routine_is_told_as_what_it_would_do_even_to_a_reader(still_hub,
         "light.desk": "turn_off",
     }
     anything = await assistant.call("ha_get_routine", routine="script.anything")
-    assert not anything["complete"]
-    assert "lets a template choose" in anything["notes"][0]
+    assert anything["complete"]
+    assert {effect["entity_id"] for effect in anything["effects"]} == {"cover.main_garage"}
+
+
+async def test_a_script_that_acts_on_whatever_it_is_given_is_told_as_incomplete(hub, connect):
+    script = hub.save_script("opener", {"sequence": [call("lock.unlock", "{{ door }}")]})
+    opener = await (await connect(hub)).call("ha_get_routine", routine=script)
+    assert not opener["complete"]
+    assert "lets a template choose" in opener["notes"][0]
 
 
 async def test_without_an_administrators_token_only_definitions_are_refused(still_hub, connect):

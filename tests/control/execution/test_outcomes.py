@@ -94,7 +94,8 @@ async def test_a_real_run_sends_exactly_the_calls_of_its_dry_run_each_after_its_
 
 async def test_a_branch_that_was_not_taken_has_no_outcome_and_casts_no_doubt(hub, connect):
     on = {"action": "light.turn_on", "target": {"entity_id": "light.study"}}
-    script = hub.save_script("perhaps", {"alias": "Perhaps", "sequence": [{"if": "{{ false }}", "then": [on]}]})
+    guests = {"condition": "state", "entity_id": "input_boolean.guest_mode", "state": "on"}
+    script = hub.save_script("perhaps", {"alias": "Perhaps", "sequence": [{"if": guests, "then": [on]}]})
 
     report = await (await connect(hub)).call("ha_run_routine", routine=script)
 
