@@ -154,7 +154,7 @@ async def test_a_direct_effect_has_one_verdict_however_it_is_spelled(plan, polic
                 {"temperature": 20},
                 {"temperature": 68, "temperature_unit": "F"},
                 # A step towards a limit is never refused, so under one it is a request of its own.
-                *([] if policy["limit"] else [{"temperature": -1, "relative": True}]),
+                *([] if policy.get("limit") else [{"temperature": -1, "relative": True}]),
             )
         ],
     }
