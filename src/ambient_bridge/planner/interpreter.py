@@ -184,12 +184,11 @@ class _Pass:
             return at
         arguments = interpreter.relevance.split(instruction.call)
         calls = resolve_call(written, arguments, at.variables, self._evaluator, interpreter.configuration)
-        after = at
+        ends = []
         for call in calls:
             self._add(instruction, call, at if len(calls) == 1 else at.in_doubt(), call.sources)
-            if call.blocks:
-                after = after.join(at.after(self._interpreter.time_taken_by(call, self._budget)))
-        return after.forget(instruction.responses)
+            ends.append(at.after(interpreter.time_taken_by(call, self._budget)) if call.blocks else at)
+        return (meet(ends) or at).forget(instruction.responses)
 
     def _nested(self, instruction: Instruction, at: Position) -> Position | None:
         if instruction.loop:

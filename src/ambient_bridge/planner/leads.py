@@ -131,6 +131,7 @@ class UnknownTarget:
     chain: Chain
     call: ResolvedCall
     why: str
+    cause: UnseenCause = UnseenCause.STEP
 
 
 @dataclass(frozen=True, slots=True)

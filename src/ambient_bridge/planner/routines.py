@@ -2,23 +2,28 @@
 
 from collections.abc import Iterator, Set
 
-from ambient_bridge.home.actions import Action
-from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import UnseenCause
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.goals import is_running
 from ambient_bridge.home.routines.model import By, Name, Routine
 from ambient_bridge.home.routines.naming import is_foreign_scene, scene_from_members
-from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.home.services.table import LIGHTING_PLATFORMS
 from ambient_bridge.home.templates.inspection import texts
 from ambient_bridge.home.templates.values import UNDEFINED, record
 from ambient_bridge.planner import states
-from ambient_bridge.planner.calls import ResolvedCall
+from ambient_bridge.planner.calls import ResolvedCall, ResolvedTarget
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.followed import Followed
 from ambient_bridge.planner.graph import Graph
-from ambient_bridge.planner.leads import Chain, EntityChange, EventFired, Lead, RunStarted, StateChanged, Unseen
+from ambient_bridge.planner.leads import (
+    Chain,
+    EventFired,
+    Lead,
+    RunStarted,
+    StateChanged,
+    UnknownTarget,
+    Unseen,
+)
 from ambient_bridge.planner.runs import ResolvedEvent, RunStep
 from ambient_bridge.planner.scenes import of_settings
 from ambient_bridge.planner.services import of_call
@@ -92,13 +97,12 @@ def _of_event(chain: Chain, event: ResolvedEvent) -> Lead:
 
 
 def _of_unread(graph: Graph, chain: Chain, entity: Entity) -> Iterator[Lead]:
+    chain = chain._replace(inside=(), step_service=None)
     if entity.domain == "scene" and entity.platform in LIGHTING_PLATFORMS:
-        # Such a scene can set nothing but the lights of its own bridge.
-        for light in (graph.home.entities[id] for id in sorted(graph.home.ids("domain", "light"))):
-            if light.platform == entity.platform and not light.is_group:
-                for action in (Action.TURN_ON, Action.TURN_OFF):
-                    yield EntityChange(chain.unless(True), Selected(light), Change(action), incidental=True)
+        lights = [id for id in graph.home.ids("domain", "light") if graph.home.entities[id].platform == entity.platform]
+        call = ResolvedCall("light.turn_on", ResolvedTarget(stems=frozenset(lights)), open_ended=True)
+        yield UnknownTarget(chain, call, f"may set any light of {entity.platform}", UnseenCause.DEFINITION)
         return
     reason = graph.configuration.unread_reason(entity.id)
     why = f"cannot be read, as {reason}" if reason else "has no definition that Home Assistant gives out"
-    yield Unseen(chain._replace(inside=(), step_service=None), UnseenCause.DEFINITION, why)
+    yield Unseen(chain, UnseenCause.DEFINITION, why)

@@ -69,7 +69,7 @@ class SideQuestions:
             return thorough and self._find(leads, judge.is_not_allowed, thorough=True)[0] is not None, True
 
         asks, trustable = self._answer(question, work_out, (False, True))
-        return Unseen(lead.chain, UnseenCause.STEP, lead.why, trustable) if asks else None
+        return Unseen(lead.chain, lead.cause, lead.why, trustable) if asks else None
 
     def guarded_within_reach(self, lead: UnknownTarget) -> list[Effect]:
         """Return what a call of a guarded domain's own service may do to guarded devices, whichever it is given."""

@@ -86,6 +86,9 @@ def event(
 def states_after(lead: EntityChange) -> frozenset[str] | None:
     """Return the states that a command may take its entity through, or None for any."""
     change, domain = lead.change, lead.entity.domain
+    if change.action is Action.RUN and change.implies:
+        # This stands for a service that may do anything.
+        return None
     if _keeps_its_state(lead):
         return ATTRIBUTES_ONLY
     if domain in ("select", "input_select", "input_number"):

@@ -26,13 +26,13 @@ async def expand(context: PlanContext, step: Step, enabled: Set[str] = frozenset
 
     `enabled` are the automations that another step of the same request enables.
     """
-    judge, calls = _PolicyJudge(context), [move.call for move in step.moves]
+    judge, calls = PolicyJudge(context), [move.call for move in step.moves]
     return await _when_current(context, lambda graph: expand_change(graph, judge, step.effect, calls, enabled))
 
 
 async def effects_of(context: PlanContext, owner: Entity, routine: Routine) -> Expansion:
     """Return what a run of this definition may do, with its knock-ons."""
-    judge = _PolicyJudge(context)
+    judge = PolicyJudge(context)
     return await _when_current(context, lambda graph: expand_definition(graph, judge, owner, routine))
 
 
@@ -53,7 +53,9 @@ async def _when_current(context: PlanContext, plan: Callable[[Graph], Expansion]
     raise HubError("Home Assistant keeps reloading its configuration.", "Try again in a moment.")
 
 
-class _PolicyJudge:
+class PolicyJudge:
+    """The planner's `Judge`: the policy of one plan context."""
+
     def __init__(self, context: PlanContext) -> None:
         self._context = context
         self.depends_on_time = context.policy.depends_on_time
@@ -69,9 +71,9 @@ class _PolicyJudge:
         return policy.meaning, client, may_write, minute, ended
 
     @cached_property
-    def without_trust(self) -> "_PolicyJudge":
+    def without_trust(self) -> "PolicyJudge":
         policy = self._context.policy.without_trust
-        return self if policy is self._context.policy else _PolicyJudge(replace(self._context, policy=policy))
+        return self if policy is self._context.policy else PolicyJudge(replace(self._context, policy=policy))
 
     def decide(self, effect: Effect) -> Verdict:
         return self._context.decide(effect)
