@@ -32,7 +32,11 @@ waiting_script:
     sequence:
       - <wait>
       - {sequence: <body>}
-wait: [&wait {alias: bound, wait_for_trigger: [<trigger>]}, {alias: bound, action: script.waiting_inside}]
+wait:
+  - &wait
+    alias: bound
+    wait_for_trigger: [<trigger>, {let: {T: <U>}, make: {trigger: state, entity_id: [<LAMP>, <LAMP>, <PLAIN>, <PLAIN>, <LAMPS>]}}]
+  - {alias: bound, action: script.waiting_inside}
 waiting_inside_script: [{sequence: [*wait]}]
 
 trigger:
