@@ -124,6 +124,9 @@ class Search:
         if chain.supplied:
             self._supplied.add(entity.id)
         self._changed_domains.setdefault(entity.domain, chain)
+        if lead.commanded and self._is_helper(entity):
+            # What may follow the hub's own helpers may follow a number or a text that serves as one.
+            self._changed_domains.setdefault("input_boolean", chain)
         self.knock_ons.set_off(chain, triggers.fired_by_state(self._context, lead))
         return wiring.followers(self._graph, lead)
 
