@@ -31,14 +31,17 @@ class Piece:
     def imports(self) -> bool:
         """Whether it runs Jinja that the hub does not give out, or that could not be parsed."""
         sorts = (nodes.Import, nodes.FromImport, nodes.Include)
-        return any(template.tree is None or any(template.tree.find_all(sorts)) for template in self.templates)
+        for template in self.templates:
+            if template.tree is None or any(isinstance(node, sorts) for node in template.all_nodes):
+                return True
+        return False
 
     @cached_property
     def words(self) -> frozenset[str]:
         """Its texts that may be an entity ID or the start of one, with `states.a.b` as `a.b`."""
         found = {text for text in _texts_in(self.config) if not is_template(text)}
         for template in self.templates:
-            for node in template.tree.find_all((nodes.Const, nodes.Getattr)) if template.tree else ():
+            for node in template.all_nodes:
                 if isinstance(node, nodes.Const):
                     found.add(str(node.value))
                 elif isinstance(node, nodes.Getattr) and _is_a_domain(node.node):
@@ -60,19 +63,20 @@ class Evaluator:
         if self._base:
             return self._base.piece(config)
         key: object = id(config) if isinstance(config, list | dict) else (type(config), config)
-        if key not in self._pieces:
+        piece = self._pieces.get(key)
+        if piece is None:
             if len(self._pieces) >= _MOST_PIECES:
                 self._pieces.clear()
-            self._pieces[key] = Piece(config)
-        return self._pieces[key]
+            piece = self._pieces[key] = Piece(config)
+        return piece
 
     def evaluate(self, config: Json, variables: Variables) -> Binding:
         """Return what a piece may come to with these variables."""
         result = self._evaluation(config, variables)
-        sources = NO_SOURCES if result.reads == NOTHING_READ else Sources(result.reads)
+        sources = NO_SOURCES if result.reads is NOTHING_READ else Sources(result.reads)
         for name in result.variables:
             if name in variables.values or name not in GLOBALS:
-                sources = sources.union(variables.get(name).sources)
+                sources = sources.union(variables.sources_of(name))
         if result.reads.everything and self._hides_a_name(config, sources.reads):
             sources = sources._replace(unnamed=True)
         return Binding(result.value, sources)
@@ -101,7 +105,7 @@ class Evaluator:
             if not any(usual.reads.includes(id) for id in self.assumed):
                 return usual
         piece = self.piece(config)
-        key = (piece, *(variables.values.get(name, variables.others) for name in piece.names))
+        key = (piece, *[variables.values.get(name, variables.others) for name in piece.names])
         result = self._results.get(key)
         if result is None:
             if len(self._results) >= _MOST_RESULTS:

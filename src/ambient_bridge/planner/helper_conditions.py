@@ -40,8 +40,8 @@ class HelperChange(NamedTuple):
 class Influence:
     favoured: list[Lead] = field(default_factory=list)
     hindered: list[Lead] = field(default_factory=list)
-    unresolved: list[Entity] = field(default_factory=list)
-    """The routines with a condition that may read any helper without naming it."""
+    unresolved: dict[str, Entity] = field(default_factory=dict)
+    """By ID, the routines with a condition that may read any helper without naming it."""
 
 
 def change_of(graph: Graph, lead: EntityChange) -> HelperChange:
@@ -60,7 +60,7 @@ def influence_of(context: SearchContext, change: HelperChange, enabled: Set[str]
     """Return the steps that a change of a helper may favour or hinder, in enabled automations and running scripts."""
     graph = context.graph
     comparison = _Comparison(context, change)
-    affected, unresolved = comparison.affected, comparison.influence.unresolved
+    affected = comparison.affected
     for entity, routine in routines_reading(graph, affected):
         is_active = context.is_enabled(entity, enabled) if entity.domain == "automation" else context.is_running(entity)
         for start in _starts_of(graph, entity.id) if is_active else ():
@@ -69,8 +69,8 @@ def influence_of(context: SearchContext, change: HelperChange, enabled: Set[str]
                 continue
             if start.sources.name_any(affected):
                 comparison.compare(Chain(entity).as_knock_on(), entity, routine, start.arguments, start.arguments)
-            if start.is_unresolved and entity not in unresolved:
-                unresolved.append(entity)
+            if start.is_unresolved:
+                comparison.influence.unresolved[entity.id] = entity
     return comparison.influence
 
 

@@ -4,26 +4,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 
-from cachetools import LRUCache
-
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.configuration import Configuration
-from ambient_bridge.home.routines.model import Form, Instruction, Loop, Routine, RoutineCondition
+from ambient_bridge.home.routines.model import Form, Instruction, Loop, Routine, RoutineCondition, WrittenCall
 from ambient_bridge.home.routines.targets import members_of, select
 from ambient_bridge.home.templates.evaluate import Environment
 from ambient_bridge.planner import loops
 from ambient_bridge.planner.budget import Budget
 from ambient_bridge.planner.calls import ResolvedCall, merge_data, resolve_call
-from ambient_bridge.planner.conditions import Truth, all_hold, truth_of, truth_of_enabled
+from ambient_bridge.planner.conditions import Truth, truth_of, truth_of_enabled
 from ambient_bridge.planner.evaluator import Evaluator
 from ambient_bridge.planner.positions import Position, assigned_in, may_stop, meet
-from ambient_bridge.planner.relevance import Relevance
+from ambient_bridge.planner.relevance import Relevance, SplitCall
 from ambient_bridge.planner.runs import ResolvedEvent, RoutineRun, RunStep, first_variables
 from ambient_bridge.planner.timing import ANY_TIME, AT_ONCE, Delay, duration_of, up_to
-from ambient_bridge.planner.variables import NO_SOURCES, Binding, RunArguments, Sources
+from ambient_bridge.planner.variables import NO_SOURCES, Binding, RunArguments, Sources, Variables
 from ambient_bridge.redaction import Json
 
-_MOST_RUNS_CACHED = 5000
+_MOST_RUNS_CACHED = 20_000
+_MOST_CALLS_CACHED = 20_000
 _MOST_CALLS_DEEP = 8
 
 
@@ -37,7 +36,8 @@ class Interpreter:
         self.environment, self.configuration, self._base = environment, configuration, base
         self.evaluator: Evaluator = Evaluator(environment, base.evaluator if base else None)
         self.relevance: Relevance = base.relevance if base else Relevance(self.evaluator, configuration)
-        self._runs: LRUCache[object, RoutineRun] = LRUCache(_MOST_RUNS_CACHED)
+        self._runs: dict[object, RoutineRun] = {}
+        self._calls: dict[object, tuple[SplitCall, list[ResolvedCall]]] = {}
         self._calling: list[str] = []
 
     def run(self, entity_id: str, routine: Routine, arguments: RunArguments, budget: Budget) -> RoutineRun:
@@ -47,21 +47,36 @@ class Interpreter:
             if not run.sources.name_any(self.evaluator.assumed):
                 return run
         key = (entity_id, routine.fingerprint, self.reduced(routine, arguments))
-        if key not in self._runs:
+        known = self._runs.get(key)
+        if known is None:
+            if len(self._runs) >= _MOST_RUNS_CACHED:
+                self._runs.clear()
             self._calling.append(entity_id)
             try:
-                self._runs[key] = _Pass(self, routine, budget).through(entity_id, key[2])
+                known = self._runs[key] = _Pass(self, routine, budget).through(entity_id, key[2])
             finally:
                 self._calling.pop()
-        return self._runs[key]
+        return known
 
     def reduced(self, routine: Routine, arguments: RunArguments) -> RunArguments:
         """Return only the arguments that matter to the routine, so that calls which differ in wording are one."""
         needed = self.relevance.variables_of(routine)
         if needed is None:
             return arguments
-        given = tuple(pair for pair in arguments.given if pair[0] in needed or pair[0] == "trigger")
-        return arguments if len(given) == len(arguments.given) else arguments._replace(given=given)
+        given = [pair for pair in arguments.given if pair[0] in needed or pair[0] == "trigger"]
+        return arguments if len(given) == len(arguments.given) else arguments._replace(given=tuple(given))
+
+    def resolve(self, written: WrittenCall, arguments: SplitCall, variables: Variables) -> list[ResolvedCall]:
+        """Return the calls that a step may make. All runs in which its variables are the same share them."""
+        used = [(variables.values.get(name), variables.sources_of(name)) for name in arguments.names]
+        key = (id(arguments), variables.others, *used)
+        known = self._calls.get(key)
+        if known is None:
+            if len(self._calls) >= _MOST_CALLS_CACHED:
+                self._calls.clear()
+            calls = resolve_call(written, arguments, variables, self.evaluator, self.configuration)
+            known = self._calls[key] = arguments, calls
+        return known[1]
 
     def called_by(self, call: ResolvedCall) -> Iterator[tuple[Entity, Routine]]:
         """Yield the scripts or automations that a call is known to run, with their definitions."""
@@ -117,12 +132,13 @@ class _Pass:
 
     def _failed_condition(self, entity_id: str, arguments: RunArguments) -> Truth | None:
         """An automation that hears every change turns most away, so try that before working out all its variables."""
-        routine, relevance = self._routine, self._interpreter.relevance
-        for condition in sorted(routine.conditions, key=lambda each: len(relevance.defaults_for(each, routine))):
-            defaults = relevance.defaults_for(condition, routine)
+        checks = self._interpreter.relevance.checks_of(self._routine)
+        for number, (condition, defaults) in enumerate(checks):
             variables = first_variables(entity_id, defaults, arguments, self._evaluator, None)
             truth = truth_of(condition, variables, self._evaluator)
             if truth.holds is False:
+                # It is the likeliest to turn the next run away too.
+                checks.insert(0, checks.pop(number))
                 return truth
         return None
 
@@ -183,7 +199,7 @@ class _Pass:
             self._add(instruction, ResolvedCall(None), at)
             return at
         arguments = interpreter.relevance.split(instruction.call)
-        calls = resolve_call(written, arguments, at.variables, self._evaluator, interpreter.configuration)
+        calls = interpreter.resolve(written, arguments, at.variables)
         ends = []
         for call in calls:
             self._add(instruction, call, at if len(calls) == 1 else at.in_doubt(), call.sources)
@@ -263,7 +279,7 @@ class _Pass:
         for condition in conditions:
             truths.append(truth_of(condition, at.variables, self._evaluator))
             self._sources = self._sources.union(truths[-1].sources)
-            if all_hold(truth.holds for truth in truths) is False:
+            if truths[-1].holds is False:
                 break
         return at.split(truths, place)
 

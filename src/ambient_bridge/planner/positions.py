@@ -89,4 +89,9 @@ def assigned_in(instructions: Sequence[Instruction]) -> frozenset[str]:
 
 def may_stop(instruction: Instruction) -> bool:
     """Tell whether a `stop` stands anywhere inside this step."""
-    return any(enabled and inner.form is Form.STOP for inner, enabled in walk_steps([instruction]))
+    if instruction.enabled is False:
+        return False
+    for branch in instruction.branches:
+        if any(map(may_stop, branch)):
+            return True
+    return instruction.form is Form.STOP

@@ -24,13 +24,22 @@ class SplitCall(NamedTuple):
     evaluated: tuple[Json, ...]
     """The call's arguments, less the keys that are passed over."""
     passed_over: Mapping[str, Json]
+    names: tuple[str, ...]
+    """The variables that any part of the call may use."""
+
+
+class Check(NamedTuple):
+    """One of an automation's conditions, with those of the automation's own variables that it needs."""
+
+    condition: RoutineCondition
+    defaults: Mapping[str, Json]
 
 
 class Relevance:
     def __init__(self, evaluator: Evaluator, configuration: Configuration) -> None:
         self._evaluator, self._configuration = evaluator, configuration
         self._variables: dict[str, frozenset[str] | None] = {}
-        self._defaults: dict[int, tuple[RoutineCondition, Mapping[str, Json]]] = {}
+        self._checks: dict[str, list[Check]] = {}
         self._calls: dict[int, tuple[Call, SplitCall]] = {}
 
     def variables_of(self, routine: Routine) -> frozenset[str] | None:
@@ -40,13 +49,16 @@ class Relevance:
             self._variables[routine.fingerprint] = self._work_out(routine)
         return self._variables[routine.fingerprint]
 
-    def defaults_for(self, condition: RoutineCondition, routine: Routine) -> Mapping[str, Json]:
-        """Return those of an automation's own variables that one of its conditions needs."""
-        if id(condition) not in self._defaults:
-            names = self._used_by(_in_conditions((condition,)), list(routine.defaults.items()))
-            needed = {name: config for name, config in routine.defaults.items() if name in names}
-            self._defaults[id(condition)] = condition, needed
-        return self._defaults[id(condition)][1]
+    def checks_of(self, routine: Routine) -> list[Check]:
+        """Return an automation's conditions in the order in which to try them. The caller may improve that order."""
+        if routine.fingerprint not in self._checks:
+            checks = []
+            for condition in routine.conditions:
+                names = self._used_by(_in_conditions((condition,)), list(routine.defaults.items()))
+                needed = {name: config for name, config in routine.defaults.items() if name in names}
+                checks.append(Check(condition, needed))
+            self._checks[routine.fingerprint] = sorted(checks, key=lambda check: len(check.defaults))
+        return self._checks[routine.fingerprint]
 
     def split(self, call: Call) -> SplitCall:
         """Return the arguments of a call that matter, and the rest."""
@@ -124,7 +136,9 @@ class Relevance:
             else:
                 part = keep(part, lambda key, value: _matters(call, key, value))
             evaluated.append(part)
-        return SplitCall(tuple(evaluated), passed_over)
+        parts = (call.written.service, *call.written.arguments)
+        names = {name for part in parts for name in self._evaluator.piece(part).names}
+        return SplitCall(tuple(evaluated), passed_over, tuple(names))
 
     def _asked_for_by_scripts(self, call: Call) -> frozenset[str] | None:
         """None where the call is not to scripts that are known."""

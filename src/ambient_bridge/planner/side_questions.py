@@ -127,7 +127,7 @@ class SideQuestions:
         why = "has a condition that may read this helper, and opens, locks, closes or arms something guarded"
         unseen = tuple(
             Unseen(Chain(entity).as_knock_on().through(entity), UnseenCause.SOURCES, why)
-            for entity in influence.unresolved
+            for entity in influence.unresolved.values()
             if self._moves_something_guarded(entity)
         )
         if securing := self._find(influence.hindered, judge.secures)[0]:

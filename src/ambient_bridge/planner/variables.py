@@ -1,6 +1,6 @@
 """The variables of a run. Each has an abstract value, and remembers where that value may come from."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -27,12 +27,14 @@ class Sources(NamedTuple):
 
     def include_any(self, entity_ids: Iterable[str]) -> bool:
         """Tell whether it may come from one of these entities."""
-        return any(self.reads.includes(entity_id) for entity_id in entity_ids)
+        return self.reads is not NOTHING_READ and any(map(self.reads.includes, entity_ids))
 
-    def name_any(self, entity_ids: Iterable[str]) -> bool:
+    def name_any(self, entity_ids: Collection[str]) -> bool:
         """Like `include_any`, but a look-up that could not be resolved does not count."""
         reads = self.reads
-        return any(id in reads.entities or id.partition(".")[0] in reads.domains for id in entity_ids)
+        if not reads.entities.isdisjoint(entity_ids):
+            return True
+        return bool(reads.domains) and any(id.partition(".")[0] in reads.domains for id in entity_ids)
 
 
 NO_SOURCES = Sources()
@@ -81,7 +83,10 @@ class Variables:
     """The names that a parallel branch may assign at any moment. They stay unknown."""
 
     def get(self, name: str) -> Binding:
-        return Binding(self.values.get(name, self.others), self.sources.get(name, FROM_ARGUMENTS))
+        return Binding(self.values.get(name, self.others), self.sources_of(name))
+
+    def sources_of(self, name: str) -> Sources:
+        return self.sources.get(name, FROM_ARGUMENTS)
 
     def assign(self, name: str, binding: Binding) -> "Variables":
         value = UNKNOWN if name in self.volatile else binding.value

@@ -64,7 +64,9 @@ def evaluate(
             return UNKNOWN
 
     value = value_of(config, 0)
-    reads = Reads(frozenset(tally.entities), frozenset(tally.domains), tally.everything)
+    reads = NOTHING_READ
+    if tally.entities or tally.domains or tally.everything:
+        reads = Reads(frozenset(tally.entities), frozenset(tally.domains), tally.everything)
     return Evaluation(
         join(value, FAILED) if tally.may_fail or value is NOTHING else value, reads, frozenset(tally.variables)
     )

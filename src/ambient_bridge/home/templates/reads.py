@@ -1,10 +1,9 @@
 """Which states a template may read."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Reads:
+class Reads(NamedTuple):
     """The states whose change may change a template's result, or make Home Assistant render it again."""
 
     entities: frozenset[str] = frozenset()
@@ -12,6 +11,10 @@ class Reads:
     everything: bool = False
 
     def __or__(self, other: "Reads") -> "Reads":
+        if other is self or other is NOTHING_READ:
+            return self
+        if self is NOTHING_READ:
+            return other
         return Reads(self.entities | other.entities, self.domains | other.domains, self.everything or other.everything)
 
     def includes(self, entity_id: str) -> bool:

@@ -8,7 +8,7 @@ from jinja2 import nodes
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.routines.model import ANY, By, Name
 from ambient_bridge.home.templates.builtins.vocabulary import SELECTORS, STATE_READERS
-from ambient_bridge.home.templates.parsing import parse
+from ambient_bridge.home.templates.parsing import children_of, parse
 
 ENTITY_ID = re.compile(r"[a-z_][a-z0-9_]*\.[a-z0-9_]+")
 
@@ -85,7 +85,7 @@ class _TemplateNames:
             return list(node.iter_child_nodes(exclude=("node",)))
         elif isinstance(node, (nodes.Filter, nodes.Test)) and node.node:
             self._call(node.name, [node.node, *node.args])
-        return list(node.iter_child_nodes())
+        return children_of(node)
 
     def _call(self, name: str, arguments: list[nodes.Expr]) -> None:
         called_by_name = [_literal(argument) or "" for argument in arguments[1:3]] if name in SELECTORS else []
@@ -121,11 +121,13 @@ def _literal(node: nodes.Node) -> str | None:
 
 
 def _keys_under_states(node: nodes.Node) -> list[nodes.Expr] | None:
-    keys: list[nodes.Expr] = []
-    while len(keys) < 2 and isinstance(node, (nodes.Getattr, nodes.Getitem)):
-        keys.insert(0, nodes.Const(node.attr) if isinstance(node, nodes.Getattr) else node.arg)
+    path: list[nodes.Getattr | nodes.Getitem] = []
+    while len(path) < 2 and isinstance(node, (nodes.Getattr, nodes.Getitem)):
+        path.insert(0, node)
         node = node.node
-    return keys if isinstance(node, nodes.Name) and node.name == "states" and node.ctx == "load" else None
+    if not (isinstance(node, nodes.Name) and node.name == "states" and node.ctx == "load"):
+        return None
+    return [nodes.Const(step.attr) if isinstance(step, nodes.Getattr) else step.arg for step in path]
 
 
 def _builds_text(node: nodes.Node) -> bool:
