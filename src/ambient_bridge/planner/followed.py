@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import replace
 from functools import reduce
 
 from ambient_bridge.planner.calls import ResolvedCall
@@ -25,11 +24,8 @@ class Followed:
 
     def is_new(self, key: Hashable, chain: Chain) -> bool:
         """Tell whether this has not been followed yet at the hours of this chain, and count it as followed."""
-        delays = self._delays.get(key)
-        if delays is None:
-            self._delays[key] = [chain.delay]
-            return True
-        if not self._tells_hours_apart(chain) or any(delay.covers(chain.delay) for delay in delays):
+        delays = self._delays.setdefault(key, [])
+        if delays and not self._adds_hours(chain, delays):
             return False
         delays.append(chain.delay)
         return True
@@ -51,18 +47,25 @@ class Followed:
         chain, id = start.chain, start.entity.id
         is_circular = id in chain.via
         if is_circular and self._runs[id] > _MOST_ARGUMENTS:
-            start = replace(start, arguments=ANY_ARGUMENTS)
+            start = start._replace(arguments=ANY_ARGUMENTS)
         key = (id, start.routine and start.routine.fingerprint, start.arguments, self.standing_of(chain))
-        earlier = self._delays.get(key, [])
-        if earlier and self._tells_hours_apart(chain) and not any(delay.covers(chain.delay) for delay in earlier):
+        earlier = self._delays.setdefault(key, [])
+        if earlier:
+            if not self._adds_hours(chain, earlier):
+                return None
             if is_circular:
                 chain = chain.after(ANY_TIME)
             elif len(earlier) >= (_MOST_KNOCK_ON_DELAYS if chain.knock_on else _MOST_DELAYS):
                 chain = chain._replace(delay=reduce(Delay.either, earlier, chain.delay))
-        if not self.is_new(key, chain):
-            return None
+            if not self._adds_hours(chain, earlier):
+                return None
+        earlier.append(chain.delay)
         self._runs[id] += 1
-        return start if chain is start.chain else replace(start, chain=chain)
+        return start if chain is start.chain else start._replace(chain=chain)
+
+    def _adds_hours(self, chain: Chain, followed: list[Delay]) -> bool:
+        """Tell whether it may come at an hour that matters, and that none of these delays covers."""
+        return self._tells_hours_apart(chain) and not any(delay.covers(chain.delay) for delay in followed)
 
     def _tells_hours_apart(self, chain: Chain) -> bool:
         """The request's own steps keep their hours in any case, as another policy may be tried on them later."""

@@ -179,11 +179,12 @@ def once_for_each_graph(work_out: Callable[Concatenate[Graph, P], T]) -> Callabl
     @wraps(work_out)
     def remembered(graph: Graph, /, *arguments: P.args, **by_name: P.kwargs) -> T:
         key = (work_out, *arguments)
-        if key not in graph.remembered:
+        result = graph.remembered.get(key)
+        if result is None:
             if len(graph.remembered) >= _MOST_REMEMBERED:
                 graph.remembered.clear()
-            graph.remembered[key] = work_out(graph, *arguments, **by_name)
-        return cast("T", graph.remembered[key])
+            result = graph.remembered[key] = work_out(graph, *arguments, **by_name)
+        return cast("T", result)
 
     return remembered
 

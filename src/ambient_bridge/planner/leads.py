@@ -1,6 +1,5 @@
 """What a search has still to look into. Following one lead gives effects and further leads."""
 
-from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from ambient_bridge.home.actions import Action
@@ -11,6 +10,7 @@ from ambient_bridge.home.routines.model import Name, Routine
 from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.home.templates.values import Abstract
 from ambient_bridge.planner.calls import ResolvedCall
+from ambient_bridge.planner.runs import RunStep
 from ambient_bridge.planner.timing import AT_ONCE, Delay
 from ambient_bridge.planner.variables import NO_ARGUMENTS, RunArguments
 
@@ -30,11 +30,17 @@ class Chain(NamedTuple):
     """The client chose some of the data here. Of a run, that is its arguments or its `trigger`."""
 
     def through(self, owner: Entity) -> "Chain":
-        return self._replace(owner=owner, via=(*self.via, owner.id))
+        via = (*self.via, owner.id)
+        return Chain(owner, via, self.inside, self.knock_on, self.certain, self.delay, self.step_service, self.supplied)
 
     def into(self, owner: Entity, routine: Routine) -> "Chain":
         inside = (*self.inside, RoutineVersion(owner.id, routine.fingerprint))
-        return self._replace(owner=owner, via=(*self.via, owner.id), inside=inside, step_service=None)
+        return Chain(owner, (*self.via, owner.id), inside, self.knock_on, self.certain, self.delay, None, self.supplied)
+
+    def at_step(self, step: RunStep, service: str | None, supplied: bool) -> "Chain":
+        """Return the chain of one step of the run that this chain leads into."""
+        certain, delay = self.certain and step.certain, self.delay.then(step.delay)
+        return Chain(self.owner, self.via, self.inside, self.knock_on, certain, delay, service, supplied)
 
     def as_knock_on(self, delay: Delay = AT_ONCE, supplied: bool = False) -> "Chain":
         """Return the chain of what the hub does by itself in reaction."""
@@ -48,7 +54,8 @@ class Chain(NamedTuple):
     def unless(self, doubtful: bool) -> "Chain":
         return self._replace(certain=False) if doubtful and self.certain else self
 
-    def effect(self, entity: Entity, change: Change, within: tuple[Entity, ...] = ()) -> Effect:
+    def effect(self, entity: Entity, change: Change, within: tuple[Entity, ...] = (), basis: str = "") -> Effect:
+        """Return the effect of a change here. `basis` is what it rests on besides the routine that makes it."""
         return Effect(
             entity,
             change,
@@ -58,14 +65,13 @@ class Chain(NamedTuple):
             certain=self.certain,
             delay=self.delay.seconds,
             lateness=self.delay.lateness,
-            basis=self.inside[-1].fingerprint if self.inside else "",
+            basis=self.inside[-1].fingerprint + basis if self.inside else basis,
             step_service=self.step_service,
             inside=self.inside,
         )
 
 
-@dataclass(frozen=True, slots=True)
-class EntityChange:
+class EntityChange(NamedTuple):
     """A command reaches an entity."""
 
     chain: Chain
@@ -84,8 +90,8 @@ class EntityChange:
     def entity(self) -> Entity:
         return self.selected.entity
 
-    def effect(self) -> Effect:
-        return self.chain.effect(self.selected.entity, self.change, self.selected.within)
+    def effect(self, basis: str = "") -> Effect:
+        return self.chain.effect(self.selected.entity, self.change, self.selected.within, basis)
 
     def onward(self) -> Chain:
         """Return the chain of what follows from it, which leads through the groups that named it."""
@@ -94,8 +100,7 @@ class EntityChange:
         return self.chain._replace(via=(*self.chain.via, *(group.id for group in self.selected.within)))
 
 
-@dataclass(frozen=True, slots=True)
-class StateChanged:
+class StateChanged(NamedTuple):
     chain: Chain
     entity: Entity
     states: frozenset[str] | None = None
@@ -106,8 +111,7 @@ class StateChanged:
     """It may stay in the state that it is in while its attributes change, as a group does."""
 
 
-@dataclass(frozen=True, slots=True)
-class EventFired:
+class EventFired(NamedTuple):
     chain: Chain
     type: str
     data: Abstract
@@ -115,8 +119,7 @@ class EventFired:
     """The entities that a `call_service` event is known to be about, or the device that another event names."""
 
 
-@dataclass(frozen=True, slots=True)
-class RunStarted:
+class RunStarted(NamedTuple):
     chain: Chain
     entity: Entity
     arguments: RunArguments
@@ -124,8 +127,7 @@ class RunStarted:
     """Where it is left out, the search looks up the entity's saved definition."""
 
 
-@dataclass(frozen=True, slots=True)
-class UnknownTarget:
+class UnknownTarget(NamedTuple):
     """A call of a known service on entities that cannot be listed."""
 
     chain: Chain
@@ -134,8 +136,7 @@ class UnknownTarget:
     cause: UnseenCause = UnseenCause.STEP
 
 
-@dataclass(frozen=True, slots=True)
-class Unseen:
+class Unseen(NamedTuple):
     chain: Chain
     cause: UnseenCause
     why: str

@@ -51,12 +51,12 @@ def of_run(context: SearchContext, start: RunStarted, supplied: Set[str], follow
     if routine is None:
         yield from _of_unread(graph, start.chain.through(entity), entity)
         return
-    chain = start.chain.into(entity, routine).unless(is_running(entity))
-    if routine.settings:
-        yield from of_settings(graph.home, chain, routine.settings)
+    run = None if routine.settings else graph.interpreter.run(entity.id, routine, start.arguments, context.budget)
+    if run and not run.starts:
         return
-    run = graph.interpreter.run(entity.id, routine, start.arguments, context.budget)
-    if not run.starts:
+    chain = start.chain.into(entity, routine).unless(is_running(entity))
+    if run is None:
+        yield from of_settings(graph.home, chain, routine.settings)
         return
     if type := _START_EVENTS.get(entity.domain):
         yield from states.event(graph, chain, type, {"entity_id": entity.id})
@@ -74,18 +74,19 @@ def of_step(
     followed: Followed | None = None,
 ) -> Iterator[Lead]:
     """Yield the leads of one step of the run that this chain leads into."""
-    chain, does = run.unless(not step.certain).after(step.delay), step.does
+    does = step.does
     if does is None:
-        yield Unseen(chain._replace(supplied=False), UnseenCause.STEP, "has a step that the bridge cannot read")
+        yield Unseen(run.at_step(step, None, False), UnseenCause.STEP, "has a step that the bridge cannot read")
         return
     sources = does.sources if isinstance(does, ResolvedCall) else does.data.sources
-    chain = chain._replace(supplied=(run.supplied and sources.arguments) or sources.include_any(supplied))
+    is_supplied = (run.supplied and sources.arguments) or sources.include_any(supplied)
     if isinstance(does, ResolvedCall):
+        chain = run.at_step(step, does.service, is_supplied)
         if followed and not followed.is_new_call(does, chain):
             return
-        yield from of_call(context.graph, context.judge, chain._replace(step_service=does.service), does)
+        yield from of_call(context.graph, context.judge, chain, does)
     else:
-        yield _of_event(chain, does)
+        yield _of_event(run.at_step(step, None, is_supplied), does)
 
 
 def _of_event(chain: Chain, event: ResolvedEvent) -> Lead:

@@ -64,7 +64,8 @@ class Search:
             lead = next(stack[-1], None) if stack else self.knock_ons.next()
             if lead is not None:
                 self._context.budget.spend()
-                stack.append(iter(self._take(lead)))
+                if further := self._take(lead):
+                    stack.append(iter(further))
             elif stack:
                 stack.pop()
             else:
@@ -117,9 +118,8 @@ class Search:
 
     def _state_changed(self, lead: StateChanged) -> Iterable[Lead]:
         entity, chain = lead.entity, lead.chain
-        if not self._followed.is_new(
-            (entity.id, lead.states, lead.commanded, lead.may_keep_its_state, chain.supplied), chain.as_knock_on()
-        ):
+        key = (entity.id, lead.states, lead.commanded, lead.may_keep_its_state, chain.supplied)
+        if not self._followed.is_new(key, chain if chain.knock_on else chain.as_knock_on()):
             return ()
         if chain.supplied:
             self._supplied.add(entity.id)
@@ -132,29 +132,31 @@ class Search:
 
     def _list(self, lead: EntityChange) -> None:
         """Record its effect, with why it asks whatever the rules say, and the definition that it rests on."""
-        effect, entity, change = lead.effect(), lead.entity, lead.change
+        entity, change = lead.entity, lead.change
         if change.action in _OPERATES_NOTHING:
-            self._record(effect)
+            self._record(lead.effect())
             return
-        finding = None
+        finding, basis = None, ""
         if entity.domain in DEFINED:
             if routine := definition_of(self._graph, entity):
-                effect = replace(effect, basis=effect.basis + routine.fingerprint)
+                basis = routine.fingerprint
             if self._heeds_asking and not _SWITCHES_A_ROUTINE.isdisjoint({change.action, *change.implies}):
                 finding = self._questions.switching(entity, change)
         elif self._thorough and self._is_helper(entity):
             finding = self._questions.changing_a_helper(lead)
+        effect = lead.effect(basis)
         if finding and finding.asks:
             effect = replace(effect, asks=finding.asks, trustable=finding.trustable)
         self._record(effect)
-        self._add(finding or Finding(), lead.onward())
+        if finding:
+            self._add(finding, lead.onward())
 
     def _add(self, finding: Finding, chain: Chain) -> None:
         """List what a side search has found as following from this chain."""
         for effect in finding.effects:
             self._record(replace(effect, via=(*chain.via, *effect.via)))
         for unseen in finding.unseen:
-            self._unseen(replace(unseen, chain=unseen.chain._replace(via=(*chain.via, *unseen.chain.via))))
+            self._unseen(unseen._replace(chain=unseen.chain._replace(via=(*chain.via, *unseen.chain.via))))
 
     def _unknown_target(self, lead: UnknownTarget) -> None:
         if not self._heeds_asking:

@@ -11,7 +11,7 @@ from ambient_bridge.home.effects import UnseenCause
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES, Kind
 from ambient_bridge.home.registries import HubInfo
-from ambient_bridge.home.routines.model import MQTT_MESSAGE, By, Name, Target
+from ambient_bridge.home.routines.model import ANY, MQTT_MESSAGE, By, Name, Target
 from ambient_bridge.home.routines.targets import Selected, members_of, select
 from ambient_bridge.home.services.table import ServiceClass, ServiceInfo, is_phone_command
 from ambient_bridge.home.templates.inspection import fields, texts
@@ -110,7 +110,7 @@ def _on_targets(
             parts = graph.configuration.split_devices.get(name.value)
             names += [Name(By.DEVICE, part) for part in parts or ()]
             stems.update([""] if parts is None else [])
-    found = list(select(graph.home, Target(tuple(names), target.known.excluded)))
+    found = list(select(graph.home, Target(_within_domains(names, domains_taken(call)), target.known.excluded)))
     yield from on_entities(graph, judge, chain.unless(not target.sure), call, found)
     if info and info.all_by_default and not (names and target.sure):
         everything = [
@@ -122,6 +122,17 @@ def _on_targets(
         # Text that the client chose can end one ID with a comma and go on with another, so its stem says nothing.
         unknown = replace(call, target=ResolvedTarget(stems=frozenset([""] if chain.supplied else stems)))
         yield UnknownTarget(chain, unknown, f"lets a template choose what {call.service} acts on")
+
+
+def _within_domains(names: Sequence[Name], domains: Sequence[str]) -> tuple[Name, ...]:
+    """For a service that takes only some domains, `all` means all of those."""
+    narrowed: list[Name] = []
+    for name in names:
+        if domains and name == (By.ALL, ANY):
+            narrowed += [Name(By.ALL, domain) for domain in sorted(domains)]
+        else:
+            narrowed.append(name)
+    return tuple(narrowed)
 
 
 def _whole_target(call: ResolvedCall, info: ServiceInfo | None) -> ResolvedTarget:

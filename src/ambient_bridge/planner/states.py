@@ -1,10 +1,11 @@
 """What the hub announces when a command reaches an entity: the states that it may pass through, and events."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from ambient_bridge.home.actions import MANAGING, TEMPERATURES, UNKNOWN_VALUE, Action
 from ambient_bridge.home.routines.model import ANY, By, Name
-from ambient_bridge.home.templates.values import constant, record
+from ambient_bridge.home.templates.values import Abstract, constant, record
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.leads import Chain, EntityChange, EventFired, Lead, StateChanged
 from ambient_bridge.planner.timing import ANY_TIME, AT_ONCE, Delay, duration_of, up_to
@@ -79,8 +80,12 @@ def event(
     """Return an event of the hub's own, of whose data these facts are known, unless nothing listens for it."""
     if not graph.listeners_for(type) and not graph.listeners_for(ANY):
         return []
-    data = record({key: constant(value) for key, value in facts.items()}, complete=False)
-    return [EventFired(chain, type, data, names)]
+    return [EventFired(chain, type, _event_data(tuple(facts.items())), names)]
+
+
+@lru_cache(maxsize=4096)
+def _event_data(facts: tuple[tuple[str, str], ...]) -> Abstract:
+    return record({key: constant(value) for key, value in facts}, complete=False)
 
 
 def states_after(lead: EntityChange) -> frozenset[str] | None:
