@@ -109,3 +109,9 @@ a step that stops a script releases its caller:
 a running loop waits by polling:
   scripts:
     waiting: [{repeat: {until: [{condition: state, entity_id: <A>, state: "on"}], sequence: [{delay: 0.005}]}}, <UNLOCK>]
+a running loop polls in its body:
+  scripts:
+    waiting:
+      - repeat:
+          while: "{{ true }}"
+          sequence: [{if: "{{ is_state('<A>', 'on') }}", then: [<UNLOCK>, {stop: Done}]}, {delay: 0.005}]

@@ -156,6 +156,58 @@ def test_a_condition_on_the_helper_that_triggers_it_is_no_switch_for_the_locking
     assert home.plan("turn_off", "input_boolean.flag").decision == "allow"
 
 
+FINISHED = "{trigger: event, event_type: timer.finished, event_data: {entity_id: timer.wait}}"
+MINUTES = "{minutes: \"{{ states('input_number.level') }}\"}"
+
+
+@pytest.mark.parametrize(
+    ("step", "decision"), [(LOCK, ASKS), ("{action: light.turn_off, entity_id: light.a}", "allow")]
+)
+def test_putting_off_a_locking_asks(step, decision):
+    for definition, action, helper, values in (
+        (automation(FINISHED, step), "stop", "timer.wait", {}),
+        (automation(FINISHED, step), "pause", "timer.wait", {}),
+        (
+            automation("{trigger: time, at: input_datetime.when}", step),
+            "set",
+            "input_datetime.when",
+            {"value": "09:00"},
+        ),
+        (automation(on("lock.door", f"for: {MINUTES}"), step), "set", "input_number.level", {"value": 24}),
+        (automation(AT_NIGHT, f"{{delay: {MINUTES}}}", step), "set", "input_number.level", {"value": 24}),
+        (
+            automation(template("{{ is_state('input_boolean.flag', 'on') and now().hour > 22 }}"), step),
+            "turn_off",
+            "input_boolean.flag",
+            {},
+        ),
+    ):
+        home = home_with(definition, entities=[entity("input_datetime.when", "01:00:00")])
+        home.home.report(replace(home.home.entities["timer.wait"], state="active"))
+        assert home.plan(action, helper, **values).decision == decision, definition
+
+
+def test_starting_a_lockings_timer_or_shortening_its_delay_does_not_ask():
+    home = home_with(automation(FINISHED, LOCK), automation(AT_NIGHT, f"{{delay: {MINUTES}}}", LOCK))
+    assert home.plan("start", "timer.wait").decision == "allow"
+    assert home.plan("set", "input_number.level", value=16).decision == "allow"
+
+
+def test_preventing_an_unlocking_does_not_count_as_preventing_the_locking_that_would_follow():
+    home = home_with(
+        automation(AT_NIGHT, UNLOCK, conditions=FLAG_ON), automation(on("lock.door", "to: unlocked"), LOCK)
+    )
+    assert home.plan("turn_off", "input_boolean.flag").decision == "allow"
+
+
+@pytest.mark.parametrize(("level", "decision"), [(16, "allow"), (24, ASKS)])
+def test_a_number_that_the_client_sets_cannot_break_a_limit_through_a_trusted_automation(level, decision):
+    data = "{entity_id: media_player.den, volume_level: \"{{ states('input_number.level') | float / 25 }}\"}"
+    follows = automation(on("input_number.level"), f"{{action: media_player.volume_set, data: {data}}}")
+    home = home_with(follows, entities=[entity("media_player.den")])
+    assert home.plan("set", "input_number.level", value=level).decision == decision
+
+
 def test_a_remembered_answer_does_not_outlive_what_it_rests_on():
     home = home_with(automation(AT_NIGHT, UNLOCK, conditions=FLAG_ON))
     for state, decision in (("off", "allow"), ("on", ASKS), ("off", "allow")):

@@ -9,20 +9,24 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.routines.model import Routine
+from ambient_bridge.home.routines.index import Listener
+from ambient_bridge.home.routines.model import Routine, Trigger
+from ambient_bridge.home.routines.naming import entity_id_of
 from ambient_bridge.home.templates.evaluate import state_of
-from ambient_bridge.home.templates.inspection import options
+from ambient_bridge.home.templates.inspection import is_true, options
+from ambient_bridge.home.templates.values import UNKNOWN
 from ambient_bridge.planner.budget import Budget
 from ambient_bridge.planner.calls import ResolvedCall
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.graph import Graph, once_for_each_graph
-from ambient_bridge.planner.leads import Chain, EntityChange, Lead
+from ambient_bridge.planner.interpreter import Interpreter
+from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted
 from ambient_bridge.planner.readers import made_from, routines_reading
 from ambient_bridge.planner.routines import of_step
 from ambient_bridge.planner.runs import RoutineRun, RunStep, from_any_caller
 from ambient_bridge.planner.starts import by_this_trigger, states_watched
 from ambient_bridge.planner.states import states_after
-from ambient_bridge.planner.variables import NO_SOURCES, RunArguments, Sources
+from ambient_bridge.planner.variables import NO_SOURCES, RunArguments, Sources, Variables
 
 # In a call to any other domain, data says how brightly or how loudly, and not whether something opens.
 _DATA_DECIDES = frozenset({"cover", "valve", "scene", "input_select", "input_number", "select"})
@@ -34,6 +38,8 @@ class HelperChange(NamedTuple):
     entity_id: str
     before: frozenset[str] | None
     after: frozenset[str] | None
+    is_asked_for: bool
+    """The request makes it, and not one of the owner's automations."""
 
 
 @dataclass(slots=True)
@@ -46,14 +52,14 @@ class Influence:
 
 def change_of(graph: Graph, lead: EntityChange) -> HelperChange:
     """Return the states that a helper goes from and to. Its present state counts only if the change comes at once."""
-    entity, after = lead.entity, states_after(lead)
-    if not after or len(after) > 1:
-        return HelperChange(entity.id, None, after or None)
-    if lead.chain.certain and not lead.chain.via and entity.available and entity.state not in after:
-        return HelperChange(entity.id, frozenset({entity.state}), after)
-    every = options(state_of(entity.id, graph.interpreter.environment)) or ()
-    others = {state for state in every if isinstance(state, str)} - after - {"unknown", "unavailable"}
-    return HelperChange(entity.id, frozenset(others) or None, after)
+    entity, after = lead.entity, states_after(lead) or None
+    is_at_once = lead.chain.certain and not lead.chain.via and entity.available
+    if is_at_once and (entity.domain == "timer" or (after and entity.state not in after)):
+        before = {entity.state}
+    else:
+        every = options(state_of(entity.id, graph.interpreter.environment)) if after and len(after) == 1 else None
+        before = {state for state in every or () if isinstance(state, str)} - {*(after or ()), "unknown", "unavailable"}
+    return HelperChange(entity.id, frozenset(before) or None, after, not lead.chain.knock_on)
 
 
 def influence_of(context: SearchContext, change: HelperChange, enabled: Set[str]) -> Influence:
@@ -65,10 +71,11 @@ def influence_of(context: SearchContext, change: HelperChange, enabled: Set[str]
         is_active = context.is_enabled(entity, enabled) if entity.domain == "automation" else context.is_running(entity)
         for start in _starts_of(graph, entity.id) if is_active else ():
             # A run that the helper itself sets off is a knock-on, and is judged as one.
-            if start.watches and start.watches <= affected and not context.is_running(entity):
-                continue
-            if start.sources.name_any(affected):
+            is_its_own = start.watches and start.watches <= affected and not context.is_running(entity)
+            if start.sources.name_any(affected) and not is_its_own:
                 comparison.compare(Chain(entity).as_knock_on(), entity, routine, start.arguments, start.arguments)
+            if change.is_asked_for and start.trigger and _may_put_off(graph, change, entity, start.trigger):
+                comparison.influence.hindered.append(RunStarted(Chain(entity).as_knock_on(), entity, start.arguments))
             if start.is_unresolved:
                 comparison.influence.unresolved[entity.id] = entity
     return comparison.influence
@@ -85,9 +92,8 @@ def behind_unresolved_conditions(context: SearchContext, entity: Entity) -> Iter
 class _Comparison:
     def __init__(self, context: SearchContext, change: HelperChange) -> None:
         graph, id = context.graph, change.entity_id
-        self._context = context
-        self._before = graph.assuming(id, change.before) if change.before else graph.interpreter
-        self._after = graph.assuming(id, change.after) if change.after else graph.interpreter
+        self._context, self._is_asked_for = context, change.is_asked_for
+        self._before, self._after = _assuming(graph, id, change.before), _assuming(graph, id, change.after)
         self._compared: set[object] = set()
         self.affected = made_from(graph, graph.home.entities[id])
         self.influence = Influence()
@@ -117,7 +123,8 @@ class _Comparison:
                 for callee, definition in interpreter.called_by(step.does):
                     self.compare(chain, callee, definition, twin.does.arguments, step.does.arguments)
         for step in was.steps if differs else ():
-            if self._twin(step, will_be) is None:
+            twin = self._twin(step, will_be)
+            if twin is None or (self._is_asked_for and twin.delay.latest > step.delay.latest):
                 self.influence.hindered += of_step(self._context, chain, step)
 
     def _twin(self, step: RunStep, other_run: RoutineRun) -> RunStep | None:
@@ -134,6 +141,7 @@ class _Start(NamedTuple):
     """One way in which a routine starts. The last two fields cover the routines that it calls as well."""
 
     arguments: RunArguments
+    trigger: Trigger | None
     watches: frozenset[str]
     """The entities of the state trigger that starts it."""
     sources: Sources
@@ -144,15 +152,16 @@ class _Start(NamedTuple):
 def _starts_of(graph: Graph, routine_id: str) -> list[_Start]:
     entity, routine = graph.home.entities[routine_id], graph.configuration.routine(routine_id)
     assert routine
-    triggers = [trigger for trigger in routine.triggers if trigger.enabled]
-    ways = [(by_this_trigger(routine, each, graph.interpreter), states_watched(graph.home, each)) for each in triggers]
+    triggers = [each for each in routine.triggers if each.enabled]
     starts = []
-    for arguments, watches in ways if entity.domain == "automation" else [(from_any_caller(routine), [])]:
+    for trigger in triggers if entity.domain == "automation" else [None]:
+        arguments = by_this_trigger(routine, trigger, graph.interpreter) if trigger else from_any_caller(routine)
+        watches = states_watched(graph.home, trigger) if trigger else []
         sources, is_unresolved = NO_SOURCES, False
         for _, run in _runs(graph, entity, arguments, Budget()):
             sources = sources.union(run.sources)
             is_unresolved = is_unresolved or any(map(_is_behind_an_unresolved_condition, run.steps))
-        starts.append(_Start(arguments, frozenset(watches), sources, is_unresolved))
+        starts.append(_Start(arguments, trigger, frozenset(watches), sources, is_unresolved))
     return starts
 
 
@@ -174,6 +183,34 @@ def _runs(graph: Graph, first: Entity, arguments: RunArguments, budget: Budget) 
             waiting += [
                 (chain, callee, definition, call.arguments) for callee, definition in interpreter.called_by(call)
             ]
+
+
+def _may_put_off(graph: Graph, change: HelperChange, automation: Entity, trigger: Trigger) -> bool:
+    """Tell whether the helper says when, or whether, a trigger fires, and may now keep it from firing."""
+    id, source = change.entity_id, trigger.source
+    is_named = any(entity_id_of(graph.home, name.value) == id for name in trigger.watches)
+    if id.startswith("timer."):
+        return is_named and change.before != frozenset({"idle"}) and _awaits_a_timers_end(trigger)
+    if trigger.platform == "template":
+        variables = graph.trigger_variables(Listener(automation.id, trigger))
+        before, after = (
+            _assuming(graph, id, states).evaluator.evaluate(source.get("value_template"), variables)
+            for states in (change.before, change.after)
+        )
+        if before.sources.name_any([id]) and is_true(before.value) is not False and not is_true(after.value):
+            return True
+    period = graph.interpreter.evaluator.evaluate(source.get("for"), Variables(others=UNKNOWN))
+    return period.sources.name_any([id]) or (is_named and trigger.platform == "time")
+
+
+def _awaits_a_timers_end(trigger: Trigger) -> bool:
+    if trigger.platform == "state":
+        return trigger.to is not None and "idle" in trigger.to
+    return "timer.finished" in (trigger.platform, *(event.type for event in trigger.events))
+
+
+def _assuming(graph: Graph, entity_id: str, states: frozenset[str] | None) -> Interpreter:
+    return graph.assuming(entity_id, states) if states else graph.interpreter
 
 
 def _is_behind_an_unresolved_condition(step: RunStep) -> bool:

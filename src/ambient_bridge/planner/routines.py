@@ -1,6 +1,6 @@
 """The leads of one run of a scene, a script or an automation."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Collection, Iterator, Mapping
 
 from ambient_bridge.home.effects import UnseenCause
 from ambient_bridge.home.entity import Entity
@@ -44,7 +44,9 @@ def definition_of(graph: Graph, entity: Entity) -> Routine | None:
     return routine if is_loaded else scene_from_members(entity)
 
 
-def of_run(context: SearchContext, start: RunStarted, supplied: Set[str], followed: Followed) -> Iterator[Lead]:
+def of_run(
+    context: SearchContext, start: RunStarted, supplied: Mapping[str, frozenset[str] | None], followed: Followed
+) -> Iterator[Lead]:
     """Yield the leads of a run. `supplied` are the entities that hold data which the client chose."""
     graph, entity = context.graph, start.entity
     routine = start.routine
@@ -62,7 +64,13 @@ def of_run(context: SearchContext, start: RunStarted, supplied: Set[str], follow
         yield from states.event(graph, chain, type, {"entity_id": entity.id})
     if entity.domain == "automation":
         yield StateChanged(chain, entity, states.ATTRIBUTES_ONLY)
-    for step in run.steps:
+    steps = list(run.steps)
+    for entity_id, numbers in list(supplied.items()):
+        if numbers and run.sources.name_any([entity_id]):
+            # The helper may change again, but the number that the client chose is one that the run is sure to see.
+            exact = graph.assuming(entity_id, numbers).run(entity.id, routine, start.arguments, context.budget)
+            steps += [step._replace(certain=False) for step in exact.steps if _calls_with(step, entity_id)]
+    for step in steps:
         yield from of_step(context, chain, step, supplied, followed)
 
 
@@ -70,7 +78,7 @@ def of_step(
     context: SearchContext,
     run: Chain,
     step: RunStep,
-    supplied: Set[str] = frozenset(),
+    supplied: Collection[str] = (),
     followed: Followed | None = None,
 ) -> Iterator[Lead]:
     """Yield the leads of one step of the run that this chain leads into."""
@@ -87,6 +95,10 @@ def of_step(
         yield from of_call(context.graph, context.judge, chain, does)
     else:
         yield _of_event(run.at_step(step, None, is_supplied), does)
+
+
+def _calls_with(step: RunStep, entity_id: str) -> bool:
+    return isinstance(step.does, ResolvedCall) and step.does.sources.name_any([entity_id])
 
 
 def _of_event(chain: Chain, event: ResolvedEvent) -> Lead:

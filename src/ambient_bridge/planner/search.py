@@ -11,7 +11,7 @@ from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.planner import states, triggers, wiring
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.followed import Followed
-from ambient_bridge.planner.judge import TESTS_OF_MOVEMENT, EffectTest, is_ruled_against
+from ambient_bridge.planner.judge import TESTS_OF_MOVEMENT, EffectTest, is_ruled_against, opens, secures
 from ambient_bridge.planner.knock_ons import KnockOns
 from ambient_bridge.planner.leads import (
     Chain,
@@ -48,8 +48,8 @@ class Search:
         self._graph, self._judge = context.graph, context.judge
         self._heeds_asking = until not in TESTS_OF_MOVEMENT
         self._followed = Followed(context.judge)
-        self._supplied = set(supplied)
-        """The entities that now hold data which the client chose."""
+        self._supplied: dict[str, frozenset[str] | None] = dict.fromkeys(supplied)
+        """The entities that now hold data which the client chose, each with the number that it was set to."""
         self._changed_domains: dict[str, Chain] = {}
         self.knock_ons = KnockOns(context, enabled)
         self._questions = SideQuestions(context, self._find, self.knock_ons.enabled)
@@ -97,6 +97,9 @@ class Search:
             self._context.rests_on_state_of(entity)
         if not lead.incidental or is_ruled_against(self._judge, lead.effect(), lead.beside):
             self._list(lead)
+        if self._until is secures and opens(self._judge, lead.effect()):
+            # A locking that only answers an opening is not lost when the opening is.
+            return
         if change.action is Action.RUN and entity.domain in DEFINED:
             yield RunStarted(lead.onward(), entity, lead.arguments)
         doing = (entity.id, change.action, str(change.values), str(change.possible), lead.service)
@@ -122,7 +125,7 @@ class Search:
         if not self._followed.is_new(key, chain if chain.knock_on else chain.as_knock_on()):
             return ()
         if chain.supplied:
-            self._supplied.add(entity.id)
+            self._supplied.setdefault(entity.id, lead.states if entity.domain == "input_number" else None)
         self._changed_domains.setdefault(entity.domain, chain)
         if lead.commanded and self._is_helper(entity):
             # What may follow the hub's own helpers may follow a number or a text that serves as one.

@@ -16,6 +16,7 @@ from ambient_bridge.home.routines.model import (
     Routine,
     Trigger,
 )
+from ambient_bridge.home.routines.walk import walk_steps
 from ambient_bridge.hub.syntax.calls import parse_call, parse_device_action, parse_settings
 from ambient_bridge.hub.syntax.conditions import parse_condition, parse_conditions
 from ambient_bridge.hub.syntax.names import listed, names_in, switched, values_in
@@ -183,7 +184,8 @@ class _Reader:
         body = self.steps(repeat.get("sequence"), f"{path}/repeat/sequence")
         reads = names_in({key: value for key, value in repeat.items() if key != "sequence"})
         # A loop that looks at a state each time round is a wait for it.
-        polls = (Trigger(path, "repeat", reads, watches=reads),) if loop.while_ or loop.until else ()
+        polled = reads.union(*(step.reads for step, _ in walk_steps(body) if step.conditions))
+        polls = (Trigger(path, "repeat", polled, watches=polled),) if loop.while_ or loop.until else ()
         return Instruction(path, Form.BRANCH, awaits=polls, reads=reads, branches=(body,), loop=loop)
 
     def _beside(self, raw: Any, path: str) -> tuple[Instruction, ...]:

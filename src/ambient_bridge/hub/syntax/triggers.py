@@ -39,7 +39,7 @@ def _flattened(raw: Any) -> Iterator[Mapping[str, Any]]:
 def _trigger(raw: Mapping[str, Any], path: str, index: int, variables: frozenset[Name]) -> Trigger:
     platform = str(raw.get("trigger", raw.get("platform")))
     watched = {key: value for key, value in raw.items() if key not in ("id", "variables", "for", "event_type")}
-    names = names_in(watched)
+    names = names_in([watched, raw.get("for")])
     if platform == "template" or any(map(is_template, (*raw.values(), *listed(raw.get("entity_id"))))):
         names |= variables
     to, not_to = _states(raw, platform)
