@@ -187,6 +187,44 @@ def test_putting_off_a_locking_asks(step, decision):
         assert home.plan(action, helper, **values).decision == decision, definition
 
 
+FLAG_IS_OFF = "\"{{ is_state('input_boolean.flag', 'off') and now().hour > 22 }}\""
+
+
+@pytest.mark.parametrize(
+    "wait",
+    [
+        f"{{wait_template: {FLAG_IS_OFF}}}",
+        f"{{wait_for_trigger: {{trigger: template, value_template: {FLAG_IS_OFF}}}}}",
+        f"{{repeat: {{until: {FLAG_IS_OFF}, sequence: {{delay: 60}}}}}}",
+        f"{{repeat: {{while: {FLAG_ON}, sequence: {{delay: 60}}}}}}",
+    ],
+)
+def test_a_helper_that_a_later_run_waits_for_counts_as_its_condition(wait):
+    for step, decisions in ((LOCK, [ASKS, "allow"]), (UNLOCK, ["allow", ASKS])):
+        home = home_with(automation(AT_NIGHT, wait, step))
+        assert [home.plan(way, "input_boolean.flag").decision for way in ("turn_on", "turn_off")] == decisions
+
+
+@pytest.mark.parametrize(
+    ("otherwise", "decision"),
+    [(LOCK, "allow"), (f"{{if: {OPEN_QUESTION}, then: {LOCK}}}", ASKS), (f"{{delay: 600}}, {LOCK}", ASKS)],
+)
+def test_a_helper_may_choose_between_branches_that_are_both_sure_to_lock(otherwise, decision):
+    home = home_with(automation(AT_NIGHT, f"{{if: {FLAG_ON}, then: [{LOCK}], else: [{otherwise}]}}"))
+    assert home.plan("turn_off", "input_boolean.flag").decision == decision
+
+
+def test_an_unlocking_is_not_excused_by_an_earlier_one_in_the_same_run():
+    home = home_with(automation(AT_NIGHT, UNLOCK, LOCK, f"{{if: {FLAG_ON}, then: {UNLOCK}}}"))
+    assert home.plan("turn_on", "input_boolean.flag").decision == ASKS
+
+
+def test_a_counter_is_judged_by_the_number_that_it_is_set_to():
+    expected = "{condition: numeric_state, entity_id: counter.visits, above: 0}"
+    home = home_with(automation(AT_NIGHT, UNLOCK, conditions=expected), entities=[entity("counter.visits", "0")])
+    assert [home.plan("set", "counter.visits", value=count).decision for count in (0, 2)] == ["allow", ASKS]
+
+
 def test_starting_a_lockings_timer_or_shortening_its_delay_does_not_ask():
     home = home_with(automation(FINISHED, LOCK), automation(AT_NIGHT, f"{{delay: {MINUTES}}}", LOCK))
     assert home.plan("start", "timer.wait").decision == "allow"
@@ -230,6 +268,7 @@ PASSES_IT_ON = {
     "later": (automation(AT_NIGHT, publish(NOTE)), ASKS),
     "in a variable": (automation(AT_NIGHT, f'{{variables: {{v: "{NOTE}"}}}}', publish("{{ v }}")), ASKS),
     "to a script": (automation(AT_NIGHT, f'{{action: script.send, data: {{words: "{NOTE}"}}}}'), ASKS),
+    "in a response": (automation(AT_NIGHT, "{action: script.fetch, response_variable: r}", publish("{{ r }}")), ASKS),
     "not at all": (automation(on("input_text.note"), publish("{{ now() }}")), "allow"),
 }
 
@@ -237,8 +276,19 @@ PASSES_IT_ON = {
 @pytest.mark.parametrize("way", PASSES_IT_ON)
 def test_no_trust_covers_an_unseen_call_that_is_handed_the_clients_text(way):
     definition, decision = PASSES_IT_ON[way]
-    home = home_with(definition, scripts=f"{{send: {{sequence: [{publish('{{ words }}')}]}}}}", rules=TRUST_MQTT)
+    fetch = f'{{sequence: [{{variables: {{v: {{words: "{NOTE}"}}}}}}, {{stop: Done, response_variable: v}}]}}'
+    scripts = f"{{send: {{sequence: [{publish('{{ words }}')}]}}, fetch: {fetch}}}"
+    home = home_with(definition, scripts=scripts, rules=TRUST_MQTT)
     assert home.plan("set", "input_text.note", value="open").decision == decision
+
+
+@pytest.mark.parametrize(("payload", "decision"), [("{{ r['todo.shopping'] }}", ASKS), ("{{ now() }}", "allow")])
+def test_no_trust_covers_an_unseen_call_that_is_handed_a_list_which_the_client_writes(payload, decision):
+    steps = f"[{{action: todo.get_items, entity_id: todo.shopping, response_variable: r}}, {publish(payload)}]"
+    lists = [entity("todo.shopping", "0"), entity("todo.chores", "0")]
+    home = PaperHome(scripts=f"{{send: {{sequence: {steps}}}}}", rules=TRUST_MQTT, entities=lists)
+    assert home.plan("edit_todo", "todo.shopping", add="open").decision == decision
+    assert home.plan("edit_todo", "todo.chores", add="open").decision == "allow"
 
 
 def test_a_trust_in_one_caller_does_not_cover_another_caller_of_the_same_script():

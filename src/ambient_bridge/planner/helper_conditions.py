@@ -128,11 +128,10 @@ class _Comparison:
                 self.influence.hindered += of_step(self._context, chain, step)
 
     def _twin(self, step: RunStep, other_run: RoutineRun) -> RunStep | None:
-        """Return the same step in the other run, if it is sure to run there whenever it does in its own."""
+        """Return the same step in the other run, or its like in another branch, if sure to run whenever it does."""
         unaffected = {each.place for each in step.conditions if not each.sources.name_any(self.affected)}
         for other in other_run.steps:
-            is_the_same = other.path == step.path and _do_the_same(other, step)
-            if is_the_same and all(condition.place in unaffected for condition in other.conditions):
+            if _do_the_same(other, step) and all(condition.place in unaffected for condition in other.conditions):
                 return other
         return None
 
@@ -217,10 +216,23 @@ def _is_behind_an_unresolved_condition(step: RunStep) -> bool:
     return any(condition.sources.unnamed for condition in step.conditions)
 
 
+def _are_alternatives(one_path: str, other_path: str) -> bool:
+    """Tell whether two steps stand in different branches of one `if` or `choose`."""
+    previous = ""
+    for one, other in zip(one_path.split("/"), other_path.split("/"), strict=False):
+        if one != other:
+            return previous == "choose" or not one.isdigit()
+        previous = one
+    return False
+
+
 def _do_the_same(first: RunStep, second: RunStep) -> bool:
     one, other = first.does, second.does
     if not isinstance(one, ResolvedCall) or not isinstance(other, ResolvedCall):
-        return True
+        return first.path == second.path
+    if first.path != second.path:
+        is_alike = one.identity == other.identity and not one.open_ended and first.delay == second.delay
+        return is_alike and _are_alternatives(first.path, second.path)
     if (one.service, one.target) != (other.service, other.target):
         return False
     return one.domain not in _DATA_DECIDES or one.data == other.data

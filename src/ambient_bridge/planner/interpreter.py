@@ -8,11 +8,12 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.configuration import Configuration
 from ambient_bridge.home.routines.model import Form, Instruction, Loop, Routine, RoutineCondition, WrittenCall
 from ambient_bridge.home.routines.targets import members_of, select
-from ambient_bridge.home.templates.evaluate import Environment
+from ambient_bridge.home.templates.evaluate import Environment, Reads
+from ambient_bridge.home.templates.inspection import is_true
 from ambient_bridge.planner import loops
 from ambient_bridge.planner.budget import Budget
 from ambient_bridge.planner.calls import ResolvedCall, merge_data, resolve_call
-from ambient_bridge.planner.conditions import Truth, truth_of, truth_of_enabled
+from ambient_bridge.planner.conditions import Truth, all_hold, truth_of, truth_of_enabled
 from ambient_bridge.planner.evaluator import Evaluator
 from ambient_bridge.planner.positions import Position, assigned_in, may_stop, meet
 from ambient_bridge.planner.relevance import Relevance, SplitCall
@@ -98,6 +99,16 @@ class Interpreter:
             taken = own if taken is None else taken.either(own)
         return taken or AT_ONCE
 
+    def sources_of_response(self, call: ResolvedCall, budget: Budget) -> Sources:
+        """Return where a call's response may come from: its data, its targets, and what a script among them reads."""
+        targets = frozenset(found.entity.id for found in select(self.environment.home, call.target.known))
+        domains = frozenset({call.domain} if call.target.stems else ())
+        sources = call.sources.union(Sources(Reads(targets, domains)))
+        for entity, routine in self.called_by(call):
+            if entity.id not in self._calling and len(self._calling) <= _MOST_CALLS_DEEP:
+                sources = sources.union(self.run(entity.id, routine, call.arguments, budget).sources)
+        return sources
+
 
 class _Pass:
     """One pass through one routine. Each method takes the position before a step, and returns the one after it, or
@@ -181,9 +192,10 @@ class _Pass:
             case Form.DELAY:
                 return at.after(duration_of(self._evaluate(instruction.duration, at).value))
             case Form.WAIT:
-                timeout = duration_of(self._evaluate(instruction.duration, at).value)
-                return at.after(up_to(timeout)).forget(instruction.responses)
+                return self._wait(instruction, at)
             case Form.STOP:
+                # Any variable may be its response.
+                self._sources = self._sources.union(at.variables.all_sources())
                 self._ends.append(at.delay)
                 return None
             case Form.BRANCH | Form.BLOCK:
@@ -200,11 +212,26 @@ class _Pass:
             return at
         arguments = interpreter.relevance.split(instruction.call)
         calls = interpreter.resolve(written, arguments, at.variables)
-        ends = []
+        ends, response = [], NO_SOURCES
         for call in calls:
+            if instruction.responses:
+                response = response.union(interpreter.sources_of_response(call, self._budget))
             self._add(instruction, call, at if len(calls) == 1 else at.in_doubt(), call.sources)
             ends.append(at.after(interpreter.time_taken_by(call, self._budget)) if call.blocks else at)
-        return (meet(ends) or at).forget(instruction.responses)
+        self._sources = self._sources.union(response)
+        return (meet(ends) or at).forget(instruction.responses, response)
+
+    def _wait(self, instruction: Instruction, at: Position) -> Position | None:
+        timeout = duration_of(self._evaluate(instruction.duration, at).value)
+        after = at.after(up_to(timeout)).forget(instruction.responses)
+        if instruction.duration is not None or [each.platform for each in instruction.awaits] != ["template"]:
+            return after
+        awaited = self._evaluate(instruction.awaits[0].source.get("value_template"), after)
+        return self._never_goes_on() if is_true(awaited.value) is False else after
+
+    def _never_goes_on(self) -> Position | None:
+        self._ends.append(ANY_TIME)
+        return None
 
     def _nested(self, instruction: Instruction, at: Position) -> Position | None:
         if instruction.loop:
@@ -270,7 +297,18 @@ class _Pass:
         offset = at.delay.then(up_to(end.delay if end else AT_ONCE, rounds.most - 1))
         self._steps[first_step:] = [step._replace(delay=offset.then(step.delay)) for step in self._steps[first_step:]]
         self._ends[first_end:] = map(offset.then, self._ends[first_end:])
-        return start.join(end._replace(delay=offset.then(end.delay))) if end else start
+        after = start.join(end._replace(delay=offset.then(end.delay))) if end else start
+        return after if self._may_end(loop, after) else self._never_goes_on()
+
+    def _may_end(self, loop: Loop, at: Position) -> bool:
+        """A condition that raises an error ends either kind of loop."""
+        truths = [truth_of(each, at.variables, self._evaluator) for each in loop.while_ or loop.until or ()]
+        for truth in truths:
+            self._sources = self._sources.union(truth.sources)
+        if not truths or any(truth.may_raise for truth in truths):
+            return True
+        goes_on_while = bool(loop.while_)
+        return all_hold(truth.holds for truth in truths) is not goes_on_while
 
     def _split(
         self, conditions: Sequence[RoutineCondition], at: Position, place: str

@@ -8,7 +8,7 @@ from ambient_bridge.home.routines.walk import walk_steps
 from ambient_bridge.planner.conditions import Truth, all_hold
 from ambient_bridge.planner.runs import OpenCondition
 from ambient_bridge.planner.timing import AT_ONCE, Delay
-from ambient_bridge.planner.variables import NO_SOURCES, Binding, Variables
+from ambient_bridge.planner.variables import NO_SOURCES, Binding, Sources, Variables
 
 
 class Position(NamedTuple):
@@ -25,8 +25,8 @@ class Position(NamedTuple):
     def assign(self, name: str, binding: Binding) -> "Position":
         return self._replace(variables=self.variables.assign(name, binding))
 
-    def forget(self, names: Set[str]) -> "Position":
-        return self._replace(variables=self.variables.forget(names)) if names else self
+    def forget(self, names: Set[str], also_from: Sources = NO_SOURCES) -> "Position":
+        return self._replace(variables=self.variables.forget(names, also_from)) if names else self
 
     def after(self, delay: Delay) -> "Position":
         return self._replace(delay=self.delay.then(delay), certain=False, held_up=True)

@@ -102,7 +102,7 @@ class Relevance:
         for conditions in instruction.conditions:
             yield from _in_conditions(conditions)
         if loop := instruction.loop:
-            yield from (loop.count, loop.for_each, *_in_conditions(loop.while_ or ()))
+            yield from (loop.count, loop.for_each, *_in_conditions(loop.while_ or loop.until or ()))
         if instruction.event and self.is_heard(instruction.event):
             yield from instruction.event.data
         if instruction.call and instruction.call.written:

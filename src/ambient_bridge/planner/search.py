@@ -147,6 +147,8 @@ class Search:
                 finding = self._questions.switching(entity, change)
         elif self._thorough and self._is_helper(entity):
             finding = self._questions.changing_a_helper(lead)
+        if self._thorough and (finding is None or finding.trustable):
+            finding = self._questions.storing_text(lead) or finding
         effect = lead.effect(basis)
         if finding and finding.asks:
             effect = replace(effect, asks=finding.asks, trustable=finding.trustable)

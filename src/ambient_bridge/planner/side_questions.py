@@ -24,6 +24,7 @@ from ambient_bridge.planner.starts import every_start
 from ambient_bridge.planner.variables import ANY_ARGUMENTS
 
 T = TypeVar("T")
+_STORES_TEXT = FREE_TEXT_DOMAINS | {"todo", "calendar"}
 
 
 class Finder(Protocol):
@@ -113,12 +114,15 @@ class SideQuestions:
             return Finding("it may set off an automation that the bridge cannot read")
         change = helper_conditions.change_of(self._graph, lead)
         with self._context.without_trust():
-            finding = self._answer(change, lambda: self._through_conditions(change), Finding())
-        if finding.trustable and lead.chain.supplied and lead.entity.domain in FREE_TEXT_DOMAINS:
-            fed = self._answer(("fed", change.entity_id), lambda: self._unseen_call_fed_by(change.entity_id), None)
-            if fed:
-                return Finding(f"{fed} passes it to a call that the bridge cannot see", trustable=False)
-        return finding
+            return self._answer(change, lambda: self._through_conditions(change), Finding())
+
+    def storing_text(self, lead: EntityChange) -> Finding | None:
+        """The client's text asks on its way into a helper, a list or a calendar that feeds an unseen call."""
+        id = lead.entity.id
+        if not lead.chain.supplied or lead.entity.domain not in _STORES_TEXT:
+            return None
+        fed = self._answer(("fed", id), lambda: self._unseen_call_fed_by(id), None)
+        return Finding(f"{fed} passes it to a call that the bridge cannot see", trustable=False) if fed else None
 
     def _through_conditions(self, change: helper_conditions.HelperChange) -> Finding:
         influence = helper_conditions.influence_of(self._context, change, self._enabled)

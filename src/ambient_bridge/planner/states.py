@@ -96,7 +96,7 @@ def states_after(lead: EntityChange) -> frozenset[str] | None:
         return None
     if _keeps_its_state(lead):
         return ATTRIBUTES_ONLY
-    if domain in ("select", "input_select", "input_number"):
+    if domain in ("select", "input_select", "input_number", "counter"):
         return _values_set(lead)
     if domain in ("cover", "valve") and change.values and change.values != _ALL_THE_WAY.get(change.action):
         return None
@@ -111,6 +111,8 @@ def _values_set(lead: EntityChange) -> frozenset[str] | None:
     value = lead.change.values.get("value")
     if lead.entity.domain == "input_number":
         return frozenset({str(float(value))}) if isinstance(value, int | float) else None
+    if lead.entity.domain == "counter":
+        return frozenset({str(int(value))}) if isinstance(value, int | float) else None
     chosen = lead.change.possible.get("value", ()) if value == UNKNOWN_VALUE else (value,)
     states = [option for option in chosen if isinstance(option, str)]
     is_garbled = any(REDACTED in state or SHORTENED in state for state in states)

@@ -93,13 +93,17 @@ class Variables:
         values, sources = {**self.values, name: value}, {**self.sources, name: binding.sources}
         return Variables(values, sources, self.others, self.volatile)
 
-    def forget(self, names: Set[str]) -> "Variables":
-        """Return these variables with `names` unknown, as they may have been made from any of the others."""
-        if not names:
-            return self
+    def all_sources(self) -> Sources:
         sources = FROM_ARGUMENTS
         for each in set(self.sources.values()):
             sources = sources.union(each)
+        return sources
+
+    def forget(self, names: Set[str], also_from: Sources = NO_SOURCES) -> "Variables":
+        """Return these variables with `names` unknown, as they may have been made from any of the others."""
+        if not names:
+            return self
+        sources = self.all_sources().union(also_from)
         values = {**self.values, **dict.fromkeys(names, UNKNOWN)}
         return Variables(values, {**self.sources, **dict.fromkeys(names, sources)}, self.others, self.volatile)
 

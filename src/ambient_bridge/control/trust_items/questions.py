@@ -43,8 +43,9 @@ def question_for(item: TrustItem, home: Home) -> str:
         case Cause.SOURCES:
             words = (
                 f"Is {entities} independent of all that an assistant can change? The bridge cannot read what it "
-                "follows, and an automation on it touches something guarded or denied. If it does follow a helper or "
-                "a device, an assistant could set that automation off without asking."
+                "follows, and an automation on it touches something guarded or denied. If it does follow a helper, say "
+                "no. If it is in YAML and follows a device, that device sets the automation off without asking "
+                "whatever you answer: make it in the UI instead, where it can be read."
             )
         case _:
             words = _on_known_effects(item, home)
