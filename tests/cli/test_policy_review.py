@@ -165,6 +165,21 @@ async def test_only_the_owner_is_told_of_an_item_on_something_hidden(hub, assist
     assert (done["status"], "study" in json.dumps(done).lower()) == ("done", False)
 
 
+async def test_the_steps_of_a_hidden_script_reach_the_owner_and_never_the_client(hub, assistant_under):
+    inner = save_script(hub, "sign", {"action": "rest_command.billboard"})
+    outer = save_script(hub, "outer", {"action": inner}, PUBLISH)
+    assistant = await assistant_under(EVERYDAY + f'[[hide]]\nentities = "{inner}"')
+
+    answers = [await assistant.call("ha_run_routine", routine=outer, dry_run=dry) for dry in (True, False)]
+
+    for answer in answers:
+        assert "script.outer calls mqtt.publish" in answer["notes"][0]
+    answers.append(await assistant.call("ha_get_operations"))
+    assert "billboard" not in json.dumps(answers)
+    [operation] = await assistant.bridge.pipeline.pending()
+    assert "rest_command.billboard" in str(operation.owner_report.notes)
+
+
 async def test_a_client_an_hour_and_a_draft_are_kept_to(hub, cli, policy):
     cli.use(hub, policy=EVERYDAY)
     night = '[[confirm]]\nname = "Night"\nentities = "light.desk"\nbetween = "22:00-06:00"\n'

@@ -62,7 +62,7 @@ def caller_report(plan: Plan, told: OperationReport) -> OperationReport:
         summary = wording.summary(told.status, told.decision, effects, plan.refusal)
     if told.trust_items and any(_concerns_hidden(judged.effect, home) for judged in asking_effects(plan)):
         told = _without_trust_items(told)
-    notes = [home.conceal(note) for note in told.notes]
+    notes = [home.conceal(note) for note in told.notes if not _tells_of_hidden_steps(note, home)]
     return told.model_copy(update={"effects": effects, "summary": summary, "notes": notes})
 
 
@@ -82,6 +82,11 @@ def ended(report: OperationReport, status: Status, why: str | None = None) -> Op
     """A pending report, once it has been declined or has lapsed."""
     summary = wording.summary(status, report.decision, report.effects, why)
     return report.model_copy(update={"status": status, "summary": summary, "approval": None})
+
+
+def _tells_of_hidden_steps(note: str, home: VisibleHome) -> bool:
+    """A note on a routine's steps starts with its ID. Without the ID it would still give those steps away."""
+    return note.partition(" ")[0] in home.hidden
 
 
 def _concerns_hidden(effect: Effect, home: VisibleHome) -> bool:
