@@ -58,7 +58,7 @@ def test_only_reloads_and_a_few_services_of_the_device_domains_are_opaque(compon
                 if not is_interpreted(service) and service_info(service).service_class is ServiceClass.OPAQUE:
                     opaque.add(service)
     if install.OLDER_HUB:
-        opaque -= {"weather.get_forecast", "vacuum.start_pause", "vacuum.turn_on", "vacuum.turn_off", "vacuum.toggle"}
+        opaque -= {"vacuum.start_pause", "vacuum.turn_on", "vacuum.turn_off", "vacuum.toggle"}
     assert {service for service in opaque if not service.endswith(".reload")} == {
         "remote.send_command",
         "remote.learn_command",
@@ -131,7 +131,7 @@ def test_a_service_on_its_target_says_what_it_amounts_to(service, like):
 def test_a_service_says_what_else_it_reaches():
     assert "group_members" in service_info("media_player.join").entity_keys
     assert "media_player_entity_id" in service_info("tts.speak").entity_keys
-    assert "volume_percent" in service_info("sonos.restore").sets
+    assert "volume_percent" in service_info("heos.group_volume_set").sets
     assert "temperature" in service_info("hive.boost_heating_on").sets
     assert service_info("shopping_list.add_item").all_by_default
 

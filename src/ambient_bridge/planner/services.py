@@ -18,7 +18,7 @@ from ambient_bridge.home.templates.inspection import fields, texts
 from ambient_bridge.home.templates.values import UNDEFINED, record
 from ambient_bridge.planner import states
 from ambient_bridge.planner.calls import MergedData, ResolvedCall, ResolvedTarget, resolve_target
-from ambient_bridge.planner.device_changes import CallData, changes_to
+from ambient_bridge.planner.device_changes import changes_to
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.judge import Judge, is_denied_by_a_rule
 from ambient_bridge.planner.leads import Chain, EntityChange, EventFired, Lead, StateChanged, UnknownTarget, Unseen
@@ -69,7 +69,7 @@ def on_entities(
         for member in members_of(graph.home, selected):
             entity = member.entity
             if info:
-                yield from _by_the_table(graph, judge, chain, member, info, data)
+                yield from _by_the_table(graph, judge, chain, member, info, call)
                 continue
             service = f"{entity.domain}.{call.name}"
             changes = changes_to(entity, call.name, data, graph.home.info)
@@ -144,16 +144,34 @@ def _whole_target(call: ResolvedCall, info: ServiceInfo | None) -> ResolvedTarge
             more = resolve_target(MergedData(keys, False, call.sources))
             known = Target((*target.known.names, *more.known.names))
             target = ResolvedTarget(known, target.stems | more.stems, target.sure and more.sure)
+    if info and info.object_id_key:
+        given = texts(call.data.get(info.object_id_key, UNDEFINED))
+        names = [Name(By.ID, f"{domain}.{text.lower()}") for domain in info.domains for text in sorted(given.exact)]
+        stems = {f"{domain}.{stem.lower()}" for domain in info.domains for stem in given.stems}
+        target = ResolvedTarget(Target((*target.known.names, *names)), target.stems | stems, sure=False)
     return target
 
 
+def _unread_values(call: ResolvedCall, info: ServiceInfo) -> Sequence[str]:
+    """Return the values that this call may set to something that the bridge cannot read."""
+    if info.sets_with is None or call.open_ended:
+        return info.sets
+    if info.sets_with not in call.data:
+        return ()
+    given = texts(call.data[info.sets_with])
+    is_known = bool(given.exact) and not given.stems
+    if is_known and not any(info.sets_with_text in text.lower() for text in given.exact):
+        return ()
+    return info.sets
+
+
 def _by_the_table(
-    graph: Graph, judge: Judge, chain: Chain, member: Selected, info: ServiceInfo, data: CallData
+    graph: Graph, judge: Judge, chain: Chain, member: Selected, info: ServiceInfo, call: ResolvedCall
 ) -> Iterator[Lead]:
     entity, hub = member.entity, graph.home.info
     kind = judge.kind_of(entity)
     domain, _, service = (info.like or "").partition(".")
-    changes = changes_to(entity, service, data, hub) if domain == entity.domain else None
+    changes = changes_to(entity, service, call.device_data, hub) if domain == entity.domain else None
     if changes is None and domain == entity.domain and is_of_a_device_type(f"{domain}.{service}"):
         yield _opaque(chain, chain.step_service or service)
         return
@@ -162,7 +180,7 @@ def _by_the_table(
     # No rule allows a kind that no tool controls, so for those only an objection counts.
     incidental = info.incidental or kind not in _CONTROLLED
     for change in changes:
-        values = with_unit({**change.values, **dict.fromkeys(info.sets, UNKNOWN_VALUE)}, hub)
+        values = with_unit({**change.values, **dict.fromkeys(_unread_values(call, info), UNKNOWN_VALUE)}, hub)
         here = chain.unless(incidental or len(changes) > 1)
         yield EntityChange(
             here, member, replace(change, values=values, goal=None), service or None, incidental=incidental

@@ -47,11 +47,17 @@ class ServiceInfo:
     """The service of the target's own domain that it amounts to, given the same data."""
     sets: tuple[str, ...] = ()
     """The values, by the tools' names, that it may set to something that the bridge cannot read."""
+    sets_with: str | None = None
+    """The key of its data without which it sets none of those values."""
+    sets_with_text: str = ""
+    """What the value of that key must also hold, in any case."""
     domains: tuple[str, ...] = ()
     """The domains of the entities that it takes. With no `like` it is a `set` on each, and on a guarded device it is
     anything that the device can do."""
     entity_keys: tuple[str, ...] = ()
     """The keys of its data that name further entities to act on: an ID, a list of them, or a whole target."""
+    object_id_key: str | None = None
+    """The key of its data that names an entity of those domains by the part of its ID after the dot."""
     all_by_default: bool = False
     """With no target it acts on every entity of those domains that its integration provides. A service of one of
     those domains, such as `device_tracker.see`, acts on them whatever provides them."""
@@ -106,7 +112,7 @@ def service_rows() -> Mapping[str, list[ServiceRow]]:
     text = files(__package__).joinpath("services.toml").read_text(encoding="utf-8")
     by_domain: dict[str, list[ServiceRow]] = {}
     for fields in tomllib.loads(text)["row"]:
-        names = {origin: fields.pop(origin, {}) for origin in ("core", "custom")}
+        names = {origin: fields.pop(origin, {}) for origin in ("core", "former", "custom")}
         opaque_with = frozenset(fields.pop("opaque_with", ()))
         opaque_without = frozenset(fields.pop("opaque_without", ()))
         info = _info(fields)
