@@ -8,6 +8,7 @@ import pytest
 
 from ambient_bridge.policy.loader import shipped
 from tests.fixtures.writes import sent
+from tests.planner.cases.owner import add_input, add_template
 
 EVERYDAY = shipped("everyday").read_text(encoding="utf-8")
 COFFEE = "switch.coffee_maker"
@@ -70,7 +71,8 @@ async def test_a_trusted_item_lets_its_requests_run_at_once_on_a_running_server(
     before = await policy("review")
     item = item_on(before, "“Leave”, “Wake”")
     assert (item["requests"], hub.calls()) == (2, [])
-    assert offered(await assistant.call("ha_run_routine", routine="script.wake")) == [item["id"]]
+    [narrow] = offered(await assistant.call("ha_run_routine", routine="script.wake"))
+    assert narrow.startswith(f"{item['id']}-")
 
     trusted = await policy("trust", item["id"])
 
@@ -102,6 +104,7 @@ async def test_ids_hold_while_others_are_trusted_and_then_only_real_routes_ask(h
     after, text = await policy("review"), written()
     assert after["items"] == []
     assert after["asking"] == review["items"][-1]["still_asking"] == review["beyond_trust"]["requests"] > 0
+    assert sum(reason["requests"] for reason in after["beyond_trust"]["reasons"]) == after["asking"]
     assert after["beyond_trust"]["reasons"][0]["what"].startswith("Unlock “Main Entrance”")
     assert (await assistant.call("ha_control", action="turn_on", targets=["light.study"]))["status"] == "done"
     assert "trust_items" not in await assistant.call("ha_run_routine", routine="script.good_morning")
@@ -205,8 +208,11 @@ def test_the_rules_are_printed_as_they_are_written_and_names_stay_text(hub, cli)
 
     assert "[red]Wake" in review
     assert "\x1b" not in review + trust
-    added = written().removeprefix(EVERYDAY).strip()
-    assert (added in trust, "Wake" in added) == (True, False)
+    added = written().removeprefix(EVERYDAY).strip().splitlines()
+    comment = " ".join(line.removeprefix("# ") for line in added if line.startswith("#"))
+    rule = "\n".join(line for line in added if not line.startswith("#"))
+    assert (comment, rule in trust, "Wake" in rule) == (item["what"], True, False)
+    assert "- Does not ask before the action turn_on on switch.coffee_maker" in trust
 
 
 async def test_replay_judges_trust_rules_by_what_the_audit_entry_recorded(hub, assistant_under, policy):
@@ -222,3 +228,82 @@ async def test_replay_judges_trust_rules_by_what_the_audit_entry_recorded(hub, a
         ({"routine": "script.wake"}, "allow"),
         ({"routine": "script.led"}, "allow"),
     ]
+
+
+async def test_the_id_in_an_answer_trusts_only_what_that_request_needs(hub, assistant_under, policy):
+    nas, sign = {"action": "rest_command.nas"}, {"action": "rest_command.sign"}
+    inner = save_script(hub, "inner", nas)
+    script = save_script(hub, "nas", nas, {"action": inner})
+    others = [save_script(hub, "sign", sign), save_script(hub, "also", nas)]
+    assistant = await assistant_under()
+
+    trusted = await policy("trust", *offered(await assistant.call("ha_run_routine", routine=script)))
+
+    assert trusted["items"][0]["meaning"] == [
+        f"Does not ask before {one} calls rest_command.nas, inside {one} while that is not edited."
+        for one in (inner, script)
+    ]
+    answers = [await assistant.call("ha_run_routine", routine=one, dry_run=True) for one in (script, *others)]
+    assert [answer["decision"] for answer in answers] == ["allow", "confirm_required", "confirm_required"]
+
+
+@pytest.mark.parametrize("added", [{"delay": 0}, call("switch.turn_off", COFFEE)], ids=["same deeds", "more deeds"])
+async def test_a_lapse_is_told_and_trusting_again_renews_the_rule(hub, cli, assistant_under, policy, added):
+    async def lapses():
+        doctor = (await cli.beside("doctor", "-o", "json")).json["checks"]
+        told = [check["message"] for check in doctor if "has lapsed" in check["message"]]
+        assert told == (await policy("check"))["warnings"]
+        return told
+
+    script = save_script(hub, "wake", call("switch.turn_on", COFFEE))
+    assistant = await assistant_under()
+    item_id = item_on(await policy("review"), "“Wake”")["id"]
+    await policy("trust", item_id)
+    save_script(hub, "wake", call("switch.turn_on", COFFEE), added)
+    assert "the trust in it lapsed" in json.dumps(await assistant.call("ha_run_routine", routine=script, dry_run=True))
+    [lapse] = await lapses()
+    assert "script.wake has been edited" in lapse
+
+    await policy("trust", item_id)
+
+    assert (await lapses(), written().count(item_id), written().startswith(EVERYDAY)) == ([], 1, True)
+    assert (await assistant.call("ha_run_routine", routine=script, dry_run=True))["decision"] == "allow"
+
+
+async def test_a_trust_that_cannot_apply_is_said_to_be_of_no_use(hub, assistant_under, policy):
+    text, number = add_input(hub, "input_text", "Sign"), add_input(hub, "input_number", "Level", min=0, max=9)
+    save_script(hub, "sign", {"action": "rest_command.sign", "data": {"text": f"{{{{ states('{text}') }}}}"}})
+    react(hub, number, {"action": "rest_command.sign", "data": {"text": "{{ trigger.to_state.state }}"}})
+    save_script(hub, "flip", call("homeassistant.toggle", f"{{{{ states('{text}') }}}}"))
+    rules = f'[[trust]]\nservices = "rest_command.sign"\n[[trust]]\nin = "script.flip"\n[[deny]]\nentities = "{COFFEE}"'
+    assistant = await assistant_under(EVERYDAY + rules)
+    supplied = "no trust covers that, as the assistant supplies the data"
+
+    for target in (text, number):
+        answer = await assistant.call("ha_control", action="set", targets=[target], value="3")
+        assert (answer["status"], supplied in json.dumps(answer["effects"])) == ("pending", True)
+    reasons = [reason["what"] for reason in (await policy("review"))["beyond_trust"]["reasons"]]
+    assert any("“Reaction”" in reason and supplied in reason for reason in reasons)
+    assert any("“Flip”" in reason and "may reach something guarded or denied" in reason for reason in reasons)
+
+
+@pytest.mark.parametrize("step", [{"action": "{{ states('input_text.note') }}"}, PUBLISH], ids=["templated", "opaque"])
+@pytest.mark.parametrize("narrow", [False, True], ids=["review", "answer"])
+async def test_an_unseen_step_of_a_template_entity_can_be_trusted(hub, assistant_under, policy, step, narrow):
+    actions = {"turn_on": [step], "turn_off": [call("light.turn_off", "light.study")]}
+    fan = add_template(hub, "fan", "Attic", state="{{ states('light.study') }}", **actions)
+    assistant = await assistant_under()
+    request = {"action": "turn_on", "targets": [fan], "dry_run": True}
+    ids = offered(await assistant.call("ha_control", **request))
+
+    await policy("trust", *(ids if narrow else [item_on(await policy("review"), "“Attic”")["id"]]))
+
+    assert (await assistant.call("ha_control", **request))["decision"] == "allow"
+    assert (await policy("check"))["warnings"] == []
+
+
+def test_a_client_that_does_not_exist_is_warned_of(hub, cli):
+    cli.use(hub, policy=EVERYDAY)
+    for client, warned in (("claud", True), ("STDIO", False)):
+        ran = cli("policy", "explain", "turn_on", "light.study", "--client", client)
+        assert (ran.code, f"no token or connection is called '{client}'" in ran.err) == (0, warned)

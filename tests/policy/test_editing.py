@@ -148,3 +148,53 @@ def test_a_file_that_cannot_be_written_gives_the_lines_to_add(mounted, monkeypat
         add_trust(settings(), [PANEL])
     assert raised.value.as_json()["lines"] == LINES.splitlines()
     assert (FILE.read_text(), list(Path().glob(".policy*"))) == (MINE, [])
+
+
+def pinned(fingerprint, name="Routines (3fa9c1)", routine="script.a", **keys):
+    return {"name": name, "in": [routine], "definitions": {routine: fingerprint}, "kinds": ["fan"], **keys}
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_lapsed_rule_is_renewed_where_it_stands(start, line_end):
+    rule = '# Why\n[[trust]]\nname = "My own"  # mine\nin = "script.a"\n\n'
+    rule += 'definitions = {"script.a" = "old"}\nkinds = "fan"\n'
+    before = start + f"{MINE}\n{LINES}{rule}\n# Next\n[[allow]]\nkinds = 'blind'\n{LINES}".replace("\n", line_end)
+    assert added(before, pinned("new")) == before.replace('"old"', '"new"')
+
+
+@pytest.mark.parametrize("text", [MINE, f"trust = []\n{MINE}"], ids=["sections", "inline"])
+def test_only_the_lapsed_answers_to_the_same_question_are_replaced(text):
+    others = [
+        pinned("old", "Routines (0a0a0a)", kinds=["light"]),
+        pinned("old", routine="script.b"),
+        pinned("old", clients=["kids"]),
+        pinned("old", between="08:00-09:00"),
+    ]
+    text = added(
+        text, pinned("old", "Routines (3fa9c1-77b0)", kinds=["switch"]), *others, pinned("old"), pinned("older")
+    )
+    added(text, pinned("new"))
+    assert tomllib.loads(FILE.read_text())["trust"] == [*others, pinned("new")]
+
+
+def test_trusting_a_service_everywhere_replaces_the_answer_for_one_routine():
+    nas, sign = (pinned("old", "Opaque (3fa9c1-77b0)", services=[f"rest_command.{word}"]) for word in ("nas", "sign"))
+    everywhere = {"name": "Opaque (3fa9c1)", "services": ["rest_command.nas"]}
+    assert tomllib.loads(added(added(MINE, nas, sign), everywhere))["trust"] == [sign, everywhere]
+
+
+def test_a_lapsed_rule_in_an_unusual_layout_is_left_and_the_new_one_is_added():
+    before = f'{MINE}\n[[trust]]\nin = "script.a"\nkinds = "fan"\n[trust.definitions]\n"script.a" = "old"\n'
+    assert added(before, pinned("new")).startswith(before)
+    assert [rule.definitions["script.a"] for rule in trusts()] == ["old", "new"]
+
+
+@pytest.mark.parametrize("text", [MINE, f"trust = [{{ knock_ons = true }}]\n{MINE}"], ids=["sections", "inline"])
+def test_a_comment_stays_a_comment(text):
+    FILE.write_text(text)
+    comment = 'May “A\n[[allow]]\rkinds = "lock"\x00\x7f\x1b[2J\u2028” ' + "[[allow]] " * 30
+    add_trust(settings(), [PANEL, PANEL], comments={"Panel": comment})
+    after, before = FILE.read_text(), tomllib.loads(text)
+    assert tomllib.loads(after) == before | {"trust": [*before.get("trust", []), PANEL, PANEL]}
+    assert after.count(r'# May “A\n[[allow]]\rkinds = "lock"\x00\x7f\x1b[2J\u2028”') == 2

@@ -1,21 +1,24 @@
 """`doctor`: every check that can be made is made, whatever the ones before it found."""
 
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import asdict
 
 from ambient_bridge.access.callers import CallerRecord
 from ambient_bridge.access.owner import Owner
 from ambient_bridge.access.tokens import Tokens
+from ambient_bridge.bridge import open_bridge
 from ambient_bridge.cli import context, output
 from ambient_bridge.cli.checks.access import check_clients, check_public_address, check_server
 from ambient_bridge.cli.checks.files import check_data, check_policy, check_settings
 from ambient_bridge.cli.checks.finding import CheckResult, Health
 from ambient_bridge.cli.checks.hub import check_hub
-from ambient_bridge.cli.invocation import Exit, invocation
+from ambient_bridge.cli.invocation import Exit, command, invocation
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import counted
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.policy.loader import load_policy
 from ambient_bridge.settings import DEFAULT_ENV_FILE, Settings
 from ambient_bridge.store.database import Database
 
@@ -44,6 +47,7 @@ async def _examine() -> AsyncIterator[CheckResult]:
         *check_settings(settings, invocation.get().env_file or DEFAULT_ENV_FILE),
         *of_hub,
         *check_policy(settings, home, callers),
+        *(await _lapsed_trusts(settings) if home else ()),
         check_server(settings),
         await check_public_address(settings),
         *stored,
@@ -57,6 +61,17 @@ async def _hub(settings: Settings) -> tuple[list[CheckResult], Home | None]:
             return [finding async for finding in check_hub(hub)], None if hub.problem else hub.home
     except BridgeError as error:
         return [_problem("hub", error)], None
+
+
+async def _lapsed_trusts(settings: Settings) -> list[CheckResult]:
+    """What keeps the policy, the hub or the database from opening is a finding of its own."""
+    with suppress(BridgeError):
+        if load_policy(settings.policy_in_force).trusted_routines:
+            async with open_bridge(settings) as bridge:
+                lapses = await bridge.pipeline.trust_pins.lapses()
+            fix = f"It asks again. Answer `{command('policy', 'review')}` afresh, or remove the rule."
+            return [CheckResult("policy", Health.WARNING, lapse, fix) for lapse in lapses]
+    return []
 
 
 async def _stored(settings: Settings) -> tuple[list[CheckResult], list[CallerRecord]]:

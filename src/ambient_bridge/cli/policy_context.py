@@ -6,11 +6,13 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.bridge import Bridge, open_bridge
-from ambient_bridge.cli import context
+from ambient_bridge.cli import context, output
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.caller import Caller, Scope
+from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
+from ambient_bridge.home.names import fold
 from ambient_bridge.policy.table import time_of_day
 
 
@@ -26,8 +28,17 @@ async def bridge_under(file: Path | None) -> AsyncIterator[Bridge]:
 async def owners_context(bridge: Bridge, client: str, at: str | None) -> PlanContext:
     """Return a context with control on and every scope, so that what is shown is the rules' doing."""
     plan_context = replace(await bridge.pipeline.plan_context(Caller("", client, Scope.MANAGE)), read_only=False)
+    if client:
+        await _warn_if_unknown(bridge, client)
     if at is None:
         return plan_context
     if (moment := time_of_day(at)) is None:
         raise InvalidArgument(f"{at!r} is not a time of day.", "Use the 24-hour clock, as in --at 23:00")
     return replace(plan_context, now=datetime.combine(plan_context.now, moment, plan_context.now.tzinfo))
+
+
+async def _warn_if_unknown(bridge: Bridge, client: str) -> None:
+    """It is no error, since an owner may write the rules for a client before making its token."""
+    names = [*(record.name for record in await Tokens(bridge.database).list() if record.active), CLI, STDIO]
+    if fold(client) not in map(fold, names):
+        output.note(f"Warning: no token or connection is called {client!r}. There are: {', '.join(names)}.", "yellow")

@@ -7,6 +7,7 @@ from ambient_bridge.cli.invocation import command
 from ambient_bridge.cli.policy_context import bridge_under, owners_context
 from ambient_bridge.control.analysis.item_lookup import clients_for, find_items
 from ambient_bridge.control.analysis.review import review_home
+from ambient_bridge.control.trust_items.questions import question_for
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.policy.editing import add_trust
 
@@ -57,5 +58,8 @@ async def trust(
         written = None
         if rules and not dry_run:
             settings = bridge.settings.model_copy(update={"policy_file": file or bridge.settings.policy_file})
-            written = add_trust(settings, rules, plan_context.home.whole)
+            home = plan_context.home.whole
+            written = add_trust(
+                settings, rules, home, {item.name: question_for(item, home) for item in found.untrusted}
+            )
         policy_review_views.trusted(found, plan_context, written)

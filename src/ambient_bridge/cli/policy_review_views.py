@@ -11,9 +11,8 @@ from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.trust_items.items import TrustItem
 from ambient_bridge.control.trust_items.questions import question_for
 from ambient_bridge.home.phrases import counted
-from ambient_bridge.policy.editing import as_sections
-
-_MOST_REASONS = 5
+from ambient_bridge.policy.editing import as_rules, as_sections
+from ambient_bridge.policy.wording import describe_rule
 
 
 def reviewed(review: Review, context: PlanContext, options: Sequence[str], caveats: Sequence[str]) -> None:
@@ -36,8 +35,8 @@ def reviewed(review: Review, context: PlanContext, options: Sequence[str], cavea
         output.line(output.styled("It takes several IDs. With --dry-run it only shows the rules.", "dim"))
     if review.beyond_trust:
         output.line()
-        output.line(f"No trust can end the asking for {counted(review.beyond_trust, 'request')}. The main reasons:")
-        output.table(("", ""), ((count, reason) for reason, count in review.lasting_reasons[:_MOST_REASONS]))
+        output.line(f"No trust can end the asking for {counted(review.beyond_trust, 'request')}. The reasons:")
+        output.table(("", ""), ((count, reason) for reason, count in review.lasting_reasons))
     for caveat in caveats:
         output.line(output.styled(caveat, "dim"))
 
@@ -45,19 +44,30 @@ def reviewed(review: Review, context: PlanContext, options: Sequence[str], cavea
 def trusted(found: FoundItems, context: PlanContext, file: Path | None) -> None:
     """Print each item with its rules in full. `file` is where they were written, if they were."""
     if output.wants_json():
-        items = [_item_json(item, context) for item in found.untrusted]
+        items = [{**_item_json(item, context), "meaning": _meaning(item, context)} for item in found.untrusted]
         written = {"written": file is not None, "file": file and str(file)}
         output.print_json({"ok": True, **written, "items": items, "already_trusted": found.trusted})
         return
     for item in found.untrusted:
         output.prose(output.styled(item.id, "bold"), f"  {question_for(item, context.home.whole)}")
         output.line()
+        output.line("From now on the bridge:" if file else "With these rules the bridge:")
+        for sentence in _meaning(item, context):
+            output.prose(f"- {sentence}")
+        output.line()
         for line in as_sections("trust", item.rules(clients_for(item, context))).splitlines():
             output.line(line)
         output.line()
     for item_id in found.trusted:
         output.line(f"{item_id} is trusted already.")
-    output.line(f"Added these rules to {file}. To take one back, delete it there." if file else "Nothing was written.")
+    output.line(
+        f"These rules are now in {file}. To take one back, delete it there." if file else "Nothing was written."
+    )
+
+
+def _meaning(item: TrustItem, context: PlanContext) -> list[str]:
+    """A question names only some of many entities, and these sentences name them all."""
+    return [describe_rule(rule) for rule in as_rules(item.rules(clients_for(item, context)))]
 
 
 def _review_json(review: Review, context: PlanContext) -> dict[str, object]:

@@ -70,6 +70,8 @@ class Effect:
     trustable: bool = True
     """False where no `[[trust]]` may stand in for the owner, for a reason that the rules cannot see: the client
     supplies the data of an unseen call, it enables an opening, a code is needed, or it was not followed to its end."""
+    supplied: bool = False
+    """For `run_unseen`: the client supplies its data, which is why it is not `trustable`."""
 
     @property
     def conditional(self) -> bool:

@@ -159,6 +159,7 @@ class Unseen(NamedTuple):
             inside=chain.inside,
             unseen=self.cause,
             trustable=self.trustable and not chain.supplied,
+            supplied=chain.supplied,
         )
 
 

@@ -197,7 +197,7 @@ def _state_changes(graph: Graph, chain: Chain, call: ResolvedCall) -> Iterator[S
 
 
 def _opaque(chain: Chain, service: str) -> Unseen:
-    return Unseen(chain, UnseenCause.SERVICE, f"calls {service}, which is not known to be harmless")
+    return Unseen(chain, UnseenCause.SERVICE, f"calls {service}, and the bridge cannot see what that does")
 
 
 def _aimed_at(call: ResolvedCall, service: str, entity: Entity) -> ResolvedCall:

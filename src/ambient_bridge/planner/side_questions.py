@@ -122,7 +122,8 @@ class SideQuestions:
         if not lead.chain.supplied or lead.entity.domain not in _STORES_TEXT:
             return None
         fed = self._answer(("fed", id), lambda: self._unseen_call_fed_by(id), None)
-        return Finding(f"{fed} passes it to a call that the bridge cannot see", trustable=False) if fed else None
+        why = "a call that the bridge cannot see, and no trust covers that, as the assistant supplies the data"
+        return Finding(f"{fed} passes it to {why}", trustable=False) if fed else None
 
     def _through_conditions(self, change: helper_conditions.HelperChange) -> Finding:
         influence = helper_conditions.influence_of(self._context, change, self._enabled)

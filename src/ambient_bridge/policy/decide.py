@@ -16,6 +16,7 @@ from ambient_bridge.policy.rules import Policy, Rule, RuleType
 log = structlog.get_logger()
 
 _NOT_ALLOWED = Verdict(Decision.DENY, reason="no rule allows it")
+_LAPSED = "the trust in it lapsed when a routine was edited"
 _ONLY_REPORTED = Verdict(Decision.ALLOW, reason="only reported: an automation may do it")
 
 
@@ -41,7 +42,6 @@ def _barred(effect: Effect, caller: Caller, read_only: bool) -> Verdict | None:
 
 
 def _by_the_rules(policy: Policy, effect: Effect, caller: Caller, now: datetime) -> Verdict:
-    """An effect that comes later must pass now, and also at the time when it will come."""
     if effect.change.action is Action.TOGGLE:
         raise ValueError("a toggle must be resolved before it is judged")
     case = Case(effect, policy.kind_of(effect.entity), caller.name, now.time())
@@ -50,9 +50,25 @@ def _by_the_rules(policy: Policy, effect: Effect, caller: Caller, now: datetime)
     for rule in policy.rules_for(case.kind, caller.name):
         if case.matches(rule) and not rule.has_expired(now):
             rules.append(rule)
-    if not policy.depends_on_time or not any(rule.between for rule in rules):
+    verdict = _at_every_hour(case, rules, hidden, now) if policy.depends_on_time else _weigh(case, rules, hidden)
+    if verdict.decision is Decision.CONFIRM and _trust_has_lapsed(policy, case, now):
+        return _verdict(verdict.decision, verdict.rules, filter(None, [verdict.reason, _LAPSED]))
+    return verdict
+
+
+def _trust_has_lapsed(policy: Policy, case: Case, now: datetime) -> bool:
+    if policy.trusted_routines.isdisjoint(routine.entity_id for routine in case.effect.inside):
+        return False
+    trusts = (rule for rule in policy.of_type(RuleType.TRUST) if not rule.has_expired(now))
+    return any(map(case.has_outlived, trusts))
+
+
+def _at_every_hour(case: Case, rules: Sequence[Rule], hidden: bool, now: datetime) -> Verdict:
+    """An effect that comes later must pass now, and also at the time when it will come."""
+    if not any(rule.between for rule in rules):
         return _weigh(case, rules, hidden)
 
+    effect = case.effect
     verdict = _weigh(case, _in_force(rules, case.at), hidden)
     if not effect.delay and not effect.lateness:
         return verdict
@@ -136,12 +152,22 @@ def _doubts(case: Case, allows: Sequence[Rule], hidden: bool) -> list[str]:
     if effect.asks:
         doubts.append(effect.asks)
     elif case.unseen and not any(case.is_vouched_for_by(rule) for rule in allows):
-        doubts.append("the bridge cannot see all that it does")
+        doubts.append(_why_unseen_asks(case))
     if effect.knock_on and case.opens:
         doubts.append(f"an automation that may be set off would {_opening(case)}")
     if hidden:
         doubts.append("it touches something hidden")
     return doubts
+
+
+def _why_unseen_asks(case: Case) -> str:
+    """Say too when no trust would help, lest the owner write one in vain."""
+    unseen = "the bridge cannot see all that it does"
+    if case.trustable:
+        return unseen
+    if case.effect.supplied or case.effect.service:
+        return f"{unseen}, and no trust covers that, as the assistant supplies the data"
+    return f"{unseen}, and no trust covers that, as it may reach something guarded or denied"
 
 
 def _amounts_to(case: Case) -> list[str]:

@@ -1,7 +1,7 @@
 """Whether one rule speaks of one effect. All the keys of a rule must hold; in a list, any value."""
 
 from collections.abc import Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import time
 
 from ambient_bridge.home.actions import MANAGING, OPENING, Action
@@ -99,6 +99,13 @@ class Case:
     def is_granted_by(self, rule: Rule) -> bool:
         """Return whether the rule is an `allow` that it meets."""
         return rule.type is RuleType.ALLOW and self.meets(rule)
+
+    def has_outlived(self, rule: Rule) -> bool:
+        """Return whether it would meet this trust rule, had the routines that lead to it not been edited."""
+        pinned = rule.definitions or {}
+        present = {id: fingerprint for id, fingerprint in self.effect.inside if id in pinned}
+        is_edited = any(pinned[id] != fingerprint for id, fingerprint in present.items())
+        return is_edited and self.meets(replace(rule, definitions=present))
 
     def is_vouched_for_by(self, rule: Rule) -> bool:
         """Return whether an `allow` that grants it also names this very entity, and lets it be started."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ambient_bridge.home.actions import MANAGING
+from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.hiding import covered_by
@@ -41,6 +41,8 @@ def describe_rule(rule: Rule) -> str:
         deeds = f"{calling} {_either(rule.services)}" + (f" ({deeds})" if rule.actions else "")
     if rule.type is RuleType.HIDE:
         head = f"Hides {things}"
+    elif rule.type is RuleType.TRUST and rule.actions:
+        head = f"{_VERBS[rule.type]} {_trusted_deeds(rule, rule.actions, things)}"
     elif rule.type is RuleType.LIMIT:
         bounds = [f"{limit.value} {describe_range(limit)}" for limit in rule.ranges]
         bounds += [f"mode {_either(rule.modes)}"] if rule.modes else []
@@ -84,6 +86,16 @@ def _as_seen_by(rule: Rule, policy: Policy, caller: Caller, home: VisibleHome) -
         excepted=visible(rule.excepted),
         clients=None,
     )
+
+
+def _trusted_deeds(rule: Rule, actions: Sequence[Action], things: str) -> str:
+    """The entity of a `run_unseen` is the one that has the steps, and not one that they act on."""
+    if set(actions) != {Action.RUN_UNSEEN}:
+        calling = f", when a routine calls {_either(rule.services)}" if rule.services else ""
+        return f"the action {_either(actions)} on {things}{calling}"
+    if not rule.services:
+        return f"steps that it cannot see in {things}"
+    return f"{'any routine' if things == 'anything' else things} calls {_either(rule.services)}"
 
 
 def _things(rule: Rule) -> Iterator[str]:

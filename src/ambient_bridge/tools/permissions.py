@@ -13,8 +13,9 @@ _READ_SCOPE = "This client may only read. Only the owner can give it more."
 _SUSPENDED = "Every change is refused until the owner repairs the policy: `ambient-bridge policy check` says how."
 _BY_RULES = (
     "Whatever is not allowed is denied; asks, denied and limits override allowed. What is trusted does not ask, "
-    "unless it opens something guarded. A request is judged by all that it "
-    "will really do, through groups, routines and automations. dry_run gives the verdict on one."
+    "unless it may open something guarded, or passes data of yours to a step that the bridge cannot see. "
+    "A request is judged by all that it will really do, through groups, routines and automations. "
+    "dry_run gives the verdict on one."
 )
 
 

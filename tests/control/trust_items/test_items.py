@@ -64,9 +64,9 @@ def verdict(effect, items=()):
     return decide(policy_with(items), effect, CALLER, datetime(2026, 1, 1, tzinfo=UTC), read_only=False)
 
 
-def items_for(*effects, everyday=True):
+def items_for(*effects, narrow=False):
     grants = [grant_for(e, verdict(e), policy_with(), hidden=e.entity.id == "fan.secret") for e in effects]
-    return items_of(grants, everyday=everyday)
+    return items_of(grants, narrow=narrow)
 
 
 EDITED = FILM._replace(fingerprint="f2")
@@ -131,11 +131,18 @@ def test_an_edit_changes_the_id_of_a_routines_unreadable_steps():
     assert items_for(before)[0].id != items_for(after)[0].id
 
 
-def test_the_id_for_any_other_request_stands_for_its_very_rules():
+def test_the_id_for_one_request_stands_for_its_very_rules():
     [of_review] = items_for(step("switch.amp"))
-    ids = {items_for(step(entity_id), everyday=False)[0].id for entity_id in ("switch.amp", "switch.kettle")}
+    ids = {items_for(step(entity_id), narrow=True)[0].id for entity_id in ("switch.amp", "switch.kettle")}
     assert len(ids) == 2
     assert all(item_id.startswith(f"{of_review.id}-") for item_id in ids)
+
+
+def test_a_narrow_item_trusts_a_service_only_in_the_routine_that_calls_it():
+    [item] = items_for(opaque("mqtt.publish"), narrow=True)
+    effects = [opaque("mqtt.publish"), opaque("mqtt.dump"), opaque("mqtt.publish", BED), opaque("mqtt.publish", EDITED)]
+    assert [verdict(effect, [item]).decision for effect in effects] == [Decision.ALLOW, *[Decision.CONFIRM] * 3]
+    assert question_for(item, HOME).startswith("May “Film” call mqtt.publish without asking?")
 
 
 def test_a_rules_name_tells_a_client_nothing_and_a_question_hides_no_character():

@@ -83,7 +83,7 @@ async def _on_record(
         present = await fingerprints(version.entity_id for version in versions)
         if all(present.get(version.entity_id) == version.fingerprint for version in versions):
             grants.update(own)
-    return replace(items_of(grants)[0], id=item_id) if grants else None
+    return replace(items_of(grants, narrow="-" in item_id)[0], id=item_id) if grants else None
 
 
 def _grants_of(record: Record, context: PlanContext, wanted_topic: str) -> list[Grant]:

@@ -40,6 +40,7 @@ class RecordedEffect(BaseModel):
     inside: tuple[RoutineVersion, ...] = ()
     unseen: UnseenCause | None = None
     trustable: bool | None = None
+    supplied: bool = False
     decision: Decision
     left_out: str | None = None
 
@@ -61,6 +62,7 @@ class RecordedEffect(BaseModel):
             unseen=self.unseen,
             # An older entry does not say whether its reason to ask is one that trust may end.
             trustable=self.asks is None if self.trustable is None else self.trustable,
+            supplied=self.supplied,
         )
 
 

@@ -38,7 +38,7 @@ class Review:
     beyond_trust: int
     """How many requests ask for a reason that no trust can end."""
     lasting_reasons: tuple[tuple[str, int], ...]
-    """Those reasons in words, each with its number of requests, the commonest first."""
+    """The chief reason of each such request in words, with its number of requests, the commonest first."""
 
 
 async def review_home(context: PlanContext) -> Review:
@@ -49,9 +49,7 @@ async def review_home(context: PlanContext) -> Review:
         decisions[plan.decision] += 1
         if plan.decision is Decision.CONFIRM:
             asking.append(why_it_asks(plan))
-    lasting: Counter[str] = Counter()
-    for one in asking:
-        lasting.update(sorted(set(map(_in_words, one.beyond_trust))))
+    lasting = Counter(_in_words(min(one.beyond_trust, key=_vagueness)) for one in asking if one.beyond_trust)
     return Review(
         requests=decisions.total(),
         asking=len(asking),
@@ -97,9 +95,12 @@ def _ranked(asking: Sequence[Asking]) -> tuple[RankedItem, ...]:
     return tuple(ranked)
 
 
+def _vagueness(judged: Judged) -> tuple[bool, bool]:
+    """What is done to a door says more than the helper that leads to it, and that more than a step that is not seen."""
+    return judged.effect.unseen is not None, judged.effect.asks is not None
+
+
 def _in_words(judged: Judged) -> str:
     effect, verdict = judged.effect, judged.verdict
     why = verdict.reason or ", ".join(verdict.rules)
-    if effect.unseen and not effect.asks:
-        why = "an assistant supplies what they are given, or they may reach something guarded or denied"
     return legible(f"{verb(effect.change.action)} “{effect.entity.name or effect.entity.id}”: {why}")

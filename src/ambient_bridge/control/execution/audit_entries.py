@@ -161,6 +161,7 @@ def _effect(plan: Plan, judged: Judged, result: EffectResult | None) -> dict[str
         "service": effect.service,
         "step_service": effect.step_service,
         "unseen": effect.unseen,
+        "supplied": effect.supplied,
         "asks": effect.asks,
         "knock_on": effect.knock_on,
         "delay": effect.delay,

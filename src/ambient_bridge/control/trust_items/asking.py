@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.plan import Judged, Plan
-from ambient_bridge.control.trust_items.everyday import is_everyday
 from ambient_bridge.control.trust_items.grants import Grant, grant_for
 from ambient_bridge.control.trust_items.items import items_of
 from ambient_bridge.home.effects import Decision, Effect, Verdict
@@ -43,12 +42,10 @@ def grant_in(context: PlanContext, effect: Effect, verdict: Verdict) -> Grant | 
 
 
 def ending_items(plan: Plan) -> list[str]:
-    """Return the IDs of the items that together would let the plan run at once, or none if no items would."""
+    """Return the IDs of the narrowest items that together would let the plan run at once, or none if none would."""
     if plan.decision is not Decision.CONFIRM or plan.missing_codes:
         return []
     asking = why_it_asks(plan)
     if asking.beyond_trust:
         return []
-    # Where rules differ by client or by hour, a review made for another may not meet these effects.
-    alike_for_all = not any(rule.clients or rule.between for rule in plan.context.policy.rules)
-    return [item.id for item in items_of(asking.grants, everyday=alike_for_all and is_everyday(plan))]
+    return [item.id for item in items_of(asking.grants, narrow=True)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.requests.control import ControlRequest
 from ambient_bridge.control.requests.routine import RoutineRequest
@@ -22,16 +21,6 @@ def everyday_requests(home: VisibleHome, entities: Iterable[Entity] | None = Non
                 yield RoutineRequest.parse({"routine": entity.id, **arguments})
             else:
                 yield ControlRequest.parse({"targets": [entity.id], **arguments})
-
-
-def is_everyday(plan: Plan) -> bool:
-    """Return whether the plan's request does only what some everyday requests do."""
-    if not isinstance(plan.request, ControlRequest | RoutineRequest):
-        return False
-    arguments = plan.request.arguments()
-    for naming in ("targets", "routine"):
-        arguments.pop(naming, None)
-    return all(arguments in _arguments(planned.step.effect.entity, plan.context.home) for planned in plan.active)
 
 
 def _arguments(entity: Entity, home: VisibleHome) -> list[Mapping[str, object]]:

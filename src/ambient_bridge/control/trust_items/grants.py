@@ -45,7 +45,7 @@ class Grant:
 
     topic: Topic
     entity_id: str
-    """For an opaque service, the routine that calls it, which the rule does not name."""
+    """For an opaque service, the routine that calls it, which only a narrow item's rule names."""
     action: Action = Action.RUN_UNSEEN
     routine: RoutineVersion | None = None
     service: str | None = None
@@ -75,7 +75,7 @@ def grant_for(effect: Effect, verdict: Verdict, policy: Policy, *, hidden: bool)
 def _for_unseen(effect: Effect, routine: RoutineVersion | None) -> Grant:
     entity, service = effect.entity, effect.step_service
     if effect.unseen is UnseenCause.SERVICE and service:
-        return Grant(Topic(Cause.SERVICES, service.partition(".")[0]), entity.id, service=service)
+        return Grant(Topic(Cause.SERVICES, service.partition(".")[0]), entity.id, routine=routine, service=service)
     if effect.unseen is UnseenCause.DEFINITION:
         return Grant(Topic(Cause.DEFINITIONS, entity.domain, (entity.platform or "homeassistant",)), entity.id)
     if effect.unseen is UnseenCause.ACTIONS:

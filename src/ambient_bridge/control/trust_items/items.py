@@ -1,8 +1,8 @@
 """Gather grants into items, and give each item its ID and its rules.
 
-An item of the review has the ID of its topic, such as `3fa9c1`, which stays the same whatever else is trusted. An item
-for one request of another sort adds a digest of its rules, as in `3fa9c1-77b0`. So nothing that a client asks for can
-widen an item of the review, and the longer ID never comes to mean more than it did.
+An item of the review has the ID of its topic, such as `3fa9c1`, which stays the same whatever else is trusted. A narrow
+item holds only what one request needs, and adds a digest of its rules, as in `3fa9c1-77b0`. So nothing that a client
+asks for can widen an item of the review, and the longer ID never comes to mean more than it did.
 """
 
 import hashlib
@@ -34,12 +34,18 @@ class TrustItem:
     id: str
     topic: Topic
     grants: frozenset[Grant]
+    narrow: bool = False
+    """It is for one request, so it trusts an opaque service only in the routines where that request calls it."""
+
+    @property
+    def name(self) -> str:
+        """Return the name of its rules."""
+        return f"{self.topic.cause} ({self.id})"
 
     def rules(self, clients: Sequence[str] = ()) -> list[RuleTable]:
         """Return the narrowest rules that say yes, for these clients or else for all."""
-        name = f"{self.topic.cause} ({self.id})"
         for_whom = {"clients": list(clients)} if clients else {}
-        return [{"name": name, **table, **for_whom} for table in _tables(self.topic, self.grants)]
+        return [{"name": self.name, **table, **for_whom} for table in _tables(self.topic, self.grants, self.narrow)]
 
 
 def topic_id(topic: Topic) -> str:
@@ -47,23 +53,23 @@ def topic_id(topic: Topic) -> str:
     return _digest([topic.cause.name, topic.subject, topic.details])[:6]
 
 
-def items_of(grants: Iterable[Grant], *, everyday: bool = True) -> list[TrustItem]:
-    """Return one item for each topic. `everyday` says that the review would come upon all these grants."""
+def items_of(grants: Iterable[Grant], *, narrow: bool = False) -> list[TrustItem]:
+    """Return one item for each topic. `narrow` says that these are the grants of one request."""
     by_topic: dict[Topic, set[Grant]] = {}
     for grant in grants:
         by_topic.setdefault(grant.topic, set()).add(grant)
     items = []
     for topic, members in sorted(by_topic.items()):
         item_id = topic_id(topic)
-        if topic.gathers and not everyday:
-            item_id += "-" + _digest(_tables(topic, members))[:4]
-        items.append(TrustItem(item_id, topic, frozenset(members)))
+        if topic.gathers and narrow:
+            item_id += "-" + _digest(_tables(topic, members, narrow))[:4]
+        items.append(TrustItem(item_id, topic, frozenset(members), narrow))
     return items
 
 
-def _tables(topic: Topic, grants: Iterable[Grant]) -> list[RuleTable]:
+def _tables(topic: Topic, grants: Iterable[Grant], narrow: bool) -> list[RuleTable]:
     """Entities share a rule only where they have the same actions, so that no rule covers a pair that was not met."""
-    if topic.cause is Cause.SERVICES:
+    if topic.cause is Cause.SERVICES and not narrow:
         return [{"actions": ["run_unseen"], "services": sorted({grant.service or "" for grant in grants})}]
 
     actions: dict[tuple[_Setting, str], set[str]] = {}

@@ -19,16 +19,11 @@ def question_for(item: TrustItem, home: Home) -> str:
     subject, entities = item.topic.subject, _names((grant.entity_id for grant in item.grants), home)
     match item.topic.cause:
         case Cause.SERVICES:
-            services = ", ".join(sorted({grant.service or "" for grant in item.grants}))
-            words = (
-                f"May your routines call {services} without asking? The bridge cannot see what such a call does, so "
-                f"one that opens a door would run too, in any routine. Called by {entities}."
-            )
+            words = _on_opaque_services(item, entities)
         case Cause.STEPS:
-            pinned = any(grant.routine for grant in item.grants)
             words = (
                 f"May {entities} run without asking, though the bridge cannot tell what some of its steps do? "
-                f"They could act on anything, a door included.{' An edit makes it ask again.' if pinned else ''}"
+                f"They could act on anything, a door included. {_after_an_edit(item)}"
             )
         case Cause.DEFINITIONS:
             words = (
@@ -50,6 +45,20 @@ def question_for(item: TrustItem, home: Home) -> str:
         case _:
             words = _on_known_effects(item, home)
     return legible(words)
+
+
+def _on_opaque_services(item: TrustItem, callers: str) -> str:
+    services = ", ".join(sorted({grant.service or "" for grant in item.grants}))
+    risk = "The bridge cannot see what such a call does, so one that opens a door would run too"
+    if item.narrow:
+        return f"May {callers} call {services} without asking? {risk}. {_after_an_edit(item)}"
+    return f"May your routines call {services} without asking? {risk}, in any routine. Called by {callers}."
+
+
+def _after_an_edit(item: TrustItem) -> str:
+    if all(grant.routine for grant in item.grants):
+        return "An edit makes it ask again."
+    return "A yes holds after an edit too."
 
 
 def _on_known_effects(item: TrustItem, home: Home) -> str:
