@@ -59,6 +59,18 @@ class Interpreter:
                 self._calling.pop()
         return known
 
+    def failed_condition(self, entity_id: str, routine: Routine, arguments: RunArguments) -> Truth | None:
+        """Return a condition that is sure to turn this run away, with only the variables that it needs worked out."""
+        checks = self.relevance.checks_of(routine) if arguments.checks_conditions else []
+        for number, (condition, defaults) in enumerate(checks):
+            variables = first_variables(entity_id, defaults, arguments, self.evaluator, None)
+            truth = truth_of(condition, variables, self.evaluator)
+            if truth.holds is False:
+                # It is the likeliest to turn the next run away too.
+                checks.insert(0, checks.pop(number))
+                return truth
+        return None
+
     def reduced(self, routine: Routine, arguments: RunArguments) -> RunArguments:
         """Return only the arguments that matter to the routine, so that calls which differ in wording are one."""
         needed = self.relevance.variables_of(routine)
@@ -125,11 +137,7 @@ class _Pass:
 
     def through(self, entity_id: str, arguments: RunArguments) -> RoutineRun:
         routine = self._routine
-        if (
-            arguments.checks_conditions
-            and routine.defaults
-            and (failed := self._failed_condition(entity_id, arguments))
-        ):
+        if routine.defaults and (failed := self._interpreter.failed_condition(entity_id, routine, arguments)):
             return RoutineRun((), AT_ONCE, failed.sources, starts=False)
         variables = first_variables(entity_id, routine.defaults, arguments, self._evaluator, self._needed)
         start: Position | None = Position(variables)
@@ -140,18 +148,6 @@ class _Pass:
         self._ends += [position.delay for position in (end, refused) if position]
         duration = reduce(Delay.either, self._ends)
         return RoutineRun(tuple(self._steps), duration, self._sources, starts=start is not None)
-
-    def _failed_condition(self, entity_id: str, arguments: RunArguments) -> Truth | None:
-        """An automation that hears every change turns most away, so try that before working out all its variables."""
-        checks = self._interpreter.relevance.checks_of(self._routine)
-        for number, (condition, defaults) in enumerate(checks):
-            variables = first_variables(entity_id, defaults, arguments, self._evaluator, None)
-            truth = truth_of(condition, variables, self._evaluator)
-            if truth.holds is False:
-                # It is the likeliest to turn the next run away too.
-                checks.insert(0, checks.pop(number))
-                return truth
-        return None
 
     def _sequence(self, instructions: Sequence[Instruction], at: Position) -> Position | None:
         """A condition that fails ends the sequence that it stands in, and no more than that."""

@@ -87,7 +87,7 @@ def _fired_by_state(graph: Graph, change: _StateChange) -> tuple[Sequence[Firing
 
 def _firings(graph: Graph, listeners: Sequence[Listener], change: _StateChange) -> list[Firing]:
     firing = [each for each in listeners if each.trigger.platform != "template" or _may_turn_true(graph, each, change)]
-    return [_firing(graph, each, _state_facts(each.trigger, change)) for each in firing]
+    return _not_turned_away(graph, [_firing(graph, each, _state_facts(each.trigger, change)) for each in firing])
 
 
 @once_for_each_graph
@@ -103,7 +103,18 @@ def _fired_by_event(graph: Graph, type: str, data: Abstract, names: frozenset[Na
         firings += [
             _firing(graph, each, {}) for each in graph.listeners_for(device) if each.trigger.platform == "device"
         ]
-    return firings
+    return _not_turned_away(graph, firings)
+
+
+def _not_turned_away(graph: Graph, firings: Sequence[Firing]) -> list[Firing]:
+    """An automation that hears every change has conditions that are sure to fail for most of them."""
+    kept = []
+    for firing in firings:
+        id = firing.listener.routine_id
+        routine = graph.configuration.automations.routines.get(id)
+        if routine is None or graph.interpreter.failed_condition(id, routine, firing.arguments) is None:
+            kept.append(firing)
+    return kept
 
 
 def _firing(graph: Graph, listener: Listener, facts: Mapping[str, Abstract]) -> Firing:
