@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ambient_bridge.home.devices.table import device_types
 from ambient_bridge.home.routines.configuration import Configuration
 from ambient_bridge.home.routines.model import ANY, TARGET_KEYS, By, Name, Target, WrittenCall, is_template
+from ambient_bridge.home.services.table import ServiceInfo
 from ambient_bridge.home.templates.inspection import fields, items, options, texts
 from ambient_bridge.home.templates.members import FAILED
 from ambient_bridge.home.templates.values import (
@@ -25,6 +26,7 @@ from ambient_bridge.home.templates.values import (
 from ambient_bridge.planner.device_changes import CallData
 from ambient_bridge.planner.evaluator import Evaluator
 from ambient_bridge.planner.relevance import SplitCall
+from ambient_bridge.planner.service_kinds import table_row_for
 from ambient_bridge.planner.variables import NO_SOURCES, RunArguments, Sources, Variables, may_be_undefined
 from ambient_bridge.redaction import Json
 
@@ -88,6 +90,11 @@ class ResolvedCall:
             given = {**given, "trigger": constant({"platform": None})}
             checks_conditions = options(self.data.get("skip_condition", UNKNOWN)) == (False,)
         return RunArguments(tuple(given.items()), UNDEFINED if complete else UNKNOWN, not complete, checks_conditions)
+
+    @cached_property
+    def info(self) -> ServiceInfo | None:
+        """What the table of services says of it. None for a service that a type of device describes."""
+        return table_row_for(self.service or "", None if self.open_ended else self.data.keys())
 
     @cached_property
     def device_data(self) -> CallData:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
 from ambient_bridge.home.routines.model import Form, Instruction
-from ambient_bridge.home.routines.walk import walk_steps
 from ambient_bridge.planner.conditions import Truth, all_hold
 from ambient_bridge.planner.runs import OpenCondition
 from ambient_bridge.planner.timing import AT_ONCE, Delay
@@ -81,9 +80,13 @@ def meet(positions: Iterable[Position | None]) -> Position | None:
 def assigned_in(instructions: Sequence[Instruction]) -> frozenset[str]:
     """Return the names of the variables that these steps may assign, at any depth."""
     names: set[str] = set()
-    for instruction, enabled in walk_steps(instructions):
-        if enabled:
+    waiting = list(instructions)
+    while waiting:
+        instruction = waiting.pop()
+        if instruction.enabled is not False:
             names.update(instruction.variables, instruction.responses)
+            for branch in instruction.branches:
+                waiting += branch
     return frozenset(names)
 
 

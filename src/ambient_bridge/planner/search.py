@@ -92,6 +92,7 @@ class Search:
 
     def _entity_change(self, lead: EntityChange) -> Iterator[Lead]:
         entity, change, chain = lead.entity, lead.change, lead.chain
+        is_a_routine = entity.domain in DEFINED
         if entity.domain == "alarm_control_panel":
             # Whether arming also disarms depends on how it is armed now.
             self._context.rests_on_state_of(entity)
@@ -100,7 +101,7 @@ class Search:
         if self._until is secures and opens(self._judge, lead.effect()):
             # A locking that only answers an opening is not lost when the opening is.
             return
-        if change.action is Action.RUN and entity.domain in DEFINED:
+        if change.action is Action.RUN and is_a_routine:
             yield RunStarted(lead.onward(), entity, lead.arguments)
         doing = (entity.id, change.action, str(change.values), str(change.possible), lead.service)
         if not self._followed.is_new((doing, self._followed.standing_of(chain)), chain):
@@ -108,7 +109,7 @@ class Search:
         yield from states.announcements(self._graph, lead)
         if change.action is Action.ENABLE:
             self.knock_ons.enable(entity.id)
-        if entity.domain in DEFINED and not _ENDS_A_RUN.isdisjoint({change.action, *change.implies}):
+        if is_a_routine and not _ENDS_A_RUN.isdisjoint({change.action, *change.implies}):
             self.knock_ons.end(lead.onward(), entity)
         if change.action not in _OPERATES_NOTHING:
             yield from wiring.passed_on(self._graph, lead)

@@ -19,7 +19,7 @@ from ambient_bridge.home.templates.values import UNDEFINED, record
 from ambient_bridge.planner import states
 from ambient_bridge.planner.calls import MergedData, ResolvedCall, ResolvedTarget, resolve_target
 from ambient_bridge.planner.device_changes import changes_to
-from ambient_bridge.planner.graph import Graph
+from ambient_bridge.planner.graph import Graph, once_for_each_graph
 from ambient_bridge.planner.judge import Judge, is_denied_by_a_rule
 from ambient_bridge.planner.leads import Chain, EntityChange, EventFired, Lead, StateChanged, UnknownTarget, Unseen
 from ambient_bridge.planner.scenes import of_scene_call
@@ -28,7 +28,6 @@ from ambient_bridge.planner.service_kinds import (
     GENERIC,
     SETS_A_SCENE,
     is_of_a_device_type,
-    table_row_for,
 )
 
 _CONTROLLED = EVERYDAY | GUARDED | ROUTINES | {Kind.TODO}
@@ -43,7 +42,7 @@ def of_call(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Ite
     if call.service in SETS_A_SCENE:
         yield from of_scene_call(graph.home, chain, call)
         return
-    info = _info(call)
+    info = call.info
     if info and info.service_class is ServiceClass.OPAQUE:
         yield _opaque(chain, call.service)
         return
@@ -61,12 +60,13 @@ def on_entities(
     graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall, found: Iterable[Selected]
 ) -> Iterator[Lead]:
     """Yield what a call of a service that acts only on its target does to those of these entities that it takes."""
-    info, data = _info(call), call.device_data
+    info, data = call.info, call.device_data
     domains = domains_taken(call)
     for selected in found:
-        if selected.entity.domain == "group" or (domains and selected.entity.domain not in domains):
+        domain = selected.entity.domain
+        if domain == "group" or (domains and domain not in domains):
             continue
-        for member in members_of(graph.home, selected):
+        for member in members_of(graph.home, selected) if selected.entity.members else (selected,):
             entity = member.entity
             if info:
                 yield from _by_the_table(graph, judge, chain, member, info, call)
@@ -85,7 +85,7 @@ def domains_taken(call: ResolvedCall) -> Sequence[str]:
     """Return the domains of the entities that a call acts on, or none for a service that takes them all."""
     if call.service in GENERIC:
         return ()
-    info = _info(call)
+    info = call.info
     return info.domains if info and info.domains else (call.domain,)
 
 
@@ -95,24 +95,15 @@ def anything_it_does(entity: Entity, kind: Kind, info: HubInfo) -> Change:
     return Change(Action.RUN, implies=frozenset(anything - {Action.TOGGLE}))
 
 
-def _info(call: ResolvedCall) -> ServiceInfo | None:
-    """None for a service that a type of device describes."""
-    return table_row_for(call.service or "", None if call.open_ended else call.data.keys())
-
-
 def _on_targets(
     graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall, info: ServiceInfo | None
 ) -> Iterator[Lead]:
     target = _whole_target(call, info)
-    names, stems = list(target.known.names), set(target.stems)
-    for name in target.known.names:
-        if name.by is By.DEVICE and name.value not in graph.home.devices:
-            parts = graph.configuration.split_devices.get(name.value)
-            names += [Name(By.DEVICE, part) for part in parts or ()]
-            stems.update([""] if parts is None else [])
-    found = list(select(graph.home, Target(_within_domains(names, domains_taken(call)), target.known.excluded)))
+    paths, stems = _reached_by(graph, target, tuple(domains_taken(call)))
+    entities = graph.home.entities
+    found = [Selected(entities[id], tuple(map(entities.__getitem__, groups))) for id, groups in paths]
     yield from on_entities(graph, judge, chain.unless(not target.sure), call, found)
-    if info and info.all_by_default and not (names and target.sure):
+    if info and info.all_by_default and not (target.known.names and target.sure):
         everything = [
             graph.home.entities[id] for domain in info.domains for id in sorted(graph.home.ids("domain", domain))
         ]
@@ -122,6 +113,21 @@ def _on_targets(
         # Text that the client chose can end one ID with a comma and go on with another, so its stem says nothing.
         unknown = replace(call, target=ResolvedTarget(stems=frozenset([""] if chain.supplied else stems)))
         yield UnknownTarget(chain, unknown, f"lets a template choose what {call.service} acts on")
+
+
+@once_for_each_graph
+def _reached_by(
+    graph: Graph, target: ResolvedTarget, domains: tuple[str, ...]
+) -> tuple[list[tuple[str, list[str]]], frozenset[str]]:
+    """The ID of each entity that it selects with those of the groups on the way, and the stems of any others."""
+    names, stems = list(target.known.names), set(target.stems)
+    for name in target.known.names:
+        if name.by is By.DEVICE and name.value not in graph.home.devices:
+            parts = graph.configuration.split_devices.get(name.value)
+            names += [Name(By.DEVICE, part) for part in parts or ()]
+            stems.update([""] if parts is None else [])
+    found = select(graph.home, Target(_within_domains(names, domains), target.known.excluded))
+    return [(entity.id, [group.id for group in within]) for entity, within in found], frozenset(stems)
 
 
 def _within_domains(names: Sequence[Name], domains: Sequence[str]) -> tuple[Name, ...]:

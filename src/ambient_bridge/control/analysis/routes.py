@@ -57,6 +57,9 @@ async def routes(context: PlanContext) -> Routes:
     # A limit on size would cut a plan short, and hide the rest of the way.
     context = replace(context, policy=replace(context.policy, max_entities=sys.maxsize))
     home, watched = context.home, _watched(context)
+    # Every routine is going to be run, and reading them all afresh now is far quicker than checking each in turn.
+    for read in (context.definitions.automations, context.definitions.scripts):
+        context.checked_routines.update((await read(refresh=True)).routines)
     found: list[Route] = []
     notes: dict[str, None] = {}
 

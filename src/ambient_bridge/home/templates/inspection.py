@@ -7,6 +7,7 @@ Python's print of an object, such as `<generator ...>`, names nothing and is no 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 from typing import cast
 
@@ -101,6 +102,7 @@ def any_item(value: Abstract) -> Abstract:
     return join(*map(item_of, lists)) if lists else UNKNOWN
 
 
+@lru_cache(maxsize=256)
 def fields(value: Abstract) -> tuple[Mapping[str, Abstract], bool]:
     """Return the keys that it may have as a mapping, and whether it can have no others.
 

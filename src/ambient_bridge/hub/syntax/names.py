@@ -47,9 +47,9 @@ def names_in(value: Any) -> frozenset[Name]:
     return frozenset(_scan(value, "", MOST_DEPTH))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def _names_in_template(text: str) -> tuple[Name, ...]:
-    """The templates of one step are looked at several times in a row."""
+    """The templates of one step are looked at several times, and those of a blueprint once for each use of it."""
     return tuple(names_in_template(text))
 
 

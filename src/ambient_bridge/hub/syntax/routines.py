@@ -104,7 +104,7 @@ class _Reader:
         return (Instruction("use_blueprint", Form.UNKNOWN),) if "use_blueprint" in config else self.steps(raw, path)
 
     def steps(self, raw: Any, path: str) -> tuple[Instruction, ...]:
-        inner = replace(self, depth=self.depth + 1)
+        inner = _Reader(self.variables, self.depth + 1)
         return tuple(inner.step(item, f"{path}/{number}") for number, item in enumerate(listed(raw)))
 
     def step(self, raw: Any, path: str) -> Instruction:
@@ -115,6 +115,8 @@ class _Reader:
         enabled_by = raw["enabled"] if enabled is None else None
         continues = raw.get("continue_on_error", False) is not False
         step = self._of_type(key, raw, path)
+        if enabled and not continues:
+            return step
         return replace(step, enabled=enabled, enabled_by=enabled_by, continues_on_error=continues)
 
     def _of_type(self, key: str, raw: Mapping[str, Any], path: str) -> Instruction:
