@@ -125,7 +125,9 @@ def test_explain_names_a_mistake(cli, hub, words, cause):
 def test_routes_prints_a_row_for_each_way_and_the_same_as_json(cli, hub):
     cli.use(hub)
     rows = [" ".join(line.split()) for line in cli("policy", "routes").out.splitlines()]
-    assert "confirm_required run script.good_morning → script.let_in (Ask before letting anyone in)" in rows
+    way = "run script.good_morning → script.let_in, which may unlock"
+    assert f"confirm_required {way} (Ask before letting anyone in)" in rows
+    assert any(row.startswith("skipped turn_off the area Hallway") for row in rows)
     [route] = [
         route for route in cli("policy", "routes", "-o", "json").json["routes"] if route["entry"] == "scene.welcome"
     ]

@@ -119,10 +119,12 @@ def caveats_for(context: PlanContext, read_only: bool) -> Iterator[str]:
 def _show_group(group: RouteGroup, home: Home) -> None:
     """A table would break long IDs in two."""
     route, word = group.first, _word(group.first)
-    path = [group.describe_entries(home), *([] if group.has_one_path else ["…"]), *group.via]
-    request = f"{some_of(group.actions, _MOST_ACTIONS)} {' → '.join(path)}"
-    if route.decision is Decision.ALLOW and not route.direct:
-        request += f": {route.does}"
+    path = filter(None, [group.describe_entries(home), group.describe_middle(), *group.via])
+    actions = "/".join(group.actions) if len(group.actions) <= _MOST_ACTIONS else "operate"
+    request = f"{actions} {' → '.join(path)}"
+    if not route.direct and not route.skipped and route.device is not UNSEEN:
+        does = " or ".join(dict.fromkeys(each.does for each in group.routes))
+        request += f": {does}" if route.decision is Decision.ALLOW else f", which may {does}"
     why = some_of(group.rules, _MOST_RULES) or group.reason
     padding = " " * (len(Decision.CONFIRM) - len(word))
     output.line("  ", output.verdict(word), f"{padding}  {request}", output.styled(f"  ({why})" if why else "", "dim"))

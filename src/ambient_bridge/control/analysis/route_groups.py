@@ -1,18 +1,29 @@
-"""Fold the routes to one device until they fit a screen. What is allowed comes first, and is never lumped together."""
+"""Fold the routes to one device until they fit a screen.
+
+The ways to secure it are folded first. An allowed way to do anything else is never lumped together with another, and
+the routines that may open it are named.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from ambient_bridge.control.analysis.routes import Route
+from ambient_bridge.control.analysis.routes import UNSEEN, Route
+from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.phrases import counted
+from ambient_bridge.home.routines.model import DEFINED
 
 MOST_GROUPS = 16
+_MOST_SECURING = 3
 _MOST_NAMED = 2
+_MOST_ROUTINES = 30
+_MOST_UNSEEN_ROUTINES = 6
 _MOST_DOMAINS = 3
-_PLURALS = {"switch": "switches", "climate": "thermostats"}
+_SECURING = frozenset({Action.LOCK, Action.CLOSE, Action.ARM_HOME, Action.ARM_AWAY, Action.ARM_NIGHT})
+_NOUNS = {"climate": "thermostat", "input_boolean": "toggle"}
 
 _Likeness: TypeAlias = Callable[[Route], object]
 
@@ -64,27 +75,64 @@ class RouteGroup:
         return reasons.pop() if len(reasons) == 1 else None
 
     def describe_entries(self, home: Home, name: Callable[[str], str] = str) -> str:
-        """Name the entries if they are few, and otherwise count them, as in `any of 61 lights, 2 scripts`."""
+        """Name the entries if they are few. Otherwise name the routines that matter and count the others."""
         entries = self.entries
         if len(entries) <= _MOST_NAMED:
-            return " or ".join(map(name, entries))
-        domains = Counter(home.entities[entry].domain if entry in home.entities else "area" for entry in entries)
-        counts = [f"{count} {_noun(domain, count)}" for domain, count in domains.most_common(_MOST_DOMAINS)]
-        others = len(entries) - sum(count for _, count in domains.most_common(_MOST_DOMAINS))
-        return f"any of {', '.join(counts)}" + (f" and {others} more" if others else "")
+            return " or ".join(name(entry) if entry in home.entities else f"the area {entry}" for entry in entries)
+        named = self._worth_naming(entries)
+        parts = [
+            *map(name, named),
+            *_counts([entry for entry in entries if entry not in named], home, set(map(_domain, named))),
+        ]
+        return f"any of {', '.join(parts)}"
+
+    def describe_middle(self, name: Callable[[str], str] = str) -> str | None:
+        """Say what lies between the entries and `via`, which is None if all the routes have one path."""
+        if self.has_one_path:
+            return None
+        last_steps = [] if self.via else [route.via[-1] for route in self.routes if route.via]
+        unnamed = [step for step in dict.fromkeys(last_steps) if step not in self._worth_naming(self.entries)]
+        named = self._worth_naming(unnamed)
+        if not named:
+            return "…"
+        more = ", …" if len(named) < len(unnamed) else ""
+        return f"(by way of {', '.join(map(name, named))}{more})"
+
+    def _worth_naming(self, entity_ids: Sequence[str]) -> list[str]:
+        """The owner must be able to look up each routine that may open a door."""
+        if all(map(_secures, self.routes)):
+            return []
+        most = _MOST_UNSEEN_ROUTINES if self.first.device is UNSEEN else _MOST_ROUTINES
+        return [id for id in entity_ids if _domain(id) in DEFINED][:most]
 
 
 def grouped(routes: Sequence[Route]) -> list[RouteGroup]:
-    """Group the routes to one device no more coarsely than it takes to have at most `MOST_GROUPS`."""
-    allowed = _coarse_enough([route for route in routes if route.decision is Decision.ALLOW], MOST_GROUPS // 2)
-    room = max(MOST_GROUPS - len(allowed), MOST_GROUPS // 2)
-    held = _coarse_enough([route for route in routes if route.decision is not Decision.ALLOW], room)
+    """Group the routes to one device no more coarsely than it takes to have at most `MOST_GROUPS`.
+
+    What is allowed comes first, and the indirect ways to secure the device last.
+    """
+    securing = _securing_groups([route for route in routes if _secures(route)])
+    others = [route for route in routes if not _secures(route)]
+    allowed = _coarse_enough([route for route in others if route.decision is Decision.ALLOW], MOST_GROUPS // 2)
+    room = max(MOST_GROUPS - len(allowed) - len(securing), MOST_GROUPS // 2)
+    held = _coarse_enough([route for route in others if route.decision is not Decision.ALLOW], room)
     if len(held) <= room:
-        return [*allowed, *held]
+        return [*allowed, *held, *securing]
     held.sort(key=lambda group: (not group.first.direct, -len(group.routes)))
     # The smallest are lumped together by their answer, of which there are three.
     shown, rest = held[: room - 3], held[room - 3 :]
-    return [*allowed, *shown, *_group_by([route for group in rest for route in group.routes], lambda _: None)]
+    return [*allowed, *shown, *_by_answer([route for group in rest for route in group.routes]), *securing]
+
+
+def _secures(route: Route) -> bool:
+    return route.does in _SECURING and not route.direct and not route.skipped
+
+
+def _securing_groups(routes: Sequence[Route]) -> list[RouteGroup]:
+    groups = _coarse_enough(routes, _MOST_SECURING)
+    if len(groups) > _MOST_SECURING:
+        groups = _by_answer(routes)
+    return sorted(groups, key=lambda group: group.first.decision is not Decision.ALLOW)
 
 
 def _coarse_enough(routes: Sequence[Route], most: int) -> list[RouteGroup]:
@@ -93,6 +141,10 @@ def _coarse_enough(routes: Sequence[Route], most: int) -> list[RouteGroup]:
         if len(groups) <= most:
             break
     return groups
+
+
+def _by_answer(routes: Sequence[Route]) -> list[RouteGroup]:
+    return _group_by(routes, lambda _: None)
 
 
 def _group_by(routes: Sequence[Route], likeness: _Likeness) -> list[RouteGroup]:
@@ -116,6 +168,19 @@ def _last_step(route: Route) -> object:
     return route.via[-1:]
 
 
-def _noun(domain: str, count: int) -> str:
-    noun = domain.replace("_", " ")
-    return noun if count == 1 else _PLURALS.get(domain, f"{noun}s")
+def _domain(entry: str) -> str:
+    return entry.partition(".")[0]
+
+
+def _counts(entries: Sequence[str], home: Home, named_domains: Set[str]) -> list[str]:
+    """Count the entries of the commonest domains, as in `61 lights`, and then all the rest."""
+    commonest = Counter(_domain(entry) if entry in home.entities else "area" for entry in entries).most_common(
+        _MOST_DOMAINS
+    )
+    counts = []
+    for domain, count in commonest:
+        noun = ("more " if domain in named_domains else "") + _NOUNS.get(domain, domain.replace("_", " "))
+        counts.append(f"{count} {noun}es" if count > 1 and domain == "switch" else counted(count, noun))
+    if others := len(entries) - sum(count for _, count in commonest):
+        counts.append(counted(others, "other"))
+    return counts
