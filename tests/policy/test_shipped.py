@@ -9,6 +9,7 @@ from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.policy.loader import shipped
 from tests.fixtures.writes import sent
+from tests.planner.paper_home import UNLOCK, PaperHome, entity
 from tests.policy.house import bound, decision, house, thing
 
 ASK = "confirm_required"
@@ -24,6 +25,8 @@ TIGHT = EVERYDAY.replace("max_entities = 50", "max_entities = 2").replace("minut
         ("turn_on", "switch.night_plug", {}, ASK, "allow"),
         ("set", thing("select.mode", "switch"), {}, ASK, "allow"),
         ("run", thing("button.restart", "button"), {}, ASK, "allow"),
+        ("run", thing("input_button.leaving", "button"), {}, "allow", "allow"),
+        ("run", thing("input_button.garage", "gate"), {}, ASK, ASK),
         ("set", thing("water_heater.tank", "water_heater"), {}, ASK, "allow"),
         ("set", PLAYER, {"values": {"volume_percent": UNKNOWN_VALUE}, "at": "23:00"}, ASK, "allow"),
         ("set", PLAYER, {"values": {"volume_percent": 100}, "at": "23:00"}, "deny", ASK),
@@ -59,6 +62,25 @@ def test_only_turning_a_light_off_can_be_left_uncounted(action, entity, via, cou
     effect = Effect(house().entities[entity], Change(Action(action)), via)
     assert bound('count_lights_off = false\n[treat_as]\n"light.nursery" = "gate"').counts(effect) is counts
     assert bound("").counts(effect)
+
+
+def test_a_file_that_asks_before_every_button_still_asks_before_a_button_helper():
+    rules = '[[allow]]\nkinds = ["button", "helper"]\n[[confirm]]\nkinds = ["button"]'
+    assert decision(rules, "run", thing("input_button.leaving", "button")) == ASK
+
+
+@pytest.mark.parametrize(("domain", "missing"), [("input_button", 0), ("input_buton", 1)])
+def test_an_except_of_a_misspelt_domain_has_stopped_protecting(domain, missing):
+    assert len(bound(f'[[allow]]\nkinds = ["button"]\nexcept = ["{domain}.*"]').missing) == missing
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"), [("{action: light.turn_on, entity_id: light.a}", "allow"), (UNLOCK, ASK)]
+)
+def test_a_button_helper_is_judged_by_what_it_sets_off(step, expected):
+    automations = f"[{{triggers: [{{trigger: state, entity_id: input_button.leaving}}], actions: [{step}]}}]"
+    home = PaperHome(automations, entities=[entity("input_button.leaving", "unknown")])
+    assert home.plan("run", "input_button.leaving").decision == expected
 
 
 async def test_lights_off_is_never_refused_for_its_size(hub, connect):

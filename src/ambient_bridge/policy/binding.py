@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from ambient_bridge.home.devices.table import device_types
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.registries import Area, Floor, Label
 from ambient_bridge.policy.hiding import hidden_by_client
 from ambient_bridge.policy.related import equivalent_ids, known, with_members
-from ambient_bridge.policy.rules import Policy, Reach, Rule
+from ambient_bridge.policy.rules import WHOLE_DOMAIN, Policy, Reach, Rule
 from ambient_bridge.policy.table import nearest
 
 _Places: TypeAlias = Mapping[str, Area | Floor | Label]
@@ -52,11 +53,19 @@ def absences(policy: Policy, home: Home) -> Iterator[MissingName]:
         # What protects in an `allow` or a `trust` is its `except`.
         for ids, protects in ((named, not rule.type.permits), (rule.excepted, rule.type.permits)):
             # A notify target is usually a service, which the home does not list.
-            lacking = (id for id in ids if not known(home, id) and not id.startswith("notify."))
+            lacking = (id for id in ids if not _is_there(home, id) and not id.startswith("notify."))
             yield from (MissingName(str(rule), "entity", id, protects, rule.optional, home.entities) for id in lacking)
         yield from _absent_places(rule, "area", rule.areas, home.areas)
         yield from _absent_places(rule, "floor", rule.floors, home.floors)
         yield from _absent_places(rule, "label", rule.labels, home.labels)
+
+
+def _is_there(home: Home, name: str) -> bool:
+    """A home may have no entity of a domain yet, so only a domain that is unheard of counts as a mistake."""
+    if name.endswith(WHOLE_DOMAIN):
+        domain = name.removesuffix(WHOLE_DOMAIN)
+        return domain in device_types() or bool(home.ids("domain", domain))
+    return known(home, name) is not None
 
 
 def _absent_places(rule: Rule, noun: str, names: tuple[str, ...] | None, places: _Places) -> Iterator[MissingName]:

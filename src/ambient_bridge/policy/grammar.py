@@ -7,7 +7,7 @@ from ambient_bridge.home.actions import NUMERIC_VALUES, TEMPERATURES, Action, Va
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.routines.model import DEFINED
-from ambient_bridge.policy.rules import Example, Hours, Range, Rule, RuleType
+from ambient_bridge.policy.rules import WHOLE_DOMAIN, Example, Hours, Range, Rule, RuleType
 from ambient_bridge.policy.table import Table, quoted
 
 ACTIONS = tuple(action for action in Action if action is not Action.TOGGLE)
@@ -65,7 +65,7 @@ def read_rule(type: RuleType, name: str, given: Table) -> Rule:
         clients=table.texts("clients"),
         between=_hours(table),
         services=tuple(table.dotted(id, "a service", "vacuum.locate") for id in table.texts("services") or ()) or None,
-        excepted=tuple(map(table.entity_id, table.texts("except") or ())),
+        excepted=tuple(_exception(table, id) for id in table.texts("except") or ()),
         optional=table.flag("optional"),
         unexposed=table.flag("unexposed"),
         ranges=tuple(_range(table, value) for value in NUMERIC_VALUES if value in table.items),
@@ -131,6 +131,11 @@ def _undotted(items: Mapping[str, object]) -> Iterator[tuple[str, object]]:
             yield from ((f"{key}.{rest}", inner) for rest, inner in value.items())
         else:
             yield key, value
+
+
+def _exception(table: Table, given: str) -> str:
+    is_a_domain = re.fullmatch(f"[a-z0-9_]+{re.escape(WHOLE_DOMAIN)}", given)
+    return given if is_a_domain else table.entity_id(given)
 
 
 def _routine_id(table: Table, given: str) -> str:

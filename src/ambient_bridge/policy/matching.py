@@ -8,7 +8,7 @@ from ambient_bridge.home.actions import MANAGING, OPENING, Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED, ROUTINES, Kind
-from ambient_bridge.policy.rules import Rule, RuleType
+from ambient_bridge.policy.rules import WHOLE_DOMAIN, Rule, RuleType
 
 NATIVE_DOMAIN = {
     Kind.LOCK: "lock",
@@ -37,6 +37,7 @@ def covers(rule: Rule, entity: Entity, kind: Kind) -> bool:
         and (rule.labels is None or entity.id in reach.labelled or not entity.labels.isdisjoint(reach.labels))
         and not (rule.unexposed and entity.exposed)
         and entity.id not in reach.excepted
+        and not (rule.excepted and entity.domain + WHOLE_DOMAIN in rule.excepted)
     )
 
 

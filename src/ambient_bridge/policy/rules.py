@@ -16,6 +16,9 @@ from ambient_bridge.home.names import fold
 
 OTHER_CLIENTS = ""
 
+WHOLE_DOMAIN = ".*"
+"""In an `except`, a domain with this after it stands for all the entities of that domain."""
+
 _fold_client = lru_cache(maxsize=1024)(fold)
 
 

@@ -8,7 +8,7 @@ from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.hiding import covered_by
 from ambient_bridge.policy.limits import describe_range
-from ambient_bridge.policy.rules import Policy, Rule, RuleType
+from ambient_bridge.policy.rules import WHOLE_DOMAIN, Policy, Rule, RuleType
 
 _VERBS = {
     RuleType.ALLOW: "Allows",
@@ -83,7 +83,7 @@ def _as_seen_by(rule: Rule, policy: Policy, caller: Caller, home: VisibleHome) -
         actions=actions or None,
         entities=entities or None,
         routines=routines or None,
-        excepted=visible(rule.excepted),
+        excepted=tuple(id for id in rule.excepted if id.endswith(WHOLE_DOMAIN) or visible([id])),
         clients=None,
     )
 
