@@ -24,6 +24,7 @@ from ambient_bridge.home.caller import CLI, Caller, Scope
 from ambient_bridge.mcp_server.resumption import ResumableSessions
 from ambient_bridge.mcp_server.server import build_server
 from ambient_bridge.oauth.routes import oauth_routes
+from ambient_bridge.tools.catalogue import all_tools
 from ambient_bridge.web.addresses import Addresses
 from ambient_bridge.web.host_check import HostCheckMiddleware
 from ambient_bridge.web.listener import bind, listening, local_url
@@ -81,6 +82,7 @@ async def _warming_up(bridge: Bridge) -> AsyncIterator[None]:
     """Enter once plans will be quick, or after a few seconds. The work then goes on beside the server."""
 
     async def work() -> None:
+        all_tools()  # importing them takes far longer than any plan
         with suppress(BridgeError):
             await warm_up(await bridge.pipeline.plan_context(Caller(CLI, CLI, Scope.CONTROL)))
         # The parsed templates of a large home would make each full collection a pause of a tenth of a second.
