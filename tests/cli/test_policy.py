@@ -79,7 +79,9 @@ def test_check_holds_a_draft_against_the_home_even_while_the_policy_in_force_is_
 def test_explain_follows_a_routine_and_gives_the_rules_with_read_only_on(cli, hub):
     cli.use(hub, read_only=True)
     out = cli("policy", "explain", "run", "Good Morning").out
-    assert out.startswith("confirm_required  Would ask the owner for approval to unlock Main Entrance.")
+    assert out.startswith(
+        "confirm_required  Would ask the owner for approval to run Good Morning, which would unlock Main Entrance."
+    )
     assert "script.good_morning → script.let_in" in out
     assert "Asks the owner before unlock, open or disarm" in out
     assert "READ_ONLY is on" in out

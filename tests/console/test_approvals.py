@@ -218,3 +218,58 @@ async def test_the_approval_page_says_how_to_end_the_asking_where_trust_can(serv
 
     assert f"policy trust {plug['trust_items'][0]}" in await owner.text(f"/approvals/{plug['approval']['id']}")
     assert "policy trust" not in await owner.text(f"/approvals/{door['approval']['id']}")
+
+
+def step(action, entity_id):
+    return {"action": action, "target": {"entity_id": entity_id}}
+
+
+async def heading_of(owner, report):
+    return re.search(r"<h1><bdi>(.*)</bdi></h1>", await owner.text(report["approval"]["url"]))[1]
+
+
+@pytest.mark.parametrize(
+    ("steps", "title"),
+    [
+        ([step("switch.turn_on", "switch.coffee_maker")], "Run Bedtime?"),
+        ([{"action": "mqtt.publish", "data": {"topic": "a"}}, step("lock.lock", DOOR)], "Run Bedtime?"),
+        (
+            [step("switch.turn_on", "switch.coffee_maker"), step("lock.unlock", DOOR)],
+            "This will unlock Main Entrance. Run Bedtime?",
+        ),
+        (
+            [{"if": "{{ is_state('sun.sun', 'above_horizon') }}", "then": [step("lock.unlock", DOOR)]}],
+            "This may unlock Main Entrance. Run Bedtime?",
+        ),
+        ([step("switch.turn_on", "switch.garage_relay")], "This may open Garage Opener Relay 1. Run Bedtime?"),
+    ],
+)
+async def test_the_title_names_the_request_after_any_opening(hub, served, assistant, sign_in, steps, title):
+    script = hub.save_script("bedtime", {"alias": "Bedtime", "sequence": steps})
+    report = await assistant.call("ha_run_routine", routine=script)
+    assert await heading_of(await sign_in(served), report) == title
+    assert "the request to run Bedtime, which " in report["summary"]
+
+
+async def test_the_title_gives_the_number_that_is_set(served, assistant, sign_in):
+    report = await assistant.call("ha_control", action="set", targets=["number.volume"], value=21)
+    assert await heading_of(await sign_in(served), report) == "Set volume to 21?"
+
+
+async def test_a_long_request_lists_each_change_once_by_name_and_folds_what_is_allowed(
+    hub, served, assistant, open_page
+):
+    steps = [step("light.turn_off", "all"), step("light.turn_off", "light.ceilings"), step("lock.lock", DOOR)]
+    steps.append({"action": "mqtt.publish", "data": {"topic": "a"}})
+    script = hub.save_script("bedtime", {"alias": "Bedtime", "sequence": steps})
+    report = await assistant.call("ha_run_routine", routine=script)
+    page = await open_page(served)
+    await page.goto(report["approval"]["url"])
+
+    text = await page.get_by_role("main").inner_text()
+    assert "“Bedtime” calls mqtt.publish" in text
+    assert "Lock Main Entrance" in text
+    assert ("`" in text, "the owner" in text) == (False, False)
+    assert await page.locator(".brief li:visible").count() == 4
+    listed = await page.locator(".brief h3").evaluate_all("rows => rows.map(row => row.innerHTML)")
+    assert len(listed) == len(set(listed)) > 10

@@ -27,7 +27,9 @@ async def test_the_owner_approves_in_a_trusted_client(hub, serve, era):
     report = await assistant.call("ha_run_routine", routine="script.good_morning")
 
     assert outcomes(report)["lock.main_entrance"] == "verified"
-    assert person.asked[0].startswith("Unlock Main Entrance?\n\n- Unlock Main Entrance, through Good Morning → Let In")
+    assert person.asked[0].startswith(
+        "This will unlock Main Entrance. Run Good Morning?\n\n- Unlock Main Entrance, through Good Morning → Let In"
+    )
     assert (await audited(served.database))[-1].approver == "prompt in tester"
 
 

@@ -11,6 +11,7 @@ from ambient_bridge.redaction import Json
 
 # Joiners are left alone: Persian and emoji need them, and they reorder nothing.
 _INVISIBLE = re.compile("[\u00ad\u061c\u180e\u200b\u200e\u200f\u2060-\u2064\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]")
+_ENTITY_ID = re.compile(r"(?<!calls )\b[a-z_]+\.[a-z0-9_]+")
 
 _VERBS: Mapping[str, str] = {
     Action.NEXT: "Skip forward on",
@@ -53,6 +54,16 @@ def value_words(values: Mapping[str, Json]) -> list[str]:
 
 def name_in(home: Home, entity_id: str) -> str:
     return entity.name if (entity := home.entities.get(entity_id)) else entity_id
+
+
+def with_names(text: str, home: Home) -> str:
+    """Return a reason or a note with each entity's name in the place of its ID. A service keeps its own."""
+
+    def named(found: re.Match[str]) -> str:
+        entity = home.entities.get(found[0])
+        return f"“{entity.name}”" if entity and entity.name else found[0]
+
+    return _ENTITY_ID.sub(named, text)
 
 
 def effect_line(effect: EffectReport, home: Home) -> str:

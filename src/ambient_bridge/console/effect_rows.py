@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ambient_bridge.approvals.effect_words import name_in, value_words, verb
+from ambient_bridge.approvals.effect_words import name_in, value_words, verb, with_names
 from ambient_bridge.contract.operations import EffectReport
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
@@ -20,6 +20,7 @@ class EffectRow:
     via: list[str]
     area: str | None
     state: str | None
+    reason: str | None = None
 
 
 def effect_rows(effects: Iterable[EffectReport], hub: Hub, *, with_states: bool = True) -> list[EffectRow]:
@@ -37,4 +38,5 @@ def _row(effect: EffectReport, home: Home, with_state: bool) -> EffectRow:
         [name_in(home, step) for step in effect.via],
         area.name if area else None,
         entity.state if entity and with_state and entity.kind not in _WITHOUT_A_TELLING_STATE else None,
+        with_names(effect.reason, home) if effect.reason else None,
     )

@@ -150,7 +150,8 @@ async def test_a_hidden_effect_of_a_routine_asks_and_is_named_to_the_owner_alone
 
     assert result.structured_content["effects"][-1] == {"entity_id": "something hidden", "decision": "confirm_required"}
     assert not any(word in result.content[0].text + str(done) for word in ("desk", "Schreibtisch"))
-    assert pending.question.title == "Turn off Schreibtischlampe?"
+    assert pending.question.title == "Run Evening?"
+    assert "which would turn off Schreibtischlampe" in pending.owner_report.summary
     assert hub.state("light.desk")["state"] == "off"
 
 

@@ -8,11 +8,14 @@ from ambient_bridge.approvals.operation import Question
 from ambient_bridge.contract.operations import CallReport, EffectReport, OperationReport, Outcome, Status
 from ambient_bridge.control.execution import wording
 from ambient_bridge.control.execution.verification import EffectResult
+from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.control.planning.plan import Judged, Plan
 from ambient_bridge.control.trust_items.asking import asking_effects, ending_items
+from ambient_bridge.home.actions import OPENING, Action
 from ambient_bridge.home.effects import Decision, Effect, strictest
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
+from ambient_bridge.planner.judge import opens
 from ambient_bridge.redaction import redact, redact_text
 
 _MOST_SKIPPED = 25
@@ -68,9 +71,10 @@ def caller_report(plan: Plan, told: OperationReport) -> OperationReport:
 
 def question(plan: Plan, for_owner: OperationReport, for_caller: OperationReport) -> Question:
     steps = [planned.step for planned in plan.active]
+    openings = _openings(plan)
     return Question(
-        title=wording.question(for_owner.effects),
-        caller_title=wording.question(for_caller.effects),
+        title=wording.question(for_owner.effects, openings),
+        caller_title=wording.question(for_caller.effects, openings),
         codes=plan.missing_codes,
         # A prompt in the client could not show the owner what is hidden from that client.
         owner_only=any(step.owner_only for step in steps) or any(judged.hidden for judged in plan.effects),
@@ -82,6 +86,18 @@ def ended(report: OperationReport, status: Status, why: str | None = None) -> Op
     """A pending report, once it has been declined or has lapsed."""
     summary = wording.summary(status, report.decision, report.effects, why)
     return report.model_copy(update={"status": status, "summary": summary, "approval": None})
+
+
+def _openings(plan: Plan) -> wording.Openings:
+    """Whatever works a stand-in, such as a gate's relay, amounts to the opening of its kind."""
+    judge = PolicyJudge(plan.context)
+    openings: dict[tuple[str, str | None], Action] = {}
+    for effect in (judged.effect for judged in plan.effects):
+        if opens(judge, effect):
+            action = effect.change.action
+            is_plain = action in (Action.OPEN, Action.TRIGGER)
+            openings[effect.entity.id, action] = action if is_plain else OPENING[judge.kind_of(effect.entity)]
+    return openings
 
 
 def _tells_of_hidden_steps(note: str, home: VisibleHome) -> bool:

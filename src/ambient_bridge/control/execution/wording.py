@@ -1,12 +1,16 @@
 """An operation in a sentence. The words are the bridge's: nothing that a model wrote is among them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
 
-from ambient_bridge.approvals.effect_words import verb
-from ambient_bridge.contract.operations import EffectReport, Outcome, Status
-from ambient_bridge.home.actions import MANAGING
+from ambient_bridge.approvals.effect_words import value_words, verb
+from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome, Status
+from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.phrases import some_of
+
+Openings: TypeAlias = Mapping[tuple[str, str | None], Action]
+"""By entity ID and action, the opening of a guarded device that an effect amounts to."""
 
 _MOST_NAMED = 3
 _OUTCOMES = {
@@ -31,9 +35,18 @@ def deeds(effects: Iterable[EffectReport]) -> str:
     return " and ".join(phrases)
 
 
-def question(effects: Sequence[EffectReport]) -> str:
+def question(effects: Sequence[EffectReport], openings: Openings | None = None) -> str:
+    """Return an approval's title, which names the request. An opening that follows from it comes first.
+
+    For example: `Run Good Night?`, or `This will unlock Main Entrance. Run Good Morning?`.
+    """
     asked = [effect for effect in effects if effect.decision is Decision.CONFIRM and effect.outcome is None]
-    return f"{_capital(_asking(asked, effects))}?"
+    named = _named(asked, effects)
+    title = f"{_capital(deeds(named))}{_setting(named)}?"
+    if any(effect.action in MANAGING for effect in named):
+        return title
+    others = [effect for effect in effects if effect.outcome is None and effect not in named]
+    return _warning(others, openings or {}) + title
 
 
 def summary(status: Status, decision: Decision, effects: Sequence[EffectReport], refusal: str | None = None) -> str:
@@ -62,6 +75,11 @@ def trust_note(item_ids: Sequence[str]) -> str:
     )
 
 
+def notes_for_the_owner(report: OperationReport) -> list[str]:
+    """Return a report's notes, less the one that tells the client what the owner can trust."""
+    return [note for note in report.notes if note != trust_note(report.trust_items or ())]
+
+
 def standing(effects: Sequence[EffectReport]) -> str:
     """The worst that became of an operation that was carried out, in a word or two."""
     outcomes = {effect.outcome for effect in effects}
@@ -75,16 +93,60 @@ def _foreseen(effects: Sequence[EffectReport]) -> str:
     return f"Would {sure}, and may {maybe}." if maybe else f"Would {sure}."
 
 
-def _asking(asked: Sequence[EffectReport], effects: Sequence[EffectReport]) -> str:
-    """Saving an automation unlocks nothing: its other effects are what it would do each time it runs."""
+def _is_requested(effect: EffectReport) -> bool:
+    """The entry that stands for all that is hidden has no action, and a client cannot request it."""
+    return bool(effect.action) and not (effect.via or effect.knock_on) and effect.outcome is not Outcome.SKIPPED
+
+
+def _named(asked: Sequence[EffectReport], effects: Sequence[EffectReport]) -> Sequence[EffectReport]:
+    """Return the effects by which to name a request: the part that asks, or all of it where what follows asks.
+
+    Saving an automation unlocks nothing: its other effects are what it would do each time it runs.
+    """
     if managing := [effect for effect in asked if effect.action in MANAGING]:
-        return deeds(managing)
-    direct = deeds(effect for effect in asked if not effect.knock_on)
-    if not (following := deeds(effect for effect in asked if effect.knock_on)):
-        return direct
-    causes = [effect for effect in effects if not effect.knock_on and effect.outcome is not Outcome.SKIPPED]
-    cause = direct or deeds([effect for effect in causes if not effect.via] or causes)
-    return f"{cause}, which may {following}"
+        return managing
+    requested = [effect for effect in effects if _is_requested(effect)]
+    requested = [effect for effect in requested if effect.action != Action.RUN_UNSEEN] or requested
+    return asked if not requested or all(effect in requested for effect in asked) else requested
+
+
+def _setting(named: Sequence[EffectReport]) -> str:
+    """Such as ` to 21 °C`, where the request sets one number. Text is left out, as the client may have written it."""
+    if not named or any(effect.action != Action.SET or effect.values != named[0].values for effect in named):
+        return ""
+    values = {key: value for key, value in named[0].values.items() if key != "temperature_unit"}
+    if len(values) != 1 or not all(isinstance(value, int | float) for value in values.values()):
+        return ""
+    [words] = value_words(named[0].values)
+    return f" to {words.partition(' ')[2] if values.keys() <= {'temperature', 'value'} else words}"
+
+
+def _warning(effects: Sequence[EffectReport], openings: Openings) -> str:
+    """Return a sentence on the openings among these effects, or nothing if there is none."""
+    found, is_sure = [], True
+    for effect in effects:
+        if opening := openings.get((effect.entity_id, effect.action)):
+            found.append(effect.model_copy(update={"action": opening}))
+            is_sure = is_sure and opening == effect.action and _is_sure(effect)
+    return f"This {'will' if is_sure else 'may'} {deeds(found)}. " if found else ""
+
+
+def _is_sure(effect: EffectReport) -> bool:
+    return not (effect.knock_on or effect.conditional or effect.action in (None, Action.RUN_UNSEEN))
+
+
+def _asking(asked: Sequence[EffectReport], effects: Sequence[EffectReport]) -> str:
+    """Name the request, and then whatever follows from it and asks."""
+    named = _named(asked, effects)
+    if any(effect.action in MANAGING for effect in named):
+        return deeds(named)
+    following = [effect for effect in asked if effect not in named]
+    clauses = []
+    if sure := deeds(effect for effect in following if _is_sure(effect)):
+        clauses.append(f"would {sure}")
+    if maybe := deeds(effect for effect in following if not _is_sure(effect)):
+        clauses.append(f"may {maybe}")
+    return f"{deeds(named)}, which {' and '.join(clauses)}" if clauses else deeds(named)
 
 
 def _outcomes(effects: Sequence[EffectReport]) -> str:
