@@ -128,4 +128,7 @@ def run(words: Sequence[str]) -> int:
 def main() -> None:
     # Reading a large home makes a million objects that stay, and by default they are searched again and again.
     gc.set_threshold(20_000)
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    # Python would search them once more as it exits.
+    gc.freeze()
+    sys.exit(code)
