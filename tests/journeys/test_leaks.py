@@ -44,6 +44,7 @@ def debug_log(capfd):
 @pytest.fixture
 def lived_in(hub):
     """The hub after every automation has run, so that traces, logbook and log all have something to give away."""
+    hub.call("system_log.clear")  # of what earlier tests have left there
     hub.set_state("binary_sensor.hallway_motion", "on")
     hub.wait_for_state("light.hallway", "on")
     hub.call("input_boolean.turn_on", entity_id=["input_boolean.open_sesame", "input_boolean.guest_mode"])

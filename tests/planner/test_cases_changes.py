@@ -1,7 +1,7 @@
 """A request that was allowed asks as soon as a change in the home makes it a route."""
 
-from tests.control.effects.rig import GARAGE, LOCK, UNLOCK, call, on_state
 from tests.planner.cases.owner import ALLOW, ASK, add_input, add_template, assert_is_a_route
+from tests.planner.house import GARAGE, LOCK, UNLOCK, call, on_state
 
 LAMP = "light.study"
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.control.effects.rig import GARAGE, LIGHT_ON, LOCK, UNLOCK, call, on_state
 from tests.planner.cases.owner import ALLOW, ASK, add_input
+from tests.planner.house import GARAGE, LIGHT_ON, LOCK, UNLOCK, call, on_state
 
 FLAG, DOOR = "input_boolean.flag", "binary_sensor.entrance_door"
 DOOR_OPENS = on_state(DOOR, to="on")

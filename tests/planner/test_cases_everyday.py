@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.control.effects.rig import LOCK, House, call, effect_on, on_state
 from tests.planner.cases.owner import ALLOW, ASK, DENY, EVERYDAY, add_input
+from tests.planner.house import LOCK, House, call, effect_on, on_state
 
 LAMP, ALARM, PLAYER = "light.hallway", "alarm_control_panel.security", "media_player.living_room"
 

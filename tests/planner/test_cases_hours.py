@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.control.effects.rig import LIGHT_ON, House, call, on_state
 from tests.planner.cases.owner import ALLOW, DENY, EVERYDAY, add_input
+from tests.planner.house import LIGHT_ON, House, call, on_state
 
 INNER = call("script.inner")
 

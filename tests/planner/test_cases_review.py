@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.control.effects.rig import UNLOCK, House, call, deeds, on_state
 from tests.planner.cases.owner import ALLOW, ASK, EVERYDAY, add_input, add_template, assert_is_a_route
+from tests.planner.house import UNLOCK, House, call, deeds, on_state
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import pytest
 import yaml
 
-from tests.control.effects.rig import LOCK, RELAY, UNLOCK, House, call, deeds, on_state
 from tests.planner.cases.owner import (
     ALLOW,
     ASK,
@@ -14,6 +13,7 @@ from tests.planner.cases.owner import (
     assert_is_a_route,
     assert_opens_the_door,
 )
+from tests.planner.house import LOCK, RELAY, UNLOCK, House, call, deeds, on_state
 from tests.realhub.install import OLDER_HUB
 
 LAMP, VISITORS, LEVEL = "light.nook", "input_boolean.visitors", "input_number.level"

@@ -5,8 +5,8 @@ import tomllib
 import pytest
 import tomli_w
 
-from tests.control.effects.rig import GARAGE, LIGHT_ON, LOCK, UNLOCK, House, call, deeds, on_state
 from tests.planner.cases.owner import ALLOW, ASK, EVERYDAY, add_input, assert_is_a_route, assert_opens_the_door
+from tests.planner.house import GARAGE, LIGHT_ON, LOCK, UNLOCK, House, call, deeds, on_state
 
 LAMP, TELLY, BAR = "light.hallway", "media_player.living_room", "media_player.bedroom"
 ANY_CHANGE = {"trigger": "event", "event_type": "state_changed"}

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.control.effects.rig import LIGHT_ON, LOCK, PARTY, PERMISSIVE, UNLOCK, House, call, on_state
+from tests.planner.house import LIGHT_ON, LOCK, PARTY, PERMISSIVE, UNLOCK, House, call, on_state
 from tests.realhub.install import OLDER_HUB
 
 FIND = "ha_find_automations_for_entity"

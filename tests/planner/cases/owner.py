@@ -1,7 +1,7 @@
 """What an owner does in Home Assistant's UI and in the policy file, and how a route is shown to be real."""
 
 from ambient_bridge.policy.loader import shipped
-from tests.control.effects.rig import LOCK
+from tests.planner.house import LOCK
 
 EVERYDAY = shipped("everyday").read_text(encoding="utf-8")
 ALLOW, ASK, DENY = "allow", "confirm_required", "deny"

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from ambient_bridge.control.requests.control import ControlRequest
 from ambient_bridge.control.requests.routine import RoutineRequest
 from ambient_bridge.home.actions import UNKNOWN_VALUE
-from tests.control.effects.rig import PERMISSIVE
 from tests.planner.generated.layout import TIERS, starting_states
+from tests.planner.house import PERMISSIVE
 
 POLICY = PERMISSIVE + '[[confirm]]\nactions = ["unlock", "open"]\nkinds = ["lock", "gate"]'
 _HOLDING_STATE = {entity_id for tier in TIERS for entity_id in starting_states(tier)}

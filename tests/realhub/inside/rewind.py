@@ -91,7 +91,16 @@ class Mark:
             path = Path(self.hass.config.path(EDITABLE[domain]))
             if path.read_bytes() != content:
                 path.write_bytes(content)
+                await self._free_entity_ids(domain)
                 await self.hass.services.async_call(domain, "reload", blocking=True)
+
+    async def _free_entity_ids(self, domain):
+        """Saving one automation gives an ID to those that had none, and its entry would keep their entity ID taken."""
+        registry = entity_registry.async_get(self.hass)
+        for entry in list(registry.entities.values()):
+            if entry.domain == domain and entry.id not in self.entries:
+                registry.async_remove(entry.entity_id)
+        await self.hass.async_block_till_done()
 
     def _restore_places(self):
         for registry, before, now, fields in self.places:

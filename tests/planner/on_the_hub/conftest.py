@@ -1,6 +1,6 @@
 import pytest
 
-from tests.control.effects.rig import CAREFUL, House
+from tests.planner.house import CAREFUL, House
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.control.effects.rig import (
+from tests.planner.house import (
     FREEZER,
     GARAGE,
     LIGHT_ON,

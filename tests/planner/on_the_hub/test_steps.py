@@ -4,7 +4,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from tests.control.effects.rig import (
+from tests.planner.house import (
     CAREFUL,
     FREEZER,
     GARAGE,

@@ -6,7 +6,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from ambient_bridge.control.analysis.replay import replay
-from tests.control.effects.rig import CAREFUL, FREEZER, LIGHT_ON, PERMISSIVE, call, deeds, effect_on, on_state
+from tests.planner.house import CAREFUL, FREEZER, LIGHT_ON, PERMISSIVE, call, deeds, effect_on, on_state
 
 PLUG = "switch.coffee_maker"
 HALLWAY_ON = {"action": "turn_on", "targets": ["light.hallway"]}

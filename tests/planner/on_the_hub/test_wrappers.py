@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.control.effects.rig import (
+from tests.planner.house import (
     CAREFUL,
     FREEZER,
     LOCK,

@@ -1,6 +1,6 @@
 """What a change may set off, and what it is sure not to."""
 
-from tests.control.effects.rig import (
+from tests.planner.house import (
     CAREFUL,
     FREEZER,
     LIGHT_ON,

@@ -1,8 +1,8 @@
 """`ha_run_routine`: how each kind of routine is sent, and what is said of the outcome."""
 
 from ambient_bridge.planner import budget
-from tests.control.effects.rig import GARAGE, LIGHT_ON, PERMISSIVE, call, effect_on, on_state
 from tests.fixtures.writes import outcomes
+from tests.planner.house import GARAGE, LIGHT_ON, PERMISSIVE, call, effect_on, on_state
 
 FOREVER = {"delay": {"hours": 1}}
 IS_LOCKED = "{{ is_state('lock.main_entrance', 'locked') }}"
