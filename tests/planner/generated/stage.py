@@ -50,7 +50,7 @@ class Stage:
         return [entity_id for entity_id in wanted if states.get(entity_id, "unavailable") == "unavailable"]
 
     def arrange(self, case):
-        """Bring the home into the state in which the case starts, with no automation hearing of it."""
+        """Bring the home into the state in which the case starts, and let it come to rest."""
         self._halt()
         for tier in TIERS:
             self._call("scene.delete", entity_id=f"scene.t{tier}_made", may_fail=True)
@@ -59,6 +59,7 @@ class Stage:
         enabled = [f"automation.{key}" for key in self._home["automations"] if key not in case["disabled"]]
         if enabled:
             self._call("automation.turn_on", entity_id=enabled)
+            self._settle()  # one that watches an automation is set off by that
         if case["waiting"]:
             self._call("script.turn_on", entity_id=f"script.{_WAITING}")
             self._settle()
