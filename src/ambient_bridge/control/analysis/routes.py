@@ -70,7 +70,7 @@ async def routes(context: PlanContext) -> Routes:
             await asyncio.sleep(0)  # a large home takes seconds, and a server has other work
         return _of_one_entry(plans, watched)
 
-    for entity in home:
+    for entity in list(home):  # entities may come and go while a plan is awaited
         if not entity.is_group:
             found += await explore(attempts.on_entity(home, entity))
     leading = {(route.entry, route.action) for route in found}
