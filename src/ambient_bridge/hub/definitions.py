@@ -15,7 +15,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.configuration import Configuration
 from ambient_bridge.home.routines.index import Index
 from ambient_bridge.home.routines.model import DEFINED, Routine
-from ambient_bridge.home.routines.naming import is_foreign_scene, scene_from_members
+from ambient_bridge.home.routines.naming import is_foreign_scene, loaded_scene, scene_from_members
 from ambient_bridge.hub.cached import CachedValue
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.socket import Refused
@@ -180,9 +180,7 @@ class Definitions:
             response = await self._hub.get(f"/api/config/scene/config/{quote(scene.unique_id, safe='')}")
             config = response.json() if response.status_code == 200 else None
             routine = self._parsed(scene, config) if isinstance(config, dict) else None
-            # This is the file, which may be ahead of what the hub has loaded.
-            if routine and {setting.entity_id for setting in routine.settings} == set(scene.members):
-                return routine
+            return loaded_scene(scene, routine)
         return scene_from_members(scene)
 
     async def _load_services(self) -> frozenset[str]:

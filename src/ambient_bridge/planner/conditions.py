@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ambient_bridge.home.devices.dials import as_number
-from ambient_bridge.home.routines.model import By, ConditionType, Name, RoutineCondition, Target
+from ambient_bridge.home.routines.model import SWEEPING, By, ConditionType, Name, RoutineCondition, Target
 from ambient_bridge.home.routines.naming import entity_id_of
 from ambient_bridge.home.routines.targets import select
 from ambient_bridge.home.templates.evaluate import Environment
@@ -16,8 +16,6 @@ from ambient_bridge.home.templates.inspection import fields, holds, may_fail, op
 from ambient_bridge.planner.evaluator import Evaluator
 from ambient_bridge.planner.variables import NO_SOURCES, Binding, Sources, Variables, from_entities, may_be_undefined
 from ambient_bridge.redaction import Json
-
-_PLACES = (By.DEVICE, By.AREA, By.FLOOR, By.LABEL)
 
 
 class Truth(NamedTuple):
@@ -122,5 +120,5 @@ def _matches(condition: RoutineCondition, state: Json) -> bool:
 def _entities_named(names: Sequence[Name], environment: Environment) -> set[str]:
     home = environment.home
     ids = {entity_id_of(home, name.value) for name in names if name.by in (By.ID, By.TEXT)}
-    places = Target(tuple(name for name in names if name.by in _PLACES))
+    places = Target(tuple(name for name in names if name.by in SWEEPING))
     return (ids & home.entities.keys()) | {found.entity.id for found in select(home, places)}

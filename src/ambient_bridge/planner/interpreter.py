@@ -140,10 +140,8 @@ class _Pass:
         if routine.defaults and (failed := self._interpreter.failed_condition(entity_id, routine, arguments)):
             return RoutineRun((), AT_ONCE, failed.sources, starts=False)
         variables = first_variables(entity_id, routine.defaults, arguments, self._evaluator, self._needed)
-        start: Position | None = Position(variables)
-        refused = None
-        if start and arguments.checks_conditions:
-            start, refused = self._split(routine.conditions, start, "condition")
+        conditions = routine.conditions if arguments.checks_conditions else ()
+        start, refused = self._split(conditions, Position(variables), "condition")
         end = self._sequence(routine.instructions, start) if start else None
         self._ends += [position.delay for position in (end, refused) if position]
         duration = reduce(Delay.either, self._ends)

@@ -6,7 +6,7 @@ from ambient_bridge.home.effects import UnseenCause
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.goals import is_running
 from ambient_bridge.home.routines.model import By, Name, Routine
-from ambient_bridge.home.routines.naming import is_foreign_scene, scene_from_members
+from ambient_bridge.home.routines.naming import is_foreign_scene, loaded_scene
 from ambient_bridge.home.services.table import LIGHTING_PLATFORMS
 from ambient_bridge.home.templates.inspection import texts
 from ambient_bridge.home.templates.values import UNDEFINED, record
@@ -40,8 +40,7 @@ def definition_of(graph: Graph, entity: Entity) -> Routine | None:
         return routine
     if is_foreign_scene(entity):
         return None
-    is_loaded = routine is not None and {setting.entity_id for setting in routine.settings} == set(entity.members)
-    return routine if is_loaded else scene_from_members(entity)
+    return loaded_scene(entity, routine)
 
 
 def of_run(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ambient_bridge.home.devices.dials import as_number
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.index import Listener
-from ambient_bridge.home.routines.model import ANY, MQTT_MESSAGE, BusEvent, By, Name, Trigger
+from ambient_bridge.home.routines.model import ANY, MQTT_MESSAGE, SWEEPING, BusEvent, By, Name, Trigger
 from ambient_bridge.home.templates.inspection import fields, is_true, options
 from ambient_bridge.home.templates.values import UNKNOWN, Abstract, constant, one_of, record, state_object
 from ambient_bridge.planner.conditions import is_in_range
@@ -19,7 +19,6 @@ from ambient_bridge.planner.starts import delay_of, triggered_by
 from ambient_bridge.planner.timing import Delay
 from ambient_bridge.planner.variables import NO_ARGUMENTS, RunArguments
 
-_SWEEPS = (By.DEVICE, By.AREA, By.FLOOR, By.LABEL)
 # No change of state fires these. The planner knows what fires the first ones, and only a person's press the others.
 _EVENTS_OF_NO_STATE = re.compile(
     r"state_changed|call_service|script_started|automation_triggered|logbook_entry|entity_registry_updated|timer\.\w+"
@@ -142,7 +141,7 @@ def _state_facts(trigger: Trigger, change: _StateChange) -> Mapping[str, Abstrac
 def _fires(trigger: Trigger, name: Name, entity: Entity, states: frozenset[str] | None) -> bool:
     if trigger.events and all(_EVENTS_OF_NO_STATE.fullmatch(event.type) for event in trigger.events):
         return False
-    if name.by in _SWEEPS and trigger.domains is not None and entity.domain not in trigger.domains:
+    if name.by in SWEEPING and trigger.domains is not None and entity.domain not in trigger.domains:
         return False
     if states is None:
         return True

@@ -32,6 +32,9 @@ class By(StrEnum):
     """Text that may be an entity ID, the folded name of a place or label, `domain.*` or `ANY`."""
 
 
+SWEEPING = (By.DEVICE, By.AREA, By.FLOOR, By.LABEL)
+"""The names that take in every entity of a device, a place or a label."""
+
 TARGET_KEYS = {
     "entity_id": By.ID,
     "device_id": By.DEVICE,

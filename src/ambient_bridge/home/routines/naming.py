@@ -42,6 +42,13 @@ def is_foreign_scene(entity: Entity) -> bool:
     return entity.domain == "scene" and (not entity.members or entity.platform not in (None, "homeassistant"))
 
 
+def loaded_scene(scene: Entity, from_file: Routine | None) -> Routine:
+    """Return a scene's definition from its file, unless the file is ahead of what the hub has loaded."""
+    if from_file and {setting.entity_id for setting in from_file.settings} == set(scene.members):
+        return from_file
+    return scene_from_members(scene)
+
+
 def scene_from_members(scene: Entity) -> Routine:
     """Return what is known of a scene of the hub's own without its file: its members, and none of their states."""
     return Routine(",".join(scene.members), settings=tuple(map(Setting, scene.members)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
-from ambient_bridge.home.routines.model import ANY, By, Name, Target
+from ambient_bridge.home.routines.model import ANY, SWEEPING, By, Name, Target
 from ambient_bridge.home.routines.naming import entity_id_of, script_with_key
 
 
@@ -57,7 +57,7 @@ def _selected(home: Home, name: Name, *, everything: bool = False) -> Iterator[S
 
 def is_swept(entity: Entity, name: Name) -> bool:
     """Devices, places and labels pass over what is hidden, and over settings that are not labelled themselves."""
-    if name.by not in (By.DEVICE, By.AREA, By.FLOOR, By.LABEL):
+    if name.by not in SWEEPING:
         return True
     labelled = name.by is By.LABEL and name.value in entity.own_labels
     return not entity.hidden_in_hub and (labelled or entity.category is None)
