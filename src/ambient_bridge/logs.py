@@ -1,9 +1,11 @@
-"""Logging: one redacted line an event, on stderr only, since stdout may be carrying the protocol."""
+"""Logging, and text that is safe to print. Logs go to stderr only, since stdout may be carrying the protocol."""
 
+import json
 import logging
 import re
 import sys
 
+import orjson
 import structlog
 from structlog.typing import EventDict, WrappedLogger
 
@@ -11,12 +13,25 @@ from ambient_bridge.redaction import REDACTED, is_secret_key, redact
 
 # Below WARNING these print frames, headers or request bodies, which no redactor can be trusted with.
 _TALKATIVE = ("websockets", "httpx", "httpx2", "httpcore", "mcp", "sse_starlette", "uvicorn", "asyncio", "filelock")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# Joiners are left alone: Persian and emoji need them, and they reorder nothing.
+_UNSAFE_IN_JSON = (
+    r"\x7f-\x9f\u2028\u2029"  # controls and line separators
+    r"\u061c\u200e\u200f\u202a-\u202e\u2066-\u206f"  # reading direction
+    r"\xad\u180e\u200b\u2060-\u2064\ufeff\ufff9-\ufffb\U000e0000-\U000e007f"  # invisible
+)
+_TO_ESCAPE_IN_JSON = re.compile(f"[{_UNSAFE_IN_JSON}]")
+_TO_SPELL_OUT = re.compile(rf"[\x00-\x1f\ud800-\udfff{_UNSAFE_IN_JSON}]")
 
 
 def printable(text: str) -> str:
-    """Text that cannot move a terminal's cursor, start a forged line or reverse the reading order."""
-    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    """Spell out each character that could move a terminal's cursor, forge a line, reorder text or hide in it."""
+    return _TO_SPELL_OUT.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def printable_json(value: object, *, indent: bool = False) -> str:
+    """Return JSON that parses to `value`, with an escape for each character that `printable` spells out."""
+    text = orjson.dumps(value, option=orjson.OPT_INDENT_2 if indent else None).decode()
+    return _TO_ESCAPE_IN_JSON.sub(lambda found: json.dumps(found[0]).strip('"'), text)
 
 
 def _render(_: WrappedLogger, __: str, event: EventDict) -> str:

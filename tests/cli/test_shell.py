@@ -37,6 +37,14 @@ def test_a_name_cannot_steer_the_terminal(cli, hub):
         assert not {"\x1b", "\u202e"} & {*out}
 
 
+def test_json_escapes_what_would_steer_the_terminal(cli, hub):
+    cli.use(hub)
+    name = "客厅\x9b2J\u202e\u2028\u200f"
+    hub.update_entity("light.hallway", name=name)
+    for words in (["get", "light.hallway", "-o", "json"], ["call", "ha_get_entity", '{"entity_id": "light.hallway"}']):
+        assert r'"客厅\u009b2J\u202e\u2028\u200f"' in cli(*words).out
+
+
 def test_get_shows_the_verdict_on_each_action(cli, still_hub):
     cli.use(still_hub)
     lines = [" ".join(line.split()) for line in cli("get", "main entrance").out.splitlines()]

@@ -9,8 +9,6 @@ from ambient_bridge.home.home import Home
 from ambient_bridge.logs import printable
 from ambient_bridge.redaction import Json
 
-# Joiners are left alone: Persian and emoji need them, and they reorder nothing.
-_INVISIBLE = re.compile("[\u00ad\u061c\u180e\u200b\u200e\u200f\u2060-\u2064\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]")
 _ENTITY_ID = re.compile(r"(?<!calls )\b[a-z_]+\.[a-z0-9_]+")
 
 _VERBS: Mapping[str, str] = {
@@ -29,7 +27,7 @@ _UNITS = {"_percent": "%", "_kelvin": " K"}
 
 def legible(text: str) -> str:
     """Control, direction and zero-width characters spelt out, as `\\u202e`."""
-    return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), printable(text))
+    return printable(text)
 
 
 def verb(action: str | None) -> str:

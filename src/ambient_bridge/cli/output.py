@@ -6,13 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TypeAlias
 
-import orjson
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from ambient_bridge.cli.invocation import invocation
-from ambient_bridge.logs import printable
+from ambient_bridge.logs import printable, printable_json
 
 Cell: TypeAlias = object
 """Anything with a `str`, None for a blank, or what `styled` returns."""
@@ -47,7 +46,7 @@ def wants_json() -> bool:
 def print_json(value: object) -> None:
     """One line of UTF-8, whatever the locale."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE))
+    sys.stdout.buffer.write(f"{printable_json(value)}\n".encode())
     sys.stdout.buffer.flush()
 
 

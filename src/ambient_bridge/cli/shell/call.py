@@ -14,6 +14,7 @@ from ambient_bridge.cli.shell.client import Data, given
 from ambient_bridge.cli.shell.where import HERE, Where
 from ambient_bridge.cli.shell.writes import conclude
 from ambient_bridge.errors import InvalidArgument, NotFound
+from ambient_bridge.logs import printable_json
 
 
 async def call(
@@ -99,7 +100,7 @@ def _decoded(text: str) -> Data:
 
 
 def _print_indented(data: Data) -> None:
-    for text in orjson.dumps(data, option=orjson.OPT_INDENT_2).decode().split("\n"):
+    for text in printable_json(data, indent=True).split("\n"):
         output.line(text)
 
 
