@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
+from ambient_bridge.audit.fields import field_sql
 from ambient_bridge.audit.journal import FIRST_HASH, AuditEvent, row_hash
 
 _MOST_FAULTS = 20
@@ -65,8 +66,7 @@ def _start(connection: sqlite3.Connection) -> Link:
     """The link before the first row. Only a row of the chain itself can say that there was one."""
     found = connection.execute(
         "SELECT json_extract(entry, '$.request.last_seq'), json_extract(entry, '$.request.last_hash') FROM audit "
-        "WHERE CASE WHEN json_valid(entry) THEN json_extract(entry, '$.event') = ? END ORDER BY seq DESC LIMIT 1",
-        (AuditEvent.PRUNED,),
+        f"WHERE {field_sql('event')} = '{AuditEvent.PRUNED}' ORDER BY seq DESC LIMIT 1"
     ).fetchone()
     return Link(*found) if found and isinstance(found[0], int) else Link(0, FIRST_HASH)
 

@@ -1,18 +1,25 @@
-"""Read the audit log, filtered and a page at a time. Rows are for the owner: hidden entities are named in them."""
+"""Read the audit log, filtered and a page at a time. Rows are for the owner: hidden entities are named in them.
+
+A search goes through the log in short steps, so that searches take turns and one that is given up ends at once.
+"""
 
 import sqlite3
 from collections.abc import AsyncIterator, Collection, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
+from functools import partial
 
 import orjson
 
+from ambient_bridge.audit.entity_filter import glob_pattern, names_entity
+from ambient_bridge.audit.fields import field_sql, table_by_fields
 from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.errors import StorageError
 from ambient_bridge.redaction import Json
-from ambient_bridge.store.database import Database
+from ambient_bridge.store.database import Searchable
 
 _PAGE = 500
+_ROWS_A_STEP = 10_000
 _FIELDS = {column.name for column in fields(Entry)}
 # The journal leaves out what is empty.
 _BLANK = {"client": "", "caller_id": "", "scope": "", "tool": "", "request": {}, "summary": ""}
@@ -62,63 +69,72 @@ class RecordPage:
 
 
 async def list_entries(
-    database: Database, filters: Filters = EVERYTHING, *, limit: int = 50, before: int | None = None
+    database: Searchable, filters: Filters = EVERYTHING, *, limit: int = 50, before: int | None = None
 ) -> RecordPage:
-    """Newest first."""
-    found = await _select(database, filters, {"seq < ?": before}, "DESC", limit + 1)
+    """Return a page of the rows that match, newest first."""
+    first, last = await database.search(_span)
+    if before is not None:
+        last = min(last, before - 1)
+    found: list[Record] = []
+    while last >= first and len(found) <= limit:
+        step = partial(_step, filters=filters, start=last, stop=first, newest_first=True, limit=limit + 1 - len(found))
+        records, last = await database.search(step)
+        found += records
     return RecordPage(found[:limit], found[limit - 1].seq if len(found) > limit else None)
 
 
-async def all_entries(database: Database, filters: Filters = EVERYTHING) -> AsyncIterator[Record]:
-    """Oldest first, with one page in memory at a time."""
-    after = None
-    while found := await _select(database, filters, {"seq > ?": after}, "ASC", _PAGE):
-        for record in found:
+async def all_entries(database: Searchable, filters: Filters = EVERYTHING) -> AsyncIterator[Record]:
+    """Yield the rows that match, oldest first, with one page in memory at a time."""
+    first, last = await database.search(_span)
+    while first <= last:
+        step = partial(_step, filters=filters, start=first, stop=last, newest_first=False, limit=_PAGE)
+        records, first = await database.search(step)
+        for record in records:
             yield record
-        after = found[-1].seq
 
 
-async def _select(
-    database: Database, filters: Filters, paging: Mapping[str, int | None], order: str, limit: int
-) -> list[Record]:
+def _span(connection: sqlite3.Connection) -> tuple[int, int]:
+    first, last = connection.execute("SELECT (SELECT min(seq) FROM audit), (SELECT max(seq) FROM audit)").fetchone()
+    return (1, 0) if first is None else (first, last)
+
+
+def _step(
+    connection: sqlite3.Connection, *, filters: Filters, start: int, stop: int, newest_first: bool, limit: int
+) -> tuple[list[Record], int]:
+    """Search some way from `start` towards `stop`. Returns what matches, and where the next step starts."""
+    order, direction = ("DESC", -1) if newest_first else ("ASC", 1)
+    # Counted in rows, so that a gap in the numbers costs nothing however wide it is.
+    table, stretch = table_by_fields(connection), sorted((start, stop))
+    furthest = f"SELECT seq FROM {table} WHERE seq BETWEEN ? AND ? ORDER BY seq {order} LIMIT 1 OFFSET {_ROWS_A_STEP}"
+    row = connection.execute(furthest, stretch).fetchone()
+    end = row["seq"] if row else stop
+    tests = {"seq >= ?": min(start, end), "seq <= ?": max(start, end), **_tests(filters)}
+    query = f"SELECT * FROM {table} WHERE {' AND '.join(tests)} ORDER BY seq {order} LIMIT {limit:d}"
+    connection.create_function("names_entity", 2, names_entity, deterministic=True)
+    records = [_record(row) for row in connection.execute(query, tuple(tests.values()))]
+    reached = records[-1].seq if len(records) == limit else end
+    return records, reached + direction
+
+
+def _tests(filters: Filters) -> dict[str, object]:
+    """Return each SQL test with its one parameter. A damaged row passes no test of its content."""
+    events = orjson.dumps(list(filters.events)).decode() if filters.events else None
     tests: dict[str, object] = {
-        **paging,
         "at >= ?": filters.since,
         "at <= ?": filters.until,
-        "json_extract(entry, '$.client') = ? COLLATE NOCASE": filters.client or None,
-        "json_extract(entry, '$.decision') = ?": filters.decision or None,
-        "json_extract(entry, '$.op_id') = ?": filters.op_id or None,
-        "json_extract(entry, '$.trace_id') = ?": filters.trace_id or None,
-        "json_extract(entry, '$.event') IN (SELECT value FROM json_each(?))": (
-            orjson.dumps(list(filters.events)).decode() if filters.events else None
-        ),
-        "? IN (SELECT value FROM json_each(entry, '$.trust_items'))": filters.trust_item,
-        "names_entity(entry, ?)": filters.entity.strip().casefold() if filters.entity else None,
+        f"{field_sql('client')} = ? COLLATE NOCASE": filters.client or None,
+        f"{field_sql('decision')} = ?": filters.decision or None,
+        f"{field_sql('op_id')} = ?": filters.op_id or None,
+        f"{field_sql('trace_id')} = ?": filters.trace_id or None,
+        f"{field_sql('event')} IN (SELECT value FROM json_each(?))": events,
     }
-    given = {test: value for test, value in tests.items() if value is not None}
-    # A damaged row matches no filter on its content. It is reported when no such filter is given.
-    guarded = (f"CASE WHEN json_valid(entry) THEN {test} END" if "(entry" in test else test for test in given)
-    query = f"SELECT * FROM audit WHERE {' AND '.join(guarded) or 1} ORDER BY seq {order} LIMIT {limit:d}"
-
-    def work(connection: sqlite3.Connection) -> list[Record]:
-        connection.create_function("names_entity", 2, _names_entity, deterministic=True)
-        return [_record(row) for row in connection.execute(query, tuple(given.values()))]
-
-    return await database.read(work)
-
-
-def _names_entity(text: str, wanted: str) -> bool:
-    if orjson.dumps(wanted).decode() not in text.casefold():
-        return False
-    stored = orjson.loads(text)
-    effects = [[effect.get(key) for key in ("entity_id", "name", "via")] for effect in stored.get("effects", ())]
-    return _holds([effects, stored.get("request")], wanted)
-
-
-def _holds(value: object, wanted: str) -> bool:
-    if isinstance(value, dict | list):
-        return any(_holds(item, wanted) for item in (value.values() if isinstance(value, dict) else value))
-    return isinstance(value, str) and value.casefold() == wanted
+    if filters.trust_item is not None:
+        tests[f"instr({field_sql('trust_items')}, json_quote(?))"] = filters.trust_item
+    if filters.entity:
+        wanted = filters.entity.strip().casefold()
+        tests["entry GLOB ?"] = glob_pattern(wanted)
+        tests["CASE WHEN json_valid(entry) THEN names_entity(entry, ?) END"] = wanted
+    return {test: value for test, value in tests.items() if value is not None}
 
 
 def _record(row: sqlite3.Row) -> Record:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Protocol, Self, TypeVar
 
 from ambient_bridge.errors import StorageError
 from ambient_bridge.store.migrate import migrate
@@ -20,6 +20,13 @@ _LOCK_WAIT_SECONDS = 3
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 T = TypeVar("T")
+
+
+class Searchable(Protocol):
+    """A database whose audit log can be read."""
+
+    async def search(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Run `work` on one consistent snapshot, however long it takes."""
 
 
 class Database:
@@ -36,12 +43,14 @@ class Database:
                     raise _damaged("it fails SQLite's check")
                 migrate(connection, self.path)
             self._writer, self._reader, self._glancer = self._connect(), self._connect(), self._connect()
-            for reader in (self._reader, self._glancer):
+            self._searcher = self._connect()
+            for reader in (self._reader, self._glancer, self._searcher):
                 reader.execute("PRAGMA query_only = ON")
         except (OSError, sqlite3.Error) as error:
             raise _explained(error) from error
         self._writing = ThreadPoolExecutor(1, "database-writer")
         self._reading = ThreadPoolExecutor(1, "database-reader")
+        self._searching = ThreadPoolExecutor(1, "database-searcher")
 
     def __enter__(self) -> Self:
         return self
@@ -49,6 +58,8 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self._writing.shutdown()
         self._reading.shutdown()
+        self._searching.shutdown()
+        self._searcher.close()
         self._glancer.close()
         self._reader.close()
         self._writer.close()
@@ -56,6 +67,10 @@ class Database:
     async def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Run `work` on one consistent snapshot. Rows are `sqlite3.Row`; fetch them inside `work`."""
         return await asyncio.wrap_future(self._reading.submit(self._transact, self._reader, "BEGIN", work))
+
+    async def search(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Run a read whose cost grows with the log. Only other searches wait for it."""
+        return await asyncio.wrap_future(self._searching.submit(self._transact, self._searcher, "BEGIN", work))
 
     def glance(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """One indexed look-up, on the event loop itself: it takes less time than the hop to a thread would, and in
