@@ -11,6 +11,24 @@ UNAVAILABLE = "unavailable"
 UNKNOWN = "unknown"
 DISABLED = "disabled"
 
+LARGEST = 1e15
+"""No device measures more, and sums and products of numbers this large stay finite."""
+# Home Assistant does not check what an integration reports. Some lamps count up to 256.
+_RANGES = {
+    "brightness": (0, 256),
+    "volume_level": (0, 1),
+    "percentage_step": (0.001, 100),
+    **dict.fromkeys(("percentage", "current_position", "current_tilt_position", "open_tilt_position"), (0, 100)),
+    **dict.fromkeys(("color_temp_kelvin", "min_color_temp_kelvin", "max_color_temp_kelvin"), (1, LARGEST)),
+    **dict.fromkeys(("step", "target_temp_step", "target_humidity_step"), (0, LARGEST)),
+}
+
+
+def is_plausible(attribute: str | None, number: float) -> bool:
+    """Tell whether this attribute, or with None a state, can truly have this value."""
+    least, most = _RANGES.get(attribute or "", (-LARGEST, LARGEST))
+    return least <= number <= most
+
 
 class Context(NamedTuple):
     """What the hub links a change to. `user_id` never leaves the bridge."""
@@ -83,8 +101,11 @@ class Entity:
         return value if isinstance(value, str) else None
 
     def number(self, attribute: str) -> float | None:
+        """Return a numeric attribute, or None if it is missing, of another type or beyond belief."""
         value = self.attributes.get(attribute)
-        return value if isinstance(value, int | float) and not isinstance(value, bool) else None
+        if isinstance(value, int | float) and not isinstance(value, bool) and is_plausible(attribute, value):
+            return value
+        return None
 
     def options(self, attribute: str) -> tuple[str, ...]:
         value = self.attributes.get(attribute)

@@ -1,11 +1,10 @@
 """How an entity appears in a list, and how a list inside a summary is kept short."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from ambient_bridge.contract.answers import Answer
-from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.entity import Entity, is_plausible
 from ambient_bridge.home.visible import VisibleHome
 
 T = TypeVar("T")
@@ -50,9 +49,9 @@ def first_few(items: Sequence[T], most: int, line: Callable[[T], str]) -> list[s
 
 
 def numeric(entity: Entity) -> float | None:
-    """Its state, if that is a finite number."""
+    """Its state, if that is a number that a device can measure."""
     try:
         value = float(entity.state)
     except ValueError:
         return None
-    return value if math.isfinite(value) else None
+    return value if is_plausible(None, value) else None

@@ -6,7 +6,6 @@ import pytest
 
 from ambient_bridge.control.drafting.targets import tool_for
 from tests.realhub.install import OLDER_HUB
-from tests.realhub.process import RealHub
 
 
 class Case(NamedTuple):
@@ -231,29 +230,20 @@ async def test_the_other_helpers_take_their_values(hub, trusted, new_calls):
         assert new_calls(hub)[0] == (f"{button.partition('.')[0]}.press", {"entity_id": button})
 
 
-@pytest.fixture(scope="module")
-def other_hub(_home_assistant, tmp_path_factory):
-    """In Fahrenheit, and with the type of helper that the shared hub lacks."""
-    config = {"homeassistant": {"unit_system": "us_customary"}, "input_datetime": {"wake": {"has_time": True}}}
-    hub = RealHub(tmp_path_factory.mktemp("other-hub"), home={"config": config}).start()
-    yield hub
-    hub.kill()
-
-
-async def test_a_date_and_time_helper_is_made_and_set_in_the_homes_time(other_hub, trusted, new_calls):
-    assistant = await trusted(other_hub)
+async def test_a_date_and_time_helper_is_made_and_set_in_the_homes_time(quirky_hub, trusted, new_calls):
+    assistant = await trusted(quirky_hub)
     await assistant.call("ha_edit_helper", action="create", name="Mine", type="datetime")
-    other_hub.forget_calls()
+    quirky_hub.forget_calls()
     local = "2027-07-01 10:00:00"
     for entity_id, one in {
         "input_datetime.wake": sets("06:45", "set_datetime", {"time": "06:45:00"}, "06:45:00"),
         "input_datetime.mine": sets("2027-07-01T08:00Z", "set_datetime", {"datetime": local}, local),
     }.items():
-        await follow(assistant, other_hub, new_calls, entity_id, [one])
+        await follow(assistant, quirky_hub, new_calls, entity_id, [one])
 
 
-async def test_a_fahrenheit_home_is_commanded_and_limited_in_its_own_unit(other_hub, connect, new_calls):
-    hub, assistant = other_hub, await connect(other_hub)
+async def test_a_fahrenheit_home_is_commanded_and_limited_in_its_own_unit(quirky_hub, connect, new_calls):
+    hub, assistant = quirky_hub, await connect(quirky_hub)
     hub.forget_calls()
 
     def warms(values, to, shown):

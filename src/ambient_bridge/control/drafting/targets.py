@@ -1,5 +1,6 @@
 """From names, groups and places to one step for each device. Exactly these devices are sent to, never a group."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 
@@ -7,7 +8,8 @@ from ambient_bridge.control.drafting.routine_steps import routine_step
 from ambient_bridge.control.planning.steps import UNAVAILABLE, Step
 from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home.actions import Action, Values
-from ambient_bridge.home.changes import Change
+from ambient_bridge.home.changes import Change, Command
+from ambient_bridge.home.devices.assumed import is_assumed
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
@@ -29,6 +31,13 @@ def tool_for(kind: Kind) -> str | None:
 def leaves(home: VisibleHome, entity: Entity) -> Iterator[tuple[Entity, tuple[Entity, ...]]]:
     """What a group holds at any depth, each with the groups that lead to it; for anything else, itself."""
     return members_of(home.whole, Selected(entity), home.hidden)
+
+
+def as_observable(home: VisibleHome, entity: Entity, command: Command) -> Command:
+    """Return the command without its goals if the entity's state is assumed, since that state then proves nothing."""
+    if not is_assumed(home.whole, entity):
+        return command
+    return Command(replace(command.change, goal=None), tuple(replace(move, goal=None) for move in command.moves))
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +62,21 @@ class TargetResolver:
 
     def by_place(self, ids: Set[str]) -> Iterator[Step]:
         """A place leaves out what nobody counts as being in the room, and what the action means nothing to."""
-        for entity in self.home.among(ids):
-            tucked_away = entity.hidden_in_hub or entity.category or entity.is_group
-            if not tucked_away and (self.home.kind_of(entity) in GUARDED or self._fits(entity)):
-                yield self._member(entity, (), swept=True)
+        present = self.in_plain_sight(ids)
+        peers: dict[str, list[Entity]] = defaultdict(list)
+        for entity in filter(self._fits, present):
+            peers[entity.domain].append(entity)
+        for entity in present:
+            if self.home.kind_of(entity) in GUARDED or self._fits(entity):
+                yield self._swept(entity, peers[entity.domain])
+
+    def in_plain_sight(self, ids: Set[str]) -> list[Entity]:
+        """Return those of these entities that a request to their place looks at."""
+        return [one for one in self.home.among(ids) if not (one.hidden_in_hub or one.category or one.is_group)]
+
+    def takes_action(self, entity: Entity) -> bool:
+        """Tell whether the entity says that it takes the action, whatever its kind."""
+        return self.action in device_type(entity.domain).offers(entity, self.home.whole.info).actions
 
     def excluded(self, references: Sequence[str], among: Set[str]) -> set[str]:
         """A name that matches nothing is an error: ignoring it would widen the write."""
@@ -67,7 +87,7 @@ class TargetResolver:
 
     def _resolve(self, reference: str, within: Set[str] | None, kind: Kind | None) -> Entity:
         def fits(entity: Entity) -> bool:
-            return entity.is_group or (kind in (None, self.home.kind_of(entity)) and self._takes_it(entity))
+            return entity.is_group or (kind in (None, self.home.kind_of(entity)) and self.takes_action(entity))
 
         entity = self.home.entity(reference, within=within, fits=fits)
         if within is not None and entity.id not in within:
@@ -80,11 +100,8 @@ class TargetResolver:
             raise self._wrong_tool(entity)
         return entity
 
-    def _takes_it(self, entity: Entity) -> bool:
-        return self.action in device_type(entity.domain).offers(entity, self.home.whole.info).actions
-
     def _fits(self, entity: Entity) -> bool:
-        return self.home.kind_of(entity) in self.kinds and self._takes_it(entity)
+        return self.home.kind_of(entity) in self.kinds and self.takes_action(entity)
 
     def _named(self, entity: Entity) -> Step:
         if self.home.kind_of(entity) not in self.kinds and (entity.available or entity.platform != "group"):
@@ -97,6 +114,11 @@ class TargetResolver:
                 raise
             action = Action.TURN_ON if self.action is Action.TOGGLE else self.action
             return Step(Effect(entity, Change(action)), futile=UNAVAILABLE)
+
+    def _swept(self, entity: Entity, peers: Sequence[Entity]) -> Step:
+        step = self._member(entity, (), swept=True)
+        why = device_type(entity.domain).left_alone(entity, self.action, self.values, peers)
+        return replace(step, futile=why) if why else step
 
     def _member(self, entity: Entity, path: tuple[Entity, ...], swept: bool = False) -> Step:
         action = self.action
@@ -117,7 +139,9 @@ class TargetResolver:
                 raise InvalidArgument(f"{entity.id} takes no values.")
             step = routine_step(entity, action, info)
             return replace(step, effect=replace(step.effect, via=via, within=path), swept=swept)
-        command = device_type(entity.domain).command(entity, action, self.values, info)
+        command = as_observable(
+            self.home, entity, device_type(entity.domain).command(entity, action, self.values, info)
+        )
         return Step(Effect(entity, command.change, via, path), command.moves, swept)
 
     def _wrong_tool(self, entity: Entity) -> InvalidArgument | Unsupported:

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
+from ambient_bridge.control.drafting.nothing_to_do import require_something_to_do
 from ambient_bridge.control.drafting.targets import TargetResolver
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
@@ -27,7 +28,10 @@ class AccessRequest(Request):
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
         values = self.model_dump(include={"position", "value"}, exclude_none=True)
-        return TargetResolver(context.home, GUARDED, Action(self.action), values).by_name(self.targets, None)
+        resolver = TargetResolver(context.home, GUARDED, Action(self.action), values)
+        steps = resolver.by_name(self.targets, None)
+        require_something_to_do(resolver, steps, [step.effect.entity for step in steps])
+        return steps
 
     def command_line(self) -> str:
         # A group can hold both a blind and a gate, and `do` would take these actions to mean the blind.

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
+from ambient_bridge.control.drafting.nothing_to_do import require_something_to_do
 from ambient_bridge.control.drafting.targets import TargetResolver
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
@@ -59,11 +60,17 @@ class ControlRequest(Request):
         place = home.place(self.area, self.floor)
         if self.targets:
             steps = resolver.by_name(self.targets, place, self.kind)
+            reached = [step.effect.entity for step in steps]
         else:
             narrowing = [ids for ids in (place, home.ids("kind", self.kind) if self.kind else None) if ids is not None]
-            steps = list(resolver.by_place(set.intersection(*narrowing)))
+            ids = set.intersection(*narrowing)
+            steps, reached = list(resolver.by_place(ids)), resolver.in_plain_sight(ids)
         excluded = resolver.excluded(self.exclude or (), {step.effect.entity.id for step in steps})
-        return [step for step in steps if step.effect.entity.id not in excluded]
+        require_something_to_do(resolver, steps, reached, self.kind)
+        kept = [step for step in steps if step.effect.entity.id not in excluded]
+        if len(kept) < len(steps) and all(step.skip for step in kept):
+            raise InvalidArgument("exclude leaves nothing to act on.")
+        return kept
 
     def _require_a_clear_reach(self) -> None:
         if self.kind and self.kind not in EVERYDAY:

@@ -53,6 +53,8 @@ class TodoRequest(Request):
             return [Step(effect, skip="It is already completed.")]
         if not item:
             require_plain("item", self.item)
+            if any(fold(other.summary) == fold(self.item) and not other.done for other in before):
+                return [Step(effect, futile="It is already on the list.")]
         data: dict[str, Json] = {"item": item.id if item else self.item}
         data |= {"status": "completed"} if self.action == "complete" else {}
 

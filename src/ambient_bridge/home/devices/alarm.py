@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ambient_bridge.home.actions import Action, Values
-from ambient_bridge.home.changes import Change
+from ambient_bridge.home.changes import Change, Goal
 from ambient_bridge.home.devices.controllable import Controllable, Verb
 from ambient_bridge.home.devices.goals import in_state
 from ambient_bridge.home.entity import Entity
@@ -28,14 +28,19 @@ _UNOFFERED = {
 }
 
 
+def _armed(state: str) -> Goal:
+    """Some panels call their exit delay `pending`."""
+    return in_state(state, underway=["arming", "pending"], failed=["triggered"])
+
+
 class Alarm(Controllable):
     domains = ("alarm_control_panel",)
     kind = Kind.ALARM
     attributes = frozenset({"code_format", "code_arm_required"})
     verbs = {
-        Action.ARM_HOME: Verb("alarm_arm_home", in_state("armed_home", underway=["arming"]), ARM_HOME),
-        Action.ARM_AWAY: Verb("alarm_arm_away", in_state("armed_away", underway=["arming"]), ARM_AWAY),
-        Action.ARM_NIGHT: Verb("alarm_arm_night", in_state("armed_night", underway=["arming"]), ARM_NIGHT),
+        Action.ARM_HOME: Verb("alarm_arm_home", _armed("armed_home"), ARM_HOME),
+        Action.ARM_AWAY: Verb("alarm_arm_away", _armed("armed_away"), ARM_AWAY),
+        Action.ARM_NIGHT: Verb("alarm_arm_night", _armed("armed_night"), ARM_NIGHT),
         Action.DISARM: Verb("alarm_disarm", in_state("disarmed", underway=["disarming"])),
     }
     states = {

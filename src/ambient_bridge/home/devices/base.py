@@ -1,6 +1,6 @@
 """What every type of device answers. A module of this package adds one by defining `TYPE`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -55,6 +55,13 @@ class DeviceType:
         outside its range. Nothing is clamped, except a relative step, which stops at the end of the device's range.
         """
         raise Unsupported(f"{entity.id} cannot be controlled.")
+
+    def left_alone(self, entity: Entity, action: Action, values: Values, peers: Sequence[Entity]) -> str | None:
+        """Return why a request to a whole place is not meant for this device as it is now, or None if it is.
+
+        `peers` are all of its domain that the request could reach, itself included.
+        """
+        return None
 
     def interpret(
         self, entity: Entity, service: str, data: Mapping[str, Json], info: HubInfo

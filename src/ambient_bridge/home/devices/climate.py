@@ -1,21 +1,25 @@
 """Thermostats and air conditioners."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import TEMPERATURES, Action, Values
 from ambient_bridge.home.changes import Command
 from ambient_bridge.home.devices.controllable import Service, Verb
-from ambient_bridge.home.devices.dials import Amount, Choice, Temperature
+from ambient_bridge.home.devices.dials import Choice, Humidity, Temperature
 from ambient_bridge.home.devices.heating import RUNNING, Heating
 from ambient_bridge.home.devices.powered import OFF, POWER
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.names import fold
+from ambient_bridge.home.registries import HubInfo
 from ambient_bridge.redaction import Json
 
 TEMPERATURE, RANGE, HUMIDITY, FAN_MODE, PRESET, TURN_OFF, TURN_ON = 1, 2, 4, 8, 16, 128, 256
 _ENDS = ("temperature_low", "temperature_high")
 _MODES = ("off", "heat", "cool", "heat_cool", "auto", "dry", "fan_only")
+_FORM_IN = {"heat": TEMPERATURE, "cool": TEMPERATURE, "heat_cool": RANGE}
 
 
 class Climate(Heating):
@@ -25,6 +29,7 @@ class Climate(Heating):
         {"current_temperature", "temperature", "target_temp_low", "target_temp_high", "min_temp", "max_temp"}
         | {"target_temp_step", "current_humidity", "humidity", "min_humidity", "max_humidity", "hvac_action"}
         | {"hvac_modes", "preset_mode", "preset_modes", "fan_mode", "fan_modes", "swing_mode"}
+        | {"swing_horizontal_mode", "target_humidity_step", "temperature_unit"}
     )
     modes = "hvac_modes"
     verbs = {Action.TURN_ON: Verb("turn_on", RUNNING, TURN_ON), Action.TURN_OFF: Verb("turn_off", OFF, TURN_OFF)}
@@ -35,7 +40,7 @@ class Climate(Heating):
         "temperature": Temperature("set_temperature", "temperature", "temperature", TEMPERATURE),
         "temperature_low": Temperature("set_temperature", "target_temp_low", "target_temp_low", RANGE),
         "temperature_high": Temperature("set_temperature", "target_temp_high", "target_temp_high", RANGE),
-        "humidity": Amount("set_humidity", "humidity", "humidity", HUMIDITY, bounds=("min_humidity", "max_humidity")),
+        "humidity": Humidity("set_humidity", "humidity", "humidity", HUMIDITY),
         "fan_mode": Choice("set_fan_mode", "fan_mode", "fan_mode", FAN_MODE, among="fan_modes"),
     }
     services = {
@@ -47,6 +52,40 @@ class Climate(Heating):
     def actions(self, entity: Entity) -> list[Action]:
         own = super().actions(entity)
         return own if Action.TURN_OFF in own or "off" not in entity.options(self.modes) else [*own, Action.TURN_OFF]
+
+    def command(self, entity: Entity, action: Action, values: Values, info: HubInfo) -> Command:
+        """Many claim only the form of setpoint that their present mode follows, and the mode is sent first."""
+        mode = fold(str(values.get("mode", entity.state))).replace(" ", "_")
+        self._require_the_followed_form(entity, mode, values)
+        if mode != entity.state and mode in _FORM_IN and _FORM_IN[mode] != _FORM_IN.get(entity.state):
+            features = int(entity.number("supported_features") or 0) | _FORM_IN[mode]
+            entity = replace(entity, attributes={**entity.attributes, "supported_features": features})
+        return super().command(entity, action, values, info)
+
+    def _require_the_followed_form(self, entity: Entity, mode: str, values: Values) -> None:
+        """The hub accepts either form from one that claims both, and the device ignores the one that does not apply."""
+        if not (entity.supports(TEMPERATURE) and entity.supports(RANGE)):
+            return
+        form = self._followed_form(entity, mode)
+        has_one, has_range = "temperature" in values, any(end in values for end in _ENDS)
+        if form == RANGE and has_one and not has_range:
+            raise InvalidArgument(
+                f"In {mode}, {entity.id} follows temperature_low and temperature_high, not one temperature.",
+                "Give either of those, or give the temperature with the mode heat or cool.",
+            )
+        if form == TEMPERATURE and has_range and not has_one:
+            raise InvalidArgument(
+                f"In {mode}, {entity.id} follows one temperature, not a range.",
+                "Give temperature, or give the range with the mode heat_cool.",
+            )
+
+    def _followed_form(self, entity: Entity, mode: str) -> int | None:
+        """What it reports in its present mode outranks the rule for that mode."""
+        reported = super().reading(entity)
+        has_one, has_range = "temperature" in reported, all(end in reported for end in _ENDS)
+        if mode == entity.state != "off" and has_one != has_range:
+            return TEMPERATURE if has_one else RANGE
+        return _FORM_IN.get(mode)
 
     def spell(self, entity: Entity, action: Action, values: Values) -> Command:
         if action is Action.TURN_OFF and not entity.supports(TURN_OFF):

@@ -1,8 +1,9 @@
 """Covers. One is a blind only when both its own class and the owner's override say so; any other is a gate."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
-from ambient_bridge.home.actions import UNKNOWN_VALUE, Action, Values
+from ambient_bridge.home.actions import UNKNOWN_VALUE, Action, Value, Values
 from ambient_bridge.home.changes import Change, Command
 from ambient_bridge.home.devices.controllable import Service, Verb
 from ambient_bridge.home.devices.dials import Amount
@@ -15,6 +16,7 @@ from ambient_bridge.home.devices.travelling import (
     OPENED,
     SET_POSITION,
     STOP,
+    Position,
     Travelling,
 )
 from ambient_bridge.home.entity import Entity
@@ -31,6 +33,14 @@ _TILT_VERBS: Mapping[Action, tuple[str, int]] = {
 }
 
 
+@dataclass(frozen=True, kw_only=True)
+class Tilt(Amount):
+    def shows(self, entity: Entity, wanted: Value) -> bool:
+        """As for the hub, slats are shut only at the very end, so no tolerance reaches to or from there."""
+        now, shut = self.now(entity), TYPE.shut_tilts(entity)
+        return now == wanted if wanted in shut or now in shut else super().shows(entity, wanted)
+
+
 class Cover(Travelling):
     domains = ("cover",)
     kind = Kind.GATE
@@ -41,8 +51,8 @@ class Cover(Travelling):
         Action.STOP: Verb("stop_cover", AT_REST, STOP),
     }
     dials = {
-        "position": Amount("set_cover_position", "position", "current_position", SET_POSITION, tolerance=2),
-        "tilt": Amount("set_cover_tilt_position", "tilt_position", "current_tilt_position", SET_TILT, tolerance=2),
+        "position": Position("set_cover_position", "position", "current_position", SET_POSITION),
+        "tilt": Tilt("set_cover_tilt_position", "tilt_position", "current_tilt_position", SET_TILT, tolerance=2),
     }
     services = {
         "toggle": Service((*EITHER_WAY, Action.STOP)),

@@ -7,14 +7,13 @@ from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import UNKNOWN_VALUE, Value
 from ambient_bridge.home.changes import Goal
 from ambient_bridge.home.devices.base import Accepts
-from ambient_bridge.home.entity import UNKNOWN, Entity
+from ambient_bridge.home.entity import LARGEST, UNKNOWN, Entity, is_plausible
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.registries import HubInfo
 from ambient_bridge.home.templates import parsing
 from ambient_bridge.redaction import Json
 
 _MOST_CHOICES_NAMED = 30
-_LARGEST = 1e15
 
 
 def is_template(raw: Json) -> bool:
@@ -71,7 +70,8 @@ class Dial:
     def shows(self, entity: Entity, wanted: Value) -> bool:
         return self.now(entity) == wanted
 
-    def goal(self, before: Entity, wanted: Value) -> Goal:
+    def goal(self, before: Entity, wanted: Value) -> Goal | None:
+        """Return how to see that the device has taken this value, or None if nothing will show it."""
         return Goal(lambda now: self.shows(now, wanted))
 
 
@@ -108,6 +108,8 @@ class Amount(Dial):
     whole: bool = True
     """The hub takes only whole numbers."""
     tolerance: float = 0.5
+    step: str | None = None
+    """The attribute that holds the smallest change that the device follows."""
 
     def accepts(self, entity: Entity, info: HubInfo) -> Accepts | None:
         stated = [entity.number(bound) for bound in self.bounds] if self.bounds else [None, None]
@@ -119,7 +121,7 @@ class Amount(Dial):
 
     def checked(self, entity: Entity, name: str, asked: Value, accepts: Accepts) -> Value:
         number = as_number(asked)
-        if number is None or abs(number) > _LARGEST:
+        if number is None or abs(number) > LARGEST:
             raise InvalidArgument(f"The {name} of {entity.id} must be a number of at most 15 digits, not {asked!r}.")
         least, most, unit = accepts.minimum, accepts.maximum, f" {accepts.unit}" if accepts.unit else ""
         if (least is not None and number < least) or (most is not None and number > most):
@@ -138,11 +140,24 @@ class Amount(Dial):
         number = float(value) if self.scale == 1 else round(float(value) * self.scale, 6)
         return round(number) if self.whole else number
 
+    def now(self, entity: Entity) -> Value | None:
+        value = super().now(entity)
+        return value if value is not None and is_plausible(self.attribute, float(value) * self.scale) else None
+
+    def stepped(self, entity: Entity, now: float, by: float) -> float:
+        """Return where a relative change leads. One that the device would round away becomes its smallest step."""
+        smallest = self.step_of(entity)
+        return now + (math.copysign(smallest, by) if 0 < abs(by) < smallest else by)
+
+    def step_of(self, entity: Entity) -> float:
+        """Return the device's smallest step, or 0 if it states none."""
+        return (entity.number(self.step) if self.step else None) or 0
+
     def shows(self, entity: Entity, wanted: Value) -> bool:
         now = self.now(entity)
         return now is not None and abs(float(now) - float(wanted)) <= self.slack(entity, float(wanted))
 
-    def goal(self, before: Entity, wanted: Value) -> Goal:
+    def goal(self, before: Entity, wanted: Value) -> Goal | None:
         """Near enough counts only once it has moved, or a small step would be taken for already made."""
         start = self.now(before)
         return Goal(lambda now: self.shows(now, wanted) and (start == wanted or self.now(now) != start))
@@ -152,12 +167,22 @@ class Amount(Dial):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Humidity(Amount):
+    bounds: tuple[str, str] | None = ("min_humidity", "max_humidity")
+    step: str | None = "target_humidity_step"
+
+    def slack(self, entity: Entity, wanted: float) -> float:
+        return max(self.tolerance, self.step_of(entity) * 0.49)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Temperature(Amount):
     """The hub takes and reports these in the home's unit."""
 
     bounds: tuple[str, str] | None = ("min_temp", "max_temp")
     usual: tuple[float | None, float | None] = (None, None)
     whole: bool = False
+    step: str | None = "target_temp_step"
 
     def unit_of(self, entity: Entity, info: HubInfo) -> str | None:
         return f"°{info.temperature_unit}"
@@ -165,5 +190,7 @@ class Temperature(Amount):
     def slack(self, entity: Entity, wanted: float) -> float:
         """A device rounds to its nearest step, and in Fahrenheit the hub shows whole degrees."""
         now = float(self.now(entity) or 0)
-        step = entity.number("target_temp_step") or (1 if now.is_integer() else 0.5)
-        return step / 2 - 0.01
+        step = self.step_of(entity) or (1 if now.is_integer() else 0.5)
+        if entity.text("temperature_unit") == "°F" and now.is_integer():
+            step = max(step, 1)
+        return max(step / 2 - 0.01, 0)

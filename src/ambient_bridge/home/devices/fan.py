@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import Action, Value, Values
 from ambient_bridge.home.changes import Change, Move
+from ambient_bridge.home.devices.base import Accepts
 from ambient_bridge.home.devices.controllable import Service, Verb, steps
 from ambient_bridge.home.devices.dials import Amount, Choice
 from ambient_bridge.home.devices.powered import OFF, ON, POWER, Powered
@@ -21,10 +22,40 @@ class Speed(Amount):
     def now(self, entity: Entity) -> Value | None:
         return 0.0 if entity.state == "off" else super().now(entity)
 
+    def checked(self, entity: Entity, name: str, asked: Value, accepts: Accepts) -> Value:
+        """The hub calls the second of three speeds 66, and would take 67 for the third."""
+        percent = float(super().checked(entity, name, asked, accepts))
+        speed = _speed_near(entity, percent)
+        return min(percent, _percent_of(entity, speed)) if speed else percent
+
+    def stepped(self, entity: Entity, now: float, by: float) -> float:
+        """A fan that stands at one of a few speeds goes to the nearest other one."""
+        speed = _speed_near(entity, now)
+        if speed is None or not by:
+            return now + by
+        speeds = max(round(min(abs(by), 100) * _speed_count(entity) / 100), 1)
+        return _percent_of(entity, speed + speeds if by > 0 else speed - speeds)
+
     def shows(self, entity: Entity, wanted: Value) -> bool:
         """A fan with few speeds takes the next one up."""
-        step = entity.number("percentage_step") or 1
-        return super().shows(entity, wanted) or super().shows(entity, math.ceil(float(wanted) / step - 0.01) * step)
+        next_up = math.ceil(float(wanted) * _speed_count(entity) / 100)
+        return super().shows(entity, wanted) or super().shows(entity, _percent_of(entity, next_up))
+
+
+def _speed_count(entity: Entity) -> int:
+    return min(round(100 / (entity.number("percentage_step") or 1)), 100)
+
+
+def _percent_of(entity: Entity, speed: int) -> float:
+    """The hub rounds down."""
+    return float(speed * 100 // _speed_count(entity))
+
+
+def _speed_near(entity: Entity, percent: float) -> int | None:
+    """Return which of the fan's speeds this is, rounded either way, or None if it lies between two."""
+    count = _speed_count(entity)
+    speed = round(percent * count / 100)
+    return speed if abs(percent - speed * 100 / count) < 1 else None
 
 
 class Fan(Powered):

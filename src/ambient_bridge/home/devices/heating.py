@@ -22,7 +22,14 @@ class Heating(Powered):
     waking = frozenset({"mode"})
 
     def moves(self, entity: Entity, action: Action, values: Values) -> Iterable[Move]:
+        if action is Action.TURN_ON and "mode" not in values and self._is_running(entity):
+            # The hub's `turn_on` picks a mode of its own, even for one that is already in another.
+            return super().moves(entity, Action.SET, values or {"mode": entity.state})
         return super().moves(entity, Action.SET if "mode" in values else action, values)
+
+    def _is_running(self, entity: Entity) -> bool:
+        is_in_a_mode = entity.state != "off" and entity.state in entity.options(self.modes)
+        return is_in_a_mode and self.dials["mode"].fitted(entity)
 
     def change(self, entity: Entity, action: Action, values: Values) -> Change:
         modes = [mode for mode in entity.options(self.modes) if mode != "off"]

@@ -1,6 +1,6 @@
 """Humidifiers and dehumidifiers."""
 
-from ambient_bridge.home.devices.dials import Amount, Choice
+from ambient_bridge.home.devices.dials import Choice, Humidity
 from ambient_bridge.home.devices.powered import Powered
 from ambient_bridge.home.kinds import Kind
 
@@ -12,10 +12,11 @@ class Humidifier(Powered):
     kind = Kind.HUMIDIFIER
     attributes = frozenset(
         {"current_humidity", "humidity", "min_humidity", "max_humidity", "mode", "available_modes", "action"}
+        | {"target_humidity_step"}
     )
     dials = {
         "mode": Choice("set_mode", "mode", "mode", MODES, among="available_modes"),
-        "humidity": Amount("set_humidity", "humidity", "humidity", bounds=("min_humidity", "max_humidity")),
+        "humidity": Humidity("set_humidity", "humidity", "humidity"),
     }
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import UNKNOWN_VALUE, Action, Value, Values
-from ambient_bridge.home.changes import Move
+from ambient_bridge.home.changes import Goal, Move
 from ambient_bridge.home.devices.colors import COLOR_MODES, Color, other_color
 from ambient_bridge.home.devices.controllable import Service
 from ambient_bridge.home.devices.dials import Amount, Choice, as_number
@@ -43,7 +43,12 @@ class Brightness(Amount):
 @dataclass(frozen=True, kw_only=True)
 class Kelvin(Amount):
     def fitted(self, entity: Entity) -> bool:
-        return "color_temp" in entity.options("supported_color_modes")
+        """For a colour lamp with no white of its own, the hub mixes the nearest colour."""
+        return not (COLOR_MODES | {"color_temp"}).isdisjoint(entity.options("supported_color_modes"))
+
+    def goal(self, before: Entity, wanted: Value) -> Goal | None:
+        """A mixed white is reported as a colour."""
+        return super().goal(before, wanted) if "color_temp" in before.options("supported_color_modes") else None
 
     def slack(self, entity: Entity, wanted: float) -> float:
         """Most lamps count in mireds, and one of those is up to 40 kelvin."""
@@ -54,7 +59,7 @@ def _percent(level: Json) -> Value:
     number = as_number(level)
     if number is None:
         return UNKNOWN_VALUE
-    return 0.0 if number < 1 else float(max(round(number / 2.55), 1))
+    return 0.0 if number < 1 else float(max(round(min(number, 255) / 2.55), 1))
 
 
 class Light(Powered):

@@ -19,7 +19,9 @@ class Lock(Controllable):
     attributes = frozenset({"code_format"})
     verbs = {
         Action.LOCK: Verb("lock", in_state("locked", underway=["locking"], failed=["jammed"])),
-        Action.UNLOCK: Verb("unlock", in_state("unlocked", "open", underway=["unlocking"], failed=["jammed"])),
+        Action.UNLOCK: Verb(
+            "unlock", in_state("unlocked", "open", underway=["unlocking", "opening"], failed=["jammed"])
+        ),
         Action.OPEN: Verb("open", in_state("open", underway=["opening", "unlocking"], failed=["jammed"]), OPEN),
     }
     states = {

@@ -1,13 +1,15 @@
 """Speakers, televisions and other players."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
+from ambient_bridge.errors import Unsupported
 from ambient_bridge.home.actions import Action, Values
-from ambient_bridge.home.changes import Change, Goal, Move
+from ambient_bridge.home.changes import Change, Command, Goal, Move
 from ambient_bridge.home.devices.controllable import Service, Verb, steps
-from ambient_bridge.home.devices.dials import Amount, Choice, is_template
+from ambient_bridge.home.devices.dials import Choice, is_template
 from ambient_bridge.home.devices.goals import in_state, out_of_state
-from ambient_bridge.home.devices.powered import POWER, Powered
+from ambient_bridge.home.devices.powered import IS_OFF, POWER, Powered
+from ambient_bridge.home.devices.volume import Volume
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.registries import HubInfo
@@ -25,6 +27,8 @@ PAUSE, VOLUME, MUTE, PREVIOUS, NEXT, TURN_ON, TURN_OFF, SOURCE, STOP, PLAY = (
     4096,
     16384,
 )
+_VOLUME = Volume("volume_set", "volume_level", "volume_level", VOLUME, scale=0.01, whole=False, tolerance=0.9)
+_OFF, _PLAYING = ("off", "standby"), ("playing", "buffering")
 _MUTED = "is_volume_muted"
 _MUTING = (Action.MUTE, Action.UNMUTE)
 _REQUESTS_TO_ALEXA = frozenset({"custom", "routine", "sequence", "skill"})
@@ -52,8 +56,8 @@ class MediaPlayer(Powered):
         | {"media_season", "media_episode", "media_channel", "media_track", "media_duration"}
     )
     verbs = {
-        Action.TURN_ON: Verb("turn_on", out_of_state("off", "standby"), TURN_ON),
-        Action.TURN_OFF: Verb("turn_off", in_state("off", "standby"), TURN_OFF),
+        Action.TURN_ON: Verb("turn_on", out_of_state(*_OFF), TURN_ON),
+        Action.TURN_OFF: Verb("turn_off", in_state(*_OFF), TURN_OFF),
         Action.PLAY: Verb("media_play", in_state("playing", underway=["buffering"]), PLAY),
         Action.PAUSE: Verb("media_pause", in_state("paused", "idle", "off", "standby"), PAUSE),
         Action.STOP: Verb("media_stop", out_of_state("playing", "buffering", "paused"), STOP),
@@ -64,9 +68,7 @@ class MediaPlayer(Powered):
     }
     dials = {
         "source": Choice("select_source", "source", "source", SOURCE, among="source_list"),
-        "volume_percent": Amount(
-            "volume_set", "volume_level", "volume_level", VOLUME, scale=0.01, whole=False, tolerance=0.9
-        ),
+        "volume_percent": _VOLUME,
     }
     with_values = frozenset({Action.TURN_ON, Action.PLAY})
     services = {
@@ -87,6 +89,32 @@ class MediaPlayer(Powered):
         "on": Action.TURN_ON,
         "off": Action.TURN_OFF,
     }
+
+    def command(self, entity: Entity, action: Action, values: Values, info: HubInfo) -> Command:
+        if _VOLUME.needs_steps(entity, values):
+            return _VOLUME.one_step(entity, action, values)
+        try:
+            return super().command(entity, action, values, info)
+        except Unsupported as error:
+            if entity.state in _OFF and entity.supports(TURN_ON):
+                raise Unsupported(error.message, f"{error.hint} It is off, and may take more once it is on.") from None
+            raise
+
+    def left_alone(self, entity: Entity, action: Action, values: Values, peers: Sequence[Entity]) -> str | None:
+        """As with the hub's own intents, a room's playback and volume are those of the players that are in use."""
+        if action in (*POWER, Action.TOGGLE) or entity.state in _PLAYING:
+            return None
+        if entity.state in _OFF:
+            return IS_OFF
+        if action in (Action.PLAY, Action.STOP) and entity.state == "paused":
+            return None
+        if action is Action.PLAY:
+            is_meant = not any(peer.state in (*_PLAYING, "paused") for peer in peers)
+        elif values.get("relative"):
+            is_meant = not any(peer.state in _PLAYING for peer in peers)
+        else:
+            is_meant = action not in (Action.PAUSE, Action.STOP, Action.NEXT, Action.PREVIOUS)
+        return None if is_meant else "It is not playing. To reach it all the same, ask for it by name."
 
     def moves(self, entity: Entity, action: Action, values: Values) -> Iterable[Move]:
         moves = list(super().moves(entity, action, values))
@@ -123,6 +151,10 @@ class MediaPlayer(Powered):
         changes += self._mutes(entity, attributes[_MUTED]) if _MUTED in attributes else ()
         changes += [Change(Action.PLAY)] if "media_content_id" in attributes and last is not Action.PLAY else []
         return (*changes, *([self.change(entity, last, {})] if last and last is not Action.TURN_ON else []))
+
+    def reading(self, entity: Entity) -> Values:
+        """A volume that cannot be set is nothing to go back to."""
+        return {name: value for name, value in super().reading(entity).items() if self.dials[name].fitted(entity)}
 
     def restore(self, before: Entity, now: Entity, info: HubInfo) -> list[tuple[Action, Values]]:
         requests = super().restore(before, now, info)

@@ -1,6 +1,6 @@
 """What devices that are on or off have in common: toggle, pulse, and a dial whose end is off."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -11,6 +11,7 @@ from ambient_bridge.home.devices.goals import in_state
 from ambient_bridge.home.entity import Entity
 
 PULSE_SECONDS = 1.0
+IS_OFF = "It is off. To reach it all the same, ask for it by name."
 POWER = (Action.TURN_ON, Action.TURN_OFF)
 ON, OFF = in_state("on"), in_state("off")
 
@@ -32,6 +33,10 @@ class Powered(Controllable):
         own = super().actions(entity)
         both = all(action in own for action in POWER)
         return own + ([Action.TOGGLE] if both else []) + ([Action.PULSE] if both and self.pulses else [])
+
+    def left_alone(self, entity: Entity, action: Action, values: Values, peers: Sequence[Entity]) -> str | None:
+        is_step = action is Action.SET and values.get("relative")
+        return IS_OFF if is_step and entity.state == "off" else None
 
     def spell(self, entity: Entity, action: Action, values: Values) -> Command:
         if action is not Action.PULSE:

@@ -27,6 +27,8 @@ class Duration(Dial):
         span = self.from_hub(asked)
         if span == UNKNOWN_VALUE:
             raise InvalidArgument(f"{entity.id} takes a value like {accepts.unit}, not {asked!r}.")
+        if span == "0:00:00":
+            raise InvalidArgument(f"Given no time, {entity.id} would run for its usual time.", "To end it, use `stop`.")
         return span
 
     def from_hub(self, raw: Json) -> Value:

@@ -4,14 +4,14 @@ Whatever is not certain to lower one is `open`. Position 0 is `close` and positi
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import Action, Value, Values
 from ambient_bridge.home.changes import Change, Command, Goal, Move
 from ambient_bridge.home.devices.controllable import Controllable
-from ambient_bridge.home.devices.dials import as_number
+from ambient_bridge.home.devices.dials import Amount, as_number
 from ambient_bridge.home.devices.goals import in_state
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.registries import HubInfo
@@ -22,6 +22,19 @@ OPENED, CLOSED = in_state("open", underway=["opening"]), in_state("closed", unde
 AT_REST = in_state("open", "closed")
 _MOVING = frozenset({"opening", "closing"})
 _ENDS = {Action.OPEN: 100.0, Action.CLOSE: 0.0}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Position(Amount):
+    """Nearly closed is open, so no tolerance reaches across that line."""
+
+    tolerance: float = 2
+
+    def shows(self, entity: Entity, wanted: Value) -> bool:
+        return self.now(entity) == wanted if entity.state == "closed" else super().shows(entity, wanted)
+
+    def goal(self, before: Entity, wanted: Value) -> Goal | None:
+        return CLOSED if wanted == 0 else super().goal(before, wanted)
 
 
 class Travelling(Controllable):

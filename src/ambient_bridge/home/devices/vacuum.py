@@ -1,9 +1,12 @@
 """Robot vacuums. `fan_mode` is the suction."""
 
+from collections.abc import Sequence
+
 from ambient_bridge.home.actions import Action, Values
 from ambient_bridge.home.devices.controllable import Controllable, Service, Verb
 from ambient_bridge.home.devices.dials import Choice
 from ambient_bridge.home.devices.goals import in_state
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 
 PAUSE, STOP, RETURN_HOME, FAN_SPEED, START = 4, 8, 16, 32, 8192
@@ -15,8 +18,8 @@ class Vacuum(Controllable):
     attributes = frozenset({"fan_speed", "fan_speed_list", "battery_level"})
     verbs = {
         Action.START: Verb("start", in_state("cleaning", failed=["error"]), START),
-        Action.PAUSE: Verb("pause", in_state("paused", "idle", "docked"), PAUSE),
-        Action.STOP: Verb("stop", in_state("idle", "docked"), STOP),
+        Action.PAUSE: Verb("pause", in_state("paused", "idle", "docked", failed=["error"]), PAUSE),
+        Action.STOP: Verb("stop", in_state("idle", "docked", underway=["returning"], failed=["error"]), STOP),
         Action.DOCK: Verb("return_to_base", in_state("docked", underway=["returning"], failed=["error"]), RETURN_HOME),
     }
     dials = {"fan_mode": Choice("set_fan_speed", "fan_speed", "fan_speed", FAN_SPEED, among="fan_speed_list")}
@@ -29,6 +32,10 @@ class Vacuum(Controllable):
         "idle": Action.STOP,
         **dict.fromkeys(("docked", "returning"), Action.DOCK),
     }
+
+    def left_alone(self, entity: Entity, action: Action, values: Values, peers: Sequence[Entity]) -> str | None:
+        is_at_rest = entity.state in ("docked", "idle")
+        return "It is not cleaning." if is_at_rest and action in (Action.PAUSE, Action.STOP) else None
 
     def scene_actions(self, state: str, values: Values) -> tuple[Action, ...]:
         return (self.states[state], *([Action.SET] if values else [])) if state in self.states else ()

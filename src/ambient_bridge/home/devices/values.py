@@ -26,7 +26,7 @@ def absolute(entity: Entity, asked: Values, dials: Mapping[str, Dial], info: Hub
         dial, accepts = dials[name], offered[name]
         if isinstance(dial, Amount) and (number := as_number(value)) is not None:
             number = _converted(number, asked.get("temperature_unit"), accepts.unit, step=relative)
-            value = _stepped(entity, name, dial.now(entity), number, accepts) if relative else number
+            value = _stepped(entity, name, dial, number, accepts) if relative else number
         values[name] = dial.checked(entity, name, value, accepts)
     return with_unit(values, info)
 
@@ -56,13 +56,14 @@ def _converted(number: float, given: Value | None, wanted: str | None, *, step: 
     return number
 
 
-def _stepped(entity: Entity, name: str, now: Value | None, step: float, accepts: Accepts) -> float:
+def _stepped(entity: Entity, name: str, dial: Amount, step: float, accepts: Accepts) -> float:
+    now = dial.now(entity)
     if now is None:
         raise InvalidArgument(
             f"{entity.id} does not report its {name} now, so there is nothing to step from.",
             "Give the value itself, without `relative`.",
         )
-    number = round(float(now) + step, 6)
+    number = round(dial.stepped(entity, float(now), step), 6)
     if accepts.minimum is not None:
         number = max(number, accepts.minimum)
     return number if accepts.maximum is None else min(number, accepts.maximum)

@@ -3,8 +3,7 @@
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.devices import travelling
 from ambient_bridge.home.devices.controllable import Service, Verb
-from ambient_bridge.home.devices.dials import Amount
-from ambient_bridge.home.devices.travelling import CLOSE, OPEN, SET_POSITION, STOP, Travelling
+from ambient_bridge.home.devices.travelling import CLOSE, OPEN, SET_POSITION, STOP, Position, Travelling
 from ambient_bridge.home.kinds import Kind
 
 
@@ -17,7 +16,7 @@ class Valve(Travelling):
         Action.CLOSE: Verb("close_valve", travelling.CLOSED, CLOSE | SET_POSITION),
         Action.STOP: Verb("stop_valve", travelling.AT_REST, STOP),
     }
-    dials = {"position": Amount("set_valve_position", "position", "current_position", SET_POSITION, tolerance=2)}
+    dials = {"position": Position("set_valve_position", "position", "current_position", SET_POSITION)}
     services = {"toggle": Service((*travelling.EITHER_WAY, Action.STOP))}
 
 

@@ -21,6 +21,9 @@ class WaterHeater(Heating):
         {
             "current_temperature",
             "temperature",
+            "temperature_unit",
+            "target_temp_low",
+            "target_temp_high",
             "min_temp",
             "max_temp",
             "target_temp_step",

@@ -1,0 +1,67 @@
+"""Why a request to a place, a kind or a group leaves nothing to do. That is the caller's mistake, and no denial."""
+
+from collections.abc import Iterable, Sequence
+
+from ambient_bridge.control.drafting.targets import TargetResolver
+from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound, Unsupported
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.devices.table import device_type
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import GUARDED, Kind
+
+# The kind that a caller has in mind with each of these actions.
+_MEANT_FOR = {
+    **dict.fromkeys((Action.START, Action.DOCK), Kind.VACUUM),
+    **dict.fromkeys((Action.OPEN, Action.CLOSE), Kind.BLIND),
+    **dict.fromkeys((Action.PLAY, Action.NEXT, Action.PREVIOUS, Action.MUTE, Action.UNMUTE), Kind.MEDIA),
+}
+
+
+def require_something_to_do(
+    resolver: TargetResolver, steps: Sequence[Step], reached: Iterable[Entity], kind: Kind | None = None
+) -> None:
+    """Raise an error that says what would work, unless a step is left for the policy to judge.
+
+    `reached` is all that the request looked at. A guarded device that was passed over stays a denial.
+    """
+    if any(not step.skip or _is_guarded_from(resolver, step.effect.entity) for step in steps):
+        return
+    home = resolver.home
+    own = [entity for entity in reached if home.kind_of(entity) in resolver.kinds]
+    if not own:
+        what = f"no {kind}" if kind else "nothing"
+        raise NotFound(f"There is {what} there for this tool to act on.", "ha_search_entities shows what is where.")
+    raise _about_the_values(resolver, own) or _about_the_action(resolver, own)
+
+
+def _is_guarded_from(resolver: TargetResolver, entity: Entity) -> bool:
+    kind = resolver.home.kind_of(entity)
+    return kind in GUARDED and kind not in resolver.kinds and resolver.takes_action(entity)
+
+
+def _about_the_values(resolver: TargetResolver, entities: Iterable[Entity]) -> BridgeError | None:
+    """A device that has the value and refuses it says more than one that lacks it."""
+    lacking = None
+    for entity in filter(resolver.takes_action, entities):
+        try:
+            device_type(entity.domain).command(entity, resolver.action, resolver.values, resolver.home.whole.info)
+        except InvalidArgument as error:
+            return error
+        except Unsupported as error:
+            lacking = lacking or Unsupported(f"Nothing there can do that: {error.message}", error.hint)
+    return lacking
+
+
+def _about_the_action(resolver: TargetResolver, entities: Iterable[Entity]) -> Unsupported:
+    home = resolver.home
+    taken: dict[Kind, dict[Action, None]] = {}
+    for entity in entities:
+        actions = device_type(entity.domain).offers(entity, home.whole.info).actions
+        taken.setdefault(home.kind_of(entity), {}).update(dict.fromkeys(actions))
+    message = f"Nothing there takes {resolver.action}."
+    meant = _MEANT_FOR.get(resolver.action)
+    if meant in resolver.kinds and meant not in taken:
+        message += f" There is no {meant} there."
+    hints = [f"The kind {kind} takes: {', '.join(actions)}." for kind, actions in taken.items() if actions]
+    return Unsupported(message, " ".join(hints))

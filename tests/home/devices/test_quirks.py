@@ -1,0 +1,131 @@
+"""Devices that round, stop short or change their features, judged by Home Assistant's own base classes."""
+
+import pytest
+
+from tests.fixtures.writes import outcomes, sent
+from tests.home.devices.test_commands import case, follow, plain, step
+from tests.planner.house import House
+
+QUIET = '[[limit]]\nname = "Quiet"\nkinds = ["media"]\nvolume_percent = {max = 60}\n'
+
+
+def speed(by, to):
+    return case("set", step(speed_percent=by), {"set_percentage": {"percentage": to}}, percentage=to)
+
+
+def warms(values, to, shown):
+    return case("set", values, {"set_temperature": {"temperature": to}}, temperature=shown)
+
+
+JOURNEYS = {
+    "fan.three_speeds": [
+        *(speed(-10, 33), speed(60, 100), speed(-25, 66), speed(1, 100), speed(-33, 66), speed(90, 100)),
+        case("set", {"speed_percent": 67}, {"set_percentage": {"percentage": 66}}, percentage=66),
+        case("set", step(speed_percent=-90), {"turn_off": {}}, state="off"),
+        case("set", step(speed_percent=5), {"turn_on": {"percentage": 33}}, percentage=33),
+    ],
+    "climate.both_forms": [
+        case(
+            "set",
+            {"mode": "heat", "temperature": 72},
+            {"set_hvac_mode": {"hvac_mode": "heat"}, "set_temperature": {"temperature": 72}},
+            temperature=72,
+        ),
+        warms(step(temperature=0.3), 73, 73),
+        case("turn_on", {}, {"set_hvac_mode": {"hvac_mode": "heat"}}, "unchanged", state="heat"),
+        case("turn_on", {"temperature": 68}, {"set_temperature": {"temperature": 68}}, state="heat"),
+    ],
+    "climate.modal": [
+        case(
+            "set",
+            {"mode": "Cool", "temperature": 75},
+            {"set_hvac_mode": {"hvac_mode": "cool"}, "set_temperature": {"temperature": 75}},
+            temperature=75,
+        ),
+        case(
+            "set",
+            {"mode": "heat cool", "temperature_low": 60, "temperature_high": 70},
+            {
+                "set_hvac_mode": {"hvac_mode": "heat_cool"},
+                "set_temperature": {"target_temp_low": 60, "target_temp_high": 70},
+            },
+            target_temp_low=60,
+        ),
+    ],
+    "climate.celsius": [warms({"temperature": 21.5, "temperature_unit": "C"}, 70.7, 71)],
+    "media_player.receiver": [
+        case("set", step(volume_percent=-10), {"volume_down": {}}, "unverified"),
+        case("set", step(volume_percent=10), {"volume_up": {}}, "unverified"),
+    ],
+    "media_player.soundbar": [case("set", step(volume_percent=-10), {"volume_down": {}}, volume_level=0.38)],
+    "light.strip": [
+        case("set", {"color_temperature_kelvin": 6535}, {"turn_on": {"color_temp_kelvin": 6535}}, "unverified")
+    ],
+    "cover.sticky_garage": [
+        plain("open", "open_cover", state="open", current_position=98),
+        plain("close", "close_cover", "unverified", state="open", current_position=2),
+    ],
+    "valve.dripping": [
+        case("set", {"position": 0}, {"set_valve_position": {"position": 0}}, "unverified", state="open")
+    ],
+    "counter.fives": [case("set", step(value=10), {"set_value": {"value": 10}}, state="10")],
+}
+
+
+@pytest.mark.parametrize("entity_id", JOURNEYS)
+async def test_a_device_is_sent_what_it_will_follow(quirky_hub, trusted, new_calls, entity_id):
+    await follow(await trusted(quirky_hub), quirky_hub, new_calls, entity_id, JOURNEYS[entity_id])
+
+
+@pytest.mark.parametrize(
+    ("entity_id", "values", "words"),
+    [
+        ("climate.both_forms", {"temperature": 80}, "temperature_low and temperature_high"),
+        ("climate.both_forms", step(temperature=2), "temperature_low and temperature_high"),
+        ("climate.modal", {"temperature": 80}, "temperature_low"),
+        ("climate.celsius", {"mode": "heat_cool", "temperature": 70}, "temperature_low and temperature_high"),
+        ("climate.celsius", {"temperature_low": 60}, "Give temperature,"),
+        ("media_player.receiver", {"volume_percent": 30}, "relative"),
+        ("media_player.receiver", step(volume_percent=0), "relative"),
+        ("media_player.projector", {"volume_percent": 30}, "once it is on"),
+        ("counter.fives", {"value": 3}, "multiples of 5"),
+    ],
+)
+async def test_what_a_device_would_ignore_is_refused(quirky_hub, trusted, entity_id, values, words):
+    error = await (await trusted(quirky_hub)).error("ha_control", action="set", targets=[entity_id], **values)
+
+    assert words in f"{error['message']} {error['hint']}"
+    assert quirky_hub.calls() == []
+
+
+@pytest.mark.parametrize("player", ["media_player.receiver", "media_player.soundbar"])
+async def test_a_volume_step_asks_only_where_it_may_pass_a_limit(quirky_hub, trusted, player):
+    assistant = await trusted(quirky_hub, QUIET)
+
+    down = await assistant.call("ha_control", action="set", targets=[player], **step(volume_percent=-10))
+    up = await assistant.call("ha_control", action="set", targets=[player], **step(volume_percent=10))
+
+    assert (down["decision"], up["decision"]) == ("allow", "confirm_required")
+    assert sent(quirky_hub) == [("media_player.volume_down", player)]
+
+
+@pytest.mark.parametrize(
+    ("domain", "tool", "action"),
+    [
+        ("cover", "ha_control_access", "open"),
+        ("lock", "ha_control_access", "unlock"),
+        ("valve", "ha_control_access", "open"),
+        ("light", "ha_control", "turn_on"),
+        ("fan", "ha_control", "turn_on"),
+    ],
+)
+async def test_a_wrapper_of_an_assumed_switch_is_never_verified(quirky_hub, trusted, domain, tool, action):
+    assistant = await trusted(quirky_hub)
+    wrapper = House(quirky_hub, assistant).wrap("switch.radio_plug", domain)
+
+    report = await assistant.call(tool, action=action, targets=[wrapper])
+    assert outcomes(report) == {wrapper: "unverified", "switch.radio_plug": "unverified"}
+    assert quirky_hub.state("switch.radio_plug")["state"] == "on"
+
+    undone = await assistant.call("ha_undo", undo_op_id=report["op_id"])
+    assert outcomes(undone)[wrapper] == "unverified"
