@@ -121,8 +121,10 @@ def verdict_on(plan, entity_id):
 @given(POLICIES, SWITCHING, some(TARGETS), st.sampled_from(TARGETS))
 async def test_naming_one_more_target_never_loosens(plan, policy, action, targets, one_more):
     fewer, more = [await plan(policy, targets=named, **action) for named in (targets, [*targets, one_more])]
-    if fewer is None:
-        assert more is None
+    if fewer is None and more:
+        # Alone, groups whose members cannot do it are an error. Beside another target they are skipped.
+        assert all(more.context.home.entity(target).is_group for target in targets)
+        assert more.calls == (await plan(policy, targets=[one_more], **action)).calls
     elif more and fewer.active:
         order = list(Decision)
         assert order.index(more.decision) >= order.index(fewer.decision)

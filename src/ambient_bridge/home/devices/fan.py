@@ -38,7 +38,7 @@ class Speed(Amount):
 
     def shows(self, entity: Entity, wanted: Value) -> bool:
         """A fan with few speeds takes the next one up."""
-        next_up = math.ceil(float(wanted) * _speed_count(entity) / 100)
+        next_up = math.ceil(min(max(float(wanted), 0), 100) * _speed_count(entity) / 100)
         return super().shows(entity, wanted) or super().shows(entity, _percent_of(entity, next_up))
 
 
