@@ -94,7 +94,9 @@ def test_explain_follows_a_routine_and_gives_the_rules_with_read_only_on(cli, hu
     [
         ("turn_on light.desk --client me --at 12:00", "allow", ["Mine"]),
         ("turn_on light.desk --client me --at 23:00", "deny", ["Night"]),
-        ("turn_on light.desk --at 12:00", "deny", []),
+        ("turn_on light.desk --at 12:00", "allow", ["Mine"]),
+        ("turn_on light.desk --client you --at 12:00", "deny", []),
+        ("turn_off office --client me --at 12:00", "allow", ["Mine"]),
         ("set climate.hvac --set temperature=23 --client me --at 12:00", "deny", ["Cool"]),
         ("turn-off --area office --client me --at 12:00", "allow", ["Mine"]),
         ("change light.desk --client me --at 12:00", "deny", []),
@@ -110,6 +112,7 @@ def test_explain_takes_a_client_a_time_values_and_a_draft(cli, hub, words, decis
     ("words", "cause"),
     [
         ("turn_on", "nothing to act on"),
+        ("turn_off kitchen", "area:kitchen (the area Kitchen); media_player.kitchen"),
         ("turn_on light.dsk", "light.desk"),
         ("turn_on sensor.door_battery", "cannot be controlled"),
         ("run scene.evening scene.welcome", "one routine"),
@@ -134,6 +137,16 @@ def test_routes_prints_a_row_for_each_way_and_the_same_as_json(cli, hub):
         route for route in cli("policy", "routes", "-o", "json").json["routes"] if route["entry"] == "scene.welcome"
     ]
     assert (route["device"], route["does"], route["decision"]) == ("lock.main_entrance", "unlock", "confirm_required")
+
+
+def test_with_no_client_the_answer_is_the_loosest_and_says_whose(cli, hub):
+    cli.use(hub)
+    file = draft('allow = [{ services = "cover.open_cover", clients = "me" }]')
+    explain = ("policy", "explain", "open", "cover.main_garage", "--file", file)
+    assert "This is for me." in cli(*explain).out
+    assert cli(*explain, "-o", "json").json["clients"] == {"only": ["me"]}
+    rows = [" ".join(line.split()) for line in cli("policy", "routes", "--file", file).out.splitlines()]
+    assert "allow open cover.main_garage, by ha_call_action cover.open_cover, for me (allow 1)" in rows
 
 
 async def test_replay_shows_only_what_a_draft_would_decide_otherwise(cli, hub, connect):

@@ -175,7 +175,7 @@ async def test_policy_lists_routes_and_tries_requests_without_sending_or_recordi
     answers = {
         "target=Main+Entrance&action=unlock": "Asks you. Would ask the owner",
         "target=Good+Morning&action=run": "Through Good Morning → Let In",
-        "target=light.hallway&action=turn_on": "Allowed. Would turn on Hallway Light",
+        "target=light.hallway&action=turn_on": "Allowed for every client but guest. Would turn on Hallway Light",
         "target=light.hallway&action=turn_on&client=guest": "Rule: “Not for the guest”",
         "target=climate.hvac&action=set&value=temperature&amount=28": "Denied. Would be denied",
         "target=halway+light&action=turn_on": "Did you mean",

@@ -10,10 +10,10 @@ from cyclopts import App, Parameter
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.cli import context, failure, policy_review, policy_views
 from ambient_bridge.cli.invocation import Exit, command
-from ambient_bridge.cli.policy_context import bridge_under, owners_context
+from ambient_bridge.cli.policy_context import bridge_under, clients_meant, owners_context
 from ambient_bridge.control.analysis import replay as replaying
 from ambient_bridge.control.analysis import routes as routing
-from ambient_bridge.control.analysis.explain import try_request
+from ambient_bridge.control.analysis.explain import try_for_clients
 from ambient_bridge.errors import ConfigurationError, HubUnauthorized, HubUnreachable, InvalidArgument
 from ambient_bridge.home.caller import CLI, STDIO
 from ambient_bridge.home.periods import parse_duration
@@ -82,7 +82,7 @@ async def explain(
     *targets: str,
     area: str | None = None,
     values: Annotated[Sequence[str], Parameter(name="--set")] = (),
-    client: str = "",
+    client: str | None = None,
     at: str | None = None,
     file: Path | None = None,
 ) -> None:
@@ -95,13 +95,13 @@ async def explain(
     action
         An action of the write tools, such as turn_on, unlock or run.
     targets
-        Entities, groups or a routine, by ID or name.
+        Entities, groups or a routine, by ID or name; or one place, such as floor:Upstairs.
     area
         Everything in this area.
     values
         A value, such as temperature=22. Repeat it for more.
     client
-        A token's or connection's name. Default: a client that no rule names.
+        A token's or connection's name. Default: whichever client gets the loosest answer.
     at
         A time of day in the home, such as 23:00. Default: now.
     file
@@ -111,26 +111,29 @@ async def explain(
         raise InvalidArgument(f"--set takes NAME=VALUE, not {wrong[0]!r}.", "For example: --set temperature=22")
     given = {name.strip(): value for name, _, value in (pair.partition("=") for pair in values)}
     async with bridge_under(file) as bridge:
-        plan = await try_request(await owners_context(bridge, client, at), action, targets, area, given)
-        policy_views.explained(plan, read_only=bridge.settings.read_only)
+        trial = await try_for_clients(await clients_meant(bridge, client, at), action, targets, area, given)
+        policy_views.explained(
+            trial.plan, read_only=bridge.settings.read_only, any_client=client is None, clients=trial.clients
+        )
 
 
 @app.command(sort_key=4)
-async def routes(*, client: str = "", at: str | None = None, file: Path | None = None) -> None:
+async def routes(*, client: str | None = None, at: str | None = None, file: Path | None = None) -> None:
     """List every way in which a client can move a guarded or denied device, with the verdict on each.
 
     Parameters
     ----------
     client
-        A token's or connection's name. Default: a client that no rule names.
+        A token's or connection's name. Default: whichever client gets the loosest answer.
     at
         A time of day in the home, such as 23:00. Default: now.
     file
         A draft, in place of the policy in force.
     """
     async with bridge_under(file) as bridge:
-        plan_context = await owners_context(bridge, client, at)
-        policy_views.routed(await routing.routes(plan_context), plan_context, read_only=bridge.settings.read_only)
+        classes = await clients_meant(bridge, client, at)
+        found = await routing.loosest_routes(classes)
+        policy_views.routed(found, classes[0].context, read_only=bridge.settings.read_only, any_client=client is None)
 
 
 app.command(policy_review.review, sort_key=5)

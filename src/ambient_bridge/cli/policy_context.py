@@ -9,6 +9,7 @@ from pathlib import Path
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.bridge import Bridge, open_bridge
 from ambient_bridge.cli import context, output
+from ambient_bridge.control.analysis.clients import ClientClass, client_classes
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
@@ -35,6 +36,12 @@ async def owners_context(bridge: Bridge, client: str, at: str | None) -> PlanCon
     if (moment := time_of_day(at)) is None:
         raise InvalidArgument(f"{at!r} is not a time of day.", "Use the 24-hour clock, as in --at 23:00")
     return replace(plan_context, now=datetime.combine(plan_context.now, moment, plan_context.now.tzinfo))
+
+
+async def clients_meant(bridge: Bridge, client: str | None, at: str | None) -> list[ClientClass]:
+    """Return the one client of this name, or with None every client that the policy tells apart."""
+    plan_context = await owners_context(bridge, client or "", at)
+    return client_classes(plan_context) if client is None else [ClientClass((client,), plan_context)]
 
 
 async def _warn_if_unknown(bridge: Bridge, client: str) -> None:

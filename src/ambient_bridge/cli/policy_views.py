@@ -8,6 +8,7 @@ from pathlib import Path
 from ambient_bridge.cli import output, reports
 from ambient_bridge.cli.invocation import command
 from ambient_bridge.contract.operations import Status
+from ambient_bridge.control.analysis.clients import Whose
 from ambient_bridge.control.analysis.replay import Replayed
 from ambient_bridge.control.analysis.route_groups import RouteGroup, grouped
 from ambient_bridge.control.analysis.routes import UNSEEN, Route, Routes
@@ -51,17 +52,22 @@ def checked(policy: Policy, faults: Sequence[str], warnings: Sequence[str], unch
         output.line(f"Its names and its tests on entities were not checked: {unchecked.rstrip('.')}.")
 
 
-def explained(plan: Plan, *, read_only: bool) -> None:
+def explained(plan: Plan, *, read_only: bool, any_client: bool = False, clients: Whose | None = None) -> None:
+    """Print a plan's verdict. With `any_client` it is the loosest of all, which `clients` get."""
     report = owner_report(plan, Status.DRY_RUN, None, {})
     names = {name for effect in report.effects for name in effect.rules}
     rules = [(rule.name, describe_rule(rule)) for rule in plan.context.policy.rules if rule.name in names]
-    caveats = list(caveats_for(plan.context, read_only))
+    caveats = list(caveats_for(plan.context, read_only, any_client))
     if output.wants_json():
         body = report.model_dump(mode="json", include={"decision", "summary", "effects"}, exclude_defaults=True)
         meanings = [{"name": name, "meaning": meaning} for name, meaning in rules]
-        output.print_json({"ok": True, **body, "rules": meanings, "notes": [*report.notes, *caveats]})
+        output.print_json(
+            {"ok": True, **body, **_whose_json(clients), "rules": meanings, "notes": [*report.notes, *caveats]}
+        )
         return
     output.line(output.verdict(report.decision), "  ", output.styled(report.summary, "bold"))
+    if clients:
+        output.line(f"This is for {clients}.")
     reports.show_effects(report)
     if rules:
         output.line()
@@ -70,8 +76,9 @@ def explained(plan: Plan, *, read_only: bool) -> None:
         output.line(output.styled(caveat, "dim"))
 
 
-def routed(found: Routes, context: PlanContext, *, read_only: bool) -> None:
-    caveats = list(caveats_for(context, read_only))
+def routed(found: Routes, context: PlanContext, *, read_only: bool, any_client: bool = False) -> None:
+    """Print the routes by device. With `any_client` each has the loosest answer of all."""
+    caveats = list(caveats_for(context, read_only, any_client))
     if output.wants_json():
         notes = [*found.notes, *caveats]
         output.print_json({"ok": True, "routes": list(map(_route_json, found.routes)), "notes": notes})
@@ -102,11 +109,13 @@ def replayed(differing: Sequence[Replayed], count: int) -> None:
     output.line(f"The draft decides {len(differing)} of {counted(count, 'past request')} otherwise.")
 
 
-def caveats_for(context: PlanContext, read_only: bool) -> Iterator[str]:
+def caveats_for(context: PlanContext, read_only: bool, any_client: bool = False) -> Iterator[str]:
     """Yield what the owner should know about the client, the hour and the mode that an answer holds for."""
     rules = context.policy.rules
     named = sorted({client for rule in rules for client in rule.clients or ()})
-    if named and not any(rule.clients and rule.applies_to(context.caller.name) for rule in rules):
+    if named and any_client:
+        yield f"This is the loosest answer that any client gets. For one, such as {named[0]}, add --client NAME."
+    elif named and not any(rule.clients and rule.applies_to(context.caller.name) for rule in rules):
         yield f"This is for a client that no rule names. For {' or '.join(named)}, add --client NAME."
     if any(rule.between for rule in rules):
         yield f"This is at {context.now:%H:%M} in the home. For another time, add --at HH:MM."
@@ -125,6 +134,10 @@ def _show_group(group: RouteGroup, home: Home) -> None:
     if not route.direct and not route.skipped and route.device is not UNSEEN:
         does = " or ".join(dict.fromkeys(each.does for each in group.routes))
         request += f": {does}" if route.decision is Decision.ALLOW else f", which may {does}"
+    if group.services:
+        request += f", by ha_call_action {' or '.join(group.services)}"
+    if group.clients:
+        request += f", for {group.clients}"
     why = some_of(group.rules, _MOST_RULES) or group.reason
     padding = " " * (len(Decision.CONFIRM) - len(word))
     output.line("  ", output.verdict(word), f"{padding}  {request}", output.styled(f"  ({why})" if why else "", "dim"))
@@ -135,8 +148,12 @@ def _word(route: Route) -> str:
 
 
 def _route_json(route: Route) -> dict[str, object]:
-    fields = ("entry", "action", "via", "does", "decision", "skipped", "rules", "reason")
-    return {"device": route.device.id} | {name: getattr(route, name) for name in fields}
+    fields = ("entry", "action", "via", "does", "decision", "skipped", "rules", "reason", "service")
+    return {"device": route.device.id} | {name: getattr(route, name) for name in fields} | _whose_json(route.clients)
+
+
+def _whose_json(clients: Whose | None) -> dict[str, object]:
+    return {"clients": clients.as_json()} if clients else {}
 
 
 def _replayed_row(replayed: Replayed) -> tuple[output.Cell, ...]:

@@ -1,6 +1,12 @@
 """`routes` on the real hub, and the everyday policy's promise that harmless requests never ask."""
 
-from ambient_bridge.control.analysis.routes import UNSEEN, routes
+import asyncio
+import itertools
+from types import SimpleNamespace
+
+from ambient_bridge.control.analysis import pace
+from ambient_bridge.control.analysis.clients import client_classes
+from ambient_bridge.control.analysis.routes import UNSEEN, loosest_routes, routes
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.policy.loader import shipped
 
@@ -89,3 +95,69 @@ async def test_the_everyday_policy_never_asks_about_a_harmless_request(hub, conn
     ]
     answers = [await assistant.call(tool, **arguments, dry_run=True) for tool, arguments in harmless]
     assert [answer["summary"] for answer in answers if answer["decision"] != "allow"] == []
+
+
+async def test_a_granted_service_is_a_route_with_the_answer_that_the_tool_gives(hub, connect):
+    policy = """
+        allow = [
+            { services = ["cover.open_cover", "cover.set_cover_position", "homeassistant.toggle", "lock.lock"] },
+            { services = ["script.let_in", "logbook.log", "homeassistant.restart", "no.such_service"] },
+        ]
+        confirm = [{ services = "cover.set_cover_position", actions = "open" }]
+    """
+    assistant = await connect(hub, policy=policy)
+    await assistant.bridge.hub.barrier()
+    found = (await routes(await assistant.bridge.pipeline.plan_context(assistant.caller))).routes
+    called = {(route.service, route.entry, route.device.id, route.does): route for route in found if route.service}
+    expected = {
+        ("cover.open_cover", GARAGE, GARAGE, "open"): "allow",
+        ("cover.open_cover", "cover.all_covers", GARAGE, "open"): "allow",
+        ("cover.set_cover_position", GARAGE, GARAGE, "open"): ASKS,
+        ("cover.set_cover_position", GARAGE, GARAGE, "close"): "allow",
+        ("homeassistant.toggle", GARAGE, GARAGE, "open"): "allow",
+        ("lock.lock", LOCK, LOCK, "lock"): "allow",
+        ("script.let_in", "script.let_in", LOCK, "unlock"): "deny",
+        ("homeassistant.restart", "homeassistant.restart", UNSEEN.id, "run_unseen"): "allow",
+    }
+    assert {way: verdicts(called).get(way) for way in expected} == expected
+    assert not {"logbook.log", "no.such_service"} & {route.service for route in found}
+    assert not any(service == "homeassistant.toggle" and entry == LOCK for service, entry, _, _ in called)
+    for (service, entry, _, _), route in called.items():
+        if service != "cover.set_cover_position":
+            targets = {} if entry == service else {"targets": [entry]}
+            answer = await assistant.raw("ha_call_action", service=service, dry_run=True, **targets)
+            assert route.skipped or answer.structured_content["decision"] == route.decision, (service, entry)
+    assert hub.calls() == []
+
+
+async def test_a_list_that_an_automation_hears_is_a_route(hub, start_bridge):
+    changed = {"trigger": "state", "entity_id": "todo.shopping_list"}
+    hub.save_automation("list", {"triggers": [changed], "actions": [{"action": "lock.unlock", "entity_id": LOCK}]})
+    assert verdicts(await found_on(await start_bridge(hub)))["todo.shopping_list", "edit_todo", LOCK] == ASKS
+
+
+async def test_the_routes_of_any_client_are_the_loosest_of_each_ones(hub, start_bridge):
+    bridge = await start_bridge(hub, policy=shipped("family"))
+    each = {name: await found_on(bridge, name) for name in ("", "kids", "parents")}
+    context = await bridge.pipeline.plan_context(Caller("", "", Scope.CONTROL))
+    found = (await loosest_routes(client_classes(context))).routes
+    whose = {(route.entry, route.action, route.device.id): (route.decision, str(route.clients)) for route in found}
+    assert whose[LOCK, "unlock", LOCK] == (ASKS, "parents")
+    assert whose[LOCK, "lock", LOCK] == ("allow", "kids and parents")
+    for ways in each.values():
+        for way, route in ways.items():
+            assert whose[way][0] in ("allow", route.decision) or route.decision == "deny", way
+
+
+async def test_other_work_runs_while_routes_are_worked_out(hub, start_bridge, monkeypatch):
+    bridge, rests = await start_bridge(hub), []
+
+    async def rest(seconds):
+        rests.append(seconds)
+        await asyncio.sleep(0)
+
+    monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=itertools.count().__next__))
+    monkeypatch.setattr(pace, "asyncio", SimpleNamespace(sleep=rest))
+    await found_on(bridge)
+    assert len(rests) > len(bridge.hub.home.entities)
+    assert all(rests)

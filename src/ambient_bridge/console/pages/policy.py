@@ -2,20 +2,21 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 from starlette.responses import Response
 
 from ambient_bridge.access.tokens import Tokens
-from ambient_bridge.approvals.effect_words import name_in, verb
+from ambient_bridge.approvals.effect_words import verb
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_rows
-from ambient_bridge.contract.operations import OperationReport, Status
-from ambient_bridge.control.analysis.explain import try_request
-from ambient_bridge.control.analysis.route_groups import grouped
-from ambient_bridge.control.analysis.routes import UNSEEN, Route, routes
+from ambient_bridge.console.route_cards import route_cards
+from ambient_bridge.contract.operations import Status
+from ambient_bridge.control.analysis.clients import ClientClass, client_classes
+from ambient_bridge.control.analysis.explain import Trial, try_for_clients
+from ambient_bridge.control.analysis.routes import loosest_routes
 from ambient_bridge.control.execution.reports import owner_report
-from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable, NotFound
 from ambient_bridge.home.actions import NUMERIC_VALUES
@@ -27,7 +28,6 @@ from ambient_bridge.policy.wording import describe_rule
 _ANY_CLIENT = Caller("", "", Scope.CONTROL)
 _TOOLS = ("ha_control", "ha_control_access", "ha_run_routine")
 _MOST_SUGGESTIONS = 500
-_MOST_DEVICES = 200
 
 
 async def rules(browser: BrowserRequest) -> Response:
@@ -48,64 +48,63 @@ async def rules(browser: BrowserRequest) -> Response:
 
 
 async def ways_in(browser: BrowserRequest) -> Response:
+    """Show every route to a guarded or denied device, for one client or for whichever is let do the most."""
     callers = await _callers(browser)
-    by_device: dict[str, list[Route]] = {}
     try:
-        context = await browser.bridge.pipeline.plan_context(_chosen(browser, callers))
         # In read-only mode every verdict is the same. What the owner needs to know is what leaving it would mean.
-        found = await routes(replace(context, read_only=False))
+        classes = await _clients_meant(browser, callers, read_only=False)
+        found = await loosest_routes(classes)
     except (HubUnreachable, HubUnauthorized):
-        found = None
-    for route in sorted(found.routes if found else (), key=lambda route: _is_only_denied(route, context)):
-        by_device.setdefault(route.device.id, []).append(route)
+        return await browser.page("policy_routes.html", found=None)
+    context = classes[0].context
+    cards, more = await route_cards(found.routes, context.home)
     return await browser.page(
         "policy_routes.html",
         clients=list(callers),
         asked=browser.asked,
         found=found,
-        shown=list(by_device.values())[:_MOST_DEVICES],
-        more=len(by_device) - _MOST_DEVICES,
-        grouped=grouped,
-        home=browser.bridge.hub.home,
-        unseen=UNSEEN,
-        verb=verb,
-        name=lambda entity_id: name_in(browser.bridge.hub.home, entity_id),
+        cards=cards,
+        more=more,
+        at=context.now if context.policy.depends_on_time else None,
     )
 
 
-def _is_only_denied(route: Route, context: PlanContext) -> bool:
-    """A wide `deny` can cover thousands of lights, which must not push a lock off the page."""
-    return route.device is not UNSEEN and context.home.kind_of(route.device) not in GUARDED
-
-
 async def trial(browser: BrowserRequest) -> Response:
+    """Show the answer to one request, for one client or for whichever is let do the most."""
     callers, hub = await _callers(browser), browser.bridge.hub
-    report = error = None
+    tried = error = None
     try:
-        report = await _preview(browser, _chosen(browser, callers)) if browser.asked("target") else None
+        tried = await _try(browser, callers) if browser.asked("target") else None
     except BridgeError as refusal:
         error = refusal
+    report = owner_report(tried.plan, Status.DRY_RUN, None, {}) if tried else None
     ids = (id for kinds in (GUARDED, ROUTINES, EVERYDAY) for kind in sorted(kinds) for id in hub.home.ids("kind", kind))
-    schemas = (kind.model_json_schema() for tool, kind in request_types().items() if tool in _TOOLS)
-    actions = {action for schema in schemas for action in schema["properties"]["action"]["enum"]}
     return await browser.page(
         "policy_try.html",
         error=error,
         clients=list(callers),
         asked=browser.asked,
-        actions={action: verb(action) for action in sorted(actions)},
+        actions=_actions(),
         values={name: name.replace("_", " ").capitalize() for name in (*NUMERIC_VALUES, "mode")},
         suggestions=[hub.home.entities[id] for id in sorted(islice(ids, _MOST_SUGGESTIONS))],
+        areas=list(hub.home.areas.values()),
         report=report,
+        whose=tried.clients if tried else None,
         rows=effect_rows(report.effects if report else (), hub),
     )
 
 
-async def _preview(browser: BrowserRequest, caller: Caller) -> OperationReport:
+@cache
+def _actions() -> dict[str, str]:
+    schemas = (kind.model_json_schema() for tool, kind in request_types().items() if tool in _TOOLS)
+    actions = {action for schema in schemas for action in schema["properties"]["action"]["enum"]}
+    return {action: verb(action) for action in sorted(actions)}
+
+
+async def _try(browser: BrowserRequest, callers: dict[str, Caller]) -> Trial:
     values = {browser.asked("value") or "value": amount} if (amount := browser.asked("amount")) else {}
-    context = await browser.bridge.pipeline.plan_context(caller)
-    plan = await try_request(context, browser.asked("action"), [browser.asked("target")], None, values)
-    return owner_report(plan, Status.DRY_RUN, None, {})
+    classes = await _clients_meant(browser, callers, read_only=browser.bridge.settings.read_only)
+    return await try_for_clients(classes, browser.asked("action"), [browser.asked("target")], None, values)
 
 
 async def _callers(browser: BrowserRequest) -> dict[str, Caller]:
@@ -113,7 +112,11 @@ async def _callers(browser: BrowserRequest) -> dict[str, Caller]:
     return {caller.name: caller for caller in (*known, *(Caller(name, name, Scope.CONTROL) for name in (STDIO, CLI)))}
 
 
-def _chosen(browser: BrowserRequest, callers: dict[str, Caller]) -> Caller:
-    if (name := browser.asked("client")) and name not in callers:
+async def _clients_meant(browser: BrowserRequest, callers: dict[str, Caller], *, read_only: bool) -> list[ClientClass]:
+    name = browser.asked("client")
+    if name and name not in callers:
         raise NotFound("No client has that name now.", "Choose one from the list.")
-    return callers.get(name, _ANY_CLIENT)
+    context = replace(await browser.bridge.pipeline.plan_context(callers.get(name, _ANY_CLIENT)), read_only=read_only)
+    if name:
+        return [ClientClass((name,), context)]
+    return client_classes(context, without=[caller.name for caller in callers.values() if caller.scope is Scope.READ])

@@ -12,18 +12,22 @@ from ambient_bridge.home.changes import Change
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.kinds import EVERYDAY, GUARDED
+from ambient_bridge.home.kinds import EVERYDAY, GUARDED, Kind
 from ambient_bridge.home.visible import VisibleHome
 
 _SWEEPING = (Action.TURN_OFF, Action.TURN_ON, Action.OPEN, Action.CLOSE)
+# These move nothing themselves, but an automation may hear them.
+_TEXT_TOOLS = {Kind.TODO: "ha_edit_todo", Kind.NOTIFICATION: "ha_send_notification"}
 
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
     entry: str
-    """What the request names: an entity's ID, or an area's name."""
+    """What the request names: an entity's ID, an area's name, or a service that is called with no target."""
     action: Action
     steps: Sequence[Step]
+    service: str | None = None
+    """What `ha_call_action` calls. It is None for any other tool."""
 
 
 def on_entity(home: VisibleHome, entity: Entity) -> Iterator[Attempt]:
@@ -31,7 +35,8 @@ def on_entity(home: VisibleHome, entity: Entity) -> Iterator[Attempt]:
     members = list(leaves(home, entity))
     requests: dict[tuple[str, Action], list[Step]] = {}
     for member, path in members:
-        if tool := tool_for(home.kind_of(member)):
+        kind = home.kind_of(member)
+        if tool := tool_for(kind) or _TEXT_TOOLS.get(kind):
             for action in device_type(member.domain).offers(member, home.whole.info).actions:
                 if action is not Action.TOGGLE:
                     requests.setdefault((tool, action), []).append(_step(home, member, action, path))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from ambient_bridge.control.analysis.clients import Whose, joined
 from ambient_bridge.control.analysis.routes import UNSEEN, Route
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision
@@ -74,16 +75,24 @@ class RouteGroup:
         reasons = {route.reason for route in self.routes}
         return reasons.pop() if len(reasons) == 1 else None
 
+    @property
+    def services(self) -> list[str]:
+        """Return the services that these routes call through `ha_call_action`, if they go that way."""
+        return sorted({route.service for route in self.routes if route.service})
+
+    @property
+    def clients(self) -> Whose | None:
+        """Return who gets the answer on any of the routes, unless that is every client."""
+        return joined(route.clients for route in self.routes)
+
     def describe_entries(self, home: Home, name: Callable[[str], str] = str) -> str:
         """Name the entries if they are few. Otherwise name the routines that matter and count the others."""
-        entries = self.entries
+        entries, place = self.entries, "service" if self.services else "area"
         if len(entries) <= _MOST_NAMED:
-            return " or ".join(name(entry) if entry in home.entities else f"the area {entry}" for entry in entries)
+            return " or ".join(name(entry) if entry in home.entities else f"the {place} {entry}" for entry in entries)
         named = self._worth_naming(entries)
-        parts = [
-            *map(name, named),
-            *_counts([entry for entry in entries if entry not in named], home, set(map(_domain, named))),
-        ]
+        domains = [_domain(entry) if entry in home.entities else place for entry in entries if entry not in named]
+        parts = [*map(name, named), *_counts(domains, set(map(_domain, named)))]
         return f"any of {', '.join(parts)}"
 
     def describe_middle(self, name: Callable[[str], str] = str) -> str | None:
@@ -91,7 +100,8 @@ class RouteGroup:
         if self.has_one_path:
             return None
         last_steps = [] if self.via else [route.via[-1] for route in self.routes if route.via]
-        unnamed = [step for step in dict.fromkeys(last_steps) if step not in self._worth_naming(self.entries)]
+        named_entries = self._worth_naming(self.entries)
+        unnamed = [step for step in dict.fromkeys(last_steps) if step not in named_entries]
         named = self._worth_naming(unnamed)
         if not named:
             return "…"
@@ -152,12 +162,14 @@ def _group_by(routes: Sequence[Route], likeness: _Likeness) -> list[RouteGroup]:
     for route in routes:
         # An allowed unlocking must never pass for one more way to lock.
         does = route.does if route.decision is Decision.ALLOW and not route.direct else None
-        groups.setdefault((route.decision, route.skipped, route.direct, does, likeness(route)), []).append(route)
+        whose = route.clients if route.decision is Decision.ALLOW else None
+        answer = (route.decision, route.skipped, whose)
+        groups.setdefault((answer, route.direct, bool(route.service), does, likeness(route)), []).append(route)
     return [RouteGroup(tuple(members)) for members in groups.values()]
 
 
 def _entry_and_path(route: Route) -> object:
-    return route.entry, route.via, route.rules or route.reason
+    return route.entry, route.via, route.rules or route.reason, route.clients
 
 
 def _path(route: Route) -> object:
@@ -172,15 +184,13 @@ def _domain(entry: str) -> str:
     return entry.partition(".")[0]
 
 
-def _counts(entries: Sequence[str], home: Home, named_domains: Set[str]) -> list[str]:
+def _counts(domains: Sequence[str], named_domains: Set[str]) -> list[str]:
     """Count the entries of the commonest domains, as in `61 lights`, and then all the rest."""
-    commonest = Counter(_domain(entry) if entry in home.entities else "area" for entry in entries).most_common(
-        _MOST_DOMAINS
-    )
+    commonest = Counter(domains).most_common(_MOST_DOMAINS)
     counts = []
     for domain, count in commonest:
         noun = ("more " if domain in named_domains else "") + _NOUNS.get(domain, domain.replace("_", " "))
         counts.append(f"{count} {noun}es" if count > 1 and domain == "switch" else counted(count, noun))
-    if others := len(entries) - sum(count for _, count in commonest):
+    if others := len(domains) - sum(count for _, count in commonest):
         counts.append(counted(others, "other"))
     return counts

@@ -1,49 +1,22 @@
-"""Every way in which one client can move a guarded or denied device, as the planner that writes go through sees it.
+"""Every way in which a client can move a guarded or denied device, as the planner that writes go through sees it.
 
 It is for the owner: hidden devices are named. Nothing is sent and nothing is recorded.
 """
 
-import asyncio
 import sys
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ambient_bridge.control.analysis import attempts
-from ambient_bridge.control.analysis.attempts import Attempt
+from ambient_bridge.control.analysis.clients import ClientClass, looseness, whose
+from ambient_bridge.control.analysis.pace import Pace
+from ambient_bridge.control.analysis.route_search import UNSEEN as UNSEEN
+from ambient_bridge.control.analysis.route_search import Route as Route
+from ambient_bridge.control.analysis.route_search import RouteSearch
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.plan import Judged, Plan, plan_steps
-from ambient_bridge.control.planning.request import Request
-from ambient_bridge.home.actions import Action
-from ambient_bridge.home.effects import Decision, Verdict, strictest
-from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.kinds import GUARDED, ROUTINES
+from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.policy.hiding import covered_by
 from ambient_bridge.policy.rules import RuleType
-
-UNSEEN = Entity("(unseen)", name="Whatever the bridge cannot see")
-_INTERFERING = (Action.STOP, Action.ENABLE, Action.DISABLE)
-
-
-@dataclass(frozen=True, slots=True)
-class Route:
-    device: Entity
-    """`UNSEEN` where the way leads to a step that could move anything."""
-    entry: str
-    """What the client names: an entity's ID, or an area's name."""
-    action: Action
-    via: tuple[str, ...]
-    does: Action
-    """To the device. For stopping, enabling or disabling a routine, what that routine does to it."""
-    decision: Decision
-    """On the whole request; `deny` too where the rest goes ahead and the device is `skipped`."""
-    rules: tuple[str, ...] = ()
-    reason: str | None = None
-    skipped: bool = False
-
-    @property
-    def direct(self) -> bool:
-        """Return whether the client names the device itself."""
-        return self.entry == self.device.id
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,32 +27,56 @@ class Routes:
 
 
 async def routes(context: PlanContext) -> Routes:
-    # A limit on size would cut a plan short, and hide the rest of the way.
-    context = replace(context, policy=replace(context.policy, max_entities=sys.maxsize))
-    home, watched = context.home, _watched(context)
+    """Return the routes of the context's client."""
+    return await loosest_routes([ClientClass((context.caller.name,), context)])
+
+
+async def loosest_routes(classes: Sequence[ClientClass]) -> Routes:
+    """Return each route that any of these clients has, with the loosest answer and whose that is."""
+    pace, watched = Pace(), set[str]()
+    checked: set[str] = set()
     # Every routine is going to be run, and reading them all afresh now is far quicker than checking each in turn.
-    for read in (context.definitions.automations, context.definitions.scripts):
-        context.checked_routines.update((await read(refresh=True)).routines)
-    found: list[Route] = []
+    definitions = classes[0].context.definitions
+    for read in (definitions.automations, definitions.scripts):
+        checked.update((await read(refresh=True)).routines)
+    for each in classes:
+        watched |= _watched(each.context)
+        await pace.give_way()
+
     notes: dict[str, None] = {}
+    dead_ends: set[str] = set()
+    by_device: dict[str, dict[object, list[tuple[Route, ClientClass]]]] = {}
+    for each in classes:
+        # A limit on size would cut a plan short, and hide the rest of the way.
+        policy = replace(each.context.policy, max_entities=sys.maxsize)
+        search = RouteSearch(replace(each.context, policy=policy, checked_routines=checked), watched, dead_ends, pace)
+        for route in await search.routes():
+            by_device.setdefault(route.device.id, {}).setdefault(_way(route), []).append((route, each))
+            await pace.give_way()
+        notes |= search.notes
 
-    async def explore(entry: Iterable[Attempt]) -> list[Route]:
-        plans = [(attempt, await plan_steps(context, Request(), attempt.steps)) for attempt in entry]
-        notes.update(dict.fromkeys(note for _, plan in plans for note in plan.notes))
-        if plans:
-            await asyncio.sleep(0)  # a large home takes seconds, and a server has other work
-        return _of_one_entry(plans, watched)
-
-    for entity in list(home):  # entities may come and go while a plan is awaited
-        if not entity.is_group:
-            found += await explore(attempts.on_entity(home, entity))
-    leading = {(route.entry, route.action) for route in found}
-    gathered = [attempts.on_entity(home, entity) for entity in home if entity.is_group]
-    gathered += [attempts.on_area(home, area.id, area.name) for area in home.whole.areas.values()]
-    for entry in gathered:
-        found += await explore(attempt for attempt in entry if _may_lead_somewhere(attempt, leading))
-    found.sort(key=lambda route: (route.device is UNSEEN, route.device.id, not route.direct, route.entry))
+    found: list[Route] = []
+    for device_id in sorted(by_device, key=lambda id: (id == UNSEEN.id, id)):
+        ways = [_loosest(answers, classes) for answers in by_device[device_id].values()]
+        found += sorted(ways, key=lambda route: (not route.direct, route.entry))
+        await pace.give_way()
     return Routes(tuple(found), tuple(notes))
+
+
+def _loosest(answers: Sequence[tuple[Route, ClientClass]], classes: Sequence[ClientClass]) -> Route:
+    loosest = max((route for route, _ in answers), key=_looseness)
+    getting = (each for route, each in answers if route.decision is loosest.decision)
+    clients = None if loosest.decision is Decision.DENY else whose(getting, classes)
+    return replace(loosest, clients=clients) if clients else loosest
+
+
+def _way(route: Route) -> object:
+    """What two routes to a device share if they differ only in their answer or their path."""
+    return route.entry, route.action, route.service, route.does
+
+
+def _looseness(route: Route) -> tuple[int, bool]:
+    return looseness(route.decision), route.skipped
 
 
 def _watched(context: PlanContext) -> set[str]:
@@ -88,52 +85,3 @@ def _watched(context: PlanContext) -> set[str]:
     guarded = {entity.id for entity in home.entities.values() if policy.kind_of(entity) in GUARDED}
     denies = (rule for rule in policy.of_type(RuleType.DENY) if rule.applies_to(context.caller.name))
     return guarded.union(*(covered_by(rule, policy, home) for rule in denies if not rule.services))
-
-
-def _may_lead_somewhere(attempt: Attempt, leading: Set[tuple[str, Action]]) -> bool:
-    """A group or an area leads only where its members do, except that one routine may enable another."""
-    for step in attempt.steps:
-        entity = step.effect.entity
-        if step.skip or entity.kind in ROUTINES or (entity.id, attempt.action) in leading:
-            return True
-    return False
-
-
-def _of_one_entry(plans: Sequence[tuple[Attempt, Plan]], watched: Set[str]) -> list[Route]:
-    started = [judged for attempt, plan in plans if attempt.action is Action.RUN for judged in plan.effects[1:]]
-    found: dict[object, Route] = {}
-    for attempt, plan in plans:
-        interferes = attempt.action in _INTERFERING and attempt.steps[0].effect.entity.kind in ROUTINES
-        reached = [*plan.effects, *(judged for judged in started if interferes and not judged.effect.knock_on)]
-        for route in _of_one_plan(attempt, plan, reached, watched):
-            found.setdefault((route.device.id, route.action, route.does, route.skipped), route)
-    return list(found.values())
-
-
-def _of_one_plan(attempt: Attempt, plan: Plan, reached: Sequence[Judged], watched: Set[str]) -> Iterator[Route]:
-    overall = _verdict(plan)
-    for judged in reached:
-        effect = judged.effect
-        unseen = effect.change.action is Action.RUN_UNSEEN
-        if not unseen and effect.entity.id not in watched:
-            continue
-        verdict = Verdict(Decision.DENY, judged.verdict.rules, judged.left_out) if judged.left_out else overall
-        path = (*effect.via, effect.entity.id) if unseen else effect.via
-        yield Route(
-            UNSEEN if unseen else effect.entity,
-            attempt.entry,
-            attempt.action,
-            tuple(dict.fromkeys(id for id in path if id != attempt.entry)),
-            effect.change.action,
-            verdict.decision,
-            verdict.rules,
-            verdict.reason,
-            skipped=bool(judged.left_out),
-        )
-
-
-def _verdict(plan: Plan) -> Verdict:
-    decision = strictest(step.decision for step in plan.active)
-    deciding = [j.verdict for j in plan.effects if not j.left_out and j.verdict.decision is decision]
-    rules = sorted({rule for verdict in deciding for rule in verdict.rules})
-    return Verdict(decision, tuple(rules), next((verdict.reason for verdict in deciding if verdict.reason), None))

@@ -44,6 +44,11 @@ class CallActionRequest(Request):
     def _call(self) -> Call:
         return Call(self.service.lower(), data=self.data or {})
 
+    @property
+    def _itself(self) -> Effect:
+        service = self.service.lower()
+        return Effect(Entity(f"{service}()", name=service), Change(Action.RUN), service=service)
+
     async def draft(self, context: PlanContext) -> Sequence[Step]:
         service = self.service.lower()
         if not _SERVICE.fullmatch(service):
@@ -53,16 +58,20 @@ class CallActionRequest(Request):
         if not self.targets and "targets" in self.blank_lists:
             raise InvalidArgument("targets holds a blank name.", "Name the entities, or leave targets out.")
         require_literal(self.data or {})
-        itself = Effect(Entity(f"{service}()", name=service), Change(Action.RUN), service=service)
         rules = context.policy.of_type(RuleType.ALLOW)
         if not any(service in (rule.services or ()) and rule.applies_to(context.caller.name) for rule in rules):
             # No rule can grant it, and whether the hub has such a service is not told.
-            return [Step(itself)]
+            return [Step(self._itself)]
         script = self._script(context)
         if not await has_service(context.hub, service) or (script and script.id in context.home.hidden):
             raise NotFound(
                 f"Home Assistant has no service {service}.", "ha_get_permissions lists the services allowed."
             )
+        return await self.granted_steps(context)
+
+    async def granted_steps(self, context: PlanContext) -> Sequence[Step]:
+        """Return the steps of a call whose service the hub has and an `allow` names."""
+        itself, script = self._itself, self._script(context)
         besides = [
             effect for entity in entities_in(context.home, self.data or {}) for effect in self._on(context, entity)
         ]

@@ -1,0 +1,85 @@
+"""The clients that a policy tells apart, so that an answer about "any client" holds for every one of them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.names import fold
+from ambient_bridge.policy.rules import OTHER_CLIENTS
+
+
+@dataclass(frozen=True, slots=True)
+class ClientClass:
+    """Clients for which the same rules hold."""
+
+    names: tuple[str, ...]
+    """As the policy spells them. `OTHER_CLIENTS` stands for all that no rule names."""
+    context: PlanContext
+
+
+@dataclass(frozen=True, slots=True)
+class Whose:
+    """The clients that get an answer, where some others get a stricter one."""
+
+    names: frozenset[str]
+    stricter: frozenset[str]
+
+    def __str__(self) -> str:
+        if OTHER_CLIENTS in self.names:
+            return f"every client but {_listed(self.stricter)}"
+        return _listed(self.names)
+
+    def as_json(self) -> dict[str, list[str]]:
+        """Return the clients as `only` some names, or as all `except` some."""
+        return {"except": sorted(self.stricter)} if OTHER_CLIENTS in self.names else {"only": sorted(self.names)}
+
+
+def client_classes(context: PlanContext, without: Collection[str] = ()) -> list[ClientClass]:
+    """Return a class for each set of rules that some client can have, those that no rule names first.
+
+    Each has the scope of the context's caller. `without` are the names of clients that cannot write at all.
+    """
+    policy, left_out = context.policy, set(map(fold, without))
+    spellings = {OTHER_CLIENTS: OTHER_CLIENTS}
+    for rule in policy.rules:
+        for name in rule.clients or ():
+            if fold(name) not in left_out:
+                spellings.setdefault(fold(name), name)
+    alike: dict[tuple[bool, ...], list[str]] = {}
+    for name in spellings.values():
+        alike.setdefault(tuple(rule.applies_to(name) for rule in policy.rules), []).append(name)
+    return [ClientClass(tuple(names), _as_client(context, names[0])) for names in alike.values()]
+
+
+def looseness(decision: Decision) -> int:
+    """Return a number that is higher for a decision that lets more through."""
+    return -list(Decision).index(decision)
+
+
+def whose(getting: Iterable[ClientClass], classes: Sequence[ClientClass]) -> Whose | None:
+    """Say which of all the classes get an answer. None means that they all do."""
+    names = frozenset(name for each in getting for name in each.names)
+    stricter = frozenset(name for each in classes for name in each.names) - names
+    return Whose(names, stricter) if stricter else None
+
+
+def joined(answers: Iterable[Whose | None]) -> Whose | None:
+    """Say which clients get at least one of these answers. None means that they all do."""
+    names: frozenset[str] = frozenset()
+    stricter: frozenset[str] = frozenset()
+    for answer in answers:
+        if answer is None:
+            return None
+        names, stricter = names | answer.names, stricter | answer.stricter
+    return Whose(names, stricter - names) if stricter - names else None
+
+
+def _as_client(context: PlanContext, name: str) -> PlanContext:
+    caller = replace(context.caller, name=name)
+    return replace(context, caller=caller, home=replace(context.home, hidden=context.policy.hidden_from(caller)))
+
+
+def _listed(names: Iterable[str]) -> str:
+    *first, last = sorted(names)
+    return f"{', '.join(first)} and {last}" if first else last
