@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ambient_bridge.home.registries import Device
 from ambient_bridge.views.ranking import ranked
+from ambient_bridge.views.search import Search, search
 from ambient_bridge.views.words import WordIndex, word_index
 from tests.views.homes import home_of, thing
 
@@ -76,3 +78,27 @@ def test_an_index_that_followed_every_change_equals_a_new_one(changes):
     assert {word: followed.named(word) for word in followed.vocabulary} == {
         word: fresh.named(word) for word in fresh.vocabulary
     }
+
+
+@pytest.mark.parametrize("query", ["lamp", "bedroom lamp", "red", "Red Lamp", "lamps printer"])
+def test_each_page_is_that_part_of_the_whole_ranking(query):
+    names, areas, devices = ("Red Lamp", "Lamp", "Big Red Lampshade"), ("bedroom", None), ("printer", None, None, None)
+    things = [
+        thing(f"light.n{n}", name=names[n % 3], area_id=areas[n % 2], device_id=devices[n % 4]) for n in range(30)
+    ]
+    home = home_of(*things, hidden={"light.n0"})
+    whole = ranked(home, query)
+    pages = [search(home, Search(query=query, limit=4, cursor=str(start))) for start in range(0, 36, 4)]
+    assert [row.entity_id for page in pages for row in page.entities] == whole != []
+    assert {page.total for page in pages} == {len(whole)}
+    assert "light.n0" not in whole
+
+
+def test_a_device_is_found_by_its_new_name_and_by_a_new_entity():
+    home = home_of(*THINGS)
+    assert ranked(home, "laser") == ["sensor.i"]
+    home.whole.put(thing("sensor.z", name="Paper", device_id="printer"))
+    assert ranked(home, "laser") == ["sensor.i", "sensor.z"]
+    home.whole.devices["printer"] = Device("printer", "Inkjet Printer", ("inkjet printer",))
+    home.whole.shape += 1
+    assert (ranked(home, "laser"), ranked(home, "inkjet toner")) == ([], ["sensor.i"])

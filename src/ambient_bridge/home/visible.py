@@ -73,6 +73,8 @@ class VisibleHome:
     def conceal(self, text: str) -> str:
         """Text from the hub, without the ID of any hidden entity. Never pass it a caller's own words: which of them
         came back changed would tell what is hidden."""
+        if "." not in text:
+            return text
         for id in sorted(set(_ENTITY_ID.findall(text)), key=len, reverse=True):
             if id.lower() in self.hidden:
                 text = re.sub(rf"\b{re.escape(id)}\b", SOMETHING_HIDDEN, text)

@@ -4,7 +4,8 @@ An entity's score depends on that entity and the query alone, so what is hidden 
 """
 
 import re
-from collections.abc import Set
+from collections.abc import Iterable, Set
+from heapq import nsmallest
 from typing import TypeAlias
 
 from rapidfuzz import process
@@ -17,6 +18,8 @@ from ambient_bridge.views.words import WordIndex, word_index, words_of
 
 _Evidence: TypeAlias = list[tuple[int, Set[str]]]
 """For one word of the query: sets of entities that match it, each with its weight."""
+_Tiers: TypeAlias = dict[int, set[str]]
+"""Entity IDs by their score."""
 
 _FILLERS = frozenset({"a", "an", "the", "my", "our", "in", "of", "on", "at", "for", "all"})
 _UMLAUT_SPELT_OUT = re.compile(r"(?<=[aou])e")
@@ -25,27 +28,39 @@ _UNSPACED_SCRIPTS = "\u0e00"  # from Thai upwards, a word of two letters may wel
 _SAME, _VARIANT, _START, _TYPO, _INSIDE = 10, 9, 7, 6, 4
 _OWN_WORD = 10
 _FACET_WEIGHTS: dict[Facet, int] = {"area": 10, "domain": 10, "class": 10, "kind": 9, "floor": 7, "device": 7}
+_BEST_MATCH = 20
 _WHOLE_NAME = 100_000
+
+
+class Ranking:
+    """The visible entities that match a query. Only as many as are asked for are ever sorted."""
+
+    def __init__(self, home: VisibleHome, query: str, within: Set[str] | None = None) -> None:
+        index, words = word_index(home.whole), list(dict.fromkeys(words_of(query)))
+        words = [word for word in words if word not in _FILLERS] or words
+        tiers = _tiers(home, (_evidence(home, index, _spellings(index, word)) for word in words), within)
+        if not tiers:
+            loosely = (_typos(index, word) | _spellings(index, word) for word in words)
+            tiers = _tiers(home, (_evidence(home, index, spellings) for spellings in loosely), within)
+        for exact in ({query.strip().lower()} & home.whole.entities.keys(), home.whole.ids("name", fold(query))):
+            _promote(tiers, set(exact if within is None else exact & within).difference(home.hidden))
+        self._tiers, self._tie_breaks = tiers, index.tie_breaks
+        self.total = sum(map(len, tiers.values()))
+
+    def best(self, count: int) -> list[str]:
+        """Return the IDs of the best matches, in order."""
+        found: list[str] = []
+        for score in sorted(self._tiers, reverse=True):
+            if len(found) >= count:
+                break
+            found += nsmallest(count - len(found), self._tiers[score], key=self._tie_breaks.__getitem__)
+        return found
 
 
 def ranked(home: VisibleHome, query: str, within: Set[str] | None = None) -> list[str]:
     """The IDs of the visible entities that match, best first; equals in the order of their IDs."""
-    index, words = word_index(home.whole), list(dict.fromkeys(words_of(query)))
-    words = [word for word in words if word not in _FILLERS] or words
-    scores = _scores(home, [_evidence(home, index, _spellings(index, word)) for word in words], within)
-    if not scores:
-        loosely = [_typos(index, word) | _spellings(index, word) for word in words]
-        scores = _scores(home, [_evidence(home, index, spellings) for spellings in loosely], within)
-    for id in (query.strip().lower(), *home.whole.ids("name", fold(query))):
-        if home.get(id) and (within is None or id in within):
-            scores[id] = scores.get(id, 0) + _WHOLE_NAME
-    entities = home.whole.entities
-
-    def order(id: str) -> tuple[int, bool, int, str]:
-        entity = entities[id]
-        return -scores[id], entity.hidden_in_hub or entity.category is not None, entity.name.count(" "), id
-
-    return sorted(scores, key=order)
+    ranking = Ranking(home, query, within)
+    return ranking.best(ranking.total)
 
 
 def _spellings(index: WordIndex, word: str) -> dict[str, int]:
@@ -76,26 +91,63 @@ def _typos(index: WordIndex, word: str) -> dict[str, int]:
 def _evidence(home: VisibleHome, index: WordIndex, spellings: dict[str, int]) -> _Evidence:
     found: _Evidence = []
     for word, likeness in spellings.items():
-        found.append((likeness * _OWN_WORD, index.named(word)))
-        for facet, value in index.facets(word):
-            ids = home.ids(facet, value) if facet == "kind" else home.whole.ids(facet, value)
+        if named := index.named(word):
+            found.append((likeness * _OWN_WORD, named))
+        for facet, ids in index.by_facet(home, word):
             found.append((likeness * _FACET_WEIGHTS[facet], ids))
     return sorted(found, key=lambda match: -match[0])
 
 
-def _scores(home: VisibleHome, words: list[_Evidence], within: Set[str] | None) -> dict[str, int]:
-    """A word scores by its best match, and a little for each further one: named `Bedroom` and in it beats named."""
-    if not words:
-        return {}
-    rarest, *others = sorted(words, key=lambda evidence: sum(len(ids) for _, ids in evidence))
-    matching = {id for _, ids in rarest for id in ids if within is None or id in within}.difference(home.hidden)
-    for evidence in others:
-        matching = {id for _, ids in evidence for id in matching & ids}
-    scores = dict.fromkeys(matching, 0)
+def _tiers(home: VisibleHome, words: Iterable[_Evidence], within: Set[str] | None) -> _Tiers:
+    """Score the entities that match every word. It works on whole sets, as thousands may match."""
+    known = []
     for evidence in words:
-        seen: set[str] = set()
-        for weight, ids in evidence:
-            for id in matching & ids:
-                scores[id] += weight if id in seen else weight * 20
-                seen.add(id)
-    return scores
+        if not evidence:
+            return {}
+        known.append(evidence)
+    if not known:
+        return {}
+    rarest, *others = sorted(known, key=lambda evidence: sum(len(ids) for _, ids in evidence))
+    matching = set[str]().union(*(ids if within is None else ids & within for _, ids in rarest))
+    matching.difference_update(matching & home.hidden)
+    for evidence in others:
+        matching = set[str]().union(*(matching & ids for _, ids in evidence))
+    tiers = {0: matching} if matching else {}
+    for evidence in known:
+        tiers = _with_word(tiers, evidence)
+    return tiers
+
+
+def _with_word(tiers: _Tiers, evidence: _Evidence) -> _Tiers:
+    """A word scores by its best match, and a little for each further one: named `Bedroom` and in it beats named."""
+    scored: _Tiers = {}
+    for weight, ids in evidence:
+        _put_in(scored, _take_out(scored, ids, weight) + _take_out(tiers, ids, weight * _BEST_MATCH))
+    return scored
+
+
+def _promote(tiers: _Tiers, ids: set[str]) -> None:
+    """The query is the whole name or the ID of these entities, which counts even where its words did not match."""
+    if ids:
+        unmatched = ids.difference(*tiers.values())
+        _put_in(tiers, [*_take_out(tiers, ids, _WHOLE_NAME), (_WHOLE_NAME, unmatched)])
+
+
+def _take_out(tiers: _Tiers, ids: Set[str], points: int) -> list[tuple[int, set[str]]]:
+    """Remove these entities from the tiers, and return them under their scores with the points added."""
+    raised = []
+    for score, tier in list(tiers.items()):
+        if tier <= ids:
+            raised.append((score + points, tiers.pop(score)))
+        elif taken := tier & ids:
+            tier -= taken
+            raised.append((score + points, taken))
+    return raised
+
+
+def _put_in(tiers: _Tiers, raised: list[tuple[int, set[str]]]) -> None:
+    for score, ids in raised:
+        if score in tiers:
+            tiers[score] |= ids
+        else:
+            tiers[score] = ids

@@ -8,7 +8,7 @@ from ambient_bridge.contract.answers import Page, Paged
 from ambient_bridge.contract.arguments import Name, Place
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.views.ranking import ranked
+from ambient_bridge.views.ranking import Ranking, ranked
 from ambient_bridge.views.rows import EntityRow, entity_row
 from ambient_bridge.views.selection import in_state, select
 
@@ -30,15 +30,26 @@ class Entities(Page):
 
 def matching(home: VisibleHome, asked: Search) -> list[str]:
     """Every matching ID: best first for a query, and otherwise sorted."""
-    ids = select(home, domain=asked.domain, kind=asked.kind, area=asked.area, floor=asked.floor, label=asked.label)
-    ids = in_state(home, ids, asked.state, asked.available)
+    ids = _filtered(home, asked)
     if asked.query:
         return ranked(home, asked.query, ids)
     return sorted((id for id in home.whole.entities if id not in home.hidden) if ids is None else ids)
 
 
 def search(home: VisibleHome, asked: Search) -> Entities:
-    ids, page = asked.page(matching(home, asked), "narrow it by query, domain, kind or area")
-    if not page["total"]:
+    """Return the page of matches that is asked for."""
+    if asked.query:
+        ranking = Ranking(home, asked.query, _filtered(home, asked))
+        total, leading = ranking.total, ranking.best(asked.offset + asked.limit)
+    else:
+        leading = matching(home, asked)
+        total = len(leading)
+    places, page = asked.page(range(total), "narrow it by query, domain, kind or area")
+    if not total:
         page["hint"] = _NOTHING_FOUND
-    return Entities(entities=[entity_row(home, home.whole.entities[id]) for id in ids], **page)
+    return Entities(entities=[entity_row(home, home.whole.entities[leading[place]]) for place in places], **page)
+
+
+def _filtered(home: VisibleHome, asked: Search) -> set[str] | None:
+    ids = select(home, domain=asked.domain, kind=asked.kind, area=asked.area, floor=asked.floor, label=asked.label)
+    return in_state(home, ids, asked.state, asked.available)

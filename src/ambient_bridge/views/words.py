@@ -8,6 +8,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Facet, Home
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
+from ambient_bridge.home.visible import VisibleHome
 
 # A number, one Chinese character (nothing marks where those words end), or a run of letters. `\w` would cut the words
 # of Indic scripts and Thai at each vowel sign.
@@ -35,10 +36,14 @@ class WordIndex:
 
     def __init__(self, home: Home) -> None:
         self._own: dict[str, set[str]] = {}
-        self._shared: dict[str, list[tuple[Facet, str]]] = {}
+        self._shared: dict[str, dict[Facet, set[str]]] = {}
+        self._shared_names: dict[tuple[Facet, str], tuple[str, ...]] = {}
+        self._gathered: dict[tuple[str, Facet], Set[str]] = {}
         self._shape = -1
         self.vocabulary: list[str] = []
         """Without numbers, which only ever match exactly."""
+        self.tie_breaks: dict[str, str] = {}
+        """By entity ID, a text that sorts entities which match equally well."""
         for entity in home.entities.values():
             self._follow(None, entity)
         home.watch(self._follow)
@@ -48,18 +53,49 @@ class WordIndex:
         return self._own.get(word, frozenset())
 
     def facets(self, word: str) -> Iterable[tuple[Facet, str]]:
-        return self._shared.get(word, ())
+        """Return the places, devices, classes and the like that have this word in a name."""
+        return [(facet, value) for facet, values in self._shared.get(word, {}).items() for value in values]
+
+    def by_facet(self, home: VisibleHome, word: str) -> Iterator[tuple[Facet, Set[str]]]:
+        """Yield each facet in whose names the word occurs, with all the entities that it leads to there."""
+        for facet, values in self._shared.get(word, {}).items():
+            if facet == "kind":
+                yield from ((facet, home.ids(facet, value)) for value in values)
+                continue
+            # Thousands of devices may share a word.
+            if (word, facet) not in self._gathered:
+                self._gathered[word, facet] = set[str]().union(*(home.whole.ids(facet, value) for value in values))
+            yield facet, self._gathered[word, facet]
 
     def refresh(self, home: Home) -> None:
+        """Take in the places, devices and classes whose names have changed."""
         if self._shape == home.shape:
             return
-        self._shape, self._shared = home.shape, {}
-        for facet, value, names in _shared_names(home):
-            for word in set(_WORD.findall(" ".join(names))):
-                self._shared.setdefault(word, []).append((facet, value))
+        before, after = self._shared_names, dict(_shared_names(home))
+        for (facet, value), names in before.items():
+            if after.get((facet, value)) != names:
+                self._forget_shared(facet, value, names)
+        for (facet, value), names in after.items():
+            if before.get((facet, value)) != names:
+                for word in _words_in(names):
+                    self._shared.setdefault(word, {}).setdefault(facet, set()).add(value)
+        self._shape, self._shared_names, self._gathered = home.shape, after, {}
         self.vocabulary = [word for word in self._own.keys() | self._shared.keys() if not word.isdigit()]
 
+    def _forget_shared(self, facet: Facet, value: str, names: tuple[str, ...]) -> None:
+        for word in _words_in(names):
+            facets = self._shared[word]
+            facets[facet].remove(value)
+            if not facets[facet]:
+                del facets[facet]
+            if not facets:
+                del self._shared[word]
+
     def _follow(self, before: Entity | None, after: Entity | None) -> None:
+        if after:
+            self.tie_breaks[after.id] = _tie_break(after)
+        elif before:
+            del self.tie_breaks[before.id]
         if before and after and before.names == after.names:
             return
         if before:
@@ -84,14 +120,24 @@ def word_index(home: Home) -> WordIndex:
     return index
 
 
+def _tie_break(entity: Entity) -> str:
+    """What the hub tucks away comes last, and a longer name after a shorter. Texts compare far faster than tuples."""
+    is_tucked_away = entity.hidden_in_hub or entity.category is not None
+    return f"{is_tucked_away:d}{entity.name.count(' '):04}{entity.id}"
+
+
 def _own_words(entity: Entity) -> set[str]:
-    return set(_WORD.findall(" ".join((entity.id.partition(".")[2], *entity.names))))
+    return _words_in((entity.id.partition(".")[2], *entity.names))
 
 
-def _shared_names(home: Home) -> Iterator[tuple[Facet, str, tuple[str, ...]]]:
-    yield from (("area", area.id, area.names) for area in home.areas.values())
-    yield from (("floor", floor.id, floor.names) for floor in home.floors.values())
-    yield from (("device", device.id, device.names) for device in home.devices.values())
+def _words_in(folded_names: tuple[str, ...]) -> set[str]:
+    return set(_WORD.findall(" ".join(folded_names)))
+
+
+def _shared_names(home: Home) -> Iterator[tuple[tuple[Facet, str], tuple[str, ...]]]:
+    yield from ((("area", area.id), area.names) for area in home.areas.values())
+    yield from ((("floor", floor.id), floor.names) for floor in home.floors.values())
+    yield from ((("device", device.id), device.names) for device in home.devices.values())
     sorts: dict[Facet, Iterable[str]] = {"domain": home.values("domain"), "class": home.values("class"), "kind": Kind}
     for facet, values in sorts.items():
-        yield from ((facet, value, (fold(value), _EVERYDAY_WORDS.get((facet, value), ""))) for value in values)
+        yield from (((facet, value), (fold(value), _EVERYDAY_WORDS.get((facet, value), ""))) for value in values)
