@@ -41,6 +41,11 @@ def covers(rule: Rule, entity: Entity, kind: Kind) -> bool:
     )
 
 
+def tells_actions_apart(rule: Rule) -> bool:
+    """Return whether the rule may judge two ways of operating one device differently."""
+    return rule.type is RuleType.LIMIT or not _ABOUT_THE_ENTRY.issuperset(rule.actions or ())
+
+
 @dataclass(slots=True)
 class Case:
     """An effect as the rules see it."""

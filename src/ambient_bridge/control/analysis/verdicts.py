@@ -16,9 +16,12 @@ from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.policy.matching import covers, tells_actions_apart
 
 _NO_REQUEST = Request()
 _OTHER_TOOLS = {Kind.TODO: "ha_edit_todo", Kind.NOTIFICATION: "ha_send_notification"}
+# These need no code, open nothing, and are not judged by the conditions that read them, as a helper is.
+_PLAIN_KINDS = frozenset({Kind.LIGHT, Kind.FAN, Kind.SWITCH})
 
 
 async def verdicts(context: PlanContext, entity: Entity) -> dict[tuple[str, Action], Decision]:
@@ -32,6 +35,8 @@ async def verdicts(context: PlanContext, entity: Entity) -> dict[tuple[str, Acti
                     reached.setdefault((tool, action), []).append(member)
     if context.read_only or not context.caller.scope.covers(Scope.CONTROL):
         return dict.fromkeys(reached, Decision.DENY)
+    if reached and (common := await _common_verdict(context, entity)):
+        return dict.fromkeys(reached, common)
     decided: dict[str, Decision] = {}
     found = {}
     for (tool, action), members in reached.items():
@@ -42,6 +47,19 @@ async def verdicts(context: PlanContext, entity: Entity) -> dict[tuple[str, Acti
             decided[doing] = (await plan_steps(context, _NO_REQUEST, steps)).decision
         found[tool, action] = decided[doing]
     return found
+
+
+async def _common_verdict(context: PlanContext, entity: Entity) -> Decision | None:
+    """One plan serves every action where no rule tells them apart, and nothing follows from any change at all."""
+    kind = context.home.kind_of(entity)
+    if entity.is_group or not {entity.kind, kind} <= _PLAIN_KINDS:
+        return None
+    for rule in context.policy.rules_for(kind, context.caller.name):
+        if tells_actions_apart(rule) and covers(rule, entity, kind):
+            return None
+    # With no values and no call, the planner takes it that any service is called and any state may result.
+    plan = await plan_steps(context, _NO_REQUEST, [Step(Effect(entity, Change(Action.SET)))])
+    return plan.decision if len(plan.effects) == 1 and not plan.notes else None
 
 
 async def _steps(context: PlanContext, tool: str, entity: Entity, action: Action, members: list[Entity]) -> list[Step]:
