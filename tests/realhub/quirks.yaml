@@ -28,4 +28,5 @@ entities:
 config:
   homeassistant: {unit_system: us_customary}
   input_datetime: {wake: {has_time: true}}
+  timer: {tea: {duration: 300}}
   counter: {fives: {step: 5}}

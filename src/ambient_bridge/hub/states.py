@@ -50,7 +50,8 @@ class Reported:
         attributes = (given if isinstance(given, dict) else {}) | dict.fromkeys(removed)
         if kept := attributes.keys() & _allowed(domain):
             merged = self.attributes | {sys.intern(key): _safe(attributes[key]) for key in sorted(kept)}
-            self.attributes = {key: value for key, value in merged.items() if value is not None}
+            stale = device_type(domain).stale.get(self.state, ())
+            self.attributes = {key: value for key, value in merged.items() if value is not None and key not in stale}
         return not _SHAPING.isdisjoint(attributes) and self._reshape(domain, attributes)
 
     def _reshape(self, domain: str, attributes: dict[str, Any]) -> bool:

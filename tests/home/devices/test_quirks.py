@@ -88,6 +88,7 @@ async def test_a_device_is_sent_what_it_will_follow(quirky_hub, trusted, new_cal
         ("media_player.receiver", {"volume_percent": 30}, "relative"),
         ("media_player.receiver", step(volume_percent=0), "relative"),
         ("media_player.projector", {"volume_percent": 30}, "once it is on"),
+        ("timer.tea", {"value": 0}, "usual time"),
         ("counter.fives", {"value": 3}, "multiples of 5"),
     ],
 )
@@ -129,3 +130,14 @@ async def test_a_wrapper_of_an_assumed_switch_is_never_verified(quirky_hub, trus
 
     undone = await assistant.call("ha_undo", undo_op_id=report["op_id"])
     assert outcomes(undone)[wrapper] == "unverified"
+
+
+async def test_a_running_timer_gives_its_end_and_not_the_time_that_it_had_at_the_start(quirky_hub, trusted):
+    assistant = await trusted(quirky_hub)
+    await assistant.call("ha_control", action="start", targets=["timer.tea"])
+
+    attributes = (await assistant.call("ha_get_entity", entity_id="timer.tea"))["attributes"]
+
+    assert quirky_hub.state("timer.tea")["attributes"]["remaining"] == "0:05:00"
+    assert ("finishes_at" in attributes, "remaining" in attributes) == (True, False)
+    quirky_hub.call("timer.cancel", entity_id="timer.tea")

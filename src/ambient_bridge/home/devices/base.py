@@ -36,6 +36,8 @@ class DeviceType:
     kind: ClassVar[Kind] = Kind.OTHER
     attributes: ClassVar[frozenset[str]] = frozenset()
     """The attributes that may enter the bridge, beyond those that every entity keeps."""
+    stale: ClassVar[Mapping[str, frozenset[str]]] = {}
+    """By state, the attributes that the hub does not keep up to date in it. They are dropped."""
     reads: ClassVar[frozenset[str]] = frozenset()
     """The services that change nothing."""
     does: ClassVar[Mapping[str, Action]] = {}

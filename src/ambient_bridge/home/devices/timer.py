@@ -43,6 +43,7 @@ class Timer(Controllable):
     domains = ("timer",)
     kind = Kind.HELPER
     attributes = frozenset({"editable", "duration", "remaining", "finishes_at"})
+    stale = {"active": frozenset({"remaining"})}
     verbs = {
         Action.START: Verb("start", in_state("active")),
         Action.PAUSE: Verb("pause", in_state("paused", "idle")),
