@@ -8,13 +8,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from ambient_bridge.access import grants
 from tests.oauth.flow import registered
-
-
-@pytest.fixture(autouse=True)
-def _prompt_refreshes(monkeypatch):
-    monkeypatch.setattr(grants, "GATHERING_SECONDS", 0)
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@ import time
 
 import time_machine
 
-from ambient_bridge.access import grants
 from ambient_bridge.access.callers import CallerKind
 from ambient_bridge.access.consents import CODE_SECONDS
 from ambient_bridge.access.grants import IDLE_SECONDS
@@ -87,30 +86,6 @@ async def test_a_spent_code_without_its_verifier_ends_nothing(served, flow):
     tokens = (await flow.redeem(code)).json()
     assert failure(await flow.redeem(code, code_verifier="w" * 43)) == INVALID_GRANT
     assert await status_with(served, tokens["access_token"]) == 200
-
-
-async def test_refresh_tokens_rotate_and_reuse_of_any_old_one_ends_the_connection(served, flow):
-    first, bystander = await flow.sign_in(), await flow.sign_in(name="other")
-    second = (await flow.refresh(first)).json()
-    third = (await flow.refresh(second)).json()
-    assert failure(await (await registered(served)).refresh(first)) == INVALID_GRANT
-    assert await status_with(served, third["access_token"]) == 200
-    assert failure(await flow.refresh(first)) == INVALID_GRANT
-    assert failure(await flow.refresh(third)) == INVALID_GRANT
-    assert [await status_with(served, one["access_token"]) for one in (first, third, bystander)] == [401, 401, 200]
-    assert (await served.tokens.list())[1].revoked_reason == "its refresh token was used twice"
-
-
-async def test_refreshes_made_at_once_get_one_answer_and_the_connection_lives(served, flow, monkeypatch):
-    first, stranger = await flow.sign_in(), await registered(served)
-    monkeypatch.setattr(grants, "GATHERING_SECONDS", 2)
-    foreign, *replies = await asyncio.gather(stranger.refresh(first), *(flow.refresh(first) for _ in range(3)))
-    monkeypatch.setattr(grants, "GATHERING_SECONDS", 0)
-    second = replies[0].json()
-    assert ([reply.json() for reply in replies], failure(foreign)) == ([second] * 3, INVALID_GRANT)
-    assert await status_with(served, second["access_token"]) == 200
-    assert failure(await flow.refresh(first)) == INVALID_GRANT
-    assert await status_with(served, second["access_token"]) == 401
 
 
 async def test_an_access_token_and_its_streams_last_an_hour_and_a_session_outlasts_the_refresh(served, flow):

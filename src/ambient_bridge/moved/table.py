@@ -44,6 +44,7 @@ MODULES = {
 """The released path of a module, and its path now."""
 
 NAMES = {
+    "access.grants:GATHERING_SECONDS": "access.grants:GRACE_SECONDS",
     "approvals.notifier:Answer": "approvals.notifier:AnswerHandler",
     "approvals.phone_check:Reach": "approvals.phone_check:PhoneStatus",
     "audit.journal:Event": "audit.journal:AuditEvent",

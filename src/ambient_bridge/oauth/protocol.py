@@ -10,7 +10,7 @@ from starlette.datastructures import QueryParams
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from ambient_bridge.errors import BridgeError, StorageError
+from ambient_bridge.errors import BridgeError, RateLimited, StorageError
 
 Endpoint: TypeAlias = Callable[[Request], Awaitable[Response]]
 
@@ -83,7 +83,7 @@ def for_programs(endpoint: Endpoint) -> Endpoint:
             if error.reason == "invalid_client":
                 return JSONResponse(error.as_oauth(), 401, PRIVATE | {"WWW-Authenticate": 'Basic realm="OAuth"'})
             return reply(error.as_oauth(), 400)
-        except StorageError as error:
+        except (StorageError, RateLimited) as error:
             # Not a 400, on which a client throws its tokens away.
             log.warning(f"{error.message} {error.hint}")
             return reply({"error": "temporarily_unavailable", "error_description": error.message}, 503)
