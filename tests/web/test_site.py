@@ -4,6 +4,7 @@ import pytest
 from starlette.responses import Response
 
 from ambient_bridge.app import build_site
+from ambient_bridge.console.routes import console_routes
 from ambient_bridge.web import bearer_auth, site
 from tests.realhub.install import free_port
 from tests.web.wire import ACCEPT, bearer, modern, status_with
@@ -47,6 +48,20 @@ async def test_host_and_origin_are_checked_on_every_route(serve, shared_hub):
         assert (rebound.status_code, foreign.status_code) == (421, 403), path
         assert "PUBLIC_URL" in rebound.json()["hint"]
         assert "MCP_ALLOWED_ORIGINS" in foreign.json()["hint"]
+
+
+@pytest.mark.parametrize("origin", ["https://claude.ai", "https://chatgpt.com"])
+async def test_a_hosted_clients_origin_is_admitted_everywhere_but_on_the_console(serve, shared_hub, origin):
+    served = await serve(shared_hub)
+    console = {route.path for route in console_routes(served.bridge)}
+    for route, method, path in every_route(served.bridge):
+        response = await served.http.request(method, path, headers={"Origin": origin})
+        assert (response.status_code == 403) == (route in console), path
+        assert not {"Set-Cookie", "Access-Control-Allow-Credentials"} & {name.title() for name in response.headers}
+    token = await served.token()
+    assert await status_with(served, token, Origin=origin) == 200
+    for lookalike in (f"{origin}.example", f"{origin}:8443", origin.replace("https", "http"), "null"):
+        assert await status_with(served, token, Origin=lookalike) == 403
 
 
 @pytest.mark.parametrize(

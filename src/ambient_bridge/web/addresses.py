@@ -10,6 +10,7 @@ from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.settings import Settings
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
+HOSTED_ORIGINS = ("https://claude.ai", "https://claude.com", "https://chatgpt.com", "https://chat.openai.com")
 _USUAL_PORTS = {"http": 80, "https": 443}
 _ADDRESS = re.compile(
     r"(?:(?P<scheme>[a-z][a-z0-9+.-]*)://)?(?:(?P<name>[a-z0-9_.-]+)|\[(?P<ipv6>[0-9a-f:.]+)])(?::(?P<port>[0-9]{1,5}))?"
