@@ -1,11 +1,14 @@
+import ast
 import json
 import logging
+from pathlib import Path
 
 import pytest
 import structlog
 from hypothesis import given
 from hypothesis import strategies as st
 
+import ambient_bridge
 from ambient_bridge.errors import HubError
 from ambient_bridge.logs import configure_logging
 from ambient_bridge.redaction import redact, redact_prose, redact_text, remember_secret
@@ -41,6 +44,7 @@ from ambient_bridge.redaction import redact, redact_prose, redact_text, remember
         "code: [1, CANARY]",
         "<password>CANARY</password>",
         "Authorization: Token CANARY",
+        "Authorization: Bearer TOKEN-CANARY",
     ],
 )
 def test_a_secret_in_text_is_scrubbed_and_scrubbing_again_changes_nothing(text):
@@ -71,6 +75,26 @@ def test_a_secret_in_text_is_scrubbed_and_scrubbing_again_changes_nothing(text):
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact_text(text) == text
+
+
+def sentences_in(node):
+    """The strings that end as a sentence does, with a plain word for each value. Docstrings are left out."""
+    if isinstance(node, ast.JoinedStr | ast.Constant):
+        parts = getattr(node, "values", [node])
+        text = "".join(str(part.value) if isinstance(part, ast.Constant) else "thing" for part in parts)
+        if " " in text and text.endswith("."):
+            yield text
+    elif not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+        for child in ast.iter_child_nodes(node):
+            yield from sentences_in(child)
+
+
+def test_no_message_of_the_bridges_own_looks_like_a_secret():
+    files = Path(ambient_bridge.__file__).parent.rglob("*.py")
+    sentences = [text for file in files for text in sentences_in(ast.parse(file.read_bytes()))]
+
+    assert len(sentences) > 500
+    assert [text for text in sentences if redact_text(text) != text] == []
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,8 @@ _LABEL = (
 )
 # A device's name can end in any word, as in "LG Signature: 3 °C".
 _READING = r"(?:on|off|open|closed|unavailable|unknown)(?![^\s,;])|-?\d{1,9}(?:\.\d{1,3})? (?:%|°[CF]|k?Wh?\b|ppm)"
+# What stands for a token in advice, such as the bridge's own.
+_PLACEHOLDER = r"(?-i:Bearer TOKEN)(?![^\s`\"'])"
 _VALUE = r"""b?\\?"[^"]*"|b?\\?'[^']*'|\[[^\]]{0,200}]|(?:(?:basic|bearer|token) )?[^\s,;&}"']+"""
 _DEGREES = r"-?\d{1,3}\.\d{4,}"
 _SHAPES = [
@@ -50,7 +52,7 @@ _SHAPES = [
         (r"\bab[a-z]_(?=[\w-]{0,42}(?-i:[A-Z]))[\w-]{32,}", REDACTED),
         # Two numbers under one are prices: no home lies that close to 0°N 0°E.
         (rf"(?<![\d.])(?!-?0\.\d+\D{{1,4}}0\.){_DEGREES}(?:\s?[,;/_]\s?|[ -]){_DEGREES}", REDACTED),
-        (rf"({_LABEL})(?!\[redacted]|{_READING})(?:{_VALUE})", rf"\1{REDACTED}"),
+        (rf"({_LABEL})(?!\[redacted]|{_READING}|{_PLACEHOLDER})(?:{_VALUE})", rf"\1{REDACTED}"),
         (rf"(<(?:{_SECRET_WORDS}|code|pin)>)[^<]+(?=</)", rf"\1{REDACTED}"),
     )
 ]
