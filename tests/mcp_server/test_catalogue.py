@@ -50,6 +50,21 @@ def test_every_schema_is_portable_and_every_hint_is_set(name):
     assert set(re.findall(r"\bha_\w+", tool.description)) <= all_tools().keys()
 
 
+def test_hints_follow_openais_definitions():
+    hints = {name: listing(tool).annotations for name, tool in all_tools().items()}
+
+    only_adds = {name for name, hint in hints.items() if not hint.read_only_hint and not hint.destructive_hint}
+    assert only_adds == {"ha_add_note"}
+    assert not [name for name, hint in hints.items() if hint.read_only_hint and hint.destructive_hint]
+    assert {name for name, hint in hints.items() if hint.open_world_hint} == {
+        "ha_send_notification",
+        "ha_call_action",
+        "ha_run_routine",
+        "ha_run_batch",
+        "ha_save_automation",
+    }
+
+
 async def test_a_control_callers_catalogue_fits_in_32000_bytes(demo, connect):
     tools = (await (await connect(demo, policy=NAMES_SERVICES)).client.list_tools()).tools
 

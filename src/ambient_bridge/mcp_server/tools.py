@@ -48,7 +48,7 @@ def listing(tool: Tool) -> types.Tool:
         input_schema=input_schema(tool.arguments),
         output_schema=output_schema(tool.answer),
         annotations=types.ToolAnnotations(
-            read_only_hint=not tool.writes, destructive_hint=tool.destructive, open_world_hint=False
+            read_only_hint=not tool.writes, destructive_hint=tool.destructive, open_world_hint=tool.open_world
         ),
         _meta=CHART_TOOL_META if tool.charted else None,
     )

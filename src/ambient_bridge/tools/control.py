@@ -7,7 +7,7 @@ from ambient_bridge.control.requests.control import ControlRequest
 from ambient_bridge.tools.tool import ToolCall, write_tool
 
 
-@write_tool("Control devices", destructive=False)
+@write_tool("Control devices", destructive=True)
 async def ha_control(call: ToolCall, request: ControlRequest) -> OperationReport:
     """Control lights, switches, fans, blinds, climate, media, vacuums and helpers, by name, group, area, floor or
     kind, with no need to search first. Each outcome is checked against the device's state. Not for locks, gates,
@@ -22,7 +22,7 @@ async def ha_control_access(call: ToolCall, request: AccessRequest) -> Operation
     return await call.bridge.pipeline.submit(call.origin, request)
 
 
-@write_tool("Run several writes", destructive=True)
+@write_tool("Run several writes", destructive=True, open_world=True)
 async def ha_run_batch(call: ToolCall, batch: Batch) -> OperationList:
     """Make several different ha_control, ha_control_access or ha_run_routine calls at once. Each is judged and
     answered by itself."""

@@ -9,7 +9,7 @@ from ambient_bridge.home.caller import Scope
 from ambient_bridge.tools.tool import ToolCall, write_tool
 
 
-@write_tool("Save an automation", destructive=True, scope=Scope.MANAGE)
+@write_tool("Save an automation", destructive=True, open_world=True, scope=Scope.MANAGE)
 async def ha_save_automation(call: ToolCall, request: SaveAutomationRequest) -> OperationReport:
     """Create an automation or replace one. The owner always approves: give the user approval.url. Send a step that
     holds [redacted] back exactly as ha_get_automation showed it, and its real values are kept."""
@@ -34,7 +34,7 @@ async def ha_edit_entity(call: ToolCall, request: EntityRequest) -> OperationRep
     return await call.bridge.pipeline.submit(call.origin, request)
 
 
-@write_tool("Call a named service", destructive=True, offered=lambda policy: policy.names_services)
+@write_tool("Call a named service", destructive=True, open_world=True, offered=lambda policy: policy.names_services)
 async def ha_call_action(call: ToolCall, request: CallActionRequest) -> OperationReport:
     """Call one of the Home Assistant services that ha_get_permissions lists, when no other tool does the job."""
     return await call.bridge.pipeline.submit(call.origin, request)

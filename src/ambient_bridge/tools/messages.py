@@ -7,7 +7,7 @@ from ambient_bridge.control.requests.todo import TodoRequest
 from ambient_bridge.tools.tool import ToolCall, write_tool
 
 
-@write_tool("Send a notification", destructive=False)
+@write_tool("Send a notification", destructive=True, open_world=True)
 async def ha_send_notification(call: ToolCall, request: NotificationRequest) -> OperationReport:
     """Send a plain-text notification to a phone or to Home Assistant."""
     return await call.bridge.pipeline.submit(call.origin, request)

@@ -37,7 +37,7 @@ async def ha_get_routine(call: ToolCall, wanted: OneRoutine) -> RoutineDetail:
     return routine_detail(context.home, entity, routine, found.effects, found.notes)
 
 
-@write_tool("Run a routine", destructive=True)
+@write_tool("Run a routine", destructive=True, open_world=True)
 async def ha_run_routine(call: ToolCall, request: RoutineRequest) -> OperationReport:
     """Run a scene, script or automation, or press a button; stop one that is running; enable or disable an
     automation. It is judged by all that it would do."""

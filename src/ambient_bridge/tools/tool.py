@@ -53,6 +53,7 @@ class Tool:
     destructive: bool = False
     charted: bool = False
     offered: Callable[[Policy], bool] | None = None
+    open_world: bool = False
     description: str = field(init=False)
     arguments: type[Arguments] = field(init=False)
     answer: type[Answer] = field(init=False)
@@ -73,6 +74,18 @@ def read_tool(title: str, *, charted: bool = False) -> Callable[[Handler], Tool]
 
 
 def write_tool(
-    title: str, *, destructive: bool, scope: Scope = Scope.CONTROL, offered: Callable[[Policy], bool] | None = None
+    title: str,
+    *,
+    destructive: bool,
+    open_world: bool = False,
+    scope: Scope = Scope.CONTROL,
+    offered: Callable[[Policy], bool] | None = None,
 ) -> Callable[[Handler], Tool]:
-    return lambda handler: Tool(handler.__name__, title, handler, scope, destructive, offered=offered)
+    """Make a tool of a function that changes the home. Its hints follow OpenAI's definitions.
+
+    It is `destructive` unless it only ever adds: overwriting counts, and so does sending what cannot be called back.
+    It is `open_world` if what it is asked to do can reach people or services outside the home.
+    """
+    return lambda handler: Tool(
+        handler.__name__, title, handler, scope, destructive, offered=offered, open_world=open_world
+    )
