@@ -49,6 +49,39 @@ async def test_a_frozen_stopped_or_killed_hub_is_never_served_as_current_and_get
     assert outcomes(await assistant.call("ha_control", **HALLWAY_ON)) == {"light.hallway": "verified"}
 
 
+@pytest.fixture
+async def slow_link(hub, relay, start_bridge, monkeypatch):
+    """A link on which the list of states takes several heartbeats and time-outs to arrive, and its relay."""
+    monkeypatch.setattr("ambient_bridge.hub.client.HEARTBEAT_SECONDS", 0.5)
+    wire = await relay(hub)
+    link = (await start_bridge(wire)).hub
+    for n in range(20):
+        hub.set_state(f"sensor.long_{n}", 1, {"text": "x" * 15_000})
+    await link.barrier()
+    wire.bytes_per_second = 200_000
+    return link, wire
+
+
+async def test_a_large_reply_on_a_slow_link_outlasts_the_heartbeat_and_the_time_out(slow_link):
+    link, _ = slow_link
+    socket = await link.socket()
+
+    states, _ = await asyncio.gather(socket.command("get_states", timeout=0.5), link.barrier())
+
+    assert (len(str(states)) > 300_000, link.connections, link.problem) == (True, 1, None)
+
+
+async def test_a_hub_that_falls_silent_within_a_large_reply_is_dropped(slow_link):
+    link, wire = slow_link
+    wire.swallow_from = b"sensor.long_15"
+
+    with pytest.raises(NoReply):
+        await (await link.socket()).command("get_states", timeout=60)
+
+    await becomes(link, connected=False)
+    assert "stopped answering" in link.problem.message
+
+
 async def test_what_changed_while_the_link_was_down_is_there_when_it_is_back(hub, relay, start_bridge):
     wire = await relay(hub)
     link = (await start_bridge(wire)).hub

@@ -5,6 +5,7 @@ An old state is never served as current. While the socket is down, silent or sti
 
 import asyncio
 import ssl
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -26,8 +27,9 @@ from ambient_bridge.home.home import Home
 from ambient_bridge.hub import commands
 from ambient_bridge.hub.feed import Feed
 from ambient_bridge.hub.mirror import Mirror
+from ambient_bridge.hub.pool import MOST_REPLY_BYTES, SocketPool
 from ambient_bridge.hub.rest import Rest
-from ambient_bridge.hub.socket import REJECTED_TOKEN, NoReply, Refused, Socket, open_socket
+from ambient_bridge.hub.socket import CLOSED, REJECTED_TOKEN, NoReply, Refused, Socket, connect_socket, open_socket
 from ambient_bridge.settings import Settings
 
 HEARTBEAT_SECONDS = 5
@@ -51,6 +53,7 @@ class Hub:
         if settings.home_assistant_ca_file:
             self._tls()
         self.rest = Rest(settings, self._tls)
+        self.pool = SocketPool(self._connect_apart)
         self._mirror = Mirror(self.home)
         self._live: tuple[Socket, Feed] | None = None
         self._tried = asyncio.Event()
@@ -64,6 +67,7 @@ class Hub:
         finally:
             task.cancel()
             await asyncio.wait([task])
+            await self.pool.close(HubUnreachable(CLOSED))
             await self.rest.close()
 
     async def first_attempt(self) -> None:
@@ -105,9 +109,17 @@ class Hub:
     async def query(self, command: str, /, **fields: object) -> Any:
         """The raw result of a read command, for this package alone. Fields that are None are left out."""
         socket = await self.socket()
-        if commands.needs_admin(command):
-            self.require_admin(command)
-        return await _read(socket, command, {name: value for name, value in fields.items() if value is not None})
+        self._check_read(command)
+        return await _read(socket, command, fields)
+
+    async def query_apart(self, command: str, /, **fields: object) -> tuple[Any, int]:
+        """Return what `query` would, and its size in bytes, from a socket that neither states nor writes use."""
+        await self.socket()
+        self._check_read(command)
+        async with self.pool.borrow() as socket:
+            before = socket.connection.bytes_read
+            result = await _read(socket, command, fields)
+            return result, socket.connection.bytes_read - before
 
     async def query_service(self, service: str, entity_id: str, data: Mapping[str, object]) -> Any:
         """The raw response of one of the three services that only read."""
@@ -137,6 +149,20 @@ class Hub:
             raise ValueError(f"The bridge does not subscribe to {event_type}")
         self._handlers[event_type].append(handler)
 
+    def _check_read(self, command: str) -> None:
+        if commands.needs_admin(command):
+            self.require_admin(command)
+
+    async def _connect_apart(self) -> Socket:
+        await self.socket()  # the hub may have gone while this waited for its turn
+        if self.rest.rejected:
+            raise HubUnauthorized(REJECTED_TOKEN)
+        try:
+            return await connect_socket(self.settings, self._tls, MOST_REPLY_BYTES)
+        except HubUnauthorized:
+            self.rest.rejected = True
+            raise
+
     async def _stay_connected(self) -> None:
         failures = 0
         while True:
@@ -152,6 +178,7 @@ class Hub:
                 log.warning(f"{problem.message} {problem.hint}")
             self._live, self.problem = None, problem
             self._tried.set()
+            await self.pool.close(problem)
             if isinstance(problem, HubUnauthorized):
                 self.rest.rejected = True
                 return
@@ -192,7 +219,7 @@ class Hub:
 
 async def _read(socket: Socket, command: str, fields: Mapping[str, object]) -> Any:
     try:
-        return await socket.command(command, dict(fields))
+        return await socket.command(command, {name: value for name, value in fields.items() if value is not None})
     except Refused as error:
         if error.reason == "unknown_command":
             raise Unsupported(
@@ -205,13 +232,15 @@ async def _read(socket: Socket, command: str, fields: Mapping[str, object]) -> A
 
 
 async def _heartbeat(socket: Socket) -> None:
+    """Raise once the hub has sent no byte for two beats."""
+    connection = socket.connection
     while True:
-        await asyncio.sleep(HEARTBEAT_SECONDS)
-        heard = socket.messages_read
+        await asyncio.sleep(connection.heard_at + HEARTBEAT_SECONDS - time.monotonic())
+        heard = connection.bytes_read
         # A hub that is busy sending is alive, even with the answer to the ping stuck behind all that.
         with suppress(NoReply):
             await socket.command("ping", timeout=HEARTBEAT_SECONDS)
-        if socket.messages_read == heard:
+        if connection.bytes_read == heard:
             raise HubUnreachable("Home Assistant has stopped answering.")
 
 

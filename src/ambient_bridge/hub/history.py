@@ -1,13 +1,13 @@
 """The states that entities have had."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ambient_bridge.home.entity import UNAVAILABLE, Entity
 from ambient_bridge.home.periods import Period
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.recorder import ask_recorder
+from ambient_bridge.hub.recorder import TooManyRecords, in_turns, read_slices
 from ambient_bridge.hub.states import shown_state
 
 SAME_MOMENT = 0.001
@@ -31,25 +31,76 @@ class Timeline:
     carried: bool = False
 
 
+class HistoryReader:
+    """Yields the spells of some entities, a few at a time. Those of each entity come newest first."""
+
+    def __init__(self, hub: Hub, entities: Sequence[Entity], period: Period) -> None:
+        self._hub, self._entities = hub, entities
+        self.period = period
+        """What is read. Its start moves up if the hub has more records than one question may read."""
+
+    async def __aiter__(self) -> AsyncIterator[tuple[Entity, list[StateInterval]]]:
+        if not self._entities:
+            return
+        joiners = {entity.id: _SpellJoiner(entity, self.period) for entity in self._entities}
+        fields = {"entity_ids": list(joiners), "minimal_response": True, "no_attributes": True}
+        async for part in read_slices(self._hub, "history/history_during_period", self.period, **fields):
+            if part.is_last:
+                self.period = replace(self.period, start=part.start)
+            for entity_id, joiner in joiners.items():
+                recorded = part.reply.get(entity_id, [])
+                if recorded and recorded[0]["lu"] <= part.start and not part.is_last:
+                    del recorded[0]  # the state at the slice's start, whose own row is in an older slice
+                async for rows in in_turns(self._hub, recorded[::-1]):
+                    if spells := joiner.take(rows):
+                        yield joiner.entity, spells
+        for joiner in joiners.values():
+            if joiner.oldest:
+                yield joiner.entity, [joiner.oldest]
+
+    def is_carried(self, spell: StateInterval) -> bool:
+        """Whether a spell began before the period, and so with no change within it."""
+        return spell.start - self.period.start < SAME_MOMENT
+
+
 async def read_history(hub: Hub, entities: Sequence[Entity], period: Period) -> dict[str, Timeline]:
-    """One request, however many entities."""
-    if not entities:
-        return {}
-    ids = [entity.id for entity in entities]
-    reply = await ask_recorder(
-        hub, "history/history_during_period", period, entity_ids=ids, minimal_response=True, no_attributes=True
-    )
-    return {entity.id: _timeline(entity, reply.get(entity.id, ()), period) for entity in entities}
+    """Return whole timelines, or raise. For a period that may hold many rows, use a `HistoryReader`."""
+    reader = HistoryReader(hub, entities, period)
+    found: dict[str, list[StateInterval]] = {entity.id: [] for entity in entities}
+    async for entity, spells in reader:
+        found[entity.id] += spells
+    if reader.period != period:
+        raise TooManyRecords
+    return {id: Timeline(tuple(own[::-1]), bool(own) and reader.is_carried(own[-1])) for id, own in found.items()}
 
 
-def _timeline(entity: Entity, rows: Sequence[dict[str, Any]], period: Period) -> Timeline:
-    if not rows:
-        return Timeline()
-    # An empty state is recorded when an entity is removed, as while its integration reloads.
-    seen = [(max(row["lu"], period.start), shown_state(entity, row["s"] or UNAVAILABLE)) for row in rows]
-    if seen[-1][0] < entity.changed_at < period.end:  # the recorder writes some seconds late
-        seen.append((entity.changed_at, entity.state))
-    starts = [row for n, row in enumerate(seen) if n == 0 or row[1] != seen[n - 1][1]]
-    ends = [at for at, _ in starts[1:]] + [period.end]
-    spells = tuple(StateInterval(at, end, state) for (at, state), end in zip(starts, ends, strict=True))
-    return Timeline(spells, carried=spells[0].start - period.start < SAME_MOMENT)
+class _SpellJoiner:
+    """Joins one entity's rows, newest first, into spells."""
+
+    def __init__(self, entity: Entity, period: Period) -> None:
+        self.entity, self._period = entity, period
+        self.oldest: StateInterval | None = None
+        """An older row in the same state may yet lengthen it."""
+
+    def take(self, rows: Sequence[dict[str, Any]]) -> list[StateInterval]:
+        """Return the spells that these rows show to be complete."""
+        complete = []
+        for row in rows:
+            at = max(row["lu"], self._period.start)
+            # An empty state is recorded when an entity is removed, as while its integration reloads.
+            state = shown_state(self.entity, row["s"] or UNAVAILABLE)
+            newer = self.oldest or self._unrecorded_after(at)
+            if newer is None:
+                self.oldest = StateInterval(at, self._period.end, state)
+            elif newer.state == state:
+                self.oldest = StateInterval(at, newer.end, state)
+            else:
+                complete.append(newer)
+                self.oldest = StateInterval(at, newer.start, state)
+        return complete
+
+    def _unrecorded_after(self, newest_row_at: float) -> StateInterval | None:
+        """The present state, where the recorder, which writes some seconds late, lacks it."""
+        if newest_row_at < self.entity.changed_at < self._period.end:
+            return StateInterval(self.entity.changed_at, self._period.end, self.entity.state)
+        return None

@@ -1,17 +1,18 @@
 """The hub's logbook, and what it links each entry to."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ambient_bridge.home.periods import Period
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.recorder import ask_recorder
+from ambient_bridge.hub.recorder import TooManyRecords, in_turns, read_slices
 from ambient_bridge.hub.states import shown_state, text_or_none
 from ambient_bridge.redaction import redact_prose
 
 _MESSAGE_LENGTH = 1000
+_MOST_ROWS_IN_A_LIST = 20_000
 _ROUTINE_EVENTS = ("automation_triggered", "script_started")
 # What follows these words is a zone, a topic, a sentence or an ID: more than a caller may learn.
 _PRIVATE_TRIGGERS = (
@@ -48,15 +49,45 @@ class LogbookRow:
     trigger: str | None = None
 
 
+class LogbookReader:
+    """Yields entries newest first, hidden entities included. Those about entities that no longer exist are left out.
+
+    Unless entities are named, an entry lacks its link when that lies in an earlier slice of the period.
+    """
+
+    def __init__(
+        self, hub: Hub, period: Period, entity_ids: Collection[str] | None = None, context_id: str | None = None
+    ) -> None:
+        self._hub, self._context_id = hub, context_id
+        self._entity_ids = None if entity_ids is None else sorted(entity_ids)
+        self.period = period
+        """What is read. Its start moves up if the hub has more records than one question may read."""
+
+    async def __aiter__(self) -> AsyncIterator[LogbookRow]:
+        if self._entity_ids == []:
+            return  # to the hub, an empty list means everything
+        hub, fields = self._hub, {"entity_ids": self._entity_ids, "context_id": self._context_id}
+        async for part in read_slices(hub, "logbook/get_events", self.period, **fields):
+            if part.is_last:
+                self.period = replace(self.period, start=part.start)
+            async for rows in in_turns(hub, part.reply[::-1]):
+                for row in rows:
+                    if not row.get("entity_id") or str(row["entity_id"]) in hub.home.entities:
+                        yield _entry(hub, row)
+
+
 async def read_logbook(
     hub: Hub, period: Period, entity_ids: Collection[str] | None = None, *, context_id: str | None = None
 ) -> list[LogbookRow]:
-    """Oldest first, hidden entities included. Entries about entities that no longer exist are left out."""
-    if entity_ids is not None and not entity_ids:
-        return []  # to the hub, an empty list means everything
-    ids = sorted(entity_ids) if entity_ids else None
-    rows = await ask_recorder(hub, "logbook/get_events", period, entity_ids=ids, context_id=context_id)
-    return [_entry(hub, row) for row in rows if not row.get("entity_id") or str(row["entity_id"]) in hub.home.entities]
+    """Return all the entries, oldest first, or raise. For a period that may hold many, use a `LogbookReader`."""
+    reader, entries = LogbookReader(hub, period, entity_ids, context_id), []
+    async for entry in reader:
+        entries.append(entry)
+        if len(entries) > _MOST_ROWS_IN_A_LIST:
+            raise TooManyRecords
+    if reader.period != period:
+        raise TooManyRecords
+    return entries[::-1]
 
 
 def trigger_words(description: object) -> str | None:

@@ -3,22 +3,25 @@ command fails at once."""
 
 import asyncio
 import ssl
+import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from socket import gaierror
-from typing import Any
+from typing import Any, cast
 
 import orjson
 import structlog
-from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.frames import CloseCode
 
 from ambient_bridge.errors import BridgeError, HubError, HubUnauthorized, HubUnreachable
+from ambient_bridge.hub.connection import DirectConnect, MeteredConnection
 from ambient_bridge.settings import Settings
 
 MOST_MESSAGE_BYTES = 128 * 2**20
 REJECTED_TOKEN = "Home Assistant rejected the bridge's token."
+CLOSED = "The connection to Home Assistant was closed."
+_PAUSE_IN_A_MESSAGE_SECONDS = 2
 
 log = structlog.get_logger()
 
@@ -35,18 +38,17 @@ class Refused(HubError):
         self.reason = reason
 
 
-class _Direct(connect):
-    def process_redirect(self, exc: Exception) -> Exception:
-        """The token goes to the configured address and to no other."""
-        return exc
+class MessageTooLarge(NoReply):
+    """The hub began a message over the socket's limit, which ended the connection."""
 
 
 class Socket:
-    def __init__(self, connection: ClientConnection, timeout: float) -> None:
-        self._connection, self._timeout = connection, timeout
+    def __init__(self, connection: MeteredConnection, timeout: float) -> None:
+        self.connection, self._timeout = connection, timeout
         self._last_id = 0
         self._waiting: dict[int, asyncio.Future[Any]] = {}
         self._handlers: dict[int, Callable[[Any], None]] = {}
+        self._reading: asyncio.Task[None] | None = None
         self.closed: asyncio.Future[BridgeError] = asyncio.get_running_loop().create_future()
         self.messages_read = 0
 
@@ -66,10 +68,11 @@ class Socket:
         reply = self._waiting[number] = asyncio.get_running_loop().create_future()
         if handler:
             self._handlers[number] = handler
+        deadline = time.monotonic() + timeout
         try:
             async with asyncio.timeout(timeout):
-                await self._connection.send(frame, text=True)
-                answer = await reply
+                await self.connection.send(frame, text=True)
+            answer = await self._wait(reply, deadline)
         except TimeoutError:
             raise NoReply(f"Home Assistant did not answer within {timeout:g} s.") from None
         except ConnectionClosed:
@@ -82,20 +85,38 @@ class Socket:
             raise Refused(str(error.get("code")), str(error.get("message")))
         return answer.get("result")
 
+    async def _wait(self, reply: asyncio.Future[Any], deadline: float) -> Any:
+        """Wait past the deadline for as long as a large message is arriving: it is the reply, or is ahead of it."""
+        while not reply.done():
+            left = max(deadline, self.connection.large_message_at + _PAUSE_IN_A_MESSAGE_SECONDS) - time.monotonic()
+            if left <= 0:
+                raise TimeoutError
+            with suppress(TimeoutError):
+                async with asyncio.timeout(left):
+                    await asyncio.shield(reply)
+        return reply.result()
+
     def close(self, cause: BridgeError) -> None:
         """Drop the connection with whatever it has not yet sent, so that nothing arrives late."""
         if self.closed.done():
             return
         self.closed.set_result(cause)
-        self._connection.transport.abort()
+        self.connection.transport.abort()
+        if self._reading:
+            self._reading.cancel()
+        failure = MessageTooLarge if isinstance(cause, MessageTooLarge) else NoReply
         for reply in self._waiting.values():
             if not reply.done():
-                reply.set_result(NoReply(cause.message, cause.hint))
+                reply.set_result(failure(cause.message, cause.hint))
+
+    def start_reading(self) -> None:
+        """Run `read` in a task, which ends when the socket closes."""
+        self._reading = asyncio.create_task(self.read())
 
     async def read(self) -> None:
         try:
             while True:
-                frame = orjson.loads(await self._connection.recv(decode=False))
+                frame = orjson.loads(await self.connection.next_message())
                 self.messages_read += 1
                 for message in frame if isinstance(frame, list) else (frame,):
                     self._dispatch(message)
@@ -117,35 +138,44 @@ class Socket:
 
 @asynccontextmanager
 async def open_socket(settings: Settings, tls: Callable[[], ssl.SSLContext]) -> AsyncIterator[Socket]:
+    """Yield a signed-in socket, and close it afterwards."""
+    socket = await connect_socket(settings, tls, MOST_MESSAGE_BYTES)
+    try:
+        await socket.command("supported_features", {"features": {"coalesce_messages": 1}})
+        yield socket
+    finally:
+        socket.close(HubUnreachable(CLOSED))
+        await socket.connection.wait_closed()
+
+
+async def connect_socket(settings: Settings, tls: Callable[[], ssl.SSLContext], most_bytes: int) -> Socket:
+    """Return a signed-in socket that takes messages of up to `most_bytes`. The caller closes it."""
     timeout = settings.request_timeout_seconds
     try:
         async with asyncio.timeout(timeout):
-            connection = await _Direct(
+            connection = await DirectConnect(
                 settings.socket_url,
                 ssl=tls() if settings.socket_url.startswith("wss:") else None,
                 proxy=None,
                 compression=None,
-                max_size=MOST_MESSAGE_BYTES,
+                max_size=most_bytes,
                 ping_interval=None,
                 open_timeout=None,
+                create_connection=MeteredConnection,
             )
     except (OSError, WebSocketException) as error:
         raise why_unreachable(error) from None
-    socket = Socket(connection, timeout)
+    socket = Socket(cast(MeteredConnection, connection), timeout)
     try:
-        await _sign_in(connection, settings)
-        reading = asyncio.create_task(socket.read())
-        try:
-            await socket.command("supported_features", {"features": {"coalesce_messages": 1}})
-            yield socket
-        finally:
-            reading.cancel()
-    finally:
-        socket.close(HubUnreachable("The connection to Home Assistant was closed."))
-        await connection.wait_closed()
+        await _sign_in(socket.connection, settings)
+    except BaseException:
+        socket.close(HubUnreachable(CLOSED))
+        raise
+    socket.start_reading()
+    return socket
 
 
-async def _sign_in(connection: ClientConnection, settings: Settings) -> None:
+async def _sign_in(connection: MeteredConnection, settings: Settings) -> None:
     try:
         async with asyncio.timeout(settings.request_timeout_seconds):
             if orjson.loads(await connection.recv())["type"] != "auth_required":
@@ -190,7 +220,7 @@ def why_unreachable(error: BaseException) -> BridgeError:
 
 def _why_closed(closed: ConnectionClosed) -> BridgeError:
     if closed.sent and closed.sent.code == CloseCode.MESSAGE_TOO_BIG:
-        return HubUnreachable(
+        return MessageTooLarge(
             f"Home Assistant sent a message over the limit of {MOST_MESSAGE_BYTES // 2**20} MiB: {closed.sent.reason}.",
             "Ask for less at a time, or remove unused entities from the hub.",
         )

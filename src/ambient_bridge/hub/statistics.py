@@ -1,18 +1,20 @@
 """Long-term statistics: what the hub keeps of a sensor after its history is gone."""
 
-import asyncio
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from ambient_bridge.home.periods import Period, calendar
+from ambient_bridge.home.periods import DAY, HOUR, Period, calendar
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.recorder import ask_recorder
+from ambient_bridge.hub.recorder import TooManyRecords, ask_recorder, in_turns
 from ambient_bridge.hub.states import text_or_none
 
 Grain: TypeAlias = Literal["5minute", "hour", "day"]
 
 ENERGY_UNIT = "kWh"
+MOST_READINGS = 200_000
+_READINGS_IN_A_REPLY = 2500
+_GRAIN_SECONDS: dict[Grain, int] = {"5minute": 300, "hour": HOUR, "day": DAY}
 _CIRCULAR_MEAN = 2
 
 
@@ -49,23 +51,37 @@ async def read_statistics(
     hub: Hub, ids: Collection[str], period: Period, grain: Grain, *, as_energy: bool = False
 ) -> dict[str, list[StatisticRow]]:
     """The readings that begin within the period, oldest first. By `day`, the part days at its ends come as hours."""
-    if not ids or period.seconds <= 0:
-        return {id: [] for id in ids}
+    return {id: rows async for id, rows in each_statistic(hub, ids, period, grain, as_energy=as_energy)}
+
+
+async def each_statistic(
+    hub: Hub, ids: Collection[str], period: Period, grain: Grain, *, as_energy: bool = False
+) -> AsyncIterator[tuple[str, list[StatisticRow]]]:
+    """Yield what `read_statistics` returns, asking for only as many statistics at a time as make a small reply."""
     fields = {
-        "statistic_ids": sorted(ids),
         "types": ["change"] if as_energy else ["change", "mean", "min", "max"],
         "units": {"energy": ENERGY_UNIT} if as_energy else None,
     }
-    replies = await asyncio.gather(
-        *(
-            ask_recorder(hub, "recorder/statistics_during_period", piece, period=size, **fields)
-            for piece, size in _pieces(hub, period, grain)
-        )
-    )
-    return {id: [found for reply in replies for row in reply.get(id, ()) if (found := _reading(row))] for id in ids}
+    ordered, count = sorted(ids), 0
+    at_once = max(int(_READINGS_IN_A_REPLY / (period.seconds / _GRAIN_SECONDS[grain] + 1)), 1)
+    for first in range(0, len(ordered), at_once):
+        found: dict[str, list[StatisticRow]] = {id: [] for id in ordered[first : first + at_once]}
+        for piece, size in _pieces(hub, period, grain):
+            asked = {"statistic_ids": list(found), "period": size, **fields}
+            reply = await ask_recorder(hub, "recorder/statistics_during_period", piece, **asked)
+            for id, readings in found.items():
+                async for rows in in_turns(hub, reply.get(id, [])):
+                    readings.extend(filter(None, map(_reading, rows)))
+        count += sum(map(len, found.values()))
+        if count > MOST_READINGS:
+            raise TooManyRecords
+        for id, readings in found.items():
+            yield id, readings
 
 
 def _pieces(hub: Hub, period: Period, grain: Grain) -> list[tuple[Period, Grain]]:
+    if period.seconds <= 0:
+        return []
     if grain != "day":
         return [(period, grain)]
     zone = hub.home.info.zone

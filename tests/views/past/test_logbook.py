@@ -88,11 +88,13 @@ async def test_a_person_is_only_ever_home_or_away(connect, hub):
         assert "Clinic" not in result.model_dump_json()
 
 
-async def test_recent_changes_come_in_order_from_one_request(connect, still_hub, monkeypatch):
+async def test_recent_changes_come_in_order_with_no_request_for_each_entity(connect, still_hub, monkeypatch):
     assistant = await connect(still_hub)
-    asked, query = [], assistant.bridge.hub.query
+    asked, query = [], assistant.bridge.hub.query_apart
     monkeypatch.setattr(
-        assistant.bridge.hub, "query", lambda name, **fields: asked.append(name) or query(name, **fields)
+        assistant.bridge.hub,
+        "query_apart",
+        lambda name, **fields: asked.append(fields["entity_ids"]) or query(name, **fields),
     )
     changes = (await assistant.call("ha_get_recent_changes", area="Hallway"))["changes"]
     assert [(row["name"], row["was"], row["state"]) for row in changes[:4]] == [
@@ -101,7 +103,8 @@ async def test_recent_changes_come_in_order_from_one_request(connect, still_hub,
         ("Hallway Light", "on", "off"),
         ("Hallway Light", "off", "on"),
     ]
-    assert asked == ["history/history_during_period"]
+    assert all({"light.hallway", "binary_sensor.entrance_door"} <= set(ids) for ids in asked)
+    assert 0 < len(asked) < 5
 
 
 async def test_with_no_filter_the_entities_that_really_changed_are_the_ones_read(connect, still_hub):

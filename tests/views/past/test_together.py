@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from ambient_bridge.hub.socket import Socket
 from tests.fixtures.recorded import hiding, recorded
 
 FROM_THE_RECORDER = {
@@ -87,10 +88,9 @@ async def test_without_the_recorder_the_past_says_why_and_the_last_cause_is_stil
 @pytest.mark.parametrize(("missing", "lost"), [("logbook/get_events", "ha_get_logbook"), ("energy/get_prefs", None)])
 async def test_one_missing_command_costs_only_what_needs_it(connect, still_hub, monkeypatch, missing, lost):
     assistant = await connect(still_hub)
-    socket = await assistant.bridge.hub.socket()
-    send = socket.command
+    send = Socket.command
     monkeypatch.setattr(
-        socket, "command", lambda kind, *rest, **named: send(kind + "x" * (kind == missing), *rest, **named)
+        Socket, "command", lambda self, kind, *rest, **named: send(self, kind + "x" * (kind == missing), *rest, **named)
     )
     asked = FROM_THE_RECORDER | {"ha_find_activity_cause": {"entity_id": "light.hallway"}}
     results = {tool: await assistant.raw(tool, **arguments) for tool, arguments in asked.items()}

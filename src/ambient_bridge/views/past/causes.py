@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from pydantic import Field
 
@@ -17,9 +18,9 @@ from ambient_bridge.home.routines.walk import Role
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.definitions import Definitions
-from ambient_bridge.hub.history import SAME_MOMENT, StateInterval, Timeline
+from ambient_bridge.hub.history import SAME_MOMENT, HistoryReader, StateInterval
 from ambient_bridge.views.openings import reported_as
-from ambient_bridge.views.past.history import timeline_of
+from ambient_bridge.views.past.history import concealed_spells
 from ambient_bridge.views.past.inquiry import Evidence, Grade, Incident, Inquiry
 from ambient_bridge.views.past.links import Links
 from ambient_bridge.views.past.lookback import Lookback
@@ -29,6 +30,7 @@ from ambient_bridge.views.references import read_library, references_to
 MOST_EVIDENCE = 8
 NO_LINK = "The hub links it to nothing. A wall switch, a maker's app or the device itself leaves no record."
 
+_SPELLS_NEEDED = 3
 _ON_THE_WAY = {
     "opening": ("open",), "closing": ("closed",), "locking": ("locked", "jammed"), "unlocking": ("unlocked", "jammed"),
     "arming": ("armed_home", "armed_away", "armed_night", "armed_vacation"), "disarming": ("disarmed",),
@@ -53,15 +55,26 @@ class Cause(Answer):
     notes: list[str] = Field(default_factory=list)
 
 
+@dataclass(frozen=True, slots=True)
+class _ChangeSearch:
+    lookback: Lookback
+    spells: Sequence[StateInterval]
+    """The spell that began with the change, and up to two before it, newest first. Empty if none was found."""
+    has_records: bool = True
+
+
 async def activity_cause(
     hub: Hub, definitions: Definitions, operations: Operations, home: VisibleHome, arguments: CauseArguments
 ) -> Cause:
     entity, inquiry = home.entity(arguments.entity_id), Inquiry(hub, home)
-    period, spells, index = await _find_change(inquiry, entity, arguments)
-    if index is None:
+    search = await _find_change(inquiry, entity, arguments)
+    spells = search.spells
+    inquiry.notes.extend(search.lookback.notes)
+    if not spells:
         notes = [*inquiry.notes, f"No {'such ' * bool(arguments.state)}change is on record in this window."]
-        return Cause(entity_id=entity.id, window=Span.of(home.whole, period), grade=Grade.UNKNOWN, notes=notes)
-    incident = _incident(entity, spells, index)
+        window = Span.of(home.whole, search.lookback.period)
+        return Cause(entity_id=entity.id, window=window, grade=Grade.UNKNOWN, notes=notes)
+    incident = _incident(entity, spells)
     evidence = await Links(inquiry, incident, operations).evidence()
     if not any(item.grade is Grade.CONFIRMED for item in evidence):
         others = [each for each in await _referring(inquiry, definitions, entity) if not _among(each, evidence)]
@@ -73,45 +86,52 @@ async def activity_cause(
         notes.append(f"{len(evidence) - MOST_EVIDENCE} more: see ha_find_automations_for_entity.")
     return Cause(
         entity_id=entity.id,
-        at=home.whole.stamp(spells[index].start),
-        was=spells[index - 1].state if index else None,
-        state=spells[index].state,
+        at=home.whole.stamp(spells[0].start),
+        was=spells[1].state if len(spells) > 1 else None,
+        state=spells[0].state,
         grade=grade,
         evidence=evidence[:MOST_EVIDENCE],
         notes=notes,
     )
 
 
-async def _find_change(
-    inquiry: Inquiry, entity: Entity, arguments: CauseArguments
-) -> tuple[Period, Sequence[StateInterval], int | None]:
-    """The window searched, its spells, and which of them began with the change in question."""
-    hub, home = inquiry.hub, inquiry.home
-    lookback, moment = Lookback.of(arguments, home.whole, hub.settings), None
-    period, state = lookback.period, arguments.state and reported_as(entity, arguments.state)
-    inquiry.notes.extend(lookback.notes)
+async def _find_change(inquiry: Inquiry, entity: Entity, arguments: CauseArguments) -> _ChangeSearch:
+    lookback = Lookback.of(arguments, inquiry.home.whole, inquiry.hub.settings)
+    state = arguments.state and reported_as(entity, arguments.state)
     if arguments.timestamp:
-        moment = _moment(home, arguments, lookback.now)
-        period = Period(moment - HOUR, min(moment + HOUR, lookback.now))
-    elif not arguments.has_window:
-        return await _latest_change(inquiry, entity, state, lookback)
-    timeline = await timeline_of(hub, home, entity, period)
-    return period, timeline.spells, _choose(timeline, state, moment)
-
-
-async def _latest_change(
-    inquiry: Inquiry, entity: Entity, state: str | None, lookback: Lookback
-) -> tuple[Period, Sequence[StateInterval], int | None]:
-    hub, home = inquiry.hub, inquiry.home
+        moment = _moment(inquiry.home, arguments, lookback.now)
+        around = replace(lookback, period=Period(moment - HOUR, min(moment + HOUR, lookback.now)))
+        # Answers cut a time to its second, hence the half.
+        return await _nearest_change(inquiry, entity, state, around, moment + 0.5 * (moment % 1 == 0))
+    if arguments.has_window:
+        return await _nearest_change(inquiry, entity, state, lookback, lookback.period.end)
+    widest = lookback.widest()
     with suppress(Unsupported):  # the mirror still knows the last change, and the links will say what is lacking
-        for period in (lookback.period, lookback.widest().period):
-            timeline = await timeline_of(hub, home, entity, period)
-            if (index := _choose(timeline, state, None)) is not None:
-                return period, timeline.spells, index
-        if timeline.spells:
-            return period, timeline.spells, None
-    present = Timeline((StateInterval(entity.changed_at, lookback.now, home.conceal(entity.state)),))
-    return lookback.widest().period, present.spells, _choose(present, state, None)
+        search = await _nearest_change(inquiry, entity, state, widest, widest.period.end)
+        if search.has_records:
+            return search
+    present = StateInterval(entity.changed_at, lookback.now, inquiry.home.conceal(entity.state))
+    return _ChangeSearch(widest, [present] if _is_in_state(present, state) else [])
+
+
+async def _nearest_change(
+    inquiry: Inquiry, entity: Entity, state: str | None, lookback: Lookback, moment: float
+) -> _ChangeSearch:
+    """Read back only as far as it takes to find the change that is nearest to `moment`."""
+    reader = HistoryReader(inquiry.hub, [entity], lookback.period)
+    found: list[StateInterval] = []
+    has_records = False
+    async for _, spells in reader:
+        has_records = True
+        for spell in concealed_spells(inquiry.home, spells):
+            is_nearer = not found or abs(spell.start - moment) <= abs(found[0].start - moment)
+            if is_nearer and _is_in_state(spell, state) and not reader.is_carried(spell):
+                found = [spell]
+            elif 0 < len(found) < _SPELLS_NEEDED:
+                found.append(spell)
+            if len(found) == _SPELLS_NEEDED and spell.start < moment and not is_nearer:
+                return _ChangeSearch(lookback, found)
+    return _ChangeSearch(lookback.cut_to(reader.period), found, has_records)
 
 
 def _moment(home: VisibleHome, arguments: CauseArguments, now: float) -> float:
@@ -123,23 +143,18 @@ def _moment(home: VisibleHome, arguments: CauseArguments, now: float) -> float:
     return moment
 
 
-def _choose(timeline: Timeline, state: str | None, moment: float | None) -> int | None:
-    """The last change, or the one nearest to `moment`. Answers cut a time to its second, hence the half."""
-    spells = timeline.spells
-    fitting = [n for n in range(timeline.carried, len(spells)) if not state or fold(spells[n].state) == fold(state)]
-    if moment is None:
-        return max(fitting, default=None)
-    return min(fitting, key=lambda n: abs(spells[n].start - moment - 0.5 * (moment % 1 == 0)), default=None)
+def _is_in_state(spell: StateInterval, state: str | None) -> bool:
+    return not state or fold(spell.state) == fold(state)
 
 
-def _incident(entity: Entity, spells: Sequence[StateInterval], index: int) -> Incident:
+def _incident(entity: Entity, spells: Sequence[StateInterval]) -> Incident:
     # A slow device has lost the context by the time it arrives, so the cause is that of its setting out.
-    if index > 1 and spells[index].state in _ON_THE_WAY.get(spells[index - 1].state, ()):
-        index -= 1
-    at = spells[index].start
+    if len(spells) == _SPELLS_NEEDED and spells[0].state in _ON_THE_WAY.get(spells[1].state, ()):
+        spells = spells[1:]
+    at = spells[0].start
     latest = abs(entity.updated_at - at) < SAME_MOMENT and entity.updated_at == entity.changed_at
-    since = spells[index - 1].start if index else 0.0
-    return Incident(entity, at, spells[index].state, since, entity.context if latest else None)
+    since = spells[1].start if len(spells) > 1 else 0.0
+    return Incident(entity, at, spells[0].state, since, entity.context if latest else None)
 
 
 def _among(automation: Entity, evidence: Sequence[Evidence]) -> bool:

@@ -1,7 +1,8 @@
-"""What changed across the home, newest first, from one request for history."""
+"""What changed across the home, newest first."""
 
 from contextlib import suppress
-from itertools import pairwise
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pydantic import Field
 
@@ -13,9 +14,9 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.periods import Period
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.history import StateInterval, read_history
-from ambient_bridge.hub.logbook import read_logbook
-from ambient_bridge.views.past.history import concealed
+from ambient_bridge.hub.history import HistoryReader, StateInterval
+from ambient_bridge.hub.logbook import LogbookReader
+from ambient_bridge.views.past.history import concealed_spells
 from ambient_bridge.views.past.lookback import Lookback, PagedWindow
 from ambient_bridge.views.selection import domain_word
 
@@ -43,9 +44,22 @@ class RecentChanges(Page):
     notes: list[str] = Field(default_factory=list)
 
 
+class _RecordedChange(NamedTuple):
+    spell: StateInterval
+    entity: Entity
+    was: str | None = None
+
+
+@dataclass(slots=True)
+class _RecordedChanges:
+    newest: list[_RecordedChange] = field(default_factory=list)
+    total: int = 0
+    first_records: list[_RecordedChange] = field(default_factory=list)
+
+
 async def recent_changes(hub: Hub, home: VisibleHome, arguments: ChangesArguments) -> RecentChanges:
     lookback = Lookback.of(arguments, home.whole, hub.settings)
-    period, notes = lookback.period, list(lookback.notes)
+    period, notes = lookback.period, []
     # What has not changed since the window began has nothing to tell, and the mirror knows that for free.
     entities = [entity for entity in _asked_about(home, arguments) if entity.changed_at >= period.start]
     if not (arguments.entity_id or arguments.domain) and any(map(is_continuous, entities)):
@@ -56,20 +70,18 @@ async def recent_changes(hub: Hub, home: VisibleHome, arguments: ChangesArgument
         entities, complete = await _latest_to_change(hub, entities, period, most)
         cut = f"Only the {most} entities that changed last were read (HISTORY_MAX_ENTITIES). Add a domain or a place."
         notes += [] if complete else [cut]
-    read = await read_history(hub, entities, period)
-    timelines = [(entity, concealed(home, read[entity.id])) for entity in entities]
-    changes = [(after, entity, before.state) for entity, line in timelines for before, after in pairwise(line.spells)]
-    firsts = [(line.spells[0], entity, None) for entity, line in timelines if line.spells and not line.carried]
-    if arguments.cursor:
-        firsts = []  # the first page has told of them
+    reader = HistoryReader(hub, entities, period)
+    found = await _read_changes(reader, home, lookback.most_rows)
+    lookback = lookback.cut_to(reader.period)
+    firsts = [] if arguments.cursor else found.first_records  # the first page tells of them
     if firsts:
         notes.append(f"{len(firsts)} of the entities have no record from before the window. See first_records.")
-    shown, page = lookback.page(arguments, sorted(changes, key=_newest_first), "add a domain, a place or a window")
+    shown, page = lookback.page(arguments, found.newest, "add a domain, a place or a window", found.total)
     return RecentChanges(
-        window=Span.of(home.whole, period),
+        window=Span.of(home.whole, lookback.period),
         changes=[_change(home, *row) for row in shown],
         first_records=[_change(home, *row) for row in sorted(firsts, key=_newest_first)[:_MOST_FIRST_RECORDS]],
-        notes=notes,
+        notes=[*lookback.notes, *notes],
         **page,
     )
 
@@ -91,22 +103,44 @@ def _asked_about(home: VisibleHome, arguments: ChangesArguments) -> list[Entity]
     ]
 
 
+async def _read_changes(reader: HistoryReader, home: VisibleHome, most: int) -> _RecordedChanges:
+    """Count every change, and keep the newest `most`."""
+    found = _RecordedChanges()
+    oldest: dict[str, _RecordedChange] = {}
+    async for entity, spells in reader:
+        for spell in concealed_spells(home, spells):
+            if after := oldest.get(entity.id):
+                found.total += 1
+                found.newest.append(_RecordedChange(after.spell, entity, spell.state))
+            oldest[entity.id] = _RecordedChange(spell, entity)
+        if len(found.newest) > 2 * most:
+            found.newest = sorted(found.newest, key=_newest_first)[:most]
+    found.newest.sort(key=_newest_first)
+    found.first_records = [first for first in oldest.values() if not reader.is_carried(first.spell)]
+    return found
+
+
 async def _latest_to_change(hub: Hub, entities: list[Entity], period: Period, most: int) -> tuple[list[Entity], bool]:
     """The `most` to read, and whether the rest are known not to have changed.
 
     The mirror cannot tell: a restart of the hub stamps every entity as changed, and the window may have ended.
     """
-    logged: dict[str | None, float] | None = None
+    logged: dict[str | None, float] = {}
+    whole_log = False
     if not all(map(is_continuous, entities)):
         with suppress(Unsupported):
-            logged = {entry.entity_id: entry.at for entry in await read_logbook(hub, period) if entry.state}
-    ranked = sorted(entities, key=lambda entity: (-(logged or {}).get(entity.id, 0), -entity.changed_at, entity.id))
-    quiet = logged is not None and not any(entity.id in logged or is_continuous(entity) for entity in ranked[most:])
+            reader = LogbookReader(hub, period)
+            async for entry in reader:
+                if entry.state:
+                    logged.setdefault(entry.entity_id, entry.at)
+            whole_log = reader.period == period
+    ranked = sorted(entities, key=lambda entity: (-logged.get(entity.id, 0), -entity.changed_at, entity.id))
+    quiet = whole_log and not any(entity.id in logged or is_continuous(entity) for entity in ranked[most:])
     return ranked[:most], quiet
 
 
-def _newest_first(row: tuple[StateInterval, Entity, str | None]) -> tuple[float, str]:
-    return -row[0].start, row[1].id
+def _newest_first(change: _RecordedChange) -> tuple[float, str]:
+    return -change.spell.start, change.entity.id
 
 
 def _change(home: VisibleHome, spell: StateInterval, entity: Entity, was: str | None) -> StateChangeRow:

@@ -9,8 +9,9 @@
 | `ranking` | `[name, amount, amount in the previous period]` |
 """
 
+import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Literal, TypeAlias
 
@@ -21,7 +22,7 @@ from ambient_bridge.redaction import Json, redact
 from ambient_bridge.views.past.summary import number
 
 MOST_POINTS = 800
-_FOR_THE_MODEL = re.compile(r" ha_\w+ .*| \(HISTORY_\w+\)")
+_FOR_THE_MODEL = re.compile(r" (?:ha_\w+|For the rest,) .*| \(HISTORY_\w+\)")
 
 Chart: TypeAlias = dict[str, Json]
 Form: TypeAlias = Literal["line", "states", "bars", "band", "ranking"]
@@ -54,30 +55,37 @@ def chart(
 
 
 def line_points(spells: Sequence[StateInterval]) -> list[tuple[int, float | None]]:
-    return [(round(spell.start), number(spell.state)) for spell in _thinned(spells, _extremes)]
+    return [(round(spell.start), number(spell.state)) for spell in thinned(spells, as_line=True)]
 
 
 def state_points(spells: Sequence[StateInterval]) -> list[tuple[int, str]]:
-    return [(round(spell.start), spell.state[:40]) for spell in _thinned(spells, _first_of_each_state)]
+    return [(round(spell.start), spell.state[:40]) for spell in thinned(spells, as_line=False)]
 
 
-def _thinned(
-    spells: Sequence[StateInterval], telling: Callable[[list[StateInterval]], list[StateInterval]]
-) -> Iterator[StateInterval]:
-    """From each slice of time: up to three telling spells, and the last, which runs on into the next slice."""
+def thinned(spells: Sequence[StateInterval], *, as_line: bool) -> list[StateInterval]:
+    """Keep, from each slice of time, up to three telling spells, and the last, which runs on into the next slice.
+
+    A slice is a power of two seconds long, so that thinning again after adding more spells loses nothing further.
+    """
     if len(spells) <= MOST_POINTS:
-        yield from spells
-        return
-    start, width = spells[0].start, (spells[-1].end - spells[0].start) / (MOST_POINTS // 4 - 1)
-    for _, group in groupby(spells, lambda spell: (spell.start - start) // width):
+        return list(spells)
+    telling = _extremes if as_line else _first_of_each_state
+    width = 2 ** math.ceil(math.log2((spells[-1].end - spells[0].start) / (MOST_POINTS // 4 - 1)))
+    kept = []
+    for _, group in groupby(spells, lambda spell: spell.start // width):
         within = list(group)
-        yield from sorted({*telling(within)[:3], within[-1]})
+        kept += within if len(within) <= 4 else sorted({*telling(within)[:3], within[-1]})
+    return kept
 
 
 def _extremes(spells: list[StateInterval]) -> list[StateInterval]:
-    valued = sorted((value, spell) for spell in spells if (value := number(spell.state)) is not None)
-    gaps = [spell for spell in spells if number(spell.state) is None]
-    return [spell for _, spell in valued[:1] + valued[-1:]] + gaps[:1]
+    valued, gaps = [], []
+    for spell in spells:
+        if (value := number(spell.state)) is None:
+            gaps.append(spell)
+        else:
+            valued.append((value, spell))
+    return [min(valued)[1], max(valued)[1], *gaps[:1]] if valued else gaps[:1]
 
 
 def _first_of_each_state(spells: list[StateInterval]) -> list[StateInterval]:

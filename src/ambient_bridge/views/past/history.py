@@ -1,6 +1,7 @@
 """One entity's recorded states: its changes, and a summary of the whole window however the changes are paged."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from pydantic import Field
 
@@ -11,10 +12,10 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.periods import Period, spoken
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.history import StateInterval, Timeline, read_history
-from ambient_bridge.views.past.charts import Chart, chart, line_points, state_points
+from ambient_bridge.hub.history import HistoryReader, StateInterval, Timeline, read_history
+from ambient_bridge.views.past.charts import MOST_POINTS, Chart, chart, line_points, state_points, thinned
 from ambient_bridge.views.past.lookback import Lookback, PagedWindow
-from ambient_bridge.views.past.summary import Summary, is_measurement, measured, time_in_states
+from ambient_bridge.views.past.summary import MOST_STATES_COUNTED, Summary, Tally
 
 _OPENINGS = ("door", "garage_door", "opening", "window")
 NO_RECORD = "The hub has no record of it in this window: it is too long ago, or the recorder leaves this entity out."
@@ -39,17 +40,32 @@ class History(Page):
     notes: list[str] = Field(default_factory=list)
 
 
+@dataclass(slots=True)
+class _Digest:
+    """All that is kept of a window's spells, however many there are."""
+
+    lookback: Lookback
+    tally: Tally = field(default_factory=Tally)
+    newest: list[StateInterval] = field(default_factory=list)
+    drawn: list[StateInterval] = field(default_factory=list)
+    """Oldest first, and thinned."""
+    carried: bool = False
+
+
 async def entity_history(hub: Hub, home: VisibleHome, arguments: HistoryArguments) -> tuple[History, Chart | None]:
+    """Return the answer, and its chart if there is any record."""
     entity = home.entity(arguments.entity_id)
-    lookback = Lookback.of(arguments, home.whole, hub.settings)
-    timeline = await timeline_of(hub, home, entity, lookback.period)
-    if not arguments.has_window and timeline.carried and len(timeline.spells) == 1:
-        lookback = lookback.widest()  # so that "when did it last..." still takes one call
-        timeline = await timeline_of(hub, home, entity, lookback.period)
-    spells = timeline.spells
-    covered = Period(spells[0].start, lookback.period.end) if spells else lookback.period
-    summary = (measured if is_measurement(entity, spells) else time_in_states)(home.whole, spells) if spells else None
-    shown, page = lookback.page(arguments, spells[:0:-1], "use a shorter window")
+    digest = await _read(hub, home, entity, Lookback.of(arguments, home.whole, hub.settings))
+    if not arguments.has_window and digest.carried and digest.tally.count == 1:
+        # So that "when did it last..." still takes one call.
+        digest = await _read(hub, home, entity, digest.lookback.widest())
+    lookback, tally = digest.lookback, digest.tally
+    covered, summary = lookback.period, None
+    if tally.count:
+        covered = Period(tally.oldest.start, lookback.period.end)
+        summary = tally.measured(home.whole) if tally.is_measurement(entity) else tally.time_in_states(home.whole)
+    changes = max(tally.count - 1, 0)  # the oldest spell began with no change
+    shown, page = lookback.page(arguments, digest.newest[:changes], "use a shorter window", changes)
     answer = History(
         entity_id=entity.id,
         unit=entity.unit,
@@ -59,35 +75,58 @@ async def entity_history(hub: Hub, home: VisibleHome, arguments: HistoryArgument
             Transition(
                 at=home.whole.stamp(spell.start),
                 state=spell.state,
-                duration_seconds=None if spell is spells[-1] else round(spell.end - spell.start),
+                duration_seconds=None if spell is tally.newest else round(spell.end - spell.start),
             )
             for spell in shown
         ],
-        notes=[*lookback.notes, *_coverage(entity, timeline, lookback.period)],
+        notes=[*lookback.notes, *_coverage(entity, digest)],
         **page,
     )
-    return answer, _chart(home, entity, spells, covered, summary, answer.notes) if summary else None
+    return answer, _chart(home, entity, digest.drawn, covered, summary, answer.notes) if summary else None
 
 
 async def timeline_of(hub: Hub, home: VisibleHome, entity: Entity, period: Period) -> Timeline:
+    """Return an entity's whole timeline, as this caller may see it."""
     return concealed(home, (await read_history(hub, [entity], period))[entity.id])
 
 
 def concealed(home: VisibleHome, timeline: Timeline) -> Timeline:
-    """A state can be any text, the ID of a hidden entity included."""
-    shown = {state: home.conceal(state) for state in {spell.state for spell in timeline.spells}}
-    return Timeline(
-        tuple(StateInterval(start, end, shown[state]) for start, end, state in timeline.spells), timeline.carried
-    )
+    """Return the timeline with `concealed_spells`."""
+    return Timeline(tuple(concealed_spells(home, timeline.spells)), timeline.carried)
 
 
-def _coverage(entity: Entity, timeline: Timeline, asked: Period) -> list[str]:
+def concealed_spells(home: VisibleHome, spells: Sequence[StateInterval]) -> Sequence[StateInterval]:
+    """Return the spells as this caller may see them. A state can be any text, the ID of a hidden entity included."""
+    if not home.hidden:
+        return spells
+    return [StateInterval(start, end, home.conceal(state)) for start, end, state in spells]
+
+
+async def _read(hub: Hub, home: VisibleHome, entity: Entity, lookback: Lookback) -> _Digest:
+    reader, digest = HistoryReader(hub, [entity], lookback.period), _Digest(lookback)
+    async for _, recorded in reader:
+        spells = concealed_spells(home, recorded)
+        digest.tally.add(spells)
+        digest.newest += spells[: lookback.most_rows - len(digest.newest)]
+        digest.drawn[:0] = reversed(spells)
+        if len(digest.drawn) > 2 * MOST_POINTS:
+            digest.drawn = thinned(digest.drawn, as_line=digest.tally.is_measurement(entity))
+        digest.carried = reader.is_carried(spells[-1])
+    digest.lookback = lookback.cut_to(reader.period)
+    return digest
+
+
+def _coverage(entity: Entity, digest: _Digest) -> list[str]:
     further = " ha_get_statistics may reach further back." if entity.text("state_class") else ""
-    if not timeline.spells:
+    tally, notes = digest.tally, []
+    if not tally.count:
         return [NO_RECORD + further]
-    if timeline.carried:
-        return []
-    return [f"Records begin {spoken(timeline.spells[0].start - asked.start)} into the window asked for.{further}"]
+    if not digest.carried:
+        late = spoken(tally.oldest.start - digest.lookback.period.start)
+        notes.append(f"Records begin {late} into the window asked for.{further}")
+    if tally.has_too_many_states and not tally.is_measurement(entity):
+        notes.append(f"It had over {MOST_STATES_COUNTED} states. For the time in each, use a shorter window.")
+    return notes
 
 
 def _chart(
@@ -98,7 +137,7 @@ def _chart(
     summary: Summary,
     notes: list[str],
 ) -> Chart:
-    if summary.states:
+    if summary.mean is None:
         words = {"on": "open", "off": "closed"} if entity.device_class in _OPENINGS else {}
         times = {words.get(part.state, part.state[:40]): spoken(part.seconds) for part in summary.states[:4]}
         lanes = [(at, words.get(state, state)) for at, state in state_points(spells)]

@@ -11,7 +11,7 @@ from ambient_bridge.approvals.operations import Operations
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.periods import DAY, Period
 from ambient_bridge.hub.history import SAME_MOMENT
-from ambient_bridge.hub.logbook import ContextSource, LogbookRow, read_logbook
+from ambient_bridge.hub.logbook import ContextSource, LogbookReader, LogbookRow, read_logbook
 from ambient_bridge.hub.people import person_of
 from ambient_bridge.hub.traces import list_runs, read_trace, run_in_context
 from ambient_bridge.views.past.inquiry import Evidence, Grade, Incident, Inquiry
@@ -66,10 +66,15 @@ class Links:
         if not (routine := self.inquiry.home.get(routine_id)):
             return []
         before = Period(self.incident.at - DAY, self.incident.at + SAME_MOMENT)
-        starts = [row for row in await read_logbook(self.inquiry.hub, before, [routine.id]) if row.context_id]
-        for start in starts[::-1][:_MOST_RUNS]:
-            if start.context_id and await self._is_in(start.context_id):
+        runs = 0
+        async for start in LogbookReader(self.inquiry.hub, before, [routine.id]):
+            if not start.context_id:
+                continue
+            if await self._is_in(start.context_id):
                 return await self._routine(routine, start.run_id or await self._run_id(routine), link.trigger)
+            runs += 1
+            if runs == _MOST_RUNS:
+                break
         return await self._routine(routine, await self._run_id(routine), link.trigger)
 
     async def _run_id(self, routine: Entity) -> str | None:

@@ -1,16 +1,19 @@
 """The hub's logbook as one caller may read it, newest first."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
 
 from pydantic import Field
 
 from ambient_bridge.contract.answers import Answer, Page
 from ambient_bridge.contract.arguments import EntityName, Place
 from ambient_bridge.contract.windows import Span
+from ambient_bridge.home.periods import Period
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.logbook import ContextSource, LogbookRow, read_logbook
+from ambient_bridge.hub.history import SAME_MOMENT
+from ambient_bridge.hub.logbook import ContextSource, LogbookReader, LogbookRow
 from ambient_bridge.views.mentions import hidden_detector
 from ambient_bridge.views.past.changes import is_continuous
 from ambient_bridge.views.past.lookback import Lookback, PagedWindow
@@ -40,28 +43,74 @@ class Logbook(Page):
 
 
 async def logbook(hub: Hub, home: VisibleHome, client: str, arguments: LogbookArguments) -> Logbook:
+    """Return one page of entries. `client` is the caller's name."""
     lookback = Lookback.of(arguments, home.whole, hub.settings)
-    notes, place = list(lookback.notes), home.place(arguments.area, arguments.floor)
+    notes, place = [], home.place(arguments.area, arguments.floor)
+    # A note on an area has no entity, so a request by the area's entities would miss it.
+    entity_ids, areas = None, set()
     if arguments.entity_id:
         entity = home.entity(arguments.entity_id, within=place)
-        entries = await read_logbook(hub, lookback.period, {entity.id} if place is None else {entity.id} & place)
+        entity_ids = {entity.id} if place is None else {entity.id} & place
         if is_continuous(entity):
             notes.append("The logbook leaves out measurements. ha_get_entity_history has them.")
-    else:
-        # A note on an area has no entity, and a request by entities would miss it.
-        entries = await read_logbook(hub, lookback.period)
-        if place is not None:
-            areas = _area_names(home, arguments)
-            entries = [entry for entry in entries if entry.entity_id in place or _is_note_on(entry, areas)]
+    elif place is not None:
+        areas = _area_names(home, arguments)
+    reader, newest = LogbookReader(hub, lookback.period, entity_ids), _NewestEntries(lookback.most_rows)
+    is_visible = _visibility(home, client)
+    async for entry in reader:
+        in_place = place is None or entry.entity_id in place or _is_note_on(entry, areas)
+        if in_place and is_visible(entry):
+            newest.add(entry)
+    lookback = lookback.cut_to(reader.period)
     shown, page = lookback.page(
-        arguments, list(_visible(home, client, entries))[::-1], "add an entity, a place or a window"
+        arguments, list(newest.kept.values()), "add an entity, a place or a window", newest.total
     )
+    if entity_ids is None:
+        shown = await _with_links(hub, shown)
     return Logbook(
         window=Span.of(home.whole, lookback.period),
         entries=[_row(home, client, entry) for entry in shown],
-        notes=notes,
+        notes=[*lookback.notes, *notes],
         **page,
     )
+
+
+class _NewestEntries:
+    """Counts entries that are added newest first, and keeps at least the first `most`."""
+
+    def __init__(self, most: int) -> None:
+        self.kept: dict[int, LogbookRow] = {}
+        self.total = 0
+        self._most, self._added, self._is_full = most, 0, False
+        self._oldest_states: dict[str | None, tuple[int, str]] = {}
+        """For each entity, the key and the state of its oldest entry so far, which may yet prove a repeat."""
+
+    def add(self, entry: LogbookRow) -> None:
+        self._added += 1
+        self.total += 1
+        if not self._is_full:
+            self.kept[self._added] = entry
+        if entry.state is not None:
+            # A person who goes from one place to another stays `away`, and the move is nobody's business.
+            newer_key, newer_state = self._oldest_states.get(entry.entity_id, (0, None))
+            if newer_state == entry.state:
+                self.total -= 1
+                self.kept.pop(newer_key, None)
+            self._oldest_states[entry.entity_id] = (self._added, entry.state)
+        self._is_full |= len(self.kept) >= self._most + len(self._oldest_states)
+
+
+async def _with_links(hub: Hub, page: Sequence[LogbookRow]) -> Sequence[LogbookRow]:
+    """Ask again for a page's changes by entity, as the hub then finds their causes however much earlier they lie."""
+    changes = {(entry.entity_id, entry.at): entry.link for entry in page if entry.entity_id and entry.state}
+    if not changes:
+        return page
+    period = Period(page[-1].at - SAME_MOMENT, page[0].at + SAME_MOMENT)
+    async for entry in LogbookReader(hub, period, {entity_id for entity_id, _ in changes}):
+        key = (entry.entity_id or "", entry.at)
+        if key in changes and (entry.link.routine_id or entry.link.service):
+            changes[key] = entry.link
+    return [replace(entry, link=changes.get((entry.entity_id or "", entry.at), entry.link)) for entry in page]
 
 
 def _area_names(home: VisibleHome, place: Place) -> set[str]:
@@ -80,20 +129,16 @@ def _is_own_note(entry: LogbookRow, client: str) -> bool:
     return entry.domain == "ambient_bridge" and (entry.message or "").startswith(f"note from {client}: ")
 
 
-def _visible(home: VisibleHome, client: str, entries: Iterable[LogbookRow]) -> Iterator[LogbookRow]:
-    states: dict[str | None, str] = {}
-    speaks_of_hidden = cache(hidden_detector(home))
-    for entry in entries:
+def _visibility(home: VisibleHome, client: str) -> Callable[[LogbookRow], bool]:
+    speaks_of_hidden = lru_cache(maxsize=1000)(hidden_detector(home))
+
+    def is_visible(entry: LogbookRow) -> bool:
         if not (home.get(entry.entity_id) if entry.entity_id else entry.domain in _WITHOUT_ENTITY):
-            continue
+            return False
         free_text = entry.message and not entry.context_id and not _is_own_note(entry, client)
-        if free_text and speaks_of_hidden(f"{entry.name} {entry.message}"):
-            continue
-        # A person who goes from one place to another stays `away`, and the move is nobody's business.
-        if entry.state is None or entry.state != states.get(entry.entity_id):
-            yield entry
-        if entry.state is not None:
-            states[entry.entity_id] = entry.state
+        return not (free_text and speaks_of_hidden(f"{entry.name} {entry.message}"))
+
+    return is_visible
 
 
 def _row(home: VisibleHome, client: str, entry: LogbookRow) -> LogbookEntry:

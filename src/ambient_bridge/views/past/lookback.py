@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 from ambient_bridge.contract.answers import Paged, PageFields
 from ambient_bridge.contract.windows import Window
 from ambient_bridge.home.home import Home
-from ambient_bridge.home.periods import HOUR, Period
+from ambient_bridge.home.periods import HOUR, Period, spoken
 from ambient_bridge.settings import Settings
 
 # Rows come newest first, so new ones would shift every later page. A cursor therefore also holds the moment of the
@@ -46,16 +46,34 @@ class Lookback:
         end = self.period.end
         return replace(self, period=Period(max(end - self.settings.history_max_lookback_hours * HOUR, 0), end))
 
-    def page(self, paged: Paged, rows: Sequence[T], narrow: str) -> tuple[Sequence[T], PageFields]:
-        """`total` counts every row, though only the first `HISTORY_MAX_EVENTS` can be paged through."""
-        most = min(self.settings.history_max_events, _OFFSETS)
+    def cut_to(self, read: Period) -> Self:
+        """Return the lookback for what was read. If that is only the newest part of the window, a note says so."""
+        if read == self.period:
+            return self
+        note = (
+            f"Too many records for one question: this answer covers only the newest {spoken(read.seconds)} of the "
+            "window. For the rest, ask again with end set to this window's start, or about fewer entities. "
+            "ha_get_statistics has a sensor's figures for any window."
+        )
+        return replace(self, period=read, notes=(*self.notes, note))
+
+    @property
+    def most_rows(self) -> int:
+        """How many of the newest rows can be paged through."""
+        return min(self.settings.history_max_events, _OFFSETS)
+
+    def page(
+        self, paged: Paged, rows: Sequence[T], narrow: str, total: int | None = None
+    ) -> tuple[Sequence[T], PageFields]:
+        """Return a page of the first `most_rows`. `total` counts every row, where `rows` are only the newest."""
+        most, total = self.most_rows, total or len(rows)
         if cursor := _cursor(paged):
             paged = paged.model_copy(update={"cursor": str(cursor % _OFFSETS)})
         shown, fields = paged.page(rows[:most], narrow)
-        fields["total"] = len(rows)
+        fields["total"] = total
         if fields["next_cursor"]:
             fields["next_cursor"] = str(round(self.now * 1000) * _OFFSETS + int(fields["next_cursor"]))
-        elif len(rows) > most:
+        elif total > most:
             fields["truncated"] = True
             fields["hint"] = f"Only the newest {most} are listed (HISTORY_MAX_EVENTS). For older ones, {narrow}."
         return shown, fields

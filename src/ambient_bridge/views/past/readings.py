@@ -5,14 +5,13 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
-from itertools import groupby
 from typing import Literal, TypeAlias
 
 from ambient_bridge.contract.windows import Window
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.periods import DAY, HOUR, Period, calendar
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.statistics import Grain, StatisticRow, read_statistics
+from ambient_bridge.hub.statistics import Grain, StatisticRow, each_statistic
 from ambient_bridge.views.past.summary import rounded
 
 Bucket: TypeAlias = Literal["hour", "day", "week", "month"]
@@ -58,7 +57,10 @@ async def read_window(
     grain: Grain = "5minute" if step < HOUR else "day" if by_day else "hour"
 
     async def stretch(period: Period) -> Stretch:
-        return Stretch(period, await read_statistics(hub, ids, period, grain, as_energy=as_energy))
+        readings = {}
+        async for id, rows in each_statistic(hub, ids, period, grain, as_energy=as_energy):
+            readings[id] = _as_one(rows) if as_energy else rows
+        return Stretch(period, readings)
 
     async def both(latest: float) -> tuple[Stretch, Stretch | None]:
         period = _aligned(asked, step, latest, rolling)
@@ -74,6 +76,13 @@ async def read_window(
     if previous and abs(previous.period.seconds - current.period.seconds) >= HOUR:
         notes.append("The two periods differ in length.")
     return Readings(current, previous, tuple(notes))
+
+
+def _as_one(rows: Sequence[StatisticRow]) -> list[StatisticRow]:
+    """A meter's readings as a single one, so that years of hundreds of meters take no room."""
+    if not rows:
+        return []
+    return [StatisticRow(rows[0].start, rows[-1].end, math.fsum(row.used or 0 for row in rows), None, None, None)]
 
 
 def _aligned(period: Period, step: int, latest: float, rolling: bool) -> Period:
@@ -104,9 +113,11 @@ def percent_change(now: float, before: float) -> float | None:
 
 def in_buckets(rows: Sequence[StatisticRow], bucket: Bucket, zone: tzinfo) -> list[tuple[Period, list[StatisticRow]]]:
     """Each bucket that has readings, as the whole hour, day, week or month."""
-
-    def holding(row: StatisticRow) -> Period:
-        hour = row.start // HOUR * HOUR
-        return Period(hour, hour + HOUR) if bucket == "hour" else calendar(bucket, (row.start + row.end) / 2, zone)
-
-    return [(period, list(group)) for period, group in groupby(rows, holding)]
+    buckets: list[tuple[Period, list[StatisticRow]]] = []
+    for row in rows:
+        middle = (row.start + row.end) / 2
+        if not buckets or middle >= buckets[-1][0].end:
+            hour = row.start // HOUR * HOUR
+            buckets.append((Period(hour, hour + HOUR) if bucket == "hour" else calendar(bucket, middle, zone), []))
+        buckets[-1][1].append(row)
+    return buckets

@@ -96,15 +96,18 @@ async def statistics(hub: Hub, home: VisibleHome, arguments: StatisticsArguments
         fields |= {"buckets": [_bucket(whole, statistic, *bucket) for bucket in shown], **page}
     answer = Statistics(entity_id=entity.id, unit=statistic.unit, previous=before, notes=notes, **fields)
     title = home.conceal(entity.name)
+    await hub.pool.give_way()
     return answer, statistics_chart(whole, title, statistic, found, arguments.bucket, _headline(answer), notes)
 
 
 def _amounts(statistic: Statistic, rows: Sequence[StatisticRow]) -> _Amounts:
     if statistic.is_meter:
         return {"used": used(rows)}
+    lowest = min((row.min for row in rows if row.min is not None), default=None)
+    highest = max((row.max for row in rows if row.max is not None), default=None)
     return {
-        "min": min((rounded(row.min) for row in rows if row.min is not None), default=None),
-        "max": max((rounded(row.max) for row in rows if row.max is not None), default=None),
+        "min": None if lowest is None else rounded(lowest),
+        "max": None if highest is None else rounded(highest),
         "mean": mean(rows, angle=statistic.is_angle),
     }
 

@@ -47,7 +47,7 @@ def _previous(home: Home, statistic: Statistic, found: Readings, size: Bucket) -
         return {}
     shift = found.current.period.start - found.previous.period.start
     moved = [
-        row._replace(start=row.start + shift, end=row.end + shift) for row in found.previous.readings[statistic.id]
+        StatisticRow(row.start + shift, row.end + shift, *row[2:]) for row in found.previous.readings[statistic.id]
     ]
     return {period.start: _value(statistic, own) for period, own in in_buckets(moved, size, home.info.zone)}
 
@@ -57,5 +57,5 @@ def _value(statistic: Statistic, rows: Sequence[StatisticRow]) -> float | None:
 
 
 def _range(statistic: Statistic, rows: Sequence[StatisticRow]) -> list[float]:
-    values = [round(value, 3) for row in rows for value in (row.min, row.max) if value is not None]
-    return [min(values), max(values)] if values and not statistic.is_meter else []
+    values = [value for row in rows for value in (row.min, row.max) if value is not None]
+    return [round(min(values), 3), round(max(values), 3)] if values and not statistic.is_meter else []

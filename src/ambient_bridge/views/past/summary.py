@@ -1,8 +1,9 @@
 """What a run of states comes to: figures for a measurement, and the time in each state for anything else."""
 
+import heapq
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from pydantic import Field
 
@@ -13,6 +14,7 @@ from ambient_bridge.home.periods import spoken
 from ambient_bridge.hub.history import StateInterval
 
 MOST_STATES = 12
+MOST_STATES_COUNTED = 10_000
 _NUMERIC_DOMAINS = ("sensor", "number", "input_number", "counter")
 
 
@@ -51,49 +53,113 @@ def rounded(value: float) -> float:
     return (round(value, 2) if abs(value) >= 1 else round(float(f"{value:.3g}"), 6)) + 0.0
 
 
+@dataclass(slots=True)
+class _StateCount:
+    latest: StateInterval
+    seconds: float = 0.0
+    spells: int = 0
+
+
+class Tally:
+    """Running totals of one entity's spells, which are added newest first. It keeps few of them."""
+
+    oldest: StateInterval
+    newest: StateInterval
+
+    def __init__(self, spells: Iterable[StateInterval] = ()) -> None:
+        self.count = 0
+        self._states: dict[str, _StateCount] = {}
+        self._has_text = False
+        self._lowest, self._highest = (math.inf, 0.0), (-math.inf, 0.0)
+        """Each is a value, and when it first began."""
+        self._area = self._seconds_with_value = 0.0
+        self.add(spells)
+
+    def add(self, spells: Iterable[StateInterval]) -> None:
+        """Count spells that are older than all before them."""
+        for spell in spells:
+            if not self.count:
+                self.newest = spell
+            self.oldest = spell
+            self.count += 1
+            self._add_value(spell)
+            if not self.has_too_many_states:
+                self._add_state(spell)
+
+    @property
+    def has_too_many_states(self) -> bool:
+        """Whether it gave up counting the time in each state, as for a sensor whose state is a time."""
+        return len(self._states) > MOST_STATES_COUNTED
+
+    def is_measurement(self, entity: Entity) -> bool:
+        """Whether the states are numbers, to be summed up by `measured`."""
+        has_number = self._lowest[0] < math.inf
+        return has_number and (bool(entity.unit) or (entity.domain in _NUMERIC_DOMAINS and not self._has_text))
+
+    def measured(self, home: Home) -> Summary:
+        """Return the figures. The mean weighs each value by how long it held; time with no value counts for nothing."""
+        (lowest, lowest_at), (highest, highest_at), seconds = self._lowest, self._highest, self._seconds_with_value
+        return Summary(
+            first=self.oldest.state,
+            last=self.newest.state,
+            min=lowest,
+            min_at=home.stamp(lowest_at),
+            max=highest,
+            max_at=home.stamp(highest_at),
+            mean=rounded(self._area / seconds if seconds else highest),
+            no_value_seconds=round(self.newest.end - self.oldest.start - seconds) or None,
+        )
+
+    def time_in_states(self, home: Home) -> Summary:
+        """Return the states, longest first. One that has ended also says when it last began, and for how long."""
+        counts = [] if self.has_too_many_states else list(self._states.values())
+        longest = heapq.nlargest(MOST_STATES, counts, key=lambda count: count.seconds)
+        states = [self._time_in_state(home, count) for count in longest]
+        others = len(counts) - len(states)
+        return Summary(first=self.oldest.state, last=self.newest.state, states=states, other_states=others or None)
+
+    def _add_value(self, spell: StateInterval) -> None:
+        value = number(spell.state)
+        if value is None:
+            self._has_text |= spell.state not in (UNAVAILABLE, UNKNOWN)
+            return
+        seconds = spell.end - spell.start
+        self._area += value * seconds
+        self._seconds_with_value += seconds
+        if value <= self._lowest[0]:
+            self._lowest = (value, spell.start)
+        if value >= self._highest[0]:
+            self._highest = (value, spell.start)
+
+    def _add_state(self, spell: StateInterval) -> None:
+        if spell.state not in self._states:
+            self._states[spell.state] = _StateCount(spell)
+        count = self._states[spell.state]
+        count.seconds += spell.end - spell.start
+        count.spells += 1
+
+    def _time_in_state(self, home: Home, count: _StateCount) -> TimeInState:
+        last = count.latest
+        whole = last is not self.oldest and last is not self.newest
+        return TimeInState(
+            state=last.state,
+            seconds=round(count.seconds),
+            times=count.spells - (last.state == self.oldest.state),
+            last_at=home.stamp(last.start) if whole else None,
+            last_for=spoken(last.end - last.start) if whole else None,
+        )
+
+
 def is_measurement(entity: Entity, spells: Sequence[StateInterval]) -> bool:
-    values = [number(spell.state) for spell in spells if spell.state not in (UNAVAILABLE, UNKNOWN)]
-    if entity.unit:
-        return any(value is not None for value in values)
-    return entity.domain in _NUMERIC_DOMAINS and bool(values) and None not in values
+    """Return `Tally.is_measurement` for spells that are oldest first."""
+    return Tally(reversed(spells)).is_measurement(entity)
 
 
 def measured(home: Home, spells: Sequence[StateInterval]) -> Summary:
-    """The mean weighs each value by how long it held. Time without a value counts for nothing."""
-    held = [(value, spell) for spell in spells if (value := number(spell.state)) is not None]
-    (lowest, low), (highest, high) = min(held, key=lambda pair: pair[0]), max(held, key=lambda pair: pair[0])
-    seconds = math.fsum(spell.end - spell.start for _, spell in held)
-    area = math.fsum(value * (spell.end - spell.start) for value, spell in held)
-    return Summary(
-        first=spells[0].state,
-        last=spells[-1].state,
-        min=lowest,
-        min_at=home.stamp(low.start),
-        max=highest,
-        max_at=home.stamp(high.start),
-        mean=rounded(area / seconds if seconds else held[-1][0]),
-        no_value_seconds=round(spells[-1].end - spells[0].start - seconds) or None,
-    )
+    """Return `Tally.measured` for spells that are oldest first."""
+    return Tally(reversed(spells)).measured(home)
 
 
 def time_in_states(home: Home, spells: Sequence[StateInterval]) -> Summary:
-    """Longest first. A state that has ended also says when it last began, and how long it then held."""
-    by_state: dict[str, list[StateInterval]] = defaultdict(list)
-    for spell in spells:
-        by_state[spell.state].append(spell)
-    seconds = {state: math.fsum(spell.end - spell.start for spell in own) for state, own in by_state.items()}
-    states = []
-    for state in sorted(seconds, key=lambda state: -seconds[state])[:MOST_STATES]:
-        last = by_state[state][-1]
-        whole = last is not spells[0] and last is not spells[-1]
-        states.append(
-            TimeInState(
-                state=state,
-                seconds=round(seconds[state]),
-                times=len(by_state[state]) - (state == spells[0].state),
-                last_at=home.stamp(last.start) if whole else None,
-                last_for=spoken(last.end - last.start) if whole else None,
-            )
-        )
-    others = len(seconds) - len(states)
-    return Summary(first=spells[0].state, last=spells[-1].state, states=states, other_states=others or None)
+    """Return `Tally.time_in_states` for spells that are oldest first."""
+    return Tally(reversed(spells)).time_in_states(home)
