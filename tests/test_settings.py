@@ -50,7 +50,8 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(text):
         (CLEAN + "read_only=true", "READ_ONLY is set twice in .env, to different values."),
         (CLEAN.encode("utf-16"), ".env is not UTF-8 text."),
         ("READ_ONLY=maybe", "READ_ONLY is not valid: it must be true or false."),
-        ("MCP_PORT=80a", "MCP_PORT is not valid: it should be a valid integer."),
+        ("MCP_PORT=80a", "MCP_PORT is not valid: it must be a whole number in digits alone"),
+        ("REQUEST_TIMEOUT_SECONDS=2,5", "REQUEST_TIMEOUT_SECONDS is not valid: it must be a number with no unit"),
         ("HOME_ASSISTANT_URL=hub.test:8123", "HOME_ASSISTANT_URL is not valid: it must be an address such as"),
         ("HOME_ASSISTANT_URL=http://hub:81x", "HOME_ASSISTANT_URL is not valid: it must be an address such as"),
         ("HOME_ASSISTANT_URL=http://my hub", "HOME_ASSISTANT_URL is not valid: it must be an address such as"),
@@ -63,6 +64,19 @@ def test_what_cannot_be_read_safely_is_an_error_that_names_it(text, message):
         load(text)
     assert raised.value.message.startswith(message)
     assert "4711" not in raised.value.message
+
+
+@pytest.mark.parametrize("text", ["1.000", "1,000", "1_000", "1 000", "1'000", "1e3", "1.0", "0x10"])
+def test_a_whole_number_is_digits_alone(text, monkeypatch):
+    names = [name.upper() for name, field in Settings.model_fields.items() if field.annotation is int]
+    assert "AUDIT_RETENTION_DAYS" in names
+    for name in names:
+        with pytest.raises(ConfigurationError, match=f"{name} is not valid: it must be a whole number in digits"):
+            load(f"{name}={text}")
+    assert load("AUDIT_RETENTION_DAYS=' 1000 '").audit_retention_days == 1000
+    monkeypatch.setenv("AUDIT_RETENTION_DAYS", text)
+    with pytest.raises(ConfigurationError, match="whole number"):
+        load(CLEAN)
 
 
 def test_the_environment_wins_unless_it_is_blank(monkeypatch):

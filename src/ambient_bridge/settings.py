@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import orjson
 import platformdirs
 from dotenv.parser import parse_stream
-from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from ambient_bridge.errors import ConfigurationError
@@ -28,9 +28,19 @@ _LISTS = (
     "oauth_client_hosts",
     "ignored_diagnostic_entities",
 )
+_CAUSES = {
+    "bool_parsing": "it must be true or false",
+    "float_parsing": "it must be a number with no unit, and with a point for decimals",
+}
 _PADDING = " \t\r\n\u00a0\u200b\"'“”‘’"
 
 DEFAULT_ENV_FILE = Path(".env")
+DIGITS_ONLY = "it must be a whole number in digits alone, with no point, comma, space, underscore or exponent"
+
+
+def is_plain_digits(text: str) -> bool:
+    """Tell whether a text is a whole number that reads the same everywhere, as `1.000` does not."""
+    return re.fullmatch(r"[+-]?[0-9]{1,30}", text) is not None
 
 
 def platform_data_dir() -> Path:
@@ -73,6 +83,14 @@ class Settings(BaseSettings):
     def _as_people_type_them(cls, given: dict[str, object]) -> dict[str, object]:
         trimmed = {name: text.strip(_PADDING) if isinstance(text, str) else text for name, text in given.items()}
         return {name: value for name, value in trimmed.items() if value != ""}
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _whole_number(cls, value: object, info: ValidationInfo) -> object:
+        is_whole = cls.model_fields[info.field_name or ""].annotation is int
+        if is_whole and isinstance(value, str) and not is_plain_digits(value):
+            raise ValueError(DIGITS_ONLY)
+        return value
 
     @field_validator("home_assistant_url")
     @classmethod
@@ -193,7 +211,7 @@ def settings_from(values: Mapping[str, object], hint: str = "Correct it in the e
     except ValidationError as error:
         first = error.errors()[0]
         cause = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        cause = "it must be true or false" if first["type"] == "bool_parsing" else cause.split(", unable to")[0]
+        cause = _CAUSES.get(first["type"], cause)
         raise ConfigurationError(f"{str(first['loc'][0]).upper()} is not valid: {cause}.", hint) from None
 
 

@@ -66,6 +66,27 @@ def test_check_gives_a_mistake_in_two_lines(cli):
     assert cli("policy", "check", "draft.toml", "-o", "json").json["ok"] is False
 
 
+def test_check_fails_a_list_typed_as_one_name_unless_a_client_is_called_that(cli):
+    file = draft('[[deny]]\nname = "No"\nclients = "kids, guest"')
+    ran = cli("policy", "check", file)
+    assert ran.code == 1
+    assert 'write clients = ["kids", "guest"]' in ran.out
+    cli("token", "create", "Kids, Guest")
+    assert cli("policy", "check", file).code == 0
+
+
+@pytest.mark.parametrize("number", ["1.000", "1,000", "1_000", "1e3", "2.5"])
+@pytest.mark.parametrize("flag", ["audit list -n", "audit list --before", "ls -n", "history x -n", "watch -n"])
+def test_a_flag_takes_a_whole_number_in_digits_alone(cli, flag, number):
+    ran = cli(*flag.split(), number)
+    assert ran.code == 2
+    assert "whole number in digits alone" in ran.err
+
+
+def test_a_length_of_time_that_may_be_in_thousands_is_refused(cli):
+    assert "may mean thousands or decimals" in cli("policy", "replay", "draft.toml", "--last", "1.000d").err
+
+
 def test_check_holds_a_draft_against_the_home_even_while_the_policy_in_force_is_broken(cli, hub):
     cli.use(hub, policy="broken")
     text = '[[deny]]\nareas = "Kitchn"\n[[test]]\nentity = "light.desk"\naction = "turn_on"\nexpect = "allow"'

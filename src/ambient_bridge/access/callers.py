@@ -11,10 +11,8 @@ from secrets import token_hex
 from typing import Literal
 
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
+from ambient_bridge.home.caller import CLI, LONGEST_NAME, STDIO, Caller, Scope
 from ambient_bridge.home.names import fold
-
-LONGEST_NAME = 60
 
 
 class CallerKind(StrEnum):

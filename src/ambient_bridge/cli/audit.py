@@ -16,6 +16,7 @@ from ambient_bridge.audit.reading import Filters, Record, all_entries, list_entr
 from ambient_bridge.cli import context, output
 from ambient_bridge.cli.invocation import Exit
 from ambient_bridge.cli.private_file import create_private
+from ambient_bridge.cli.whole_number import WHOLE_NUMBER
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.periods import parse_duration, parse_moment
 from ambient_bridge.home.phrases import counted
@@ -51,8 +52,8 @@ _ALL = Narrowing()
 async def list_rows(
     *,
     narrowing: Narrowing = _ALL,
-    limit: Annotated[int, Parameter(alias="-n", validator=validators.Number(gte=1, lte=10_000))] = 25,
-    before: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lt=2**63))] = None,
+    limit: Annotated[int, WHOLE_NUMBER, Parameter(alias="-n", validator=validators.Number(gte=1, lte=10_000))] = 25,
+    before: Annotated[int | None, WHOLE_NUMBER, Parameter(validator=validators.Number(gte=1, lt=2**63))] = None,
 ) -> None:
     """Show the latest rows, newest first. With -o json each has its request, effects, rules and calls.
 

@@ -7,20 +7,19 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.cli import context, failure, policy_review, policy_views
 from ambient_bridge.cli.invocation import Exit, command
-from ambient_bridge.cli.policy_context import bridge_under, clients_meant, owners_context
+from ambient_bridge.cli.policy_context import bridge_under, client_names, clients_meant, owners_context
 from ambient_bridge.control.analysis import replay as replaying
 from ambient_bridge.control.analysis import routes as routing
 from ambient_bridge.control.analysis.explain import try_for_clients
 from ambient_bridge.errors import ConfigurationError, HubUnauthorized, HubUnreachable, InvalidArgument
-from ambient_bridge.home.caller import CLI, STDIO
 from ambient_bridge.home.periods import parse_duration
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.wiring.reader import WiringReader
 from ambient_bridge.policy import review
 from ambient_bridge.policy.loader import load_policy
+from ambient_bridge.policy.slips import slips
 from ambient_bridge.policy.starter import starter_policy
 
 app = App(name="policy", help="Write, check and try the policy.")
@@ -60,13 +59,15 @@ async def check(file: Path | None = None, /) -> Exit:
     except ConfigurationError as error:
         failure.report(error)
         return Exit.NO
-    faults, warnings, unchecked = [], review.warnings(policy, None), "no hub is set"
+    names = await client_names(settings)
+    faults, warnings = slips(policy, None, names), review.warnings(policy, None, names)
+    unchecked = "no hub is set"
     if settings.home_assistant_url and settings.home_assistant_token:
         try:
             async with bridge_under(file) as bridge:
                 home = await bridge.hub.current()
-                names = [record.name for record in await Tokens(bridge.database).list() if record.active]
-                faults, warnings = review.faults(policy, home), review.warnings(policy, home, [*names, CLI, STDIO])
+                faults = [*slips(policy, home, names), *review.faults(policy, home)]
+                warnings = review.warnings(policy, home, names)
                 warnings += await bridge.pipeline.trust_pins.lapses()
                 unchecked = ""
         except (HubUnreachable, HubUnauthorized) as error:

@@ -15,6 +15,8 @@ from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
 from ambient_bridge.home.names import fold
 from ambient_bridge.policy.table import time_of_day
+from ambient_bridge.settings import Settings
+from ambient_bridge.store.database import FILE_NAME, Database
 
 
 @asynccontextmanager
@@ -44,8 +46,16 @@ async def clients_meant(bridge: Bridge, client: str | None, at: str | None) -> l
     return client_classes(plan_context) if client is None else [ClientClass((client,), plan_context)]
 
 
+async def client_names(settings: Settings) -> list[str]:
+    """Return the names of the active tokens and connections and of the local clients. It creates no database."""
+    if not (settings.data_dir / FILE_NAME).exists():
+        return [CLI, STDIO]
+    with Database(settings.data_dir) as database:
+        return [*(record.name for record in await Tokens(database).list() if record.active), CLI, STDIO]
+
+
 async def _warn_if_unknown(bridge: Bridge, client: str) -> None:
     """It is no error, since an owner may write the rules for a client before making its token."""
-    names = [*(record.name for record in await Tokens(bridge.database).list() if record.active), CLI, STDIO]
+    names = await client_names(bridge.settings)
     if fold(client) not in map(fold, names):
         output.note(f"Warning: no token or connection is called {client!r}. There are: {', '.join(names)}.", "yellow")

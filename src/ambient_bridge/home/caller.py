@@ -5,6 +5,7 @@ from enum import StrEnum
 
 STDIO = "stdio"
 CLI = "cli"
+LONGEST_NAME = 60
 
 
 class Scope(StrEnum):

@@ -23,6 +23,7 @@ _DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _NAMED: dict[str, tuple[Unit, int]] = {name: ("day", offset) for name, offset in _DAYS.items()}
 _NAMED |= {f"{word} {unit}": (unit, n) for n, word in enumerate(("last", "this", "next"), -1) for unit in _UNITS[1:]}
 _SPELLED = re.compile(r"(s)ec(?:ond)?s?|(m)in(?:ute)?s?|(h)(?:ou)?rs?|(d)ays?|(w)(?:ee)?ks?|(y)(?:ea)?rs?")
+_THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2}[.,]\d{3}(?!\d)")
 _CLOCK = re.compile(r"(?:(yesterday|today|tomorrow)\b)? ?(?:(\d?\d)(:\d\d(?::\d\d)?))?")
 
 
@@ -68,6 +69,10 @@ def named_period(text: str, now: float, zone: tzinfo) -> Period | None:
 def parse_duration(text: str) -> float:
     """The seconds in `90m`, `1h30m` or `2 days`. A month is 30 days, and a year 365."""
     terse = re.sub(r"^(?:last|past|next)|[\s_]", "", text.strip().lower())
+    if grouped := _THOUSANDS.search(terse):
+        raise InvalidArgument(
+            f"In {text[:60]!r}, {grouped[0]} may mean thousands or decimals.", "Write it like 1000d or 1.5h."
+        )
     terse = _SPELLED.sub(lambda unit: unit[unit.lastindex or 0], re.sub("mo(nths?)?", "mm", terse))
     try:
         seconds: float = durationpy.from_str(f"1{terse}" if terse in ("h", "d") else terse).total_seconds()

@@ -12,6 +12,7 @@ from ambient_bridge.home.registries import Area, Floor, Label
 from ambient_bridge.policy.hiding import hidden_by_client
 from ambient_bridge.policy.related import equivalent_ids, known, with_members
 from ambient_bridge.policy.rules import WHOLE_DOMAIN, Policy, Reach, Rule
+from ambient_bridge.policy.run_together import parts_of
 from ambient_bridge.policy.table import nearest
 
 _Places: TypeAlias = Mapping[str, Area | Floor | Label]
@@ -114,6 +115,8 @@ def _places(names: tuple[str, ...] | None, places: _Places, grants: bool) -> set
     ids: set[str] = set()
     for name in names or ():
         found = _called(name, places)
+        if not found and not grants:
+            found = [place for part in parts_of(name) for place in _called(part, places)]
         ids |= {place.id for place in found if not grants or len(found) == 1 or fold(place.name) == fold(name)}
     return ids
 

@@ -17,7 +17,7 @@ def hidden_by_client(policy: Policy, home: Home) -> dict[str, Set[str]]:
         (rule, covered_by(rule, policy, home) | {phone.id for phone in phones if covers(rule, phone, phone.kind)})
         for rule in policy.of_type(RuleType.HIDE)
     ]
-    clients = {OTHER_CLIENTS, *(fold(client) for rule, _ in hides for client in rule.clients or ())}
+    clients = {OTHER_CLIENTS, *(fold(client) for rule, _ in hides for client in rule.client_names)}
     return {
         client: _with_mirrors(home, (id for rule, ids in hides if rule.applies_to(client) for id in ids))
         for client in clients

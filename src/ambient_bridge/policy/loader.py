@@ -1,6 +1,7 @@
 """From a policy file to a `Policy` that is valid and passes every test that needs no hub."""
 
 import hashlib
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,10 @@ _PASTED = {
     ("```",): "Remove the ``` lines that came with the pasted text.",
     ("“", "”", "‘"): 'Text goes in straight quotes ("), not curly ones.',
     ("\u00a0",): "The file has no-break spaces, as in text copied from a web page: retype the spaces there.",
+}
+_MISTYPED = {
+    r"=\s*\d+[,' \u00a0\u202f]\d": "A number has no comma or space in it: write 1000 or 16.5.",
+    r'^\s*\w+\s*=\s*"[^"]*"\s*,': 'Several values go in brackets, as in ["one", "two"].',
 }
 _PACKAGE = Path(__file__).parents[1]
 
@@ -86,12 +91,20 @@ def _document(text: str, source: str) -> Table:
         file = Table(source, tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-        hints = (hint for marks, hint in _PASTED.items() if any(mark in text for mark in marks))
-        hint = next(hints, "Check the quotes and brackets there.")
-        raise ConfigurationError(f"{source}: it is not valid TOML: {cause}.", hint) from None
+        raise ConfigurationError(f"{source}: it is not valid TOML: {cause}.", _hint(text, str(cause))) from None
     if not file.items:
         file.fail("it is empty", "A policy that allows nothing is the one line: version = 1")
     return file
+
+
+def _hint(text: str, cause: str) -> str:
+    place = re.search(r"at line (\d+)", cause)
+    line = text.split("\n")[int(place[1]) - 1 if place else -1]
+    for pattern, hint in _MISTYPED.items():
+        if re.search(pattern, line):
+            return hint
+    hints = (hint for marks, hint in _PASTED.items() if any(mark in text for mark in marks))
+    return next(hints, "Check the quotes and brackets there.")
 
 
 def _sections(file: Table, key: str) -> Iterator[tuple[str, Table]]:

@@ -1,6 +1,6 @@
 """What is wrong with a valid policy in this home, and what is probably not as meant. It changes no decision."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from datetime import datetime
 
 from ambient_bridge.home.actions import MANAGING, OPENING, Action
@@ -14,6 +14,7 @@ from ambient_bridge.policy.matching import NATIVE_DOMAIN
 from ambient_bridge.policy.overlap import actions_of, includes, may_meet
 from ambient_bridge.policy.related import known, with_members
 from ambient_bridge.policy.rules import Policy, Rule, RuleType
+from ambient_bridge.policy.slips import client_slip
 
 
 def faults(policy: Policy, home: Home) -> list[str]:
@@ -37,11 +38,11 @@ def warnings(policy: Policy, home: Home | None, clients: Collection[str] | None 
     return found
 
 
-def _unknown_clients(policy: Policy, existing: Collection[str]) -> Iterator[str]:
+def _unknown_clients(policy: Policy, existing: Set[str]) -> Iterator[str]:
     naming: dict[str, list[Rule]] = {}
     for rule in policy.rules:
         for client in rule.clients or ():
-            if fold(client) not in existing and not rule.optional:
+            if fold(client) not in existing and not rule.optional and not client_slip(client, existing):
                 naming.setdefault(client, []).append(rule)
     for client, (first, *others) in naming.items():
         rules = f"{first} and {len(others)} more name" if others else f"{first} names"

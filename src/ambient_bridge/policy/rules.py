@@ -13,6 +13,7 @@ from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
+from ambient_bridge.policy.run_together import with_parts
 
 OTHER_CLIENTS = ""
 
@@ -20,6 +21,7 @@ WHOLE_DOMAIN = ".*"
 """In an `except`, a domain with this after it stands for all the entities of that domain."""
 
 _fold_client = lru_cache(maxsize=1024)(fold)
+_with_parts = lru_cache(maxsize=1024)(with_parts)
 
 
 class RuleType(StrEnum):
@@ -111,9 +113,15 @@ class Rule:
         """Whether it has an `in` that the bridge has to pin."""
         return self.routines is not None and self.definitions is None
 
+    @property
+    def client_names(self) -> tuple[str, ...]:
+        """The names for which its `clients` hold. A rule that restricts also holds for each part of `kids, guest`."""
+        names = self.clients or ()
+        return names if self.type.permits else _with_parts(names)
+
     def applies_to(self, client: str) -> bool:
         """Return whether the rule holds for the client of this name."""
-        return self.clients is None or _fold_client(client) in map(_fold_client, self.clients)
+        return self.clients is None or _fold_client(client) in map(_fold_client, self.client_names)
 
     def has_expired(self, now: datetime) -> bool:
         """Return whether its `until` has come. `now` is in the home's time zone."""

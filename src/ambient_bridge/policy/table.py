@@ -12,6 +12,7 @@ from rapidfuzz import fuzz, process
 
 from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.logs import printable
+from ambient_bridge.policy.run_together import parts_of
 
 _Word = TypeVar("_Word", bound=str)
 _DOTTED = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
@@ -57,7 +58,7 @@ class Table:
     items: Mapping[str, object]
 
     def fail(self, problem: str, hint: str = _FIX) -> NoReturn:
-        raise ConfigurationError(printable(f"{self.where}: {problem}."), hint)
+        raise ConfigurationError(printable(f"{self.where}: {problem}."), printable(hint))
 
     def having(self, keys: Collection[str], hints: Mapping[str, str] | None = None) -> "Table":
         """The same table under the keys' proper spellings. Any other key is an error."""
@@ -96,11 +97,21 @@ class Table:
             self.fail(f'{key} must be a list of words in quotes, such as ["one", "two"]')
         return tuple(dict.fromkeys(texts))
 
+    def single_texts(self, key: str) -> tuple[str, ...]:
+        """Read a list of words or IDs. None of those holds a separator, so a text that does is a list mistyped."""
+        texts = self.texts(key) or ()
+        for text in texts:
+            parts = parts_of(" ".join(text.split())) or (text.split() if "." in text else ())
+            if len(parts) > 1 and all(part[0].isalpha() for part in parts):
+                listed = ", ".join(map(quoted, parts[:4]))
+                self.fail(f"{key} has several values in one text, {quoted(text)}", f"Write {key} = [{listed}].")
+        return texts
+
     def words(
         self, key: str, noun: str, words: Collection[_Word], hints: Mapping[str, str]
     ) -> tuple[_Word, ...] | None:
-        texts = self.texts(key)
-        return tuple(dict.fromkeys(self.word(noun, text, words, hints) for text in texts)) if texts else None
+        texts = self.single_texts(key)
+        return tuple(dict.fromkeys(self.word(noun, text, words, hints) for text in texts)) or None
 
     def dotted(self, given: str, noun: str, example: str) -> str:
         if not _DOTTED.fullmatch(id := given.strip().lower()):
@@ -126,6 +137,8 @@ class Table:
 
     def count(self, key: str, default: int) -> int:
         value = self.items.get(key, default)
+        if isinstance(value, float):
+            self.fail(f"{key} must be a whole number, with no point or exponent", "For a thousand, write 1000.")
         if isinstance(value, bool) or not isinstance(value, int) or value < 1:
             self.fail(f"{key} must be a whole number, 1 or more, without quotes")
         return value

@@ -16,6 +16,7 @@ from ambient_bridge.home.caller import CLI, STDIO
 from ambient_bridge.home.home import Home
 from ambient_bridge.policy import review
 from ambient_bridge.policy.loader import load_policy
+from ambient_bridge.policy.slips import slips
 from ambient_bridge.settings import Settings, from_environment, misspelt, read_env_file
 from ambient_bridge.store.database import Database
 
@@ -59,5 +60,7 @@ def check_policy(settings: Settings, home: Home | None, callers: Sequence[Caller
         fix = "Writes are refused until you correct it, or mark the rule optional = true."
         yield CheckResult("policy", Health.PROBLEM, fault, fix)
     clients = [STDIO, CLI, *(record.name for record in callers if record.active)]
+    for slip in slips(policy, home, clients):
+        yield CheckResult("policy", Health.PROBLEM, slip, "Correct the rule, or remove it.")
     for warning in review.warnings(policy, home, clients):
         yield CheckResult("policy", Health.WARNING, warning, "Correct the rule, or remove it.")

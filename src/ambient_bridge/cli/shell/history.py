@@ -13,6 +13,7 @@ from ambient_bridge.cli.shell.client import Data, given
 from ambient_bridge.cli.shell.look import reading, wall_time
 from ambient_bridge.cli.shell.plot import Canvas
 from ambient_bridge.cli.shell.where import HERE, Where
+from ambient_bridge.cli.whole_number import WHOLE_NUMBER
 from ambient_bridge.home.periods import spoken
 from ambient_bridge.home.phrases import counted
 
@@ -26,7 +27,7 @@ async def history(
     last: str | None = None,
     start: str | None = None,
     end: str | None = None,
-    limit: Annotated[int, Parameter(alias="-n")] = 10,
+    limit: Annotated[int, WHOLE_NUMBER, Parameter(alias="-n")] = 10,
     cursor: str | None = None,
     where: Where = HERE,
 ) -> None:

@@ -7,6 +7,7 @@ from cyclopts import Parameter, validators
 from ambient_bridge.cli import output
 from ambient_bridge.cli.shell.client import Data, ToolClient, given
 from ambient_bridge.cli.shell.where import HERE, Where
+from ambient_bridge.cli.whole_number import WHOLE_NUMBER
 
 _PAGE = 100
 
@@ -20,7 +21,7 @@ async def ls(
     label: str | None = None,
     state: str | None = None,
     unavailable: bool = False,
-    limit: Annotated[int, Parameter(alias="-n", validator=validators.Number(gte=1))] = _PAGE,
+    limit: Annotated[int, WHOLE_NUMBER, Parameter(alias="-n", validator=validators.Number(gte=1))] = _PAGE,
     all: bool = False,
     where: Where = HERE,
 ) -> None:

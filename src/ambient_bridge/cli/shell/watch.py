@@ -7,6 +7,7 @@ from cyclopts import Parameter, validators
 from ambient_bridge.cli import output
 from ambient_bridge.cli.shell.client import ToolClient
 from ambient_bridge.cli.shell.where import HERE, Where
+from ambient_bridge.cli.whole_number import WHOLE_NUMBER
 from ambient_bridge.home.kinds import Kind
 
 
@@ -15,7 +16,7 @@ async def watch(
     area: Annotated[tuple[str, ...], Parameter(alias="--room")] = (),
     floor: tuple[str, ...] = (),
     kind: Annotated[tuple[Kind, ...], Parameter(show_choices=False)] = (),
-    count: Annotated[int | None, Parameter(alias="-n", validator=validators.Number(gte=1))] = None,
+    count: Annotated[int | None, WHOLE_NUMBER, Parameter(alias="-n", validator=validators.Number(gte=1))] = None,
     where: Where = HERE,
 ) -> None:
     """Print a line of JSON for each change of state. Repeat a filter for any of several; different filters combine.

@@ -23,6 +23,7 @@ from ambient_bridge.home.actions import NUMERIC_VALUES
 from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES
 from ambient_bridge.policy import review
+from ambient_bridge.policy.slips import slips
 from ambient_bridge.policy.wording import describe_rule
 
 _ANY_CLIENT = Caller("", "", Scope.CONTROL)
@@ -33,7 +34,8 @@ _MOST_SUGGESTIONS = 500
 async def rules(browser: BrowserRequest) -> Response:
     reloader, hub = browser.bridge.policy, browser.bridge.hub
     policy, home = reloader.current(), None if hub.problem else hub.home
-    warnings = review.warnings(policy, home, await _callers(browser))
+    callers = await _callers(browser)
+    warnings = review.warnings(policy, home, callers)
     if home:
         with suppress(HubUnreachable, HubUnauthorized):
             warnings += await browser.bridge.pipeline.trust_pins.lapses()
@@ -43,6 +45,7 @@ async def rules(browser: BrowserRequest) -> Response:
         describe=describe_rule,
         problem=reloader.problem,
         missing=review.faults(policy, home) if home else (),
+        slips=slips(policy, home, callers),
         warnings=warnings,
     )
 

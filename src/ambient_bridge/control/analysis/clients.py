@@ -43,7 +43,7 @@ def client_classes(context: PlanContext, without: Collection[str] = ()) -> list[
     policy, left_out = context.policy, set(map(fold, without))
     spellings = {OTHER_CLIENTS: OTHER_CLIENTS}
     for rule in policy.rules:
-        for name in rule.clients or ():
+        for name in rule.client_names:
             if fold(name) not in left_out:
                 spellings.setdefault(fold(name), name)
     alike: dict[tuple[bool, ...], list[str]] = {}
