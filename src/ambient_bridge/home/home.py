@@ -41,6 +41,20 @@ class Home:
     def values(self, facet: Facet) -> Set[str]:
         return self._indexes[facet].keys()
 
+    def copier(self) -> Callable[[], "Home"]:
+        """Return a function that builds a copy of the home as it is now. It may be called later, on any thread."""
+        entities, copy = list(self.entities.values()), Home()
+        copy.info, copy.disabled = self.info, dict(self.disabled)
+        copy.areas, copy.floors = dict(self.areas), dict(self.floors)
+        copy.labels, copy.devices = dict(self.labels), dict(self.devices)
+
+        def build() -> Home:
+            for entity in entities:
+                copy.put(entity)
+            return copy
+
+        return build
+
     def now(self) -> datetime:
         return datetime.now(self.info.zone)
 

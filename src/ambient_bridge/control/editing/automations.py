@@ -10,7 +10,7 @@ from ambient_bridge.control.editing.protection import reason_to_ask
 from ambient_bridge.control.editing.waiting import until
 from ambient_bridge.control.editing.yaml_text import as_text
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.expand import effects_of
+from ambient_bridge.control.planning.expand import effects_of_unsaved
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.actions import Action
@@ -26,6 +26,7 @@ from ambient_bridge.hub.edits import Definition
 from ambient_bridge.hub.states import text_or_none
 from ambient_bridge.hub.syntax.routines import parse_automation
 from ambient_bridge.redaction import Json
+from ambient_bridge.worker import in_worker
 
 # No real entity has such an ID, so no rule that names one speaks of it, and nothing hidden is mistaken for it.
 NEW_AUTOMATION = "automation.(new)"
@@ -68,7 +69,8 @@ async def saving(context: PlanContext, slot: Slot, definition: Definition, shown
     name = text_or_none(definition.get("alias")) or slot.id
     entity = slot.entity or Entity(NEW_AUTOMATION, name=name, kind=Kind.AUTOMATION)
     change = Change(Action.CHANGE, implies=_ENDS_THE_OLD) if slot.entity else Change(Action.CREATE)
-    would_do = await effects_of(context, entity, parse_automation(definition))
+    basis, detail = await in_worker(lambda: _basis_and_diff(slot, shown))
+    would_do = await effects_of_unsaved(context, entity, await in_worker(lambda: parse_automation(definition)))
     running = await loaded(context, slot.id)
 
     async def is_loaded() -> bool:
@@ -77,11 +79,11 @@ async def saving(context: PlanContext, slot: Slot, definition: Definition, shown
         return reloaded and comparable(await edits.stored_automation(context.hub, slot.id)) == wanted
 
     return Step(
-        Effect(entity, change, asks="an automation acts with Home Assistant's own authority", basis=_basis(slot)),
+        Effect(entity, change, asks="an automation acts with Home Assistant's own authority", basis=basis),
         (Move(edits.save_automation(slot.id, definition)),),
         entails=would_do.effects,
         owner_only=True,
-        detail=_diff(redact_definition(slot.stored), shown),
+        detail=detail,
         undo_data={"automation": slot.id, "before": slot.stored, "after": definition},
         check=partial(until, context.home.whole, "automation", is_loaded),
     )
@@ -94,19 +96,21 @@ async def deleting(context: PlanContext, slot: Slot) -> Step:
     async def is_gone() -> bool:
         return automation_with(home, slot.id) is None
 
+    basis, detail = await in_worker(lambda: _basis_and_diff(slot, None))
     change = Change(Action.DELETE, implies=_ENDS_THE_OLD)
     return Step(
-        Effect(entity, change, asks=await reason_to_ask(context, entity), basis=_basis(slot)),
+        Effect(entity, change, asks=await reason_to_ask(context, entity), basis=basis),
         (Move(edits.delete_automation(slot.id)),),
         owner_only=True,
-        detail=_diff(redact_definition(slot.stored), None),
+        detail=detail,
         undo_data={"automation": slot.id, "before": slot.stored, "after": None},
         check=partial(until, home, "automation", is_gone),
     )
 
 
-def _basis(slot: Slot) -> str:
-    return parse_automation(slot.stored).fingerprint if slot.stored else ""
+def _basis_and_diff(slot: Slot, shown: Json) -> tuple[str, str]:
+    basis = parse_automation(slot.stored).fingerprint if slot.stored else ""
+    return basis, _diff(redact_definition(slot.stored), shown)
 
 
 async def loaded(context: PlanContext, id: str) -> Definition | None:

@@ -52,6 +52,7 @@ def inner_keys(step: Definition) -> list[str]:
 
 def own_parts(step: Definition, root: bool) -> list[Definition]:
     """What a step does stands or falls together. The keys of the automation itself each stand alone."""
-    own = {key: value for key, value in step.items() if key not in inner_keys(step)}
+    inner = inner_keys(step)
+    own = {key: value for key, value in step.items() if key not in inner}
     together = {key: value for key, value in own.items() if not root and key not in _FREE_TO_CHANGE}
     return [*([together] if together else []), *({key: own[key]} for key in own if key not in together)]

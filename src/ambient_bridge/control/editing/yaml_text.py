@@ -24,8 +24,7 @@ def read_definition(text: str) -> Definition:
     with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
         text = orjson.dumps(orjson.loads(text)).decode()
     try:
-        _require_plain(text)
-        root = yaml.compose(text, yaml.BaseLoader)
+        root = yaml.compose(text, _PlainLoader)
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a secret.
         raise _fault(error.problem_mark, f"is not YAML: {error.problem}") from None
@@ -44,16 +43,21 @@ def as_text(definition: Json) -> str:
     return yaml.safe_dump(orjson.loads(orjson.dumps(definition)), sort_keys=False, allow_unicode=True, width=100)
 
 
-def _require_plain(text: str) -> None:
-    depth = 0
-    for event in yaml.parse(text, yaml.BaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MOST_DEPTH:
+class _PlainLoader(yaml.BaseLoader):
+    """Checks each event on its way to the composer, so that the text is parsed only once."""
+
+    _depth = 0
+
+    def get_event(self) -> yaml.Event:
+        event: yaml.Event = super().get_event()  # type: ignore[no-untyped-call]
+        self._depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if self._depth > MOST_DEPTH:
             raise _fault(event.start_mark, f"is nested more than {MOST_DEPTH} levels deep")
         if getattr(event, "anchor", None):
             raise _fault(event.start_mark, "has an anchor or an alias; write the value out")
         if getattr(event, "tag", None):
             raise _fault(event.start_mark, "has a tag, such as !secret or !include; write the value out")
+        return event
 
 
 def _value(node: yaml.Node) -> Json:

@@ -1,7 +1,7 @@
 """Hand a step to the planner, with the hub's configuration as it is now and the policy as its judge."""
 
 import asyncio
-from collections.abc import Callable, Hashable, Set
+from collections.abc import Awaitable, Callable, Hashable, Set
 from dataclasses import replace
 from functools import cached_property
 
@@ -17,6 +17,7 @@ from ambient_bridge.home.routines.model import DEFINED, Routine
 from ambient_bridge.planner.expand import Expansion, expand_change, expand_definition
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.policy.matching import Case
+from ambient_bridge.worker import in_worker
 
 _TRIES = 4
 
@@ -27,20 +28,39 @@ async def expand(context: PlanContext, step: Step, enabled: Set[str] = frozenset
     `enabled` are the automations that another step of the same request enables.
     """
     judge, calls = PolicyJudge(context), [move.call for move in step.moves]
-    return await _when_current(context, lambda graph: expand_change(graph, judge, step.effect, calls, enabled))
+
+    async def plan(graph: Graph) -> Expansion:
+        return expand_change(graph, judge, step.effect, calls, enabled)
+
+    return await _when_current(context, plan)
 
 
 async def effects_of(context: PlanContext, owner: Entity, routine: Routine) -> Expansion:
     """Return what a run of this definition may do, with its knock-ons."""
     judge = PolicyJudge(context)
-    return await _when_current(context, lambda graph: expand_definition(graph, judge, owner, routine))
+
+    async def plan(graph: Graph) -> Expansion:
+        return expand_definition(graph, judge, owner, routine)
+
+    return await _when_current(context, plan)
 
 
-async def _when_current(context: PlanContext, plan: Callable[[Graph], Expansion]) -> Expansion:
+async def effects_of_unsaved(context: PlanContext, owner: Entity, routine: Routine) -> Expansion:
+    """As `effects_of`, for a definition of the caller's. It may be huge, so the worker plans it, on a copy."""
+    judge = PolicyJudge(context)
+
+    async def plan(graph: Graph) -> Expansion:
+        copy = graph.home.copier()
+        return await in_worker(lambda: expand_definition(Graph(copy(), graph.configuration), judge, owner, routine))
+
+    return await _when_current(context, plan)
+
+
+async def _when_current(context: PlanContext, plan: Callable[[Graph], Awaitable[Expansion]]) -> Expansion:
     """The definitions are cached, so those that the request itself runs are checked against the hub."""
     for _ in range(_TRIES):
         graph = await context.definitions.graph()
-        expansion = plan(graph)
+        expansion = await plan(graph)
         unchecked = {}
         for effect in expansion.effects:
             is_run = effect.entity.domain in DEFINED and effect.change.action is Action.RUN and not effect.knock_on

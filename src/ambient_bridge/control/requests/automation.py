@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import count
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from anyascii import anyascii
 from pydantic import Field, field_validator
@@ -21,9 +23,11 @@ from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.routines.model import is_template
 from ambient_bridge.home.routines.redacting import redact_definition
+from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.redaction import REDACTED, Json, is_secret_key, redact_text
+from ambient_bridge.worker import in_worker
 
 _NEW_SECRET = "[a new secret]"
 
@@ -42,7 +46,10 @@ class SaveAutomationRequest(Request):
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
         context.hub.require_admin("editing automations")
-        submitted = read_definition(self.definition)
+        reading = await self.read()
+        if isinstance(reading.definition, InvalidArgument):
+            raise reading.definition
+        submitted = dict(reading.definition)
         validity.require_shape(submitted)
         slot = await (
             automations.slot_of(context, self.automation) if self.automation else _free_slot(context, submitted)
@@ -54,23 +61,36 @@ class SaveAutomationRequest(Request):
             )
         # What the hub has loaded comes first: that is what the caller was shown.
         versions = [version for version in (await automations.loaded(context, slot.id), slot.stored) if version]
-        withheld = Withheld(context.home, versions)
-        definition = withheld.filled(submitted)
-        validity.require_known_entities(context.home, submitted, versions)
+        copy = context.home.whole.copier()
+        definition, shown = await in_worker(lambda: _filled(replace(context.home, whole=copy()), submitted, versions))
         await validity.require_valid(context.hub, definition, submitted)
-        return [await automations.saving(context, slot, definition, withheld.filled(submitted, _for_the_owner))]
+        return [await automations.saving(context, slot, definition, shown)]
+
+    async def read(self) -> "_Reading":
+        """Read the definition in the worker. From then on, recording the request costs the event loop nothing."""
+        return await in_worker(lambda: self._reading)
 
     def recorded(self) -> dict[str, Json]:
-        try:
-            definition = as_text(redact_definition(read_definition(self.definition)))
-        except InvalidArgument:
-            definition = REDACTED
-        return self.arguments() | {"definition": definition}
+        return self.arguments() | {"definition": self._reading.redacted_text}
 
     def command_line(self) -> str | None:
         """None where it would have to hold a secret."""
-        definition = read_definition(self.definition)
-        return super().command_line() if redact_definition(definition) == definition else None
+        return None if self._reading.is_altered else super().command_line()
+
+    @cached_property
+    def _reading(self) -> "_Reading":
+        try:
+            definition = read_definition(self.definition)
+        except InvalidArgument as error:
+            return _Reading(error, REDACTED, is_altered=True)
+        redacted = redact_definition(definition)
+        return _Reading(definition, as_text(redacted), is_altered=redacted != definition)
+
+
+class _Reading(NamedTuple):
+    definition: Definition | InvalidArgument
+    redacted_text: str
+    is_altered: bool
 
 
 class DeleteAutomationRequest(Request):
@@ -99,6 +119,14 @@ async def _free_slot(context: PlanContext, submitted: Definition) -> Slot:
     while automations.automation_with(context.home.whole, id) or await edits.stored_automation(context.hub, id):
         id = next(ids)
     return Slot(id)
+
+
+def _filled(home: VisibleHome, submitted: Definition, versions: Sequence[Definition]) -> tuple[Definition, Definition]:
+    """Return the definition with its withheld values put back, and the same as the owner is to read it."""
+    withheld = Withheld(home, versions)
+    definition = withheld.filled(submitted)
+    validity.require_known_entities(home, submitted, versions)
+    return definition, withheld.filled(submitted, _for_the_owner)
 
 
 def _for_the_owner(part: StepPart) -> Definition:
