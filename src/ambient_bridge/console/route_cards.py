@@ -8,9 +8,9 @@ from markupsafe import Markup
 from ambient_bridge.approvals.effect_words import name_in, verb
 from ambient_bridge.console.rendering import render
 from ambient_bridge.control.analysis.clients import Whose, joined
-from ambient_bridge.control.analysis.pace import Pace
 from ambient_bridge.control.analysis.route_groups import grouped
 from ambient_bridge.control.analysis.routes import UNSEEN, Route
+from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.entity import Entity
@@ -26,12 +26,12 @@ async def route_cards(routes: Sequence[Route], home: VisibleHome) -> tuple[list[
     for route in routes:
         by_device.setdefault(route.device.id, []).append(route)
     devices = sorted(by_device.values(), key=lambda ways: _is_only_denied(ways[0].device, home))
-    cards, pace = [], Pace()
+    cards = []
     for ways in devices[:_MOST_DEVICES]:
-        await pace.give_way()
+        await give_way()
         shown = {"device": ways[0].device, "count": len(ways), "groups": grouped(ways), "unasked": _unasked(ways)}
         helpers = {"home": home.whole, "unseen": UNSEEN, "verb": verb, "name": partial(name_in, home.whole)}
-        await pace.give_way()
+        await give_way()
         cards.append(Markup(render("route_card.html", shown | helpers)))
     return cards, len(devices) - len(cards)
 

@@ -16,6 +16,8 @@ from ambient_bridge.errors import InvalidArgument
 
 MOST_LIST_ITEMS = 100
 MOST_NESTING = 32
+MOST_VALUES = 25_000
+_HOLDERS = (list, dict, Mapping)
 
 Name = Annotated[str, Field(max_length=255)]
 """An ID, name or alias, or any other short text."""
@@ -51,7 +53,7 @@ class Arguments(BaseModel):
 
     @classmethod
     def parse(cls, given: Mapping[str, object]) -> Self:
-        _check_nesting(given, MOST_NESTING)
+        _check_size(given)
         try:
             return cls.model_validate(given)
         except ValidationError as error:
@@ -101,12 +103,19 @@ def _has_items(value: object) -> bool:
     return isinstance(items := _decoded(value, "["), list) and bool(items)
 
 
-def _check_nesting(value: object, levels: int) -> None:
-    if isinstance(value, Mapping | list):
-        if not levels:
-            raise InvalidArgument(f"The arguments are nested more than {MOST_NESTING} levels deep.")
-        for item in value.values() if isinstance(value, Mapping) else value:
-            _check_nesting(item, levels - 1)
+def _check_size(value: object) -> None:
+    """Each level is counted before it is looked into, so a huge value costs no more than a large one."""
+    level: list[Any] = [value]
+    count = 0
+    for _ in range(MOST_NESTING + 1):
+        holders = [item for item in level if isinstance(item, _HOLDERS)]
+        if not holders:
+            return
+        count += sum(map(len, holders))
+        if count > MOST_VALUES:
+            raise InvalidArgument(f"The arguments hold more than {MOST_VALUES:,} values.", "Send less at a time.")
+        level = [item for holder in holders for item in (holder if isinstance(holder, list) else holder.values())]
+    raise InvalidArgument(f"The arguments are nested more than {MOST_NESTING} levels deep.")
 
 
 @cache
@@ -165,6 +174,6 @@ def _decoded(value: object, opening: str) -> object:
     if isinstance(value, str) and value.lstrip().startswith(opening):
         with suppress(orjson.JSONDecodeError):
             decoded = orjson.loads(value)
-            _check_nesting(decoded, MOST_NESTING)
+            _check_size(decoded)
             return decoded
     return value

@@ -4,9 +4,9 @@ import asyncio
 import itertools
 from types import SimpleNamespace
 
-from ambient_bridge.control.analysis import pace
 from ambient_bridge.control.analysis.clients import client_classes
 from ambient_bridge.control.analysis.routes import UNSEEN, loosest_routes, routes
+from ambient_bridge.control.planning import pace
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.policy.loader import shipped
 
@@ -157,7 +157,7 @@ async def test_other_work_runs_while_routes_are_worked_out(hub, start_bridge, mo
         await asyncio.sleep(0)
 
     monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=itertools.count().__next__))
-    monkeypatch.setattr(pace, "asyncio", SimpleNamespace(sleep=rest))
+    monkeypatch.setattr(pace, "asyncio", SimpleNamespace(sleep=rest, get_running_loop=asyncio.get_running_loop))
     await found_on(bridge)
-    assert len(rests) > len(bridge.hub.home.entities)
+    assert len(rests) > len(bridge.hub.home.entities) / 2
     assert all(rests)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from ambient_bridge.control.analysis import service_attempts
 from ambient_bridge.control.analysis.attempts import Attempt
 from ambient_bridge.control.analysis.clients import ClientClass, Whose, looseness, whose
-from ambient_bridge.control.analysis.pace import Pace
 from ambient_bridge.control.analysis.places import place_meant
 from ambient_bridge.control.drafting.targets import leaves, tool_for
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.control.planning.plan import Plan, make_plan, plan_steps
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
@@ -46,13 +46,12 @@ async def try_for_clients(
     """Return the plan of the client that is let do the most. One that cannot see the target is let do nothing."""
     plans: list[tuple[Plan, ClientClass]] = []
     errors: list[Exception] = []
-    pace = Pace()
     for each in classes:
         try:
             plans.append((await try_request(each.context, action, targets, area, values), each))
         except (NotFound, Unsupported) as error:
             errors.append(error)
-        await pace.give_way()
+        await give_way()
     if not plans:
         raise errors[0]
     loosest = max((plan for plan, _ in plans), key=_looseness)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from ambient_bridge.approvals.effect_words import legible, verb
 from ambient_bridge.control.analysis.ordering import most_telling_first
-from ambient_bridge.control.analysis.pace import Pace
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.control.planning.plan import Judged, Plan, plan_steps
 from ambient_bridge.control.trust_items.asking import Asking, why_it_asks
 from ambient_bridge.control.trust_items.everyday import everyday_requests
@@ -62,7 +62,6 @@ async def review_home(context: PlanContext) -> Review:
 
 async def _everyday_plans(context: PlanContext) -> AsyncIterator[Plan]:
     """A request that its device does not take, or that would be skipped, is none that anybody makes."""
-    pace = Pace()
     for request in everyday_requests(context.home):
         try:
             steps = await request.draft(context)
@@ -73,7 +72,7 @@ async def _everyday_plans(context: PlanContext) -> AsyncIterator[Plan]:
         plan = await plan_steps(context, request, steps)
         if plan.active:
             yield plan
-        await pace.give_way()  # a large home takes seconds, and the link to the hub must be kept alive
+        await give_way()  # a large home takes seconds, and the link to the hub must be kept alive
 
 
 def _ranked(asking: Sequence[Asking]) -> tuple[RankedItem, ...]:

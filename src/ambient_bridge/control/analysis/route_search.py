@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from ambient_bridge.control.analysis import attempts, service_attempts
 from ambient_bridge.control.analysis.attempts import Attempt
 from ambient_bridge.control.analysis.clients import Whose
-from ambient_bridge.control.analysis.pace import Pace
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.control.planning.plan import Judged, Plan, plan_steps
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.home.actions import Action
@@ -48,9 +48,9 @@ class Route:
 class RouteSearch:
     """Tries every request of one client."""
 
-    def __init__(self, context: PlanContext, watched: Set[str], dead_ends: set[str], pace: Pace) -> None:
+    def __init__(self, context: PlanContext, watched: Set[str], dead_ends: set[str]) -> None:
         """`dead_ends` is shared by all the searches: the plain devices from which nothing follows, whoever asks."""
-        self._context, self._watched, self._dead_ends, self._pace = context, watched, dead_ends, pace
+        self._context, self._watched, self._dead_ends = context, watched, dead_ends
         self.notes: dict[str, None] = {}
 
     async def routes(self) -> list[Route]:
@@ -87,13 +87,13 @@ class RouteSearch:
 
     async def _plans(self, entry: Iterable[Attempt]) -> list[tuple[Attempt, Plan]]:
         plans = []
-        await self._pace.give_way()
+        await give_way()
         for attempt in entry:
-            await self._pace.give_way()
+            await give_way()
             plan = await plan_steps(self._context, Request(), attempt.steps)
             plans.append((attempt, plan))
             self.notes |= dict.fromkeys(plan.notes)
-            await self._pace.give_way()
+            await give_way()
         return plans
 
 

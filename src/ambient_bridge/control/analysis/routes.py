@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ambient_bridge.control.analysis.clients import ClientClass, looseness, whose
-from ambient_bridge.control.analysis.pace import Pace
 from ambient_bridge.control.analysis.route_search import UNSEEN as UNSEEN
 from ambient_bridge.control.analysis.route_search import Route as Route
 from ambient_bridge.control.analysis.route_search import RouteSearch
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.policy.hiding import covered_by
@@ -33,7 +33,7 @@ async def routes(context: PlanContext) -> Routes:
 
 async def loosest_routes(classes: Sequence[ClientClass]) -> Routes:
     """Return each route that any of these clients has, with the loosest answer and whose that is."""
-    pace, watched = Pace(), set[str]()
+    watched = set[str]()
     checked: set[str] = set()
     # Every routine is going to be run, and reading them all afresh now is far quicker than checking each in turn.
     definitions = classes[0].context.definitions
@@ -41,7 +41,7 @@ async def loosest_routes(classes: Sequence[ClientClass]) -> Routes:
         checked.update((await read(refresh=True)).routines)
     for each in classes:
         watched |= _watched(each.context)
-        await pace.give_way()
+        await give_way()
 
     notes: dict[str, None] = {}
     dead_ends: set[str] = set()
@@ -49,17 +49,17 @@ async def loosest_routes(classes: Sequence[ClientClass]) -> Routes:
     for each in classes:
         # A limit on size would cut a plan short, and hide the rest of the way.
         policy = replace(each.context.policy, max_entities=sys.maxsize)
-        search = RouteSearch(replace(each.context, policy=policy, checked_routines=checked), watched, dead_ends, pace)
+        search = RouteSearch(replace(each.context, policy=policy, checked_routines=checked), watched, dead_ends)
         for route in await search.routes():
             by_device.setdefault(route.device.id, {}).setdefault(_way(route), []).append((route, each))
-            await pace.give_way()
+            await give_way()
         notes |= search.notes
 
     found: list[Route] = []
     for device_id in sorted(by_device, key=lambda id: (id == UNSEEN.id, id)):
         ways = [_loosest(answers, classes) for answers in by_device[device_id].values()]
         found += sorted(ways, key=lambda route: (not route.direct, route.entry))
-        await pace.give_way()
+        await give_way()
     return Routes(tuple(found), tuple(notes))
 
 

@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from ambient_bridge.control.analysis.pace import Pace
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.control.planning.plan import make_plan
 from ambient_bridge.control.trust_items.everyday import everyday_requests
 from ambient_bridge.errors import InvalidArgument, Unsupported
@@ -17,11 +17,10 @@ async def warm_up(context: PlanContext) -> None:
     """Plan the everyday requests that lead anywhere. Nothing is sent or recorded; the graph remembers the work."""
     graph = await context.definitions.graph()
     graph.prepare()
-    pace = Pace()
     for request in everyday_requests(context.home, [entity for entity in context.home if _may_lead_on(graph, entity)]):
         with suppress(InvalidArgument, Unsupported):
             await make_plan(context, request)
-        await pace.give_way()
+        await give_way()
 
 
 def _may_lead_on(graph: Graph, entity: Entity) -> bool:

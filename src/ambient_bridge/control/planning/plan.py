@@ -9,6 +9,7 @@ import orjson
 
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import expand
+from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import UNAVAILABLE, Step
 from ambient_bridge.home.actions import Action
@@ -109,6 +110,7 @@ class Plan:
 
 
 async def make_plan(context: PlanContext, request: Request) -> Plan:
+    await give_way()
     return await plan_steps(context, request, await request.draft(context))
 
 
@@ -135,7 +137,11 @@ async def _plan(context: PlanContext, request: Request, steps: Sequence[Step], e
             planned.append(PlannedStep(step, (Judged(step.effect, Verdict(Decision.ALLOW), left_out=step.skip),)))
             continue
         expansion = await expand(context, step, enabled)
-        planned.append(_leave_out(PlannedStep(step, tuple(_judge(context, step, expansion.effects)))))
+        judged = []
+        for each in _judge(context, step, expansion.effects):
+            judged.append(each)
+            await give_way()
+        planned.append(_leave_out(PlannedStep(step, tuple(judged))))
         notes |= dict.fromkeys(expansion.notes)
         dormant |= expansion.dormant
         moved |= _counted(context, planned[-1].effects)
