@@ -8,6 +8,7 @@ from mcp.client.subscriptions import SubscriptionLost
 from mcp.shared.exceptions import MCPError
 
 from ambient_bridge.mcp_server.changes import ChangeFeed
+from ambient_bridge.mcp_server.resource_table import ResourceUri
 from ambient_bridge.mcp_server.subscriber import Subscriber
 from tests.fixtures.servers import until
 from tests.fixtures.writes import COMFORT, HALLWAY_ON, outcomes
@@ -134,6 +135,28 @@ async def test_a_subscriber_that_never_reads_holds_up_nobody_and_does_not_grow(h
         assert len(deaf._changed) < 20
         assert (await anext(stalled)).uri == "home://entities"
         await stalled.aclose()
+
+
+async def test_all_the_streams_of_one_caller_look_at_one_uri_for_each_round_of_the_loop(hub, serve, monkeypatch):
+    served, rounds, looks = await serve(hub), [0], []
+
+    def concerns(uri, _):
+        def look(home, entity):
+            looks.append((rounds[0], uri))
+            return True
+
+        return look
+
+    monkeypatch.setattr(ResourceUri, "concerns", concerns)
+    uris = [[f"home://entities/{stream}.{number}" for number in range(20)] for stream in "ab"]
+    async with notices(served, "modern", *uris[0]) as first, notices(served, "legacy", *uris[1]) as second:
+        hub.set_state("light.hallway", "on")
+        while min(first.qsize(), second.qsize()) < 20:
+            rounds[0] += 1
+            await asyncio.sleep(0)
+
+    busy_rounds = [number for number, _ in looks if 0 < number < rounds[0]]
+    assert len(busy_rounds) == len(set(busy_rounds)) >= 20
 
 
 async def test_the_hubs_errors_reach_a_legacy_client_at_its_level_and_redacted(hub, serve, monkeypatch):

@@ -1,7 +1,8 @@
 """What one stream is to be told, in either era.
 
 Changes are noted in a table, one row an entity, and turned into notices a few times a second. A subscriber that never
-reads therefore costs no more than that table, and holds up nobody.
+reads therefore costs no more than that table, and holds up nobody. All the streams of one caller take turns, at one
+URI for each round of the event loop, so a caller with thousands of subscriptions delays only its own notices.
 """
 
 import asyncio
@@ -26,8 +27,9 @@ _LOOK_SECONDS = 1
 
 
 class Subscriber:
-    def __init__(self, bridge: Bridge, caller: Caller, feed: ChangeFeed) -> None:
+    def __init__(self, bridge: Bridge, caller: Caller, feed: ChangeFeed, turns: asyncio.Lock | None = None) -> None:
         self._bridge, self._caller, self._feed = bridge, caller, feed
+        self._turns = turns or asyncio.Lock()
         self._concerns: dict[str, Callable[[VisibleHome, Entity], bool]] = {}
         self._changed: dict[str, tuple[Entity, Entity]] = {}
         self._woken = asyncio.Event()
@@ -39,6 +41,7 @@ class Subscriber:
 
     async def subscribe(self, uri: str) -> None:
         """A hidden item is refused just as an invented one is."""
+        await self._take_turn()
         if len(self._concerns) >= MOST_SUBSCRIPTIONS and uri not in self._concerns:
             raise InvalidArgument(f"A stream can hold {MOST_SUBSCRIPTIONS} subscriptions.", f"Subscribe to {CHANGES}.")
         home = await self._bridge.visible(self._caller)
@@ -67,9 +70,14 @@ class Subscriber:
             tools, self._tools = self._tools, tools_for(self._bridge, self._caller)
             if tools != self._tools:
                 yield ToolsListChanged()
-            for uri in await self._updated() if self._concerns else ():
-                yield ResourceUpdated(uri)
+            if self._concerns:
+                async for uri in self._updated():
+                    yield ResourceUpdated(uri)
             await asyncio.sleep(COALESCE_SECONDS)
+
+    async def _take_turn(self) -> None:
+        async with self._turns:
+            await asyncio.sleep(0)
 
     def _note(self, before: Entity | None, after: Entity | None) -> None:
         if self._concerns and (entity := after or before):
@@ -77,22 +85,25 @@ class Subscriber:
             self._changed[entity.id] = (first, entity)
             self._woken.set()
 
-    async def _updated(self) -> list[str]:
+    async def _updated(self) -> AsyncIterator[str]:
         wants_logs = any(uri.startswith(LOGS) for uri in self._concerns)
         logged = wants_logs and bool(await self._log.news())
         try:
             home = await self._bridge.visible(self._caller)
         except BridgeError:
-            return []
+            return
         changed, self._changed = self._changed, {}
         # What has just been removed is no longer known to be hidden, so the earlier set counts too.
         seen = [e for id, pair in changed.items() if id not in home.hidden and id not in self._hidden for e in pair]
         rearranged = self._areas != home.whole.areas
         self._hidden, self._areas = home.hidden, home.whole.areas
-        return [
-            uri
-            for uri, concerns in self._concerns.items()
-            if any(concerns(home, entity) for entity in seen)
-            or (logged and uri.startswith(LOGS))
-            or (rearranged and uri.startswith(f"{SCHEME}areas"))
-        ]
+        if not (seen or logged or rearranged):
+            return
+        for uri, concerns in list(self._concerns.items()):
+            await self._take_turn()
+            if (
+                any(concerns(home, entity) for entity in seen)
+                or (logged and uri.startswith(LOGS))
+                or (rearranged and uri.startswith(f"{SCHEME}areas"))
+            ):
+                yield uri

@@ -4,7 +4,7 @@ Revoking a caller ends its streams at the bearer token check. The lists of resou
 """
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Coroutine
 from contextlib import closing, suppress
 from typing import Any
@@ -14,6 +14,7 @@ from mcp.shared.exceptions import MCPError
 from mcp.shared.subscriptions import SUBSCRIPTION_ID_META_KEY, ResourceUpdated, event_to_notification
 
 from ambient_bridge.errors import Ambiguous, BridgeError, NotFound
+from ambient_bridge.home.caller import Caller
 from ambient_bridge.mcp_server import hub_log
 from ambient_bridge.mcp_server.changes import ChangeFeed
 from ambient_bridge.mcp_server.peers import Context, Peers
@@ -27,6 +28,7 @@ class Subscriptions:
     def __init__(self, peers: Peers, feed: ChangeFeed) -> None:
         self._peers, self._feed = peers, feed
         self._streams: Counter[str] = Counter()
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def listen(
         self, context: Context, params: types.SubscriptionsListenRequestParams
@@ -39,7 +41,7 @@ class Subscriptions:
         meta: dict[str, Any] = {SUBSCRIPTION_ID_META_KEY: context.request_id}
         self._streams[caller.id] += 1
         try:
-            with closing(Subscriber(self._peers.bridge, caller, self._feed)) as subscriber:
+            with closing(self._subscriber(caller)) as subscriber:
                 uris = [uri for uri in wanted.resource_subscriptions or () if await _taken(context, subscriber, uri)]
                 honoured = wanted.model_copy(update={"resource_subscriptions": uris or None})
                 acknowledged = types.SubscriptionsAcknowledgedNotificationParams(notifications=honoured, _meta=meta)
@@ -83,10 +85,13 @@ class Subscriptions:
             _for_the_session(context, forward())
         return types.EmptyResult()
 
+    def _subscriber(self, caller: Caller) -> Subscriber:
+        return Subscriber(self._peers.bridge, caller, self._feed, self._turns[caller.id])
+
     def _of_session(self, context: Context) -> Subscriber:
         state = _session_state(context)
         if "subscriber" not in state:
-            state["subscriber"] = Subscriber(self._peers.bridge, self._peers.origin(context).caller, self._feed)
+            state["subscriber"] = self._subscriber(self._peers.origin(context).caller)
             _for_the_session(context, _forward(context, state["subscriber"]))
         subscriber: Subscriber = state["subscriber"]
         return subscriber
