@@ -10,7 +10,6 @@ import signal
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
-from mcp.server.streamable_http_manager import StreamableHTTPASGIApp
 from starlette.types import ASGIApp
 
 from ambient_bridge.approvals.console_address import announce_console
@@ -21,20 +20,19 @@ from ambient_bridge.console.routes import console_routes
 from ambient_bridge.control.analysis.warm_up import warm_up
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.caller import CLI, Caller, Scope
-from ambient_bridge.mcp_server.resumption import ResumableSessions
+from ambient_bridge.mcp_server.endpoint import McpEndpoint
 from ambient_bridge.mcp_server.server import build_server
 from ambient_bridge.oauth.routes import oauth_routes
 from ambient_bridge.tools.catalogue import all_tools
 from ambient_bridge.web.addresses import Addresses
 from ambient_bridge.web.host_check import HostCheckMiddleware
 from ambient_bridge.web.listener import bind, listening, local_url
-from ambient_bridge.web.site import MCP_BODY_BYTES, Site
+from ambient_bridge.web.site import Site
 from ambient_bridge.web.stdio import converse
 
 # Long enough for a write to be verified, and short enough for the ten seconds that Docker allows.
 GRACE_SECONDS = 4.0
 WARM_UP_SECONDS = 8
-MOST_SESSIONS = 2000
 
 
 async def serve_http(bridge: Bridge, on_ready: Callable[[str], object]) -> None:
@@ -59,14 +57,11 @@ async def serving(bridge: Bridge) -> AsyncIterator[str]:
     addresses = Addresses(settings)
     with bind(settings) as listener:
         url = local_url(listener, settings)
-        # The SDK's default mode is the only one in which legacy clients get progress and prompts.
-        sessions = ResumableSessions(
-            build_server(bridge), max_request_body_size=MCP_BODY_BYTES, max_sessions=MOST_SESSIONS
-        )
-        site = build_site(bridge, StreamableHTTPASGIApp(sessions))
+        mcp = McpEndpoint(build_server(bridge), bridge.database)
+        site = build_site(bridge, mcp)
         with announce_console(settings.data_dir, settings.public_url or url):
             http = listening(HostCheckMiddleware(site, addresses), listener, settings)
-            async with _chores(bridge), sessions.run(), site.running(), http:
+            async with _chores(bridge), mcp.running(), site.running(), http:
                 try:
                     yield url
                 finally:

@@ -1,9 +1,10 @@
 import json
+import random
 import time
 
 import time_machine
 
-from ambient_bridge.mcp_server.resumption import SessionEvents
+from ambient_bridge.mcp_server.resumption import MOST_BYTES, SessionEvents
 
 VERSION = "2025-11-25"
 
@@ -49,6 +50,19 @@ async def test_a_dropped_stream_resumes_with_its_own_answer_and_never_another_ca
         "Last-Event-ID": "1",
     }
     assert (await served.http.get("/mcp", headers=stolen)).status_code == 404
+
+
+async def test_a_session_keeps_only_so_many_bytes_and_replays_no_stream_with_a_gap():
+    events, replayed = SessionEvents(), []
+
+    async def take(event):
+        replayed.append(event.message)
+
+    start = await events.store_event("a", None)
+    await events.store_event("a", "alike " * MOST_BYTES)
+    assert (await events.replay_events_after(start, take), replayed) == ("a", ["alike " * MOST_BYTES])
+    await events.store_event("a", random.Random(0).randbytes(MOST_BYTES))
+    assert await events.replay_events_after(start, take) is None
 
 
 async def test_a_session_keeps_100_events_for_5_minutes():

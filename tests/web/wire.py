@@ -1,5 +1,7 @@
 """MCP requests by hand, for tests that look at the HTTP around them."""
 
+import json
+
 ACCEPT = {"Accept": "application/json, text/event-stream"}
 MODERN = "2026-07-28"
 LEGACY = "2025-11-25"
@@ -24,9 +26,20 @@ async def status_with(served, token, **headers):
     return (await served.http.post("/mcp", **modern(token, headers=headers))).status_code
 
 
-async def legacy_session(served, token):
+def rpc(method, **params):
+    """The body of a legacy request."""
+    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+
+
+def result_of(response):
+    """The result in a reply, whether that is JSON or a stream."""
+    assert response.status_code == 200, response.text
+    return json.loads(response.text.rpartition("\ndata: ")[2])["result"]
+
+
+async def legacy_session(served, token, **capabilities):
     """The headers that carry on a new legacy session."""
-    hello = {"protocolVersion": LEGACY, "capabilities": {}, "clientInfo": {"name": "by hand", "version": "1"}}
+    hello = {"protocolVersion": LEGACY, "capabilities": capabilities, "clientInfo": {"name": "by hand", "version": "1"}}
     headers = ACCEPT | bearer(token)
     opened = await served.http.post(
         "/mcp", json={"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}, headers=headers

@@ -21,6 +21,7 @@ from ambient_bridge.bridge import Bridge
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.errors import BridgeError, InvalidArgument
 from ambient_bridge.home.effects import Decision
+from ambient_bridge.mcp_server.json_replies import takes_only_json
 from ambient_bridge.mcp_server.peers import Context, is_modern
 from ambient_bridge.tools.catalogue import Reply, failure, invoke
 
@@ -124,4 +125,7 @@ def _can_prompt(context: Context) -> bool:
     capabilities = context.session.client_capabilities
     modes = capabilities.elicitation if capabilities else None
     has_forms = modes is not None and (modes.form is not None or modes.url is None)
-    return has_forms and (is_modern(context) or context.session.can_send_request)
+    if not has_forms or is_modern(context):
+        return has_forms
+    # A legacy prompt is a request of the server's own, on the stream that answers the call.
+    return context.session.can_send_request and not (context.request and takes_only_json(context.request.scope))

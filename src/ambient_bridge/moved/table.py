@@ -45,6 +45,7 @@ MODULES = {
 
 NAMES = {
     "access.grants:GATHERING_SECONDS": "access.grants:GRACE_SECONDS",
+    "app:MOST_SESSIONS": "mcp_server.sessions:MOST_SESSIONS",
     "approvals.notifier:Answer": "approvals.notifier:AnswerHandler",
     "approvals.phone_check:Reach": "approvals.phone_check:PhoneStatus",
     "audit.journal:Event": "audit.journal:AuditEvent",

@@ -10,11 +10,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ambient_bridge.access.callers import is_active
 from ambient_bridge.access.tokens import holder_of
-from ambient_bridge.errors import StorageError
+from ambient_bridge.errors import RateLimited, StorageError
 from ambient_bridge.store.database import Database
 from ambient_bridge.web.host_check import header
 from ambient_bridge.web.refusals import Stopping, Unauthorized, refusal
 
+MOST_OPEN_REQUESTS = 256
+"""For each caller. Each holds a socket, and an answer for as long as the client takes to read it."""
 _CHECK_SECONDS = 0.5
 
 
@@ -50,6 +52,10 @@ class Exchanges:
         if self._stopping:
             await self._parting()(scope, receive, send)
             return
+        if self._is_at_limit(exchange.caller_id):
+            error = RateLimited(f"This client has {MOST_OPEN_REQUESTS} requests open.", "Wait for one to end.")
+            await refusal(429, error, {"Retry-After": "1"})(scope, receive, send)
+            return
         self._open.add(exchange)
         try:
             with exchange.cancel:
@@ -74,6 +80,9 @@ class Exchanges:
         self._stopping = True
         for exchange in self._open:
             exchange.cancel.deadline = anyio.current_time() + (0 if exchange.is_stream else grace_seconds)
+
+    def _is_at_limit(self, caller_id: str) -> bool:
+        return sum(exchange.caller_id == caller_id for exchange in self._open) >= MOST_OPEN_REQUESTS
 
     def _is_entitled(self, exchange: _Exchange) -> bool:
         with suppress(StorageError):
