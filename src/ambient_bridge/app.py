@@ -8,10 +8,11 @@ import asyncio
 import gc
 import signal
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 
 from starlette.types import ASGIApp
 
+from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.console_address import announce_console
 from ambient_bridge.approvals.notifier import Notifier
 from ambient_bridge.audit.retention import prune_daily
@@ -23,6 +24,7 @@ from ambient_bridge.home.caller import CLI, Caller, Scope
 from ambient_bridge.mcp_server.endpoint import McpEndpoint
 from ambient_bridge.mcp_server.server import build_server
 from ambient_bridge.oauth.routes import oauth_routes
+from ambient_bridge.store.watch import watch_database
 from ambient_bridge.tools.catalogue import all_tools
 from ambient_bridge.web.addresses import Addresses
 from ambient_bridge.web.host_check import HostCheckMiddleware
@@ -59,7 +61,9 @@ async def serving(bridge: Bridge) -> AsyncIterator[str]:
         url = local_url(listener, settings)
         mcp = McpEndpoint(build_server(bridge), bridge.database)
         site = build_site(bridge, mcp)
-        with announce_console(settings.data_dir, settings.public_url or url):
+        with ExitStack() as announcement:
+            with suppress(OSError):  # a full disk must not stop a bridge that can still read
+                announcement.enter_context(announce_console(settings.data_dir, settings.public_url or url))
             http = listening(HostCheckMiddleware(site, addresses), listener, settings)
             async with _chores(bridge), mcp.running(), site.running(), http:
                 try:
@@ -102,13 +106,17 @@ async def _chores(bridge: Bridge) -> AsyncIterator[None]:
     notifier = Notifier(
         bridge.database, bridge.hub, pending=pipeline.pending, changed=pipeline.changed, answer=pipeline.answer
     )
-    pruning = asyncio.create_task(prune_daily(bridge.database, bridge.settings.audit_retention_days))
+    tasks = [
+        asyncio.create_task(watch_database(bridge.database, Tokens(bridge.database).record_marked)),
+        asyncio.create_task(prune_daily(bridge.database, bridge.settings.audit_retention_days)),
+    ]
     try:
         async with notifier.running():
             yield
     finally:
-        pruning.cancel()
-        await asyncio.wait([pruning])
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
 
 
 @contextmanager

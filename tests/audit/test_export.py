@@ -34,3 +34,14 @@ async def test_a_json_line_holds_all_that_its_hash_covers(log):
     (line,) = [json.loads(export.json_line(record)) async for record in all_entries(log.database)]
     seq, _, hash, at, previous = map(line.pop, ("seq", "time", "hash", "at", "previous_hash"))
     assert row_hash(previous, seq, at, json.dumps(line, separators=(",", ":"), ensure_ascii=False)) == hash
+
+
+@pytest.mark.parametrize("character", "\x1b\x7f\x85\x9b\u061c\u200f\u2028\u202e\u2067")
+async def test_control_and_direction_characters_are_escaped_and_the_json_is_still_true(log, character):
+    await log.add(client=f"a{character}", summary=character, effects=[{"name": character}])
+    (record,) = [record async for record in all_entries(log.database)]
+    line, table = export.json_line(record).decode(), await as_csv(log)
+
+    assert character not in line + table
+    assert json.loads(line)["effects"] == [{"name": character}]
+    assert json.loads(next(csv.DictReader(io.StringIO(table)))["effects"]) == [{"name": character}]

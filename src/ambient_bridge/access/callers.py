@@ -5,14 +5,19 @@ The functions take a connection, so that they can share a transaction with whate
 
 import sqlite3
 import time
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
+from pathlib import Path
 from secrets import token_hex
 from typing import Literal
 
+from ambient_bridge.access.revocation_marks import mark_revoked, marked_at, marks_folder
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.caller import CLI, LONGEST_NAME, STDIO, Caller, Scope
 from ambient_bridge.home.names import fold
+
+BY_THE_OWNER = "by the owner"
 
 
 class CallerKind(StrEnum):
@@ -70,9 +75,17 @@ def record_of(row: sqlite3.Row) -> CallerRecord:
     return CallerRecord(**values)
 
 
+def standing_of(connection: sqlite3.Connection, row: sqlite3.Row) -> CallerRecord:
+    """Return the row's record, as revoked if it has a mark that the database does not yet show."""
+    record = record_of(row)
+    if record.revoked_at is None and (at := marked_at(marks_folder(connection), record.id)) is not None:
+        return replace(record, revoked_at=at, revoked_reason=BY_THE_OWNER)
+    return record
+
+
 def find(connection: sqlite3.Connection, caller_id: str) -> CallerRecord | None:
     row = connection.execute("SELECT * FROM callers WHERE id = ?", (caller_id,)).fetchone()
-    return record_of(row) if row else None
+    return standing_of(connection, row) if row else None
 
 
 def is_active(connection: sqlite3.Connection, caller_id: str) -> bool:
@@ -82,7 +95,7 @@ def is_active(connection: sqlite3.Connection, caller_id: str) -> bool:
 
 
 def everyone(connection: sqlite3.Connection) -> list[CallerRecord]:
-    return [record_of(row) for row in connection.execute("SELECT * FROM callers ORDER BY rowid DESC")]
+    return [standing_of(connection, row) for row in connection.execute("SELECT * FROM callers ORDER BY rowid DESC")]
 
 
 def named(connection: sqlite3.Connection, name: str) -> CallerRecord | None:
@@ -114,10 +127,24 @@ def add(connection: sqlite3.Connection, record: CallerRecord) -> None:
 
 
 def revoke(connection: sqlite3.Connection, caller_id: str, reason: str) -> None:
-    """The record stays, for the owner to see. Its secrets go."""
+    """End a caller for good. The record stays, for the owner to see. Its secrets go."""
+    with suppress(OSError):  # the database's own record is enough
+        mark_revoked(marks_folder(connection), caller_id)
+    record_revocation(connection, caller_id, reason, time.time())
+
+
+def record_marked(connection: sqlite3.Connection, folder: Path) -> None:
+    """Record each revocation that so far has only its mark in this folder."""
+    for (caller_id,) in connection.execute("SELECT id FROM callers WHERE revoked_at IS NULL").fetchall():
+        if (at := marked_at(folder, caller_id)) is not None:
+            record_revocation(connection, caller_id, BY_THE_OWNER, at)
+
+
+def record_revocation(connection: sqlite3.Connection, caller_id: str, reason: str | None, at: float) -> None:
+    """Write a revocation into the database. An earlier one stands."""
     connection.execute(
         "UPDATE callers SET revoked_at = ?, revoked_reason = ? WHERE id = ? AND revoked_at IS NULL",
-        (time.time(), reason, caller_id),
+        (at, reason, caller_id),
     )
     for table in ("bearers", "oauth_codes", "oauth_refresh_tokens"):
         connection.execute(f"DELETE FROM {table} WHERE caller_id = ?", (caller_id,))

@@ -7,8 +7,9 @@ from datetime import timedelta
 
 from ambient_bridge.access import callers
 from ambient_bridge.access.callers import CallerKind, CallerRecord
+from ambient_bridge.access.revocation_marks import mark_revoked, marks_folder
 from ambient_bridge.access.secrets import digest, mint
-from ambient_bridge.errors import InvalidArgument, NotFound
+from ambient_bridge.errors import InvalidArgument, NotFound, StorageError
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.store.database import Database
 
@@ -21,12 +22,34 @@ def add_bearer(connection: sqlite3.Connection, secret: str, caller_id: str, expi
 
 def holder_of(connection: sqlite3.Connection, secret: str) -> CallerRecord | None:
     """Whose token or OAuth access token this is, if it still works."""
-    rows = connection.execute(
+    row = connection.execute(
         "SELECT callers.* FROM bearers JOIN callers ON callers.id = caller_id "
         "WHERE hash = ? AND (bearers.expires_at IS NULL OR bearers.expires_at > ?)",
         (digest(secret), time.time()),
-    ).fetchall()
-    return next((record for record in map(callers.record_of, rows) if record.active), None)
+    ).fetchone()
+    record = callers.standing_of(connection, row) if row else None
+    return record if record and record.active else None
+
+
+def by_id_or_name(connection: sqlite3.Connection, id_or_name: str) -> CallerRecord:
+    """Return the token or connection that the owner means. Raises `NotFound` if there is none."""
+    wanted = id_or_name.strip().lower().encode(errors="replace").decode()
+    if not (record := callers.find(connection, wanted) or callers.named(connection, wanted)):
+        raise NotFound(
+            f"No token or connection has the ID or name {wanted[:80]!r}.", "`ambient-bridge token list` shows them."
+        )
+    return record
+
+
+def revoke_by_mark(connection: sqlite3.Connection, record: CallerRecord) -> None:
+    """Revoke a token or a connection without writing to the database."""
+    try:
+        mark_revoked(marks_folder(connection), record.id)
+    except OSError as error:
+        raise StorageError(
+            f"{record.name} was not revoked, because DATA_DIR cannot be written to: {error.strerror}.",
+            "Put that right and revoke it again. No token works while the folder is gone or read-only.",
+        ) from error
 
 
 class Tokens:
@@ -56,19 +79,18 @@ class Tokens:
         return await self._database.read(callers.everyone)
 
     async def revoke(self, id_or_name: str) -> CallerRecord:
-        """End a token or a connection. Revoking it again changes nothing."""
+        """End a token or a connection, on a full disk too. Revoking it again changes nothing."""
+        record = await self._database.read(lambda connection: by_id_or_name(connection, id_or_name))
+        try:
+            await self._database.write(lambda connection: callers.revoke(connection, record.id, callers.BY_THE_OWNER))
+        except StorageError:
+            self._database.require_revocable()
+            await self._database.read(lambda connection: revoke_by_mark(connection, record))
+        return await self._database.read(lambda connection: by_id_or_name(connection, record.id))
 
-        def revoke(connection: sqlite3.Connection) -> CallerRecord:
-            wanted = id_or_name.strip().lower().encode(errors="replace").decode()
-            if not (record := callers.find(connection, wanted) or callers.named(connection, wanted)):
-                raise NotFound(
-                    f"No token or connection has the ID or name {wanted[:80]!r}.",
-                    "`ambient-bridge token list` shows them.",
-                )
-            callers.revoke(connection, record.id, "by the owner")
-            return callers.find(connection, record.id) or record
-
-        return await self._database.write(revoke)
+    async def record_marked(self) -> None:
+        """Write into the database each revocation that so far has only its mark."""
+        await self._database.write(lambda connection: callers.record_marked(connection, marks_folder(connection)))
 
     async def verify(self, secret: str) -> CallerRecord | None:
         return self._database.glance(lambda connection: holder_of(connection, secret))

@@ -34,7 +34,7 @@ class Verification:
 
 def verify(connection: sqlite3.Connection, expected_hash: str | None = None) -> Verification:
     """`expected_hash` is a head noted earlier, which must still be in the chain."""
-    start = _start(connection)
+    start = last_pruned(connection)
     last = connection.execute("SELECT seq, hash FROM audit ORDER BY seq DESC LIMIT 1").fetchone()
     head = Link(*last) if last else None
     end = head.seq if head else 0
@@ -51,7 +51,12 @@ def verify(connection: sqlite3.Connection, expected_hash: str | None = None) -> 
 
 
 def faults_through(connection: sqlite3.Connection, last_seq: int) -> Iterator[str]:
-    before = _start(connection)
+    """Yield what is wrong with the chain, up to this row."""
+    before = last_pruned(connection)
+    first = connection.execute("SELECT seq, previous_hash FROM audit ORDER BY seq LIMIT 1").fetchone()
+    if first and 0 < first[0] <= before.seq:
+        # Retention is part of the way through these rows. Those that are left must still lead to the ones after them.
+        before = Link(first[0] - 1, first[1])
     for seq, at, entry, previous_hash, hash in connection.execute(_ROWS, (last_seq,)):
         if seq > before.seq + 1:
             yield f"{_rows(before.seq + 1, seq - 1)} missing, and retention did not do it."
@@ -62,8 +67,8 @@ def faults_through(connection: sqlite3.Connection, last_seq: int) -> Iterator[st
         before = Link(seq, hash)
 
 
-def _start(connection: sqlite3.Connection) -> Link:
-    """The link before the first row. Only a row of the chain itself can say that there was one."""
+def last_pruned(connection: sqlite3.Connection) -> Link:
+    """Return the last link that retention removed. Only a row of the chain itself can say that there was one."""
     found = connection.execute(
         "SELECT json_extract(entry, '$.request.last_seq'), json_extract(entry, '$.request.last_hash') FROM audit "
         f"WHERE {field_sql('event')} = '{AuditEvent.PRUNED}' ORDER BY seq DESC LIMIT 1"

@@ -4,10 +4,8 @@ import csv
 import io
 from collections.abc import Iterable
 
-import orjson
-
 from ambient_bridge.audit.reading import Record
-from ambient_bridge.logs import printable
+from ambient_bridge.logs import printable, printable_json
 
 COLUMNS = (
     *("seq", "time", "event", "client", "scope", "tool", "decision", "summary", "op_id", "trace_id"),
@@ -18,7 +16,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 def json_line(record: Record) -> bytes:
     chained = {"at": record.at, "previous_hash": record.previous_hash}
-    return orjson.dumps(record.as_json() | chained, option=orjson.OPT_APPEND_NEWLINE)
+    return f"{printable_json(record.as_json() | chained)}\n".encode()
 
 
 def csv_heading() -> bytes:
@@ -32,7 +30,7 @@ def csv_line(record: Record) -> bytes:
 
 
 def _cell(value: object) -> str:
-    text = printable(value if isinstance(value, str) else orjson.dumps(value).decode())
+    text = printable(value) if isinstance(value, str) else printable_json(value)
     # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one, quoted or not.
     parts = text.split(";")
     return ";".join(f"'{part}" if part.lstrip(' "').startswith(_FORMULA_STARTS) else part for part in parts)

@@ -2,11 +2,13 @@
 
 import sys
 import time
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from tempfile import TemporaryDirectory
+from typing import Annotated, Literal, TypeAlias
 
 from cyclopts import App, Group, Parameter, validators
 
@@ -20,6 +22,8 @@ from ambient_bridge.cli.whole_number import WHOLE_NUMBER
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.periods import parse_duration, parse_moment
 from ambient_bridge.home.phrases import counted
+from ambient_bridge.store.database import FILE_NAME, Database, Searchable
+from ambient_bridge.store.database_file import DatabaseFile
 
 app = App(name="audit", help="Read, export and verify the audit log.")
 
@@ -46,6 +50,7 @@ class Narrowing:
 
 
 _ALL = Narrowing()
+_Backup: TypeAlias = Annotated[Path | None, Parameter(help="Read this backup in place of the database in DATA_DIR.")]
 
 
 @app.command(name="list")
@@ -54,6 +59,7 @@ async def list_rows(
     narrowing: Narrowing = _ALL,
     limit: Annotated[int, WHOLE_NUMBER, Parameter(alias="-n", validator=validators.Number(gte=1, lte=10_000))] = 25,
     before: Annotated[int | None, WHOLE_NUMBER, Parameter(validator=validators.Number(gte=1, lt=2**63))] = None,
+    backup: _Backup = None,
 ) -> None:
     """Show the latest rows, newest first. With -o json each has its request, effects, rules and calls.
 
@@ -62,22 +68,28 @@ async def list_rows(
     before
         Only rows before this one, for the next page.
     """
-    with context.database() as database:
+    with _log_in(backup) as database:
         page = await list_entries(database, narrowing.filters(), limit=limit, before=before)
     if output.wants_json():
         entries = [record.as_json() for record in page.records]
         output.print_json({"ok": True, "entries": entries, "next_before": page.older})
         return
-    output.table(("Row", "Time", "Client", "Event", "Summary"), map(_row, page.records))
+    output.table(("Row", "Time", "Client", "Event", "Summary", "Approved by"), map(_row, page.records))
     if page.older:
         output.note(f"For older rows, add --before {page.older}")
     elif not page.records:
         output.note("The audit log is empty." if narrowing == _ALL and not before else "No row matches.")
+        _note_if_missing(backup)
 
 
 @app.command(name="export")
 async def export_rows(
-    file: Path | None = None, /, *, format: Literal["jsonl", "csv"] | None = None, narrowing: Narrowing = _ALL
+    file: Path | None = None,
+    /,
+    *,
+    format: Literal["jsonl", "csv"] | None = None,
+    narrowing: Narrowing = _ALL,
+    backup: _Backup = None,
 ) -> None:
     """Write rows out, oldest first.
 
@@ -90,7 +102,7 @@ async def export_rows(
     """
     as_csv = format == "csv" if format else file is not None and file.suffix.lower() == ".csv"
     filters, count = narrowing.filters(), 0
-    with context.database() as database, create_private(file) if file else nullcontext(sys.stdout.buffer) as stream:
+    with _log_in(backup) as database, create_private(file) if file else nullcontext(sys.stdout.buffer) as stream:
         stream.write(export.csv_heading() if as_csv else b"")
         async for record in all_entries(database, filters):
             stream.write(export.csv_line(record) if as_csv else export.json_line(record))
@@ -102,7 +114,7 @@ async def export_rows(
 
 
 @app.command
-async def verify(*, expect: str | None = None) -> Exit:
+async def verify(*, expect: str | None = None, backup: _Backup = None) -> Exit:
     """Check that no row was changed or removed. Exits 1 if one was.
 
     Parameters
@@ -113,15 +125,33 @@ async def verify(*, expect: str | None = None) -> Exit:
     expected = None if expect is None else expect.strip().lower()
     if expected is not None and len(expected) != len(FIRST_HASH):
         raise InvalidArgument("That is not a head hash.", "Give --expect all 64 characters of one.")
-    with context.database() as database:
-        found = await database.read(lambda connection: chain.verify(connection, expected))
+    with _log_in(backup) as database:
+        found = await database.search(lambda connection: chain.verify(connection, expected))
     if output.wants_json():
         head = found.head._asdict() if found.head else None
         facts = {"rows": found.rows, "pruned": found.pruned, "head": head, "faults": found.faults}
         output.print_json({"ok": not found.faults, **facts})
     else:
         _show(found, bool(expected))
+        _note_if_missing(backup)
     return Exit.NO if found.faults else Exit.OK
+
+
+@contextmanager
+def _log_in(backup: Path | None) -> Iterator[Searchable]:
+    """Nothing is created or written, so that it works on a full or read-only disk."""
+    path = backup or context.settings().data_dir / FILE_NAME
+    if backup or path.exists():
+        with DatabaseFile(path, is_live=not backup) as file:
+            yield file
+        return
+    with TemporaryDirectory() as folder, Database(Path(folder)) as empty:
+        yield empty
+
+
+def _note_if_missing(backup: Path | None) -> None:
+    if not backup and not (path := context.settings().data_dir / FILE_NAME).exists():
+        output.note(f"There is no database at {path}.", "yellow")
 
 
 def _show(found: chain.Verification, expected: bool) -> None:
@@ -154,5 +184,5 @@ def _moment(text: str) -> float:
 
 def _row(record: Record) -> tuple[output.Cell, ...]:
     entry = record.entry
-    approved = f" Approved by {entry.approver}." if entry.approver and entry.event is AuditEvent.SENDING else ""
-    return record.seq, output.local_time(record.at), entry.client, output.verdict(entry.event), entry.summary + approved
+    approver = entry.approver if entry.event is AuditEvent.SENDING else None
+    return record.seq, output.local_time(record.at), entry.client, output.verdict(entry.event), entry.summary, approver

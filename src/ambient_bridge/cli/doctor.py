@@ -13,6 +13,7 @@ from ambient_bridge.cli.checks.access import check_clients, check_public_address
 from ambient_bridge.cli.checks.files import check_data, check_policy, check_settings
 from ambient_bridge.cli.checks.finding import CheckResult, Health
 from ambient_bridge.cli.checks.hub import check_hub
+from ambient_bridge.cli.checks.storage import check_writing, fault_of_running_bridge
 from ambient_bridge.cli.invocation import Exit, command, invocation
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.home import Home
@@ -21,6 +22,7 @@ from ambient_bridge.hub.client import Hub
 from ambient_bridge.policy.loader import load_policy
 from ambient_bridge.settings import DEFAULT_ENV_FILE, Settings
 from ambient_bridge.store.database import Database
+from ambient_bridge.store.faults import DatabaseFault
 
 
 async def doctor() -> Exit:
@@ -42,9 +44,18 @@ async def _examine() -> AsyncIterator[CheckResult]:
         yield _problem("settings", error)
         return
     of_hub, home = await _hub(settings)
+    of_settings = check_settings(settings, invocation.get().env_file or DEFAULT_ENV_FILE)
+    running = await fault_of_running_bridge(settings)
+    if running and running.fault in (DatabaseFault.GONE, DatabaseFault.REPLACED):
+        # The other checks would make a new folder or database in the very place to which the owner must move it back.
+        for finding in (*of_settings, *of_hub, _problem("data", running)):
+            yield finding
+        return
     stored, callers = await _stored(settings)
+    if running and not any(finding.status is Health.PROBLEM for finding in stored):
+        stored.append(_problem("data", running))
     for finding in (
-        *check_settings(settings, invocation.get().env_file or DEFAULT_ENV_FILE),
+        *of_settings,
         *of_hub,
         *check_policy(settings, home, callers),
         *(await _lapsed_trusts(settings) if home else ()),
@@ -79,7 +90,7 @@ async def _stored(settings: Settings) -> tuple[list[CheckResult], list[CallerRec
         with Database(settings.data_dir) as database:
             callers = await Tokens(database).list()
             clients = check_clients(settings, callers, await Owner(database).has_password())
-            return [*clients, *await check_data(settings, database)], callers
+            return [*clients, *await check_data(settings, database), *await check_writing(database)], callers
     except BridgeError as error:
         return [_problem("data", error)], []
 

@@ -31,6 +31,8 @@ _COMMANDS = {
         "approvals": ("approvals:app", "Answer the requests that wait for you."),
         "audit": ("audit:app", "Read, export and verify the audit log."),
         "policy": ("policy:app", "Write, check and try the policy."),
+        "backup": ("backup:backup", "Copy the database to a file, while the bridge runs."),
+        "restore": ("backup:restore", "Put a backup in place, while the bridge is stopped."),
     },
     "Use the home": {
         "ls": ("shell.look:ls", "List or search entities."),

@@ -5,11 +5,13 @@ from datetime import timedelta
 from cyclopts import App
 
 from ambient_bridge.access.callers import CallerRecord
-from ambient_bridge.access.tokens import Tokens
+from ambient_bridge.access.tokens import Tokens, by_id_or_name, revoke_by_mark
 from ambient_bridge.cli import context, output
-from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.errors import InvalidArgument, StorageError
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.home.periods import parse_duration
+from ambient_bridge.store.database import FILE_NAME, Database
+from ambient_bridge.store.database_file import DatabaseFile
 
 app = App(name="token", help="Create, list and revoke client tokens.")
 
@@ -75,12 +77,25 @@ async def revoke(id: str, /) -> None:
     id
         Its ID or its name.
     """
-    with context.database() as database:
-        record = await Tokens(database).revoke(id)
+    folder = context.settings().data_dir
+    problem: StorageError | None
+    # The file alone can often still be read when it is too damaged to be opened for writing.
+    with DatabaseFile(folder / FILE_NAME, is_live=True) as file:
+        wanted = file.read(lambda connection: by_id_or_name(connection, id))
+    try:
+        with Database(folder) as database:
+            record, problem = await Tokens(database).revoke(wanted.id), database.problem
+    except StorageError as error:
+        with DatabaseFile(folder / FILE_NAME, is_live=True) as file:
+            file.read(lambda connection: revoke_by_mark(connection, wanted))
+            record, problem = file.read(lambda connection: by_id_or_name(connection, wanted.id)), error
+    warning = f"The revocation holds. {problem.message} {problem.hint}" if problem else None
     if output.wants_json():
-        output.print_json({"ok": True, **_as_json(record)})
-    else:
-        output.line(f"The {record.kind} {record.id} ({record.name}) is revoked.")
+        output.print_json({"ok": True, **_as_json(record), **({"warning": warning} if warning else {})})
+        return
+    output.line(f"The {record.kind} {record.id} ({record.name}) is revoked.")
+    if warning:
+        output.note(warning, "yellow")
 
 
 def _lifetime(text: str) -> timedelta:

@@ -40,6 +40,7 @@ class Site:
 
     def __init__(self, bridge: Bridge, mcp: ASGIApp, routes: Sequence[BaseRoute]) -> None:
         self._usage, self.exchanges = Usage(bridge.database), Exchanges(bridge.database)
+        self._database = bridge.database
         self._hub, self._strangers = bridge.hub, Rate(*STRANGER_RATE)
         authenticated = BearerAuthMiddleware(mcp, Tokens(bridge.database), self._usage, self.exchanges, self._strangers)
         # Not a redirect from one spelling to the other: clients drop the token when they follow one.
@@ -70,6 +71,7 @@ class Site:
             await too_many(self._strangers)(scope, receive, send)
 
     async def _health(self, _: Request) -> Response:
-        return JSONResponse(
-            {"status": "degraded" if self._hub.problem else "ok"}, headers={"Cache-Control": "no-store"}
-        )
+        health = {"status": "degraded" if self._hub.problem else "ok"}
+        if problem := self._database.problem:
+            health = {"status": "degraded", "storage": problem.fault}
+        return JSONResponse(health, headers={"Cache-Control": "no-store"})

@@ -37,7 +37,7 @@ def check_settings(settings: Settings, file: Path) -> Iterator[CheckResult]:
 
 
 async def check_data(settings: Settings, database: Database) -> list[CheckResult]:
-    log = await database.read(verify)
+    log = await database.search(verify)
     found = [CheckResult("data", Health.OK, f"{database.path}, with {log.rows:,} audit rows.")]
     if log.faults:
         fix = f"`{command('audit', 'verify')}` says more. Find out who can write to the file."

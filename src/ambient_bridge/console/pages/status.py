@@ -1,4 +1,4 @@
-"""How the bridge is doing: the hub, the mode, the policy, the phone and the ways in."""
+"""How the bridge is doing: the hub, the mode, the policy, the database, the phone and the ways in."""
 
 from contextlib import suppress
 from importlib.metadata import version
@@ -23,6 +23,7 @@ async def page(browser: BrowserRequest) -> Response:
         home=bridge.hub.home,
         policy=bridge.policy.bound(bridge.hub.home) if connection.connected else bridge.policy.current(),
         policy_problem=bridge.policy.problem,
+        storage_problem=bridge.database.problem,
         phone=phone,
         public_url=bridge.settings.public_url,
         silent=[record for record in await Tokens(bridge.database).list() if record.never_called],

@@ -2,10 +2,10 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from ambient_bridge.errors import StorageError
 
@@ -28,15 +28,23 @@ class Senders:
             yield
         finally:
             lock.release()
-            (self._folder / self.own).unlink(missing_ok=True)
+            with suppress(OSError):
+                (self._folder / self.own).unlink()
+
+    def any_alive(self) -> bool:
+        """Say whether any bridge is running on the data folder."""
+        return any(self.is_alive(file.name) for file in self._folder.glob("*"))
 
     def is_alive(self, sender: str | None) -> bool:
+        """Say whether that process is running. One whose lock cannot be tried may be."""
+        if sender == self.own:
+            return True
         file = self._folder / str(sender)
         if not file.exists():
             return False
         try:
             with FileLock(file, blocking=False):
                 file.unlink(missing_ok=True)
-        except Timeout:
+        except OSError:  # filelock's Timeout is one
             return True
         return False

@@ -1,0 +1,100 @@
+"""Keep a restore from undoing what the owner has since taken back or decided.
+
+That is read from the marks of revocations, and from the database that is being replaced, as far as it is readable.
+"""
+
+import sqlite3
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ambient_bridge.access import callers
+from ambient_bridge.approvals import operations
+from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.contract.operations import Status
+from ambient_bridge.control.execution import ledger
+from ambient_bridge.errors import BridgeError
+from ambient_bridge.store.database_file import DatabaseFile
+
+_RESTORED = (
+    "the bridge was restored from a backup that was made while it waited. That is true up to the backup only, and an "
+    "approval after it is not on record"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class CarriedOver:
+    """The tuples hold names of tokens and connections."""
+
+    still_revoked: tuple[str, ...]
+    """They were active in the backup, and have been revoked since."""
+    unconfirmed: tuple[str, ...]
+    """They work again, and the old database could not say whether they had been revoked."""
+    lost: tuple[str, ...]
+    """They were made after the backup."""
+    expired_approvals: int
+    kept_password: bool
+    """The console's password has changed since, and the newer one stays."""
+
+
+def carry_over(connection: sqlite3.Connection, old: Path) -> CarriedOver:
+    """Change the restored database, in the caller's transaction. The old one is only read."""
+    in_backup = callers.everyone(connection)
+    since = {row["id"]: callers.record_of(row) for row in _old_rows(old, "callers")}
+    active = [record for record in in_backup if record.active]
+
+    for record in since.values():
+        if record.revoked_at is not None:
+            callers.record_revocation(connection, record.id, record.revoked_reason, record.revoked_at)
+    callers.record_marked(connection, old.parent)
+    _drop_spent_secrets(connection, old, known=set(since))
+    # Without its pin, a trust rule that has lapsed would be pinned afresh to the routine as it is now.
+    for pin in _old_rows(old, "trust_pins"):
+        connection.execute("INSERT OR REPLACE INTO trust_pins VALUES (:rule, :policy_file, :definitions)", dict(pin))
+    connection.execute("DELETE FROM owner_keys")
+
+    working = {record.id for record in callers.everyone(connection) if record.active}
+    restored = {record.id for record in in_backup}
+    return CarriedOver(
+        still_revoked=tuple(record.name for record in active if record.id not in working),
+        unconfirmed=tuple(record.name for record in active if record.id in working and record.id not in since),
+        lost=tuple(record.name for record in since.values() if record.active and record.id not in restored),
+        expired_approvals=_expire_approvals(connection),
+        kept_password=_keep_password(connection, old),
+    )
+
+
+def _old_rows(old: Path, table: str) -> list[sqlite3.Row]:
+    """Return none if the old database is gone, or is damaged in that table."""
+    with suppress(BridgeError), DatabaseFile(old) as database:
+        return database.read(lambda connection: connection.execute(f"SELECT * FROM {table}").fetchall())
+    return []
+
+
+def _drop_spent_secrets(connection: sqlite3.Connection, old: Path, known: set[str]) -> None:
+    """A code or a refresh token that has been used since the backup must not work a second time."""
+    unspent = {row["hash"] for row in _old_rows(old, "oauth_refresh_tokens") if row["used_at"] is None}
+    for hash, caller_id in connection.execute("SELECT hash, caller_id FROM oauth_refresh_tokens").fetchall():
+        if caller_id in known and hash not in unspent:
+            connection.execute("DELETE FROM oauth_refresh_tokens WHERE hash = ?", (hash,))
+    connection.execute("DELETE FROM oauth_codes")
+    connection.execute("DELETE FROM oauth_requests")
+
+
+def _expire_approvals(connection: sqlite3.Connection) -> int:
+    """Each may have been declined since, or approved and sent."""
+    waiting: dict[str | None, list[Operation]] = {}
+    for operation in operations.unfinished(connection):
+        if operation.stage is Stage.PENDING:
+            waiting.setdefault(operation.approval_id, []).append(operation)
+    for sharing in waiting.values():
+        ledger.close(connection, sharing, Status.EXPIRED, None, _RESTORED)
+    return len(waiting)
+
+
+def _keep_password(connection: sqlite3.Connection, old: Path) -> bool:
+    for row in _old_rows(old, "owner_password"):
+        if not connection.execute("SELECT 1 FROM owner_password WHERE hash = ?", (row["hash"],)).fetchone():
+            connection.execute("INSERT OR REPLACE INTO owner_password VALUES (1, ?)", (row["hash"],))
+            return True
+    return False
