@@ -187,6 +187,14 @@ def test_putting_off_a_locking_asks(step, decision):
         assert home.plan(action, helper, **values).decision == decision, definition
 
 
+@pytest.mark.parametrize(
+    ("step", "decision"), [(LOCK, ASKS), ("{action: light.turn_off, entity_id: light.a}", "allow")]
+)
+def test_a_period_under_a_triggers_options_may_put_off_a_locking_too(step, decision):
+    trigger = f"{{trigger: lock.unlocked, target: {{entity_id: lock.door}}, options: {{for: {MINUTES}}}}}"
+    assert home_with(automation(trigger, step)).plan("set", "input_number.level", value=24).decision == decision
+
+
 FLAG_IS_OFF = "\"{{ is_state('input_boolean.flag', 'off') and now().hour > 22 }}\""
 
 

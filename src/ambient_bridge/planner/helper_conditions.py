@@ -24,7 +24,7 @@ from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted
 from ambient_bridge.planner.readers import made_from, routines_reading
 from ambient_bridge.planner.routines import of_step
 from ambient_bridge.planner.runs import RoutineRun, RunStep, from_any_caller
-from ambient_bridge.planner.starts import by_this_trigger, states_watched
+from ambient_bridge.planner.starts import by_this_trigger, period_of, states_watched
 from ambient_bridge.planner.states import states_after
 from ambient_bridge.planner.variables import NO_SOURCES, RunArguments, Sources, Variables
 
@@ -198,7 +198,7 @@ def _may_put_off(graph: Graph, change: HelperChange, automation: Entity, trigger
         )
         if before.sources.name_any([id]) and is_true(before.value) is not False and not is_true(after.value):
             return True
-    period = graph.interpreter.evaluator.evaluate(source.get("for"), Variables(others=UNKNOWN))
+    period = graph.interpreter.evaluator.evaluate(period_of(trigger), Variables(others=UNKNOWN))
     return period.sources.name_any([id]) or (is_named and trigger.platform == "time")
 
 

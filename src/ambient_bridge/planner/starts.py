@@ -10,6 +10,7 @@ from ambient_bridge.planner.interpreter import Interpreter
 from ambient_bridge.planner.runs import from_any_caller
 from ambient_bridge.planner.timing import ANY_TIME, AT_ONCE, Delay, duration_of
 from ambient_bridge.planner.variables import RunArguments, Variables
+from ambient_bridge.redaction import Json
 
 # These name an entity that says when they will fire, so a change to it fires them at any hour.
 _SCHEDULED = ("time", "calendar", "sun", "timer", "timer_list")
@@ -30,12 +31,17 @@ def triggered_by(
     return RunArguments(tuple(given.items()), checks_conditions=True)
 
 
+def period_of(trigger: Trigger) -> Json:
+    """Return a trigger's `for` as it was written, beside its other keys or under `options`."""
+    options = trigger.source.get("options")
+    return options["for"] if isinstance(options, dict) and "for" in options else trigger.source.get("for")
+
+
 def delay_of(trigger: Trigger, facts: Mapping[str, Abstract], interpreter: Interpreter) -> Delay:
     """Return how long after the change a trigger fires, as its `for` says."""
     if trigger.platform.partition(".")[0] in _SCHEDULED:
         return ANY_TIME
-    options = trigger.source.get("options")
-    period = (options if isinstance(options, dict) else trigger.source).get("for")
+    period = period_of(trigger)
     if period is None:
         return AT_ONCE
     variables = Variables({"trigger": _trigger_variable(trigger, facts)}, others=UNKNOWN)
