@@ -2,7 +2,11 @@
 
 from collections.abc import Sequence
 
+from ambient_bridge.control.editing.entity_states import states_of
+from ambient_bridge.control.editing.named_states import Comparison, comparisons
 from ambient_bridge.errors import InvalidArgument, NotFound
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.phrases import some_of
 from ambient_bridge.home.routines.model import By
 from ambient_bridge.home.routines.naming import entity_id_of, script_with_key
 from ambient_bridge.home.routines.redacting import redact_definition
@@ -18,6 +22,7 @@ _KEYS = frozenset(
     | {"variables", "trigger_variables", "triggers", "trigger", "conditions", "condition", "actions", "action"}
 )
 _MODES = ("single", "restart", "queued", "parallel")
+_MOST_STATES = 12
 _HINT = "Correct the definition and try again. Nothing was saved."
 
 
@@ -36,8 +41,11 @@ def require_shape(definition: Definition) -> None:
 
 
 def require_known_entities(home: VisibleHome, submitted: Definition, versions: Sequence[Definition]) -> None:
-    """A hidden entity is as unknown as an invented one. What the automation was already shown to name may stay."""
-    shown = (redact_definition(version, home) for version in versions)
+    """Refuse an entity that is not there, and a state that an entity never has.
+
+    A hidden entity is as unknown as an invented one. What the automation was already shown to name may stay.
+    """
+    shown = [redact_definition(version, home) for version in versions]
     before = {m.name for version in shown if isinstance(version, dict) for m in mentions(parse_automation(version))}
     for by, name in sorted({mention.name for mention in mentions(parse_automation(submitted))} - before):
         if by is By.SCRIPT_KEY:
@@ -47,6 +55,42 @@ def require_known_entities(home: VisibleHome, submitted: Definition, versions: S
             known = by not in (By.ID, By.TEMPLATE) or home.get(entity_id_of(home.whole, name)) is not None
         if not known:
             raise NotFound(f"The definition names {name}, and there is no such entity.")
+    compared_before = set(comparisons(shown))
+    sets_options = "input_select.set_options" in str(submitted)
+    for comparison in comparisons(submitted):
+        if comparison not in compared_before:
+            _require_possible(home, comparison, sets_options)
+
+
+def _require_possible(home: VisibleHome, comparison: Comparison, sets_options: bool) -> None:
+    """Each entity must be able to have one of the states. Outside a template, each state must also fit some entity."""
+    entities = home.among(entity_id_of(home.whole, id) for id in comparison.entity_ids)
+    if sets_options and any(entity.domain == "input_select" for entity in entities):
+        return
+    for entity in entities:
+        if not any(_may_have(home, entity, state) for state in comparison.states):
+            raise _never_has(home, entity, comparison.states[0])
+    for state in comparison.states if entities and not comparison.in_template else ():
+        if not any(_may_have(home, entity, state) for entity in entities):
+            raise _never_has(home, entities[0], state)
+
+
+def _may_have(home: VisibleHome, entity: Entity, state: str | bool) -> bool:
+    return isinstance(state, str) and states_of(home, entity, state).may_be(state)
+
+
+def _never_has(home: VisibleHome, entity: Entity, state: str | bool) -> InvalidArgument:
+    text = state if isinstance(state, str) else str(state).lower()
+    known = states_of(home, entity, text)
+    if meant := known.meant_by(text):
+        advice = f'Write "{home.conceal(meant)}", in quotes.'
+    elif known.is_numeric:
+        advice = "Its state is a number or a time. Use numeric_state, an attribute, or no state at all."
+    elif known.words:
+        advice = f"Its states are: {home.conceal(some_of(known.words, _MOST_STATES))}."
+    else:
+        advice = "A state is text: put it in quotes."
+    return InvalidArgument(f"In Home Assistant, {entity.id} never has the state {text[:60]!r}. {advice}", _HINT)
 
 
 async def require_valid(hub: Hub, definition: Definition, submitted: Definition) -> None:

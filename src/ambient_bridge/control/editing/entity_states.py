@@ -1,0 +1,122 @@
+"""The states that an entity has in Home Assistant, which are not always the words that people, or our answers, use."""
+
+import re
+from dataclasses import dataclass
+
+from ambient_bridge.home.entity import UNAVAILABLE, UNKNOWN, Entity
+from ambient_bridge.home.names import fold
+from ambient_bridge.home.templates.inspection import options
+from ambient_bridge.home.templates.states import is_withheld, possible_states
+from ambient_bridge.home.visible import VisibleHome
+
+_NO_VALUE = (UNAVAILABLE, UNKNOWN)
+_PRESENCE = ("home", "not_home")
+_MOWER = ("mowing", "docked", "paused", "returning", "idle", "error")
+_WEATHER = """clear-night cloudy exceptional fog hail lightning lightning-rainy partlycloudy pouring rainy snowy
+    snowy-rainy sunny windy windy-variant"""
+_OF_GROUPS = (("on", "off"), _PRESENCE, ("open", "closed"), ("locked", "unlocked"), ("ok", "problem"))
+_NUMBERS_OR_TIMES = frozenset(
+    {"number", "input_number", "counter", "todo", "zone", "button", "input_button", "event", "scene"}
+    | {"date", "time", "datetime", "input_datetime"}
+)
+_MISTAKEN_FOR = {
+    "on": """true yes open opened detected motion occupied wet unlocked home present connected plugged_in low problem
+        unsafe running charging active enabled""",
+    "off": "false no closed clear dry locked away not_home disconnected unplugged normal ok safe inactive disabled",
+    "home": "on true present at_home zone.home",
+    "not_home": "away off false absent out",
+    "open": "on opened",
+    "closed": "off close shut",
+    "locked": "off closed lock",
+    "unlocked": "on unlock",
+    "armed_away": "away arm_away",
+    "armed_home": "home arm_home",
+    "armed_night": "night arm_night",
+    "disarmed": "off disarm",
+    "above_horizon": "up day",
+    "below_horizon": "down night",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class States:
+    """What is known of the states of one entity."""
+
+    words: tuple[str, ...] = ()
+    is_complete: bool = False
+    """Otherwise it may have any other state too, and only a mistaken form of one of the words is ruled out."""
+    is_numeric: bool = False
+    """Each is a number or a time."""
+    other_names: tuple[tuple[str, str], ...] = ()
+    """Pairs of a folded name that is no state, such as a zone's ID, and the state that it stands for."""
+    unnamed: frozenset[str] = frozenset()
+    """Further states, which the caller may not be told."""
+
+    def may_be(self, state: str) -> bool:
+        """Tell whether the entity may ever have this state."""
+        if state in (*self.words, *_NO_VALUE) or state in self.unnamed or is_withheld(state):
+            return True
+        if self.is_numeric:
+            return re.match(r"-?[0-9]", state) is not None and self.meant_by(state) is None
+        return not self.is_complete and self.meant_by(state) is None
+
+    def meant_by(self, state: str) -> str | None:
+        """Return the state for which this one was probably mistaken."""
+        typed = fold(state)
+        for word in (*self.words, *_NO_VALUE) if self.words or self.is_numeric else ():
+            if fold(word) == typed:
+                return word
+        for name, word in self.other_names:
+            if name == typed:
+                return word
+        for word in self.words:
+            if typed.replace(" ", "_") in _MISTAKEN_FOR.get(word, "").split():
+                return word
+        return None
+
+
+def states_of(home: VisibleHome, entity: Entity, named: str) -> States:
+    """Return what is known of an entity's states, as far as it bears on the state that is `named`."""
+    domain = entity.domain
+    if domain in ("person", "device_tracker"):
+        return _whereabouts(home, entity)
+    if domain == "input_number" and re.fullmatch(r"-?[0-9]{1,14}", named):
+        return States(is_numeric=True, other_names=((named, f"{named}.0"),))
+    present = frozenset([entity.state])
+    if domain in _NUMBERS_OR_TIMES or (domain == "sensor" and entity.unit):
+        return States(is_numeric=True, unnamed=present)
+    if domain == "lawn_mower":
+        return States(_MOWER, is_complete=True, unnamed=present)
+    if domain == "weather":
+        return States(tuple(_WEATHER.split()), unnamed=present)
+    if domain == "water_heater":
+        return States(entity.options("operation_list"), unnamed=present | {"on", "off"})
+    if domain == "group":
+        return States(next((pair for pair in _OF_GROUPS if entity.state in pair), ()))
+    every = options(possible_states(home.whole, entity.id))
+    words = sorted(state for state in every or () if isinstance(state, str) and state not in _NO_VALUE)
+    return States(tuple(words or entity.options("options")), is_complete=bool(words), unnamed=present)
+
+
+def _whereabouts(home: VisibleHome, entity: Entity) -> States:
+    """In any zone but the home's, the state is the zone's name. Some trackers also name places of their own."""
+    zones = [home.whole.entities[id] for id in sorted(home.whole.ids("domain", "zone")) if id != "zone.home"]
+    visible = [zone for zone in zones if home.get(zone.id)]
+    other_names = [(fold(name), zone.name) for zone in visible for name in (zone.id, zone.id.removeprefix("zone."))]
+    if own := home.get("zone.home"):
+        other_names.append((fold(own.name), "home"))
+    trackers = [entity.id] if entity.domain == "device_tracker" else home.whole.ids("domain", "device_tracker")
+    knows_only_zones = all(_knows_only_zones(home.whole.entities[id]) for id in trackers)
+    # A person's state here is the bridge's word, and no state of the hub's.
+    present = [entity.state] if entity.domain == "device_tracker" else []
+    return States(
+        (*_PRESENCE, *(zone.name for zone in visible)),
+        # Refusing all but a hidden zone's name would let a caller guess it.
+        is_complete=knows_only_zones and len(visible) == len(zones),
+        other_names=tuple(other_names),
+        unnamed=frozenset([*present, *(zone.name for zone in zones)]),
+    )
+
+
+def _knows_only_zones(tracker: Entity) -> bool:
+    return tracker.platform == "mobile_app" or (tracker.text("source_type") == "router" and tracker.state in _PRESENCE)
