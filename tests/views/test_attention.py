@@ -4,6 +4,7 @@ from ambient_bridge.contract.answers import Paged, render
 from ambient_bridge.views.batteries import low_batteries
 from ambient_bridge.views.diagnosis import diagnosis
 from ambient_bridge.views.findings import state_findings
+from ambient_bridge.views.openings import OpeningFilter, openings
 from ambient_bridge.views.outages import unavailable
 from ambient_bridge.views.security import security
 from ambient_bridge.views.summary import home_summary
@@ -144,3 +145,64 @@ def test_a_group_is_judged_itself_only_when_none_of_its_members_is():
     for device_class, named in (("door", "binary_sensor.a"), (None, "binary_sensor.doors")):
         home = home_of(group, thing("binary_sensor.a", "on", device_class=device_class))
         assert [concern.entity_id for concern in security(home).not_closed] == [named]
+
+
+def sensors(device_class, **states):
+    for name, text in states.items():
+        state, _, unit = text.partition(" ")
+        yield thing(f"sensor.{name}", state, device_class=device_class, unit=unit)
+
+
+def test_a_summary_lists_the_largest_readings_across_units():
+    home = home_of(
+        *sensors("power", a="40 W", b="900 W", c="nan W", solar="-2.5 kW", e="50000 mW", wallbox="11 kW", f="99 kW"),
+        *sensors("energy", g="9000 Wh", h="10 kWh", i="1 MWh", j="1 MJ"),
+        *sensors("carbon_dioxide", k="400 ppm", m="broken ppm", n="1800 ppm"),
+        *sensors("temperature", o="21 °C", p="68 °F", q="22 °C", r="35 °C", s="40 °F"),
+        hidden=["sensor.f"],
+    )
+    answer = home_summary(home, Tolerance())
+    assert answer.energy["power_now"] == ["Wallbox: 11 kW", "Solar: -2.5 kW", "B: 900 W", "and 3 more"]
+    assert answer.energy["meter_readings"] == ["I: 1 MWh", "H: 10 kWh", "G: 9000 Wh", "and 1 more"]
+    assert answer.environment["co2"] == ["N: 1800 ppm", "K: 400 ppm", "M: broken ppm"]
+    assert answer.environment["temperature"] == ["R: 35 °C", "S: 40 °F", "O: 21 °C", "and 2 more"]
+
+
+def test_no_cut_list_of_a_summary_loses_its_most_telling_entry():
+    crowd = [("binary_sensor", "on", "problem"), ("binary_sensor", "on", "window"), ("climate", "off", None)]
+    crowd += [("lock", "unlocked", None), ("alarm_control_panel", "disarmed", None), ("light", "on", None)]
+    home = home_of(
+        *(thing(f"{d}.a{c}{n}", state, device_class=c, changed_at=9) for d, state, c in crowd for n in range(20)),
+        thing("cover.z", "open", "Garage", device_class="garage"),
+        thing("lock.z", "jammed", "Back Door"),
+        thing("alarm_control_panel.z", "triggered", "Alarm"),
+        thing("sensor.z", "unavailable", "Pump"),
+        thing("climate.y", "heat", "Idle"),
+        thing("climate.z", "heat", "Busy", attributes={"hvac_action": "heating"}),
+        thing("light.z", "on", "Forgotten", changed_at=1),
+    )
+    answer = home_summary(home, Tolerance())
+    assert answer.needs_attention[:3] == ["CRITICAL: Alarm is triggered", "Back Door is jammed", "Garage is open"]
+    assert "Pump is unavailable" in answer.needs_attention
+    guarded = answer.security
+    assert [listed[0].name for listed in (guarded.not_closed, guarded.not_locked, guarded.alarms)] == [
+        *("Garage", "Back Door", "Alarm")
+    ]
+    assert (answer.climate[:2], answer.lights.names[0]) == (["Busy: heat", "Idle: heat"], "Forgotten")
+
+
+@pytest.mark.parametrize(
+    "doubtful",
+    [
+        thing("cover.x", "closed", device_class="garage", attributes={"assumed_state": True}),
+        thing("lock.x", "locked", wraps="switch.relay"),
+        thing("alarm_control_panel.x", "armed_away", attributes={"assumed_state": True}),
+    ],
+    ids=lambda entity: entity.id,
+)
+def test_secure_says_what_is_only_assumed(doubtful):
+    home = home_of(*SHUT, doubtful, thing("switch.relay", attributes={"assumed_state": True}))
+    answer = security(home)
+    assert (answer.secure, answer.assumed, answer.summary.count("1 only assumed")) == (True, ["X"], 1)
+    assert openings(home, OpeningFilter()).assumed_closed == (["X"] if doubtful.domain == "cover" else [])
+    assert "assumed" not in render(security(home_of(*SHUT))).text

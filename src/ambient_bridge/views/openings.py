@@ -3,10 +3,11 @@
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from ambient_bridge.contract.answers import Answer, Page, Paged
 from ambient_bridge.contract.arguments import Place
+from ambient_bridge.home.devices.assumed import is_assumed
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.views.rows import first_few, titled
@@ -47,12 +48,14 @@ class OpeningRow(Answer):
     state: str
     position: float | None = None
     since: str
+    assumed: bool | None = None
 
 
 class Openings(Page):
     openings: list[OpeningRow]
     checked: int
     not_reporting: list[str]
+    assumed_closed: list[str] = Field(default_factory=list)
 
 
 def opening_type(entity: Entity) -> OpeningType | None:
@@ -102,8 +105,12 @@ def openings(home: VisibleHome, asked: OpeningFilter) -> Openings:
             state=home.conceal(opening_state(entity)),
             position=entity.number("current_position"),
             since=home.whole.stamp(entity.changed_at),
+            assumed=is_assumed(home.whole, entity) or None,
         )
         for entity in shown
     ]
     lines = first_few(silent, _MOST_SILENT, lambda entity: f"{titled(home, entity)}: {entity.state}")
-    return Openings(openings=rows, checked=len(found), not_reporting=lines, **page)
+    # An empty list of open ones would otherwise vouch for these.
+    doubtful = [entity for entity in wanted["closed"] if asked.state == "open" and is_assumed(home.whole, entity)]
+    assumed = first_few(doubtful, _MOST_SILENT, lambda entity: titled(home, entity))
+    return Openings(openings=rows, checked=len(found), not_reporting=lines, assumed_closed=assumed, **page)

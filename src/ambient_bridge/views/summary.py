@@ -14,6 +14,8 @@ from ambient_bridge.views.selection import each, of_classes
 from ambient_bridge.views.tolerance import Tolerance
 
 _HAZARDS = ("smoke", "gas", "carbon_monoxide", "moisture", "safety")
+_URGENT = ("leak", "jammed_lock", "open_garage")
+_AT_WORK = ("heating", "cooling", "drying", "preheating", "defrosting")
 _MOST_FINDINGS = 6
 _MOST_PEOPLE = 10
 _MOST_LIGHTS = 4
@@ -59,15 +61,18 @@ def home_summary(home: VisibleHome, tolerance: Tolerance) -> HomeSummary:
     findings = [finding for finding in state_findings(home, tolerance) if finding.severity is not Severity.INFO]
     types = Counter(finding.type for finding in findings)
     lights = home.ids("domain", "light")
-    on = lit(home, lights)
+    on = sorted(lit(home, lights), key=lambda light: light.changed_at)
+    thermostats = sorted(home.having("domain", "climate"), key=_idleness)
     return HomeSummary(
         time=home.whole.now().isoformat(timespec="seconds"),
-        needs_attention=first_few(findings, _MOST_FINDINGS, lambda finding: _attention(home, finding)),
+        needs_attention=first_few(
+            _most_telling_first(findings), _MOST_FINDINGS, lambda finding: _attention(home, finding)
+        ),
         security=security(home),
         safety=_safety(home),
         presence=presence(home),
         lights=Lights(on=len(on), names=first_few(on, _MOST_LIGHTS, lambda e: titled(home, e))) if lights else None,
-        climate=first_few(home.having("domain", "climate"), _MOST_THERMOSTATS, lambda entity: _climate(home, entity)),
+        climate=first_few(thermostats, _MOST_THERMOSTATS, lambda entity: _climate(home, entity)),
         environment=readings(home, temperature="temperature", humidity="humidity", co2="carbon_dioxide", pm25="pm25"),
         energy=readings(home, power_now="power", meter_readings="energy"),
         device_health=DeviceHealth(unavailable=types["unavailable"], low_batteries=types["low_battery"]),
@@ -83,6 +88,25 @@ def presence(home: VisibleHome) -> Presence | None:
     if not people:
         return None
     return Presence(home=names("home"), away=names("away"), not_reporting=names("unavailable", "unknown"))
+
+
+def _most_telling_first(findings: list[Finding]) -> list[Finding]:
+    """What is critical, then what is urgent, then the rest. Among each the types take turns, so none hides another."""
+    seen: Counter[str] = Counter()
+
+    def rank(finding: Finding) -> tuple[bool, bool, int]:
+        seen[finding.type] += 1
+        return finding.severity is not Severity.CRITICAL, finding.type not in _URGENT, seen[finding.type]
+
+    return sorted(findings, key=rank)
+
+
+def _idleness(thermostat: Entity) -> tuple[bool, bool, float]:
+    """Those that are at work come first, and then those that are furthest from their target."""
+    is_off = thermostat.state == "off" or not thermostat.available
+    now, target = thermostat.number("current_temperature"), thermostat.number("temperature")
+    gap = 0.0 if now is None or target is None else abs(now - target)
+    return is_off, thermostat.text("hvac_action") not in _AT_WORK, -gap
 
 
 def _attention(home: VisibleHome, finding: Finding) -> str:
