@@ -53,7 +53,7 @@ async def test_a_jammed_a_moving_and_a_silent_lock_keep_the_house_from_being_sec
     hub.set_state("lock.safe", "unavailable")
     summary = await assistant.call("ha_get_home_summary")
     assert not summary["security"]["secure"]
-    assert [row["state"] for row in summary["security"]["not_locked"]] == ["unavailable", "unlocking", "jammed"]
+    assert [row["state"] for row in summary["security"]["not_locked"]] == ["jammed", "unlocking", "unavailable"]
     assert "Workshop is jammed" in summary["needs_attention"]
 
 
