@@ -1,5 +1,9 @@
+from dataclasses import replace
 from datetime import datetime
+from unittest.mock import AsyncMock
 from zoneinfo import ZoneInfo
+
+import pytest
 
 from ambient_bridge.contract.answers import Paged
 from ambient_bridge.home.periods import Period
@@ -30,6 +34,63 @@ async def test_the_step_follows_the_window_and_what_the_entity_offers(connect, h
     assert (beyond["forecast"], "runs from" in beyond["hint"]) == ([], True)
     assert (await assistant.error("ha_get_forecast", entity_id=SOUTH, type="hourly"))["hint"] == "It offers: daily."
     assert (await assistant.error("ha_get_forecast"))["error"] == "ambiguous"
+
+
+@pytest.fixture
+def forecast_for(connect, hub, set_clock, monkeypatch):
+    """Ask at noon on 10 June in some zone. The weather service gives these stamps highs of 50, 51 and so on."""
+
+    async def ask(zone, step, stamps, **window):
+        assistant = await connect(hub)
+        link = assistant.bridge.hub
+        link.home.info = replace(link.home.info, zone=ZoneInfo(zone))
+        set_clock(datetime(2026, 6, 10, 12, tzinfo=ZoneInfo(zone)).isoformat())
+        rows = [{"datetime": f"2026-06-{stamp}", "temperature": 50 + n} for n, stamp in enumerate(stamps)]
+        if step == "twice_daily":
+            rows = [row | {"is_daytime": n % 2 == 0} for n, row in enumerate(rows)]
+        monkeypatch.setattr(link, "query_service", AsyncMock(return_value={"forecast": rows}))
+        return await assistant.call("ha_get_forecast", entity_id=NORTH, type=step, **window)
+
+    return ask
+
+
+@pytest.mark.parametrize(
+    ("zone", "stamps"),
+    [
+        ("America/Los_Angeles", ["10T00:00Z", "11T00:00Z", "12T00:00Z"]),
+        ("America/Los_Angeles", ["10T19:00Z", "11T00:00Z", "12T00:00Z"]),
+        ("America/Los_Angeles", ["10T07:00Z", "11T07:00Z", "12T07:00Z"]),
+        ("America/Los_Angeles", ["10T17:00-07:00", "11T17:00-07:00", "12T17:00-07:00"]),
+        ("America/Los_Angeles", ["11T00:00Z", "11T19:00Z", "12T19:00Z"]),
+        ("America/Los_Angeles", ["10", "11", "12"]),
+        ("Asia/Tokyo", ["10T00:00Z", "11T00:00Z", "12T00:00Z"]),
+        ("Asia/Tokyo", ["09T15:00Z", "10T15:00Z", "11T15:00Z"]),
+        ("Pacific/Tongatapu", ["09T23:00Z", "10T23:00Z", "11T23:00Z"]),
+        ("Europe/London", ["10T00:00+02:00", "11T00:00+02:00", "12T00:00+02:00"]),
+    ],
+)
+async def test_tomorrow_is_tomorrow_however_the_days_are_stamped(forecast_for, zone, stamps):
+    [day] = (await forecast_for(zone, "daily", stamps, last="tomorrow"))["forecast"]
+    assert (day["temperature"], day["at"][:10]) == (51, "2026-06-11")
+
+
+@pytest.mark.parametrize(
+    ("stamps", "highs"),
+    [
+        (["10T12:00Z", "11T00:00Z", "11T12:00Z", "12T00:00Z", "12T12:00Z"], [51, 52, 53]),
+        (["10T14:00-05:00", "10T18:00-05:00", "11T06:00-05:00"], [51, 52]),
+        (["10T00:00Z", "10T00:00Z", "11T00:00Z", "11T00:00Z", "12T00:00Z"], [52, 53]),
+    ],
+)
+async def test_half_days_end_where_the_next_begins_and_tell_day_from_night(forecast_for, stamps, highs):
+    rows = (await forecast_for("America/Chicago", "twice_daily", stamps, last="tomorrow"))["forecast"]
+    assert [(row["temperature"], row["is_daytime"]) for row in rows] == [(high, high % 2 == 0) for high in highs]
+
+
+async def test_a_three_hourly_row_covers_its_hours_and_an_early_end_is_told(forecast_for):
+    answer = await forecast_for("UTC", "hourly", ["10T12:00Z", "10T15:00Z"], start="13:30", end="20:00")
+    assert [row["temperature"] for row in answer["forecast"]] == [50, 51]
+    assert "to 2026-06-10T16:00" in answer["hint"]
 
 
 async def test_an_agenda_looks_ahead_lists_open_items_and_works_in_read_only_mode(connect, hub):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import datetime, time, tzinfo
 from typing import Any
 
 from ambient_bridge.home.periods import Period
@@ -31,6 +31,9 @@ class ForecastPeriod:
     at: float
     condition: str | None
     measures: Mapping[str, float]
+    is_daytime: bool | None = None
+    is_dated: bool = False
+    """It names only a day, whose start in the home is `at`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,15 +55,22 @@ class Task:
 async def forecast(hub: Hub, entity_id: str, step: str) -> list[ForecastPeriod]:
     """`step` is `daily`, `twice_daily` or `hourly`."""
     reply = await hub.query_service("weather.get_forecasts", entity_id, {"type": step})
-    return [
-        ForecastPeriod(
-            at=when.at,
-            condition=text_or_none(row.get("condition")),
-            measures={name: row[key] for name, key in _MEASURES.items() if _is_number(row.get(key))},
+    zone = hub.home.info.zone
+    stamped = [(stamp, row) for row in _rows(reply, "forecast") if (stamp := _parsed(row.get("datetime")))]
+    has_dates = _are_dates([stamp for stamp, _ in stamped], step)
+    periods = []
+    for stamp, row in stamped:
+        is_dated = has_dates and stamp.time() == time()
+        periods.append(
+            ForecastPeriod(
+                at=stamp.replace(tzinfo=zone if is_dated else stamp.tzinfo or zone).timestamp(),
+                condition=text_or_none(row.get("condition")),
+                measures={name: row[key] for name, key in _MEASURES.items() if _is_number(row.get(key))},
+                is_daytime=row["is_daytime"] if isinstance(row.get("is_daytime"), bool) else None,
+                is_dated=is_dated,
+            )
         )
-        for row in _rows(reply, "forecast")
-        if (when := _when(row.get("datetime"), hub.home.info.zone))
-    ]
+    return periods
 
 
 async def events(hub: Hub, entity_id: str, period: Period) -> list[CalendarEvent]:
@@ -100,9 +110,21 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and math.isfinite(value)
 
 
-def _when(value: object, zone: tzinfo) -> CalendarTime | None:
+def _are_dates(stamps: list[datetime], step: str) -> bool:
+    """Whether a forecast writes dates as midnights. Many do so in UTC, which further west is the evening before."""
+    if step == "daily" and len(stamps) > 1:
+        stamps = stamps[1:]  # today may be stamped with the present hour
+    return step != "hourly" and all(stamp.time() == time() for stamp in stamps)
+
+
+def _parsed(value: object) -> datetime | None:
     try:
-        moment = datetime.fromisoformat(str(value))
+        return datetime.fromisoformat(str(value))
     except ValueError:
+        return None
+
+
+def _when(value: object, zone: tzinfo) -> CalendarTime | None:
+    if not (moment := _parsed(value)):
         return None
     return CalendarTime(moment.replace(tzinfo=moment.tzinfo or zone).timestamp(), len(str(value)) == len("2000-01-01"))

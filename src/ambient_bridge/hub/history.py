@@ -1,14 +1,14 @@
 """The states that entities have had."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from ambient_bridge.home.entity import UNAVAILABLE, Entity
+from ambient_bridge.home.entity import UNAVAILABLE, UNKNOWN, Entity
 from ambient_bridge.home.periods import Period
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.recorder import TooManyRecords, in_turns, read_slices
-from ambient_bridge.hub.states import shown_state
+from ambient_bridge.hub.states import shown_state, text_or_none
 
 SAME_MOMENT = 0.001
 
@@ -32,18 +32,23 @@ class Timeline:
 
 
 class HistoryReader:
-    """Yields the spells of some entities, a few at a time. Those of each entity come newest first."""
+    """Yields the spells of some entities, a few at a time. Those of each entity come newest first.
 
-    def __init__(self, hub: Hub, entities: Sequence[Entity], period: Period) -> None:
-        self._hub, self._entities = hub, entities
+    With `attribute`, they are the spells of its value, which is `unknown` where a state lacks it. The hub then sends
+    every attribute of every row, about ten times the bytes.
+    """
+
+    def __init__(self, hub: Hub, entities: Sequence[Entity], period: Period, attribute: str | None = None) -> None:
+        self._hub, self._entities, self._attribute = hub, entities, attribute
         self.period = period
         """What is read. Its start moves up if the hub has more records than one question may read."""
 
     async def __aiter__(self) -> AsyncIterator[tuple[Entity, list[StateInterval]]]:
         if not self._entities:
             return
-        joiners = {entity.id: _SpellJoiner(entity, self.period) for entity in self._entities}
-        fields = {"entity_ids": list(joiners), "minimal_response": True, "no_attributes": True}
+        joiners = {entity.id: _SpellJoiner(entity, self.period, self._attribute) for entity in self._entities}
+        states_only = self._attribute is None
+        fields = {"entity_ids": list(joiners), "minimal_response": states_only, "no_attributes": states_only}
         async for part in read_slices(self._hub, "history/history_during_period", self.period, **fields):
             if part.is_last:
                 self.period = replace(self.period, start=part.start)
@@ -77,8 +82,8 @@ async def read_history(hub: Hub, entities: Sequence[Entity], period: Period) -> 
 class _SpellJoiner:
     """Joins one entity's rows, newest first, into spells."""
 
-    def __init__(self, entity: Entity, period: Period) -> None:
-        self.entity, self._period = entity, period
+    def __init__(self, entity: Entity, period: Period, attribute: str | None) -> None:
+        self.entity, self._period, self._attribute = entity, period, attribute
         self.oldest: StateInterval | None = None
         """An older row in the same state may yet lengthen it."""
 
@@ -88,7 +93,7 @@ class _SpellJoiner:
         for row in rows:
             at = max(row["lu"], self._period.start)
             # An empty state is recorded when an entity is removed, as while its integration reloads.
-            state = shown_state(self.entity, row["s"] or UNAVAILABLE)
+            state = self._value(row["s"] or UNAVAILABLE, row.get("a"))
             newer = self.oldest or self._unrecorded_after(at)
             if newer is None:
                 self.oldest = StateInterval(at, self._period.end, state)
@@ -99,8 +104,15 @@ class _SpellJoiner:
                 self.oldest = StateInterval(at, newer.start, state)
         return complete
 
+    def _value(self, state: str, attributes: Mapping[str, object] | None) -> str:
+        if self._attribute is None or state == UNAVAILABLE:
+            return shown_state(self.entity, state)
+        return text_or_none((attributes or {}).get(self._attribute)) or UNKNOWN
+
     def _unrecorded_after(self, newest_row_at: float) -> StateInterval | None:
-        """The present state, where the recorder, which writes some seconds late, lacks it."""
-        if newest_row_at < self.entity.changed_at < self._period.end:
-            return StateInterval(self.entity.changed_at, self._period.end, self.entity.state)
+        """The present value, where the recorder, which writes some seconds late, lacks it."""
+        entity = self.entity
+        since = entity.updated_at if self._attribute else entity.changed_at
+        if newest_row_at < since < self._period.end:
+            return StateInterval(since, self._period.end, self._value(entity.state, entity.attributes))
         return None

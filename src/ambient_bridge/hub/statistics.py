@@ -47,6 +47,11 @@ async def list_meters(hub: Hub) -> list[Statistic]:
     return [_statistic(row) for row in await ask_recorder(hub, "recorder/list_statistic_ids", statistic_type="sum")]
 
 
+async def list_statistics(hub: Hub) -> list[Statistic]:
+    """Return every statistic, of meters and of measurements."""
+    return [_statistic(row) for row in await ask_recorder(hub, "recorder/list_statistic_ids")]
+
+
 async def read_statistics(
     hub: Hub, ids: Collection[str], period: Period, grain: Grain, *, as_energy: bool = False
 ) -> dict[str, list[StatisticRow]]:

@@ -1,5 +1,7 @@
 """Tools about what has happened: states, the logbook, statistics and energy."""
 
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.policy.rules import Rule, RuleType
 from ambient_bridge.tools.tool import ToolCall, read_tool
 from ambient_bridge.views.past.changes import ChangesArguments, RecentChanges, recent_changes
 from ambient_bridge.views.past.energy import Energy, EnergyArguments, energy
@@ -30,12 +32,19 @@ async def ha_get_recent_changes(call: ToolCall, asked: ChangesArguments) -> Rece
 @read_tool("Statistics", charted=True)
 async def ha_get_statistics(call: ToolCall, asked: StatisticsArguments) -> Statistics:
     """One sensor over days or months: the amount a meter used, or min, max and mean. Default 7d."""
-    answer, call.chart = await statistics(call.bridge.hub, await call.home(), asked)
+    home = await call.home()
+    answer, call.chart = await statistics(call.bridge.hub, home, asked, _hide_rules(call, home))
     return answer
 
 
 @read_tool("Energy use", charted=True)
 async def ha_get_energy(call: ToolCall, asked: EnergyArguments) -> Energy:
     """kWh by meter, largest first, and the whole home's if known. Default 7d."""
-    answer, call.chart = await energy(call.bridge.hub, await call.home(), asked)
+    home = await call.home()
+    answer, call.chart = await energy(call.bridge.hub, home, asked, _hide_rules(call, home))
     return answer
+
+
+def _hide_rules(call: ToolCall, home: VisibleHome) -> list[Rule]:
+    rules = call.bridge.policy.bound(home.whole).of_type(RuleType.HIDE)
+    return [rule for rule in rules if rule.applies_to(call.caller.name)]

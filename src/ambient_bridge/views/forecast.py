@@ -1,5 +1,6 @@
 """The weather now and to come, in the units of the entity that reports it."""
 
+from itertools import zip_longest
 from typing import Literal, TypeAlias
 
 from ambient_bridge.contract.answers import Answer, Page, Paged
@@ -13,12 +14,15 @@ from ambient_bridge.hub.agenda import ForecastPeriod
 Step: TypeAlias = Literal["daily", "twice_daily", "hourly"]
 
 _FEATURES: dict[Step, int] = {"daily": 1, "twice_daily": 4, "hourly": 2}
+_SECONDS: dict[Step, tuple[float, float]] = {"twice_daily": (DAY / 2, DAY), "hourly": (HOUR, 6 * HOUR)}
+"""The usual length of a row, and the longest: many hourly forecasts go on in steps of three or six hours."""
 _NOW = ("temperature", "humidity", "wind_speed")
 _UNITS = ("temperature", "precipitation", "wind_speed")
 
 
 class WeatherRow(Answer):
     at: str | None = None
+    is_daytime: bool | None = None
     condition: str | None = None
     temperature: float | None = None
     temperature_low: float | None = None
@@ -50,10 +54,13 @@ def forecast_step(entity: Entity, wanted: Step | None, period: Period | None) ->
 def forecast(
     home: VisibleHome, entity: Entity, step: Step, outlooks: list[ForecastPeriod], period: Period | None, asked: Paged
 ) -> Forecast:
-    spans = [(outlook, _covered(home, outlook, step)) for outlook in sorted(outlooks, key=lambda outlook: outlook.at)]
+    """Return the rows that touch the period."""
+    ordered = sorted(outlooks, key=lambda outlook: outlook.at)
+    spans = [(o, _covered(home, o, following, step)) for o, following in zip_longest(ordered, ordered[1:])]
     inside = [(o, span) for o, span in spans if period is None or (span.start < period.end and span.end > period.start)]
     shown, page = asked.page(inside, "ask for a shorter window")
-    if spans and not inside:
+    ends_early = bool(spans and period and spans[-1][1].end < period.end and not page["truncated"])
+    if spans and (ends_early or not inside):
         reach = Span.of(home.whole, Period(spans[0][1].start, spans[-1][1].end))
         page["hint"] = f"The forecast runs from {reach.start} to {reach.end}."
     return Forecast(
@@ -63,12 +70,20 @@ def forecast(
         now=WeatherRow.model_validate({"condition": entity.state} | {name: entity.number(name) for name in _NOW}),
         type=step,
         window=Span.of(home.whole, Period(shown[0][1].start, shown[-1][1].end)) if shown else None,
-        forecast=[WeatherRow(at=home.whole.stamp(o.at), condition=o.condition, **o.measures) for o, _ in shown],
+        forecast=[_row(home, outlook) for outlook, _ in shown],
         **page,
     )
 
 
-def _covered(home: VisibleHome, outlook: ForecastPeriod, step: Step) -> Period:
-    if step == "daily":
+def _row(home: VisibleHome, outlook: ForecastPeriod) -> WeatherRow:
+    at = home.whole.stamp(outlook.at)
+    return WeatherRow(at=at, is_daytime=outlook.is_daytime, condition=outlook.condition, **outlook.measures)
+
+
+def _covered(home: VisibleHome, outlook: ForecastPeriod, following: ForecastPeriod | None, step: Step) -> Period:
+    if step == "daily" or outlook.is_dated:
         return calendar("day", outlook.at, home.whole.info.zone)
-    return Period(outlook.at, outlook.at + (HOUR if step == "hourly" else DAY / 2))
+    usual, longest = _SECONDS[step]
+    if following and 0 < following.at - outlook.at <= longest:
+        return Period(outlook.at, following.at)
+    return Period(outlook.at, outlook.at + usual)

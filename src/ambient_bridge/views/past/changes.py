@@ -16,6 +16,7 @@ from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.history import HistoryReader, StateInterval
 from ambient_bridge.hub.logbook import LogbookReader
+from ambient_bridge.views.past.attributes import units_at
 from ambient_bridge.views.past.history import concealed_spells
 from ambient_bridge.views.past.lookback import Lookback, PagedWindow
 from ambient_bridge.views.selection import domain_word
@@ -77,10 +78,15 @@ async def recent_changes(hub: Hub, home: VisibleHome, arguments: ChangesArgument
     if firsts:
         notes.append(f"{len(firsts)} of the entities have no record from before the window. See first_records.")
     shown, page = lookback.page(arguments, found.newest, "add a domain, a place or a window", found.total)
+    units = await units_at(hub, [(change.entity, change.spell.start) for change in shown])
+    first_records = []
+    for first in sorted(firsts, key=_newest_first)[:_MOST_FIRST_RECORDS]:
+        [unit] = await units_at(hub, [(first.entity, first.spell.start)])
+        first_records.append(_row(home, first, unit))
     return RecentChanges(
         window=Span.of(home.whole, lookback.period),
-        changes=[_change(home, *row) for row in shown],
-        first_records=[_change(home, *row) for row in sorted(firsts, key=_newest_first)[:_MOST_FIRST_RECORDS]],
+        changes=[_row(home, change, unit) for change, unit in zip(shown, units, strict=True)],
+        first_records=first_records,
         notes=[*lookback.notes, *notes],
         **page,
     )
@@ -143,6 +149,9 @@ def _newest_first(change: _RecordedChange) -> tuple[float, str]:
     return -change.spell.start, change.entity.id
 
 
-def _change(home: VisibleHome, spell: StateInterval, entity: Entity, was: str | None) -> StateChangeRow:
+def _row(home: VisibleHome, change: _RecordedChange, unit: str | None) -> StateChangeRow:
+    spell, entity, was = change
     at, name = home.whole.stamp(spell.start), home.conceal(entity.name)
-    return StateChangeRow(at=at, entity_id=entity.id, name=name, was=was, state=spell.state, unit=entity.unit)
+    return StateChangeRow(
+        at=at, entity_id=entity.id, name=name, was=was, state=spell.state, unit=unit and home.conceal(unit)
+    )

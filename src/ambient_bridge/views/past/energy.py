@@ -9,19 +9,17 @@ from ambient_bridge.contract.windows import Span
 from ambient_bridge.errors import HubAdminRequired, Unsupported
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.energy import EnergyRole, read_energy_roles
-from ambient_bridge.hub.statistics import ENERGY_UNIT, list_meters
+from ambient_bridge.hub.energy import EnergyDashboard, EnergyRole, read_energy_dashboard
+from ambient_bridge.hub.statistics import ENERGY_UNIT, Statistic, list_meters
+from ambient_bridge.policy.rules import Rule
 from ambient_bridge.views.past.charts import Chart, chart
+from ambient_bridge.views.past.external import visible_external
 from ambient_bridge.views.past.readings import Compared, Readings, percent_change, read_window, used
 
 _MOST_CHARTED = 12
-_BALANCE = {
-    EnergyRole.FROM_GRID: 1,
-    EnergyRole.SOLAR: 1,
-    EnergyRole.FROM_BATTERY: 1,
-    EnergyRole.TO_GRID: -1,
-    EnergyRole.TO_BATTERY: -1,
-}
+_BY_VOLUME = {EnergyRole.GAS, EnergyRole.WATER}
+_NO_GRID = "The energy dashboard has no meter for grid import, so whole_home counts only solar and battery."
+_BELOW_ZERO = "No total: by the energy dashboard's meters, more left the home than came in. It may lack a source."
 NO_TOTAL = "No total: meters overlap, and the energy dashboard gives no sources for one. Do not add them up."
 
 
@@ -40,6 +38,7 @@ class Meter(Use):
     entity_id: str
     name: str
     role: EnergyRole | None = None
+    other_roles: list[EnergyRole] = Field(default_factory=list)
 
 
 class Energy(Page):
@@ -51,21 +50,32 @@ class Energy(Page):
     notes: list[str] = Field(default_factory=list)
 
 
-async def energy(hub: Hub, home: VisibleHome, arguments: EnergyArguments) -> tuple[Energy, Chart | None]:
-    names = await _meter_names(hub, home)
+async def energy(
+    hub: Hub, home: VisibleHome, arguments: EnergyArguments, hides: Sequence[Rule] | None = None
+) -> tuple[Energy, Chart | None]:
+    """Return the answer, and its chart if any meter has readings. `hides` are the caller's `hide` rules."""
+    visible = _visible_meters(home, hides, await list_meters(hub))
+    names = {meter.id: name for meter, name in visible.items() if meter.is_energy}
     found = await read_window(hub, home.whole, names, arguments, as_energy=True)
     notes = list(found.notes)
     try:
-        roles = await read_energy_roles(hub)
+        dashboard = await read_energy_dashboard(hub)
     except (Unsupported, HubAdminRequired) as error:
-        roles = {}
+        dashboard = EnergyDashboard()
         notes.append(error.message)
-    uses = {id: use for id in names if (use := _use(found, {id: 1}))}
-    meters = [Meter(entity_id=id, name=names[id], role=roles.get(id), **dict(use)) for id, use in uses.items()]
+    meters = []
+    for id, name in names.items():
+        if use := _use(found, {id: 1}):
+            roles = dashboard.roles.get(id, [])
+            role = roles[0] if roles else None
+            meters.append(Meter(entity_id=id, name=name, role=role, other_roles=roles[1:], **dict(use)))
     meters.sort(key=lambda meter: (-meter.used, meter.entity_id))
-    signs = _whole_home(roles)
-    total = _use(found, signs) if signs and signs.keys() <= uses.keys() else None
-    notes += _shortfalls(meters, len(names), total)
+    total, total_notes = _whole_home(found, dashboard)
+    notes += total_notes if meters else []
+    notes += _shortfalls(meters, len(names))
+    by_volume = [m.id for m in visible if not m.is_energy and _BY_VOLUME.intersection(dashboard.roles.get(m.id, ()))]
+    if by_volume:
+        notes.append(f"Gas and water by volume are left out. ha_get_statistics has {', '.join(by_volume)}.")
     shown, page = arguments.page(meters, "use ha_get_statistics for one meter")
     answer = Energy(
         window=Span.of(home.whole, found.current.period),
@@ -79,25 +89,31 @@ async def energy(hub: Hub, home: VisibleHome, arguments: EnergyArguments) -> tup
     return answer, _chart(home, found, meters, total, notes) if meters else None
 
 
-async def _meter_names(hub: Hub, home: VisibleHome) -> dict[str, str]:
-    """Those of visible entities, and those that an integration imports with no entity."""
-    names = {}
-    for meter in await list_meters(hub):
-        if meter.is_energy and (entity := home.get(meter.id)):
-            names[meter.id] = home.conceal(entity.name)
-        elif meter.is_energy and ":" in meter.id:
-            names[meter.id] = home.conceal(meter.name or meter.id)
-    return names
+def _visible_meters(home: VisibleHome, hides: Sequence[Rule] | None, meters: list[Statistic]) -> dict[Statistic, str]:
+    """With their names."""
+    of_entities = {meter: home.conceal(entity.name) for meter in meters if (entity := home.get(meter.id))}
+    return of_entities | {meter: meter.name or meter.id for meter in visible_external(home, hides, meters)}
 
 
-def _whole_home(roles: Mapping[str, EnergyRole]) -> dict[str, int]:
-    """The meters whose sum is what the home used, each with its sign."""
-    if EnergyRole.FROM_GRID in roles.values():
-        return {id: _BALANCE[role] for id, role in roles.items() if role in _BALANCE}
-    return {id: 1 for id, role in roles.items() if role is EnergyRole.HOME}
+def _whole_home(found: Readings, dashboard: EnergyDashboard) -> tuple[Use | None, list[str]]:
+    """What the home used, and notes. As on the dashboard, a whole-home meter comes before the balance of sources."""
+    metered = _use(found, dict.fromkeys(dashboard.meters(EnergyRole.HOME), 1))
+    has_grid = bool(dashboard.meters(EnergyRole.FROM_GRID))
+    is_off_grid = bool(dashboard.meters(EnergyRole.SOLAR) and dashboard.meters(EnergyRole.FROM_BATTERY))
+    balanced = _use(found, dashboard.balance) if has_grid or is_off_grid else None
+    if metered and (not metered.partial or not balanced or balanced.partial):
+        return metered, []
+    if not balanced:
+        return None, [NO_TOTAL]
+    if balanced.used < 0:
+        return None, [_BELOW_ZERO]
+    return balanced, [] if has_grid else [_NO_GRID]
 
 
 def _use(found: Readings, signs: Mapping[str, int]) -> Use | None:
+    """The sum of these meters, each times its sign. None if one is hidden or has no readings."""
+    if not signs or not signs.keys() <= found.current.readings.keys():
+        return None
     stretches = [found.current, *filter(None, [found.previous])]
     now, before, *_ = [
         round(sum(sign * (used(stretch.readings[id]) or 0) for id, sign in signs.items()), 3)
@@ -112,10 +128,10 @@ def _use(found: Readings, signs: Mapping[str, int]) -> Use | None:
     return Use(used=now, previous=before, change_percent=change, partial=not whole or None)
 
 
-def _shortfalls(meters: Sequence[Meter], known: int, total: Use | None) -> list[str]:
+def _shortfalls(meters: Sequence[Meter], known: int) -> list[str]:
     if not meters:
         return ["No meter has statistics for this window." if known else "The hub has no energy meters."]
-    notes = [] if total else [NO_TOTAL]
+    notes = []
     if any(meter.partial for meter in meters):
         notes.append("A meter marked partial lacks statistics for some of the time.")
     if known > len(meters):

@@ -1,7 +1,7 @@
 """One entity's recorded states: its changes, and a summary of the whole window however the changes are paged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pydantic import Field
 
@@ -12,7 +12,8 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.periods import Period, spoken
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.history import HistoryReader, StateInterval, Timeline, read_history
+from ambient_bridge.hub.history import SAME_MOMENT, HistoryReader, StateInterval, Timeline, read_history
+from ambient_bridge.views.past.attributes import recorded_unit, time_in_actions
 from ambient_bridge.views.past.charts import MOST_POINTS, Chart, chart, line_points, state_points, thinned
 from ambient_bridge.views.past.lookback import Lookback, PagedWindow
 from ambient_bridge.views.past.summary import MOST_STATES_COUNTED, Summary, Tally
@@ -45,7 +46,8 @@ class _Digest:
     """All that is kept of a window's spells, however many there are."""
 
     lookback: Lookback
-    tally: Tally = field(default_factory=Tally)
+    tally: Tally
+    unit: str | None
     newest: list[StateInterval] = field(default_factory=list)
     drawn: list[StateInterval] = field(default_factory=list)
     """Oldest first, and thinned."""
@@ -59,16 +61,21 @@ async def entity_history(hub: Hub, home: VisibleHome, arguments: HistoryArgument
     if not arguments.has_window and digest.carried and digest.tally.count == 1:
         # So that "when did it last..." still takes one call.
         digest = await _read(hub, home, entity, digest.lookback.widest())
+    if entity.unit and digest.tally.is_measurement(entity):
+        digest = await _in_one_unit(hub, home, entity, digest)
     lookback, tally = digest.lookback, digest.tally
-    covered, summary = lookback.period, None
+    covered, summary, notes = lookback.period, None, [*lookback.notes, *_coverage(entity, digest)]
     if tally.count:
         covered = Period(tally.oldest.start, lookback.period.end)
         summary = tally.measured(home.whole) if tally.is_measurement(entity) else tally.time_in_states(home.whole)
+        actions, action_notes = await time_in_actions(hub, home, entity, lookback.period)
+        summary = summary.model_copy(update={"actions": actions})
+        notes += action_notes
     changes = max(tally.count - 1, 0)  # the oldest spell began with no change
     shown, page = lookback.page(arguments, digest.newest[:changes], "use a shorter window", changes)
     answer = History(
         entity_id=entity.id,
-        unit=entity.unit,
+        unit=digest.unit,
         window=Span.of(home.whole, covered),
         summary=summary,
         changes=[
@@ -79,10 +86,10 @@ async def entity_history(hub: Hub, home: VisibleHome, arguments: HistoryArgument
             )
             for spell in shown
         ],
-        notes=[*lookback.notes, *_coverage(entity, digest)],
+        notes=notes,
         **page,
     )
-    return answer, _chart(home, entity, digest.drawn, covered, summary, answer.notes) if summary else None
+    return answer, _chart(home, entity, digest, covered, summary, notes) if summary else None
 
 
 async def timeline_of(hub: Hub, home: VisibleHome, entity: Entity, period: Period) -> Timeline:
@@ -103,7 +110,8 @@ def concealed_spells(home: VisibleHome, spells: Sequence[StateInterval]) -> Sequ
 
 
 async def _read(hub: Hub, home: VisibleHome, entity: Entity, lookback: Lookback) -> _Digest:
-    reader, digest = HistoryReader(hub, [entity], lookback.period), _Digest(lookback)
+    reader = HistoryReader(hub, [entity], lookback.period)
+    digest = _Digest(lookback, Tally(angle=entity.text("state_class") == "measurement_angle"), entity.unit)
     async for _, recorded in reader:
         spells = concealed_spells(home, recorded)
         digest.tally.add(spells)
@@ -113,6 +121,21 @@ async def _read(hub: Hub, home: VisibleHome, entity: Entity, lookback: Lookback)
             digest.drawn = thinned(digest.drawn, as_line=digest.tally.is_measurement(entity))
         digest.carried = reader.is_carried(spells[-1])
     digest.lookback = lookback.cut_to(reader.period)
+    return digest
+
+
+async def _in_one_unit(hub: Hub, home: VisibleHome, entity: Entity, digest: _Digest) -> _Digest:
+    """The hub does not convert recorded states when a sensor's unit changes, so a window ends its figures there."""
+    lookback = digest.lookback
+    unit = await recorded_unit(hub, entity, lookback.period, digest.tally)
+    if unit.earlier:
+        note = (
+            f"Before this window its states may be in {home.conceal(unit.earlier)}, so they are left out. "
+            "ha_get_statistics converts them."
+        )
+        period = Period(min(unit.since + SAME_MOMENT / 2, lookback.period.end), lookback.period.end)
+        digest = await _read(hub, home, entity, replace(lookback, period=period, notes=(*lookback.notes, note)))
+    digest.unit = unit.name and home.conceal(unit.name)
     return digest
 
 
@@ -132,7 +155,7 @@ def _coverage(entity: Entity, digest: _Digest) -> list[str]:
 def _chart(
     home: VisibleHome,
     entity: Entity,
-    spells: Sequence[StateInterval],
+    digest: _Digest,
     covered: Period,
     summary: Summary,
     notes: list[str],
@@ -140,10 +163,11 @@ def _chart(
     if summary.mean is None:
         words = {"on": "open", "off": "closed"} if entity.device_class in _OPENINGS else {}
         times = {words.get(part.state, part.state[:40]): spoken(part.seconds) for part in summary.states[:4]}
-        lanes = [(at, words.get(state, state)) for at, state in state_points(spells)]
+        times |= {part.state[:40]: spoken(part.seconds) for part in summary.actions[:2] if part.state not in times}
+        lanes = [(at, words.get(state, state)) for at, state in state_points(digest.drawn)]
         return chart(home.whole, "states", home.conceal(entity.name), covered, lanes, figures=times, notes=notes)
     figures = {"Lowest": summary.min, "Mean": summary.mean, "Highest": summary.max}
-    points = line_points(spells)
+    points = line_points(digest.drawn)
     return chart(
-        home.whole, "line", home.conceal(entity.name), covered, points, unit=entity.unit, figures=figures, notes=notes
+        home.whole, "line", home.conceal(entity.name), covered, points, unit=digest.unit, figures=figures, notes=notes
     )

@@ -115,9 +115,10 @@ def in_buckets(rows: Sequence[StatisticRow], bucket: Bucket, zone: tzinfo) -> li
     """Each bucket that has readings, as the whole hour, day, week or month."""
     buckets: list[tuple[Period, list[StatisticRow]]] = []
     for row in rows:
-        middle = (row.start + row.end) / 2
-        if not buckets or middle >= buckets[-1][0].end:
+        # An hour counts where it begins, as on the hub. A day goes by its middle, which a shifted clock cannot move.
+        moment = row.start if row.end - row.start <= HOUR else (row.start + row.end) / 2
+        if not buckets or moment >= buckets[-1][0].end:
             hour = row.start // HOUR * HOUR
-            buckets.append((Period(hour, hour + HOUR) if bucket == "hour" else calendar(bucket, middle, zone), []))
+            buckets.append((Period(hour, hour + HOUR) if bucket == "hour" else calendar(bucket, moment, zone), []))
         buckets[-1][1].append(row)
     return buckets

@@ -1,5 +1,6 @@
 """What a run of states comes to: figures for a measurement, and the time in each state for anything else."""
 
+import cmath
 import heapq
 import math
 from collections.abc import Iterable, Sequence
@@ -38,6 +39,8 @@ class Summary(Answer):
     no_value_seconds: int | None = None
     states: list[TimeInState] = Field(default_factory=list)
     other_states: int | None = None
+    actions: list[TimeInState] = Field(default_factory=list)
+    """What a thermostat or a humidifier was doing. Its `states` are only the modes that it was set to."""
 
 
 def number(state: str) -> float | None:
@@ -66,8 +69,9 @@ class Tally:
     oldest: StateInterval
     newest: StateInterval
 
-    def __init__(self, spells: Iterable[StateInterval] = ()) -> None:
+    def __init__(self, spells: Iterable[StateInterval] = (), *, angle: bool = False) -> None:
         self.count = 0
+        self._is_angle, self._heading = angle, 0j
         self._states: dict[str, _StateCount] = {}
         self._has_text = False
         self._lowest, self._highest = (math.inf, 0.0), (-math.inf, 0.0)
@@ -91,6 +95,11 @@ class Tally:
         """Whether it gave up counting the time in each state, as for a sensor whose state is a time."""
         return len(self._states) > MOST_STATES_COUNTED
 
+    @property
+    def telling_moments(self) -> set[float]:
+        """When a measurement's oldest, lowest and highest values began."""
+        return {self.oldest.start, self._lowest[1], self._highest[1]}
+
     def is_measurement(self, entity: Entity) -> bool:
         """Whether the states are numbers, to be summed up by `measured`."""
         has_number = self._lowest[0] < math.inf
@@ -99,6 +108,9 @@ class Tally:
     def measured(self, home: Home) -> Summary:
         """Return the figures. The mean weighs each value by how long it held; time with no value counts for nothing."""
         (lowest, lowest_at), (highest, highest_at), seconds = self._lowest, self._highest, self._seconds_with_value
+        mean = rounded(self._area / seconds if seconds else highest)
+        if self._is_angle:  # the mean of 350° and 10° is 0°
+            mean = round(math.degrees(cmath.phase(self._heading)), 1) % 360
         return Summary(
             first=self.oldest.state,
             last=self.newest.state,
@@ -106,7 +118,7 @@ class Tally:
             min_at=home.stamp(lowest_at),
             max=highest,
             max_at=home.stamp(highest_at),
-            mean=rounded(self._area / seconds if seconds else highest),
+            mean=mean,
             no_value_seconds=round(self.newest.end - self.oldest.start - seconds) or None,
         )
 
@@ -126,6 +138,8 @@ class Tally:
         seconds = spell.end - spell.start
         self._area += value * seconds
         self._seconds_with_value += seconds
+        if self._is_angle:
+            self._heading += cmath.rect(seconds, math.radians(value))
         if value <= self._lowest[0]:
             self._lowest = (value, spell.start)
         if value >= self._highest[0]:
