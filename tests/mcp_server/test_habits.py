@@ -1,5 +1,7 @@
 """What ChatGPT and claude.ai are reported to send to /mcp, right or wrong."""
 
+import asyncio
+
 import pytest
 
 from tests.fixtures.writes import HALLWAY_ON, UNLOCK, outcomes
@@ -84,6 +86,32 @@ async def test_a_call_answered_in_json_drops_its_progress_and_waits_for_no_promp
 async def test_a_client_that_names_only_streams_is_answered(served):
     headers = bearer(await served.token()) | {"Accept": "text/event-stream"}
     assert is_the_study(await served.http.post("/mcp", json=READ, headers=headers))
+
+
+@pytest.mark.parametrize("hangs_up", [False, True])
+async def test_calls_that_overlap_in_one_session_under_one_request_id_each_get_their_own_answer(hub, serve, hangs_up):
+    served = await serve(hub)
+    session = await legacy_session(served, await served.token())
+
+    def wait_for(entity_id):
+        call = rpc("tools/call", name="ha_wait_for", arguments={"entity_id": entity_id, "state": "on"})
+        return served.http.stream("POST", "/mcp", json=call, headers=session)
+
+    async def answer_of(call):
+        await call.aread()
+        return result_of(call)["structuredContent"]["entity_id"]
+
+    hub.set_state("light.study", "off")
+    async with asyncio.timeout(30), wait_for("light.hallway") as first:
+        if hangs_up:
+            await first.aclose()
+        assert is_the_study(await served.http.post("/mcp", json=READ, headers=session))
+        async with wait_for("light.study") as second:
+            hub.set_state("light.hallway", "on")
+            await served.bridge.hub.barrier()
+            hub.set_state("light.study", "on")
+            assert await answer_of(second) == "light.study"
+        assert hangs_up or await answer_of(first) == "light.hallway"
 
 
 async def test_a_session_id_from_before_a_restart_goes_on_working(served, serve, shared_hub):

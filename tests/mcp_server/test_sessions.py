@@ -2,7 +2,10 @@
 
 import asyncio
 import gc
+import json
+import socket
 from contextlib import aclosing
+from urllib.parse import urlsplit
 
 import pytest
 from mcp.server.streamable_http import StreamableHTTPServerTransport
@@ -110,6 +113,20 @@ async def test_a_session_is_of_no_use_to_another_caller(served):
     for method in ("POST", "GET", "DELETE"):
         assert (await served.http.request(method, "/mcp", json=rpc("ping"), headers=stolen)).status_code == 404
     assert await is_open(served, session)
+
+
+async def test_a_client_that_never_reads_its_answers_holds_up_nobody_and_is_let_go_when_revoked(served):
+    session = await legacy_session(served, await served.token("deaf"))
+    body = json.dumps(rpc("tools/list"))
+    head = session | {"Host": "localhost", "Content-Type": "application/json", "Content-Length": len(body)}
+    request = "POST /mcp HTTP/1.1\r\n" + "".join(f"{name}: {value}\r\n" for name, value in head.items()) + "\r\n" + body
+    with socket.create_connection(("127.0.0.1", urlsplit(served.url).port)) as deaf:
+        deaf.sendall(request.encode() * 200)  # far more answers than a socket's buffers hold
+        other = await legacy_session(served, await served.token("other"))
+        for _ in range(20):
+            assert await is_open(served, other)
+        await served.tokens.revoke("deaf")
+        await until_held(1, [session, other])
 
 
 async def test_a_caller_that_keeps_requests_open_uses_up_only_its_own_share(served, monkeypatch):

@@ -21,7 +21,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ambient_bridge.mcp_server.json_replies import answer_as_accepted
-from ambient_bridge.mcp_server.sessions import BoundedSessions
+from ambient_bridge.mcp_server.sessions import CALL_ID, BoundedSessions
 from ambient_bridge.store.database import Database
 from ambient_bridge.web.site import MCP_BODY_BYTES
 
@@ -54,6 +54,8 @@ class McpEndpoint:
         method = message.get("method")
         if method == "initialize":
             del headers[MCP_SESSION_ID_HEADER]
+        if method and "id" in message and method not in ("resources/subscribe", "resources/unsubscribe"):
+            scope[CALL_ID] = str(message["id"])
         app: ASGIApp = self._sessionless.handle_request
         if self._needs_session(scope, headers.get(MCP_SESSION_ID_HEADER), method):
             app = self._sessions.handle_request

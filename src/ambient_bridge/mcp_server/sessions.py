@@ -6,7 +6,7 @@ idlest session goes. The SDK has no public way to list sessions or to end one, s
 
 import asyncio
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -15,18 +15,22 @@ from typing import Any
 from cachetools import LRUCache
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http import MCP_SESSION_ID_HEADER, StreamableHTTPServerTransport
+from mcp.shared.inbound import MCP_PROTOCOL_VERSION_HEADER
 from starlette.datastructures import Headers
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from ambient_bridge.access.callers import is_active
 from ambient_bridge.errors import StorageError
 from ambient_bridge.mcp_server.resumption import ResumableSessions
 from ambient_bridge.store.database import Database
+from ambient_bridge.web.exchanges import MOST_OPEN_REQUESTS
 
 MOST_SESSIONS = 64
 """For each token or connection."""
 MOST_IDLE_SESSIONS = 200
 """For all callers, at some 80 KB each. Past it, whoever has the most of them loses one."""
+CALL_ID = "call_id"
+"""The scope's key for the JSON-RPC ID of a request that can be answered without its session, if it must be."""
 _MOST_DELETED = 1000
 _CHECK_SECONDS = 0.5
 
@@ -37,6 +41,8 @@ class _Session:
     transport: StreamableHTTPServerTransport
     open_requests: list[str] = field(default_factory=list)
     """The HTTP method of each: POST for a call, and GET for a stream."""
+    unanswered: deque[int] = field(default_factory=lambda: deque(maxlen=MOST_OPEN_REQUESTS))
+    """A hash of each call's ID. A call whose client hung up stays, since it may still be running."""
     used_at: float = field(default_factory=time.monotonic)
 
     @contextmanager
@@ -77,7 +83,28 @@ class BoundedSessions(ResumableSessions):
         if scope["method"] == "DELETE":
             self._deleted[session_id] = True
         with session.serving(scope["method"]):
-            await super()._handle_stateful_request(scope, receive, send)
+            if CALL_ID in scope:
+                await self._handle_call(session, scope, receive, send)
+            else:
+                await super()._handle_stateful_request(scope, receive, send)
+
+    async def _handle_call(self, session: _Session, scope: Scope, receive: Receive, send: Send) -> None:
+        """claude.ai gives every call the same ID, and a session would hand one call's answer to another."""
+        call, is_answered = hash(scope[CALL_ID]), False
+        if call in session.unanswered:
+            version = Headers(scope=scope).get(MCP_PROTOCOL_VERSION_HEADER)
+            await self._handle_stateless_request(version, scope, receive, send)
+            return
+
+        async def send_and_note_the_end(message: Message) -> None:
+            nonlocal is_answered
+            is_answered = message["type"] == "http.response.body" and not message.get("more_body")
+            await send(message)
+
+        session.unanswered.append(call)
+        await super()._handle_stateful_request(scope, receive, send_and_note_the_end)
+        if is_answered and call in session.unanswered:
+            session.unanswered.remove(call)
 
     async def _serve_opening_request(
         self, http_transport: StreamableHTTPServerTransport, scope: Scope, receive: Receive, send: Send
