@@ -1,3 +1,4 @@
+import io
 import json
 import logging
 import unicodedata
@@ -5,6 +6,7 @@ import unicodedata
 import pytest
 import structlog
 
+from ambient_bridge.cli import output
 from ambient_bridge.logs import configure_logging, printable, printable_json
 
 EVERY_CHARACTER = [chr(point) for point in (*range(0xD800), *range(0xE000, 0x10000), *range(0xE0000, 0xE0080))]
@@ -49,3 +51,10 @@ def test_a_name_cannot_forge_or_reorder_a_line_of_the_log(capsys, monkeypatch):
     lines = capsys.readouterr().err.removesuffix("\n").split("\n")
     assert len(lines) == 2
     assert not STEERING & {*"".join(lines)}
+
+
+def test_a_name_that_the_terminals_encoding_lacks_is_spelt_out(monkeypatch):
+    stream = io.TextIOWrapper(io.BytesIO(), encoding="cp1252")
+    monkeypatch.setattr("sys.stdout", stream)
+    output.line("Küche 客")
+    assert stream.buffer.getvalue().decode("cp1252") == "Küche \\u5ba2\n"

@@ -1,6 +1,7 @@
 """Printing. Whatever is passed in stays text: it is never read as markup and cannot steer the terminal."""
 
 import errno
+import io
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -36,6 +37,9 @@ class _Console(Console):
 def console(*, stderr: bool = False) -> Console:
     """Into a pipe, a row is one line however long, for `grep` and `cut`."""
     stream = sys.stderr if stderr else sys.stdout
+    if isinstance(stream, io.TextIOWrapper):
+        # A pipe on Windows has a code page, which lacks most letters.
+        stream.reconfigure(errors="backslashreplace")
     return _Console(file=stream, width=None if stream.isatty() else _UNWRAPPED, markup=False, highlight=False)
 
 
