@@ -282,3 +282,14 @@ async def test_damage_that_is_found_while_running_stops_writes_and_nothing_is_me
         assert database.problem.fault == "damaged"
 
     assert contents(tmp_path) == before
+
+
+def test_the_log_is_read_in_a_read_only_folder_and_nothing_is_left_there(home, cli):
+    (DATA / "bridge.db").chmod(0o400)
+    DATA.chmod(0o500)
+    before = {file: file.read_bytes() for file in DATA.iterdir()}
+    codes = [cli(*words).code for words in (["audit", "verify"], ["audit", "list"], ["backup", "second.db"])]
+    after = {file: file.read_bytes() for file in DATA.iterdir()}
+    DATA.chmod(0o700)
+
+    assert (codes, after) == ([0, 0, 0], before)

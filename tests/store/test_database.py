@@ -75,3 +75,15 @@ async def test_a_migration_keeps_the_data_and_one_that_fails_changes_nothing(tmp
         assert (
             await database.read(lambda connection: len(connection.execute("SELECT extra FROM audit").fetchall())) == 1
         )
+
+
+async def test_one_that_is_opened_read_only_takes_writes_once_the_file_alone_is_made_writable(tmp_path):
+    with Database(tmp_path) as database:
+        database.path.chmod(0o400)
+    with Database(tmp_path) as database:
+        with pytest.raises(StorageError, match="read-only"):
+            await database.probe()
+        database.path.chmod(0o600)
+        await database.write(lambda connection: connection.execute(ADD))
+
+        assert (await database.read(count), database.problem) == (1, None)

@@ -10,9 +10,16 @@ _LONGEST_FOLD = 3
 _PAST_THE_LAST_CASED_LETTER = 0x1F000
 
 
-def glob_pattern(wanted: str) -> str:
-    """Return a GLOB pattern that matches every row that holds this case-folded text in any case, and few others."""
-    text, spellings = orjson.dumps(wanted).decode()[: _LONGEST_PATTERN + _LONGEST_FOLD], _spellings()
+def glob_patterns(wanted: str) -> tuple[str, str]:
+    """Return a quick and a close GLOB pattern. Each matches every row that holds this case-folded text in any case."""
+    text = orjson.dumps(wanted).decode()
+    # SQLite skips from one occurrence of a pattern's first character to the next, and JSON is full of quotes.
+    start = max(text.find("."), text.find(" "), 0)
+    return _pattern(text[start:]), _pattern(text)
+
+
+def _pattern(whole: str) -> str:
+    text, spellings = whole[: _LONGEST_PATTERN + _LONGEST_FOLD], _spellings()
     parts = []
     for character in text:
         others = spellings.get(character, "")

@@ -11,7 +11,7 @@ from functools import partial
 
 import orjson
 
-from ambient_bridge.audit.entity_filter import glob_pattern, names_entity
+from ambient_bridge.audit.entity_filter import glob_patterns, names_entity
 from ambient_bridge.audit.fields import field_sql, table_by_fields
 from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.errors import StorageError
@@ -132,7 +132,7 @@ def _tests(filters: Filters) -> dict[str, object]:
         tests[f"instr({field_sql('trust_items')}, json_quote(?))"] = filters.trust_item
     if filters.entity:
         wanted = filters.entity.strip().casefold()
-        tests["entry GLOB ?"] = glob_pattern(wanted)
+        tests["entry GLOB ?"], tests["glob(?, entry)"] = glob_patterns(wanted)
         tests["CASE WHEN json_valid(entry) THEN names_entity(entry, ?) END"] = wanted
     return {test: value for test, value in tests.items() if value is not None}
 

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from ambient_bridge.store.faults import DatabaseFault, DatabaseUnusable
-from ambient_bridge.store.files import FileId, file_id, is_writable, journal_files
+from ambient_bridge.store.files import FileId, file_id, is_writable, journal_files, unlock_journal
 from ambient_bridge.store.migrate import is_up_to_date, migrate
 from ambient_bridge.store.opening import (
     OpenMode,
@@ -143,6 +143,7 @@ class Connections:
         self._mode = mode if all(map(is_writable, (self._path, *self._journal))) else OpenMode.READ
 
     def _connect(self, mode: OpenMode) -> tuple[sqlite3.Connection, OpenMode]:
+        unlock_journal(self._path)
         try:
             return connect(self._path, mode, self._lock_wait_seconds), mode
         except sqlite3.Error as error:

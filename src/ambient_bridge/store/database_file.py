@@ -79,10 +79,12 @@ class DatabaseFile:
 
 def _connect(path: Path) -> sqlite3.Connection:
     log, index = journal_files(path)
-    # With no log, nothing has the file open. A writer then leaves no files behind, where a reader would.
-    is_closed_and_writable = not log.exists() and is_writable(path) and is_writable(path.parent)
+    # With no log, nothing has the file open. A reader would then leave an empty log behind, and a writer does not.
+    is_closed = not log.exists()
+    if is_closed and not is_writable(path.parent):
+        return connect(path, OpenMode.FILE_ALONE)
     try:
-        connection = connect(path, OpenMode.WRITE if is_closed_and_writable else OpenMode.READ)
+        connection = connect(path, OpenMode.WRITE if is_closed and is_writable(path) else OpenMode.READ)
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode & 0xFF not in _NO_PLACE_FOR_THE_INDEX:
             raise

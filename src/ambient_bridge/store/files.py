@@ -7,6 +7,7 @@ import os
 import shutil
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -53,6 +54,14 @@ def journal_files(path: Path) -> tuple[Path, Path]:
     """Return the database's write-ahead log, which holds its newest rows, and that log's index."""
     real = os.path.realpath(path)
     return Path(f"{real}-wal"), Path(f"{real}-shm")
+
+
+def unlock_journal(path: Path) -> None:
+    """Make the journal writable again if the database is. SQLite gives it the mode that the database had then."""
+    for file in journal_files(path):
+        if is_writable(path) and not is_writable(file):
+            with suppress(OSError):
+                shutil.copymode(path, file)
 
 
 def changing_lock(path: Path) -> FileLock:
