@@ -1,12 +1,14 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
-from ambient_bridge.hub import registries
+from ambient_bridge.hub import feed, registries
 from ambient_bridge.hub.mirror import Mirror
 from ambient_bridge.hub.registries import Registration
 from ambient_bridge.hub.states import shown_state
@@ -180,3 +182,48 @@ def test_diffs_whose_first_state_never_comes_are_not_passed_over_for_long():
     with pytest.raises(LookupError):
         for at in range(100):
             mirror.take_states({"c": {"lock.new": {"+": {"lu": at}}}})
+
+
+async def until_it_is_called(link, device_id, name):
+    async def has_the_name():
+        return (await link.current()).devices[device_id].name == name
+
+    await until(has_the_name)
+
+
+async def test_reads_go_on_during_a_burst_of_renames_and_a_write_sees_the_last(hub, link, monkeypatch):
+    monkeypatch.setattr(feed, "_SHORTEST_REST_SECONDS", 600)
+    monkeypatch.setattr(feed, "_LONGEST_REST_SECONDS", 600)
+    device = link.home.entities["light.bedroom_ceiling"].device_id
+
+    async def update(**changes):
+        hub.command("config/device_registry/update", device_id=device, **changes)
+        await (await link.socket()).command("ping")
+
+    await update(name_by_user="First")
+    await until_it_is_called(link, device, "First")
+    layout = link.home.layout
+    for name in ("Second", "Third"):
+        await update(name_by_user=name)
+        assert (await link.current()).layout == layout
+    assert (await link.barrier()).devices[device].name == "Third"
+    await update(name_by_user="Fourth", labels=["critical"])
+    assert "critical" in (await link.current()).entities["light.bedroom_ceiling"].labels
+
+
+async def test_the_last_rename_of_a_burst_shows_without_a_write(hub, link):
+    device = link.home.entities["light.bedroom_ceiling"].device_id
+    for name in ("First", "Second"):
+        hub.command("config/device_registry/update", device_id=device, name_by_user=name)
+        await until_it_is_called(link, device, name)
+    assert differences(hub, await link.barrier()) == []
+
+
+def test_only_a_new_name_leaves_the_layout_as_it_was():
+    lamp = Entity("light.a", name="Lamp", names=("lamp",))
+    home = Home([lamp])
+    shape, layout = home.shape, home.layout
+    home.put(replace(lamp, name="Bulb", names=("bulb",)))
+    assert (home.shape, home.layout, home.ids("name", "bulb")) == (shape + 1, layout, {"light.a"})
+    home.put(replace(lamp, labels=frozenset({"critical"})))
+    assert home.layout == layout + 1

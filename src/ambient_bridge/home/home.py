@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Set
+from dataclasses import replace
 from datetime import datetime
 from typing import Literal, TypeAlias
 
@@ -26,12 +27,18 @@ class Home:
         self.devices: dict[str, Device] = {}
         self.shape = 0
         """Rises when anything but a state or a plain attribute changes: the key for whatever is derived from that."""
+        self._renames = 0
         self.unavailable: set[str] = set()
         """Entities whose state is `unavailable` or `unknown`."""
         self._indexes: dict[Facet, dict[str, set[str]]] = defaultdict(dict)
         self._listeners: list[Listener] = []
         for entity in entities:
             self.put(entity)
+
+    @property
+    def layout(self) -> int:
+        """Rises as `shape` does, but not for an entity's new name: the key for whatever does not rest on those."""
+        return self.shape - self._renames
 
     def ids(self, facet: Facet, value: str) -> Set[str]:
         """The entities with this domain, area ID, folded name and so on; for `member`, the groups and scenes that
@@ -84,6 +91,7 @@ class Home:
             return
         self.shape += 1
         if before:
+            self._renames += _is_only_renamed(before, entity)
             self._unindex(before)
         self.disabled.pop(entity.id, None)
         for facet, value in _facets(entity):
@@ -115,6 +123,13 @@ class Home:
     def _tell(self, before: Entity | None, after: Entity | None) -> None:
         for listener in tuple(self._listeners):
             listener(before, after)
+
+
+def _is_only_renamed(before: Entity, after: Entity) -> bool:
+    """The hub reports a new name as an update, with its own time and context."""
+    return after == replace(
+        before, name=after.name, names=after.names, updated_at=after.updated_at, context=after.context
+    )
 
 
 def _facets(entity: Entity) -> Iterator[tuple[Facet, str]]:

@@ -84,6 +84,8 @@ class Hub:
         A write waits on this, so it is never left in the buffer of a frozen hub to be carried out later.
         """
         await (await self.socket()).command("ping", timeout=HEARTBEAT_SECONDS)
+        if self._live:
+            self._live[1].hurry()
         return await self.current()
 
     def link_lost(self) -> "asyncio.Future[Any]":

@@ -72,10 +72,10 @@ class Definitions:
         """Return every script, as `automations` does."""
         return await self._index("script", refresh)
 
-    async def graph(self) -> Graph:
-        """Return what follows what in the home as it is now."""
+    async def graph(self, *, shows_names: bool = True) -> Graph:
+        """Return what follows what in the home as it is now. See `GraphCache.get` for `shows_names`."""
         configuration = await self._read_configuration()
-        return self._graphs.get(configuration)
+        return self._graphs.get(configuration, shows_names=shows_names)
 
     async def is_current(self, configuration: Configuration, entity: Entity) -> bool:
         """Tell whether a configuration has this routine as the hub now does. If not, the cache is dropped."""

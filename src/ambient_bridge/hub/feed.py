@@ -1,12 +1,20 @@
-"""Feed the mirror from one socket: subscribe, then snapshot, then fetch again whatever a registry event names."""
+"""Feed the mirror from one socket: subscribe, then snapshot, then fetch again whatever a registry event names.
+
+A read waits for every change that may bear on what it shows to whom. It does not wait for a new name or firmware
+version: those are fetched at once after a quiet spell, and together during a burst. A write waits for them too.
+"""
 
 import asyncio
 import gc
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Set
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from ambient_bridge.errors import HubUnreachable
+from ambient_bridge.home.registries import Device
 from ambient_bridge.hub import registries
 from ambient_bridge.hub.mirror import Mirror
 from ambient_bridge.hub.registries import Registration
@@ -16,13 +24,38 @@ from ambient_bridge.hub.socket import Socket
 _LOAD_SECONDS = 60
 _ENTRIES_AT_ONCE = 1000
 _PLACES = ("area", "floor", "label")
+# A device's own `name` is not among them: a phone's notify service is called after it, and may be hidden.
+_COSMETIC = {
+    "device": {"name_by_user", "sw_version", "hw_version", "configuration_url"},
+    "entity": {"name", "original_name", "original_name_unprefixed", "icon", "original_icon"},
+}
+_SHORTEST_REST_SECONDS, _LONGEST_REST_SECONDS = 0.2, 1.0
+_REST_TO_WORK = 10
+
+
+@dataclass(slots=True)
+class _Stale:
+    """What has been announced and not yet fetched."""
+
+    registries: set[str] = field(default_factory=set)
+    entities: set[str] = field(default_factory=set)
+    devices: set[str] = field(default_factory=set)
+
+    def __bool__(self) -> bool:
+        return bool(self.registries or self.entities)
+
+    def add(self, other: "_Stale") -> None:
+        self.registries |= other.registries
+        self.entities |= other.entities
+        self.devices |= other.devices
 
 
 class Feed:
     def __init__(self, socket: Socket, mirror: Mirror) -> None:
         self._socket, self._mirror, self._home = socket, mirror, mirror.home
-        self._stale: set[str] = set()
-        self._stale_entities: set[str] = set()
+        self._stale, self._cosmetic = _Stale(), _Stale()
+        self._cosmetic_due = 0.0
+        self._is_fetching = False
         self._woken = asyncio.Event()
         self._next_round: asyncio.Future[Any] | None = None
         self._this_round: asyncio.Future[Any] | None = None
@@ -44,7 +77,7 @@ class Feed:
         if config.get("state") != "RUNNING":
             raise HubUnreachable("Home Assistant is still starting.", "Try again in a moment.")
         self._home.info = registries.hub_info(config)
-        await self._fetch({"device", *_PLACES})
+        await self._fetch({"device", *_PLACES}, self._home.devices.keys())
         listed = [row["entity_id"] for row in await self._list("entity")]
         entries = {id: entry for id, entry in (await self._entries(listed)).items() if entry}
         loaded: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
@@ -63,21 +96,25 @@ class Feed:
             raise self._socket.closed.result() if self._socket.closed.done() else HubUnreachable("No states came.")
 
     async def follow(self) -> None:
+        """Fetch what is announced, round after round, for as long as the socket lives."""
         while True:
-            await self._woken.wait()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._cosmetic_due - time.monotonic() if self._cosmetic else None):
+                    await self._woken.wait()
             self._woken.clear()
-            self._this_round, self._next_round = self._next_round, None
-            stale, entities, self._stale, self._stale_entities = self._stale, self._stale_entities, set(), set()
-            entries = await self._entries(entities)
-            touched = await self._fetch(stale) | self._mirror.take_entries(entries)
-            self._mirror.awaited.intersection_update(self._stale_entities)
-            self._mirror.rebuild(touched)
-            if self._this_round:
-                self._this_round.set_result(None)
-            self._this_round = None
+            if self._cosmetic and time.monotonic() >= self._cosmetic_due:
+                self._take_up_cosmetic()
+            if self._stale or self._next_round:
+                await self._round()
+
+    def hurry(self) -> None:
+        """Make `settled` wait for the cosmetic changes announced so far too."""
+        if self._cosmetic or self._is_fetching:
+            self._take_up_cosmetic()
+            self._ask_for_a_round()
 
     async def settled(self) -> None:
-        """Wait until every registry change announced so far is in the mirror, or the socket has closed."""
+        """Wait until all but the cosmetic changes announced so far are in the mirror, or the socket has closed."""
         if round := self._next_round or self._this_round:
             await asyncio.wait([round, self._socket.closed], return_when=asyncio.FIRST_COMPLETED)
 
@@ -85,14 +122,43 @@ class Feed:
         await self._socket.subscribe("subscribe_events", {"event_type": event_type}, partial(self._mark, registry))
 
     def _mark(self, registry: str, event: dict[str, Any]) -> None:
+        data = event["data"]
         if registry == "entity":
-            named = {id for key in ("entity_id", "old_entity_id") if (id := event["data"].get(key))}
-            self._stale_entities |= named
-            self._mirror.awaited |= named
+            named = _Stale(entities={id for key in ("entity_id", "old_entity_id") if (id := data.get(key))})
         else:
-            self._stale.add(registry)
+            named = _Stale({registry}, devices={data["device_id"]} if registry == "device" else set())
+        changes = data.get("changes")
+        if changes and changes.keys() <= _COSMETIC.get(registry, set()):
+            self._cosmetic.add(named)
+            self._woken.set()
+        else:
+            self._stale.add(named)
+            self._mirror.awaited |= named.entities
+            self._ask_for_a_round()
+
+    def _ask_for_a_round(self) -> None:
         self._next_round = self._next_round or asyncio.get_running_loop().create_future()
         self._woken.set()
+
+    def _take_up_cosmetic(self) -> None:
+        self._stale.add(self._cosmetic)
+        self._cosmetic = _Stale()
+
+    async def _round(self) -> None:
+        started, self._is_fetching = time.monotonic(), True
+        self._this_round, self._next_round = self._next_round, None
+        stale, self._stale = self._stale, _Stale()
+        entries = await self._entries(stale.entities)
+        touched = await self._fetch(stale.registries, stale.devices) if stale.registries else set()
+        touched |= self._mirror.take_entries(entries)
+        self._mirror.awaited.intersection_update(self._stale.entities)
+        self._mirror.rebuild(touched)
+        if self._this_round:
+            self._this_round.set_result(None)
+        else:
+            rest = min(max((time.monotonic() - started) * _REST_TO_WORK, _SHORTEST_REST_SECONDS), _LONGEST_REST_SECONDS)
+            self._cosmetic_due = time.monotonic() + rest
+        self._this_round, self._is_fetching = None, False
 
     async def _list(self, registry: str) -> Any:
         return await self._socket.command(f"config/{registry}_registry/list", timeout=_LOAD_SECONDS)
@@ -112,7 +178,7 @@ class Feed:
         await asyncio.gather(fetch(), fetch())
         return entries
 
-    async def _fetch(self, stale: set[str]) -> set[str]:
+    async def _fetch(self, stale: set[str], stale_devices: Set[str]) -> set[str]:
         """Replace whole registries, all at one moment. Returns the entities that this touches."""
         home = self._home
         rows = {registry: await self._list(registry) for registry in stale - {"config"}}
@@ -122,13 +188,19 @@ class Feed:
         home.areas = registries.areas(rows["area"]) if "area" in rows else areas
         home.floors = registries.floors(rows["floor"]) if "floor" in rows else home.floors
         home.labels = registries.labels(rows["label"]) if "label" in rows else home.labels
-        home.devices = registries.devices(rows["device"]) if "device" in rows else devices
-        home.shape += 1
-        changed = (
-            {id for id, device in home.devices.items() if device != devices.get(id)} if "device" in rows else set()
+        home.devices = (
+            registries.devices(rows["device"], _unchanged(devices, stale_devices)) if "device" in rows else devices
         )
+        home.shape += 1
+        remade = [device for id, device in home.devices.items() if device is not devices.get(id)]
+        changed = {device.id for device in remade if device != devices.get(device.id)}
         children = {id for id, device in home.devices.items() if device.parent_id in changed} if changed else set()
         moved = {id for id in {*areas, *home.areas} if areas.get(id) != home.areas.get(id)}
         in_moved = {entity_id for id in moved for entity_id in home.ids("area", id)}
         disabled = {id for id, entity in home.disabled.items() if entity.area_id in moved} if moved else set()
         return self._mirror.on_devices(changed | children) | in_moved | disabled
+
+
+def _unchanged(devices: dict[str, Device], stale: Set[str]) -> dict[str, Device]:
+    """A part of a device may take its area from the whole."""
+    return {id: device for id, device in devices.items() if id not in stale and device.parent_id not in stale}

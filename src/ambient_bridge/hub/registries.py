@@ -1,5 +1,6 @@
 """Registry rows and the hub's settings, in the home's vocabulary. A field of the wrong type counts as absent."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from typing import Any
@@ -78,17 +79,21 @@ def labels(rows: list[dict[str, Any]]) -> dict[str, Label]:
     return {id: Label(id, name, folded(name, id)) for id, name, _ in (_naming(row, "label_id") for row in rows)}
 
 
-def devices(rows: list[dict[str, Any]]) -> dict[str, Device]:
-    own_areas = {row["id"]: text_or_none(row.get("area_id")) for row in rows}
+def devices(rows: list[dict[str, Any]], unchanged: Mapping[str, Device] | None = None) -> dict[str, Device]:
+    """Return the devices by ID. The hub only gives the whole list, so the rows of the `unchanged` are passed over."""
+    own_areas = {row["id"]: row.get("area_id") for row in rows}
     found = {}
     for row in rows:
+        if unchanged and (known := unchanged.get(row["id"])):
+            found[known.id] = known
+            continue
         id, original, _ = _naming(row, "id")
         name, parent_id = text_or_none(row.get("name_by_user")) or original, _identifier(row.get("parent_device_id"))
         found[id] = Device(
             id=id,
             name=name,
             names=folded(name),
-            area_id=own_areas[row["id"]] or own_areas.get(parent_id),
+            area_id=text_or_none(row.get("area_id")) or text_or_none(own_areas.get(parent_id)),
             parent_id=parent_id,
             via_id=_identifier(row.get("via_device_id")),
             labels=_labels(row),

@@ -195,12 +195,15 @@ class GraphCache:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._graph: Graph | None = None
-        self._shape = home.shape
+        self._shape, self._layout = home.shape, home.layout
         home.watch(self._notice)
 
-    def get(self, configuration: Configuration) -> Graph:
-        if self._graph is None or self._graph.configuration is not configuration or self._shape != self._home.shape:
-            self._graph, self._shape = Graph(self._home, configuration), self._home.shape
+    def get(self, configuration: Configuration, *, shows_names: bool = True) -> Graph:
+        """Return the graph. One that has outlived a rename decides the same, but its effects may bear the old name."""
+        home = self._home
+        has_changed = self._shape != home.shape if shows_names else self._layout != home.layout
+        if self._graph is None or self._graph.configuration is not configuration or has_changed:
+            self._graph, self._shape, self._layout = Graph(home, configuration), home.shape, home.layout
         return self._graph
 
     def _notice(self, before: Entity | None, after: Entity | None) -> None:

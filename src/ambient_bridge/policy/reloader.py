@@ -53,14 +53,14 @@ class PolicyReloader:
     def bound(self, home: Home) -> Policy:
         if home is not self._home:
             self._home, self._bound = home, None
-        if self._problem and (self._bound is None or self._bound[0] != home.shape):
+        if self._problem and (self._bound is None or self._bound[0] != home.layout):
             # An edit that failed a test may pass it now that the home has changed.
             self._stamp = self._text = None
         self._follow()
-        if self._bound is None or self._bound[0] != home.shape:
+        if self._bound is None or self._bound[0] != home.layout:
             policy = bind(with_pins(self._policy, self._pins), home)
             failing = [f'[[test]] "{f.example.name}" no longer passes' for f in failures(policy, home) if f.looser]
-            self._bound = home.shape, replace(policy, missing=(*policy.missing, *failing))
+            self._bound = home.layout, replace(policy, missing=(*policy.missing, *failing))
         return self._bound[1]
 
     def pin(self, pins: Pins) -> None:

@@ -39,7 +39,7 @@ class WordIndex:
         self._shared: dict[str, dict[Facet, set[str]]] = {}
         self._shared_names: dict[tuple[Facet, str], tuple[str, ...]] = {}
         self._gathered: dict[tuple[str, Facet], Set[str]] = {}
-        self._shape = -1
+        self._shape = self._layout = -1
         self.vocabulary: list[str] = []
         """Without numbers, which only ever match exactly."""
         self.tie_breaks: dict[str, str] = {}
@@ -71,6 +71,12 @@ class WordIndex:
         """Take in the places, devices and classes whose names have changed."""
         if self._shape == home.shape:
             return
+        if self._layout != home.layout:
+            self._refresh_shared(home)
+        self._shape, self._layout = home.shape, home.layout
+        self.vocabulary = [word for word in self._own.keys() | self._shared.keys() if not word.isdigit()]
+
+    def _refresh_shared(self, home: Home) -> None:
         before, after = self._shared_names, dict(_shared_names(home))
         for (facet, value), names in before.items():
             if after.get((facet, value)) != names:
@@ -79,8 +85,7 @@ class WordIndex:
             if before.get((facet, value)) != names:
                 for word in _words_in(names):
                     self._shared.setdefault(word, {}).setdefault(facet, set()).add(value)
-        self._shape, self._shared_names, self._gathered = home.shape, after, {}
-        self.vocabulary = [word for word in self._own.keys() | self._shared.keys() if not word.isdigit()]
+        self._shared_names, self._gathered = after, {}
 
     def _forget_shared(self, facet: Facet, value: str, names: tuple[str, ...]) -> None:
         for word in _words_in(names):

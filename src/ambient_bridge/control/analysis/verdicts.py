@@ -1,6 +1,7 @@
 """The answer that each action on an entity would get, from the same planner that a write goes through."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from ambient_bridge.control.drafting.targets import leaves, tool_for
 from ambient_bridge.control.planning.context import PlanContext
@@ -35,6 +36,7 @@ async def verdicts(context: PlanContext, entity: Entity) -> dict[tuple[str, Acti
                     reached.setdefault((tool, action), []).append(member)
     if context.read_only or not context.caller.scope.covers(Scope.CONTROL):
         return dict.fromkeys(reached, Decision.DENY)
+    context = replace(context, shows_names=False)
     if reached and (common := await _common_verdict(context, entity)):
         return dict.fromkeys(reached, common)
     decided: dict[str, Decision] = {}

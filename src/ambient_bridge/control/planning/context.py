@@ -28,6 +28,8 @@ class PlanContext:
     operations: Operations
     checked_routines: set[str] = field(default_factory=set, compare=False)
     """Those whose cached definitions have been found, in this context, to be what the hub has."""
+    shows_names: bool = field(default=True, kw_only=True)
+    """False where only a plan's decision is used. A rename then costs the planner none of its work."""
 
     def decide(self, effect: Effect) -> Verdict:
         return decide(self.policy, effect, self.caller, self.now, read_only=self.read_only)

@@ -59,7 +59,7 @@ async def effects_of_unsaved(context: PlanContext, owner: Entity, routine: Routi
 async def _when_current(context: PlanContext, plan: Callable[[Graph], Awaitable[Expansion]]) -> Expansion:
     """The definitions are cached, so those that the request itself runs are checked against the hub."""
     for _ in range(_TRIES):
-        graph = await context.definitions.graph()
+        graph = await context.definitions.graph(shows_names=context.shows_names)
         expansion = await plan(graph)
         unchecked = {}
         for effect in expansion.effects:

@@ -18,11 +18,11 @@ def entity_id_of(home: Home, reference: str) -> str:
     """The entity ID behind a registry UUID. Anything else comes back as it is."""
     if "." in reference:
         return reference
-    shape, ids = _registered.get(home, (None, {}))
-    if shape != home.shape:
+    layout, ids = _registered.get(home, (None, {}))
+    if layout != home.layout:
         everything = (*home.entities.values(), *home.disabled.values())
         ids = {entity.registry_id: entity.id for entity in everything if entity.registry_id}
-        _registered[home] = home.shape, ids
+        _registered[home] = home.layout, ids
     return ids.get(reference, reference)
 
 
