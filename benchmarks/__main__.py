@@ -2,10 +2,11 @@
 
 import argparse
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from statistics import mean, median
 
-from benchmarks import measures, servers
+from benchmarks import isolation, measures, servers
 from tests.realhub.install import install
 from tests.realhub.process import RealHub
 
@@ -24,16 +25,23 @@ def automations(count):
     ]
 
 
-def compare(pad, rounds, soak_minutes, alone):
+@contextmanager
+def padded_home(pad, builtin_mcp=False):
+    """Yield a running hub with this many more entities, and a folder for the servers."""
     count = 500 if pad >= 20_000 else 0
-    with ExitStack() as stack:
-        # On disk, not in a memory-backed temporary folder: the audit's fsync is part of a write.
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=Path.home())))
+    # On disk, not in a memory-backed temporary folder: the audit's fsync is part of a write.
+    with tempfile.TemporaryDirectory(dir=Path.home()) as name:
         home = {"config": {"automation": automations(count)}} if count else None
-        hub = RealHub(folder / "hub", pad=pad, churn=CHURN, home=home, builtin_mcp=not alone)
-        stack.callback(hub.kill)
-        hub.start()
-        print(f"\n## {pad:,} more entities, {count} more automations, {CHURN} changes a second\n")
+        hub = RealHub(Path(name) / "hub", pad=pad, churn=CHURN, home=home, builtin_mcp=builtin_mcp)
+        try:
+            yield hub.start(), Path(name)
+        finally:
+            hub.kill()
+
+
+def compare(pad, rounds, soak_minutes, alone):
+    with padded_home(pad, builtin_mcp=not alone) as (hub, folder), ExitStack() as stack:
+        print(f"\n## {pad:,} entities\n")
         ready = measures.seconds_to_ready(hub)
         starts = (servers.bridge, *(() if alone else (servers.ha_mcp, servers.builtin)), servers.floor)
         contenders = [contender for start in starts for contender in stack.enter_context(start(hub, folder))]
@@ -51,18 +59,31 @@ def compare(pad, rounds, soak_minutes, alone):
 
 
 def report(contenders, rounds):
-    medians = measures.latencies(contenders, rounds)
-    print("| Median ms | Sensor | Light | Search | Summary | Switch | Searches a second | MB |\n|---|" + "--:|" * 7)
+    timings = measures.timings(contenders, rounds)
+    print(
+        "| | Sensor | Light | Search | Summary | Switch | Search, mean | Searches a second | MB |\n|---|" + "--:|" * 8
+    )
     for contender in contenders:
-        times = [f"{medians[key]:.1f}" if (key := (contender.name, task)) in medians else "" for task in measures.TASKS]
-        memory = f"{contender.megabytes():.0f}" if contender.pid else ""
+        times = [f"{figure:.1f}" if figure else "" for figure in figures(timings, contender.name)]
         rate = f"{measures.searches_a_second(contender):.1f}" if "search" in contender.calls else ""
+        memory = f"{contender.megabytes():.0f}" if contender.pid else ""
         print(f"| {contender.name} | {' | '.join(times)} | {rate} | {memory} |", flush=True)
+    for era in ("", ", legacy") if ("ha-mcp", "search") in timings else ():
+        pairs = zip(figures(timings, f"ha-mcp{era}"), figures(timings, f"Ambient Bridge{era}"), strict=True)
+        ratios = [f"{theirs / ours:.1f}" for theirs, ours in pairs]
+        print(f"| Times as fast as ha-mcp{era} | {' | '.join(ratios)} | | |")
+
+
+def figures(timings, name):
+    """The median of each task and the mean of the searches, with None for what the server was not asked."""
+    columns = [*((median, task) for task in measures.TASKS), (mean, "search")]
+    return [average(timings[name, task]) if (name, task) in timings else None for average, task in columns]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pad", type=int, nargs="+", default=[2000, 20_000], help="sizes of home")
+    parser.add_argument("--pad", type=int, nargs="*", default=[2000, 20_000], help="sizes of home, from 2000 up")
+    parser.add_argument("--isolation", type=int, nargs="*", default=[2000], help="sizes of home to put under load")
     parser.add_argument("--rounds", type=int, default=10)
     parser.add_argument("--soak", type=int, default=0, metavar="MINUTES", help="also watch memory for this long")
     parser.add_argument("--alone", action="store_true", help="only the bridge and the floor")
@@ -71,3 +92,7 @@ if __name__ == "__main__":
     print(f"`ambient-bridge --help`: {measures.help_milliseconds():.0f} ms")
     for size in options.pad:
         compare(size, options.rounds, options.soak, options.alone)
+    for size in options.isolation:
+        with padded_home(size) as (loaded_hub, its_folder):
+            print(f"\n## Isolation, at {size:,} entities\n")
+            isolation.report(loaded_hub, its_folder)

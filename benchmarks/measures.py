@@ -2,48 +2,66 @@
 
 import asyncio
 import json
+import re
 import subprocess
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count, islice
 from statistics import median
 
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.settings import settings_from
+from benchmarks import questions
 from benchmarks.servers import BIN
+from benchmarks.wire import LEGACY
 
 TASKS = ("sensor", "light", "search", "summary", "switch")
-_CALLS_A_TURN = 10
+_CALLS_A_TURN = 16
 _SECONDS_A_TURN = 1
 
 
-def _checked(contender, wire, task, state):
+def _checked(contender, wire, task, number):
     started = time.perf_counter()
-    text = wire.call(*contender.calls[task](state))
+    text = wire.call(*contender.calls[task](number))
     seconds = time.perf_counter() - started
-    if contender.name.startswith("Ambient") and task == "search":
-        assert json.loads(text)["entities"][0]["entity_id"] == "sensor.bedroom_temperature", text
-    if contender.name.startswith("Ambient") and task == "switch":
-        assert json.loads(text)["effects"][0]["outcome"] == "verified", text
+    if task == "light":
+        assert questions.light(number) in text, text
+    if contender.name.startswith("Ambient"):
+        _check_the_bridge(task, number, json.loads(text))
     return seconds
 
 
-def latencies(contenders, rounds):
-    """Median milliseconds by (name, task). The servers take turns, and the first round is a warm-up."""
-    wires, seen = [contender.wire() for contender in contenders], defaultdict(list)
+def _check_the_bridge(task, number, answer):
+    if task == "search":
+        phrase = questions.phrase(number)
+        assert re.fullmatch(phrase.first, answer["entities"][0]["entity_id"]), (phrase, answer)
+    if task == "light":
+        assert {row["decision"] for row in answer["actions"]} == {"allow"}, answer
+    if task == "switch":
+        assert answer["effects"][0]["outcome"] == "verified", answer
+
+
+def timings(contenders, rounds):
+    """The milliseconds of each call, by (name, task). The servers take turns, and the first round is a warm-up."""
+    wires, seen, asked = [contender.wire() for contender in contenders], defaultdict(list), {}
     for round in range(rounds + 1):
         for task in TASKS:
             for contender, wire in zip(contenders, wires, strict=True):
-                times = _turn(contender, wire, task) if task in contender.calls else []
-                seen[contender.name, task] += times if round else []
-    return {key: median(times) * 1000 for key, times in seen.items() if times}
+                if task in contender.calls:
+                    # One process serves both eras, and neither may warm the other's questions.
+                    first = questions.UNITS // 2 if contender.version == LEGACY else 0
+                    times = _turn(contender, wire, task, asked.setdefault((contender.name, task), count(first)))
+                    seen[contender.name, task] += times if round else []
+    return {key: [seconds * 1000 for seconds in times] for key, times in seen.items()}
 
 
-def _turn(contender, wire, task):
+def _turn(contender, wire, task, numbers):
+    """Two at a time, so that a switch ends as it began."""
     wire.wake()
     times = []
     while len(times) < _CALLS_A_TURN and sum(times) < _SECONDS_A_TURN:
-        times += [_checked(contender, wire, task, state) for state in ("on", "off")]
+        times += [_checked(contender, wire, task, number) for number in islice(numbers, 2)]
     return times
 
 
@@ -51,11 +69,11 @@ def searches_a_second(contender, clients=8, seconds=5):
     def search(wire):
         done = 0
         while time.perf_counter() < started + seconds:
-            _checked(contender, wire, "search", None)
+            _checked(contender, wire, "search", next(numbers))
             done += 1
         return done
 
-    wires = [contender.wire() for _ in range(clients)]
+    wires, numbers = [contender.wire() for _ in range(clients)], count()
     started = time.perf_counter()
     with ThreadPoolExecutor(clients) as pool:
         return sum(pool.map(search, wires)) / (time.perf_counter() - started)
@@ -108,13 +126,14 @@ def recovery(hub, contender):
 
 def soak(contender, minutes):
     """Megabytes at the end of each minute, under about twenty calls a second of every kind."""
-    wire, readings = contender.wire(), []
+    wire, readings, numbers = contender.wire(), [], count(0, 2)
     for _ in range(minutes):
         end = time.monotonic() + 60
         while time.monotonic() < end:
+            number = next(numbers)
             for task in TASKS:
-                _checked(contender, wire, task, "on")
-            _checked(contender, wire, "switch", "off")
+                _checked(contender, wire, task, number)
+            _checked(contender, wire, "switch", number + 1)
             time.sleep(0.2)
         readings.append(contender.megabytes())
     return readings

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import httpx
 
+from benchmarks.questions import light, phrase
 from benchmarks.wire import LEGACY, MODERN, Wire
 from tests.realhub.install import CACHE, COMMAND, free_port
 
 HA_MCP = "8.7.0"
 BIN = Path(sys.executable).parent
-QUERY = "bedroom temperature"
 POLICY = (Path(__file__).parent.parent / "policies" / "everyday.toml").read_text(encoding="utf-8")
 
 
@@ -28,15 +28,16 @@ class Contender:
     token: str
     version: str
     calls: dict
-    """By task: a function from `on` or `off` to a tool and its arguments."""
+    """By task: a function from the number of the question to a tool and its arguments."""
     pid: int | None = None
 
     def wire(self):
         return Wire(self.url, self.token, self.version)
 
-    def megabytes(self):
+    def megabytes(self, figure="VmRSS"):
+        """Its resident memory now, or with `VmHWM`, at its peak."""
         status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(status.split("VmRSS:")[1].split()[0]) / 1024
+        return int(status.split(f"{figure}:")[1].split()[0]) / 1024
 
 
 @contextmanager
@@ -89,29 +90,40 @@ def wait_for_home(contender):
         time.sleep(0.1)
 
 
+def new_token(hub, folder, name, scope):
+    created = bridge_command(hub, folder, "token", "create", name, scope, "-o", "json")
+    created.check_returncode()
+    return json.loads(created.stdout)["token"]
+
+
+def _in_both_eras(name, port, token, calls, process):
+    url = f"http://127.0.0.1:{port}/mcp"
+    eras = ((name, MODERN), (f"{name}, legacy", LEGACY))
+    return [Contender(title, url, token, version, calls, process.pid) for title, version in eras]
+
+
+def _state(number):
+    return ("on", "off")[number % 2]
+
+
 @contextmanager
-def bridge(hub, folder):
+def bridge(hub, folder, more_rules="", client="benchmark"):
     """The shipped everyday policy, with only its rate limit lifted. Yields it in both protocol eras."""
     port = free_port()
     rules = [line for line in POLICY.splitlines() if not line.startswith("max_writes_per_minute")]
-    (folder / "policy.toml").write_text("\n".join(["max_writes_per_minute = 10000", *rules]), encoding="utf-8")
+    policy = "\n".join(["max_writes_per_minute = 10000", *rules, more_rules])
+    (folder / "policy.toml").write_text(policy, encoding="utf-8")
     settings = _bridge_settings(hub, folder) | {"MCP_PORT": str(port)}
-    created = bridge_command(hub, folder, "token", "create", "benchmark", "--control", "-o", "json")
-    created.check_returncode()
-    token = json.loads(created.stdout)["token"]
+    token = new_token(hub, folder, client, "--control")
     calls = {
         "sensor": lambda _: ("ha_get_entity", {"entity_id": "sensor.bedroom_temperature"}),
-        "light": lambda _: ("ha_get_entity", {"entity_id": "light.study"}),
-        "search": lambda _: ("ha_search_entities", {"query": QUERY}),
+        "light": lambda number: ("ha_get_entity", {"entity_id": light(number)}),
+        "search": lambda number: ("ha_search_entities", {"query": phrase(number).words}),
         "summary": lambda _: ("ha_get_home_summary", {}),
-        "switch": lambda state: ("ha_control", {"action": f"turn_{state}", "targets": ["light.study"]}),
+        "switch": lambda number: ("ha_control", {"action": f"turn_{_state(number)}", "targets": ["light.study"]}),
     }
     with _running([BIN / "ambient-bridge", "serve"], folder, port, **settings) as process:
-        url = f"http://127.0.0.1:{port}/mcp"
-        yield [
-            Contender(name, url, token, version, calls, process.pid)
-            for name, version in (("Ambient Bridge", MODERN), ("Ambient Bridge, legacy", LEGACY))
-        ]
+        yield _in_both_eras("Ambient Bridge", port, token, calls, process)
 
 
 @contextmanager
@@ -130,16 +142,18 @@ def ha_mcp(hub, folder):
         "HA_MCP_DISABLE_UPDATE_CHECK": "1",
         "FASTMCP_CHECK_FOR_UPDATES": "off",
     }
-    light = {"domain": "light", "entity_id": "light.study"}
+    # Its search also reads definitions from the hub one by one, by default for up to 30 s. This is the least it takes.
+    searching = {"exact_match": False, "config_time_budget": 0.001}
+    study = {"domain": "light", "entity_id": "light.study"}
     calls = {
         "sensor": lambda _: ("ha_get_state", {"entity_id": "sensor.bedroom_temperature"}),
-        "light": lambda _: ("ha_get_state", {"entity_id": "light.study"}),
-        "search": lambda _: ("ha_search", {"query": QUERY, "exact_match": False}),
+        "light": lambda number: ("ha_get_state", {"entity_id": light(number)}),
+        "search": lambda number: ("ha_search", {"query": phrase(number).words, **searching}),
         "summary": lambda _: ("ha_get_overview", {}),
-        "switch": lambda state: ("ha_call_service", light | {"service": f"turn_{state}"}),
+        "switch": lambda number: ("ha_call_service", study | {"service": f"turn_{_state(number)}"}),
     }
     with _running([environment / "bin" / "ha-mcp-web"], folder, port, **settings) as process:
-        yield [Contender("ha-mcp", f"http://127.0.0.1:{port}/mcp", "unused", MODERN, calls, process.pid)]
+        yield _in_both_eras("ha-mcp", port, "unused", calls, process)
 
 
 @contextmanager
@@ -151,7 +165,7 @@ def builtin(hub, _):
     }
     contender.calls = {
         "summary": lambda _: (names["GetLiveContext"], {}),
-        "switch": lambda state: (names[f"HassTurn{state.title()}"], {"name": "台灯"}),
+        "switch": lambda number: (names[f"HassTurn{_state(number).title()}"], {"name": "台灯"}),
     }
     yield [contender]
 
@@ -161,4 +175,4 @@ def floor(_, folder):
     port = free_port()
     with _running([sys.executable, Path(__file__).with_name("floor.py"), str(port)], folder, port) as process:
         calls = {"sensor": lambda _: ("nothing", {})}
-        yield [Contender("Floor", f"http://127.0.0.1:{port}/mcp", "unused", MODERN, calls, process.pid)]
+        yield _in_both_eras("Floor", port, "unused", calls, process)
