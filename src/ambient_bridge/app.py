@@ -59,7 +59,7 @@ async def serving(bridge: Bridge) -> AsyncIterator[str]:
     addresses = Addresses(settings)
     with bind(settings) as listener:
         url = local_url(listener, settings)
-        mcp = McpEndpoint(build_server(bridge), bridge.database)
+        mcp = McpEndpoint(build_server(bridge), bridge)
         site = build_site(bridge, mcp)
         with ExitStack() as announcement:
             with suppress(OSError):  # a full disk must not stop a bridge that can still read

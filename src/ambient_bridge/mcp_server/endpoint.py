@@ -20,18 +20,20 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ambient_bridge.bridge import Bridge
 from ambient_bridge.mcp_server.json_replies import answer_as_accepted
+from ambient_bridge.mcp_server.quick_reads import QuickReads
 from ambient_bridge.mcp_server.sessions import CALL_ID, BoundedSessions
-from ambient_bridge.store.database import Database
 from ambient_bridge.web.site import MCP_BODY_BYTES
 
 _NEWEST_LEGACY_VERSION = max(HANDSHAKE_PROTOCOL_VERSIONS)
 
 
 class McpEndpoint:
-    def __init__(self, server: Server[Any], database: Database) -> None:
+    def __init__(self, server: Server[Any], bridge: Bridge) -> None:
         # Only in a session can a legacy client be prompted, or subscribe. Either of the two serves the modern era.
-        self._sessions = BoundedSessions(server, database)
+        self._sessions = BoundedSessions(server, bridge.database)
+        self._quick_reads = QuickReads(bridge, server)
         self._sessionless = StreamableHTTPSessionManager(server, stateless=True)
         self._limited = RequestBodyLimitMiddleware(self._serve, MCP_BODY_BYTES)
 
@@ -56,10 +58,12 @@ class McpEndpoint:
             del headers[MCP_SESSION_ID_HEADER]
         if method and "id" in message and method not in ("resources/subscribe", "resources/unsubscribe"):
             scope[CALL_ID] = str(message["id"])
-        app: ASGIApp = self._sessionless.handle_request
-        if self._needs_session(scope, headers.get(MCP_SESSION_ID_HEADER), method):
-            app = self._sessions.handle_request
-        if scope["method"] == "POST" and method != "subscriptions/listen":
+        needs_session = self._needs_session(scope, headers.get(MCP_SESSION_ID_HEADER), method)
+        app: ASGIApp = (self._sessions if needs_session else self._sessionless).handle_request
+        events = self._sessions.use(scope) if needs_session else None
+        if (events or not needs_session) and (response := await self._quick_reads.answer(scope, message, events)):
+            await response(scope, receive, send)
+        elif scope["method"] == "POST" and method != "subscriptions/listen":
             await answer_as_accepted(app, scope, _again(body, receive), send)
         else:
             headers.setdefault("accept", "*/*")

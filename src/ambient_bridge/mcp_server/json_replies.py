@@ -24,12 +24,17 @@ def takes_only_json(scope: Mapping[str, object]) -> bool:
     return _JSON_ONLY in scope
 
 
+def reads_streams(headers: Headers) -> bool:
+    """Tell whether a request's `Accept` header names event streams."""
+    return CONTENT_TYPE_SSE in ",".join(headers.getlist("accept")).lower()
+
+
 async def answer_as_accepted(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
     """Run `app` for a POST that has one answer, whatever its `Accept` header says."""
     headers = MutableHeaders(scope=scope)
-    reads_streams = CONTENT_TYPE_SSE in ",".join(headers.getlist("accept")).lower()
+    takes_a_stream = reads_streams(headers)
     headers["accept"] = f"{CONTENT_TYPE_JSON}, {CONTENT_TYPE_SSE}"
-    if reads_streams:
+    if takes_a_stream:
         await app(scope, receive, send)
         return
     scope[_JSON_ONLY] = True

@@ -12,9 +12,10 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import anyio
 from cachetools import LRUCache
 from mcp.server.lowlevel import Server
-from mcp.server.streamable_http import MCP_SESSION_ID_HEADER, StreamableHTTPServerTransport
+from mcp.server.streamable_http import MCP_SESSION_ID_HEADER, EventStore, StreamableHTTPServerTransport
 from mcp.shared.inbound import MCP_PROTOCOL_VERSION_HEADER
 from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
@@ -65,6 +66,17 @@ class BoundedSessions(ResumableSessions):
     def knows(self, session_id: str) -> bool:
         """Tell whether this session is open, or was lately ended by its own client."""
         return session_id in self._sessions or session_id in self._deleted
+
+    def use(self, scope: Scope) -> EventStore | None:
+        """Count a request as a use of its session, whoever answers it. Return its events, if it is the caller's."""
+        session = self._sessions.get(Headers(scope=scope).get(MCP_SESSION_ID_HEADER, ""))
+        if not session or session.caller_id != scope["caller"].id:
+            return None
+        session.used_at = time.monotonic()
+        # While a request is open there is no deadline, and the SDK sets the next one.
+        if self.session_idle_timeout and session.transport.idle_scope and not session.open_requests:
+            session.transport.idle_scope.deadline = anyio.current_time() + self.session_idle_timeout
+        return session.transport._event_store
 
     @asynccontextmanager
     async def run(self) -> AsyncIterator[None]:
