@@ -85,9 +85,13 @@ def _clean(value: Any) -> Any:
     if isinstance(value, str):
         return redact_text(value)
     if isinstance(value, dict):
-        # An op_id is the caller's own key, and is of no use to it changed.
-        cleaned = ((key, raw if key == "op_id" else _clean(raw)) for key, raw in value.items())
-        return {key: item for key, item in cleaned if item or item == 0}
+        cleaned = {}
+        for key, raw in value.items():
+            # An op_id is the caller's own key, and is of no use to it changed.
+            item = raw if key == "op_id" else _clean(raw)
+            if item or item == 0:
+                cleaned[key] = item
+        return cleaned
     if isinstance(value, list):
         return [_clean(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value

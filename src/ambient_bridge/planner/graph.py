@@ -11,7 +11,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.routines.configuration import Configuration
 from ambient_bridge.home.routines.index import Index, Listener
-from ambient_bridge.home.routines.model import ANY, By, Name, Routine
+from ambient_bridge.home.routines.model import ANY, Name, Routine
 from ambient_bridge.home.routines.naming import entity_id_of, names_of
 from ambient_bridge.home.routines.targets import select
 from ambient_bridge.home.templates.evaluate import DESCRIBING_ATTRIBUTES, Environment, Reads
@@ -82,7 +82,7 @@ class Graph:
 
     def watchers_of(self, entity: Entity) -> list[tuple[Listener, Name]]:
         """Return the triggers that name it, its device or a place or label of its, each with that name."""
-        names = [name for name in names_of(self.home, entity) if name.by is not By.TEXT or name.value == entity.id]
+        names = names_of(self.home, entity, loosely=False)
         return [(listener, name) for name in names for listener in self.listeners_for(name)]
 
     def listeners_for(self, key: Name | str) -> list[Listener]:

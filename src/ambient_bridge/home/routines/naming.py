@@ -86,8 +86,11 @@ def counterparts(home: Home, entity: Entity) -> list[Entity]:
     return [other for other in others if not (entity.wraps and other.wraps)]
 
 
-def names_of(home: Home, entity: Entity) -> Iterator[Name]:
-    """The most direct come first. Those of its groups are not among them."""
+def names_of(home: Home, entity: Entity, *, loosely: bool = True) -> Iterator[Name]:
+    """Yield the names that can mean it, the most direct first. Those of its groups are not among them.
+
+    `loosely` adds the texts by which a template may come to it, such as the name of its area or its integration.
+    """
     yield from (Name(By.ID, id) for id in (entity.id, entity.registry_id) if id)
     if entity.domain == "script":
         yield Name(By.SCRIPT_KEY, script_key(entity))
@@ -101,8 +104,10 @@ def names_of(home: Home, entity: Entity) -> Iterator[Name]:
     ):
         for id in filter(None, ids):
             yield Name(by, id)
-            yield from (Name(By.TEXT, name) for name in (fold(id), *(registry[id].names if id in registry else ())))
-    if entity.platform:
+            if loosely:
+                yield from (Name(By.TEXT, name) for name in (fold(id), *(registry[id].names if id in registry else ())))
+    if loosely and entity.platform:
         yield Name(By.TEXT, fold(entity.platform))
     yield from (Name(By.ALL, entity.domain), Name(By.ALL, ANY))
-    yield from (Name(By.TEXT, f"{entity.domain}.{ANY}"), Name(By.TEXT, ANY))
+    if loosely:
+        yield from (Name(By.TEXT, f"{entity.domain}.{ANY}"), Name(By.TEXT, ANY))
