@@ -51,9 +51,9 @@ class Lookback:
         if read == self.period:
             return self
         note = (
-            f"Too many records for one question: this answer covers only the newest {spoken(read.seconds)} of the "
-            "window. For the rest, ask again with end set to this window's start, or about fewer entities. "
-            "ha_get_statistics has a sensor's figures for any window."
+            "Too many records for one question, so the window was cut: this answer covers only the newest "
+            f"{spoken(read.seconds)}. For the rest, ask again with end set to this window's start, or about fewer "
+            "entities. ha_get_statistics has a sensor's figures for any window."
         )
         return replace(self, period=read, notes=(*self.notes, note))
 
