@@ -202,3 +202,30 @@ async def test_an_unreachable_phone_is_logged_without_the_hubs_words(hub, regist
 
     assert phone.webhook_id not in str(logged)
     assert len(await served.database.read(notifications.shown)) == 1
+
+
+async def test_the_phone_hears_that_a_slow_lock_is_under_way_and_then_how_it_ended(hub, phone, assistant):
+    await ask(assistant, "lock.side_gate")
+    phone.tap(await phone.push(), "Approve")
+
+    async def news():
+        while (push := await phone.push())["message"] == "clear_notification":
+            pass
+        return push["message"], push["data"]["tag"]
+
+    first, tag = await news()
+    hub.set_state("lock.side_gate", "unlocked")
+
+    assert (first, await news()) == ("Still under way: unlock Side Gate.", ("Done: unlock Side Gate.", tag))
+
+
+async def test_the_phone_hears_when_the_unlock_that_it_approved_was_passed_by(hub, phone, assistant):
+    guests = {"condition": "state", "entity_id": "input_boolean.guest_mode", "state": "on"}
+    unlock = {"action": "lock.unlock", "entity_id": DOOR}
+    script = hub.save_script("perhaps", {"alias": "Perhaps", "sequence": [{"if": guests, "then": [unlock]}]})
+    await assistant.call("ha_run_routine", routine=script)
+
+    phone.tap(await phone.push(), "Approve")
+
+    told = {(await phone.push())["message"] for _ in range(2)} - {"clear_notification"}
+    assert told == {"Done: run Perhaps. Not seen to happen: unlock Main Entrance."}

@@ -1,11 +1,12 @@
 """An effect in words for the owner. Names and values come from others, so nothing in them may be invisible."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ambient_bridge.contract.operations import EffectReport
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.phrases import some_of
 from ambient_bridge.logs import printable
 from ambient_bridge.redaction import Json
 
@@ -23,6 +24,9 @@ _VERBS: Mapping[str, str] = {
     Action.EDIT_TODO: "Edit",
 }
 _UNITS = {"_percent": "%", "_kelvin": " K"}
+_MOST_NAMED = 3
+_ENDS_OF_TRAVEL: Mapping[str | None, float] = {Action.OPEN: 100, Action.CLOSE: 0}
+_PERCENTAGES = frozenset({"position", "tilt"})
 
 
 def legible(text: str) -> str:
@@ -44,10 +48,38 @@ def value_words(values: Mapping[str, Json]) -> list[str]:
         suffix = next((suffix for suffix in _UNITS if key.endswith(suffix)), "")
         label = key.removesuffix(suffix).replace("_", " ")
         if isinstance(value, int | float) and not isinstance(value, bool):
-            words.append(f"{label} {value:.12g}{degrees if key.startswith('temperature') else _UNITS.get(suffix, '')}")
+            unit = "%" if key in _PERCENTAGES else _UNITS.get(suffix, "")
+            words.append(f"{label} {value:.12g}{degrees if key.startswith('temperature') else unit}")
         else:
             words.append(f"{label} “{value}”")
     return words
+
+
+def deeds(effects: Iterable[EffectReport]) -> str:
+    """Such as `unlock Main Entrance and turn on Porch Light, Shed Light`, or `close Skylight to 50%`."""
+    by_action: dict[str, dict[tuple[str, str], str]] = {}
+    for effect in effects:
+        names, setting = by_action.setdefault(effect.action or "change", {}), _setting(effect)
+        names[effect.entity_id, setting] = (effect.name or effect.entity_id) + setting
+    phrases = []
+    for action, names in by_action.items():
+        phrases.append(f"{verb(action).lower()} {some_of(list(names.values()), _MOST_NAMED)}")
+    return " and ".join(phrases)
+
+
+def _setting(effect: EffectReport) -> str:
+    """Such as ` to 21 °C`, where an effect sets numbers. Text is left out, as the client may have written it."""
+    numbers = {key: value for key, value in effect.values.items() if type(value) in (int, float)}
+    if effect.action in _ENDS_OF_TRAVEL:
+        if numbers.get("position") == _ENDS_OF_TRAVEL[effect.action]:
+            del numbers["position"]
+    elif effect.action != Action.SET:
+        return ""
+    unit = {key: value for key, value in effect.values.items() if key == "temperature_unit"}
+    words = value_words(numbers | unit)
+    if len(words) == 1 and numbers.keys() <= {"temperature", "value", "position"}:
+        words = [words[0].partition(" ")[2]]
+    return f" to {' and '.join(words)}" if words else ""
 
 
 def name_in(home: Home, entity_id: str) -> str:

@@ -6,14 +6,16 @@ from enum import StrEnum
 
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.operations import select
-from ambient_bridge.contract.operations import EffectReport, Outcome
+from ambient_bridge.contract.operations import UNAVAILABLE, EffectReport, Outcome
 from ambient_bridge.home.effects import Decision
 
 
 class Ending(StrEnum):
     DONE = "done"
+    UNCHANGED = "unchanged"
     UNDERWAY = "underway"
     UNCONFIRMED = "unconfirmed"
+    PARTLY = "partly"
     FAILED = "failed"
 
 
@@ -27,20 +29,34 @@ def ending_of(operation: Operation) -> Ending | Stage:
     return ending_from(operation.owner_report.effects) if operation.stage is Stage.DONE else operation.stage
 
 
+def attempted(effects: Sequence[EffectReport]) -> list[EffectReport]:
+    """Return the effects that have an outcome, less what was left alone on purpose, such as the lock in a room."""
+    troubled = {effect.entity_id for effect in effects if effect.outcome in (Outcome.FAILED, Outcome.UNVERIFIED)}
+    found = []
+    for effect in effects:
+        was_wanted = effect.reason == UNAVAILABLE or not troubled.isdisjoint(effect.via)
+        if effect.outcome and (effect.outcome is not Outcome.SKIPPED or was_wanted):
+            found.append(effect)
+    return found
+
+
 def ending_from(effects: Sequence[EffectReport]) -> Ending:
-    """For the effects of a request that was sent. Those with no outcome were not to happen now."""
-    outcomes = {effect.outcome for effect in effects if effect.outcome}
-    asked = {effect.outcome for effect in effects if effect.decision is Decision.CONFIRM}
-    # A routine has nothing of its own to observe: what it leads to speaks for it.
-    routines = {step for effect in effects for step in effect.via}
-    observed = asked | {effect.outcome for effect in effects if effect.entity_id not in routines}
-    if Outcome.FAILED in outcomes or outcomes == {Outcome.SKIPPED}:
-        return Ending.FAILED
-    if Outcome.UNKNOWN in outcomes or Outcome.SKIPPED in asked or Outcome.UNVERIFIED in observed:
-        return Ending.UNCONFIRMED
-    if Outcome.IN_PROGRESS in outcomes:
+    """Return how a request that was sent has ended. Only outcomes count, and never what the policy decided."""
+    tried = attempted(effects)
+    outcomes = {effect.outcome for effect in tried}
+    # That a routine ran is no achievement of its own where its steps have outcomes.
+    routines = {step for effect in tried for step in effect.via}
+    achieved = {effect.outcome for effect in tried if effect.entity_id not in routines}
+    if Outcome.IN_PROGRESS in outcomes and Outcome.FAILED not in outcomes:
         return Ending.UNDERWAY
-    return Ending.DONE if outcomes & {Outcome.VERIFIED, Outcome.UNCHANGED} else Ending.UNCONFIRMED
+    falls_short = not outcomes.isdisjoint({Outcome.FAILED, Outcome.SKIPPED})
+    if falls_short and Outcome.VERIFIED in achieved:
+        return Ending.PARTLY
+    if Outcome.FAILED not in outcomes and outcomes & {Outcome.UNKNOWN, Outcome.UNVERIFIED}:
+        return Ending.UNCONFIRMED
+    if falls_short or not tried:
+        return Ending.FAILED
+    return Ending.DONE if Outcome.VERIFIED in achieved else Ending.UNCHANGED
 
 
 def lately_ended(connection: sqlite3.Connection, limit: int) -> list[Operation]:

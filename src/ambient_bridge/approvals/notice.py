@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from ambient_bridge.approvals.effect_words import effect_line, legible
-from ambient_bridge.approvals.operation import Operation
-from ambient_bridge.contract.operations import Outcome
+from ambient_bridge.approvals.effect_words import deeds, effect_line, legible
+from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.contract.operations import EffectReport, Outcome
+from ambient_bridge.home.actions import MANAGING
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import counted
@@ -36,6 +37,22 @@ def notice_for(operation: Operation, home: Home, *, buttons: bool, linked: bool)
         lines.append(f"Tap to {todo}." if linked else f"Use `ambient-bridge approvals` to {todo}.")
     message = "\n".join([f"{legible(operation.caller.name)} asks to:", *lines])
     return Notice(legible(question.title)[:_MOST_CHARACTERS], message, approvable)
+
+
+def passed_by(operation: Operation) -> list[EffectReport]:
+    """Return what the owner approved that lay in a branch which has not been taken."""
+    effects = operation.owner_report.effects
+    if operation.stage is not Stage.DONE or any(effect.action in MANAGING for effect in effects):
+        return []
+    happened = {(effect.entity_id, effect.action) for effect in effects if effect.outcome}
+    asked = [effect for effect in effects if effect.decision is Decision.CONFIRM and effect.conditional]
+    return [effect for effect in asked if (effect.entity_id, effect.action) not in happened]
+
+
+def news_of(operation: Operation) -> str:
+    """Return what the phone is told of a request that it approved."""
+    summary = operation.owner_report.summary
+    return f"{summary} Not seen to happen: {deeds(missed)}." if (missed := passed_by(operation)) else summary
 
 
 def _fit(lines: list[str]) -> bool:

@@ -16,14 +16,16 @@ from ambient_bridge.approvals import notifications
 from ambient_bridge.approvals.console_address import running_console
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.approvals.endings import Ending, ending_of
-from ambient_bridge.approvals.notice import notice_for
+from ambient_bridge.approvals.notice import news_of, notice_for, passed_by
 from ambient_bridge.approvals.operation import Operation
+from ambient_bridge.approvals.operations import Operations
 from ambient_bridge.approvals.phone_check import PhoneCheck, PhoneStatus, check_phone
 from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable
 from ambient_bridge.home.phones import PHONE_SERVICES
 from ambient_bridge.hub import phones, writer
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.phones import NotificationButton, Tap
+from ambient_bridge.hub.receipts import Delivery
 from ambient_bridge.store.database import Database
 
 APPROVER = "phone"
@@ -53,6 +55,8 @@ class Notifier:
         self._pending, self._changed, self._answer = pending, changed, answer
         self._taps: asyncio.Queue[Tap] = asyncio.Queue(_MOST_TAPS_WAITING)
         self._last_warning = ""
+        self._unsettled: dict[str, tuple[str, str]] = {}
+        """For each approval whose end is still to come, the phone's service and what it was last told."""
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Notifier"]:
@@ -79,6 +83,7 @@ class Notifier:
                 change.cancel()
 
     async def _sweep(self) -> None:
+        await self._tell_ends()
         pending = {operation.approval_id: operation for operation in await self._pending() if operation.approval_id}
         shown = await self._database.read(notifications.shown)
         if shown - pending.keys():
@@ -105,9 +110,9 @@ class Notifier:
         buttons = [NotificationButton(title, id) for title, id in (("Approve", approve), ("Decline", decline)) if id]
         call = phones.show(phone.service, _tag(approval_id), notice.title, notice.message, link=link, buttons=buttons)
         receipt = await writer.send(self._hub, call)
-        if receipt.delivery is writer.Delivery.NOT_SENT:
+        if receipt.delivery is Delivery.NOT_SENT:
             await self._database.write(lambda connection: notifications.release(connection, approval_id))
-        elif receipt.delivery is not writer.Delivery.ACCEPTED:
+        elif receipt.delivery is not Delivery.ACCEPTED:
             log.warning("An approval may not have reached the phone", service=phone.service, approval=approval_id)
 
     def _hear(self, tap: Tap) -> None:
@@ -133,12 +138,28 @@ class Notifier:
         """Someone who pressed Approve and hears no more will believe that it was done."""
         try:
             operation = await self._answer(approval_id, approve=approve, approver=APPROVER)
-            news = operation.owner_report.summary if approve and ending_of(operation) is not Ending.DONE else None
         except BridgeError as error:
-            news = error.message
-        if news:
-            tag, link = f"{_tag(approval_id)}-outcome", self._link(approval_id)
-            await writer.send(self._hub, phones.show(service, tag, "About your answer", legible(news), link=link))
+            await self._tell(approval_id, service, error.message)
+            return
+        if approve and (passed_by(operation) or ending_of(operation) not in (Ending.DONE, Ending.UNCHANGED)):
+            await self._tell(approval_id, service, news_of(operation))
+        if operation.watched:
+            self._unsettled[approval_id] = service, news_of(operation)
+
+    async def _tell_ends(self) -> None:
+        """Replace what the phone was told, once a slow device or a long script has come further."""
+        for approval_id, (service, told) in list(self._unsettled.items()):
+            operation = await Operations(self._database).by_approval(approval_id)
+            if operation and (news := news_of(operation)) != told:
+                await self._hub.current()
+                await self._tell(approval_id, service, news)
+                self._unsettled[approval_id] = service, news
+            if not (operation and operation.watched):
+                del self._unsettled[approval_id]
+
+    async def _tell(self, approval_id: str, service: str, news: str) -> None:
+        tag, link = f"{_tag(approval_id)}-outcome", self._link(approval_id)
+        await writer.send(self._hub, phones.show(service, tag, "About your answer", legible(news), link=link))
 
     def _link(self, approval_id: str) -> str | None:
         settings = self._hub.settings

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from ambient_bridge.contract.operations import OperationReport
+from ambient_bridge.contract.operations import OperationReport, Outcome
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.redaction import Json
 
@@ -77,6 +77,13 @@ class Operation:
     """How many entities it moves, which is what the rate limit counts."""
     parts: tuple[str, ...] = ()
     """For a batch, the `op_id`s of its operations."""
+    watched: tuple[int, ...] = ()
+    """The positions, in the owner's report, of the effects whose outcome may still change. `sender` watches them."""
+
+    @property
+    def is_underway(self) -> bool:
+        """Whether a device of it is still on its way, or a routine still runs."""
+        return any(effect.outcome is Outcome.IN_PROGRESS for effect in self.owner_report.effects)
 
     @property
     def sending_key(self) -> object:

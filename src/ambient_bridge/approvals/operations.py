@@ -96,6 +96,7 @@ def save(connection: sqlite3.Connection, operation: Operation, contexts: Iterabl
         "ended_at": operation.ended_at,
         "weight": operation.weight,
         "parts": _json(operation.parts),
+        "watched": _json(operation.watched) if operation.watched else None,
     }
     (id,) = connection.execute(
         f"INSERT INTO operations ({', '.join(row)}) VALUES ({', '.join('?' * len(row))}) "
@@ -138,4 +139,5 @@ def _operation(row: sqlite3.Row) -> Operation:
         ended_at=row["ended_at"],
         weight=row["weight"],
         parts=tuple(orjson.loads(row["parts"])),
+        watched=tuple(orjson.loads(row["watched"] or "[]")),
     )

@@ -27,6 +27,8 @@ class AuditEvent(StrEnum):
     SENDING = "sending"
     """Written before the first call leaves. With no `done` after it, the bridge died and the outcome is unknown."""
     DONE = "done"
+    SETTLED = "settled"
+    """A later outcome of an operation that is `done`: a slow device has arrived, or a long script has ended."""
     PRUNED = "pruned"
     """Retention records itself in the chain, so that a deleted head cannot pass for it."""
 
@@ -48,7 +50,7 @@ class Entry:
     effects: Sequence[Mapping[str, Json]] = ()
     """Each has `entity_id`, `name`, `kind`, `action`, `decision`, and where they apply `values`, `possible`,
     `same_as`, `implies`, `via`, `within`, `inside`, `service`, `step_service`, `unseen`, `asks`, `trustable`, `delay`,
-    `lateness`, `rules`, `reason`, `knock_on`, `left_out` and `outcome`."""
+    `lateness`, `rules`, `reason`, `knock_on`, `conditional`, `left_out` and `outcome`."""
     calls: Sequence[Mapping[str, Json]] = ()
     policy_hash: str | None = None
     approval_id: str | None = None

@@ -40,14 +40,16 @@ def show(report: OperationReport | Listed) -> None:
 
 
 def show_effects(report: OperationReport | Listed) -> None:
-    output.table(("Entity", "Action", "Result", "Why"), map(_row, report.effects or ()))
+    rows = (_row(effect, was_sent=report.status is Status.DONE) for effect in report.effects or ())
+    output.table(("Entity", "Action", "Result", "Why"), rows)
     for note in report.notes or ():
         output.prose(legible(note))
 
 
-def _row(effect: EffectReport) -> tuple[output.Cell, ...]:
+def _row(effect: EffectReport, *, was_sent: bool) -> tuple[output.Cell, ...]:
     action = ", ".join([effect.action or "", *value_words(effect.values)])
     path = f"{'may follow, through' if effect.knock_on else 'through'} {' → '.join(effect.via)}" if effect.via else ""
     rules = effect.rules if effect.decision is not Decision.ALLOW or not effect.outcome else []
     why = "; ".join(filter(None, [path, effect.reason or "; ".join(rules)]))
-    return effect.entity_id, legible(action), output.verdict(effect.outcome or effect.decision), legible(why)
+    result = effect.outcome or ("not seen" if was_sent else effect.decision)
+    return effect.entity_id, legible(action), output.verdict(result), legible(why)

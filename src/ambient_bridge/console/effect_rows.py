@@ -1,10 +1,13 @@
 """Effects as the pages list them: with the names along their path, and the device's place and state now."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ambient_bridge.approvals.effect_words import name_in, value_words, verb, with_names
+from ambient_bridge.approvals.operation import Stage
 from ambient_bridge.contract.operations import EffectReport
+from ambient_bridge.home.actions import MANAGING
+from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.hub.client import Hub
@@ -21,6 +24,34 @@ class EffectRow:
     area: str | None
     state: str | None
     reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class EffectGroups:
+    """A request's effects, under the headings of a page."""
+
+    main: list[EffectRow]
+    """What is asked for or, once it has been sent, what has an outcome."""
+    standing: list[EffectRow]
+    """What a saved automation would do on every run."""
+    besides: list[EffectRow]
+    """While it is pending, what the policy allows anyway. Once it has been sent, what was not seen to happen."""
+
+
+def effect_groups(effects: Sequence[EffectReport], hub: Hub, stage: str, *, with_states: bool = True) -> EffectGroups:
+    """Sort the effects of a request that is at this stage."""
+    saved = {effect.entity_id for effect in effects if effect.action in MANAGING}
+    main, standing, besides = [], [], []
+    for effect in effects:
+        is_allowed_anyway = stage == Stage.PENDING and effect.decision is Decision.ALLOW
+        if saved.intersection(effect.via):
+            standing.append(effect)
+        elif not effect.outcome and (is_allowed_anyway or stage == Stage.DONE):
+            besides.append(effect)
+        else:
+            main.append(effect)
+    rows = [effect_rows(_once_each(group), hub, with_states=with_states) for group in (main, standing, besides)]
+    return EffectGroups(*rows)
 
 
 def effect_rows(effects: Iterable[EffectReport], hub: Hub, *, with_states: bool = True) -> list[EffectRow]:
@@ -40,3 +71,18 @@ def _row(effect: EffectReport, home: Home, with_state: bool) -> EffectRow:
         entity.state if entity and with_state and entity.kind not in _WITHOUT_A_TELLING_STATE else None,
         with_names(effect.reason, home) if effect.reason else None,
     )
+
+
+def _once_each(effects: Sequence[EffectReport]) -> list[EffectReport]:
+    """List a change once, by its surest path. One that asks is listed for each path and each reason."""
+    kept: dict[object, EffectReport] = {}
+    for effect in effects:
+        cause = (*effect.via, effect.reason, *effect.rules) if effect.decision is not Decision.ALLOW else None
+        key = (effect.entity_id, effect.action, repr(effect.values), effect.outcome, cause)
+        if key not in kept or _doubt(effect) < _doubt(kept[key]):
+            kept[key] = effect
+    return list(kept.values())
+
+
+def _doubt(effect: EffectReport) -> tuple[bool, bool]:
+    return bool(effect.knock_on), bool(effect.conditional)

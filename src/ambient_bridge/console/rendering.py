@@ -11,7 +11,9 @@ from markupsafe import Markup
 
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.approvals.endings import ending_of, foremost
+from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.console.assets import asset_path
+from ambient_bridge.control.execution.wording import what_happened, what_was_asked
 from ambient_bridge.errors import BridgeError
 
 _TOOL_NAME = re.compile(r"\bha_[a-z]")
@@ -38,6 +40,7 @@ def _environment() -> Environment:
         "advice": _advice,
         "ending": ending_of,
         "foremost": foremost,
+        "headline": _headline,
         "moment": _moment,
         "prose": _prose,
         "relative": _relative,
@@ -45,6 +48,13 @@ def _environment() -> Environment:
         "sentence": _sentence,
     }
     return environment
+
+
+def _headline(operation: Operation) -> str:
+    report = operation.owner_report
+    if operation.stage is Stage.DONE:
+        return what_happened(report.effects)
+    return what_was_asked(report.decision, report.effects)
 
 
 def _visible(value: object) -> object:

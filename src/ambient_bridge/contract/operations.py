@@ -8,6 +8,9 @@ from pydantic import Field
 from ambient_bridge.contract.answers import Answer
 from ambient_bridge.home.effects import Decision
 
+UNAVAILABLE = "It is unavailable."
+"""The reason of an effect that was skipped because its device could not be reached."""
+
 
 class Status(StrEnum):
     DRY_RUN = "dry_run"

@@ -24,6 +24,7 @@ from ambient_bridge.control.execution.dispatch import Dispatcher
 from ambient_bridge.control.execution.locks import KeyedLocks
 from ambient_bridge.control.execution.senders import Senders
 from ambient_bridge.control.execution.shortening import shortened
+from ambient_bridge.control.execution.takeover import observation_of
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan, make_plan
@@ -81,6 +82,7 @@ class Pipeline:
                 await asyncio.wait([sweeping])
                 while self._tasks:
                     await asyncio.wait(self._tasks)
+                await self._dispatcher.follow_ups.stop()
 
     async def plan_context(self, caller: Caller, *, to_write: bool = False) -> PlanContext:
         await self.trust_pins.update()
@@ -128,14 +130,21 @@ class Pipeline:
         await self._change.wait()
 
     async def settled(self, caller: Caller, op_id: str, wait_seconds: float = 0) -> Operation | None:
-        """The operation once it is no longer being sent, having waited this long for a pending one."""
+        """Return the operation once it is no longer being sent.
+
+        If it is pending, wait this long for the owner's answer. If it is under way, wait this long for its end.
+        """
         deadline = time.monotonic() + wait_seconds
+        was_pending = False
         while True:
             change = self._change
             await self._sweep()
             operation = await self.operations.get(caller.id, op_id)
-            waiting = operation and operation.stage is Stage.PENDING and time.monotonic() < deadline
-            if not operation or not (waiting or self._being_sent(operation)):
+            if not operation:
+                return None
+            was_pending = was_pending or operation.stage is Stage.PENDING
+            is_open = operation.stage is Stage.PENDING if was_pending else operation.is_underway
+            if not (self._being_sent(operation) or (is_open and time.monotonic() < deadline)):
                 return operation
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LOOK_AGAIN_SECONDS):
@@ -265,4 +274,17 @@ class Pipeline:
     async def _keep_sweeping(self) -> None:
         while True:
             await self._sweep()
+            await self._take_over()
             await asyncio.sleep(_SWEEP_SECONDS)
+
+    async def _take_over(self) -> None:
+        """Follow the operations that a process which has ended left unsettled."""
+        with suppress(StorageError):
+            if self._hub.link_lost().done() or not await self.database.read(
+                partial(ledger.unwatched, senders=self._senders)
+            ):
+                return
+            for operation in await self.database.write(partial(ledger.take_over, senders=self._senders)):
+                contexts = await self.operations.contexts_of(operation.caller.id, operation.op_id)
+                home = self._policy.view(self._hub.home, operation.caller)
+                self._dispatcher.follow_ups.start(operation, observation_of(operation, contexts, self._hub, home))

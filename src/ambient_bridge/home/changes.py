@@ -30,6 +30,8 @@ class Goal:
     """States on the way there, such as `locking`."""
     failed: frozenset[str] = frozenset()
     """States in which it has given up, such as `jammed`."""
+    partial: bool = False
+    """The call asks for more than this shows, as `play_media` does. Being there already then proves nothing."""
 
 
 @dataclass(frozen=True, slots=True)

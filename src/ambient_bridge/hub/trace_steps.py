@@ -8,6 +8,7 @@ from typing import Any
 
 from ambient_bridge.home.home import Facet, Home
 from ambient_bridge.hub.states import shown_state
+from ambient_bridge.hub.syntax.calls import parse_device_action
 from ambient_bridge.hub.syntax.names import listed
 from ambient_bridge.redaction import redact_prose
 
@@ -40,6 +41,8 @@ class TracedStep:
     """The state that a call asked for, where it spelled one out. For comparing, and never to be shown."""
     error: str | None = None
     child_run_id: str | None = None
+    service: str | None = None
+    """The service that it called, also where it is spelled as a device action or a scene."""
 
 
 def traced_steps(home: Home, raw: dict[str, Any]) -> tuple[TracedStep, ...]:
@@ -71,7 +74,16 @@ def _step(home: Home, element: dict[str, Any], config: object) -> TracedStep:
         sets=next((str(data[key]) for key in _STATE_KEYS if key in data), None),
         error=_error(element["error"], data) if element.get("error") else None,
         child_run_id=(element.get("child_id") or {}).get("run_id"),
+        service=_service(call, defined) if result.get("enabled") is not False else None,
     )
+
+
+def _service(call: Mapping[str, Any], defined: dict[str, Any]) -> str | None:
+    if call:
+        return f"{call['domain']}.{call['service']}"
+    if {"device_id", "domain"} <= defined.keys() and defined.keys().isdisjoint({"condition", "trigger", "platform"}):
+        return parse_device_action(defined).service
+    return "scene.turn_on" if "scene" in defined else None
 
 
 def _defined_at(node: Any, path: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The runs of automations and scripts that the hub has kept. Reading them needs an administrator's token."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -11,6 +12,7 @@ from ambient_bridge.hub.socket import Refused
 from ambient_bridge.hub.trace_steps import TracedStep, traced_steps
 
 RUNNING = "running"
+_OUTERMOST = re.compile(r"(?:sequence|action)/\d+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,27 @@ class Trace:
     context: Context
     steps: tuple[TracedStep, ...]
     """In the order in which they ran."""
+
+    @property
+    def last_action(self) -> TracedStep | None:
+        """The last step of the routine's own sequence, leaving aside the steps inside it."""
+        return next((step for step in reversed(self.steps) if _OUTERMOST.fullmatch(step.path)), None)
+
+    @property
+    def gave_up(self) -> bool:
+        """Whether it ended before it had done its job. The hub says `aborted` of a false condition too."""
+        if self.run.outcome == "aborted":
+            return self.last_action is None or self.last_action.result != "false"
+        return self.run.outcome not in ("finished", RUNNING)
+
+    @property
+    def failed_step(self) -> TracedStep | None:
+        """The step whose error ended it. The hub gives each block around that step the same error."""
+        last = self.last_action
+        if last is None or not last.error or not self.gave_up:
+            return None
+        inside = [step for step in self.steps if step.path.startswith(f"{last.path}/") and step.error == last.error]
+        return inside[-1] if inside else last
 
 
 async def list_runs(hub: Hub, routine: Entity) -> list[Run]:

@@ -1,12 +1,10 @@
 """The one module that can change the home. It sends a call once and never again."""
 
-from dataclasses import dataclass
-from enum import Enum, auto
-
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.changes import Edit, ServiceCall
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.receipts import Delivery, Receipt
 from ambient_bridge.hub.socket import NoReply, Refused
 
 _CAUSES = {
@@ -15,21 +13,6 @@ _CAUSES = {
     "service_validation_error": "Home Assistant refused the call as not valid for this device.",
     "unauthorized": "Home Assistant does not let the bridge's user do this.",
 }
-
-
-class Delivery(Enum):
-    ACCEPTED = auto()
-    ERROR = auto()
-    """The hub reported a failure. The device may have moved all the same."""
-    NO_REPLY = auto()
-    NOT_SENT = auto()
-
-
-@dataclass(frozen=True, slots=True)
-class Receipt:
-    delivery: Delivery
-    context_id: str | None = None
-    reason: str | None = None
 
 
 async def send(hub: Hub, call: ServiceCall) -> Receipt:

@@ -16,7 +16,9 @@ from ambient_bridge.tools.tool import ToolCall, read_tool
 
 class OperationQuery(Paged):
     op_id: OpId | None = None
-    wait_seconds: float = Field(0, ge=0, le=45, description="How long to wait for the owner's answer")
+    wait_seconds: float = Field(
+        0, ge=0, le=45, description="How long to wait for the owner's answer, or for one in progress"
+    )
 
 
 class OperationPage(OperationList):

@@ -2,23 +2,25 @@
 
 import re
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
 import orjson
 from starlette.responses import Response
 
 from ambient_bridge.access.tokens import Tokens
-from ambient_bridge.approvals.endings import ending_from
+from ambient_bridge.approvals.endings import Ending, ending_from
+from ambient_bridge.approvals.operation import Stage
 from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.audit.reading import Filters, Record, list_entries
 from ambient_bridge.console.browser_request import BrowserRequest
-from ambient_bridge.console.effect_rows import effect_rows
-from ambient_bridge.contract.operations import EffectReport, Outcome
-from ambient_bridge.control.execution.wording import deeds
+from ambient_bridge.console.effect_rows import effect_groups
+from ambient_bridge.contract.operations import EffectReport
+from ambient_bridge.control.execution.wording import what_happened, what_was_asked
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.caller import CLI, STDIO
+from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.periods import parse_duration
 from ambient_bridge.redaction import Json
 
@@ -28,6 +30,7 @@ _MOST_DIGITS = 18
 _ERROR_CODE = re.compile(r"^[a-z_]+: ")
 # Every `sending` is followed by a `done`, and would only double the list.
 _USUAL_EVENTS = [event for event in AuditEvent if event is not AuditEvent.SENDING]
+_WITH_OUTCOMES = (AuditEvent.DONE, AuditEvent.SETTLED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +47,7 @@ async def listing(browser: BrowserRequest) -> Response:
     filters = Filters(
         client=given.get("client"),
         entity=given.get("entity"),
-        events=[given["event"]] if "event" in given else () if "op_id" in given else _USUAL_EVENTS,
+        events=_events(given),
         op_id=given.get("op_id"),
         since=time.time() - parse_duration(given["last"]) if "last" in given else None,
     )
@@ -53,7 +56,7 @@ async def listing(browser: BrowserRequest) -> Response:
     names = {record.name for record in await Tokens(browser.bridge.database).list()} | {CLI, STDIO}
     return await browser.page(
         "activity.html",
-        entries=[_told(record) for record in page.records],
+        entries=await _standing(browser, page.records, with_history="op_id" in given),
         given=given,
         clients=sorted(names | {given.get("client", CLI)}),
         older=page.older and urlencode(given | {"before": page.older}),
@@ -66,24 +69,52 @@ async def one(browser: BrowserRequest) -> Response:
     page = await list_entries(browser.bridge.database, limit=1, before=seq + 1)
     if not (record := next((record for record in page.records if record.seq == seq), None)):
         raise NotFound("The audit log has no such entry.", "It may be older than AUDIT_RETENTION_DAYS.")
-    told = _told(record)
+    [told] = await _standing(browser, [record], with_history=True)
+    was_sent = record.entry.event in _WITH_OUTCOMES
+    stage = Stage.DONE if was_sent else record.entry.event
     return await browser.page(
         "entry.html",
         told=told,
-        rows=effect_rows(told.effects, browser.bridge.hub, with_states=False),
+        was_sent=was_sent,
+        groups=effect_groups(told.effects, browser.bridge.hub, stage, with_states=False),
         lines=orjson.dumps(record.as_json(), option=orjson.OPT_INDENT_2).decode().split("\n"),
     )
+
+
+def _events(given: Mapping[str, str]) -> Sequence[str]:
+    if given.get("event") == AuditEvent.DONE:
+        return _WITH_OUTCOMES
+    if "event" in given:
+        return [given["event"]]
+    return () if "op_id" in given else _USUAL_EVENTS
+
+
+async def _standing(browser: BrowserRequest, records: Sequence[Record], *, with_history: bool) -> list[Told]:
+    """Return the rows to show, newest first. An operation's latest outcomes stand for its earlier ones."""
+    rows, settled = [], set()
+    for record in records:
+        entry, told = record.entry, _told(record)
+        if entry.event in _WITH_OUTCOMES and (entry.caller_id, entry.op_id) in settled and not with_history:
+            continue
+        if entry.event is AuditEvent.SETTLED:
+            settled.add((entry.caller_id, entry.op_id))
+        if told.standing is Ending.UNDERWAY:
+            operation = await browser.bridge.pipeline.operations.get(entry.caller_id, entry.op_id or "")
+            if not (operation and operation.watched and operation.is_underway):
+                told = replace(told, standing="was_underway")
+        rows.append(told)
+    return rows
 
 
 def _told(record: Record) -> Told:
     entry = record.entry
     # A very long list ends in a mark that it was shortened.
     effects = [_effect(stored) for stored in entry.effects if isinstance(stored, dict)]
-    meant = [effect for effect in effects if effect.outcome is not Outcome.SKIPPED] or effects
-    title = deeds([effect for effect in meant if effect.decision == entry.decision] or meant)
-    title = title[:1].upper() + title[1:] or _ERROR_CODE.sub("", entry.summary)
-    standing = ending_from(effects) if entry.event is AuditEvent.DONE else entry.event
-    return Told(record, effects, title, standing)
+    if entry.event in _WITH_OUTCOMES:
+        return Told(record, effects, what_happened(effects), ending_from(effects))
+    if not effects:
+        return Told(record, effects, _ERROR_CODE.sub("", entry.summary), entry.event)
+    return Told(record, effects, what_was_asked(Decision(entry.decision or Decision.ALLOW), effects), entry.event)
 
 
 def _effect(stored: Mapping[str, Json]) -> EffectReport:

@@ -1,19 +1,14 @@
 """The requests that wait for the owner, and what became of each."""
 
-from collections.abc import Sequence
-
 from starlette.responses import Response
 
 from ambient_bridge.approvals.effect_words import with_names
 from ambient_bridge.approvals.endings import foremost, lately_ended
-from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.console.browser_request import BrowserRequest
-from ambient_bridge.console.effect_rows import effect_rows
-from ambient_bridge.contract.operations import EffectReport
+from ambient_bridge.console.effect_rows import effect_groups
 from ambient_bridge.control.execution.wording import notes_for_the_owner
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
-from ambient_bridge.home.actions import MANAGING
-from ambient_bridge.home.effects import Decision
 
 APPROVER = "console"
 _EARLIER = 8
@@ -35,37 +30,9 @@ async def one(browser: BrowserRequest) -> Response:
         else:
             return browser.redirect(browser.request.url.path)
     operation = await _operation(browser)
-    rows, standing, besides = (effect_rows(effects, browser.bridge.hub) for effects in _grouped(operation))
+    groups = effect_groups(foremost(operation), browser.bridge.hub, operation.stage)
     notes = [with_names(note, browser.bridge.hub.home) for note in notes_for_the_owner(operation.owner_report)]
-    return await browser.page(
-        "approval.html", error=error, operation=operation, rows=rows, standing=standing, besides=besides, notes=notes
-    )
-
-
-def _grouped(operation: Operation) -> list[list[EffectReport]]:
-    """What is asked; what a saved automation would do on every run; and what the policy allows anyway."""
-    effects = foremost(operation)
-    saved = {effect.entity_id for effect in effects if effect.action in MANAGING}
-    standing = [effect for effect in effects if saved.intersection(effect.via)]
-    now = [effect for effect in effects if effect not in standing]
-    besides = [e for e in now if operation.stage is Stage.PENDING and e.decision is Decision.ALLOW and not e.outcome]
-    asked = [effect for effect in now if effect not in besides]
-    return [_once_each(asked), _once_each(standing), _once_each(besides)]
-
-
-def _once_each(effects: Sequence[EffectReport]) -> list[EffectReport]:
-    """List a change once, by its surest path. One that asks is listed for each path and each reason."""
-    kept: dict[object, EffectReport] = {}
-    for effect in effects:
-        cause = (*effect.via, effect.reason, *effect.rules) if effect.decision is not Decision.ALLOW else None
-        key = (effect.entity_id, effect.action, repr(effect.values), effect.outcome, cause)
-        if key not in kept or _doubt(effect) < _doubt(kept[key]):
-            kept[key] = effect
-    return list(kept.values())
-
-
-def _doubt(effect: EffectReport) -> tuple[bool, bool]:
-    return bool(effect.knock_on), bool(effect.conditional)
+    return await browser.page("approval.html", error=error, operation=operation, groups=groups, notes=notes)
 
 
 async def _answer(browser: BrowserRequest) -> None:

@@ -78,6 +78,10 @@ async def saving(context: PlanContext, slot: Slot, definition: Definition, shown
         reloaded = now is not None and (now != running or wanted in (comparable(now), comparable(slot.stored)))
         return reloaded and comparable(await edits.stored_automation(context.hub, slot.id)) == wanted
 
+    def created() -> str | None:
+        made = automation_with(context.home.whole, slot.id)
+        return made.id if made else None
+
     return Step(
         Effect(entity, change, asks="an automation acts with Home Assistant's own authority", basis=basis),
         (Move(edits.save_automation(slot.id, definition)),),
@@ -86,6 +90,7 @@ async def saving(context: PlanContext, slot: Slot, definition: Definition, shown
         detail=detail,
         undo_data={"automation": slot.id, "before": slot.stored, "after": definition},
         check=partial(until, context.home.whole, "automation", is_loaded),
+        created=None if slot.entity else created,
     )
 
 

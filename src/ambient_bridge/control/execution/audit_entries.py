@@ -145,7 +145,7 @@ def _in_order_of_record(plan: Plan) -> list[Judged]:
 def _effect(plan: Plan, judged: Judged, result: EffectResult | None) -> dict[str, Json]:
     effect, change = judged.effect, judged.effect.change
     fields: dict[str, Any] = {
-        "entity_id": effect.entity.id,
+        "entity_id": (result and result.created) or effect.entity.id,
         "name": effect.entity.name,
         "kind": plan.context.home.kind_of(effect.entity),
         "action": change.action,
@@ -164,6 +164,7 @@ def _effect(plan: Plan, judged: Judged, result: EffectResult | None) -> dict[str
         "supplied": effect.supplied,
         "asks": effect.asks,
         "knock_on": effect.knock_on,
+        "conditional": effect.conditional,
         "delay": effect.delay,
         "lateness": effect.lateness,
         "decision": judged.verdict.decision,

@@ -8,10 +8,11 @@ from dataclasses import replace
 import structlog
 
 from ambient_bridge.approvals.operation import Operation, Stage
-from ambient_bridge.audit.journal import AuditEvent
+from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.contract.operations import Status
 from ambient_bridge.control.execution import audit_entries, ledger, reports, wording
 from ambient_bridge.control.execution.executor import Executor
+from ambient_bridge.control.execution.follow_up import FollowUps, Observation
 from ambient_bridge.control.execution.locks import MOST_WAIT_SECONDS, KeyedLocks, still_busy
 from ambient_bridge.control.execution.senders import Senders
 from ambient_bridge.control.planning.origin import Origin
@@ -29,6 +30,7 @@ class Dispatcher:
         self._database, self._senders = database, senders
         self._locks = KeyedLocks()
         self._in_flight: list[object] = []
+        self.follow_ups = FollowUps(database)
 
     def is_sending(self, operation: Operation) -> bool:
         return operation.sending_key in self._in_flight
@@ -59,7 +61,7 @@ class Dispatcher:
 
     async def send(self, origin: Origin, plan: Plan, operation: Operation, codes: Mapping[str, str]) -> Operation:
         operation = replace(operation, sender=self._senders.own)
-        doing = wording.deeds(effect for effect in operation.owner_report.effects if effect.outcome == "unknown")
+        doing = wording.request_words(operation.owner_report.effects)
         entry = audit_entries.approved(
             audit_entries.of_plan(AuditEvent.SENDING, origin, plan, operation.owner_report), operation
         )
@@ -67,18 +69,23 @@ class Dispatcher:
         self._in_flight.append(operation.sending_key)
         try:
             await self._database.write(lambda db: ledger.begin(db, operation, entry, plan, self._senders))
+            self.follow_ups.yield_to(plan.moved)
             return await self._carry_out(origin, plan, operation, codes)
         finally:
             self._in_flight.remove(operation.sending_key)
 
     async def _carry_out(self, origin: Origin, plan: Plan, operation: Operation, codes: Mapping[str, str]) -> Operation:
         stored = {id: code.get_secret_value() for id, code in plan.context.hub.settings.device_codes.items()}
+        executor = Executor(plan, {**stored, **codes}, origin.tell)
         try:
-            execution = await Executor(plan, {**stored, **codes}, origin.tell).run()
+            execution = await executor.run()
         except Exception:  # calls may have left, so the caller is told `unknown` and not that the request failed
             log.exception("A write could not be followed to its end", op_id=operation.op_id)
             return operation
         for_owner = reports.owner_report(plan, Status.DONE, operation.op_id, execution.results)
+        positions = {id(judged): position for position, judged in enumerate(reports.listed_effects(plan))}
+        steps = [(observer, [positions[id(judged)] for judged in now]) for observer, now in execution.observers]
+        observation = Observation(plan.context.hub, plan.context.home, executor.watcher, steps)
         done = replace(
             operation,
             stage=Stage.DONE,
@@ -86,14 +93,20 @@ class Dispatcher:
             report=reports.caller_report(plan, for_owner),
             owner_report=for_owner,
             mementos=tuple(execution.mementos),
+            watched=observation.unsettled(),
         )
         entry = audit_entries.of_plan(AuditEvent.DONE, origin, plan, for_owner, execution.results)
+        return await self._record(done, audit_entries.approved(entry, done, execution.contexts), observation)
+
+    async def _record(self, done: Operation, entry: Entry, observation: Observation) -> Operation:
         try:
-            await self._database.write(
-                lambda db: ledger.finish(db, done, audit_entries.approved(entry, done, execution.contexts))
-            )
+            with observation.watcher.posted():
+                await self._database.write(lambda db: ledger.finish(db, done, entry))
         except StorageError as error:
-            log.error(f"The outcome of a write could not be recorded. {error.message}", summary=for_owner.summary)
-            notes = [*done.report.notes, "This outcome could not be recorded: the audit log shows only the sending."]
+            log.error(f"The outcome of a write could not be recorded. {error.message}", summary=entry.summary)
+            self.follow_ups.start(done, observation, unrecorded=entry)
+            notes = [*done.report.notes, "This outcome could not be recorded yet. The bridge keeps trying."]
             return replace(done, report=done.report.model_copy(update={"notes": notes}))
+        if done.watched:
+            self.follow_ups.start(done, observation)
         return done

@@ -97,11 +97,27 @@ def begin(connection: sqlite3.Connection, operation: Operation, entry: Entry, pl
     enter(connection, operation, entry)
 
 
-def finish(connection: sqlite3.Connection, operation: Operation, entry: Entry) -> None:
+def finish(connection: sqlite3.Connection, operation: Operation, entry: Entry | None) -> None:
+    """Record the outcomes of an operation that was sent. There is no entry where only the watching has changed."""
     sharing = _sharing(connection, operation.approval_id) if operation.approval_id else []
     _save_all(connection, sharing, operation)
-    operations.save(connection, operation, entry.contexts)
-    journal.append(connection, entry)
+    operations.save(connection, operation, entry.contexts if entry else ())
+    if entry:
+        journal.append(connection, entry)
+
+
+def unwatched(connection: sqlite3.Connection, senders: Senders) -> list[Operation]:
+    """Return the operations that have not settled, and whose process has ended."""
+    elsewhere = operations.select(connection, "watched IS NOT NULL AND sender != ?", senders.own)
+    return [operation for operation in elsewhere if not senders.is_alive(operation.sender)]
+
+
+def take_over(connection: sqlite3.Connection, senders: Senders) -> list[Operation]:
+    """Make this process the one that watches the `unwatched` operations, and return them."""
+    taken = [replace(operation, sender=senders.own) for operation in unwatched(connection, senders)]
+    for operation in taken:
+        operations.save(connection, operation)
+    return taken
 
 
 def open_approval(connection: sqlite3.Connection, approval_id: str) -> list[Operation]:
@@ -173,5 +189,5 @@ def _save_all(connection: sqlite3.Connection, sharing: Sequence[Operation], stan
     for other in sharing:
         own = replace(standing, op_id=other.op_id, arguments_hash=other.arguments_hash, tool=other.tool)
         if other.op_id != standing.op_id:
-            own = replace(own, weight=0, sent_at=None, created_at=other.created_at, trace_id=other.trace_id)
+            own = replace(own, weight=0, sent_at=None, watched=(), created_at=other.created_at, trace_id=other.trace_id)
         operations.save(connection, own)

@@ -13,22 +13,20 @@ from ambient_bridge.control.planning.plan import Judged, Plan
 from ambient_bridge.control.trust_items.asking import asking_effects, ending_items
 from ambient_bridge.home.actions import OPENING, Action
 from ambient_bridge.home.effects import Decision, Effect, strictest
+from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.planner.judge import opens
 from ambient_bridge.redaction import redact, redact_text
 
 _MOST_SKIPPED = 25
+_UNOBSERVED = (Outcome.SKIPPED, Outcome.UNKNOWN)
 
 
 def owner_report(plan: Plan, status: Status, op_id: str | None, results: Mapping[int, EffectResult]) -> OperationReport:
-    skipped = [judged for judged in plan.effects if judged.left_out]
-    listed = [judged for judged in plan.effects if not judged.left_out]
-    # What decides the request leads, the gravest first, so that no cut or skim can miss it.
-    if plan.decision is not Decision.ALLOW:
-        listed.sort(key=lambda judged: _gravity(plan, judged))
-    effects = _effects(plan, listed + skipped[:_MOST_SKIPPED], results)
-    more = len(skipped) - _MOST_SKIPPED
+    listed = listed_effects(plan)
+    effects = _effects(plan, listed, results)
+    more = len(plan.effects) - len(listed)
     calls = plan.calls if status is Status.DRY_RUN and plan.decision is not Decision.DENY else []
     return OperationReport(
         op_id=op_id,
@@ -43,6 +41,31 @@ def owner_report(plan: Plan, status: Status, op_id: str | None, results: Mapping
     )
 
 
+def listed_effects(plan: Plan) -> list[Judged]:
+    """Return the effects that the owner's report lists, in its order."""
+    skipped = [judged for judged in plan.effects if judged.left_out]
+    listed = [judged for judged in plan.effects if not judged.left_out]
+    # What decides the request leads, the gravest first, so that no cut or skim can miss it.
+    if plan.decision is not Decision.ALLOW:
+        listed.sort(key=lambda judged: _gravity(plan, judged))
+    return listed + skipped[:_MOST_SKIPPED]
+
+
+def with_results(report: OperationReport, results: Mapping[int, EffectResult], home: Home) -> OperationReport:
+    """Return the owner's report with later results, which are given by the positions of their effects."""
+    effects = list(report.effects)
+    for position, result in results.items():
+        effect = effects[position]
+        now = home.entities.get(effect.entity_id)
+        is_observed = result.outcome not in _UNOBSERVED and (effect.state or result.outcome is Outcome.VERIFIED)
+        state = now.state if now and is_observed else None
+        effects[position] = effect.model_copy(
+            update={"outcome": result.outcome, "reason": result.reason, "state": state}
+        )
+    summary = wording.summary(report.status, report.decision, effects)
+    return report.model_copy(update={"effects": effects, "summary": summary})
+
+
 def with_trust_items(plan: Plan, report: OperationReport) -> OperationReport:
     """Name the items that would end the asking. `policy trust` finds them only if the report goes on record."""
     item_ids = ending_items(plan)
@@ -52,7 +75,15 @@ def with_trust_items(plan: Plan, report: OperationReport) -> OperationReport:
 
 
 def caller_report(plan: Plan, told: OperationReport) -> OperationReport:
+    """Return the owner's report as the plan's caller may see it."""
     home = plan.context.home
+    if home.hidden and told.trust_items and any(_concerns_hidden(one.effect, home) for one in asking_effects(plan)):
+        told = _without_trust_items(told)
+    return without_hidden(told, home, plan.refusal)
+
+
+def without_hidden(told: OperationReport, home: VisibleHome, refusal: str | None = None) -> OperationReport:
+    """Return a report in which all that is hidden is `something hidden`."""
     if not home.hidden:
         return told
     conceal = cache(home.conceal)
@@ -62,9 +93,7 @@ def caller_report(plan: Plan, told: OperationReport) -> OperationReport:
         effects.append(EffectReport(entity_id=SOMETHING_HIDDEN, decision=strictest(hidden)))
     summary = told.summary
     if effects != told.effects:
-        summary = wording.summary(told.status, told.decision, effects, plan.refusal)
-    if told.trust_items and any(_concerns_hidden(judged.effect, home) for judged in asking_effects(plan)):
-        told = _without_trust_items(told)
+        summary = wording.summary(told.status, told.decision, effects, refusal)
     notes = [home.conceal(note) for note in told.notes if not _tells_of_hidden_steps(note, home)]
     return told.model_copy(update={"effects": effects, "summary": summary, "notes": notes})
 
@@ -142,7 +171,16 @@ def _effects(plan: Plan, listed: Sequence[Judged], results: Mapping[int, EffectR
         if (key := repr(values)) not in safe_values:
             safe_values[key] = _safe(values)
         effects.append(_effect(plan, judged, safe_values[key], results.get(id(judged))))
+    for judged in listed:
+        if (result := results.get(id(judged))) and result.created:
+            effects = [_renamed(effect, judged.effect.entity.id, result.created) for effect in effects]
     return effects
+
+
+def _renamed(effect: EffectReport, placeholder: str, entity_id: str) -> EffectReport:
+    """Give what has just been created its real ID."""
+    own_id, *via = (entity_id if one == placeholder else one for one in (effect.entity_id, *effect.via))
+    return effect.model_copy(update={"entity_id": own_id, "via": via})
 
 
 def _effect(plan: Plan, judged: Judged, values: dict[str, Any], result: EffectResult | None) -> EffectReport:
@@ -150,7 +188,7 @@ def _effect(plan: Plan, judged: Judged, values: dict[str, Any], result: EffectRe
     if judged.left_out:
         result = EffectResult(Outcome.SKIPPED, judged.left_out)
     now = plan.context.home.whole.entities.get(effect.entity.id)
-    observed = result and result.outcome not in (Outcome.SKIPPED, Outcome.UNKNOWN) and effect.change.goal
+    observed = result and result.outcome not in _UNOBSERVED and effect.change.goal
     never_judged = judged.left_out and verdict.decision is Decision.ALLOW and not verdict.rules
     return EffectReport(
         entity_id=effect.entity.id,

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ambient_bridge.contract.operations import Outcome
 from ambient_bridge.home.changes import Goal
-from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.entity import Context, Entity
 from ambient_bridge.home.home import Home
 
 VERIFY_SECONDS = 3
@@ -19,6 +19,19 @@ class EffectResult:
     outcome: Outcome | None
     """None for a step behind a condition or a wait that has not happened, which is no fault."""
     reason: str | None = None
+    provisional: bool = False
+    """A later state may still change the outcome."""
+    created: str | None = None
+    """The ID of the entity that the step made."""
+
+
+def has_a_cause(context: Context) -> bool:
+    """Tell whether the hub ascribes a change to a user or an automation, and not to the device itself."""
+    return bool(context.user_id or context.parent_id)
+
+
+def _any_context(_: Context) -> bool:
+    return True
 
 
 class Watch:
@@ -27,51 +40,87 @@ class Watch:
     def __init__(self, entity: Entity | None, goal: Goal) -> None:
         self._goal, self._first, self._last = goal, entity, entity
         self._already = bool(entity and goal.reached(entity))
-        self._arrived = False
+        self._arrivals: set[Context] = set()
+        self._was_underway = self._travelled = False
+        self.first_context: Context | None = None
+        """The context of the entity's first change."""
+        self.responses: set[Context] = set()
+        """The contexts in which the entity set out for the goal, reached it or gave up."""
         self.settled: asyncio.Future[object] = asyncio.get_running_loop().create_future()
         if self._already:
             self.settled.set_result(None)
 
     def see(self, entity: Entity | None) -> None:
-        was_there = self._last is not None and self._goal.reached(self._last)
-        self._last = entity
+        """Take the entity's next state. None means that it is gone."""
+        before, self._last = self._last, entity
         if entity is None:
             return
-        self._arrived = self._arrived or (self._goal.reached(entity) and not was_there)
-        if (self._arrived or entity.state in self._goal.failed) and not self.settled.done():
+        goal = self._goal
+        self.first_context = self.first_context or entity.context
+        arrives = goal.reached(entity) and not (before and goal.reached(before))
+        is_new_state = before is None or before.state != entity.state
+        if arrives or (is_new_state and entity.state in goal.underway | goal.failed):
+            self.responses.add(entity.context)
+        if arrives:
+            self._arrivals.add(entity.context)
+            self._travelled = self._travelled or self._was_underway
+        self._was_underway = self._was_underway or entity.state in goal.underway
+        if (arrives or entity.state in goal.failed) and not self.settled.done():
             self.settled.set_result(None)
 
     @property
     def stirred(self) -> bool:
+        """Whether the entity now differs in any way from how it was."""
         first, last = self._first, self._last
         return bool(first and last and (first.state, first.attributes) != (last.state, last.attributes))
 
-    def seen(self) -> EffectResult | None:
-        """What the states alone show, if anything."""
-        last = self._last
-        if last and last.state in self._goal.failed:
+    def seen(self, counts: Callable[[Context], bool] = _any_context) -> EffectResult | None:
+        """Return what the states alone show, if anything.
+
+        An arrival in a context that does not count is taken only while it lasts, and only if the entity was seen on
+        its way or nobody else is named as its cause. The hub forgets a call's context after five seconds.
+        """
+        last, goal = self._last, self._goal
+        if last and last.state in goal.failed:
             return EffectResult(Outcome.FAILED, f"It reports {last.state}.")
-        if self._arrived:
+        if any(counts(context) for context in self._arrivals):
             return EffectResult(Outcome.VERIFIED)
-        if last and self._already and self._goal.reached(last):
-            return EffectResult(Outcome.UNCHANGED)
-        if last and last.state in self._goal.underway:
-            return EffectResult(Outcome.IN_PROGRESS)
-        return None
+        if last is None:
+            return None
+        if goal.reached(last):
+            if self._travelled or not all(has_a_cause(context) for context in self._arrivals):
+                return EffectResult(Outcome.VERIFIED)
+            return EffectResult(Outcome.UNCHANGED) if self._already and not goal.partial else None
+        if last.state in goal.underway:
+            return EffectResult(Outcome.IN_PROGRESS, provisional=True)
+        if not self._was_underway:
+            return None
+        if last.available:
+            return EffectResult(Outcome.FAILED, f"It stopped short, and reports {last.state}.", provisional=True)
+        return EffectResult(Outcome.UNKNOWN, "It became unavailable on its way.", provisional=True)
 
 
 class StateWatcher:
+    """Hands the mirror's changes to the watches of one operation."""
+
     def __init__(self, home: Home) -> None:
         self._home = home
         self._watches: dict[str, list[Watch]] = defaultdict(list)
+        self.changed = asyncio.Event()
+        """Set whenever a watched entity changes."""
 
     def watch(self, entity_id: str, goal: Goal) -> Watch:
-        watch = Watch(self._home.entities.get(entity_id), goal)
+        """Start to watch an entity, from the state that it has now."""
+        return self.add(entity_id, Watch(self._home.entities.get(entity_id), goal))
+
+    def add(self, entity_id: str, watch: Watch) -> Watch:
+        """Hand an entity's changes to this watch from now on."""
         self._watches[entity_id].append(watch)
         return watch
 
     @contextmanager
     def posted(self) -> Iterator["StateWatcher"]:
+        """Listen to the mirror until the block ends."""
         stop = self._home.watch(self._changed)
         try:
             yield self
@@ -82,3 +131,4 @@ class StateWatcher:
         entity = after or before
         for watch in self._watches.get(entity.id, ()) if entity else ():
             watch.see(after)
+            self.changed.set()

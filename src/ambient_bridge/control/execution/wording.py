@@ -1,9 +1,13 @@
-"""An operation in a sentence. The words are the bridge's: nothing that a model wrote is among them."""
+"""An operation in words, for the caller, the console, the phone and the shell alike.
 
-from collections.abc import Iterable, Mapping, Sequence
+What was sent is told from its outcomes alone. The words are the bridge's: nothing that a model wrote is among them.
+"""
+
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from ambient_bridge.approvals.effect_words import value_words, verb
+from ambient_bridge.approvals.effect_words import deeds
+from ambient_bridge.approvals.endings import Ending, attempted, ending_from
 from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome, Status
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.effects import Decision
@@ -24,17 +28,6 @@ _OUTCOMES = {
 }
 
 
-def deeds(effects: Iterable[EffectReport]) -> str:
-    """Such as `unlock Main Entrance and turn on Porch Light, Shed Light`."""
-    by_action: dict[str, dict[str, str]] = {}
-    for effect in effects:
-        by_action.setdefault(effect.action or "change", {})[effect.entity_id] = effect.name or effect.entity_id
-    phrases = []
-    for action, names in by_action.items():
-        phrases.append(f"{_lower(verb(action))} {some_of(list(names.values()), _MOST_NAMED)}")
-    return " and ".join(phrases)
-
-
 def question(effects: Sequence[EffectReport], openings: Openings | None = None) -> str:
     """Return an approval's title, which names the request. An opening that follows from it comes first.
 
@@ -42,7 +35,7 @@ def question(effects: Sequence[EffectReport], openings: Openings | None = None) 
     """
     asked = [effect for effect in effects if effect.decision is Decision.CONFIRM and effect.outcome is None]
     named = _named(asked, effects)
-    title = f"{_capital(deeds(named))}{_setting(named)}?"
+    title = f"{_capital(deeds(named))}?"
     if any(effect.action in MANAGING for effect in named):
         return title
     others = [effect for effect in effects if effect.outcome is None and effect not in named]
@@ -81,9 +74,35 @@ def notes_for_the_owner(report: OperationReport) -> list[str]:
 
 
 def standing(effects: Sequence[EffectReport]) -> str:
-    """The worst that became of an operation that was carried out, in a word or two."""
-    outcomes = {effect.outcome for effect in effects}
-    return next((words for outcome, words in _OUTCOMES.items() if outcome in outcomes), _OUTCOMES[Outcome.VERIFIED])
+    """Return how an operation that was carried out has ended, in a word or two."""
+    if ending_from(effects) is Ending.PARTLY:
+        return "partly done"
+    return _OUTCOMES[next(iter(_by_outcome(effects)), Outcome.UNVERIFIED)]
+
+
+def what_happened(effects: Sequence[EffectReport]) -> str:
+    """Return the title of an operation that was sent, to stand beside its ending.
+
+    Where all went one way, the ending says which, as for `Unlock Main Entrance`. Otherwise this is the summary.
+    """
+    tried = attempted(effects) or effects
+    if len(groups := _by_outcome(tried)) == 1:
+        return _capital(deeds(*groups.values()))
+    return _outcomes(tried).removesuffix(".")
+
+
+def what_was_asked(decision: Decision, effects: Sequence[EffectReport]) -> str:
+    """Return the title of a request that was not sent, such as `Turn on Lamp, which may unlock Main Entrance`."""
+    active = [effect for effect in effects if effect.outcome is not Outcome.SKIPPED]
+    if decision is Decision.ALLOW or not active:
+        return _capital(request_words(effects))
+    deciding = [effect for effect in active if effect.decision is decision]
+    return _capital(_asking(deciding, effects) if deciding else request_words(effects))
+
+
+def request_words(effects: Sequence[EffectReport]) -> str:
+    """Return what a request itself asks for, without all that may follow from it."""
+    return deeds(_own_steps(effects) or effects)
 
 
 def _foreseen(effects: Sequence[EffectReport]) -> str:
@@ -93,9 +112,16 @@ def _foreseen(effects: Sequence[EffectReport]) -> str:
     return f"Would {sure}, and may {maybe}." if maybe else f"Would {sure}."
 
 
-def _is_requested(effect: EffectReport) -> bool:
-    """The entry that stands for all that is hidden has no action, and a client cannot request it."""
-    return bool(effect.action) and not (effect.via or effect.knock_on) and effect.outcome is not Outcome.SKIPPED
+def _own_steps(effects: Sequence[EffectReport]) -> list[EffectReport]:
+    """Return the effects that the request names, outright or through a group.
+
+    The entry that stands for all that is hidden has no action, and a client cannot request it.
+    """
+    active = [effect for effect in effects if effect.action and effect.outcome is not Outcome.SKIPPED]
+    seen = [effect for effect in active if effect.action != Action.RUN_UNSEEN and not effect.knock_on]
+    acted_on = {effect.entity_id for effect in seen}
+    own = [effect for effect in seen if acted_on.isdisjoint(effect.via)]
+    return own or [effect for effect in active if not (effect.via or effect.knock_on)]
 
 
 def _named(asked: Sequence[EffectReport], effects: Sequence[EffectReport]) -> Sequence[EffectReport]:
@@ -105,20 +131,8 @@ def _named(asked: Sequence[EffectReport], effects: Sequence[EffectReport]) -> Se
     """
     if managing := [effect for effect in asked if effect.action in MANAGING]:
         return managing
-    requested = [effect for effect in effects if _is_requested(effect)]
-    requested = [effect for effect in requested if effect.action != Action.RUN_UNSEEN] or requested
+    requested = _own_steps(effects)
     return asked if not requested or all(effect in requested for effect in asked) else requested
-
-
-def _setting(named: Sequence[EffectReport]) -> str:
-    """Such as ` to 21 °C`, where the request sets one number. Text is left out, as the client may have written it."""
-    if not named or any(effect.action != Action.SET or effect.values != named[0].values for effect in named):
-        return ""
-    values = {key: value for key, value in named[0].values.items() if key != "temperature_unit"}
-    if len(values) != 1 or not all(isinstance(value, int | float) for value in values.values()):
-        return ""
-    [words] = value_words(named[0].values)
-    return f" to {words.partition(' ')[2] if values.keys() <= {'temperature', 'value'} else words}"
 
 
 def _warning(effects: Sequence[EffectReport], openings: Openings) -> str:
@@ -149,12 +163,21 @@ def _asking(asked: Sequence[EffectReport], effects: Sequence[EffectReport]) -> s
     return f"{deeds(named)}, which {' and '.join(clauses)}" if clauses else deeds(named)
 
 
+def _by_outcome(effects: Sequence[EffectReport]) -> dict[Outcome, list[EffectReport]]:
+    """Return the effects that have an outcome, the worst first."""
+    done = {(effect.entity_id, effect.action) for effect in effects if effect.outcome is Outcome.VERIFIED}
+    groups: dict[Outcome, list[EffectReport]] = {outcome: [] for outcome in _OUTCOMES}
+    for effect in effects:
+        # Where two branches do the same thing, the one that was not taken says nothing new.
+        is_repeat = effect.outcome is Outcome.UNCHANGED and (effect.entity_id, effect.action) in done
+        if effect.outcome and not is_repeat:
+            groups[effect.outcome].append(effect)
+    return {outcome: group for outcome, group in groups.items() if group}
+
+
 def _outcomes(effects: Sequence[EffectReport]) -> str:
-    # Where two branches do the same thing, the one that was not taken says nothing new.
-    done = {(e.entity_id, e.action) for e in effects if e.outcome is Outcome.VERIFIED}
-    told = [e for e in effects if e.outcome is not Outcome.UNCHANGED or (e.entity_id, e.action) not in done]
-    groups = ((words, [e for e in told if e.outcome is outcome]) for outcome, words in _OUTCOMES.items())
-    return _capital("; ".join(f"{words}: {deeds(group)}" for words, group in groups if group)) + "."
+    clauses = [f"{_OUTCOMES[outcome]}: {deeds(group)}" for outcome, group in _by_outcome(effects).items()]
+    return _capital("; ".join(clauses)) + "."
 
 
 def _grounds(effects: Sequence[EffectReport]) -> str:

@@ -3,11 +3,10 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from ambient_bridge.contract.operations import UNAVAILABLE as UNAVAILABLE
 from ambient_bridge.home.changes import Move
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.redaction import Json
-
-UNAVAILABLE = "It is unavailable."
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,3 +31,5 @@ class Step:
     """Stored with the operation, unredacted and never shown, for `ha_undo`."""
     check: Callable[[], Awaitable[bool]] | None = None
     """Verifies what no state shows. It is awaited once, after the hub accepts, and cancelled after a few seconds."""
+    created: Callable[[], str | None] | None = None
+    """Gives the ID of the entity that the step made, once its check holds."""

@@ -21,6 +21,7 @@ from ambient_bridge.home.changes import Change, Move, ServiceCall
 from ambient_bridge.home.devices.table import device_type, device_types
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.routines.goals import routine_change
 from ambient_bridge.home.routines.model import Call
 from ambient_bridge.home.routines.naming import script_with_key
 from ambient_bridge.hub.phones import has_service
@@ -76,7 +77,7 @@ class CallActionRequest(Request):
             effect for entity in entities_in(context.home, self.data or {}) for effect in self._on(context, entity)
         ]
         if script:
-            aimed = [([replace(itself, entity=script)], False)]
+            aimed = [([replace(itself, entity=script, change=routine_change(script, Action.RUN))], False)]
         else:
             aimed = [(effects, True) for effects in self._aimed(context)] or [([self._untargeted(itself)], False)]
         return [await self._step(context, [*effects, *besides], targeted) for effects, targeted in aimed]
@@ -119,7 +120,8 @@ class CallActionRequest(Request):
         changes: Sequence[Change] | None = None
         if call.domain == entity.domain or call.service in GENERIC:
             actions = ON_ROUTINES.get(f"{entity.domain}.{call.name}", ())
-            changes = tuple(map(Change, actions)) or type.interpret(entity, call.name, call.data, info)
+            changes = [routine_change(entity, action) for action in actions]
+            changes = changes or type.interpret(entity, call.name, call.data, info)
         if not changes:
             changes = [anything_it_does(entity, context.policy.kind_of(entity), info)]
         return [Effect(entity, change, service=call.service) for change in changes]
@@ -131,7 +133,9 @@ class CallActionRequest(Request):
         if any(other.entity is entity for other in others):
             own = replace(own, change=replace(own.change, goal=None))
         needs_code = call.domain == entity.domain and device_type(entity.domain).needs_code(entity, call.name)
-        move = Move(ServiceCall(str(call.service), entity.id if targeted else None, call.data), needs_code=needs_code)
+        blocks = call.service == "automation.trigger" or (entity.domain == "script" and not targeted)
+        sent = ServiceCall(str(call.service), entity.id if targeted else None, call.data)
+        move = Move(sent, needs_code=needs_code, blocks=blocks)
         following = [effect for other in others for effect in (other, *(await expand(context, Step(other))).effects)]
         detail = orjson.dumps(redact(call.data), option=orjson.OPT_INDENT_2).decode() if call.data else ""
         return Step(own, (move,), entails=tuple(following), detail=f"{call.service} {detail}".strip())

@@ -76,8 +76,11 @@ class HelperRequest(Request):
             raise InvalidArgument(f"{min(namesakes)} already has that name.", "Use it, or choose another name.")
         before = set(home.ids("domain", domain))
 
+        def created() -> str | None:
+            return min((home.ids("domain", domain) - before) & home.ids("name", fold(self.name)), default=None)
+
         async def is_there() -> bool:
-            return bool((home.ids("domain", domain) - before) & home.ids("name", fold(self.name)))
+            return created() is not None
 
         # A routine may already name the ID that it will get.
         slug = re.sub(r"[^a-z0-9]+", "_", anyascii(self.name).lower()).strip("_")
@@ -85,7 +88,7 @@ class HelperRequest(Request):
         asks = await reason_to_ask(context, likely)
         effect = Effect(replace(likely, id=f"{domain}.(new)"), Change(Action.CREATE), asks=asks)
         move = Move(edits.create_helper(domain, self.name, settings))
-        return Step(effect, (move,), check=partial(until, home, domain, is_there))
+        return Step(effect, (move,), check=partial(until, home, domain, is_there), created=created)
 
     def _settings(self, type: str) -> dict[str, Json]:
         _, needed, optional = _TYPES[type]

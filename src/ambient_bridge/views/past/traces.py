@@ -103,7 +103,7 @@ async def automation_trace(hub: Hub, home: VisibleHome, arguments: TraceArgument
     return RunTrace(
         entity_id=routine.id,
         name=home.conceal(routine.name),
-        why=_why(trace.run, rows),
+        why=_why(trace, rows),
         steps=rows,
         truncated=bool(left_out) or None,
         notes=[f"{left_out} steps in the middle are left out."] if left_out else [],
@@ -172,9 +172,10 @@ def _places(home: VisibleHome, step: TracedStep) -> list[str]:
     return [f"{facet} {id[:100]}" for facet, id in step.places if facet != "device" or home.ids("device", id)]
 
 
-def _why(run: Run, steps: Sequence[StepRow]) -> str:
+def _why(trace: Trace, steps: Sequence[StepRow]) -> str:
+    run = trace.run
     why = _WHY.get(run.outcome, "The hub does not say why it ended.")
-    if run.outcome == "error" and (failed := [step for step in steps if step.error]):
+    if run.outcome in ("error", "aborted") and trace.gave_up and (failed := [step for step in steps if step.error]):
         return f"{failed[-1].step} failed at {failed[-1].path}: {failed[-1].error}"
     if run.outcome in ("failed_conditions", "aborted") and steps and steps[-1].result == "false" and steps[-1].state:
         return f"{why} {steps[-1].targets[0]} was {steps[-1].state}."

@@ -1,0 +1,155 @@
+"""Keep watching an operation after its caller has been answered, and record each end as it comes.
+
+The operation is `done` meanwhile and holds no entity, so a gate that is still opening can be told to stop.
+"""
+
+import asyncio
+import time
+from collections.abc import Sequence, Set
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+import structlog
+
+from ambient_bridge.approvals.operation import Operation
+from ambient_bridge.audit.journal import AuditEvent, Entry
+from ambient_bridge.contract.operations import Outcome
+from ambient_bridge.control.execution import audit_entries, ledger, reports
+from ambient_bridge.control.execution.observer import StepObserver
+from ambient_bridge.control.execution.verification import VERIFY_SECONDS, EffectResult, StateWatcher
+from ambient_bridge.errors import StorageError
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.store.database import Database
+
+ROUTINE_SECONDS = 3600
+"""How long a script or an automation may run. No operation is watched for longer."""
+MOVING_SECONDS = 600
+"""How long a device may be on its way."""
+SILENT_SECONDS = 60
+"""How long a device that has shown nothing may take. The later a change comes, the likelier that a person made it."""
+
+_BETWEEN_LOOKS_SECONDS = 0.25
+_RETRY_SECONDS = 2
+_GAVE_UP = EffectResult(Outcome.UNKNOWN, "The bridge stopped watching before it saw the end. Check the state.")
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """All that is being watched for one operation."""
+
+    hub: Hub
+    home: VisibleHome
+    """What its caller may see."""
+    watcher: StateWatcher
+    steps: Sequence[tuple[StepObserver, Sequence[int]]]
+    """Each step's observer, with the positions of its effects in the owner's report."""
+
+    def results(self) -> dict[int, EffectResult]:
+        """Return each result by the position of its effect."""
+        found: dict[int, EffectResult] = {}
+        for observer, positions in self.steps:
+            found.update(zip(positions, observer.results, strict=True))
+        return found
+
+    def unsettled(self) -> tuple[int, ...]:
+        """Return the positions of the effects whose outcome may still change."""
+        return tuple(position for position, result in self.results().items() if result.provisional)
+
+    def patience(self) -> float:
+        """Return how long to wait for more news."""
+        if any(observer.is_running for observer, _ in self.steps):
+            return ROUTINE_SECONDS
+        if any(result.outcome is Outcome.IN_PROGRESS for result in self.results().values()):
+            return MOVING_SECONDS
+        return SILENT_SECONDS
+
+
+class FollowUps:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._tasks: dict[asyncio.Task[None], Observation] = {}
+
+    def start(self, operation: Operation, observation: Observation, unrecorded: Entry | None = None) -> None:
+        """Follow an operation to its end. `unrecorded` is its `done` entry, where the database has refused that."""
+        listening = ExitStack()
+        listening.enter_context(observation.watcher.posted())
+        task = asyncio.create_task(self._follow(operation, observation, unrecorded))
+        self._tasks[task] = observation
+        task.add_done_callback(self._tasks.pop)
+        task.add_done_callback(lambda _: listening.close())
+
+    def yield_to(self, entity_ids: Set[str]) -> None:
+        """Take note of a new write to these entities, so that no earlier one is credited with it."""
+        for observation in self._tasks.values():
+            for observer, _ in observation.steps:
+                observer.yield_to_another(entity_ids)
+
+    async def stop(self) -> None:
+        """Stop following. Another process on the same database, or the next one, takes over."""
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _follow(self, operation: Operation, observation: Observation, unrecorded: Entry | None) -> None:
+        if unrecorded:
+            await self._record(operation, unrecorded)
+        if not operation.watched:
+            return
+        last_news = operation.ended_at or 0
+        limit = (operation.sent_at or 0) + ROUTINE_SECONDS
+        try:
+            while operation.watched and await _look(observation, min(last_news + observation.patience(), limit)):
+                operation, had_news = await self._update(operation, observation, observation.results())
+                last_news = time.time() if had_news else last_news
+                await asyncio.sleep(_BETWEEN_LOOKS_SECONDS)
+        except Exception:  # it must not stay under way for ever
+            log.exception("A write could not be followed to its end", op_id=operation.op_id)
+        if operation.watched:
+            last = {position: _given_up(result) for position, result in observation.results().items()}
+            await self._update(operation, observation, last)
+
+    async def _update(
+        self, operation: Operation, observation: Observation, results: dict[int, EffectResult]
+    ) -> tuple[Operation, bool]:
+        """Return the operation as it now stands on record, and whether an outcome has changed."""
+        effects = operation.owner_report.effects
+        news = {at: result for at, result in results.items() if result.outcome is not effects[at].outcome}
+        watched = tuple(position for position, result in results.items() if result.provisional)
+        if not news and watched == operation.watched:
+            return operation, False
+        for_owner = reports.with_results(operation.owner_report, news, observation.hub.home)
+        for_caller = reports.without_hidden(for_owner, observation.home)
+        operation = replace(operation, owner_report=for_owner, report=for_caller, watched=watched)
+        await self._record(operation, audit_entries.of_operation(AuditEvent.SETTLED, operation) if news else None)
+        return operation, bool(news)
+
+    async def _record(self, operation: Operation, entry: Entry | None) -> None:
+        """What has happened cannot be called off, so this tries until the database takes it."""
+        while True:
+            with suppress(StorageError):
+                return await self._database.write(partial(ledger.finish, operation=operation, entry=entry))
+            await asyncio.sleep(_RETRY_SECONDS)
+
+
+async def _look(observation: Observation, deadline: float) -> bool:
+    """Wait for a change and bring the results up to date. Return False once the time is up."""
+    hub, changed = observation.hub, observation.watcher.changed
+    if time.time() >= deadline:
+        return False
+    with suppress(TimeoutError):
+        async with asyncio.timeout(deadline - time.time()):
+            await changed.wait()
+    lost = hub.link_lost()
+    changed.clear()
+    await asyncio.gather(*(observer.look(VERIFY_SECONDS, lost, late=True) for observer, _ in observation.steps))
+    if lost.done():
+        changed.set()  # so that it is looked at again once the link is back
+    return True
+
+
+def _given_up(result: EffectResult) -> EffectResult:
+    return _GAVE_UP if result.outcome is Outcome.IN_PROGRESS else replace(result, provisional=False)

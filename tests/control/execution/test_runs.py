@@ -1,0 +1,124 @@
+"""How a run of a script or an automation ended, and which of its steps were made."""
+
+import pytest
+
+from tests.fixtures.writes import outcomes
+from tests.planner.house import House, call, effect_on, on_state
+
+DOOR = "lock.main_entrance"
+LOCK = call("lock.lock", DOOR)
+STUDY_ON = call("light.turn_on", "light.study")
+GUESTS = {"condition": "state", "entity_id": "input_boolean.guest_mode", "state": "on"}
+NO_GUESTS = GUESTS | {"state": "off"}
+STOP = {"stop": "A window is open", "error": True}
+TIMES_OUT = {"wait_template": "{{ is_state('input_boolean.guest_mode', 'on') }}", "timeout": 0.01}
+BAD_TEMPLATE = "{{ states('light.study') | int }}"
+POLICY = """
+version = 1
+[[allow]]
+name = "All"
+kinds = ["light", "lock", "script", "automation", "scene", "media"]
+[[allow]]
+name = "Services"
+services = ["script.probe", "script.turn_on", "automation.trigger", "media_player.play_media", "light.turn_on"]
+"""
+GIVING_UP = {
+    "stop": (STOP, "It stopped with an error in step 1: “A window is open”."),
+    "stop in a branch": ({"if": NO_GUESTS, "then": [STOP]}, "It stopped with an error in step 1"),
+    "stop beside another branch": (
+        {"parallel": [{"if": NO_GUESTS, "then": [STOP]}, {"sequence": [{"delay": 0.01}, GUESTS]}]},
+        "It stopped with an error in step 1",
+    ),
+    "wait": (TIMES_OUT | {"continue_on_timeout": False}, "A wait in step 1 timed out"),
+    "count": ({"repeat": {"count": BAD_TEMPLATE, "sequence": [{"delay": 0}]}}, "It gave an error in step 1"),
+    "for_each": ({"repeat": {"for_each": BAD_TEMPLATE, "sequence": [{"delay": 0}]}}, "It gave an error in step 1"),
+    "variables": ({"variables": {"level": BAD_TEMPLATE}}, "It gave an error in step 1"),
+}
+
+
+@pytest.fixture
+async def house(hub, connect):
+    hub.call("lock.unlock", entity_id=DOOR)
+    return House(hub, await connect(hub, policy=POLICY))
+
+
+@pytest.mark.parametrize(("step", "cause"), GIVING_UP.values(), ids=GIVING_UP)
+async def test_a_routine_that_gives_up_before_it_locks_has_failed_and_says_why(house, step, cause):
+    for routine in (house.script(step, LOCK), house.automation(on_state("sensor.car_battery_voltage"), step, LOCK)):
+        report = await house.run(routine)
+
+        assert outcomes(report)[routine] == "failed"
+        assert effect_on(report, routine)["reason"].startswith(cause)
+        assert outcomes(report).get(DOOR) in ("failed", "skipped", None)
+        assert "done" not in report["summary"].lower()
+        assert house.hub.state(DOOR)["state"] == "unlocked"
+
+
+async def test_a_script_that_gives_up_midway_ran_in_part(house):
+    script = house.script(STUDY_ON, TIMES_OUT | {"continue_on_timeout": False}, LOCK, alias="Night")
+
+    report = await house.run(script)
+
+    assert outcomes(report) == {script: "unverified", "light.study": "verified", DOOR: "skipped"}
+    assert effect_on(report, script)["reason"].startswith("It ran in part. A wait in step 2 timed out")
+    trace = await house.assistant.call("ha_get_automation_trace", automation=script)
+    assert trace["why"].startswith("wait_template failed")
+
+
+@pytest.mark.parametrize("before", [[], [TIMES_OUT], [call("light.turn_on", "light.pond", continue_on_error=True)]])
+async def test_a_false_condition_ends_a_script_without_fault(house, before, impatient):
+    script = house.script(*before, GUESTS, LOCK)
+
+    found = outcomes(await house.run(script))
+
+    assert (found[script], found[DOOR]) == ("verified", None)
+
+
+async def test_a_called_script_that_gives_up_has_failed_though_its_caller_goes_on(house):
+    inner = house.script({"if": NO_GUESTS, "then": [STOP]}, LOCK, key="inner")
+    outer = house.script(call(inner), STUDY_ON)
+
+    found = outcomes(await house.run(outer))
+
+    assert found == {outer: "verified", inner: "failed", DOOR: "skipped", "light.study": "verified"}
+
+
+async def test_a_branch_has_an_outcome_exactly_when_it_was_taken(house, impatient):
+    taken = [call("light.turn_on", "light.porch"), call("light.turn_on", "light.desk"), {"scene": "scene.evening"}]
+    passed_by = [call("lock.unlock", DOOR), call("lock.lock", "lock.workshop")]
+    script = house.script({"if": NO_GUESTS, "then": taken[:2], "else": passed_by})
+
+    assert outcomes(await house.run(script)) == {
+        script: "verified",
+        "light.porch": "unverified",
+        "light.desk": "unchanged",
+        DOOR: None,
+        "lock.workshop": None,
+    }
+    house.hub.call("light.turn_off", entity_id="light.desk")
+    script = house.script({"if": NO_GUESTS, "then": taken[2:]})
+    assert outcomes(await house.run(script))["light.desk"] == "unchanged"
+
+
+async def test_a_step_whose_error_is_passed_over_has_failed(house, impatient):
+    script = house.script(call("light.turn_on", "light.pond", continue_on_error=True), LOCK)
+
+    assert outcomes(await house.run(script)) == {script: "verified", "light.pond": "failed", DOOR: "verified"}
+
+
+async def test_without_a_trace_a_run_is_verified_only_by_all_its_effects(house):
+    untraced = {"trace": {"stored_traces": 0}}
+    giving_up = house.script({"if": NO_GUESTS, "then": [STOP]}, LOCK, key="giving_up", **untraced)
+    plain = house.script(LOCK, **untraced)
+
+    assert outcomes(await house.run(giving_up))[giving_up] == "unverified"
+    assert outcomes(await house.run(plain)) == {plain: "verified", DOOR: "verified"}
+
+
+@pytest.mark.parametrize("service", ["script.probe", "script.turn_on"])
+async def test_a_script_that_is_called_as_a_service_gets_its_outcome_too(house, service):
+    aim = {"targets": ["script.probe"]} if service == "script.turn_on" else {}
+    for steps, outcome in (([STOP], "failed"), ([LOCK], "verified")):
+        script = house.script(*steps)
+
+        assert outcomes(await house.assistant.call("ha_call_action", service=service, **aim))[script] == outcome
