@@ -79,6 +79,8 @@ class Entity:
     """To Assist."""
     joined: tuple[str, ...] = field(default=(), repr=False)
     """The other players that this one says it plays together with, hidden ones included: never show it."""
+    precision: int | None = None
+    """How many decimals the hub shows of a sensor's state."""
 
     @property
     def domain(self) -> str:

@@ -69,4 +69,5 @@ def assemble(home: Home, entity_id: str, reported: Reported, entry: Registration
         hidden_in_hub=entry.hidden,
         exposed=entry.exposed,
         joined=tuple(id for id in reported.joined if id != entity_id),
+        precision=entry.precision,
     )

@@ -32,6 +32,7 @@ class Registration:
     hidden: bool = False
     disabled: bool = False
     exposed: bool = False
+    precision: int | None = None
 
 
 def registration(row: dict[str, Any]) -> Registration:
@@ -55,7 +56,16 @@ def registration(row: dict[str, Any]) -> Registration:
         hidden=bool(row.get("hidden_by")),
         disabled=bool(row.get("disabled_by")),
         exposed=bool(_mapping(options.get("conversation")).get("should_expose")),
+        precision=_precision(_mapping(options.get("sensor"))),
     )
+
+
+def _precision(options: dict[str, Any]) -> int | None:
+    """The owner's choice outranks the integration's."""
+    for key in ("display_precision", "suggested_display_precision"):
+        if isinstance(options.get(key), int) and options[key] >= 0:
+            return int(options[key])
+    return None
 
 
 def areas(rows: list[dict[str, Any]]) -> dict[str, Area]:

@@ -23,16 +23,25 @@ def entity_row(home: VisibleHome, entity: Entity) -> EntityRow:
     return EntityRow(
         entity_id=entity.id,
         name=home.conceal(entity.name),
-        state=home.conceal(entity.state),
+        state=home.conceal(displayed(entity)),
         unit=entity.unit,
         area=home.area_name(entity),
         kind=home.kind_of(entity),
     )
 
 
+def displayed(entity: Entity) -> str:
+    """Return its state with no more decimals than the hub shows. A shorter one is not padded."""
+    precision = entity.precision
+    if precision is None or len(entity.state.partition(".")[2]) <= precision:
+        return entity.state
+    value = numeric(entity)
+    return entity.state if value is None else f"{value:z.{precision}f}"
+
+
 def reading(home: VisibleHome, entity: Entity) -> str:
     """Its state with its unit, such as `19.5 °C`."""
-    state = home.conceal(entity.state)
+    state = home.conceal(displayed(entity))
     return f"{state} {entity.unit}" if entity.unit and entity.id not in home.whole.unavailable else state
 
 

@@ -141,3 +141,13 @@ async def test_a_running_timer_gives_its_end_and_not_the_time_that_it_had_at_the
     assert quirky_hub.state("timer.tea")["attributes"]["remaining"] == "0:05:00"
     assert ("finishes_at" in attributes, "remaining" in attributes) == (True, False)
     quirky_hub.call("timer.cancel", entity_id="timer.tea")
+
+
+async def test_a_sensor_reads_as_the_hub_displays_it(quirky_hub, trusted):
+    assistant = await trusted(quirky_hub)
+    assert quirky_hub.state("sensor.mains")["state"] == "229.84999"
+    assert (await assistant.call("ha_get_entity", entity_id="sensor.mains"))["state"] == "229.8"
+
+    quirky_hub.update_entity("sensor.mains", options_domain="sensor", options={"display_precision": 0})
+
+    assert (await assistant.call("ha_search_entities", query="Mains"))["entities"][0]["state"] == "230"
