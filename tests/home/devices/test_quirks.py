@@ -131,6 +131,10 @@ async def test_a_wrapper_of_an_assumed_switch_is_never_verified(quirky_hub, trus
     undone = await assistant.call("ha_undo", undo_op_id=report["op_id"])
     assert outcomes(undone)[wrapper] == "unverified"
 
+    turn_on = {"action": "homeassistant.turn_on", "target": {"entity_id": "switch.radio_plug"}}
+    script = quirky_hub.save_script("radio", {"sequence": [turn_on]})
+    assert outcomes(await assistant.call("ha_run_routine", routine=script))[wrapper] == "unverified"
+
 
 async def test_a_running_timer_gives_its_end_and_not_the_time_that_it_had_at_the_start(quirky_hub, trusted):
     assistant = await trusted(quirky_hub)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from ambient_bridge.approvals.operation import Memento
 from ambient_bridge.control.drafting.routine_steps import routine_step
-from ambient_bridge.control.drafting.targets import as_observable
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import UNAVAILABLE, Step
 from ambient_bridge.errors import InvalidArgument, Unsupported
@@ -40,9 +39,7 @@ def restoring(context: PlanContext, memento: Memento) -> list[Step]:
     if not _as_left(memento, before, after, now, info):
         return [Step(listed, skip=CHANGED_SINCE)]
     try:
-        commands = [
-            as_observable(context.home, now, type.command(now, action, values, info)) for action, values in requests
-        ]
+        commands = [type.command(now, action, values, info) for action, values in requests]
     except (Unsupported, InvalidArgument) as error:
         return [Step(listed, skip=error.message)]
     steps = [Step(Effect(now, command.change), command.moves) for command in commands]

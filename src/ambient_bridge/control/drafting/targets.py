@@ -8,8 +8,7 @@ from ambient_bridge.control.drafting.routine_steps import routine_step
 from ambient_bridge.control.planning.steps import UNAVAILABLE, Step
 from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home.actions import Action, Values
-from ambient_bridge.home.changes import Change, Command
-from ambient_bridge.home.devices.assumed import is_assumed
+from ambient_bridge.home.changes import Change
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
@@ -31,13 +30,6 @@ def tool_for(kind: Kind) -> str | None:
 def leaves(home: VisibleHome, entity: Entity) -> Iterator[tuple[Entity, tuple[Entity, ...]]]:
     """What a group holds at any depth, each with the groups that lead to it; for anything else, itself."""
     return members_of(home.whole, Selected(entity), home.hidden)
-
-
-def as_observable(home: VisibleHome, entity: Entity, command: Command) -> Command:
-    """Return the command without its goals if the entity's state is assumed, since that state then proves nothing."""
-    if not is_assumed(home.whole, entity):
-        return command
-    return Command(replace(command.change, goal=None), tuple(replace(move, goal=None) for move in command.moves))
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,9 +131,7 @@ class TargetResolver:
                 raise InvalidArgument(f"{entity.id} takes no values.")
             step = routine_step(entity, action, info)
             return replace(step, effect=replace(step.effect, via=via, within=path), swept=swept)
-        command = as_observable(
-            self.home, entity, device_type(entity.domain).command(entity, action, self.values, info)
-        )
+        command = device_type(entity.domain).command(entity, action, self.values, info)
         return Step(Effect(entity, command.change, via, path), command.moves, swept)
 
     def _wrong_tool(self, entity: Entity) -> InvalidArgument | Unsupported:

@@ -12,7 +12,9 @@ from ambient_bridge.control.execution.verification import VERIFY_SECONDS, Effect
 from ambient_bridge.control.planning.plan import Judged, Plan, PlannedStep
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import BridgeError
-from ambient_bridge.home.changes import Move
+from ambient_bridge.home.changes import Goal, Move
+from ambient_bridge.home.devices.assumed import is_assumed
+from ambient_bridge.home.effects import Effect
 from ambient_bridge.hub import writer
 from ambient_bridge.hub.receipts import Delivery, Receipt
 
@@ -79,8 +81,13 @@ class Executor:
         return None
 
     def _watch(self, judged: Judged) -> Watch | None:
-        goal = judged.effect.change.goal
-        return self.watcher.watch(judged.effect.entity.id, goal) if goal else None
+        return self._watch_for(judged.effect, judged.effect.change.goal)
+
+    def _watch_for(self, effect: Effect, goal: Goal | None) -> Watch | None:
+        """An assumed state only repeats what it was told, so it is not watched."""
+        if goal is None or is_assumed(self._hub.home, effect.entity):
+            return None
+        return self.watcher.watch(effect.entity.id, goal)
 
     async def _send(self, step: Step) -> list[SentCall]:
         goals = [move.goal for move in step.moves]
@@ -94,7 +101,7 @@ class Executor:
                 break
             if move.after_seconds:
                 await asyncio.sleep(move.after_seconds)
-            watch = self.watcher.watch(step.effect.entity.id, goal) if goal else None
+            watch = self._watch_for(step.effect, goal)
             sent.append((await self._send_one(step, move, watch), watch))
         return sent
 
