@@ -106,9 +106,9 @@ async def test_an_item_is_added_completed_and_removed(hub, connect):
 
     done, to_do = ("Müsli", "completed"), ("Müsli", "needs_action")
     assert await edit("add", "Müsli") == ("verified", [to_do])
-    assert await edit("add", "müsli ") == ("skipped", [to_do])
+    assert await edit("add", "müsli ") == ("unchanged", [to_do])
     assert await edit("complete", "musli") == ("verified", [done])
-    assert await edit("complete", "Müsli") == ("skipped", [done])
+    assert await edit("complete", "Müsli") == ("unchanged", [done])
     assert await edit("add", "Müsli") == ("verified", [done, to_do])
     assert await edit("remove", "Müsli") == ("verified", [done])
     assert await edit("remove", "Müsli") == ("verified", [])

@@ -8,7 +8,7 @@ from typing import Any
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.audit.journal import MOST_ITEMS, AuditEvent, Entry
 from ambient_bridge.contract.arguments import MOST_LIST_ITEMS
-from ambient_bridge.contract.operations import OperationReport, Outcome
+from ambient_bridge.contract.operations import OperationReport
 from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Judged, Plan
@@ -171,7 +171,7 @@ def _effect(plan: Plan, judged: Judged, result: EffectResult | None) -> dict[str
         "rules": judged.verdict.rules,
         "reason": result.reason if result else judged.verdict.reason,
         "left_out": judged.left_out,
-        "outcome": Outcome.SKIPPED if judged.left_out else result and result.outcome,
+        "outcome": judged.left_out_as if judged.left_out else result and result.outcome,
     }
     recorded = {name: value for name, value in fields.items() if value}
     if effect.asks or not effect.trustable:

@@ -186,7 +186,7 @@ def _renamed(effect: EffectReport, placeholder: str, entity_id: str) -> EffectRe
 def _effect(plan: Plan, judged: Judged, values: dict[str, Any], result: EffectResult | None) -> EffectReport:
     effect, verdict = judged.effect, judged.verdict
     if judged.left_out:
-        result = EffectResult(Outcome.SKIPPED, judged.left_out)
+        result = EffectResult(judged.left_out_as, judged.left_out)
     now = plan.context.home.whole.entities.get(effect.entity.id)
     observed = result and result.outcome not in _UNOBSERVED and effect.change.goal
     never_judged = judged.left_out and verdict.decision is Decision.ALLOW and not verdict.rules

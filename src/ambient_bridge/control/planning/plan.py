@@ -7,11 +7,12 @@ from functools import cached_property
 
 import orjson
 
+from ambient_bridge.contract.operations import Outcome
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import expand
 from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.control.planning.request import Request
-from ambient_bridge.control.planning.steps import UNAVAILABLE, Step
+from ambient_bridge.control.planning.steps import ALREADY_SO, UNAVAILABLE, Step
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import ServiceCall
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
@@ -27,6 +28,11 @@ class Judged:
     left_out: str | None = None
     """Why it will not happen, although the rest of the request may."""
     entailed: bool = False
+
+    @property
+    def left_out_as(self) -> Outcome:
+        """Return the outcome of an effect that is left out."""
+        return Outcome.UNCHANGED if self.left_out == ALREADY_SO else Outcome.SKIPPED
 
     @property
     def happens_now(self) -> bool:

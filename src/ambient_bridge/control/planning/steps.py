@@ -8,6 +8,9 @@ from ambient_bridge.home.changes import Move
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.redaction import Json
 
+ALREADY_SO = "It is already so, and nothing was sent."
+"""As the reason why a step is futile, this makes its outcome `unchanged`."""
+
 
 @dataclass(frozen=True, slots=True)
 class Step:

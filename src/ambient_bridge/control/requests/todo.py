@@ -9,7 +9,7 @@ from ambient_bridge.control.drafting.plain_text import require_plain
 from ambient_bridge.control.editing.waiting import until
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
-from ambient_bridge.control.planning.steps import UNAVAILABLE, Step
+from ambient_bridge.control.planning.steps import ALREADY_SO, UNAVAILABLE, Step
 from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Move, ServiceCall
@@ -50,11 +50,11 @@ class TodoRequest(Request):
         before = await todo.items(context.hub, entity.id)
         item = None if self.action == "add" else self._find(context, entity, before)
         if item and item.done and self.action == "complete":
-            return [Step(effect, skip="It is already completed.")]
+            return [Step(effect, futile=ALREADY_SO)]
         if not item:
             require_plain("item", self.item)
             if any(fold(other.summary) == fold(self.item) and not other.done for other in before):
-                return [Step(effect, futile="It is already on the list.")]
+                return [Step(effect, futile=ALREADY_SO)]
         data: dict[str, Json] = {"item": item.id if item else self.item}
         data |= {"status": "completed"} if self.action == "complete" else {}
 
