@@ -21,6 +21,9 @@ def announce_console(data_dir: Path, url: str) -> Iterator[None]:
 
 
 def running_console(data_dir: Path) -> str | None:
+    # Taking the lock would make a data folder that has been removed.
+    if not (data_dir / "console.url").exists():
+        return None
     with suppress(OSError):
         try:
             with FileLock(data_dir / "console.lock", blocking=False):

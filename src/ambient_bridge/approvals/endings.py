@@ -61,5 +61,6 @@ def ending_from(effects: Sequence[EffectReport]) -> Ending:
 
 def lately_ended(connection: sqlite3.Connection, limit: int) -> list[Operation]:
     """One operation for each approval, newest first."""
-    firsts = "SELECT min(id) FROM operations WHERE approval_id IS NOT NULL GROUP BY approval_id"
-    return select(connection, f"id IN ({firsts}) AND stage != 'pending' ORDER BY id DESC LIMIT ?", limit)
+    first = "SELECT min(id) FROM operations AS same WHERE same.approval_id = operations.approval_id"
+    where = f"approval_id IS NOT NULL AND stage != 'pending' AND id = ({first})"
+    return select(connection, f"{where} ORDER BY id DESC LIMIT ?", limit)

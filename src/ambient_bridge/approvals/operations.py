@@ -48,7 +48,7 @@ class Operations:
             page = f"{where} ORDER BY id DESC LIMIT ? OFFSET ?"
             return select(db, page, caller_id, but_for, limit, min(start, total)), total
 
-        return await self._database.read(read)
+        return await self._database.search(read)
 
     async def _select(self, where: str, *parameters: object) -> list[Operation]:
         return await self._database.read(lambda connection: select(connection, where, *parameters))

@@ -72,6 +72,7 @@ NAMES = {
     "control.targets:Order": "control.drafting.targets:TargetResolver",
     "control.turns:Senders": "control.execution.senders:Senders",
     "control.turns:Turns": "control.execution.locks:KeyedLocks",
+    "control.steps:UNAVAILABLE": "contract.operations:UNAVAILABLE",
     "control.verification:Lookout": "control.execution.verification:StateWatcher",
     "control.verification:Result": "control.execution.verification:EffectResult",
     "demo.house:Cause": "demo.house:LogbookCause",

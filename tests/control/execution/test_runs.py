@@ -13,6 +13,7 @@ NO_GUESTS = GUESTS | {"state": "off"}
 STOP = {"stop": "A window is open", "error": True}
 TIMES_OUT = {"wait_template": "{{ is_state('input_boolean.guest_mode', 'on') }}", "timeout": 0.01}
 BAD_TEMPLATE = "{{ states('light.study') | int }}"
+SONG = {"media_content_id": "song", "media_content_type": "music"}
 POLICY = """
 version = 1
 [[allow]]
@@ -30,9 +31,9 @@ GIVING_UP = {
         "It stopped with an error in step 1",
     ),
     "wait": (TIMES_OUT | {"continue_on_timeout": False}, "A wait in step 1 timed out"),
-    "count": ({"repeat": {"count": BAD_TEMPLATE, "sequence": [{"delay": 0}]}}, "It gave an error in step 1"),
-    "for_each": ({"repeat": {"for_each": BAD_TEMPLATE, "sequence": [{"delay": 0}]}}, "It gave an error in step 1"),
-    "variables": ({"variables": {"level": BAD_TEMPLATE}}, "It gave an error in step 1"),
+    "count": ({"repeat": {"count": BAD_TEMPLATE, "sequence": [{"delay": 0}]}}, "A step gave an error"),
+    "for_each": ({"repeat": {"for_each": BAD_TEMPLATE, "sequence": [{"delay": 0}]}}, "A step gave an error"),
+    "variables": ({"variables": {"level": BAD_TEMPLATE}}, "A step gave an error"),
 }
 
 
@@ -122,3 +123,21 @@ async def test_a_script_that_is_called_as_a_service_gets_its_outcome_too(house, 
         script = house.script(*steps)
 
         assert outcomes(await house.assistant.call("ha_call_action", service=service, **aim))[script] == outcome
+
+
+@pytest.mark.parametrize(
+    ("service", "target", "data", "outcome"),
+    [
+        ("media_player.play_media", "media_player.living_room", SONG, "unverified"),
+        ("media_player.play_media", "media_player.walkman", SONG, "failed"),
+        ("light.turn_on", "light.desk", {"flash": "short"}, "unverified"),
+        ("light.turn_on", "light.desk", {"transition": 2}, "unchanged"),
+    ],
+)
+async def test_a_call_that_asks_for_more_than_a_state_shows_is_never_already_so(house, service, target, data, outcome):
+    assert house.hub.state(target)["state"] in ("playing", "on")
+
+    direct = await house.assistant.call("ha_call_action", service=service, targets=[target], data=data)
+    scripted = await house.run(house.script(call(service, target, data=data)))
+
+    assert (outcomes(direct)[target], outcomes(scripted)[target]) == (outcome, outcome)

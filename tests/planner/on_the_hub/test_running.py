@@ -53,7 +53,7 @@ async def test_nested_routines_are_verified_too(house):
 async def test_a_script_is_not_called_done_for_a_device_that_failed(house):
     script = house.script(call("light.turn_on", "light.pond"))
     report = await house.run(script)
-    assert outcomes(report) == {script: "failed", "light.pond": "unverified"}
+    assert outcomes(report) == {script: "failed", "light.pond": "failed"}
     assert report["summary"].startswith("Failed: run probe")
 
 
@@ -126,7 +126,7 @@ async def test_an_automation_is_run_disabled_and_enabled(house):
 async def test_a_long_automation_answers_before_it_ends_and_stays_enabled_when_stopped(house):
     automation = house.automation(on_state(GARAGE), LIGHT_ON, FOREVER, DESK_OFF)
     report = await house.run(automation)
-    assert outcomes(report) == {automation: "verified", "light.study": "verified", "light.desk": None}
+    assert outcomes(report) == {automation: "in_progress", "light.study": "verified", "light.desk": None}
     assert outcomes(await house.run(automation, action="stop")) == {automation: "verified"}
     state = house.hub.state(automation)
     assert (state["state"], state["attributes"]["current"]) == ("on", 0)

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from ambient_bridge.approvals.operation import Memento
+from ambient_bridge.contract.operations import UNAVAILABLE
 from ambient_bridge.control.drafting.routine_steps import routine_step
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.steps import UNAVAILABLE, Step
+from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.changes import Change

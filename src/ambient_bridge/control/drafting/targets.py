@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 
+from ambient_bridge.contract.operations import UNAVAILABLE
 from ambient_bridge.control.drafting.routine_steps import routine_step
-from ambient_bridge.control.planning.steps import UNAVAILABLE, Step
+from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home.actions import Action, Values
 from ambient_bridge.home.changes import Change

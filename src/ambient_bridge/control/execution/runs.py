@@ -105,7 +105,7 @@ def why_it_gave_up(trace: Trace) -> str:
         return f"A wait in {place} timed out, and the steps after it did not run."
     if step.kind == "stop":
         return f"It stopped with an error in {place}: “{step.error}”."
-    return f"It gave an error in {place}, and the steps after it did not run."
+    return f"A step gave an error, and the run ended there, in {place}."
 
 
 async def broke_off(hub: Hub, effect: Effect) -> bool:

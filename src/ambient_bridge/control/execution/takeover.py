@@ -16,6 +16,7 @@ from ambient_bridge.control.execution.verification import EffectResult, StateWat
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Goal
+from ambient_bridge.home.devices.assumed import is_assumed
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
@@ -78,7 +79,7 @@ def _watch(home: Home, effect: Effect, reported: EffectReport, sent_at: float) -
     """Return a watch that has seen what the report says, and then the entity as it is now."""
     entity = effect.entity
     goal = _HAS_ENDED if is_run(effect) else _goal(home, effect, reported)
-    if goal is None:
+    if goal is None or is_assumed(home, entity):
         return None
     if entity.updated_at < sent_at and reported.outcome is not Outcome.IN_PROGRESS:
         # Had "already so" been true of an effect with an outcome, the report would say that.

@@ -7,12 +7,12 @@ from functools import cached_property
 
 import orjson
 
-from ambient_bridge.contract.operations import Outcome
+from ambient_bridge.contract.operations import UNAVAILABLE, Outcome
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import expand
 from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.control.planning.request import Request
-from ambient_bridge.control.planning.steps import ALREADY_SO, UNAVAILABLE, Step
+from ambient_bridge.control.planning.steps import ALREADY_SO, Step
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import ServiceCall
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from ambient_bridge.contract.operations import UNAVAILABLE as UNAVAILABLE
 from ambient_bridge.home.changes import Move
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.redaction import Json

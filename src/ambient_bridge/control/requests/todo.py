@@ -5,11 +5,12 @@ from functools import partial
 from typing import ClassVar, Literal
 
 from ambient_bridge.contract.arguments import EntityName, Name
+from ambient_bridge.contract.operations import UNAVAILABLE
 from ambient_bridge.control.drafting.plain_text import require_plain
 from ambient_bridge.control.editing.waiting import until
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
-from ambient_bridge.control.planning.steps import ALREADY_SO, UNAVAILABLE, Step
+from ambient_bridge.control.planning.steps import ALREADY_SO, Step
 from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Move, ServiceCall

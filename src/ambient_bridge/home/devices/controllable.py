@@ -19,6 +19,8 @@ from ambient_bridge.home.entity import UNKNOWN, Entity
 from ambient_bridge.home.registries import HubInfo
 from ambient_bridge.redaction import Json
 
+_SAY_ONLY_HOW = frozenset({"transition", "code", "entity_id"})
+
 
 @dataclass(frozen=True, slots=True)
 class Verb:
@@ -43,6 +45,10 @@ class Service:
 def steps(name: str, direction: int = 0) -> Service:
     """Describe a service that moves a dial from wherever it will be by then: up (1), down (-1) or either way."""
     return Service(sets={name: UNKNOWN_VALUE}, directions={name: direction} if direction else {})
+
+
+def _partly_shown(change: Change) -> Change:
+    return replace(change, goal=replace(change.goal, partial=True)) if change.goal else change
 
 
 class Controllable(DeviceType):
@@ -128,8 +134,15 @@ class Controllable(DeviceType):
             values = self.read(entity, known.takes, data)
         changes = self._each(entity, known.actions, with_unit({**known.sets, **values}, info))
         if known.directions:
-            return tuple(replace(change, directions=known.directions) for change in changes)
+            changes = tuple(replace(change, directions=known.directions) for change in changes)
+        if self._asks_for_more(service, data, values):
+            changes = tuple(_partly_shown(change) for change in changes)
         return changes
+
+    def _asks_for_more(self, service: str, data: Mapping[str, Json], values: Values) -> bool:
+        """Tell whether a call does more than its action and values say: it names a song, or flashes a lamp."""
+        is_plain = any(part.service == service for part in (*self.verbs.values(), *self.dials.values()))
+        return not is_plain or len(data.keys() - _SAY_ONLY_HOW) > len(values)
 
     def read(self, entity: Entity, names: Iterable[str], data: Mapping[str, Json]) -> Values:
         """The dials that this service data sets."""
