@@ -53,8 +53,8 @@ def test_every_schema_is_portable_and_every_hint_is_set(name):
 def test_hints_follow_openais_definitions():
     hints = {name: listing(tool).annotations for name, tool in all_tools().items()}
 
-    only_adds = {name for name, hint in hints.items() if not hint.read_only_hint and not hint.destructive_hint}
-    assert only_adds == {"ha_add_note"}
+    harmless = {name for name, hint in hints.items() if not hint.read_only_hint and not hint.destructive_hint}
+    assert harmless == {"ha_add_note", "ha_control"}
     assert not [name for name, hint in hints.items() if hint.read_only_hint and hint.destructive_hint]
     assert {name for name, hint in hints.items() if hint.open_world_hint} == {
         "ha_send_notification",

@@ -7,7 +7,7 @@ from ambient_bridge.control.requests.control import ControlRequest
 from ambient_bridge.tools.tool import ToolCall, write_tool
 
 
-@write_tool("Control devices", destructive=True)
+@write_tool("Control devices", destructive=False)
 async def ha_control(call: ToolCall, request: ControlRequest) -> OperationReport:
     """Control lights, switches, fans, blinds, climate, media, vacuums and helpers, by name, group, area, floor or
     kind, with no need to search first. Each outcome is checked against the device's state. Not for locks, gates,

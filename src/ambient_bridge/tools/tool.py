@@ -83,7 +83,7 @@ def write_tool(
 ) -> Callable[[Handler], Tool]:
     """Make a tool of a function that changes the home. Its hints follow OpenAI's definitions.
 
-    It is `destructive` unless it only ever adds: overwriting counts, and so does sending what cannot be called back.
+    It is `destructive` if it can delete, overwrite what someone wrote, or do what cannot be called back.
     It is `open_world` if what it is asked to do can reach people or services outside the home.
     """
     return lambda handler: Tool(

@@ -141,7 +141,8 @@ class Controllable(DeviceType):
 
     def _asks_for_more(self, service: str, data: Mapping[str, Json], values: Values) -> bool:
         """Tell whether a call does more than its action and values say: it names a song, or flashes a lamp."""
-        is_plain = any(part.service == service for part in (*self.verbs.values(), *self.dials.values()))
+        is_plain = any(verb.service == service for verb in self.verbs.values())
+        is_plain = is_plain or any(dial.service == service for dial in self.dials.values())
         return not is_plain or len(data.keys() - _SAY_ONLY_HOW) > len(values)
 
     def read(self, entity: Entity, names: Iterable[str], data: Mapping[str, Json]) -> Values:
