@@ -160,13 +160,15 @@ def test_routes_prints_a_row_for_each_way_and_the_same_as_json(cli, hub):
     assert (route["device"], route["does"], route["decision"]) == ("lock.main_entrance", "unlock", "confirm_required")
 
 
-def test_with_no_client_the_answer_is_the_loosest_and_says_whose(cli, hub):
+def test_for_any_client_the_answer_is_the_loosest_and_says_whose(cli, hub):
     cli.use(hub)
     file = draft('allow = [{ services = "cover.open_cover", clients = "me" }]')
-    explain = ("policy", "explain", "open", "cover.main_garage", "--file", file)
+    for_a_stranger = ("policy", "explain", "open", "cover.main_garage", "--file", file)
+    assert cli(*for_a_stranger, "-o", "json").json["decision"] == "deny"
+    explain = (*for_a_stranger, "--any-client")
     assert "This is for me." in cli(*explain).out
     assert cli(*explain, "-o", "json").json["clients"] == {"only": ["me"]}
-    rows = [" ".join(line.split()) for line in cli("policy", "routes", "--file", file).out.splitlines()]
+    rows = [" ".join(line.split()) for line in cli("policy", "routes", "--any-client", "--file", file).out.splitlines()]
     assert "allow open cover.main_garage, by ha_call_action cover.open_cover, for me (allow 1)" in rows
 
 

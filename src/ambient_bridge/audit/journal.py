@@ -9,6 +9,7 @@ from enum import StrEnum
 
 import orjson
 
+from ambient_bridge.contract.operations import EffectReport
 from ambient_bridge.redaction import Json, redact
 
 FIRST_HASH = "0" * 64
@@ -31,6 +32,9 @@ class AuditEvent(StrEnum):
     """A later outcome of an operation that is `done`: a slow device has arrived, or a long script has ended."""
     PRUNED = "pruned"
     """Retention records itself in the chain, so that a deleted head cannot pass for it."""
+
+
+WITH_OUTCOMES = (AuditEvent.DONE, AuditEvent.SETTLED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +63,11 @@ class Entry:
     """The hub's context IDs for the calls that it accepted."""
     trust_items: Sequence[str] = ()
     """The IDs that would end its asking, by which `policy trust` finds the entry."""
+
+    def reported_effects(self) -> list[EffectReport]:
+        """Return the effects as an answer lists them. A very long list ends in a mark that it was shortened."""
+        stored = [effect for effect in self.effects if isinstance(effect, dict)]
+        return [EffectReport.model_validate(effect, extra="ignore") for effect in stored]
 
 
 def row_hash(previous_hash: str, seq: int, at: float, entry: str) -> str:

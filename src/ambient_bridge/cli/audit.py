@@ -12,8 +12,9 @@ from typing import Annotated, Literal, TypeAlias
 
 from cyclopts import App, Group, Parameter, validators
 
+from ambient_bridge.approvals.endings import ending_from
 from ambient_bridge.audit import chain, export
-from ambient_bridge.audit.journal import FIRST_HASH, AuditEvent
+from ambient_bridge.audit.journal import FIRST_HASH, WITH_OUTCOMES, AuditEvent
 from ambient_bridge.audit.reading import Filters, Record, all_entries, list_entries
 from ambient_bridge.cli import context, output
 from ambient_bridge.cli.invocation import Exit
@@ -185,4 +186,6 @@ def _moment(text: str) -> float:
 def _row(record: Record) -> tuple[output.Cell, ...]:
     entry = record.entry
     approver = entry.approver if entry.event is AuditEvent.SENDING else None
-    return record.seq, output.local_time(record.at), entry.client, output.verdict(entry.event), entry.summary, approver
+    ending = ending_from(entry.reported_effects()) if entry.event in WITH_OUTCOMES else None
+    event = output.verdict(entry.event, coloured_as=ending)
+    return record.seq, output.local_time(record.at), entry.client, event, entry.summary, approver

@@ -22,7 +22,7 @@ _COLOURS = {
     word: colour
     for colour, words in {
         "green": "ok allow done verified unchanged active",
-        "yellow": "warning confirm_required pending sending in_progress unverified unknown skipped",
+        "yellow": "warning confirm_required pending sending in_progress unverified unknown skipped underway partly unconfirmed",
         "red": "problem deny denied refused declined expired revoked failed unavailable",
     }.items()
     for word in words.split()
@@ -58,9 +58,9 @@ def styled(value: Cell, style: str = "") -> Text:
     return value if isinstance(value, Text) else Text("" if value is None else printable(str(value)), style)
 
 
-def verdict(word: object) -> Text:
-    """A decision, status or outcome, in its colour."""
-    return styled(word, _COLOURS.get(str(word), ""))
+def verdict(word: object, coloured_as: str | None = None) -> Text:
+    """Return a decision, status or outcome in its colour, or in that of another word."""
+    return styled(word, _COLOURS.get(coloured_as or str(word), ""))
 
 
 def line(*parts: Cell) -> None:

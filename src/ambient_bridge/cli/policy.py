@@ -83,7 +83,8 @@ async def explain(
     *targets: str,
     area: str | None = None,
     values: Annotated[Sequence[str], Parameter(name="--set")] = (),
-    client: str | None = None,
+    client: str = "",
+    any_client: bool = False,
     at: str | None = None,
     file: Path | None = None,
 ) -> None:
@@ -102,7 +103,9 @@ async def explain(
     values
         A value, such as temperature=22. Repeat it for more.
     client
-        A token's or connection's name. Default: whichever client gets the loosest answer.
+        A token's or connection's name. Default: a client that no rule names.
+    any_client
+        Give the loosest answer that any client gets, and say whose it is.
     at
         A time of day in the home, such as 23:00. Default: now.
     file
@@ -112,29 +115,35 @@ async def explain(
         raise InvalidArgument(f"--set takes NAME=VALUE, not {wrong[0]!r}.", "For example: --set temperature=22")
     given = {name.strip(): value for name, _, value in (pair.partition("=") for pair in values)}
     async with bridge_under(file) as bridge:
-        trial = await try_for_clients(await clients_meant(bridge, client, at), action, targets, area, given)
+        trial = await try_for_clients(
+            await clients_meant(bridge, client, at, any_client=any_client), action, targets, area, given
+        )
         policy_views.explained(
-            trial.plan, read_only=bridge.settings.read_only, any_client=client is None, clients=trial.clients
+            trial.plan, read_only=bridge.settings.read_only, any_client=any_client, clients=trial.clients
         )
 
 
 @app.command(sort_key=4)
-async def routes(*, client: str | None = None, at: str | None = None, file: Path | None = None) -> None:
+async def routes(
+    *, client: str = "", any_client: bool = False, at: str | None = None, file: Path | None = None
+) -> None:
     """List every way in which a client can move a guarded or denied device, with the verdict on each.
 
     Parameters
     ----------
     client
-        A token's or connection's name. Default: whichever client gets the loosest answer.
+        A token's or connection's name. Default: a client that no rule names.
+    any_client
+        Give the loosest answer that any client gets, and say whose it is.
     at
         A time of day in the home, such as 23:00. Default: now.
     file
         A draft, in place of the policy in force.
     """
     async with bridge_under(file) as bridge:
-        classes = await clients_meant(bridge, client, at)
+        classes = await clients_meant(bridge, client, at, any_client=any_client)
         found = await routing.loosest_routes(classes)
-        policy_views.routed(found, classes[0].context, read_only=bridge.settings.read_only, any_client=client is None)
+        policy_views.routed(found, classes[0].context, read_only=bridge.settings.read_only, any_client=any_client)
 
 
 app.command(policy_review.review, sort_key=5)

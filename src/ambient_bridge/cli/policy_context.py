@@ -40,10 +40,12 @@ async def owners_context(bridge: Bridge, client: str, at: str | None) -> PlanCon
     return replace(plan_context, now=datetime.combine(plan_context.now, moment, plan_context.now.tzinfo))
 
 
-async def clients_meant(bridge: Bridge, client: str | None, at: str | None) -> list[ClientClass]:
-    """Return the one client of this name, or with None every client that the policy tells apart."""
-    plan_context = await owners_context(bridge, client or "", at)
-    return client_classes(plan_context) if client is None else [ClientClass((client,), plan_context)]
+async def clients_meant(bridge: Bridge, client: str, at: str | None, *, any_client: bool) -> list[ClientClass]:
+    """Return the one client of this name, or every client that the policy tells apart."""
+    if client and any_client:
+        raise InvalidArgument("--client and --any-client cannot be given together.")
+    plan_context = await owners_context(bridge, client, at)
+    return client_classes(plan_context) if any_client else [ClientClass((client,), plan_context)]
 
 
 async def client_names(settings: Settings) -> list[str]:

@@ -117,6 +117,7 @@ def caveats_for(context: PlanContext, read_only: bool, any_client: bool = False)
         yield f"This is the loosest answer that any client gets. For one, such as {named[0]}, add --client NAME."
     elif named and not any(rule.clients and rule.applies_to(context.caller.name) for rule in rules):
         yield f"This is for a client that no rule names. For {' or '.join(named)}, add --client NAME."
+        yield "For the loosest answer that any client gets, add --any-client."
     if any(rule.between for rule in rules):
         yield f"This is at {context.now:%H:%M} in the home. For another time, add --at HH:MM."
     if context.policy.missing:

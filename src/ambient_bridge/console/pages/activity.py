@@ -12,7 +12,7 @@ from starlette.responses import Response
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.endings import Ending, ending_from
 from ambient_bridge.approvals.operation import Stage
-from ambient_bridge.audit.journal import AuditEvent
+from ambient_bridge.audit.journal import WITH_OUTCOMES, AuditEvent
 from ambient_bridge.audit.reading import Filters, Record, list_entries
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_groups
@@ -22,7 +22,6 @@ from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.caller import CLI, STDIO
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.periods import parse_duration
-from ambient_bridge.redaction import Json
 
 PAGE_SIZE = 30
 _FILTERS = ("client", "entity", "event", "last", "op_id")
@@ -30,7 +29,6 @@ _MOST_DIGITS = 18
 _ERROR_CODE = re.compile(r"^[a-z_]+: ")
 # Every `sending` is followed by a `done`, and would only double the list.
 _USUAL_EVENTS = [event for event in AuditEvent if event is not AuditEvent.SENDING]
-_WITH_OUTCOMES = (AuditEvent.DONE, AuditEvent.SETTLED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +68,7 @@ async def one(browser: BrowserRequest) -> Response:
     if not (record := next((record for record in page.records if record.seq == seq), None)):
         raise NotFound("The audit log has no such entry.", "It may be older than AUDIT_RETENTION_DAYS.")
     [told] = await _standing(browser, [record], with_history=True)
-    was_sent = record.entry.event in _WITH_OUTCOMES
+    was_sent = record.entry.event in WITH_OUTCOMES
     stage = Stage.DONE if was_sent else record.entry.event
     return await browser.page(
         "entry.html",
@@ -83,7 +81,7 @@ async def one(browser: BrowserRequest) -> Response:
 
 def _events(given: Mapping[str, str]) -> Sequence[str]:
     if given.get("event") == AuditEvent.DONE:
-        return _WITH_OUTCOMES
+        return WITH_OUTCOMES
     if "event" in given:
         return [given["event"]]
     return () if "op_id" in given else _USUAL_EVENTS
@@ -94,7 +92,7 @@ async def _standing(browser: BrowserRequest, records: Sequence[Record], *, with_
     rows, settled = [], set()
     for record in records:
         entry, told = record.entry, _told(record)
-        if entry.event in _WITH_OUTCOMES and (entry.caller_id, entry.op_id) in settled and not with_history:
+        if entry.event in WITH_OUTCOMES and (entry.caller_id, entry.op_id) in settled and not with_history:
             continue
         if entry.event is AuditEvent.SETTLED:
             settled.add((entry.caller_id, entry.op_id))
@@ -108,17 +106,12 @@ async def _standing(browser: BrowserRequest, records: Sequence[Record], *, with_
 
 def _told(record: Record) -> Told:
     entry = record.entry
-    # A very long list ends in a mark that it was shortened.
-    effects = [_effect(stored) for stored in entry.effects if isinstance(stored, dict)]
-    if entry.event in _WITH_OUTCOMES:
+    effects = entry.reported_effects()
+    if entry.event in WITH_OUTCOMES:
         return Told(record, effects, what_happened(effects), ending_from(effects))
     if not effects:
         return Told(record, effects, _ERROR_CODE.sub("", entry.summary), entry.event)
     return Told(record, effects, what_was_asked(Decision(entry.decision or Decision.ALLOW), effects), entry.event)
-
-
-def _effect(stored: Mapping[str, Json]) -> EffectReport:
-    return EffectReport.model_validate({key: stored[key] for key in EffectReport.model_fields if key in stored})
 
 
 def _number(text: str) -> int:
