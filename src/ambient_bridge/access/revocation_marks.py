@@ -8,6 +8,7 @@ import sqlite3
 from functools import lru_cache
 from pathlib import Path
 
+from ambient_bridge.errors import StorageError
 from ambient_bridge.store.files import sync
 
 _SUFFIX = ".revoked"
@@ -29,8 +30,10 @@ def marked_at(folder: Path, caller_id: str) -> float | None:
     """Return when the caller's mark was left, or None if it has none."""
     try:
         return _mark(folder, caller_id).stat().st_mtime
-    except OSError:
+    except FileNotFoundError:
         return None
+    except OSError as error:
+        raise StorageError(f"DATA_DIR cannot be read, so no token can be checked: {error.strerror}.") from error
 
 
 # Every request looks for a mark, and building these paths would take longer than looking.

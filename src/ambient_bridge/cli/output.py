@@ -22,7 +22,8 @@ _COLOURS = {
     word: colour
     for colour, words in {
         "green": "ok allow done verified unchanged active",
-        "yellow": "warning confirm_required pending sending in_progress unverified unknown skipped underway partly unconfirmed",
+        "yellow": "warning confirm_required pending sending in_progress unverified unknown skipped "
+        "underway partly unconfirmed",
         "red": "problem deny denied refused declined expired revoked failed unavailable",
     }.items()
     for word in words.split()
