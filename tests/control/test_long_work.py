@@ -9,6 +9,7 @@ import pytest
 
 from ambient_bridge.contract.arguments import MOST_VALUES
 from ambient_bridge.control.editing import automations
+from ambient_bridge.control.execution import reports
 from ambient_bridge.control.planning import expand, pace
 from ambient_bridge.control.requests import automation
 from ambient_bridge.home.entity import Entity
@@ -77,3 +78,21 @@ async def test_many_plans_at_once_share_one_slice_of_each_turn_of_the_loop(monke
 async def test_arguments_with_too_many_values_are_refused_unread(connect, still_hub, targets):
     error = await (await connect(still_hub)).error("ha_control", action="turn_on", targets=targets)
     assert error["message"] == "The arguments hold more than 25,000 values."
+
+
+@pytest.mark.parametrize(("dry_run", "status"), [(True, "dry_run"), (False, "pending")])
+async def test_a_long_plan_is_written_up_off_the_event_loop(connect, hub, monkeypatch, dry_run, status):
+    threads, real = [], reports.owner_report
+
+    def spy(*arguments):
+        threads.append(threading.current_thread())
+        return real(*arguments)
+
+    monkeypatch.setattr(reports, "owner_report", spy)
+    steps = [f"{{action: light.turn_on, entity_id: light.study, data: {{brightness_pct: {n}}}}}" for n in range(99)]
+    steps += [step.replace("study", name) for step in steps for name in ("desk", "hallway")]
+    definition = DEFINITION.partition("actions")[0] + f"actions: [{', '.join(steps)}]"
+    assistant = await connect(hub, scope="manage", policy=MAY_EDIT)
+    assert (await assistant.call("ha_save_automation", definition=definition, dry_run=dry_run))["status"] == status
+    assert threads
+    assert threading.main_thread() not in threads

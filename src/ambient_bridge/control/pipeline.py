@@ -5,7 +5,7 @@ A request that has been taken runs to its end whatever becomes of the client, an
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Coroutine, Mapping
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 from functools import partial
@@ -16,7 +16,7 @@ from ambient_bridge.approvals.console_address import running_console
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.operations import Operations
 from ambient_bridge.audit import journal
-from ambient_bridge.audit.journal import AuditEvent
+from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.contract.operations import OperationReport, Status
 from ambient_bridge.control.analysis.verdicts import verdicts
 from ambient_bridge.control.execution import audit_entries, ledger, records, reports
@@ -49,10 +49,12 @@ from ambient_bridge.hub.definitions import Definitions
 from ambient_bridge.policy.reloader import PolicyReloader
 from ambient_bridge.settings import Settings
 from ambient_bridge.store.database import Database
+from ambient_bridge.worker import in_worker
 
 # What another process does shows only in the database, so a wait looks there this often.
 _LOOK_AGAIN_SECONDS = 0.25
 _SWEEP_SECONDS = 2
+_MOST_EFFECTS_ON_THE_LOOP = 200
 
 T = TypeVar("T")
 
@@ -166,11 +168,9 @@ class Pipeline:
         try:
             if request.dry_run:
                 plan = (await self.plan(origin.caller, request)).refused(refusal)
-                report = reports.owner_report(plan, Status.DRY_RUN, request.op_id, {})
-                report = reports.with_trust_items(plan, report)
-                entry = audit_entries.of_plan(AuditEvent.DRY_RUN, origin, plan, report)
+                report, entry = await _written_up(plan, partial(_as_dry_run, origin, plan))
                 await self.database.write(partial(journal.append, entry=entry))
-                return shortened(reports.caller_report(plan, report), plan.context.home)
+                return report
             async with self._repeats.hold([f"{origin.caller.id} {request.op_id}"] if request.op_id else []):
                 return self.as_told(origin, await self._once(origin, request, refusal))
         except StorageError:
@@ -202,8 +202,7 @@ class Pipeline:
         if isinstance(plan, Operation):
             return plan
         stage = Stage.DENIED if plan.decision is Decision.DENY else Stage.PENDING
-        operation = records.drawn_up(origin, plan, op_id, stage)
-        entry = audit_entries.of_plan(AuditEvent(stage), origin, plan, operation.owner_report)
+        operation, entry = await _written_up(plan, partial(_as_unsent, origin, plan, op_id, stage))
         if stage is Stage.PENDING:
             return await self.database.write(lambda db: ledger.ask(db, operation, entry, own_op_id=bool(request.op_id)))
         await self.database.write(lambda db: ledger.enter(db, operation, entry))
@@ -288,3 +287,19 @@ class Pipeline:
                 contexts = await self.operations.contexts_of(operation.caller.id, operation.op_id)
                 home = self._policy.view(self._hub.home, operation.caller)
                 self._dispatcher.follow_ups.start(operation, observation_of(operation, contexts, self._hub, home))
+
+
+async def _written_up(plan: Plan, write_up: Callable[[], T]) -> T:
+    """A long plan is left to the worker, so `write_up` may look entities up by ID but must not walk the home."""
+    return await in_worker(write_up) if len(plan.effects) > _MOST_EFFECTS_ON_THE_LOOP else write_up()
+
+
+def _as_dry_run(origin: Origin, plan: Plan) -> tuple[OperationReport, Entry]:
+    report = reports.with_trust_items(plan, reports.owner_report(plan, Status.DRY_RUN, plan.request.op_id, {}))
+    entry = audit_entries.of_plan(AuditEvent.DRY_RUN, origin, plan, report)
+    return shortened(reports.caller_report(plan, report), plan.context.home), entry
+
+
+def _as_unsent(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> tuple[Operation, Entry]:
+    operation = records.drawn_up(origin, plan, op_id, stage)
+    return operation, audit_entries.of_plan(AuditEvent(stage), origin, plan, operation.owner_report)

@@ -11,6 +11,7 @@ from typing import ClassVar, NamedTuple
 from anyascii import anyascii
 from pydantic import Field, field_validator
 
+from ambient_bridge.contract.answers import MOST_CHARACTERS
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.editing import automations, validity
 from ambient_bridge.control.editing.automations import Slot
@@ -74,8 +75,9 @@ class SaveAutomationRequest(Request):
         return self.arguments() | {"definition": self._reading.redacted_text}
 
     def command_line(self) -> str | None:
-        """None where it would have to hold a secret."""
-        return None if self._reading.is_altered else super().command_line()
+        """None where it would have to hold a secret, or would fill most of an answer."""
+        is_long = len(self.definition) > MOST_CHARACTERS // 2
+        return None if is_long or self._reading.is_altered else super().command_line()
 
     @cached_property
     def _reading(self) -> "_Reading":
