@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ambient_bridge.home.actions import Action
-from ambient_bridge.home.changes import Edit, ServiceCall
+from ambient_bridge.home.changes import Change, Edit, ServiceCall
 from ambient_bridge.home.effects import Effect, UnseenCause
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import Routine
@@ -69,6 +69,23 @@ def expand_definition(graph: Graph, judge: Judge, owner: Entity, routine: Routin
     chain = Chain(owner)
     starts = every_start(routine, graph.interpreter)
     return _search(graph, judge, chain, [RunStarted(chain, owner, arguments, routine) for arguments in starts])
+
+
+def leads_nowhere(graph: Graph, judge: Judge, entity: Entity) -> bool:
+    """Tell whether nothing follows from a command to this entity, whatever its service and the state that results."""
+    context = SearchContext(graph, judge)
+
+    def work_out() -> bool:
+        # What is not certain is followed whatever the entity's present state, so the answer does not rest on that.
+        lead = EntityChange(Chain(entity, certain=False), Selected(entity), Change(Action.SET))
+        search = Search(context)
+        search.follow([lead])
+        return search.effects == [lead.effect()] and not search.notes
+
+    try:
+        return context.answer(("leads nowhere", entity.id), work_out, False, frozenset())
+    except (OutOfBudget, RecursionError):
+        return False
 
 
 def _search(

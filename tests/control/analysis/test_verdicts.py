@@ -62,6 +62,8 @@ async def test_a_verdict_follows_an_automation_as_it_is_saved_and_disabled(conne
     assert await on_and_off(assistant) == ("allow", ASKS)
     hub.call("automation.turn_off", entity_id=automation)
     assert await on_and_off(assistant) == ("allow", "allow")
+    hub.call("automation.turn_on", entity_id=automation)
+    assert await on_and_off(assistant) == ("allow", ASKS)
 
 
 async def test_a_verdict_follows_the_labels_the_policy_and_the_clock(connect, hub, tmp_path):
@@ -73,3 +75,19 @@ async def test_a_verdict_follows_the_labels_the_policy_and_the_clock(connect, hu
     for hour, decision in ((12, "allow"), (23, ASKS)):
         with time_machine.travel(datetime.now(UTC).replace(hour=hour)):
             assert set((await shown(assistant)).values()) == {decision}
+
+
+async def test_a_verdict_follows_a_script_that_starts_to_wait_for_the_light(connect, hub):
+    wait = {"wait_for_trigger": [{"trigger": "state", "entity_id": LAMP, "to": "on"}]}
+    script = hub.save_script("lurk", {"sequence": [wait, *UNLOCK]})
+    assistant = await connect(hub)
+    assert await on_and_off(assistant) == ("allow", "allow")
+    hub.call("script.turn_on", entity_id=script)
+    hub.wait_for_state(script, "on")
+    assert await on_and_off(assistant) == (ASKS, "allow")
+    hub.call("script.turn_off", entity_id=script)
+
+
+async def test_a_policy_that_has_lost_a_protection_denies_every_action(connect, hub):
+    assistant = await connect(hub, policy=ALLOWED + 'deny = [{ entities = "lock.gone" }]')
+    assert set((await shown(assistant)).values()) == {"deny"}

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ambient_bridge.control.drafting.targets import leaves, tool_for
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.control.planning.plan import plan_steps
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
@@ -17,6 +18,7 @@ from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.planner.expand import leads_nowhere
 from ambient_bridge.policy.matching import covers, tells_actions_apart
 
 _NO_REQUEST = Request()
@@ -36,9 +38,9 @@ async def verdicts(context: PlanContext, entity: Entity) -> dict[tuple[str, Acti
                     reached.setdefault((tool, action), []).append(member)
     if context.read_only or not context.caller.scope.covers(Scope.CONTROL):
         return dict.fromkeys(reached, Decision.DENY)
-    context = replace(context, shows_names=False)
     if reached and (common := await _common_verdict(context, entity)):
         return dict.fromkeys(reached, common)
+    context = replace(context, shows_names=False)
     decided: dict[str, Decision] = {}
     found = {}
     for (tool, action), members in reached.items():
@@ -52,16 +54,17 @@ async def verdicts(context: PlanContext, entity: Entity) -> dict[tuple[str, Acti
 
 
 async def _common_verdict(context: PlanContext, entity: Entity) -> Decision | None:
-    """One plan serves every action where no rule tells them apart, and nothing follows from any change at all."""
+    """One verdict serves every action where no rule tells them apart, and nothing follows from any change at all."""
     kind = context.home.kind_of(entity)
-    if entity.is_group or not {entity.kind, kind} <= _PLAIN_KINDS:
+    if context.policy.missing or entity.is_group or not {entity.kind, kind} <= _PLAIN_KINDS:
         return None
     for rule in context.policy.rules_for(kind, context.caller.name):
         if tells_actions_apart(rule) and covers(rule, entity, kind):
             return None
-    # With no values and no call, the planner takes it that any service is called and any state may result.
-    plan = await plan_steps(context, _NO_REQUEST, [Step(Effect(entity, Change(Action.SET)))])
-    return plan.decision if len(plan.effects) == 1 and not plan.notes else None
+    graph = await context.definitions.graph(shows_names=False)
+    if not leads_nowhere(graph, PolicyJudge(context), entity):
+        return None
+    return context.decide(Effect(entity, Change(Action.SET))).decision
 
 
 async def _steps(context: PlanContext, tool: str, entity: Entity, action: Action, members: list[Entity]) -> list[Step]:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.control.planning.plan import make_plan
 from ambient_bridge.control.trust_items.everyday import everyday_requests
@@ -10,16 +11,23 @@ from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.routines.naming import groups_of
+from ambient_bridge.planner.expand import leads_nowhere
 from ambient_bridge.planner.graph import Graph
 
 
 async def warm_up(context: PlanContext) -> None:
-    """Plan the everyday requests that lead anywhere. Nothing is sent or recorded; the graph remembers the work."""
+    """Plan the everyday requests that lead anywhere, and find the lights that lead nowhere. The graph remembers it."""
     graph = await context.definitions.graph()
     graph.prepare()
     for request in everyday_requests(context.home, [entity for entity in context.home if _may_lead_on(graph, entity)]):
         with suppress(InvalidArgument, Unsupported):
             await make_plan(context, request)
+        await give_way()
+    judge = PolicyJudge(context)
+    for light in context.home.having("kind", Kind.LIGHT):
+        if graph is not await context.definitions.graph():
+            break
+        leads_nowhere(graph, judge, light)
         await give_way()
 
 
