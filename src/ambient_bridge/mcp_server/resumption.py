@@ -3,9 +3,10 @@
 The SDK hands one store to every session and names streams by bare request IDs, so a shared store would replay one
 caller's answers to another. Here each session has its own, and a session belongs to one caller.
 
-Messages are kept packed, since the list of tools alone takes 600 KB as objects.
+Messages are kept packed, since the list of tools alone takes 600 KB as objects. Only bytes made here are unpickled.
 """
 
+import pickle
 import time
 import zlib
 from collections import deque
@@ -14,7 +15,7 @@ from typing import NamedTuple
 
 from mcp.server.streamable_http import EventCallback, EventMessage, EventStore
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp_types import JSONRPCMessage, jsonrpc_message_adapter
+from mcp_types import JSONRPCMessage
 
 MOST_EVENTS = 100
 MOST_BYTES = 48 * 1024
@@ -48,7 +49,7 @@ class SessionEvents(EventStore):
             return None
         for event in tuple(self._events):
             if event.stream == last.stream and int(event.id) > int(last.id) and event.packed:
-                await send_callback(EventMessage(_unpacked(event.packed), event.id))
+                await send_callback(EventMessage(pickle.loads(zlib.decompress(event.packed)), event.id))
         return last.stream
 
     def _forget_old(self) -> None:
@@ -62,13 +63,7 @@ class SessionEvents(EventStore):
 
 
 def _packed(message: JSONRPCMessage | None) -> bytes:
-    if message is None:
-        return b""
-    return zlib.compress(message.model_dump_json(by_alias=True, exclude_unset=True).encode(), level=1)
-
-
-def _unpacked(packed: bytes) -> JSONRPCMessage:
-    return jsonrpc_message_adapter.validate_json(zlib.decompress(packed))
+    return zlib.compress(pickle.dumps(message), level=1) if message else b""
 
 
 class ResumableSessions(StreamableHTTPSessionManager):
