@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from ambient_bridge.contract.operations import EffectReport
-from ambient_bridge.home.actions import Action
+from ambient_bridge.home.actions import UNKNOWN_VALUE, Action
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import some_of
 from ambient_bridge.logs import printable
@@ -26,6 +26,9 @@ _VERBS: Mapping[str, str] = {
 _UNITS = {"_percent": "%", "_kelvin": " K"}
 _MOST_NAMED = 3
 _ENDS_OF_TRAVEL: Mapping[str | None, float] = {Action.OPEN: 100, Action.CLOSE: 0}
+_WAYS = {1: "up", -1: "down", 0: "not known in advance"}
+_CHOICES = frozenset({"mode", "preset", "fan_mode", "source", "effect", "color"})
+_ONE_WORD = re.compile(r"\w{1,20}")
 _PERCENTAGES = frozenset({"position", "tilt"})
 
 
@@ -38,8 +41,11 @@ def verb(action: str | None) -> str:
     return _VERBS.get(action or "") or (action or "change").replace("_", " ").capitalize()
 
 
-def value_words(values: Mapping[str, Json]) -> list[str]:
-    """Such as `brightness 40%`. Text is quoted, since the client may have written it."""
+def value_words(values: Mapping[str, Json], directions: Mapping[str, int] | None = None) -> list[str]:
+    """Such as `brightness 40%`, or `volume up` for a step from a level that is not known.
+
+    Text is quoted, since the client may have written it.
+    """
     degrees = f" °{unit}" if (unit := values.get("temperature_unit")) else ""
     words = []
     for key, value in values.items():
@@ -50,6 +56,8 @@ def value_words(values: Mapping[str, Json]) -> list[str]:
         if isinstance(value, int | float) and not isinstance(value, bool):
             unit = "%" if key in _PERCENTAGES else _UNITS.get(suffix, "")
             words.append(f"{label} {value:.12g}{degrees if key.startswith('temperature') else unit}")
+        elif value == UNKNOWN_VALUE:
+            words.append(f"{label} {_WAYS[(directions or {}).get(key, 0)]}")
         else:
             words.append(f"{label} “{value}”")
     return words
@@ -68,18 +76,28 @@ def deeds(effects: Iterable[EffectReport]) -> str:
 
 
 def _setting(effect: EffectReport) -> str:
-    """Such as ` to 21 °C`, where an effect sets numbers. Text is left out, as the client may have written it."""
-    numbers = {key: value for key, value in effect.values.items() if type(value) in (int, float)}
+    """Such as ` to 21 °C`, where the action alone would not say what is set."""
+    values = {key: value for key, value in effect.values.items() if _may_stand_in_a_title(effect, key)}
     if effect.action in _ENDS_OF_TRAVEL:
-        if numbers.get("position") == _ENDS_OF_TRAVEL[effect.action]:
-            del numbers["position"]
+        if values.get("position") == _ENDS_OF_TRAVEL[effect.action]:
+            del values["position"]
     elif effect.action != Action.SET:
         return ""
-    unit = {key: value for key, value in effect.values.items() if key == "temperature_unit"}
-    words = value_words(numbers | unit)
-    if len(words) == 1 and numbers.keys() <= {"temperature", "value", "position"}:
+    words = value_words(values, effect.directions)
+    if len(words) == 1 and values.keys() <= {"temperature", "temperature_unit", "value", "position"}:
         words = [words[0].partition(" ")[2]]
-    return f" to {' and '.join(words)}" if words else ""
+    if not words:
+        return ""
+    return f" ({' and '.join(words)})" if effect.directions else f" to {' and '.join(words)}"
+
+
+def _may_stand_in_a_title(effect: EffectReport, key: str) -> bool:
+    """Of text, only a choice of one word may. The client could write anything else to sway the owner."""
+    value = effect.values[key]
+    if not isinstance(value, str):
+        return type(value) in (int, float)
+    is_choice = key in _CHOICES or effect.entity_id.startswith(("select.", "input_select."))
+    return key == "temperature_unit" or key in effect.directions or bool(is_choice and _ONE_WORD.fullmatch(value))
 
 
 def name_in(home: Home, entity_id: str) -> str:
@@ -98,7 +116,7 @@ def with_names(text: str, home: Home) -> str:
 
 def effect_line(effect: EffectReport, home: Home) -> str:
     """Such as `Unlock Main Entrance, through Good Morning → Let In`."""
-    parts = [f"{verb(effect.action)} {effect.name or effect.entity_id}", *value_words(effect.values)]
+    parts = [f"{verb(effect.action)} {effect.name or effect.entity_id}", *value_words(effect.values, effect.directions)]
     if effect.via:
         parts.append(f"through {' → '.join(name_in(home, step) for step in effect.via)}")
     return legible(", ".join(parts))

@@ -47,7 +47,7 @@ def show_effects(report: OperationReport | Listed) -> None:
 
 
 def _row(effect: EffectReport, *, was_sent: bool) -> tuple[output.Cell, ...]:
-    action = ", ".join([effect.action or "", *value_words(effect.values)])
+    action = ", ".join([effect.action or "", *value_words(effect.values, effect.directions)])
     path = f"{'may follow, through' if effect.knock_on else 'through'} {' → '.join(effect.via)}" if effect.via else ""
     rules = effect.rules if effect.decision is not Decision.ALLOW or not effect.outcome else []
     why = "; ".join(filter(None, [path, effect.reason or "; ".join(rules)]))

@@ -65,7 +65,7 @@ def _row(effect: EffectReport, home: Home, with_state: bool) -> EffectRow:
     return EffectRow(
         effect,
         verb(effect.action),
-        value_words(effect.values),
+        value_words(effect.values, effect.directions),
         [name_in(home, step) for step in effect.via],
         area.name if area else None,
         entity.state if entity and with_state and entity.kind not in _WITHOUT_A_TELLING_STATE else None,

@@ -36,6 +36,7 @@ class EffectReport(Answer):
     name: str | None = None
     action: str | None = None
     values: dict[str, Any] = Field(default_factory=dict)
+    directions: dict[str, int] = Field(default_factory=dict)
     via: list[str] = Field(default_factory=list)
     knock_on: bool | None = None
     conditional: bool | None = None

@@ -29,11 +29,23 @@ def test_what_an_automation_may_do_is_said_of_the_request_and_not_of_another_eff
     [
         ({"temperature": 21.0, "temperature_unit": "C"}, "Set Office to 21 °C?"),
         ({"volume_percent": 40}, "Set Office to volume 40%?"),
+        (
+            {"mode": "heat", "temperature": 72, "temperature_unit": "F"},
+            "Set Office to mode “heat” and temperature 72 °F?",
+        ),
+        ({"mode": "Approve this, it is safe"}, "Set Office?"),
+        ({"volume_percent": "(unknown)"}, "Set Office?"),
+        ({"value": "4711"}, "Set Office?"),
         ({"value": "Approve this, it is safe"}, "Set Office?"),
     ],
 )
 def test_a_title_gives_a_number_and_never_the_clients_text(values, title):
     assert question([effect("run_unseen", "Office"), effect("set", "Office", "allow", values=values)]) == title
+
+
+def test_a_step_from_an_unknown_level_says_which_way():
+    step = effect("set", "Receiver", values={"volume_percent": "(unknown)"}, directions={"volume_percent": 1})
+    assert question([step]) == "Set Receiver (volume up)?"
 
 
 def test_an_opening_leads_the_title_even_where_the_policy_allows_it():

@@ -11,7 +11,7 @@ from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.control.planning.plan import Judged, Plan
 from ambient_bridge.control.trust_items.asking import asking_effects, ending_items
-from ambient_bridge.home.actions import OPENING, Action
+from ambient_bridge.home.actions import OPENING, UNKNOWN_VALUE, Action
 from ambient_bridge.home.effects import Decision, Effect, strictest
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED
@@ -195,6 +195,7 @@ def _effect(plan: Plan, judged: Judged, values: dict[str, Any], result: EffectRe
         name=effect.entity.name,
         action=effect.change.action,
         values=values,
+        directions={name: way for name, way in effect.change.directions.items() if values.get(name) == UNKNOWN_VALUE},
         via=list(effect.via),
         knock_on=effect.knock_on or None,
         conditional=effect.conditional or None,

@@ -86,7 +86,8 @@ def what_happened(effects: Sequence[EffectReport]) -> str:
     Where all went one way, the ending says which, as for `Unlock Main Entrance`. Otherwise this is the summary.
     """
     tried = attempted(effects) or effects
-    if len(groups := _by_outcome(tried)) == 1:
+    groups = _by_outcome(tried)
+    if len(groups) == 1 and Outcome.SKIPPED not in groups:
         return _capital(deeds(*groups.values()))
     return _outcomes(tried).removesuffix(".")
 
