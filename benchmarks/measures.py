@@ -13,7 +13,7 @@ from statistics import median
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.settings import settings_from
 from benchmarks import questions
-from benchmarks.servers import BIN
+from benchmarks.servers import BIN, wait_for_home
 from benchmarks.wire import LEGACY
 
 TASKS = ("sensor", "light", "search", "summary", "switch")
@@ -58,11 +58,18 @@ def timings(contenders, rounds):
 
 def _turn(contender, wire, task, numbers):
     """Two at a time, so that a switch ends as it began."""
+    _let_it_reconnect(contender)
     wire.wake()
     times = []
     while len(times) < _CALLS_A_TURN and sum(times) < _SECONDS_A_TURN:
         times += [_checked(contender, wire, task, number) for number in islice(numbers, 2)]
     return times
+
+
+def _let_it_reconnect(contender):
+    """The other servers can keep a large hub from answering for so long that the bridge drops its link."""
+    if contender.name.startswith("Ambient"):
+        wait_for_home(contender)
 
 
 def searches_a_second(contender, clients=8, seconds=5):
@@ -73,6 +80,7 @@ def searches_a_second(contender, clients=8, seconds=5):
             done += 1
         return done
 
+    _let_it_reconnect(contender)
     wires, numbers = [contender.wire() for _ in range(clients)], count()
     started = time.perf_counter()
     with ThreadPoolExecutor(clients) as pool:
@@ -101,6 +109,7 @@ def _seconds_until(wire, holds):
 
 def freshness(hub, contender):
     """The longest wait, in milliseconds, from the hub's reply to a change until a read shows it."""
+    _let_it_reconnect(contender)
     wire, waits = contender.wire(), []
     for number in range(10):
         state, name, area = ("off", "on")[number % 2], f"Lamp {number}", ("Kitchen", "Garden")[number % 2]
