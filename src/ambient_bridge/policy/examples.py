@@ -8,6 +8,7 @@ from ambient_bridge.home.actions import TEMPERATURES, Action
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.devices.controllable import Controllable
+from ambient_bridge.home.devices.fan import percent_to_send
 from ambient_bridge.home.devices.powered import POWER
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
@@ -89,6 +90,8 @@ def _change(example: Example, entity: Entity, home: Home) -> Change:
     # A test on a kind must give one result with or without a hub, so its temperature is in the limit's own unit.
     heats = example.entity and not set(TEMPERATURES).isdisjoint(example.values)
     values = {"temperature_unit": home.info.temperature_unit, **example.values} if heats else example.values
+    if "speed_percent" in values:
+        values = {**values, "speed_percent": percent_to_send(entity, float(values["speed_percent"]))}
     type = device_type(entity.domain)
     if isinstance(type, Controllable) and (example.action is Action.SET or example.action in type.verbs):
         return type.change(Entity(entity.id, _AT_REST.get(entity.domain, UNKNOWN)), example.action, values)

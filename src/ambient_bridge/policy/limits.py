@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ambient_bridge.home.actions import TEMPERATURES, UNKNOWN_VALUE, Action, Value, Values
 from ambient_bridge.home.changes import Change
+from ambient_bridge.home.devices.fan import most_to_ask
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.names import fold
 from ambient_bridge.policy.rules import Range, Rule
@@ -28,8 +29,11 @@ def breaches(rule: Rule, effect: Effect) -> Iterator[Breach]:
     values, change = _values(effect), effect.change
     for limit in rule.ranges:
         for name in TEMPERATURES if limit.value == "temperature" else (limit.value,):
-            if name in values and False in (fits := _fits_range(limit, name, values, change)):
-                yield _breach(rule, name, describe_range(limit), fits)
+            if name not in values:
+                continue
+            binding, allowed = _on_the_device(limit, effect)
+            if False in (fits := _fits_range(binding, name, values, change)):
+                yield _breach(rule, name, allowed, fits)
     if rule.modes and "mode" in values and False in (fits := _fits_modes(rule.modes, values["mode"], change)):
         yield _breach(rule, "mode", " or ".join(rule.modes), fits)
 
@@ -40,6 +44,17 @@ def describe_range(limit: Range) -> str:
     if limit.min is not None and limit.max is not None:
         return f"from {limit.min:g} to {limit.max:g}{unit}"
     return f"at most {limit.max:g}{unit}" if limit.min is None else f"at least {limit.min:g}{unit}"
+
+
+def _on_the_device(limit: Range, effect: Effect) -> tuple[Range, str]:
+    """Return the range of requests whose result keeps within the limit, and the limit in words."""
+    allowed = describe_range(limit)
+    if limit.value != "speed_percent" or limit.max is None:
+        return limit, allowed
+    most = most_to_ask(effect.entity, limit.max)
+    if most < limit.max:
+        allowed += f" (asked for more than {math.floor(most)}, this fan runs too fast)"
+    return replace(limit, max=most), allowed
 
 
 def _values(effect: Effect) -> Values:

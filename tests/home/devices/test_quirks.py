@@ -2,9 +2,11 @@
 
 import pytest
 
+from ambient_bridge.policy.loader import parse_policy
+from ambient_bridge.policy.review import faults
 from tests.fixtures.writes import outcomes, sent
 from tests.home.devices.test_commands import case, follow, plain, step
-from tests.planner.house import House
+from tests.planner.house import PERMISSIVE, House
 
 QUIET = '[[limit]]\nname = "Quiet"\nkinds = ["media"]\nvolume_percent = {max = 60}\n'
 
@@ -108,6 +110,33 @@ async def test_a_volume_step_asks_only_where_it_may_pass_a_limit(quirky_hub, tru
 
     assert (down["decision"], up["decision"]) == ("allow", "confirm_required")
     assert sent(quirky_hub) == [("media_player.volume_down", player)]
+
+
+@pytest.mark.parametrize(
+    ("most", "asked", "directly", "in_a_routine"),
+    [
+        (70, 70, "deny", "deny"),
+        (50, 40, "deny", "deny"),
+        (50, 34, "allow", "deny"),
+        (70, 50, "allow", "allow"),
+        (70, 66.67, "allow", "allow"),
+        (70, 67, "allow", "deny"),
+        (67, 67, "allow", "deny"),
+        (100, 70, "allow", "allow"),
+    ],
+)
+async def test_a_limit_holds_for_the_speed_that_a_fan_takes(quirky_hub, trusted, most, asked, directly, in_a_routine):
+    limit, fan = f'[[limit]]\nkinds = ["fan"]\nspeed_percent = {{max = {most}}}\n', "fan.three_speeds"
+    house = House(quirky_hub, await trusted(quirky_hub, limit))
+    assert await house.decision("set", fan, speed_percent=asked) == directly
+    example = f'[[test]]\nentity = "{fan}"\naction = "set"\nspeed_percent = {asked}\nexpect = "{directly}"'
+    assert faults(parse_policy(PERMISSIVE + limit + example, "test"), house.assistant.bridge.hub.home) == []
+
+    setting = {"action": "fan.set_percentage", "target": {"entity_id": fan}, "data": {"percentage": asked}}
+    assert (await house.plan(setting))["decision"] == in_a_routine
+    quirky_hub.call("fan.set_percentage", entity_id=fan, percentage=asked)
+    assert (quirky_hub.state(fan)["attributes"]["percentage"] <= most) == (in_a_routine == "allow")
+    quirky_hub.call("fan.set_percentage", entity_id=fan, percentage=66)
 
 
 @pytest.mark.parametrize(

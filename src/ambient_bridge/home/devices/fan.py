@@ -23,10 +23,7 @@ class Speed(Amount):
         return 0.0 if entity.state == "off" else super().now(entity)
 
     def checked(self, entity: Entity, name: str, asked: Value, accepts: Accepts) -> Value:
-        """The hub calls the second of three speeds 66, and would take 67 for the third."""
-        percent = float(super().checked(entity, name, asked, accepts))
-        speed = _speed_near(entity, percent)
-        return min(percent, _percent_of(entity, speed)) if speed else percent
+        return percent_to_send(entity, float(super().checked(entity, name, asked, accepts)))
 
     def stepped(self, entity: Entity, now: float, by: float) -> float:
         """A fan that stands at one of a few speeds goes to the nearest other one."""
@@ -42,8 +39,24 @@ class Speed(Amount):
         return super().shows(entity, wanted) or super().shows(entity, _percent_of(entity, next_up))
 
 
+def percent_to_send(entity: Entity, percent: float) -> float:
+    """Return what a request is sent as. The hub calls the second of three speeds 66, and takes 67 for the third."""
+    speed = _speed_near(entity, percent)
+    return min(percent, _percent_of(entity, speed)) if speed else percent
+
+
+def most_to_ask(entity: Entity, most: float) -> float:
+    """Return the highest percentage that runs this fan at no more than `most`.
+
+    The hub drops a fraction, and a fan with few speeds then takes the next one up.
+    """
+    speeds = (_percent_of(entity, speed) for speed in range(_speed_count(entity) + 1))
+    fastest = max((percent for percent in speeds if percent <= most), default=most)
+    return min(most, math.nextafter(fastest + 1, 0))
+
+
 def _speed_count(entity: Entity) -> int:
-    return min(round(100 / (entity.number("percentage_step") or 1)), 100)
+    return min(max(round(100 / (entity.number("percentage_step") or 1)), 1), 100)
 
 
 def _percent_of(entity: Entity, speed: int) -> float:
