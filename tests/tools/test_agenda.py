@@ -63,6 +63,14 @@ def forecast_for(connect, hub, set_clock, monkeypatch):
         ("America/Los_Angeles", ["10T17:00-07:00", "11T17:00-07:00", "12T17:00-07:00"]),
         ("America/Los_Angeles", ["11T00:00Z", "11T19:00Z", "12T19:00Z"]),
         ("America/Los_Angeles", ["10", "11", "12"]),
+        ("America/Los_Angeles", ["10T04:00Z", "11T04:00Z", "12T04:00Z"]),
+        ("America/Los_Angeles", ["10T19:00Z", "11T06:00Z", "12T07:00Z"]),
+        ("America/Los_Angeles", ["10T10:00Z", "11T10:00Z", "12T10:00Z"]),
+        ("America/Los_Angeles", ["11T01:00Z", "12T01:00Z", "13T01:00Z"]),
+        ("America/Los_Angeles", ["11T05:00Z", "12T05:00Z", "13T05:00Z"]),
+        ("Europe/London", ["09T22:00Z", "10T22:00Z", "11T22:00Z"]),
+        ("Europe/Berlin", ["09T16:00Z", "10T16:00Z", "11T16:00Z"]),
+        ("Asia/Dubai", ["09T18:30Z", "10T18:30Z", "11T18:30Z"]),
         ("Asia/Tokyo", ["10T00:00Z", "11T00:00Z", "12T00:00Z"]),
         ("Asia/Tokyo", ["09T15:00Z", "10T15:00Z", "11T15:00Z"]),
         ("Pacific/Tongatapu", ["09T23:00Z", "10T23:00Z", "11T23:00Z"]),
@@ -72,6 +80,13 @@ def forecast_for(connect, hub, set_clock, monkeypatch):
 async def test_tomorrow_is_tomorrow_however_the_days_are_stamped(forecast_for, zone, stamps):
     [day] = (await forecast_for(zone, "daily", stamps, last="tomorrow"))["forecast"]
     assert (day["temperature"], day["at"][:10]) == (51, "2026-06-11")
+
+
+@pytest.mark.parametrize("clock", ["20:00Z", "19:00-07:00", "23:41:07Z"])
+async def test_a_forecast_that_still_begins_with_yesterday_keeps_its_days(forecast_for, clock):
+    stamps = [f"{day}T{clock}" for day in ("09", "10", "11")]
+    [day] = (await forecast_for("America/Los_Angeles", "daily", stamps, last="today"))["forecast"]
+    assert day["temperature"] == 51
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime, time, tzinfo
+from datetime import datetime, time, timedelta, tzinfo
 from typing import Any
 
 from ambient_bridge.home.periods import Period
@@ -18,6 +18,7 @@ _MEASURES = {
     "wind_speed": "wind_speed",
     "humidity": "humidity",
 }
+_EARLIEST_EASTERN_MIDNIGHT, _LATEST_EVENING = time(16), time(21)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,10 @@ async def forecast(hub: Hub, entity_id: str, step: str) -> list[ForecastPeriod]:
     reply = await hub.query_service("weather.get_forecasts", entity_id, {"type": step})
     zone = hub.home.info.zone
     stamped = [(stamp, row) for row in _rows(reply, "forecast") if (stamp := _parsed(row.get("datetime")))]
-    has_dates = _are_dates([stamp for stamp, _ in stamped], step)
+    stamps = [stamp for stamp, _ in stamped]
+    has_dates = _are_dates(stamps, step)
+    if step == "daily" and not has_dates and _are_eastern_midnights(stamps, hub.home.now()):
+        stamped, has_dates = [(_as_midnight(stamp, zone) or stamp, row) for stamp, row in stamped], True
     periods = []
     for stamp, row in stamped:
         is_dated = has_dates and stamp.time() == time()
@@ -115,6 +119,32 @@ def _are_dates(stamps: list[datetime], step: str) -> bool:
     if step == "daily" and len(stamps) > 1:
         stamps = stamps[1:]  # today may be stamped with the present hour
     return step != "hourly" and all(stamp.time() == time() for stamp in stamps)
+
+
+def _are_eastern_midnights(stamps: list[datetime], now: datetime) -> bool:
+    """Return whether days are stamped in UTC with the midnights of a zone to the east of the home.
+
+    Those look like the home's evenings. But read as evenings they would begin with yesterday, or late tonight once
+    that zone's next day has begun.
+    """
+    days = stamps[1:] or stamps  # today may be stamped with the present hour
+    if not days or not all(_as_midnight(stamp, now.tzinfo) for stamp in days):
+        return False
+    first = days[0].astimezone(now.tzinfo) - timedelta(len(stamps) - len(days))
+    return first.date() < now.date() or (first <= now and first.time() >= _LATEST_EVENING)
+
+
+def _as_midnight(stamp: datetime, zone: tzinfo | None) -> datetime | None:
+    """Return the home's next midnight, if the stamp is in UTC and may be that midnight in a zone further east."""
+    is_round = stamp.minute % 15 == stamp.second == stamp.microsecond == 0
+    if stamp.utcoffset() != timedelta() or not is_round:
+        return None
+    local = stamp.astimezone(zone)
+    if local.time() == time():
+        return local
+    if local.time() < _EARLIEST_EASTERN_MIDNIGHT:
+        return None
+    return datetime.combine(local.date() + timedelta(1), time(), zone)
 
 
 def _parsed(value: object) -> datetime | None:
