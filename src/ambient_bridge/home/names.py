@@ -20,3 +20,8 @@ def fold(name: str) -> str:
 
 def folded(*names: str | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(fold(name) for name in names if name and not name.isspace()))
+
+
+def is_external_statistic(id: str) -> bool:
+    """Return whether this is the ID of a statistic that has no entity, such as `utility:gas`."""
+    return re.fullmatch(r"[a-z0-9_]+:[a-z0-9_]+", id) is not None

@@ -10,7 +10,7 @@ from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.registries import Area, Floor, Label
 from ambient_bridge.policy.hiding import hidden_by_client
-from ambient_bridge.policy.related import equivalent_ids, known, with_members
+from ambient_bridge.policy.related import equivalent_ids, is_unlisted, known, with_members
 from ambient_bridge.policy.rules import WHOLE_DOMAIN, Policy, Reach, Rule
 from ambient_bridge.policy.run_together import parts_of
 from ambient_bridge.policy.table import nearest
@@ -53,8 +53,7 @@ def absences(policy: Policy, home: Home) -> Iterator[MissingName]:
         named = (*(rule.entities or ()), *(rule.routines or ()))
         # What protects in an `allow` or a `trust` is its `except`.
         for ids, protects in ((named, not rule.type.permits), (rule.excepted, rule.type.permits)):
-            # A notify target is usually a service, which the home does not list.
-            lacking = (id for id in ids if not _is_there(home, id) and not id.startswith("notify."))
+            lacking = (id for id in ids if not _is_there(home, id) and not is_unlisted(id))
             yield from (MissingName(str(rule), "entity", id, protects, rule.optional, home.entities) for id in lacking)
         yield from _absent_places(rule, "area", rule.areas, home.areas)
         yield from _absent_places(rule, "floor", rule.floors, home.floors)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from ambient_bridge.home.actions import NUMERIC_VALUES, TEMPERATURES, Action, Value
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.names import is_external_statistic
 from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.policy.rules import WHOLE_DOMAIN, Example, Hours, Range, Rule, RuleType
 from ambient_bridge.policy.table import Table, quoted
@@ -58,14 +59,14 @@ def read_rule(type: RuleType, name: str, given: Table) -> Rule:
         table.text("name") or name,
         kinds=table.words("kinds", "kind", tuple(Kind), _KIND_HINTS),
         actions=table.words("actions", "action", ACTIONS, ACTION_HINTS),
-        entities=tuple(map(table.entity_id, table.single_texts("entities"))) or None,
+        entities=tuple(_thing_id(type, table, id) for id in table.single_texts("entities")) or None,
         areas=table.texts("areas"),
         floors=table.texts("floors"),
         labels=table.texts("labels"),
         clients=table.texts("clients"),
         between=_hours(table),
         services=tuple(table.dotted(id, "a service", "vacuum.locate") for id in table.single_texts("services")) or None,
-        excepted=tuple(_exception(table, id) for id in table.single_texts("except")),
+        excepted=tuple(_exception(type, table, id) for id in table.single_texts("except")),
         optional=table.flag("optional"),
         unexposed=table.flag("unexposed"),
         ranges=tuple(_range(table, value) for value in NUMERIC_VALUES if value in table.items),
@@ -133,9 +134,16 @@ def _undotted(items: Mapping[str, object]) -> Iterator[tuple[str, object]]:
             yield key, value
 
 
-def _exception(table: Table, given: str) -> str:
+def _thing_id(type: RuleType, table: Table, given: str) -> str:
+    """An external statistic can only be read, so no rule but a `hide` may name one."""
+    if type is RuleType.HIDE and is_external_statistic(given.lower()):
+        return given.lower()
+    return table.entity_id(given)
+
+
+def _exception(type: RuleType, table: Table, given: str) -> str:
     is_a_domain = re.fullmatch(f"[a-z0-9_]+{re.escape(WHOLE_DOMAIN)}", given)
-    return given if is_a_domain else table.entity_id(given)
+    return given if is_a_domain else _thing_id(type, table, given)
 
 
 def _routine_id(table: Table, given: str) -> str:

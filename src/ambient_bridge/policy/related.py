@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.names import is_external_statistic
 from ambient_bridge.home.phones import same_recipient
 from ambient_bridge.home.routines.naming import same_switch
 
@@ -11,6 +12,11 @@ from ambient_bridge.home.routines.naming import same_switch
 def known(home: Home, entity_id: str) -> Entity | None:
     """A disabled entity is still there, and comes back under the same rules."""
     return home.entities.get(entity_id) or home.disabled.get(entity_id)
+
+
+def is_unlisted(id: str) -> bool:
+    """Return whether the home may have it without listing it, as with a notify service or an external statistic."""
+    return id.startswith("notify.") or is_external_statistic(id)
 
 
 def equivalent_ids(home: Home, entity_id: str) -> set[str]:

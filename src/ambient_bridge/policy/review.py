@@ -12,7 +12,7 @@ from ambient_bridge.policy.examples import failures, run_example
 from ambient_bridge.policy.hiding import covered_by
 from ambient_bridge.policy.matching import NATIVE_DOMAIN
 from ambient_bridge.policy.overlap import actions_of, includes, may_meet
-from ambient_bridge.policy.related import known, with_members
+from ambient_bridge.policy.related import is_unlisted, known, with_members
 from ambient_bridge.policy.rules import Policy, Rule, RuleType
 from ambient_bridge.policy.slips import client_slip
 
@@ -91,8 +91,8 @@ def _in_the_home(written: Policy, home: Home) -> Iterator[str]:
     for rule in policy.rules:
         by_name = rule.entities or rule.areas or rule.floors or rule.labels
         explained = rule.optional or any(absence.where == str(rule) for absence in lacking)
-        notifies = any(id.startswith("notify.") for id in rule.entities or ())
-        if by_name and not explained and not notifies and not covered_by(rule, policy, home):
+        unlisted = any(map(is_unlisted, rule.entities or ()))
+        if by_name and not explained and not unlisted and not covered_by(rule, policy, home):
             yield f"{rule} matches nothing in this home"
         if rule.type.permits and (left := _guarded_members(rule, home)):
             yield f"{rule} does not grant {', '.join(left)}: a guarded entity must be named itself"

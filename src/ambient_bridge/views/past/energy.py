@@ -7,6 +7,7 @@ from pydantic import Field
 from ambient_bridge.contract.answers import Answer, Page, Paged
 from ambient_bridge.contract.windows import Span
 from ambient_bridge.errors import HubAdminRequired, Unsupported
+from ambient_bridge.home.periods import DAY
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.energy import EnergyDashboard, EnergyRole, read_energy_dashboard
@@ -14,10 +15,21 @@ from ambient_bridge.hub.statistics import ENERGY_UNIT, Statistic, list_meters
 from ambient_bridge.policy.rules import Rule
 from ambient_bridge.views.past.charts import Chart, chart
 from ambient_bridge.views.past.external import visible_external
-from ambient_bridge.views.past.readings import Compared, Readings, percent_change, read_window, used
+from ambient_bridge.views.past.readings import Compared, Readings, Stretch, percent_change, read_window, used
 
 _MOST_CHARTED = 12
 _BY_VOLUME = {EnergyRole.GAS, EnergyRole.WATER}
+_METER_WORDS = {
+    EnergyRole.HOME: "whole-home",
+    EnergyRole.FROM_GRID: "grid",
+    EnergyRole.TO_GRID: "grid export",
+    EnergyRole.SOLAR: "solar",
+    EnergyRole.FROM_BATTERY: "battery",
+    EnergyRole.TO_BATTERY: "battery",
+}
+_LONGEST_DELAY = 7 * DAY
+"""A utility's readings for a window that ended longer ago are no longer awaited."""
+_INCOMPLETE = "No total: some of the energy dashboard's meters lack statistics for part of this window."
 _NO_GRID = "The energy dashboard has no meter for grid import, so whole_home counts only solar and battery."
 _BELOW_ZERO = "No total: by the energy dashboard's meters, more left the home than came in. It may lack a source."
 NO_TOTAL = "No total: meters overlap, and the energy dashboard gives no sources for one. Do not add them up."
@@ -70,8 +82,8 @@ async def energy(
             role = roles[0] if roles else None
             meters.append(Meter(entity_id=id, name=name, role=role, other_roles=roles[1:], **dict(use)))
     meters.sort(key=lambda meter: (-meter.used, meter.entity_id))
-    total, total_notes = _whole_home(found, dashboard)
-    notes += total_notes if meters else []
+    total, total_notes = _whole_home(found, dashboard, home.whole.now().timestamp())
+    notes += total_notes if meters or total_notes != [NO_TOTAL] else []
     notes += _shortfalls(meters, len(names))
     by_volume = [m.id for m in visible if not m.is_energy and _BY_VOLUME.intersection(dashboard.roles.get(m.id, ()))]
     if by_volume:
@@ -95,19 +107,34 @@ def _visible_meters(home: VisibleHome, hides: Sequence[Rule] | None, meters: lis
     return of_entities | {meter: meter.name or meter.id for meter in visible_external(home, hides, meters)}
 
 
-def _whole_home(found: Readings, dashboard: EnergyDashboard) -> tuple[Use | None, list[str]]:
+def _whole_home(found: Readings, dashboard: EnergyDashboard, now: float) -> tuple[Use | None, list[str]]:
     """What the home used, and notes. As on the dashboard, a whole-home meter comes before the balance of sources."""
     metered = _use(found, dict.fromkeys(dashboard.meters(EnergyRole.HOME), 1))
     has_grid = bool(dashboard.meters(EnergyRole.FROM_GRID))
     is_off_grid = bool(dashboard.meters(EnergyRole.SOLAR) and dashboard.meters(EnergyRole.FROM_BATTERY))
-    balanced = _use(found, dashboard.balance) if has_grid or is_off_grid else None
+    balance = dashboard.balance if has_grid or is_off_grid else {}
+    balanced = _use(found, balance)
     if metered and (not metered.partial or not balanced or balanced.partial):
         return metered, []
     if not balanced:
-        return None, [NO_TOTAL]
+        return None, [_why_no_total(found.current, dashboard, [*dashboard.meters(EnergyRole.HOME), *balance], now)]
     if balanced.used < 0:
-        return None, [_BELOW_ZERO]
+        return None, [_BELOW_ZERO if all(map(found.current.is_whole, balance)) else _INCOMPLETE]
     return balanced, [] if has_grid else [_NO_GRID]
+
+
+def _why_no_total(stretch: Stretch, dashboard: EnergyDashboard, needed: Sequence[str], now: float) -> str:
+    """Name the needed meters that have no readings. A hidden one was not read, and so is never named."""
+    silent = []
+    for id in dict.fromkeys(needed):
+        if id in stretch.readings and not stretch.readings[id]:
+            word = next(_METER_WORDS[role] for role in dashboard.roles[id] if role in _METER_WORDS)
+            silent.append(f"the {word} meter {id}")
+    if not silent:
+        return NO_TOTAL
+    verb = "has" if len(silent) == 1 else "have"
+    yet = " yet" if now - stretch.period.end < _LONGEST_DELAY else ""
+    return f"No total: {' and '.join(silent)} {verb} no statistics for this window{yet}."
 
 
 def _use(found: Readings, signs: Mapping[str, int]) -> Use | None:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
+from rapidfuzz import process
+
 from ambient_bridge.errors import Ambiguous, NotFound
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
-from ambient_bridge.home.names import fold
+from ambient_bridge.home.names import fold, is_external_statistic
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.statistics import Statistic
 from ambient_bridge.policy.matching import covers
@@ -13,7 +15,8 @@ from ambient_bridge.policy.rules import Rule
 from ambient_bridge.views.mentions import hidden_detector
 from ambient_bridge.views.words import words_of
 
-_MOST_CANDIDATES = 5
+_MOST_CANDIDATES = 10
+_NOT_SEARCHED = "No search lists external statistics: they are the candidates with a colon."
 
 
 def visible_external(
@@ -22,26 +25,36 @@ def visible_external(
     """Return the external ones that a caller with these `hide` rules may see. None stands for rules that are not known.
 
     One is hidden as an unexposed sensor in no place would be. It is also hidden with any entity of its integration,
-    whose readings it may repeat, and when its ID or name speaks of something hidden.
+    whose readings it may repeat, unless each rule that hides that entity excepts the statistic. And it is hidden when
+    its ID or name speaks of something hidden.
     """
-    external = [statistic for statistic in statistics if ":" in statistic.id]
+    external = [statistic for statistic in statistics if is_external_statistic(statistic.id)]
     if not external or (hides is None and home.hidden):
         return []
     whole, speaks_of_hidden = home.whole, hidden_detector(home)
-    hidden_entities = filter(None, (whole.entities.get(id) or whole.disabled.get(id) for id in home.hidden))
-    hidden_sources = {entity.platform for entity in hidden_entities}
+    hidden_by_source: dict[str | None, list[Entity]] = {}
+    for entity in filter(None, (whole.entities.get(id) or whole.disabled.get(id) for id in home.hidden)):
+        hidden_by_source.setdefault(entity.platform, []).append(entity)
 
     def is_hidden(statistic: Statistic) -> bool:
         if any(covers(rule, Entity(statistic.id), Kind.SENSOR) for rule in hides or ()):
             return True
-        source = statistic.id.partition(":")[0]
-        return source in hidden_sources or speaks_of_hidden(f"{statistic.id} {statistic.name or ''}")
+        siblings = hidden_by_source.get(statistic.id.partition(":")[0], ())
+        if not all(_is_spared(statistic, sibling, hides or ()) for sibling in siblings):
+            return True
+        return speaks_of_hidden(f"{statistic.id} {statistic.name or ''}")
 
     return [statistic for statistic in external if not is_hidden(statistic)]
 
 
+def _is_spared(statistic: Statistic, sibling: Entity, hides: Sequence[Rule]) -> bool:
+    """Return whether every rule that hides this entity of its integration names the statistic in `except`."""
+    hiding = [rule for rule in hides if covers(rule, sibling, sibling.kind)]
+    return bool(hiding) and all(statistic.id in rule.excepted for rule in hiding)
+
+
 def external_called(reference: str, visible: Sequence[Statistic], no_entity: NotFound) -> Statistic:
-    """Return the one with this ID or name. Otherwise raise `no_entity`, with those that share a word as candidates."""
+    """Return the one with this ID or name. Otherwise raise `no_entity`, with the nearest of them as candidates."""
     matches = [statistic for statistic in visible if statistic.id == reference.strip().lower()]
     matches = matches or [statistic for statistic in visible if fold(statistic.name or statistic.id) == fold(reference)]
     if len(matches) == 1:
@@ -49,9 +62,16 @@ def external_called(reference: str, visible: Sequence[Statistic], no_entity: Not
     if matches:
         candidates = [_described(statistic) for statistic in matches[:_MOST_CANDIDATES]]
         raise Ambiguous(f"{len(matches)} statistics are called {reference!r}.", candidates=candidates)
-    words = set(words_of(reference))
-    near = [text for text in map(_described, visible) if words.intersection(words_of(text))]
-    raise NotFound(no_entity.message, no_entity.hint, candidates=[*no_entity.candidates, *near[:_MOST_CANDIDATES]])
+    if not visible:
+        raise no_entity
+    described = sorted(map(_described, visible))
+    nearest = process.extract(reference, described, processor=_as_words, limit=_MOST_CANDIDATES)
+    candidates = [*no_entity.candidates, *(text for text, _, _ in nearest)]
+    raise NotFound(no_entity.message, f"{no_entity.hint} {_NOT_SEARCHED}", candidates=candidates)
+
+
+def _as_words(text: str) -> str:
+    return " ".join(words_of(text))
 
 
 def _described(statistic: Statistic) -> str:

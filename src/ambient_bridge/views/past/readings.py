@@ -9,9 +9,11 @@ from typing import Literal, TypeAlias
 
 from ambient_bridge.contract.windows import Window
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.names import is_external_statistic
 from ambient_bridge.home.periods import DAY, HOUR, Period, calendar
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.statistics import Grain, StatisticRow, each_statistic
+from ambient_bridge.views.past.cadence import lengthened
 from ambient_bridge.views.past.summary import rounded
 
 Bucket: TypeAlias = Literal["hour", "day", "week", "month"]
@@ -34,9 +36,9 @@ class Stretch:
         return Period(rows[0].start, rows[-1].end) if rows else None
 
     def is_whole(self, id: str) -> bool:
-        """Less than an hour may be lacking, where the home's midnight falls on a half hour."""
+        """Return whether the readings last as long as the period, give or take a midnight on the half hour."""
         covered = self.covered(id)
-        return covered is not None and self.period.seconds - covered.seconds < min(HOUR, self.period.seconds / 2)
+        return covered is not None and abs(self.period.seconds - covered.seconds) < min(HOUR, self.period.seconds / 2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,11 +57,18 @@ async def read_window(
     step = HOUR if _aligned(asked, HOUR, now, rolling).seconds and asked.seconds >= HOUR - 1 else _FIVE_MINUTES
     by_day = asked.seconds > 2 * DAY and len(ids) * asked.seconds / HOUR > _MOST_HOURLY_READINGS
     grain: Grain = "5minute" if step < HOUR else "day" if by_day else "hour"
+    cadences: dict[str, str] = {}
 
     async def stretch(period: Period) -> Stretch:
         readings = {}
         async for id, rows in each_statistic(hub, ids, period, grain, as_energy=as_energy):
-            readings[id] = _as_one(rows) if as_energy else rows
+            readings[id] = rows
+            if is_external_statistic(id):
+                readings[id], cadence = await lengthened(hub, id, rows, period, now // HOUR * HOUR)
+                if cadence:
+                    cadences[id] = cadence
+            if as_energy:
+                readings[id] = _as_one(readings[id])
         return Stretch(period, readings)
 
     async def both(latest: float) -> tuple[Stretch, Stretch | None]:
@@ -75,6 +84,8 @@ async def read_window(
     notes = ["The running hour is not counted yet."] if step == HOUR and current.period.end < asked.end else []
     if previous and abs(previous.period.seconds - current.period.seconds) >= HOUR:
         notes.append("The two periods differ in length.")
+    for id, unit in sorted(cadences.items()):
+        notes.append(f"{id} has one reading a {unit}, which counts in full where it begins.")
     return Readings(current, previous, tuple(notes))
 
 
@@ -116,7 +127,7 @@ def in_buckets(rows: Sequence[StatisticRow], bucket: Bucket, zone: tzinfo) -> li
     buckets: list[tuple[Period, list[StatisticRow]]] = []
     for row in rows:
         # An hour counts where it begins, as on the hub. A day goes by its middle, which a shifted clock cannot move.
-        moment = row.start if row.end - row.start <= HOUR else (row.start + row.end) / 2
+        moment = row.start if row.end - row.start <= HOUR else row.start + min(row.end - row.start, DAY) / 2
         if not buckets or moment >= buckets[-1][0].end:
             hour = row.start // HOUR * HOUR
             buckets.append((Period(hour, hour + HOUR) if bucket == "hour" else calendar(bucket, moment, zone), []))

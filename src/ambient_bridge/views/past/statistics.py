@@ -138,7 +138,7 @@ def _figures(home: Home, statistic: Statistic, stretch: Stretch) -> Figures:
 def _bucket(home: Home, statistic: Statistic, period: Period, rows: list[StatisticRow]) -> BucketFigures:
     # A meter makes up for a gap with its next reading. A measurement cannot.
     seconds = rows[-1].end - rows[0].start if statistic.is_meter else sum(row.end - row.start for row in rows)
-    partial = seconds < period.seconds
+    partial = seconds < period.seconds or seconds > period.seconds + HOUR
     return BucketFigures(start=home.stamp(period.start), partial=partial or None, **_amounts(statistic, rows))
 
 
@@ -159,9 +159,12 @@ def _gaps(statistic: Statistic, stretch: Stretch | None, which: str) -> list[str
     if not (rows := stretch.readings[statistic.id]):
         return [f"The hub has no statistics for {which}."]
     if not stretch.is_whole(statistic.id):
-        note = f"The hub has statistics for only {spoken(rows[-1].end - rows[0].start)} of {which}."
-        if statistic.is_meter and rows[0].start - stretch.period.start >= HOUR:
-            note += " Their first hour holds all that was used since any reading before it."
+        covered = rows[-1].end - rows[0].start
+        if covered > stretch.period.seconds:
+            return [f"The readings cover {spoken(covered)}, more than {which}."]
+        note = f"The hub has statistics for only {spoken(covered)} of {which}."
+        if statistic.is_meter and rows[0].start - stretch.period.start >= max(rows[0].end - rows[0].start, HOUR):
+            note += " The first reading holds all that was used since any before it."
         return [note]
     missing = stretch.period.seconds - sum(row.end - row.start for row in rows)
     lacking = missing >= HOUR and not statistic.is_meter
