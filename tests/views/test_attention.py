@@ -206,3 +206,17 @@ def test_secure_says_what_is_only_assumed(doubtful):
     assert (answer.secure, answer.assumed, answer.summary.count("1 only assumed")) == (True, ["X"], 1)
     assert openings(home, OpeningFilter()).assumed_closed == (["X"] if doubtful.domain == "cover" else [])
     assert "assumed" not in render(security(home_of(*SHUT))).text
+
+
+def test_the_summary_gives_the_setpoint_that_the_mode_follows():
+    both = {"temperature": 69, "target_temp_low": 65, "target_temp_high": 75}
+    home = home_of(
+        thing("climate.a", "heat_cool", attributes=both | {"current_temperature": 74}),
+        thing("climate.b", "heat", attributes=both | {"current_temperature": 68}),
+        thing("climate.c", "heat_cool", attributes={"temperature": 69}),
+    )
+    assert home_summary(home, Tolerance()).climate == [
+        "B: heat, 68 °C, set to 69",
+        "A: heat_cool, 74 °C, set to 65-75",
+        "C: heat_cool, set to 69",
+    ]

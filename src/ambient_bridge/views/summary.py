@@ -3,6 +3,7 @@
 from collections import Counter
 
 from ambient_bridge.contract.answers import Answer
+from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.views.findings import Finding, Severity, state_findings
@@ -104,8 +105,8 @@ def _most_telling_first(findings: list[Finding]) -> list[Finding]:
 def _idleness(thermostat: Entity) -> tuple[bool, bool, float]:
     """Those that are at work come first, and then those that are furthest from their target."""
     is_off = thermostat.state == "off" or not thermostat.available
-    now, target = thermostat.number("current_temperature"), thermostat.number("temperature")
-    gap = 0.0 if now is None or target is None else abs(now - target)
+    now, targets = thermostat.number("current_temperature"), _setpoints(thermostat)
+    gap = max(targets[0] - now, now - targets[-1], 0.0) if now is not None and targets else 0.0
     return is_off, thermostat.text("hvac_action") not in _AT_WORK, -gap
 
 
@@ -123,12 +124,17 @@ def _safety(home: VisibleHome) -> Safety | None:
 
 def _climate(home: VisibleHome, entity: Entity) -> str:
     unit = f"°{home.whole.info.temperature_unit}"
-    now, target, low, high = map(
-        entity.number, ("current_temperature", "temperature", "target_temp_low", "target_temp_high")
-    )
+    now, targets = entity.number("current_temperature"), _setpoints(entity)
     parts = [home.conceal(entity.state)] + ([] if now is None else [f"{now:g} {unit}"])
-    if entity.state != "off" and target is not None:
-        parts.append(f"set to {target:g}")
-    elif entity.state != "off" and low is not None and high is not None:
-        parts.append(f"set to {low:g}-{high:g}")
+    if entity.state != "off" and targets:
+        parts.append("set to " + "-".join(f"{target:g}" for target in targets))
     return f"{titled(home, entity)}: {', '.join(parts)}"
+
+
+def _setpoints(thermostat: Entity) -> list[float]:
+    """Return the one temperature that it follows, or both ends of its range, or nothing."""
+    values = device_type(thermostat.domain).reading(thermostat)
+    for form in (["temperature"], ["temperature_low", "temperature_high"]):
+        if all(name in values for name in form):
+            return [float(values[name]) for name in form]
+    return []

@@ -91,6 +91,10 @@ class DeviceType:
         """The values that it has now, by the tools' names."""
         return {}
 
+    def left_over(self, entity: Entity) -> tuple[str, ...]:
+        """Return the attributes that it still reports and does not follow in its present state."""
+        return ()
+
     def restore(self, before: Entity, now: Entity, info: HubInfo) -> list[tuple[Action, Values]]:
         """The requests that put back what differs, as far as any can."""
         return []

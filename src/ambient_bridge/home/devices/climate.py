@@ -18,6 +18,11 @@ from ambient_bridge.redaction import Json
 
 TEMPERATURE, RANGE, HUMIDITY, FAN_MODE, PRESET, TURN_OFF, TURN_ON = 1, 2, 4, 8, 16, 128, 256
 _ENDS = ("temperature_low", "temperature_high")
+_SETPOINTS = {
+    "temperature": "temperature",
+    "temperature_low": "target_temp_low",
+    "temperature_high": "target_temp_high",
+}
 _MODES = ("off", "heat", "cool", "heat_cool", "auto", "dry", "fan_only")
 _FORM_IN = {"heat": TEMPERATURE, "cool": TEMPERATURE, "heat_cool": RANGE}
 
@@ -115,12 +120,14 @@ class Climate(Heating):
         return (Action.SET,)
 
     def reading(self, entity: Entity) -> Values:
+        left_over = self.left_over(entity)
+        return {name: value for name, value in super().reading(entity).items() if _SETPOINTS.get(name) not in left_over}
+
+    def left_over(self, entity: Entity) -> tuple[str, ...]:
         """Some report one temperature and a range at once, and follow the range only in `heat_cool`."""
-        values = super().reading(entity)
-        if not all(name in values for name in TEMPERATURES):
-            return values
-        unused = ("temperature",) if entity.state == "heat_cool" else _ENDS
-        return {name: value for name, value in values.items() if name not in unused}
+        if any(entity.number(attribute) is None for attribute in _SETPOINTS.values()):
+            return ()
+        return ("temperature",) if entity.state == "heat_cool" else ("target_temp_low", "target_temp_high")
 
 
 TYPE = Climate()
