@@ -207,3 +207,14 @@ async def test_a_wait_on_an_entity_that_goes_away_is_an_error(connect, hub):
     task = await waiting(await connect(hub), entity_id="sensor.passing", above=5)
     hub.rest("DELETE", "/api/states/sensor.passing")
     assert "not_found" in (await task).content[0].text
+
+
+async def test_not_home_is_a_persons_away_and_a_zone_is_no_state_of_theirs(connect, hub):
+    hub.set_state("person.pat", "home", {})
+    assistant = await connect(hub)
+    task = await waiting(assistant, entity_id="person.pat", state="not_home")
+    hub.set_state("person.pat", "not_home", {})
+    assert (await task).structured_content.items() >= {"met": True, "state": "away"}.items()
+    assert (await assistant.call("ha_find_activity_cause", entity_id="person.pat", state="not_home"))["state"] == "away"
+    for tool in ("ha_wait_for", "ha_find_activity_cause"):
+        assert "only as home or away" in (await assistant.error(tool, entity_id="person.pat", state="Work"))["message"]

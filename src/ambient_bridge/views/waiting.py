@@ -12,7 +12,7 @@ from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.views.openings import opening_state, opening_type
+from ambient_bridge.views.openings import reported_as, require_reportable
 from ambient_bridge.views.rows import numeric
 
 # How soon a lost hub, or an entity that went or was hidden, ends the wait. A change ends it at once.
@@ -39,9 +39,8 @@ class Condition(Arguments):
         if self.state is None:
             above, below = self.above, self.below
             return value is not None and (above is None or value > above) and (below is None or value < below)
-        state = opening_state(entity) if opening_type(entity) else entity.state
         same_number = value is not None and value == numeric(Entity(entity.id, self.state))
-        return same_number or fold(self.state) in (fold(home.conceal(entity.state)), fold(home.conceal(state)))
+        return same_number or fold(reported_as(entity, self.state)) == fold(home.conceal(entity.state))
 
 
 class Waited(Answer):
@@ -58,6 +57,8 @@ async def wait_for(look: Callable[[], Awaitable[VisibleHome]], asked: Condition)
     entity, started = home.entity(asked.entity_id), loop.time()
     if asked.state is None and numeric(entity) is None and entity.id not in home.whole.unavailable:
         raise InvalidArgument(f"The state of {entity.id} is not a number.", "Wait for a state instead.")
+    if asked.state is not None:
+        require_reportable(entity, asked.state)
     seen: asyncio.Future[Entity] = loop.create_future()
 
     def notice(_: Entity | None, after: Entity | None) -> None:

@@ -19,7 +19,7 @@ from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.definitions import Definitions
 from ambient_bridge.hub.history import SAME_MOMENT, HistoryReader, StateInterval
-from ambient_bridge.views.openings import reported_as
+from ambient_bridge.views.openings import reported_as, require_reportable
 from ambient_bridge.views.past.history import concealed_spells
 from ambient_bridge.views.past.inquiry import Evidence, Grade, Incident, Inquiry
 from ambient_bridge.views.past.links import Links
@@ -67,6 +67,8 @@ async def activity_cause(
     hub: Hub, definitions: Definitions, operations: Operations, home: VisibleHome, arguments: CauseArguments
 ) -> Cause:
     entity, inquiry = home.entity(arguments.entity_id), Inquiry(hub, home)
+    if arguments.state:
+        require_reportable(entity, arguments.state)
     search = await _find_change(inquiry, entity, arguments)
     spells = search.spells
     inquiry.notes.extend(search.lookback.notes)
