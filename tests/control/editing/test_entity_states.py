@@ -7,7 +7,7 @@ import pytest
 
 from ambient_bridge.control.editing.entity_states import states_of
 from ambient_bridge.control.editing.validity import require_known_entities
-from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.errors import InvalidArgument, NotFound
 from tests.views.homes import home_of, thing
 
 THINGS = (
@@ -25,6 +25,9 @@ THINGS = (
     thing("sensor.washer", "idle"),
     thing("event.button", "unknown"),
     thing("group.family", "home"),
+    thing("lock.front", "locked"),
+    thing("weather.town", "sunny"),
+    thing("sun.sun", "above_horizon"),
 )
 HOME = home_of(*THINGS)
 
@@ -53,7 +56,6 @@ def refusal(definition, home=HOME, versions=()):
         ("person.ann", "Our House", '"home"'),
         ("person.ann", "work", '"Work"'),
         ("person.ann", "zone.office", '"Work"'),
-        ("person.ann", "Gym", "home, not_home, Work"),
         ("device_tracker.phone", ["home", "Away"], '"not_home"'),
         ("group.family", "away", '"not_home"'),
         ("binary_sensor.door", "open", '"on"'),
@@ -65,16 +67,37 @@ def refusal(definition, home=HOME, versions=()):
         ("climate.hall", "heating", "heat, heat_cool"),
         ("alarm_control_panel.house", "armed", "armed_away"),
         ("input_select.mode", "night", '"Night"'),
-        ("input_select.mode", "Party", "Day, Night"),
         ("input_number.level", "20", '"20.0"'),
-        ("sensor.power", "high", "numeric_state"),
-        ("event.button", "single_press", "an attribute"),
+        ("lock.front", "on", '"unlocked"'),
+        ("lock.front", "off", '"locked"'),
+        ("weather.town", "rain", '"rainy"'),
+        ("weather.town", "Partly Cloudy", '"partlycloudy"'),
+        ("sun.sun", "set", '"below_horizon"'),
+        ("person.ann", ["unknown", "away"], '"not_home"'),
     ],
 )
 def test_a_state_that_an_entity_never_has_is_refused_with_the_right_one(entity_id, state, advice):
     for key in ("to", "from", "not_to", "not_from"):
         assert advice in refusal(trigger(entity_id, state, key))
     assert advice in refusal({"conditions": [condition(entity_id, state)]})
+
+
+@pytest.mark.parametrize(
+    ("entity_id", "state", "advice"),
+    [
+        ("person.ann", "Gym", "home, not_home, Work"),
+        ("input_select.mode", "Party", "Day, Night"),
+        ("sensor.power", "high", "numeric_state"),
+        ("event.button", "single_press", "an attribute"),
+        ("climate.hall", "away", "Its states are"),
+        ("weather.town", "nice", "Its states are"),
+        ("binary_sensor.door", "none", "Its states are"),
+    ],
+)
+def test_a_state_that_is_like_no_real_one_cannot_be_awaited_and_may_be_excluded(entity_id, state, advice):
+    assert advice in refusal(trigger(entity_id, state))
+    assert advice in refusal({"conditions": [condition(entity_id, state)]})
+    assert refusal(trigger(entity_id, state, "not_from")) is None
 
 
 @pytest.mark.parametrize(
@@ -98,6 +121,12 @@ def test_it_is_found_at_any_depth_and_in_a_template(step):
     [
         trigger("person.ann", ["not_home", "Work", "unknown"]),
         trigger("binary_sensor.door", "*"),
+        trigger("binary_sensor.door", ["unknown", "unavailable", "none", ""], "not_from"),
+        trigger("person.ann", ["away", "not_home"], "not_to"),
+        trigger("binary_sensor.door", ["on", "unavailable", "none"]),
+        trigger(["cover.garage", "binary_sensor.door"], ["closed", "on"]),
+        {"triggers": [{"trigger": "state", "entity_id": "person.ann", "to": "away", "enabled": False}]},
+        {"actions": [{"if": [condition("person.ann", "away")], "then": [], "enabled": False}]},
         trigger("binary_sensor.door", None),
         trigger(["cover.garage", "binary_sensor.door"], ["open", "on"]),
         trigger("sensor.washer", "Rinsing"),
@@ -146,3 +175,48 @@ async def test_saving_refuses_the_bridges_own_words_and_takes_every_state_of_the
             # What it has now passes for that reason alone, so it is asked as of an entity that has no state yet.
             unheard = replace(entity, state="unknown")
             assert states_of(home, unheard, state["state"]).may_be(state["state"]), entity.id
+
+
+AT_HOME = {"entity_id": "person.ann", "zone": "zone.home"}
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        {"triggers": [{"trigger": "zone", "event": "enter", **AT_HOME}]},
+        {"conditions": [{"condition": "zone", **AT_HOME}]},
+        {"triggers": [{"trigger": "numeric_state", "entity_id": ["zone.home"], "below": 1}]},
+        trigger("zone.home", "0"),
+        {"conditions": "{{ states('zone.home') | int == 0 }}"},
+    ],
+)
+def test_the_home_zone_may_be_named_though_hidden_and_no_other_may(definition):
+    home = home_of(*THINGS, hidden=["zone.home", "zone.office"])
+    assert refusal(definition, home) is None
+    for other in ("zone.office", "zone.invented"):
+        with pytest.raises(NotFound, match=f"names {other}, and there is no such entity"):
+            refusal(json.loads(json.dumps(definition).replace("zone.home", other)), home)
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        {"conditions": "{{ state_attr('zone.home', 'latitude') > 50 }}"},
+        {"triggers": [{"trigger": "numeric_state", "entity_id": "zone.home", "attribute": "latitude", "above": 50}]},
+        {"actions": [{"action": "homeassistant.update_entity", "entity_id": "zone.home"}]},
+    ],
+)
+def test_the_attributes_of_a_hidden_home_zone_are_not_named(definition):
+    assert "only as a zone" in refusal(definition, home_of(*THINGS, hidden=["zone.home"]))
+    assert refusal(definition) is None
+
+
+async def test_an_automation_is_saved_with_the_home_zone_while_trackers_are_hidden(hub, trusted):
+    assistant = await trusted(hub, '\n[[hide]]\nkinds = "tracker"\n')
+    assert (await assistant.error("ha_get_entity", entity_id="zone.home"))["error"] == "not_found"
+    definition = {
+        "alias": "Empty house",
+        "triggers": [{"trigger": "numeric_state", "entity_id": "zone.home", "below": 1}],
+        "actions": [{"action": "light.turn_off", "entity_id": "light.study"}],
+    }
+    assert (await assistant.call("ha_save_automation", definition=json.dumps(definition)))["status"] == "pending"

@@ -19,22 +19,38 @@ _NUMBERS_OR_TIMES = frozenset(
     {"number", "input_number", "counter", "todo", "zone", "button", "input_button", "event", "scene"}
     | {"date", "time", "datetime", "input_datetime"}
 )
+# These hold only where `on` and `off` are all there is: a thermostat that is away or dry is not off.
+_SHOWN_FOR = {
+    "on": """open opened detected motion occupied wet unlocked home present connected plugged_in low problem unsafe
+        running charging active""",
+    "off": "closed clear dry locked away not_home disconnected unplugged normal ok safe inactive",
+}
+# The first that fits is taken, so a lock that is on is unlocked, though it can be open too.
 _MISTAKEN_FOR = {
-    "on": """true yes open opened detected motion occupied wet unlocked home present connected plugged_in low problem
-        unsafe running charging active enabled""",
-    "off": "false no closed clear dry locked away not_home disconnected unplugged normal ok safe inactive disabled",
+    "on": "true yes enabled",
+    "off": "false no disabled",
     "home": "on true present at_home zone.home",
     "not_home": "away off false absent out",
-    "open": "on opened",
-    "closed": "off close shut",
     "locked": "off closed lock",
     "unlocked": "on unlock",
+    "open": "on opened",
+    "closed": "off close shut",
     "armed_away": "away arm_away",
     "armed_home": "home arm_home",
     "armed_night": "night arm_night",
     "disarmed": "off disarm",
-    "above_horizon": "up day",
-    "below_horizon": "down night",
+    "above_horizon": "up day rise sunrise",
+    "below_horizon": "down night set sunset",
+    "rainy": "rain raining showers drizzle",
+    "pouring": "heavy_rain",
+    "snowy": "snow snowing",
+    "snowy-rainy": "sleet",
+    "sunny": "sun",
+    "windy": "wind",
+    "fog": "foggy mist",
+    "cloudy": "clouds overcast",
+    "partlycloudy": "partly_cloudy",
+    "lightning-rainy": "storm stormy thunderstorm",
 }
 
 
@@ -69,10 +85,19 @@ class States:
         for name, word in self.other_names:
             if name == typed:
                 return word
-        for word in self.words:
-            if typed.replace(" ", "_") in _MISTAKEN_FOR.get(word, "").split():
+        mistakes = list(_MISTAKEN_FOR.items())
+        if set(self.words) == _SHOWN_FOR.keys():
+            mistakes += _SHOWN_FOR.items()
+        for word, others in mistakes:
+            if word in self.words and typed.replace(" ", "_") in others.split():
                 return word
         return None
+
+    def resembling(self, state: str) -> list[str]:
+        """Return the states that this one plainly stands for: `armed` for each armed state, `heating` for `heat`."""
+        if meant := self.meant_by(state):
+            return [meant]
+        return [word for word in self.words if word.startswith(f"{state}_") or state == f"{word}ing"]
 
 
 def states_of(home: VisibleHome, entity: Entity, named: str) -> States:
@@ -88,7 +113,9 @@ def states_of(home: VisibleHome, entity: Entity, named: str) -> States:
     if domain == "lawn_mower":
         return States(_MOWER, is_complete=True, unnamed=present)
     if domain == "weather":
-        return States(tuple(_WEATHER.split()), unnamed=present)
+        # An integration that reports a condition of its own may have more of them.
+        conditions = tuple(_WEATHER.split())
+        return States(conditions, is_complete=entity.state in (*conditions, *_NO_VALUE), unnamed=present)
     if domain == "water_heater":
         return States(entity.options("operation_list"), unnamed=present | {"on", "off"})
     if domain == "group":

@@ -8,7 +8,7 @@ from jinja2 import nodes
 
 from ambient_bridge.home.routines.model import ANY
 from ambient_bridge.home.templates.parsing import is_template, parse
-from ambient_bridge.hub.syntax.names import listed, named_by_key
+from ambient_bridge.hub.syntax.names import listed, named_by_key, switched
 from ambient_bridge.redaction import Json
 
 _PAYLOADS = frozenset({"data", "data_template", "event_data", "event_data_template", "variables", "trigger_variables"})
@@ -26,14 +26,18 @@ class Comparison(NamedTuple):
     entity_ids: tuple[str, ...]
     states: tuple[str | bool, ...]
     in_template: bool = False
+    excludes: bool = False
+    """The states are those of `not_to` or `not_from`."""
 
 
 def comparisons(value: Json, key: str = "") -> Iterator[Comparison]:
-    """Yield every comparison with states that are written out. A comparison of an attribute is none."""
+    """Yield every comparison with states that are written out. One of an attribute, or a disabled one, is none."""
     if isinstance(value, list):
         for item in value:
             yield from comparisons(item, key)
     elif isinstance(value, dict):
+        if switched(value) is False:
+            return
         yield from _of_one_mapping(value)
         for inner, item in value.items():
             if inner not in _PAYLOADS:
@@ -47,15 +51,16 @@ def _of_one_mapping(raw: Mapping[str, Json]) -> Iterator[Comparison]:
     if "attribute" in raw:
         return
     if raw.get("trigger", raw.get("platform")) == "state":
-        given = [listed(raw.get(key)) for key in ("to", "from", "not_to", "not_from") if raw.get(key) != ANY]
+        keys = [key for key in ("to", "from", "not_to", "not_from") if raw.get(key) != ANY]
     elif raw.get("condition") == "state":
-        given = [listed(raw.get("state"))]
+        keys = ["state"]
     else:
         return
     entity_ids = tuple(name.value for name in named_by_key("entity_id", raw.get("entity_id")))
-    for states in given:
+    for key in keys:
+        states = listed(raw.get(key))
         if states and all(isinstance(state, str | bool) and not _HELPER_ID.fullmatch(str(state)) for state in states):
-            yield Comparison(entity_ids, tuple(states))
+            yield Comparison(entity_ids, tuple(states), excludes=key.startswith("not_"))
 
 
 def _of_one_node(node: nodes.Node) -> Iterator[Comparison]:

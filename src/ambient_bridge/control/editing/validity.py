@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ambient_bridge.control.editing.entity_states import states_of
+from ambient_bridge.control.editing.home_zone import HOME_ZONE, require_presence_only
 from ambient_bridge.control.editing.named_states import Comparison, comparisons
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.entity import Entity
@@ -43,11 +44,15 @@ def require_shape(definition: Definition) -> None:
 def require_known_entities(home: VisibleHome, submitted: Definition, versions: Sequence[Definition]) -> None:
     """Refuse an entity that is not there, and a state that an entity never has.
 
-    A hidden entity is as unknown as an invented one. What the automation was already shown to name may stay.
+    A hidden entity is as unknown as an invented one. What the automation was already shown to name may stay, and every
+    home has the home zone.
     """
     shown = [redact_definition(version, home) for version in versions]
     before = {m.name for version in shown if isinstance(version, dict) for m in mentions(parse_automation(version))}
     for by, name in sorted({mention.name for mention in mentions(parse_automation(submitted))} - before):
+        if name == HOME_ZONE and not home.get(name):
+            require_presence_only(submitted)
+            continue
         if by is By.SCRIPT_KEY:
             script = script_with_key(home.whole, name)
             known, name = bool(script and home.get(script.id)), f"script.{name}"
@@ -63,16 +68,32 @@ def require_known_entities(home: VisibleHome, submitted: Definition, versions: S
 
 
 def _require_possible(home: VisibleHome, comparison: Comparison, sets_options: bool) -> None:
-    """Each entity must be able to have one of the states. Outside a template, each state must also fit some entity."""
+    """Refuse states of which an entity can have none, and one that stands in for a real state which is not listed.
+
+    Any other spare state does no harm, and neither does excluding what never occurs.
+    """
     entities = home.among(entity_id_of(home.whole, id) for id in comparison.entity_ids)
     if sets_options and any(entity.domain == "input_select" for entity in entities):
         return
     for entity in entities:
-        if not any(_may_have(home, entity, state) for state in comparison.states):
+        fits_none = not any(_may_have(home, entity, state) for state in comparison.states)
+        for state in comparison.states:
+            is_spare = not comparison.in_template and not any(_may_have(home, other, state) for other in entities)
+            if (fits_none or is_spare) and _stands_in(home, entity, state, comparison):
+                raise _never_has(home, entity, state)
+        if fits_none and not comparison.excludes:
             raise _never_has(home, entity, comparison.states[0])
-    for state in comparison.states if entities and not comparison.in_template else ():
-        if not any(_may_have(home, entity, state) for entity in entities):
-            raise _never_has(home, entities[0], state)
+
+
+def _stands_in(home: VisibleHome, entity: Entity, state: str | bool, comparison: Comparison) -> bool:
+    """Tell whether the state plainly means a real one that the comparison lacks."""
+    text = _as_text(state)
+    meant = states_of(home, entity, text).resembling(text)
+    return bool(meant) and set(meant).isdisjoint(comparison.states)
+
+
+def _as_text(state: str | bool) -> str:
+    return state if isinstance(state, str) else str(state).lower()
 
 
 def _may_have(home: VisibleHome, entity: Entity, state: str | bool) -> bool:
@@ -80,7 +101,7 @@ def _may_have(home: VisibleHome, entity: Entity, state: str | bool) -> bool:
 
 
 def _never_has(home: VisibleHome, entity: Entity, state: str | bool) -> InvalidArgument:
-    text = state if isinstance(state, str) else str(state).lower()
+    text = _as_text(state)
     known = states_of(home, entity, text)
     if meant := known.meant_by(text):
         advice = f'Write "{home.conceal(meant)}", in quotes.'
