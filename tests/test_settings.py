@@ -52,6 +52,8 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(text):
         ("READ_ONLY=maybe", "READ_ONLY is not valid: it must be true or false."),
         ("MCP_PORT=80a", "MCP_PORT is not valid: it must be a whole number in digits alone"),
         ("REQUEST_TIMEOUT_SECONDS=2,5", "REQUEST_TIMEOUT_SECONDS is not valid: it must be a number with no unit"),
+        ("REQUEST_TIMEOUT_SECONDS=1e1", "REQUEST_TIMEOUT_SECONDS is not valid: it must be a number with no unit"),
+        ("BATTERY_WARNING_THRESHOLD=2_0", "BATTERY_WARNING_THRESHOLD is not valid: it must be a number with no unit"),
         ("HOME_ASSISTANT_URL=hub.test:8123", "HOME_ASSISTANT_URL is not valid: it must be an address such as"),
         ("HOME_ASSISTANT_URL=http://hub:81x", "HOME_ASSISTANT_URL is not valid: it must be an address such as"),
         ("HOME_ASSISTANT_URL=http://my hub", "HOME_ASSISTANT_URL is not valid: it must be an address such as"),

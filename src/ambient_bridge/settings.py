@@ -86,10 +86,12 @@ class Settings(BaseSettings):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _whole_number(cls, value: object, info: ValidationInfo) -> object:
-        is_whole = cls.model_fields[info.field_name or ""].annotation is int
-        if is_whole and isinstance(value, str) and not is_plain_digits(value):
+    def _plain_number(cls, value: object, info: ValidationInfo) -> object:
+        wanted = cls.model_fields[info.field_name or ""].annotation
+        if wanted is int and isinstance(value, str) and not is_plain_digits(value):
             raise ValueError(DIGITS_ONLY)
+        if wanted is float and isinstance(value, str) and not is_plain_digits(value.replace(".", "", 1)):
+            raise ValueError(_CAUSES["float_parsing"])
         return value
 
     @field_validator("home_assistant_url")
