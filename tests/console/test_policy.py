@@ -1,8 +1,11 @@
 """Routes and Try: the loosest answer over all clients and all tools."""
 
+from dataclasses import replace
+
 import pytest
 from playwright.async_api import expect
 
+from ambient_bridge.console.pages import policy as policy_pages
 from ambient_bridge.home.caller import Scope
 from tests.console.test_pages import words
 
@@ -66,3 +69,18 @@ async def test_routes_give_the_loosest_answer_and_say_whose(served, sign_in):
     assert "Unlock Main Entrance Allowed For panel. By calling lock.unlock" in page
     assert "Unlock, open Main Entrance Asks you For kids and parents." in page
     assert "For parents" not in words(await owner.text("/policy/routes?client=kids"))
+
+
+async def test_many_notes_are_folded_so_that_a_phone_shows_the_first_route(served, open_page, monkeypatch):
+    real = policy_pages.loosest_routes
+
+    async def with_notes(classes):
+        return replace(await real(classes), notes=[f"Fan {n} runs actions of its own. " * 4 for n in range(6)])
+
+    monkeypatch.setattr(policy_pages, "loosest_routes", with_notes)
+    page = await open_page(served)
+    await page.set_viewport_size({"width": 390, "height": 844})
+    await page.goto(f"{served.url}/policy/routes")
+    await expect(page.get_by_role("region", name="Devices").locator("summary").first).to_be_in_viewport()
+    await page.get_by_text("6 notes on these routes").click()
+    await expect(page.get_by_text("Fan 5 runs actions")).to_be_visible()
