@@ -20,7 +20,7 @@ app = App(name="approvals", help="Answer the requests that wait for you.")
 @app.command(name="list")
 async def list_approvals() -> None:
     """Show what waits for your answer, and what each request will really do."""
-    async with open_bridge(context.settings()) as bridge:
+    async with open_bridge(context.settings_with_database()) as bridge:
         waiting = await bridge.pipeline.pending()
     if output.wants_json():
         output.print_json({"ok": True, "approvals": [_as_json(operation) for operation in waiting]})
@@ -40,7 +40,7 @@ async def approve(id: str, /) -> Exit:
     id
         From `approvals list`.
     """
-    async with open_bridge(context.settings()) as bridge:
+    async with open_bridge(context.settings_with_database()) as bridge:
         codes = await _codes(bridge, id.strip())
         operation = await bridge.pipeline.answer(id.strip(), approve=True, approver=APPROVER, codes=codes)
     code = reports.exit_code(operation.owner_report)
@@ -57,7 +57,7 @@ async def decline(id: str, /) -> None:
     id
         From `approvals list`.
     """
-    async with open_bridge(context.settings()) as bridge:
+    async with open_bridge(context.settings_with_database()) as bridge:
         _print(await bridge.pipeline.answer(id.strip(), approve=False, approver=APPROVER), ok=True)
 
 

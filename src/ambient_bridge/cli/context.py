@@ -8,7 +8,8 @@ from ambient_bridge.cli.invocation import Invocation, invocation
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.logs import configure_logging
 from ambient_bridge.settings import Settings, load_settings
-from ambient_bridge.store.database import Database
+from ambient_bridge.store.database import FILE_NAME, Database
+from ambient_bridge.store.faults import DatabaseFault
 
 _TRACE_ID = re.compile(r"[\w.:@#/+=-]{1,128}", re.ASCII)
 
@@ -31,6 +32,21 @@ def settings(*, serving: bool = False) -> Settings:
     return loaded
 
 
+def settings_with_database(*, serving: bool = False) -> Settings:
+    """Return the settings for a command that opens the database, and makes it if there is none.
+
+    While a running bridge misses its own, a new one would have none of its tokens or its policy, and would take the
+    place to which the owner must move it back.
+    """
+    loaded = settings(serving=serving)
+    if not (loaded.data_dir / FILE_NAME).exists():
+        from ambient_bridge.cli.running_bridge import fault_of_running_bridge
+
+        if (problem := fault_of_running_bridge(loaded)) and problem.fault is DatabaseFault.GONE:
+            raise problem
+    return loaded
+
+
 def database() -> Database:
     """For `with`. It needs no hub, and works beside a running server."""
-    return Database(settings().data_dir)
+    return Database(settings_with_database().data_dir)

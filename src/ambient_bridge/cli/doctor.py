@@ -1,5 +1,6 @@
 """`doctor`: every check that can be made is made, whatever the ones before it found."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import asdict
@@ -13,8 +14,9 @@ from ambient_bridge.cli.checks.access import check_clients, check_public_address
 from ambient_bridge.cli.checks.files import check_data, check_policy, check_settings
 from ambient_bridge.cli.checks.finding import CheckResult, Health
 from ambient_bridge.cli.checks.hub import check_hub
-from ambient_bridge.cli.checks.storage import check_writing, fault_of_running_bridge
+from ambient_bridge.cli.checks.storage import check_writing
 from ambient_bridge.cli.invocation import Exit, command, invocation
+from ambient_bridge.cli.running_bridge import fault_of_running_bridge
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import counted
@@ -45,7 +47,7 @@ async def _examine() -> AsyncIterator[CheckResult]:
         return
     of_hub, home = await _hub(settings)
     of_settings = check_settings(settings, invocation.get().env_file or DEFAULT_ENV_FILE)
-    running = await fault_of_running_bridge(settings)
+    running = await asyncio.to_thread(fault_of_running_bridge, settings)
     if running and running.fault in (DatabaseFault.GONE, DatabaseFault.REPLACED):
         # The other checks would make a new folder or database in the very place to which the owner must move it back.
         for finding in (*of_settings, *of_hub, _problem("data", running)):

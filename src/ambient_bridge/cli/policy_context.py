@@ -22,7 +22,7 @@ from ambient_bridge.store.database import FILE_NAME, Database
 @asynccontextmanager
 async def bridge_under(file: Path | None) -> AsyncIterator[Bridge]:
     """Open a bridge under this draft, or with none under the policy in force."""
-    settings = context.settings()
+    settings = context.settings_with_database()
     settings.require_hub()
     async with open_bridge(settings, file) as bridge:
         yield bridge

@@ -24,7 +24,7 @@ def serve(*, stdio: bool = False, scope: Scope | None = None) -> None:
         What the stdio client may ask for. Without it, control.
     """
     caller = stdio_caller(stdio, scope)
-    asyncio.run(_serve(context.settings(serving=True), caller))
+    asyncio.run(_serve(context.settings_with_database(serving=True), caller))
 
 
 async def _serve(settings: Settings, caller: Caller | None) -> None:

@@ -67,5 +67,5 @@ class LocalClient:
 
 @asynccontextmanager
 async def local_client(scope: Scope) -> AsyncIterator[ToolClient]:
-    async with open_bridge(context.settings()) as bridge:
+    async with open_bridge(context.settings_with_database()) as bridge:
         yield LocalClient(bridge, Origin(Caller(CLI, CLI, scope), invocation.get().trace_id))
