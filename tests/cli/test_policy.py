@@ -115,7 +115,8 @@ def test_explain_follows_a_routine_and_gives_the_rules_with_read_only_on(cli, hu
     [
         ("turn_on light.desk --client me --at 12:00", "allow", ["Mine"]),
         ("turn_on light.desk --client me --at 23:00", "deny", ["Night"]),
-        ("turn_on light.desk --at 12:00", "allow", ["Mine"]),
+        ("turn_on light.desk --at 12:00", "deny", []),
+        ("turn_on light.desk --any-client --at 12:00", "allow", ["Mine"]),
         ("turn_on light.desk --client you --at 12:00", "deny", []),
         ("turn_off office --client me --at 12:00", "allow", ["Mine"]),
         ("set climate.hvac --set temperature=23 --client me --at 12:00", "deny", ["Cool"]),
