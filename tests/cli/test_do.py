@@ -100,6 +100,7 @@ def test_do_takes_every_argument_of_its_three_tools():
         ("run scene.welcome", 4, []),
         ("turn_on light.pond", 5, ["light.turn_on"]),
         ("turn_on light.attic", 5, []),
+        ("turn_on light.attic light.hallway", 0, ["light.turn_on"]),
         ("turn_on light.porch", 6, ["light.turn_on"]),
         ("turn_on light.hallway --scope read", 2, []),
         ("turn_on Ceiling", 2, []),
@@ -113,6 +114,15 @@ def test_do_takes_every_argument_of_its_three_tools():
 def test_the_exit_code_tells_what_became_of_it(cli, hub, line, code, calls):
     cli.use(hub)
     assert (cli("do", *shlex.split(line)).code, sent(hub)) == (code, calls)
+
+
+def test_a_door_that_cannot_be_reached_fails_the_locking_of_two(cli, hub):
+    cli.use(hub)
+    hub.call("lock.unlock", entity_id="lock.main_entrance")
+    hub.set_state("lock.workshop", "unavailable")
+
+    assert cli("do", "lock", "lock.main_entrance", "lock.workshop").code == 5
+    assert hub.state("lock.main_entrance")["state"] == "locked"
 
 
 def test_a_harmless_scene_exits_as_done(cli, hub):

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.console.test_pages import words
+from tests.fixtures.servers import until
 from tests.planner.house import House, call, on_state
 
 DOOR = "lock.main_entrance"
@@ -131,3 +132,24 @@ async def test_a_slow_device_is_one_row_that_ends(house, owner, monkeypatch):
     assert [tag for _, tag, _ in await activity(owner)] == ["Done", "Asked you"]
     assert await earlier(owner) == [("Unlock Side Gate", "Approved and done")]
     assert "Was under way" in await owner.text("/activity/3")
+
+
+async def test_a_device_that_was_unavailable_keeps_a_request_from_being_done(house, owner):
+    await house.assistant.call("ha_control", action="turn_on", targets=["light.hallway", "light.attic"])
+
+    assert await activity(owner) == [
+        ("Done: turn on Hallway Light; skipped: turn on Attic Light", "Partly done", "warn")
+    ]
+
+
+async def test_an_outcome_that_was_replaced_does_not_come_back_on_an_older_page(house, owner):
+    await house.control("turn_on", "light.hallway")
+    report = await house.control("turn_on", "light.porch")
+    house.hub.set_state("light.porch", "on")
+
+    async def is_settled():
+        return (await house.assistant.call("ha_get_operations", op_id=report["op_id"]))["summary"].startswith("Done")
+
+    await until(is_settled)
+
+    assert [title for title, _, _ in await activity(owner, "before=5")] == ["Turn on Hallway Light"]

@@ -3,6 +3,7 @@ from hypothesis import strategies as st
 
 from ambient_bridge.contract.answers import Paged
 from ambient_bridge.errors import BridgeError
+from ambient_bridge.home.mentions import hidden_detector
 from ambient_bridge.hub.health import Integration, LogEntry
 from ambient_bridge.views import places
 from ambient_bridge.views.batteries import low_batteries
@@ -14,7 +15,6 @@ from ambient_bridge.views.findings import state_findings
 from ambient_bridge.views.health import system_health
 from ambient_bridge.views.lights import lights_on
 from ambient_bridge.views.logs import LogFilter, logs
-from ambient_bridge.views.mentions import hidden_detector
 from ambient_bridge.views.openings import OpeningFilter, openings
 from ambient_bridge.views.outages import unavailable
 from ambient_bridge.views.search import Search, search

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.operations import select
-from ambient_bridge.contract.operations import UNAVAILABLE, EffectReport, Outcome
+from ambient_bridge.contract.operations import RAN_IN_PART, UNAVAILABLE, EffectReport, Outcome
 from ambient_bridge.home.effects import Decision
 
 
@@ -26,7 +26,10 @@ def foremost(operation: Operation) -> list[EffectReport]:
 
 def ending_of(operation: Operation) -> Ending | Stage:
     """Its stage, until it has been sent."""
-    return ending_from(operation.owner_report.effects) if operation.stage is Stage.DONE else operation.stage
+    if operation.stage is not Stage.DONE:
+        return operation.stage
+    ending = ending_from(operation.owner_report.effects)
+    return Ending.UNCONFIRMED if ending is Ending.UNDERWAY and not operation.is_underway else ending
 
 
 def attempted(effects: Sequence[EffectReport]) -> list[EffectReport]:
@@ -40,6 +43,11 @@ def attempted(effects: Sequence[EffectReport]) -> list[EffectReport]:
     return found
 
 
+def ran_in_part(effect: EffectReport) -> bool:
+    """Tell whether an effect is a run of a routine that is known to have left some of its steps undone."""
+    return effect.outcome is Outcome.UNVERIFIED and (effect.reason or "").startswith(RAN_IN_PART)
+
+
 def ending_from(effects: Sequence[EffectReport]) -> Ending:
     """Return how a request that was sent has ended. Only outcomes count, and never what the policy decided."""
     tried = attempted(effects)
@@ -49,7 +57,7 @@ def ending_from(effects: Sequence[EffectReport]) -> Ending:
     achieved = {effect.outcome for effect in tried if effect.entity_id not in routines}
     if Outcome.IN_PROGRESS in outcomes and Outcome.FAILED not in outcomes:
         return Ending.UNDERWAY
-    falls_short = not outcomes.isdisjoint({Outcome.FAILED, Outcome.SKIPPED})
+    falls_short = not outcomes.isdisjoint({Outcome.FAILED, Outcome.SKIPPED}) or any(map(ran_in_part, tried))
     if falls_short and Outcome.VERIFIED in achieved:
         return Ending.PARTLY
     if Outcome.FAILED not in outcomes and outcomes & {Outcome.UNKNOWN, Outcome.UNVERIFIED}:

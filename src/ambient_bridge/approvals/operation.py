@@ -1,5 +1,6 @@
 """One request to change the home, as it stands on record."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -9,6 +10,8 @@ from ambient_bridge.home.caller import Caller
 from ambient_bridge.redaction import Json
 
 APPROVAL_SECONDS = 300
+WATCH_SECONDS = 3600
+"""No operation is watched for longer, so this is how long a script or an automation may run."""
 
 
 class Stage(StrEnum):
@@ -83,6 +86,8 @@ class Operation:
     @property
     def is_underway(self) -> bool:
         """Whether a device of it is still on its way, or a routine still runs."""
+        if not self.watched and time.time() > (self.ended_at or 0) + WATCH_SECONDS:
+            return False  # Database version 5 has operations whose end nothing watched for.
         return any(effect.outcome is Outcome.IN_PROGRESS for effect in self.owner_report.effects)
 
     @property

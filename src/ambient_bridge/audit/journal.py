@@ -67,7 +67,8 @@ class Entry:
     def reported_effects(self) -> list[EffectReport]:
         """Return the effects as an answer lists them. A very long list ends in a mark that it was shortened."""
         stored = [effect for effect in self.effects if isinstance(effect, dict)]
-        return [EffectReport.model_validate(effect, extra="ignore") for effect in stored]
+        told = [effect | {"reason": effect["left_out"]} if "left_out" in effect else effect for effect in stored]
+        return [EffectReport.model_validate(effect, extra="ignore") for effect in told]
 
 
 def row_hash(previous_hash: str, seq: int, at: float, entry: str) -> str:

@@ -93,6 +93,15 @@ async def all_entries(database: Searchable, filters: Filters = EVERYTHING) -> As
             yield record
 
 
+def settled_after(connection: sqlite3.Connection, seq: int) -> set[tuple[str, str | None]]:
+    """Return the caller's ID and the `op_id` of the operations that got a later outcome soon after this row."""
+    query = (
+        f"SELECT {field_sql('caller_id')}, {field_sql('op_id')} FROM {table_by_fields(connection)} "
+        f"WHERE seq > ? AND seq <= ? AND {field_sql('event')} = ?"
+    )
+    return {(row[0], row[1]) for row in connection.execute(query, (seq, seq + _ROWS_A_STEP, AuditEvent.SETTLED))}
+
+
 def _span(connection: sqlite3.Connection) -> tuple[int, int]:
     first, last = connection.execute("SELECT (SELECT min(seq) FROM audit), (SELECT max(seq) FROM audit)").fetchone()
     return (1, 0) if first is None else (first, last)

@@ -1,13 +1,20 @@
 """A write's result, for a person and as an exit code."""
 
 from ambient_bridge.approvals.effect_words import legible, value_words
+from ambient_bridge.approvals.endings import Ending, ending_from
 from ambient_bridge.cli import output
 from ambient_bridge.cli.invocation import Exit, command
-from ambient_bridge.contract.operations import EffectReport, Listed, OperationReport, Outcome, Status
+from ambient_bridge.contract.operations import UNAVAILABLE, EffectReport, Listed, OperationReport, Status
+from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision
 
 _FORESEEN = {Decision.ALLOW: Exit.OK, Decision.DENY: Exit.DENIED, Decision.CONFIRM: Exit.PENDING}
-_UNSURE = {Outcome.UNKNOWN, Outcome.UNVERIFIED, Outcome.IN_PROGRESS}
+_ENDED = {
+    **dict.fromkeys((Ending.DONE, Ending.UNCHANGED), Exit.OK),
+    **dict.fromkeys((Ending.UNDERWAY, Ending.UNCONFIRMED), Exit.UNCONFIRMED),
+    **dict.fromkeys((Ending.PARTLY, Ending.FAILED), Exit.FAILED),
+}
+_SECURING = (Action.LOCK, Action.CLOSE, Action.ARM_HOME, Action.ARM_AWAY, Action.ARM_NIGHT)
 
 
 def exit_code(report: OperationReport | Listed) -> Exit:
@@ -18,10 +25,11 @@ def exit_code(report: OperationReport | Listed) -> Exit:
         return _FORESEEN[report.decision]
     if report.status is not Status.DONE:
         return Exit.PENDING if report.status is Status.PENDING else Exit.DENIED
-    outcomes = {effect.outcome for effect in report.effects or () if effect.outcome}
-    if Outcome.FAILED in outcomes or outcomes == {Outcome.SKIPPED}:
-        return Exit.FAILED
-    return Exit.UNCONFIRMED if outcomes & _UNSURE else Exit.OK
+    effects = report.effects or []
+    if ending_from(effects) is Ending.PARTLY:
+        # A dead bulb does not fail a room that was switched off. A door that could not be locked does.
+        effects = [effect for effect in effects if effect.reason != UNAVAILABLE or effect.action in _SECURING]
+    return _ENDED[ending_from(effects)]
 
 
 def show(report: OperationReport | Listed) -> None:

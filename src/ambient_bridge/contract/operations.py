@@ -10,6 +10,8 @@ from ambient_bridge.home.effects import Decision
 
 UNAVAILABLE = "It is unavailable."
 """The reason of an effect that was skipped because its device could not be reached."""
+RAN_IN_PART = "It ran in part."
+"""How the reason of an `unverified` routine starts, where some of its steps are known not to have been done."""
 
 
 class Status(StrEnum):

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from ambient_bridge.home.home import Home
-from ambient_bridge.home.names import fold
+from ambient_bridge.home.names import fold, words_of
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.views.words import words_of
 
 # It is named after the home, most often "Home", which says nothing about anyone.
 _HOME_ZONE = "zone.home"

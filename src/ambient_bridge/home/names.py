@@ -8,6 +8,10 @@ from anyascii import anyascii
 _ACCENT = re.compile("[\u0300-\u036f\u200b-\u200f\ufeff]")
 # Only Latin letters and punctuation are spelled in ASCII: doing so for other scripts would merge homophones.
 _LATIN = re.compile("[\u00a0-\u024f\u2010-\u2027]")
+# A number, one Chinese character (nothing marks where those words end), or a run of letters. `\w` would cut the words
+# of Indic scripts and Thai at each vowel sign.
+_HAN = "\u3400-\u9fff"
+WORD = re.compile(rf"[0-9]+|[{_HAN}]|[^\s\x00-\x60\x7b-\xbf\u2000-\u206f\u3000-\u303f{_HAN}]+")
 
 
 def fold(name: str) -> str:
@@ -20,6 +24,11 @@ def fold(name: str) -> str:
 
 def folded(*names: str | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(fold(name) for name in names if name and not name.isspace()))
+
+
+def words_of(text: str) -> list[str]:
+    """Return the folded words of a name or a sentence."""
+    return WORD.findall(fold(text))
 
 
 def is_external_statistic(id: str) -> bool:

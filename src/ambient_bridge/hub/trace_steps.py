@@ -1,8 +1,8 @@
-"""The steps of a raw trace. Only what is picked here goes on: no variables, service data, messages or templates."""
+"""The steps of a raw trace. No variable, service data, message or template of one is ever shown."""
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -43,6 +43,8 @@ class TracedStep:
     child_run_id: str | None = None
     service: str | None = None
     """The service that it called, also where it is spelled as a device action or a scene."""
+    data: Mapping[str, Any] | None = field(default=None, repr=False)
+    """The data of its call, with the templates filled in. For comparing, and never to be shown."""
 
 
 def traced_steps(home: Home, raw: dict[str, Any]) -> tuple[TracedStep, ...]:
@@ -75,6 +77,7 @@ def _step(home: Home, element: dict[str, Any], config: object) -> TracedStep:
         error=_error(element["error"], data) if element.get("error") else None,
         child_run_id=(element.get("child_id") or {}).get("run_id"),
         service=_service(call, defined) if result.get("enabled") is not False else None,
+        data=data if call else None,
     )
 
 

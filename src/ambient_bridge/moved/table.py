@@ -38,6 +38,7 @@ MODULES = {
     "mcp_server.shelf": "mcp_server.resource_table",
     "policy.keeper": "policy.reloader",
     "policy.kin": "policy.related",
+    "views.mentions": "home.mentions",
     "web.edge": "web.host_check",
     "web.gate": "web.bearer_auth",
 }
@@ -105,6 +106,7 @@ NAMES = {
     "tools.tool:Call": "tools.tool:ToolCall",
     "views.forecast:Weather": "views.forecast:WeatherRow",
     "views.past.changes:Change": "views.past.changes:StateChangeRow",
+    "views.words:words_of": "home.names:words_of",
     "web.edge:Edge": "web.host_check:HostCheckMiddleware",
     "web.gate:Gate": "web.bearer_auth:BearerAuthMiddleware",
 }

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from ambient_bridge.contract.answers import Answer
 from ambient_bridge.home.entity import UNAVAILABLE, Entity
+from ambient_bridge.home.mentions import hidden_detector
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.health import Integration, Repair
 from ambient_bridge.views.domains import domain_counts
-from ambient_bridge.views.mentions import hidden_detector
 from ambient_bridge.views.rows import first_few, reading
 from ambient_bridge.views.selection import each
 from ambient_bridge.views.summary import Presence, presence

@@ -7,11 +7,11 @@ from typing import Literal
 from ambient_bridge.contract.answers import Answer, Page, Paged
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.contract.windows import Span, Window
+from ambient_bridge.home.mentions import hidden_detector
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.periods import DAY
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.health import LogEntry
-from ambient_bridge.views.mentions import hidden_detector
 
 _LEVELS = {"warning": 1, "error": 2, "critical": 3}
 

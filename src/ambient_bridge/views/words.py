@@ -1,19 +1,13 @@
 """The words of a home, indexed for search. Hidden entities are in it, so nothing here may rank, count or cut."""
 
-import re
 from collections.abc import Iterable, Iterator, Set
 from weakref import WeakKeyDictionary
 
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Facet, Home
 from ambient_bridge.home.kinds import Kind
-from ambient_bridge.home.names import fold
+from ambient_bridge.home.names import WORD, fold
 from ambient_bridge.home.visible import VisibleHome
-
-# A number, one Chinese character (nothing marks where those words end), or a run of letters. `\w` would cut the words
-# of Indic scripts and Thai at each vowel sign.
-_HAN = "\u3400-\u9fff"
-_WORD = re.compile(rf"[0-9]+|[{_HAN}]|[^\s\x00-\x60\x7b-\xbf\u2000-\u206f\u3000-\u303f{_HAN}]+")
 
 _EVERYDAY_WORDS: dict[tuple[Facet, str], str] = {
     ("domain", "light"): "lamp bulb",
@@ -25,10 +19,6 @@ _EVERYDAY_WORDS: dict[tuple[Facet, str], str] = {
     ("class", "temperature"): "thermometer",
     ("class", "occupancy"): "presence",
 }
-
-
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(fold(text))
 
 
 class WordIndex:
@@ -136,7 +126,7 @@ def _own_words(entity: Entity) -> set[str]:
 
 
 def _words_in(folded_names: tuple[str, ...]) -> set[str]:
-    return set(_WORD.findall(" ".join(folded_names)))
+    return set(WORD.findall(" ".join(folded_names)))
 
 
 def _shared_names(home: Home) -> Iterator[tuple[tuple[Facet, str], tuple[str, ...]]]:

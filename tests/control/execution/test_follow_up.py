@@ -6,6 +6,8 @@ from ambient_bridge.audit.chain import verify
 from ambient_bridge.bridge import open_bridge
 from ambient_bridge.control.execution import follow_up, ledger
 from ambient_bridge.errors import StorageError
+from ambient_bridge.hub import writer
+from ambient_bridge.hub.receipts import Delivery, Receipt
 from tests.fixtures.bridges import assistant_on, settings_for
 from tests.fixtures.servers import until
 from tests.fixtures.writes import COMFORT, HALLWAY_ON, audited, outcomes
@@ -234,3 +236,64 @@ async def test_an_outcome_that_the_database_refuses_is_recorded_once_it_can_be(h
 
     assert await until(recorded) == ["Done: turn on Hallway Light."]
     assert outcomes(await end_of(assistant, report)) == {"light.hallway": "verified"}
+
+
+async def test_undo_puts_back_what_a_run_changed_after_the_answer(house):
+    report = await house.run(house.script(UNTIL_GUESTS, call("light.turn_on", "light.study")))
+    guests_arrive(house.hub)
+    await end_of(house.assistant, report)
+
+    undone = await house.assistant.call("ha_undo", undo_op_id=report["op_id"])
+
+    assert (outcomes(undone), house.hub.state("light.study")["state"]) == ({"light.study": "verified"}, "off")
+
+
+async def test_already_so_is_taken_back_when_an_earlier_step_shows_late(house):
+    steps = [call("light.turn_on", "light.porch"), call("light.turn_off", "light.porch")]
+    report = await house.run(house.script(*steps))
+    assert "already so: turn off" in report["summary"]
+
+    house.hub.set_state("light.porch", "on")
+
+    async def late_summary():
+        summary = (await end_of(house.assistant, report))["summary"]
+        return summary != report["summary"] and summary
+
+    assert (await until(late_summary)).startswith("Sent but not confirmed: turn off Porch")
+
+
+async def test_a_queued_run_gets_its_own_end(house):
+    wait = {"wait_for_trigger": [{"trigger": "event", "event_type": "go"}]}
+    script = house.script(wait, call("light.turn_on", "light.study"), mode="queued")
+    first, second = await house.run(script), await house.run(script)
+
+    house.hub.command("fire_event", event_type="go")
+    assert outcomes(await end_of(house.assistant, first)) == {script: "verified", "light.study": "verified"}
+    house.hub.command("fire_event", event_type="go")
+
+    assert outcomes(await end_of(house.assistant, second))[script] == "verified"
+
+
+async def test_a_call_that_was_never_answered_is_verified_when_the_device_follows(house, monkeypatch):
+    send, held = writer.send, []
+
+    async def unanswered(*call):
+        held.append(call)
+        return Receipt(Delivery.NO_REPLY, reason="No reply came.")
+
+    monkeypatch.setattr(writer, "send", unanswered)
+    report = await house.assistant.call("ha_control", **HALLWAY_ON)
+    assert outcomes(report) == {"light.hallway": "unknown"}
+
+    await send(*held[0])
+
+    assert outcomes(await watched_out(house.assistant, report)) == {"light.hallway": "verified"}
+
+
+async def test_an_old_operation_that_nothing_watched_is_not_under_way_for_ever(house):
+    report = await unlock_gate(house.assistant)
+    await house.assistant.bridge.pipeline._dispatcher.follow_ups.stop()
+    as_released = "UPDATE operations SET watched = NULL, ended_at = ended_at - 7200"
+    await house.assistant.bridge.database.write(lambda db: db.execute(as_released).rowcount)
+
+    assert (await end_of(house.assistant, report))["summary"] == "Outcome unknown: unlock Side Gate."

@@ -18,7 +18,7 @@ POLICY = """
 version = 1
 [[allow]]
 name = "All"
-kinds = ["light", "lock", "script", "automation", "scene", "media"]
+kinds = ["light", "lock", "script", "automation", "scene", "media", "blind", "helper"]
 [[allow]]
 name = "Services"
 services = ["script.probe", "script.turn_on", "automation.trigger", "media_player.play_media", "light.turn_on"]
@@ -141,3 +141,135 @@ async def test_a_call_that_asks_for_more_than_a_state_shows_is_never_already_so(
     scripted = await house.run(house.script(call(service, target, data=data)))
 
     assert (outcomes(direct)[target], outcomes(scripted)[target]) == (outcome, outcome)
+
+
+def by_action(report, entity_id):
+    return {one["action"]: one.get("outcome") for one in report["effects"] if one["entity_id"] == entity_id}
+
+
+PORCH_ON, PORCH_OFF = call("light.turn_on", "light.porch"), call("light.turn_off", "light.porch")
+
+
+@pytest.mark.parametrize(
+    ("steps", "found"),
+    [
+        ([{"if": NO_GUESTS, "then": [PORCH_ON], "else": [PORCH_OFF]}], {"turn_on": "unverified", "turn_off": None}),
+        ([PORCH_ON, {"delay": 0.01}, PORCH_OFF], {"turn_on": "unverified", "turn_off": "unchanged"}),
+        ([call("light.toggle", "light.porch")], {"turn_on": "unverified", "turn_off": None}),
+    ],
+)
+async def test_a_step_that_is_ignored_is_not_excused_by_another_on_the_same_device(house, impatient, steps, found):
+    report = await house.run(house.script(*steps))
+
+    assert by_action(report, "light.porch") == found
+    assert report["summary"].startswith("Sent but not confirmed: turn on Porch")
+
+
+@pytest.mark.parametrize(
+    ("steps", "ways"),
+    [
+        ([call("light.toggle", "light.study")], {"turn_on"}),
+        ([call("light.toggle", "light.desk")], {"turn_off"}),
+        ([call("light.toggle", "light.shed")], {"turn_on"}),
+        ([STUDY_ON, call("light.toggle", "light.study")], {"turn_on", "turn_off"}),
+        ([call("cover.set_cover_position", "cover.living_room_window", data={"position": 60})], {"close"}),
+    ],
+)
+async def test_a_call_that_could_go_either_way_is_told_as_it_went(house, steps, ways):
+    report = await house.run(house.script(*steps))
+
+    effects = [one for one in report["effects"] if one["entity_id"] == steps[0]["target"]["entity_id"]]
+    assert {(one["action"], one["outcome"]) for one in effects if "outcome" in one} == {
+        (way, "verified") for way in ways
+    }
+
+
+@pytest.mark.parametrize(("taken", "expected"), [(20, ["unchanged", None]), (80, [None, "verified"])])
+async def test_branches_that_call_one_service_are_told_apart_by_their_data(house, taken, expected):
+    dim, bright = (call("light.turn_on", "light.desk", data={"brightness_pct": level}) for level in (20, 80))
+    house.hub.call("light.turn_on", entity_id="light.desk", brightness_pct=20)
+    script = house.script({"if": NO_GUESTS if taken == 20 else GUESTS, "then": [dim], "else": [bright]})
+
+    effects = (await house.run(script))["effects"]
+
+    found = {one["values"]["brightness_percent"]: one.get("outcome") for one in effects if one.get("values")}
+    assert [found[20], found[80]] == expected
+
+
+LEVEL = {"brightness_pct": "{{ states('sensor.door_battery') | int(40) }}"}
+
+
+@pytest.mark.parametrize(
+    ("step", "outcome"),
+    [
+        (call("light.turn_on", "light.desk", data=LEVEL), "verified"),
+        (call("light.turn_on", "light.porch", data=LEVEL), "unverified"),
+        (call("light.turn_on", "light.desk", data={"brightness_step_pct": -5}), "verified"),
+        (call("input_number.increment", "input_number.target_humidity"), "verified"),
+        (call("input_select.select_next", "input_select.house_mode"), "verified"),
+    ],
+)
+async def test_a_value_that_is_known_only_when_the_step_runs_is_watched_too(house, impatient, step, outcome):
+    report = await house.run(house.script(step))
+
+    assert set(by_action(report, step["target"]["entity_id"]).values()) - {None} == {outcome}
+
+
+async def test_a_templated_value_that_the_device_has_already_is_unchanged(house):
+    script = house.script(call("light.turn_on", "light.desk", data=LEVEL))
+    await house.run(script)
+
+    assert by_action(await house.run(script), "light.desk") == {"turn_on": "unchanged", "turn_off": None}
+
+
+async def test_a_step_on_an_entity_that_is_gone_leaves_a_run_done_only_in_part(house):
+    script = house.script(STUDY_ON, call("lock.lock", "lock.renamed_since"), alias="Night")
+
+    report = await house.run(script)
+
+    assert report["summary"].startswith("Only in part: run Night; done: turn on ")
+    assert "step 2 acts on does not exist" in effect_on(report, script)["reason"]
+
+
+async def test_a_script_whose_only_device_is_unavailable_does_not_lead_with_done(house):
+    report = await house.run(house.script(call("light.turn_on", "light.attic"), alias="Night"))
+
+    assert report["summary"] == "Skipped: turn on Attic Light; done: run Night."
+
+
+async def test_a_scene_with_a_member_that_gives_an_error_ran_in_part(house, impatient):
+    scene = house.hub.save_scene("probe", {"name": "Probe", "entities": {"light.pond": "on", "light.study": "on"}})
+
+    assert outcomes(await house.run(scene)) == {scene: "unverified", "light.pond": "failed", "light.study": "verified"}
+
+
+async def test_a_run_that_the_token_can_neither_read_nor_trace_is_not_verified(hub, connect):
+    script = hub.save_script("probe", {"sequence": [STOP, LOCK]})
+    assistant = await connect(hub, policy=POLICY, token=hub.user_token)
+
+    report = await assistant.call("ha_run_routine", routine=script)
+    await assistant.approve(report)
+
+    ended = await assistant.call("ha_get_operations", op_id=report["op_id"])
+    assert by_action(ended, script) == {"run": "unverified", "run_unseen": None}
+
+
+@pytest.mark.parametrize(("hidden", "outcome"), [("light.pond", "unverified"), ("light.study", None)])
+async def test_a_caller_is_told_when_a_hidden_step_fell_short_and_not_how(hub, connect, impatient, hidden, outcome):
+    house = House(hub, await connect(hub, policy=f'{POLICY}\n[[hide]]\nname = "Private"\nentities = ["{hidden}"]'))
+
+    report = await house.run(house.script(call("light.turn_on", hidden, continue_on_error=True)))
+    if report["status"] == "pending":
+        await house.assistant.approve(report)
+
+    ended = await house.assistant.call("ha_get_operations", op_id=report["op_id"])
+    assert effect_on(ended, "something hidden").get("outcome") == outcome
+    assert ended["summary"].startswith("Done") is (outcome is None)
+    assert hidden.partition(".")[2] not in str(ended).lower()
+
+
+async def test_the_message_of_a_stop_is_withheld_where_it_names_something_hidden(hub, connect):
+    house = House(hub, await connect(hub, policy=f'{POLICY}\n[[hide]]\nname = "Private"\nentities = ["light.hallway"]'))
+    script = house.script({"stop": "The Hallway Light is on", "error": True})
+
+    assert effect_on(await house.run(script), script)["reason"] == "It stopped with an error in step 1."

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from urllib.parse import urlencode
 
 import orjson
@@ -13,7 +14,7 @@ from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.endings import Ending, ending_from
 from ambient_bridge.approvals.operation import Stage
 from ambient_bridge.audit.journal import WITH_OUTCOMES, AuditEvent
-from ambient_bridge.audit.reading import Filters, Record, list_entries
+from ambient_bridge.audit.reading import Filters, Record, list_entries, settled_after
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_groups
 from ambient_bridge.contract.operations import EffectReport
@@ -89,7 +90,9 @@ def _events(given: Mapping[str, str]) -> Sequence[str]:
 
 async def _standing(browser: BrowserRequest, records: Sequence[Record], *, with_history: bool) -> list[Told]:
     """Return the rows to show, newest first. An operation's latest outcomes stand for its earlier ones."""
-    rows, settled = [], set()
+    if not records:
+        return []
+    rows, settled = [], await browser.bridge.database.search(partial(settled_after, seq=records[0].seq))
     for record in records:
         entry, told = record.entry, _told(record)
         if entry.event in WITH_OUTCOMES and (entry.caller_id, entry.op_id) in settled and not with_history:

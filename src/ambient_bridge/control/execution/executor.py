@@ -8,12 +8,14 @@ from dataclasses import dataclass, field, replace
 from ambient_bridge.approvals.operation import Memento
 from ambient_bridge.contract.operations import Outcome
 from ambient_bridge.control.execution.observer import SentCall, StepObserver
-from ambient_bridge.control.execution.verification import VERIFY_SECONDS, EffectResult, StateWatcher, Watch
+from ambient_bridge.control.execution.records import memento_of
+from ambient_bridge.control.execution.verification import VERIFY_SECONDS, EffectResult, StateWatcher, Watch, differs
 from ambient_bridge.control.planning.plan import Judged, Plan, PlannedStep
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.changes import Goal, Move
 from ambient_bridge.home.devices.assumed import is_assumed
+from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.hub import writer
 from ambient_bridge.hub.receipts import Delivery, Receipt
@@ -49,12 +51,8 @@ class Executor:
                 effect, outcome = judged.effect, self._execution.results[id(judged)].outcome
                 old, new = before[effect.entity.id] or effect.entity, self._hub.home.entities.get(effect.entity.id)
                 undo_data = planned.step.undo_data if judged is planned.effects[0] else None
-                differs = new and (old.state, old.attributes) != (new.state, new.attributes)
-                if differs or (undo_data is not None and outcome is not Outcome.FAILED):
-                    new = new or old
-                    states = (old.state, dict(old.attributes), new.state, dict(new.attributes))
-                    memento = Memento(old.id, effect.change.action, dict(effect.change.values), *states, undo_data)
-                    self._execution.mementos.append(memento)
+                if differs(old, new) or (undo_data is not None and outcome is not Outcome.FAILED):
+                    self._execution.mementos.append(memento_of(effect.change, old, new or old, undo_data))
         return self._execution
 
     async def _take(self, planned: PlannedStep) -> None:
@@ -81,7 +79,7 @@ class Executor:
         return None
 
     def _watch(self, judged: Judged) -> Watch | None:
-        return self._watch_for(judged.effect, judged.effect.change.goal)
+        return self._watch_for(judged.effect, _goal_of(judged.effect))
 
     def _watch_for(self, effect: Effect, goal: Goal | None) -> Watch | None:
         """An assumed state only repeats what it was told, so it is not watched."""
@@ -92,7 +90,7 @@ class Executor:
     async def _send(self, step: Step) -> list[SentCall]:
         goals = [move.goal for move in step.moves]
         if goals and not any(goals):
-            goals[-1] = step.effect.change.goal
+            goals[-1] = _goal_of(step.effect)
         sent: list[SentCall] = []
         for move, goal in zip(step.moves, goals, strict=True):
             last = sent[-1][0].delivery if sent else Delivery.ACCEPTED
@@ -121,3 +119,7 @@ class Executor:
         if receipt.context_id:
             self._execution.contexts.append(receipt.context_id)
         return receipt
+
+
+def _goal_of(effect: Effect) -> Goal | None:
+    return effect.change.goal or device_type(effect.entity.domain).loose_goal(effect.entity, effect.change)

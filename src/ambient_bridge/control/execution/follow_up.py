@@ -5,26 +5,24 @@ The operation is `done` meanwhile and holds no entity, so a gate that is still o
 
 import asyncio
 import time
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 import structlog
 
-from ambient_bridge.approvals.operation import Operation
+from ambient_bridge.approvals.operation import WATCH_SECONDS, Memento, Operation
 from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.contract.operations import Outcome
-from ambient_bridge.control.execution import audit_entries, ledger, reports
+from ambient_bridge.control.execution import audit_entries, ledger, records, reports
 from ambient_bridge.control.execution.observer import StepObserver
-from ambient_bridge.control.execution.verification import VERIFY_SECONDS, EffectResult, StateWatcher
+from ambient_bridge.control.execution.verification import VERIFY_SECONDS, EffectResult, StateWatcher, differs
 from ambient_bridge.errors import StorageError
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.store.database import Database
 
-ROUTINE_SECONDS = 3600
-"""How long a script or an automation may run. No operation is watched for longer."""
 MOVING_SECONDS = 600
 """How long a device may be on its way."""
 SILENT_SECONDS = 60
@@ -32,7 +30,6 @@ SILENT_SECONDS = 60
 
 _BETWEEN_LOOKS_SECONDS = 0.25
 _RETRY_SECONDS = 2
-_GAVE_UP = EffectResult(Outcome.UNKNOWN, "The bridge stopped watching before it saw the end. Check the state.")
 
 log = structlog.get_logger()
 
@@ -59,10 +56,18 @@ class Observation:
         """Return the positions of the effects whose outcome may still change."""
         return tuple(position for position, result in self.results().items() if result.provisional)
 
+    def mementos(self, positions: Set[int]) -> Iterator[Memento]:
+        """Yield what `ha_undo` needs for those of these effects whose entities have changed."""
+        for observer, own in self.steps:
+            for position, effect in zip(own, observer.effects, strict=True):
+                now = self.hub.home.entities.get(effect.entity.id)
+                if position in positions and now and differs(effect.entity, now):
+                    yield records.memento_of(effect.change, effect.entity, now)
+
     def patience(self) -> float:
         """Return how long to wait for more news."""
         if any(observer.is_running for observer, _ in self.steps):
-            return ROUTINE_SECONDS
+            return WATCH_SECONDS
         if any(result.outcome is Outcome.IN_PROGRESS for result in self.results().values()):
             return MOVING_SECONDS
         return SILENT_SECONDS
@@ -100,7 +105,7 @@ class FollowUps:
         if not operation.watched:
             return
         last_news = operation.ended_at or 0
-        limit = (operation.sent_at or 0) + ROUTINE_SECONDS
+        limit = (operation.sent_at or 0) + WATCH_SECONDS
         try:
             while operation.watched and await _look(observation, min(last_news + observation.patience(), limit)):
                 operation, had_news = await self._update(operation, observation, observation.results())
@@ -123,7 +128,9 @@ class FollowUps:
             return operation, False
         for_owner = reports.with_results(operation.owner_report, news, observation.hub.home)
         for_caller = reports.without_hidden(for_owner, observation.home)
-        operation = replace(operation, owner_report=for_owner, report=for_caller, watched=watched)
+        moved = {at for at, result in news.items() if result.outcome in (Outcome.VERIFIED, Outcome.IN_PROGRESS)}
+        mementos = (*operation.mementos, *observation.mementos(moved))
+        operation = replace(operation, owner_report=for_owner, report=for_caller, mementos=mementos, watched=watched)
         await self._record(operation, audit_entries.of_operation(AuditEvent.SETTLED, operation) if news else None)
         return operation, bool(news)
 
@@ -152,4 +159,4 @@ async def _look(observation: Observation, deadline: float) -> bool:
 
 
 def _given_up(result: EffectResult) -> EffectResult:
-    return _GAVE_UP if result.outcome is Outcome.IN_PROGRESS else replace(result, provisional=False)
+    return records.NOT_WATCHED if result.outcome is Outcome.IN_PROGRESS else replace(result, provisional=False)

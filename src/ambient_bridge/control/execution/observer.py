@@ -9,10 +9,11 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from ambient_bridge.contract.operations import Outcome
-from ambient_bridge.control.execution.runs import RunTraces, is_run, passed_over, why_it_gave_up
+from ambient_bridge.contract.operations import RAN_IN_PART, Outcome
+from ambient_bridge.control.execution.runs import RunTraces, is_run, passed_over, step_in_vain, why_it_gave_up
+from ambient_bridge.control.execution.traced_calls import is_other_way, real_goal
 from ambient_bridge.control.execution.verification import EffectResult, Watch, has_a_cause
-from ambient_bridge.home.actions import Action
+from ambient_bridge.home.actions import UNKNOWN_VALUE, Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.routines.goals import is_running
 from ambient_bridge.hub.client import Hub
@@ -42,7 +43,7 @@ class StepObserver:
         self.effects = [own, *(effect for effect, _ in following)]
         self._watches = [sent[-1][1] if sent else None, *(watch for _, watch in following)]
         self._receipt = next((r for r, _ in sent if r.delivery is not Delivery.ACCEPTED), _ACCEPTED)
-        self._traces = RunTraces(hub, (receipt.context_id for receipt, _ in sent if receipt.context_id))
+        self._traces = RunTraces(hub, [receipt for receipt, _ in sent])
         self._is_late = self._is_cut_off = False
         self.results = [EffectResult(None, provisional=True)] * len(self.effects)
         """One for each effect, in order. One that is not provisional stays as it is."""
@@ -85,6 +86,10 @@ class StepObserver:
                 routines[effect.entity.id] = effect.entity
         for routine in routines.values():
             await self._traces.read(routine)
+        for effect, watch in zip(self.effects, self._watches, strict=True):
+            step = self._traces.step_behind(effect) if UNKNOWN_VALUE in effect.change.values.values() else None
+            if watch and step and (goal := real_goal(step, effect, self._hub.home.info)):
+                watch.aim_at(goal)
 
     def _moved_by_others(self) -> set[str]:
         moved = set()
@@ -97,7 +102,7 @@ class StepObserver:
         """Return the watches on devices whose call has been made, and which have not been given up on yet."""
         due = []
         for position, (effect, watch) in enumerate(zip(self.effects, self._watches, strict=True)):
-            is_awaited = position > 0 and self.results[position].outcome is None and effect.lasting
+            is_awaited = position > 0 and self.results[position].outcome is None and not self._is_untaken(effect, watch)
             if watch and is_awaited and self._was_called(effect, watch) and not passed_over(self._hub.home, effect):
                 due.append(watch)
         return [watch for watch in due if not watch.settled.done()]
@@ -119,6 +124,10 @@ class StepObserver:
         telling = [(r, watch) for r, watch in self._sent if watch or r.delivery is not Delivery.ACCEPTED]
         results = [self._of_call(receipt, watch) for receipt, watch in telling or [(self._receipt, None)]]
         worst = max(results, key=lambda result: _WORST_LAST.index(result.outcome))
+        is_scene = self.effects[0].entity.domain == "scene"
+        if is_scene and worst.outcome is Outcome.VERIFIED and self._receipt.delivery is Delivery.ERROR:
+            # A scene's state says that it was activated, whatever became of its members.
+            return EffectResult(Outcome.UNVERIFIED, f"{RAN_IN_PART} {self._receipt.reason}")
         if worst.outcome is Outcome.FAILED and any(result.outcome is Outcome.VERIFIED for result in results):
             return replace(worst, outcome=Outcome.UNVERIFIED, reason=f"Only part of it was done. {worst.reason}")
         return worst
@@ -128,17 +137,41 @@ class StepObserver:
             return self._of_call(self._receipt, watch)
         if not self._was_called(effect, watch):
             return self._of_uncalled(effect, watch)
+        if self._is_untaken(effect, watch):
+            return EffectResult(None, "Its step could go either way, and did not go this way.", provisional=True)
         step, receipt = self._traces.step_behind(effect), self._receipt
         if step:
             receipt = Receipt(Delivery.ERROR, reason="Its step gave an error.") if step.error else _ACCEPTED
         result = self._of_call(receipt, watch)
-        if result.outcome is not Outcome.UNVERIFIED:
-            return result
-        if why := passed_over(self._hub.home, effect):
+        if result.outcome is Outcome.UNVERIFIED and (why := passed_over(self._hub.home, effect)):
             return EffectResult(Outcome.SKIPPED, why)
-        if effect.lasting:
-            return result
-        return EffectResult(None, "The request changes it in another way too, and this was not seen.", provisional=True)
+        if result.outcome is Outcome.UNCHANGED:
+            # A step that has not shown yet may still take the entity away from here.
+            is_open = any(w and not w.settled.done() and self._was_called(one, w) for one, w in self._rivals(effect))
+            return replace(result, provisional=is_open)
+        return result
+
+    def _rivals(self, effect: Effect) -> list[tuple[Effect, Watch | None]]:
+        """Return the other ways in which the step may change an effect's entity."""
+        pairs = () if effect.lasting else zip(self.effects, self._watches, strict=True)
+        return [(one, watch) for one, watch in pairs if one is not effect and one.entity.id == effect.entity.id]
+
+    def _is_untaken(self, effect: Effect, watch: Watch | None) -> bool:
+        """Tell whether one call could have gone several ways, as a toggle can, and did not go this one."""
+        if effect.certain:
+            return False
+        others = [(one, other) for one, other in self._rivals(effect) if self._source(one) == self._source(effect)]
+        if any(one.change.values == effect.change.values for one, _ in others) and effect.change.values:
+            return is_other_way(effect, self._hub.home.info)
+        if not others or (watch and watch.responses):
+            return False
+        if watch is None:
+            return any(other for _, other in others)
+        return watch.was_already_so or any(other and other.responses for _, other in others)
+
+    def _source(self, effect: Effect) -> object:
+        """Return what is equal for the effects of one call."""
+        return effect.via, effect.step_service, self._traces.step_behind(effect)
 
     def _was_called(self, effect: Effect, watch: Watch | None) -> bool:
         """Tell whether the hub is known to have made the call behind an effect that follows from the step."""
@@ -152,10 +185,12 @@ class StepObserver:
         return effect.certain and not any(trace.gave_up or trace.run.outcome == RUNNING for trace in runs)
 
     def _of_uncalled(self, effect: Effect, watch: Watch | None) -> EffectResult:
+        if effect.change.action is Action.RUN_UNSEEN:
+            return EffectResult(None, "The bridge cannot see what came of these steps.")
         if self._is_cut_off and watch:
             return _LINK_LOST
         gave_up = any(trace.gave_up for routine_id in effect.via for trace in self._traces.of(routine_id))
-        if gave_up and effect.change.action is not Action.RUN_UNSEEN:
+        if gave_up:
             return EffectResult(Outcome.FAILED if effect.certain else Outcome.SKIPPED, _NOT_REACHED)
         reason = "It depends on a condition or a wait, and has not been seen to happen."
         return EffectResult(None, reason, provisional=True)
@@ -194,15 +229,18 @@ class StepObserver:
             return _RUNNING
         if broken := next((trace for trace in traces if trace.gave_up), None):
             if any(result.outcome in _MOVED for result in inner):
-                return EffectResult(Outcome.UNVERIFIED, f"It ran in part. {why_it_gave_up(broken)}")
+                return EffectResult(Outcome.UNVERIFIED, f"{RAN_IN_PART} {why_it_gave_up(broken)}")
             return EffectResult(Outcome.FAILED, why_it_gave_up(broken))
+        if in_vain := next(filter(None, (step_in_vain(self._hub.home, trace) for trace in traces)), None):
+            return EffectResult(Outcome.UNVERIFIED, f"{RAN_IN_PART} {in_vain}")
         if traces:
             return EffectResult(Outcome.VERIFIED)
         if by_state.outcome is not Outcome.VERIFIED:
             return by_state
         if routine.domain == "automation" and is_running(routine):
             return _RUNNING
-        if all(result.outcome in _SEEN for result in inner):
+        is_read = all(one.change.action is not Action.RUN_UNSEEN for one in self.effects if one.entity.id == routine.id)
+        if inner and is_read and not by_state.reason and all(result.outcome in _SEEN for result in inner):
             return by_state
         return EffectResult(Outcome.UNVERIFIED, by_state.reason or _NO_TRACE)
 

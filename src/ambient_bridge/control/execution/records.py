@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import orjson
 
-from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.approvals.operation import Memento, Operation, Stage
 from ambient_bridge.contract.operations import ApprovalReport, EffectReport, OperationReport, Outcome, Status
 from ambient_bridge.control.execution import reports
 from ambient_bridge.control.execution.shortening import shortened
@@ -16,9 +16,12 @@ from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.redaction import Json
 
+NOT_WATCHED = EffectResult(Outcome.UNKNOWN, "The bridge stopped watching before it saw the end. Check the state.")
 _HIDDEN_SINCE = "It concerns something that is now hidden. The owner can see how it ended in the audit log."
 _CUT_SHORT = EffectResult(Outcome.UNKNOWN, "The bridge did not see the end of it. Check the state before asking again.")
 
@@ -77,12 +80,22 @@ def approved(sending: Operation, pending: Operation, approver: str) -> Operation
     )
 
 
+def memento_of(change: Change, before: Entity, after: Entity, undo_data: Json = None) -> Memento:
+    """Return what `ha_undo` needs to know of one change."""
+    states = (before.state, dict(before.attributes), after.state, dict(after.attributes))
+    return Memento(before.id, change.action, dict(change.values), *states, undo_data)
+
+
 def as_told(operation: Operation, home: VisibleHome, console_url: str | None) -> OperationReport:
     approval = None
     if operation.stage is Stage.PENDING and operation.approval_id and operation.expires_at:
         url = f"{console_url}/approvals/{operation.approval_id}" if console_url else None
         approval = ApprovalReport(id=operation.approval_id, url=url, expires_at=home.whole.stamp(operation.expires_at))
-    report = _still_visible(operation.report, home)
+    report = operation.report
+    open_ends = [at for at, effect in enumerate(report.effects) if effect.outcome is Outcome.IN_PROGRESS]
+    if open_ends and not operation.is_underway:
+        report = reports.with_results(report, dict.fromkeys(open_ends, NOT_WATCHED), home.whole)
+    report = _still_visible(report, home)
     return shortened(report.model_copy(update={"op_id": operation.op_id, "approval": approval}), home)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
+from ambient_bridge.approvals.endings import attempted
 from ambient_bridge.approvals.operation import Question
 from ambient_bridge.contract.operations import CallReport, EffectReport, OperationReport, Outcome, Status
 from ambient_bridge.control.execution import wording
@@ -15,11 +16,13 @@ from ambient_bridge.home.actions import OPENING, UNKNOWN_VALUE, Action
 from ambient_bridge.home.effects import Decision, Effect, strictest
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.mentions import hidden_detector
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.planner.judge import opens
 from ambient_bridge.redaction import redact, redact_text
 
 _MOST_SKIPPED = 25
+_AS_ASKED = (Outcome.VERIFIED, Outcome.UNCHANGED)
 _UNOBSERVED = (Outcome.SKIPPED, Outcome.UNKNOWN)
 
 
@@ -90,7 +93,10 @@ def without_hidden(told: OperationReport, home: VisibleHome, refusal: str | None
     effects = [_concealed(effect, home, conceal) for effect in told.effects if effect.entity_id not in home.hidden]
     # However many there are, they are one: not even their number is told.
     if hidden := [effect.decision for effect in told.effects if effect.entity_id in home.hidden and effect.decision]:
-        effects.append(EffectReport(entity_id=SOMETHING_HIDDEN, decision=strictest(hidden)))
+        tried = (effect for effect in attempted(told.effects) if effect.entity_id in home.hidden)
+        # Nor is what went wrong with one, but only that the request is not known to be done in full.
+        outcome = Outcome.UNVERIFIED if any(effect.outcome not in _AS_ASKED for effect in tried) else None
+        effects.append(EffectReport(entity_id=SOMETHING_HIDDEN, decision=strictest(hidden), outcome=outcome))
     summary = told.summary
     if effects != told.effects:
         summary = wording.summary(told.status, told.decision, effects, refusal)
@@ -153,6 +159,9 @@ def _concealed(effect: EffectReport, home: VisibleHome, conceal: Callable[[str],
     for field, text in (("name", effect.name), ("state", effect.state), ("reason", effect.reason)):
         if text and "." in text and conceal(text) != text:
             changes[field] = conceal(text)
+    before, _, message = (effect.reason or "").partition(": “")
+    if message and effect.outcome and hidden_detector(home)(message):
+        changes["reason"] = f"{before}."
     if any("." in name and conceal(name) != name for name in effect.rules):
         changes["rules"] = [conceal(name) for name in effect.rules]
     return effect.model_copy(update=changes) if changes else effect
@@ -188,7 +197,8 @@ def _effect(plan: Plan, judged: Judged, values: dict[str, Any], result: EffectRe
     if judged.left_out:
         result = EffectResult(judged.left_out_as, judged.left_out)
     now = plan.context.home.whole.entities.get(effect.entity.id)
-    observed = result and result.outcome not in _UNOBSERVED and effect.change.goal
+    is_verified = result and result.outcome is Outcome.VERIFIED and UNKNOWN_VALUE in effect.change.values.values()
+    observed = result and result.outcome not in _UNOBSERVED and (effect.change.goal or is_verified)
     never_judged = judged.left_out and verdict.decision is Decision.ALLOW and not verdict.rules
     return EffectReport(
         entity_id=effect.entity.id,

@@ -1,9 +1,10 @@
 """What a routine's run came to, beyond what states show: which of its steps ran, and how it ended."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 
 from ambient_bridge.contract.operations import UNAVAILABLE
+from ambient_bridge.control.execution.traced_calls import may_make
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.devices.table import device_type
@@ -11,6 +12,7 @@ from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Context, Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.receipts import Delivery, Receipt
 from ambient_bridge.hub.trace_steps import TracedStep
 from ambient_bridge.hub.traces import RUNNING, Trace, list_runs, read_trace
 
@@ -43,13 +45,19 @@ def is_run(effect: Effect) -> bool:
 class RunTraces:
     """The traces of the runs that one step started. Only an administrator's token can read them."""
 
-    def __init__(self, hub: Hub, contexts: Iterable[str]) -> None:
-        self._hub, self._contexts = hub, set(contexts)
+    def __init__(self, hub: Hub, receipts: Sequence[Receipt]) -> None:
+        self._hub = hub
+        self._contexts = {receipt.context_id for receipt in receipts if receipt.context_id}
+        self._is_unanswered = any(one.delivery is Delivery.NO_REPLY and not one.context_id for one in receipts)
         self._by_routine: dict[str, list[Trace]] = {}
         self._ended: dict[str, Trace] = {}
 
     def owns(self, context: Context) -> bool:
-        """Tell whether a context descends from the step."""
+        """Tell whether the step made a change in this context. With no reply to name its own, its user has to do."""
+        is_own_user = context.user_id == self._hub.user_id and not context.parent_id
+        return self._descends(context) or (self._is_unanswered and is_own_user)
+
+    def _descends(self, context: Context) -> bool:
         return context.id in self._contexts or context.parent_id in self._contexts
 
     async def read(self, routine: Entity) -> None:
@@ -60,7 +68,7 @@ class RunTraces:
                 trace = self._ended.get(run.id) or await read_trace(self._hub, routine, run.id)
                 if trace and trace.run.outcome != RUNNING:
                     self._ended[run.id] = trace
-                if trace and self.owns(trace.context):
+                if trace and self._descends(trace.context):
                     found.append(trace)
                 elif found:
                     break
@@ -72,15 +80,17 @@ class RunTraces:
         return self._by_routine.get(routine_id, [])
 
     def step_behind(self, effect: Effect) -> TracedStep | None:
-        """Return a step that has run and makes this effect. A step may be missed, as one that names `all` is."""
+        """Return the last step that has run and makes this effect. One may be missed, as one that names `all` is."""
         target = effect.entity.id
         service = effect.step_service
         for entity in reversed([self._hub.home.entities.get(entity_id) for entity_id in effect.via]):
             if entity is None:
                 break
             if traces := self.of(entity.id):
-                steps = (step for trace in traces for step in trace.steps)
-                return next((step for step in steps if self._calls(step, service, target)), None)
+                steps = (step for trace in traces for step in reversed(trace.steps))
+                calling = (step for step in steps if self._calls(step, service, target))
+                info = self._hub.home.info
+                return next((step for step in calling if effect.lasting or may_make(step, effect, info)), None)
             # These pass a call on whatever happens, so it is enough that a step names them.
             if not (entity.domain == "scene" or entity.is_group or entity.wraps):
                 break
@@ -100,12 +110,27 @@ def why_it_gave_up(trace: Trace) -> str:
     step, last = trace.failed_step, trace.last_action
     if step is None or last is None:
         return _ENDINGS.get(trace.run.outcome, "It ended early, and Home Assistant does not say why.")
-    place = f"step {int(last.path.partition('/')[2]) + 1}"
+    place = _place(last)
     if step.result == "timed out":
         return f"A wait in {place} timed out, and the steps after it did not run."
     if step.kind == "stop":
         return f"It stopped with an error in {place}: “{step.error}”."
     return f"A step gave an error, and the run ended there, in {place}."
+
+
+def step_in_vain(home: Home, trace: Trace) -> str | None:
+    """Name a step that acts on an entity which is not there. The hub only logs that, and the run goes on."""
+    deleted = {entity_id for step in trace.steps if step.service == "scene.delete" for entity_id in step.entity_ids}
+    for step in trace.steps:
+        domain = (step.service or "").partition(".")[0]
+        aimed_at = [one for one in step.entity_ids if domain in ("homeassistant", one.partition(".")[0])]
+        if not step.error and any(one not in home.entities and one not in deleted for one in aimed_at):
+            return f"An entity that {_place(step)} acts on does not exist, or is disabled."
+    return None
+
+
+def _place(step: TracedStep) -> str:
+    return f"step {int(step.path.split('/')[1]) + 1}"
 
 
 async def broke_off(hub: Hub, effect: Effect) -> bool:

@@ -72,13 +72,14 @@ def _effect(home: Home, reported: EffectReport, others: Sequence[EffectReport]) 
     ways = {(e.action, repr(e.values)) for e in others if e.entity_id == reported.entity_id and not e.knock_on}
     action = Action(reported.action or Action.RUN_UNSEEN)
     is_certain = not reported.conditional and action is not Action.RUN_UNSEEN
-    return Effect(entity, Change(action), tuple(reported.via), certain=is_certain, lasting=len(ways) == 1)
+    values = {name: value for name, value in reported.values.items() if isinstance(value, str | int | float)}
+    return Effect(entity, Change(action, values), tuple(reported.via), certain=is_certain, lasting=len(ways) == 1)
 
 
 def _watch(home: Home, effect: Effect, reported: EffectReport, sent_at: float) -> Watch | None:
     """Return a watch that has seen what the report says, and then the entity as it is now."""
     entity = effect.entity
-    goal = _HAS_ENDED if is_run(effect) else _goal(home, effect, reported)
+    goal = _HAS_ENDED if is_run(effect) else _goal(home, effect)
     if goal is None or is_assumed(home, entity):
         return None
     if entity.updated_at < sent_at and reported.outcome is not Outcome.IN_PROGRESS:
@@ -92,10 +93,9 @@ def _watch(home: Home, effect: Effect, reported: EffectReport, sent_at: float) -
     return watch
 
 
-def _goal(home: Home, effect: Effect, reported: EffectReport) -> Goal | None:
-    values = {name: value for name, value in reported.values.items() if isinstance(value, str | int | float)}
-    entity = effect.entity
+def _goal(home: Home, effect: Effect) -> Goal | None:
+    entity, change = effect.entity, effect.change
     try:
-        return device_type(entity.domain).command(entity, effect.change.action, values, home.info).change.goal
+        return device_type(entity.domain).command(entity, change.action, change.values, home.info).change.goal
     except BridgeError:
         return None

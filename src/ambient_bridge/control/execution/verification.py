@@ -1,7 +1,7 @@
 """Watch the mirror for what a call was meant to do. Nothing is polled: a state is judged as it arrives."""
 
 import asyncio
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from ambient_bridge.home.entity import Context, Entity
 from ambient_bridge.home.home import Home
 
 VERIFY_SECONDS = 3
+_MOST_STATES = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,11 @@ def has_a_cause(context: Context) -> bool:
     return bool(context.user_id or context.parent_id)
 
 
+def differs(before: Entity | None, now: Entity | None) -> bool:
+    """Tell whether an entity's state or any of its attributes has changed."""
+    return bool(before and now and (before.state, before.attributes) != (now.state, now.attributes))
+
+
 def _any_context(_: Context) -> bool:
     return True
 
@@ -38,8 +44,14 @@ class Watch:
     """One goal on one entity, from just before its call."""
 
     def __init__(self, entity: Entity | None, goal: Goal) -> None:
-        self._goal, self._first, self._last = goal, entity, entity
-        self._already = bool(entity and goal.reached(entity))
+        self._first = entity
+        self._recent: deque[Entity | None] = deque(maxlen=_MOST_STATES)
+        self.aim_at(goal)
+
+    def aim_at(self, goal: Goal) -> None:
+        """Judge the states seen so far, and those to come, by this goal."""
+        self._goal, self._last = goal, self._first
+        self.was_already_so = bool(self._first and goal.reached(self._first))
         self._arrivals: set[Context] = set()
         self._was_underway = self._travelled = False
         self.first_context: Context | None = None
@@ -47,11 +59,17 @@ class Watch:
         self.responses: set[Context] = set()
         """The contexts in which the entity set out for the goal, reached it or gave up."""
         self.settled: asyncio.Future[object] = asyncio.get_running_loop().create_future()
-        if self._already:
+        if self.was_already_so:
             self.settled.set_result(None)
+        for entity in self._recent:
+            self._judge(entity)
 
     def see(self, entity: Entity | None) -> None:
         """Take the entity's next state. None means that it is gone."""
+        self._recent.append(entity)
+        self._judge(entity)
+
+    def _judge(self, entity: Entity | None) -> None:
         before, self._last = self._last, entity
         if entity is None:
             return
@@ -65,14 +83,16 @@ class Watch:
             self._arrivals.add(entity.context)
             self._travelled = self._travelled or self._was_underway
         self._was_underway = self._was_underway or entity.state in goal.underway
+        if self.settled.done() and not self._arrivals and not goal.reached(entity):
+            # It was there at the start, and has to come back.
+            self.settled = asyncio.get_running_loop().create_future()
         if (arrives or entity.state in goal.failed) and not self.settled.done():
             self.settled.set_result(None)
 
     @property
     def stirred(self) -> bool:
         """Whether the entity now differs in any way from how it was."""
-        first, last = self._first, self._last
-        return bool(first and last and (first.state, first.attributes) != (last.state, last.attributes))
+        return differs(self._first, self._last)
 
     def seen(self, counts: Callable[[Context], bool] = _any_context) -> EffectResult | None:
         """Return what the states alone show, if anything.
@@ -90,13 +110,13 @@ class Watch:
         if goal.reached(last):
             if self._travelled or not all(has_a_cause(context) for context in self._arrivals):
                 return EffectResult(Outcome.VERIFIED)
-            return EffectResult(Outcome.UNCHANGED) if self._already and not goal.partial else None
+            return EffectResult(Outcome.UNCHANGED) if self.was_already_so and not goal.partial else None
         if last.state in goal.underway:
             return EffectResult(Outcome.IN_PROGRESS, provisional=True)
         if not self._was_underway:
             return None
         if last.available:
-            return EffectResult(Outcome.FAILED, f"It stopped short, and reports {last.state}.", provisional=True)
+            return EffectResult(Outcome.FAILED, f"It did not get there, and reports {last.state}.", provisional=True)
         return EffectResult(Outcome.UNKNOWN, "It became unavailable on its way.", provisional=True)
 
 

@@ -3,11 +3,12 @@
 What was sent is told from its outcomes alone. The words are the bridge's: nothing that a model wrote is among them.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from ambient_bridge.approvals.effect_words import deeds
-from ambient_bridge.approvals.endings import Ending, attempted, ending_from
+from ambient_bridge.approvals.endings import Ending, attempted, ending_from, ran_in_part
 from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome, Status
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.effects import Decision
@@ -87,7 +88,7 @@ def what_happened(effects: Sequence[EffectReport]) -> str:
     """
     tried = attempted(effects) or effects
     groups = _by_outcome(tried)
-    if len(groups) == 1 and Outcome.SKIPPED not in groups:
+    if len(groups) == 1 and Outcome.SKIPPED not in groups and not any(map(ran_in_part, tried)):
         return _capital(deeds(*groups.values()))
     return _outcomes(tried).removesuffix(".")
 
@@ -177,8 +178,14 @@ def _by_outcome(effects: Sequence[EffectReport]) -> dict[Outcome, list[EffectRep
 
 
 def _outcomes(effects: Sequence[EffectReport]) -> str:
-    clauses = [f"{_OUTCOMES[outcome]}: {deeds(group)}" for outcome, group in _by_outcome(effects).items()]
-    return _capital("; ".join(clauses)) + "."
+    groups = _by_outcome(effects)
+    if Outcome.FAILED not in groups and Outcome.SKIPPED in groups and ending_from(effects) is Ending.FAILED:
+        groups = {Outcome.SKIPPED: groups[Outcome.SKIPPED], **groups}
+    clauses: dict[str, list[EffectReport]] = defaultdict(list)
+    for outcome, group in groups.items():
+        for effect in group:
+            clauses["only in part" if ran_in_part(effect) else _OUTCOMES[outcome]].append(effect)
+    return _capital("; ".join(f"{words}: {deeds(group)}" for words, group in clauses.items())) + "."
 
 
 def _grounds(effects: Sequence[EffectReport]) -> str:

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from ambient_bridge.errors import Unsupported
 from ambient_bridge.home.actions import Action, Values
-from ambient_bridge.home.changes import Change, Command
+from ambient_bridge.home.changes import Change, Command, Goal
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.registries import HubInfo
@@ -83,6 +83,10 @@ class DeviceType:
     ) -> tuple[Change, ...]:
         """What a scene that holds this state may do. With the state unknown: everything that a scene could do."""
         return ()
+
+    def loose_goal(self, entity: Entity, change: Change) -> Goal | None:
+        """Return how to see a change whose values are not all known in advance: those that are not have moved."""
+        return None
 
     def needs_code(self, entity: Entity, service: str) -> bool:
         return False

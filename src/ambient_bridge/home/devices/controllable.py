@@ -122,6 +122,19 @@ class Controllable(DeviceType):
         dials = ((dial, values[name]) for name, dial in self.dials.items() if name in values)
         return all_of([*parts, *(dial.goal(entity, value) for dial, value in dials)])
 
+    def loose_goal(self, entity: Entity, change: Change) -> Goal | None:
+        before = self.reading(entity)
+        known = {name: value for name, value in change.values.items() if value != UNKNOWN_VALUE}
+        unknown = (change.values.keys() - known.keys()) & before.keys()
+        if not unknown:
+            return None
+
+        def has_moved(now: Entity) -> bool:
+            return now.available and any(self.reading(now).get(name) != before[name] for name in unknown)
+
+        rest = self.goal(entity, change.action, known)
+        return all_of([Goal(has_moved), rest]) if rest else Goal(has_moved)
+
     def interpret(
         self, entity: Entity, service: str, data: Mapping[str, Json], info: HubInfo
     ) -> tuple[Change, ...] | None:

@@ -102,12 +102,18 @@ class Travelling(Controllable):
         same_as = frozenset(() if plain else {Action.SET})
         return Change(action, values, same_as, goal=self.goal(entity, Action.SET if values else action, values))
 
+    def loose_goal(self, entity: Entity, change: Change) -> Goal | None:
+        goal = super().loose_goal(entity, replace(change, action=Action.SET))
+        return goal and _at_rest(goal)
+
     def goal(self, entity: Entity, action: Action, values: Values) -> Goal | None:
         if action is Action.SET and "position" not in self.reading(entity):
             # One that does not report its position can still be seen to reach an end.
             action = next((way for way, end in _ENDS.items() if values == {"position": end}), action)
             values = values if action is Action.SET else {}
         goal = super().goal(entity, action, values)
-        if goal is None or not values:
-            return goal
-        return replace(goal, reached=lambda now: now.state not in _MOVING and goal.reached(now), underway=_MOVING)
+        return _at_rest(goal) if goal and values else goal
+
+
+def _at_rest(goal: Goal) -> Goal:
+    return replace(goal, reached=lambda now: now.state not in _MOVING and goal.reached(now), underway=_MOVING)

@@ -7,13 +7,12 @@ from rapidfuzz import process
 from ambient_bridge.errors import Ambiguous, NotFound
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
-from ambient_bridge.home.names import fold, is_external_statistic
+from ambient_bridge.home.mentions import hidden_detector
+from ambient_bridge.home.names import fold, is_external_statistic, words_of
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.statistics import Statistic
 from ambient_bridge.policy.matching import covers
 from ambient_bridge.policy.rules import Rule
-from ambient_bridge.views.mentions import hidden_detector
-from ambient_bridge.views.words import words_of
 
 _MOST_CANDIDATES = 10
 _NOT_SEARCHED = "No search lists external statistics: they are the candidates with a colon."

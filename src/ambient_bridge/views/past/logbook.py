@@ -9,12 +9,12 @@ from pydantic import Field
 from ambient_bridge.contract.answers import Answer, Page
 from ambient_bridge.contract.arguments import EntityName, Place
 from ambient_bridge.contract.windows import Span
+from ambient_bridge.home.mentions import hidden_detector
 from ambient_bridge.home.periods import Period
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.history import SAME_MOMENT
 from ambient_bridge.hub.logbook import ContextSource, LogbookReader, LogbookRow
-from ambient_bridge.views.mentions import hidden_detector
 from ambient_bridge.views.past.changes import is_continuous
 from ambient_bridge.views.past.lookback import Lookback, PagedWindow
 

@@ -9,12 +9,12 @@ from ambient_bridge.contract.answers import Answer, Page, Paged
 from ambient_bridge.contract.arguments import Arguments, EntityName, Name
 from ambient_bridge.errors import NotFound, Unsupported
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.mentions import hidden_detector
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.trace_steps import TracedStep
 from ambient_bridge.hub.traces import RUNNING, Run, Trace, list_runs, read_trace
 from ambient_bridge.views.automations import find_automation
-from ambient_bridge.views.mentions import hidden_detector
 
 MOST_STEPS, MOST_TARGETS, MOST_PATH_LEVELS = 100, 10, 24
 NO_ID = "It has no `id` in its YAML, and Home Assistant keeps traces only for automations that have one."
