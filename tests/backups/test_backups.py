@@ -118,6 +118,7 @@ async def test_a_restore_undoes_nothing_that_the_owner_has_decided_since(hub, se
     assert await owner.sign_in("the new password")
     operation = await (await served.assistant(token=token)).call("ha_get_operations", op_id=pending["op_id"])
     assert (operation["status"], "restored from a backup" in operation["summary"]) == ("expired", True)
+    assert "nothing was sent" not in operation["summary"]
 
 
 def test_a_revocation_outlasts_a_database_that_is_destroyed(home, cli):

@@ -12,14 +12,9 @@ from ambient_bridge.access import callers
 from ambient_bridge.approvals import operations
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.contract.operations import Status
-from ambient_bridge.control.execution import ledger
+from ambient_bridge.control.execution import ledger, wording
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.store.database_file import DatabaseFile
-
-_RESTORED = (
-    "the bridge was restored from a backup that was made while it waited. That is true up to the backup only, and an "
-    "approval after it is not on record"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +83,7 @@ def _expire_approvals(connection: sqlite3.Connection) -> int:
         if operation.stage is Stage.PENDING:
             waiting.setdefault(operation.approval_id, []).append(operation)
     for sharing in waiting.values():
-        ledger.close(connection, sharing, Status.EXPIRED, None, _RESTORED)
+        ledger.close(connection, sharing, Status.EXPIRED, None, wording.RESTORED)
     return len(waiting)
 
 

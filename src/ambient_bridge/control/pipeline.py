@@ -16,14 +16,12 @@ from ambient_bridge.approvals.console_address import running_console
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.operations import Operations
 from ambient_bridge.audit import journal
-from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.contract.operations import OperationReport, Status
 from ambient_bridge.control.analysis.verdicts import verdicts
-from ambient_bridge.control.execution import audit_entries, ledger, records, reports
+from ambient_bridge.control.execution import audit_entries, ledger, records
 from ambient_bridge.control.execution.dispatch import Dispatcher
 from ambient_bridge.control.execution.locks import KeyedLocks
 from ambient_bridge.control.execution.senders import Senders
-from ambient_bridge.control.execution.shortening import shortened
 from ambient_bridge.control.execution.takeover import observation_of
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.origin import Origin
@@ -168,7 +166,7 @@ class Pipeline:
         try:
             if request.dry_run:
                 plan = (await self.plan(origin.caller, request)).refused(refusal)
-                report, entry = await _written_up(plan, partial(_as_dry_run, origin, plan))
+                report, entry = await _written_up(plan, partial(records.as_dry_run, origin, plan))
                 await self.database.write(partial(journal.append, entry=entry))
                 return report
             async with self._repeats.hold([f"{origin.caller.id} {request.op_id}"] if request.op_id else []):
@@ -202,7 +200,7 @@ class Pipeline:
         if isinstance(plan, Operation):
             return plan
         stage = Stage.DENIED if plan.decision is Decision.DENY else Stage.PENDING
-        operation, entry = await _written_up(plan, partial(_as_unsent, origin, plan, op_id, stage))
+        operation, entry = await _written_up(plan, partial(records.as_unsent, origin, plan, op_id, stage))
         if stage is Stage.PENDING:
             return await self.database.write(lambda db: ledger.ask(db, operation, entry, own_op_id=bool(request.op_id)))
         await self.database.write(lambda db: ledger.enter(db, operation, entry))
@@ -279,9 +277,9 @@ class Pipeline:
     async def _take_over(self) -> None:
         """Follow the operations that a process which has ended left unsettled."""
         with suppress(StorageError):
-            if self._hub.link_lost().done() or not await self.database.read(
-                partial(ledger.unwatched, senders=self._senders)
-            ):
+            if self._hub.link_lost().done():
+                return
+            if not await self.database.read(partial(ledger.unwatched, senders=self._senders)):
                 return
             for operation in await self.database.write(partial(ledger.take_over, senders=self._senders)):
                 contexts = await self.operations.contexts_of(operation.caller.id, operation.op_id)
@@ -292,14 +290,3 @@ class Pipeline:
 async def _written_up(plan: Plan, write_up: Callable[[], T]) -> T:
     """A long plan is left to the worker, so `write_up` may look entities up by ID but must not walk the home."""
     return await in_worker(write_up) if len(plan.effects) > _MOST_EFFECTS_ON_THE_LOOP else write_up()
-
-
-def _as_dry_run(origin: Origin, plan: Plan) -> tuple[OperationReport, Entry]:
-    report = reports.with_trust_items(plan, reports.owner_report(plan, Status.DRY_RUN, plan.request.op_id, {}))
-    entry = audit_entries.of_plan(AuditEvent.DRY_RUN, origin, plan, report)
-    return shortened(reports.caller_report(plan, report), plan.context.home), entry
-
-
-def _as_unsent(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> tuple[Operation, Entry]:
-    operation = records.drawn_up(origin, plan, op_id, stage)
-    return operation, audit_entries.of_plan(AuditEvent(stage), origin, plan, operation.owner_report)

@@ -9,8 +9,9 @@ from dataclasses import replace
 import orjson
 
 from ambient_bridge.approvals.operation import Memento, Operation, Stage
+from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.contract.operations import ApprovalReport, EffectReport, OperationReport, Outcome, Status
-from ambient_bridge.control.execution import reports
+from ambient_bridge.control.execution import audit_entries, reports
 from ambient_bridge.control.execution.shortening import shortened
 from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.origin import Origin
@@ -67,6 +68,19 @@ def drawn_up(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> Operation:
         trace_id=origin.trace_id,
         weight=plan.weight if stage is Stage.SENDING else 0,
     )
+
+
+def as_dry_run(origin: Origin, plan: Plan) -> tuple[OperationReport, Entry]:
+    """Return the caller's answer to a dry run, and its audit entry."""
+    report = reports.with_trust_items(plan, reports.owner_report(plan, Status.DRY_RUN, plan.request.op_id, {}))
+    entry = audit_entries.of_plan(AuditEvent.DRY_RUN, origin, plan, report)
+    return shortened(reports.caller_report(plan, report), plan.context.home), entry
+
+
+def as_unsent(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> tuple[Operation, Entry]:
+    """Return a request that is denied or pending as an operation, and its audit entry."""
+    operation = drawn_up(origin, plan, op_id, stage)
+    return operation, audit_entries.of_plan(AuditEvent(stage), origin, plan, operation.owner_report)
 
 
 def approved(sending: Operation, pending: Operation, approver: str) -> Operation:

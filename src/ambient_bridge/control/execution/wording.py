@@ -17,6 +17,9 @@ from ambient_bridge.home.phrases import some_of
 Openings: TypeAlias = Mapping[tuple[str, str | None], Action]
 """By entity ID and action, the opening of a guarded device that an effect amounts to."""
 
+RESTORED = "the bridge was restored from a backup that was made while it waited"
+"""The one cause of a lapse after which the bridge cannot say that nothing was sent."""
+
 _MOST_NAMED = 3
 _OUTCOMES = {
     Outcome.FAILED: "failed",
@@ -53,6 +56,8 @@ def summary(status: Status, decision: Decision, effects: Sequence[EffectReport],
         return _outcomes(effects)
     if decision is Decision.ALLOW:
         return _foreseen([effect for effect in active if not effect.knock_on])
+    if refusal == RESTORED:
+        return f"The request to {_asking(deciding, effects)} lapsed: {RESTORED}. It may have been approved and sent."
     return {
         Status.DRY_RUN: "Would ask the owner for approval to {}.",
         Status.PENDING: "Nothing is sent until the owner approves the request to {}.",
