@@ -218,3 +218,27 @@ async def test_not_home_is_a_persons_away_and_a_zone_is_no_state_of_theirs(conne
     assert (await assistant.call("ha_find_activity_cause", entity_id="person.pat", state="not_home"))["state"] == "away"
     for tool in ("ha_wait_for", "ha_find_activity_cause"):
         assert "only as home or away" in (await assistant.error(tool, entity_id="person.pat", state="Work"))["message"]
+
+
+async def test_a_state_is_taken_in_the_words_that_people_use(connect, hub):
+    hub.set_state("person.pat", "not_home", {})
+    assistant = await connect(hub)
+
+    async def found(**asked):
+        return {row["entity_id"] for row in (await assistant.call("ha_search_entities", **asked))["entities"]}
+
+    assert "person.pat" in await found(domain="person", state="not_home")
+    assert await found(domain="binary_sensor", state="open") == {"binary_sensor.bedroom_window"}
+    assert (await assistant.call("ha_wait_for", entity_id="binary_sensor.utility_leak", state="wet"))["met"]
+    for tool in ("ha_wait_for", "ha_find_activity_cause"):
+        assert (
+            "never has the state" in (await assistant.error(tool, entity_id="climate.hvac", state="heating"))["message"]
+        )
+
+
+async def test_a_thermostat_shows_only_the_setpoint_that_it_follows(connect, hub):
+    hub.set_state("climate.both", "heat_cool", {"temperature": 21, "target_temp_low": 18, "target_temp_high": 24})
+
+    shown = (await (await connect(hub)).call("ha_get_entity", entity_id="climate.both"))["attributes"]
+
+    assert shown == {"target_temp_low": 18, "target_temp_high": 24}

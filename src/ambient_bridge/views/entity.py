@@ -86,10 +86,11 @@ def _value_row(home: VisibleHome, name: str, accepts: Accepts) -> ValueRow:
 
 def _attributes(home: VisibleHome, entity: Entity, offer: Offer) -> dict[str, object]:
     listed = [list(accepts.choices) for accepts in offer.values.values()]
+    left_over = device_type(entity.domain).left_over(entity)
     shown: dict[str, object] = {
         name: _concealed(home, value)
         for name, value in entity.attributes.items()
-        if name not in _SAID_ELSEWHERE and value not in listed
+        if name not in _SAID_ELSEWHERE and name not in left_over and value not in listed
     }
     return shown | {"brightness_percent": brightness_percent(entity)} if "brightness" in shown else shown
 

@@ -7,9 +7,8 @@ from pydantic import Field, field_validator
 
 from ambient_bridge.contract.answers import Answer, Page, Paged
 from ambient_bridge.contract.arguments import Place
-from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.devices.assumed import is_assumed
-from ambient_bridge.home.entity import UNAVAILABLE, UNKNOWN, Entity
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.views.rows import first_few, titled
@@ -81,15 +80,6 @@ def reported_as(entity: Entity, state: str) -> str:
         return "away"
     is_contact = entity.domain == "binary_sensor" and opening_type(entity)
     return {"open": "on", "closed": "off"}.get(fold(state), state) if is_contact else state
-
-
-def require_reportable(entity: Entity, state: str) -> None:
-    """Refuse a place as a person's state, since looking for it would say falsely that they were never there."""
-    if entity.domain == "person" and fold(reported_as(entity, state)) not in ("home", "away", UNAVAILABLE, UNKNOWN):
-        raise InvalidArgument(
-            f"People read only as home or away, so {entity.id} never reads as {state[:60]!r}.",
-            "Use home or away. Someone in any other zone is away.",
-        )
 
 
 def all_openings(home: VisibleHome, within: set[str] | None = None) -> list[Entity]:

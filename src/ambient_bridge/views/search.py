@@ -8,9 +8,10 @@ from ambient_bridge.contract.answers import Page, Paged
 from ambient_bridge.contract.arguments import Name, Place
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.views.openings import OpeningType, reported_as
 from ambient_bridge.views.ranking import Ranking, ranked
 from ambient_bridge.views.rows import EntityRow, entity_row
-from ambient_bridge.views.selection import in_state, select
+from ambient_bridge.views.selection import each, in_state, narrowed, of_classes, select
 
 _NOTHING_FOUND = "Nothing matches every word and filter. Try fewer; ha_domain_summary shows what exists."
 
@@ -52,4 +53,11 @@ def search(home: VisibleHome, asked: Search) -> Entities:
 
 def _filtered(home: VisibleHome, asked: Search) -> set[str] | None:
     ids = select(home, domain=asked.domain, kind=asked.kind, area=asked.area, floor=asked.floor, label=asked.label)
-    return in_state(home, ids, asked.state, asked.available)
+    found = in_state(home, ids, asked.state, asked.available)
+    if found is not None and asked.state and asked.available is not False:
+        worded_otherwise = home.ids("domain", "person") | of_classes(home, "binary_sensor", *OpeningType)
+        entities = each(home, narrowed(worded_otherwise, ids))
+        found |= {
+            entity.id for entity in entities if entity.available and reported_as(entity, asked.state) == entity.state
+        }
+    return found

@@ -12,7 +12,7 @@ from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.views.openings import reported_as, require_reportable
+from ambient_bridge.views.asked_states import state_meant
 from ambient_bridge.views.rows import numeric
 
 # How soon a lost hub, or an entity that went or was hidden, ends the wait. A change ends it at once.
@@ -40,7 +40,7 @@ class Condition(Arguments):
             above, below = self.above, self.below
             return value is not None and (above is None or value > above) and (below is None or value < below)
         same_number = value is not None and value == numeric(Entity(entity.id, self.state))
-        return same_number or fold(reported_as(entity, self.state)) == fold(home.conceal(entity.state))
+        return same_number or fold(self.state) == fold(home.conceal(entity.state))
 
 
 class Waited(Answer):
@@ -58,7 +58,7 @@ async def wait_for(look: Callable[[], Awaitable[VisibleHome]], asked: Condition)
     if asked.state is None and numeric(entity) is None and entity.id not in home.whole.unavailable:
         raise InvalidArgument(f"The state of {entity.id} is not a number.", "Wait for a state instead.")
     if asked.state is not None:
-        require_reportable(entity, asked.state)
+        asked = asked.model_copy(update={"state": state_meant(home, entity, asked.state)})
     seen: asyncio.Future[Entity] = loop.create_future()
 
     def notice(_: Entity | None, after: Entity | None) -> None:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from ambient_bridge.control.editing.entity_states import states_of
 from ambient_bridge.control.editing.validity import require_known_entities
 from ambient_bridge.errors import InvalidArgument, NotFound
+from ambient_bridge.home.entity_states import states_of
 from tests.views.homes import home_of, thing
 
 THINGS = (
@@ -209,6 +209,11 @@ def test_the_home_zone_may_be_named_though_hidden_and_no_other_may(definition):
 def test_the_attributes_of_a_hidden_home_zone_are_not_named(definition):
     assert "only as a zone" in refusal(definition, home_of(*THINGS, hidden=["zone.home"]))
     assert refusal(definition) is None
+
+
+def test_a_mistaken_state_is_refused_of_a_hidden_home_zone_and_in_a_templates_list():
+    assert "never has" in refusal(trigger("zone.home", "home"), home_of(*THINGS, hidden=["zone.home"]))
+    assert "not_home" in refusal({"conditions": "{{ is_state('person.ann', ['home', 'away']) }}"})
 
 
 async def test_an_automation_is_saved_with_the_home_zone_while_trackers_are_hidden(hub, trusted):

@@ -31,13 +31,19 @@ async def condition(
     entity
         An ID, a name or an alias.
     value
-        A number, or a state in any letter case.
+        A number, or a state in any letter case, such as on, or open for a door.
     attribute
         Test this attribute, such as current_temperature, in place of the state.
     """
+    wanted = value.strip().casefold()
     async with where.open() as client:
         found = (await client.call("ha_get_entity", {"entity_id": entity})).data
-    wanted = value.strip().casefold()
+        if wanted and attribute is None and test in ("eq", "ne") and _number(wanted) is None:
+            # This tool knows that an `open` door reports `on`, and refuses a state that the entity never has.
+            question = {"entity_id": found["entity_id"], "state": value.strip(), "timeout_seconds": 0}
+            answer = (await client.call("ha_wait_for", question)).data
+            found["state"] = answer.get("state", "")
+            wanted = found["state"].casefold() if answer["met"] else wanted
     if found.get("state") in _NO_READING and wanted not in _NO_READING:
         raise HubError(f"{found['entity_id']} is {found['state']}, so it cannot be tested.", "Check the device.")
     actual = _subject(found, attribute)

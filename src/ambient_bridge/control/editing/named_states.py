@@ -25,7 +25,6 @@ class Comparison(NamedTuple):
 
     entity_ids: tuple[str, ...]
     states: tuple[str | bool, ...]
-    in_template: bool = False
     excludes: bool = False
     """The states are those of `not_to` or `not_from`."""
 
@@ -75,7 +74,7 @@ def _of_one_node(node: nodes.Node) -> Iterator[Comparison]:
         if operator in ("eq", "ne") or (operator in ("in", "notin") and _text(other) is None):
             entity_id, states = _entity_read_by(node.expr), _texts(other)
     if entity_id and states and _NO_VALUE.isdisjoint(states):
-        yield Comparison((entity_id.lower(),), states, in_template=True)
+        yield Comparison((entity_id.lower(),), states)
 
 
 def _entity_read_by(node: nodes.Node) -> str | None:

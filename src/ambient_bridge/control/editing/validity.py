@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from ambient_bridge.control.editing.entity_states import states_of
 from ambient_bridge.control.editing.home_zone import HOME_ZONE, require_presence_only
 from ambient_bridge.control.editing.named_states import Comparison, comparisons
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.entity_states import states_of
 from ambient_bridge.home.phrases import some_of
 from ambient_bridge.home.routines.model import By
 from ambient_bridge.home.routines.naming import entity_id_of, script_with_key
@@ -73,12 +73,14 @@ def _require_possible(home: VisibleHome, comparison: Comparison, sets_options: b
     Any other spare state does no harm, and neither does excluding what never occurs.
     """
     entities = home.among(entity_id_of(home.whole, id) for id in comparison.entity_ids)
+    if HOME_ZONE in comparison.entity_ids and not home.get(HOME_ZONE):
+        entities.append(Entity(HOME_ZONE))
     if sets_options and any(entity.domain == "input_select" for entity in entities):
         return
     for entity in entities:
         fits_none = not any(_may_have(home, entity, state) for state in comparison.states)
         for state in comparison.states:
-            is_spare = not comparison.in_template and not any(_may_have(home, other, state) for other in entities)
+            is_spare = not any(_may_have(home, other, state) for other in entities)
             if (fits_none or is_spare) and _stands_in(home, entity, state, comparison):
                 raise _never_has(home, entity, state)
         if fits_none and not comparison.excludes:

@@ -19,7 +19,7 @@ from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.definitions import Definitions
 from ambient_bridge.hub.history import SAME_MOMENT, HistoryReader, StateInterval
-from ambient_bridge.views.openings import reported_as, require_reportable
+from ambient_bridge.views.asked_states import state_meant
 from ambient_bridge.views.past.history import concealed_spells
 from ambient_bridge.views.past.inquiry import Evidence, Grade, Incident, Inquiry
 from ambient_bridge.views.past.links import Links
@@ -67,8 +67,6 @@ async def activity_cause(
     hub: Hub, definitions: Definitions, operations: Operations, home: VisibleHome, arguments: CauseArguments
 ) -> Cause:
     entity, inquiry = home.entity(arguments.entity_id), Inquiry(hub, home)
-    if arguments.state:
-        require_reportable(entity, arguments.state)
     search = await _find_change(inquiry, entity, arguments)
     spells = search.spells
     inquiry.notes.extend(search.lookback.notes)
@@ -99,7 +97,7 @@ async def activity_cause(
 
 async def _find_change(inquiry: Inquiry, entity: Entity, arguments: CauseArguments) -> _ChangeSearch:
     lookback = Lookback.of(arguments, inquiry.home.whole, inquiry.hub.settings)
-    state = arguments.state and reported_as(entity, arguments.state)
+    state = arguments.state and state_meant(inquiry.home, entity, arguments.state)
     if arguments.timestamp:
         moment = _moment(inquiry.home, arguments, lookback.now)
         around = replace(lookback, period=Period(moment - HOUR, min(moment + HOUR, lookback.now)))

@@ -1,0 +1,28 @@
+"""The state that a caller means. Comparing another word with the entity's would say falsely that it is not so."""
+
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.entity import UNAVAILABLE, UNKNOWN, Entity
+from ambient_bridge.home.entity_states import states_of
+from ambient_bridge.home.names import fold
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.views.openings import reported_as
+
+
+def state_meant(home: VisibleHome, entity: Entity, typed: str) -> str:
+    """Return the entity's own word, such as `on` for `detected`. Refuse a state that it never reads as."""
+    state = reported_as(entity, typed)
+    if entity.domain == "person":
+        if fold(state) in ("home", "away", UNAVAILABLE, UNKNOWN):
+            return state
+        raise InvalidArgument(
+            f"People read only as home or away, so {entity.id} never reads as {typed[:60]!r}.",
+            "Use home or away. Someone in any other zone is away.",
+        )
+    known = states_of(home, entity, state)
+    if known.is_numeric or known.may_be(state):
+        return state
+    if meant := known.meant_by(state):
+        return meant
+    if entity.options("options") or entity.domain == "device_tracker":  # these lists may have been others
+        return state
+    raise InvalidArgument(f"{entity.id} never has the state {typed[:60]!r}.", f"Use one of: {', '.join(known.words)}.")
