@@ -112,10 +112,10 @@ async def test_commands_do_not_make_a_new_folder_in_the_place_of_one_that_is_gon
     await served.token()
     shutil.rmtree(served.settings.data_dir)
 
-    for words in (["token", "revoke", "tester"], ["backup", "copy"], ["audit", "list"], ["audit", "verify"]):
+    for words in (["token", "revoke", "tester"], ["backup", "copy"]):
         assert "There is no database" in (await cli.beside(*words)).err
     making = (["token", "list"], ["token", "create", "new"], ["do", "turn_on", "light.hallway"], ["approvals", "list"])
-    for words in (*making, ["policy", "routes"], ["serve", "--stdio"]):
+    for words in (*making, ["policy", "routes"], ["serve", "--stdio"], ["audit", "verify"], ["owner", "link"]):
         assert "was removed or moved while the bridge was running" in (await cli.beside(*words)).err
     assert hub.calls() == []
     assert (await cli.beside("doctor")).code == 1

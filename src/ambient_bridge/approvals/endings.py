@@ -7,7 +7,10 @@ from enum import StrEnum
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.operations import select
 from ambient_bridge.contract.operations import RAN_IN_PART, UNAVAILABLE, EffectReport, Outcome
+from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision
+
+_SECURING = (Action.LOCK, Action.CLOSE, Action.ARM_HOME, Action.ARM_AWAY, Action.ARM_NIGHT)
 
 
 class Ending(StrEnum):
@@ -41,6 +44,11 @@ def attempted(effects: Sequence[EffectReport]) -> list[EffectReport]:
         if effect.outcome and (effect.outcome is not Outcome.SKIPPED or was_wanted):
             found.append(effect)
     return found
+
+
+def is_left_open(effect: EffectReport) -> bool:
+    """Tell whether something that was to lock, close or arm could not be reached. A dead bulb matters less."""
+    return effect.reason == UNAVAILABLE and effect.action in _SECURING
 
 
 def ran_in_part(effect: EffectReport) -> bool:

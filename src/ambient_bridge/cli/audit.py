@@ -131,6 +131,7 @@ async def verify(*, expect: str | None = None, backup: _Backup = None) -> Exit:
     if output.wants_json():
         head = found.head._asdict() if found.head else None
         facts = {"rows": found.rows, "pruned": found.pruned, "head": head, "faults": found.faults}
+        facts |= {"notes": (note,)} if (note := _missing(backup)) else {}
         output.print_json({"ok": not found.faults, **facts})
     else:
         _show(found, bool(expected))
@@ -141,7 +142,7 @@ async def verify(*, expect: str | None = None, backup: _Backup = None) -> Exit:
 @contextmanager
 def _log_in(backup: Path | None) -> Iterator[Searchable]:
     """Nothing is created or written, so that it works on a full or read-only disk."""
-    path = backup or context.settings().data_dir / FILE_NAME
+    path = backup or context.settings_with_database().data_dir / FILE_NAME
     if backup or path.exists():
         with DatabaseFile(path, is_live=not backup) as file:
             yield file
@@ -150,9 +151,15 @@ def _log_in(backup: Path | None) -> Iterator[Searchable]:
         yield empty
 
 
-def _note_if_missing(backup: Path | None) -> None:
+def _missing(backup: Path | None) -> str | None:
     if not backup and not (path := context.settings().data_dir / FILE_NAME).exists():
-        output.note(f"There is no database at {path}.", "yellow")
+        return f"There is no database at {path}."
+    return None
+
+
+def _note_if_missing(backup: Path | None) -> None:
+    if note := _missing(backup):
+        output.note(note, "yellow")
 
 
 def _show(found: chain.Verification, expected: bool) -> None:

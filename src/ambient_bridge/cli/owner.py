@@ -28,7 +28,7 @@ async def password() -> None:
 @app.command
 async def link() -> None:
     """Print a link that signs one browser in to the console, once."""
-    settings = context.settings()
+    settings = context.settings_with_database()
     if not (console := running_console(settings.data_dir) or settings.public_url):
         raise ConfigurationError("No console is running for this home.", "Start it with `ambient-bridge serve`.")
     with context.database() as database:

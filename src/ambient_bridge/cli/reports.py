@@ -1,11 +1,10 @@
 """A write's result, for a person and as an exit code."""
 
 from ambient_bridge.approvals.effect_words import legible, value_words
-from ambient_bridge.approvals.endings import Ending, ending_from
+from ambient_bridge.approvals.endings import Ending, ending_from, is_left_open
 from ambient_bridge.cli import output
 from ambient_bridge.cli.invocation import Exit, command
 from ambient_bridge.contract.operations import UNAVAILABLE, EffectReport, Listed, OperationReport, Status
-from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision
 
 _FORESEEN = {Decision.ALLOW: Exit.OK, Decision.DENY: Exit.DENIED, Decision.CONFIRM: Exit.PENDING}
@@ -14,7 +13,6 @@ _ENDED = {
     **dict.fromkeys((Ending.UNDERWAY, Ending.UNCONFIRMED), Exit.UNCONFIRMED),
     **dict.fromkeys((Ending.PARTLY, Ending.FAILED), Exit.FAILED),
 }
-_SECURING = (Action.LOCK, Action.CLOSE, Action.ARM_HOME, Action.ARM_AWAY, Action.ARM_NIGHT)
 
 
 def exit_code(report: OperationReport | Listed) -> Exit:
@@ -27,8 +25,7 @@ def exit_code(report: OperationReport | Listed) -> Exit:
         return Exit.PENDING if report.status is Status.PENDING else Exit.DENIED
     effects = report.effects or []
     if ending_from(effects) is Ending.PARTLY:
-        # A dead bulb does not fail a room that was switched off. A door that could not be locked does.
-        effects = [effect for effect in effects if effect.reason != UNAVAILABLE or effect.action in _SECURING]
+        effects = [effect for effect in effects if effect.reason != UNAVAILABLE or is_left_open(effect)]
     return _ENDED[ending_from(effects)]
 
 

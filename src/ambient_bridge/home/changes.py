@@ -32,6 +32,8 @@ class Goal:
     """States in which it has given up, such as `jammed`."""
     partial: bool = False
     """The call asks for more than this shows, as `play_media` does. Being there already then proves nothing."""
+    repeats: bool = False
+    """Each further change counts as reaching it anew, as with a counter that several runs step."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,6 +45,8 @@ class TracedStep:
     """The service that it called, also where it is spelled as a device action or a scene."""
     data: Mapping[str, Any] | None = field(default=None, repr=False)
     """The data of its call, with the templates filled in. For comparing, and never to be shown."""
+    aims_at_all: bool = False
+    """Its target is `entity_id: all`."""
 
 
 def traced_steps(home: Home, raw: dict[str, Any]) -> tuple[TracedStep, ...]:
@@ -63,6 +65,9 @@ def _step(home: Home, element: dict[str, Any], config: object) -> TracedStep:
     named = named[int(position) :][:1] if owner else named
     plain = owner and "state" in result and not defined.keys() & {"attribute", "value_template"}
     tested = home.entities.get(named[0]) if plain and named else None
+    service, given = _call(call, defined) if result.get("enabled") is not False else (None, None)
+    if service == "scene.apply" and isinstance(data.get("entities"), dict):
+        named += [id for id in map(str.lower, data["entities"]) if _ID.fullmatch(id)]
     return TracedStep(
         path=path,
         at=datetime.fromisoformat(element["timestamp"]).timestamp(),
@@ -76,17 +81,20 @@ def _step(home: Home, element: dict[str, Any], config: object) -> TracedStep:
         sets=next((str(data[key]) for key in _STATE_KEYS if key in data), None),
         error=_error(element["error"], data) if element.get("error") else None,
         child_run_id=(element.get("child_id") or {}).get("run_id"),
-        service=_service(call, defined) if result.get("enabled") is not False else None,
-        data=data if call else None,
+        service=service,
+        data=given,
+        aims_at_all=any("all" in listed(aim.get("entity_id")) for aim in aims if call),
     )
 
 
-def _service(call: Mapping[str, Any], defined: dict[str, Any]) -> str | None:
+def _call(call: Mapping[str, Any], defined: dict[str, Any]) -> tuple[str | None, Mapping[str, Any] | None]:
+    """Return the service that a step called, and its data. The trace has neither for a device action or a scene."""
     if call:
-        return f"{call['domain']}.{call['service']}"
+        return f"{call['domain']}.{call['service']}", call.get("service_data") or {}
     if {"device_id", "domain"} <= defined.keys() and defined.keys().isdisjoint({"condition", "trigger", "platform"}):
-        return parse_device_action(defined).service
-    return "scene.turn_on" if "scene" in defined else None
+        action = parse_device_action(defined)
+        return action.service, action.data
+    return ("scene.turn_on" if "scene" in defined else None), None
 
 
 def _defined_at(node: Any, path: str) -> dict[str, Any]:

@@ -297,3 +297,12 @@ async def test_an_old_operation_that_nothing_watched_is_not_under_way_for_ever(h
     await house.assistant.bridge.database.write(lambda db: db.execute(as_released).rowcount)
 
     assert (await end_of(house.assistant, report))["summary"] == "Outcome unknown: unlock Side Gate."
+
+
+async def test_undo_of_a_run_that_left_a_light_as_it_was_is_already_so(house):
+    steps = [call("light.turn_on", "light.study"), UNTIL_GUESTS, call("light.turn_off", "light.study")]
+    report = await house.run(house.script(*steps))
+    guests_arrive(house.hub)
+    await end_of(house.assistant, report)
+
+    assert outcomes(await house.assistant.call("ha_undo", undo_op_id=report["op_id"])) == {"light.study": "unchanged"}

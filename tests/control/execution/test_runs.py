@@ -273,3 +273,95 @@ async def test_the_message_of_a_stop_is_withheld_where_it_names_something_hidden
     script = house.script({"stop": "The Hallway Light is on", "error": True})
 
     assert effect_on(await house.run(script), script)["reason"] == "It stopped with an error in step 1."
+
+
+async def test_a_step_on_all_after_a_condition_has_an_outcome_for_each_device(house, impatient):
+    found = outcomes(await house.run(house.script(NO_GUESTS, call("lock.lock", "all"))))
+
+    assert found[DOOR] == "verified"
+    assert None not in found.values()
+
+
+async def test_a_scene_that_a_branch_applies_is_matched_to_its_call(house, impatient):
+    applying = {"action": "scene.apply", "data": {"entities": {"light.porch": "on"}}}
+
+    assert outcomes(await house.run(house.script(NO_GUESTS, applying)))["light.porch"] == "unverified"
+
+
+@pytest.mark.parametrize("key", ["area_id", "floor_id", "label_id", "device_id"])
+async def test_a_step_on_a_place_that_is_gone_is_not_done(house, key):
+    script = house.script({"action": "light.turn_on", "target": {key: "gone"}})
+
+    report = await house.run(script)
+    if report["status"] == "pending":
+        await house.assistant.approve(report)
+
+    ended = await house.assistant.call("ha_get_operations", op_id=report["op_id"])
+    assert by_action(ended, script)["run"] == "unverified"
+
+
+async def test_a_scene_whose_member_is_gone_ran_in_part(house):
+    scene = house.hub.save_scene("probe", {"name": "Probe", "entities": {"lock.renamed_since": "locked"}})
+
+    assert (await house.run(scene))["summary"] == "Only in part: run Probe."
+
+
+@pytest.mark.parametrize(("state", "outcome"), [("locked", "verified"), ("unlocked", "unverified")])
+async def test_a_scene_that_cannot_be_read_is_not_verified_while_its_lock_is_still(house, connect, state, outcome):
+    scene = house.hub.save_scene("probe", {"name": "Probe", "entities": {DOOR: state}})
+    assistant = await connect(house.hub, policy=POLICY, token=house.hub.user_token)
+
+    assert by_action(await assistant.call("ha_run_routine", routine=scene), scene)["run"] == outcome
+
+
+async def test_a_snapshot_has_no_outcomes_of_its_own(house):
+    snapshot = {"action": "scene.create", "data": {"scene_id": "before", "snapshot_entities": ["light.study"]}}
+    script = house.script(snapshot, STUDY_ON, alias="Flash")
+
+    assert (await house.run(script))["summary"].startswith("Done: run Flash and turn on ")
+    assert " set " not in (await house.run(script))["summary"]
+
+
+async def test_a_door_that_is_unavailable_leads_the_summary(house):
+    house.hub.set_state("lock.workshop", "unavailable")
+
+    report = await house.run(house.script(LOCK, call("lock.lock", "lock.workshop")))
+
+    assert report["summary"].startswith("Skipped: lock Workshop")
+
+
+@pytest.fixture
+async def quirky_house(quirky_hub, connect):
+    return House(quirky_hub, await connect(quirky_hub, policy=POLICY))
+
+
+async def test_a_lamp_is_judged_by_the_values_that_it_takes(quirky_house):
+    quirky_house.hub.call("light.turn_off", entity_id="light.strip")
+    warm = {"brightness_pct": 40, "color_temp_kelvin": 2700}
+    lamps = ["light.den_plain", "light.den_dark", "light.strip"]
+
+    found = outcomes(await quirky_house.run(quirky_house.script(call("light.turn_on", lamps, data=warm))))
+
+    assert set(found.values()) == {"verified"}
+
+
+async def test_a_group_of_lights_toggles_as_one(house):
+    flow = house.hub.rest("POST", "/api/config/config_entries/flow", {"handler": "group"})
+    for answers in ({"next_step_id": "light"}, {"name": "Pair", "entities": ["light.desk", "light.study"]}):
+        house.hub.rest("POST", f"/api/config/config_entries/flow/{flow['flow_id']}", answers)
+    house.hub.wait_for_state("light.pair", "on")
+
+    report = await house.run(house.script(call("light.toggle", "light.pair")))
+
+    assert report["summary"] == "Done: run probe and turn off Schreibtischlampe."
+
+
+async def test_device_actions_in_two_branches_are_told_apart(house):
+    entry = house.entry("light.kitchen_ceiling")
+    action = {"device_id": entry["device_id"], "domain": "light", "type": "turn_on", "entity_id": entry["id"]}
+    branches = {"then": [action | {"brightness_pct": 20}], "else": [action | {"brightness_pct": 70}]}
+
+    effects = (await house.run(house.script({"if": NO_GUESTS, **branches})))["effects"]
+
+    found = {one["values"]["brightness_percent"]: one.get("outcome") for one in effects if one.get("values")}
+    assert found == {20: "verified", 70: None}

@@ -6,7 +6,7 @@ from ambient_bridge.approvals.operation import Memento
 from ambient_bridge.contract.operations import UNAVAILABLE
 from ambient_bridge.control.drafting.routine_steps import routine_step
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.control.planning.steps import ALREADY_SO, Step
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.changes import Change
@@ -44,6 +44,8 @@ def restoring(context: PlanContext, memento: Memento) -> list[Step]:
     except (Unsupported, InvalidArgument) as error:
         return [Step(listed, skip=error.message)]
     steps = [Step(Effect(now, command.change), command.moves) for command in commands]
+    if not steps and (now.state, type.reading(now)) == (before.state, type.reading(before)):
+        return [Step(listed, futile=ALREADY_SO)]
     return steps or [Step(listed, skip="No action leads back to how it was.")]
 
 

@@ -9,6 +9,7 @@ from ambient_bridge.approvals.operation import Memento
 from ambient_bridge.contract.operations import Outcome
 from ambient_bridge.control.execution.observer import SentCall, StepObserver
 from ambient_bridge.control.execution.records import memento_of
+from ambient_bridge.control.execution.traced_calls import is_set_by_a_scene
 from ambient_bridge.control.execution.verification import VERIFY_SECONDS, EffectResult, StateWatcher, Watch, differs
 from ambient_bridge.control.planning.plan import Judged, Plan, PlannedStep
 from ambient_bridge.control.planning.steps import Step
@@ -79,7 +80,8 @@ class Executor:
         return None
 
     def _watch(self, judged: Judged) -> Watch | None:
-        return self._watch_for(judged.effect, _goal_of(judged.effect))
+        effect = judged.effect
+        return self._watch_for(effect, effect.change.goal if is_set_by_a_scene(effect) else _goal_of(effect))
 
     def _watch_for(self, effect: Effect, goal: Goal | None) -> Watch | None:
         """An assumed state only repeats what it was told, so it is not watched."""

@@ -9,13 +9,18 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from ambient_bridge.contract.operations import RAN_IN_PART, Outcome
-from ambient_bridge.control.execution.runs import RunTraces, is_run, passed_over, step_in_vain, why_it_gave_up
-from ambient_bridge.control.execution.traced_calls import is_other_way, real_goal
+from ambient_bridge.contract.operations import Outcome
+from ambient_bridge.control.execution import routine_results
+from ambient_bridge.control.execution.runs import RunTraces, is_run, passed_over
+from ambient_bridge.control.execution.traced_calls import (
+    is_against_its_group,
+    is_other_way,
+    is_set_by_a_scene,
+    real_goal,
+)
 from ambient_bridge.control.execution.verification import EffectResult, Watch, has_a_cause
 from ambient_bridge.home.actions import UNKNOWN_VALUE, Action
 from ambient_bridge.home.effects import Effect
-from ambient_bridge.home.routines.goals import is_running
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.receipts import Delivery, Receipt
 from ambient_bridge.hub.traces import RUNNING
@@ -26,13 +31,9 @@ _WORST_LAST: tuple[Outcome | None, ...] = (
     *(Outcome.UNCHANGED, Outcome.VERIFIED, Outcome.IN_PROGRESS),
     *(Outcome.UNVERIFIED, Outcome.FAILED, Outcome.UNKNOWN),
 )
-_SEEN = (Outcome.VERIFIED, Outcome.UNCHANGED, Outcome.IN_PROGRESS, Outcome.SKIPPED)
-_MOVED = (Outcome.VERIFIED, Outcome.IN_PROGRESS, Outcome.UNVERIFIED)
-_RUNNING = EffectResult(Outcome.IN_PROGRESS, provisional=True)
 _LINK_LOST = EffectResult(Outcome.UNKNOWN, "The link to Home Assistant was lost after sending.")
 _ACCEPTED = Receipt(Delivery.ACCEPTED)
 _NOT_REACHED = "The run ended early, before this step."
-_NO_TRACE = "It has ended, and Home Assistant gives the bridge no trace to show whether it got through."
 
 
 class StepObserver:
@@ -108,13 +109,13 @@ class StepObserver:
         return [watch for watch in due if not watch.settled.done()]
 
     def _judge(self) -> None:
-        """A run is judged after its steps, which follow it in the list."""
+        """A routine is judged after its steps, which follow it in the list."""
         positions = range(len(self.effects))
-        for position in sorted(positions, key=lambda position: (is_run(self.effects[position]), -position)):
+        for position in sorted(positions, key=lambda position: (_is_routine(self.effects[position]), -position)):
             if self.results[position].provisional:
                 effect = self.effects[position]
                 result = self._followed(effect, self._watches[position]) if position else self._own()
-                self.results[position] = self._of_run(effect, result) if is_run(effect) else result
+                self.results[position] = self._of_routine(effect, result) if _is_routine(effect) else result
         is_running = self.is_running
         for position, result in enumerate(self.results):
             if result.outcome is None:
@@ -124,10 +125,6 @@ class StepObserver:
         telling = [(r, watch) for r, watch in self._sent if watch or r.delivery is not Delivery.ACCEPTED]
         results = [self._of_call(receipt, watch) for receipt, watch in telling or [(self._receipt, None)]]
         worst = max(results, key=lambda result: _WORST_LAST.index(result.outcome))
-        is_scene = self.effects[0].entity.domain == "scene"
-        if is_scene and worst.outcome is Outcome.VERIFIED and self._receipt.delivery is Delivery.ERROR:
-            # A scene's state says that it was activated, whatever became of its members.
-            return EffectResult(Outcome.UNVERIFIED, f"{RAN_IN_PART} {self._receipt.reason}")
         if worst.outcome is Outcome.FAILED and any(result.outcome is Outcome.VERIFIED for result in results):
             return replace(worst, outcome=Outcome.UNVERIFIED, reason=f"Only part of it was done. {worst.reason}")
         return worst
@@ -161,12 +158,14 @@ class StepObserver:
         if effect.certain:
             return False
         others = [(one, other) for one, other in self._rivals(effect) if self._source(one) == self._source(effect)]
-        if any(one.change.values == effect.change.values for one, _ in others) and effect.change.values:
+        if effect.change.values and any(one.change.values == effect.change.values for one, _ in others) and watch:
             return is_other_way(effect, self._hub.home.info)
         if not others or (watch and watch.responses):
             return False
         if watch is None:
-            return any(other for _, other in others)
+            return is_set_by_a_scene(effect) or any(other for _, other in others)
+        if is_against_its_group(effect):
+            return True
         return watch.was_already_so or any(other and other.responses for _, other in others)
 
     def _source(self, effect: Effect) -> object:
@@ -218,31 +217,19 @@ class StepObserver:
             Outcome.UNVERIFIED, "Home Assistant accepted it, and no state shows its result.", may_follow
         )
 
-    def _of_run(self, effect: Effect, by_state: EffectResult) -> EffectResult:
-        """A routine's state says only that it ran. It goes off again however the run ended."""
-        routine = self._hub.home.entities.get(effect.entity.id, effect.entity)
-        traces = self._traces.of(routine.id)
-        inner = [result for one, result in zip(self.effects, self.results, strict=True) if routine.id in one.via]
+    def _of_routine(self, effect: Effect, by_state: EffectResult) -> EffectResult:
+        home = self._hub.home
+        routine = home.entities.get(effect.entity.id, effect.entity)
+        results = list(zip(self.effects, self.results, strict=True))
+        if routine.domain == "scene":
+            return routine_results.of_scene(home, routine, by_state, results)
         if self._is_cut_off and by_state.outcome is not Outcome.VERIFIED:
             return by_state
-        if any(trace.run.outcome == RUNNING for trace in traces):
-            return _RUNNING
-        if broken := next((trace for trace in traces if trace.gave_up), None):
-            if any(result.outcome in _MOVED for result in inner):
-                return EffectResult(Outcome.UNVERIFIED, f"{RAN_IN_PART} {why_it_gave_up(broken)}")
-            return EffectResult(Outcome.FAILED, why_it_gave_up(broken))
-        if in_vain := next(filter(None, (step_in_vain(self._hub.home, trace) for trace in traces)), None):
-            return EffectResult(Outcome.UNVERIFIED, f"{RAN_IN_PART} {in_vain}")
-        if traces:
-            return EffectResult(Outcome.VERIFIED)
-        if by_state.outcome is not Outcome.VERIFIED:
-            return by_state
-        if routine.domain == "automation" and is_running(routine):
-            return _RUNNING
-        is_read = all(one.change.action is not Action.RUN_UNSEEN for one in self.effects if one.entity.id == routine.id)
-        if inner and is_read and not by_state.reason and all(result.outcome in _SEEN for result in inner):
-            return by_state
-        return EffectResult(Outcome.UNVERIFIED, by_state.reason or _NO_TRACE)
+        return routine_results.of_run(home, routine, by_state, self._traces.of(routine.id), results)
+
+
+def _is_routine(effect: Effect) -> bool:
+    return is_run(effect) or (effect.entity.domain == "scene" and effect.change.action is Action.RUN)
 
 
 async def _wait_for(watches: Sequence[Watch], deadline: float, lost: "asyncio.Future[Any]") -> None:

@@ -80,7 +80,7 @@ class RunTraces:
         return self._by_routine.get(routine_id, [])
 
     def step_behind(self, effect: Effect) -> TracedStep | None:
-        """Return the last step that has run and makes this effect. One may be missed, as one that names `all` is."""
+        """Return the last step that has run and makes this effect."""
         target = effect.entity.id
         service = effect.step_service
         for entity in reversed([self._hub.home.entities.get(entity_id) for entity_id in effect.via]):
@@ -100,7 +100,7 @@ class RunTraces:
     def _calls(self, step: TracedStep, service: str | None, target: str) -> bool:
         if step.service is None or service not in (None, step.service):
             return False
-        if target == step.service or target in step.entity_ids:
+        if target == step.service or target in step.entity_ids or step.aims_at_all:
             return True
         return any(target in self._hub.home.ids(facet, id) for facet, id in step.places)
 
@@ -110,7 +110,7 @@ def why_it_gave_up(trace: Trace) -> str:
     step, last = trace.failed_step, trace.last_action
     if step is None or last is None:
         return _ENDINGS.get(trace.run.outcome, "It ended early, and Home Assistant does not say why.")
-    place = _place(last)
+    place = place_of(last)
     if step.result == "timed out":
         return f"A wait in {place} timed out, and the steps after it did not run."
     if step.kind == "stop":
@@ -118,18 +118,8 @@ def why_it_gave_up(trace: Trace) -> str:
     return f"A step gave an error, and the run ended there, in {place}."
 
 
-def step_in_vain(home: Home, trace: Trace) -> str | None:
-    """Name a step that acts on an entity which is not there. The hub only logs that, and the run goes on."""
-    deleted = {entity_id for step in trace.steps if step.service == "scene.delete" for entity_id in step.entity_ids}
-    for step in trace.steps:
-        domain = (step.service or "").partition(".")[0]
-        aimed_at = [one for one in step.entity_ids if domain in ("homeassistant", one.partition(".")[0])]
-        if not step.error and any(one not in home.entities and one not in deleted for one in aimed_at):
-            return f"An entity that {_place(step)} acts on does not exist, or is disabled."
-    return None
-
-
-def _place(step: TracedStep) -> str:
+def place_of(step: TracedStep) -> str:
+    """Return where a step is in its routine's own sequence, such as `step 2`."""
     return f"step {int(step.path.split('/')[1]) + 1}"
 
 

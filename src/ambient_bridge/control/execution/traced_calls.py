@@ -33,6 +33,17 @@ def is_other_way(effect: Effect, info: HubInfo) -> bool:
     return command.change.action is not change.action
 
 
+def is_against_its_group(effect: Effect) -> bool:
+    """Tell whether a toggle cannot do this to a member, since its group toggles as one, by the group's own state."""
+    group = next((group for group in effect.within if group.domain == effect.entity.domain), None)
+    return bool(group and (group.state, effect.change.action) in (("on", Action.TURN_ON), ("off", Action.TURN_OFF)))
+
+
+def is_set_by_a_scene(effect: Effect) -> bool:
+    """Tell whether an effect that follows from a routine is a scene's doing, for which no trace holds a call."""
+    return effect.step_service is None or effect.step_service.startswith("scene.")
+
+
 def _changes(step: TracedStep, effect: Effect, info: HubInfo) -> Sequence[Change] | None:
     """Return what the step's call means for the effect's entity, or None if the trace does not say."""
     domain, _, service = (step.service or "").partition(".")

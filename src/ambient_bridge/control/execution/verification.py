@@ -75,7 +75,8 @@ class Watch:
             return
         goal = self._goal
         self.first_context = self.first_context or entity.context
-        arrives = goal.reached(entity) and not (before and goal.reached(before))
+        was_there = before and goal.reached(before) and not (goal.repeats and differs(before, entity))
+        arrives = goal.reached(entity) and not was_there
         is_new_state = before is None or before.state != entity.state
         if arrives or (is_new_state and entity.state in goal.underway | goal.failed):
             self.responses.add(entity.context)

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from ambient_bridge.approvals.effect_words import deeds
-from ambient_bridge.approvals.endings import Ending, attempted, ending_from, ran_in_part
+from ambient_bridge.approvals.endings import Ending, attempted, ending_from, is_left_open, ran_in_part
 from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome, Status
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.effects import Decision
@@ -184,7 +184,8 @@ def _by_outcome(effects: Sequence[EffectReport]) -> dict[Outcome, list[EffectRep
 
 def _outcomes(effects: Sequence[EffectReport]) -> str:
     groups = _by_outcome(effects)
-    if Outcome.FAILED not in groups and Outcome.SKIPPED in groups and ending_from(effects) is Ending.FAILED:
+    skips_matter = ending_from(effects) is Ending.FAILED or any(map(is_left_open, effects))
+    if skips_matter and Outcome.SKIPPED in groups and Outcome.FAILED not in groups:
         groups = {Outcome.SKIPPED: groups[Outcome.SKIPPED], **groups}
     clauses: dict[str, list[EffectReport]] = defaultdict(list)
     for outcome, group in groups.items():

@@ -125,15 +125,17 @@ class Controllable(DeviceType):
     def loose_goal(self, entity: Entity, change: Change) -> Goal | None:
         before = self.reading(entity)
         known = {name: value for name, value in change.values.items() if value != UNKNOWN_VALUE}
-        unknown = (change.values.keys() - known.keys()) & before.keys()
+        # A step from a level that is not reported shows nothing.
+        shown = {name for name in self.dials if name in before or name not in change.directions}
+        unknown = (change.values.keys() - known.keys()) & shown
         if not unknown:
             return None
 
         def has_moved(now: Entity) -> bool:
-            return now.available and any(self.reading(now).get(name) != before[name] for name in unknown)
+            return now.available and any(self.reading(now).get(name) != before.get(name) for name in unknown)
 
         rest = self.goal(entity, change.action, known)
-        return all_of([Goal(has_moved), rest]) if rest else Goal(has_moved)
+        return Goal(lambda now: has_moved(now) and (not rest or rest.reached(now)), repeats=True)
 
     def interpret(
         self, entity: Entity, service: str, data: Mapping[str, Json], info: HubInfo

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import UNKNOWN_VALUE, Action, Value, Values
@@ -45,10 +45,6 @@ class Kelvin(Amount):
     def fitted(self, entity: Entity) -> bool:
         """For a colour lamp with no white of its own, the hub mixes the nearest colour."""
         return not (COLOR_MODES | {"color_temp"}).isdisjoint(entity.options("supported_color_modes"))
-
-    def goal(self, before: Entity, wanted: Value) -> Goal | None:
-        """A mixed white is reported as a colour."""
-        return super().goal(before, wanted) if "color_temp" in before.options("supported_color_modes") else None
 
     def slack(self, entity: Entity, wanted: float) -> float:
         """Most lamps count in mireds, and one of those is up to 40 kelvin."""
@@ -93,6 +89,18 @@ class Light(Powered):
         if action is Action.TURN_OFF or self.turns_off(values):
             return super().moves(entity, Action.TURN_OFF, {})
         return (self.move(entity, "turn_on", self.data(values), self.goal(entity, Action.TURN_ON, values)),)
+
+    def goal(self, entity: Entity, action: Action, values: Values) -> Goal | None:
+        """The hub drops a value that a lamp does not take, and turns it on all the same."""
+        taken = {
+            name: value for name, value in values.items() if name in self.dials and self.dials[name].fitted(entity)
+        }
+        if _KELVIN in taken and "color_temp" not in entity.options("supported_color_modes"):
+            # The hub mixes that white, and reports it as a colour.
+            del taken[_KELVIN]
+            goal = super().goal(entity, action, taken)
+            return goal and replace(goal, partial=True)
+        return super().goal(entity, action, taken)
 
     def read(self, entity: Entity, names: Iterable[str], data: Mapping[str, Json]) -> Values:
         if not names:
