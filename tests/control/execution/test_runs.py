@@ -297,13 +297,13 @@ async def test_a_step_on_a_place_that_is_gone_is_not_done(house, key):
         await house.assistant.approve(report)
 
     ended = await house.assistant.call("ha_get_operations", op_id=report["op_id"])
-    assert by_action(ended, script)["run"] == "unverified"
+    assert by_action(ended, script)["run"] == "failed"
 
 
-async def test_a_scene_whose_member_is_gone_ran_in_part(house):
+async def test_a_scene_whose_only_member_is_gone_has_failed(house):
     scene = house.hub.save_scene("probe", {"name": "Probe", "entities": {"lock.renamed_since": "locked"}})
 
-    assert (await house.run(scene))["summary"] == "Only in part: run Probe."
+    assert (await house.run(scene))["summary"] == "Failed: run Probe."
 
 
 @pytest.mark.parametrize(("state", "outcome"), [("locked", "verified"), ("unlocked", "unverified")])

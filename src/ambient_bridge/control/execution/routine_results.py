@@ -30,14 +30,12 @@ def of_run(home: Home, routine: Entity, by_state: EffectResult, traces: Sequence
     if any(trace.run.outcome == RUNNING for trace in traces):
         return _RUNNING
     if broken := next((trace for trace in traces if trace.gave_up), None):
-        if any(result.outcome in _MOVED for result in inner):
-            return _in_part(why_it_gave_up(broken))
-        return EffectResult(Outcome.FAILED, why_it_gave_up(broken))
+        return _short_of_done(why_it_gave_up(broken), any(result.outcome in _MOVED for result in inner))
     planned = {effect.step_service for effect, _ in all_ if routine.id in effect.via}
     for trace in traces:
         for step in trace.steps:
             if _is_in_vain(home, trace, step, step.service in planned):
-                return _in_part(f"Something that {place_of(step)} acts on {_GONE}.")
+                return _short_of_done(f"Something that {place_of(step)} acts on {_GONE}.", bool(inner))
     if traces:
         return EffectResult(Outcome.VERIFIED)
     if by_state.outcome is not Outcome.VERIFIED:
@@ -55,10 +53,10 @@ def of_scene(home: Home, scene: Entity, by_state: EffectResult, all_: Results) -
     if by_state.outcome is not Outcome.VERIFIED:
         return by_state
     if by_state.reason:
-        return _in_part(by_state.reason)
-    if _has_lost_a_member(home, scene):
-        return _in_part(f"One of its members {_GONE}.")
+        return _short_of_done(by_state.reason, did_some=True)
     members = {effect.entity.id: effect.entity for effect, _ in all_ if scene.id in effect.via}
+    if _has_lost_a_member(home, scene):
+        return _short_of_done(f"One of its members {_GONE}.", bool(members))
     judged = {effect.entity.id for effect, result in all_ if result.outcome}
     for member in members.values():
         if member.id not in judged and member.kind in GUARDED and not differs(member, home.entities.get(member.id)):
@@ -66,8 +64,8 @@ def of_scene(home: Home, scene: Entity, by_state: EffectResult, all_: Results) -
     return by_state
 
 
-def _in_part(why: str) -> EffectResult:
-    return EffectResult(Outcome.UNVERIFIED, f"{RAN_IN_PART} {why}")
+def _short_of_done(why: str, did_some: bool) -> EffectResult:
+    return EffectResult(Outcome.UNVERIFIED, f"{RAN_IN_PART} {why}") if did_some else EffectResult(Outcome.FAILED, why)
 
 
 def _is_in_vain(home: Home, trace: Trace, step: TracedStep, has_effects: bool) -> bool:
