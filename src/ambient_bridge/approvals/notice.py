@@ -1,6 +1,5 @@
 """What a phone's notification says about an approval. It offers Approve only when it can show the whole request."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ambient_bridge.approvals.effect_words import deeds, effect_line, legible
@@ -26,8 +25,8 @@ def notice_for(operation: Operation, home: Home, *, buttons: bool, linked: bool)
     question = operation.question
     assert question is not None
     effects = [effect for effect in operation.owner_report.effects if effect.outcome is not Outcome.SKIPPED]
-    lines = _lines((effect for effect in effects if effect.decision is not Decision.ALLOW), home)
-    allowed = _lines((effect for effect in effects if effect.decision is Decision.ALLOW), home)
+    lines = [f"• {effect_line(effect, home)}" for effect in effects if effect.decision is not Decision.ALLOW]
+    allowed = [f"• {effect_line(effect, home)}" for effect in effects if effect.decision is Decision.ALLOW]
     if not (fits := _fit(lines)):
         lines = [f"• {counted(len(lines), 'change')}, too long to show here"]
     if allowed:
@@ -54,12 +53,6 @@ def news_of(operation: Operation) -> str:
     """Return what the phone is told of a request that it approved."""
     summary = operation.owner_report.summary
     return f"{summary} Not seen to happen: {deeds(missed)}." if (missed := passed_by(operation)) else summary
-
-
-def _lines(effects: Iterable[EffectReport], home: Home) -> list[str]:
-    """Two steps that do the same to one entity have one line. Namesakes have one each."""
-    distinct = dict.fromkeys((effect.entity_id, effect_line(effect, home)) for effect in effects)
-    return [f"• {line}" for _, line in distinct]
 
 
 def _fit(lines: list[str]) -> bool:
