@@ -9,6 +9,7 @@ from playwright.async_api import expect
 from structlog.testing import capture_logs
 
 from ambient_bridge.access.owner import Owner
+from tests.realhub.install import OLDER_HUB
 
 DOOR = "lock.main_entrance"
 
@@ -241,7 +242,10 @@ async def heading_of(owner, report):
             [{"if": "{{ is_state('sun.sun', 'above_horizon') }}", "then": [step("lock.unlock", DOOR)]}],
             "This may unlock Main Entrance. Run Bedtime?",
         ),
-        ([step("switch.turn_on", "switch.garage_relay")], "This may open Garage Opener Relay 1. Run Bedtime?"),
+        (
+            [step("switch.turn_on", "switch.garage_relay")],
+            f"This may open {'' if OLDER_HUB else 'Garage Opener '}Relay 1. Run Bedtime?",
+        ),
     ],
 )
 async def test_the_title_names_the_request_after_any_opening(hub, served, assistant, sign_in, steps, title):

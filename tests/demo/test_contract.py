@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.realhub.client import CommandError, HubClient
+from tests.realhub.install import OLDER_HUB
 
 
 def either(request, real):
@@ -55,9 +56,11 @@ def test_the_hub_describes_itself(still_home):
     assert still_home.rest("GET", "/api/") == {"message": "API running."}
     assert "fields" in still_home.command("get_services")["lock"]["unlock"]
     assert "loaded" in {entry["state"] for entry in still_home.command("config_entries/get")}
-    assert still_home.command("system_log/list")[0].keys() >= {"name", "level", "message", "timestamp", "count"}
+    if not OLDER_HUB:  # which starts without a warning
+        assert still_home.command("system_log/list")[0].keys() >= {"name", "level", "message", "timestamp", "count"}
 
 
+@pytest.mark.skipif(OLDER_HUB, reason="older releases list aliases otherwise")
 def test_the_registries_place_an_entity(still_home):
     entries = still_home.command("config/entity_registry/get_entries", entity_ids=["light.desk", "light.none"])
     assert (entries["light.desk"]["aliases"], entries["light.none"]) == ([None, "desk lamp"], None)
@@ -148,6 +151,8 @@ def test_a_place_reaches_its_entities_but_not_the_hidden_ones(home):
     ],
 )
 def test_a_bad_call_gets_its_code(home, service, data, code):
+    if OLDER_HUB and service == "input_select.select_option":
+        pytest.skip("older releases give another code for an unknown option")
     with pytest.raises(CommandError) as refusal:
         home.call(service, **data)
     assert refusal.value.code == code

@@ -36,7 +36,7 @@ async def test_a_domain_is_counted_by_the_states_that_the_hub_reports(connect, s
     lights = await assistant.call("ha_domain_summary", domain="Light")
     assert (lights["states"], lights["total"], lights["unavailable"]) == (states, states.total(), 1)
     sensors = await assistant.call("ha_domain_summary", domain="sensor")
-    others = 0 if OLDER_HUB else sensors["in_other_states"]
+    others = sensors.get("in_other_states", 0)
     assert sum(sensors["states"].values()) + others == sensors["total"]
     none = await assistant.call("ha_domain_summary", domain="lights")
     assert (none["total"], none["domains"]["light"]) == (0, states.total())

@@ -4,6 +4,7 @@ import pytest
 
 from tests.fixtures.writes import outcomes
 from tests.planner.house import House, call, effect_on, on_state
+from tests.realhub.install import OLDER_HUB
 
 DOOR = "lock.main_entrance"
 LOCK = call("lock.lock", DOOR)
@@ -18,7 +19,7 @@ POLICY = """
 version = 1
 [[allow]]
 name = "All"
-kinds = ["light", "lock", "script", "automation", "scene", "media", "blind", "helper"]
+kinds = ["light", "lock", "script", "automation", "scene", "media", "blind", "gate", "helper"]
 [[allow]]
 name = "Services"
 services = ["script.probe", "script.turn_on", "automation.trigger", "media_player.play_media", "light.turn_on"]
@@ -101,6 +102,7 @@ async def test_a_branch_has_an_outcome_exactly_when_it_was_taken(house, impatien
     assert outcomes(await house.run(script))["light.desk"] == "unchanged"
 
 
+@pytest.mark.skipif(OLDER_HUB, reason="older releases leave an error that is passed over out of the trace")
 async def test_a_step_whose_error_is_passed_over_has_failed(house, impatient):
     script = house.script(call("light.turn_on", "light.pond", continue_on_error=True), LOCK)
 

@@ -7,6 +7,7 @@ from ambient_bridge.policy.review import faults
 from tests.fixtures.writes import outcomes, sent
 from tests.home.devices.test_commands import case, follow, plain, step
 from tests.planner.house import PERMISSIVE, House
+from tests.realhub.install import OLDER_HUB
 
 QUIET = '[[limit]]\nname = "Quiet"\nkinds = ["media"]\nvolume_percent = {max = 60}\n'
 
@@ -76,6 +77,8 @@ JOURNEYS = {
 
 @pytest.mark.parametrize("entity_id", JOURNEYS)
 async def test_a_device_is_sent_what_it_will_follow(quirky_hub, trusted, new_calls, entity_id):
+    if OLDER_HUB and entity_id == "climate.celsius":
+        pytest.skip("older releases do not say in which unit a thermostat is shown")
     await follow(await trusted(quirky_hub), quirky_hub, new_calls, entity_id, JOURNEYS[entity_id])
 
 

@@ -1,9 +1,9 @@
 """Takes the place of the library, so that Home Assistant's own integration loads with no television."""
 
-from unittest.mock import Mock
+from unittest.mock import MagicMock
 
 TV_TYPE_ENCRYPTED = "encrypted"
-Keys = Mock()
+Keys = MagicMock()  # before Python 3.14, the integration's `Keys | str` is evaluated
 
 
 class EncryptionRequired(Exception):
