@@ -7,10 +7,8 @@ from enum import StrEnum
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.operations import select
 from ambient_bridge.contract.operations import RAN_IN_PART, UNAVAILABLE, EffectReport, Outcome
-from ambient_bridge.home.actions import Action
+from ambient_bridge.home.actions import SECURING
 from ambient_bridge.home.effects import Decision
-
-_SECURING = (Action.LOCK, Action.CLOSE, Action.ARM_HOME, Action.ARM_AWAY, Action.ARM_NIGHT)
 
 
 class Ending(StrEnum):
@@ -48,7 +46,7 @@ def attempted(effects: Sequence[EffectReport]) -> list[EffectReport]:
 
 def is_left_open(effect: EffectReport) -> bool:
     """Tell whether something that was to lock, close or arm could not be reached. A dead bulb matters less."""
-    return effect.reason == UNAVAILABLE and effect.action in _SECURING
+    return effect.reason == UNAVAILABLE and effect.action in SECURING
 
 
 def ran_in_part(effect: EffectReport) -> bool:

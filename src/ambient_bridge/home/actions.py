@@ -44,6 +44,7 @@ class Action(StrEnum):
 
 
 MANAGING = frozenset({Action.CREATE, Action.CHANGE, Action.DELETE})
+SECURING = frozenset({Action.LOCK, Action.CLOSE, Action.ARM_HOME, Action.ARM_AWAY, Action.ARM_NIGHT})
 
 # Whatever is done to a stand-in is judged as this, since nobody can tell which of its actions is the one that opens.
 OPENING: Mapping[Kind, Action] = {

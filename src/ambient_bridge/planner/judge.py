@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Set
 from dataclasses import replace
 from typing import Protocol, TypeAlias
 
-from ambient_bridge.home.actions import Action
+from ambient_bridge.home.actions import SECURING, Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Decision, Effect, Verdict
 from ambient_bridge.home.entity import Entity
@@ -42,7 +42,6 @@ EffectTest: TypeAlias = Callable[[Judge, Effect], bool]
 
 _PAIRS = ((Action.TURN_ON, Action.TURN_OFF), (Action.OPEN, Action.CLOSE), (Action.ENABLE, Action.DISABLE))
 _OPPOSITES = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
-_SECURING = frozenset({Action.LOCK, Action.CLOSE, Action.ARM_HOME, Action.ARM_AWAY, Action.ARM_NIGHT})
 
 
 def is_not_allowed(judge: Judge, effect: Effect) -> bool:
@@ -52,13 +51,13 @@ def is_not_allowed(judge: Judge, effect: Effect) -> bool:
 
 def opens(judge: Judge, effect: Effect) -> bool:
     """Tell whether it opens something guarded. Arming more weakly than now counts only where it is asked for."""
-    return effect.change.action not in _SECURING and judge.opens(effect)
+    return effect.change.action not in SECURING and judge.opens(effect)
 
 
 def secures(judge: Judge, effect: Effect) -> bool:
     """Tell whether it locks, closes or arms something guarded."""
     change = effect.change
-    return judge.kind_of(effect.entity) in GUARDED and not _SECURING.isdisjoint({change.action, *change.same_as})
+    return judge.kind_of(effect.entity) in GUARDED and not SECURING.isdisjoint({change.action, *change.same_as})
 
 
 def opens_or_secures(judge: Judge, effect: Effect) -> bool:

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from ambient_bridge.control.analysis.clients import Whose, joined
 from ambient_bridge.control.analysis.routes import UNSEEN, Route
-from ambient_bridge.home.actions import Action
+from ambient_bridge.home.actions import SECURING
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import counted
@@ -23,7 +23,6 @@ _MOST_NAMED = 2
 _MOST_ROUTINES = 30
 _MOST_UNSEEN_ROUTINES = 6
 _MOST_DOMAINS = 3
-_SECURING = frozenset({Action.LOCK, Action.CLOSE, Action.ARM_HOME, Action.ARM_AWAY, Action.ARM_NIGHT})
 _NOUNS = {"climate": "thermostat", "input_boolean": "toggle"}
 
 _Likeness: TypeAlias = Callable[[Route], object]
@@ -135,7 +134,7 @@ def grouped(routes: Sequence[Route]) -> list[RouteGroup]:
 
 
 def _secures(route: Route) -> bool:
-    return route.does in _SECURING and not route.direct and not route.skipped
+    return route.does in SECURING and not route.direct and not route.skipped
 
 
 def _securing_groups(routes: Sequence[Route]) -> list[RouteGroup]:

@@ -44,14 +44,19 @@ def restoring(context: PlanContext, memento: Memento) -> list[Step]:
     except (Unsupported, InvalidArgument) as error:
         return [Step(listed, skip=error.message)]
     steps = [Step(Effect(now, command.change), command.moves) for command in commands]
-    if not steps and (now.state, type.reading(now)) == (before.state, type.reading(before)):
+    if not steps and _reads_alike(now, before):
         return [Step(listed, futile=ALREADY_SO)]
     return steps or [Step(listed, skip="No action leads back to how it was.")]
 
 
+def _reads_alike(one: Entity, other: Entity) -> bool:
+    type = device_type(one.domain)
+    return (one.state, type.reading(one)) == (other.state, type.reading(other))
+
+
 def _as_left(memento: Memento, before: Entity, after: Entity, now: Entity, info: HubInfo) -> bool:
     type = device_type(now.domain)
-    if (now.state, type.reading(now)) == (after.state, type.reading(after)):
+    if _reads_alike(now, after):
         return True
     # A slow device was still on its way when the operation ended.
     values = {name: value for name, value in memento.values.items() if isinstance(value, str | int | float)}

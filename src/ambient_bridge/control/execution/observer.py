@@ -21,6 +21,7 @@ from ambient_bridge.control.execution.traced_calls import (
 from ambient_bridge.control.execution.verification import EffectResult, Watch, has_a_cause
 from ambient_bridge.home.actions import UNKNOWN_VALUE, Action
 from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.receipts import Delivery, Receipt
 from ambient_bridge.hub.traces import RUNNING
@@ -229,7 +230,7 @@ class StepObserver:
 
 
 def _is_routine(effect: Effect) -> bool:
-    return is_run(effect) or (effect.entity.domain == "scene" and effect.change.action is Action.RUN)
+    return effect.change.action is Action.RUN and effect.entity.domain in DEFINED
 
 
 async def _wait_for(watches: Sequence[Watch], deadline: float, lost: "asyncio.Future[Any]") -> None:

@@ -70,8 +70,8 @@ class Dial:
     def shows(self, entity: Entity, wanted: Value) -> bool:
         return self.now(entity) == wanted
 
-    def goal(self, before: Entity, wanted: Value) -> Goal | None:
-        """Return how to see that the device has taken this value, or None if nothing will show it."""
+    def goal(self, before: Entity, wanted: Value) -> Goal:
+        """Return how to see that the device has taken this value."""
         return Goal(lambda now: self.shows(now, wanted))
 
 
@@ -157,7 +157,7 @@ class Amount(Dial):
         now = self.now(entity)
         return now is not None and abs(float(now) - float(wanted)) <= self.slack(entity, float(wanted))
 
-    def goal(self, before: Entity, wanted: Value) -> Goal | None:
+    def goal(self, before: Entity, wanted: Value) -> Goal:
         """Near enough counts only once it has moved, or a small step would be taken for already made."""
         start = self.now(before)
         return Goal(lambda now: self.shows(now, wanted) and (start == wanted or self.now(now) != start))

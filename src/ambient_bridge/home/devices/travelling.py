@@ -33,7 +33,7 @@ class Position(Amount):
     def shows(self, entity: Entity, wanted: Value) -> bool:
         return self.now(entity) == wanted if entity.state == "closed" else super().shows(entity, wanted)
 
-    def goal(self, before: Entity, wanted: Value) -> Goal | None:
+    def goal(self, before: Entity, wanted: Value) -> Goal:
         return CLOSED if wanted == 0 else super().goal(before, wanted)
 
 
