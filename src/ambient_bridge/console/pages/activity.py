@@ -90,9 +90,9 @@ def _events(given: Mapping[str, str]) -> Sequence[str]:
 
 async def _standing(browser: BrowserRequest, records: Sequence[Record], *, with_history: bool) -> list[Told]:
     """Return the rows to show, newest first. An operation's latest outcomes stand for its earlier ones."""
-    if not records:
-        return []
-    rows, settled = [], await browser.bridge.database.search(partial(settled_after, seq=records[0].seq))
+    rows, settled = [], set()
+    if records and not with_history:
+        settled = await browser.bridge.database.search(partial(settled_after, seq=records[0].seq))
     for record in records:
         entry, told = record.entry, _told(record)
         if entry.event in WITH_OUTCOMES and (entry.caller_id, entry.op_id) in settled and not with_history:

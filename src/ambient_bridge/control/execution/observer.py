@@ -89,9 +89,10 @@ class StepObserver:
         for routine in routines.values():
             await self._traces.read(routine)
         for effect, watch in zip(self.effects, self._watches, strict=True):
-            step = self._traces.step_behind(effect) if UNKNOWN_VALUE in effect.change.values.values() else None
-            if watch and step and (goal := real_goal(step, effect, self._hub.home.info)):
-                watch.aim_at(goal)
+            if watch and UNKNOWN_VALUE in effect.change.values.values():
+                step = self._traces.step_behind(effect)
+                if step and (goal := real_goal(step, effect, self._hub.home.info)):
+                    watch.aim_at(goal)
 
     def _moved_by_others(self) -> set[str]:
         moved = set()
@@ -104,10 +105,12 @@ class StepObserver:
         """Return the watches on devices whose call has been made, and which have not been given up on yet."""
         due = []
         for position, (effect, watch) in enumerate(zip(self.effects, self._watches, strict=True)):
-            is_awaited = position > 0 and self.results[position].outcome is None and not self._is_untaken(effect, watch)
-            if watch and is_awaited and self._was_called(effect, watch) and not passed_over(self._hub.home, effect):
+            if position == 0 or self.results[position].outcome or watch is None or watch.settled.done():
+                continue
+            is_taken = self._was_called(effect, watch) and not self._is_untaken(effect, watch)
+            if is_taken and not passed_over(self._hub.home, effect):
                 due.append(watch)
-        return [watch for watch in due if not watch.settled.done()]
+        return due
 
     def _judge(self) -> None:
         """A routine is judged after its steps, which follow it in the list."""
@@ -156,9 +159,10 @@ class StepObserver:
 
     def _is_untaken(self, effect: Effect, watch: Watch | None) -> bool:
         """Tell whether one call could have gone several ways, as a toggle can, and did not go this one."""
-        if effect.certain:
+        if effect.certain or effect.lasting:
             return False
-        others = [(one, other) for one, other in self._rivals(effect) if self._source(one) == self._source(effect)]
+        source = self._source(effect)
+        others = [(one, other) for one, other in self._rivals(effect) if self._source(one) == source]
         if effect.change.values and any(one.change.values == effect.change.values for one, _ in others) and watch:
             return is_other_way(effect, self._hub.home.info)
         if not others or (watch and watch.responses):

@@ -1,6 +1,6 @@
 """What became of a routine as a whole. Its state says only that it ran, however the run ended."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Sequence, Set
 from typing import TypeAlias
 
 from ambient_bridge.contract.operations import RAN_IN_PART, Outcome
@@ -33,8 +33,9 @@ def of_run(home: Home, routine: Entity, by_state: EffectResult, traces: Sequence
         return _short_of_done(why_it_gave_up(broken), any(result.outcome in _MOVED for result in inner))
     planned = {effect.step_service for effect, _ in all_ if routine.id in effect.via}
     for trace in traces:
+        deleted = {entity_id for step in trace.steps if step.service == "scene.delete" for entity_id in step.entity_ids}
         for step in trace.steps:
-            if _is_in_vain(home, trace, step, step.service in planned):
+            if _is_in_vain(home, step, deleted, step.service in planned):
                 return _short_of_done(f"Something that {place_of(step)} acts on {_GONE}.", bool(inner))
     if traces:
         return EffectResult(Outcome.VERIFIED)
@@ -68,8 +69,11 @@ def _short_of_done(why: str, did_some: bool) -> EffectResult:
     return EffectResult(Outcome.UNVERIFIED, f"{RAN_IN_PART} {why}") if did_some else EffectResult(Outcome.FAILED, why)
 
 
-def _is_in_vain(home: Home, trace: Trace, step: TracedStep, has_effects: bool) -> bool:
-    """Tell whether a step acts on something that is not there. The hub only logs that, and the run goes on."""
+def _is_in_vain(home: Home, step: TracedStep, deleted: Set[str], has_effects: bool) -> bool:
+    """Tell whether a step acts on something that is not there. The hub only logs that, and the run goes on.
+
+    `deleted` are the scenes that the run itself has removed.
+    """
     if step.service is None or step.error:
         return False
     registries: dict[str, Container[str]]
@@ -79,7 +83,6 @@ def _is_in_vain(home: Home, trace: Trace, step: TracedStep, has_effects: bool) -
         may_be_split = facet == "device" and has_effects
         if place_id not in registries[facet] and place_id != "none" and not may_be_split:
             return True
-    deleted = {entity_id for other in trace.steps if other.service == "scene.delete" for entity_id in other.entity_ids}
     for entity_id in set(step.entity_ids) - deleted:
         entity = home.entities.get(entity_id)
         is_target = step.service.startswith(("homeassistant.turn_", "scene.apply", f"{entity_id.partition('.')[0]}."))
