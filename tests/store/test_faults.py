@@ -115,7 +115,8 @@ async def test_commands_do_not_make_a_new_folder_in_the_place_of_one_that_is_gon
     for words in (["token", "revoke", "tester"], ["backup", "copy"]):
         assert "There is no database" in (await cli.beside(*words)).err
     making = (["token", "list"], ["token", "create", "new"], ["do", "turn_on", "light.hallway"], ["approvals", "list"])
-    for words in (*making, ["policy", "routes"], ["serve", "--stdio"], ["audit", "verify"], ["owner", "link"]):
+    reading = (["audit", "list"], ["audit", "verify"], ["policy", "routes"])
+    for words in (*making, *reading, ["serve", "--stdio"], ["owner", "link"]):
         assert "was removed or moved while the bridge was running" in (await cli.beside(*words)).err
     assert hub.calls() == []
     assert (await cli.beside("doctor")).code == 1

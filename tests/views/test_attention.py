@@ -9,6 +9,7 @@ from ambient_bridge.views.outages import unavailable
 from ambient_bridge.views.security import security
 from ambient_bridge.views.summary import home_summary
 from ambient_bridge.views.tolerance import Tolerance
+from ambient_bridge.views.waiting import Condition
 from tests.views.homes import home_of, said, thing
 
 SHUT = (
@@ -206,6 +207,11 @@ def test_secure_says_what_is_only_assumed(doubtful):
     assert (answer.secure, answer.assumed, answer.summary.count("1 only assumed")) == (True, ["X"], 1)
     assert openings(home, OpeningFilter()).assumed_closed == (["X"] if doubtful.domain == "cover" else [])
     assert "assumed" not in render(security(home_of(*SHUT))).text
+
+
+def test_a_condition_takes_open_for_a_door_sensor_that_is_on():
+    door = thing("binary_sensor.door", "on", device_class="door")
+    assert Condition(entity_id=door.id, state="open").holds(home_of(door), door)
 
 
 def test_the_summary_gives_the_setpoint_that_the_mode_follows():

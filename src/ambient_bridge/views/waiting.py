@@ -13,6 +13,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.views.asked_states import state_meant
+from ambient_bridge.views.openings import reported_as
 from ambient_bridge.views.rows import numeric
 
 # How soon a lost hub, or an entity that went or was hidden, ends the wait. A change ends it at once.
@@ -40,7 +41,7 @@ class Condition(Arguments):
             above, below = self.above, self.below
             return value is not None and (above is None or value > above) and (below is None or value < below)
         same_number = value is not None and value == numeric(Entity(entity.id, self.state))
-        return same_number or fold(self.state) == fold(home.conceal(entity.state))
+        return same_number or fold(reported_as(entity, self.state)) == fold(home.conceal(entity.state))
 
 
 class Waited(Answer):
