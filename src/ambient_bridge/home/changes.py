@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from ambient_bridge.home.actions import Action, Value, Values
+from ambient_bridge.home.actions import UNKNOWN_VALUE, Action, Value, Values
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.redaction import Json
 
@@ -51,6 +51,11 @@ class Change:
     these, and anything else is one of them."""
     directions: Mapping[str, int] = field(default_factory=dict)
     """For a value that is reached by a relative step: 1 if that raises it, and -1 if it lowers it."""
+
+    def may_set(self, name: str, option: str) -> bool:
+        """Tell whether it may give this value that option."""
+        value = self.values.get(name, UNKNOWN_VALUE)
+        return option in self.possible.get(name, (option,)) if value == UNKNOWN_VALUE else value == option
 
 
 @dataclass(frozen=True, slots=True)

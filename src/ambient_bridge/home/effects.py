@@ -72,6 +72,15 @@ class Effect:
     supplies the data of an unseen call, it enables an opening, a code is needed, or it was not followed to its end."""
     supplied: bool = False
     """For `run_unseen`: the client supplies its data, which is why it is not `trustable`."""
+    intercepted: bool = False
+    """The guard asks the bridge before the call that makes it runs."""
+    deferrable: bool = False
+    """It is intercepted, and what the plan could not work out about it will be known by then."""
+
+    @property
+    def opaque_service(self) -> str | None:
+        """Return the service that it calls, if the bridge cannot see what that does."""
+        return self.step_service if self.unseen is UnseenCause.SERVICE else None
 
     @property
     def conditional(self) -> bool:
@@ -95,3 +104,5 @@ class Verdict:
     """The names of the rules that decided it, sorted."""
     reason: str | None = None
     """In plain words, where the names do not say it all: no rule allows it, a limit's range, read-only mode."""
+    deferred: bool = False
+    """It is allowed only because the guard will have the real call judged."""

@@ -33,3 +33,5 @@ class Wiring:
     """Its own services that it may pass on in a way that Home Assistant does not give out."""
     variables: Mapping[str, Json] = field(default_factory=dict, repr=False)
     """What its templates and actions may use."""
+    platform: str | None = field(default=None, compare=False)
+    """Its integration, which is known here for an entity with no unique ID too."""

@@ -62,6 +62,8 @@ class ResolvedCall:
     sources: Sources = NO_SOURCES
     blocks: bool = False
     """The next step waits until the routine that it runs has ended."""
+    is_device_action: bool = False
+    """An integration chooses what it does, and may do that without calling any service."""
 
     @cached_property
     def domain(self) -> str:
@@ -74,7 +76,7 @@ class ResolvedCall:
     @cached_property
     def meaning(self) -> tuple[object, ...]:
         """Equal for two calls that do the same to an entity."""
-        return self.service, frozenset(self.data.items()), self.open_ended
+        return self.service, frozenset(self.data.items()), self.open_ended, self.is_device_action
 
     @cached_property
     def identity(self) -> frozenset[object]:

@@ -41,6 +41,7 @@ class CallData:
                 self.ranges[key] = ends
             elif known:
                 self.choices[key] = known
+        self.is_templated = open_ended or NOT_KNOWN_TEXT in self.plain.values()
 
 
 def changes_to(entity: Entity, service: str, data: CallData, info: HubInfo) -> Sequence[Change] | None:

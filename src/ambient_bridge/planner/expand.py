@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 
-from ambient_bridge.home.actions import Action
+from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.changes import Change, Edit, ServiceCall
 from ambient_bridge.home.effects import Effect, UnseenCause
 from ambient_bridge.home.entity import Entity
@@ -51,11 +51,14 @@ def expand_change(
     The effect itself comes back first only when it has gained an `asks` or a `basis`. `enabled` are the automations
     that another step of the same request enables.
     """
-    chain = Chain(own.entity, own.via, supplied=_carries_data(own, calls))
+    keeps_context = (
+        judge.has_guard and own.change.action not in MANAGING and not any(isinstance(call, Edit) for call in calls)
+    )
+    chain = Chain(own.entity, own.via, supplied=_carries_data(own, calls), keeps_context=keeps_context)
     services = {call.service.partition(".")[2] for call in calls}
     service = services.pop() if len(services) == 1 else None
     lead = EntityChange(chain, Selected(own.entity), own.change, service, _arguments(own, calls))
-    found = _search(graph, judge, chain, [lead, *_announcements(graph, chain, own, calls)], enabled)
+    found = search_from(graph, judge, chain, [lead, *_announcements(graph, chain, own, calls)], enabled)
     first, *rest = found.effects
     if first.change.action is Action.RUN_UNSEEN and own.change.action is not Action.RUN_UNSEEN:
         return found
@@ -68,7 +71,7 @@ def expand_definition(graph: Graph, judge: Judge, owner: Entity, routine: Routin
     """Return what a run of this definition may do, however it is started, with its knock-ons."""
     chain = Chain(owner)
     starts = every_start(routine, graph.interpreter)
-    return _search(graph, judge, chain, [RunStarted(chain, owner, arguments, routine) for arguments in starts])
+    return search_from(graph, judge, chain, [RunStarted(chain, owner, arguments, routine) for arguments in starts])
 
 
 def leads_nowhere(graph: Graph, judge: Judge, entity: Entity) -> bool:
@@ -82,15 +85,18 @@ def leads_nowhere(graph: Graph, judge: Judge, entity: Entity) -> bool:
         search.follow([lead])
         return search.effects == [lead.effect()] and not search.notes
 
+    if entity.id in judge.remembered:
+        return False
     try:
         return context.answer(("leads nowhere", entity.id), work_out, False, frozenset())
     except (OutOfBudget, RecursionError):
         return False
 
 
-def _search(
+def search_from(
     graph: Graph, judge: Judge, chain: Chain, leads: Iterable[Lead], enabled: Set[str] = frozenset()
 ) -> Expansion:
+    """Return all that these leads come to. `chain` answers for it if they are too many to follow."""
     search = Search(SearchContext(graph, judge), enabled)
     try:
         search.follow(leads)
@@ -152,7 +158,7 @@ def _each_once(effects: Sequence[Effect]) -> tuple[Effect, ...]:
         what = (effect.entity.id, way, change.same_as, change.implies, str(change.possible), effect.unseen)
         judged_by = (effect.knock_on, effect.asks, effect.trustable, effect.delay, effect.lateness, effect.step_service)
         path = () if effect.knock_on or effect.unseen else effect.via
-        key = (what, judged_by, effect.inside, path)
+        key = (what, judged_by, effect.inside, path, effect.intercepted, effect.deferrable)
         if key not in distinct or (effect.certain and not distinct[key].certain):
             distinct[key] = effect
     found = distinct.values()

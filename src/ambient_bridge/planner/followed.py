@@ -37,10 +37,11 @@ class Followed:
     def standing_of(self, chain: Chain) -> Hashable:
         """Return all in a chain, but for its delay, that can change the verdict on what follows."""
         trusted = self._judge.trusted_routines
+        standing = chain.knock_on, chain.certain, chain.supplied, chain.keeps_context
         for number, routine in enumerate(chain.inside if trusted else ()):
             if routine.entity_id in trusted:
-                return chain.knock_on, chain.certain, chain.supplied, frozenset(chain.inside[number:])
-        return chain.knock_on, chain.certain, chain.supplied
+                return standing, frozenset(chain.inside[number:])
+        return standing
 
     def new_run(self, start: RunStarted) -> RunStarted | None:
         """Return the run to follow, or None if one that covers it has been followed."""

@@ -202,7 +202,7 @@ class _Pass:
     def _call(self, instruction: Instruction, at: Position) -> Position:
         interpreter, written = self._interpreter, instruction.call.written if instruction.call else None
         if instruction.call is None or written is None:
-            self._add(instruction, ResolvedCall(None), at)
+            self._add(instruction, ResolvedCall(None, is_device_action=True), at)
             return at
         arguments = interpreter.relevance.split(instruction.call)
         calls = interpreter.resolve(written, arguments, at.variables)

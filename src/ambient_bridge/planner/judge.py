@@ -9,6 +9,7 @@ from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Decision, Effect, Verdict
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED, Kind
+from ambient_bridge.home.remembered import RememberedRoutes
 
 
 class Judge(Protocol):
@@ -29,6 +30,14 @@ class Judge(Protocol):
     @property
     def without_trust(self) -> "Judge":
         """The same judge, if the owner had said yes to nothing in advance."""
+
+    @property
+    def has_guard(self) -> bool:
+        """Whether the guard in the hub will ask about each call that keeps the request's context."""
+
+    @property
+    def remembered(self) -> RememberedRoutes:
+        """The routes that requests were seen to take."""
 
     def decide(self, effect: Effect) -> Verdict: ...
 
@@ -100,6 +109,11 @@ def lets_in_or_is_denied(judge: Judge, effect: Effect) -> bool:
     if effect.change.action is Action.RUN_UNSEEN:
         return not effect.trustable
     return is_not_allowed(judge, effect) and is_protected(judge, effect)
+
+
+def slips_past_the_guard(judge: Judge, effect: Effect) -> bool:
+    """Tell whether it lets in or is denied, and the guard would not be asked first."""
+    return not effect.intercepted and lets_in_or_is_denied(judge, effect)
 
 
 def is_ruled_against(judge: Judge, effect: Effect, beside: Effect | None) -> bool:

@@ -1,10 +1,10 @@
 """The automations that a search has set off, and the waiting runs that it has released, nearest first."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.routines.model import DEFINED
+from ambient_bridge.home.routines.model import DEFINED, Trigger
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.leads import Chain, Lead, RunStarted, StateChanged
 from ambient_bridge.planner.readers import callers_of
@@ -22,13 +22,13 @@ class KnockOns:
         self._waiting: deque[Lead] = deque()
         self._released: set[tuple[str, bool]] = set()
 
-    def set_off(self, cause: Chain, firings: Iterable[Firing]) -> None:
-        """Queue what each of these triggers starts."""
+    def set_off(self, cause: Chain, firings: Iterable[Firing], keeps_context: Callable[[Trigger], bool]) -> None:
+        """Queue what each of these triggers starts. `keeps_context` tells those that hand the cause's context on."""
         for listener, arguments, delay in firings:
             entity = self._graph.home.entities.get(listener.routine_id)
             if entity is None:
                 continue
-            chain = cause.as_knock_on(delay, cause.supplied)
+            chain = cause.as_knock_on(delay, cause.supplied).keeping_context(keeps_context(listener.trigger))
             if entity.domain not in DEFINED:
                 # A template entity with triggers of its own.
                 self._waiting.append(StateChanged(chain, entity))
@@ -59,6 +59,7 @@ class KnockOns:
         if routine is None or not self._context.is_running(entity) or (entity.id, chain.supplied) in self._released:
             return
         self._released.add((entity.id, chain.supplied))
+        chain = chain.keeping_context(False)  # it goes on in the context in which it started
         for arguments in every_start(routine, self._graph.interpreter):
             self._waiting.append(RunStarted(chain, entity, arguments))
         if entity.domain == "script":

@@ -1,5 +1,6 @@
 """What a search has still to look into. Following one lead gives effects and further leads."""
 
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from ambient_bridge.home.actions import Action
@@ -28,25 +29,31 @@ class Chain(NamedTuple):
     step_service: str | None = None
     supplied: bool = False
     """The client chose some of the data here. Of a run, that is its arguments or its `trigger`."""
+    keeps_context: bool = False
+    """There is a guard, and the request's context is known to come this far. See `home/contexts.py`."""
 
     def through(self, owner: Entity) -> "Chain":
-        via = (*self.via, owner.id)
-        return Chain(owner, via, self.inside, self.knock_on, self.certain, self.delay, self.step_service, self.supplied)
+        return self._replace(owner=owner, via=(*self.via, owner.id))
 
     def into(self, owner: Entity, routine: Routine) -> "Chain":
         inside = (*self.inside, RoutineVersion(owner.id, routine.fingerprint))
-        return Chain(owner, (*self.via, owner.id), inside, self.knock_on, self.certain, self.delay, None, self.supplied)
+        return self._replace(owner=owner, via=(*self.via, owner.id), inside=inside, step_service=None)
 
     def at_step(self, step: RunStep, service: str | None, supplied: bool) -> "Chain":
         """Return the chain of one step of the run that this chain leads into."""
         certain, delay = self.certain and step.certain, self.delay.then(step.delay)
-        return Chain(self.owner, self.via, self.inside, self.knock_on, certain, delay, service, supplied)
+        return Chain(
+            self.owner, self.via, self.inside, self.knock_on, certain, delay, service, supplied, self.keeps_context
+        )
 
     def as_knock_on(self, delay: Delay = AT_ONCE, supplied: bool = False) -> "Chain":
         """Return the chain of what the hub does by itself in reaction."""
-        return Chain(
-            self.owner, self.via, (), knock_on=True, certain=False, delay=self.delay.then(delay), supplied=supplied
-        )
+        later = self.delay.then(delay)
+        return Chain(self.owner, self.via, (), True, False, later, supplied=supplied, keeps_context=self.keeps_context)
+
+    def keeping_context(self, survives: bool) -> "Chain":
+        """Return the chain beyond a link that does or does not pass the context on."""
+        return self._replace(keeps_context=False) if self.keeps_context and not survives else self
 
     def after(self, delay: Delay) -> "Chain":
         return self._replace(delay=self.delay.then(delay))
@@ -68,6 +75,7 @@ class Chain(NamedTuple):
             basis=self.inside[-1].fingerprint + basis if self.inside else basis,
             step_service=self.step_service,
             inside=self.inside,
+            intercepted=self.keeps_context,
         )
 
 
@@ -85,13 +93,16 @@ class EntityChange(NamedTuple):
     """It is listed only if a rule objects to it. What follows from it counts either way."""
     beside: Effect | None = None
     """The effect that it is incidental to. A rule that objects to both is met once."""
+    templated: bool = False
+    """A template gives some of the call's data."""
 
     @property
     def entity(self) -> Entity:
         return self.selected.entity
 
     def effect(self, basis: str = "") -> Effect:
-        return self.chain.effect(self.selected.entity, self.change, self.selected.within, basis)
+        effect = self.chain.effect(self.selected.entity, self.change, self.selected.within, basis)
+        return replace(effect, deferrable=True) if self.templated and effect.intercepted else effect
 
     def onward(self) -> Chain:
         """Return the chain of what follows from it, which leads through the groups that named it."""
@@ -142,6 +153,8 @@ class Unseen(NamedTuple):
     why: str
     """It completes "<owner> ...", and reaches the caller."""
     trustable: bool = True
+    by_calls: bool = False
+    """It does whatever it does by calling services, which the guard sees if they keep the context."""
 
     def effect(self) -> Effect:
         chain, owner = self.chain, self.chain.owner
@@ -160,6 +173,8 @@ class Unseen(NamedTuple):
             unseen=self.cause,
             trustable=self.trustable and not chain.supplied,
             supplied=chain.supplied,
+            intercepted=chain.keeps_context and (self.by_calls or self.cause is UnseenCause.SERVICE),
+            deferrable=chain.keeps_context and self.by_calls,
         )
 
 

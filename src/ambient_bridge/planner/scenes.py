@@ -51,9 +51,10 @@ def of_scene_call(home: Home, chain: Chain, call: ResolvedCall) -> Iterator[Lead
     is_sure = call.service == "scene.apply" and len(options(call.data.get("entities", UNDEFINED)) or ()) == 1
     yield from of_settings(home, chain.unless(not is_sure), settings)
     for scene_id in sorted(texts(call.data.get("scene_id", UNDEFINED)).exact):
-        yield StateChanged(chain, home.entities.get(f"scene.{scene_id}") or Entity(f"scene.{scene_id}"))
+        made = home.entities.get(f"scene.{scene_id}") or Entity(f"scene.{scene_id}")
+        yield StateChanged(chain.keeping_context(False), made)
     if call.open_ended or not complete or snapshot.stems:
-        yield Unseen(chain, UnseenCause.STEP, "sets up a scene from a template")
+        yield Unseen(chain, UnseenCause.STEP, "sets up a scene from a template", by_calls=call.service == "scene.apply")
 
 
 def _settings(entity_id: str, wanted: Abstract) -> list[Setting]:

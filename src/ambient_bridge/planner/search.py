@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ambient_bridge.home.actions import MANAGING, Action
+from ambient_bridge.home.contexts import hears_a_change_in_context, hears_an_event_in_context
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
@@ -23,6 +24,7 @@ from ambient_bridge.planner.leads import (
     UnknownTarget,
     Unseen,
 )
+from ambient_bridge.planner.remembered import remembered_after
 from ambient_bridge.planner.routines import definition_of, of_run
 from ambient_bridge.planner.side_questions import Finding, SideQuestions
 
@@ -83,7 +85,9 @@ class Search:
             case RunStarted():
                 return self._run_started(lead)
             case EventFired():
-                self.knock_ons.set_off(lead.chain, triggers.fired_by_event(self._graph, lead))
+                self.knock_ons.set_off(
+                    lead.chain, triggers.fired_by_event(self._graph, lead), hears_an_event_in_context
+                )
             case UnknownTarget():
                 self._unknown_target(lead)
             case Unseen():
@@ -113,6 +117,9 @@ class Search:
             self.knock_ons.end(lead.onward(), entity)
         if change.action not in _OPERATES_NOTHING:
             yield from wiring.passed_on(self._graph, lead)
+        for remembered, note in remembered_after(self._context, lead, self.knock_ons.enabled):
+            self.notes[note] = None
+            yield remembered
 
     def _run_started(self, lead: RunStarted) -> Iterable[Lead]:
         routine = lead.routine or definition_of(self._graph, lead.entity)
@@ -122,17 +129,21 @@ class Search:
 
     def _state_changed(self, lead: StateChanged) -> Iterable[Lead]:
         entity, chain = lead.entity, lead.chain
-        key = (entity.id, lead.states, lead.commanded, lead.may_keep_its_state, chain.supplied)
+        key = (entity.id, lead.states, lead.commanded, lead.may_keep_its_state, chain.supplied, chain.keeps_context)
         if not self._followed.is_new(key, chain if chain.knock_on else chain.as_knock_on()):
             return ()
         if chain.supplied:
             self._supplied.setdefault(entity.id, lead.states if entity.domain == "input_number" else None)
-        self._changed_domains.setdefault(entity.domain, chain)
+        self._note_change_in(entity.domain, chain)
         if lead.commanded and self._is_helper(entity):
             # What may follow the hub's own helpers may follow a number or a text that serves as one.
-            self._changed_domains.setdefault("input_boolean", chain)
-        self.knock_ons.set_off(chain, triggers.fired_by_state(self._context, lead))
+            self._note_change_in("input_boolean", chain)
+        self.knock_ons.set_off(chain, triggers.fired_by_state(self._context, lead), hears_a_change_in_context)
         return wiring.followers(self._graph, lead)
+
+    def _note_change_in(self, domain: str, chain: Chain) -> None:
+        first = self._changed_domains.get(domain, chain)
+        self._changed_domains[domain] = first.keeping_context(chain.keeps_context)
 
     def _list(self, lead: EntityChange) -> None:
         """Record its effect, with why it asks whatever the rules say, and the definition that it rests on."""
@@ -192,4 +203,5 @@ class Search:
     ) -> tuple[Effect | None, frozenset[str]]:
         side = Search(self._context, self.knock_ons.enabled, test, thorough, supplied)
         side.follow(leads)
-        return side.found, frozenset(side._changed_domains)
+        changed = side._changed_domains
+        return side.found, frozenset(domain for domain in changed if not changed[domain].keeps_context)

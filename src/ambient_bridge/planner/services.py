@@ -78,7 +78,8 @@ def on_entities(
             elif changes is None and service in graph.configuration.services:
                 yield from of_call(graph, judge, chain._replace(step_service=service), _aimed_at(call, service, entity))
             for change in changes or ():
-                yield EntityChange(chain.unless(len(changes or ()) > 1), member, change, call.name, call.arguments)
+                here = chain.unless(len(changes or ()) > 1)
+                yield EntityChange(here, member, change, call.name, call.arguments, templated=data.is_templated)
 
 
 def domains_taken(call: ResolvedCall) -> Sequence[str]:
@@ -174,7 +175,8 @@ def _unread_values(call: ResolvedCall, info: ServiceInfo) -> Sequence[str]:
 def _by_the_table(
     graph: Graph, judge: Judge, chain: Chain, member: Selected, info: ServiceInfo, call: ResolvedCall
 ) -> Iterator[Lead]:
-    entity, hub = member.entity, graph.home.info
+    # An integration's own service need not credit the caller with what it changes.
+    entity, hub, chain = member.entity, graph.home.info, chain.keeping_context(False)
     kind = judge.kind_of(entity)
     domain, _, service = (info.like or "").partition(".")
     changes = changes_to(entity, service, call.device_data, hub) if domain == entity.domain else None
@@ -197,9 +199,9 @@ def _state_changes(graph: Graph, chain: Chain, call: ResolvedCall) -> Iterator[S
     """A scene that an earlier step makes is not in the home yet."""
     for name in call.target.known.names:
         if name.by is By.ID and name.value not in graph.home.entities:
-            yield StateChanged(chain, Entity(name.value))
+            yield StateChanged(chain.keeping_context(False), Entity(name.value))
     for entity, _ in select(graph.home, call.target.known):
-        yield StateChanged(chain, entity)
+        yield StateChanged(chain.keeping_context(False), entity)
 
 
 def _opaque(chain: Chain, service: str) -> Unseen:
@@ -223,7 +225,8 @@ def _of_unknown_service(graph: Graph, judge: Judge, chain: Chain, call: Resolved
             kind = judge.kind_of(entity)
             effect = chain.effect(entity, anything_it_does(entity, kind, graph.home.info))
             trustable = trustable and kind not in GUARDED and not is_denied_by_a_rule(judge, effect)
-    return Unseen(chain, UnseenCause.STEP, "has a step whose service a template or an integration chooses", trustable)
+    why = "has a step whose service a template or an integration chooses"
+    return Unseen(chain, UnseenCause.STEP, why, trustable, by_calls=not call.is_device_action)
 
 
 def announced(graph: Graph, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
@@ -232,4 +235,5 @@ def announced(graph: Graph, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
     named = frozenset(() if call.target.stems else (name for name in names if "." in name.value))
     yield from states.event(graph, chain, "call_service", {"domain": call.domain, "service": key or call.name}, named)
     if call.service == "mqtt.publish" and "topic" in call.data:
-        yield EventFired(chain, MQTT_MESSAGE, record({"topic": call.data["topic"]}, complete=False))
+        message = record({"topic": call.data["topic"]}, complete=False)
+        yield EventFired(chain.keeping_context(False), MQTT_MESSAGE, message)

@@ -22,6 +22,7 @@ from ambient_bridge.planner.service_kinds import GENERIC
 from ambient_bridge.planner.services import domains_taken, on_entities
 from ambient_bridge.planner.starts import every_start
 from ambient_bridge.planner.variables import ANY_ARGUMENTS
+from ambient_bridge.planner.wiring import follows_in_context
 
 T = TypeVar("T")
 _STORES_TEXT = FREE_TEXT_DOMAINS | {"todo", "calendar"}
@@ -31,7 +32,8 @@ class Finder(Protocol):
     def __call__(
         self, leads: Iterable[Lead], test: EffectTest, thorough: bool = False, supplied: Iterable[str] = ()
     ) -> tuple[Effect | None, frozenset[str]]:
-        """Return the first effect of these leads that passes the test, and the domains that changed on the way."""
+        """Return the first effect of these leads that passes the test, and the domains that changed on the way
+        without the request's context."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +61,7 @@ class SideQuestions:
 
     def unknown_target(self, lead: UnknownTarget, standing: Hashable, thorough: bool) -> Unseen | None:
         """A call whose target is not known asks, unless all that it could reach is allowed."""
-        chain, call = lead.chain.unless(True), lead.call
+        chain, call = lead.chain.unless(True).keeping_context(False), lead.call
         when = chain.delay if self._judge.depends_on_time else None
         question = (call.meaning, call.target.stems, standing, when, thorough)
 
@@ -70,7 +72,8 @@ class SideQuestions:
             return thorough and self._find(leads, judge.is_not_allowed, thorough=True)[0] is not None, True
 
         asks, trustable = self._answer(question, work_out, (False, True))
-        return Unseen(lead.chain, lead.cause, lead.why, trustable) if asks else None
+        by_calls = lead.cause is UnseenCause.STEP
+        return Unseen(lead.chain, lead.cause, lead.why, trustable, by_calls) if asks else None
 
     def guarded_within_reach(self, lead: UnknownTarget) -> list[Effect]:
         """Return what a call of a guarded domain's own service may do to guarded devices, whichever it is given."""
@@ -84,15 +87,21 @@ class SideQuestions:
         """An entity whose sources cannot be read may follow a change. It asks if that could let someone in."""
         why = "may follow what this changes, and an automation on it touches something guarded or denied"
         domains = frozenset(changed)
+        lost = frozenset(domain for domain, chain in changed.items() if not chain.keeps_context)
         with self._context.without_trust():
-            routes = self._answer(("followers", domains), lambda: self._unread_routes(domains), list[tuple[str, str]]())
-        for id, domain in routes:
-            yield Unseen(changed[domain].as_knock_on().through(self._graph.home.entities[id]), UnseenCause.SOURCES, why)
+            routes = self._answer(("followers", domains), lambda: self._unread_routes(domains)[0], dict[str, str]())
+            unguarded = frozenset(routes)
+            if routes and lost != domains:
+                unguarded = self._answer(("lost", domains, lost), lambda: self._unguarded(domains, lost), unguarded)
+        for id, domain in routes.items():
+            chain = changed[domain].as_knock_on().through(self._graph.home.entities[id])
+            yield Unseen(chain._replace(keeps_context=id not in unguarded), UnseenCause.SOURCES, why, by_calls=True)
 
-    def _unread_routes(self, changed: Set[str]) -> list[tuple[str, str]]:
-        """Return each such entity with the changed domain that may reach it, perhaps by way of others like it."""
+    def _unread_routes(self, changed: Set[str]) -> tuple[dict[str, str], list[str]]:
+        """Return the IDs of such entities, each with the changed domain that may reach it, perhaps by way of others
+        like it. Return also the IDs of all the entities with unread sources that are reached, harmless or not."""
         causes = {domain: domain for domain in sorted(changed)}
-        routes, waiting = [], self._graph.unread_followers
+        routes, reached, waiting = {}, [], self._graph.unread_followers
         while causes and waiting:
             later, known = [], len(causes)
             for id, sources in waiting:
@@ -100,13 +109,26 @@ class SideQuestions:
                 if cause is None:
                     later.append((id, sources))
                     continue
+                reached.append(id)
                 is_a_route, further = self._if_it_changed(self._graph.home.entities[id])
                 if is_a_route:
-                    routes.append((id, cause))
+                    routes[id] = cause
                 for domain in sorted(further):
                     causes.setdefault(domain, cause)
             waiting = later if len(causes) > known else []
-        return routes
+        return routes, reached
+
+    def _unguarded(self, changed: Set[str], lost: Set[str]) -> frozenset[str]:
+        """Return those of the `_unread_routes` on which the context may be lost, before the entity or after it.
+
+        `lost` are the domains in which something may change without the context.
+        """
+        slipping, lost = [], set(lost)
+        for id in self._unread_routes(changed)[1]:
+            slips, further = self._if_it_changed(self._graph.home.entities[id], follows_in_context(self._graph, id))
+            slipping += [id] if slips else []
+            lost |= further
+        return frozenset([*slipping, *self._unread_routes(lost)[0]])
 
     def changing_a_helper(self, lead: EntityChange) -> Finding:
         """A helper asks where it may switch an automation's opening on, or its locking, closing or arming off."""
@@ -165,13 +187,15 @@ class SideQuestions:
     def _run_has(self, entity: Entity, test: EffectTest) -> bool:
         return self._answer((entity.id, test), lambda: self._find(self._runs_of(entity), test)[0] is not None, False)
 
-    def _if_it_changed(self, entity: Entity) -> tuple[bool, frozenset[str]]:
+    def _if_it_changed(self, entity: Entity, keeps_context: bool = False) -> tuple[bool, frozenset[str]]:
+        """Tell whether something that lets in or is denied could follow unguarded, and which domains change so."""
+
         def work_out() -> tuple[bool, frozenset[str]]:
-            leads = [StateChanged(Chain(entity).as_knock_on(), entity)]
-            found, domains = self._find(leads, judge.lets_in_or_is_denied)
+            leads = [StateChanged(Chain(entity, keeps_context=keeps_context).as_knock_on(), entity)]
+            found, domains = self._find(leads, judge.slips_past_the_guard)
             return found is not None, domains
 
-        return self._answer(("changed", entity.id), work_out, (False, frozenset[str]()))
+        return self._answer(("changed", entity.id, keeps_context), work_out, (False, frozenset[str]()))
 
     def _within_reach(self, lead: UnknownTarget) -> list[Selected]:
         home, stems = self._graph.home, tuple(lead.call.target.stems)

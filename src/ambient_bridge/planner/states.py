@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
+from ambient_bridge.home import contexts
 from ambient_bridge.home.actions import MANAGING, TEMPERATURES, UNKNOWN_VALUE, Action
 from ambient_bridge.home.routines.model import ANY, By, Name
 from ambient_bridge.home.templates.values import Abstract, constant, record
@@ -71,7 +72,8 @@ def announcements(graph: Graph, lead: EntityChange) -> Iterator[Lead]:
             yield from _of_a_timer(graph, chain, lead)
         elif entity.domain == "todo":
             yield from event(graph, chain, "shopping_list_updated", {})
-    yield StateChanged(chain, entity, states_after(lead), commanded=True)
+    reporting = chain.keeping_context(entity.domain in contexts.DOMAINS)
+    yield StateChanged(reporting, entity, states_after(lead), commanded=True)
 
 
 def event(
@@ -80,7 +82,7 @@ def event(
     """Return an event of the hub's own, of whose data these facts are known, unless nothing listens for it."""
     if not graph.listeners_for(type) and not graph.listeners_for(ANY):
         return []
-    return [EventFired(chain, type, _event_data(tuple(facts.items())), names)]
+    return [EventFired(chain.keeping_context(type in contexts.EVENTS), type, _event_data(tuple(facts.items())), names)]
 
 
 @lru_cache(maxsize=4096)
@@ -134,7 +136,7 @@ def _of_a_timer(graph: Graph, chain: Chain, lead: EntityChange) -> Iterator[Lead
     for type in _TIMER_EVENTS.get(action, endings):
         yield from event(graph, chain, type, about_it)
     if action in (Action.START, Action.SET):
-        later = chain.unless(True).after(_time_left(lead))
+        later = chain.unless(True).after(_time_left(lead)).keeping_context(False)
         yield from event(graph, later, "timer.finished", about_it)
         yield StateChanged(later, lead.entity, frozenset({"idle"}))
 

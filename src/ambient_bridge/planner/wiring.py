@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ambient_bridge.home import contexts
 from ambient_bridge.home.actions import OPENING, Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.devices.table import device_type
@@ -58,20 +59,26 @@ def followers(graph: Graph, lead: StateChanged) -> Iterator[Lead]:
         if home.entities[id].is_group:
             yield StateChanged(chain, home.entities[id], of_groups, may_keep_its_state=True)
     for follower in graph.followers_of(entity):
-        yield StateChanged(chain, follower)
+        yield StateChanged(chain.keeping_context(follows_in_context(graph, follower.id)), follower)
     if lead.commanded:
-        yield from (StateChanged(chain, other) for other in _on_its_device(home, entity) if _may_follow(other, entity))
+        apart = chain.keeping_context(False)
+        yield from (StateChanged(apart, other) for other in _on_its_device(home, entity) if _may_follow(other, entity))
     elif not entity.is_group:
         yield from (StateChanged(chain, other) for other in counterparts(home, entity) if other.wraps)
     if wiring := graph.configuration.wiring.get(entity.id):
         # The owner set it up to do this by itself, as with an automation.
-        switching = chain.as_knock_on().through(entity)
+        switching = chain.as_knock_on().through(entity).keeping_context(False)
         for switch in (home.entities[id] for id in sorted(wiring.switches) if id in home.entities):
             yield from _switched(home, switching, switch, (True, False))
 
 
+def follows_in_context(graph: Graph, follower_id: str) -> bool:
+    """Tell whether a helper entity changes in the context of the source that changed."""
+    return graph.configuration.wiring[follower_id].platform in contexts.FOLLOWERS
+
+
 def _by_its_wiring(home: Home, lead: EntityChange, wiring: Wiring) -> Iterator[Lead]:
-    entity, chain = lead.entity, lead.onward()
+    entity, chain = lead.entity, lead.onward().keeping_context(wiring.platform in contexts.FORWARDERS)
     if chain.certain and not entity.available:
         # The hub passes over it. By the time of a later step it may be back.
         return
@@ -81,7 +88,7 @@ def _by_its_wiring(home: Home, lead: EntityChange, wiring: Wiring) -> Iterator[L
         why = "runs actions of its own, which Home Assistant does not give out"
         # A brightness or a speed is what the owner wrote those actions for. Free text may be anything.
         supplied = chain.supplied and entity.domain in FREE_TEXT_DOMAINS
-        yield Unseen(chain.through(entity)._replace(supplied=supplied), UnseenCause.ACTIONS, why)
+        yield Unseen(chain.through(entity)._replace(supplied=supplied), UnseenCause.ACTIONS, why, by_calls=True)
     arguments = RunArguments(others=UNKNOWN)
     for service, routines in wiring.actions.items():
         if service in (lead.service, ANY) or not is_known:
@@ -93,7 +100,7 @@ def _by_its_wiring(home: Home, lead: EntityChange, wiring: Wiring) -> Iterator[L
             yield from _switched(home, onward, child, _ways(lead.change))
             continue
         for member in members_of(home, Selected(child)):
-            yield EntityChange(onward, member, replace(lead.change, goal=None), lead.service)
+            yield EntityChange(onward, member, replace(lead.change, goal=None), lead.service, templated=lead.templated)
 
 
 def _to_wrappers(home: Home, lead: EntityChange) -> Iterator[EntityChange]:
@@ -127,7 +134,7 @@ def _ways(change: Change) -> tuple[bool, ...]:
 
 def _to_the_door(home: Home, lead: EntityChange) -> Iterator[EntityChange]:
     """A relay answers to the rules on the lock, gate or alarm whose device it is on."""
-    chain = lead.onward().through(lead.entity).unless(True)
+    chain = lead.onward().through(lead.entity).unless(True).keeping_context(False)
     for door in _on_its_device(home, lead.entity):
         if door.kind in LENDS_ITS_KIND and door.domain not in STAND_IN_DOMAINS and not door.wraps:
             yield EntityChange(chain, Selected(door), Change(OPENING[door.kind]), incidental=True, beside=lead.effect())
@@ -139,7 +146,7 @@ def _to_joined_players(home: Home, lead: EntityChange) -> Iterator[EntityChange]
     for id in sorted(home.ids("domain", "media_player")):
         other = home.entities[id]
         if (id in entity.joined or entity.id in other.joined) and id not in chain.via:
-            change, onward = replace(lead.change, goal=None), chain.through(entity).unless(True)
+            change, onward = replace(lead.change, goal=None), chain.through(entity).unless(True).keeping_context(False)
             yield EntityChange(onward, Selected(other), change, lead.service, incidental=True, beside=lead.effect())
 
 

@@ -1,6 +1,7 @@
 """The decision on one effect. It does no I/O, the order of the rules never matters, and an error denies."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime, time
 
 import structlog
@@ -8,6 +9,7 @@ import structlog
 from ambient_bridge.home.actions import MANAGING, OPENING, Action
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
+from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.policy.hours import telling_times
 from ambient_bridge.policy.limits import Breach, breaches
 from ambient_bridge.policy.matching import Case
@@ -17,6 +19,7 @@ log = structlog.get_logger()
 
 _NOT_ALLOWED = Verdict(Decision.DENY, reason="no rule allows it")
 _LAPSED = "the trust in it lapsed when a routine was edited"
+_LEFT_TO_THE_GUARD = "the guard has it judged when it happens"
 _ONLY_REPORTED = Verdict(Decision.ALLOW, reason="only reported: an automation may do it")
 
 
@@ -73,6 +76,8 @@ def _at_every_hour(case: Case, rules: Sequence[Rule], hidden: bool, now: datetim
     if not effect.delay and not effect.lateness:
         return verdict
     later = _when_it_comes(case, rules, hidden, now)
+    if later.deferred and verdict.decision is Decision.ALLOW:
+        return later
     return verdict if strictest((verdict.decision, later.decision)) is verdict.decision else later
 
 
@@ -84,7 +89,7 @@ def _when_it_comes(case: Case, rules: Sequence[Rule], hidden: bool, now: datetim
     verdicts = {at: _weigh(case, _in_force(rules, at), hidden) for at in times}
     objections = {at: verdict for at, verdict in verdicts.items() if verdict.decision is not Decision.ALLOW}
     if not objections:
-        return verdicts[times[0]]
+        return max(verdicts.values(), key=lambda verdict: verdict.deferred)
 
     names = [name for verdict in objections.values() for name in verdict.rules]
     reasons = [verdict.reason for verdict in objections.values() if verdict.reason]
@@ -143,7 +148,20 @@ def _weigh(case: Case, rules: Sequence[Rule], hidden: bool) -> Verdict:
         return _ONLY_REPORTED if effect.knock_on else _verdict(Decision.ALLOW, [rule.name for rule in allows], [])
     if trusts:
         return _verdict(Decision.ALLOW, trusts, [])
+    if not confirms and _is_left_to_the_guard(case, hidden):
+        names = [] if effect.knock_on else [rule.name for rule in allows]
+        return replace(_verdict(Decision.ALLOW, names, [_LEFT_TO_THE_GUARD]), deferred=True)
     return _verdict(Decision.CONFIRM, confirms + [limit.rule for limit in limits], doubts + _amounts_to(case))
+
+
+def _is_left_to_the_guard(case: Case, hidden: bool) -> bool:
+    """Tell whether all that speaks against it is something unknown that the real call will show.
+
+    Whatever a guarded device does by its own actions is part of working it, so those are not stopped.
+    """
+    effect = case.effect
+    is_guarded = case.opens or (case.unseen and case.kind in GUARDED)
+    return effect.deferrable and not (effect.asks or hidden or is_guarded)
 
 
 def _doubts(case: Case, allows: Sequence[Rule], hidden: bool) -> list[str]:

@@ -6,6 +6,7 @@ from datetime import datetime
 from ambient_bridge.approvals.operations import Operations
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.effects import Effect, Verdict
+from ambient_bridge.home.remembered import RememberedRoutes
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.definitions import Definitions
@@ -30,6 +31,9 @@ class PlanContext:
     """Those whose cached definitions have been found, in this context, to be what the hub has."""
     shows_names: bool = field(default=True, kw_only=True)
     """False where only a plan's decision is used. A rename then costs the planner none of its work."""
+    has_guard: bool = field(default=False, kw_only=True)
+    """The guard is in the hub, and will ask about each call that keeps the context of a write."""
+    remembered: RememberedRoutes = field(default_factory=dict, kw_only=True)
 
     def decide(self, effect: Effect) -> Verdict:
         return decide(self.policy, effect, self.caller, self.now, read_only=self.read_only)

@@ -80,6 +80,7 @@ class PolicyJudge:
         self._context = context
         self.depends_on_time = context.policy.depends_on_time
         self.trusted_routines = context.policy.trusted_routines
+        self.has_guard, self.remembered = context.has_guard, context.remembered
 
     @cached_property
     def key(self) -> Hashable:
@@ -88,7 +89,7 @@ class PolicyJudge:
         ended = tuple(rule.has_expired(context.now) for rule in policy.rules if rule.until)
         client = context.caller.name if any(rule.clients for rule in policy.rules) else None
         may_write = context.caller.scope.covers(Scope.CONTROL) and not context.read_only
-        return policy.meaning, client, may_write, minute, ended
+        return policy.meaning, client, may_write, minute, ended, repr(self.remembered)
 
     @cached_property
     def without_trust(self) -> "PolicyJudge":

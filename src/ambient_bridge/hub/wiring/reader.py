@@ -99,7 +99,7 @@ class WiringReader:
             if entity.platform == "utility_meter" and entity.config_entry_id:
                 found = replace(found, sources=found.sources | _tariff_selects(home, entity))
             if found != Wiring():
-                wiring[entity.id] = found
+                wiring[entity.id] = replace(found, platform=entity.platform or platforms.get(entity.id))
         self._setups = {key: kept for key, kept in self._setups.items() if key in home.entities or key in entries}
         if wiring != self._latest:
             self._latest = wiring

@@ -1,0 +1,35 @@
+"""What a call does that the hub is about to make, or has just made. Its templates have been filled in."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ambient_bridge.home.effects import Effect, UnseenCause
+from ambient_bridge.home.templates.values import constant
+from ambient_bridge.planner.calls import MergedData, call_with
+from ambient_bridge.planner.expand import search_from
+from ambient_bridge.planner.graph import Graph
+from ambient_bridge.planner.judge import Judge
+from ambient_bridge.planner.leads import Chain, Lead
+from ambient_bridge.planner.service_kinds import GENERIC, SETS_A_SCENE
+from ambient_bridge.planner.services import of_call
+from ambient_bridge.planner.variables import NO_SOURCES
+from ambient_bridge.redaction import Json
+
+
+def leads_of_call(graph: Graph, judge: Judge, chain: Chain, service: str, data: Mapping[str, Json]) -> list[Lead]:
+    """Return what a call does by itself. Some services only make further calls, each of which is judged in turn."""
+    if service in GENERIC or service in SETS_A_SCENE:
+        return []
+    call = call_with(service, MergedData({key: constant(value) for key, value in data.items()}, False, NO_SOURCES))
+    return list(of_call(graph, judge, chain._replace(step_service=call.service), call))
+
+
+def last_chance_for(graph: Graph, judge: Judge, lead: Lead) -> list[Effect]:
+    """Return the effects of one of a call's leads, less those that come with a later call that the guard will see."""
+    effects = []
+    for effect in search_from(graph, judge, lead.chain, [lead]).effects:
+        if effect.inside == lead.chain.inside:
+            effects.append(replace(effect, deferrable=False) if effect.unseen is UnseenCause.STEP else effect)
+        elif not effect.intercepted:
+            effects.append(effect)
+    return effects

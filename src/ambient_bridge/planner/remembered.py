@@ -1,0 +1,63 @@
+"""Add the routes that requests were seen to take, and that no definition shows."""
+
+from collections.abc import Iterator, Set
+
+from ambient_bridge.home.effects import Decision, RoutineVersion, UnseenCause
+from ambient_bridge.home.remembered import RememberedRoute
+from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.planner.context import SearchContext
+from ambient_bridge.planner.graph import Graph
+from ambient_bridge.planner.leads import Chain, EntityChange, Lead, Unseen
+from ambient_bridge.planner.routines import definition_of
+
+
+def remembered_after(context: SearchContext, lead: EntityChange, enabled: Set[str]) -> Iterator[tuple[Lead, str]]:
+    """Yield what this change has led to before, each with a note. `enabled` are the automations that it enables."""
+    entities = context.graph.home.entities
+    for route in context.judge.remembered.get(lead.entity.id, ()):
+        if not route.starts_with(lead.change) or not is_unchanged(context.graph, route):
+            continue
+        automations = [entities[id] for id, _ in route.routines if id.startswith("automation.")]
+        # One that a step runs need not be enabled.
+        if not route.knock_on or all(context.is_enabled(automation, enabled) for automation in automations):
+            note = f"{route.entry} has led to {route.entity_id} before, by a way that the bridge cannot read."
+            yield _lead(context, lead.onward(), route), note
+
+
+def is_unchanged(graph: Graph, route: RememberedRoute) -> bool:
+    """Tell whether what a route reached is still there, and its routines are as they were."""
+    now = [version_of(graph, routine.entity_id) for routine in route.routines]
+    return route.entity_id in graph.home.entities and tuple(now) == route.routines
+
+
+def version_of(graph: Graph, routine_id: str) -> RoutineVersion | None:
+    """Return a routine as it is defined now, or None if it is gone. One that cannot be read has no fingerprint."""
+    if (entity := graph.home.entities.get(routine_id)) is None:
+        return None
+    routine = definition_of(graph, entity)
+    return RoutineVersion(routine_id, routine.fingerprint if routine else "")
+
+
+def _lead(context: SearchContext, cause: Chain, route: RememberedRoute) -> Lead:
+    """It is never left to the guard, which would stop it again."""
+    entities = context.graph.home.entities
+    entity = entities[route.entity_id]
+    starts = [number for number, (id, _) in enumerate(route.routines) if id.startswith("automation.")]
+    chain = (cause.as_knock_on() if route.knock_on else cause.unless(True))._replace(
+        owner=entities.get(route.via[-1], cause.owner) if route.via else cause.owner,
+        via=tuple(dict.fromkeys((*cause.via, *route.via))),
+        inside=route.routines[starts[-1] if starts else 0 :],
+        step_service=route.step_service,
+        supplied=route.supplied,
+        keeps_context=False,
+    )
+    if route.unseen:
+        doing = f"calls {route.step_service}" if route.unseen is UnseenCause.SERVICE else "has a step"
+        why = f"{doing}, and the bridge cannot see what that does"
+        return Unseen(chain._replace(owner=entity), route.unseen, why, route.trustable)
+    lead = EntityChange(chain, Selected(entity), route.change)
+    if context.judge.decide(lead.effect()).decision is not Decision.DENY:
+        return lead
+    # A template may choose otherwise this time, so the request asks where a step that is written so would deny it.
+    why = f"has tried to change {entity.id} in a way that the policy does not allow"
+    return Unseen(chain._replace(step_service=None), UnseenCause.STEP, why, trustable=False)
