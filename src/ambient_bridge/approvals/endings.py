@@ -33,8 +33,17 @@ def ending_of(operation: Operation) -> Ending | Stage:
     return Ending.UNCONFIRMED if ending is Ending.UNDERWAY and not operation.is_underway else ending
 
 
+def requested(effects: Sequence[EffectReport]) -> list[EffectReport]:
+    """Return the effects by which a request is called done or not.
+
+    What the hub does in reaction, or beyond the plan, has outcomes too, but counts only if the guard stopped it.
+    """
+    return [one for one in effects if one.outcome is Outcome.STOPPED or not (one.knock_on or one.unplanned)]
+
+
 def attempted(effects: Sequence[EffectReport]) -> list[EffectReport]:
     """Return the effects that have an outcome, less what was left alone on purpose, such as the lock in a room."""
+    effects = requested(effects)
     troubled = {effect.entity_id for effect in effects if effect.outcome in (Outcome.FAILED, Outcome.UNVERIFIED)}
     found = []
     for effect in effects:
@@ -57,9 +66,9 @@ def ran_in_part(effect: EffectReport) -> bool:
 def ending_from(effects: Sequence[EffectReport]) -> Ending:
     """Return how a request that was sent has ended. Only outcomes count, and never what the policy decided."""
     tried = attempted(effects)
-    outcomes = {effect.outcome for effect in tried}
+    outcomes = {Outcome.FAILED if effect.outcome is Outcome.STOPPED else effect.outcome for effect in tried}
     # That a routine ran is no achievement of its own where its steps have outcomes.
-    routines = {step for effect in tried for step in effect.via}
+    routines = {step for effect in tried if not effect.knock_on for step in effect.via}
     achieved = {effect.outcome for effect in tried if effect.entity_id not in routines}
     if Outcome.IN_PROGRESS in outcomes and Outcome.FAILED not in outcomes:
         return Ending.UNDERWAY

@@ -1,7 +1,7 @@
 """The table of operations. Functions on a connection join the caller's transaction; `Operations` only reads."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 
 import orjson
@@ -104,7 +104,15 @@ def save(connection: sqlite3.Connection, operation: Operation, contexts: Iterabl
         "RETURNING id",
         tuple(row.values()),
     ).fetchone()
-    connection.executemany("INSERT OR IGNORE INTO operation_contexts VALUES (?, ?)", ((c, id) for c in contexts))
+    connection.executemany("INSERT OR IGNORE INTO operation_contexts VALUES (?, ?, NULL)", ((c, id) for c in contexts))
+
+
+def save_roots(connection: sqlite3.Connection, operation: Operation, roots: Mapping[str, int]) -> None:
+    """Store the context of each call of a saved operation, with the position of its step in the owner's report."""
+    connection.executemany(
+        "INSERT OR REPLACE INTO operation_contexts SELECT ?, id, ? FROM operations WHERE caller_id = ? AND op_id = ?",
+        ((context_id, step, operation.caller.id, operation.op_id) for context_id, step in roots.items()),
+    )
 
 
 def forget_before(connection: sqlite3.Connection, moment: float) -> None:

@@ -30,6 +30,12 @@ class AuditEvent(StrEnum):
     DONE = "done"
     SETTLED = "settled"
     """A later outcome of an operation that is `done`: a slow device has arrived, or a long script has ended."""
+    STOPPED = "stopped"
+    """The guard refused a call that followed from the operation."""
+    UNPLANNED = "unplanned"
+    """The operation led to an opening, or to a denied change, that its plan lacked."""
+    FORGOTTEN = "forgotten"
+    """The owner had a remembered route forgotten."""
     PRUNED = "pruned"
     """Retention records itself in the chain, so that a deleted head cannot pass for it."""
 
@@ -54,7 +60,8 @@ class Entry:
     effects: Sequence[Mapping[str, Json]] = ()
     """Each has `entity_id`, `name`, `kind`, `action`, `decision`, and where they apply `values`, `possible`,
     `same_as`, `implies`, `via`, `within`, `inside`, `service`, `step_service`, `unseen`, `asks`, `trustable`, `delay`,
-    `lateness`, `rules`, `reason`, `knock_on`, `conditional`, `left_out` and `outcome`."""
+    `lateness`, `rules`, `reason`, `knock_on`, `conditional`, `deferrable`, `deferred`, `unplanned`,
+    `left_out` and `outcome`."""
     calls: Sequence[Mapping[str, Json]] = ()
     policy_hash: str | None = None
     approval_id: str | None = None

@@ -46,6 +46,8 @@ def carry_over(connection: sqlite3.Connection, old: Path) -> CarriedOver:
     # Without its pin, a trust rule that has lapsed would be pinned afresh to the routine as it is now.
     for pin in _old_rows(old, "trust_pins"):
         connection.execute("INSERT OR REPLACE INTO trust_pins VALUES (:rule, :policy_file, :definitions)", dict(pin))
+    for route in _old_rows(old, "remembered_routes"):
+        connection.execute("INSERT OR REPLACE INTO remembered_routes VALUES (?, ?, ?, ?, ?)", tuple(route))
     connection.execute("DELETE FROM owner_keys")
 
     working = {record.id for record in callers.everyone(connection) if record.active}

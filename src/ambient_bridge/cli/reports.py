@@ -53,7 +53,10 @@ def show_effects(report: OperationReport | Listed) -> None:
 
 def _row(effect: EffectReport, *, was_sent: bool) -> tuple[output.Cell, ...]:
     action = ", ".join([effect.action or "", *value_words(effect.values, effect.directions)])
-    path = f"{'may follow, through' if effect.knock_on else 'through'} {' → '.join(effect.via)}" if effect.via else ""
+    lead = "not in the plan, through" if effect.unplanned else "through"
+    if effect.knock_on and not effect.unplanned:
+        lead = "in reaction, through" if effect.outcome else "may follow, through"
+    path = f"{lead} {' → '.join(effect.via)}" if effect.via else ""
     rules = effect.rules if effect.decision is not Decision.ALLOW or not effect.outcome else []
     why = "; ".join(filter(None, [path, effect.reason or "; ".join(rules)]))
     result = effect.outcome or ("not seen" if was_sent else effect.decision)

@@ -31,6 +31,7 @@ class Outcome(StrEnum):
     FAILED = "failed"
     UNKNOWN = "unknown"
     SKIPPED = "skipped"
+    STOPPED = "stopped"
 
 
 class EffectReport(Answer):
@@ -42,6 +43,10 @@ class EffectReport(Answer):
     via: list[str] = Field(default_factory=list)
     knock_on: bool | None = None
     conditional: bool | None = None
+    unplanned: bool | None = None
+    deferred: bool | None = None
+    supplied: bool | None = None
+    step_service: str | None = None
     decision: Decision | None = None
     rules: list[str] = Field(default_factory=list)
     outcome: Outcome | None = None

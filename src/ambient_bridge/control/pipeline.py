@@ -23,10 +23,15 @@ from ambient_bridge.control.execution.dispatch import Dispatcher
 from ambient_bridge.control.execution.locks import KeyedLocks
 from ambient_bridge.control.execution.senders import Senders
 from ambient_bridge.control.execution.takeover import observation_of
+from ambient_bridge.control.following.follower import Follower
+from ambient_bridge.control.following.recorder import Recorder
+from ambient_bridge.control.following.roots import Roots
+from ambient_bridge.control.following.sending import escort
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan, make_plan
 from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.route_memory import RouteMemory
 from ambient_bridge.control.planning.trust_pins import TrustPins
 from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.errors import (
@@ -66,7 +71,16 @@ class Pipeline:
         self.operations = Operations(database)
         self.trust_pins = TrustPins(database, hub, policy, definitions)
         self._senders = Senders(settings.data_dir)
-        self._dispatcher = Dispatcher(database, self._senders)
+        self.route_memory = RouteMemory(database)
+        self._follower = Follower(
+            hub,
+            Roots(database, hub, self._senders),
+            Recorder(database, hub, lambda caller: policy.view(hub.home, caller)),
+            self.plan_context,
+            (database.identity(), self._senders.own),
+            answers=not (settings.read_only or policy.is_draft),
+        )
+        self._dispatcher = Dispatcher(database, self._senders, partial(escort, self._follower))
         self._repeats = KeyedLocks()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._change = asyncio.Event()
@@ -75,23 +89,36 @@ class Pipeline:
     async def running(self) -> AsyncIterator[None]:
         with self._senders.present():
             sweeping = asyncio.create_task(self._keep_sweeping())
-            try:
-                yield
-            finally:
-                sweeping.cancel()
-                await asyncio.wait([sweeping])
-                while self._tasks:
-                    await asyncio.wait(self._tasks)
-                await self._dispatcher.follow_ups.stop()
+            async with self._follower.running():
+                try:
+                    yield
+                finally:
+                    sweeping.cancel()
+                    await asyncio.wait([sweeping])
+                    while self._tasks:
+                        await asyncio.wait(self._tasks)
+                    await self._dispatcher.follow_ups.stop()
 
     async def plan_context(self, caller: Caller, *, to_write: bool = False) -> PlanContext:
         await self.trust_pins.update()
         started = time.time()
         home = await (self._hub.barrier() if to_write else self._hub.current())
+        has_guard = await self._follower.guard.is_active()
         now = datetime.fromtimestamp(started, home.info.zone)
         view, policy = self._policy.view(home, caller), self._policy.bound(home)
         read_only = self._settings.read_only
-        return PlanContext(caller, view, policy, now, read_only, self._hub, self._definitions, self.operations)
+        return PlanContext(
+            caller,
+            view,
+            policy,
+            now,
+            read_only,
+            self._hub,
+            self._definitions,
+            self.operations,
+            has_guard=has_guard,
+            remembered=self.route_memory.current(),
+        )
 
     async def verdicts(self, caller: Caller, entity: Entity) -> dict[tuple[str, Action], Decision]:
         return await verdicts(await self.plan_context(caller), entity)
@@ -272,6 +299,7 @@ class Pipeline:
         while True:
             await self._sweep()
             await self._take_over()
+            await self._follower.guard.is_active()  # so that the guard can ask about another process's calls
             await asyncio.sleep(_SWEEP_SECONDS)
 
     async def _take_over(self) -> None:

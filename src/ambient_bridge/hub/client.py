@@ -146,8 +146,8 @@ class Hub:
             )
 
     def on_event(self, event_type: str, handler: Callable[[Any], None]) -> None:
-        """Hear an event of `commands.EVENTS`, raw, across reconnects. Without an admin token none comes."""
-        if event_type not in commands.EVENTS:
+        """Hear an event of those in `commands`, raw, across reconnects. Without an admin token none comes."""
+        if event_type not in (*commands.EVENTS, *commands.BUSY_EVENTS):
             raise ValueError(f"The bridge does not subscribe to {event_type}")
         self._handlers[event_type].append(handler)
 
@@ -195,7 +195,7 @@ class Hub:
             self.is_admin, self.user_id = bool(user["is_admin"]), user["id"]
             feed = Feed(socket, self._mirror)
             await feed.load()
-            for event_type in commands.EVENTS if self.is_admin else ():
+            for event_type in dict.fromkeys((*commands.EVENTS, *self._handlers)) if self.is_admin else ():
                 await socket.subscribe("subscribe_events", {"event_type": event_type}, self._tell)
             if self._tried.is_set():
                 log.info("Connected to Home Assistant", entities=len(self.home.entities))

@@ -27,11 +27,14 @@ _FOR_ADMINS = frozenset(
         "trace/get",
         "trace/contexts",
         "system_log/list",
+        "ambient_bridge/info",
     }
 )
 ADMIN_PATHS = ("/api/config/",)
 READING_SERVICES = frozenset({"weather.get_forecasts", "calendar.get_events", "todo.get_items"})
-EVENTS = ("automation_reloaded", "mobile_app_notification_action")
+EVENTS = ("automation_reloaded", "mobile_app_notification_action", "ambient_bridge_guard_changed")
+BUSY_EVENTS = ("call_service", "automation_triggered", "script_started")
+"""These come all day, so they are subscribed to only if they have a handler before the bridge connects."""
 
 
 def needs_admin(command: str) -> bool:

@@ -4,6 +4,7 @@ from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.changes import Edit, ServiceCall
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.guard import Marking
 from ambient_bridge.hub.receipts import Delivery, Receipt
 from ambient_bridge.hub.socket import NoReply, Refused
 
@@ -15,10 +16,13 @@ _CAUSES = {
 }
 
 
-async def send(hub: Hub, call: ServiceCall) -> Receipt:
+async def send(hub: Hub, call: ServiceCall, marking: Marking | None = None) -> Receipt:
+    """Send a call. With a `marking` it goes through the guard, or not at all."""
     try:
-        return await (_edit(hub, call) if isinstance(call, Edit) else _call(hub, call))
+        return await (_edit(hub, call) if isinstance(call, Edit) else _call(hub, call, marking))
     except Refused as error:
+        if marking and error.reason in ("not_guarding", "unknown_command"):
+            return Receipt(Delivery.NOT_SENT, reason=error.message)
         return Receipt(Delivery.ERROR, reason=_reason(call, error))
     except NoReply as error:
         return Receipt(Delivery.NO_REPLY, reason=error.message)
@@ -26,11 +30,12 @@ async def send(hub: Hub, call: ServiceCall) -> Receipt:
         return Receipt(Delivery.NOT_SENT, reason=error.message)
 
 
-async def _call(hub: Hub, call: ServiceCall) -> Receipt:
+async def _call(hub: Hub, call: ServiceCall, marking: Marking | None) -> Receipt:
     domain, service = call.service.split(".")
     fields = {"domain": domain, "service": service, "service_data": {**call.data, **call.private}}
     target = {"target": {"entity_id": call.entity_id}} if call.entity_id else {}
-    result = await (await hub.socket()).command("call_service", {**fields, **target})
+    command, marks = ("ambient_bridge/call", marking.as_fields()) if marking else ("call_service", {})
+    result = await (await hub.socket()).command(command, {**fields, **target, **marks})
     return Receipt(Delivery.ACCEPTED, result["context"]["id"])
 
 

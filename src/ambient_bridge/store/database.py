@@ -58,6 +58,10 @@ class Database:
                 self._connections.rescue()
         self._connections.close(merge_log=not self._is_damaged())
 
+    def identity(self) -> str:
+        """Return what tells this bridge from another one on the same hub. All processes on the file share it."""
+        return str(self._read(Lane.GLANCE, lambda db: db.execute("SELECT id FROM bridge_identity").fetchone()[0]))
+
     @property
     def problem(self) -> DatabaseUnusable | None:
         """Why writes fail just now, as far as can be told without trying one."""

@@ -112,7 +112,7 @@ def _told(record: Record) -> Told:
     effects = entry.reported_effects()
     if entry.event in WITH_OUTCOMES:
         return Told(record, effects, what_happened(effects), ending_from(effects))
-    if not effects:
+    if not effects or entry.event in (AuditEvent.STOPPED, AuditEvent.UNPLANNED):
         return Told(record, effects, _ERROR_CODE.sub("", entry.summary), entry.event)
     return Told(record, effects, what_was_asked(Decision(entry.decision or Decision.ALLOW), effects), entry.event)
 

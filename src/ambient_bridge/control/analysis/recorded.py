@@ -41,6 +41,7 @@ class RecordedEffect(BaseModel):
     unseen: UnseenCause | None = None
     trustable: bool | None = None
     supplied: bool = False
+    deferrable: bool = False
     decision: Decision
     left_out: str | None = None
 
@@ -63,12 +64,14 @@ class RecordedEffect(BaseModel):
             # An older entry does not say whether its reason to ask is one that trust may end.
             trustable=self.asks is None if self.trustable is None else self.trustable,
             supplied=self.supplied,
+            deferrable=self.deferrable,
         )
 
 
 def recorded_effects(entry: Entry) -> list[RecordedEffect]:
-    """Return the entry's effects, without the mark at the end of a list that was cut."""
-    return [RecordedEffect.model_validate(effect) for effect in entry.effects if isinstance(effect, dict)]
+    """Return the entry's effects as they were planned, without the mark at the end of a list that was cut."""
+    planned = (effect for effect in entry.effects if isinstance(effect, dict) and not effect.get("unplanned"))
+    return [RecordedEffect.model_validate(effect) for effect in planned]
 
 
 def context_of(record: Record, context: PlanContext) -> PlanContext:

@@ -40,7 +40,7 @@ async def loosest_routes(classes: Sequence[ClientClass]) -> Routes:
     for read in (definitions.automations, definitions.scripts):
         checked.update((await read(refresh=True)).routines)
     for each in classes:
-        watched |= _watched(each.context)
+        watched |= watched_devices(each.context)
         await give_way()
 
     notes: dict[str, None] = {}
@@ -79,8 +79,8 @@ def _looseness(route: Route) -> tuple[int, bool]:
     return looseness(route.decision), route.skipped
 
 
-def _watched(context: PlanContext) -> set[str]:
-    """What is guarded, and what a `deny` for this client is about at any hour and for any action."""
+def watched_devices(context: PlanContext) -> set[str]:
+    """Return what is guarded, and what a `deny` for this client is about at any hour and for any action."""
     policy, home = context.policy, context.home.whole
     guarded = {entity.id for entity in home.entities.values() if policy.kind_of(entity) in GUARDED}
     denies = (rule for rule in policy.of_type(RuleType.DENY) if rule.applies_to(context.caller.name))

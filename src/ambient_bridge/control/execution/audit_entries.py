@@ -8,7 +8,7 @@ from typing import Any
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.audit.journal import MOST_ITEMS, AuditEvent, Entry
 from ambient_bridge.contract.arguments import MOST_LIST_ITEMS
-from ambient_bridge.contract.operations import OperationReport
+from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome
 from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Judged, Plan
@@ -54,6 +54,24 @@ def of_plan(
     )
 
 
+def of_sent(
+    origin: Origin,
+    plan: Plan,
+    report: OperationReport,
+    positions: Mapping[int, int],
+    results: Mapping[int, EffectResult],
+) -> Entry:
+    """Return the `done` entry. The report also has what was seen to follow, at the `positions` of the planned effects
+    and after them."""
+    results = dict(results)
+    for key, position in positions.items():
+        effect = report.effects[position]
+        if effect.outcome is Outcome.STOPPED or (effect.knock_on and effect.outcome):
+            results[key] = EffectResult(effect.outcome, effect.reason)
+    entry = of_plan(AuditEvent.DONE, origin, plan, report, results)
+    return replace(entry, effects=[*entry.effects, *as_recorded(report.effects[len(positions) :])])
+
+
 def approved(entry: Entry, operation: Operation, contexts: Sequence[str] = ()) -> Entry:
     return replace(entry, approval_id=operation.approval_id, approver=operation.approver, contexts=contexts)
 
@@ -72,10 +90,15 @@ def of_operation(event: AuditEvent, operation: Operation) -> Entry:
         op_id=operation.op_id,
         trace_id=operation.trace_id,
         decision=report.decision,
-        effects=[effect.model_dump(mode="json", exclude_defaults=True) for effect in report.effects],
+        effects=as_recorded(report.effects),
         approval_id=operation.approval_id,
         approver=operation.approver,
     )
+
+
+def as_recorded(effects: Sequence[EffectReport]) -> list[dict[str, Json]]:
+    """Return effects that no plan is at hand for, as an entry lists them."""
+    return [effect.model_dump(mode="json", exclude_defaults=True) for effect in effects]
 
 
 def of_refusal(origin: Origin, tool: str, request: Mapping[str, object], error: BridgeError) -> Entry:
@@ -162,6 +185,8 @@ def _effect(plan: Plan, judged: Judged, result: EffectResult | None) -> dict[str
         "step_service": effect.step_service,
         "unseen": effect.unseen,
         "supplied": effect.supplied,
+        "deferrable": effect.deferrable,
+        "deferred": judged.verdict.deferred,
         "asks": effect.asks,
         "knock_on": effect.knock_on,
         "conditional": effect.conditional,

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 
 import structlog
@@ -11,6 +12,7 @@ from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.contract.operations import Status
 from ambient_bridge.control.execution import audit_entries, ledger, reports, wording
+from ambient_bridge.control.execution.escort import Escort, Escorts
 from ambient_bridge.control.execution.executor import Executor
 from ambient_bridge.control.execution.follow_up import FollowUps, Observation
 from ambient_bridge.control.execution.locks import MOST_WAIT_SECONDS, KeyedLocks, still_busy
@@ -26,8 +28,8 @@ log = structlog.get_logger()
 
 
 class Dispatcher:
-    def __init__(self, database: Database, senders: Senders) -> None:
-        self._database, self._senders = database, senders
+    def __init__(self, database: Database, senders: Senders, escorts: Escorts | None = None) -> None:
+        self._database, self._senders, self._escorts = database, senders, escorts
         self._locks = KeyedLocks()
         self._in_flight: list[object] = []
         self.follow_ups = FollowUps(database)
@@ -68,22 +70,25 @@ class Dispatcher:
         entry = replace(entry, summary=f"Sending: {doing or 'nothing'}.")
         self._in_flight.append(operation.sending_key)
         try:
-            await self._database.write(lambda db: ledger.begin(db, operation, entry, plan, self._senders))
-            self.follow_ups.yield_to(plan.moved)
-            return await self._carry_out(origin, plan, operation, codes)
+            async with self._escorts(plan, operation) if self._escorts else nullcontext() as escort:
+                await self._database.write(lambda db: ledger.begin(db, operation, entry, plan, self._senders))
+                self.follow_ups.yield_to(plan.moved)
+                return await self._carry_out(origin, plan, operation, codes, escort)
         finally:
             self._in_flight.remove(operation.sending_key)
 
-    async def _carry_out(self, origin: Origin, plan: Plan, operation: Operation, codes: Mapping[str, str]) -> Operation:
+    async def _carry_out(
+        self, origin: Origin, plan: Plan, operation: Operation, codes: Mapping[str, str], escort: Escort | None
+    ) -> Operation:
         stored = {id: code.get_secret_value() for id, code in plan.context.hub.settings.device_codes.items()}
-        executor = Executor(plan, {**stored, **codes}, origin.tell)
+        executor = Executor(plan, {**stored, **codes}, origin.tell, escort)
         try:
             execution = await executor.run()
         except Exception:  # calls may have left, so the caller is told `unknown` and not that the request failed
             log.exception("A write could not be followed to its end", op_id=operation.op_id)
             return operation
-        for_owner = reports.owner_report(plan, Status.DONE, operation.op_id, execution.results)
-        positions = {id(judged): position for position, judged in enumerate(reports.listed_effects(plan))}
+        as_planned = reports.owner_report(plan, Status.DONE, operation.op_id, execution.results)
+        for_owner, positions = escort.add_to(as_planned) if escort else as_planned, executor.positions
         steps = [(observer, [positions[id(judged)] for judged in now]) for observer, now in execution.observers]
         observation = Observation(plan.context.hub, plan.context.home, executor.watcher, steps)
         done = replace(
@@ -95,13 +100,16 @@ class Dispatcher:
             mementos=tuple(execution.mementos),
             watched=observation.unsettled(),
         )
-        entry = audit_entries.of_plan(AuditEvent.DONE, origin, plan, for_owner, execution.results)
-        return await self._record(done, audit_entries.approved(entry, done, execution.contexts), observation)
+        entry = audit_entries.of_sent(origin, plan, for_owner, positions, execution.results)
+        entry = audit_entries.approved(entry, done, execution.contexts)
+        return await self._record(done, entry, observation, escort.roots if escort else {})
 
-    async def _record(self, done: Operation, entry: Entry, observation: Observation) -> Operation:
+    async def _record(
+        self, done: Operation, entry: Entry, observation: Observation, roots: Mapping[str, int]
+    ) -> Operation:
         try:
             with observation.watcher.posted():
-                await self._database.write(lambda db: ledger.finish(db, done, entry))
+                await self._database.write(lambda db: ledger.finish(db, done, entry, roots))
         except StorageError as error:
             log.error(f"The outcome of a write could not be recorded. {error.message}", summary=entry.summary)
             self.follow_ups.start(done, observation, unrecorded=entry)

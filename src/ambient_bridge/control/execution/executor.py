@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from ambient_bridge.approvals.operation import Memento
 from ambient_bridge.contract.operations import Outcome
+from ambient_bridge.control.execution.escort import Escort
 from ambient_bridge.control.execution.observer import SentCall, StepObserver
 from ambient_bridge.control.execution.records import memento_of
+from ambient_bridge.control.execution.reports import listed_effects
 from ambient_bridge.control.execution.traced_calls import is_set_by_a_scene
 from ambient_bridge.control.execution.verification import VERIFY_SECONDS, EffectResult, StateWatcher, Watch, differs
 from ambient_bridge.control.planning.plan import Judged, Plan, PlannedStep
@@ -35,8 +37,16 @@ class Execution:
 
 
 class Executor:
-    def __init__(self, plan: Plan, codes: Mapping[str, str], tell: Callable[[int, int], Awaitable[None]]) -> None:
-        self._plan, self._codes, self._tell = plan, codes, tell
+    def __init__(
+        self,
+        plan: Plan,
+        codes: Mapping[str, str],
+        tell: Callable[[int, int], Awaitable[None]],
+        escort: Escort | None = None,
+    ) -> None:
+        self._plan, self._codes, self._tell, self._escort = plan, codes, tell, escort
+        self.positions = {id(judged): position for position, judged in enumerate(listed_effects(plan))}
+        """By the `id()` of each judged effect, its position in the owner's report."""
         self._hub = plan.context.hub
         self._lost = self._hub.link_lost()
         self.watcher = StateWatcher(self._hub.home)
@@ -47,6 +57,8 @@ class Executor:
         before = {id: self._hub.home.entities.get(id) for id in self._plan.moved}
         with self.watcher.posted():
             await asyncio.gather(*(self._take(planned) for planned in self._plan.active), self._tell(0, self._total))
+            if self._escort:
+                await self._escort.settle()
         for planned in self._plan.active:
             for judged in (judged for judged in planned.effects if judged.happens_now):
                 effect, outcome = judged.effect, self._execution.results[id(judged)].outcome
@@ -59,7 +71,7 @@ class Executor:
     async def _take(self, planned: PlannedStep) -> None:
         step, now = planned.step, [judged for judged in planned.effects if judged.happens_now]
         following = [(judged.effect, self._watch(judged)) for judged in now[1:]]
-        sent = await self._send(step)
+        sent = await self._send(step, self.positions[id(now[0])])
         observer = StepObserver(self._hub, now[0].effect, sent, following)
         await observer.look(VERIFY_SECONDS, self._lost)
         if step.check and all(receipt.delivery is not Delivery.NOT_SENT for receipt, _ in sent):
@@ -81,7 +93,7 @@ class Executor:
 
     def _watch(self, judged: Judged) -> Watch | None:
         effect = judged.effect
-        return self._watch_for(effect, effect.change.goal if is_set_by_a_scene(effect) else _goal_of(effect))
+        return self._watch_for(effect, effect.change.goal if is_set_by_a_scene(effect) else goal_of(effect))
 
     def _watch_for(self, effect: Effect, goal: Goal | None) -> Watch | None:
         """An assumed state only repeats what it was told, so it is not watched."""
@@ -89,10 +101,10 @@ class Executor:
             return None
         return self.watcher.watch(effect.entity.id, goal)
 
-    async def _send(self, step: Step) -> list[SentCall]:
+    async def _send(self, step: Step, position: int) -> list[SentCall]:
         goals = [move.goal for move in step.moves]
         if goals and not any(goals):
-            goals[-1] = _goal_of(step.effect)
+            goals[-1] = goal_of(step.effect)
         sent: list[SentCall] = []
         for move, goal in zip(step.moves, goals, strict=True):
             last = sent[-1][0].delivery if sent else Delivery.ACCEPTED
@@ -102,19 +114,22 @@ class Executor:
             if move.after_seconds:
                 await asyncio.sleep(move.after_seconds)
             watch = self._watch_for(step.effect, goal)
-            sent.append((await self._send_one(step, move, watch), watch))
+            sent.append((await self._send_one(step, position, move, watch), watch))
         return sent
 
-    async def _send_one(self, step: Step, move: Move, watch: Watch | None) -> Receipt:
+    async def _send_one(self, step: Step, position: int, move: Move, watch: Watch | None) -> Receipt:
         call = move.call
         if move.needs_code:
             call = replace(call, private={**call.private, "code": self._codes[step.effect.entity.id]})
+        marking = self._escort.expect(position, call) if self._escort else None
         try:
             async with asyncio.timeout(VERIFY_SECONDS if move.blocks else None):
-                receipt = await writer.send(self._hub, call)
+                receipt = await writer.send(self._hub, call, marking)
         except TimeoutError:
             began = watch is not None and watch.stirred
             receipt = Receipt(Delivery.ACCEPTED) if began else Receipt(Delivery.NO_REPLY, reason=_NO_ANSWER)
+        if self._escort:
+            self._escort.sent(position, receipt.context_id)
         if move.blocks and not receipt.context_id and watch and (start := watch.first_context):
             # Only a good reply names the call's context. The start of the run shows it too.
             receipt = replace(receipt, context_id=start.parent_id or start.id)
@@ -123,5 +138,6 @@ class Executor:
         return receipt
 
 
-def _goal_of(effect: Effect) -> Goal | None:
+def goal_of(effect: Effect) -> Goal | None:
+    """Return how to see that an effect has come, as closely as its values are known."""
     return effect.change.goal or device_type(effect.entity.domain).loose_goal(effect.entity, effect.change)

@@ -13,9 +13,10 @@ from functools import partial
 import structlog
 
 from ambient_bridge.approvals.operation import WATCH_SECONDS, Memento, Operation
-from ambient_bridge.audit.journal import AuditEvent, Entry
+from ambient_bridge.audit.journal import Entry
 from ambient_bridge.contract.operations import Outcome
-from ambient_bridge.control.execution import audit_entries, ledger, records, reports
+from ambient_bridge.control.execution import ledger, records, reports
+from ambient_bridge.control.execution.amending import RETRY_SECONDS, amend
 from ambient_bridge.control.execution.observer import StepObserver
 from ambient_bridge.control.execution.verification import VERIFY_SECONDS, EffectResult, StateWatcher, differs
 from ambient_bridge.errors import StorageError
@@ -29,7 +30,6 @@ SILENT_SECONDS = 60
 """How long a device that has shown nothing may take. The later a change comes, the likelier that a person made it."""
 
 _BETWEEN_LOOKS_SECONDS = 0.25
-_RETRY_SECONDS = 2
 
 log = structlog.get_logger()
 
@@ -122,24 +122,29 @@ class FollowUps:
     ) -> tuple[Operation, bool]:
         """Return the operation as it now stands on record, and whether an outcome has changed."""
         effects = operation.owner_report.effects
-        news = {at: result for at, result in results.items() if result.outcome is not effects[at].outcome}
+        news = {
+            at: result for at, result in results.items() if effects[at].outcome not in (result.outcome, Outcome.STOPPED)
+        }
         watched = tuple(position for position, result in results.items() if result.provisional)
         if not news and watched == operation.watched:
             return operation, False
-        for_owner = reports.with_results(operation.owner_report, news, observation.hub.home)
-        for_caller = reports.without_hidden(for_owner, observation.home)
         moved = {at for at, result in news.items() if result.outcome in (Outcome.VERIFIED, Outcome.IN_PROGRESS)}
-        mementos = (*operation.mementos, *observation.mementos(moved))
-        operation = replace(operation, owner_report=for_owner, report=for_caller, mementos=mementos, watched=watched)
-        await self._record(operation, audit_entries.of_operation(AuditEvent.SETTLED, operation) if news else None)
-        return operation, bool(news)
+        mementos = tuple(observation.mementos(moved))
 
-    async def _record(self, operation: Operation, entry: Entry | None) -> None:
+        def change(stored: Operation) -> Operation:
+            for_owner = reports.with_results(stored.owner_report, news, observation.hub.home)
+            for_caller = reports.without_hidden(for_owner, observation.home)
+            undoable = stored.mementos + mementos
+            return replace(stored, owner_report=for_owner, report=for_caller, mementos=undoable, watched=watched)
+
+        return await amend(self._database, operation, change) or replace(operation, watched=()), bool(news)
+
+    async def _record(self, operation: Operation, entry: Entry) -> None:
         """What has happened cannot be called off, so this tries until the database takes it."""
         while True:
             with suppress(StorageError):
                 return await self._database.write(partial(ledger.finish, operation=operation, entry=entry))
-            await asyncio.sleep(_RETRY_SECONDS)
+            await asyncio.sleep(RETRY_SECONDS)
 
 
 async def _look(observation: Observation, deadline: float) -> bool:

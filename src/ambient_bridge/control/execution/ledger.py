@@ -7,11 +7,12 @@ approval is answered once, a client keeps to its rate, and an entity is written 
 import secrets
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ambient_bridge.access.callers import is_active
 from ambient_bridge.approvals import operations
+from ambient_bridge.approvals.endings import requested
 from ambient_bridge.approvals.operation import APPROVAL_SECONDS, Operation, Stage
 from ambient_bridge.audit import journal
 from ambient_bridge.audit.journal import AuditEvent, Entry
@@ -83,7 +84,9 @@ def begin(connection: sqlite3.Connection, operation: Operation, entry: Entry, pl
     since = operations.select(connection, "ended_at BETWEEN ? AND ?", plan.context.now.timestamp(), time.time())
     elsewhere = operations.select(connection, "stage IN ('pending', 'sending') AND sender != ?", senders.own)
     for other in since + elsewhere:
-        overlaps = any(effect.outcome and effect.entity_id in plan.held for effect in other.owner_report.effects)
+        overlaps = any(
+            effect.outcome and effect.entity_id in plan.held for effect in requested(other.owner_report.effects)
+        )
         if overlaps and (other.ended_at or senders.is_alive(other.sender)):
             raise EntityBusy
     if operation.approval_id:
@@ -97,11 +100,17 @@ def begin(connection: sqlite3.Connection, operation: Operation, entry: Entry, pl
     enter(connection, operation, entry)
 
 
-def finish(connection: sqlite3.Connection, operation: Operation, entry: Entry | None) -> None:
-    """Record the outcomes of an operation that was sent. There is no entry where only the watching has changed."""
+def finish(
+    connection: sqlite3.Connection, operation: Operation, entry: Entry | None, roots: Mapping[str, int] | None = None
+) -> None:
+    """Record the outcomes of an operation that was sent. There is no entry where only the watching has changed.
+
+    `roots` gives the step of each of its calls by the call's context, so that another process can follow them.
+    """
     sharing = _sharing(connection, operation.approval_id) if operation.approval_id else []
     _save_all(connection, sharing, operation)
     operations.save(connection, operation, entry.contexts if entry else ())
+    operations.save_roots(connection, operation, roots or {})
     if entry:
         journal.append(connection, entry)
 

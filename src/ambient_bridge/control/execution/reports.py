@@ -13,7 +13,7 @@ from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.control.planning.plan import Judged, Plan
 from ambient_bridge.control.trust_items.asking import asking_effects, ending_items
 from ambient_bridge.home.actions import OPENING, UNKNOWN_VALUE, Action
-from ambient_bridge.home.effects import Decision, Effect, strictest
+from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.mentions import hidden_detector
@@ -23,7 +23,7 @@ from ambient_bridge.redaction import redact, redact_text
 
 _MOST_SKIPPED = 25
 _AS_ASKED = (Outcome.VERIFIED, Outcome.UNCHANGED)
-_UNOBSERVED = (Outcome.SKIPPED, Outcome.UNKNOWN)
+_UNOBSERVED = (Outcome.SKIPPED, Outcome.UNKNOWN, Outcome.STOPPED)
 
 
 def owner_report(plan: Plan, status: Status, op_id: str | None, results: Mapping[int, EffectResult]) -> OperationReport:
@@ -59,6 +59,8 @@ def with_results(report: OperationReport, results: Mapping[int, EffectResult], h
     effects = list(report.effects)
     for position, result in results.items():
         effect = effects[position]
+        if effect.outcome is Outcome.STOPPED:
+            continue  # its step shows only as one that gave an error, or that did nothing
         now = home.entities.get(effect.entity_id)
         is_observed = result.outcome not in _UNOBSERVED and (effect.state or result.outcome is Outcome.VERIFIED)
         state = now.state if now and is_observed else None
@@ -162,6 +164,8 @@ def _concealed(effect: EffectReport, home: VisibleHome, conceal: Callable[[str],
     before, _, message = (effect.reason or "").partition(": “")
     if message and effect.outcome and hidden_detector(home)(message):
         changes["reason"] = f"{before}."
+    if effect.step_service and conceal(effect.step_service) != effect.step_service:
+        changes["step_service"] = None
     if any("." in name and conceal(name) != name for name in effect.rules):
         changes["rules"] = [conceal(name) for name in effect.rules]
     return effect.model_copy(update=changes) if changes else effect
@@ -200,6 +204,18 @@ def _effect(plan: Plan, judged: Judged, values: dict[str, Any], result: EffectRe
     is_verified = result and result.outcome is Outcome.VERIFIED and UNKNOWN_VALUE in effect.change.values.values()
     observed = result and result.outcome not in _UNOBSERVED and (effect.change.goal or is_verified)
     never_judged = judged.left_out and verdict.decision is Decision.ALLOW and not verdict.rules
+    return _listed(effect, None if never_judged else verdict, values, result, now.state if now and observed else None)
+
+
+def of_effect(effect: Effect, verdict: Verdict) -> EffectReport:
+    """Return an effect that belongs to no plan, as a report lists it."""
+    return _listed(effect, verdict, _safe(effect.change.values), None, None)
+
+
+def _listed(
+    effect: Effect, verdict: Verdict | None, values: dict[str, Any], result: EffectResult | None, state: str | None
+) -> EffectReport:
+    is_deferred = bool(verdict and verdict.deferred)
     return EffectReport(
         entity_id=effect.entity.id,
         name=effect.entity.name,
@@ -209,11 +225,14 @@ def _effect(plan: Plan, judged: Judged, values: dict[str, Any], result: EffectRe
         via=list(effect.via),
         knock_on=effect.knock_on or None,
         conditional=effect.conditional or None,
-        decision=None if never_judged else verdict.decision,
-        rules=list(verdict.rules),
+        deferred=is_deferred or None,
+        supplied=(is_deferred and effect.supplied) or None,
+        step_service=effect.opaque_service,
+        decision=verdict.decision if verdict else None,
+        rules=list(verdict.rules) if verdict else [],
         outcome=result.outcome if result else None,
-        state=now.state if now and observed else None,
-        reason=result.reason if result else verdict.reason,
+        state=state,
+        reason=result.reason if result else verdict and verdict.reason,
     )
 
 

@@ -6,6 +6,7 @@ answer is then too long. The summary was written from all the effects, and is le
 
 from collections.abc import Iterable, Sequence
 
+from ambient_bridge.approvals.endings import requested
 from ambient_bridge.contract.answers import Answer
 from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome
 from ambient_bridge.control.execution import wording
@@ -69,7 +70,9 @@ def _expendability(effect: EffectReport) -> tuple[bool, bool, bool]:
 
 
 def _must_stay(effect: EffectReport, decision: Decision, home: VisibleHome) -> bool:
-    if effect.entity_id == SOMETHING_HIDDEN or effect.outcome not in _GOOD_OUTCOMES:
+    if effect.entity_id == SOMETHING_HIDDEN or (effect.outcome not in _GOOD_OUTCOMES and requested([effect])):
+        return True
+    if effect.unplanned and effect.decision is not Decision.ALLOW:
         return True
     if decision is not Decision.ALLOW and effect.decision is decision:
         return True
@@ -79,7 +82,7 @@ def _must_stay(effect: EffectReport, decision: Decision, home: VisibleHome) -> b
 
 def _is_own_step(effect: EffectReport, home: VisibleHome) -> bool:
     """The request names its own steps outright, or through groups alone."""
-    if effect.knock_on or effect.action == Action.RUN_UNSEEN:
+    if effect.knock_on or effect.unplanned or effect.action == Action.RUN_UNSEEN:
         return False
     for entity_id in effect.via:
         group = home.get(entity_id)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ambient_bridge.approvals.endings import requested
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.contract.operations import EffectReport, Outcome
 from ambient_bridge.control.execution.follow_up import Observation
@@ -55,10 +56,10 @@ def observation_of(operation: Operation, contexts: Sequence[str], hub: Hub, home
 
 def _by_step(effects: Sequence[EffectReport]) -> list[list[int]]:
     """Return the positions of each step's effects, those with the shortest path first."""
-    sent = {effect.entity_id for effect in effects if effect.outcome}
+    sent = {effect.entity_id for effect in requested(effects) if effect.outcome}
     steps: dict[object, list[int]] = defaultdict(list)
     for position, effect in sorted(enumerate(effects), key=lambda pair: len(pair[1].via)):
-        if effect.knock_on:
+        if effect.knock_on or effect.unplanned:
             continue
         first = next((entity_id for entity_id in effect.via if entity_id in sent), None)
         # Two steps may have one entity, as when a mode and a temperature are put back.
@@ -69,7 +70,11 @@ def _by_step(effects: Sequence[EffectReport]) -> list[list[int]]:
 
 def _effect(home: Home, reported: EffectReport, others: Sequence[EffectReport]) -> Effect:
     entity = home.entities.get(reported.entity_id) or Entity(reported.entity_id)
-    ways = {(e.action, repr(e.values)) for e in others if e.entity_id == reported.entity_id and not e.knock_on}
+    ways = {
+        (e.action, repr(e.values))
+        for e in others
+        if e.entity_id == reported.entity_id and not (e.knock_on or e.unplanned)
+    }
     action = Action(reported.action or Action.RUN_UNSEEN)
     is_certain = not reported.conditional and action is not Action.RUN_UNSEEN
     values = {name: value for name, value in reported.values.items() if isinstance(value, str | int | float)}

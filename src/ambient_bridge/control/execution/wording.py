@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from ambient_bridge.approvals.effect_words import deeds
-from ambient_bridge.approvals.endings import Ending, attempted, ending_from, is_left_open, ran_in_part
+from ambient_bridge.approvals.endings import Ending, attempted, ending_from, is_left_open, ran_in_part, requested
 from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome, Status
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.effects import Decision
@@ -22,6 +22,7 @@ RESTORED = "the bridge was restored from a backup that was made while it waited"
 
 _MOST_NAMED = 3
 _OUTCOMES = {
+    Outcome.STOPPED: "stopped by the guard",
     Outcome.FAILED: "failed",
     Outcome.UNKNOWN: "outcome unknown",
     Outcome.UNVERIFIED: "sent but not confirmed",
@@ -53,7 +54,7 @@ def summary(status: Status, decision: Decision, effects: Sequence[EffectReport],
         start = "Would be denied" if status is Status.DRY_RUN else "Denied, and nothing was sent"
         return f"{start}: {_lower(refusal).rstrip('.') if refusal else deeds(deciding) + _grounds(deciding)}."
     if status is Status.DONE:
-        return _outcomes(effects)
+        return _outcomes(requested(effects)) + _beyond_the_plan(effects)
     if decision is Decision.ALLOW:
         return _foreseen([effect for effect in active if not effect.knock_on])
     if refusal == RESTORED:
@@ -83,7 +84,7 @@ def standing(effects: Sequence[EffectReport]) -> str:
     """Return how an operation that was carried out has ended, in a word or two."""
     if ending_from(effects) is Ending.PARTLY:
         return "partly done"
-    return _OUTCOMES[next(iter(_by_outcome(effects)), Outcome.UNVERIFIED)]
+    return _OUTCOMES[next(iter(_by_outcome(requested(effects))), Outcome.UNVERIFIED)]
 
 
 def what_happened(effects: Sequence[EffectReport]) -> str:
@@ -91,7 +92,7 @@ def what_happened(effects: Sequence[EffectReport]) -> str:
 
     Where all went one way, the ending says which, as for `Unlock Main Entrance`. Otherwise this is the summary.
     """
-    tried = attempted(effects) or effects
+    tried = attempted(effects) or requested(effects)
     groups = _by_outcome(tried)
     if len(groups) == 1 and Outcome.SKIPPED not in groups and not any(map(ran_in_part, tried)):
         return _capital(deeds(*groups.values()))
@@ -124,7 +125,8 @@ def _own_steps(effects: Sequence[EffectReport]) -> list[EffectReport]:
 
     The entry that stands for all that is hidden has no action, and a client cannot request it.
     """
-    active = [effect for effect in effects if effect.action and effect.outcome is not Outcome.SKIPPED]
+    planned = (effect for effect in effects if effect.action and not effect.unplanned)
+    active = [effect for effect in planned if effect.outcome is not Outcome.SKIPPED]
     seen = [effect for effect in active if effect.action != Action.RUN_UNSEEN and not effect.knock_on]
     acted_on = {effect.entity_id for effect in seen}
     own = [effect for effect in seen if acted_on.isdisjoint(effect.via)]
@@ -192,6 +194,13 @@ def _outcomes(effects: Sequence[EffectReport]) -> str:
         for effect in group:
             clauses["only in part" if ran_in_part(effect) else _OUTCOMES[outcome]].append(effect)
     return _capital("; ".join(f"{words}: {deeds(group)}" for words, group in clauses.items())) + "."
+
+
+def _beyond_the_plan(effects: Sequence[EffectReport]) -> str:
+    """Return a sentence on what followed although it was neither allowed nor approved, or nothing."""
+    unplanned = (effect for effect in effects if effect.unplanned and effect.outcome is not Outcome.STOPPED)
+    doing = deeds(effect for effect in unplanned if effect.decision is not Decision.ALLOW)
+    return f" It went on to {doing}, which was not in the plan." if doing else ""
 
 
 def _grounds(effects: Sequence[EffectReport]) -> str:

@@ -112,6 +112,7 @@ class Plan:
         ]
         calls = [(call.service, call.entity_id, dict(call.data), dict(call.private)) for call in self.calls]
         details = [planned.step.detail for planned in self.active]
+        details += [judged.effect.entity.id for judged in self.effects if judged.verdict.deferred]
         return hashlib.sha256(orjson.dumps([effects, calls, details], option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 

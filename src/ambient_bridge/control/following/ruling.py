@@ -1,0 +1,158 @@
+"""Judge one real call: by the planner, the policy, and what the plan of its operation has cleared."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ambient_bridge.control.execution.traced_calls import is_other_way
+from ambient_bridge.control.following.clearance import Clearance
+from ambient_bridge.errors import BridgeError
+from ambient_bridge.home.actions import SECURING, Action
+from ambient_bridge.home.devices.table import device_type
+from ambient_bridge.home.effects import Decision, Effect, RoutineVersion, Verdict
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.routines.model import DEFINED
+from ambient_bridge.home.routines.naming import script_with_key
+from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.hub.lineage import RealCall
+from ambient_bridge.planner.expand import expand_definition
+from ambient_bridge.planner.graph import Graph
+from ambient_bridge.planner.judge import Judge, is_denied_by_a_rule, opens, secures
+from ambient_bridge.planner.leads import Chain, EntityChange, Lead, Unseen
+from ambient_bridge.planner.real_calls import last_chance_for, leads_of_call
+from ambient_bridge.planner.remembered import version_of
+from ambient_bridge.policy.matching import is_stand_in
+
+
+class Objection(NamedTuple):
+    """An effect that was neither allowed nor approved."""
+
+    effect: Effect
+    verdict: Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    chain: Chain
+    """How the call was reached."""
+    path: frozenset[str]
+    """Every routine, entity and service within which it is made."""
+    own: tuple[Effect, ...]
+    """What it does by itself."""
+    objections: tuple[Objection, ...]
+    """Among those, and among what would follow from them where the guard could not step in."""
+
+
+class CallJudge:
+    def __init__(self, graph: Graph, judge: Judge, clearance: Clearance, step: Entity) -> None:
+        """`step` is the entity that the bridge's own call was for."""
+        self._graph, self._judge, self._clearance, self._step = graph, judge, clearance, step
+        self._home = graph.home
+
+    def rule_on(self, call: RealCall, before: Mapping[str, Entity]) -> Ruling:
+        """Judge a call. `before` has the entities that have changed since it was made, as they were then."""
+        chain, path = self.way_of(call)
+        leads = self._taken(leads_of_call(self._graph, self._judge, chain, call.service, call.data), call, before)
+        own = [lead.effect() for lead in leads if _is_listed(lead) and isinstance(lead, EntityChange | Unseen)]
+        if any(self._is_securing(effect) for effect in own):
+            # Only a `deny` stands in its way, or an opening that the same call makes.
+            effects = [each for each in own if is_denied_by_a_rule(self._judge, each) or opens(self._judge, each)]
+        else:
+            fresh = (lead for lead in leads if not self._was_planned(lead, path))
+            effects = [effect for lead in fresh for effect in last_chance_for(self._graph, self._judge, lead)]
+        objections = filter(None, (self.objection_to(effect, path) for effect in effects))
+        return Ruling(chain, path, tuple(own), tuple(objections))
+
+    def objection_to(self, effect: Effect, path: frozenset[str]) -> Objection | None:
+        """Return why an effect may not happen, or None if it may."""
+        verdict = self._judge.decide(effect)
+        if verdict.decision is Decision.ALLOW or self._clearance.covers(self._judge, effect, verdict, path):
+            return None
+        is_exempt = self._is_securing(effect) or self._works_a_guarded_device(effect, path)
+        return None if is_exempt and not is_denied_by_a_rule(self._judge, effect) else Objection(effect, verdict)
+
+    def run_secures_something_else(self, ruling: Ruling) -> bool:
+        """Tell whether an error in this call could keep its run from locking, closing or arming another device."""
+        spared = {effect.entity.id for effect in ruling.own}
+        for routine_id, _ in ruling.chain.inside:
+            if routine := self._graph.configuration.routine(routine_id):
+                effects = expand_definition(self._graph, self._judge, self._home.entities[routine_id], routine).effects
+                if any(self._is_securing(one) and not one.knock_on and one.entity.id not in spared for one in effects):
+                    return True
+        return False
+
+    def way_of(self, call: RealCall) -> tuple[Chain, frozenset[str]]:
+        """Return the chain of a call as the planner would have reached it, and its path."""
+        via = [id for id in call.automations if id in self._home.entities]
+        inside = [self._version(via[-1])] if via and via[-1] == call.automations[-1] else []
+        path = set(call.automations)
+        for names in call.enclosing:
+            entities = [entity for name in names if (entity := self._entity_called(name))]
+            path.update(names, (entity.id for entity in entities))
+            if len(entities) > 1:
+                inside = []  # it is not known within which of them
+            elif entities:
+                via.append(entities[0].id)
+                inside += [self._version(entities[0].id)] if not entities[0].is_group else []
+        owner = self._home.entities[via[-1]] if via else self._step
+        chain = Chain(owner, tuple(dict.fromkeys(via)), tuple(inside), call.knock_on, certain=False)
+        supplied = self._clearance.is_supplied(path)
+        return chain._replace(supplied=supplied, keeps_context=self._judge.has_guard), frozenset(path)
+
+    def _entity_called(self, name: str) -> Entity | None:
+        is_script = name.startswith("script.") and name not in self._home.entities
+        return script_with_key(self._home, name.removeprefix("script.")) if is_script else self._home.entities.get(name)
+
+    def _version(self, entity_id: str) -> RoutineVersion:
+        version = version_of(self._graph, entity_id) if entity_id.partition(".")[0] in DEFINED else None
+        return version or RoutineVersion(entity_id, "")
+
+    def _was_planned(self, lead: Lead, path: frozenset[str]) -> bool:
+        return isinstance(lead, EntityChange | Unseen) and self._clearance.has_cleared(lead.effect(), path)
+
+    def _is_securing(self, effect: Effect) -> bool:
+        """Whatever is done to a stand-in may open its device."""
+        is_relay = is_stand_in(effect.entity, self._judge.kind_of(effect.entity))
+        return secures(self._judge, effect) and not is_relay and effect.change.action in SECURING
+
+    def _works_a_guarded_device(self, effect: Effect, path: frozenset[str]) -> bool:
+        """Tell whether it is how a guarded device does as it was told, as a template cover pulses its relay."""
+        is_native_opening = opens(self._judge, effect) and not is_stand_in(
+            effect.entity, self._judge.kind_of(effect.entity)
+        )
+        for device in (self._home.entities[id] for id in path if id in self._home.entities):
+            if self._judge.kind_of(device) not in GUARDED or device.is_group or device.id not in effect.via:
+                continue
+            if not is_native_opening or self._clearance.has_opening(self._judge, self._home, device.id):
+                return True
+        return False
+
+    def _taken(self, leads: Sequence[Lead], call: RealCall, before: Mapping[str, Entity]) -> list[Lead]:
+        """Leave out the ways that a toggle or a position does not go from the present state. A plan lists them all."""
+        ways = Counter(lead.entity.id for lead in leads if isinstance(lead, EntityChange))
+        taken = []
+        for lead in leads:
+            if isinstance(lead, EntityChange) and ways[lead.entity.id] > 1:
+                lead = lead._replace(selected=Selected(before.get(lead.entity.id, lead.entity), lead.selected.within))
+                if self._goes_another_way(lead, call):
+                    continue
+            taken.append(lead)
+        return taken
+
+    def _goes_another_way(self, lead: EntityChange, call: RealCall) -> bool:
+        entity, action = lead.entity, lead.change.action
+        if entity.state in ("opening", "closing") or lead.selected.within:
+            return False
+        if not call.service.endswith(".toggle"):
+            return action in (Action.OPEN, Action.CLOSE) and is_other_way(lead.effect(), self._home.info)
+        try:
+            toggled = device_type(entity.domain).command(entity, Action.TOGGLE, {}, self._home.info).change
+        except BridgeError:
+            return False
+        return toggled.action not in (action, *lead.change.same_as)
+
+
+def _is_listed(lead: Lead) -> bool:
+    return not (isinstance(lead, EntityChange) and lead.incidental)

@@ -1,0 +1,179 @@
+"""With nothing installed, the bridge follows what descends from its writes, and remembers what no plan showed."""
+
+import pytest
+
+from ambient_bridge.audit.journal import AuditEvent
+from ambient_bridge.bridge import open_bridge
+from ambient_bridge.errors import NotFound
+from tests.fixtures.bridges import assistant_on, settings_for
+from tests.fixtures.writes import audited
+from tests.guard.words import CHOSEN, NOOK_LIT, by_hand, choose, eventually, notices, once_told, outcomes_of, reaches
+from tests.planner.cases.owner import ALLOW, ASK, EVERYDAY
+from tests.planner.house import LOCK, UNLOCK, House, call, effect_on, on_state
+
+
+async def remembered(house):
+    return await house.assistant.bridge.pipeline.route_memory.records()
+
+
+async def take_the_route(house, **arguments):
+    report = await house.control("turn_on", "light.nook", **arguments)
+    await eventually(lambda: remembered(house))
+    return report
+
+
+async def test_a_knock_on_gets_its_real_outcome_and_does_not_change_how_the_request_ended(unguarded):
+    never = {"if": "{{ is_state('input_boolean.bins_out', 'on') }}", "then": [call("light.turn_on", "light.hallway")]}
+    steps = [call("light.turn_on", "light.study"), call("light.turn_on", "light.porch"), never]
+    unguarded.automation(on_state("light.nook", to="on"), *steps, call("light.turn_on", "light.shed"))
+    report = await unguarded.control("turn_on", "light.nook")
+    report = await once_told(unguarded.assistant, report, "light.shed", "verified")
+    assert outcomes_of(report, "light.study") == ["verified"]
+    assert outcomes_of(report, "light.porch") == ["unverified"]
+    assert outcomes_of(report, "light.hallway") == [None]
+    assert report["summary"] == "Done: turn on Nook."
+    assert not notices(unguarded.hub)
+
+
+async def test_an_unplanned_unlocking_is_recorded_told_and_asks_from_then_on(unguarded):
+    hub, database = unguarded.hub, unguarded.assistant.bridge.database
+    automation = unguarded.automation(NOOK_LIT, UNLOCK, alias="Let *them* in")
+    report = await once_told(unguarded.assistant, await take_the_route(unguarded), LOCK, "verified")
+    assert report["decision"] == ALLOW
+    assert effect_on(report, LOCK)["via"] == [automation]
+    assert report["summary"] == "Done: turn on Nook. It went on to unlock Main Entrance, which was not in the plan."
+    (entry,) = (entry for entry in await audited(database) if entry.event is AuditEvent.UNPLANNED)
+    assert (entry.op_id, [effect["entity_id"] for effect in entry.effects]) == (report["op_id"], [LOCK])
+    assert notices(hub) == [
+        r"The request of tester to turn on Nook went on, through Let \*them\* in, to unlock Main Entrance. "
+        "That was not in the plan, and was not stopped. From now on the same request asks you first."
+    ]
+
+    hub.call("light.turn_off", entity_id="light.nook")
+    hub.call("lock.lock", entity_id=LOCK)
+    again = await unguarded.control("turn_on", "light.nook")
+    assert (again["status"], effect_on(again, LOCK)["decision"]) == ("pending", ASK)
+    await once_told(unguarded.assistant, await unguarded.assistant.approve(again), LOCK, "verified")
+    assert [entry.event for entry in await audited(database)].count(AuditEvent.UNPLANNED) == 1
+
+
+async def test_a_route_holds_for_whatever_makes_the_same_change_and_for_no_other_change(unguarded):
+    unguarded.automation(NOOK_LIT, UNLOCK)
+    await take_the_route(unguarded)
+    assert (await unguarded.plan(call("light.turn_on", "light.nook")))["decision"] == ASK
+    assert await unguarded.decision("set", "light.nook", brightness_percent=40) == ASK
+    assert await unguarded.decision("turn_off", "light.nook") == ALLOW
+    assert await unguarded.decision("turn_on", "light.study") == ALLOW
+    assert ASK in str(await unguarded.assistant.call("ha_get_entity", entity_id="light.nook"))
+
+
+async def test_a_route_holds_only_while_its_automation_is_enabled_and_unchanged(unguarded):
+    automation = unguarded.automation(NOOK_LIT, UNLOCK)
+    await take_the_route(unguarded)
+    unguarded.hub.call("automation.turn_off", entity_id=automation)
+    assert await unguarded.decision("turn_on", "light.nook") == ALLOW
+    both = await unguarded.plan(call("automation.turn_on", automation), call("light.turn_on", "light.nook"))
+    assert effect_on(both, LOCK)["decision"] == ASK
+    unguarded.hub.call("automation.turn_on", entity_id=automation)
+    assert await unguarded.decision("turn_on", "light.nook") == ASK
+    unguarded.automation(NOOK_LIT, call("light.turn_on", "light.study"))
+    assert await unguarded.decision("turn_on", "light.nook") == ALLOW
+
+
+async def test_a_route_is_known_to_every_process_until_the_owner_has_it_forgotten(unguarded, connect):
+    unguarded.automation(NOOK_LIT, UNLOCK)
+    await take_the_route(unguarded)
+    other = House(unguarded.hub, await connect(unguarded.hub))
+    assert await other.decision("turn_on", "light.nook") == ASK
+    memory, (record,) = other.assistant.bridge.pipeline.route_memory, await remembered(other)
+    await memory.forget(f" {record.route.id.upper()}", "cli")
+    assert await unguarded.decision("turn_on", "light.nook") == ALLOW
+    assert (await audited(other.assistant.bridge.database))[-2].event is AuditEvent.FORGOTTEN
+    with pytest.raises(NotFound):
+        await memory.forget(record.route.id, "cli")
+
+
+async def test_a_denied_entity_that_moves_is_an_incident_and_what_only_asks_or_locks_is_just_listed(unguarded):
+    steps = [
+        call("lock.lock", "lock.back"),
+        call("siren.turn_off", "siren.siren"),
+        call("switch.turn_on", "switch.boiler"),
+    ]
+    unguarded.automation(NOOK_LIT, *steps)
+    report = await once_told(unguarded.assistant, await take_the_route(unguarded), "switch.boiler", "verified")
+    assert [record.route.entity_id for record in await remembered(unguarded)] == ["switch.boiler"]
+    assert effect_on(report, "lock.back")["unplanned"]
+    assert await unguarded.decision("turn_on", "light.nook") == ASK
+
+
+async def test_a_lock_that_follows_a_lamp_with_no_call_is_found_by_its_state(unguarded):
+    report = await unguarded.control("turn_on", "light.strike")
+    await once_told(unguarded.assistant, report, "lock.wicket", "verified")
+    assert "to unlock Wicket" in notices(unguarded.hub)[0]
+    assert await unguarded.decision("turn_on", "light.strike") == ASK
+
+
+async def test_what_a_person_sets_off_or_the_owner_approved_is_no_incident(unguarded):
+    hub, assistant = unguarded.hub, unguarded.assistant
+    unguarded.automation(NOOK_LIT, UNLOCK)
+    await unguarded.control("turn_on", "light.study")
+    await by_hand(hub, "light.turn_on", "light.nook")
+    await reaches(hub, LOCK, "unlocked")
+    await assistant.approve(await assistant.call("ha_control_access", action="open", targets=["cover.yard"]))
+    await reaches(hub, "cover.yard", "open")
+    await unguarded.control("turn_off", "light.study")
+    assert (await remembered(unguarded), notices(hub)) == ([], [])
+
+
+async def test_an_opening_behind_a_step_that_was_approved_unseen_is_an_incident(unguarded):
+    choose(unguarded.hub, "lock.unlock", LOCK)
+    script = unguarded.script(CHOSEN)
+    await unguarded.assistant.approve(await unguarded.run(script))
+    (record,) = await eventually(lambda: remembered(unguarded))
+    assert (record.route.entry, record.route.entity_id, record.route.knock_on) == (script, LOCK, False)
+
+
+async def test_a_token_that_is_not_an_administrators_still_finds_the_route(murky_hub, connect):
+    house = House(murky_hub, await connect(murky_hub, token=murky_hub.user_token))
+    automation = house.automation(NOOK_LIT, UNLOCK)
+    await take_the_route(house)
+    assert (await remembered(house))[0].route.via == (automation,)
+    assert await house.decision("turn_on", "light.nook") == ASK
+    assert notices(murky_hub)
+
+
+async def test_another_process_follows_a_write_whose_own_has_ended(murky_hub, connect, tmp_path):
+    server = House(murky_hub, await connect(murky_hub))
+    server.automation(NOOK_LIT, {"wait_template": "{{ is_state('input_boolean.bins_out', 'on') }}"}, UNLOCK)
+    async with open_bridge(settings_for(murky_hub, tmp_path)) as command, assistant_on(command) as assistant:
+        report = await assistant.call("ha_control", action="turn_on", targets=["light.nook"])
+    await by_hand(murky_hub, "input_boolean.turn_on", "input_boolean.bins_out")
+    await once_told(server.assistant, report, LOCK, "verified")
+    assert len(await remembered(server)) == 1
+
+
+async def test_a_client_is_not_told_what_is_hidden_from_it_but_the_owner_is(murky_hub, connect):
+    policy = f'{EVERYDAY}\n[[hide]]\nentities = ["{LOCK}", "automation.probe"]'
+    murky_hub.save_automation("probe", {"alias": "probe", "triggers": [NOOK_LIT], "actions": [UNLOCK]})
+    house = House(murky_hub, await connect(murky_hub, policy=policy))
+    report = await take_the_route(house)
+    answers = [report, await house.control("turn_on", "light.nook"), await house.assistant.call("ha_get_operations")]
+    assert answers[1]["status"] == "pending"
+    assert not any(word in str(answers).lower() for word in ("entrance", "probe", "unlock"))
+    assert "unlock Main Entrance" in notices(murky_hub)[0]
+
+
+async def test_the_phone_is_told_at_once(hub, connect, register_phone):
+    phone = register_phone(hub.owner_token)
+    house = House(hub, await connect(hub, approval_notify_service=phone.service))
+    hub.call("input_text.set_value", entity_id=(helper := _text_helper(hub)), value=LOCK)
+    script = house.script(call("lock.unlock", f"{{{{ states('{helper}') }}}}"))
+    await house.assistant.approve(await house.run(script))
+    push = await phone.push()
+    assert push["title"] == "A request did more than was planned"
+    assert "to unlock Main Entrance" in push["message"]
+    hub.call("persistent_notification.dismiss_all")
+
+
+def _text_helper(hub):
+    return f"input_text.{hub.command('input_text/create', name='Door')['id']}"
