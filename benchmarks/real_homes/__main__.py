@@ -23,6 +23,8 @@ def measure(options, folder):
     """Run the hub and the bridge in `folder`, and print the report."""
     home = write_home(options.config.resolve(), folder)
     with running_hub(folder) as hub, servers.bridge(hub, folder) as (bridge, _):
+        if options.guard:
+            hub.add_guard()
         if options.trust:
             trust_first_items(hub, folder, options.trust)
         states = sorted(hub.command("get_states"), key=lambda state: state["entity_id"])
@@ -67,6 +69,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.real_homes", description=__doc__)
     parser.add_argument("config", type=Path, metavar="CONFIG_FOLDER", help="the folder that holds configuration.yaml")
     parser.add_argument("--trust", type=int, default=0, metavar="N", help="first trust the top N of `policy review`")
+    parser.add_argument("--guard", action="store_true", help="add the guard to the hub")
     parser.add_argument("--routes", action="store_true", help="also time `policy routes` and `policy review`")
     parser.add_argument("--out", type=Path, metavar="FILE", help="write every request and answer here, as JSON")
     arguments = parser.parse_args()

@@ -75,6 +75,12 @@ class HubClient:
         wanted = data.pop("return_response", False)
         return self.command("call_service", domain=domain, service=name, service_data=data, return_response=wanted)
 
+    def add_guard(self):
+        """Add the guard as an owner does, and return the ID of its entry."""
+        flows = "/api/config/config_entries/flow"
+        flow = self.rest("POST", flows, {"handler": "ambient_bridge"})
+        return self.rest("POST", f"{flows}/{flow['flow_id']}", {})["result"]["entry_id"]
+
     def state(self, entity_id):
         """The whole state, or None for an entity that has none."""
         response = self.request("GET", f"/api/states/{entity_id}")

@@ -142,12 +142,6 @@ class RealHub(HubClient):
             e["entity_id"] for e in entries if e["unique_id"] == key and e["entity_id"].startswith(f"{domain}.")
         )
 
-    def add_guard(self):
-        """Add the guard as an owner does, and return the ID of its entry. `rewind` removes it."""
-        flows = "/api/config/config_entries/flow"
-        flow = self.rest("POST", flows, {"handler": "ambient_bridge"})
-        return self.rest("POST", f"{flows}/{flow['flow_id']}", {})["result"]["entry_id"]
-
     def mark(self):
         """Remember the home as it is now."""
         self.command("rig/mark")

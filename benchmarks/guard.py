@@ -1,0 +1,91 @@
+"""Measure what the guard adds to a service call: `python -m benchmarks.guard`.
+
+Each figure is the time of a script that makes many calls, as the hub's own trace has it, divided by their number.
+"""
+
+import argparse
+import json
+from datetime import datetime
+from statistics import median
+
+from benchmarks import servers
+from benchmarks.__main__ import padded_home
+from tests.realhub.install import install
+
+LIGHT = "light.unit_0_lamp"
+UNRELATED_CALLS, JUDGED_CALLS = 2000, 100
+
+
+def looping(step, count):
+    return {"sequence": [{"repeat": {"count": count, "sequence": [step]}}]}
+
+
+def microseconds_a_call(hub, key, count):
+    """Return what a call took in the latest run of a script."""
+    run = max(hub.command("trace/list", domain="script", item_id=key), key=lambda run: run["timestamp"]["start"])
+    if run["script_execution"] != "finished":
+        raise RuntimeError(f"script.{key} did not finish: {run}")
+    start, finish = (datetime.fromisoformat(run["timestamp"][end]) for end in ("start", "finish"))
+    return (finish - start).total_seconds() / count * 1e6
+
+
+def by_hand(hub, key, count):
+    hub.call(f"script.{key}")
+    return microseconds_a_call(hub, key, count)
+
+
+def unrelated(hub, rounds):
+    """Return how much longer a person's call takes with the guard, for each pair of runs, and its time without."""
+    entry, extra, plain = hub.add_guard(), [], []
+    for _ in range(rounds):
+        times = {}
+        for disabled_by in ("user", None):
+            hub.command("config_entries/disable", entry_id=entry, disabled_by=disabled_by)
+            times[disabled_by] = by_hand(hub, "unrelated", UNRELATED_CALLS)
+        extra.append(times[None] - times["user"])
+        plain.append(times["user"])
+    return extra, plain
+
+
+def judged(hub, wire, key, rounds):
+    """Return how much longer a call takes when the bridge has started its script, for each pair of runs."""
+    extra = []
+    for _ in range(rounds):
+        report = json.loads(wire.call("ha_run_routine", {"routine": f"script.{key}"}))
+        if report["status"] != "done":
+            raise RuntimeError(f"script.{key} was not run: {report['summary']}")
+        hub.wait_for_state(f"script.{key}", "off", timeout=60)
+        extra.append(microseconds_a_call(hub, key, JUDGED_CALLS) - by_hand(hub, key, JUDGED_CALLS))
+    return extra
+
+
+def row(name, figures):
+    print(f"| {name} | {median(figures):,.1f} | {min(figures):,.1f} | {max(figures):,.1f} |", flush=True)
+
+
+def measure(pad, rounds):
+    with padded_home(pad) as (hub, folder):
+        turn_on = {"action": "light.turn_on", "target": {"entity_id": LIGHT}}
+        hub.set_state("sensor.chosen", "light.turn_on")
+        hub.save_script("unrelated", looping(turn_on, UNRELATED_CALLS))
+        hub.save_script("planned", looping(turn_on, JUDGED_CALLS))
+        hub.save_script("unplanned", looping(turn_on | {"action": "{{ states('sensor.chosen') }}"}, JUDGED_CALLS))
+        print(f"\n## {pad:,} entities\n\n| Microseconds a call | Median | Least | Most |\n|---|--:|--:|--:|")
+        extra, plain = unrelated(hub, rounds)
+        row("A call, with no guard", plain)
+        row("More with the guard, if it is unrelated", extra)
+        with servers.bridge(hub, folder) as (bridge, _):
+            servers.wait_for_home(bridge)
+            row("More if it is judged, and was in the plan", judged(hub, bridge.wire(), "planned", rounds))
+            row("More if it is judged, and was not", judged(hub, bridge.wire(), "unplanned", rounds))
+            row("An unrelated call, with the guard and a bridge", [by_hand(hub, "unrelated", UNRELATED_CALLS) for _ in extra])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pad", type=int, nargs="*", default=[2000, 20_000], help="sizes of home, from 2000 up")
+    parser.add_argument("--rounds", type=int, default=21)
+    options = parser.parse_args()
+    install()
+    for size in options.pad:
+        measure(size, options.rounds)
