@@ -14,7 +14,10 @@ from ambient_bridge.hub.lineage import RealCall
 PROTOCOL = 1
 """The version of the guard's commands that this bridge speaks."""
 _DOMAIN = "ambient_bridge"
-_COPY = "Install the guard that came with this release of the bridge, and restart Home Assistant."
+_COPY = (
+    "Update the guard and the bridge to the same release, the guard in HACS or by copying its folder again. "
+    "Then restart Home Assistant."
+)
 
 
 class GuardStatus(StrEnum):
@@ -81,17 +84,26 @@ async def check_guard(hub: Hub) -> GuardCheck:
     with suppress(Unsupported):
         entries = await hub.query("config_entries/get", domain=_DOMAIN)
     if not any(entry.get("domain") == _DOMAIN for entry in entries):
-        fix = "It is optional. It stops what a plan cannot foresee, so that fewer requests ask: see docs/guard.md."
+        fix = (
+            "It is optional. It stops what a plan cannot foresee, so that fewer requests ask. Download it with HACS as "
+            "docs/guard.md shows, restart Home Assistant, and add Ambient Bridge guard under Settings → Devices & "
+            "services."
+        )
         return GuardCheck(GuardStatus.ABSENT, "The guard is not installed in Home Assistant.", fix)
     if not hub.is_admin:
-        fix = "Make an administrator just for the bridge, and set HOME_ASSISTANT_TOKEN to its token."
-        return GuardCheck(GuardStatus.NEEDS_ADMIN, "The guard is installed, but works only for an administrator.", fix)
+        message = "The guard is installed, but is not used, as the bridge's token is not an administrator's."
+        fix = (
+            "In Home Assistant, under Settings → People, make the bridge's user an administrator. "
+            "Then restart the bridge."
+        )
+        return GuardCheck(GuardStatus.NEEDS_ADMIN, message, fix)
     info: dict[str, Any] = {}
     with suppress(Unsupported):
         info = await hub.query(f"{_DOMAIN}/info")
     if not info.get("active"):
         fix = "In Home Assistant, under Settings → Devices & services, enable or reload Ambient Bridge guard."
-        return GuardCheck(GuardStatus.NOT_RUNNING, "The guard is installed, but is not running.", fix)
+        message = "The guard is installed, but is not running, so it stops nothing."
+        return GuardCheck(GuardStatus.NOT_RUNNING, message, fix)
     if info.get("protocol") != PROTOCOL:
         message = (
             f"The guard's version does not fit this bridge's, so it is not used. This bridge needs protocol {PROTOCOL}."

@@ -1,4 +1,4 @@
-"""Home Assistant: its address, socket, token and recorder, and the phone that it notifies."""
+"""Home Assistant: its address, socket, token, recorder and guard, and the phone that it notifies."""
 
 import re
 import time
@@ -10,6 +10,7 @@ from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.periods import Period
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.guard import GuardStatus, check_guard
 from ambient_bridge.hub.history import read_history
 from ambient_bridge.hub.probe import Probe, probe
 
@@ -30,7 +31,7 @@ async def check_hub(hub: Hub) -> AsyncIterator[CheckResult]:
         yield too_old
     yield CheckResult("socket", Health.OK, f"Connected, with {len(home.entities):,} entities.")
     yield _role(bool(found.admin))
-    for name, check in (("recorder", _recorder), ("notifications", _phone)):
+    for name, check in (("recorder", _recorder), ("guard", _guard), ("notifications", _phone)):
         try:
             yield await check(hub)
         except BridgeError as error:
@@ -61,7 +62,7 @@ def _why_not(found: Probe, url: str) -> Iterator[CheckResult]:
     if failed != "hub":
         yield CheckResult("hub", Health.OK, f"It answers at {url}.")
     yield CheckResult(failed, Health.PROBLEM, found.problem.message, found.problem.hint)
-    for name in ("recorder", "notifications"):
+    for name in ("recorder", "guard", "notifications"):
         yield CheckResult(name, Health.OFF, "Not checked, as the hub is not connected.")
 
 
@@ -80,6 +81,19 @@ async def _recorder(hub: Hub) -> CheckResult:
     now = time.time()
     await read_history(hub, [Entity("zone.home")], Period(now - 60, now))
     return CheckResult("recorder", Health.OK, "History can be read.")
+
+
+async def _guard(hub: Hub) -> CheckResult:
+    """A guard that cannot be used is only a warning, as the bridge then asks for all that it would leave to it."""
+    guard = await check_guard(hub)
+    message, health = guard.message, Health.WARNING
+    if guard.status is GuardStatus.ACTIVE:
+        health = Health.OK
+    elif guard.status is GuardStatus.ABSENT or hub.settings.read_only:
+        health = Health.OFF
+    if hub.settings.read_only:
+        message += " It is not needed while READ_ONLY is on."
+    return CheckResult("guard", health, message, guard.fix)
 
 
 async def _phone(hub: Hub) -> CheckResult:

@@ -1,4 +1,4 @@
-"""How the bridge is doing: the hub, the mode, the policy, the database, the phone and the ways in."""
+"""How the bridge is doing: the hub, the mode, the policy, the guard, the database, the phone and the ways in."""
 
 from contextlib import suppress
 from importlib.metadata import version
@@ -9,14 +9,18 @@ from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.phone_check import check_phone
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.errors import BridgeError
+from ambient_bridge.hub.guard import check_guard
 from ambient_bridge.hub.probe import probe
 
 
 async def page(browser: BrowserRequest) -> Response:
-    bridge, phone = browser.bridge, None
+    bridge, phone, guard = browser.bridge, None, None
     connection = await probe(bridge.hub)
     with suppress(BridgeError):  # the hub's own line says why
         phone = await check_phone(bridge.hub)
+    if connection.connected:
+        with suppress(BridgeError):
+            guard = await check_guard(bridge.hub)
     return await browser.page(
         "status.html",
         connection=connection,
@@ -25,6 +29,7 @@ async def page(browser: BrowserRequest) -> Response:
         policy_problem=bridge.policy.problem,
         storage_problem=bridge.database.problem,
         phone=phone,
+        guard=guard,
         public_url=bridge.settings.public_url,
         silent=[record for record in await Tokens(bridge.database).list() if record.never_called],
         has_password=await browser.owner.has_password(),
