@@ -24,6 +24,7 @@ _COLOURS = {
         "green": "ok allow done verified unchanged active",
         "yellow": "warning confirm_required pending sending in_progress unverified unknown skipped "
         "underway partly unconfirmed",
+        "cyan": "deferred",
         "red": "problem deny denied refused declined expired revoked stopped unplanned failed unavailable",
     }.items()
     for word in words.split()

@@ -1,4 +1,4 @@
-"""`policy`: write, check and try the policy. None of these commands sends anything or adds to the audit log."""
+"""`policy`: write, check and try the policy. None of these commands sends anything, and only `forget` is audited."""
 
 import time
 from collections.abc import Sequence
@@ -7,13 +7,16 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from ambient_bridge.cli import context, failure, policy_review, policy_views
+from ambient_bridge.cli import context, failure, output, policy_review, policy_views, remembered_views
 from ambient_bridge.cli.invocation import Exit, command
 from ambient_bridge.cli.policy_context import bridge_under, client_names, clients_meant, owners_context
 from ambient_bridge.control.analysis import replay as replaying
 from ambient_bridge.control.analysis import routes as routing
 from ambient_bridge.control.analysis.explain import try_for_clients
+from ambient_bridge.control.analysis.remembered import check_routes
+from ambient_bridge.control.planning.route_memory import RouteMemory
 from ambient_bridge.errors import ConfigurationError, HubUnauthorized, HubUnreachable, InvalidArgument
+from ambient_bridge.home.caller import CLI
 from ambient_bridge.home.periods import parse_duration
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.wiring.reader import WiringReader
@@ -129,6 +132,8 @@ async def routes(
 ) -> None:
     """List every way in which a client can move a guarded or denied device, with the verdict on each.
 
+    First come the remembered routes, which no plan showed until a request took them.
+
     Parameters
     ----------
     client
@@ -141,16 +146,40 @@ async def routes(
         A draft, in place of the policy in force.
     """
     async with bridge_under(file) as bridge:
-        classes = await clients_meant(bridge, client, at, any_client=any_client)
-        found = await routing.loosest_routes(classes)
-        policy_views.routed(found, classes[0].context, read_only=bridge.settings.read_only, any_client=any_client)
+        records = await bridge.pipeline.route_memory.records()
+        try:
+            classes = await clients_meant(bridge, client, at, any_client=any_client)
+        except (HubUnreachable, HubUnauthorized):
+            if not output.wants_json():  # `forget` needs no hub, but it needs their IDs
+                remembered_views.show(await check_routes(records, None))
+            raise
+        found, plan_context = await routing.loosest_routes(classes), classes[0].context
+        remembered = await check_routes(records, plan_context)
+        policy_views.routed(
+            found, plan_context, read_only=bridge.settings.read_only, any_client=any_client, remembered=remembered
+        )
 
 
-app.command(policy_review.review, sort_key=5)
-app.command(policy_review.trust, sort_key=6)
+@app.command(sort_key=5)
+async def forget(*ids: str) -> None:
+    """Forget remembered routes, so that their requests run without asking again. It needs no hub.
+
+    Parameters
+    ----------
+    ids
+        As `policy routes` lists them. If one is unknown, none is forgotten.
+    """
+    if not ids:
+        raise InvalidArgument("No route was named.", f"Give one or more IDs from `{command('policy', 'routes')}`.")
+    with context.database() as database:
+        remembered_views.forgotten(await RouteMemory(database).forget_all(ids, CLI))
 
 
-@app.command(sort_key=7)
+app.command(policy_review.review, sort_key=6)
+app.command(policy_review.trust, sort_key=7)
+
+
+@app.command(sort_key=8)
 async def replay(file: Path, /, *, last: str | None = None) -> None:
     """Show which past requests a draft would decide otherwise.
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from ambient_bridge.cli import output, reports
+from ambient_bridge.cli import output, remembered_views, reports
 from ambient_bridge.cli.invocation import command
 from ambient_bridge.contract.operations import Status
 from ambient_bridge.control.analysis.clients import Whose
+from ambient_bridge.control.analysis.remembered import CheckedRoute
 from ambient_bridge.control.analysis.replay import Replayed
 from ambient_bridge.control.analysis.route_groups import RouteGroup, grouped
 from ambient_bridge.control.analysis.routes import UNSEEN, Route, Routes
@@ -76,13 +77,22 @@ def explained(plan: Plan, *, read_only: bool, any_client: bool = False, clients:
         output.line(output.styled(caveat, "dim"))
 
 
-def routed(found: Routes, context: PlanContext, *, read_only: bool, any_client: bool = False) -> None:
-    """Print the routes by device. With `any_client` each has the loosest answer of all."""
+def routed(
+    found: Routes,
+    context: PlanContext,
+    *,
+    read_only: bool,
+    any_client: bool = False,
+    remembered: Sequence[CheckedRoute] = (),
+) -> None:
+    """Print the remembered routes, and then all by device. With `any_client` each has the loosest answer of all."""
     caveats = list(caveats_for(context, read_only, any_client))
     if output.wants_json():
-        notes = [*found.notes, *caveats]
-        output.print_json({"ok": True, "routes": list(map(_route_json, found.routes)), "notes": notes})
+        routes = [_route_json(route) for route in found.routes]
+        taken = [remembered_views.as_json(checked) for checked in remembered]
+        output.print_json({"ok": True, "remembered": taken, "routes": routes, "notes": [*found.notes, *caveats]})
         return
+    remembered_views.show(remembered)
     for _, group in groupby(found.routes, lambda route: route.device.id):
         ways = list(group)
         device = ways[0].device
@@ -97,6 +107,8 @@ def routed(found: Routes, context: PlanContext, *, read_only: bool, any_client: 
     notes = list(found.notes[:_MOST_NOTES])
     if len(found.notes) > _MOST_NOTES:
         notes.append(f"With -o json, all {len(found.notes)} such notes are listed, and each route by itself.")
+    if reports.LEFT_TO_GUARD in words:
+        notes.insert(0, reports.LEFT_TO_GUARD_NOTE)
     for note in (*notes, *caveats):
         output.line(output.styled(note, "dim"))
 
@@ -134,22 +146,25 @@ def _show_group(group: RouteGroup, home: Home) -> None:
     request = f"{actions} {' → '.join(path)}"
     if not route.direct and not route.skipped and route.device is not UNSEEN:
         does = " or ".join(dict.fromkeys(each.does for each in group.routes))
-        request += f": {does}" if route.decision is Decision.ALLOW else f", which may {does}"
+        request += f": {does}" if word == Decision.ALLOW else f", which may {does}"
     if group.services:
         request += f", by ha_call_action {' or '.join(group.services)}"
     if group.clients:
         request += f", for {group.clients}"
     why = some_of(group.rules, _MOST_RULES) or group.reason
     padding = " " * (len(Decision.CONFIRM) - len(word))
-    output.line("  ", output.verdict(word), f"{padding}  {request}", output.styled(f"  ({why})" if why else "", "dim"))
+    verdict = output.verdict(word, coloured_as="deferred" if route.deferred else None)
+    output.line("  ", verdict, f"{padding}  {request}", output.styled(f"  ({why})" if why else "", "dim"))
 
 
 def _word(route: Route) -> str:
+    if route.deferred:
+        return reports.LEFT_TO_GUARD
     return "skipped" if route.skipped else route.decision
 
 
 def _route_json(route: Route) -> dict[str, object]:
-    fields = ("entry", "action", "via", "does", "decision", "skipped", "rules", "reason", "service")
+    fields = ("entry", "action", "via", "does", "decision", "deferred", "skipped", "rules", "reason", "service")
     return {"device": route.device.id} | {name: getattr(route, name) for name in fields} | _whose_json(route.clients)
 
 

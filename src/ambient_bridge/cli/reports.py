@@ -5,7 +5,15 @@ from ambient_bridge.approvals.endings import Ending, ending_from, is_left_open
 from ambient_bridge.cli import output
 from ambient_bridge.cli.invocation import Exit, command
 from ambient_bridge.contract.operations import UNAVAILABLE, EffectReport, Listed, OperationReport, Status
+from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision
+
+LEFT_TO_GUARD = "left to guard"
+"""Stands in place of `allow` for what is allowed only because the guard will have the real call judged."""
+LEFT_TO_GUARD_NOTE = (
+    f"“{LEFT_TO_GUARD}”: no plan can tell what this does. The guard has each real call judged before it runs, "
+    "and stops one that is neither allowed nor approved."
+)
 
 _FORESEEN = {Decision.ALLOW: Exit.OK, Decision.DENY: Exit.DENIED, Decision.CONFIRM: Exit.PENDING}
 _ENDED = {
@@ -47,6 +55,8 @@ def show(report: OperationReport | Listed) -> None:
 def show_effects(report: OperationReport | Listed) -> None:
     rows = (_row(effect, was_sent=report.status is Status.DONE) for effect in report.effects or ())
     output.table(("Entity", "Action", "Result", "Why"), rows)
+    if report.status is not Status.DONE and any(effect.deferred for effect in report.effects or ()):
+        output.prose(output.styled(LEFT_TO_GUARD_NOTE, "dim"))
     for note in report.notes or ():
         output.prose(legible(note))
 
@@ -57,7 +67,18 @@ def _row(effect: EffectReport, *, was_sent: bool) -> tuple[output.Cell, ...]:
     if effect.knock_on and not effect.unplanned:
         lead = "in reaction, through" if effect.outcome else "may follow, through"
     path = f"{lead} {' → '.join(effect.via)}" if effect.via else ""
+    if effect.unplanned and effect.step_service and effect.action == Action.RUN_UNSEEN:
+        action = f"call {effect.step_service}"
     rules = effect.rules if effect.decision is not Decision.ALLOW or not effect.outcome else []
     why = "; ".join(filter(None, [path, effect.reason or "; ".join(rules)]))
-    result = effect.outcome or ("not seen" if was_sent else effect.decision)
-    return effect.entity_id, legible(action), output.verdict(result), legible(why)
+    return effect.entity_id, legible(action), _result(effect, was_sent=was_sent), legible(why)
+
+
+def _result(effect: EffectReport, *, was_sent: bool) -> output.Cell:
+    if effect.outcome:
+        # What went ahead although nobody allowed it is no success.
+        is_unwanted = effect.unplanned and effect.decision is not Decision.ALLOW
+        return output.verdict(effect.outcome, coloured_as="unplanned" if is_unwanted else None)
+    if effect.deferred:
+        return output.verdict(LEFT_TO_GUARD, coloured_as="deferred")
+    return output.verdict("not seen" if was_sent else effect.decision)

@@ -162,7 +162,7 @@ def _group_by(routes: Sequence[Route], likeness: _Likeness) -> list[RouteGroup]:
         # An allowed unlocking must never pass for one more way to lock.
         does = route.does if route.decision is Decision.ALLOW and not route.direct else None
         whose = route.clients if route.decision is Decision.ALLOW else None
-        answer = (route.decision, route.skipped, whose)
+        answer = (route.decision, route.skipped, route.deferred, whose)
         groups.setdefault((answer, route.direct, bool(route.service), does, likeness(route)), []).append(route)
     return [RouteGroup(tuple(members)) for members in groups.values()]
 

@@ -38,6 +38,8 @@ class Route:
     """What `ha_call_action` calls. It is None for any other tool."""
     clients: Whose | None = None
     """Who gets this answer, where several clients were asked about and some get a stricter one."""
+    deferred: bool = False
+    """It is allowed only because the guard will have the real call judged, and stop it if it is not allowed."""
 
     @property
     def direct(self) -> bool:
@@ -136,6 +138,7 @@ def _of_one_plan(attempt: Attempt, plan: Plan, reached: Sequence[Judged], watche
         if not unseen and effect.entity.id not in watched:
             continue
         verdict = Verdict(Decision.DENY, judged.verdict.rules, judged.left_out) if judged.left_out else overall
+        is_deferred = verdict.decision is Decision.ALLOW and judged.verdict.deferred
         path = (*effect.via, effect.entity.id) if unseen else effect.via
         yield Route(
             UNSEEN if unseen else effect.entity,
@@ -145,9 +148,10 @@ def _of_one_plan(attempt: Attempt, plan: Plan, reached: Sequence[Judged], watche
             effect.change.action,
             verdict.decision,
             verdict.rules,
-            verdict.reason,
+            judged.verdict.reason if is_deferred else verdict.reason,
             skipped=bool(judged.left_out),
             service=attempt.service,
+            deferred=is_deferred,
         )
 
 
@@ -155,4 +159,6 @@ def _verdict(plan: Plan) -> Verdict:
     decision = strictest(step.decision for step in plan.active)
     deciding = [j.verdict for j in plan.effects if not j.left_out and j.verdict.decision is decision]
     rules = sorted({rule for verdict in deciding for rule in verdict.rules})
-    return Verdict(decision, tuple(rules), next((verdict.reason for verdict in deciding if verdict.reason), None))
+    # That one effect is left to the guard says nothing about the others.
+    reasons = (verdict.reason for verdict in deciding if verdict.reason and not verdict.deferred)
+    return Verdict(decision, tuple(rules), next(reasons, None))

@@ -65,7 +65,8 @@ async def loosest_routes(classes: Sequence[ClientClass]) -> Routes:
 
 def _loosest(answers: Sequence[tuple[Route, ClientClass]], classes: Sequence[ClientClass]) -> Route:
     loosest = max((route for route, _ in answers), key=_looseness)
-    getting = (each for route, each in answers if route.decision is loosest.decision)
+    answer = (loosest.decision, loosest.deferred)
+    getting = (each for route, each in answers if (route.decision, route.deferred) == answer)
     clients = None if loosest.decision is Decision.DENY else whose(getting, classes)
     return replace(loosest, clients=clients) if clients else loosest
 
@@ -75,8 +76,8 @@ def _way(route: Route) -> object:
     return route.entry, route.action, route.service, route.does
 
 
-def _looseness(route: Route) -> tuple[int, bool]:
-    return looseness(route.decision), route.skipped
+def _looseness(route: Route) -> tuple[int, bool, bool]:
+    return looseness(route.decision), route.skipped, not route.deferred
 
 
 def watched_devices(context: PlanContext) -> set[str]:

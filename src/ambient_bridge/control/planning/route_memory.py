@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -47,17 +48,22 @@ class RouteMemory:
 
     async def forget(self, route_id: str, by: str) -> RememberedRoute:
         """Forget a route, and put that on record. `by` says where the owner asked for it."""
+        (route,) = await self.forget_all([route_id], by)
+        return route
 
-        def remove(connection: sqlite3.Connection) -> RememberedRoute:
-            delete = "DELETE FROM remembered_routes WHERE id = ? RETURNING route"
-            if (row := connection.execute(delete, (route_id.strip().lower(),)).fetchone()) is None:
-                raise NotFound("No remembered route has that ID.", "`ambient-bridge policy routes` lists them.")
-            route = _parsed(row["route"])
-            summary = f"The owner had the route from {route.entry} to {route.entity_id} forgotten."
-            journal.append(
-                connection, Entry(AuditEvent.FORGOTTEN, by, by, "", "policy forget", {"id": route.id}, summary)
-            )
-            return route
+    async def forget_all(self, route_ids: Sequence[str], by: str) -> list[RememberedRoute]:
+        """Forget these routes, each with its row in the audit log. If one ID is unknown, none is forgotten."""
+        wanted = list(dict.fromkeys(id.strip().lower() for id in route_ids))
+
+        def remove(connection: sqlite3.Connection) -> list[RememberedRoute]:
+            known = {record.route.id: record.route for record in _records(connection)}
+            if unknown := [repr(id) for id in wanted if id not in known]:
+                message = f"No remembered route has the ID {' or '.join(unknown)}, so nothing was forgotten."
+                raise NotFound(message, "`ambient-bridge policy routes` lists them.")
+            for id in wanted:
+                connection.execute("DELETE FROM remembered_routes WHERE id = ?", (id,))
+                journal.append(connection, _forgetting(known[id], by))
+            return [known[id] for id in wanted]
 
         return await self._database.write(remove)
 
@@ -66,6 +72,12 @@ def remember(connection: sqlite3.Connection, record: RouteRecord) -> None:
     """Store a route, in the caller's transaction. It replaces an earlier sighting of the same way."""
     row = (record.route.id, _STORED.dump_json(record.route).decode(), record.client, record.seen_at, record.stopped)
     connection.execute("INSERT OR REPLACE INTO remembered_routes VALUES (?, ?, ?, ?, ?)", row)
+
+
+def _forgetting(route: RememberedRoute, by: str) -> Entry:
+    request = {"id": route.id, "entry": route.entry, "device": route.entity_id}
+    summary = f"The route from {route.entry} to {route.entity_id} was forgotten."
+    return Entry(AuditEvent.FORGOTTEN, by, by, "", "policy forget", request, summary)
 
 
 def _records(connection: sqlite3.Connection) -> list[RouteRecord]:
