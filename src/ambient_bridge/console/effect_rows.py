@@ -36,21 +36,26 @@ class EffectGroups:
     """What a saved automation would do on every run."""
     besides: list[EffectRow]
     """While it is pending, what the policy allows anyway. Once it has been sent, what was not seen to happen."""
+    deferred: list[EffectRow]
+    """What the plan could not work out, and left to the guard."""
 
 
 def effect_groups(effects: Sequence[EffectReport], hub: Hub, stage: str, *, with_states: bool = True) -> EffectGroups:
     """Sort the effects of a request that is at this stage."""
     saved = {effect.entity_id for effect in effects if effect.action in MANAGING}
-    main, standing, besides = [], [], []
+    main, standing, besides, deferred = [], [], [], []
     for effect in effects:
         is_allowed_anyway = stage == Stage.PENDING and effect.decision is Decision.ALLOW
         if saved.intersection(effect.via):
             standing.append(effect)
+        elif effect.deferred and not effect.outcome:
+            deferred.append(effect)
         elif not effect.outcome and (is_allowed_anyway or stage == Stage.DONE):
             besides.append(effect)
         else:
             main.append(effect)
-    rows = [effect_rows(_once_each(group), hub, with_states=with_states) for group in (main, standing, besides)]
+    groups = (main, standing, besides, deferred)
+    rows = [effect_rows(_once_each(group), hub, with_states=with_states) for group in groups]
     return EffectGroups(*rows)
 
 

@@ -38,6 +38,7 @@ def _environment() -> Environment:
     environment.globals["asset"] = asset_path
     environment.filters |= {
         "advice": _advice,
+        "capital": _capital,
         "ending": ending_of,
         "foremost": foremost,
         "headline": _headline,
@@ -72,6 +73,11 @@ def _advice(error: BridgeError) -> Markup:
     if error.candidates:
         return _prose(f"Did you mean {' or '.join(error.candidates)}?")
     return _prose("" if _TOOL_NAME.search(error.hint) else error.hint)
+
+
+def _capital(text: str) -> str:
+    """Jinja's `capitalize` would put the names in it in lower case."""
+    return text[:1].upper() + text[1:]
 
 
 def _sentence(clause: str) -> str:

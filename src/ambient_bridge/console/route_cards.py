@@ -30,6 +30,7 @@ async def route_cards(routes: Sequence[Route], home: VisibleHome) -> tuple[list[
     for ways in devices[:_MOST_DEVICES]:
         await give_way()
         shown = {"device": ways[0].device, "count": len(ways), "groups": grouped(ways), "unasked": _unasked(ways)}
+        shown["deferred"] = sum(route.deferred for route in ways)
         helpers = {"home": home.whole, "unseen": UNSEEN, "verb": verb, "name": partial(name_in, home.whole)}
         await give_way()
         cards.append(Markup(render("route_card.html", shown | helpers)))
@@ -45,7 +46,7 @@ def _unasked(routes: Sequence[Route]) -> dict[Whose | None, list[Action]]:
     """What is done to the device without asking, by who may do it, and first what every client may."""
     allowed: dict[Action, list[Whose | None]] = {}
     for route in routes:
-        if route.decision is Decision.ALLOW:
+        if route.decision is Decision.ALLOW and not route.deferred:
             allowed.setdefault(route.does, []).append(route.clients)
     by_clients: dict[Whose | None, list[Action]] = {}
     for action, clients in allowed.items():

@@ -27,6 +27,7 @@ def console_routes(bridge: Bridge) -> list[BaseRoute]:
         guard.route("/clients/{id}", clients.one, "GET", "POST"),
         guard.route("/policy", policy.rules),
         guard.route("/policy/routes", policy.ways_in),
+        guard.route("/policy/routes/{id}/forget", policy.forget_route, "POST"),
         guard.route("/policy/try", policy.trial),
         guard.route("/status", status.page),
     ]

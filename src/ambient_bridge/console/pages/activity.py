@@ -11,6 +11,7 @@ import orjson
 from starlette.responses import Response
 
 from ambient_bridge.access.tokens import Tokens
+from ambient_bridge.approvals.effect_words import deeds
 from ambient_bridge.approvals.endings import Ending, ending_from
 from ambient_bridge.approvals.operation import Stage
 from ambient_bridge.audit.journal import WITH_OUTCOMES, AuditEvent
@@ -112,9 +113,18 @@ def _told(record: Record) -> Told:
     effects = entry.reported_effects()
     if entry.event in WITH_OUTCOMES:
         return Told(record, effects, what_happened(effects), ending_from(effects))
-    if not effects or entry.event in (AuditEvent.STOPPED, AuditEvent.UNPLANNED):
+    if effects and entry.event in (AuditEvent.STOPPED, AuditEvent.UNPLANNED):
+        return _incident(record, effects)
+    if not effects:
         return Told(record, effects, _ERROR_CODE.sub("", entry.summary), entry.event)
     return Told(record, effects, what_was_asked(Decision(entry.decision or Decision.ALLOW), effects), entry.event)
+
+
+def _incident(record: Record, effects: list[EffectReport]) -> Told:
+    """A knock-on's reason says that it may happen, which reads wrongly of a call that was really made."""
+    shown = [effect.model_copy(update={"reason": None}) if effect.knock_on else effect for effect in effects]
+    title = deeds(effects)
+    return Told(record, shown, title[:1].upper() + title[1:], record.entry.event)
 
 
 def _number(text: str) -> int:

@@ -1,5 +1,7 @@
 """The requests that wait for the owner, and what became of each."""
 
+import time
+
 from starlette.responses import Response
 
 from ambient_bridge.approvals.effect_words import with_names
@@ -12,12 +14,15 @@ from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
 
 APPROVER = "console"
 _EARLIER = 8
+_RECENT_SECONDS = 24 * 3600
 
 
 async def listing(browser: BrowserRequest) -> Response:
     pending = await browser.bridge.pipeline.pending()
     earlier = await browser.bridge.database.read(lambda connection: lately_ended(connection, _EARLIER))
-    return await browser.page("approvals.html", pending=pending, earlier=earlier)
+    since = time.time() - _RECENT_SECONDS
+    taken = [record for record in await browser.bridge.pipeline.route_memory.records() if record.seen_at > since]
+    return await browser.page("approvals.html", pending=pending, earlier=earlier, taken=taken)
 
 
 async def one(browser: BrowserRequest) -> Response:

@@ -2,19 +2,21 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
+from typing import Any
 
 from starlette.responses import Response
 
 from ambient_bridge.access.tokens import Tokens
-from ambient_bridge.approvals.effect_words import verb
+from ambient_bridge.approvals.effect_words import name_in, verb, with_names
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_rows
 from ambient_bridge.console.route_cards import route_cards
 from ambient_bridge.contract.operations import Status
 from ambient_bridge.control.analysis.clients import ClientClass, client_classes
 from ambient_bridge.control.analysis.explain import Trial, try_for_clients
+from ambient_bridge.control.analysis.remembered import check_routes
 from ambient_bridge.control.analysis.routes import loosest_routes
 from ambient_bridge.control.execution.reports import owner_report
 from ambient_bridge.control.requests.table import request_types
@@ -29,6 +31,7 @@ from ambient_bridge.policy.wording import describe_rule
 _ANY_CLIENT = Caller("", "", Scope.CONTROL)
 _TOOLS = ("ha_control", "ha_control_access", "ha_run_routine")
 _MOST_SUGGESTIONS = 500
+_FORGOTTEN_BY = "console"
 
 
 async def rules(browser: BrowserRequest) -> Response:
@@ -51,25 +54,35 @@ async def rules(browser: BrowserRequest) -> Response:
 
 
 async def ways_in(browser: BrowserRequest) -> Response:
-    """Show every route to a guarded or denied device, for one client or for whichever is let do the most."""
-    callers = await _callers(browser)
+    """Show the remembered routes, and every route to a guarded or denied device for one client or the freest."""
+    callers, records = await _callers(browser), await browser.bridge.pipeline.route_memory.records()
     try:
         # In read-only mode every verdict is the same. What the owner needs to know is what leaving it would mean.
         classes = await _clients_meant(browser, callers, read_only=False)
         found = await loosest_routes(classes)
+        remembered = await check_routes(records, classes[0].context)
     except (HubUnreachable, HubUnauthorized):
-        return await browser.page("policy_routes.html", found=None)
+        return await _routes_page(browser, found=None, remembered=await check_routes(records, None))
     context = classes[0].context
     cards, more = await route_cards(found.routes, context.home)
-    return await browser.page(
-        "policy_routes.html",
+    return await _routes_page(
+        browser,
+        remembered=remembered,
         clients=list(callers),
-        asked=browser.asked,
         found=found,
         cards=cards,
         more=more,
         at=context.now if context.policy.depends_on_time else None,
     )
+
+
+async def forget_route(browser: BrowserRequest) -> Response:
+    """Forget one remembered route. It needs no hub."""
+    try:
+        await browser.bridge.pipeline.route_memory.forget(browser.request.path_params["id"], _FORGOTTEN_BY)
+    except NotFound:
+        raise NotFound("That route is not remembered.", "It may be forgotten already. Look under Policy.") from None
+    return browser.redirect("/policy/routes?forgotten=1")
 
 
 async def trial(browser: BrowserRequest) -> Response:
@@ -95,6 +108,12 @@ async def trial(browser: BrowserRequest) -> Response:
         whose=tried.clients if tried else None,
         rows=effect_rows(report.effects if report else (), hub),
     )
+
+
+async def _routes_page(browser: BrowserRequest, **shown: Any) -> Response:
+    home = browser.bridge.hub.home
+    name, named = partial(name_in, home), partial(with_names, home=home)
+    return await browser.page("policy_routes.html", asked=browser.asked, name=name, with_names=named, **shown)
 
 
 @cache
