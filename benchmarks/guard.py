@@ -78,7 +78,10 @@ def measure(pad, rounds):
             servers.wait_for_home(bridge)
             row("More if it is judged, and was in the plan", judged(hub, bridge.wire(), "planned", rounds))
             row("More if it is judged, and was not", judged(hub, bridge.wire(), "unplanned", rounds))
-            row("An unrelated call, with the guard and a bridge", [by_hand(hub, "unrelated", UNRELATED_CALLS) for _ in extra])
+            row(
+                "An unrelated call, with the guard and a bridge",
+                [by_hand(hub, "unrelated", UNRELATED_CALLS) for _ in extra],
+            )
 
 
 if __name__ == "__main__":

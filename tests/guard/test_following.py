@@ -8,8 +8,8 @@ from ambient_bridge.errors import NotFound
 from tests.fixtures.bridges import assistant_on, settings_for
 from tests.fixtures.writes import audited
 from tests.guard.words import CHOSEN, NOOK_LIT, by_hand, choose, eventually, notices, once_told, outcomes_of, reaches
-from tests.planner.cases.owner import ALLOW, ASK, EVERYDAY
-from tests.planner.house import LOCK, UNLOCK, House, call, effect_on, on_state
+from tests.planner.cases.owner import ALLOW, ASK, EVERYDAY, add_input
+from tests.planner.house import LOCK, UNLOCK, House, call, deeds, effect_on, on_state
 
 
 async def remembered(house):
@@ -45,7 +45,7 @@ async def test_an_unplanned_unlocking_is_recorded_told_and_asks_from_then_on(ung
     (entry,) = (entry for entry in await audited(database) if entry.event is AuditEvent.UNPLANNED)
     assert (entry.op_id, [effect["entity_id"] for effect in entry.effects]) == (report["op_id"], [LOCK])
     assert notices(hub) == [
-        r"The request of tester to turn on Nook went on, through Let \*them\* in, to unlock Main Entrance. "
+        r"The request of tester to turn on Nook went on to unlock Main Entrance, through Let \*them\* in. "
         "That was not in the plan, and was not stopped. From now on the same request asks you first."
     ]
 
@@ -62,9 +62,30 @@ async def test_a_route_holds_for_whatever_makes_the_same_change_and_for_no_other
     await take_the_route(unguarded)
     assert (await unguarded.plan(call("light.turn_on", "light.nook")))["decision"] == ASK
     assert await unguarded.decision("set", "light.nook", brightness_percent=40) == ASK
+    assert await unguarded.decision("pulse", "light.nook") == ASK
     assert await unguarded.decision("turn_off", "light.nook") == ALLOW
     assert await unguarded.decision("turn_on", "light.study") == ALLOW
     assert ASK in str(await unguarded.assistant.call("ha_get_entity", entity_id="light.nook"))
+
+
+async def test_a_route_that_a_pulse_took_holds_for_each_half_of_it(unguarded):
+    unguarded.automation(NOOK_LIT, UNLOCK)
+    await unguarded.control("pulse", "light.nook")
+    await eventually(lambda: remembered(unguarded))
+    assert await unguarded.decision("turn_on", "light.nook") == ASK
+
+
+async def test_a_route_from_a_list_holds_for_the_option_that_took_it(unguarded):
+    mode = add_input(unguarded.hub, "input_select", "Porch mode", options=["Shut", "Party", "Quiet"])
+    action = f"{{{{ 'lock.unlock' if is_state('{mode}', 'Party') else 'lock.lock' }}}}"
+    unguarded.automation(
+        on_state(mode), call("input_text.set_value", "input_text.service", data={"value": action}), CHOSEN
+    )
+    choose(unguarded.hub, "lock.lock", LOCK)
+    await unguarded.assistant.approve(await unguarded.control("set", mode, value="Party"))
+    await eventually(lambda: remembered(unguarded))
+    plans = [await unguarded.control("set", mode, value=option, dry_run=True) for option in ("Party", "Quiet")]
+    assert [(LOCK, "unlock") in deeds(plan) for plan in plans] == [True, False]
 
 
 async def test_a_route_holds_only_while_its_automation_is_enabled_and_unchanged(unguarded):

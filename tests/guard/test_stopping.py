@@ -237,3 +237,12 @@ async def test_a_step_that_is_added_after_the_plan_was_made_is_stopped(guarded):
     await by_hand(guarded.hub, "input_boolean.turn_on", "input_boolean.bins_out")
     await stopped(guarded, report, LOCK)
     assert state(guarded.hub, LOCK) == "locked"
+
+
+async def test_a_client_is_not_told_the_service_of_a_stopped_action_on_something_hidden(murky_hub, connect):
+    choose(murky_hub, "lock.unlock", LOCK)
+    house = await under(murky_hub, connect, f'\n[[hide]]\nentities = ["{LOCK}"]')
+    report = await house.control("turn_on", "light.anything")
+    assert state(murky_hub, LOCK) == "locked"
+    assert outcomes_of(report, "something hidden") == ["unverified"]
+    assert not any(word in str(report).lower() for word in ("entrance", "lock"))

@@ -10,6 +10,8 @@ from ambient_bridge.access.owner import Owner
 from ambient_bridge.store.migrate import migrations
 from tests.fixtures.writes import HALLWAY_ON, UNLOCK
 from tests.oauth.flow import registered
+from tests.planner.cases.owner import add_input
+from tests.planner.house import LOCK, call
 from tests.released.test_released import CHIME
 
 HERE = Path(__file__).parent
@@ -36,6 +38,11 @@ async def test_record(hub, serve):
     await assistant.call("ha_control_access", action="open", targets=["cover.main_garage"], op_id="waiting")
     study = {"tool": "ha_control", "arguments": {"action": "turn_on", "targets": ["台灯"]}}
     await assistant.call("ha_run_batch", operations=[study], op_id="batch")
+
+    chosen = add_input(hub, "input_text", "Door", initial=LOCK)
+    hub.save_script("chosen", {"sequence": [call("lock.unlock", f"{{{{ states('{chosen}') }}}}")]})
+    await assistant.approve(await assistant.call("ha_run_routine", routine="script.chosen", op_id="unplanned"))
+    assert await served.bridge.pipeline.route_memory.records()
 
     with closing(sqlite3.connect(served.database.path)) as source:
         source.execute("VACUUM INTO ?", (str(target),))

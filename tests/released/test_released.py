@@ -48,6 +48,9 @@ async def test_a_released_database_opens_whole(hub, serve, tmp_path, file):
         await assistant.call("ha_undo", undo_op_id="light")
         assert sent(hub) == [("light.turn_off", "light.hallway")]
 
+        routes = [record.route.entity_id for record in await served.bridge.pipeline.route_memory.records()]
+        assert routes == (["lock.main_entrance"] if int(file.stem.removeprefix("database-")) >= 10 else [])
+
         assert await served.tokens.verify(held["revoked_token"]) is None
         assert (await Flow(served, held["client_id"]).refresh(held)).status_code == 200
         assert await Owner(served.database).sign_in(held["password"])

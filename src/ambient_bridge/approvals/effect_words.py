@@ -67,6 +67,9 @@ def deeds(effects: Iterable[EffectReport]) -> str:
     """Such as `unlock Main Entrance and turn on Porch Light, Shed Light`, or `close Skylight to 50%`."""
     by_action: dict[str, dict[tuple[str, str], str]] = {}
     for effect in effects:
+        if effect.unplanned and effect.step_service:
+            by_action.setdefault("call", {})[effect.step_service, ""] = effect.step_service
+            continue
         names, setting = by_action.setdefault(effect.action or "change", {}), _setting(effect)
         names[effect.entity_id, setting] = (effect.name or effect.entity_id) + setting
     phrases = []

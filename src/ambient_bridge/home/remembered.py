@@ -12,6 +12,9 @@ from ambient_bridge.home.actions import Action, Value
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import RoutineVersion, UnseenCause
 
+_PARTS = {Action.PULSE: (Action.TURN_ON, Action.TURN_OFF)}
+"""It is not known which part of such a change took the route."""
+
 
 @dataclass(frozen=True)
 class RememberedRoute:
@@ -49,8 +52,9 @@ class RememberedRoute:
         return Change(self.action, self.values, self.same_as, self.implies)
 
     def starts_with(self, change: Change) -> bool:
-        """Tell whether this change to its entry is the one that took it."""
-        is_same_action = self.entry_action in (change.action, *change.same_as)
+        """Tell whether this change to its entry does what the one that took it did."""
+        does = {change.action, *change.same_as, *change.implies}
+        is_same_action = not does.isdisjoint({self.entry_action, *_PARTS.get(self.entry_action, ())})
         return is_same_action and (self.option is None or change.may_set("value", self.option))
 
 

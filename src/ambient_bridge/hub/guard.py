@@ -3,11 +3,12 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from ambient_bridge.errors import BridgeError, Unsupported
+from ambient_bridge.home.changes import ServiceCall
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.lineage import RealCall
 
@@ -68,6 +69,13 @@ class Marking:
         """Return it as the guard's command takes it."""
         lists = {"denied": self.fallback.denied, "openings": self.fallback.openings, "guarded": self.fallback.guarded}
         return {"bridge": self.bridge, "sender": self.sender, "tag": self.tag, **lists}
+
+
+@dataclass(frozen=True, slots=True)
+class MarkedCall(ServiceCall):
+    """A call that goes through the guard, or is not sent at all."""
+
+    marking: Marking = field(kw_only=True, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,7 +152,8 @@ class GuardLink:
         return bool(await (await self._hub.socket()).command(f"{_DOMAIN}/answer", fields))
 
     async def _attach(self) -> bool:
-        if (await check_guard(self._hub)).status is not GuardStatus.ACTIVE:
+        is_loaded = self._changes or _DOMAIN in (await self._hub.current()).info.components
+        if not is_loaded or (await check_guard(self._hub)).status is not GuardStatus.ACTIVE:
             return False
         socket, connection = await self._hub.socket(), self._hub.connections
         if self._on_question and self._subscribed_on != connection:

@@ -4,10 +4,11 @@ from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.changes import Edit, ServiceCall
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.guard import Marking
+from ambient_bridge.hub.guard import MarkedCall
 from ambient_bridge.hub.receipts import Delivery, Receipt
 from ambient_bridge.hub.socket import NoReply, Refused
 
+_STOPPED = "Ambient Bridge stopped"
 _CAUSES = {
     "not_found": "Home Assistant has no such service.",
     "invalid_format": "Home Assistant did not accept the call's data.",
@@ -16,12 +17,11 @@ _CAUSES = {
 }
 
 
-async def send(hub: Hub, call: ServiceCall, marking: Marking | None = None) -> Receipt:
-    """Send a call. With a `marking` it goes through the guard, or not at all."""
+async def send(hub: Hub, call: ServiceCall) -> Receipt:
     try:
-        return await (_edit(hub, call) if isinstance(call, Edit) else _call(hub, call, marking))
+        return await (_edit(hub, call) if isinstance(call, Edit) else _call(hub, call))
     except Refused as error:
-        if marking and error.reason in ("not_guarding", "unknown_command"):
+        if isinstance(call, MarkedCall) and error.reason in ("not_guarding", "unknown_command"):
             return Receipt(Delivery.NOT_SENT, reason=error.message)
         return Receipt(Delivery.ERROR, reason=_reason(call, error))
     except NoReply as error:
@@ -30,11 +30,13 @@ async def send(hub: Hub, call: ServiceCall, marking: Marking | None = None) -> R
         return Receipt(Delivery.NOT_SENT, reason=error.message)
 
 
-async def _call(hub: Hub, call: ServiceCall, marking: Marking | None) -> Receipt:
+async def _call(hub: Hub, call: ServiceCall) -> Receipt:
     domain, service = call.service.split(".")
     fields = {"domain": domain, "service": service, "service_data": {**call.data, **call.private}}
     target = {"target": {"entity_id": call.entity_id}} if call.entity_id else {}
-    command, marks = ("ambient_bridge/call", marking.as_fields()) if marking else ("call_service", {})
+    command, marks = "call_service", {}
+    if isinstance(call, MarkedCall):
+        command, marks = "ambient_bridge/call", call.marking.as_fields()
     result = await (await hub.socket()).command(command, {**fields, **target, **marks})
     return Receipt(Delivery.ACCEPTED, result["context"]["id"])
 
@@ -59,4 +61,6 @@ def _reason(call: ServiceCall, error: Refused) -> str:
     """The hub's own words can quote a code that was sent, a phone's webhook, or a step of a routine."""
     if call.private or call.service.startswith(("notify.", "script.", "automation.", "scene.")):
         return _CAUSES.get(error.reason, "Home Assistant reported an error.")
+    if _STOPPED in error.message:
+        return "The guard stopped one of its actions."  # which may be on something hidden
     return error.message[:300]

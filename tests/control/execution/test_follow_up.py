@@ -225,7 +225,7 @@ async def test_an_outcome_that_the_database_refuses_is_recorded_once_it_can_be(h
     def refuse(*_, **__):
         raise StorageError("The disk is full.")
 
-    monkeypatch.setattr(follow_up, "_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(follow_up, "RETRY_SECONDS", 0.01)
     monkeypatch.setattr(ledger, "finish", refuse)
     report = await assistant.call("ha_control", **HALLWAY_ON)
     assert "could not be recorded yet" in report["notes"][-1]

@@ -8,7 +8,6 @@ from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.contract.operations import OperationReport
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.home.changes import ServiceCall
-from ambient_bridge.hub.guard import Marking
 
 
 class Escort(Protocol):
@@ -18,8 +17,8 @@ class Escort(Protocol):
     def roots(self) -> Mapping[str, int]:
         """By the context of each of its calls, the step."""
 
-    def expect(self, step: int, call: ServiceCall) -> Marking | None:
-        """Take note that a call is about to be sent. Return what the guard is to be given with it, if there is one."""
+    def expect(self, step: int, call: ServiceCall) -> ServiceCall:
+        """Take note that a call is about to be sent, and return it as it is to go: marked, if there is a guard."""
 
     def sent(self, step: int, context_id: str | None) -> None:
         """Take note of the hub's reply to that call."""

@@ -121,10 +121,11 @@ class Executor:
         call = move.call
         if move.needs_code:
             call = replace(call, private={**call.private, "code": self._codes[step.effect.entity.id]})
-        marking = self._escort.expect(position, call) if self._escort else None
+        if self._escort:
+            call = self._escort.expect(position, call)
         try:
             async with asyncio.timeout(VERIFY_SECONDS if move.blocks else None):
-                receipt = await writer.send(self._hub, call, marking)
+                receipt = await writer.send(self._hub, call)
         except TimeoutError:
             began = watch is not None and watch.stirred
             receipt = Receipt(Delivery.ACCEPTED) if began else Receipt(Delivery.NO_REPLY, reason=_NO_ANSWER)

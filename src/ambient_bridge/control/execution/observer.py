@@ -34,6 +34,8 @@ _WORST_LAST: tuple[Outcome | None, ...] = (
 )
 _LINK_LOST = EffectResult(Outcome.UNKNOWN, "The link to Home Assistant was lost after sending.")
 _ACCEPTED = Receipt(Delivery.ACCEPTED)
+_NOT_SEEN_THROUGH = "The bridge cannot see what came of these steps."
+_JUDGED_ONE_BY_ONE = "The guard has each of its calls judged as it comes."
 _NOT_REACHED = "The run ended early, before this step."
 
 
@@ -190,7 +192,7 @@ class StepObserver:
 
     def _of_uncalled(self, effect: Effect, watch: Watch | None) -> EffectResult:
         if effect.change.action is Action.RUN_UNSEEN:
-            return EffectResult(None, "The bridge cannot see what came of these steps.")
+            return EffectResult(None, _JUDGED_ONE_BY_ONE if effect.deferrable else _NOT_SEEN_THROUGH)
         if self._is_cut_off and watch:
             return _LINK_LOST
         gave_up = any(trace.gave_up for routine_id in effect.via for trace in self._traces.of(routine_id))

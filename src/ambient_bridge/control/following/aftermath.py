@@ -61,6 +61,8 @@ class Aftermath:
         """Its sender has still to record it as done, and will then add what has been seen."""
         self.activity = 0
         """Rises with each sign that something follows from it."""
+        self.has_reactions = False
+        """It has set off an automation."""
         self.recording: set[asyncio.Task[None]] = set()
         """The tasks that put its incidents on record."""
         self.devices_told: dict[str, list[str]] = {}

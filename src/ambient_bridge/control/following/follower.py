@@ -113,7 +113,7 @@ class Follower:
         if not self._hub.is_admin:
             self.roots.claim(context, None, after.id)
         descent = self._lineage.descent_of(context)
-        self.roots.stir(descent.root_id, after.id)
+        self.roots.stir(descent.root_id, after)
         actions = _ACTION_BY_STATE.get(after.domain) or ({} if self._hub.is_admin else _SWITCHED)
         action = actions.get(after.state)
         is_move = action is not actions.get(before.state) and before.available and before.state != "unknown"

@@ -41,13 +41,13 @@ class Incident:
     def summary(self, home: Home) -> str:
         """Return what the owner is told, and the audit log."""
         steps = dict.fromkeys(id for effect in self.effects for id in effect.via if id != self.step.entity_id)
-        through = f", through {' → '.join(name_in(home, id) for id in steps)}," if steps else ""
+        through = f", through {' → '.join(name_in(home, id) for id in steps)}" if steps else ""
         request = f"The request of {self.operation.caller.name} to {deeds([self.step])}"
         if self.stopped:
-            news = f"{request} was about to{through} {deeds(self.effects)}. The guard stopped that."
+            news = f"{request} was about to {deeds(self.effects)}{through}. The guard stopped that."
         else:
             news = (
-                f"{request} went on{through} to {deeds(self.effects)}. That was not in the plan, and was not stopped."
+                f"{request} went on to {deeds(self.effects)}{through}. That was not in the plan, and was not stopped."
             )
         return f"{news} From now on the same request asks you first."
 
@@ -87,6 +87,7 @@ async def _record(database: Database, incident: Incident, summary: str) -> None:
     entry = replace(
         audit_entries.of_operation(AuditEvent.STOPPED if incident.stopped else AuditEvent.UNPLANNED, operation),
         summary=summary,
+        request={"entity_id": incident.step.entity_id, "name": incident.step.name, "action": incident.step.action},
         effects=[effect | outcome for effect in audit_entries.as_recorded(incident.effects)],
     )
 

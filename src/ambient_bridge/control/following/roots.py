@@ -16,7 +16,7 @@ from ambient_bridge.control.execution.senders import Senders
 from ambient_bridge.control.following.aftermath import Aftermath
 from ambient_bridge.errors import NotFound, StorageError
 from ambient_bridge.home.changes import ServiceCall
-from ambient_bridge.home.entity import Context
+from ambient_bridge.home.entity import Context, Entity
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.redaction import Json
 from ambient_bridge.store.database import Database
@@ -86,10 +86,11 @@ class Roots:
             self._by_context[context_id] = operation.caller.id, operation.op_id, root.step
             contexts[context_id] = root.step
 
-    def stir(self, context_id: str, entity_id: str) -> None:
+    def stir(self, context_id: str, changed: Entity) -> None:
         """Take note that an entity changed in a context that descends from this one."""
         if (known := self._by_context.get(context_id)) and (aftermath := self._aftermaths.get(known[:2])):
-            aftermath.activity += aftermath.operation.owner_report.effects[known[2]].entity_id != entity_id
+            aftermath.activity += aftermath.operation.owner_report.effects[known[2]].entity_id != changed.id
+            aftermath.has_reactions |= changed.context.parent_id is not None
 
     def tag_of(self, context_id: str) -> str | None:
         """Return the tag of the call that had this context, if it is this process's to follow."""

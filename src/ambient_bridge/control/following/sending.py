@@ -15,7 +15,7 @@ from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.changes import Edit, ServiceCall
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.guard import Fallback, Marking
+from ambient_bridge.hub.guard import Fallback, MarkedCall, Marking
 
 _QUIET_SECONDS = 0.05
 """After so long with no news, whatever was to follow at once is taken to have come."""
@@ -27,13 +27,16 @@ class Sending:
         self._follower, self._hub, self._aftermath, self._fallback = follower, hub, aftermath, fallback
         self.roots: dict[str, int] = {}
 
-    def expect(self, step: int, call: ServiceCall) -> Marking | None:
-        """Take note that a call is about to be sent, and return what the guard is to be given with it."""
+    def expect(self, step: int, call: ServiceCall) -> ServiceCall:
+        """Take note that a call is about to be sent, and return it as it is to go."""
         if isinstance(call, Edit):
-            return None
+            return call
         root, guard = Root(self._aftermath, step), self._follower.guard
         self._follower.roots.expect(root, call, self.roots)
-        return Marking(guard.bridge, guard.sender, root.tag, self._fallback) if self._fallback else None
+        if self._fallback is None:
+            return call
+        marking = Marking(guard.bridge, guard.sender, root.tag, self._fallback)
+        return MarkedCall(call.service, call.entity_id, call.data, call.private, marking=marking)
 
     def sent(self, step: int, context_id: str | None) -> None:
         """Take note of the hub's reply."""
@@ -42,7 +45,7 @@ class Sending:
     async def settle(self) -> None:
         """Wait until the hub has been quiet for a moment, and any incident is on record.
 
-        A write from which nothing seems to follow waits only for one ping.
+        A write that sets off no automation waits only for a ping or two.
         """
         aftermath = self._aftermath
         with suppress(TimeoutError, BridgeError):
@@ -52,7 +55,7 @@ class Sending:
                 seen = 0
                 while aftermath.activity != seen:
                     seen = aftermath.activity
-                    await asyncio.sleep(_QUIET_SECONDS)
+                    await asyncio.sleep(_QUIET_SECONDS if aftermath.has_reactions else 0)
                     await self._hub.barrier()
                     await self._follower.caught_up()
         if aftermath.recording:
