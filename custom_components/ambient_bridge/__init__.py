@@ -3,7 +3,7 @@
 It has no policy, and no effect on any other call. This file has its set-up and its four WebSocket commands.
 """
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import voluptuous as vol
@@ -28,7 +28,7 @@ async def async_setup_entry(hass: HomeAssistant, entry: ConfigEntry) -> bool:
     """Start to guard. The marks outlive a reload of the entry."""
     if _GUARD not in hass.data:
         hass.data[_GUARD] = Guard(hass)
-        for command in (_info, _subscribe, _call, _answer):
+        for command in (_info, _subscribe, _handle_call_service, _answer):
             websocket_api.async_register_command(hass, command)
     hass.data[_GUARD].start()
     hass.bus.async_fire(_CHANGED)
@@ -53,11 +53,9 @@ def _info(hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]
 @websocket_command({"type": "ambient_bridge/subscribe", vol.Required("bridge"): str, vol.Required("sender"): str})
 @callback
 def _subscribe(hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]) -> None:
-    bridges, sender = hass.data[_GUARD].bridges, msg["sender"]
-    bridges.processes[connection] = Process(
-        msg["bridge"], sender, lambda event: connection.send_event(msg["id"], event)
-    )
-    connection.subscriptions[msg["id"]] = lambda: bridges.processes.pop(connection, None)
+    bridges = hass.data[_GUARD].bridges
+    bridges.processes[connection] = Process(msg["bridge"], msg["sender"], partial(connection.send_event, msg["id"]))
+    connection.subscriptions[msg["id"]] = partial(bridges.leave, connection)
     connection.send_result(msg["id"])
     bridges.tell_refusals()
 
@@ -73,27 +71,19 @@ def _subscribe(hass: HomeAssistant, connection: ActiveConnection, msg: dict[str,
     }
 )
 @async_response
-async def _call(hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]) -> None:
+async def _handle_call_service(hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]) -> None:
     """Make a call as `call_service` does, in a context that is marked."""
     guard, context = hass.data[_GUARD], connection.context(msg)
+    guard.bridges.heard_from(connection)
     if not guard.is_active:
         return connection.send_error(msg["id"], "not_guarding", "The Ambient Bridge guard has been switched off.")
     fallback = _shared(Fallback(*(frozenset(msg[key]) for key in Fallback._fields)))
     if not guard.marks.start(context, Mark(msg["bridge"], msg["sender"], msg["tag"], fallback)):
         return connection.send_error(msg["id"], "not_guarding", "The Ambient Bridge guard follows too many calls.")
-    guard.own_calls.add(context.id)
     try:
-        data, target = msg["service_data"], msg.get("target")
-        await hass.services.async_call(msg["domain"], msg["service"], data, True, context, target)
-    except ServiceNotFound as error:
-        return connection.send_error(msg["id"], "not_found", str(error))
-    except ServiceValidationError as error:
-        return connection.send_error(msg["id"], "service_validation_error", f"Validation error: {error}")
-    except (HomeAssistantError, vol.Invalid) as error:
-        code = "invalid_format" if isinstance(error, vol.Invalid) else "home_assistant_error"
-        return connection.send_error(msg["id"], code, str(error))
-    finally:
-        guard.own_calls.discard(context.id)
+        await guard.make_own_call(context, msg["domain"], msg["service"], msg["service_data"], msg.get("target"))
+    except Exception as error:  # noqa: BLE001 - Home Assistant would log it, and it may quote a lock's code
+        return connection.send_error(msg["id"], *_code_and_message(error, msg["domain"], msg["service"]))
     return connection.send_result(msg["id"], {"context": context})
 
 
@@ -108,6 +98,18 @@ async def _call(hass: HomeAssistant, connection: ActiveConnection, msg: dict[str
 @callback
 def _answer(hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]) -> None:
     connection.send_result(msg["id"], hass.data[_GUARD].bridges.answer(connection, msg["question"], msg["answer"]))
+
+
+def _code_and_message(error: Exception, domain: str, service: str) -> tuple[str, str]:
+    """Return the error as `call_service` reports it."""
+    if isinstance(error, ServiceNotFound):
+        is_own = (error.domain, error.service) == (domain, service)
+        return "not_found" if is_own else "home_assistant_error", f"Service {error.domain}.{error.service} not found."
+    if isinstance(error, vol.Invalid):
+        return "invalid_format", str(error)
+    if isinstance(error, ServiceValidationError):
+        return "service_validation_error", f"Validation error: {error}"
+    return "home_assistant_error" if isinstance(error, HomeAssistantError) else "unknown_error", str(error)
 
 
 @lru_cache(maxsize=32)

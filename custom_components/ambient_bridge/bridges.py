@@ -4,7 +4,7 @@ import asyncio
 import itertools
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .marks import Mark
@@ -17,8 +17,9 @@ class Process:
     bridge: str
     name: str
     send: Callable[[dict[str, Any]], None]
+    questions: dict[int, asyncio.Future[str]] = field(default_factory=dict)
     is_silent: bool = False
-    """It has let a question go unanswered, so no call waits for it until it answers one."""
+    """It has let a question go unanswered, so no call waits for it until it is heard from again."""
 
 
 class Bridges:
@@ -26,33 +27,45 @@ class Bridges:
         self.processes: dict[object, Process] = {}
         """By their connection."""
         self._numbers = itertools.count()
-        self._questions: dict[int, asyncio.Future[str]] = {}
         self._untold: deque[tuple[Mark, dict[str, Any]]] = deque(maxlen=100)
 
     async def ask(self, mark: Mark, call: dict[str, Any]) -> str:
         """Return `pass`, `stop` or `skip`, or `unsure` if the bridge gives none of them in time."""
-        if (process := self._process_for(mark)) is None:
-            return "unsure"
-        number = next(self._numbers)
-        answer = self._questions[number] = asyncio.get_running_loop().create_future()
-        process.send({"question": number, **call})
-        try:
-            return await asyncio.wait_for(answer, ANSWER_SECONDS)
-        except TimeoutError:
-            process.is_silent = True
-            return "unsure"
-        finally:
-            del self._questions[number]
+        while process := self._process_for(mark):
+            number = next(self._numbers)
+            answer = process.questions[number] = asyncio.Future()
+            process.send({"question": number, **call})
+            try:
+                await asyncio.wait([answer], timeout=ANSWER_SECONDS)
+            finally:
+                del process.questions[number]
+            if not answer.done():
+                process.is_silent = True
+                break
+            if not answer.cancelled():
+                return answer.result()
+        return "unsure"
 
     def answer(self, connection: object, number: int, answer: str) -> bool:
-        """Take an answer, and tell whether it came in time."""
+        """Take an answer, and tell whether the question was still waiting for one from this process."""
+        self.heard_from(connection)
+        process = self.processes.get(connection)
+        if not process or number not in process.questions or process.questions[number].done():
+            return False
+        process.questions[number].set_result(answer)
+        return True
+
+    def heard_from(self, connection: object) -> None:
+        """Ask a process again if it was silent, and tell it what it has missed."""
         if process := self.processes.get(connection):
             process.is_silent = False
-        self.tell_refusals()
-        if (question := self._questions.get(number)) is None or question.done():
-            return False
-        question.set_result(answer)
-        return True
+            self.tell_refusals()
+
+    def leave(self, connection: object) -> None:
+        """Forget a process. Its open questions go to the next one of its bridge."""
+        if process := self.processes.pop(connection, None):
+            for question in process.questions.values():
+                question.cancel()
 
     def tell_refusals(self, *new: tuple[Mark, dict[str, Any]]) -> None:
         """Tell each bridge that listens which calls were refused without its word. The others hear it later."""

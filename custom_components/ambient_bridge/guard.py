@@ -6,9 +6,8 @@ import logging
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from types import FunctionType
+from functools import partial
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 from homeassistant.const import (
     EVENT_CALL_SERVICE,
@@ -17,17 +16,20 @@ from homeassistant.const import (
     EVENT_STATE_REPORTED,
     MATCH_ALL,
 )
-from homeassistant.core import Event, HassJobType, HomeAssistant, Service, ServiceCall, callback
+from homeassistant.core import Context, Event, HassJob, HassJobType, HomeAssistant, Service, ServiceCall, callback
 from homeassistant.exceptions import HomeAssistantError
-from homeassistant.helpers import target
+from homeassistant.helpers import entity_registry, target
 from homeassistant.helpers.json import ExtendedJSONEncoder
 
 from .bridges import Bridges
-from .marks import Mark, Marks
+from .marks import Fallback, Mark, Marks
 
 # Before 2026.1 the class had another name.
 _TargetSelection = getattr(target, "TargetSelection", None) or vars(target)["TargetSelectorData"]
 _LOGGER = logging.getLogger(__package__)
+_MOST_ENCLOSING = 50
+
+type _Job = HassJob[[ServiceCall], Any]
 
 
 class _Running(NamedTuple):
@@ -42,9 +44,8 @@ _enclosing: ContextVar[tuple[_Running, ...]] = ContextVar("ambient_bridge_enclos
 class Guard:
     def __init__(self, hass: HomeAssistant) -> None:
         self._hass, self.marks, self.bridges = hass, Marks(hass), Bridges()
-        self.own_calls: set[str] = set()
-        """The contexts whose first call is the bridge's own, which it has judged already."""
-        self._originals: WeakKeyDictionary[Callable[..., Any], Service] = WeakKeyDictionary()
+        self._own_calls: dict[str, str] = {}
+        """By context, the service of a bridge's own call, which it has judged already."""
         self._announced: deque[Event[Any]] = deque(maxlen=1000)
         self._unsubscribe: list[Callable[[], None]] = []
 
@@ -57,8 +58,8 @@ class Guard:
         listen = self._hass.bus.async_listen
         self._unsubscribe = [
             listen(MATCH_ALL, self._hear),
-            listen(EVENT_STATE_CHANGED, self._hear_binary_sensor, _is_binary_sensor),
-            listen(EVENT_STATE_REPORTED, self._hear_binary_sensor, _is_binary_sensor),
+            listen(EVENT_STATE_CHANGED, self.marks.binary_sensor_written, _is_binary_sensor),
+            listen(EVENT_STATE_REPORTED, self.marks.binary_sensor_written, _is_binary_sensor),
         ]
         for domain, services in self._hass.services.async_services().items():
             for name in services:
@@ -71,7 +72,15 @@ class Guard:
         for domain, services in self._hass.services.async_services().items():
             for name, service in services.items():
                 if original := self._original_of(service):
-                    self._register(domain, name, original, original.job.target, original.job.job_type)
+                    self._register(domain, name, service, original.target, original.job_type)
+
+    async def make_own_call(self, context: Context, domain: str, name: str, data: Any, targets: Any) -> None:
+        """Make the call that starts a chain. The bridge is not asked about this one."""
+        self._own_calls[context.id] = f"{domain}.{name}"
+        try:
+            await self._hass.services.async_call(domain, name, data, blocking=True, context=context, target=targets)
+        finally:
+            self._own_calls.pop(context.id, None)
 
     @callback
     def _hear(self, event: Event[Any]) -> None:
@@ -82,83 +91,82 @@ class Guard:
         elif self.marks.of(event.context) and event.event_type == EVENT_CALL_SERVICE:
             self._announced.append(event)
 
-    @callback
-    def _hear_binary_sensor(self, event: Event[Any]) -> None:
-        self.marks.binary_sensor_written(event)
-
     def _wrap(self, domain: str, name: str) -> None:
         service = self._hass.services.async_services_for_domain(domain).get(name)
-        if service is None or self._original_of(service):
-            return
+        if service and not self._original_of(service):
+            self._register(domain, name, service, partial(self._guarded, service.job), HassJobType.Coroutinefunction)
 
-        async def guarded(call: ServiceCall) -> Any:
-            if self._unsubscribe and (mark := self.marks.of(call.context)):
-                return await self._run_if_allowed(service, call, mark)
-            return await self._run(service, call)
-
-        self._originals[guarded] = service
-        self._register(domain, name, service, guarded, HassJobType.Coroutinefunction)
-
-    def _original_of(self, service: Service) -> Service | None:
+    def _original_of(self, service: Service) -> _Job | None:
         handler = service.job.target
-        return self._originals.get(handler) if isinstance(handler, FunctionType) else None
+        return handler.args[0] if isinstance(handler, partial) and handler.func == self._guarded else None
 
     def _register(self, domain: str, name: str, like: Service, handler: Any, job_type: HassJobType) -> None:
         arguments = (domain, name, handler, like.schema, like.supports_response, job_type)
         self._hass.services.async_register(*arguments, description_placeholders=like.description_placeholders)
 
-    async def _run(self, service: Service, call: ServiceCall) -> Any:
-        handler: Callable[[ServiceCall], Any] = service.job.target
-        if service.job.job_type is HassJobType.Coroutinefunction:
-            return await handler(call)
-        if service.job.job_type is HassJobType.Callback:
-            return handler(call)
-        return await self._hass.async_add_executor_job(handler, call)
-
-    async def _run_if_allowed(self, service: Service, call: ServiceCall, mark: Mark) -> Any:
-        enclosing = tuple(outer for outer in _enclosing.get() if outer.call.context.id == call.context.id)
+    async def _guarded(self, job: _Job, call: ServiceCall) -> Any:
+        """Handle every call of every service."""
+        if not self.is_active or (mark := self.marks.of(call.context)) is None:
+            return await self._run(job, call)
+        enclosing = [outer for outer in _enclosing.get() if outer.call.context.id == call.context.id]
         if any(outer.call is call for outer in enclosing):  # it has come through another integration's wrapper
-            return await self._run(service, call)
-        try:
-            await asyncio.sleep(0)  # the events that announce the call may still be queued
-        finally:
-            data = self._data_as_written(call)
-        name, targets = f"{call.domain}.{call.service}", self._targets(call)
-        if call.context.id in self.own_calls:
-            self.own_calls.remove(call.context.id)
-        elif (answer := await self._ask(call, mark, data, targets, enclosing)) != "pass":
-            refusal = f"Ambient Bridge stopped {name}: it follows from an assistant's request, and was not approved"
+            return await self._run(job, call)
+        service = f"{call.domain}.{call.service}"
+        answer = await self._ask(call, service, mark, enclosing)
+        if answer != "pass":
+            refusal = f"Ambient Bridge stopped {service}: it follows from an assistant's request, and was not approved"
             if answer != "skip" or call.return_response:
                 raise HomeAssistantError(refusal)
             return _LOGGER.warning("%s. The rest of the run goes on, as it locks, closes or arms something", refusal)
-        own = sorted(entity_id for entity_id in targets if entity_id.startswith(f"{call.domain}."))
-        token = _enclosing.set((*enclosing, _Running(call, own or [name])))
+        names = sorted(one for one in self._targets(call) if one.startswith(f"{call.domain}.")) or [service]
+        others = [outer for outer in enclosing if outer.names != names]  # scripts may start each other for ever
+        token = _enclosing.set((*others[1 - _MOST_ENCLOSING :], _Running(call, names)))
         try:
-            return await self._run(service, call)
+            return await self._run(job, call)
         finally:
             _enclosing.reset(token)
 
-    async def _ask(
-        self, call: ServiceCall, mark: Mark, data: Any, targets: set[str], enclosing: tuple[_Running, ...]
-    ) -> str:
-        mark, service = self.marks.of(call.context) or mark, f"{call.domain}.{call.service}"
+    async def _run(self, job: _Job, call: ServiceCall) -> Any:
+        if job.job_type is HassJobType.Coroutinefunction:
+            return await job.target(call)
+        if job.job_type is HassJobType.Callback:
+            return job.target(call)
+        return await self._hass.async_add_executor_job(job.target, call)
+
+    async def _ask(self, call: ServiceCall, service: str, mark: Mark, enclosing: list[_Running]) -> str:
+        """Return `pass`, `stop` or `skip`: the bridge's answer, or failing that the one which its lists give."""
+        try:
+            await asyncio.sleep(0)  # the events that announce the call and its automation may still be queued
+        finally:
+            data = self._data_as_written(call)
+        if self._own_calls.get(call.context.id) == service:
+            del self._own_calls[call.context.id]
+            return "pass"
+        mark = self.marks.of(call.context) or mark
         question = {
             "tag": mark.tag,
             "context": call.context.id,
             "service": service,
-            "data": json.loads(json.dumps(data, cls=ExtendedJSONEncoder, skipkeys=True)),
+            "data": json.loads(json.dumps(data, cls=ExtendedJSONEncoder, skipkeys=True), parse_int=_sendable_number),
             "automations": mark.automations,
             "knock_on": mark.knock_on,
             "enclosing": [outer.names for outer in enclosing],
         }
         if (answer := await self.bridges.ask(mark, question)) != "unsure":
             return answer
-        calls, fallback = {f"{service} {entity_id}" for entity_id in targets}, mark.fallback
-        is_exempt = call.data.get("position") == 0 or any(fallback.guarded & {*outer.names} for outer in enclosing)
-        if calls.isdisjoint(fallback.denied) and (is_exempt or calls.isdisjoint(fallback.openings)):
+        if not self._is_listed(call, service, mark.fallback, enclosing):
             return "pass"
         self.bridges.tell_refusals((mark, question))
         return "stop"
+
+    def _is_listed(self, call: ServiceCall, service: str, fallback: Fallback, enclosing: list[_Running]) -> bool:
+        """Tell whether the bridge wants a call refused when it cannot be asked."""
+        # A script that is called by its own name is its own target, whatever its entity is called now.
+        itself = entity_registry.async_get(self._hass).async_get_entity_id(call.domain, "script", call.service)
+        calls = {f"{service} {entity_id}" for entity_id in (*self._targets(call), itself)}
+        closes = service.endswith("_position") and call.data.get("position") == 0
+        works_a_device = any(fallback.guarded.intersection(outer.names) for outer in enclosing)
+        return bool(calls & fallback.denied or (calls & fallback.openings and not closes and not works_a_device))
 
     def _data_as_written(self, call: ServiceCall) -> Any:
         """A handler gets the data as its schema has reshaped it. Only the `call_service` event has the original."""
@@ -171,12 +179,17 @@ class Guard:
 
     def _targets(self, call: ServiceCall) -> set[str]:
         if call.data.get("entity_id") == "all":
-            return set(self._hass.states.async_entity_ids(call.domain))
+            return set(self._hass.states.async_entity_ids())  # an integration's service acts on other domains
         try:
             found = target.async_extract_referenced_entity_ids(self._hass, _TargetSelection(call.data))
         except (TypeError, AttributeError):  # a script may use the same keys for anything
             return set()
         return {entity_id for entity_id in found.referenced | found.indirectly_referenced if isinstance(entity_id, str)}
+
+
+def _sendable_number(digits: str) -> float:
+    """Home Assistant drops a message that holds an integer of more than 64 bits."""
+    return int(digits) if len(digits) < 19 else float(digits)
 
 
 @callback

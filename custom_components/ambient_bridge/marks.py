@@ -5,10 +5,10 @@ from collections import OrderedDict
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from homeassistant.core import Context, Event, HomeAssistant
+from homeassistant.core import Context, Event, HomeAssistant, callback
 from homeassistant.helpers.entity import entity_sources
 
-MOST_MARKS = 20_000
+_MOST_MARKS = 20_000
 _ROOM_FOR_DESCENDANTS = 4_000
 _KEPT_SECONDS = 24 * 3600
 _LONGEST_DELAY_SECONDS = 3600
@@ -47,15 +47,11 @@ class Marks:
         self._hass = hass
         self._marks: OrderedDict[str, Mark] = OrderedDict()
         self._delayed: dict[str, tuple[Mark, str, float]] = {}
+        """For each template binary sensor whose delay may be running: the mark, its state, and a deadline."""
 
     def start(self, context: Context, mark: Mark) -> bool:
         """Mark the context of a bridge's own call, unless that would mean forgetting a mark of the last day."""
-        while len(self._marks) >= MOST_MARKS - _ROOM_FOR_DESCENDANTS:
-            if time.monotonic() - next(iter(self._marks.values())).made_at < _KEPT_SECONDS:
-                return False
-            self._marks.popitem(last=False)
-        self._marks[context.id] = mark
-        return True
+        return self._add(context, mark, _MOST_MARKS - _ROOM_FOR_DESCENDANTS)
 
     def of(self, context: Context) -> Mark | None:
         """Return the mark of a context. One whose parent is marked is marked too from now on."""
@@ -63,14 +59,17 @@ class Marks:
             return mark
         for entity_id in list(self._delayed):  # an automation may act on the change before this hears of it
             self._end_delay(entity_id)
-        parent = self._marks.get(context.parent_id)
-        return parent and self._add(context, parent.child("", knock_on=True))
+        if parent := self._marks.get(context.parent_id):
+            mark = parent.child("", knock_on=True)
+            self._add(context, mark)
+        return mark
 
     def automation_triggered(self, event: Event[Any]) -> None:
         """Add an automation to the way by which its context came. One that a step runs has no `source`."""
         if parent := self._marks.get(event.context.parent_id or ""):
             self._add(event.context, parent.child(str(event.data.get("entity_id")), knock_on="source" in event.data))
 
+    @callback
     def binary_sensor_written(self, event: Event[Any]) -> None:
         """Carry a mark across a template's `delay_on` or `delay_off`, after which Home Assistant starts a new context.
 
@@ -95,8 +94,12 @@ class Marks:
             if not (now.context.user_id or now.context.parent_id):
                 self._add(now.context, mark)
 
-    def _add(self, context: Context, mark: Mark) -> Mark:
-        mark = self._marks[context.id] = replace(mark, made_at=time.monotonic())
-        if len(self._marks) > MOST_MARKS:
+    def _add(self, context: Context, mark: Mark, limit: int = _MOST_MARKS) -> bool:
+        """Keep a mark if there is room, or if marks older than a day can make room."""
+        self._marks.pop(context.id, None)
+        while len(self._marks) >= limit:
+            if time.monotonic() - next(iter(self._marks.values())).made_at < _KEPT_SECONDS:
+                return False
             self._marks.popitem(last=False)
-        return mark
+        self._marks[context.id] = replace(mark, made_at=time.monotonic())
+        return True
