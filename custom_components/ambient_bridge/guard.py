@@ -117,7 +117,7 @@ class Guard:
             refusal = f"Ambient Bridge stopped {service}: it follows from an assistant's request, and was not approved"
             if answer != "skip" or call.return_response:
                 raise HomeAssistantError(refusal)
-            return _LOGGER.warning("%s. The rest of the run goes on, as it locks, closes or arms something", refusal)
+            return _LOGGER.warning("%s. The rest of its run goes on", refusal)
         names = sorted(one for one in self._targets(call) if one.startswith(f"{call.domain}.")) or [service]
         others = [outer for outer in enclosing if outer.names != names]  # scripts may start each other for ever
         token = _enclosing.set((*others[1 - _MOST_ENCLOSING :], _Running(call, names)))
@@ -157,7 +157,7 @@ class Guard:
         if not self._is_listed(call, service, mark.fallback, enclosing):
             return "pass"
         self.bridges.tell_refusals((mark, question))
-        return "stop"
+        return "skip"  # the run may go on to lock a door
 
     def _is_listed(self, call: ServiceCall, service: str, fallback: Fallback, enclosing: list[_Running]) -> bool:
         """Tell whether the bridge wants a call refused when it cannot be asked."""

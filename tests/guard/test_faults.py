@@ -46,10 +46,6 @@ def wait_for(helper):
     return {"wait_template": f"{{{{ is_state('input_boolean.{helper}', 'on') }}}}"}
 
 
-def each_tried(*steps):
-    return [step | {"continue_on_error": True} for step in steps]
-
-
 def add_denied_script(hub):
     script = hub.save_script("forbidden", {"sequence": [call("light.turn_on", "light.bench")]})
     hub.update_entity(script, new_entity_id="script.renamed")
@@ -89,7 +85,7 @@ async def test_a_chain_whose_bridge_is_killed_opens_only_what_was_approved_and_i
     house = House(hub, await child.assistant())
     later = [wait_for("guest_mode"), call("switch.turn_on", "switch.coffee_maker"), TOO_HOT]
     approved = [wait_for("bins_out"), call("cover.open_cover", GATE), wait_for("guest_mode"), UNLOCK_THE_BACK]
-    house.automation(NOOK_LIT, wait_for("bins_out"), *passing, *each_tried(*REFUSED), LAST, *later)
+    house.automation(NOOK_LIT, wait_for("bins_out"), *passing, *REFUSED, LAST, *later)
     house.automation(on_state("light.nook", to="on"), *approved, key="seen")
     report = await house.control("turn_on", "light.nook")
     cli.use(hub, policy=POLICY)
@@ -108,7 +104,7 @@ async def test_a_chain_whose_bridge_is_killed_opens_only_what_was_approved_and_i
     house = House(hub, await (await spawn(hub, policy=POLICY)).assistant(token=await child.token()))
     for entity_id in (LOCK, GARAGE, BOILER):
         await once_told(house.assistant, report, entity_id, "stopped")
-    await told(hub, "unlock Main Entrance. The guard stopped that")
+    await told(hub, "unlock Main Entrance, through probe. The guard stopped that")
     await release(hub, "guest_mode")
     await once_told(house.assistant, report, "climate.heatpump", "stopped")
     await reaches(hub, "lock.back", "unlocked")
@@ -122,9 +118,7 @@ async def test_a_frozen_bridge_is_waited_for_once_and_its_late_answer_does_not_c
     add_denied_script(hub)
     child = await spawn(hub, policy=POLICY)
     house = House(hub, await child.assistant())
-    house.automation(
-        NOOK_LIT, wait_for("bins_out"), TOO_HOT, *each_tried(*REFUSED), LAST, wait_for("guest_mode"), TOO_HOT
-    )
+    house.automation(NOOK_LIT, wait_for("bins_out"), TOO_HOT, *REFUSED, LAST, wait_for("guest_mode"), TOO_HOT)
     report = await house.control("turn_on", "light.nook")
     child.process.send_signal(signal.SIGSTOP)
 
@@ -140,13 +134,13 @@ async def test_a_frozen_bridge_is_waited_for_once_and_its_late_answer_does_not_c
         now = await once_told(house.assistant, report, entity_id, "stopped")
     assert "did not answer in time" in str(now)
     assert "stopped" not in outcomes_of(now, "climate.heatpump")
-    await told(hub, "unlock Main Entrance. The guard stopped that")
+    await told(hub, "unlock Main Entrance, through probe. The guard stopped that")
     await release(hub, "guest_mode")
     await once_told(house.assistant, report, "climate.heatpump", "stopped")
 
 
 def test_a_silent_bridge_is_asked_once_and_again_as_soon_as_it_is_heard_from(hub):
-    script = hub.save_script("probe", {"sequence": [KETTLE_ON, *each_tried(UNLOCK), LAST]})
+    script = hub.save_script("probe", {"sequence": [KETTLE_ON, UNLOCK, LAST]})
     with fake_bridge(hub) as bridge:
         bridge.start(script, openings=[f"lock.unlock {LOCK}"])
         hub.wait_for_state("light.study", "on", timeout=10)
@@ -158,13 +152,14 @@ def test_a_silent_bridge_is_asked_once_and_again_as_soon_as_it_is_heard_from(hub
         assert [bridge.answer(unanswered, "stop"), bridge.answer(question, "stop")] == [False, True]
 
 
-def test_a_refusal_without_the_bridge_ends_its_run(hub):
-    script = hub.save_script("probe", {"sequence": [UNLOCK, LAST]})
+def test_a_refusal_without_the_bridge_does_not_keep_its_run_from_locking_another_door(hub):
+    script = hub.save_script("probe", {"sequence": [UNLOCK, call("lock.lock", "lock.back")]})
     with fake_bridge(hub) as bridge:
         bridge.start(script, openings=[f"lock.unlock {LOCK}"])
         bridge.answer(bridge.question(), "unsure")
-        hub.wait_for_state(script, "off")
-    assert (state(hub, LOCK), state(hub, "light.study")) == ("locked", "off")
+        bridge.answer(bridge.question(), "unsure")
+        hub.wait_for_state("lock.back", "locked")
+    assert state(hub, LOCK) == "locked"
 
 
 @pytest.mark.parametrize("condition", ["listening", "silent", "gone"])

@@ -29,7 +29,8 @@ def last_chance_for(graph: Graph, judge: Judge, lead: Lead) -> list[Effect]:
     effects = []
     for effect in search_from(graph, judge, lead.chain, [lead]).effects:
         if effect.inside == lead.chain.inside:
-            effects.append(replace(effect, deferrable=False) if effect.unseen is UnseenCause.STEP else effect)
+            comes_later = effect.unseen in (UnseenCause.ACTIONS, UnseenCause.SOURCES)
+            effects.append(effect if comes_later else replace(effect, deferrable=False))
         elif not effect.intercepted:
             effects.append(effect)
     return effects
