@@ -157,6 +157,7 @@ def test_a_refusal_without_the_bridge_does_not_keep_its_run_from_locking_another
     with fake_bridge(hub) as bridge:
         bridge.start(script, openings=[f"lock.unlock {LOCK}"])
         bridge.answer(bridge.question(), "unsure")
+        assert "question" not in bridge.question()  # it is told of the refusal
         bridge.answer(bridge.question(), "unsure")
         hub.wait_for_state("lock.back", "locked")
     assert state(hub, LOCK) == "locked"
@@ -186,7 +187,7 @@ def test_a_call_of_a_person_is_not_asked_about_logged_or_refused(hub, condition)
 
 async def test_the_server_judges_a_chain_that_outlives_the_command_which_started_it(guarded, cli):
     hub = guarded.hub
-    guarded.automation(NOOK_LIT, wait_for("bins_out"), *each_tried(TOO_HOT), LAST)
+    guarded.automation(NOOK_LIT, wait_for("bins_out"), TOO_HOT | {"continue_on_error": True}, LAST)
     await guarded.decision("turn_on", "light.nook")
     cli.use(hub)
     ran = await asyncio.to_thread(cli.child, "do", "turn_on", "light.nook", "-o", "json")
