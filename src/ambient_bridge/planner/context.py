@@ -23,6 +23,7 @@ class Consulted(NamedTuple):
     enabled: set[str]
     running: set[str]
     states: set[str]
+    available: set[str]
 
 
 class _SavedAnswer(NamedTuple):
@@ -36,7 +37,7 @@ class SearchContext:
     graph: Graph
     judge: Judge
     budget: Budget = field(default_factory=Budget)
-    _consulted: Consulted = field(default_factory=lambda: Consulted(set(), set(), set()))
+    _consulted: Consulted = field(default_factory=lambda: Consulted(set(), set(), set(), set()))
     _asking: list[Hashable] = field(default_factory=list)
     _shallowest_loop: int = _MOST_QUESTIONS_DEEP
     """Of the questions being asked, the first that has been met again inside itself."""
@@ -48,6 +49,10 @@ class SearchContext:
     def is_running(self, routine: Entity) -> bool:
         self._consulted.running.add(routine.id)
         return is_running(routine)
+
+    def is_available(self, entity: Entity) -> bool:
+        self._consulted.available.add(entity.id)
+        return entity.available
 
     def rests_on_state_of(self, entity: Entity) -> None:
         self._consulted.states.add(entity.id)
@@ -86,7 +91,7 @@ class SearchContext:
         if depth >= _MOST_QUESTIONS_DEEP:
             raise OutOfBudget
         self._asking.append(question)
-        self._consulted = Consulted(set(), set(), set())
+        self._consulted = Consulted(set(), set(), set(), set())
         value = work_out()
         answer = _SavedAnswer(value, self._consulted, self._facts(self._consulted, enabled))
         self._asking.pop()
@@ -105,4 +110,5 @@ class SearchContext:
             [entities[id].state == "on" or id in enabled for id in consulted.enabled],
             [is_running(entities[id]) for id in consulted.running],
             [entities[id].state for id in consulted.states],
+            [entities[id].available for id in consulted.available],
         )

@@ -62,7 +62,8 @@ def of_run(
     if type := _START_EVENTS.get(entity.domain):
         yield from states.event(graph, chain, type, {"entity_id": entity.id})
     if entity.domain == "automation":
-        yield StateChanged(chain, entity, states.ATTRIBUTES_ONLY)
+        # Its count of runs changes again at the end, which may be too late for the context.
+        yield StateChanged(chain.keeping_context(False), entity, states.ATTRIBUTES_ONLY)
     steps = list(run.steps)
     for entity_id, numbers in list(supplied.items()):
         if numbers and run.sources.name_any([entity_id]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.contexts import hears_a_change_in_context, hears_an_event_in_context
@@ -138,8 +139,9 @@ class Search:
         if lead.commanded and self._is_helper(entity):
             # What may follow the hub's own helpers may follow a number or a text that serves as one.
             self._note_change_in("input_boolean", chain)
-        self.knock_ons.set_off(chain, triggers.fired_by_state(self._context, lead), hears_a_change_in_context)
-        return wiring.followers(self._graph, lead)
+        firings = triggers.fired_by_state(self._context, lead)
+        self.knock_ons.set_off(chain, firings, partial(hears_a_change_in_context, entity))
+        return wiring.followers(self._context, lead)
 
     def _note_change_in(self, domain: str, chain: Chain) -> None:
         first = self._changed_domains.get(domain, chain)

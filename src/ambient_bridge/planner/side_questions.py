@@ -125,7 +125,8 @@ class SideQuestions:
         """
         slipping, lost = [], set(lost)
         for id in self._unread_routes(changed)[1]:
-            slips, further = self._if_it_changed(self._graph.home.entities[id], follows_in_context(self._graph, id))
+            follower = self._graph.home.entities[id]
+            slips, further = self._if_it_changed(follower, follows_in_context(self._context, follower))
             slipping += [id] if slips else []
             lost |= further
         return frozenset([*slipping, *self._unread_routes(lost)[0]])

@@ -72,7 +72,9 @@ def announcements(graph: Graph, lead: EntityChange) -> Iterator[Lead]:
             yield from _of_a_timer(graph, chain, lead)
         elif entity.domain == "todo":
             yield from event(graph, chain, "shopping_list_updated", {})
-    reporting = chain.keeping_context(entity.domain in contexts.DOMAINS)
+    wiring = graph.configuration.wiring
+    is_passed_down = all(contexts.is_group_in_context(group, wiring.get(group.id)) for group in lead.selected.within)
+    reporting = chain.keeping_context(is_passed_down and contexts.reports_in_context(entity, wiring.get(entity.id)))
     yield StateChanged(reporting, entity, states_after(lead), commanded=True)
 
 

@@ -16,6 +16,7 @@ from ambient_bridge.home.routines.naming import counterparts, groups_of
 from ambient_bridge.home.routines.targets import Selected, members_of
 from ambient_bridge.home.templates.values import UNKNOWN
 from ambient_bridge.home.wiring import Wiring
+from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.device_changes import FREE_TEXT_DOMAINS
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted, StateChanged, Unseen
@@ -50,21 +51,22 @@ def passed_on(graph: Graph, lead: EntityChange) -> Iterator[Lead]:
         yield from _by_its_wiring(home, lead, wiring)
 
 
-def followers(graph: Graph, lead: StateChanged) -> Iterator[Lead]:
+def followers(context: SearchContext, lead: StateChanged) -> Iterator[Lead]:
     """Yield what else may change when this entity's state does."""
-    home, entity, chain = graph.home, lead.entity, lead.chain
+    graph, entity, chain = context.graph, lead.entity, lead.chain
+    home, apart = graph.home, chain.keeping_context(False)
     # Switching a member on never switches its group off. Of other groups that cannot be said.
     of_groups = lead.states if lead.states in (ON, OFF, ATTRIBUTES_ONLY) else None
     for id in sorted(home.ids("member", entity.id)):
-        if home.entities[id].is_group:
-            yield StateChanged(chain, home.entities[id], of_groups, may_keep_its_state=True)
+        if (group := home.entities[id]).is_group:
+            survives = contexts.is_group_in_context(group, graph.configuration.wiring.get(id))
+            yield StateChanged(chain.keeping_context(survives), group, of_groups, may_keep_its_state=True)
     for follower in graph.followers_of(entity):
-        yield StateChanged(chain.keeping_context(follows_in_context(graph, follower.id)), follower)
+        yield StateChanged(chain if chain.keeps_context and follows_in_context(context, follower) else apart, follower)
     if lead.commanded:
-        apart = chain.keeping_context(False)
         yield from (StateChanged(apart, other) for other in _on_its_device(home, entity) if _may_follow(other, entity))
     elif not entity.is_group:
-        yield from (StateChanged(chain, other) for other in counterparts(home, entity) if other.wraps)
+        yield from (StateChanged(apart, other) for other in counterparts(home, entity) if other.wraps)
     if wiring := graph.configuration.wiring.get(entity.id):
         # The owner set it up to do this by itself, as with an automation.
         switching = chain.as_knock_on().through(entity).keeping_context(False)
@@ -72,13 +74,15 @@ def followers(graph: Graph, lead: StateChanged) -> Iterator[Lead]:
             yield from _switched(home, switching, switch, (True, False))
 
 
-def follows_in_context(graph: Graph, follower_id: str) -> bool:
+def follows_in_context(context: SearchContext, follower: Entity) -> bool:
     """Tell whether a helper entity changes in the context of the source that changed."""
-    return graph.configuration.wiring[follower_id].platform in contexts.FOLLOWERS
+    wiring = context.graph.configuration.wiring[follower.id]
+    return contexts.follows_in_context(wiring, is_available=context.is_available(follower))
 
 
 def _by_its_wiring(home: Home, lead: EntityChange, wiring: Wiring) -> Iterator[Lead]:
-    entity, chain = lead.entity, lead.onward().keeping_context(wiring.platform in contexts.FORWARDERS)
+    entity = lead.entity
+    chain = lead.onward().keeping_context(contexts.forwards_in_context(entity, wiring, lead.service, lead.change))
     if chain.certain and not entity.available:
         # The hub passes over it. By the time of a later step it may be back.
         return
