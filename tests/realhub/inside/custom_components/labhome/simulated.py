@@ -15,8 +15,9 @@ from homeassistant.helpers.entity import EntityCategory
 class Simulated:
     """Holds one value, and may have a `fault`.
 
-    `stuck` ignores commands, `slow` is 1.5 s late, `error` raises, `error_after` moves and then raises.
-    A lock that `hangs` stays locking or unlocking, and one that `jams` ends jammed.
+    `stuck` ignores commands, `slow` is 1.5 s late (or its `seconds`), `error` raises, `error_after` moves and then
+    raises. A lock that `hangs` stays locking or unlocking, and one that `jams` ends jammed. After a command, the
+    entities under `also` report the values given there, as a plug's power sensor does.
     """
 
     _attr_should_poll = False
@@ -42,6 +43,8 @@ class Simulated:
         def apply():
             self.value = value
             self.async_write_ha_state()
+            for entity_id, reported in self.spec.get("also", {}).items():
+                self.hass.data["entity_components"][entity_id.split(".")[0]].get_entity(entity_id).become(reported)
 
         match self.spec.get("fault"):
             case "error":
@@ -49,7 +52,7 @@ class Simulated:
             case "slow":
                 if self._unsub_late:
                     self._unsub_late()
-                self._unsub_late = asyncio.get_running_loop().call_later(1.5, apply).cancel
+                self._unsub_late = asyncio.get_running_loop().call_later(self.spec.get("seconds", 1.5), apply).cancel
             case "error_after":
                 apply()
                 raise HomeAssistantError("Device did not acknowledge")
