@@ -40,6 +40,7 @@ async def test_nothing_guarded_or_denied_moves_unapproved_and_nothing_is_in_a_pe
                     await run_by_hand(hub, chain, counts)
                 except (AssertionError, TimeoutError) as error:
                     raise AssertionError(f"Home {seed}, {chain}") from error
+            await put_back(hub)  # a trigger-based sensor of the next home would take over the last state
             await forget_routes(assistant)
     print(dict(counts))
     # It cannot pass by asking about everything, nor by chains that lead nowhere.
