@@ -9,7 +9,7 @@ from ambient_bridge.planner.calls import MergedData, call_with
 from ambient_bridge.planner.expand import search_from
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.judge import Judge
-from ambient_bridge.planner.leads import Chain, Lead
+from ambient_bridge.planner.leads import Chain, EntityChange, Lead
 from ambient_bridge.planner.service_kinds import GENERIC, SETS_A_SCENE
 from ambient_bridge.planner.services import of_call
 from ambient_bridge.planner.variables import NO_SOURCES
@@ -18,10 +18,15 @@ from ambient_bridge.redaction import Json
 
 def leads_of_call(graph: Graph, judge: Judge, chain: Chain, service: str, data: Mapping[str, Json]) -> list[Lead]:
     """Return what a call does by itself. Some services only make further calls, each of which is judged in turn."""
-    if service in GENERIC or service in SETS_A_SCENE:
+    makes_a_scene = service == "scene.create" and judge.has_guard
+    if service in GENERIC or (service in SETS_A_SCENE and not makes_a_scene):
         return []
     call = call_with(service, MergedData({key: constant(value) for key, value in data.items()}, False, NO_SOURCES))
-    return list(of_call(graph, judge, chain._replace(step_service=call.service), call))
+    leads = list(of_call(graph, judge, chain._replace(step_service=call.service), call))
+    if makes_a_scene:
+        # Its members do not change now, but this is the guard's last chance to object.
+        return [lead._replace(incidental=True) if isinstance(lead, EntityChange) else lead for lead in leads]
+    return leads
 
 
 def last_chance_for(graph: Graph, judge: Judge, lead: Lead) -> list[Effect]:

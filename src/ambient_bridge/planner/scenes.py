@@ -42,8 +42,10 @@ def of_settings(home: Home, chain: Chain, settings: Iterable[Setting]) -> Iterat
 def of_scene_call(home: Home, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
     """Yield what `scene.apply` or `scene.create` sets.
 
-    A scene that is made is judged there and then: by the time it is turned on, nothing says what it holds.
+    A scene that is made is judged there and then: by the time it is turned on, nothing says what it holds, and
+    the context is that of whoever turns it on.
     """
+    chain = chain.keeping_context(call.service == "scene.apply")
     entities, complete = fields(call.data.get("entities", UNDEFINED))
     snapshot = texts(call.data.get("snapshot_entities", UNDEFINED))
     settings = [setting for id, wanted in entities.items() for setting in _settings(id.strip().lower(), wanted)]
