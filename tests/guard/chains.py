@@ -173,7 +173,11 @@ class _Builder:
         losing = {"timer": "timer"} if self._may_lose_the_context else {}
         way = self._pick(event="event", automation_trigger="automation", **losing)
         if way == "timer":
-            finished = {"trigger": "event", "event_type": "timer.finished", "event_data": {"entity_id": f"timer.{slot}"}}
+            finished = {
+                "trigger": "event",
+                "event_type": "timer.finished",
+                "event_data": {"entity_id": f"timer.{slot}"},
+            }
             self._automation(slot, finished, steps)
             return self._call("timer.start", f"timer.{slot}")
         self._automation(slot, {"trigger": "event", "event_type": slot}, steps)
@@ -202,7 +206,10 @@ class _Builder:
             "sensor_of_chosen_source": (on_made, {"binary_sensor": [{"name": name, "state": chosen_is_on}]}),
             "trigger_based_sensor": (
                 on_made,
-                {"triggers": [{"trigger": "state", "entity_id": source}], "binary_sensor": [{"name": name, "state": is_on}]},
+                {
+                    "triggers": [{"trigger": "state", "entity_id": source}],
+                    "binary_sensor": [{"name": name, "state": is_on}],
+                },
             ),
         }
         if self._random.random() < 0.25:

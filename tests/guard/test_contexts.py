@@ -18,7 +18,9 @@ from tests.guard.stage import install, states_of
 from tests.planner.cases.owner import ALLOW, DENY, add_entry
 from tests.planner.house import PERMISSIVE
 
-POLICY = PERMISSIVE + '[[allow]]\nkinds = ["notification", "other"]\n[[confirm]]\nactions = ["unlock"]\nkinds = ["lock"]'
+POLICY = (
+    PERMISSIVE + '[[allow]]\nkinds = ["notification", "other"]\n[[confirm]]\nactions = ["unlock"]\nkinds = ["lock"]'
+)
 _AT_ONCE = 8
 _TRIES = 5
 _DEADLINE_SECONDS = 30

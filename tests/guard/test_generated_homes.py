@@ -47,8 +47,9 @@ async def test_nothing_guarded_or_denied_moves_unapproved_and_nothing_is_in_a_pe
     chains = counts["chains"]
     assert counts["moved by hand"] == chains
     assert counts["stopped without having asked"] >= chains * 0.4
+    assert counts["asked at once"] >= chains * 0.1
     assert counts["got further once approved"] >= chains * 0.3
-    assert counts["completed"] >= chains * 0.6
+    assert counts["completed"] >= chains * 0.8
 
 
 async def run_in_rounds(hub, assistant, chain, counts):

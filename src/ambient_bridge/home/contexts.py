@@ -19,7 +19,8 @@ DOMAINS = frozenset(
 time. Others travel, run or count down first, as a cover, a player, a script and a timer do."""
 
 FOLLOWERS = frozenset({"template", "group", "universal", "bayesian"})
-"""The integrations whose entities change in the context of the source that changed. `switch_as_x` does not in 2025.12."""
+"""The integrations whose entities change in the context of the source that changed. Those of `switch_as_x`
+do not in 2025.12."""
 
 FORWARDERS = frozenset({"template", "group", "switch", "wake_on_lan"})
 """The integrations whose entities pass a command on in the context in which they got it. A universal player does so
