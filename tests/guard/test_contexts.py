@@ -61,9 +61,7 @@ async def test_each_kind_of_link_keeps_or_loses_the_context_as_its_plan_expects(
 def furnish(hub):
     """Make the cases' helpers and routines. The automations start disabled."""
     devices = {device["name"]: device["id"] for device in hub.command("config/device_registry/list")}
-    busy = [step for case in CASES for step in case.parts.get("busy", ())]
-    scripts = {"busy": {"sequence": [{"repeat": {"count": 1000, "sequence": [*busy, {"delay": 0.1}]}}]}}
-    automations, scenes = {}, {}
+    scripts, automations, scenes = {}, {}, {}
     for case in CASES:
         parts = json.dumps([case.parts.get("entries", []), case.scripts, case.automations])
         entries, own_scripts, own_automations = json.loads(parts.replace("DEVICE", devices.get(case.key, "")))
@@ -117,11 +115,9 @@ async def try_doors(hub, assistant, cases):
     with hub.socket() as socket:
         socket.command("subscribe_events", event_type="tried")
         socket.command("execute_script", sequence=[switch("on", cases)])
-        hub.call("script.turn_on", entity_id="script.busy")
         turns = asyncio.Semaphore(_AT_ONCE)
         await asyncio.gather(*(set_off(hub, assistant, case, turns) for case in cases))
         await asyncio.to_thread(wait_until_all_have_tried, socket, cases)
-        hub.call("script.turn_off", entity_id="script.busy")
         socket.command("execute_script", sequence=[switch("off", cases)])
     unlockings = json.dumps([call["service_data"] for call in hub.calls() if call["service"] == "unlock"])
     assert [case.name for case in cases if f'"{case.door}"' not in unlockings] == []

@@ -13,9 +13,9 @@ A case has entities of its own: `$` is its key. One such as `light.$` or `input_
 | `entries` | Helpers that are made in the UI. The entity of the last gets the ID `$_made` |
 | `before`, `after` | What a person does before the request, and after it |
 | `reports` | The states that devices report between its dry run and the request |
-| `busy` | What a person does over and over meanwhile |
+| `busy` | A step that is done twice, in another context, just before the `steps` |
 | `slow` | It takes seconds, so it does not wait for its turn |
-| `alone` | It would show in the plans of other cases, so it is over before they start |
+| `alone` | It would disturb other cases, or they it, so it is over before they start |
 
 `UNLOCK` is a step whose service a state chooses, and which unlocks `lock.$`. `TRIED` announces that such a step is
 over. `DEVICE` is the ID of the device `$`.
@@ -29,6 +29,7 @@ from pathlib import Path
 
 import yaml
 
+from tests.guard.stage import merged
 from tests.realhub.install import OLDER_HUB
 
 _TRIED = {"event": "tried", "event_data": {"key": "$"}}
@@ -109,10 +110,26 @@ def _case(name, key, parts):
     parts = {"unlock": "UNLOCK", **parts}
     if "hears" in parts:
         parts["trigger"] = {"trigger": "state", "entity_id": parts["hears"]}
+    if "busy" in parts:
+        parts |= _after_busy_steps(parts)
     if "steps" not in parts:
         parts["lamp"] = "light.$"
     text = json.dumps(parts).replace('"UNLOCK"', json.dumps({"sequence": [_CHOSEN, _TRIED]}))
     return Case(name, key, json.loads(text.replace('"TRIED"', json.dumps(_TRIED)).replace("$", key)))
+
+
+def _after_busy_steps(parts):
+    """A template entity does them, as no plan reads its actions. A notification sets it off in no context."""
+    busy = {
+        "triggers": [{"trigger": "persistent_notification", "notification_id": "$"}],
+        "actions": [parts["busy"], parts["busy"], {"action": "light.turn_on", "entity_id": "light.$"}],
+        "sensor": [{"name": "$_busy", "state": "1"}],
+    }
+    first = [
+        {"action": "persistent_notification.create", "data": {"notification_id": "$", "message": "Busy"}},
+        {"wait_template": "{{ is_state('light.$', 'on') }}"},
+    ]
+    return {"config": merged(parts.get("config", {}), {"template": [busy]}), "steps": first + parts["steps"]}
 
 
 def _read():

@@ -32,10 +32,13 @@ a template in YAML that follows a light:
 a template in YAML that follows a light, after the context was lost:
   is: blind
   config: *lit
-  steps: [{action: timer.start, entity_id: timer.$}]
+  entities:
+    - {id: light.$_2, device: $, also: {sensor.$: 40}}
+    - {id: sensor.$, name: Power, state: 0, class: power, unit: W, device: $}
+  steps: [{action: light.turn_on, entity_id: light.$_2}]
   automations:
     $_2:
-      triggers: [{trigger: event, event_type: timer.finished, event_data: {entity_id: timer.$}}]
+      triggers: [{trigger: state, entity_id: sensor.$}]
       actions: [{action: light.turn_on, entity_id: light.$}]
   hears: binary_sensor.$_made
 a template on a template, in a group:
@@ -67,13 +70,24 @@ delay_on, with an attribute that changes at once:
   steps: *flag_on
   config: {template: [binary_sensor: [{name: $_made, state: *flag, delay_on: 5.3, attributes: {flag: *flag}}]]}
   trigger: &made_on {trigger: state, entity_id: binary_sensor.$_made, to: "on"}
-delay_on, with an attribute that something else changes meanwhile:
+delay_on, with an attribute that a device changes early in the delay:
   is: kept
   slow: true
-  steps: *flag_on
+  entities:
+    - {id: light.$, device: $, also: {sensor.$: 40}}
+    - &power {id: sensor.$, name: Power, state: 0, class: power, unit: W, device: $}
+  steps: &flag_and_light_on
+    - {action: input_boolean.turn_on, entity_id: input_boolean.$}
+    - {action: light.turn_on, entity_id: light.$}
   config:
-    template: [binary_sensor: [{name: $_made, state: *flag, delay_on: 5.3, attributes: {lamp: "{{ states('light.$') }}"}}]]
-  after: [{action: light.turn_on, entity_id: light.$}]
+    template: [binary_sensor: [{name: $_made, state: *flag, delay_on: 8, attributes: &shows_power {power: "{{ states('sensor.$') }}"}}]]
+  trigger: *made_on
+delay_on, with an attribute that a device changes in the last 5 s of the delay:
+  is: hole
+  slow: true
+  entities: [{id: light.$, device: $, also: {sensor.$: 40}, fault: slow}, *power]
+  steps: *flag_and_light_on
+  config: {template: [binary_sensor: [{name: $_made, state: *flag, delay_on: 5.3, attributes: *shows_power}]]}
   trigger: *made_on
 a template in YAML that becomes available:
   is: lost
@@ -95,19 +109,21 @@ a template in YAML over a whole domain, while that is quiet:
   hears: sensor.$_made
 a template in YAML over a whole domain, while that is busy:
   is: hole
-  steps: &count [{action: counter.increment, entity_id: counter.$}]
+  alone: true
+  steps: *raise
   config:
-    template:
-      - sensor:
-          - name: $_made
-            state: &all_counters "{{ states.counter | selectattr('name', 'eq', '$') | map(attribute='state') | first }}"
-  busy: &busy [{action: counter.increment, entity_id: counter.$_2}]
+    template: [sensor: [{name: $_made, state: "{{ states.input_number | selectattr('name', 'eq', '$') | map(attribute='state') | first }}"}]]
+  busy: {action: input_number.increment, entity_id: input_number.$_2}
   hears: sensor.$_made
 a template from the UI over a whole domain:
   is: lost
-  steps: *count
-  entries: [[template, {next_step_id: sensor}, {name: $_made, state: *all_counters}]]
-  busy: *busy
+  alone: true
+  steps: [{action: input_select.select_next, entity_id: input_select.$}]
+  entries:
+    - - template
+      - {next_step_id: sensor}
+      - {name: $_made, state: "{{ states.input_select | selectattr('name', 'eq', '$') | map(attribute='state') | first }}"}
+  busy: {action: input_select.select_next, entity_id: input_select.$_2}
   hears: sensor.$_made
 a template in YAML that reads the clock:
   is: hole

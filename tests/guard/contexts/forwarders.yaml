@@ -63,6 +63,7 @@ a universal player's own command:
 a universal player passes a command to its child:
   is: cautious  # nothing tells it from one with commands of its own
   config: {media_player: [{platform: universal, name: $_made, children: [media_player.walkman]}]}
+  before: [{action: media_player.volume_set, entity_id: media_player.walkman, data: {volume_level: 0.3}}]
   steps: [{action: media_player.media_pause, entity_id: media_player.$_made}]
   hears: media_player.walkman
 switch_as_x passes a command on:

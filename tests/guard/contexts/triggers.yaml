@@ -32,11 +32,12 @@ template with for:
   trigger: {trigger: template, value_template: "{{ is_state('light.$', 'on') }}", for: 5.3}
 template over a whole domain:
   is: lost  # it is rendered once a second, in the context of the first change that had to wait
+  alone: true
   steps: [{action: counter.increment, entity_id: counter.$}]
   trigger:
     trigger: template
     value_template: "{{ states.counter | selectattr('name', 'eq', '$') | map(attribute='state') | first == '1' }}"
-  busy: [{action: counter.increment, entity_id: counter.$_2}]
+  busy: {action: counter.increment, entity_id: counter.$_2}
 template that reads the clock:
   is: lost  # it comes true when the hub renders it for some other reason, which is each minute at the latest
   trigger:
@@ -98,7 +99,7 @@ a sensor's device trigger:
       - {next_step_id: sensor}
       - {name: $_made, device_id: DEVICE, unit_of_measurement: W, state: "{{ 9 if is_state('light.$', 'on') else 0 }}"}
   trigger: {trigger: device, domain: sensor, type: value, device_id: DEVICE, entity_id: sensor.$_made, above: 5}
-light.turned_on: {is: kept, trigger: {trigger: light.turned_on, target: {entity_id: light.$}}}
+light.turned_on: {is: kept, trigger: {trigger: light.turned_on, target: {entity_id: light.$}, options: {}}}
 light.turned_on with for:
   is: kept
   slow: true
@@ -111,7 +112,7 @@ light.brightness_changed:
   steps: [{action: light.turn_on, entity_id: light.$, data: {brightness: 9}}]
   trigger: {trigger: light.brightness_changed, target: {entity_id: light.$}, options: {threshold: {type: any}}}
 switch.turned_on: {is: kept, newer: true, steps: *switch_on, trigger: {trigger: switch.turned_on, target: {entity_id: switch.$}}}
-fan.turned_on: {is: kept, steps: *fan_on, trigger: {trigger: fan.turned_on, target: {entity_id: fan.$}}}
+fan.turned_on: {is: kept, steps: *fan_on, trigger: {trigger: fan.turned_on, target: {entity_id: fan.$}, options: {}}}
 the event timer.started:
   is: lost
   steps: &start [{action: timer.start, entity_id: timer.$, data: {duration: 60}}]
