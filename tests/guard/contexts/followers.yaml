@@ -156,12 +156,14 @@ a trigger-based template, after its actions:
   trigger: *made_on
 a trigger-based template with delay_on:
   is: kept
+  older: hole
   slow: true
   steps: *flag_on
   config: {template: [{triggers: *on_flag, binary_sensor: [{name: $_made, state: *flag, delay_on: 5.3}]}]}
   trigger: *made_on
 a trigger-based template with auto_off:
   is: kept
+  older: hole
   slow: true
   steps: *flag_on
   config: {template: [{triggers: *on_flag, binary_sensor: [{name: $_made, state: *flag, auto_off: 5.3}]}]}

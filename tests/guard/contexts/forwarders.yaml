@@ -85,7 +85,6 @@ the off action of wake_on_lan:
   steps: [{action: switch.turn_off, entity_id: switch.$_made}]
 generic_thermostat:
   is: cautious  # it also switches later, when the room has cooled or a cycle is over
-  older: lost
   entries:
     - - generic_thermostat
       - {name: $_made, heater: switch.$, target_sensor: sensor.bedroom_temperature, ac_mode: false, cold_tolerance: 0, hot_tolerance: 0}
