@@ -79,7 +79,8 @@ class Marks:
         old = event.data.get("old_state", new)
         if entity_id in self._delayed:
             self._end_delay(entity_id)
-            self._delayed.pop(entity_id, None)
+            if old is new or not (old and new and old.state == new.state):  # a new attribute leaves the delay running
+                self._delayed.pop(entity_id, None)
         if old and new and old.state == new.state and (mark := self.of(event.context)):
             source = entity_sources(self._hass).get(entity_id)
             if source and source["domain"] == "template":
