@@ -9,6 +9,7 @@ entities:
   - {id: light.strike, name: Strike, state: "off"}
   - {id: lock.back, name: Back Door, state: unlocked}
 config:
+  cover: [{platform: group, name: Ways In, unique_id: ways_in, entities: [cover.yard, cover.main_garage]}]
   input_boolean: {visitors: {}, bins_out: {}}
   input_text: {service: {initial: light.turn_on}, target: {initial: light.study}}
   template:
@@ -29,6 +30,11 @@ config:
           lock: [{action: light.turn_off, target: {entity_id: light.strike}}]
           unlock: [{action: light.turn_on, target: {entity_id: light.strike}}]
     - light:
+        - name: Yard Lamp
+          unique_id: yard_lamp
+          state: "{{ is_state('switch.kettle', 'on') }}"
+          turn_on: [{action: switch.turn_on, target: {entity_id: switch.kettle}}]
+          turn_off: [{action: switch.turn_off, target: {entity_id: switch.kettle}}]
         - name: Anything
           unique_id: anything
           turn_on: [{action: "{{ states('input_text.service') }}", target: {entity_id: "{{ states('input_text.target') }}"}}]

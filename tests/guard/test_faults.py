@@ -104,7 +104,7 @@ async def test_a_chain_whose_bridge_is_killed_opens_only_what_was_approved_and_i
     house = House(hub, await (await spawn(hub, policy=POLICY)).assistant(token=await child.token()))
     for entity_id in (LOCK, GARAGE, BOILER):
         await once_told(house.assistant, report, entity_id, "stopped")
-    await told(hub, "unlock Main Entrance, through probe. The guard stopped that")
+    await told(hub, "was about to unlock Main Entrance")
     await release(hub, "guest_mode")
     await once_told(house.assistant, report, "climate.heatpump", "stopped")
     await reaches(hub, "lock.back", "unlocked")
@@ -134,7 +134,7 @@ async def test_a_frozen_bridge_is_waited_for_once_and_its_late_answer_does_not_c
         now = await once_told(house.assistant, report, entity_id, "stopped")
     assert "did not answer in time" in str(now)
     assert "stopped" not in outcomes_of(now, "climate.heatpump")
-    await told(hub, "unlock Main Entrance, through probe. The guard stopped that")
+    await told(hub, "was about to unlock Main Entrance")
     await release(hub, "guest_mode")
     await once_told(house.assistant, report, "climate.heatpump", "stopped")
 

@@ -198,3 +198,25 @@ async def test_the_phone_is_told_at_once(hub, connect, register_phone):
 
 def _text_helper(hub):
     return f"input_text.{hub.command('input_text/create', name='Door')['id']}"
+
+
+@pytest.mark.parametrize("by", ["script", "scene", "knock-on"])
+async def test_a_route_that_a_routine_took_starts_at_the_lamp_which_set_it_off(unguarded, by):
+    house, lamps = unguarded, ["light.study", "light.nook", "light.hallway"]
+    house.automation(NOOK_LIT, UNLOCK)
+    routine = house.script(*(call("light.turn_on", lamp) for lamp in lamps))
+    if by == "scene":
+        routine = house.hub.save_scene("lamps", {"name": "Lamps", "entities": dict.fromkeys(lamps, "on")})
+    elif by == "knock-on":
+        house.automation(on_state("input_boolean.bins_out"), {"action": routine}, key="seen")
+        routine = house.script(call("input_boolean.toggle", "input_boolean.bins_out"), key="first")
+    await house.run(routine)
+    await eventually(lambda: remembered(house))
+    assert [await house.decision("turn_on", lamp) for lamp in lamps] == [ALLOW, ASK, ALLOW]
+    assert (await house.run(routine, dry_run=True))["decision"] == ASK
+
+
+async def test_the_relay_of_an_approved_template_light_is_not_called_unplanned(unguarded):
+    report = await unguarded.assistant.approve(await unguarded.control("turn_on", "light.yard_lamp"))
+    report = await once_told(unguarded.assistant, report, "switch.kettle", "verified")
+    assert report["summary"] == "Done: turn on Yard Lamp."

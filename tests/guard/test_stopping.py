@@ -246,3 +246,56 @@ async def test_a_client_is_not_told_the_service_of_a_stopped_action_on_something
     assert state(murky_hub, LOCK) == "locked"
     assert outcomes_of(report, "something hidden") == ["unverified"]
     assert not any(word in str(report).lower() for word in ("entrance", "lock"))
+
+
+async def test_a_template_gate_closes_when_it_is_one_of_several_in_a_call(guarded):
+    guarded.hub.call("cover.open_cover", entity_id="cover.yard")
+    guarded.automation(NOOK_LIT, call("cover.close_cover", "cover.ways_in"))
+    await guarded.control("turn_on", "light.nook")
+    await reaches(guarded.hub, "cover.yard", "closed")
+    assert not notices(guarded.hub)
+
+
+async def test_a_script_that_locks_up_is_not_stopped_as_a_whole_for_one_of_its_steps(guarded):
+    guarded.automation({"trigger": "numeric_state", "entity_id": "sensor.bench_power", "above": 5}, UNLOCK, key="power")
+    script = guarded.script(call("light.turn_on", "light.bench"), LOCK_THE_BACK)
+    guarded.automation(NOOK_LIT, {"action": script})
+    await stopped(guarded, await guarded.control("turn_on", "light.nook"), "light.bench")
+    await reaches(guarded.hub, "lock.back", "locked")
+    assert state(guarded.hub, "light.bench") == "off"
+
+
+async def test_a_run_goes_on_if_an_automation_locks_a_door_in_reaction_to_it(guarded):
+    guarded.automation({"trigger": "event", "event_type": "good_night"}, LOCK_THE_BACK, key="night")
+    guarded.automation(NOOK_LIT, call("switch.turn_on", "switch.boiler"), {"event": "good_night"})
+    await guarded.control("turn_on", "light.nook")
+    await reaches(guarded.hub, "lock.back", "locked")
+    assert state(guarded.hub, "switch.boiler") == "off"
+
+
+async def test_one_approval_covers_the_steps_that_came_after_the_stopped_one(guarded):
+    guarded.automation(NOOK_LIT, UNLOCK, call("cover.open_cover", GARAGE))
+    await stopped(guarded, await guarded.control("turn_on", "light.nook"), LOCK)
+    await by_hand(guarded.hub, "light.turn_off", "light.nook")
+    again = await guarded.control("turn_on", "light.nook")
+    assert [effect_on(again, door)["decision"] for door in (LOCK, GARAGE)] == [ASK, ASK]
+    await guarded.assistant.approve(again)
+    await reaches(guarded.hub, GARAGE, "open")
+    assert state(guarded.hub, LOCK) == "unlocked"
+
+
+async def test_a_template_light_on_a_plug_is_stopped_once_and_then_asks_both_ways(guarded):
+    assert outcomes_of(await guarded.control("turn_on", "light.yard_lamp"), "switch.kettle") == ["stopped"]
+    done = await guarded.assistant.approve(await guarded.control("turn_on", "light.yard_lamp"))
+    assert outcomes_of(done, "switch.kettle") == ["verified"]
+    await guarded.assistant.approve(await guarded.control("turn_off", "light.yard_lamp"))
+    assert state(guarded.hub, "switch.kettle") == "off"
+
+
+async def test_the_owner_gets_one_notice_for_a_request_which_says_what_no_approval_can_lift(guarded):
+    members = {LOCK: "unlocked", "switch.boiler": "on"}
+    choose(guarded.hub, "scene.turn_on", guarded.hub.save_scene("probe", {"name": "Probe", "entities": members}))
+    await guarded.run(guarded.script(CHOSEN))
+    (notice,) = notices(guarded.hub)
+    assert "unlock Main Entrance" in notice
+    assert notice.endswith("Your policy does not let it turn on Boiler, even if you approve.")

@@ -23,7 +23,7 @@ log = structlog.get_logger()
 async def alert(hub: Hub, key: str, title: str, message: str) -> None:
     """Send it once. It replaces an earlier alert with the same key."""
     message, tag = legible(message), f"ambient-bridge-route-{key}"
-    log.warning(message)
+    log.warning(f"{title}: see the audit log")  # a client's program may keep this output
     data = {"notification_id": tag, "title": title, "message": _MARKDOWN.sub(r"\\\g<0>", message)}
     receipts = [await writer.send(hub, ServiceCall("persistent_notification.create", data=data))]
     with suppress(BridgeError):

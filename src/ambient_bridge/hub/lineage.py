@@ -30,6 +30,8 @@ class RealCall:
     knock_on: bool = False
     enclosing: tuple[tuple[str, ...], ...] = ()
     """The calls of the same context that it is made within, outermost first, each as its entities or its service."""
+    called_earlier: tuple[str, ...] = ()
+    """Without the guard, `enclosing` has only scripts. It may also be made within an earlier call on these entities."""
 
 
 class Descent(NamedTuple):

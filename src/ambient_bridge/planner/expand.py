@@ -94,10 +94,16 @@ def leads_nowhere(graph: Graph, judge: Judge, entity: Entity) -> bool:
 
 
 def search_from(
-    graph: Graph, judge: Judge, chain: Chain, leads: Iterable[Lead], enabled: Set[str] = frozenset()
+    graph: Graph,
+    judge: Judge,
+    chain: Chain,
+    leads: Iterable[Lead],
+    enabled: Set[str] = frozenset(),
+    *,
+    until_next_calls: bool = False,
 ) -> Expansion:
     """Return all that these leads come to. `chain` answers for it if they are too many to follow."""
-    search = Search(SearchContext(graph, judge), enabled)
+    search = Search(SearchContext(graph, judge), enabled, until_next_calls=until_next_calls)
     try:
         search.follow(leads)
     except (OutOfBudget, RecursionError):

@@ -30,12 +30,9 @@ def leads_of_call(graph: Graph, judge: Judge, chain: Chain, service: str, data: 
 
 
 def last_chance_for(graph: Graph, judge: Judge, lead: Lead) -> list[Effect]:
-    """Return the effects of one of a call's leads, less those that come with a later call that the guard will see."""
+    """Return the effects of one of a call's leads, as far as the next calls that the guard will be asked about."""
     effects = []
-    for effect in search_from(graph, judge, lead.chain, [lead]).effects:
-        if effect.inside == lead.chain.inside:
-            comes_later = effect.unseen in (UnseenCause.ACTIONS, UnseenCause.SOURCES)
-            effects.append(effect if comes_later else replace(effect, deferrable=False))
-        elif not effect.intercepted:
-            effects.append(effect)
+    for effect in search_from(graph, judge, lead.chain, [lead], until_next_calls=True).effects:
+        comes_later = effect.unseen in (UnseenCause.ACTIONS, UnseenCause.SOURCES)
+        effects.append(effect if comes_later else replace(effect, deferrable=False))
     return effects

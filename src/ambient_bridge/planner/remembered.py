@@ -1,14 +1,19 @@
 """Add the routes that requests were seen to take, and that no definition shows."""
 
 from collections.abc import Iterator, Set
+from dataclasses import replace
 
+from ambient_bridge.home.devices.table import goal_of_command
 from ambient_bridge.home.effects import Decision, RoutineVersion, UnseenCause
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.remembered import RememberedRoute
 from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.graph import Graph
-from ambient_bridge.planner.leads import Chain, EntityChange, Lead, Unseen
+from ambient_bridge.planner.judge import Judge
+from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted, Unseen
 from ambient_bridge.planner.routines import definition_of
+from ambient_bridge.planner.starts import every_start
 
 
 def remembered_after(context: SearchContext, lead: EntityChange, enabled: Set[str]) -> Iterator[tuple[Lead, str]]:
@@ -22,6 +27,13 @@ def remembered_after(context: SearchContext, lead: EntityChange, enabled: Set[st
         if not route.knock_on or all(context.is_enabled(automation, enabled) for automation in automations):
             note = f"{route.entry} has led to {route.entity_id} before, by a way that the bridge cannot read."
             yield _lead(context, lead.onward(), route), note
+            yield from ((run, note) for run in _runs(context.graph, lead.onward(), route))
+
+
+def has_stopped_actions(judge: Judge, entity: Entity) -> bool:
+    """Tell whether one of an entity's own actions was seen to need the owner, as that of a template light on a plug
+    does. Its other actions then ask first too, and do not fail once each."""
+    return any(route.via == (entity.id,) and not route.knock_on for route in judge.remembered.get(entity.id, ()))
 
 
 def is_unchanged(graph: Graph, route: RememberedRoute) -> bool:
@@ -36,6 +48,15 @@ def version_of(graph: Graph, routine_id: str) -> RoutineVersion | None:
         return None
     routine = definition_of(graph, entity)
     return RoutineVersion(routine_id, routine.fingerprint if routine else "")
+
+
+def _runs(graph: Graph, cause: Chain, route: RememberedRoute) -> Iterator[RunStarted]:
+    """Yield runs of the route's automations. Their other steps may never have been reached, and can be read."""
+    for position, id in enumerate(route.via if route.knock_on else ()):
+        if id.startswith("automation.") and (routine := graph.configuration.routine(id)):
+            chain = cause.as_knock_on()._replace(via=tuple(dict.fromkeys((*cause.via, *route.via[:position]))))
+            for arguments in every_start(routine, graph.interpreter):
+                yield RunStarted(chain, graph.home.entities[id], arguments)
 
 
 def _lead(context: SearchContext, cause: Chain, route: RememberedRoute) -> Lead:
@@ -55,7 +76,8 @@ def _lead(context: SearchContext, cause: Chain, route: RememberedRoute) -> Lead:
         doing = f"calls {route.step_service}" if route.unseen is UnseenCause.SERVICE else "has a step"
         why = f"{doing}, and the bridge cannot see what that does"
         return Unseen(chain._replace(owner=entity), route.unseen, why, route.trustable)
-    lead = EntityChange(chain, Selected(entity), route.change)
+    change = replace(route.change, goal=goal_of_command(entity, route.change, context.graph.home.info))
+    lead = EntityChange(chain, Selected(entity), change)
     if context.judge.decide(lead.effect()).decision is not Decision.DENY:
         return lead
     # A template may choose otherwise this time, so the request asks where a step that is written so would deny it.

@@ -44,9 +44,17 @@ def definition_of(graph: Graph, entity: Entity) -> Routine | None:
 
 
 def of_run(
-    context: SearchContext, start: RunStarted, supplied: Mapping[str, frozenset[str] | None], followed: Followed
+    context: SearchContext,
+    start: RunStarted,
+    supplied: Mapping[str, frozenset[str] | None],
+    followed: Followed,
+    *,
+    without_calls: bool = False,
 ) -> Iterator[Lead]:
-    """Yield the leads of a run. `supplied` are the entities that hold data which the client chose."""
+    """Yield the leads of a run. `supplied` are the entities that hold data which the client chose.
+
+    `without_calls` leaves out what it does by calling services, which is all that a scene does.
+    """
     graph, entity = context.graph, start.entity
     routine = start.routine
     if routine is None:
@@ -57,7 +65,7 @@ def of_run(
         return
     chain = start.chain.into(entity, routine).unless(is_running(entity))
     if run is None:
-        yield from of_settings(graph.home, chain, routine.settings)
+        yield from of_settings(graph.home, chain, () if without_calls else routine.settings)
         return
     if type := _START_EVENTS.get(entity.domain):
         yield from states.event(graph, chain, type, {"entity_id": entity.id})
@@ -71,7 +79,9 @@ def of_run(
             exact = graph.assuming(entity_id, numbers).run(entity.id, routine, start.arguments, context.budget)
             steps += [step._replace(certain=False) for step in exact.steps if _calls_with(step, entity_id)]
     for step in steps:
-        yield from of_step(context, chain, step, supplied, followed)
+        is_a_call = isinstance(step.does, ResolvedCall) and not step.does.is_device_action
+        if not (without_calls and is_a_call):
+            yield from of_step(context, chain, step, supplied, followed)
 
 
 def of_step(

@@ -25,7 +25,7 @@ from ambient_bridge.planner.leads import (
     UnknownTarget,
     Unseen,
 )
-from ambient_bridge.planner.remembered import remembered_after
+from ambient_bridge.planner.remembered import has_stopped_actions, remembered_after
 from ambient_bridge.planner.routines import definition_of, of_run
 from ambient_bridge.planner.side_questions import Finding, SideQuestions
 
@@ -42,13 +42,17 @@ class Search:
         until: EffectTest | None = None,
         thorough: bool = True,
         supplied: Iterable[str] = (),
+        *,
+        until_next_calls: bool = False,
     ) -> None:
         """It ends at the first effect that passes the test `until`.
 
         One that is not `thorough` is itself a guess about a helper, so it makes no further guesses of that sort.
+        With `until_next_calls` it passes over the service calls of each run that keeps the context.
         """
         self._context, self._until, self._thorough = context, until, thorough
         self._graph, self._judge = context.graph, context.judge
+        self._until_next_calls = until_next_calls
         self._heeds_asking = until not in TESTS_OF_MOVEMENT
         self._followed = Followed(context.judge)
         self._supplied: dict[str, frozenset[str] | None] = dict.fromkeys(supplied)
@@ -117,7 +121,8 @@ class Search:
         if is_a_routine and not _ENDS_A_RUN.isdisjoint({change.action, *change.implies}):
             self.knock_ons.end(lead.onward(), entity)
         if change.action not in _OPERATES_NOTHING:
-            yield from wiring.passed_on(self._graph, lead)
+            passing_on = lead._replace(chain=chain.keeping_context(not has_stopped_actions(self._judge, entity)))
+            yield from wiring.passed_on(self._graph, passing_on)
         for remembered, note in remembered_after(self._context, lead, self.knock_ons.enabled):
             self.notes[note] = None
             yield remembered
@@ -126,7 +131,10 @@ class Search:
         routine = lead.routine or definition_of(self._graph, lead.entity)
         arguments = self._graph.interpreter.reduced(routine, lead.arguments) if routine else lead.arguments
         start = self._followed.new_run(RunStarted(lead.chain, lead.entity, arguments, routine))
-        return of_run(self._context, start, self._supplied, self._followed) if start else ()
+        if start is None:
+            return ()
+        without_calls = self._until_next_calls and start.chain.keeps_context
+        return of_run(self._context, start, self._supplied, self._followed, without_calls=without_calls)
 
     def _state_changed(self, lead: StateChanged) -> Iterable[Lead]:
         entity, chain = lead.entity, lead.chain

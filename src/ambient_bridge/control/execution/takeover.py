@@ -14,11 +14,10 @@ from ambient_bridge.control.execution.follow_up import Observation
 from ambient_bridge.control.execution.observer import StepObserver
 from ambient_bridge.control.execution.runs import is_run
 from ambient_bridge.control.execution.verification import EffectResult, StateWatcher, Watch
-from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Goal
 from ambient_bridge.home.devices.assumed import is_assumed
-from ambient_bridge.home.devices.table import device_type
+from ambient_bridge.home.devices.table import goal_of_command
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
@@ -84,7 +83,7 @@ def _effect(home: Home, reported: EffectReport, others: Sequence[EffectReport]) 
 def _watch(home: Home, effect: Effect, reported: EffectReport, sent_at: float) -> Watch | None:
     """Return a watch that has seen what the report says, and then the entity as it is now."""
     entity = effect.entity
-    goal = _HAS_ENDED if is_run(effect) else _goal(home, effect)
+    goal = _HAS_ENDED if is_run(effect) else goal_of_command(entity, effect.change, home.info)
     if goal is None or is_assumed(home, entity):
         return None
     if entity.updated_at < sent_at and reported.outcome is not Outcome.IN_PROGRESS:
@@ -96,11 +95,3 @@ def _watch(home: Home, effect: Effect, reported: EffectReport, sent_at: float) -
         watch.see(replace(entity, state=reported.state))
     watch.see(entity)
     return watch
-
-
-def _goal(home: Home, effect: Effect) -> Goal | None:
-    entity, change = effect.entity, effect.change
-    try:
-        return device_type(entity.domain).command(entity, change.action, change.values, home.info).change.goal
-    except BridgeError:
-        return None

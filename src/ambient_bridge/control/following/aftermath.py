@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from dataclasses import dataclass, field, replace
 
 from ambient_bridge.approvals.operation import Operation
@@ -10,10 +11,12 @@ from ambient_bridge.control.execution import reports
 from ambient_bridge.control.execution.follow_up import MOVING_SECONDS, SILENT_SECONDS
 from ambient_bridge.control.execution.verification import EffectResult, Watch
 from ambient_bridge.control.following.clearance import Clearance
+from ambient_bridge.control.following.incidents import Incident
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 
+_MOST_CHANGES = 200
 _MOST_UNPLANNED = 50
 """Of what the policy allows. Whatever it does not is listed in any case."""
 CALLED = EffectResult(Outcome.UNVERIFIED, "Home Assistant made the call, and no state shows its result.")
@@ -63,10 +66,13 @@ class Aftermath:
         """Rises with each sign that something follows from it."""
         self.has_reactions = False
         """It has set off an automation."""
+        self.changes: deque[tuple[EffectReport, Entity]] = deque(maxlen=_MOST_CHANGES)
+        """The latest changes of state that descend from it, each with its step."""
+        self.incidents: list[Incident] = []
         self.recording: set[asyncio.Task[None]] = set()
         """The tasks that put its incidents on record."""
         self.devices_told: dict[str, list[str]] = {}
-        """Without the guard: by context, the guarded devices with actions of their own that were called in it."""
+        """Without the guard: by context, the entities with actions of their own that were called in it."""
         self._raised = {_key(effect) for effect in operation.owner_report.effects if _is_an_incident(effect)}
         """The effects for which an incident has been raised."""
 

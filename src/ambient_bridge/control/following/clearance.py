@@ -30,6 +30,11 @@ class Clearance:
                 self._planned[effect.entity_id].append((position, effect))
                 self._unseen += [effect] if effect.action == Action.RUN_UNSEEN else []
 
+    @property
+    def planned(self) -> list[EffectReport]:
+        """Return the effects of the plan that were to happen."""
+        return [effect for effects in self._planned.values() for _, effect in effects]
+
     def names(self, entity_id: str) -> bool:
         """Tell whether the plan has any effect on an entity."""
         return entity_id in self._planned

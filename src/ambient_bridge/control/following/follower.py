@@ -14,7 +14,7 @@ import structlog
 
 from ambient_bridge.control.following.recorder import Recorder, Setting
 from ambient_bridge.control.following.roots import Root, Roots
-from ambient_bridge.control.following.ruling import CallJudge
+from ambient_bridge.control.following.ruling import CallJudge, has_actions
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.errors import BridgeError
@@ -22,10 +22,11 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.entity import Context, Entity
-from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.remembered import RememberedRoutes
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.guard import GuardAnswer, GuardLink, GuardQuestion
 from ambient_bridge.hub.lineage import Lineage, RealCall
+from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.judge import is_denied_by_a_rule, opens
 from ambient_bridge.redaction import Json
 
@@ -169,13 +170,11 @@ class Follower:
     async def _take_call(self, tag: str, call: RealCall, job: _Job) -> None:
         setting, judge = await self._setting(await self.roots.find(tag))
         since, told = self._changes[job.changes_before :], setting.aftermath.devices_told
-        # Only the guard sees which call is made within which. Here it is enough that it came earlier in the context.
-        own_step = [] if call.automations else _with_actions(setting, [setting.step.entity_id])
-        devices = [*own_step, *told.get(call.context_id, ())]
-        call = replace(call, enclosing=(*call.enclosing, *((entity_id,) for entity_id in devices)))
+        own_step = [] if call.automations else _with_actions(setting.graph, [setting.step.entity_id])
+        call = replace(call, called_earlier=(*own_step, *told.get(call.context_id, ())))
         ruling = judge.rule_on(call, {after.id: before for before, after in reversed(since)})
         self.recorder.came(setting, ruling, call.context_id, since)
-        if more := _with_actions(setting, [effect.entity.id for effect in ruling.own]):
+        if more := _with_actions(setting.graph, [effect.entity.id for effect in ruling.own]):
             told[call.context_id] = list(dict.fromkeys([*told.get(call.context_id, ()), *more]))
 
     async def _take_move(self, tag: str, way: RealCall, entity: Entity, action: Action, _: _Job) -> None:
@@ -197,14 +196,17 @@ class Follower:
         aftermath, step = root.aftermath, root.aftermath.operation.owner_report.effects[root.step]
         aftermath.activity += 1
         context = await self._context_for(aftermath.operation.caller)
-        graph, judge = await context.definitions.graph(), PolicyJudge(context)
+        graph = await context.definitions.graph()
+        judge = PolicyJudge(replace(context, remembered=_without_calls(context.remembered)))
         entity = graph.home.entities.get(step.entity_id) or Entity(step.entity_id, name=step.name or step.entity_id)
         return Setting(aftermath, step, graph, judge), CallJudge(graph, judge, aftermath.clearance, entity)
 
 
-def _with_actions(setting: Setting, entity_ids: Sequence[str]) -> list[str]:
-    """Return those that are guarded devices, and do as they are told by making further calls."""
-    graph = setting.graph
-    entities = (graph.home.entities[id] for id in entity_ids if id in graph.home.entities)
-    guarded = (entity for entity in entities if setting.judge.kind_of(entity) in GUARDED)
-    return [entity.id for entity in guarded if entity.wraps or entity.id in graph.configuration.wiring]
+def _with_actions(graph: Graph, entity_ids: Sequence[str]) -> list[str]:
+    return [id for id in entity_ids if id in graph.home.entities and has_actions(graph, graph.home.entities[id])]
+
+
+def _without_calls(remembered: RememberedRoutes) -> RememberedRoutes:
+    """Return the routes that end in no call. The call at the end of any other is judged when it comes."""
+    kept = {entry: [route for route in routes if not route.step_service] for entry, routes in remembered.items()}
+    return {entry: routes for entry, routes in kept.items() if routes}

@@ -18,15 +18,17 @@ from ambient_bridge.control.execution import audit_entries
 from ambient_bridge.control.execution.amending import RETRY_SECONDS
 from ambient_bridge.control.planning.route_memory import RouteRecord, remember
 from ambient_bridge.errors import StorageError
-from ambient_bridge.home.actions import Action
-from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.phrases import some_of
 from ambient_bridge.home.remembered import RememberedRoute
 from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.planner.graph import Graph
-from ambient_bridge.planner.remembered import version_of
 from ambient_bridge.store.database import Database
+
+_ASKS_FIRST = "From now on the same request asks you first."
+_GATHER_SECONDS = 0.1
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,46 +42,33 @@ class Incident:
 
     def summary(self, home: Home) -> str:
         """Return what the owner is told, and the audit log."""
-        steps = dict.fromkeys(id for effect in self.effects for id in effect.via if id != self.step.entity_id)
-        through = f", through {' → '.join(name_in(home, id) for id in steps)}" if steps else ""
+        on_the_way = (id for effect in self.effects for id in effect.via if id.partition(".")[0] in DEFINED)
+        names = [name_in(home, id) for id in dict.fromkeys(on_the_way) if id != self.step.entity_id]
+        doing = deeds(self.effects) + (f", through {some_of(names, _MOST_NAMED)}" if names else "")
         request = f"The request of {self.operation.caller.name} to {deeds([self.step])}"
-        if self.stopped:
-            news = f"{request} was about to {deeds(self.effects)}{through}. The guard stopped that."
-        else:
-            news = (
-                f"{request} went on to {deeds(self.effects)}{through}. That was not in the plan, and was not stopped."
-            )
-        return f"{news} From now on the same request asks you first."
+        if not self.stopped:
+            return f"{request} went on to {doing}. That was not in the plan, and was not stopped. {_ASKS_FIRST}"
+        denied = deeds(effect for effect in self.effects if effect.decision is Decision.DENY)
+        forbidden = f" Your policy does not let it {denied}, even if you approve." if denied else ""
+        return f"{request} was about to {doing}. The guard stopped that. {_ASKS_FIRST}{forbidden}"
 
 
-def route_of(graph: Graph, step: EffectReport, effect: Effect) -> RememberedRoute:
-    """Return the route from what the bridge did to an effect that followed."""
-    change, option = effect.change, step.values.get("value")
-    routines = (version_of(graph, id) for id in effect.via if id.partition(".")[0] in DEFINED)
-    return RememberedRoute(
-        entry=step.entity_id,
-        entry_action=Action(step.action or Action.RUN),
-        option=str(option) if option and step.entity_id.startswith(("select.", "input_select.")) else None,
-        entity_id=effect.entity.id,
-        action=change.action,
-        routines=tuple(filter(None, routines)),
-        via=effect.via,
-        values=dict(change.values),
-        same_as=change.same_as,
-        implies=change.implies,
-        knock_on=effect.knock_on,
-        step_service=effect.step_service,
-        unseen=effect.unseen,
-        trustable=effect.trustable,
-        supplied=effect.supplied,
-    )
+async def raise_incident(database: Database, hub: Hub, incident: Incident, so_far: Sequence[Incident]) -> None:
+    """Record it and remember its routes, trying until the database takes that, and meanwhile tell the owner.
+
+    `so_far` is the growing list of its operation's incidents.
+    """
+    await asyncio.gather(_record(database, incident, incident.summary(hub.home)), _tell(hub, incident, so_far))
 
 
-async def raise_incident(database: Database, hub: Hub, incident: Incident) -> None:
-    """Record it and remember its routes, trying until the database takes that, and meanwhile tell the owner."""
-    summary = incident.summary(hub.home)
-    title = "Ambient Bridge stopped something" if incident.stopped else "A request did more than was planned"
-    await asyncio.gather(_record(database, incident, summary), alerts.alert(hub, incident.routes[0].id, title, summary))
+async def _tell(hub: Hub, incident: Incident, so_far: Sequence[Incident]) -> None:
+    """The owner gets one notification for all that a step led to, and each later incident replaces it."""
+    await asyncio.sleep(_GATHER_SECONDS)
+    alike = [each for each in so_far if (each.step, each.stopped) == (incident.step, incident.stopped)]
+    if alike[-1] is incident:
+        together = replace(incident, effects=[effect for each in alike for effect in each.effects])
+        title = "Ambient Bridge stopped something" if incident.stopped else "A request did more than was planned"
+        await alerts.alert(hub, alike[0].routes[0].id, title, together.summary(hub.home))
 
 
 async def _record(database: Database, incident: Incident, summary: str) -> None:

@@ -14,7 +14,8 @@ from ambient_bridge.control.execution.amending import amend
 from ambient_bridge.control.execution.executor import goal_of
 from ambient_bridge.control.execution.verification import EffectResult, Watch
 from ambient_bridge.control.following.aftermath import Aftermath, Sighting
-from ambient_bridge.control.following.incidents import Incident, raise_incident, route_of
+from ambient_bridge.control.following.causes import route_to
+from ambient_bridge.control.following.incidents import Incident, raise_incident
 from ambient_bridge.control.following.ruling import Objection, Ruling
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.devices.assumed import is_assumed
@@ -129,13 +130,15 @@ class Recorder:
 
     def _raise(self, setting: Setting, objections: Sequence[Objection], *, stopped: bool) -> None:
         aftermath, effects, routes = setting.aftermath, [], []
+        changes = [entity for step, entity in aftermath.changes if step is setting.step]
         for effect, verdict in objections:
             if aftermath.is_new_incident(reported := _reported(setting.judge, effect, verdict)):
                 effects.append(reported)
-                routes.append(route_of(setting.graph, setting.step, effect))
+                routes.append(route_to(setting.graph, effect, setting.step, aftermath.clearance.planned, changes))
         if effects:
             incident = Incident(aftermath.operation, setting.step, effects, routes, stopped)
-            task = self._start(raise_incident(self._database, self._hub, incident))
+            aftermath.incidents.append(incident)
+            task = self._start(raise_incident(self._database, self._hub, incident, aftermath.incidents))
             aftermath.recording.add(task)
             task.add_done_callback(aftermath.recording.discard)
 

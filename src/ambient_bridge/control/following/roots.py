@@ -89,7 +89,9 @@ class Roots:
     def stir(self, context_id: str, changed: Entity) -> None:
         """Take note that an entity changed in a context that descends from this one."""
         if (known := self._by_context.get(context_id)) and (aftermath := self._aftermaths.get(known[:2])):
-            aftermath.activity += aftermath.operation.owner_report.effects[known[2]].entity_id != changed.id
+            step = aftermath.operation.owner_report.effects[known[2]]
+            aftermath.changes.append((step, changed))
+            aftermath.activity += step.entity_id != changed.id
             aftermath.has_reactions |= changed.context.parent_id is not None
 
     def tag_of(self, context_id: str) -> str | None:

@@ -79,7 +79,7 @@ class CallJudge:
         for routine_id, _ in ruling.chain.inside:
             if routine := self._graph.configuration.routine(routine_id):
                 effects = expand_definition(self._graph, self._judge, self._home.entities[routine_id], routine).effects
-                if any(self._is_securing(one) and not one.knock_on and one.entity.id not in spared for one in effects):
+                if any(self._is_securing(one) and one.entity.id not in spared for one in effects):
                     return True
         return False
 
@@ -87,7 +87,7 @@ class CallJudge:
         """Return the chain of a call as the planner would have reached it, and its path."""
         via = [id for id in call.automations if id in self._home.entities]
         inside = [self._version(via[-1])] if via and via[-1] == call.automations[-1] else []
-        path = set(call.automations)
+        path = {*call.automations, *call.called_earlier}
         for names in call.enclosing:
             entities = [entity for name in names if (entity := self._entity_called(name))]
             path.update(names, (entity.id for entity in entities))
@@ -99,7 +99,8 @@ class CallJudge:
         owner = self._home.entities[via[-1]] if via else self._step
         chain = Chain(owner, tuple(dict.fromkeys(via)), tuple(inside), call.knock_on, certain=False)
         supplied = self._clearance.is_supplied(path)
-        return chain._replace(supplied=supplied, keeps_context=self._judge.has_guard), frozenset(path)
+        # With or without the guard, the bridge will hear of each further call that keeps the context.
+        return chain._replace(supplied=supplied, keeps_context=True), frozenset(path)
 
     def _entity_called(self, name: str) -> Entity | None:
         is_script = name.startswith("script.") and name not in self._home.entities
@@ -123,7 +124,8 @@ class CallJudge:
             effect.entity, self._judge.kind_of(effect.entity)
         )
         for device in (self._home.entities[id] for id in path if id in self._home.entities):
-            if self._judge.kind_of(device) not in GUARDED or device.is_group or device.id not in effect.via:
+            is_at_work = device.id in effect.via or has_actions(self._graph, device)
+            if self._judge.kind_of(device) not in GUARDED or device.is_group or not is_at_work:
                 continue
             if not is_native_opening or self._clearance.has_opening(self._judge, self._home, device.id):
                 return True
@@ -152,6 +154,11 @@ class CallJudge:
         except BridgeError:
             return False
         return toggled.action not in (action, *lead.change.same_as)
+
+
+def has_actions(graph: Graph, entity: Entity) -> bool:
+    """Tell whether an entity may do as it is told by making further calls."""
+    return bool(entity.wraps) or entity.id in graph.configuration.wiring
 
 
 def _is_listed(lead: Lead) -> bool:

@@ -4,8 +4,12 @@ from collections.abc import Mapping
 from functools import cache
 
 from ambient_bridge.discovery import modules_of
+from ambient_bridge.errors import BridgeError
 from ambient_bridge.home import devices
+from ambient_bridge.home.changes import Change, Goal
 from ambient_bridge.home.devices.base import DeviceType
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.registries import HubInfo
 
 _UNKNOWN = DeviceType()
 
@@ -19,3 +23,11 @@ def device_types() -> Mapping[str, DeviceType]:
 
 def device_type(domain: str) -> DeviceType:
     return device_types().get(domain, _UNKNOWN)
+
+
+def goal_of_command(entity: Entity, change: Change, info: HubInfo) -> Goal | None:
+    """Return how to see a change of which only the action and the values are on record, if the entity takes it."""
+    try:
+        return device_type(entity.domain).command(entity, change.action, change.values, info).change.goal
+    except BridgeError:
+        return None
