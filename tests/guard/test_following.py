@@ -208,8 +208,8 @@ async def test_a_route_that_a_routine_took_starts_at_the_lamp_which_set_it_off(u
     if by == "scene":
         routine = house.hub.save_scene("lamps", {"name": "Lamps", "entities": dict.fromkeys(lamps, "on")})
     elif by == "knock-on":
-        house.automation(on_state("input_boolean.bins_out"), {"action": routine}, key="seen")
-        routine = house.script(call("input_boolean.toggle", "input_boolean.bins_out"), key="first")
+        house.automation(on_state("light.bench"), {"action": routine}, key="seen")
+        routine = house.script(call("light.toggle", "light.bench"), key="first")
     await house.run(routine)
     await eventually(lambda: remembered(house))
     assert [await house.decision("turn_on", lamp) for lamp in lamps] == [ALLOW, ASK, ALLOW]

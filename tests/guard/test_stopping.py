@@ -251,8 +251,11 @@ async def test_a_client_is_not_told_the_service_of_a_stopped_action_on_something
 async def test_a_template_gate_closes_when_it_is_one_of_several_in_a_call(guarded):
     guarded.hub.call("cover.open_cover", entity_id="cover.yard")
     guarded.automation(NOOK_LIT, call("cover.close_cover", "cover.ways_in"))
-    await guarded.control("turn_on", "light.nook")
+    report = await guarded.control("turn_on", "light.nook")
     await reaches(guarded.hub, "cover.yard", "closed")
+    assert outcomes_of(await once_told(guarded.assistant, report, "cover.yard", "verified"), "cover.yard") == [
+        "verified"
+    ]
     assert not notices(guarded.hub)
 
 

@@ -126,7 +126,9 @@ class Aftermath:
 
 
 def _key(effect: EffectReport) -> tuple[object, ...]:
-    return effect.entity_id, effect.action, effect.step_service, *effect.via
+    """What is allowed is listed once, although a group's member is called twice: through the group, and then itself."""
+    way = effect.via if _is_an_incident(effect) else ()
+    return effect.entity_id, effect.action, effect.step_service, *way
 
 
 def _slot(effect: EffectReport) -> tuple[object, bool]:
