@@ -4,12 +4,20 @@ import pytest
 
 from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.bridge import open_bridge
+from ambient_bridge.contract.operations import EffectReport
+from ambient_bridge.control.following.causes import route_to
 from ambient_bridge.errors import NotFound
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.entity import Entity
 from tests.fixtures.bridges import assistant_on, settings_for
 from tests.fixtures.writes import audited
 from tests.guard.words import CHOSEN, NOOK_LIT, by_hand, choose, eventually, notices, once_told, outcomes_of, reaches
 from tests.planner.cases.owner import ALLOW, ASK, EVERYDAY, add_input
 from tests.planner.house import LOCK, UNLOCK, House, call, deeds, effect_on, on_state
+from tests.planner.paper_home import UNLOCK as PAPER_UNLOCK
+from tests.planner.paper_home import PaperHome
 
 
 async def remembered(house):
@@ -202,18 +210,33 @@ def _text_helper(hub):
 
 @pytest.mark.parametrize("by", ["script", "scene", "knock-on"])
 async def test_a_route_that_a_routine_took_starts_at_the_lamp_which_set_it_off(unguarded, by):
-    house, lamps = unguarded, ["light.study", "light.nook", "light.hallway"]
+    house, lamps, pause = unguarded, ["light.study", "light.nook", "light.hallway"], {"delay": 0.3}
     house.automation(NOOK_LIT, UNLOCK)
-    routine = house.script(*(call("light.turn_on", lamp) for lamp in lamps))
+    routine = house.script(*(step for lamp in lamps for step in (call("light.turn_on", lamp), pause)))
     if by == "scene":
-        routine = house.hub.save_scene("lamps", {"name": "Lamps", "entities": dict.fromkeys(lamps, "on")})
+        routine = house.hub.save_scene("lamps", {"name": "Lamps", "entities": {"light.nook": "on"}})
     elif by == "knock-on":
         house.automation(on_state("light.bench"), {"action": routine}, key="seen")
         routine = house.script(call("light.toggle", "light.bench"), key="first")
     await house.run(routine)
     await eventually(lambda: remembered(house))
     assert [await house.decision("turn_on", lamp) for lamp in lamps] == [ALLOW, ASK, ALLOW]
-    assert (await house.run(routine, dry_run=True))["decision"] == ASK
+    assert (await house.plan({"action": "homeassistant.turn_on", "entity_id": routine}, key="again"))["decision"] == ASK
+
+
+def test_a_route_starts_at_the_request_if_several_lamps_changed_together():
+    home = PaperHome(
+        automations=f"[{{triggers: [{{trigger: state, entity_id: sensor.weather}}], actions: [{PAPER_UNLOCK}]}}]"
+    )
+    step = EffectReport(entity_id="scene.both", action="run")
+    planned = [step, *(EffectReport(entity_id=id, action="turn_on") for id in ("light.a", "light.b"))]
+    unlock = Effect(home.home.entities["lock.door"], Change(Action.UNLOCK), ("automation.n0",), knock_on=True)
+
+    def entry(seconds_apart):
+        changes = [Entity("light.a", "on"), Entity("light.b", "on", updated_at=seconds_apart), Entity("sensor.weather")]
+        return route_to(home.graphs.get(home.configuration), unlock, step, planned, changes).entry
+
+    assert [entry(0.001), entry(1)] == ["scene.both", "light.b"]
 
 
 async def test_the_relay_of_an_approved_template_light_is_not_called_unplanned(unguarded):

@@ -12,6 +12,8 @@ from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.remembered import version_of
 from ambient_bridge.planner.starts import states_watched
 
+_TOGETHER_SECONDS = 0.05
+"""Within this time, the hub may announce several changes before it works out what follows from the first."""
 _SWITCHING = {"on": Action.TURN_ON, "off": Action.TURN_OFF}
 
 
@@ -52,7 +54,10 @@ def route_to(
 def _cause_of(
     graph: Graph, automation_id: str, planned: Sequence[EffectReport], changes: Sequence[Entity]
 ) -> EffectReport | None:
-    """Return the planned effect that came last before the automation's trigger changed, or else before it started."""
+    """Return the planned effect that came last before the automation's trigger changed, or else before it started.
+
+    Return None if several came together.
+    """
     routine = graph.configuration.routine(automation_id)
     watched = {id for trigger in (routine.triggers if routine else ()) for id in states_watched(graph.home, trigger)}
     ids = [entity.id for entity in changes]
@@ -60,11 +65,15 @@ def _cause_of(
     triggers = [position for position in range(started) if ids[position] in watched]
     if not triggers and automation_id not in ids:
         return None
-    for entity in reversed(changes[: triggers[-1] + 1 if triggers else started]):
-        effects = [each for each in planned if each.entity_id == entity.id and each.action != Action.RUN_UNSEEN]
-        if effects and entity.domain not in DEFINED:
-            return _shown_by(entity, effects)
-    return None
+    commanded = [each for each in planned if each.action != Action.RUN_UNSEEN]
+    devices = {each.entity_id for each in commanded if each.entity_id.partition(".")[0] not in DEFINED}
+    before = [entity for entity in changes[: triggers[-1] + 1 if triggers else started] if entity.id in devices]
+    if not before:
+        return None
+    last = before[-1]
+    if any(other.id != last.id and last.updated_at - other.updated_at < _TOGETHER_SECONDS for other in before):
+        return None
+    return _shown_by(last, [each for each in commanded if each.entity_id == last.id])
 
 
 def _shown_by(entity: Entity, effects: Sequence[EffectReport]) -> EffectReport | None:

@@ -78,7 +78,7 @@ class Recorder:
         aftermath, judge = setting.aftermath, setting.judge
         objected_to = {each.effect.entity.id for each in ruling.objections}
         along = [(effect, None) for effect in ruling.own if effect.entity.id not in objected_to]
-        for effect, verdict in (*ruling.objections, *along):
+        for effect, verdict in (*_worth_telling(ruling.objections), *along):
             position = aftermath.clearance.position_of(effect, ruling.path) if effect.unseen is None else None
             self._add(
                 aftermath, Sighting(position, _reported(judge, effect, verdict), EffectResult(Outcome.STOPPED, why))
@@ -130,10 +130,11 @@ class Recorder:
 
     def _raise(self, setting: Setting, objections: Sequence[Objection], *, stopped: bool) -> None:
         aftermath, effects, routes = setting.aftermath, [], []
+        told = _worth_telling(objections)
         changes = [entity for step, entity in aftermath.changes if step is setting.step]
         for effect, verdict in objections:
             if aftermath.is_new_incident(reported := _reported(setting.judge, effect, verdict)):
-                effects.append(reported)
+                effects += [reported] if (effect, verdict) in told else []
                 routes.append(route_to(setting.graph, effect, setting.step, aftermath.clearance.planned, changes))
         if effects:
             incident = Incident(aftermath.operation, setting.step, effects, routes, stopped)
@@ -160,6 +161,12 @@ class Recorder:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+
+def _worth_telling(objections: Sequence[Objection]) -> list[Objection]:
+    """That a template lock has actions of its own adds nothing to saying that it was to unlock."""
+    named = {each.effect.entity.id for each in objections if each.effect.unseen is None}
+    return [each for each in objections if each.effect.unseen is None or each.effect.entity.id not in named]
 
 
 def _reported(judge: Judge, effect: Effect, objection: Verdict | None) -> EffectReport:
