@@ -6,14 +6,14 @@ Each figure is the time of a script that makes many calls, as the hub's own trac
 import argparse
 import json
 from datetime import datetime
-from statistics import median
+from statistics import quantiles
 
 from benchmarks import servers
 from benchmarks.__main__ import padded_home
 from tests.realhub.install import install
 
 LIGHT = "light.unit_0_lamp"
-UNRELATED_CALLS, JUDGED_CALLS = 2000, 100
+UNRELATED_CALLS, JUDGED_CALLS = 300, 100
 
 
 def looping(step, count):
@@ -34,13 +34,14 @@ def by_hand(hub, key, count):
     return microseconds_a_call(hub, key, count)
 
 
-def unrelated(hub, rounds):
+def unrelated(hub, entry, pairs):
     """Return how much longer a person's call takes with the guard, for each pair of runs, and its time without."""
-    entry, extra, plain = hub.add_guard(), [], []
-    for _ in range(rounds):
+    extra, plain = [], []
+    for _ in range(pairs):
         times = {}
         for disabled_by in ("user", None):
             hub.command("config_entries/disable", entry_id=entry, disabled_by=disabled_by)
+            by_hand(hub, "unrelated", UNRELATED_CALLS)  # the hub is still busy with the services that it registered
             times[disabled_by] = by_hand(hub, "unrelated", UNRELATED_CALLS)
         extra.append(times[None] - times["user"])
         plain.append(times["user"])
@@ -60,7 +61,8 @@ def judged(hub, wire, key, rounds):
 
 
 def row(name, figures):
-    print(f"| {name} | {median(figures):,.1f} | {min(figures):,.1f} | {max(figures):,.1f} |", flush=True)
+    low, median, high = quantiles(figures)
+    print(f"| {name} | {median:,.0f} | {low:,.0f} to {high:,.0f} |", flush=True)
 
 
 def measure(pad, rounds):
@@ -70,18 +72,18 @@ def measure(pad, rounds):
         hub.save_script("unrelated", looping(turn_on, UNRELATED_CALLS))
         hub.save_script("planned", looping(turn_on, JUDGED_CALLS))
         hub.save_script("unplanned", looping(turn_on | {"action": "{{ states('sensor.chosen') }}"}, JUDGED_CALLS))
-        print(f"\n## {pad:,} entities\n\n| Microseconds a call | Median | Least | Most |\n|---|--:|--:|--:|")
-        extra, plain = unrelated(hub, rounds)
-        row("A call, with no guard", plain)
+        print(f"\n## {pad:,} entities\n\n| Microseconds a call | Median | Middle half |\n|---|--:|--:|")
+        entry = hub.add_guard()
+        extra, plain = unrelated(hub, entry, rounds * 5)
+        row("A call, with no guard and no bridge", plain)
         row("More with the guard, if it is unrelated", extra)
         with servers.bridge(hub, folder) as (bridge, _):
             servers.wait_for_home(bridge)
+            extra, plain = unrelated(hub, entry, rounds * 5)
+            row("A call, with no guard and a bridge listening", plain)
+            row("More with the guard, if it is unrelated", extra)
             row("More if it is judged, and was in the plan", judged(hub, bridge.wire(), "planned", rounds))
             row("More if it is judged, and was not", judged(hub, bridge.wire(), "unplanned", rounds))
-            row(
-                "An unrelated call, with the guard and a bridge",
-                [by_hand(hub, "unrelated", UNRELATED_CALLS) for _ in extra],
-            )
 
 
 if __name__ == "__main__":
