@@ -17,6 +17,12 @@ config:
         - {name: Nook Lit, unique_id: nook_lit, state: "{{ is_state('light.nook', 'on') }}"}
         - {name: Open House, unique_id: open_house, state: "{{ is_state('input_boolean.visitors', 'on') }}"}
     - cover:
+        - name: Awning
+          unique_id: awning
+          device_class: awning
+          state: open
+          open_cover: []
+          close_cover: [{action: switch.turn_on, target: {entity_id: switch.garage_relay}}]
         - name: Yard
           unique_id: yard
           device_class: gate

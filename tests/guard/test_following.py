@@ -10,14 +10,13 @@ from ambient_bridge.errors import NotFound
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect
-from ambient_bridge.home.entity import Entity
 from tests.fixtures.bridges import assistant_on, settings_for
 from tests.fixtures.writes import audited
 from tests.guard.words import CHOSEN, NOOK_LIT, by_hand, choose, eventually, notices, once_told, outcomes_of, reaches
 from tests.planner.cases.owner import ALLOW, ASK, EVERYDAY, add_input
 from tests.planner.house import LOCK, UNLOCK, House, call, deeds, effect_on, on_state
 from tests.planner.paper_home import UNLOCK as PAPER_UNLOCK
-from tests.planner.paper_home import PaperHome
+from tests.planner.paper_home import PaperHome, entity
 
 
 async def remembered(house):
@@ -233,7 +232,7 @@ def test_a_route_starts_at_the_request_if_several_lamps_changed_together():
     unlock = Effect(home.home.entities["lock.door"], Change(Action.UNLOCK), ("automation.n0",), knock_on=True)
 
     def entry(seconds_apart):
-        changes = [Entity("light.a", "on"), Entity("light.b", "on", updated_at=seconds_apart), Entity("sensor.weather")]
+        changes = [entity("light.a", "on"), entity("light.b", "on", updated_at=seconds_apart), entity("sensor.weather")]
         return route_to(home.graphs.get(home.configuration), unlock, step, planned, changes).entry
 
     assert [entry(0.001), entry(1)] == ["scene.both", "light.b"]

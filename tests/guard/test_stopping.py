@@ -4,17 +4,12 @@ import pytest
 
 from ambient_bridge.audit.journal import AuditEvent
 from tests.fixtures.writes import audited
-from tests.guard.words import CHOSEN, NOOK_LIT, by_hand, choose, notices, once_told, outcomes_of, reaches, state
+from tests.guard.words import CHOSEN, NOOK_LIT, by_hand, choose, notices, once_told, outcomes_of, reaches, state, under
 from tests.planner.cases.owner import ALLOW, ASK, DENY, EVERYDAY
 from tests.planner.house import GARAGE, LOCK, UNLOCK, House, call, effect_on, on_state
 
 LOCK_THE_BACK = call("lock.lock", "lock.back")
 OPAQUE = {"action": "homeassistant.reload_custom_templates"}
-
-
-async def under(hub, connect, rules):
-    hub.add_guard()
-    return House(hub, await connect(hub, policy=EVERYDAY + rules))
 
 
 async def stopped(house, report, entity_id):

@@ -2,11 +2,18 @@
 
 import asyncio
 
-from tests.planner.house import on_state
+from tests.planner.cases.owner import EVERYDAY
+from tests.planner.house import House, on_state
 
 NOOK_LIT = on_state("binary_sensor.nook_lit", to="on")
 """A trigger that `light.nook` fires by a way that no plan shows."""
 CHOSEN = {"action": "{{ states('input_text.service') }}", "target": {"entity_id": "{{ states('input_text.target') }}"}}
+
+
+async def under(hub, connect, rules):
+    """Return the home with the guard, under the everyday policy and these rules."""
+    hub.add_guard()
+    return House(hub, await connect(hub, policy=EVERYDAY + rules))
 
 
 def choose(hub, service, target):

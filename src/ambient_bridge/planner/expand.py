@@ -11,6 +11,7 @@ from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.changes import Change, Edit, ServiceCall
 from ambient_bridge.home.effects import Effect, UnseenCause
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.home.services.table import service_info
@@ -21,7 +22,7 @@ from ambient_bridge.planner.calls import MergedData, call_with
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.device_changes import FREE_TEXT_DOMAINS
 from ambient_bridge.planner.graph import Graph
-from ambient_bridge.planner.judge import Judge
+from ambient_bridge.planner.judge import Judge, reacts_past_the_guard
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted, Unseen
 from ambient_bridge.planner.search import Search
 from ambient_bridge.planner.services import announced
@@ -29,6 +30,11 @@ from ambient_bridge.planner.starts import every_start
 from ambient_bridge.planner.variables import NO_SOURCES, RunArguments
 
 MOST_NOTES = 10
+_SECURED_BY = {
+    "lock": (Action.LOCK,),
+    **dict.fromkeys(("cover", "valve"), (Action.CLOSE,)),
+    "alarm_control_panel": (Action.ARM_HOME, Action.ARM_AWAY, Action.ARM_NIGHT),
+}
 _CARRIES_TEXT = frozenset({Action.NOTIFY, Action.NOTE, Action.EDIT_TODO})
 
 
@@ -51,9 +57,8 @@ def expand_change(
     The effect itself comes back first only when it has gained an `asks` or a `basis`. `enabled` are the automations
     that another step of the same request enables.
     """
-    keeps_context = (
-        judge.has_guard and own.change.action not in MANAGING and not any(isinstance(call, Edit) for call in calls)
-    )
+    is_a_call = own.change.action not in MANAGING and not any(isinstance(call, Edit) for call in calls)
+    keeps_context = judge.has_guard and is_a_call and not _securing_may_let_in(graph, judge)
     chain = Chain(own.entity, own.via, supplied=_carries_data(own, calls), keeps_context=keeps_context)
     services = {call.service.partition(".")[2] for call in calls}
     service = services.pop() if len(services) == 1 else None
@@ -114,6 +119,30 @@ def search_from(
     if why := graph.unread_listener():
         notes.insert(0, f"What this may set off was not checked in full: {why}.")
     return Expansion(_each_once(search.effects), tuple(notes), frozenset(search.knock_ons.dormant))
+
+
+def _securing_may_let_in(graph: Graph, judge: Judge) -> bool:
+    """Tell whether locking, closing or arming some device may set off an opening that the guard could not stop.
+
+    The guard lets every such call pass, so in that home a plan can leave nothing to it.
+    """
+    context = SearchContext(graph, judge.without_trust)
+
+    def work_out() -> bool:
+        leads = []
+        for domain, actions in _SECURED_BY.items():
+            for entity in (graph.home.entities[id] for id in sorted(graph.home.ids("domain", domain))):
+                chain = Chain(entity, certain=False, keeps_context=True)
+                if judge.kind_of(entity) in GUARDED:
+                    leads += [EntityChange(chain, Selected(entity), Change(action)) for action in actions]
+        search = Search(context, until=reacts_past_the_guard, thorough=False, until_next_calls=True)
+        search.follow(leads)
+        return search.found is not None
+
+    try:
+        return context.answer("securing may let in", work_out, True, frozenset())
+    except (OutOfBudget, RecursionError):
+        return True
 
 
 def _carries_data(own: Effect, calls: Sequence[ServiceCall]) -> bool:

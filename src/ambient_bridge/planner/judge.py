@@ -116,6 +116,12 @@ def slips_past_the_guard(judge: Judge, effect: Effect) -> bool:
     return not effect.intercepted and lets_in_or_is_denied(judge, effect)
 
 
+def reacts_past_the_guard(judge: Judge, effect: Effect) -> bool:
+    """Tell whether it is a knock-on that opens something guarded or is denied, and the guard would not be asked."""
+    is_grave = opens(judge, effect) or (effect.unseen is None and is_denied_by_a_rule(judge, effect))
+    return effect.knock_on and not effect.intercepted and is_grave
+
+
 def is_ruled_against(judge: Judge, effect: Effect, beside: Effect | None) -> bool:
     """Tell whether a rule objects to it that does not already object to the effect `beside` it."""
     objections = _objections(judge.decide(effect))

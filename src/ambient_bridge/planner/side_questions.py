@@ -144,7 +144,7 @@ class SideQuestions:
         id = lead.entity.id
         if not lead.chain.supplied or lead.entity.domain not in _STORES_TEXT:
             return None
-        fed = self._answer(("fed", id), lambda: self._unseen_call_fed_by(id), None)
+        fed = self._answer(("fed", id, self._judge.has_guard), lambda: self._unseen_call_fed_by(id), None)
         why = "a call that the bridge cannot see, and no trust covers that, as the assistant supplies the data"
         return Finding(f"{fed} passes it to {why}", trustable=False) if fed else None
 
@@ -169,14 +169,17 @@ class SideQuestions:
             if not self._find(self._runs_of(entity), judge.is_unseen_and_supplied, supplied=affected)[0]:
                 continue
             runs_by_itself = entity.domain == "automation" and self._context.is_enabled(entity, self._enabled)
-            if runs_by_itself or not self._run_has(entity, judge.is_not_allowed):
+            if runs_by_itself or not self._run_has(entity, judge.is_not_allowed, self._judge.has_guard):
                 return entity.id
         return None
 
-    def _runs_of(self, entity: Entity) -> list[Lead]:
+    def _runs_of(self, entity: Entity, keeps_context: bool = False) -> list[Lead]:
         routine = definition_of(self._graph, entity)
         starts = every_start(routine, self._graph.interpreter) if routine else [ANY_ARGUMENTS]
-        return [RunStarted(Chain(entity, certain=False), entity, arguments) for arguments in starts]
+        return [
+            RunStarted(Chain(entity, certain=False, keeps_context=keeps_context), entity, arguments)
+            for arguments in starts
+        ]
 
     def _moves_something_guarded(self, routine: Entity) -> bool:
         def work_out() -> bool:
@@ -185,8 +188,11 @@ class SideQuestions:
 
         return self._answer(("unresolved", routine.id), work_out, False)
 
-    def _run_has(self, entity: Entity, test: EffectTest) -> bool:
-        return self._answer((entity.id, test), lambda: self._find(self._runs_of(entity), test)[0] is not None, False)
+    def _run_has(self, entity: Entity, test: EffectTest, keeps_context: bool = False) -> bool:
+        def work_out() -> bool:
+            return self._find(self._runs_of(entity, keeps_context), test)[0] is not None
+
+        return self._answer((entity.id, test, keeps_context), work_out, False)
 
     def _if_it_changed(self, entity: Entity, keeps_context: bool = False) -> tuple[bool, frozenset[str]]:
         """Tell whether something that lets in or is denied could follow unguarded, and which domains change so."""

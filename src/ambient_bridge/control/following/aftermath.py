@@ -5,6 +5,8 @@ import time
 from collections import deque
 from dataclasses import dataclass, field, replace
 
+from cachetools import LRUCache
+
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome
 from ambient_bridge.control.execution import reports
@@ -17,6 +19,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 
 _MOST_CHANGES = 200
+_MOST_CONTEXTS = 100
 _MOST_UNPLANNED = 50
 """Of what the policy allows. Whatever it does not is listed in any case."""
 CALLED = EffectResult(Outcome.UNVERIFIED, "Home Assistant made the call, and no state shows its result.")
@@ -71,8 +74,8 @@ class Aftermath:
         self.incidents: list[Incident] = []
         self.recording: set[asyncio.Task[None]] = set()
         """The tasks that put its incidents on record."""
-        self.devices_told: dict[str, list[str]] = {}
-        """Without the guard: by context, the entities with actions of their own that were called in it."""
+        self.called: LRUCache[str, list[str]] = LRUCache(_MOST_CONTEXTS)
+        """Without the guard: by context, the scenes and the entities with their own actions that were called in it."""
         self._raised = {_key(effect) for effect in operation.owner_report.effects if _is_an_incident(effect)}
         """The effects for which an incident has been raised."""
 

@@ -6,6 +6,7 @@ from ambient_bridge.contract.operations import EffectReport
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import EVERYDAY, GUARDED, Kind
 from ambient_bridge.home.remembered import RememberedRoute
 from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.planner.graph import Graph
@@ -14,6 +15,7 @@ from ambient_bridge.planner.starts import states_watched
 
 _TOGETHER_SECONDS = 0.05
 """Within this time, the hub may announce several changes before it works out what follows from the first."""
+_COMMANDED = EVERYDAY | GUARDED | {Kind.BUTTON}
 _SWITCHING = {"on": Action.TURN_ON, "off": Action.TURN_OFF}
 
 
@@ -56,7 +58,7 @@ def _cause_of(
 ) -> EffectReport | None:
     """Return the planned effect that came last before the automation's trigger changed, or else before it started.
 
-    Return None if several came together.
+    Return None if several changes came together, or the last was not in the plan.
     """
     routine = graph.configuration.routine(automation_id)
     watched = {id for trigger in (routine.triggers if routine else ()) for id in states_watched(graph.home, trigger)}
@@ -65,20 +67,19 @@ def _cause_of(
     triggers = [position for position in range(started) if ids[position] in watched]
     if not triggers and automation_id not in ids:
         return None
-    commanded = [each for each in planned if each.action != Action.RUN_UNSEEN]
-    devices = {each.entity_id for each in commanded if each.entity_id.partition(".")[0] not in DEFINED}
-    before = [entity for entity in changes[: triggers[-1] + 1 if triggers else started] if entity.id in devices]
+    earlier = changes[: triggers[-1] + 1 if triggers else started]
+    before = [entity for entity in earlier if entity.kind in _COMMANDED and not entity.is_group]
     if not before:
         return None
     last = before[-1]
     if any(other.id != last.id and last.updated_at - other.updated_at < _TOGETHER_SECONDS for other in before):
         return None
-    return _shown_by(last, [each for each in commanded if each.entity_id == last.id])
+    return _shown_by(last, [each for each in planned if each.entity_id == last.id and each.action != Action.RUN_UNSEEN])
 
 
 def _shown_by(entity: Entity, effects: Sequence[EffectReport]) -> EffectReport | None:
     """Return the one of an entity's planned effects that its state shows, unless that cannot be told."""
-    if entity.domain in ("select", "input_select"):
+    if effects and entity.domain in ("select", "input_select"):
         return effects[0].model_copy(update={"values": {"value": entity.state}})
     if len({each.action for each in effects}) == 1:
         return effects[0]

@@ -42,8 +42,21 @@ class Clearance:
     def position_of(self, effect: Effect, path: Set[str]) -> int | None:
         """Return the position of the planned effect that this one is, if there is one."""
         ways = [(at, planned) for at, planned in self._on_the_way(effect, path) if _is_same_action(planned, effect)]
-        ways.sort(key=lambda way: (bool(way[1].knock_on) != effect.knock_on, not _has_its_values(way[1], effect)))
+        ways.sort(
+            key=lambda way: (
+                bool(way[1].knock_on) != effect.knock_on,
+                not _has_its_values(way[1], effect, or_unknown=True),
+            )
+        )
         return ways[0][0] if ways else None
+
+    def position_if_stopped(self, effect: Effect, path: Set[str], *, is_at_fault: bool) -> int | None:
+        """As `position_of`, for an effect of a stopped call. One at fault is none that the plan had cleared."""
+        for position, planned in self._on_the_way(effect, path) if effect.unseen is None else ():
+            is_it = _is_same_action(planned, effect) and _has_its_values(planned, effect, or_unknown=True)
+            if is_it and not (is_at_fault and self._is_cleared(planned)):
+                return position
+        return None
 
     def has_cleared(self, effect: Effect, path: Set[str]) -> bool:
         """Tell whether this very effect was allowed or approved, with all that follows from it."""
@@ -64,7 +77,11 @@ class Clearance:
                 continue
             was_asked = planned.decision is Decision.CONFIRM and set(verdict.rules) <= set(planned.rules)
             # A scene sets a member by several calls, and none of them need be the change that the plan lists.
-            is_by_a_scene = any(step.startswith("scene.") for step in planned.via) and (was_asked or not is_denied)
+            scenes = (step for step in planned.via if step.startswith("scene."))
+            is_by_a_scene = not path.isdisjoint(scenes) and (was_asked or not is_denied)
+            is_as_asked = was_asked and _is_same_action(planned, effect)
+            if is_as_asked and _has_its_values(planned, effect, or_unknown=True):
+                return True
             if is_opening and is_by_a_scene and _opens(judge, effect.entity, planned):
                 return True
             if not is_opening and (was_asked or is_by_a_scene):
@@ -106,8 +123,7 @@ class Clearance:
             if effect.supplied and planned.decision is not Decision.CONFIRM:
                 continue
             if planned.step_service:
-                integration = planned.step_service.partition(".")[0]
-                if effect.unseen is None and any(name.startswith(f"{integration}.") for name in path):
+                if effect.unseen is None and planned.step_service in path:
                     return True
             elif planned.entity_id in path:
                 return True
@@ -131,11 +147,14 @@ def _is_same_action(planned: EffectReport, effect: Effect) -> bool:
     return planned.action in (effect.change.action, *effect.change.same_as)
 
 
-def _has_its_values(planned: EffectReport, effect: Effect) -> bool:
-    """A report's values have been redacted."""
-    real = redact(effect.change.values)
+def _has_its_values(planned: EffectReport, effect: Effect, *, or_unknown: bool = False) -> bool:
+    """A value that the plan did not know counts only with `or_unknown`: it may have been allowed for its bounds."""
+    real = redact(effect.change.values)  # as those of a report are
     assert isinstance(real, dict)
-    return all(planned.values.get(name) in (value, UNKNOWN_VALUE) for name, value in real.items())
+    known = {
+        name: value for name, value in real.items() if not (or_unknown and planned.values.get(name) == UNKNOWN_VALUE)
+    }
+    return all(planned.values.get(name) == value for name, value in known.items())
 
 
 def _opens(judge: Judge, entity: Entity, planned: EffectReport) -> bool:

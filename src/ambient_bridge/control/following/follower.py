@@ -169,7 +169,7 @@ class Follower:
 
     async def _take_call(self, tag: str, call: RealCall, job: _Job) -> None:
         setting, judge = await self._setting(await self.roots.find(tag))
-        since, told = self._changes[job.changes_before :], setting.aftermath.devices_told
+        since, told = self._changes[job.changes_before :], setting.aftermath.called
         own_step = [] if call.automations else _with_actions(setting.graph, [setting.step.entity_id])
         call = replace(call, called_earlier=(*own_step, *told.get(call.context_id, ())))
         ruling = judge.rule_on(call, {after.id: before for before, after in reversed(since)})
@@ -203,7 +203,8 @@ class Follower:
 
 
 def _with_actions(graph: Graph, entity_ids: Sequence[str]) -> list[str]:
-    return [id for id in entity_ids if id in graph.home.entities and has_actions(graph, graph.home.entities[id])]
+    entities = (graph.home.entities[id] for id in entity_ids if id in graph.home.entities)
+    return [entity.id for entity in entities if entity.domain == "scene" or has_actions(graph, entity)]
 
 
 def _without_calls(remembered: RememberedRoutes) -> RememberedRoutes:

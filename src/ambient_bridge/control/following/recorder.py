@@ -79,7 +79,7 @@ class Recorder:
         objected_to = {each.effect.entity.id for each in ruling.objections}
         along = [(effect, None) for effect in ruling.own if effect.entity.id not in objected_to]
         for effect, verdict in (*_worth_telling(ruling.objections), *along):
-            position = aftermath.clearance.position_of(effect, ruling.path) if effect.unseen is None else None
+            position = aftermath.clearance.position_if_stopped(effect, ruling.path, is_at_fault=verdict is not None)
             self._add(
                 aftermath, Sighting(position, _reported(judge, effect, verdict), EffectResult(Outcome.STOPPED, why))
             )
@@ -129,14 +129,12 @@ class Recorder:
             self._open[entity_id] = still_open
 
     def _raise(self, setting: Setting, objections: Sequence[Objection], *, stopped: bool) -> None:
-        aftermath, effects, routes = setting.aftermath, [], []
-        told = _worth_telling(objections)
-        changes = [entity for step, entity in aftermath.changes if step is setting.step]
-        for effect, verdict in objections:
-            if aftermath.is_new_incident(reported := _reported(setting.judge, effect, verdict)):
-                effects += [reported] if (effect, verdict) in told else []
-                routes.append(route_to(setting.graph, effect, setting.step, aftermath.clearance.planned, changes))
-        if effects:
+        aftermath, judge = setting.aftermath, setting.judge
+        if new := [each for each in objections if aftermath.is_new_incident(_reported(judge, *each))]:
+            changes = [entity for step, entity in aftermath.changes if step is setting.step]
+            planned = aftermath.clearance.planned
+            routes = [route_to(setting.graph, effect, setting.step, planned, changes) for effect, _ in new]
+            effects = [_reported(judge, *each) for each in _worth_telling(new)]
             incident = Incident(aftermath.operation, setting.step, effects, routes, stopped)
             aftermath.incidents.append(incident)
             task = self._start(raise_incident(self._database, self._hub, incident, aftermath.incidents))

@@ -16,6 +16,7 @@ from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.home.routines.naming import script_with_key
 from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.home.routines.walk import walk
 from ambient_bridge.hub.lineage import RealCall
 from ambient_bridge.planner.expand import expand_definition
 from ambient_bridge.planner.graph import Graph
@@ -24,6 +25,8 @@ from ambient_bridge.planner.leads import Chain, EntityChange, Lead, Unseen
 from ambient_bridge.planner.real_calls import last_chance_for, leads_of_call
 from ambient_bridge.planner.remembered import version_of
 from ambient_bridge.policy.matching import is_stand_in
+
+_SECURING_SERVICES = ("lock", "close_", "alarm_arm_")
 
 
 class Objection(NamedTuple):
@@ -76,8 +79,13 @@ class CallJudge:
     def run_secures_something_else(self, ruling: Ruling) -> bool:
         """Tell whether an error in this call could keep its run from locking, closing or arming another device."""
         spared = {effect.entity.id for effect in ruling.own}
-        for routine_id, _ in ruling.chain.inside:
-            if routine := self._graph.configuration.routine(routine_id):
+        for routine_id in sorted(ruling.path & self._home.entities.keys()):
+            if routine_id.startswith(("script.", "automation.")) and (
+                routine := self._graph.configuration.routine(routine_id)
+            ):
+                calls = (step.instruction.call for step in walk(routine))
+                if any(call and call.target.templated and call.name.startswith(_SECURING_SERVICES) for call in calls):
+                    return True
                 effects = expand_definition(self._graph, self._judge, self._home.entities[routine_id], routine).effects
                 if any(self._is_securing(one) and one.entity.id not in spared for one in effects):
                     return True
@@ -120,16 +128,20 @@ class CallJudge:
 
     def _works_a_guarded_device(self, effect: Effect, path: frozenset[str]) -> bool:
         """Tell whether it is how a guarded device does as it was told, as a template cover pulses its relay."""
-        is_native_opening = opens(self._judge, effect) and not is_stand_in(
-            effect.entity, self._judge.kind_of(effect.entity)
+        is_opening, is_relay = (
+            opens(self._judge, effect),
+            is_stand_in(effect.entity, self._judge.kind_of(effect.entity)),
         )
-        for device in (self._home.entities[id] for id in path if id in self._home.entities):
-            is_at_work = device.id in effect.via or has_actions(self._graph, device)
-            if self._judge.kind_of(device) not in GUARDED or device.is_group or not is_at_work:
-                continue
-            if not is_native_opening or self._clearance.has_opening(self._judge, self._home, device.id):
-                return True
-        return False
+        called = [self._home.entities[id] for id in path if id in self._home.entities]
+        # Where one call had several targets, it is not known whose action this is.
+        possible = [one for one in called if one.id not in effect.via and has_actions(self._graph, one)]
+        devices = [one for one in called if one.id in effect.via or one in possible]
+        guarded = [one for one in devices if self._judge.kind_of(one) in GUARDED and not one.is_group]
+        if not is_opening:
+            return bool(guarded)
+        if any(one not in guarded for one in possible):
+            guarded = [one for one in guarded if one not in possible]
+        return any(is_relay or self._clearance.has_opening(self._judge, self._home, one.id) for one in guarded)
 
     def _taken(self, leads: Sequence[Lead], call: RealCall, before: Mapping[str, Entity]) -> list[Lead]:
         """Leave out the ways that a toggle or a position does not go from the present state. A plan lists them all."""
@@ -147,6 +159,8 @@ class CallJudge:
         entity, action = lead.entity, lead.change.action
         if entity.state in ("opening", "closing") or lead.selected.within:
             return False
+        if call.service.endswith(".toggle") and entity.number("current_position") not in (None, 0, 100):
+            return False  # it goes against its last direction, which no state shows
         if not call.service.endswith(".toggle"):
             return action in (Action.OPEN, Action.CLOSE) and is_other_way(lead.effect(), self._home.info)
         try:
