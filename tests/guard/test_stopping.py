@@ -297,3 +297,14 @@ async def test_the_owner_gets_one_notice_for_a_request_which_says_what_no_approv
     (notice,) = notices(guarded.hub)
     assert "unlock Main Entrance" in notice
     assert notice.endswith("Your policy does not let it turn on Boiler, even if you approve.")
+
+
+async def test_a_scene_behind_a_hidden_route_may_put_a_blind_part_way(guarded):
+    blind = "cover.bedroom_blind"
+    scene = {"name": "Dusk", "entities": {blind: {"state": "open", "current_position": 40}}}
+    guarded.hub.rest("POST", "/api/config/scene/config/dusk", scene)
+    guarded.hub.wait_for_state("scene.dusk", "unknown")
+    guarded.automation(NOOK_LIT, call("scene.turn_on", "scene.dusk"))
+    report = await once_told(guarded.assistant, await guarded.control("turn_on", "light.nook"), blind, "verified")
+    assert (effect_on(report, blind)["values"], notices(guarded.hub)) == ({"position": 40}, [])
+    assert guarded.hub.state(blind)["attributes"]["current_position"] == 40
