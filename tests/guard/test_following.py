@@ -181,13 +181,13 @@ async def test_another_process_follows_a_write_whose_own_has_ended(murky_hub, co
 
 
 async def test_a_client_is_not_told_what_is_hidden_from_it_but_the_owner_is(murky_hub, connect):
-    policy = f'{EVERYDAY}\n[[hide]]\nentities = ["{LOCK}", "automation.probe"]'
-    murky_hub.save_automation("probe", {"alias": "probe", "triggers": [NOOK_LIT], "actions": [UNLOCK]})
+    automation = murky_hub.save_automation("probe", {"alias": "probe", "triggers": [NOOK_LIT], "actions": [UNLOCK]})
+    policy = f'{EVERYDAY}\n[[hide]]\nentities = ["{LOCK}", "{automation}"]'
     house = House(murky_hub, await connect(murky_hub, policy=policy))
     report = await take_the_route(house)
     answers = [report, await house.control("turn_on", "light.nook"), await house.assistant.call("ha_get_operations")]
     assert answers[1]["status"] == "pending"
-    assert not any(word in str(answers).lower() for word in ("entrance", "probe", "unlock"))
+    assert not any(word in str(answers).lower() for word in ("entrance", automation, "probe", "unlock"))
     assert "unlock Main Entrance" in notices(murky_hub)[0]
 
 
