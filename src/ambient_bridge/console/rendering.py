@@ -15,6 +15,7 @@ from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.console.assets import asset_path
 from ambient_bridge.control.execution.wording import what_happened, what_was_asked
 from ambient_bridge.errors import BridgeError
+from ambient_bridge.home.phrases import capital
 
 _TOOL_NAME = re.compile(r"\bha_[a-z]")
 _UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
@@ -38,7 +39,7 @@ def _environment() -> Environment:
     environment.globals["asset"] = asset_path
     environment.filters |= {
         "advice": _advice,
-        "capital": _capital,
+        "capital": capital,
         "ending": ending_of,
         "foremost": foremost,
         "headline": _headline,
@@ -73,11 +74,6 @@ def _advice(error: BridgeError) -> Markup:
     if error.candidates:
         return _prose(f"Did you mean {' or '.join(error.candidates)}?")
     return _prose("" if _TOOL_NAME.search(error.hint) else error.hint)
-
-
-def _capital(text: str) -> str:
-    """Jinja's `capitalize` would put the names in it in lower case."""
-    return text[:1].upper() + text[1:]
 
 
 def _sentence(clause: str) -> str:

@@ -12,3 +12,8 @@ def some_of(names: Sequence[str], most: int) -> str:
     """`Porch, Shed and 3 more`."""
     rest = len(names) - most
     return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def capital(text: str) -> str:
+    """`Unlock Main Entrance`, where `str.capitalize` would put the name in lower case."""
+    return text[:1].upper() + text[1:]

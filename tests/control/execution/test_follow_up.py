@@ -4,7 +4,7 @@ import pytest
 
 from ambient_bridge.audit.chain import verify
 from ambient_bridge.bridge import open_bridge
-from ambient_bridge.control.execution import follow_up, ledger
+from ambient_bridge.control.execution import amending, follow_up, ledger
 from ambient_bridge.errors import StorageError
 from ambient_bridge.hub import writer
 from ambient_bridge.hub.receipts import Delivery, Receipt
@@ -225,7 +225,7 @@ async def test_an_outcome_that_the_database_refuses_is_recorded_once_it_can_be(h
     def refuse(*_, **__):
         raise StorageError("The disk is full.")
 
-    monkeypatch.setattr(follow_up, "RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(amending, "_RETRY_SECONDS", 0.01)
     monkeypatch.setattr(ledger, "finish", refuse)
     report = await assistant.call("ha_control", **HALLWAY_ON)
     assert "could not be recorded yet" in report["notes"][-1]

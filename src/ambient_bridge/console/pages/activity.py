@@ -24,6 +24,7 @@ from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.caller import CLI, STDIO
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.periods import parse_duration
+from ambient_bridge.home.phrases import capital
 
 PAGE_SIZE = 30
 _FILTERS = ("client", "entity", "event", "last", "op_id")
@@ -123,8 +124,7 @@ def _told(record: Record) -> Told:
 def _incident(record: Record, effects: list[EffectReport]) -> Told:
     """A knock-on's reason says that it may happen, which reads wrongly of a call that was really made."""
     shown = [effect.model_copy(update={"reason": None}) if effect.knock_on else effect for effect in effects]
-    title = deeds(effects)
-    return Told(record, shown, title[:1].upper() + title[1:], record.entry.event)
+    return Told(record, shown, capital(deeds(effects)), record.entry.event)
 
 
 def _number(text: str) -> int:

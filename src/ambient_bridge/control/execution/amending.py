@@ -14,7 +14,15 @@ from ambient_bridge.control.execution import audit_entries, ledger
 from ambient_bridge.errors import StorageError
 from ambient_bridge.store.database import Database
 
-RETRY_SECONDS = 2
+_RETRY_SECONDS = 2
+
+
+async def write_until_taken(database: Database, write: Callable[[sqlite3.Connection], None]) -> None:
+    """Record what has happened. That cannot be called off, so this tries until the database takes it."""
+    while True:
+        with suppress(StorageError):
+            return await database.write(write)
+        await asyncio.sleep(_RETRY_SECONDS)
 
 
 async def amend(database: Database, operation: Operation, change: Callable[[Operation], Operation]) -> Operation | None:
@@ -32,7 +40,7 @@ async def amend(database: Database, operation: Operation, change: Callable[[Oper
                 if amended == stored or await database.write(partial(_replace, stored=stored, amended=amended)):
                     return amended
                 continue
-        await asyncio.sleep(RETRY_SECONDS)
+        await asyncio.sleep(_RETRY_SECONDS)
 
 
 def _replace(connection: sqlite3.Connection, stored: Operation, amended: Operation) -> bool:

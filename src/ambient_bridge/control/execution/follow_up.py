@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator, Sequence, Set
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 import structlog
 
@@ -16,10 +15,9 @@ from ambient_bridge.approvals.operation import WATCH_SECONDS, Memento, Operation
 from ambient_bridge.audit.journal import Entry
 from ambient_bridge.contract.operations import Outcome
 from ambient_bridge.control.execution import ledger, records, reports
-from ambient_bridge.control.execution.amending import RETRY_SECONDS, amend
+from ambient_bridge.control.execution.amending import amend, write_until_taken
 from ambient_bridge.control.execution.observer import StepObserver
 from ambient_bridge.control.execution.verification import VERIFY_SECONDS, EffectResult, StateWatcher, differs
-from ambient_bridge.errors import StorageError
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.store.database import Database
@@ -140,11 +138,7 @@ class FollowUps:
         return await amend(self._database, operation, change) or replace(operation, watched=()), bool(news)
 
     async def _record(self, operation: Operation, entry: Entry) -> None:
-        """What has happened cannot be called off, so this tries until the database takes it."""
-        while True:
-            with suppress(StorageError):
-                return await self._database.write(partial(ledger.finish, operation=operation, entry=entry))
-            await asyncio.sleep(RETRY_SECONDS)
+        await write_until_taken(self._database, lambda db: ledger.finish(db, operation, entry))
 
 
 async def _look(observation: Observation, deadline: float) -> bool:

@@ -12,7 +12,7 @@ from ambient_bridge.approvals.endings import Ending, attempted, ending_from, is_
 from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome, Status
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.effects import Decision
-from ambient_bridge.home.phrases import some_of
+from ambient_bridge.home.phrases import capital, some_of
 
 Openings: TypeAlias = Mapping[tuple[str, str | None], Action]
 """By entity ID and action, the opening of a guarded device that an effect amounts to."""
@@ -40,7 +40,7 @@ def question(effects: Sequence[EffectReport], openings: Openings | None = None) 
     """
     asked = [effect for effect in effects if effect.decision is Decision.CONFIRM and effect.outcome is None]
     named = _named(asked, effects)
-    title = f"{_capital(deeds(named))}?"
+    title = f"{capital(deeds(named))}?"
     if any(effect.action in MANAGING for effect in named):
         return title
     others = [effect for effect in effects if effect.outcome is None and effect not in named]
@@ -95,7 +95,7 @@ def what_happened(effects: Sequence[EffectReport]) -> str:
     tried = attempted(effects) or requested(effects)
     groups = _by_outcome(tried)
     if len(groups) == 1 and Outcome.SKIPPED not in groups and not any(map(ran_in_part, tried)):
-        return _capital(deeds(*groups.values()))
+        return capital(deeds(*groups.values()))
     return _outcomes(tried).removesuffix(".")
 
 
@@ -103,9 +103,9 @@ def what_was_asked(decision: Decision, effects: Sequence[EffectReport]) -> str:
     """Return the title of a request that was not sent, such as `Turn on Lamp, which may unlock Main Entrance`."""
     active = [effect for effect in effects if effect.outcome is not Outcome.SKIPPED]
     if decision is Decision.ALLOW or not active:
-        return _capital(request_words(effects))
+        return capital(request_words(effects))
     deciding = [effect for effect in active if effect.decision is decision]
-    return _capital(_asking(deciding, effects) if deciding else request_words(effects))
+    return capital(_asking(deciding, effects) if deciding else request_words(effects))
 
 
 def request_words(effects: Sequence[EffectReport]) -> str:
@@ -193,7 +193,7 @@ def _outcomes(effects: Sequence[EffectReport]) -> str:
     for outcome, group in groups.items():
         for effect in group:
             clauses["only in part" if ran_in_part(effect) else _OUTCOMES[outcome]].append(effect)
-    return _capital("; ".join(f"{words}: {deeds(group)}" for words, group in clauses.items())) + "."
+    return capital("; ".join(f"{words}: {deeds(group)}" for words, group in clauses.items())) + "."
 
 
 def _beyond_the_plan(effects: Sequence[EffectReport]) -> str:
@@ -206,10 +206,6 @@ def _beyond_the_plan(effects: Sequence[EffectReport]) -> str:
 def _grounds(effects: Sequence[EffectReport]) -> str:
     grounds = dict.fromkeys(g.rstrip(".") for e in effects for g in (e.rules or [e.reason or ""]) if g)
     return f" ({some_of(list(grounds), _MOST_NAMED)})" if grounds else ""
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def _lower(text: str) -> str:

@@ -5,7 +5,6 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ambient_bridge.approvals import alerts
@@ -15,9 +14,8 @@ from ambient_bridge.audit import journal
 from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.contract.operations import EffectReport, Outcome
 from ambient_bridge.control.execution import audit_entries
-from ambient_bridge.control.execution.amending import RETRY_SECONDS
+from ambient_bridge.control.execution.amending import write_until_taken
 from ambient_bridge.control.planning.route_memory import RouteRecord, remember
-from ambient_bridge.errors import StorageError
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import some_of
@@ -85,7 +83,4 @@ async def _record(database: Database, incident: Incident, summary: str) -> None:
         for route in incident.routes:
             remember(connection, RouteRecord(route, operation.caller.name, time.time(), incident.stopped))
 
-    while True:
-        with suppress(StorageError):
-            return await database.write(write)
-        await asyncio.sleep(RETRY_SECONDS)
+    await write_until_taken(database, write)
