@@ -19,6 +19,7 @@ from ambient_bridge.audit.retention import prune_daily
 from ambient_bridge.bridge import Bridge
 from ambient_bridge.console.routes import console_routes
 from ambient_bridge.control.analysis.warm_up import warm_up
+from ambient_bridge.control.policy_edits.watch import watch_policy
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.caller import CLI, Caller, Scope
 from ambient_bridge.mcp_server.endpoint import McpEndpoint
@@ -109,6 +110,7 @@ async def _chores(bridge: Bridge) -> AsyncIterator[None]:
     tasks = [
         asyncio.create_task(watch_database(bridge.database, Tokens(bridge.database).record_marked)),
         asyncio.create_task(prune_daily(bridge.database, bridge.settings.audit_retention_days)),
+        asyncio.create_task(watch_policy(bridge.database, bridge.hub, bridge.policy)),
     ]
     try:
         async with notifier.running():

@@ -87,6 +87,18 @@ class ConfigurationError(BridgeError):
     default_hint = "`ambient-bridge doctor` checks the whole set-up."
 
 
+class ReadOnlyPolicy(ConfigurationError):
+    """The policy file cannot be written. `lines` are what the owner can add by hand."""
+
+    default_hint = "Make the file and its folder writable, or edit it yourself."
+
+
+class ChangedMeanwhile(ConfigurationError):
+    """The policy file is no longer the one on which an edit was based."""
+
+    default_hint = "Look at what would change now, and save again."
+
+
 class StorageError(BridgeError):
     code = "storage_error"
     default_hint = "Check that DATA_DIR is writable, has space left, and is not locked by another program."

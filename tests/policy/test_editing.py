@@ -1,17 +1,22 @@
+import asyncio
 import errno
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from ambient_bridge.control.policy_edits.editor import PolicyEditor
 from ambient_bridge.errors import ConfigurationError
+from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
-from ambient_bridge.policy.editing import add_trust
+from ambient_bridge.policy.editing import NewRule, RuleChange
 from ambient_bridge.policy.loader import MOST_BYTES, load_policy, shipped
 from ambient_bridge.policy.rules import RuleType
 from ambient_bridge.settings import settings_from
+from ambient_bridge.store.database import Database
 from tests.policy.house import house
 
 FILE = Path("policy.toml")
@@ -33,6 +38,20 @@ kinds = "fan"
 
 def settings(file=FILE):
     return settings_from({"policy_file": file, "data_dir": "data"})
+
+
+def apply(settings, change, home=None):
+    with Database(settings.data_dir) as database:
+        editor = PolicyEditor(settings, database, SimpleNamespace(home=home or Home()))
+        asyncio.run(editor.apply(change, by="console", summary="A change."))
+    return editor.file
+
+
+def add_trust(settings, tables, home=None, comments=None):
+    rules = [
+        NewRule(RuleType.TRUST, table, (comments or {}).get(table["name"] if comments else "", "")) for table in tables
+    ]
+    return apply(settings, RuleChange(add=rules), home)
 
 
 def added(text, *tables):
@@ -84,9 +103,11 @@ def test_every_sort_of_value_reads_back():
 
 
 def test_a_name_from_the_hub_stays_text():
-    after = added(MINE, PANEL | {"name": '台灯"\n[[allow]]\nkinds = "lock"\x1b[2J\\'})
+    name = '台灯"\n[[allow]]\nkinds = "lock"\x1b[2J\u202e\U000e0041\\'
+    after = added(MINE, PANEL | {"name": name, "clients": [name]})
+    assert after.replace("\n", "").isprintable()
     assert len(tomllib.loads(after)["allow"]) == 2
-    assert trusts()[0].name == '台灯"\\n[[allow]]\\nkinds = "lock"\\x1b[2J\\'
+    assert (trusts()[0].name, trusts()[0].clients) == (name, (name,))
 
 
 def test_with_no_file_the_packaged_policy_is_copied_and_is_then_in_force():
@@ -184,10 +205,10 @@ def test_trusting_a_service_everywhere_replaces_the_answer_for_one_routine():
     assert tomllib.loads(added(added(MINE, nas, sign), everywhere))["trust"] == [sign, everywhere]
 
 
-def test_a_lapsed_rule_in_an_unusual_layout_is_left_and_the_new_one_is_added():
+def test_a_lapsed_rule_in_an_unusual_layout_is_renewed_too():
     before = f'{MINE}\n[[trust]]\nin = "script.a"\nkinds = "fan"\n[trust.definitions]\n"script.a" = "old"\n'
-    assert added(before, pinned("new")).startswith(before)
-    assert [rule.definitions["script.a"] for rule in trusts()] == ["old", "new"]
+    assert added(before, pinned("new")).startswith(MINE)
+    assert [rule.definitions["script.a"] for rule in trusts()] == ["new"]
 
 
 @pytest.mark.parametrize("text", [MINE, f"trust = [{{ knock_ons = true }}]\n{MINE}"], ids=["sections", "inline"])

@@ -36,6 +36,10 @@ class AuditEvent(StrEnum):
     """The operation led to an opening, or to a denied change, that its plan lacked."""
     FORGOTTEN = "forgotten"
     """The owner had a remembered route forgotten."""
+    POLICY_EDITED = "policy_edited"
+    """The owner changed the policy file through the bridge."""
+    ACCESS_CHANGED = "access_changed"
+    """The owner let a client in, changed what it may do or ended it, or changed how the console is opened."""
     PRUNED = "pruned"
     """Retention records itself in the chain, so that a deleted head cannot pass for it."""
 
@@ -76,6 +80,11 @@ class Entry:
         stored = [effect for effect in self.effects if isinstance(effect, dict)]
         told = [effect | {"reason": effect["left_out"]} if "left_out" in effect else effect for effect in stored]
         return [EffectReport.model_validate(effect, extra="ignore") for effect in told]
+
+
+def owner_entry(event: AuditEvent, by: str, summary: str, request: Mapping[str, Json]) -> Entry:
+    """Return the entry for something that the owner did. `by` says who did it, or where."""
+    return Entry(event, by, by, "", event.replace("_", " "), request, summary)
 
 
 def row_hash(previous_hash: str, seq: int, at: float, entry: str) -> str:

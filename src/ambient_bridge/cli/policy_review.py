@@ -7,9 +7,12 @@ from ambient_bridge.cli.invocation import command
 from ambient_bridge.cli.policy_context import bridge_under, owners_context
 from ambient_bridge.control.analysis.item_lookup import clients_for, find_items
 from ambient_bridge.control.analysis.review import review_home
+from ambient_bridge.control.policy_edits.editor import PolicyEditor
 from ambient_bridge.control.trust_items.questions import question_for
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.policy.editing import add_trust
+from ambient_bridge.home.caller import CLI
+from ambient_bridge.policy.editing import NewRule, RuleChange
+from ambient_bridge.policy.rules import RuleType
 
 
 async def review(*, client: str = "", at: str | None = None, file: Path | None = None) -> None:
@@ -58,8 +61,9 @@ async def trust(
         written = None
         if rules and not dry_run:
             settings = bridge.settings.model_copy(update={"policy_file": file or bridge.settings.policy_file})
-            home = plan_context.home.whole
-            written = add_trust(
-                settings, rules, home, {item.name: question_for(item, home) for item in found.untrusted}
-            )
+            editor, home = PolicyEditor(settings, bridge.database, bridge.hub), plan_context.home.whole
+            questions: dict[object, str] = {item.name: question_for(item, home) for item in found.untrusted}
+            change = RuleChange(add=[NewRule(RuleType.TRUST, rule, questions.get(rule["name"], "")) for rule in rules])
+            await editor.apply(change, by=CLI, summary=f"Trusted {', '.join(item.name for item in found.untrusted)}.")
+            written = editor.file
         policy_review_views.trusted(found, plan_context, written)

@@ -33,6 +33,7 @@ from ambient_bridge.control.planning.plan import Plan, make_plan
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.route_memory import RouteMemory
 from ambient_bridge.control.planning.trust_pins import TrustPins
+from ambient_bridge.control.policy_edits.editor import PolicyEditor
 from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.errors import (
     Ambiguous,
@@ -70,6 +71,7 @@ class Pipeline:
         self.database = database
         self.operations = Operations(database)
         self.trust_pins = TrustPins(database, hub, policy, definitions)
+        self.policy_editor = PolicyEditor(settings, database, hub)
         self._senders = Senders(settings.data_dir)
         self.route_memory = RouteMemory(database)
         self._follower = Follower(

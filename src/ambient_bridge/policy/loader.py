@@ -9,6 +9,7 @@ from pathlib import Path
 from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.home.home import Home
 from ambient_bridge.policy.binding import bind
+from ambient_bridge.policy.document import as_plain_text
 from ambient_bridge.policy.examples import failures
 from ambient_bridge.policy.grammar import GENERAL_KEYS, read_example, read_rule, read_treat_as
 from ambient_bridge.policy.rules import Policy, RuleType
@@ -42,13 +43,19 @@ def load_policy(path: Path | None) -> Policy:
 
 
 def read_policy(path: Path) -> str:
+    """Return the file's text with no byte order mark, and with plain line ends."""
+    return as_plain_text(read_as_saved(path))
+
+
+def read_as_saved(path: Path) -> str:
+    """Return the file's text exactly. Raises `ConfigurationError` if it cannot be read."""
     file = Table(str(path), {})
     try:
         if not path.is_file():
             file.fail("there is no such policy file", "Check the path, or write one with `ambient-bridge policy init`.")
         if path.stat().st_size > MOST_BYTES:
             file.fail(f"a policy may be at most {MOST_BYTES // 1024} KiB", "Name labels or areas, not long lists.")
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_bytes().decode()
     except UnicodeError:
         file.fail("it is not UTF-8 text", "Save it as UTF-8.")
     except OSError as error:
@@ -56,6 +63,14 @@ def read_policy(path: Path) -> str:
 
 
 def parse_policy(text: str, source: str) -> Policy:
+    """Return the policy, if it is valid and passes its tests on kinds. Raises `ConfigurationError`."""
+    policy = parse_untested(text, source)
+    require_passing(policy, Home())
+    return policy
+
+
+def parse_untested(text: str, source: str) -> Policy:
+    """Return the policy, if it is valid, whatever its tests would say."""
     file = _document(text, source).having(_KEYS)
     if file.count("version", 1) != 1:
         file.fail("this bridge reads only version = 1", "Upgrade ambient-bridge, or correct the version.")
@@ -64,7 +79,7 @@ def parse_policy(text: str, source: str) -> Policy:
         file.fail("treat_as must be one table", "Write [treat_as], with single brackets.")
     treat_as = list(read_treat_as(Table(f"{source}, [treat_as]", kinds)))
     defaults = Policy()
-    policy = Policy(
+    return Policy(
         rules=tuple(read_rule(type, name, table) for type in RuleType for name, table in _sections(file, type)),
         treat_as={id: kind for id, kind, _ in treat_as},
         optional_treat_as={id for id, _, optional in treat_as if optional},
@@ -75,8 +90,6 @@ def parse_policy(text: str, source: str) -> Policy:
         digest=hashlib.sha256(text.encode()).hexdigest(),
         source=source,
     )
-    require_passing(policy, Home())
-    return policy
 
 
 def require_passing(policy: Policy, home: Home) -> None:

@@ -1,26 +1,15 @@
 """Put new trust rules in the place of those that lapsed when their routine was edited."""
 
 import re
-import tomllib
-from collections.abc import Mapping, MutableSequence, Sequence
-from contextlib import suppress
-from typing import Any, TypeAlias
-
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 from ambient_bridge.policy.rules import Rule
-from ambient_bridge.policy.table import as_word
 from ambient_bridge.policy.trust import pin_key
 
 Successors: TypeAlias = Mapping[int, Rule | None]
 """By the place of a lapsed rule among the trust rules, the new rule that renews it, or None if it is to go."""
 
-# A section ends with its last key: the comments after that belong to what follows.
-_SECTION = re.compile(
-    r"""^[ \t]*\[\[[ \t"']*trust[ \t"']*]].*(?:(?:\n[ \t\r]*(?:\#.*)?)*\n[ \t]*[^\s\[\#].*)*\n?""",
-    re.IGNORECASE | re.MULTILINE,
-)
 _ITEM_ID = re.compile(r"(.+ \([0-9a-f]{6})(-[0-9a-f]{4})?\)")
 
 
@@ -41,18 +30,12 @@ def successors(old_rules: Sequence[Rule], new_rules: Sequence[Rule]) -> Successo
     return found
 
 
-def renewed(text: str, key: str, changes: Successors) -> str | None:
-    """Return the policy's text with these changes to its rules under `key`, or None if its layout does not allow that.
-
-    The text is only returned if it reads as the same policy but for those changes.
-    """
-    with suppress(tomllib.TOMLDecodeError, TOMLKitError, LookupError):
-        expected = tomllib.loads(text)
-        _apply(changes, expected[key])
-        after = _in_sections(text, key, changes) if _SECTION.search(text) else _in_a_list(text, key, changes)
-        if {key: []} | tomllib.loads(after) == expected:
-            return after
-    return None
+def renewed_keys(old: Rule, successor: Rule) -> dict[str, object]:
+    """Return the keys that renew a lapsed rule. A name that the owner chose stays."""
+    keys: dict[str, object] = {"definitions": successor.definitions or {}}
+    if _ITEM_ID.fullmatch(old.name):
+        keys["name"] = successor.name
+    return keys
 
 
 def _is_for_a_later_definition(new: Rule, old: Rule) -> bool:
@@ -73,39 +56,3 @@ def _answer_one_question(new: Rule, old: Rule) -> bool:
     if not new_id or not old_id or old.between or old.until:
         return False
     return new_id[1] == old_id[1] and new.clients == old.clients
-
-
-def _apply(changes: Successors, tables: MutableSequence[Any]) -> None:
-    for place in sorted(changes, reverse=True):
-        successor = changes[place]
-        if successor is None:
-            del tables[place]
-            continue
-        table = tables[place]
-        spelling = {as_word(name): name for name in table}
-        definitions = tomlkit.inline_table()
-        definitions.update(successor.definitions or {})
-        table[spelling["definitions"]] = definitions
-        if "name" in spelling and _ITEM_ID.fullmatch(table[spelling["name"]]):
-            table[spelling["name"]] = successor.name
-
-
-def _in_sections(text: str, key: str, changes: Successors) -> str:
-    """Each section is edited by itself, since tomlkit gathers the sections of one name that stand apart."""
-    sections = list(_SECTION.finditer(text))
-    for place in sorted(changes, reverse=True):
-        section, successor = sections[place], changes[place]
-        before, after = text[: section.start()], text[section.end() :]
-        if successor is None:
-            text = re.sub(r"(?<=\n)\r?\n\Z", "", before) + after
-        else:
-            text = before + _in_a_list(section[0], key, {0: successor}) + after
-    return text
-
-
-def _in_a_list(text: str, key: str, changes: Successors) -> str:
-    document = tomlkit.parse(text)
-    tables = document.item(key)
-    assert isinstance(tables, tomlkit.items.Array | tomlkit.items.AoT)
-    _apply(changes, tables)
-    return document.as_string()

@@ -1,0 +1,1 @@
+"""The owner's changes to the policy file. No tool reaches them."""

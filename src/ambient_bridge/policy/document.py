@@ -1,0 +1,243 @@
+"""A policy file as text, in which single rules can be changed while every other byte stays as it was.
+
+tomlkit gathers the sections of one name that stand apart, so it is only ever given one section at a time.
+"""
+
+import re
+import textwrap
+import tomllib
+from collections.abc import Iterator, Mapping, MutableMapping, MutableSequence
+from dataclasses import dataclass
+from typing import Any
+
+import tomlkit
+
+from ambient_bridge.logs import printable
+from ambient_bridge.policy.table import as_word
+
+TREAT_AS = "treat_as"
+_COMMENT_WIDTH = 118
+_BOM = "\ufeff"
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_BRACKET = re.compile(r"(?:^|(?<=[\r\n]))[ \t]*\[")
+
+
+@dataclass(slots=True)
+class _Section:
+    body: str
+    """From its header to its last key. The first section has no header, and holds the keys that come before any."""
+    tail: str = ""
+    """The comments and blank lines after that, which belong to what follows."""
+
+    def spelling(self, key: str) -> str | None:
+        return next((given for given in _parsed(self.body) if as_word(given) == key), None)
+
+
+class PolicyDocument:
+    """The text must be valid TOML. A table is known by its key, such as `deny`, and its place among those."""
+
+    def __init__(self, text: str) -> None:
+        self._bom = _BOM if text.startswith(_BOM) else ""
+        first_end = _LINE_END.search(text)
+        self._line_end = first_end[0] if first_end else "\n"
+        self._sections = [_with_tail_apart(part) for part in _parts(text.removeprefix(_BOM))]
+
+    def __str__(self) -> str:
+        return self._bom + "".join(section.body + section.tail for section in self._sections)
+
+    def tables(self, key: str) -> list[dict[str, Any]]:
+        """Return the tables under this key in the file's order, with their keys spelt properly."""
+        found = []
+        for section, spelling in self._holding(key):
+            for table in _parsed(section.body)[spelling]:
+                found.append({as_word(name): value for name, value in table.items()})
+        return found
+
+    def append(self, key: str, table: Mapping[str, object], comment: str = "") -> None:
+        """Add a table at the end of the file, or to the list in which the file keeps such tables."""
+        head = self._sections[0]
+        if spelling := head.spelling(key):
+            document = _editable(head)
+            listed = document.item(spelling)
+            assert isinstance(listed, tomlkit.items.Array)
+            if comment:
+                listed.add_line(_as_item(table), comment=printable(comment))
+                listed.add_line(indent="")
+            else:
+                listed.append(_as_item(table))
+            self._rewrite(head, document)
+            return
+        spelling = next((spelling for _, spelling in self._holding(key)), key)
+        self._add_section(as_section(spelling, table, comment))
+
+    def remove(self, key: str, place: int) -> None:
+        """Remove a table. The comments above it stay, since they may speak of more than it."""
+        section, spelling, index = self._find(key, place)
+        if section is self._sections[0]:
+            document = _editable(section)
+            del _listed(document, spelling)[index]
+            self._rewrite(section, document)
+            return
+        position = next(number for number, each in enumerate(self._sections) if each is section)
+        before = self._sections[position - 1]
+        lines = _LINE.findall(before.tail)
+        if lines and not lines[-1].strip() and not section.tail.lstrip(" \t").startswith("#"):
+            lines.pop()
+        before.tail = "".join(lines) + section.tail
+        del self._sections[position]
+
+    def update(self, key: str, place: int, values: Mapping[str, object | None]) -> None:
+        """Give some keys of a table new values. None removes a key."""
+        section, spelling, index = self._find(key, place)
+        document = _editable(section)
+        table = _listed(document, spelling)[index]
+        spellings = {as_word(name): name for name in table}
+        for name, value in values.items():
+            if value is not None:
+                table[spellings.get(name, name)] = _as_item(value)
+            elif name in spellings:
+                del table[spellings[name]]
+        self._rewrite(section, document)
+
+    def treat_as(self, entity_id: str, value: object | None) -> None:
+        """Set the entry of `[treat_as]` for this entity. None removes it."""
+        for section, spelling in self._holding(TREAT_AS):
+            document = _editable(section)
+            if _drop_entry(document[spelling], entity_id):
+                self._rewrite(section, document)
+        if value is None:
+            return
+        for section, spelling in self._holding(TREAT_AS):
+            if section is self._sections[0] or not _parsed(_LINE.findall(section.body)[0])[spelling]:
+                document = _editable(section)
+                document[spelling][entity_id] = _as_item(value)
+                self._rewrite(section, document)
+                return
+        spelling = next((spelling for _, spelling in self._holding(TREAT_AS)), TREAT_AS)
+        self._add_section(f"[{tomlkit.key(spelling).as_string()}]\n{tomlkit.dumps({entity_id: _as_item(value)})}")
+
+    def retyped(self, text: str) -> str:
+        """Return another text with this file's byte order mark and line ends, which a browser does not keep."""
+        return self._bom + _LINE_END.sub(self._line_end, text.removeprefix(_BOM))
+
+    def _holding(self, key: str) -> Iterator[tuple[_Section, str]]:
+        for section in self._sections:
+            if spelling := section.spelling(key):
+                yield section, spelling
+
+    def _find(self, key: str, place: int) -> tuple[_Section, str, int]:
+        """Return the section that holds a table, how it spells the key, and the table's place within it."""
+        for section, spelling in self._holding(key):
+            count = len(_parsed(section.body)[spelling])
+            if place < count:
+                return section, spelling, place
+            place -= count
+        raise LookupError(key)
+
+    def _add_section(self, text: str) -> None:
+        last = self._sections[-1]
+        ends_its_line = (last.body + last.tail).endswith(("\r", "\n"))
+        last.tail += self._line_end * (1 if ends_its_line else 2)
+        self._sections.append(_Section(text.replace("\n", self._line_end)))
+
+    def _rewrite(self, section: _Section, document: tomlkit.TOMLDocument) -> None:
+        section.body = document.as_string().replace("\n", self._line_end)
+
+
+def as_plain_text(text: str) -> str:
+    """Return a file's text as the loader reads it: with no byte order mark, and with plain line ends."""
+    return _LINE_END.sub("\n", text.removeprefix(_BOM))
+
+
+def as_section(key: str, table: Mapping[str, object], comment: str = "") -> str:
+    """Return the table as a TOML section that starts with `[[key]]`."""
+    document = tomlkit.document()
+    for line in textwrap.wrap(printable(comment), _COMMENT_WIDTH):
+        document.add(tomlkit.comment(line))
+    for name, value in table.items():
+        document[name] = _as_item(value)
+    return f"[[{tomlkit.key(key).as_string()}]]\n{document.as_string()}"
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    return tomllib.loads(_LINE_END.sub("\n", text))
+
+
+def _is_whole(text: str) -> bool:
+    """Tell whether the text ends outside any list or long string."""
+    try:
+        _parsed(text)
+    except tomllib.TOMLDecodeError:
+        return False
+    return True
+
+
+def _parts(text: str) -> list[str]:
+    """Cut the text before each header. A header such as `[limit.temperature]` stays with the rule above it."""
+    starts = [0]
+    for bracket in _BRACKET.finditer(text):
+        if _is_whole(text[starts[-1] : bracket.start()]):
+            starts.append(bracket.start())
+    parts: list[str] = []
+    for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
+        part = text[start:end]
+        if len(parts) > 1 and _continues(parts[-1], part):
+            parts[-1] += part
+        else:
+            parts.append(part)
+    return parts
+
+
+def _continues(earlier: str, part: str) -> bool:
+    [(key, value)] = _parsed(part).items()
+    return isinstance(value, dict) and isinstance(_parsed(earlier).get(key), list)
+
+
+def _with_tail_apart(part: str) -> _Section:
+    lines = _LINE.findall(part)
+    end = len(lines)
+    while end and lines[end - 1].strip()[:1] in ("", "#") and _is_whole("".join(lines[: end - 1])):
+        end -= 1
+    return _Section("".join(lines[:end]), "".join(lines[end:]))
+
+
+def _editable(section: _Section) -> tomlkit.TOMLDocument:
+    return tomlkit.parse(_LINE_END.sub("\n", section.body))
+
+
+def _listed(document: tomlkit.TOMLDocument, spelling: str) -> MutableSequence[Any]:
+    tables = document.item(spelling)
+    assert isinstance(tables, tomlkit.items.Array | tomlkit.items.AoT)
+    return tables
+
+
+def _drop_entry(entries: MutableMapping[str, Any], entity_id: str) -> bool:
+    """To TOML, an entity ID without quotes is a table within a table."""
+    for given, value in list(entries.items()):
+        name = given.strip().lower()
+        if name == entity_id:
+            del entries[given]
+            return True
+        if isinstance(value, MutableMapping) and name == entity_id.partition(".")[0]:
+            return _drop_entry(value, entity_id.partition(".")[2])
+    return False
+
+
+def _as_item(value: object) -> Any:
+    """Keep a value on one line. A name from the hub may hold characters that would steer a terminal or an editor."""
+    if isinstance(value, str):
+        return tomlkit.value('"' + "".join(map(_as_in_a_string, value)) + '"')
+    if isinstance(value, Mapping):
+        table = tomlkit.inline_table()
+        table.update({key: _as_item(inner) for key, inner in value.items()})
+        return table
+    if isinstance(value, list | tuple):
+        return [_as_item(inner) for inner in value]
+    return value
+
+
+def _as_in_a_string(character: str) -> str:
+    if printable(character) != character:
+        return f"\\U{ord(character):08X}"
+    return f"\\{character}" if character in '"\\' else character
