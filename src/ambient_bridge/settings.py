@@ -164,6 +164,11 @@ class Settings(BaseSettings):
             )
 
     @property
+    def is_app(self) -> bool:
+        """Whether the bridge runs as the Home Assistant app, whose owner has no shell and no `.env`."""
+        return False
+
+    @property
     def default_policy_file(self) -> Path:
         """Where the policy is looked for when `POLICY_FILE` is not set."""
         return self.data_dir / "policy.toml"

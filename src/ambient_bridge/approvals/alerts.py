@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import structlog
 
-from ambient_bridge.approvals.console_address import running_console
+from ambient_bridge.approvals.console_address import owner_link
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.approvals.phone_check import check_phone
 from ambient_bridge.errors import BridgeError
@@ -28,8 +28,7 @@ async def alert(hub: Hub, key: str, title: str, message: str) -> None:
     receipts = [await writer.send(hub, ServiceCall("persistent_notification.create", data=data))]
     with suppress(BridgeError):
         if service := (await check_phone(hub)).service:
-            console = running_console(hub.settings.data_dir)
-            link = console and f"{hub.settings.public_url or console}/policy/routes"
+            link = owner_link(hub.settings, "/policy/routes")
             receipts.append(await writer.send(hub, phones.show(service, tag, title, message, link=link)))
     if any(receipt.delivery is not Delivery.ACCEPTED for receipt in receipts):
         log.warning("That may not have reached the owner")

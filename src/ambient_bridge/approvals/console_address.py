@@ -6,6 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ambient_bridge.settings import Settings
+
 
 @contextmanager
 def announce_console(data_dir: Path, url: str) -> Iterator[None]:
@@ -31,3 +33,9 @@ def running_console(data_dir: Path) -> str | None:
         except Timeout:
             return (data_dir / "console.url").read_text(encoding="utf-8") or None
     return None
+
+
+def owner_link(settings: Settings, path: str) -> str | None:
+    """Return the address of a page of the console for a notification, or None while no console runs."""
+    console = running_console(settings.data_dir)
+    return console and f"{settings.public_url or console}{path}"

@@ -13,7 +13,7 @@ from typing import Protocol
 import structlog
 
 from ambient_bridge.approvals import notifications
-from ambient_bridge.approvals.console_address import running_console
+from ambient_bridge.approvals.console_address import owner_link
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.approvals.endings import Ending, ending_of
 from ambient_bridge.approvals.notice import news_of, notice_for, passed_by
@@ -162,9 +162,7 @@ class Notifier:
         await writer.send(self._hub, phones.show(service, tag, "About your answer", legible(news), link=link))
 
     def _link(self, approval_id: str) -> str | None:
-        settings = self._hub.settings
-        console = running_console(settings.data_dir)
-        return console and f"{settings.public_url or console}/approvals/{approval_id}"
+        return owner_link(self._hub.settings, f"/approvals/{approval_id}")
 
     @contextmanager
     def _surviving(self) -> Iterator[None]:

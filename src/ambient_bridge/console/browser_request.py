@@ -1,7 +1,7 @@
 """One request from a browser, and the ways to answer it."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -30,6 +30,15 @@ class BrowserRequest:
     session: str | None = field(default=None, repr=False)
     """The session's secret, once it has been checked."""
     form: Mapping[str, str] = field(default_factory=dict, repr=False)
+    fields: Sequence[tuple[str, str]] = field(default=(), repr=False)
+    """The form as it was sent, in which a name may be repeated."""
+    user_name: str | None = None
+    """Under ingress, the Home Assistant user who is signed in."""
+
+    @property
+    def actor(self) -> str:
+        """Who the audit log says has done what this request does."""
+        return f"{self.user_name} (Home Assistant)" if self.user_name else "console"
 
     @property
     def posted(self) -> bool:
@@ -58,6 +67,10 @@ class BrowserRequest:
     def asked(self, name: str) -> str:
         return self.request.query_params.get(name, "").strip()
 
+    def values(self, name: str) -> list[str]:
+        """Return every value that the form gave under this name, as a group of checkboxes does."""
+        return [value for given, value in self.fields if given == name]
+
     async def page(
         self, template: str, /, *, error: BridgeError | None = None, status: int | None = None, **shown: object
     ) -> Response:
@@ -65,6 +78,8 @@ class BrowserRequest:
             "root": self.root,
             "section": self.request.url.path.split("/")[1],
             "signed_in": self.session is not None,
+            "user_name": self.user_name,
+            "in_app": self.bridge.settings.is_app,
             "csrf": self.csrf,
             "waiting": await self._waiting(),
             "hub_problem": self.bridge.hub.problem,

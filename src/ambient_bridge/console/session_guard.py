@@ -56,7 +56,8 @@ class SessionGuard:
         if browser.posted:
             _require_own_page(browser)
             async with request.form(max_files=0, max_fields=_MOST_FIELDS) as form:
-                browser.form = {name: str(value) for name, value in form.items()}
+                browser.fields = [(name, str(value)) for name, value in form.multi_items()]
+            browser.form = dict(browser.fields)
         if (secret := request.cookies.get(browser.cookie_name)) and await self._owner.is_session(secret):
             browser.session = secret
         if public:

@@ -63,6 +63,8 @@ NAMES = {
     "cli.shell.remote:remote_face": "cli.shell.remote:remote_client",
     "console.door:Door": "console.session_guard:SessionGuard",
     "console.door:Page": "console.session_guard:PageHandler",
+    "console.pages.policy:rules": "console.pages.policy_rules:rules",
+    "console.pages.sign_in:home": "console.pages.setup:home",
     "console.visit:Visit": "console.browser_request:BrowserRequest",
     "control.editing.stakes:own_stake": "control.editing.protection:own_reason_to_ask",
     "control.editing.stakes:stake": "control.editing.protection:reason_to_ask",

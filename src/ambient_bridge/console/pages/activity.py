@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 import orjson
 from starlette.responses import Response
+from starlette.routing import Route
 
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.effect_words import deeds
@@ -18,6 +19,7 @@ from ambient_bridge.audit.journal import WITH_OUTCOMES, AuditEvent
 from ambient_bridge.audit.reading import Filters, Record, list_entries, settled_after
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_groups
+from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.contract.operations import EffectReport
 from ambient_bridge.control.execution.wording import what_happened, what_was_asked
 from ambient_bridge.errors import InvalidArgument, NotFound
@@ -32,6 +34,11 @@ _MOST_DIGITS = 18
 _ERROR_CODE = re.compile(r"^[a-z_]+: ")
 # Every `sending` is followed by a `done`, and would only double the list.
 _USUAL_EVENTS = [event for event in AuditEvent if event is not AuditEvent.SENDING]
+
+
+def routes(guard: SessionGuard) -> list[Route]:
+    """Return this page's addresses."""
+    return [guard.route("/activity", listing), guard.route("/activity/{seq}", one)]
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,18 +3,25 @@
 import time
 
 from starlette.responses import Response
+from starlette.routing import Route
 
 from ambient_bridge.approvals.effect_words import with_names
 from ambient_bridge.approvals.endings import foremost, lately_ended
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_groups
+from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.control.execution.wording import notes_for_the_owner
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
 
 APPROVER = "console"
 _EARLIER = 8
 _RECENT_SECONDS = 24 * 3600
+
+
+def routes(guard: SessionGuard) -> list[Route]:
+    """Return this page's addresses."""
+    return [guard.route("/approvals", listing), guard.route("/approvals/{id}", one, "GET", "POST")]
 
 
 async def listing(browser: BrowserRequest) -> Response:

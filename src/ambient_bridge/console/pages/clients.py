@@ -3,14 +3,25 @@
 from datetime import timedelta
 
 from starlette.responses import Response
+from starlette.routing import Route
 
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.console.browser_request import BrowserRequest
+from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.home.periods import parse_duration
 
 _MOST_ENDED = 20
+
+
+def routes(guard: SessionGuard) -> list[Route]:
+    """Return this page's addresses."""
+    return [
+        guard.route("/clients", listing),
+        guard.route("/clients/new", create, "GET", "POST"),
+        guard.route("/clients/{id}", one, "GET", "POST"),
+    ]
 
 
 async def listing(browser: BrowserRequest) -> Response:

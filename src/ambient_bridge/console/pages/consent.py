@@ -5,13 +5,20 @@ page's `form-action`, and a client's callback may redirect again to anywhere.
 """
 
 from starlette.responses import Response
+from starlette.routing import Route
 
 from ambient_bridge.access.callers import CallerKind
 from ambient_bridge.access.consents import Consents
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.pages.clients import chosen_scope
+from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.errors import InvalidArgument
+
+
+def routes(guard: SessionGuard) -> list[Route]:
+    """Return this page's addresses."""
+    return [guard.route("/consent/{id}", page, "GET", "POST")]
 
 
 async def page(browser: BrowserRequest) -> Response:

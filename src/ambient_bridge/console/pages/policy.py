@@ -1,18 +1,19 @@
-"""The policy in force: its rules in words, the routes to guarded devices, and a request tried against it."""
+"""The routes to guarded devices under the policy in force, and a request tried against it."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from typing import Any
 
 from starlette.responses import Response
+from starlette.routing import Route
 
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.effect_words import name_in, verb, with_names
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_rows
 from ambient_bridge.console.route_cards import route_cards
+from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.contract.operations import Status
 from ambient_bridge.control.analysis.clients import ClientClass, client_classes
 from ambient_bridge.control.analysis.explain import Trial, try_for_clients
@@ -24,9 +25,6 @@ from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable, 
 from ambient_bridge.home.actions import NUMERIC_VALUES
 from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES
-from ambient_bridge.policy import review
-from ambient_bridge.policy.slips import slips
-from ambient_bridge.policy.wording import describe_rule
 
 _ANY_CLIENT = Caller("", "", Scope.CONTROL)
 _TOOLS = ("ha_control", "ha_control_access", "ha_run_routine")
@@ -34,28 +32,18 @@ _MOST_SUGGESTIONS = 500
 _FORGOTTEN_BY = "console"
 
 
-async def rules(browser: BrowserRequest) -> Response:
-    reloader, hub = browser.bridge.policy, browser.bridge.hub
-    policy, home = reloader.current(), None if hub.problem else hub.home
-    callers = await _callers(browser)
-    warnings = review.warnings(policy, home, callers)
-    if home:
-        with suppress(HubUnreachable, HubUnauthorized):
-            warnings += await browser.bridge.pipeline.trust_pins.lapses()
-    return await browser.page(
-        "policy_rules.html",
-        policy=policy,
-        describe=describe_rule,
-        problem=reloader.problem,
-        missing=review.faults(policy, home) if home else (),
-        slips=slips(policy, home, callers),
-        warnings=warnings,
-    )
+def routes(guard: SessionGuard) -> list[Route]:
+    """Return this page's addresses."""
+    return [
+        guard.route("/policy/routes", ways_in),
+        guard.route("/policy/routes/{id}/forget", forget_route, "POST"),
+        guard.route("/policy/try", trial),
+    ]
 
 
 async def ways_in(browser: BrowserRequest) -> Response:
     """Show the remembered routes, and every route to a guarded or denied device for one client or the freest."""
-    callers, records = await _callers(browser), await browser.bridge.pipeline.route_memory.records()
+    callers, records = await callers_by_name(browser), await browser.bridge.pipeline.route_memory.records()
     try:
         # In read-only mode every verdict is the same. What the owner needs to know is what leaving it would mean.
         classes = await _clients_meant(browser, callers, read_only=False)
@@ -87,7 +75,7 @@ async def forget_route(browser: BrowserRequest) -> Response:
 
 async def trial(browser: BrowserRequest) -> Response:
     """Show the answer to one request, for one client or for whichever is let do the most."""
-    callers, hub = await _callers(browser), browser.bridge.hub
+    callers, hub = await callers_by_name(browser), browser.bridge.hub
     tried = error = None
     try:
         tried = await _try(browser, callers) if browser.asked("target") else None
@@ -129,7 +117,7 @@ async def _try(browser: BrowserRequest, callers: dict[str, Caller]) -> Trial:
     return await try_for_clients(classes, browser.asked("action"), [browser.asked("target")], None, values)
 
 
-async def _callers(browser: BrowserRequest) -> dict[str, Caller]:
+async def callers_by_name(browser: BrowserRequest) -> dict[str, Caller]:
     known = [record.caller for record in await Tokens(browser.bridge.database).list() if record.active]
     return {caller.name: caller for caller in (*known, *(Caller(name, name, Scope.CONTROL) for name in (STDIO, CLI)))}
 

@@ -4,8 +4,11 @@ import re
 
 import structlog
 from starlette.responses import Response
+from starlette.routing import Route
 
+from ambient_bridge.access.owner import LINK_PATH
 from ambient_bridge.console.browser_request import BrowserRequest
+from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.errors import BridgeError, Forbidden, RateLimited
 from ambient_bridge.web.rates import Rate, address_of
 
@@ -16,6 +19,15 @@ _OWN_PAGE = re.compile(r"/(approvals|activity|clients|policy|status|consent)(/[\
 _NEW_LINK = "`ambient-bridge owner link` prints a link that signs you in."
 
 log = structlog.get_logger()
+
+
+def routes(guard: SessionGuard) -> list[Route]:
+    """Return this page's addresses."""
+    return [
+        guard.route("/sign-in", PasswordSignIn().page, "GET", "POST", public=True),
+        guard.route(LINK_PATH, by_link, "GET", "POST", public=True),
+        guard.route("/sign-out", sign_out, "POST"),
+    ]
 
 
 class PasswordSignIn:
@@ -62,7 +74,3 @@ async def by_link(browser: BrowserRequest) -> Response:
 async def sign_out(browser: BrowserRequest) -> Response:
     await browser.owner.sign_out(browser.session or "")
     return browser.with_session(browser.redirect("/sign-in"), None)
-
-
-async def home(browser: BrowserRequest) -> Response:
-    return browser.redirect(HOME)

@@ -4,13 +4,20 @@ from contextlib import suppress
 from importlib.metadata import version
 
 from starlette.responses import Response
+from starlette.routing import Route
 
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.phone_check import check_phone
 from ambient_bridge.console.browser_request import BrowserRequest
+from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.hub.guard import check_guard
 from ambient_bridge.hub.probe import probe
+
+
+def routes(guard: SessionGuard) -> list[Route]:
+    """Return this page's addresses."""
+    return [guard.route("/status", page)]
 
 
 async def page(browser: BrowserRequest) -> Response:
