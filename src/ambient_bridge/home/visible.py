@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from rapidfuzz import fuzz, process
 
-from ambient_bridge.errors import Ambiguous, NotFound
+from ambient_bridge.errors import Ambiguous, Forbidden, NotFound
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Facet, Home
 from ambient_bridge.home.kinds import Kind
@@ -15,6 +15,7 @@ from ambient_bridge.home.names import fold
 from ambient_bridge.home.registries import Area, Device, Floor, Label
 
 SOMETHING_HIDDEN = "something hidden"
+ONLY_THE_PRESENT = "ha_get_entity and ha_get_home_summary say how things are now. Only the owner can allow more."
 _MOST_CANDIDATES = 10
 _ENTITY_ID = re.compile(r"(?=\b([a-z_]+\.[a-z0-9_]+))", re.IGNORECASE)
 _IN_AREA = re.compile(r"(.+)\[([^\[\]]+)]")
@@ -25,9 +26,43 @@ _Named = TypeVar("_Named", Area, Floor, Label, Device)
 @dataclass(frozen=True, slots=True)
 class VisibleHome:
     whole: Home
-    """For places, time and units, and for judging. Nothing read from its entities may be shown."""
+    """For time and units, and for judging. Nothing read from its entities or places may be shown."""
     hidden: Set[str] = frozenset()
     treat_as: Mapping[str, Kind] = field(default_factory=dict)
+    only_areas: Set[str] | None = None
+    """The IDs of the only areas that exist for the caller, if it is kept to some."""
+    hidden_past: Set[str] = frozenset()
+    """The entities whose past the caller may not see."""
+    present: "VisibleHome | None" = None
+    """In a view of the past, the view from which it was made."""
+
+    @property
+    def areas(self) -> Mapping[str, Area]:
+        """The areas that exist for the caller."""
+        if self.only_areas is None:
+            return self.whole.areas
+        return {id: area for id, area in self.whole.areas.items() if id in self.only_areas}
+
+    @property
+    def floors(self) -> Mapping[str, Floor]:
+        """The floors that exist for the caller."""
+        if self.only_areas is None:
+            return self.whole.floors
+        own = {area.floor_id for area in self.areas.values()}
+        return {id: floor for id, floor in self.whole.floors.items() if id in own}
+
+    @property
+    def labels(self) -> Mapping[str, Label]:
+        """The labels that exist for the caller."""
+        if self.only_areas is None:
+            return self.whole.labels
+        return {id: label for id, label in self.whole.labels.items() if self.ids("label", id)}
+
+    def past(self) -> "VisibleHome":
+        """Return the view for questions about the past, which also lacks the entities whose history is hidden."""
+        if not self.hidden_past:
+            return self
+        return replace(self, hidden={*self.hidden, *self.hidden_past}, hidden_past=frozenset(), present=self)
 
     def __iter__(self) -> Iterator[Entity]:
         return (entity for entity in self.whole.entities.values() if entity.id not in self.hidden)
@@ -63,7 +98,7 @@ class VisibleHome:
         return set.intersection(*found) if found else None
 
     def area_name(self, entity: Entity) -> str | None:
-        area = self.whole.areas.get(entity.area_id or "")
+        area = self.areas.get(entity.area_id or "")
         return area.name if area else None
 
     def describe(self, entity: Entity) -> str:
@@ -93,6 +128,11 @@ class VisibleHome:
         `within` (IDs) and `domains` narrow what a name can mean, and among namesakes those that `fits` come first.
         An ID means its entity regardless.
         """
+        if self.present:
+            named = self.present.entity(reference, within=within, domains=domains, fits=fits)
+            if named.id in self.hidden:
+                raise Forbidden(f"The history of {named.id} is hidden from this client.", ONLY_THE_PRESENT)
+            return named
         if exact := self.get(reference.strip().lower()):
             return exact
         matches = [
@@ -113,7 +153,7 @@ class VisibleHome:
     def _named(self, reference: str) -> list[Entity]:
         ids = self.ids("name", fold(reference))
         if not ids and (parts := _IN_AREA.fullmatch(reference)):
-            areas = {area.id for area in self.whole.areas.values() if fold(parts[2]) in area.names}
+            areas = {area.id for area in self.areas.values() if fold(parts[2]) in area.names}
             return [entity for entity in self.having("name", fold(parts[1])) if entity.area_id in areas]
         return self.among(ids)
 
@@ -132,13 +172,13 @@ class VisibleHome:
         return [self.describe(entity) for entity in list(near.values())[:3]]
 
     def area(self, reference: str) -> Area:
-        return _one("area", reference, self.whole.areas, "ha_list_areas lists them.")
+        return _one("area", reference, self.areas, "ha_list_areas lists them.")
 
     def floor(self, reference: str) -> Floor:
-        return _one("floor", reference, self.whole.floors, "ha_list_floors lists them.")
+        return _one("floor", reference, self.floors, "ha_list_floors lists them.")
 
     def label(self, reference: str) -> Label:
-        return _one("label", reference, self.whole.labels, "ha_get_entity shows an entity's labels.")
+        return _one("label", reference, self.labels, "ha_get_entity shows an entity's labels.")
 
     def device(self, reference: str) -> Device:
         """A device exists for a caller when one of its entities does."""

@@ -72,7 +72,7 @@ class ChangeFeed:
 
 
 def _described(home: VisibleHome, previous: str | None, entity: Entity) -> StateChange:
-    floor = home.whole.floors.get(entity.floor_id or "")
+    floor = home.floors.get(entity.floor_id or "")
     return StateChange(
         entity_id=entity.id,
         name=home.conceal(entity.name),

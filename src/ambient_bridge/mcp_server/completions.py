@@ -29,7 +29,7 @@ def _choices(home: VisibleHome, params: types.CompleteRequestParams) -> dict[str
     """Each value, with the folded names that it also goes by."""
     argument = params.argument.name
     if argument == "area":
-        return {area.id: area.names for area in home.whole.areas.values()}
+        return {area.id: area.names for area in home.areas.values()}
     if argument in _WORDS:
         return dict.fromkeys(_WORDS[argument], ())
     if isinstance(params.ref, types.ResourceTemplateReference):

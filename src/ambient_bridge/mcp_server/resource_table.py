@@ -8,6 +8,7 @@ from ambient_bridge.errors import NotFound
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.tools.catalogue import all_tools
 
 SCHEME = "home://"
 CHANGES = f"{SCHEME}changes"
@@ -70,6 +71,13 @@ RESOURCE_TYPES = {
         ),
     )
 }
+
+
+def tells_of_the_past(uri: str) -> bool:
+    """Return whether a resource, or a template, is one that a `hide` with `history` takes away."""
+    if uri == CHANGES or uri.startswith(f"{CHANGES}/"):
+        return True
+    return uri.startswith(SCHEME) and all_tools()[ResourceUri.of(uri).tool].looks_back
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from ambient_bridge.mcp_server.chart import CHART_MIME_TYPE, CHART_RESOURCE_META
 from ambient_bridge.mcp_server.peers import Context, Peers, is_modern
 from ambient_bridge.mcp_server.resource_table import CHANGES, RESOURCE_TYPES, SCHEME, ResourceUri
 from ambient_bridge.redaction import Json, redact
-from ambient_bridge.tools.catalogue import invoke
+from ambient_bridge.tools.catalogue import history_refusal, invoke
 
 _JSON = "application/json"
 _LEGACY_NOT_FOUND = -32002
@@ -72,10 +72,10 @@ class Resources:
 
     async def _text(self, context: Context, origin: Origin, uri: str) -> str:
         if uri == CHANGES or uri.startswith(f"{CHANGES}/"):
-            cursor = uri.removeprefix(CHANGES).removeprefix("/")
-            return orjson.dumps(
-                render(self._feed.since(await self._bridge.visible(origin.caller), cursor)).data
-            ).decode()
+            if refusal := history_refusal(self._bridge, origin.caller):
+                raise refusal
+            home, cursor = await self._bridge.visible(origin.caller), uri.removeprefix(CHANGES).removeprefix("/")
+            return orjson.dumps(render(self._feed.since(home.past(), cursor)).data).decode()
         address = ResourceUri.of(uri)
         reply = await invoke(self._bridge, origin, address.tool, address.arguments)
         if reply.is_error:

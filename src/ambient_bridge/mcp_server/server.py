@@ -12,8 +12,8 @@ from ambient_bridge.home.caller import Caller
 from ambient_bridge.mcp_server.changes import ChangeFeed
 from ambient_bridge.mcp_server.chart import CHART_MIME_TYPE
 from ambient_bridge.mcp_server.completions import complete
+from ambient_bridge.mcp_server.offers import Offers
 from ambient_bridge.mcp_server.peers import Peers
-from ambient_bridge.mcp_server.prompts import get_prompt, list_prompts
 from ambient_bridge.mcp_server.resources import Resources
 from ambient_bridge.mcp_server.subscriptions import Subscriptions
 from ambient_bridge.mcp_server.tools import Tools, schema_of
@@ -38,6 +38,7 @@ def build_server(bridge: Bridge, local_caller: Caller | None = None) -> Server[A
     """With no `local_caller` it is for HTTP, behind the bearer token check."""
     peers, feed = Peers(bridge, local_caller), ChangeFeed(bridge.hub.home)
     tools, resources, subscriptions = Tools(peers), Resources(peers, feed), Subscriptions(peers, feed)
+    offers = Offers(peers, resources)
     server = _Server(
         "ambient-bridge",
         version=version("ambient-bridge"),
@@ -46,14 +47,14 @@ def build_server(bridge: Bridge, local_caller: Caller | None = None) -> Server[A
         get_tool_input_schema=schema_of,
         on_list_tools=tools.list,
         on_call_tool=tools.call,
-        on_list_resources=resources.list,
-        on_list_resource_templates=resources.templates,
+        on_list_resources=offers.resources,
+        on_list_resource_templates=offers.templates,
         on_read_resource=resources.read,
         on_subscribe_resource=subscriptions.subscribe,
         on_unsubscribe_resource=subscriptions.unsubscribe,
         on_subscriptions_listen=subscriptions.listen,
-        on_list_prompts=list_prompts,
-        on_get_prompt=get_prompt,
+        on_list_prompts=offers.prompts,
+        on_get_prompt=offers.prompt,
         on_completion=partial(complete, peers),
     )
     server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, subscriptions.set_level)

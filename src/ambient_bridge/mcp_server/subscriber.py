@@ -6,7 +6,7 @@ URI for each round of the event loop, so a caller with thousands of subscription
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Set
+from collections.abc import AsyncIterator, Callable, Mapping, Set
 from contextlib import suppress
 
 from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, ToolsListChanged
@@ -15,11 +15,12 @@ from ambient_bridge.bridge import Bridge
 from ambient_bridge.errors import BridgeError, InvalidArgument
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.registries import Area
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.mcp_server.changes import ChangeFeed
 from ambient_bridge.mcp_server.hub_log import HubLog
-from ambient_bridge.mcp_server.resource_table import CHANGES, LOGS, SCHEME, ResourceUri
-from ambient_bridge.tools.catalogue import tools_for
+from ambient_bridge.mcp_server.resource_table import CHANGES, LOGS, SCHEME, ResourceUri, tells_of_the_past
+from ambient_bridge.tools.catalogue import history_refusal, tools_for
 
 MOST_SUBSCRIPTIONS = 200
 COALESCE_SECONDS = 0.2
@@ -36,7 +37,7 @@ class Subscriber:
         self._stop: Callable[[], None] | None = None
         self._tools = tools_for(bridge, caller)
         self._hidden: Set[str] = frozenset()
-        self._areas = bridge.hub.home.areas
+        self._areas: Mapping[str, Area] = {}
         self._log = HubLog(bridge, caller)
 
     async def subscribe(self, uri: str) -> None:
@@ -44,12 +45,14 @@ class Subscriber:
         await self._take_turn()
         if len(self._concerns) >= MOST_SUBSCRIPTIONS and uri not in self._concerns:
             raise InvalidArgument(f"A stream can hold {MOST_SUBSCRIPTIONS} subscriptions.", f"Subscribe to {CHANGES}.")
+        if tells_of_the_past(uri) and (refusal := history_refusal(self._bridge, self._caller)):
+            raise refusal
         home = await self._bridge.visible(self._caller)
         if uri == CHANGES:
             self._feed.start()
         self._concerns[uri] = (lambda home, entity: True) if uri == CHANGES else ResourceUri.of(uri).concerns(home)
         if not self._stop:
-            self._hidden, self._stop = home.hidden, home.whole.watch(self._note)
+            self._hidden, self._areas, self._stop = home.hidden, home.areas, home.whole.watch(self._note)
         if uri.startswith(LOGS):
             await self._log.news()
 
@@ -95,8 +98,8 @@ class Subscriber:
         changed, self._changed = self._changed, {}
         # What has just been removed is no longer known to be hidden, so the earlier set counts too.
         seen = [e for id, pair in changed.items() if id not in home.hidden and id not in self._hidden for e in pair]
-        rearranged = self._areas != home.whole.areas
-        self._hidden, self._areas = home.hidden, home.whole.areas
+        rearranged = self._areas != home.areas
+        self._hidden, self._areas = home.hidden, home.areas
         if not (seen or logged or rearranged):
             return
         for uri, concerns in list(self._concerns.items()):

@@ -1,6 +1,6 @@
 """Notices in both eras: a `subscriptions/listen` stream, or a legacy session's standing one.
 
-Revoking a caller ends its streams at the bearer token check. The lists of resources and prompts never change.
+Revoking a caller ends its streams at the bearer token check.
 """
 
 import asyncio
@@ -13,7 +13,7 @@ import mcp_types as types
 from mcp.shared.exceptions import MCPError
 from mcp.shared.subscriptions import SUBSCRIPTION_ID_META_KEY, ResourceUpdated, event_to_notification
 
-from ambient_bridge.errors import Ambiguous, BridgeError, NotFound
+from ambient_bridge.errors import Ambiguous, BridgeError, Forbidden, NotFound
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.mcp_server import hub_log
 from ambient_bridge.mcp_server.changes import ChangeFeed
@@ -98,9 +98,9 @@ class Subscriptions:
 
 
 async def _taken(context: Context, subscriber: Subscriber, uri: str) -> bool:
-    """What does not exist is left out of the acknowledgement."""
+    """What does not exist, or is not for this caller, is left out of the acknowledgement."""
     try:
-        with suppress(NotFound, Ambiguous):
+        with suppress(NotFound, Ambiguous, Forbidden):
             await subscriber.subscribe(uri)
             return True
     except BridgeError as error:

@@ -9,7 +9,7 @@ from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.registries import Area, Floor, Label
-from ambient_bridge.policy.hiding import hidden_by_client
+from ambient_bridge.policy.hiding import concealments_by_client, hidden_by_client
 from ambient_bridge.policy.related import equivalent_ids, is_unlisted, known, with_members
 from ambient_bridge.policy.rules import WHOLE_DOMAIN, Policy, Reach, Rule
 from ambient_bridge.policy.run_together import parts_of
@@ -42,7 +42,8 @@ def bind(policy: Policy, home: Home) -> Policy:
     missing = tuple(str(absence) for absence in absences(policy, home) if absence.protects and not absence.optional)
     policy = replace(policy, treat_as=_kinds_in_force(policy, home), missing=missing)
     policy = replace(policy, rules=tuple(replace(rule, reach=_reach(rule, policy, home)) for rule in policy.rules))
-    return replace(policy, hidden=hidden_by_client(policy, home))
+    policy = replace(policy, hidden=hidden_by_client(policy, home))
+    return replace(policy, concealments=concealments_by_client(policy, home))
 
 
 def absences(policy: Policy, home: Home) -> Iterator[MissingName]:
@@ -58,6 +59,8 @@ def absences(policy: Policy, home: Home) -> Iterator[MissingName]:
         yield from _absent_places(rule, "area", rule.areas, home.areas)
         yield from _absent_places(rule, "floor", rule.floors, home.floors)
         yield from _absent_places(rule, "label", rule.labels, home.labels)
+        for absence in _absent_places(rule, "area", rule.excepted_areas, home.areas):
+            yield replace(absence, protects=rule.type.permits)
 
 
 def _is_there(home: Home, name: str) -> bool:
@@ -91,14 +94,31 @@ def _reach(rule: Rule, policy: Policy, home: Home) -> Reach:
     grants = rule.type.permits
     labels = _places(rule.labels, home.labels, grants)
     groups = [id for label in labels for id in home.ids("label", label) if home.entities[id].is_group]
+    excepted_areas = _excepted_areas(rule, home)
     return Reach(
         entities=_granted(rule, policy, home) if grants else with_members(home, rule.entities or ()),
-        excepted=with_members(home, rule.excepted),
+        excepted=with_members(home, rule.excepted) | _switches_shown_in(excepted_areas, home),
         areas=_places(rule.areas, home.areas, grants),
         floors=_places(rule.floors, home.floors, grants),
         labels=labels,
         labelled=frozenset() if grants else with_members(home, groups),
+        excepted_areas=excepted_areas,
     )
+
+
+def _excepted_areas(rule: Rule, home: Home) -> set[str]:
+    """An exception to a rule that restricts is a grant. There an ID means its area, whatever another is now called."""
+    if rule.type.permits:
+        return _places(rule.excepted_areas, home.areas, grants=False)
+    ids = {name for name in rule.excepted_areas if name in home.areas}
+    names = tuple(name for name in rule.excepted_areas if name not in ids)
+    return ids | _places(names, home.areas, grants=True)
+
+
+def _switches_shown_in(area_ids: Collection[str], home: Home) -> set[str]:
+    """A switch that is shown as a light is where that light is, although its device may be in the next room."""
+    inside = (home.entities[id] for area_id in area_ids for id in home.ids("area", area_id))
+    return {entity.wraps for entity in inside if entity.wraps}
 
 
 def _granted(rule: Rule, policy: Policy, home: Home) -> set[str]:

@@ -18,6 +18,11 @@ from ambient_bridge.policy.rules import Policy, Rule, RuleType
 log = structlog.get_logger()
 
 _NOT_ALLOWED = Verdict(Decision.DENY, reason="no rule allows it")
+_NOT_ALLOWED_TO_MANAGE = Verdict(
+    Decision.DENY,
+    reason="no rule allows it; the owner can allow managing on this client's page in the console, "
+    "or with an [[allow]] that lists this action",
+)
 _LAPSED = "the trust in it lapsed when a routine was edited"
 _LEFT_TO_THE_GUARD = "the guard has it judged when it happens"
 _ONLY_REPORTED = Verdict(Decision.ALLOW, reason="only reported: an automation may do it")
@@ -49,6 +54,8 @@ def _by_the_rules(policy: Policy, effect: Effect, caller: Caller, now: datetime)
         raise ValueError("a toggle must be resolved before it is judged")
     case = Case(effect, policy.kind_of(effect.entity), caller.name, now.time())
     hidden = effect.entity.id in policy.hidden_from(caller)
+    if hidden and effect.knock_on:
+        hidden = effect.entity.id in policy.concealment_for(caller).asking_as_knock_ons
     rules = []
     for rule in policy.rules_for(case.kind, caller.name):
         if case.matches(rule) and not rule.has_expired(now):
@@ -141,7 +148,7 @@ def _weigh(case: Case, rules: Sequence[Rule], hidden: bool) -> Verdict:
         names = denies + [limit.rule for limit in broken]
         return _verdict(decision, names, [limit.reason for limit in broken] + _amounts_to(case))
     if not allows and not effect.knock_on:
-        return _NOT_ALLOWED
+        return _NOT_ALLOWED_TO_MANAGE if effect.change.action in MANAGING else _NOT_ALLOWED
 
     doubts = [limit.reason for limit in limits] + _doubts(case, allows, hidden)
     if not confirms and not doubts:

@@ -30,14 +30,17 @@ _KIND_HINTS = {
         for word in words
     },
 }
-_THINGS = ("name", "kinds", "entities", "areas", "floors", "labels", "clients", "except", "optional")
+_THINGS = ("name", "kinds", "entities", "areas", "floors", "labels", "clients", "except", "except_areas", "optional")
 _DEEDS = (*_THINGS, "actions", "between", "services")
 _OF_TRUST = ("in", "definitions", "knock_ons", "until")
 _KEYS = {
     RuleType.LIMIT: (*_DEEDS, *NUMERIC_VALUES, "mode"),
-    RuleType.HIDE: (*_THINGS, "unexposed"),
+    RuleType.HIDE: (*_THINGS, "unexposed", "history", "knock_ons"),
+    RuleType.DENY: (*_DEEDS, "knock_ons"),
+    RuleType.CONFIRM: (*_DEEDS, "knock_ons"),
     RuleType.TRUST: (*_DEEDS, *_OF_TRUST),
 }
+_FLAGS_OF_HIDE = frozenset({"optional", "unexposed", "history", "knock_ons"})
 _NAMING_KEYS = ("kinds", "entities", "areas", "floors", "labels", "clients", "actions", "services", "in")
 GENERAL_KEYS = ("version", "max_entities", "max_writes_per_minute", "count_lights_off")
 _KEY_HINTS = {
@@ -45,7 +48,7 @@ _KEY_HINTS = {
     **dict.fromkeys((*NUMERIC_VALUES, "mode"), "Values belong in a [[limit]]."),
     **dict.fromkeys(GENERAL_KEYS, "Move it above the first [section]."),
     **dict.fromkeys(_OF_TRUST, "It belongs in a [[trust]]."),
-    "unexposed": "It belongs in a [[hide]].",
+    **dict.fromkeys(("unexposed", "history"), "It belongs in a [[hide]]."),
     "entity_id": 'Did you mean "entities"?',
     "entity": 'Did you mean "entities"?',
 }
@@ -75,12 +78,17 @@ def read_rule(type: RuleType, name: str, given: Table) -> Rule:
         definitions=_definitions(table),
         knock_ons=table.flag("knock_ons"),
         until=table.moment("until"),
+        excepted_areas=table.texts("except_areas") or (),
+        history=table.flag("history"),
+        spares_knock_ons=type is not RuleType.TRUST and not table.flag("knock_ons", default=True),
     )
+    if type is not RuleType.TRUST and rule.knock_ons:
+        table.fail("knock_ons can only be false here", "With true, it belongs in a [[trust]].")
     if type is RuleType.ALLOW and not (rule.kinds or rule.entities or rule.services):
         table.fail("it names no kinds, entities or services", "Add one, so that allowing a room never allows its lock.")
     if type is RuleType.LIMIT and not (rule.ranges or rule.modes):
         table.fail("it limits no value", "Add one, such as temperature = { min = 16, max = 24 }.")
-    if type is RuleType.HIDE and not (rule.unexposed or table.items.keys() - {"name", "optional", "unexposed"}):
+    if type is RuleType.HIDE and not (rule.unexposed or rule.history or table.items.keys() - {"name", *_FLAGS_OF_HIDE}):
         table.fail("it does not say what to hide", "Add kinds, entities, areas, floors, labels or unexposed = true.")
     if type is RuleType.TRUST and not rule.knock_ons and table.items.keys().isdisjoint(_NAMING_KEYS):
         table.fail("it does not say what to trust", "Add kinds, entities, services, in or knock_ons = true.")

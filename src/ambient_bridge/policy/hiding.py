@@ -1,27 +1,56 @@
-"""Which entities the `hide` rules take away from each client."""
+"""What the `hide` rules take away from each client."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.phones import phones_without_entity
 from ambient_bridge.policy.matching import covers
 from ambient_bridge.policy.related import equivalent_ids, known
-from ambient_bridge.policy.rules import OTHER_CLIENTS, Policy, Rule, RuleType
+from ambient_bridge.policy.rules import OTHER_CLIENTS, Concealment, Policy, Rule, RuleType
 
 
 def hidden_by_client(policy: Policy, home: Home) -> dict[str, Set[str]]:
     """`policy` has its rules bound already."""
-    phones = list(phones_without_entity(home))
+    return _covered_by_client([rule for rule in policy.of_type(RuleType.HIDE) if not rule.history], policy, home)
+
+
+def concealments_by_client(policy: Policy, home: Home) -> dict[str, Concealment]:
+    """Return the rest of what the `hide` rules mean for each client. `policy` has its `hidden` already."""
+    hides = policy.of_type(RuleType.HIDE)
+    of_the_present = [rule for rule in hides if not rule.history]
+    past = _covered_by_client([rule for rule in hides if rule.history], policy, home)
+    asking = policy.hidden
+    if any(rule.spares_knock_ons for rule in of_the_present):
+        asking = _covered_by_client([rule for rule in of_the_present if not rule.spares_knock_ons], policy, home)
+    return {
+        client: Concealment(asking[client], past[client], _only_areas(of_the_present, client))
+        for client in policy.hidden
+    }
+
+
+def _covered_by_client(rules: Sequence[Rule], policy: Policy, home: Home) -> dict[str, Set[str]]:
+    """Return what these rules hide, for each client that any `hide` of the policy names and for all others."""
+    phones = list(phones_without_entity(home)) if rules else []
     hides = [
         (rule, covered_by(rule, policy, home) | {phone.id for phone in phones if covers(rule, phone, phone.kind)})
-        for rule in policy.of_type(RuleType.HIDE)
+        for rule in rules
     ]
-    clients = {OTHER_CLIENTS, *(fold(client) for rule, _ in hides for client in rule.client_names)}
+    named = (fold(client) for rule in policy.of_type(RuleType.HIDE) for client in rule.client_names)
     return {
         client: _with_mirrors(home, (id for rule, ids in hides if rule.applies_to(client) for id in ids))
-        for client in clients
+        for client in {OTHER_CLIENTS, *named}
     }
+
+
+def _only_areas(hides: Sequence[Rule], client: str) -> Set[str] | None:
+    """A rule that hides everything outside some areas hides the other areas themselves."""
+    kept_to = [
+        set(rule.reach.excepted_areas)
+        for rule in hides
+        if rule.excepted_areas and not rule.picks_things and rule.applies_to(client)
+    ]
+    return set.intersection(*kept_to) if kept_to else None
 
 
 def covered_by(rule: Rule, policy: Policy, home: Home) -> set[str]:

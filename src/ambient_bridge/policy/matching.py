@@ -37,6 +37,7 @@ def covers(rule: Rule, entity: Entity, kind: Kind) -> bool:
         and (rule.labels is None or entity.id in reach.labelled or not entity.labels.isdisjoint(reach.labels))
         and not (rule.unexposed and entity.exposed)
         and entity.id not in reach.excepted
+        and entity.area_id not in reach.excepted_areas
         and not (rule.excepted and entity.domain + WHOLE_DOMAIN in rule.excepted)
     )
 
@@ -94,6 +95,8 @@ class Case:
         if rule.type is RuleType.TRUST:
             return self._fits_trust(rule) and self.trustable
         if rule.services and self.effect.service not in rule.services:
+            return False
+        if rule.spares_knock_ons and self.effect.knock_on:
             return False
         return rule.actions is None or not self.does.isdisjoint(rule.actions)
 

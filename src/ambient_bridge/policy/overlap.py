@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.kinds import GUARDED, Kind
-from ambient_bridge.policy.rules import Rule
+from ambient_bridge.policy.rules import Rule, RuleType
 
 _ON_ANYTHING = MANAGING | {Action.NOTE, Action.RUN_UNSEEN}
 _ON_STAND_INS = "turn_on turn_off pulse run set"
@@ -56,6 +56,8 @@ def includes(outer: Rule, inner: Rule) -> bool:
         all(_holds_all(getattr(outer, key), getattr(inner, key)) for key in keys)
         and outer.between in (None, inner.between)
         and set(outer.excepted) <= set(inner.excepted)
+        and set(outer.excepted_areas) <= set(inner.excepted_areas)
+        and (inner.spares_knock_ons or inner.type is RuleType.ALLOW or not outer.spares_knock_ons)
     )
 
 

@@ -69,8 +69,7 @@ class PolicyReloader:
             self._pins, self._bound = pins, None
 
     def view(self, home: Home, caller: Caller) -> VisibleHome:
-        policy = self.bound(home)
-        return VisibleHome(home, policy.hidden_from(caller), policy.treat_as)
+        return self.bound(home).view(home, caller)
 
     def _follow(self) -> None:
         if self._path is None and self._default and os.path.lexists(self._default):

@@ -11,14 +11,19 @@ from ambient_bridge.home.actions import Action, Values
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
+from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.run_together import with_parts
 
 OTHER_CLIENTS = ""
 
 WHOLE_DOMAIN = ".*"
 """In an `except`, a domain with this after it stands for all the entities of that domain."""
+
+PRESET_PREFIX = "Preset: "
+"""The names of the rules that the bridge writes for one client's access start with this."""
 
 _fold_client = lru_cache(maxsize=1024)(fold)
 _with_parts = lru_cache(maxsize=1024)(with_parts)
@@ -74,6 +79,7 @@ class Reach:
     labels: Set[str] = frozenset()
     labelled: Set[str] = frozenset()
     """Entities that count as having one of the labels because a group of theirs has it."""
+    excepted_areas: Set[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +110,11 @@ class Rule:
     knock_ons: bool = False
     until: datetime | None = None
     """Without a zone, it is in the home's."""
+    excepted_areas: tuple[str, ...] = ()
+    history: bool = False
+    """In a `hide`: it hides the past, and not the present."""
+    spares_knock_ons: bool = False
+    """`knock_ons = false` in a `deny`, a `confirm` or a `hide`: what automations do in reaction is left alone."""
 
     def __str__(self) -> str:
         return f'[[{self.type}]] "{self.name}"'
@@ -114,10 +125,24 @@ class Rule:
         return self.routines is not None and self.definitions is None
 
     @property
+    def is_preset(self) -> bool:
+        """Whether the bridge wrote it for the access of one client."""
+        return self.name.startswith(PRESET_PREFIX) and len(self.clients or ()) == 1
+
+    @property
+    def picks_things(self) -> bool:
+        """Whether it is about some things and not others, leaving its exceptions aside."""
+        return bool(self.kinds or self.entities or self.areas or self.floors or self.labels or self.unexposed)
+
+    @property
     def client_names(self) -> tuple[str, ...]:
         """The names for which its `clients` hold. A rule that restricts also holds for each part of `kids, guest`."""
         names = self.clients or ()
-        return names if self.type.permits else _with_parts(names)
+        return names if self.type.permits or self.is_preset else _with_parts(names)
+
+    def is_only_for(self, client: str) -> bool:
+        """Return whether its `clients` are this one name and no other."""
+        return {_fold_client(name) for name in self.clients or ()} == {_fold_client(client)}
 
     def applies_to(self, client: str) -> bool:
         """Return whether the rule holds for the client of this name."""
@@ -144,6 +169,18 @@ class Example:
     values: Values = field(default_factory=dict)
 
 
+@dataclass(frozen=True, slots=True)
+class Concealment:
+    """What the `hide` rules mean for one client, besides the entities that it cannot see."""
+
+    asking_as_knock_ons: Set[str] = frozenset()
+    """The hidden entities on which even a knock-on asks."""
+    past: Set[str] = frozenset()
+    """The entities whose past is hidden."""
+    only_areas: Set[str] | None = None
+    """The IDs of the only areas that exist for it, if it is kept to some."""
+
+
 @dataclass(frozen=True)
 class Policy:
     rules: tuple[Rule, ...] = ()
@@ -161,6 +198,8 @@ class Policy:
     hidden: Mapping[str, Set[str]] = field(default_factory=dict)
     """Once bound, entity IDs by the folded name of each client that a `hide` names, and for `OTHER_CLIENTS`."""
     count_lights_off: bool = True
+    concealments: Mapping[str, Concealment] = field(default_factory=dict)
+    """Once bound, under the same keys as `hidden`."""
 
     @property
     def names_services(self) -> bool:
@@ -207,6 +246,24 @@ class Policy:
     def hidden_from(self, caller: Caller) -> Set[str]:
         """Return the IDs of the entities that this caller may not see."""
         return self.hidden.get(_fold_client(caller.name), self.hidden.get(OTHER_CLIENTS, frozenset()))
+
+    def concealment_for(self, caller: Caller) -> Concealment:
+        """Return what else the `hide` rules mean for this caller."""
+        own = self.concealments.get(_fold_client(caller.name))
+        return own or self.concealments.get(OTHER_CLIENTS) or Concealment()
+
+    def hides_all_history_from(self, caller: Caller) -> bool:
+        """Return whether a `hide` takes the past of everything from this caller. It needs no binding."""
+        for rule in self.rules:
+            is_partial = rule.picks_things or rule.excepted or rule.excepted_areas
+            if rule.history and not is_partial and rule.applies_to(caller.name):
+                return True
+        return False
+
+    def view(self, home: Home, caller: Caller) -> VisibleHome:
+        """Return the home, to which the policy is bound, as this caller may see it."""
+        concealment = self.concealment_for(caller)
+        return VisibleHome(home, self.hidden_from(caller), self.treat_as, concealment.only_areas, concealment.past)
 
     def counts(self, effect: Effect) -> bool:
         """Return whether the effect counts towards `max_entities` and `max_writes_per_minute`."""

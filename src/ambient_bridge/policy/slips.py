@@ -21,7 +21,7 @@ def slips(policy: Policy, home: Home | None, clients: Collection[str]) -> list[s
     existing = set(map(fold, clients))
     found = []
     for rule in policy.rules:
-        problems = [client_slip(name, existing) for name in rule.clients or ()]
+        problems = [client_slip(name, existing) for name in rule.clients or () if not rule.is_preset]
         problems += [*_in_places(rule, home), *_in_values(rule)]
         found += [f"{rule} {problem}" for problem in problems if problem]
     for example in policy.examples:
@@ -35,7 +35,7 @@ def client_slip(name: str, existing: Set[str]) -> str | None:
     if fold(name) in existing:
         return None
     if several := _several(name, existing):
-        return _as_a_list("client", name, several)
+        return _as_a_list("client", "clients", name, several)
     if "*" in name:
         return f"names the client {quoted(name)}, and there are no wildcards: for every client, leave clients out"
     if not fold(name) or not fold(name).isprintable() or len(" ".join(name.split())) > LONGEST_NAME:
@@ -55,25 +55,29 @@ def _several(name: str, existing: Set[str]) -> Sequence[str]:
 def _in_places(rule: Rule, home: Home | None) -> Iterator[str]:
     if home is None:
         return
-    named = (("area", rule.areas, home.areas), ("floor", rule.floors, home.floors), ("label", rule.labels, home.labels))
-    for noun, names, places in named:
+    named = (
+        ("area", "areas", rule.areas, home.areas),
+        ("area", "except_areas", rule.excepted_areas, home.areas),
+        ("floor", "floors", rule.floors, home.floors),
+        ("label", "labels", rule.labels, home.labels),
+    )
+    for noun, key, names, places in named:
         existing = {name for place in places.values() for name in (*place.names, fold(place.id))}
         for name in names or ():
             if fold(name) not in existing and (several := _several(name, existing)):
-                yield _as_a_list(noun, name, several)
+                yield _as_a_list(noun, key, name, several)
 
 
 def _in_values(rule: Rule) -> Iterator[str]:
     for mode in rule.modes or ():
         if is_punctuated(mode):
-            yield _as_a_list("mode", mode, parts_of(mode))
+            yield _as_a_list("mode", "mode", mode, parts_of(mode))
     for limit in rule.ranges:
         for bound in (limit.min, limit.max):
             if limit.value == "color_temperature_kelvin" and isinstance(bound, float) and 0 < bound < _LOWEST_KELVIN:
                 yield f"limits the colour to {bound:g} K, as a point marks decimals: write {bound * 1000:.0f}"
 
 
-def _as_a_list(noun: str, name: str, parts: Sequence[str]) -> str:
-    key = "mode" if noun == "mode" else f"{noun}s"
+def _as_a_list(noun: str, key: str, name: str, parts: Sequence[str]) -> str:
     listed = ", ".join(map(quoted, parts))
     return f"reads {quoted(name)} as the name of one {noun}, and there is none: write {key} = [{listed}]"

@@ -56,6 +56,7 @@ def pin_key(rule: Rule) -> str:
         "clients": rule.clients,
         "services": rule.services,
         "except": rule.excepted,
+        "except_areas": rule.excepted_areas,
     }
     terms: dict[str, object] = {key: sorted(map(str.casefold, words)) for key, words in lists.items() if words}
     for key, value in (("between", rule.between), ("knock_ons", rule.knock_ons), ("until", rule.until)):

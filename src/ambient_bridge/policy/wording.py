@@ -1,10 +1,13 @@
 """Rules in plain words: all of a rule for the owner, and for a client only what it may know of."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.caller import Caller, Scope
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.names import fold
+from ambient_bridge.home.registries import Area, Floor
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.hiding import covered_by
 from ambient_bridge.policy.limits import describe_range
@@ -40,7 +43,7 @@ def describe_rule(rule: Rule) -> str:
         calling = "a routine calls" if rule.type is RuleType.TRUST else "calling"
         deeds = f"{calling} {_either(rule.services)}" + (f" ({deeds})" if rule.actions else "")
     if rule.type is RuleType.HIDE:
-        head = f"Hides {things}"
+        head = f"Hides the history of {things}" if rule.history else f"Hides {things}"
     elif rule.type is RuleType.TRUST and rule.actions:
         head = f"{_VERBS[rule.type]} {_trusted_deeds(rule, rule.actions, things)}"
     elif rule.type is RuleType.LIMIT:
@@ -78,14 +81,33 @@ def _as_seen_by(rule: Rule, policy: Policy, caller: Caller, home: VisibleHome) -
         return None
     if (rule.areas or rule.floors or rule.labels) and not any(map(home.get, covered_by(rule, policy, home.whole))):
         return None
+    if rule.entities is None and rule.kinds and home.only_areas is not None and not _has_any(home, rule.kinds):
+        return None
     return replace(
         rule,
+        areas=_known_places(rule.areas, home.areas, home) or None,
+        floors=_known_places(rule.floors, home.floors, home) or None,
+        excepted_areas=_known_places(rule.excepted_areas, home.areas, home),
         actions=actions or None,
         entities=entities or None,
         routines=routines or None,
         excepted=tuple(id for id in rule.excepted if id.endswith(WHOLE_DOMAIN) or visible([id])),
         clients=None,
     )
+
+
+def _has_any(home: VisibleHome, kinds: Sequence[Kind]) -> bool:
+    return any(home.ids("kind", kind) for kind in kinds)
+
+
+def _known_places(
+    names: Sequence[str] | None, places: Mapping[str, Area | Floor], home: VisibleHome
+) -> tuple[str, ...]:
+    """A client that is kept to some areas is told of no other place."""
+    if home.only_areas is None:
+        return tuple(names or ())
+    known = {name for place in places.values() for name in (fold(place.id), *place.names)}
+    return tuple(name for name in names or () if fold(name) in known)
 
 
 def _trusted_deeds(rule: Rule, actions: Sequence[Action], things: str) -> str:
@@ -113,6 +135,10 @@ def _things(rule: Rule) -> Iterator[str]:
 def _conditions(rule: Rule) -> Iterator[str]:
     if rule.excepted:
         yield f"except {_either(rule.excepted)}"
+    if rule.excepted_areas:
+        yield f"except what is in {_either(rule.excepted_areas)}"
+    if rule.spares_knock_ons:
+        yield "leaving alone what an automation does in reaction"
     if rule.knock_ons:
         yield "when an automation does it in reaction"
     if rule.routines:

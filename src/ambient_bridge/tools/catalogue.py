@@ -15,6 +15,7 @@ from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.discovery import modules_of
 from ambient_bridge.errors import BridgeError, Forbidden, NotFound
 from ambient_bridge.home.caller import Caller
+from ambient_bridge.home.visible import ONLY_THE_PRESENT
 from ambient_bridge.redaction import Json
 from ambient_bridge.tools.tool import Picture, Tool, ToolCall
 
@@ -49,6 +50,13 @@ def _barred(bridge: Bridge, caller: Caller, tool: Tool) -> Forbidden | None:
         return Forbidden(f"{tool.name} needs the scope {tool.scope}, and this client has {caller.scope}.")
     if tool.offered and not tool.offered(bridge.policy.current()):
         return Forbidden(f"The policy does not offer {tool.name}.")
+    return history_refusal(bridge, caller) if tool.looks_back else None
+
+
+def history_refusal(bridge: Bridge, caller: Caller) -> Forbidden | None:
+    """Return the error for any question about the past, if the policy hides all of that from this caller."""
+    if bridge.policy.current().hides_all_history_from(caller):
+        return Forbidden("The home's history is hidden from this client.", ONLY_THE_PRESENT)
     return None
 
 

@@ -12,20 +12,20 @@ from ambient_bridge.views.past.traces import (
 )
 
 
-@read_tool("Automation runs")
+@read_tool("Automation runs", looks_back=True)
 async def ha_get_automation_traces(call: ToolCall, asked: TracesArguments) -> Runs:
     """The recent runs of an automation or script, newest first."""
-    return await automation_runs(call.bridge.hub, await call.home(), asked)
+    return await automation_runs(call.bridge.hub, await call.past(), asked)
 
 
-@read_tool("Steps of a run")
+@read_tool("Steps of a run", looks_back=True)
 async def ha_get_automation_trace(call: ToolCall, asked: TraceArguments) -> RunTrace:
     """One run's steps, where it stopped and why. Default: the latest run."""
-    return await automation_trace(call.bridge.hub, await call.home(), asked)
+    return await automation_trace(call.bridge.hub, await call.past(), asked)
 
 
-@read_tool("Why it changed")
+@read_tool("Why it changed", looks_back=True)
 async def ha_find_activity_cause(call: ToolCall, asked: CauseArguments) -> Cause:
     """Why an entity last changed (to state, if given). Only the grade confirmed is a proven cause."""
     bridge = call.bridge
-    return await activity_cause(bridge.hub, bridge.definitions, bridge.pipeline.operations, await call.home(), asked)
+    return await activity_cause(bridge.hub, bridge.definitions, bridge.pipeline.operations, await call.past(), asked)

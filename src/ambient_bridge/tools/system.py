@@ -58,8 +58,8 @@ async def ha_get_system_health(call: ToolCall, _: NoArguments) -> SystemHealth:
     return system_health(await call.home(), integrations, repairs, sorted(gaps.not_checked))
 
 
-@read_tool("Hub log")
+@read_tool("Hub log", looks_back=True)
 async def ha_get_logs(call: ToolCall, asked: LogFilter) -> Logs:
     """Home Assistant's recent warnings and errors, newest first. level is the lowest to show."""
     entries = await health.log_entries(call.bridge.hub)
-    return logs(await call.home(), entries, asked)
+    return logs(await call.past(), entries, asked)

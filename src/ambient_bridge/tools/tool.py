@@ -40,6 +40,10 @@ class ToolCall:
     async def home(self) -> VisibleHome:
         return await self.bridge.visible(self.caller)
 
+    async def past(self) -> VisibleHome:
+        """Return the home without the things whose history is hidden from the caller."""
+        return (await self.home()).past()
+
 
 Handler: TypeAlias = Callable[[ToolCall, Any], Awaitable[Answer]]
 
@@ -54,6 +58,8 @@ class Tool:
     charted: bool = False
     offered: Callable[[Policy], bool] | None = None
     open_world: bool = False
+    looks_back: bool = False
+    """It tells of the past, so a `hide` with `history` takes it away."""
     description: str = field(init=False)
     arguments: type[Arguments] = field(init=False)
     answer: type[Answer] = field(init=False)
@@ -69,8 +75,9 @@ class Tool:
         return self.scope is not Scope.READ
 
 
-def read_tool(title: str, *, charted: bool = False) -> Callable[[Handler], Tool]:
-    return lambda handler: Tool(handler.__name__, title, handler, charted=charted)
+def read_tool(title: str, *, charted: bool = False, looks_back: bool = False) -> Callable[[Handler], Tool]:
+    """Make a tool of a function that only reads. One that `looks_back` takes its view from `ToolCall.past`."""
+    return lambda handler: Tool(handler.__name__, title, handler, charted=charted, looks_back=looks_back)
 
 
 def write_tool(

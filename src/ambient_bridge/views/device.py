@@ -41,7 +41,7 @@ def find_device(home: VisibleHome, reference: str) -> Device:
 
 
 def device_detail(home: VisibleHome, device: Device, asked: Paged) -> DeviceDetail:
-    entities, area = home.having("device", device.id), home.whole.areas.get(device.area_id or "")
+    entities, area = home.having("device", device.id), home.areas.get(device.area_id or "")
     shown, page = asked.page(sorted(entities, key=lambda entity: entity.category is not None), "raise the limit")
     signal = next(filter(_is_signal, entities), None)
     return DeviceDetail(

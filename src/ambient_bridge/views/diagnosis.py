@@ -6,7 +6,7 @@ from ambient_bridge.contract.answers import Answer, Page, Paged
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.health import Integration, Repair
 from ambient_bridge.views.findings import Finding, Severity, gravest_first
-from ambient_bridge.views.health import failures, repair_lines
+from ambient_bridge.views.health import failures, own_part, repair_lines
 from ambient_bridge.views.references import Missing
 from ambient_bridge.views.rows import first_few
 
@@ -30,6 +30,7 @@ class Diagnosis(Page):
 
 
 def hub_findings(home: VisibleHome, integrations: list[Integration], repairs: list[Repair]) -> list[Finding]:
+    integrations, repairs = own_part(home, integrations, repairs)
     return [
         *(Finding(Severity.WARNING, "failed_integration", line) for line in failures(home, integrations)),
         *(Finding(Severity.WARNING, "repair", f"A repair is open for {line}") for line in repair_lines(repairs)),

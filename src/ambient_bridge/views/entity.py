@@ -50,7 +50,7 @@ def entity_detail(home: VisibleHome, entity: Entity, verdicts: Mapping[tuple[str
     """An action names its tool only where that is not the entity's, as in a group of lights and locks."""
     whole = home.whole
     offer = device_type(entity.domain).offers(entity, whole.info)
-    floor, device = whole.floors.get(entity.floor_id or ""), whole.devices.get(entity.device_id or "")
+    floor, device = home.floors.get(entity.floor_id or ""), whole.devices.get(entity.device_id or "")
     tool = min((tool for tool, _ in verdicts), default=None)
     return EntityDetail(
         **vars(entity_row(home, entity)),

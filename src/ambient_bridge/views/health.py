@@ -42,6 +42,7 @@ class SystemHealth(Answer):
 def system_health(
     home: VisibleHome, integrations: list[Integration], repairs: list[Repair], not_checked: list[str]
 ) -> SystemHealth:
+    integrations, repairs = own_part(home, integrations, repairs)
     loaded = sorted({entry.domain for entry in integrations if entry.state == "loaded"})
     idle = sorted({f"{e.domain}: {e.state}" for e in integrations if e.state != "loaded" and not e.failed})
     updates = [update for update in home.having("domain", "update") if update.state == "on"]
@@ -61,6 +62,16 @@ def system_health(
         resources=first_few(monitors, _MOST_LINES, lambda sensor: f"{sensor.name}: {reading(home, sensor)}"),
         not_checked=not_checked,
     )
+
+
+def own_part(
+    home: VisibleHome, integrations: list[Integration], repairs: list[Repair]
+) -> tuple[list[Integration], list[Repair]]:
+    """Return what the caller may know of. One that is kept to some areas gets only the integrations of its things."""
+    if home.only_areas is None:
+        return integrations, repairs
+    seen = {entity.config_entry_id for entity in home}
+    return [entry for entry in integrations if entry.entry_id in seen], []
 
 
 def failures(home: VisibleHome, integrations: list[Integration]) -> list[str]:
@@ -96,8 +107,8 @@ def _counts(home: VisibleHome) -> dict[str, int]:
         "entities": sum(domains.values()),
         "unavailable": sum(entity.state == UNAVAILABLE for entity in home.among(home.whole.unavailable)),
         "devices": len({entity.device_id for entity in home} - {None}),
-        "areas": len(home.whole.areas),
-        "floors": len(home.whole.floors),
+        "areas": len(home.areas),
+        "floors": len(home.floors),
     } | {f"{domain}s": domains.get(domain, 0) for domain in ("automation", "script", "scene")}
 
 

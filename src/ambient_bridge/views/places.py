@@ -71,7 +71,7 @@ def area_detail(home: VisibleHome, area: Area, include_entities: bool, asked: Pa
 
 
 def list_floors(home: VisibleHome, asked: Paged) -> Floors:
-    upwards = sorted(home.whole.floors.values(), key=lambda floor: (floor.level is None, floor.level, floor.names))
+    upwards = sorted(home.floors.values(), key=lambda floor: (floor.level is None, floor.level, floor.names))
     floors, page = asked.page(upwards, "raise the limit")
     rows = [
         FloorRow(
@@ -89,12 +89,12 @@ def floor_detail(home: VisibleHome, floor: Floor, asked: Paged) -> FloorDetail:
 
 
 def _areas_on(home: VisibleHome, floor: Floor | None) -> list[Area]:
-    areas = (area for area in home.whole.areas.values() if floor is None or area.floor_id == floor.id)
+    areas = (area for area in home.areas.values() if floor is None or area.floor_id == floor.id)
     return sorted(areas, key=lambda area: (area.names, area.id))
 
 
 def _area_row(home: VisibleHome, area: Area) -> AreaRow:
-    ids, floor = home.ids("area", area.id), home.whole.floors.get(area.floor_id or "")
+    ids, floor = home.ids("area", area.id), home.floors.get(area.floor_id or "")
     return AreaRow(
         area_id=area.id,
         name=area.name,

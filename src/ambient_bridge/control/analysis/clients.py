@@ -77,7 +77,7 @@ def joined(answers: Iterable[Whose | None]) -> Whose | None:
 
 def _as_client(context: PlanContext, name: str) -> PlanContext:
     caller = replace(context.caller, name=name)
-    return replace(context, caller=caller, home=replace(context.home, hidden=context.policy.hidden_from(caller)))
+    return replace(context, caller=caller, home=context.policy.view(context.home.whole, caller))
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -15,7 +15,6 @@ from ambient_bridge.home.effects import Decision, Effect, RoutineVersion, Unseen
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
-from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.related import known
 
 
@@ -78,6 +77,6 @@ def context_of(record: Record, context: PlanContext) -> PlanContext:
     """Return the context with the client and the hour of a recorded request."""
     entry, home, policy = record.entry, context.home.whole, context.policy
     caller = Caller(entry.caller_id, entry.client, Scope(entry.scope))
-    view = VisibleHome(home, policy.hidden_from(caller), policy.treat_as)
+    view = policy.view(home, caller)
     now = datetime.fromtimestamp(record.at, home.info.zone)
     return replace(context, caller=caller, home=view, now=now, read_only=False)

@@ -91,6 +91,8 @@ class _Place:
             harmless = (plain or abs(value) < 1000) and not _COORDINATE.fullmatch(str(value))
             return redact(value) if harmless else REDACTED
         text = str(value)
+        if self.home and _is_hidden_place(self.key, text, self.home):
+            return SOMETHING_HIDDEN
         if plain or self._is_entity(text) or (is_template(text) and _is_one_expression(text, self.key)):
             return self._text(text)
         return REDACTED
@@ -111,6 +113,13 @@ class _Place:
 def _is_one_expression(template: str, key: str) -> bool:
     """Rather than prose with blanks in it, or the whole of a step's data."""
     return key not in _FREE_FORM and template.strip().startswith("{") and template.strip().endswith("}")
+
+
+def _is_hidden_place(key: str, text: str, home: VisibleHome) -> bool:
+    if home.only_areas is None:
+        return False
+    visible: Mapping[str, Mapping[str, object]] = {"area_id": home.areas, "floor_id": home.floors}
+    return key in visible and text not in visible[key]
 
 
 def _concealed(text: str, home: VisibleHome) -> str:

@@ -117,7 +117,7 @@ def _area_names(home: VisibleHome, place: Place) -> set[str]:
     if place.area:
         return {home.area(place.area).name}
     floor = home.floor(place.floor or "")
-    return {area.name for area in home.whole.areas.values() if area.floor_id == floor.id}
+    return {area.name for area in home.areas.values() if area.floor_id == floor.id}
 
 
 def _is_note_on(entry: LogbookRow, areas: set[str]) -> bool:
