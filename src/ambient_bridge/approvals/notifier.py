@@ -8,11 +8,12 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 from typing import Protocol
 
 import structlog
 
-from ambient_bridge.approvals import notifications
+from ambient_bridge.approvals import notifications, phone_trial
 from ambient_bridge.approvals.console_address import owner_link
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.approvals.endings import Ending, ending_of
@@ -20,7 +21,8 @@ from ambient_bridge.approvals.notice import news_of, notice_for, passed_by
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.approvals.operations import Operations
 from ambient_bridge.approvals.phone_check import PhoneCheck, PhoneStatus, check_phone
-from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable
+from ambient_bridge.approvals.phone_choice import phone_in_force
+from ambient_bridge.errors import BridgeError, HubError, HubUnauthorized, HubUnreachable, InvalidArgument
 from ambient_bridge.home.phones import PHONE_SERVICES
 from ambient_bridge.hub import phones, writer
 from ambient_bridge.hub.client import Hub
@@ -60,11 +62,9 @@ class Notifier:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Notifier"]:
-        """With no APPROVAL_NOTIFY_SERVICE it does nothing."""
-        tasks = []
-        if self._hub.settings.approval_notify_service:
-            phones.on_tap(self._hub, self._hear)
-            tasks = [asyncio.create_task(job) for job in (self._keep_phone_current(), self._take_taps())]
+        """Follow the phone in force, which the owner may choose or change meanwhile."""
+        phones.on_tap(self._hub, self._hear)
+        tasks = [asyncio.create_task(job) for job in (self._keep_phone_current(), self._take_taps())]
         try:
             yield self
         finally:
@@ -84,16 +84,18 @@ class Notifier:
 
     async def _sweep(self) -> None:
         await self._tell_ends()
-        pending = {operation.approval_id: operation for operation in await self._pending() if operation.approval_id}
-        shown = await self._database.read(notifications.shown)
-        if shown - pending.keys():
+        if await self._database.read(notifications.any_finished):
             await self._hub.current()
             for approval_id, service in await self._database.write(notifications.take_finished):
                 # Any other service would show the command as a message.
                 if service.startswith(PHONE_SERVICES):
                     await writer.send(self._hub, phones.clear(service, _tag(approval_id)))
+        if not await phone_in_force(self._hub.settings, self._database):
+            return
+        pending = {operation.approval_id: operation for operation in await self._pending() if operation.approval_id}
+        shown = await self._database.read(notifications.shown)
         if new := [approval_id for approval_id in pending if approval_id not in shown]:
-            phone = await check_phone(self._hub)
+            phone = await check_phone(self._hub, self._database)
             if phone.reach is not PhoneStatus.BUTTONS:
                 self._warn(f"{phone.message} {phone.fix}")
             for approval_id in new if phone.service else ():
@@ -126,10 +128,14 @@ class Notifier:
                 await self._take(tap)
 
     async def _take(self, tap: Tap) -> None:
-        if not await self._database.read(lambda connection: notifications.button(connection, tap.action_id)):
+        is_test = await self._database.read(partial(phone_trial.awaits, action_id=tap.action_id))
+        if not is_test and not await self._database.read(partial(notifications.button, action_id=tap.action_id)):
             return
-        phone = await check_phone(self._hub)
-        if phone.reach is not PhoneStatus.BUTTONS or tap.user_id != phone.user_id:
+        phone = await check_phone(self._hub, self._database)
+        counts = phone.reach is PhoneStatus.BUTTONS and tap.user_id == phone.user_id
+        if is_test:
+            await self._database.write(partial(phone_trial.record_tap, action_id=tap.action_id, counts=counts))
+        elif not counts:
             log.warning("An answer to an approval was ignored: it did not come from the user of the phone")
         elif pressed := await self._database.write(lambda connection: notifications.press(connection, tap.action_id)):
             await self._carry_out(*pressed, phone.service)
@@ -179,6 +185,27 @@ class Notifier:
         if message != self._last_warning:
             self._last_warning = message
             log.warning(message)
+
+
+async def send_test(hub: Hub, database: Database) -> None:
+    """Send the phone in force a notification whose button does nothing but report back. Raises if it is not sent."""
+    phone = await check_phone(hub, database)
+    if not phone.service:
+        raise InvalidArgument(f"No test was sent. {phone.message}", "Choose a phone first.")
+    action_id, buttons, message = None, [], "Requests that need your say will arrive like this."
+    if phone.reach is PhoneStatus.BUTTONS:
+        action_id = _action_id()
+        buttons = [NotificationButton("It works", action_id)]
+        message += " Press “It works” to finish the test."
+    await database.write(partial(phone_trial.start, service=phone.service, action_id=action_id))
+    link = owner_link(hub.settings, "/phone")
+    call = phones.show(phone.service, _tag("test"), "A test from Ambient Bridge", message, link=link, buttons=buttons)
+    if (await writer.send(hub, call)).delivery is not Delivery.ACCEPTED:
+        await database.write(phone_trial.forget)
+        raise HubError(
+            "Home Assistant could not pass the test on to the phone.",
+            "Open the Home Assistant app on the phone, check that it is signed in, and try again.",
+        )
 
 
 def _tag(approval_id: str) -> str:

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from ambient_bridge.errors import HubError, Unsupported
+from ambient_bridge.approvals.phone_choice import PhoneChoice, phone_in_force
 from ambient_bridge.home.phones import NOTIFY_SERVICE, PHONE_SERVICES
 from ambient_bridge.hub import phones
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.phones import Phone
+from ambient_bridge.store.database import Database
 
 
 class PhoneStatus(StrEnum):
@@ -26,43 +28,50 @@ class PhoneCheck:
     """The one hub user whose answer counts. It is never shown or stored."""
 
 
-async def check_phone(hub: Hub) -> PhoneCheck:
-    """It sends nothing. With a service set and the hub down, it raises as any read does."""
-    if not (given := hub.settings.approval_notify_service.lower()):
-        fix = "To answer from your phone, set APPROVAL_NOTIFY_SERVICE, such as notify.mobile_app_pixel."
+async def check_phone(hub: Hub, database: Database | None = None) -> PhoneCheck:
+    """Check the phone in force, and send nothing. With a phone chosen and the hub down, it raises as any read does."""
+    choice = await phone_in_force(hub.settings, database)
+    if not choice:
+        fix = "To answer from your phone, choose it on the console's Phone page."
         return PhoneCheck(PhoneStatus.OFF, "No phone is told about approvals.", fix)
-    service = given if "." in given else f"notify.{given}"
+    service = choice.service
     if not NOTIFY_SERVICE.fullmatch(service) or not await phones.has_service(hub, service):
-        fix = "Set APPROVAL_NOTIFY_SERVICE to your phone's notify.mobile_app_… action, listed under Developer tools."
-        return PhoneCheck(PhoneStatus.BROKEN, f"Home Assistant has no notify service {service}.", fix)
-
-    def link_only(cause: str, fix: str) -> PhoneCheck:
-        return PhoneCheck(
-            PhoneStatus.LINK_ONLY, f"{service} gets a link and no buttons, because {cause}.", fix, service
-        )
-
+        return _missing(choice)
     if not service.startswith(PHONE_SERVICES):
-        return link_only("it is not one phone", "For buttons, name a notify.mobile_app_… service.")
+        fix = "For buttons, remove APPROVAL_NOTIFY_SERVICE and choose a phone on the console's Phone page."
+        return _link_only(Phone(service, service), "it is not one phone", fix)
+    return check_of(hub, await phones.phone_of(hub, service))
+
+
+def check_of(hub: Hub, phone: Phone) -> PhoneCheck:
+    """Return what this phone would get, were it the one in force."""
     if not hub.is_admin:
         fix = "For buttons, give the bridge the token of an administrator made just for it."
-        return link_only("only an administrator's token can hear the answer", fix)
-    users = await _users(hub, service)
-    if len(users) > 1:
+        return _link_only(phone, "only an administrator's token can hear the answer", fix)
+    if len(phone.user_ids) > 1:
         fix = "Give each phone its own device name in the companion app, and its tracker to one person only."
-        return link_only("that name belongs to more than one user", fix)
-    if not (user_id := next(iter(users), None)):
+        return _link_only(phone, "that name belongs to more than one user", fix)
+    user_id = next(iter(phone.user_ids), None)
+    if not user_id:
         fix = (
             "In Home Assistant, under Settings → People, add the phone's tracker to the person who is signed in on it."
         )
-        return link_only("Home Assistant does not say whose phone it is", fix)
+        return _link_only(phone, "Home Assistant does not say whose phone it is", fix)
     if user_id == hub.user_id:
-        fix = "Make a Home Assistant administrator just for the bridge, and set HOME_ASSISTANT_TOKEN to its token."
-        return link_only("the phone belongs to the bridge's own user, so the bridge could answer for you", fix)
-    return PhoneCheck(PhoneStatus.BUTTONS, f"{service} gets Approve and Decline buttons.", None, service, user_id)
+        fix = "Make a Home Assistant administrator just for the bridge, and give the bridge that user's token."
+        return _link_only(phone, "the phone belongs to the bridge's own user, so the bridge could answer for you", fix)
+    message = f"{phone.name} gets Approve and Decline buttons."
+    return PhoneCheck(PhoneStatus.BUTTONS, message, None, phone.service, user_id)
 
 
-async def _users(hub: Hub, service: str) -> set[str | None]:
-    try:
-        return await phones.phone_users(hub, service)
-    except (Unsupported, HubError):
-        return set()
+def _missing(choice: PhoneChoice) -> PhoneCheck:
+    if choice.is_setting:
+        fix = "Correct APPROVAL_NOTIFY_SERVICE, or remove it and choose a phone on the console's Phone page."
+        return PhoneCheck(PhoneStatus.BROKEN, f"Home Assistant has no notify service {choice.service}.", fix)
+    fix = "It may have been renamed or signed out. Choose a phone again on the console's Phone page."
+    return PhoneCheck(PhoneStatus.BROKEN, f"Home Assistant can no longer notify {choice.name}.", fix)
+
+
+def _link_only(phone: Phone, cause: str, fix: str) -> PhoneCheck:
+    message = f"{phone.name} gets a link and no buttons, because {cause}."
+    return PhoneCheck(PhoneStatus.LINK_ONLY, message, fix, phone.service)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ambient_bridge.access import callers
-from ambient_bridge.approvals import operations
+from ambient_bridge.approvals import operations, phone_choice
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.contract.operations import Status
 from ambient_bridge.control.execution import ledger, wording
@@ -49,6 +49,7 @@ def carry_over(connection: sqlite3.Connection, old: Path) -> CarriedOver:
     for route in _old_rows(old, "remembered_routes"):
         connection.execute("INSERT OR REPLACE INTO remembered_routes VALUES (?, ?, ?, ?, ?)", tuple(route))
     connection.execute("DELETE FROM owner_keys")
+    _keep_phone(connection, old)
 
     working = {record.id for record in callers.everyone(connection) if record.active}
     restored = {record.id for record in in_backup}
@@ -87,6 +88,12 @@ def _expire_approvals(connection: sqlite3.Connection) -> int:
     for sharing in waiting.values():
         ledger.close(connection, sharing, Status.EXPIRED, None, wording.RESTORED)
     return len(waiting)
+
+
+def _keep_phone(connection: sqlite3.Connection, old: Path) -> None:
+    """A phone that has been lost and replaced since the backup must not get approvals again."""
+    with suppress(BridgeError), DatabaseFile(old) as database:
+        phone_choice.store(connection, database.read(phone_choice.stored))
 
 
 def _keep_password(connection: sqlite3.Connection, old: Path) -> bool:

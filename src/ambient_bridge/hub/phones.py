@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from anyascii import anyascii
 
+from ambient_bridge.errors import HubError, Unsupported
 from ambient_bridge.home.changes import ServiceCall
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phones import PHONE_SERVICES
@@ -28,28 +30,64 @@ class Tap:
     user_id: str | None = field(repr=False)
 
 
+@dataclass(frozen=True, slots=True)
+class Phone:
+    """All the phones that go by one notify service's name. There is usually one."""
+
+    service: str
+    name: str
+    people: tuple[str, ...] = ()
+    """The names of those whose phone it is."""
+    user_ids: frozenset[str | None] = field(default=frozenset(), repr=False)
+    """Their users, with None for a phone that is nobody's."""
+
+
 async def has_service(hub: Hub, service: str) -> bool:
     domain, _, name = service.partition(".")
     return name in (await hub.query("get_services")).get(domain, {})
 
 
-async def phone_users(hub: Hub, service: str) -> set[str | None]:
-    """The users of the phones that go by this service's name, with None for a phone that is nobody's.
+async def list_phones(hub: Hub) -> list[Phone]:
+    """Return the phones that the hub can notify, by name."""
+    services = [f"notify.{name}" for name in (await hub.query("get_services")).get("notify", {})]
+    found = await _phones(hub, [service for service in services if service.startswith(PHONE_SERVICES)])
+    return sorted(found, key=lambda phone: phone.name.casefold())
 
-    The hub does not say who registered a phone. It does add the phone's tracker to that user's person.
-    """
+
+async def phone_of(hub: Hub, service: str) -> Phone:
+    """Return the phone behind a `notify.mobile_app_…` service."""
+    [phone] = await _phones(hub, [service])
+    return phone
+
+
+async def phone_users(hub: Hub, service: str) -> set[str | None]:
+    """Return the users of the phones that go by this service's name, with None for a phone that is nobody's."""
+    return set((await phone_of(hub, service)).user_ids)
+
+
+async def _phones(hub: Hub, services: Sequence[str]) -> list[Phone]:
     home = await hub.current()
-    entries = await hub.query("config_entries/get", domain="mobile_app")
-    listed = await hub.query("person/list")
-    people = [person for person in (*listed["storage"], *listed["config"]) if person.get("user_id")]
-    users: set[str | None] = set()
+    entries, people = [], []
+    with suppress(Unsupported, HubError):  # the hub then does not say whose they are
+        entries = await hub.query("config_entries/get", domain="mobile_app")
+        listed = await hub.query("person/list")
+        people = [person for person in (*listed["storage"], *listed["config"]) if person.get("user_id")]
+    return [_phone(home, service, entries, people) for service in services]
+
+
+def _phone(home: Home, service: str, entries: Sequence[dict[str, Any]], people: Sequence[dict[str, Any]]) -> Phone:
+    """The hub does not say who registered a phone. It does add the phone's tracker to that user's person."""
+    own_name = service.removeprefix(PHONE_SERVICES)
+    name = own_name.replace("_", " ").title()
+    owners: dict[str | None, str] = {}
     for entry in entries:
-        names = (entry["title"], *_device_names(home, entry["entry_id"]))
-        if _letters(service.removeprefix(PHONE_SERVICES)) in map(_letters, names):
-            trackers = _trackers(home, entry["entry_id"])
-            found = {person["user_id"] for person in people if trackers & set(person.get("device_trackers", ()))}
-            users |= found or {None}
-    return users
+        names = [*_device_names(home, entry["entry_id"]), entry["title"]]
+        if _letters(own_name) not in map(_letters, names):
+            continue
+        name, trackers = names[0], _trackers(home, entry["entry_id"])
+        carriers = [person for person in people if trackers.intersection(person.get("device_trackers", ()))]
+        owners |= {person["user_id"]: str(person["name"]) for person in carriers} or {None: ""}
+    return Phone(service, name, tuple(sorted(filter(None, owners.values()))), frozenset(owners))
 
 
 def on_tap(hub: Hub, handler: Callable[[Tap], None]) -> None:

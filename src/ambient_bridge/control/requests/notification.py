@@ -8,6 +8,7 @@ from anyascii import anyascii
 from pydantic import Field
 
 from ambient_bridge.approvals.effect_words import legible
+from ambient_bridge.approvals.phone_choice import phone_in_force
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.plain_text import require_plain
 from ambient_bridge.control.drafting.targets import leaves
@@ -46,7 +47,7 @@ class NotificationRequest(Request):
         self._require_plain_words()
         if not self.targets and "targets" in self.blank_lists:
             raise InvalidArgument("targets holds a blank name.", "Name the recipients, or leave targets out.")
-        references = self.targets or [context.hub.settings.approval_notify_service or IN_THE_HUB]
+        references = self.targets or [await _the_owner(context)]
         steps = {step.effect.entity.id: step for name in references for step in await self._steps(context, name)}
         await self._require_a_pause(context)
         return list(steps.values())
@@ -101,3 +102,8 @@ class NotificationRequest(Request):
         call = ServiceCall(service or "notify.send_message", None if service else effect.entity.id, data)
         lines = redact_text(f"{title}\n{self.message}").splitlines()
         return Step(effect, (Move(call),), detail="\n".join(map(legible, lines)))
+
+
+async def _the_owner(context: PlanContext) -> str:
+    phone = await phone_in_force(context.hub.settings)
+    return phone.service if phone else IN_THE_HUB
