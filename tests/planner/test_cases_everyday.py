@@ -129,8 +129,8 @@ async def test_deleting_an_unused_helper_is_allowed_although_a_script_acts_on_al
     ] == ALLOW
 
 
-def test_a_starter_policy_takes_no_light_or_network_port_for_a_relay(cli, yaml_hub):
+def test_a_starter_policy_takes_nothing_for_a_relay_by_its_name(cli, yaml_hub):
     cli.use(yaml_hub)
     assert cli("policy", "init").code == 0
     suggested = re.findall(r'^# "(switch\.\w+)" = ', Path("policy.toml").read_text(encoding="utf-8"), re.MULTILINE)
-    assert suggested == ["switch.yard_gate_opener"]
+    assert suggested == []

@@ -33,6 +33,7 @@ LIGHTS = '[[allow]]\nname = "Lights"\nkinds = "light"\n'
         ('[treat_as]\n"lock.front" = "switch"', "no rule on locks or alarms guards it"),
         ('[[test]]\nentity = "lock.gone"\naction = "lock"\nexpect = "deny"', "was not run"),
         ('[[test]]\nentity = "script.bedtime"\naction = "run"\nexpect = "allow"', "judges a routine itself"),
+        (LIGHTS + 'except = "switch.freezer"', "a line belongs to the rule whose heading is above it"),
         ('[[deny]]\nclients = ["Kids", "kidz"]', 'the client "kidz", and no token or connection is called that'),
     ],
 )
@@ -109,19 +110,20 @@ def test_permissions_tell_nothing_of_hidden_things_other_clients_or_a_scope_not_
 
 def test_a_starter_changes_nothing_until_its_suggestions_are_uncommented():
     home = house()
-    home.put(thing("light.side_gate_relay", "light", name='Relay\n[[allow]]\nkinds = "fan"\x00'))
+    home.put(thing("switch.one", "switch", name='Relay\n[[allow]]\nkinds = "gate"\x00', device_id="a"))
+    home.put(thing("binary_sensor.one", "sensor", name="Door\n[[deny]]", device_class="garage_door", device_id="a"))
     home.put(thing("light.garage", "light"))
     home.put(thing("button.door_buzzer", "button"))
     home.put(thing("cover.mystery", "gate"))
     home.put(thing("switch.lock_beeper", "lock"))
     text = starter_policy(home)
     assert "#   switch.relay (gate)" in text
+    assert "It is on the same device as the contact “Door" in text
     assert (parse_policy(text, "").rules, parse_policy(text, "").treat_as) == (load_policy(None).rules, {})
 
     uncommented = parse_policy(re.sub(r'(?m)^# (?=".*" = |\[\[deny|name = |labels = |    "|]$)', "", text), "")
     assert uncommented.treat_as == {
-        "light.side_gate_relay": Kind.GATE,
-        "button.door_buzzer": Kind.LOCK,
+        "switch.one": Kind.GATE,
         "cover.mystery": Kind.BLIND,
         "switch.lock_beeper": Kind.SWITCH,
     }

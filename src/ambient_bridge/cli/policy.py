@@ -19,7 +19,7 @@ from ambient_bridge.errors import ConfigurationError, HubUnauthorized, HubUnreac
 from ambient_bridge.home.caller import CLI
 from ambient_bridge.home.periods import parse_duration
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.wiring.reader import WiringReader
+from ambient_bridge.hub.definitions import Definitions
 from ambient_bridge.policy import review
 from ambient_bridge.policy.loader import load_policy
 from ambient_bridge.policy.slips import slips
@@ -34,7 +34,8 @@ async def init(file: Path = Path("policy.toml"), /) -> None:
     settings = context.settings()
     settings.require_hub()
     async with Hub(settings).running() as hub:
-        text = starter_policy(await hub.current(), await WiringReader(hub).get())
+        graph = await Definitions(hub).graph()
+        text = starter_policy(await hub.current(), configuration=graph.configuration)
     try:
         with file.open("x", encoding="utf-8") as stream:
             stream.write(text)

@@ -1,107 +1,174 @@
 """Find the everyday entities that probably work something guarded. The result is a suggestion and decides nothing.
 
-The evidence is a guarded entity that drives it, a garage door's contact on its device, or a name that says what it
-works. Where a thing is says nothing: a garage has lights and sockets too.
+The evidence, strongest first: a guarded entity drives it, it shares a device with a door's contact, a routine that
+looks at such a contact pulses it, or it is in the area of a garage door that nothing else opens. A name is no evidence.
 """
 
-import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass
 
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED, Kind
-from ambient_bridge.home.names import fold
-from ambient_bridge.home.routines.model import By
+from ambient_bridge.home.routines.configuration import Configuration
+from ambient_bridge.home.routines.model import By, Name
 from ambient_bridge.home.routines.naming import entity_id_of
-from ambient_bridge.home.routines.walk import Role, mentions
+from ambient_bridge.home.routines.walk import Role
 from ambient_bridge.home.wiring import Wiring
+from ambient_bridge.policy.relay_candidates import is_a_control, is_bare, is_called_a_lamp, may_be_a_relay
+from ambient_bridge.policy.relay_steps import operated_by, pulsed_in, steps_of
 
-
-def _any_of(words: str) -> re.Pattern[str]:
-    return re.compile(rf"\b({'|'.join(words.split())})\b".replace("_", " "))
-
-
-_GATE = _any_of("gate barrier garage_door tor garagentor portail porton")
-_DOOR = _any_of("door entrance entry intercom")
-_WORKS_IT = _any_of("opener relay motor pulse trigger")
-_RELEASES_IT = _any_of("strike buzzer release latch unlock")
-_SAYS_IT_ALONE = (
-    (Kind.LOCK, _any_of("electric_strike maglock magnetic_lock buzz_in turoffner")),
-    (Kind.GATE, _any_of("garage_opener toroffner")),
-    (Kind.ALARM, _any_of("disarm")),
-    (Kind.SIREN, _any_of("siren sirene")),
-    (Kind.VALVE, _any_of("valve sprinklers?_zone irrigation_zone")),
-)
-# An opener also has a lamp, a socket and settings, and a window or a radiator is not guarded.
-_SOMETHING_ELSE = _any_of(
-    "lights? lamp led outlet socket plug power poe port heater camera screen bell doorbell chime sound beeper "
-    "volume mute notify notifications? alerts? warning reminder auto automation enabled? disable detection motion "
-    "sensor status child restart reboot identify update learn calibrate calibration test "
-    "window blinds? curtains? radiator trv heating fridge oven washer dishwasher pet cat"
-)
+_GARAGE_DOOR = "garage_door"
+_KIND_BY_CONTACT = {_GARAGE_DOOR: Kind.GATE, "opening": Kind.GATE, "door": Kind.LOCK}
 _OPENING_SERVICES = ("unlock", "open", "open_cover", "open_valve", "alarm_disarm", "turn_on", "toggle")
 
 
+@dataclass(frozen=True, slots=True)
+class LikelyRelay:
+    """An entity that seems to work something guarded."""
+
+    entity_id: str
+    kind: Kind
+    evidence: str
+    """Why, as a sentence for the owner."""
+    contact_id: str | None = None
+    """The door contact that points to it, if one does."""
+
+
+def find_relays(home: Home, configuration: Configuration, treat_as: Mapping[str, Kind]) -> list[LikelyRelay]:
+    """Return the likely relays that are not guarded yet, each with its strongest evidence, the surest first."""
+    contacts = [
+        entity
+        for entity in _sorted(home, home.ids("domain", "binary_sensor"))
+        if entity.device_class in _KIND_BY_CONTACT and not entity.is_group
+    ]
+    relays = [
+        *_driven(home, configuration, treat_as),
+        *_beside_a_contact(home, contacts),
+        *_pulsed(home, configuration, contacts),
+    ]
+    explained = {relay.contact_id for relay in relays}
+    garage_doors = [door for door in contacts if door.device_class == _GARAGE_DOOR and door.id not in explained]
+    relays += _near_a_garage_door(home, configuration.wiring, garage_doors)
+
+    found: dict[str, LikelyRelay] = {}
+    for relay in relays:
+        if treat_as.get(relay.entity_id, home.entities[relay.entity_id].kind) not in GUARDED:
+            found.setdefault(relay.entity_id, relay)
+    return list(found.values())
+
+
 def likely_relays(home: Home, wiring: Mapping[str, Wiring] | None = None) -> dict[str, Kind]:
-    """Return the switches, buttons and lights that seem to be wired to something guarded, each with that kind."""
-    driven = dict(_driven(home, wiring or {}))
-    found = {}
-    for entity_id in sorted(id for kind in (Kind.SWITCH, Kind.BUTTON, Kind.LIGHT) for id in home.ids("kind", kind)):
-        entity = home.entities[entity_id]
-        if not _may_be_a_relay(entity):
-            continue
-        kind = _by_its_name(entity)
-        # A relay is often shown as a light, but so is the lamp that comes on with the door.
-        if entity.kind is not Kind.LIGHT:
-            kind = driven.get(entity_id) or kind or _by_its_device(home, entity)
-        elif "relay" not in _words(entity).split():
-            kind = None
-        if kind:
-            found[entity_id] = kind
-    return found
+    """Return the kind that each likely relay seems to have, going by the home and its wiring alone."""
+    return {relay.entity_id: relay.kind for relay in find_relays(home, Configuration(wiring=wiring or {}), {})}
 
 
-def sounds_like_a_relay(entity: Entity) -> bool:
-    """Return whether the name of something on a guarded device says that it is what works that device."""
-    words = _words(entity)
-    return bool(_WORKS_IT.search(words) or _RELEASES_IT.search(words) or _by_its_name(entity))
-
-
-def _may_be_a_relay(entity: Entity) -> bool:
-    is_a_control = entity.domain in ("switch", "button", "light") and not entity.category and not entity.is_group
-    return is_a_control and not _SOMETHING_ELSE.search(_words(entity))
-
-
-def _by_its_name(entity: Entity) -> Kind | None:
-    words = _words(entity)
-    # A button is named for what it does, where a switch called "door open" only reports it.
-    says_open = entity.domain == "button" and "open" in words.split()
-    if _GATE.search(words) and (_WORKS_IT.search(words) or _RELEASES_IT.search(words) or says_open):
-        return Kind.GATE
-    if _DOOR.search(words) and (_WORKS_IT.search(words) or _RELEASES_IT.search(words) or says_open):
-        return Kind.LOCK
-    return next((kind for kind, name in _SAYS_IT_ALONE if name.search(words)), None)
-
-
-def _by_its_device(home: Home, entity: Entity) -> Kind | None:
-    for neighbour_id in home.ids("device", entity.device_id or ""):
-        if home.entities[neighbour_id].device_class == "garage_door":
-            return Kind.GATE
-    return None
-
-
-def _driven(home: Home, wiring: Mapping[str, Wiring]) -> Iterator[tuple[str, Kind]]:
+def _driven(home: Home, configuration: Configuration, treat_as: Mapping[str, Kind]) -> Iterator[LikelyRelay]:
     """Yield what each guarded helper entity, such as a template cover, acts on when it opens."""
-    for entity_id, wired in sorted(wiring.items()):
-        entity = home.entities.get(entity_id)
-        if entity is None or entity.kind not in GUARDED:
+    for guarded in _sorted(home, {entity_id for kind in GUARDED for entity_id in home.ids("kind", kind)}):
+        kind = treat_as.get(guarded.id, guarded.kind)
+        if kind not in GUARDED:
             continue
-        routines = [routine for service in _OPENING_SERVICES for routine in wired.actions.get(service, ())]
-        for routine in routines:
-            for mention in mentions(routine):
-                if mention.role is Role.ACTION and mention.name.by is By.ID:
-                    yield entity_id_of(home, mention.name.value), entity.kind
+        if guarded.wraps and (switch := home.entities.get(entity_id_of(home, guarded.wraps))):
+            yield LikelyRelay(switch.id, kind, f"Home Assistant also shows it as “{guarded.name}”.")
+        for entity in _operated_on_opening(home, configuration, configuration.wiring.get(guarded.id, Wiring())):
+            yield LikelyRelay(entity.id, kind, f"“{guarded.name}” works by operating it.")
 
 
-def _words(entity: Entity) -> str:
-    return fold(f"{entity.id.partition('.')[2]} {entity.name}")
+def _operated_on_opening(home: Home, configuration: Configuration, wired: Wiring) -> list[Entity]:
+    operated = set(wired.switches & home.entities.keys())
+    called_domains: set[str] = set()
+    for service in _OPENING_SERVICES:
+        for routine in wired.actions.get(service, ()):
+            for step in steps_of(home, configuration, routine):
+                operated.update(entity.id for entity in operated_by(home, step))
+                if step.call:
+                    called_domains.add(step.call.domain)
+    controls = [entity for entity in _sorted(home, operated) if is_a_control(entity) and not is_called_a_lamp(entity)]
+    # A relay is often shown as a light, but so is the lamp that comes on with the door.
+    if len(controls) == 1 and called_domains <= {"light", "homeassistant", "script"}:
+        return controls
+    return [entity for entity in controls if entity.domain != "light"]
+
+
+def _beside_a_contact(home: Home, contacts: list[Entity]) -> Iterator[LikelyRelay]:
+    for contact in contacts:
+        for entity in _sorted(home, home.ids("device", contact.device_id or "")):
+            # A fridge and a washing machine have a door too.
+            if may_be_a_relay(home, entity) and (contact.device_class == _GARAGE_DOOR or is_bare(home, entity)):
+                yield _pointed_to_by(contact, entity, f"It is on the same device as the contact “{contact.name}”.")
+
+
+def _pulsed(home: Home, configuration: Configuration, contacts: list[Entity]) -> Iterator[LikelyRelay]:
+    pulsed_by: dict[str, list[Entity]] = {}
+    # Of the doors that one routine looks at, a garage door is the likeliest to have a relay.
+    for contact in sorted(contacts, key=lambda contact: contact.device_class != _GARAGE_DOOR):
+        for routine_id, roles in _routines_that_look_at(configuration, contact).items():
+            routine, entry = configuration.routine(routine_id), home.entities.get(routine_id)
+            if routine is None or entry is None:
+                continue
+            if routine_id not in pulsed_by:
+                pulsed_by[routine_id] = list(pulsed_in(home, steps_of(home, configuration, routine)))
+            # Any button may be pressed because somebody has opened a door by hand.
+            only_reacts = roles == {Role.TRIGGER} and contact.device_class != _GARAGE_DOOR
+            for entity in pulsed_by[routine_id]:
+                if entity.domain == "button" and (only_reacts or not is_bare(home, entity)):
+                    continue
+                if may_be_a_relay(home, entity):
+                    does = "presses it" if entity.domain == "button" else "turns it on for a moment"
+                    evidence = f"“{entry.name}” looks at the contact “{contact.name}” and {does}."
+                    yield _pointed_to_by(contact, entity, evidence)
+
+
+def _routines_that_look_at(configuration: Configuration, contact: Entity) -> dict[str, set[Role]]:
+    names = [Name(by, contact.id) for by in (By.ID, By.TEMPLATE, By.TEXT)]
+    names.append(Name(By.ID, contact.registry_id or contact.id))
+    roles: dict[str, set[Role]] = defaultdict(set)
+    for index in (configuration.automations, configuration.scripts):
+        for name in names:
+            for routine_id, mention in index.mentions.get(name, ()):
+                if mention.enabled:
+                    roles[routine_id].add(mention.role)
+    return roles
+
+
+def _near_a_garage_door(home: Home, wiring: Mapping[str, Wiring], doors: list[Entity]) -> Iterator[LikelyRelay]:
+    for door in _without_a_cover(home, wiring, doors):
+        area = home.areas.get(door.area_id or "")
+        if area is None:
+            continue
+        for entity in _sorted(home, home.ids("area", area.id)):
+            if entity.id not in wiring and may_be_a_relay(home, entity) and is_bare(home, entity):
+                evidence = f"It is in {area.name} with the garage door contact “{door.name}”, whose opener is unknown."
+                yield _pointed_to_by(door, entity, evidence)
+
+
+def _without_a_cover(home: Home, wiring: Mapping[str, Wiring], doors: list[Entity]) -> list[Entity]:
+    """Return the doors that no cover opens. A template cover that cannot be read has its relay still to be found."""
+    covers = [
+        cover
+        for cover in _sorted(home, home.ids("kind", Kind.GATE))
+        if cover.domain == "cover" and not cover.is_group and not wiring.get(cover.id, Wiring()).unread_actions
+    ]
+    spare_covers = [cover for cover in covers if not any(_belongs_to(door, cover, wiring) for door in doors)]
+    lone_doors = [door for door in doors if not any(_belongs_to(door, cover, wiring) for cover in covers)]
+
+    def in_its_area(door: Entity, entities: list[Entity]) -> int:
+        return sum(entity.area_id == door.area_id for entity in entities)
+
+    return [door for door in lone_doors if in_its_area(door, lone_doors) > in_its_area(door, spare_covers)]
+
+
+def _belongs_to(contact: Entity, cover: Entity, wiring: Mapping[str, Wiring]) -> bool:
+    wired = wiring.get(cover.id, Wiring())
+    is_followed = contact.id in wired.sources or any(contact.id in template for template in wired.templates)
+    return is_followed or (contact.device_id is not None and contact.device_id == cover.device_id)
+
+
+def _pointed_to_by(contact: Entity, entity: Entity, evidence: str) -> LikelyRelay:
+    return LikelyRelay(entity.id, _KIND_BY_CONTACT[contact.device_class or ""], evidence, contact.id)
+
+
+def _sorted(home: Home, entity_ids: Set[str]) -> list[Entity]:
+    return [home.entities[entity_id] for entity_id in sorted(entity_ids)]

@@ -1,6 +1,6 @@
 """A first policy for one home: the everyday policy, with what the owner should look at written in as comments.
 
-A name is only ever a reason to point something out. Nothing takes effect until the owner uncomments it.
+Nothing takes effect until the owner uncomments it.
 """
 
 import re
@@ -12,23 +12,29 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import LENDS_ITS_KIND, Kind
 from ambient_bridge.home.names import fold
+from ambient_bridge.home.routines.configuration import Configuration
 from ambient_bridge.home.wiring import Wiring
 from ambient_bridge.logs import printable
 from ambient_bridge.policy.loader import read_policy, shipped
 from ambient_bridge.policy.matching import is_stand_in
-from ambient_bridge.policy.relays import likely_relays, sounds_like_a_relay
+from ambient_bridge.policy.relays import LikelyRelay, find_relays
+from ambient_bridge.policy.relays import likely_relays as likely_relays
 
 _MOST_LINES = 100
 _HEAD = "# Your Ambient Bridge policy. A saved edit takes effect at once; `ambient-bridge policy check` checks it.\n"
 _OWN_KINDS = {"switch": Kind.SWITCH, "button": Kind.BUTTON}
 _PRECIOUS = re.compile(r"\b(critical|important|essential|do not touch|never off)\b")
+_OPENS = re.compile(r"\b(open|opener|relay|motor|pulse|trigger|strike|buzzer|release|latch|unlock|disarm)\b")
 
 
-def starter_policy(home: Home, wiring: Mapping[str, Wiring] | None = None) -> str:
-    """Return the text of a first policy file for this home."""
+def starter_policy(
+    home: Home, wiring: Mapping[str, Wiring] | None = None, *, configuration: Configuration | None = None
+) -> str:
+    """Return the text of a first policy file for this home. `configuration` adds the routines to the wiring."""
+    relays = find_relays(home, configuration or Configuration(wiring=wiring or {}), {})
     everyday = read_policy(shipped("everyday"))
     settings, rules = everyday[everyday.index("version = ") :].split("\n\n", 1)
-    parts = [_HEAD + settings, "\n".join(_treat_as(home, likely_relays(home, wiring))), *_labels(home), rules]
+    parts = [_HEAD + settings, "\n".join(_treat_as(home, relays)), *_labels(home), rules]
     return "\n\n".join(parts)
 
 
@@ -39,15 +45,17 @@ def unclassified_covers(home: Home) -> list[str]:
     return [cover.id for cover in covers if guarding.isdisjoint({cover.device_class, cover.original_device_class})]
 
 
-def _treat_as(home: Home, relays: Mapping[str, Kind]) -> Iterator[str]:
+def _treat_as(home: Home, relays: Sequence[LikelyRelay]) -> Iterator[str]:
     stand_ins = [entity for entity in _having(home, *LENDS_ITS_KIND) if is_stand_in(entity, entity.kind)]
-    wired = [entity for entity in stand_ins if sounds_like_a_relay(entity)]
+    # These are guarded whatever they are called. The name only keeps them from being offered as harmless.
+    wired = [entity for entity in stand_ins if _OPENS.search(fold(f"{entity.id} {entity.name}"))]
     yield "# What an entity really is, where Home Assistant cannot tell. Remove the # before each line that is true."
     yield "[treat_as]"
     yield from _suggestions(
         home,
         "These seem to be wired to a door, gate, valve or siren. Until you say so they are not guarded:",
-        relays,
+        {relay.entity_id: relay.kind for relay in relays},
+        {relay.entity_id: relay.evidence for relay in relays},
     )
     yield from _suggestions(
         home,
@@ -64,13 +72,17 @@ def _treat_as(home: Home, relays: Mapping[str, Kind]) -> Iterator[str]:
         yield from (f"#   {entity.id} ({entity.kind})" for entity in wired[:_MOST_LINES])
 
 
-def _suggestions(home: Home, heading: str, kinds: Mapping[str, Kind]) -> Iterator[str]:
+def _suggestions(
+    home: Home, heading: str, kinds: Mapping[str, Kind], evidence: Mapping[str, str] | None = None
+) -> Iterator[str]:
     if kinds:
         yield f"\n# {heading}"
     for id, kind in list(kinds.items())[:_MOST_LINES]:
         entity = home.entities[id]
         area = home.areas.get(entity.area_id or "")
         name = printable(entity.name[:60] + (f" [{area.name}]" if area else ""))
+        if evidence:
+            name += f". {printable(evidence[id])}"
         yield f"# {tomli_w.dumps({id: kind.value}).strip()}  # {name}"
     if len(kinds) > _MOST_LINES:
         yield f"# ... and {len(kinds) - _MOST_LINES} more."
