@@ -12,6 +12,7 @@ from ambient_bridge.policy.examples import failures, run_example
 from ambient_bridge.policy.hiding import covered_by
 from ambient_bridge.policy.matching import NATIVE_DOMAIN
 from ambient_bridge.policy.overlap import actions_of, includes, may_meet
+from ambient_bridge.policy.overridden import overridden_allows
 from ambient_bridge.policy.related import is_unlisted, known, with_members
 from ambient_bridge.policy.rules import Policy, Rule, RuleType
 from ambient_bridge.policy.slips import client_slip
@@ -96,6 +97,12 @@ def _in_the_home(written: Policy, home: Home) -> Iterator[str]:
             yield f"{rule} matches nothing in this home"
         if rule.type.permits and (left := _guarded_members(rule, home)):
             yield f"{rule} does not grant {', '.join(left)}: a guarded entity must be named itself"
+        if astray := _needless_exceptions(rule, policy, home):
+            yield (
+                f"{rule} has {', '.join(astray)} in its except, and is not about that kind of thing anyway: "
+                "a line belongs to the rule whose heading is above it"
+            )
+    yield from overridden_allows(policy, home)
     for id, kind in written.treat_as.items():
         if id.startswith(("lock.", "alarm_control_panel.")) and kind not in GUARDED:
             yield f'[treat_as] makes {id} a "{kind}", so no rule on locks or alarms guards it'
@@ -108,3 +115,14 @@ def _in_the_home(written: Policy, home: Home) -> Iterator[str]:
 def _guarded_members(rule: Rule, home: Home) -> list[str]:
     left = with_members(home, rule.entities or ()) - rule.reach.entities - rule.reach.excepted
     return sorted(id for id in left if (entity := known(home, id)) and not entity.is_group)
+
+
+def _needless_exceptions(rule: Rule, policy: Policy, home: Home) -> list[str]:
+    """Return the entities in its `except` that are of none of its kinds, as when the line is misplaced."""
+    needless = []
+    for excepted in rule.excepted:
+        entities = filter(None, (known(home, id) for id in with_members(home, [excepted])))
+        kinds = {kind for entity in entities for kind in (entity.kind, policy.kind_of(entity))}
+        if kinds and rule.kinds and kinds.isdisjoint(rule.kinds):
+            needless.append(excepted)
+    return needless
