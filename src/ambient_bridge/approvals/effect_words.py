@@ -23,6 +23,17 @@ _VERBS: Mapping[str, str] = {
     Action.NOTE: "Add a note to",
     Action.EDIT_TODO: "Edit",
 }
+_STATES = {
+    "armed_away": "armed (away)",
+    "armed_home": "armed (home)",
+    "armed_night": "armed (night)",
+    "armed_vacation": "armed (vacation)",
+    "armed_custom_bypass": "armed (custom)",
+    "not_home": "away",
+    "heat_cool": "heat or cool",
+}
+_PLACES = {"console": "You, in the console", "phone": "You, on your phone", "cli": "You, in a terminal"}
+_MACHINE_WORD = re.compile(r"[a-z]+(_[a-z]+)+")
 _UNITS = {"_percent": "%", "_kelvin": " K"}
 _MOST_NAMED = 3
 _ENDS_OF_TRAVEL: Mapping[str | None, float] = {Action.OPEN: 100, Action.CLOSE: 0}
@@ -37,7 +48,22 @@ def legible(text: str) -> str:
     return printable(text)
 
 
+def state_words(state: str) -> str:
+    """Return a state or a mode as an owner says it: `armed (away)` for `armed_away`. Free text is left as it is."""
+    if _MACHINE_WORD.fullmatch(state):
+        return _STATES.get(state, state.replace("_", " "))
+    return state
+
+
+def who_acted(actor: str) -> str:
+    """Return who answered or changed something. Where no name was recorded, it is the owner and the place."""
+    if actor.startswith("prompt in "):
+        return f"You, at a {actor}"
+    return _PLACES.get(actor, actor)
+
+
 def verb(action: str | None) -> str:
+    """Return an action as the start of a sentence: `Turn on` for `turn_on`."""
     return _VERBS.get(action or "") or (action or "change").replace("_", " ").capitalize()
 
 

@@ -1,4 +1,4 @@
-"""The console's style sheets, script and icon. Each address carries a fingerprint, so a browser may keep it."""
+"""The console's style sheets, scripts and icon. Each address carries a fingerprint, so a browser may keep it."""
 
 import hashlib
 from collections.abc import Mapping
@@ -19,8 +19,16 @@ def _contents() -> Mapping[str, bytes]:
 
 
 @cache
+def _fingerprint() -> str:
+    """One for all the files, so that a script can work out the address of another from its own."""
+    return hashlib.sha256(repr(sorted(_contents().items())).encode()).hexdigest()[:10]
+
+
 def asset_path(name: str) -> str:
-    return f"/static/{name}?v={hashlib.sha256(_contents()[name]).hexdigest()[:10]}"
+    """Return the address of a static file, below the console's root."""
+    if name not in _contents():
+        raise KeyError(name)
+    return f"/static/{name}?v={_fingerprint()}"
 
 
 async def serve_asset(request: Request) -> Response:

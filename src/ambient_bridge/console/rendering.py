@@ -1,28 +1,35 @@
 """Templates to HTML. Every value is escaped, and any control or direction character in it is spelt out."""
 
-import re
 import time
 from collections.abc import Mapping
+from contextvars import ContextVar
 from datetime import datetime, tzinfo
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ambient_bridge.approvals.effect_words import legible
+from ambient_bridge.approvals.effect_words import legible, state_words, verb, who_acted
 from ambient_bridge.approvals.endings import ending_of, foremost
 from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.console.advice import advice, prose, statement
 from ambient_bridge.console.assets import asset_path
 from ambient_bridge.control.execution.wording import what_happened, what_was_asked
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.phrases import capital
 
-_TOOL_NAME = re.compile(r"\bha_[a-z]")
 _UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
+# An imported macro does not see the page's variables, and neither do the filters that it uses.
+_page: ContextVar[Mapping[str, object]] = ContextVar("page")
 
 
 def render(template: str, shown: Mapping[str, object]) -> str:
-    return _environment().get_template(template).render(shown)
+    """Return a template's HTML, with these variables."""
+    token = _page.set(shown)
+    try:
+        return _environment().get_template(template).render(shown)
+    finally:
+        _page.reset(token)
 
 
 @cache
@@ -48,6 +55,10 @@ def _environment() -> Environment:
         "relative": _relative,
         "seconds_left": lambda end: max(0, int(end - time.time())),
         "sentence": _sentence,
+        "state_words": state_words,
+        "statement": _statement,
+        "verb": verb,
+        "who_acted": who_acted,
     }
     return environment
 
@@ -63,17 +74,24 @@ def _visible(value: object) -> object:
     return value if isinstance(value, Markup) else legible(str(value))
 
 
+def _in_app() -> bool:
+    return bool(_page.get().get("in_app"))
+
+
 def _prose(text: str) -> Markup:
-    """The bridge's messages put commands between backticks."""
-    parts = legible(text).split("`")
-    return Markup().join(Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in enumerate(parts))
+    """A message that may hold commands. Outside the app they stand as they are."""
+    return _advice(text) if _in_app() else prose(text)
 
 
-def _advice(error: BridgeError) -> Markup:
-    """A hint that names a tool was written for a model."""
-    if error.candidates:
-        return _prose(f"Did you mean {' or '.join(error.candidates)}?")
-    return _prose("" if _TOOL_NAME.search(error.hint) else error.hint)
+def _statement(message: str) -> str:
+    return statement(message, in_app=_in_app())
+
+
+def _advice(given: BridgeError | str) -> Markup:
+    if isinstance(given, BridgeError) and given.candidates:
+        return prose(f"Did you mean {' or '.join(given.candidates)}?")
+    hint = given.hint if isinstance(given, BridgeError) else given
+    return advice(hint, root=str(_page.get().get("root", "")), in_app=_in_app())
 
 
 def _sentence(clause: str) -> str:

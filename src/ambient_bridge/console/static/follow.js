@@ -1,0 +1,148 @@
+// Keeps every page true. It asks /pulse what has changed, which is cheap, and only then fetches the page again.
+// A page that cannot be renewed says that it is out of date.
+
+const PULSE_MILLISECONDS = { visible: 2000, hidden: 10_000 };
+const PATIENCE_MILLISECONDS = 6000;
+// Words such as "a minute ago" age with nothing changing.
+const SHELF_LIFE_MILLISECONDS = 60_000;
+// A page rests between renewals for so many times as long as the last one took.
+const REST = { afterNews: 4, afterNoNews: 50, whenNothingChanged: 200 };
+const MOST_STATES = 60;
+
+const NOTICES = {
+  unreachable: ["The bridge is not answering.", "This page may be out of date. It catches up when the bridge is back."],
+  signedOut: ["You are signed out.", "This page may be out of date.", "Sign in"],
+  hubAway: ["Home Assistant is not connected.", "This page may be out of date, and nothing can be sent."],
+  behind: ["This page may be out of date.", "Something has changed since it was loaded.", "Refresh"],
+};
+
+let isFinal = cameFromAForm(); // it cannot be had again
+addEventListener("submit", (event) => {
+  if (event.target.getAttribute("method") === "post") remember("submitted", "yes");
+});
+
+// The other file has the same fingerprint in its address as this one.
+const { holdingStill, isInHand, renew, wouldLoseACopy } = await import(`./renew.js${new URL(import.meta.url).search}`);
+
+const notice = document.getElementById("notice");
+const loading = performance.getEntriesByType("navigation")[0];
+const last = { at: performance.now(), cost: loading.responseStart - loading.requestStart, hadNews: true };
+let shown = null; // the pulse that the page is true to
+let announced = null; // the IDs of the requests that the owner knows of
+let isPartlyRenewed = false;
+let failures = 0;
+let wake = () => {};
+
+// Fetching the address of such a page would give another page, and reloading it would send the form again.
+function cameFromAForm() {
+  const [{ type, redirectCount }] = performance.getEntriesByType("navigation");
+  try {
+    const key = `posted ${location.pathname}`;
+    if (type === "navigate") remember(key, redirectCount ? null : sessionStorage.getItem("ambient submitted"));
+    remember("submitted", null);
+    return sessionStorage.getItem(`ambient ${key}`) !== null;
+  } catch {
+    return !redirectCount; // with storage switched off, only a redirect proves that it did not
+  }
+}
+
+function remember(key, value) {
+  try {
+    if (value) sessionStorage.setItem(`ambient ${key}`, value);
+    else sessionStorage.removeItem(`ambient ${key}`);
+  } catch {
+    // `cameFromAForm` allows for it.
+  }
+}
+
+function say(words) {
+  const [title, text, way] = words ?? ["", "", ""];
+  if (notice.querySelector("strong").textContent === title) return;
+  holdingStill(() => {
+    const link = notice.querySelector("a");
+    notice.querySelector("strong").textContent = title;
+    notice.querySelector("span").textContent = text;
+    link.textContent = way ?? "";
+    link.href = location.pathname + location.search;
+    if (isFinal) link.href = `${document.body.dataset.root}/`;
+    link.hidden = !way || (isFinal && words !== NOTICES.signedOut);
+    notice.firstElementChild.hidden = !words;
+  });
+}
+
+function showQueue(waiting) {
+  const count = waiting.length;
+  document.title = (count ? `(${count}) ` : "") + document.querySelector("title").dataset.name;
+  for (const badge of document.querySelectorAll("[data-waiting]")) {
+    badge.hidden = !count;
+    if (badge.firstChild.textContent !== String(count)) badge.firstChild.textContent = count;
+  }
+  const known = announced ?? waiting.slice(0, Number(document.body.dataset.queue)).map(({ id }) => id);
+  const news = waiting.filter(({ id }) => !known.includes(id)).map(({ words }) => words);
+  if (news.length || !count) document.getElementById("announcement").textContent = news.join(" ");
+  announced = waiting.map(({ id }) => id);
+}
+
+const statesShown = () => [...document.querySelectorAll("[data-state]")].slice(0, MOST_STATES);
+
+// The page itself says what it shows of the hub and of devices. The rest is told by the marks in the pulse.
+function isWrong(pulse) {
+  const hasMoved = ({ dataset }) => dataset.entity in pulse.states && pulse.states[dataset.entity] !== dataset.state;
+  const isConnected = document.body.dataset.hub === "connected";
+  return pulse.connected !== isConnected || pulse.setup !== shown.setup || statesShown().some(hasMoved);
+}
+
+async function renewIfDue(pulse) {
+  const age = performance.now() - last.at;
+  let rest = Math.max(SHELF_LIFE_MILLISECONDS, last.cost * REST.whenNothingChanged);
+  if (pulse.records !== shown.records) rest = last.cost * (last.hadNews ? REST.afterNews : REST.afterNoNews);
+  if (isWrong(pulse)) rest = last.cost * (isPartlyRenewed ? REST.afterNoNews : REST.afterNews);
+  if (age < rest || isInHand()) return;
+
+  const started = performance.now();
+  const response = await fetch(location.href, { redirect: "manual" });
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (response.status === 429 || response.status === 502 || isInHand()) return;
+  isFinal = wouldLoseACopy(page);
+  if (isFinal) return;
+  const { hadNews, isWhole } = renew(page);
+  Object.assign(last, { at: performance.now(), cost: performance.now() - started, hadNews });
+  [shown, isPartlyRenewed] = [pulse, !isWhole];
+  showQueue(pulse.waiting);
+}
+
+async function follow() {
+  const query = new URLSearchParams(statesShown().map(({ dataset }) => ["entity", dataset.entity]));
+  const options = { redirect: "manual", signal: AbortSignal.timeout(PATIENCE_MILLISECONDS) };
+  const response = await fetch(`${document.body.dataset.root}/pulse?${query}`, options);
+  if (response.type === "opaqueredirect" || [401, 403].includes(response.status)) return say(NOTICES.signedOut);
+  if (!response.ok) throw new Error(response.statusText);
+  const pulse = await response.json();
+  failures = 0;
+  // What was recorded while the page was on its way may be missing from it.
+  shown ??= pulse.quiet_seconds > performance.now() / 1000 + 0.1 ? pulse : { ...pulse, records: null };
+  showQueue(pulse.waiting);
+  if (document.hidden || isInHand()) return;
+
+  const sayHowItStands = () => {
+    const hasLostARequest = isFinal && shown.waiting.some(({ id }) => !announced.includes(id));
+    if (!isWrong(pulse) && !isPartlyRenewed && !hasLostARequest) return say(null);
+    say(pulse.connected || document.body.dataset.hub !== "connected" ? NOTICES.behind : NOTICES.hubAway);
+  };
+  const whileSlow = setTimeout(sayHowItStands, PULSE_MILLISECONDS.visible);
+  if (!isFinal) await renewIfDue(pulse).finally(() => clearTimeout(whileSlow));
+  clearTimeout(whileSlow);
+  sayHowItStands();
+}
+
+document.addEventListener("visibilitychange", () => document.hidden || wake());
+addEventListener("online", () => wake());
+
+while (true) {
+  // One failure may be a phone changing networks, or the browser leaving the page.
+  await follow().catch(() => ++failures > 1 && say(NOTICES.unreachable));
+  await new Promise((resolve) => {
+    wake = resolve;
+    setTimeout(resolve, PULSE_MILLISECONDS[document.visibilityState]);
+  });
+}
