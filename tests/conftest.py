@@ -13,7 +13,7 @@ pytest_plugins = [f"tests.fixtures.{file.stem}" for file in sorted(Path(__file__
 SETTINGS = (
     "HOME_ASSISTANT_", "MCP_", "HISTORY_", "APPROVAL_", "AUDIT_", "AMBIENT_", "READ_ONLY", "POLICY_FILE", "DATA_DIR",
     "PUBLIC_URL", "DEVICE_CODES", "BATTERY_WARNING_", "IGNORED_DIAGNOSTIC_", "REQUEST_TIMEOUT_", "LOG_LEVEL", "OAUTH_",
-    "TRUSTED_PROXIES",
+    "TRUSTED_PROXIES", "INGRESS_", "SUPERVISOR_TOKEN",
 )  # fmt: skip
 
 settings.register_profile(

@@ -17,7 +17,8 @@ from ambient_bridge.approvals.console_address import announce_console
 from ambient_bridge.approvals.notifier import Notifier
 from ambient_bridge.audit.retention import prune_daily
 from ambient_bridge.bridge import Bridge
-from ambient_bridge.console.routes import console_routes
+from ambient_bridge.console.routes import routes_behind
+from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.control.analysis.warm_up import warm_up
 from ambient_bridge.control.policy_edits.watch import watch_policy
 from ambient_bridge.errors import BridgeError
@@ -29,8 +30,9 @@ from ambient_bridge.store.watch import watch_database
 from ambient_bridge.tools.catalogue import all_tools
 from ambient_bridge.web.addresses import Addresses
 from ambient_bridge.web.host_check import HostCheckMiddleware
-from ambient_bridge.web.listener import bind, listening, local_url
-from ambient_bridge.web.site import Site
+from ambient_bridge.web.ingress import IngressMiddleware
+from ambient_bridge.web.listener import bind, bind_port, listening, local_url
+from ambient_bridge.web.site import Site, routed
 from ambient_bridge.web.stdio import converse
 
 # Long enough for a write to be verified, and short enough for the ten seconds that Docker allows.
@@ -55,7 +57,7 @@ async def serve_stdio(bridge: Bridge, caller: Caller) -> None:
 
 @asynccontextmanager
 async def serving(bridge: Bridge) -> AsyncIterator[str]:
-    """/mcp, /health, OAuth and the console, at the local address that it yields."""
+    """/mcp, /health, OAuth and the console, at the local address that it yields. Ingress too, if it has a port."""
     settings = bridge.settings
     addresses = Addresses(settings)
     with bind(settings) as listener:
@@ -66,7 +68,8 @@ async def serving(bridge: Bridge) -> AsyncIterator[str]:
             with suppress(OSError):  # a full disk must not stop a bridge that can still read
                 announcement.enter_context(announce_console(settings.data_dir, settings.public_url or url))
             http = listening(HostCheckMiddleware(site, addresses), listener, settings)
-            async with _chores(bridge), mcp.running(), site.running(), http:
+            ingress = _serving_ingress(bridge, listener.getsockname()[1])
+            async with ingress, _chores(bridge), mcp.running(), site.running(), http:
                 try:
                     yield url
                 finally:
@@ -74,7 +77,24 @@ async def serving(bridge: Bridge) -> AsyncIterator[str]:
 
 
 def build_site(bridge: Bridge, mcp: ASGIApp) -> Site:
-    return Site(bridge, mcp, [*oauth_routes(bridge), *console_routes(bridge)])
+    guard = SessionGuard(bridge)
+    return Site(bridge, mcp, [*oauth_routes(bridge), *routes_behind(guard)], guard.not_found)
+
+
+@asynccontextmanager
+async def _serving_ingress(bridge: Bridge, mcp_port: int) -> AsyncIterator[None]:
+    """The console alone, on a listener of its own."""
+    settings = bridge.settings
+    if settings.ingress_port is None:
+        yield
+        return
+    guard = SessionGuard(bridge)
+    console = routed(routes_behind(guard), guard.not_found)
+    # Starlette's redirect from `/page/` to `/page` would lose Home Assistant's prefix.
+    console.router.redirect_slashes = False
+    with bind_port(settings.mcp_host, settings.ingress_port, "INGRESS_PORT") as listener:
+        async with listening(IngressMiddleware(console, settings, mcp_port), listener, settings, trusts_proxies=False):
+            yield
 
 
 @asynccontextmanager

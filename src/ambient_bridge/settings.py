@@ -4,19 +4,21 @@ import hashlib
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from difflib import get_close_matches
 from ipaddress import ip_network
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 import orjson
 import platformdirs
 from dotenv.parser import parse_stream
-from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import Field, PrivateAttr, SecretStr, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from ambient_bridge.errors import ConfigurationError
+from ambient_bridge.host_names import as_ip_address, with_scheme
 from ambient_bridge.redaction import remember_secret
 
 _Names = Annotated[tuple[str, ...], NoDecode]
@@ -35,6 +37,7 @@ _CAUSES = {
 _PADDING = " \t\r\n\u00a0\u200b\"'“”‘’"
 
 DEFAULT_ENV_FILE = Path(".env")
+SUPERVISOR_ADDRESS = "172.30.32.2"
 DIGITS_ONLY = "it must be a whole number in digits alone, with no point, comma, space, underscore or exponent"
 
 
@@ -45,6 +48,21 @@ def is_plain_digits(text: str) -> bool:
 
 def platform_data_dir() -> Path:
     return platformdirs.user_data_path("ambient-bridge", appauthor=False)
+
+
+@dataclass(frozen=True, slots=True)
+class InstalledApp:
+    """How the Supervisor has installed the bridge as a Home Assistant app."""
+
+    slug: str
+    hostname: str
+    """The name by which Home Assistant and other apps reach it."""
+    dns_names: tuple[str, ...]
+    """That name with its domain."""
+    published_port: int | None
+    """The machine's port that leads to `MCP_PORT`, once the owner has chosen one."""
+    machine_name: str
+    """The machine's name on the home network, without `.local`."""
 
 
 class Settings(BaseSettings):
@@ -61,6 +79,8 @@ class Settings(BaseSettings):
     data_dir: Path = Field(default_factory=platform_data_dir)
     mcp_host: str = "127.0.0.1"
     mcp_port: int = Field(8000, ge=0, le=65535)
+    ingress_port: int | None = Field(None, ge=1, le=65535)
+    ingress_peer: str = SUPERVISOR_ADDRESS
     public_url: str = ""
     mcp_allowed_hosts: _Names = ()
     mcp_allowed_origins: _Names = ()
@@ -77,6 +97,7 @@ class Settings(BaseSettings):
     ignored_diagnostic_entities: _Names = ()
     request_timeout_seconds: float = Field(10, gt=0, le=300)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"] = "INFO"
+    _installed_app: InstalledApp | None = PrivateAttr(None)
 
     @model_validator(mode="before")
     @classmethod
@@ -88,7 +109,7 @@ class Settings(BaseSettings):
     @classmethod
     def _plain_number(cls, value: object, info: ValidationInfo) -> object:
         wanted = cls.model_fields[info.field_name or ""].annotation
-        if wanted is int and isinstance(value, str) and not is_plain_digits(value):
+        if wanted in (int, int | None) and isinstance(value, str) and not is_plain_digits(value):
             raise ValueError(DIGITS_ONLY)
         if wanted is float and isinstance(value, str) and not is_plain_digits(value.replace(".", "", 1)):
             raise ValueError(_CAUSES["float_parsing"])
@@ -134,6 +155,13 @@ class Settings(BaseSettings):
             ip_network(proxy, strict=False)
         return proxies
 
+    @field_validator("ingress_peer")
+    @classmethod
+    def _one_address(cls, peer: str) -> str:
+        if as_ip_address(peer) is None:
+            raise ValueError(f"it must be one IP address, such as {SUPERVISOR_ADDRESS}")
+        return peer
+
     @field_validator("device_codes", mode="before")
     @classmethod
     def _codes(cls, value: object) -> object:
@@ -166,7 +194,18 @@ class Settings(BaseSettings):
     @property
     def is_app(self) -> bool:
         """Whether the bridge runs as the Home Assistant app, whose owner has no shell and no `.env`."""
-        return False
+        return self._installed_app is not None
+
+    @property
+    def installed_app(self) -> InstalledApp | None:
+        """What the Supervisor says of the app, when the bridge runs as one."""
+        return self._installed_app
+
+    def as_app(self, installed: InstalledApp) -> Self:
+        """Return these settings for a bridge that runs as this app."""
+        settings = self.model_copy()
+        settings._installed_app = installed
+        return settings
 
     @property
     def default_policy_file(self) -> Path:
@@ -188,13 +227,14 @@ class Settings(BaseSettings):
 def _address(url: str, schemes: tuple[str, str], example: str) -> str:
     if not url:
         return url
+    url = with_scheme(url, *sorted(schemes))
     try:
         parts = urlsplit(url)
         usable = parts.scheme in schemes and parts.hostname and parts.port != 0 and not (parts.username or parts.query)
     except ValueError:
         usable = False
     if not usable or " " in url:
-        raise ValueError(f"it must be an address such as {example}")
+        raise ValueError(f"it must be an address such as {example}, starting with {schemes[0]}:// or {schemes[1]}://")
     return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ambient_bridge.settings import Settings
+from ambient_bridge.settings import InstalledApp, Settings
 
 
 @contextmanager
@@ -35,7 +35,17 @@ def running_console(data_dir: Path) -> str | None:
     return None
 
 
+def panel_path(app: InstalledApp) -> str:
+    """Return where Home Assistant shows the app. Unlike `/SLUG`, it works whether or not the sidebar lists it."""
+    return f"/app/{app.slug}"
+
+
 def owner_link(settings: Settings, path: str) -> str | None:
-    """Return the address of a page of the console for a notification, or None while no console runs."""
+    """Return the address of a page of the console for a notification, or None while no console runs.
+
+    For the app it is a path in Home Assistant, which a phone opens at whichever address it has, already signed in.
+    """
+    if settings.installed_app:
+        return f"{panel_path(settings.installed_app)}{path}"
     console = running_console(settings.data_dir)
     return console and f"{settings.public_url or console}{path}"

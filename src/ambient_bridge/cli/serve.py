@@ -24,10 +24,11 @@ def serve(*, stdio: bool = False, scope: Scope | None = None) -> None:
         What the stdio client may ask for. Without it, control.
     """
     caller = stdio_caller(stdio, scope)
-    asyncio.run(_serve(context.settings_with_database(serving=True), caller))
+    asyncio.run(serve_with(context.settings_with_database(serving=True), caller))
 
 
-async def _serve(settings: Settings, caller: Caller | None) -> None:
+async def serve_with(settings: Settings, caller: Caller | None = None) -> None:
+    """Serve until a signal: over HTTP, or over stdio to `caller`."""
     async with open_bridge(settings) as bridge:
         from ambient_bridge import app
 
@@ -35,7 +36,8 @@ async def _serve(settings: Settings, caller: Caller | None) -> None:
 
         def started(url: str | None) -> None:
             _announce(bridge, url, caller)
-            _warn_of_settings(settings)
+            if not settings.is_app:
+                _warn_of_settings(settings)
             telling.append(asyncio.create_task(_tell_of_hub(bridge)))
 
         try:
@@ -59,7 +61,11 @@ def stdio_caller(stdio: bool, scope: Scope | None) -> Caller | None:
 
 
 def mode_in_words(settings: Settings) -> str:
-    return "read only (READ_ONLY=false turns control on)" if settings.read_only else "control on, under the policy"
+    if not settings.read_only:
+        return "control on, under the policy"
+    if settings.is_app:
+        return "read only (the app's Configuration tab turns control on)"
+    return "read only (READ_ONLY=false turns control on)"
 
 
 def policy_in_words(policy: Policy) -> str:
@@ -82,6 +88,9 @@ def _announce(bridge: Bridge, url: str | None, caller: Caller | None) -> None:
         "Policy": policy_in_words(policy),
         "Data": settings.data_dir,
     }
+    if app := settings.installed_app:
+        facts["MCP"] = f"http://{app.hostname}:{settings.mcp_port}/mcp, for a tunnel or another app"
+        facts["Console"] = "in Home Assistant: choose Open web UI on the app's Info tab"
     say = output.note if caller else output.line
     say("Ambient Bridge is running.")
     for label, fact in facts.items():

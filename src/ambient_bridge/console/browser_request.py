@@ -1,7 +1,7 @@
 """One request from a browser, and the ways to answer it."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -13,6 +13,7 @@ from ambient_bridge.access.owner import SESSION_SECONDS, Owner
 from ambient_bridge.bridge import Bridge
 from ambient_bridge.console.rendering import render
 from ambient_bridge.errors import BridgeError
+from ambient_bridge.web.ingress import IngressRequest
 
 _STATUS = {"not_found": 404, "forbidden": 403, "rate_limited": 429}
 _STATUS |= dict.fromkeys(("invalid_argument", "ambiguous", "unsupported"), 400)
@@ -34,11 +35,18 @@ class BrowserRequest:
     """The form as it was sent, in which a name may be repeated."""
     user_name: str | None = None
     """Under ingress, the Home Assistant user who is signed in."""
+    sections: Collection[str] = ()
+    """How the paths of the owner's pages begin, such as `approvals`."""
 
     @property
     def actor(self) -> str:
         """Who the audit log says has done what this request does."""
         return f"{self.user_name} (Home Assistant)" if self.user_name else "console"
+
+    @property
+    def ingress(self) -> IngressRequest | None:
+        """What the Supervisor says of the request, when it came through Home Assistant's ingress."""
+        return self.request.scope.get("ingress")
 
     @property
     def posted(self) -> bool:
@@ -61,6 +69,8 @@ class BrowserRequest:
     @property
     def root(self) -> str:
         """The path under which a proxy serves the bridge, when the request came that way."""
+        if self.ingress:
+            return self.ingress.root
         public = urlsplit(self.bridge.settings.public_url)
         return public.path if public.hostname == self.request.url.hostname else ""
 
@@ -93,12 +103,21 @@ class BrowserRequest:
         return RedirectResponse(self.root + path, 303)
 
     def with_session(self, response: Response, secret: str | None) -> Response:
-        """Lax, not Strict: the owner arrives by links from a chat, a notification or a client's sign-in."""
+        """Sign this browser in, or out when there is no secret. Under ingress that is Home Assistant's business."""
+        if self.ingress:
+            return response
+        return self.with_cookie(response, self.cookie_name, secret, SESSION_SECONDS)
+
+    def with_cookie(self, response: Response, name: str, value: str | None, seconds: int) -> Response:
+        """Set a cookie, or remove it when there is no value.
+
+        Lax, not Strict: the owner arrives by links from a chat, a notification or a client's sign-in.
+        """
         # A proxy may not say that it ended HTTPS, but the browser's Origin does.
         secure = self.request.url.scheme == "https" or self.request.headers.get("origin", "").startswith("https:")
-        seconds = SESSION_SECONDS if secret else 0
+        lifetime = seconds if value else 0
         response.set_cookie(
-            self.cookie_name, secret or "", seconds, path=self.root or "/", secure=secure, httponly=True, samesite="lax"
+            name, value or "", lifetime, path=self.root or "/", secure=secure, httponly=True, samesite="lax"
         )
         return response
 

@@ -22,6 +22,7 @@ _FOR_ADMINS = frozenset(
     {
         "automation/config",
         "script/config",
+        "config/auth/list",
         "config_entries/get_single",
         "trace/list",
         "trace/get",

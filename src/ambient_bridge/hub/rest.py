@@ -6,8 +6,8 @@ from functools import cached_property
 
 import httpx
 
-from ambient_bridge.errors import HubError, HubUnauthorized
-from ambient_bridge.hub.socket import REJECTED_TOKEN, NoReply, why_unreachable
+from ambient_bridge.errors import HubError, HubUnauthorized, HubUnreachable
+from ambient_bridge.hub.socket import REJECTED_TOKEN, STARTING, NoReply, why_unreachable
 from ambient_bridge.redaction import Json
 from ambient_bridge.settings import Settings
 
@@ -38,7 +38,7 @@ class Rest:
             await self._client.aclose()
 
     async def request(self, method: str, path: str, body: Json = None) -> httpx.Response:
-        """Any status but 401 is returned. Quote what goes into `path`."""
+        """Any status is returned but 401, and a read's 502. Quote what goes into `path`."""
         if self.rejected:
             raise HubUnauthorized(REJECTED_TOKEN)
         try:
@@ -55,6 +55,9 @@ class Rest:
         if response.status_code == 401:
             self.rejected = True
             raise HubUnauthorized(REJECTED_TOKEN)
+        # A write that got 502 may have arrived all the same, which is for the writer to say.
+        if response.status_code == 502 and method == "GET":
+            raise HubUnreachable(STARTING, "Try again in a moment.")
         return httpx.Response(response.status_code, headers=response.headers, content=bytes(content))
 
 

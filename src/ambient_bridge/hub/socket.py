@@ -20,6 +20,7 @@ from ambient_bridge.settings import Settings
 
 MOST_MESSAGE_BYTES = 128 * 2**20
 REJECTED_TOKEN = "Home Assistant rejected the bridge's token."
+STARTING = "Home Assistant is still starting, or has stopped: the proxy in front of it answered HTTP 502."
 CLOSED = "The connection to Home Assistant was closed."
 _PAUSE_IN_A_MESSAGE_SECONDS = 2
 
@@ -197,6 +198,8 @@ def why_unreachable(error: BaseException) -> BridgeError:
         status = error.response.status_code
         if status == 401:
             return HubUnauthorized(REJECTED_TOKEN)
+        if status == 502:
+            return HubUnreachable(STARTING, "Try again in a moment. The bridge connects by itself once it is up.")
         return HubUnreachable(
             f"The server at HOME_ASSISTANT_URL answered HTTP {status} where Home Assistant's WebSocket should be.",
             "Check HOME_ASSISTANT_URL, that a proxy in between passes WebSockets, and that the hub has not banned "

@@ -1,4 +1,4 @@
-"""The first thing that every request meets, whatever its route and whatever the address that the bridge is bound to.
+"""The first thing that a request to `MCP_PORT` meets, whatever its route and whatever address is bound.
 
 It checks Host, against DNS rebinding, and Origin, against other sites' pages. It puts `base_url` in the scope.
 """
@@ -34,10 +34,10 @@ class HostCheckMiddleware:
         host, origin = header(scope, b"host"), header(scope, b"origin")
         app = self._app
         if not self._addresses.answers_as(host):
-            hint = "If that is its address, set PUBLIC_URL to it or add it to MCP_ALLOWED_HOSTS."
+            hint = self._addresses.host_hint
             app = self._refuse(421, Forbidden(f"The bridge does not answer as {host[:100]!r}.", hint))
         elif origin and not self._admits(origin, host, scope["path"]):
-            hint = "If you trust that site, add it to MCP_ALLOWED_ORIGINS."
+            hint = self._addresses.origin_hint
             app = self._refuse(403, Forbidden(f"Pages from {origin[:100]!r} may not call the bridge.", hint))
         else:
             scope["base_url"] = self._addresses.base_url(scope["scheme"], host)

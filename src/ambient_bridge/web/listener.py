@@ -1,4 +1,4 @@
-"""The listening socket, and the HTTP server on it."""
+"""The listening sockets, and the HTTP server on each."""
 
 import asyncio
 import errno
@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 
 from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.settings import Settings
-from ambient_bridge.web.addresses import EVERY_INTERFACE
+from ambient_bridge.web.addresses import listener_url
 
 # Longer than proxies and clients keep an idle connection, so that none sends a request into one that is closing.
 _KEEP_ALIVE_SECONDS = 130
@@ -20,23 +20,28 @@ _LAST_RESORT_SECONDS = 7
 
 
 def bind(settings: Settings) -> socket.socket:
-    host, port = settings.mcp_host, settings.mcp_port
+    """Open the port of /mcp, OAuth and the console."""
+    return bind_port(settings.mcp_host, settings.mcp_port, "MCP_PORT")
+
+
+def bind_port(host: str, port: int, setting: str) -> socket.socket:
+    """Open a port. An error names the `setting` that chose it."""
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:
-        raise _explained(getattr(error, "errno", None), host, port) from None
+        raise _explained(getattr(error, "errno", None), host, port, setting) from None
     # Connections inherit it. Without it, a reply's body waits 40 ms for the client to acknowledge its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
-def _explained(number: int | None, host: str, port: int) -> ConfigurationError:
+def _explained(number: int | None, host: str, port: int, setting: str) -> ConfigurationError:
     if number == errno.EADDRINUSE:
         return ConfigurationError(
-            f"Port {port} on {host} is already in use.", "Stop the program that has it, or set MCP_PORT to another."
+            f"Port {port} on {host} is already in use.", f"Stop the program that has it, or set {setting} to another."
         )
     if number == errno.EACCES:
-        return ConfigurationError(f"This user may not listen on port {port}.", "Set MCP_PORT to one above 1023.")
+        return ConfigurationError(f"This user may not listen on port {port}.", f"Set {setting} to one above 1023.")
     cause = os.strerror(number) if number and number > 0 else "no such address"
     return ConfigurationError(
         f"The bridge cannot listen on {host!r}: {cause}.",
@@ -45,10 +50,7 @@ def _explained(number: int | None, host: str, port: int) -> ConfigurationError:
 
 
 def local_url(listener: socket.socket, settings: Settings) -> str:
-    host = settings.mcp_host
-    if host in EVERY_INTERFACE:
-        host = "::1" if ":" in host else "127.0.0.1"
-    return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    return listener_url(settings.mcp_host, listener.getsockname()[1])
 
 
 class _Server(uvicorn.Server):
@@ -59,8 +61,13 @@ class _Server(uvicorn.Server):
 
 
 @asynccontextmanager
-async def listening(app: ASGIApp, listener: socket.socket, settings: Settings) -> AsyncIterator[None]:
-    """On leaving, it takes no new request and waits for those that are open."""
+async def listening(
+    app: ASGIApp, listener: socket.socket, settings: Settings, *, trusts_proxies: bool = True
+) -> AsyncIterator[None]:
+    """On leaving, it takes no new request and waits for those that are open.
+
+    Without `trusts_proxies`, a request's client is always the socket's peer, whatever `X-Forwarded-For` says.
+    """
     config = uvicorn.Config(
         app,
         interface="asgi3",
@@ -69,6 +76,7 @@ async def listening(app: ASGIApp, listener: socket.socket, settings: Settings) -
         log_config=None,
         access_log=False,
         server_header=False,
+        proxy_headers=trusts_proxies,
         forwarded_allow_ips=list(settings.trusted_proxies),
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_LAST_RESORT_SECONDS,

@@ -1,15 +1,16 @@
-"""Everything on the one port, and the limits that hold there."""
+"""Everything on the port of /mcp, and the limits that hold there."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -25,6 +26,8 @@ MCP_BODY_BYTES = 1024 * 1024
 OTHER_BODY_BYTES = 64 * 1024
 STRANGER_RATE = (300, 10)
 
+RequestHandler = Callable[[Request], Awaitable[Response]]
+
 FOR_BROWSER_CLIENTS = Middleware(
     CORSMiddleware,
     allow_origins=["*"],
@@ -35,10 +38,30 @@ FOR_BROWSER_CLIENTS = Middleware(
 """The host check has refused every origin that the owner did not allow. Never for a route that takes cookies."""
 
 
+def routed(routes: Sequence[BaseRoute], not_found: RequestHandler | None) -> Starlette:
+    """Return an application of these routes under the usual limit on a body. `not_found` answers any other address."""
+    app = Starlette(routes=routes, middleware=[Middleware(RequestBodyLimitMiddleware, OTHER_BODY_BYTES)])
+    if not_found is None:
+        return app
+
+    async def no_route(request: Request, error: Exception) -> Response:
+        # To a browser, the address of a form is no page either. A program is told which methods it takes.
+        is_from_browser = "text/html" in request.headers.get("accept", "")
+        if isinstance(error, HTTPException) and error.status_code == 405 and not is_from_browser:
+            return PlainTextResponse(error.detail, 405, error.headers)
+        return await not_found(request)
+
+    for status in (404, 405):
+        app.add_exception_handler(status, no_route)
+    return app
+
+
 class Site:
     """/mcp behind the bearer token check, /health, and `routes`."""
 
-    def __init__(self, bridge: Bridge, mcp: ASGIApp, routes: Sequence[BaseRoute]) -> None:
+    def __init__(
+        self, bridge: Bridge, mcp: ASGIApp, routes: Sequence[BaseRoute], not_found: RequestHandler | None = None
+    ) -> None:
         self._usage, self.exchanges = Usage(bridge.database), Exchanges(bridge.database)
         self._database = bridge.database
         self._hub, self._strangers = bridge.hub, Rate(*STRANGER_RATE)
@@ -46,7 +69,7 @@ class Site:
         # Not a redirect from one spelling to the other: clients drop the token when they follow one.
         own = [Route(path, authenticated, middleware=[FOR_BROWSER_CLIENTS]) for path in ("/mcp", "/mcp/")]
         self._own = {route.path: route for route in [*own, Route("/health", self._health)]}
-        self._rest = Starlette(routes=routes, middleware=[Middleware(RequestBodyLimitMiddleware, OTHER_BODY_BYTES)])
+        self._rest = routed(routes, not_found)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -19,6 +19,7 @@ from ambient_bridge.cli.clients import TOKEN_VARIABLE
 from ambient_bridge.cli.invocation import invocation
 from ambient_bridge.cli.shell.client import Data, ToolClient, ToolResult, failure
 from ambient_bridge.errors import BridgeError, ConfigurationError, Forbidden, InvalidArgument, RateLimited
+from ambient_bridge.host_names import with_scheme
 from ambient_bridge.mcp_server.chart import CHART_RESULT_KEY
 from ambient_bridge.redaction import remember_secret
 
@@ -91,7 +92,7 @@ async def remote_client(url: str) -> AsyncIterator[ToolClient]:
 
 def _endpoint(url: str) -> str:
     try:
-        parts = urlsplit(url.strip())
+        parts = urlsplit(with_scheme(url.strip()))
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.username
     except ValueError:
         usable = False

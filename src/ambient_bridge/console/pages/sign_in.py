@@ -1,13 +1,12 @@
 """Signing in with the password or a one-time link, and signing out."""
 
-import re
-
 import structlog
 from starlette.responses import Response
 from starlette.routing import Route
 
 from ambient_bridge.access.owner import LINK_PATH
 from ambient_bridge.console.browser_request import BrowserRequest
+from ambient_bridge.console.destinations import is_own_page, remembered_consent
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.errors import BridgeError, Forbidden, RateLimited
 from ambient_bridge.web.rates import Rate, address_of
@@ -15,8 +14,8 @@ from ambient_bridge.web.rates import Rate, address_of
 ADDRESS_RATE = (5, 60)
 OVERALL_RATE = (60, 600)
 HOME = "/approvals"
-_OWN_PAGE = re.compile(r"/(approvals|activity|clients|policy|status|consent)(/[\w-]+)*(\?[\w=&%+.*-]*)?", re.ASCII)
 _NEW_LINK = "`ambient-bridge owner link` prints a link that signs you in."
+_IN_HOME_ASSISTANT = "Ambient Bridge in Home Assistant's sidebar needs no password."
 
 log = structlog.get_logger()
 
@@ -38,14 +37,17 @@ class PasswordSignIn:
 
     async def page(self, browser: BrowserRequest) -> Response:
         wanted = browser.form.get("next") or browser.asked("next")
-        target = wanted if _OWN_PAGE.fullmatch(wanted) else HOME
+        target = wanted if is_own_page(browser, wanted) else HOME
+        if target == HOME:
+            target = await _first_page(browser)
         if not browser.posted:
             return browser.redirect(target) if browser.session else await _form(browser, target)
         address = address_of(browser.request.scope)
         for rate, key in ((self._by_address, address), (self._overall, "")):
             if not rate.admits(key):
                 wait = "a minute" if rate.seconds <= 60 else f"{rate.seconds // 60} minutes"
-                response = await _form(browser, target, RateLimited("Too many tries.", f"Wait {wait}. {_NEW_LINK}"))
+                error = RateLimited("Too many tries.", f"Wait {wait}. {_another_way_in(browser)}")
+                response = await _form(browser, target, error)
                 response.headers["Retry-After"] = str(rate.seconds)
                 return response
         if secret := await browser.owner.sign_in(browser.form.get("password", "")):
@@ -53,6 +55,14 @@ class PasswordSignIn:
             return browser.with_session(browser.redirect(target), secret)
         log.warning("A wrong password was tried on the console", address=address)
         return await _form(browser, target, Forbidden("That is not the password.", "Try again."))
+
+
+async def _first_page(browser: BrowserRequest) -> str:
+    return await remembered_consent(browser) or HOME
+
+
+def _another_way_in(browser: BrowserRequest) -> str:
+    return _IN_HOME_ASSISTANT if browser.bridge.settings.is_app else _NEW_LINK
 
 
 async def _form(browser: BrowserRequest, target: str, error: BridgeError | None = None) -> Response:
@@ -63,12 +73,12 @@ async def by_link(browser: BrowserRequest) -> Response:
     """Only the button uses the link up, since chat apps and mail scanners fetch whatever address they see."""
     if browser.posted and (secret := await browser.owner.redeem(browser.form.get("key", ""))):
         log.info("The owner signed in to the console with a link", address=address_of(browser.request.scope))
-        return browser.with_session(browser.redirect(HOME), secret)
+        return browser.with_session(browser.redirect(await _first_page(browser)), secret)
     if not browser.posted and await browser.owner.is_link(key := browser.asked("key")):
         return await browser.page("sign_in_link.html", key=key)
     if browser.session:
-        return browser.redirect(HOME)
-    raise Forbidden("This link has been used, or has expired.", _NEW_LINK)
+        return browser.redirect(await _first_page(browser))
+    raise Forbidden("This link has been used, or has expired.", _another_way_in(browser))
 
 
 async def sign_out(browser: BrowserRequest) -> Response:

@@ -4,20 +4,24 @@ The logbook's state rows name the kind of their context and not its ID. Whether 
 operation is settled by asking the logbook for that context, and finding the row in the reply.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.approvals.operations import Operations
+from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.periods import DAY, Period
 from ambient_bridge.hub.history import SAME_MOMENT
 from ambient_bridge.hub.logbook import ContextSource, LogbookReader, LogbookRow, read_logbook
-from ambient_bridge.hub.people import person_of
+from ambient_bridge.hub.people import find_user, person_of
 from ambient_bridge.hub.traces import list_runs, read_trace, run_in_context
 from ambient_bridge.views.past.inquiry import Evidence, Grade, Incident, Inquiry
 
 _MOST_RUNS, _MOST_CONTEXTS = 10, 200
 _CONTEXT_SECONDS = 5
+_BY_AN_APP = "An app in Home Assistant called it. All apps share one user, so the hub does not say which."
+_BY_THE_SYSTEM = "An app or a service called it, as a user that Home Assistant keeps for programs."
 _INHERITED = "It asked for something else. The change came just after, and may only have inherited its context."
 
 
@@ -135,18 +139,34 @@ class Links:
 
     async def _call(self, link: ContextSource) -> Evidence:
         hub, home, service = self.inquiry.hub, self.inquiry.home, link.service or ""
-        person_id = await self.inquiry.attempt(person_of(hub, link.user_id)) if link.user_id else None
+        program = await self._program(link.user_id)
+        person_id = None
+        if link.user_id and not program:
+            person_id = await self.inquiry.attempt(person_of(hub, link.user_id))
         person = home.get(person_id or "")
         doubted = self.incident.contradicts(service if service.startswith(f"{self.incident.entity.domain}.") else "")
         who = "Someone signed in to Home Assistant, or a program that uses their account."
         return Evidence(
             grade=Grade.POSSIBLE if doubted else Grade.CONFIRMED,
-            kind="person" if link.user_id else "service",
+            kind="service" if program else "person",
             entity_id=person.id if person else None,
             name=person.name if person else None,
             service=None if service in home.hidden else service,
-            note=_INHERITED if doubted else who if link.user_id else "An integration called it, with no user.",
+            note=_INHERITED if doubted else program or who,
         )
+
+    async def _program(self, user_id: str | None) -> str | None:
+        """Say what kind of program made a call as this user, or return None when it may have been a person."""
+        hub = self.inquiry.hub
+        if not user_id:
+            return "An integration called it, with no user."
+        if hub.settings.is_app and user_id == hub.user_id:
+            return _BY_AN_APP
+        with suppress(BridgeError):  # only an administrator may list the users
+            user = await find_user(hub, user_id)
+            if user and user.is_system:
+                return _BY_THE_SYSTEM
+        return None
 
 
 def _by_bridge(operation: Operation, grade: Grade, note: str | None) -> Evidence:
