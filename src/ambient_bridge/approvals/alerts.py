@@ -21,14 +21,35 @@ log = structlog.get_logger()
 
 
 async def alert(hub: Hub, key: str, title: str, message: str) -> None:
-    """Send it once. It replaces an earlier alert with the same key."""
-    message, tag = legible(message), f"ambient-bridge-route-{key}"
+    """Tell of a route, once. It replaces an earlier alert with the same key."""
     log.warning(f"{title}: see the audit log")  # a client's program may keep this output
-    data = {"notification_id": tag, "title": title, "message": _MARKDOWN.sub(r"\\\g<0>", message)}
+    await show_alert(hub, f"ambient-bridge-route-{key}", title, message, "/policy/routes")
+
+
+async def show_alert(hub: Hub, tag: str, title: str, message: str, path: str, link_text: str = "") -> bool:
+    """Show an alert in place of any with this tag, and tell whether it went out in at least one way.
+
+    A tap on the phone opens `path` in the console. With `link_text`, Home Assistant's notification links there too.
+    """
+    message, link = legible(message), owner_link(hub.settings, path)
+    markdown = _MARKDOWN.sub(r"\\\g<0>", message)
+    if link and link_text:
+        markdown += f"\n\n[{link_text}]({link})"
+    data = {"notification_id": tag, "title": title, "message": markdown}
     receipts = [await writer.send(hub, ServiceCall("persistent_notification.create", data=data))]
     with suppress(BridgeError):
         if service := (await check_phone(hub)).service:
-            link = owner_link(hub.settings, "/policy/routes")
             receipts.append(await writer.send(hub, phones.show(service, tag, title, message, link=link)))
-    if any(receipt.delivery is not Delivery.ACCEPTED for receipt in receipts):
+    accepted = [receipt.delivery is Delivery.ACCEPTED for receipt in receipts]
+    if not all(accepted):
         log.warning("That may not have reached the owner")
+    return any(accepted)
+
+
+async def clear_alert(hub: Hub, tag: str) -> bool:
+    """Take an alert away again, and tell whether Home Assistant took the call."""
+    receipt = await writer.send(hub, ServiceCall("persistent_notification.dismiss", data={"notification_id": tag}))
+    with suppress(BridgeError):
+        if service := (await check_phone(hub)).service:
+            await writer.send(hub, phones.clear(service, tag))
+    return receipt.delivery is Delivery.ACCEPTED

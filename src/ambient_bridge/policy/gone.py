@@ -1,0 +1,38 @@
+"""Why a policy refuses every write, in an owner's words."""
+
+from dataclasses import dataclass
+
+from ambient_bridge.home.home import Home
+from ambient_bridge.policy.binding import absences
+from ambient_bridge.policy.rules import Policy
+
+
+@dataclass(frozen=True, slots=True)
+class BrokenProtection:
+    """A name that is gone, or a test of the policy that no longer passes."""
+
+    key: str
+    """The same for as long as the fault is, whichever rules have it and whatever they are called."""
+    sentence: str
+    is_a_name: bool
+
+
+def broken_protections(policy: Policy, home: Home) -> list[BrokenProtection]:
+    """Return each distinct fault behind `policy.missing`. `policy` is bound to `home`."""
+    if not policy.missing:
+        return []
+    gone = [absence for absence in absences(policy, home) if absence.protects and not absence.optional]
+    found = {}
+    for absence in gone:
+        key = f"{absence.noun} {absence.name}"
+        sentence = f"Your policy names the {absence.noun} “{absence.name}”, which Home Assistant does not have."
+        found[key] = BrokenProtection(key, sentence, is_a_name=True)
+    for clause in sorted(set(policy.missing).difference(map(str, gone))):
+        sentence = f"In your policy, {clause.replace('[[test]]', 'the test')}."
+        found[clause] = BrokenProtection(clause, sentence, is_a_name=False)
+    return list(found.values())
+
+
+def repair_path(faults: list[BrokenProtection]) -> str:
+    """Return the page of the console on which these faults are put right."""
+    return "/policy/repair" if any(fault.is_a_name for fault in faults) else "/policy"
