@@ -1,13 +1,14 @@
 """How the owner proves who they are: a password or a one-time link, either of which opens a session.
 
-Only a command on the bridge's own machine can set the password or make a link, so a console that has neither is closed
-to everyone. Nothing is stored but hashes.
+Only a command on the bridge's own machine, or an owner who is in the console already, can set the password, and only
+such a command can make a link. So a console that has neither is closed to strangers. Nothing is stored but hashes.
 """
 
 import asyncio
 import sqlite3
 import time
 import unicodedata
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal
 
@@ -37,8 +38,21 @@ class Owner:
     async def has_password(self) -> bool:
         return await self._database.read(_password_hash) is not None
 
-    async def set_password(self, password: str) -> None:
-        """It also ends every session and every unused link."""
+    async def is_password(self, password: str) -> bool:
+        """Tell whether this is the password, without signing anybody in."""
+        return await self._hash_if_right(password) is not None
+
+    async def set_password(
+        self,
+        password: str,
+        *,
+        keep_session: str | None = None,
+        record: Callable[[sqlite3.Connection], None] | None = None,
+    ) -> None:
+        """Set it, and end every unused link and every session but the one to keep.
+
+        `record` runs in the same transaction, so that a change that cannot be audited is not made.
+        """
         typed = _as_typed(password)
         if not SHORTEST_PASSWORD <= len(typed) <= LONGEST_PASSWORD:
             raise InvalidArgument(
@@ -49,7 +63,9 @@ class Owner:
 
         def store(connection: sqlite3.Connection) -> None:
             connection.execute("INSERT OR REPLACE INTO owner_password VALUES (1, ?)", (hashed,))
-            connection.execute("DELETE FROM owner_keys")
+            connection.execute("DELETE FROM owner_keys WHERE hash != ?", (digest(keep_session or ""),))
+            if record:
+                record(connection)
 
         await self._database.write(store)
 
@@ -60,10 +76,9 @@ class Owner:
 
     async def sign_in(self, password: str) -> str | None:
         """A new session's secret, if the password is right."""
-        hashed = await self._database.read(_password_hash)
-        async with self._hashing:
-            if hashed is None or not await asyncio.to_thread(_matches, hashed, password):
-                return None
+        hashed = await self._hash_if_right(password)
+        if hashed is None:
+            return None
 
         def open_session(connection: sqlite3.Connection) -> str | None:
             unchanged = _password_hash(connection) == hashed
@@ -90,6 +105,13 @@ class Owner:
 
     async def sign_out(self, secret: str) -> None:
         await self._database.write(lambda connection: _drop(connection, secret))
+
+    async def _hash_if_right(self, password: str) -> str | None:
+        hashed = await self._database.read(_password_hash)
+        async with self._hashing:
+            if hashed is None or not await asyncio.to_thread(_matches, hashed, password):
+                return None
+        return hashed
 
 
 def _as_typed(password: str) -> str:

@@ -5,14 +5,12 @@ from pathlib import Path
 from ambient_bridge.cli import policy_review_views, policy_views
 from ambient_bridge.cli.invocation import command
 from ambient_bridge.cli.policy_context import bridge_under, owners_context
-from ambient_bridge.control.analysis.item_lookup import clients_for, find_items
+from ambient_bridge.control.analysis.item_lookup import find_items
 from ambient_bridge.control.analysis.review import review_home
 from ambient_bridge.control.policy_edits.editor import PolicyEditor
-from ambient_bridge.control.trust_items.questions import question_for
+from ambient_bridge.control.policy_edits.trusting import trust_items
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.caller import CLI
-from ambient_bridge.policy.editing import NewRule, RuleChange
-from ambient_bridge.policy.rules import RuleType
 
 
 async def review(*, client: str = "", at: str | None = None, file: Path | None = None) -> None:
@@ -57,13 +55,10 @@ async def trust(
     async with bridge_under(file) as bridge:
         plan_context = await owners_context(bridge, client, at)
         found = await find_items(plan_context, bridge.database, bridge.pipeline.trust_pins.fingerprints, ids)
-        rules = [rule for item in found.untrusted for rule in item.rules(clients_for(item, plan_context))]
         written = None
-        if rules and not dry_run:
+        if found.untrusted and not dry_run:
             settings = bridge.settings.model_copy(update={"policy_file": file or bridge.settings.policy_file})
-            editor, home = PolicyEditor(settings, bridge.database, bridge.hub), plan_context.home.whole
-            questions: dict[object, str] = {item.name: question_for(item, home) for item in found.untrusted}
-            change = RuleChange(add=[NewRule(RuleType.TRUST, rule, questions.get(rule["name"], "")) for rule in rules])
-            await editor.apply(change, by=CLI, summary=f"Trusted {', '.join(item.name for item in found.untrusted)}.")
+            editor = PolicyEditor(settings, bridge.database, bridge.hub)
+            await trust_items(editor, found.untrusted, plan_context, by=CLI)
             written = editor.file
         policy_review_views.trusted(found, plan_context, written)

@@ -1,7 +1,9 @@
 """Find out how far the bridge gets with the hub. It works while the hub is down, and adds no failed login."""
 
 import asyncio
+from collections.abc import Awaitable
 from dataclasses import dataclass
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import httpx
@@ -13,7 +15,11 @@ from ambient_bridge.hub.client import Hub
 _RECONNECT_SECONDS = 2.5
 # Longer than its pause after a lost connection. A revoked token closes the socket, and that attempt is the one 401.
 _SETTLE_SECONDS = 0.5
-_GLANCE_SECONDS = 0.05
+_POLL_SECONDS = 0.05
+PROMPT_SECONDS = 1.0
+"""How long a page waits for the hub."""
+
+T = TypeVar("T")
 
 _one_at_a_time: WeakKeyDictionary[Hub, asyncio.Lock] = WeakKeyDictionary()
 
@@ -36,6 +42,25 @@ async def probe(hub: Hub) -> Probe:
         return await _by_socket(hub, _SETTLE_SECONDS) or await _by_rest(hub)
 
 
+async def glance(hub: Hub) -> Probe:
+    """Tell within `PROMPT_SECONDS` whether the hub answers. Unlike `probe`, it does not look further for the cause."""
+    if hub.problem is None and await if_prompt(hub.barrier()) is not None:
+        return Probe(reachable=True, authenticated=True, admin=hub.is_admin, connected=True)
+    if isinstance(hub.problem, HubUnauthorized):
+        return Probe(reachable=True, authenticated=False, problem=hub.problem)
+    silent = HubUnreachable("Home Assistant is not answering.", "It may be busy or frozen. The bridge keeps trying.")
+    return Probe(reachable=False, problem=hub.problem or silent)
+
+
+async def if_prompt(question: Awaitable[T]) -> T | None:
+    """Return the answer to a question for the hub, or None if it fails or takes longer than `PROMPT_SECONDS`."""
+    try:
+        async with asyncio.timeout(PROMPT_SECONDS):
+            return await question
+    except (TimeoutError, BridgeError):
+        return None
+
+
 async def _by_socket(hub: Hub, patience: float) -> Probe | None:
     """What the client's own attempts show within `patience` seconds, if they show anything."""
     deadline = asyncio.get_running_loop().time() + patience
@@ -47,7 +72,7 @@ async def _by_socket(hub: Hub, patience: float) -> Probe | None:
         except HubUnreachable:
             if asyncio.get_running_loop().time() > deadline:
                 return None
-            await asyncio.sleep(_GLANCE_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
         else:
             return Probe(reachable=True, authenticated=True, admin=hub.is_admin, connected=True)
 

@@ -1,18 +1,23 @@
-"""How the bridge is doing: the hub, the mode, the policy, the guard, the database, the phone and the ways in."""
+"""How the bridge is doing: the hub, the mode, the policy, the guard, the database, the phone and the ways in.
 
-from contextlib import suppress
+It never waits long for the hub, since this is the page that the owner opens when the hub is in trouble.
+"""
+
+import asyncio
 from importlib.metadata import version
 
 from starlette.responses import Response
 from starlette.routing import Route
 
+from ambient_bridge.access.silent import perhaps_stopped_by_a_cdn
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.phone_check import check_phone
+from ambient_bridge.console.app_words import without_terminal
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.session_guard import SessionGuard
-from ambient_bridge.errors import BridgeError
 from ambient_bridge.hub.guard import check_guard
-from ambient_bridge.hub.probe import probe
+from ambient_bridge.hub.probe import glance, if_prompt
+from ambient_bridge.policy.gone import broken_protections, repair_path
 
 
 def routes(guard: SessionGuard) -> list[Route]:
@@ -21,24 +26,29 @@ def routes(guard: SessionGuard) -> list[Route]:
 
 
 async def page(browser: BrowserRequest) -> Response:
-    bridge, phone, guard = browser.bridge, None, None
-    connection = await probe(bridge.hub)
-    with suppress(BridgeError):  # the hub's own line says why
-        phone = await check_phone(bridge.hub)
+    """Show each part with its state, and each problem with the way to its fix."""
+    bridge, hub = browser.bridge, browser.bridge.hub
+    connection = await glance(hub)
+    policy, phone, guard = bridge.policy.current(), None, None
     if connection.connected:
-        with suppress(BridgeError):
-            guard = await check_guard(bridge.hub)
+        phone, guard = await asyncio.gather(if_prompt(check_phone(hub)), if_prompt(check_guard(hub)))
+        policy = bridge.policy.bound(hub.home)
+    faults = broken_protections(policy, hub.home)
+    public_url = bridge.settings.public_url
     return await browser.page(
         "status.html",
         connection=connection,
-        home=bridge.hub.home,
-        policy=bridge.policy.bound(bridge.hub.home) if connection.connected else bridge.policy.current(),
+        home=hub.home,
+        policy=policy,
+        faults=faults,
+        repair_path=repair_path(faults),
         policy_problem=bridge.policy.problem,
         storage_problem=bridge.database.problem,
         phone=phone,
         guard=guard,
-        public_url=bridge.settings.public_url,
-        silent=[record for record in await Tokens(bridge.database).list() if record.never_called],
+        public_url=public_url,
+        silent=perhaps_stopped_by_a_cdn(await Tokens(bridge.database).list(), public_url),
         has_password=await browser.owner.has_password(),
         version=version("ambient-bridge"),
+        fitting=without_terminal if bridge.settings.is_app else str,
     )

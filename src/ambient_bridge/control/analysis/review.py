@@ -25,6 +25,8 @@ class RankedItem:
     """How many requests ask because of it, though perhaps for other reasons too."""
     still_asking: int
     """How many requests would ask once it and all the items before it are trusted."""
+    ends: int
+    """How many requests ask for no other reason, so that a yes to it alone lets them run."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +93,8 @@ def _ranked(asking: Sequence[Asking]) -> tuple[RankedItem, ...]:
     for item_id in most_telling_first(requests, endable):
         trusted.add(item_id)
         ended = sum(count for needed, count in endable.items() if needed <= trusted)
-        ranked.append(RankedItem(by_id[item_id], requests[item_id], len(asking) - ended))
+        alone = endable[frozenset({item_id})]
+        ranked.append(RankedItem(by_id[item_id], requests[item_id], len(asking) - ended, alone))
     return tuple(ranked)
 
 

@@ -1,0 +1,119 @@
+"""First run: the switches and buttons that may work a door. The owner says yes or no to each, or names another."""
+
+from collections import Counter, defaultdict
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from ambient_bridge.bridge import Bridge
+from ambient_bridge.console.browser_request import BrowserRequest
+from ambient_bridge.console.session_guard import SessionGuard
+from ambient_bridge.console.setup_pages import after_saving, setup_page
+from ambient_bridge.console.setup_record import SetupRecord, SetupStep
+from ambient_bridge.control.policy_edits.history import PolicyEdit
+from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.kinds import GUARDED, Kind
+from ambient_bridge.hub.probe import glance
+from ambient_bridge.policy.editing import RuleChange
+from ambient_bridge.policy.relays import LikelyRelay, find_relays
+from ambient_bridge.policy.rules import Policy
+
+_WHAT_IT_WORKS = {
+    Kind.GATE: "a gate or garage door",
+    Kind.LOCK: "a door lock",
+    Kind.ALARM: "an alarm",
+    Kind.VALVE: "a valve",
+    Kind.SIREN: "a siren",
+}
+_DOMAINS = {
+    "switch": "Switches",
+    "button": "Buttons",
+    "light": "Lights",
+    "input_boolean": "Helpers",
+    "input_button": "Helpers",
+    "script": "Scripts",
+    "scene": "Scenes",
+}
+
+
+def routes(guard: SessionGuard) -> list[Route]:
+    """Return this page's addresses."""
+    return [guard.route("/setup/relays", page, "GET", "POST")]
+
+
+async def suggested_relays(bridge: Bridge) -> list[LikelyRelay]:
+    """Return the likely relays of which the policy says nothing yet. With the hub down, it raises as any read does."""
+    graph = await bridge.definitions.graph()
+    treat_as = bridge.policy.bound(graph.home).treat_as
+    relays = find_relays(graph.home, graph.configuration, treat_as)
+    return [relay for relay in relays if relay.entity_id not in treat_as]
+
+
+async def page(browser: BrowserRequest) -> Response:
+    """Show the suggestions and the relays that are guarded already. A POST answers for one entity."""
+    bridge, error = browser.bridge, None
+    if browser.posted:
+        try:
+            return after_saving(browser, await _answer(browser))
+        except BridgeError as refusal:
+            error = refusal
+    if not (await glance(bridge.hub)).connected:
+        return await setup_page(browser, "setup_relays.html", error=error, connected=False)
+    declined = await SetupRecord(bridge.database).declined(SetupStep.RELAYS)
+    relays, home = await suggested_relays(bridge), bridge.hub.home
+    policy = bridge.policy.bound(home)
+    declared = [home.entities[id] for id, kind in policy.treat_as.items() if kind in GUARDED and id in home.entities]
+    return await setup_page(
+        browser,
+        "setup_relays.html",
+        error=error,
+        connected=True,
+        home=home,
+        unanswered=[relay for relay in relays if relay.entity_id not in declined],
+        declined=[relay for relay in relays if relay.entity_id in declined],
+        declared=[(entity, policy.kind_of(entity)) for entity in declared if entity.domain in _DOMAINS],
+        what_it_works=_WHAT_IT_WORKS,
+        choices=_choices(policy, home),
+        form=browser.form,
+    )
+
+
+async def _answer(browser: BrowserRequest) -> PolicyEdit | None:
+    bridge, form = browser.bridge, browser.form
+    entity = bridge.hub.home.entities.get(form.get("entity", ""))
+    if entity is None or entity.domain not in _DOMAINS:
+        raise NotFound(
+            "Home Assistant has no such switch or button, so nothing was saved.", "Choose one from the list."
+        )
+    if form.get("answer") == "no":
+        await SetupRecord(bridge.database).decline(SetupStep.RELAYS, [entity.id])
+        return None
+    if form.get("answer") != "yes" or form.get("kind") not in _WHAT_IT_WORKS:
+        raise InvalidArgument("That does not say what it works, so nothing was saved.", "Choose from the list.")
+    kind = Kind(form["kind"])
+    summary = f"“{entity.name}” is guarded, as it works {_WHAT_IT_WORKS[kind]}."
+    change = RuleChange(treat_as={entity.id: kind})
+    return await bridge.pipeline.policy_editor.apply(change, by=browser.actor, summary=summary)
+
+
+def _choices(policy: Policy, home: Home) -> dict[str, dict[str, str]]:
+    """Return what the owner can name as a relay: under each heading, a label by entity ID."""
+    choices: dict[str, dict[str, str]] = defaultdict(dict)
+    for domain, heading in _DOMAINS.items():
+        entities = [home.entities[entity_id] for entity_id in home.ids("domain", domain)]
+        labels = {
+            entity.id: _label(entity, home)
+            for entity in sorted(entities, key=lambda entity: (entity.name.casefold(), entity.id))
+            if policy.kind_of(entity) not in GUARDED and not entity.is_group and not entity.category
+        }
+        uses = Counter(labels.values())
+        for entity_id, label in labels.items():
+            choices[heading][entity_id] = label if uses[label] == 1 else f"{label} ({entity_id})"
+    return choices
+
+
+def _label(entity: Entity, home: Home) -> str:
+    area = home.areas.get(entity.area_id or "")
+    return f"{entity.name} · {area.name}" if area else entity.name
