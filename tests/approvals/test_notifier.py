@@ -229,3 +229,26 @@ async def test_the_phone_hears_when_the_unlock_that_it_approved_was_passed_by(hu
 
     told = {(await phone.push())["message"] for _ in range(2)} - {"clear_notification"}
     assert told == {"Done: run Perhaps. Not seen to happen: unlock Main Entrance."}
+
+
+@pytest.mark.parametrize(("button", "span"), [("Always", "From now on"), ("For an hour", "For an hour")])
+async def test_the_phone_approves_for_longer_and_android_keeps_decline(phone, served, assistant, button, span):
+    coffee = {"action": "turn_on", "targets": ["switch.coffee_maker"]}
+    await assistant.call("ha_control", **coffee)
+    push = await phone.push()
+    assert buttons(push) == ["Approve", "Decline", "Always", "For an hour"]
+    assert push["message"].endswith("“Always” lets it do this without asking: turn on Coffee Maker.")
+
+    phone.tap(push, button)
+
+    [told] = {(await phone.push())["message"] for _ in range(2)} - {"clear_notification"}
+    assert told.endswith(f"{span}, my-chatgpt may do this without asking: turn on Coffee Maker.")
+    assert (await assistant.call("ha_control", **coffee))["status"] == "done"
+    assert (served.bridge.policy.current().rules[-1].until is None) is (button == "Always")
+
+
+async def test_the_phone_offers_only_once_where_it_cannot_say_all_that_would_be_trusted(hub, phone, assistant):
+    steps = [{"action": f"mqtt.a_service_with_a_long_name_{number}"} for number in range(4)]
+    await assistant.call("ha_run_routine", routine=hub.save_script("long", {"alias": "Long", "sequence": steps}))
+
+    assert buttons(await phone.push()) == ["Approve", "Decline"]

@@ -86,6 +86,25 @@ def test_a_code_comes_from_standard_input_and_is_kept_nowhere(cli, hub):
     assert not re.search(r"\b4711\b", ran.out + ran.err + cli("audit", "export").out)
 
 
+def test_a_wrong_code_leaves_the_request_waiting_and_a_keyboard_is_asked_again(cli, hub, monkeypatch):
+    cli.use(hub)
+    id = ask(cli, "lock.safe")
+    piped = cli("approvals", "approve", id, "-o", "json", stdin="1111\n")
+    assert (piped.json["ok"], piped.json["status"], piped.json["tries_left"]) == (False, "pending", 2)
+    typed = iter(["2222", "4711"])
+    monkeypatch.setattr("ambient_bridge.cli.prompts.getpass", lambda _: next(typed))
+    ran = cli("approvals", "approve", id, stdin=Keyboard())
+    assert (ran.code, "One try is left" in ran.err, hub.state("lock.safe")["state"]) == (0, True, "unlocked")
+
+
+def test_an_approval_is_remembered_as_the_list_says(cli, hub):
+    cli.use(hub)
+    id = cli("do", "turn_on", "switch.coffee_maker", "-o", "json").json["approval"]["id"]
+    assert "without asking: turn on Coffee Maker." in " ".join(cli("approvals", "list").out.split())
+    assert "For an hour, cli may do this" in cli("approvals", "approve", id, "--remember", "hour").out
+    assert cli("do", "turn_on", "switch.coffee_maker").code == 0
+
+
 def test_wait_ends_with_the_owners_answer(cli, hub, launch):
     cli.use(hub)
     waiting = launch("do", "unlock", "Main Entrance", "--wait", "-o", "json")

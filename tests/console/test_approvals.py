@@ -73,12 +73,12 @@ async def test_a_typed_code_opens_the_safe_and_is_kept_nowhere(hub, served, assi
     seen = []
 
     with capture_logs() as logged:
-        for code, ending in (("wrong-code", "Approved, but it failed"), ("4711", "Approved and done")):
-            report, url = await ask(assistant, "lock.safe")
-            await page.goto(url)
+        report, url = await ask(assistant, "lock.safe")
+        await page.goto(url)
+        for code, ending in (("wrong-code", "2 tries are left"), ("4711", "Approved and done")):
             await page.get_by_label("Code for Safe").fill(code)
             await page.keyboard.press("Enter")
-            await expect(page.get_by_role("heading", level=1)).to_have_text(ending)
+            await expect(page.get_by_role("main")).to_contain_text(ending)
             seen += [await page.content(), await assistant.call("ha_get_operations", op_id=report["op_id"])]
 
     assert hub.state("lock.safe")["state"] == "unlocked"
@@ -210,15 +210,6 @@ async def test_names_with_markup_or_direction_marks_show_as_text(hub, served, op
         assert '"><b>bold</b>' in text, path
         assert await page.locator("main img, main b").count() == 0
         assert not {"\u202e", "\u200f"} & set(await page.content())
-
-
-async def test_the_approval_page_says_how_to_end_the_asking_where_trust_can(served, assistant, sign_in):
-    owner = await sign_in(served)
-    plug = await assistant.call("ha_control", action="turn_on", targets=["switch.coffee_maker"])
-    door, _ = await ask(assistant)
-
-    assert f"policy trust {plug['trust_items'][0]}" in await owner.text(f"/approvals/{plug['approval']['id']}")
-    assert "policy trust" not in await owner.text(f"/approvals/{door['approval']['id']}")
 
 
 def step(action, entity_id):

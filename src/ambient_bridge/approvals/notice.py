@@ -12,6 +12,7 @@ from ambient_bridge.home.phrases import counted
 
 _MOST_LINES = 5
 _MOST_CHARACTERS = 400
+_MOST_WITH_AN_OFFER = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,12 +20,15 @@ class Notice:
     title: str
     message: str
     approvable: bool
+    rememberable: bool = False
+    """It says all that "Always" would trust."""
 
 
 def notice_for(operation: Operation, home: Home, *, buttons: bool, linked: bool) -> Notice:
     question = operation.question
     assert question is not None
     effects = [effect for effect in operation.owner_report.effects if effect.outcome is not Outcome.SKIPPED]
+    effects = [effect for effect in effects if effect.entity_id not in question.sent]
     lines = [f"• {effect_line(effect, home)}" for effect in effects if effect.decision is not Decision.ALLOW]
     allowed = [f"• {effect_line(effect, home)}" for effect in effects if effect.decision is Decision.ALLOW]
     if not (fits := _fit(lines)):
@@ -36,7 +40,14 @@ def notice_for(operation: Operation, home: Home, *, buttons: bool, linked: bool)
         todo = "type the code" if question.codes else "read it and answer"
         lines.append(f"Tap to {todo}." if linked else f"Use `ambient-bridge approvals` to {todo}.")
     message = "\n".join([f"{legible(operation.caller.name)} asks to:", *lines])
-    return Notice(legible(question.title)[:_MOST_CHARACTERS], message, approvable)
+    title, offer = legible(question.title)[:_MOST_CHARACTERS], question.offer
+    if approvable and offer and offer.was_writable:
+        terms = legible(
+            " ".join([f"“Always” lets it do this without asking: {'; '.join(offer.deeds)}.", *offer.cautions])
+        )
+        if len(message + terms) <= _MOST_WITH_AN_OFFER:
+            return Notice(title, f"{message}\n{terms}", approvable, rememberable=True)
+    return Notice(title, message, approvable)
 
 
 def passed_by(operation: Operation) -> list[EffectReport]:
@@ -51,8 +62,23 @@ def passed_by(operation: Operation) -> list[EffectReport]:
 
 def news_of(operation: Operation) -> str:
     """Return what the phone is told of a request that it approved."""
-    summary = operation.owner_report.summary
-    return f"{summary} Not seen to happen: {deeds(missed)}." if (missed := passed_by(operation)) else summary
+    sentences = [operation.owner_report.summary]
+    if missed := passed_by(operation):
+        sentences.append(f"Not seen to happen: {deeds(missed)}.")
+    if remembered := what_was_remembered(operation):
+        sentences.append(remembered)
+    return " ".join(sentences)
+
+
+def what_was_remembered(operation: Operation) -> str | None:
+    """Return what an approval for an hour or for always has come to, in a sentence or two."""
+    remembered, offer = operation.remembered, operation.question and operation.question.offer
+    if not remembered or not offer:
+        return None
+    if remembered.problem:
+        return f"It was approved only this once. {remembered.problem}"
+    span = "For an hour" if remembered.until else "From now on"
+    return f"{span}, {operation.caller.name} may do this without asking: {'; '.join(offer.deeds)}."
 
 
 def _fit(lines: list[str]) -> bool:

@@ -3,6 +3,8 @@
 import hashlib
 import sqlite3
 
+from ambient_bridge.approvals.remembering import Remember
+
 _STILL_PENDING = "EXISTS (SELECT 1 FROM operations WHERE operations.approval_id = {} AND stage = 'pending')"
 _FINISHED = f"withdrawn OR NOT {_STILL_PENDING.format('notifications.approval_id')}"
 _NO_BUTTONS = "approve_hash = NULL, decline_hash = NULL, hour_hash = NULL, always_hash = NULL"
@@ -13,14 +15,22 @@ def shown(connection: sqlite3.Connection) -> set[str]:
 
 
 def claim(
-    connection: sqlite3.Connection, approval_id: str, service: str, approve: str | None, decline: str | None
+    connection: sqlite3.Connection,
+    approval_id: str,
+    service: str,
+    approve: str | None,
+    decline: str | None,
+    *,
+    hour: str | None = None,
+    always: str | None = None,
 ) -> bool:
-    """True for the one process that is to send it. `approve` and `decline` are the buttons' action IDs."""
+    """Return True for the one process that is to send it. The last four parameters are the buttons' action IDs."""
     insert = (
-        "INSERT OR IGNORE INTO notifications (approval_id, service, approve_hash, decline_hash) "
-        f"SELECT ?, ?, ?, ? WHERE {_STILL_PENDING.format('?')}"
+        "INSERT OR IGNORE INTO notifications "
+        "(approval_id, service, approve_hash, decline_hash, hour_hash, always_hash) "
+        f"SELECT ?, ?, ?, ?, ?, ? WHERE {_STILL_PENDING.format('?')}"
     )
-    hashes = (action_id and button_hash(action_id) for action_id in (approve, decline))
+    hashes = (action_id and button_hash(action_id) for action_id in (approve, decline, hour, always))
     return connection.execute(insert, (approval_id, service, *hashes, approval_id)).rowcount == 1
 
 
@@ -46,13 +56,28 @@ def take_finished(connection: sqlite3.Connection) -> list[tuple[str, str]]:
 
 def button(connection: sqlite3.Connection, action_id: str) -> tuple[str, bool] | None:
     """The approval that this button answers, and whether it approves."""
-    query = "SELECT approval_id, approve_hash FROM notifications WHERE ? IN (approve_hash, decline_hash)"
-    row = connection.execute(query, (digest := button_hash(action_id),)).fetchone()
-    return (row["approval_id"], row["approve_hash"] == digest) if row else None
+    query = (
+        "SELECT approval_id, decline_hash FROM notifications "
+        "WHERE ? IN (approve_hash, decline_hash, hour_hash, always_hash)"
+    )
+    digest = button_hash(action_id)
+    row = connection.execute(query, (digest,)).fetchone()
+    return (row["approval_id"], row["decline_hash"] != digest) if row else None
+
+
+def remember_of(connection: sqlite3.Connection, action_id: str) -> Remember:
+    """Return for how long this button approves."""
+    digest = button_hash(action_id)
+    row = connection.execute(
+        "SELECT hour_hash FROM notifications WHERE ? IN (hour_hash, always_hash)", (digest,)
+    ).fetchone()
+    if not row:
+        return Remember.ONCE
+    return Remember.HOUR if row["hour_hash"] == digest else Remember.ALWAYS
 
 
 def press(connection: sqlite3.Connection, action_id: str) -> tuple[str, bool] | None:
-    """`button`, after which neither of that notification's buttons works again."""
+    """`button`, after which none of that notification's buttons works again."""
     if pressed := button(connection, action_id):
         spend = f"UPDATE notifications SET {_NO_BUTTONS} WHERE approval_id = ?"
         connection.execute(spend, (pressed[0],))

@@ -22,6 +22,7 @@ from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.approvals.operations import Operations
 from ambient_bridge.approvals.phone_check import PhoneCheck, PhoneStatus, check_phone
 from ambient_bridge.approvals.phone_choice import phone_in_force
+from ambient_bridge.approvals.remembering import Remember
 from ambient_bridge.errors import BridgeError, HubError, HubUnauthorized, HubUnreachable, InvalidArgument
 from ambient_bridge.home.phones import PHONE_SERVICES
 from ambient_bridge.hub import phones, writer
@@ -40,7 +41,9 @@ log = structlog.get_logger()
 
 
 class AnswerHandler(Protocol):
-    def __call__(self, approval_id: str, /, *, approve: bool, approver: str) -> Awaitable[Operation]: ...
+    def __call__(
+        self, approval_id: str, /, *, approve: bool, approver: str, remember: Remember
+    ) -> Awaitable[Operation]: ...
 
 
 class Notifier:
@@ -104,12 +107,15 @@ class Notifier:
     async def _show(self, approval_id: str, operation: Operation, phone: PhoneCheck) -> None:
         link, trusted = self._link(approval_id), phone.reach is PhoneStatus.BUTTONS
         notice = notice_for(operation, self._hub.home, buttons=trusted, linked=link is not None)
-        approve, decline = (_action_id() if offered else None for offered in (notice.approvable, trusted))
+        offered = (notice.approvable, trusted, notice.rememberable, notice.rememberable)
+        approve, decline, always, hour = (_action_id() if is_offered else None for is_offered in offered)
         if not await self._database.write(
-            lambda c: notifications.claim(c, approval_id, phone.service, approve, decline)
+            lambda c: notifications.claim(c, approval_id, phone.service, approve, decline, hour=hour, always=always)
         ):
             return
-        buttons = [NotificationButton(title, id) for title, id in (("Approve", approve), ("Decline", decline)) if id]
+        # Android shows the first three, and iOS all of them.
+        titles = {"Approve": approve, "Decline": decline, "Always": always, "For an hour": hour}
+        buttons = [NotificationButton(title, action_id) for title, action_id in titles.items() if action_id]
         call = phones.show(phone.service, _tag(approval_id), notice.title, notice.message, link=link, buttons=buttons)
         receipt = await writer.send(self._hub, call)
         if receipt.delivery is Delivery.NOT_SENT:
@@ -137,17 +143,20 @@ class Notifier:
             await self._database.write(partial(phone_trial.record_tap, action_id=tap.action_id, counts=counts))
         elif not counts:
             log.warning("An answer to an approval was ignored: it did not come from the user of the phone")
-        elif pressed := await self._database.write(lambda connection: notifications.press(connection, tap.action_id)):
-            await self._carry_out(*pressed, phone.service)
+        else:
+            remember = await self._database.read(partial(notifications.remember_of, action_id=tap.action_id))
+            if pressed := await self._database.write(partial(notifications.press, action_id=tap.action_id)):
+                await self._carry_out(*pressed, remember, phone.service)
 
-    async def _carry_out(self, approval_id: str, approve: bool, service: str) -> None:
+    async def _carry_out(self, approval_id: str, approve: bool, remember: Remember, service: str) -> None:
         """Someone who pressed Approve and hears no more will believe that it was done."""
         try:
-            operation = await self._answer(approval_id, approve=approve, approver=APPROVER)
+            operation = await self._answer(approval_id, approve=approve, approver=APPROVER, remember=remember)
         except BridgeError as error:
             await self._tell(approval_id, service, error.message)
             return
-        if approve and (passed_by(operation) or ending_of(operation) not in (Ending.DONE, Ending.UNCHANGED)):
+        is_plainly_done = not passed_by(operation) and ending_of(operation) in (Ending.DONE, Ending.UNCHANGED)
+        if approve and (operation.remembered or not is_plainly_done):
             await self._tell(approval_id, service, news_of(operation))
         if operation.watched:
             self._unsettled[approval_id] = service, news_of(operation)

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from ambient_bridge.approvals.remembering import Remembered, TrustOffer
 from ambient_bridge.contract.operations import OperationReport, Outcome
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.redaction import Json
 
 APPROVAL_SECONDS = 300
+MOST_CODE_TRIES = 3
 WATCH_SECONDS = 3600
 """No operation is watched for longer, so this is how long a script or an automation may run."""
 
@@ -35,6 +37,25 @@ class Question:
     owner_only: bool = False
     """An answer given inside the client does not count."""
     detail: str | None = None
+    outline: str = ""
+    """The `outline` of the plan that the owner is shown."""
+    offer: TrustOffer | None = None
+    """What an approval for an hour or for always would trust. Without one, it can be approved only once."""
+    refusals: int = 0
+    """How many tries have ended in a refused code."""
+    sent: list[str] = field(default_factory=list)
+    """The entities whose steps those tries did send."""
+
+    @property
+    def tries_left(self) -> int:
+        """How many more times a code may be typed."""
+        return MOST_CODE_TRIES - self.refusals
+
+    @property
+    def refusal(self) -> str:
+        """What the owner is told after a refused code."""
+        left = "One try is" if self.tries_left == 1 else f"{self.tries_left} tries are"
+        return f"The code was refused by {' and '.join(self.codes.values())}. {left} left."
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +103,7 @@ class Operation:
     """For a batch, the `op_id`s of its operations."""
     watched: tuple[int, ...] = ()
     """The positions, in the owner's report, of the effects whose outcome may still change. `sender` watches them."""
+    remembered: Remembered | None = None
 
     @property
     def is_underway(self) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import asdict
 import orjson
 
 from ambient_bridge.approvals.operation import Memento, Operation, Question, Stage
+from ambient_bridge.approvals.remembering import Remembered, TrustOffer
 from ambient_bridge.contract.operations import OperationReport
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.store.database import Database
@@ -97,6 +98,7 @@ def save(connection: sqlite3.Connection, operation: Operation, contexts: Iterabl
         "weight": operation.weight,
         "parts": _json(operation.parts),
         "watched": _json(operation.watched) if operation.watched else None,
+        "remembered": _json(operation.remembered) if operation.remembered else None,
     }
     (id,) = connection.execute(
         f"INSERT INTO operations ({', '.join(row)}) VALUES ({', '.join('?' * len(row))}) "
@@ -137,7 +139,7 @@ def _operation(row: sqlite3.Row) -> Operation:
         owner_report=OperationReport.model_validate_json(row["owner_report"]),
         created_at=row["created_at"],
         approval_id=row["approval_id"],
-        question=Question(**orjson.loads(row["question"])) if row["question"] else None,
+        question=_question(row["question"]) if row["question"] else None,
         expires_at=row["expires_at"],
         approver=row["approver"],
         sender=row["sender"],
@@ -148,4 +150,11 @@ def _operation(row: sqlite3.Row) -> Operation:
         weight=row["weight"],
         parts=tuple(orjson.loads(row["parts"])),
         watched=tuple(orjson.loads(row["watched"] or "[]")),
+        remembered=Remembered(**orjson.loads(row["remembered"])) if row["remembered"] else None,
     )
+
+
+def _question(stored: str) -> Question:
+    fields = orjson.loads(stored)
+    offer = fields.pop("offer", None)
+    return Question(**fields, offer=TrustOffer(**offer) if offer else None)

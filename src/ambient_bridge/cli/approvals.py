@@ -1,11 +1,15 @@
 """`approvals`: the owner's answer, from a shell on the bridge's machine. This process then does the sending."""
 
 import time
+from dataclasses import asdict
+from typing import Literal
 
 from cyclopts import App
 
 from ambient_bridge.approvals.effect_words import legible
+from ambient_bridge.approvals.notice import what_was_remembered
 from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.approvals.remembering import Remember
 from ambient_bridge.bridge import Bridge, open_bridge
 from ambient_bridge.cli import context, output, prompts, reports
 from ambient_bridge.cli.invocation import Exit, command
@@ -32,17 +36,25 @@ async def list_approvals() -> None:
 
 
 @app.command
-async def approve(id: str, /) -> Exit:
+async def approve(id: str, /, *, remember: Literal["once", "hour", "always"] = "once") -> Exit:
     """Approve a request and carry it out. A lock's or alarm's code is typed unseen, or piped in, a line for each.
 
     Parameters
     ----------
     id
         From `approvals list`.
+    remember
+        Let this client do the same without asking, for an hour or always. `approvals list` says what that trusts.
     """
     async with open_bridge(context.settings_with_database()) as bridge:
-        codes = await _codes(bridge, id.strip())
-        operation = await bridge.pipeline.answer(id.strip(), approve=True, approver=APPROVER, codes=codes)
+        while True:
+            codes = await _codes(bridge, id.strip())
+            operation = await bridge.pipeline.answer(
+                id.strip(), approve=True, approver=APPROVER, codes=codes, remember=Remember(remember)
+            )
+            if operation.stage is not Stage.PENDING or not prompts.can_ask():
+                break
+            output.note(_refusal(operation))
     code = reports.exit_code(operation.owner_report)
     _print(operation, ok=code is Exit.OK)
     return code
@@ -70,9 +82,31 @@ async def _codes(bridge: Bridge, approval_id: str) -> dict[str, str]:
 
 def _print(operation: Operation, *, ok: bool) -> None:
     if output.wants_json():
-        output.print_json({"ok": ok} | render(operation.owner_report).data)
-    else:
-        reports.show(operation.owner_report)
+        output.print_json({"ok": ok} | render(operation.owner_report).data | _beyond_the_report(operation))
+        return
+    reports.show(operation.owner_report)
+    if operation.stage is Stage.PENDING:
+        output.line(_refusal(operation))
+    if remembered := what_was_remembered(operation):
+        output.prose(legible(remembered))
+    if operation.remembered and operation.remembered.lines:
+        output.line("To remember it, add these lines to the policy yourself:")
+        for line in operation.remembered.lines:
+            output.line(line)
+
+
+def _beyond_the_report(operation: Operation) -> dict[str, object]:
+    if operation.stage is Stage.PENDING and operation.question:
+        return {"tries_left": operation.question.tries_left}
+    if remembered := operation.remembered:
+        until = output.iso_time(remembered.until) if remembered.until else None
+        return {"remembered": asdict(remembered) | {"until": until}}
+    return {}
+
+
+def _refusal(operation: Operation) -> str:
+    assert operation.question
+    return legible(operation.question.refusal)
 
 
 def _show(operation: Operation) -> None:
@@ -87,11 +121,16 @@ def _show(operation: Operation) -> None:
         output.line(legible(text))
     if operation.question.codes:
         output.line(legible(f"Needs the code for {', then '.join(operation.question.codes.values())}."))
+    if operation.question.refusals:
+        output.line(_refusal(operation))
+    if offer := operation.question.offer:
+        terms = [f"--remember hour|always lets it do this without asking: {'; '.join(offer.deeds)}.", *offer.cautions]
+        output.prose(legible(" ".join(terms)))
 
 
 def _as_json(operation: Operation) -> dict[str, object]:
     assert operation.question
-    report = render(operation.owner_report).data
+    report, offer = render(operation.owner_report).data, operation.question.offer
     return {
         "id": operation.approval_id,
         "title": operation.question.title,
@@ -103,4 +142,5 @@ def _as_json(operation: Operation) -> dict[str, object]:
         "effects": report["effects"],
         "notes": report["notes"],
         "detail": operation.question.detail,
+        "would_trust": {"deeds": offer.deeds, "cautions": offer.cautions} if offer else None,
     }

@@ -7,6 +7,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
@@ -15,11 +16,13 @@ from ambient_bridge.approvals import operations
 from ambient_bridge.approvals.console_address import running_console
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.operations import Operations
+from ambient_bridge.approvals.remembering import Remember, TrustOffer
 from ambient_bridge.audit import journal
 from ambient_bridge.contract.operations import OperationReport, Status
 from ambient_bridge.control.analysis.verdicts import verdicts
-from ambient_bridge.control.execution import audit_entries, ledger, records
-from ambient_bridge.control.execution.dispatch import Dispatcher
+from ambient_bridge.control.execution import audit_entries, code_tries, ledger, records
+from ambient_bridge.control.execution.approved_plans import is_as_shown
+from ambient_bridge.control.execution.dispatch import Approval, Dispatcher
 from ambient_bridge.control.execution.locks import KeyedLocks
 from ambient_bridge.control.execution.senders import Senders
 from ambient_bridge.control.execution.takeover import observation_of
@@ -34,7 +37,9 @@ from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.route_memory import RouteMemory
 from ambient_bridge.control.planning.trust_pins import TrustPins
 from ambient_bridge.control.policy_edits.editor import PolicyEditor
+from ambient_bridge.control.policy_edits.remembering import remember_approval
 from ambient_bridge.control.requests.table import request_types
+from ambient_bridge.control.trust_items.offers import offer_for
 from ambient_bridge.errors import (
     Ambiguous,
     BridgeError,
@@ -133,10 +138,19 @@ class Pipeline:
         return await self._shielded(self._submit(origin, request, refusal))
 
     async def answer(
-        self, approval_id: str, *, approve: bool, approver: str, codes: Mapping[str, str] | None = None
+        self,
+        approval_id: str,
+        *,
+        approve: bool,
+        approver: str,
+        codes: Mapping[str, str] | None = None,
+        remember: Remember = Remember.ONCE,
     ) -> Operation:
-        """Record the owner's answer; if it is yes, plan again and send. Only the first answer counts."""
-        return await self._shielded(self._answer(approval_id, approve, approver, codes or {}))
+        """Record the owner's answer; if it is yes, plan again and send. Only the first answer counts.
+
+        The operation is pending again if a typed code was refused and a try is left.
+        """
+        return await self._shielded(self._answer(approval_id, approve, approver, codes or {}, Remember(remember)))
 
     def start(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
         """Run it to its end, whatever becomes of the client, and before the bridge closes."""
@@ -231,11 +245,18 @@ class Pipeline:
         stage = Stage.DENIED if plan.decision is Decision.DENY else Stage.PENDING
         operation, entry = await _written_up(plan, partial(records.as_unsent, origin, plan, op_id, stage))
         if stage is Stage.PENDING:
+            operation = records.with_offer(operation, await self._offer_for(plan))
             return await self.database.write(lambda db: ledger.ask(db, operation, entry, own_op_id=bool(request.op_id)))
         await self.database.write(lambda db: ledger.enter(db, operation, entry))
         return operation
 
-    async def _answer(self, approval_id: str, approve: bool, approver: str, codes: Mapping[str, str]) -> Operation:
+    async def _offer_for(self, plan: Plan) -> TrustOffer | None:
+        offer = await offer_for(plan)
+        return offer and replace(offer, was_writable=self.policy_editor.is_writable())
+
+    async def _answer(
+        self, approval_id: str, approve: bool, approver: str, codes: Mapping[str, str], remember: Remember
+    ) -> Operation:
         def close(status: Status, why: str | None) -> Coroutine[Any, Any, Operation]:
             return self.database.write(
                 lambda db: ledger.close(db, ledger.open_approval(db, approval_id), status, approver, why)
@@ -245,27 +266,40 @@ class Pipeline:
         pending, *_ = await self.database.read(lambda db: ledger.open_approval(db, approval_id))
         if not approve:
             return await close(Status.DECLINED, None)
-        if self._settings.read_only:
-            raise Forbidden("The bridge is in read-only mode, which no approval overrides.", "Set READ_ONLY=false.")
-        origin = Origin(pending.caller, pending.trace_id)
-        request = request_types()[pending.tool].parse(pending.arguments or {})
-
-        async def send(plan: Plan) -> Operation:
-            typed = {id: codes.get(id, "").strip() for id in plan.missing_codes}
-            if lacking := [name for id, name in plan.missing_codes.items() if not typed[id]]:
-                raise InvalidArgument(f"{' and '.join(lacking)} needs its code.", "Type it, and approve again.")
-            sending = records.approved(records.drawn_up(origin, plan, pending.op_id, Stage.SENDING), pending, approver)
-            return await self._dispatcher.send(origin, plan, sending, typed)
-
-        def holds(plan: Plan) -> bool:
-            return plan.decision is not Decision.DENY and plan.digest == pending.digest
-
+        self._require_approvable(pending, remember)
+        make = partial(self.plan, pending.caller, request_types()[pending.tool].parse(pending.arguments or {}))
         try:
-            plan: Plan | None = await self.plan(pending.caller, request)
+            plan: Plan | None = await make()
         except (NotFound, Ambiguous, Unsupported, InvalidArgument):
             plan = None
-        sent = plan and await self._dispatcher.in_turn(partial(self.plan, pending.caller, request), holds, send, plan)
+        send = partial(self._send_approved, pending, approver, codes, remember)
+        sent = plan and await self._dispatcher.in_turn(make, partial(is_as_shown, pending=pending), send, plan)
         return sent if isinstance(sent, Operation) else await close(Status.EXPIRED, ledger.PLAN_CHANGED)
+
+    def _require_approvable(self, pending: Operation, remember: Remember) -> None:
+        if self._settings.read_only:
+            fix = "Turn it off on the app's Configuration tab." if self._settings.is_app else "Set READ_ONLY=false."
+            raise Forbidden("The bridge is in read-only mode, which no approval overrides.", fix)
+        if remember is not Remember.ONCE and not (pending.question and pending.question.offer):
+            raise InvalidArgument(
+                "This request can be approved only once, so nothing was sent or remembered.",
+                "Opening a door, typing a code, managing the home and whatever no trust covers ask every time.",
+            )
+
+    async def _send_approved(
+        self, pending: Operation, approver: str, codes: Mapping[str, str], remember: Remember, plan: Plan
+    ) -> Operation:
+        plan = code_tries.resumed(plan, pending)
+        typed = {id: codes.get(id, "").strip() for id in plan.missing_codes}
+        if lacking := [name for id, name in plan.missing_codes.items() if not typed[id]]:
+            raise InvalidArgument(f"{' and '.join(lacking)} needs its code.", "Type it, and approve again.")
+        approval = Approval(code_tries.earlier_results(plan, pending))
+        if remember is not Remember.ONCE and pending.question and (offer := pending.question.offer):
+            write = partial(remember_approval, self.policy_editor, plan, offer, remember, approver)
+            approval = replace(approval, remember=write)
+        origin = Origin(pending.caller, pending.trace_id)
+        sending = records.approved(records.drawn_up(origin, plan, pending.op_id, Stage.SENDING), pending, approver)
+        return await self._dispatcher.send(origin, plan, sending, typed, approval)
 
     def _being_sent(self, operation: Operation) -> bool:
         if operation.stage is not Stage.SENDING:

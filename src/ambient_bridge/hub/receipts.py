@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+CODE_REFUSED = "The code was refused."
+"""The reason in the receipt for a call that a lock or an alarm turned down for its code."""
+
 
 class Delivery(Enum):
     ACCEPTED = auto()

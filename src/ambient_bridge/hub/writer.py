@@ -1,11 +1,13 @@
 """The one module that can change the home. It sends a call once and never again."""
 
+import re
+
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.changes import Edit, ServiceCall
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.guard import MarkedCall
-from ambient_bridge.hub.receipts import Delivery, Receipt
+from ambient_bridge.hub.receipts import CODE_REFUSED, Delivery, Receipt
 from ambient_bridge.hub.socket import NoReply, Refused
 
 _STOPPED = "Ambient Bridge stopped"
@@ -15,6 +17,12 @@ _CAUSES = {
     "service_validation_error": "Home Assistant refused the call as not valid for this device.",
     "unauthorized": "Home Assistant does not let the bridge's user do this.",
 }
+# Each integration words this in its own way, and some raise it as an ordinary error. An "error code" is none of them.
+_CODE = r"(?<!error )(?<!status )\b(?:(?:user|pass|pin)?code|pin|password)\b"
+_ENTITY_ID = re.compile(r"\b(?:lock|alarm_control_panel)\.\w+")
+_NAMES_A_CODE = re.compile(_CODE, re.IGNORECASE)
+_WRONG = r"\b(?:invalid|incorrect|wrong|bad)\b"
+_BLAMES_THE_CODE = re.compile(rf"{_WRONG}( \w+)? {_CODE}|{_CODE}( \w+){{0,2}} ({_WRONG}|correct\b)", re.IGNORECASE)
 
 
 async def send(hub: Hub, call: ServiceCall) -> Receipt:
@@ -59,8 +67,17 @@ async def _edit(hub: Hub, edit: Edit) -> Receipt:
 
 def _reason(call: ServiceCall, error: Refused) -> str:
     """The hub's own words can quote a code that was sent, a phone's webhook, or a step of a routine."""
+    if "code" in call.private and _refuses_the_code(error):
+        return CODE_REFUSED
     if call.private or call.service.startswith(("notify.", "script.", "automation.", "scene.")):
         return _CAUSES.get(error.reason, "Home Assistant reported an error.")
     if _STOPPED in error.message:
         return "The guard stopped one of its actions."  # which may be on something hidden
     return error.message[:300]
+
+
+def _refuses_the_code(error: Refused) -> bool:
+    """A call that fails validation has done nothing. Any other error must say outright that the code is wrong."""
+    words = _NAMES_A_CODE if error.reason == "service_validation_error" else _BLAMES_THE_CODE
+    # Where its translations are not loaded, the hub gives the key of the message, such as `invalid_code`.
+    return words.search(_ENTITY_ID.sub("", error.message).replace("_", " ")) is not None

@@ -8,13 +8,17 @@ from starlette.routing import Route
 from ambient_bridge.approvals.effect_words import with_names
 from ambient_bridge.approvals.endings import foremost, lately_ended
 from ambient_bridge.approvals.operation import Operation
+from ambient_bridge.approvals.remembering import Remember
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_groups
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.control.execution.wording import notes_for_the_owner
+from ambient_bridge.control.policy_edits.remembering import new_rules
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
+from ambient_bridge.policy.editing import RuleChange, lines_to_add
 
 APPROVER = "console"
+"""Who the log says has answered, where no Home Assistant user is signed in."""
 _EARLIER = 8
 _RECENT_SECONDS = 24 * 3600
 
@@ -35,6 +39,7 @@ async def listing(browser: BrowserRequest) -> Response:
 async def one(browser: BrowserRequest) -> Response:
     error = None
     if browser.posted:
+        await _operation(browser)
         try:
             await _answer(browser)
         except BridgeError as refusal:
@@ -44,7 +49,23 @@ async def one(browser: BrowserRequest) -> Response:
     operation = await _operation(browser)
     groups = effect_groups(foremost(operation), browser.bridge.hub, operation.stage)
     notes = [with_names(note, browser.bridge.hub.home) for note in notes_for_the_owner(operation.owner_report)]
-    return await browser.page("approval.html", error=error, operation=operation, groups=groups, notes=notes)
+    return await browser.page(
+        "approval.html",
+        error=error,
+        operation=operation,
+        groups=groups,
+        notes=notes,
+        remember=browser.form.get("remember"),
+        lines_by_hand=_lines_by_hand(browser, operation),
+    )
+
+
+def _lines_by_hand(browser: BrowserRequest, operation: Operation) -> list[str]:
+    """Return the rules that "always" would write, if the bridge cannot write them itself."""
+    offer = operation.question and operation.question.offer
+    if not offer or browser.bridge.pipeline.policy_editor.is_writable():
+        return []
+    return lines_to_add(RuleChange(add=new_rules(offer)))
 
 
 async def _answer(browser: BrowserRequest) -> None:
@@ -56,9 +77,19 @@ async def _answer(browser: BrowserRequest) -> None:
     await browser.bridge.pipeline.answer(
         browser.request.path_params["id"],
         approve=answer == "approve",
-        approver=APPROVER,
+        approver=browser.actor,
         codes={entity_id: code for entity_id, code in typed.items() if code},
+        remember=_remember(browser) if answer == "approve" else Remember.ONCE,
     )
+
+
+def _remember(browser: BrowserRequest) -> Remember:
+    try:
+        return Remember(browser.form.get("remember") or Remember.ONCE)
+    except ValueError:
+        raise InvalidArgument(
+            "An approval holds once, for an hour or always, so nothing was sent.", "Choose one of those."
+        ) from None
 
 
 async def _operation(browser: BrowserRequest) -> Operation:

@@ -26,14 +26,14 @@ async def write_until_taken(database: Database, write: Callable[[sqlite3.Connect
 
 
 async def amend(database: Database, operation: Operation, change: Callable[[Operation], Operation]) -> Operation | None:
-    """Return the operation as it stands after the change, or None if it is no longer on record.
+    """Return the operation as it stands after the change, or None if it is no longer on record as this sending.
 
     What has happened cannot be called off, so this tries until the database takes it.
     """
     while True:
         with suppress(StorageError):
             stored = await database.read(partial(operations.find, caller_id=operation.caller.id, op_id=operation.op_id))
-            if stored is None:
+            if stored is None or _is_superseded(operation, stored):
                 return None
             if stored.stage is Stage.DONE:
                 amended = change(stored)
@@ -41,6 +41,13 @@ async def amend(database: Database, operation: Operation, change: Callable[[Oper
                     return amended
                 continue
         await asyncio.sleep(_RETRY_SECONDS)
+
+
+def _is_superseded(operation: Operation, stored: Operation) -> bool:
+    """After a refused code, a request may end unsent, or be sent again with a report of its own."""
+    if stored.stage in (Stage.DECLINED, Stage.EXPIRED):
+        return True
+    return bool(stored.question and stored.question.refusals) and stored.sent_at != operation.sent_at
 
 
 def _replace(connection: sqlite3.Connection, stored: Operation, amended: Operation) -> bool:

@@ -3,20 +3,22 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import nullcontext
-from dataclasses import replace
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field, replace
 
 import structlog
 
 from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.approvals.remembering import Remembered
 from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.contract.operations import Status
-from ambient_bridge.control.execution import audit_entries, ledger, reports, wording
+from ambient_bridge.control.execution import audit_entries, code_tries, ledger, reports, wording
 from ambient_bridge.control.execution.escort import Escort, Escorts
 from ambient_bridge.control.execution.executor import Executor
 from ambient_bridge.control.execution.follow_up import FollowUps, Observation
 from ambient_bridge.control.execution.locks import MOST_WAIT_SECONDS, KeyedLocks, still_busy
 from ambient_bridge.control.execution.senders import Senders
+from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.errors import StorageError
@@ -25,6 +27,16 @@ from ambient_bridge.store.database import Database
 _OTHER_PROCESS_SECONDS = 0.05
 
 log = structlog.get_logger()
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    """What the owner's yes adds to the sending of a plan."""
+
+    earlier: Mapping[int, EffectResult] = field(default_factory=dict)
+    """What came of the steps that an earlier try has sent, by the `id()` of each judged effect."""
+    remember: Callable[[], Awaitable[Remembered]] | None = None
+    """Awaited once this answer is on record as the one that counts, and before anything is sent."""
 
 
 class Dispatcher:
@@ -61,9 +73,19 @@ class Dispatcher:
                 raise still_busy()
         return plan
 
-    async def send(self, origin: Origin, plan: Plan, operation: Operation, codes: Mapping[str, str]) -> Operation:
-        operation = replace(operation, sender=self._senders.own)
-        doing = wording.request_words(operation.owner_report.effects)
+    async def send(
+        self,
+        origin: Origin,
+        plan: Plan,
+        operation: Operation,
+        codes: Mapping[str, str],
+        approval: Approval | None = None,
+    ) -> Operation:
+        """Record the operation, send its calls and record their outcomes. After a refused code it may wait again."""
+        operation, approval = replace(operation, sender=self._senders.own), approval or Approval()
+        sent_earlier = operation.question.sent if operation.question else []
+        unsent = [effect for effect in operation.owner_report.effects if effect.entity_id not in sent_earlier]
+        doing = wording.request_words(unsent)
         entry = audit_entries.approved(
             audit_entries.of_plan(AuditEvent.SENDING, origin, plan, operation.owner_report), operation
         )
@@ -73,17 +95,25 @@ class Dispatcher:
             async with self._escorts(plan, operation) if self._escorts else nullcontext() as escort:
                 await self._database.write(lambda db: ledger.begin(db, operation, entry, plan, self._senders))
                 self.follow_ups.yield_to(plan.moved)
-                return await self._carry_out(origin, plan, operation, codes, escort)
+                if approval.remember:
+                    operation = replace(operation, remembered=await approval.remember())
+                stored = {id: code.get_secret_value() for id, code in plan.context.hub.settings.device_codes.items()}
+                executor = Executor(plan, {**stored, **codes}, origin.tell, escort)
+                return await self._carry_out(origin, plan, operation, executor, approval, escort)
         finally:
             self._in_flight.remove(operation.sending_key)
 
     async def _carry_out(
-        self, origin: Origin, plan: Plan, operation: Operation, codes: Mapping[str, str], escort: Escort | None
+        self,
+        origin: Origin,
+        plan: Plan,
+        operation: Operation,
+        executor: Executor,
+        approval: Approval,
+        escort: Escort | None,
     ) -> Operation:
-        stored = {id: code.get_secret_value() for id, code in plan.context.hub.settings.device_codes.items()}
-        executor = Executor(plan, {**stored, **codes}, origin.tell, escort)
         try:
-            execution = await executor.run()
+            execution = await executor.run(approval.earlier)
         except Exception:  # calls may have left, so the caller is told `unknown` and not that the request failed
             log.exception("A write could not be followed to its end", op_id=operation.op_id)
             return operation
@@ -97,12 +127,19 @@ class Dispatcher:
             ended_at=time.time(),
             report=reports.caller_report(plan, for_owner),
             owner_report=for_owner,
-            mementos=tuple(execution.mementos),
+            mementos=(*operation.mementos, *execution.mementos),
             watched=observation.unsettled(),
         )
         entry = audit_entries.of_sent(origin, plan, for_owner, positions, execution.results)
         entry = audit_entries.approved(entry, done, execution.contexts)
-        return await self._record(done, entry, observation, escort.roots if escort else {})
+        roots = escort.roots if escort else {}
+        if waiting := code_tries.reopened(plan, done, execution.refused_codes, positions):
+            # If that cannot be recorded, the request ends with this try.
+            with suppress(StorageError):
+                asking_again = replace(entry, summary=f"{entry.summary} The code was refused, and is asked for again.")
+                await self._database.write(lambda db: ledger.finish(db, waiting, asking_again, roots))
+                return waiting
+        return await self._record(done, entry, observation, roots)
 
     async def _record(
         self, done: Operation, entry: Entry, observation: Observation, roots: Mapping[str, int]

@@ -21,9 +21,11 @@ from ambient_bridge.home.devices.assumed import is_assumed
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.hub import writer
-from ambient_bridge.hub.receipts import Delivery, Receipt
+from ambient_bridge.hub.receipts import CODE_REFUSED, Delivery, Receipt
 
 _NO_ANSWER = "Home Assistant has not answered yet."
+_AFTER_A_REFUSAL_SECONDS = 0.2
+_MAY_IGNORE_A_CODE = "Some devices ignore a wrong code without saying so."
 
 
 @dataclass(slots=True)
@@ -34,6 +36,8 @@ class Execution:
     mementos: list[Memento] = field(default_factory=list)
     observers: list[tuple[StepObserver, Sequence[Judged]]] = field(default_factory=list)
     """Each step's observer, with the effects that its results belong to."""
+    refused_codes: set[str] = field(default_factory=set)
+    """The entities that turned their step down for its code, and did not move."""
 
 
 class Executor:
@@ -53,7 +57,9 @@ class Executor:
         self._execution = Execution()
         self._total = sum(judged.happens_now for judged in plan.effects)
 
-    async def run(self) -> Execution:
+    async def run(self, earlier: Mapping[int, EffectResult] | None = None) -> Execution:
+        """Send every step but those that have `earlier` results, which are by the `id()` of each judged effect."""
+        self._execution.results |= earlier or {}
         before = {id: self._hub.home.entities.get(id) for id in self._plan.moved}
         with self.watcher.posted():
             await asyncio.gather(*(self._take(planned) for planned in self._plan.active), self._tell(0, self._total))
@@ -70,15 +76,29 @@ class Executor:
 
     async def _take(self, planned: PlannedStep) -> None:
         step, now = planned.step, [judged for judged in planned.effects if judged.happens_now]
+        if id(now[0]) in self._execution.results:
+            return
         following = [(judged.effect, self._watch(judged)) for judged in now[1:]]
         sent = await self._send(step, self.positions[id(now[0])])
         observer = StepObserver(self._hub, now[0].effect, sent, following)
-        await observer.look(VERIFY_SECONDS, self._lost)
+        is_refused = any(receipt.reason == CODE_REFUSED for receipt, _ in sent)
+        await observer.look(_AFTER_A_REFUSAL_SECONDS if is_refused else VERIFY_SECONDS, self._lost)
         if step.check and all(receipt.delivery is not Delivery.NOT_SENT for receipt, _ in sent):
             observer.results[0] = await self._checked(step, sent) or observer.results[0]
+        if any(move.needs_code for move in step.moves):
+            observer.results[0] = self._with_a_code(step, sent, observer.results[0])
         self._execution.observers.append((observer, now))
         self._execution.results |= {id(judged): result for judged, result in zip(now, observer.results, strict=True)}
         await self._tell(len(self._execution.results), self._total)
+
+    def _with_a_code(self, step: Step, sent: Sequence[SentCall], result: EffectResult) -> EffectResult:
+        receipt, _ = sent[0]
+        if receipt.reason == CODE_REFUSED and result.outcome is Outcome.FAILED:
+            self._execution.refused_codes.add(step.effect.entity.id)
+            return EffectResult(Outcome.FAILED, CODE_REFUSED)
+        if receipt.delivery is Delivery.ACCEPTED and result.outcome is Outcome.UNVERIFIED:
+            return replace(result, reason=f"{result.reason} {_MAY_IGNORE_A_CODE}")
+        return result
 
     async def _checked(self, step: Step, sent: Sequence[SentCall]) -> EffectResult | None:
         """Return what the step's own check shows, or None where the hub's reply says more."""

@@ -17,7 +17,7 @@ from ambient_bridge.approvals.operation import APPROVAL_SECONDS, Operation, Stag
 from ambient_bridge.audit import journal
 from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.contract.operations import Status
-from ambient_bridge.control.execution import audit_entries, reports
+from ambient_bridge.control.execution import audit_entries, code_tries, reports
 from ambient_bridge.control.execution.senders import Senders
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.errors import Forbidden, InvalidArgument, NotFound, RateLimited
@@ -90,7 +90,10 @@ def begin(connection: sqlite3.Connection, operation: Operation, entry: Entry, pl
         if overlaps and (other.ended_at or senders.is_alive(other.sender)):
             raise EntityBusy
     if operation.approval_id:
-        _save_all(connection, open_approval(connection, operation.approval_id), operation)
+        sharing = open_approval(connection, operation.approval_id)
+        if sharing[0].question != operation.question:  # another answer has had its try meanwhile
+            raise _already_answered()
+        _save_all(connection, sharing, operation)
         journal.append(connection, entry)
         return
     if not is_active(connection, operation.caller.id):
@@ -135,16 +138,16 @@ def open_approval(connection: sqlite3.Connection, approval_id: str) -> list[Oper
     if not sharing:
         raise NotFound("There is no such approval.", "`ambient-bridge approvals list` shows those that are open.")
     if sharing[0].stage is Stage.EXPIRED or (sharing[0].stage is Stage.PENDING and _lapsed(connection, sharing[0])):
-        raise InvalidArgument("That request has expired, and nothing was sent.", "The client can ask again.")
+        raise InvalidArgument("That request has expired, so this answer sent nothing.", "The client can ask again.")
     if sharing[0].stage is not Stage.PENDING:
-        raise InvalidArgument("That request has already been answered.", "`ambient-bridge audit list` shows how.")
+        raise _already_answered()
     return sharing
 
 
 def close(
     connection: sqlite3.Connection, sharing: Sequence[Operation], status: Status, approver: str | None, why: str | None
 ) -> Operation:
-    """End a pending request as declined or expired."""
+    """End a pending request as declined or expired. One that was partly sent, before a code was refused, is done."""
     first = sharing[0]
     closed = replace(
         first,
@@ -153,8 +156,10 @@ def close(
         owner_report=reports.ended(first.owner_report, status, why),
         approver=approver,
     )
+    if first.question and first.question.sent:
+        closed = code_tries.given_up(first)
     _save_all(connection, sharing, closed)
-    journal.append(connection, audit_entries.of_operation(AuditEvent(status), closed))
+    journal.append(connection, replace(audit_entries.of_operation(AuditEvent(status), closed), approver=approver))
     return closed
 
 
@@ -181,6 +186,10 @@ def settle_overdue(connection: sqlite3.Connection, senders: Senders) -> None:
         else:
             abandoned = replace(sharing[0], stage=Stage.DONE)
             finish(connection, abandoned, audit_entries.of_operation(AuditEvent.DONE, abandoned))
+
+
+def _already_answered() -> InvalidArgument:
+    return InvalidArgument("That request has already been answered.", "Only the first answer counts.")
 
 
 def _lapsed(connection: sqlite3.Connection, operation: Operation) -> str | None:

@@ -9,6 +9,7 @@ from dataclasses import replace
 import orjson
 
 from ambient_bridge.approvals.operation import Memento, Operation, Stage
+from ambient_bridge.approvals.remembering import TrustOffer
 from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.contract.operations import ApprovalReport, EffectReport, OperationReport, Outcome, Status
 from ambient_bridge.control.execution import audit_entries, reports
@@ -83,6 +84,12 @@ def as_unsent(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> tuple[Ope
     return operation, audit_entries.of_plan(AuditEvent(stage), origin, plan, operation.owner_report)
 
 
+def with_offer(pending: Operation, offer: TrustOffer | None) -> Operation:
+    """Return a request that waits, with what an approval for an hour or for always would trust."""
+    assert pending.question
+    return replace(pending, question=replace(pending.question, offer=offer))
+
+
 def approved(sending: Operation, pending: Operation, approver: str) -> Operation:
     return replace(
         sending,
@@ -91,6 +98,7 @@ def approved(sending: Operation, pending: Operation, approver: str) -> Operation
         question=pending.question,
         expires_at=pending.expires_at,
         approver=approver,
+        mementos=pending.mementos,
     )
 
 

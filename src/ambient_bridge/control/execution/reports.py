@@ -116,6 +116,7 @@ def question(plan: Plan, for_owner: OperationReport, for_caller: OperationReport
         # A prompt in the client could not show the owner what is hidden from that client.
         owner_only=any(step.owner_only for step in steps) or any(judged.hidden for judged in plan.effects),
         detail="\n".join(step.detail for step in steps if step.detail) or None,
+        outline=plan.outline,
     )
 
 

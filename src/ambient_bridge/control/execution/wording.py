@@ -13,6 +13,7 @@ from ambient_bridge.contract.operations import EffectReport, OperationReport, Ou
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.phrases import capital, some_of
+from ambient_bridge.hub.receipts import CODE_REFUSED
 
 Openings: TypeAlias = Mapping[tuple[str, str | None], Action]
 """By entity ID and action, the opening of a guarded device that an effect amounts to."""
@@ -21,6 +22,7 @@ RESTORED = "the bridge was restored from a backup that was made while it waited"
 """The one cause of a lapse after which the bridge cannot say that nothing was sent."""
 
 _MOST_NAMED = 3
+_TRUST_NOTE = "To let this run at once from now on, the owner can"
 _OUTCOMES = {
     Outcome.STOPPED: "stopped by the guard",
     Outcome.FAILED: "failed",
@@ -59,6 +61,8 @@ def summary(status: Status, decision: Decision, effects: Sequence[EffectReport],
         return _foreseen([effect for effect in active if not effect.knock_on])
     if refusal == RESTORED:
         return f"The request to {_asking(deciding, effects)} lapsed: {RESTORED}. It may have been approved and sent."
+    if any(effect.reason == CODE_REFUSED for effect in effects):
+        return _after_a_refused_code(status, effects, refusal)
     return {
         Status.DRY_RUN: "Would ask the owner for approval to {}.",
         Status.PENDING: "Nothing is sent until the owner approves the request to {}.",
@@ -70,14 +74,14 @@ def summary(status: Status, decision: Decision, effects: Sequence[EffectReport],
 def trust_note(item_ids: Sequence[str]) -> str:
     """Return the note that says how the owner can end a request's asking."""
     return (
-        f"To let this run at once from now on, the owner can run `ambient-bridge policy trust {' '.join(item_ids)}`. "
-        "With --dry-run it shows what that would trust."
+        f"{_TRUST_NOTE} choose “Always” where the approval offers it, "
+        f"or run `ambient-bridge policy trust {' '.join(item_ids)}`. With --dry-run it shows what that would trust."
     )
 
 
 def notes_for_the_owner(report: OperationReport) -> list[str]:
     """Return a report's notes, less the one that tells the client what the owner can trust."""
-    return [note for note in report.notes if note != trust_note(report.trust_items or ())]
+    return [note for note in report.notes if not note.startswith(_TRUST_NOTE)]
 
 
 def standing(effects: Sequence[EffectReport]) -> str:
@@ -111,6 +115,16 @@ def what_was_asked(decision: Decision, effects: Sequence[EffectReport]) -> str:
 def request_words(effects: Sequence[EffectReport]) -> str:
     """Return what a request itself asks for, without all that may follow from it."""
     return deeds(_own_steps(effects) or effects)
+
+
+def _after_a_refused_code(status: Status, effects: Sequence[EffectReport], why: str | None) -> str:
+    asked = deeds(effect for effect in effects if effect.reason == CODE_REFUSED)
+    if status is Status.DECLINED:
+        return f"The code was refused, and the owner then declined the request to {asked}."
+    if status is Status.EXPIRED:
+        return f"The code was refused, and the request to {asked} then lapsed: {why}."
+    so_far = f"{_outcomes(requested(effects))} " if attempted(effects) else ""
+    return f"{so_far}The code was refused, so the request to {asked} waits for the owner to try again."
 
 
 def _foreseen(effects: Sequence[EffectReport]) -> str:

@@ -110,9 +110,22 @@ class Plan:
             (e.entity.id, e.change.action, dict(e.change.values), e.via, e.knock_on, e.basis, v.decision, v.rules)
             for e, v in ((judged.effect, judged.verdict) for judged in self.effects if not judged.left_out)
         ]
+        deferred = [judged.effect.entity.id for judged in self.effects if judged.verdict.deferred]
+        return self._hash_with(effects, deferred)
+
+    @cached_property
+    def outline(self) -> str:
+        """Equal for two plans that do the same things by the same paths, whatever the policy says of them."""
+        effects = set()
+        for effect in (judged.effect for judged in self.effects if not judged.left_out):
+            change = effect.change
+            path = (effect.via, effect.knock_on, effect.basis, effect.step_service)
+            effects.add(repr((effect.entity.id, change.action.value, sorted(change.values.items()), path)))
+        return self._hash_with(sorted(effects), [])
+
+    def _hash_with(self, effects: Sequence[object], deferred: Sequence[str]) -> str:
         calls = [(call.service, call.entity_id, dict(call.data), dict(call.private)) for call in self.calls]
-        details = [planned.step.detail for planned in self.active]
-        details += [judged.effect.entity.id for judged in self.effects if judged.verdict.deferred]
+        details = [*(planned.step.detail for planned in self.active), *deferred]
         return hashlib.sha256(orjson.dumps([effects, calls, details], option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 

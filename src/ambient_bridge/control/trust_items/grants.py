@@ -1,6 +1,6 @@
 """From one effect that asks to the least that the owner would have to trust, and the topic that it comes under."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from ambient_bridge.home.actions import Action
@@ -50,6 +50,13 @@ class Grant:
     routine: RoutineVersion | None = None
     service: str | None = None
     knock_on: bool = False
+    callers: tuple[RoutineVersion, ...] = ()
+    """The routines through which alone `routine` is trusted, outermost first."""
+
+    @property
+    def path(self) -> tuple[RoutineVersion, ...]:
+        """Return the routines that its rule is pinned to, outermost first."""
+        return (*self.callers, self.routine) if self.routine else ()
 
 
 def grant_for(effect: Effect, verdict: Verdict, policy: Policy, *, hidden: bool) -> Grant:
@@ -70,6 +77,18 @@ def grant_for(effect: Effect, verdict: Verdict, policy: Policy, *, hidden: bool)
     service = None if routine else effect.step_service
     topic = Topic(cause, effect.asks or "", verdict.rules)
     return Grant(topic, effect.entity.id, effect.change.action, routine, service, effect.knock_on)
+
+
+def kept_to_its_path(grant: Grant, effect: Effect) -> Grant:
+    """Return the grant for this effect only where it comes as it does here: through the same routines, unedited."""
+    path: list[RoutineVersion] = []
+    for routine in reversed(effect.inside):
+        if routine.entity_id.partition(".")[0] not in DEFINED:
+            break
+        path.insert(0, routine)
+    if not path:
+        return replace(grant, knock_on=effect.knock_on)
+    return replace(grant, routine=path[-1], callers=tuple(path[:-1]), knock_on=effect.knock_on)
 
 
 def _for_unseen(effect: Effect, routine: RoutineVersion | None) -> Grant:

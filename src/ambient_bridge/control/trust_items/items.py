@@ -22,7 +22,7 @@ RuleTable: TypeAlias = dict[str, object]
 class _Setting(NamedTuple):
     """Where a grant holds."""
 
-    routine: RoutineVersion | None
+    path: tuple[RoutineVersion, ...]
     service: str | None
     knock_on: bool
 
@@ -68,13 +68,19 @@ def items_of(grants: Iterable[Grant], *, narrow: bool = False) -> list[TrustItem
 
 
 def _tables(topic: Topic, grants: Iterable[Grant], narrow: bool) -> list[RuleTable]:
-    """Entities share a rule only where they have the same actions, so that no rule covers a pair that was not met."""
     if topic.cause is Cause.SERVICES and not narrow:
         return [{"actions": ["run_unseen"], "services": sorted({grant.service or "" for grant in grants})}]
+    return tables_for(grants)
 
+
+def tables_for(grants: Iterable[Grant]) -> list[RuleTable]:
+    """Return the keys of the rules that hold these grants.
+
+    Entities share a rule only where they have the same actions, so that no rule covers a pair that was not met.
+    """
     actions: dict[tuple[_Setting, str], set[str]] = {}
     for grant in _without_covered(set(grants)):
-        setting = _Setting(grant.routine, grant.service, grant.knock_on)
+        setting = _Setting(grant.path, grant.service, grant.knock_on)
         actions.setdefault((setting, grant.entity_id), set()).add(grant.action.value)
     entities: dict[tuple[_Setting, tuple[str, ...]], list[str]] = {}
     for (setting, entity_id), own in actions.items():
@@ -90,9 +96,9 @@ def _without_covered(grants: set[Grant]) -> list[Grant]:
 
 def _table(setting: _Setting, actions: Sequence[str], entity_ids: Sequence[str]) -> RuleTable:
     table: RuleTable = {}
-    if routine := setting.routine:
-        table["in"] = [routine.entity_id]
-        table["definitions"] = {routine.entity_id: routine.fingerprint}
+    if setting.path:
+        table["in"] = [setting.path[0].entity_id]
+        table["definitions"] = dict(setting.path)
     table["actions"] = list(actions)
     table["entities"] = sorted(entity_ids)
     if setting.service:
