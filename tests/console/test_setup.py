@@ -9,10 +9,14 @@ from importlib.resources import files
 import pytest
 
 from ambient_bridge.access.owner import Owner
+from ambient_bridge.approvals.phone_choice import PhoneChoice, store
 from ambient_bridge.audit.reading import Filters, list_entries
 from ambient_bridge.console.pages import setup
 from ambient_bridge.hub import probe
 from ambient_bridge.policy.loader import shipped
+from tests.fixtures.servers import http_client
+from tests.realhub.install import free_port
+from tests.supervisor.test_ingress import as_user, csrf_in, user_id
 
 EVERYDAY = shipped("everyday").read_text()
 RELAY, CONTACT = "switch.shelly_1_channel_0", "binary_sensor.shelly_1_input"
@@ -23,6 +27,7 @@ PASSWORD = "correct horse battery"
 def _patience(monkeypatch):
     """A busy machine must not pass for a frozen hub."""
     monkeypatch.setattr(probe, "PROMPT_SECONDS", 30)
+    monkeypatch.setattr(setup, "SEARCH_SECONDS", 30)
 
 
 def words(page):
@@ -97,7 +102,7 @@ async def test_every_page_opens_with_the_hub_down_and_says_so(hub_down, serve, s
 async def test_the_checklist_does_not_wait_for_a_slow_search(hub, serve, sign_in, monkeypatch):
     owner = await sign_in(await serve(hub))
     monkeypatch.setattr(setup, "suggested_relays", lambda _: asyncio.Event().wait())
-    monkeypatch.setattr(probe, "PROMPT_SECONDS", 0.2)
+    monkeypatch.setattr(setup, "SEARCH_SECONDS", 0.01)
     assert "Relays: to do. Check whether" in words(await owner.text("/setup"))
 
 
@@ -230,3 +235,24 @@ async def test_the_password_is_set_and_changed_without_signing_this_browser_out(
     ]
     guesses = [await owner.post("/password", current="a guess", password=new, again=new) for _ in range(4)]
     assert [guess.status_code for guess in guesses] == [403, 403, 403, 429]
+
+
+async def test_under_ingress_no_old_password_is_needed_and_the_user_is_named(hub, serve):
+    port = free_port()
+    served = await serve(hub, ingress_port=port, ingress_peer="127.0.0.1")
+    await Owner(served.database).set_password("the forgotten one")
+    async with http_client(base_url=f"http://127.0.0.1:{port}", headers=as_user(user_id(hub, "Owner"))) as ingress:
+        form = {"csrf": csrf_in(await ingress.get("/password")), "password": PASSWORD, "again": PASSWORD}
+        assert (await ingress.post("/password", data=form)).status_code == 303
+    assert await Owner(served.database).is_password(PASSWORD)
+    [record] = (await list_entries(served.database, Filters(), limit=20)).records
+    assert record.entry.client == "Owner (Home Assistant)"
+
+
+async def test_the_phone_is_ticked_once_it_is_chosen(hub, register_phone, serve, sign_in):
+    phone = register_phone(hub.owner_token)
+    served = await serve(hub)
+    owner = await sign_in(served)
+    assert "Your phone" not in await done(owner)
+    await served.database.write(lambda connection: store(connection, PhoneChoice(phone.service, "Pixel")))
+    assert "Your phone" in await done(owner)

@@ -1,11 +1,16 @@
 """`owner`: the two ways into the console."""
 
+from functools import partial
+
 from cyclopts import App
 
 from ambient_bridge.access.owner import LINK_SECONDS, Owner
 from ambient_bridge.approvals.console_address import running_console
+from ambient_bridge.audit import journal
+from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.cli import context, output, prompts
 from ambient_bridge.errors import ConfigurationError, InvalidArgument
+from ambient_bridge.home.caller import CLI
 from ambient_bridge.home.periods import spoken
 
 app = App(name="owner", help="Sign in to the console.")
@@ -18,7 +23,8 @@ async def password() -> None:
         chosen = prompts.secret("The new password")
         if prompts.can_ask() and prompts.secret("The same again") != chosen:
             raise InvalidArgument("The two passwords differ, so nothing was changed.", "Run the command again.")
-        await Owner(database).set_password(chosen)
+        entry = journal.owner_entry(AuditEvent.ACCESS_CHANGED, CLI, "Set the console's password.", {})
+        await Owner(database).set_password(chosen, record=partial(journal.append, entry=entry))
     if output.wants_json():
         output.print_json({"ok": True})
     else:

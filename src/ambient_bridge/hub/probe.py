@@ -52,10 +52,10 @@ async def glance(hub: Hub) -> Probe:
     return Probe(reachable=False, problem=hub.problem or silent)
 
 
-async def if_prompt(question: Awaitable[T]) -> T | None:
-    """Return the answer to a question for the hub, or None if it fails or takes longer than `PROMPT_SECONDS`."""
+async def if_prompt(question: Awaitable[T], seconds: float | None = None) -> T | None:
+    """Return the answer to a question for the hub, or None if it fails or takes longer than a page can wait."""
     try:
-        async with asyncio.timeout(PROMPT_SECONDS):
+        async with asyncio.timeout(seconds or PROMPT_SECONDS):
             return await question
     except (TimeoutError, BridgeError):
         return None

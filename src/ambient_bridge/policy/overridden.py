@@ -18,7 +18,7 @@ from ambient_bridge.home.phrases import some_of
 from ambient_bridge.home.routines.naming import counterparts, is_opaque
 from ambient_bridge.policy.hiding import covered_by
 from ambient_bridge.policy.matching import Case
-from ambient_bridge.policy.overlap import actions_of, includes
+from ambient_bridge.policy.overlap import actions_of, includes, may_meet
 from ambient_bridge.policy.rules import Policy, Rule, RuleType
 
 _NOT_OPERATING = MANAGING | {Action.NOTE, Action.RUN_UNSEEN}
@@ -29,12 +29,15 @@ def overridden_allows(policy: Policy, home: Home) -> Iterator[str]:
     """Yield a warning for each `allow` and each `confirm` that defeats it. `policy` is bound to `home`."""
     rules = [rule for rule in policy.rules if not rule.has_expired(home.now())]
     for allow in policy.of_type(RuleType.ALLOW):
-        if allow.services or not (allow.entities or _adds_nothing(allow, policy)):
+        if allow.services or allow.is_preset or not (allow.entities or _adds_nothing(allow, policy)):
+            continue
+        if not any(may_meet(confirm, allow) for confirm in policy.of_type(RuleType.CONFIRM)):
             continue
         others = [rule for rule in rules if rule is not allow]
         defeated: dict[tuple[str, bool], list[str]] = {}
         for entity in _subjects(allow, policy, home):
-            if found := _overriding(allow, others, _cases(allow, entity, policy)):
+            found = _overriding(allow, others, _cases(allow, entity, policy))
+            if found:
                 confirm, case = found
                 defeated.setdefault((str(confirm), case.trustable), []).append(entity.id)
         for (confirm_name, trustable), entity_ids in defeated.items():
@@ -85,7 +88,8 @@ def _overriding(allow: Rule, others: list[Rule], cases: list[Case]) -> tuple[Rul
     if all(_matching(case, always, RuleType.ALLOW) for case in cases):
         return confirms[0], first
     is_all_in_vain = len(asking) == len(cases) and first.trustable
-    if is_all_in_vain and _picks_things_out(confirms[0]):
+    # Under a rule that asks about everything, an `allow` is only meant to grant.
+    if is_all_in_vain and confirms[0].picks_things:
         return confirms[0], first
     return None
 
@@ -117,11 +121,6 @@ def _is_meant_to_ask(confirm: Rule, allow: Rule, case: Case) -> bool:
 
 def _has_the_same_clients(confirm: Rule, allow: Rule) -> bool:
     return set(map(fold, confirm.clients or ())) == set(map(fold, allow.clients or ()))
-
-
-def _picks_things_out(confirm: Rule) -> bool:
-    """Return False for a rule that asks about everything, under which an `allow` is only meant to grant."""
-    return bool(confirm.kinds or confirm.entities or confirm.areas or confirm.floors or confirm.labels)
 
 
 def _warning(allow: Rule, confirm: str, entity_ids: list[str], trustable: bool) -> str:

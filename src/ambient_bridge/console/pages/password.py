@@ -26,7 +26,7 @@ async def page(browser: BrowserRequest, tries: Rate) -> Response:
     """Show the form. A POST sets the password, and signs out every browser but this one."""
     has_password, error = await browser.owner.has_password(), None
     # Under ingress Home Assistant has vouched for an administrator, which is also the way back from a lost password.
-    needs_current = has_password and browser.user_name is None
+    needs_current = has_password and not browser.ingress
     if browser.posted:
         try:
             await _set_password(browser, tries if needs_current else None, is_a_change=has_password)

@@ -18,6 +18,9 @@ from ambient_bridge.control.analysis.doors import guarded_devices
 from ambient_bridge.errors import StorageError
 from ambient_bridge.hub.probe import glance, if_prompt
 
+SEARCH_SECONDS = 0.4
+"""How long the checklist waits for the home's routines to be read. The reading goes on, and serves the next visit."""
+
 
 def routes(guard: SessionGuard) -> list[Route]:
     """Return this page's addresses."""
@@ -46,7 +49,9 @@ async def checklist(browser: BrowserRequest) -> Response:
     connected = (await glance(bridge.hub)).connected
     doors = open_covers = open_relays = phone = None
     if connected:
-        relays, phone = await asyncio.gather(if_prompt(suggested_relays(bridge)), if_prompt(check_phone(bridge.hub)))
+        relays, phone = await asyncio.gather(
+            if_prompt(suggested_relays(bridge), SEARCH_SECONDS), if_prompt(check_phone(bridge.hub, bridge.database))
+        )
         if relays is not None:
             open_relays = {relay.entity_id for relay in relays} - await record.declined(SetupStep.RELAYS)
         policy = bridge.policy.bound(bridge.hub.home)
@@ -73,6 +78,7 @@ async def connecting(browser: BrowserRequest) -> Response:
         browser,
         "setup_client.html",
         public_url=browser.bridge.settings.public_url,
+        installed_app=browser.bridge.settings.installed_app,
         has_password=await browser.owner.has_password(),
         clients=await _client_names(browser),
     )

@@ -12,7 +12,6 @@ from starlette.routing import Route
 from ambient_bridge.access.silent import perhaps_stopped_by_a_cdn
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.phone_check import check_phone
-from ambient_bridge.console.app_words import without_terminal
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.hub.guard import check_guard
@@ -31,7 +30,8 @@ async def page(browser: BrowserRequest) -> Response:
     connection = await glance(hub)
     policy, phone, guard = bridge.policy.current(), None, None
     if connection.connected:
-        phone, guard = await asyncio.gather(if_prompt(check_phone(hub)), if_prompt(check_guard(hub)))
+        phone_check = if_prompt(check_phone(hub, bridge.database))
+        phone, guard = await asyncio.gather(phone_check, if_prompt(check_guard(hub)))
         policy = bridge.policy.bound(hub.home)
     faults = broken_protections(policy, hub.home)
     public_url = bridge.settings.public_url
@@ -50,5 +50,4 @@ async def page(browser: BrowserRequest) -> Response:
         silent=perhaps_stopped_by_a_cdn(await Tokens(bridge.database).list(), public_url),
         has_password=await browser.owner.has_password(),
         version=version("ambient-bridge"),
-        fitting=without_terminal if bridge.settings.is_app else str,
     )
