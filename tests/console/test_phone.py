@@ -37,7 +37,7 @@ async def test_each_phone_is_listed_by_name_with_whose_it_is_and_what_it_would_g
 
     assert "<b>" not in page
     assert f"Jörg’s <b>iPhone Belongs to {person['name']} Gets Approve and Decline buttons." in words(page)
-    assert "Tablet gets a link and no buttons, because Home Assistant does not say whose" in words(page)
+    assert "Tablet Gets a link and no buttons, because Home Assistant does not say whose" in words(page)
 
 
 async def test_a_choice_holds_at_once_in_every_process_and_what_waits_moves_with_it(
