@@ -4,12 +4,15 @@ import stat
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from ambient_bridge.access.owner import Owner
 from ambient_bridge.access.tokens import Tokens
+from ambient_bridge.approvals import phone_choice
+from ambient_bridge.approvals.phone_choice import PhoneChoice
 from ambient_bridge.audit.chain import verify
 from ambient_bridge.errors import StorageError
 from ambient_bridge.store.database import Database
@@ -294,3 +297,15 @@ def test_the_log_is_read_in_a_read_only_folder_and_nothing_is_left_there(home, c
     DATA.chmod(0o700)
 
     assert (codes, after) == ([0, 0, 0], before)
+
+
+async def test_a_restore_does_not_bring_back_a_phone_that_was_replaced(cli, monkeypatch):
+    monkeypatch.setenv("DATA_DIR", "data")
+    lost, new = PhoneChoice("notify.mobile_app_lost", "Lost"), PhoneChoice("notify.mobile_app_new", "New")
+    for choice, command in ((lost, "backup"), (new, "restore")):
+        with Database(DATA) as database:
+            await database.write(partial(phone_choice.store, choice=choice))
+        assert (await cli.beside(command, "copy.db")).code == 0
+
+    with Database(DATA) as database:
+        assert await database.read(phone_choice.stored) == new

@@ -47,7 +47,7 @@ async def test_the_page_says_what_always_would_trust_and_then_what_it_did(assist
 
     after = await owner.text(url)
     assert "Remembered This answer let my-chatgpt do this without asking: Turn on Coffee Maker" in words(after)
-    assert ("Answered Here, in the console" in words(after), "ambient-bridge " in before + after) == (True, False)
+    assert ("Answered by You" in words(after), "ambient-bridge " in before + after) == (True, False)
     assert "my-chatgpt may turn on Coffee Maker (approved always)" in await owner.text("/policy")
     assert (await assistant.call("ha_control", **COFFEE))["status"] == "done"
 

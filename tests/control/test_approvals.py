@@ -120,6 +120,16 @@ async def test_revoking_a_client_ends_its_pending_requests(hub, serve):
     assert (await served.bridge.pipeline.pending(), hub.calls()) == ([], [])
 
 
+async def test_a_request_is_not_sent_once_its_client_may_only_read(hub, serve):
+    served = await serve(hub)
+    assistant = await served.assistant()
+    report = await assistant.call("ha_control_access", **UNLOCK)
+
+    await served.database.write(lambda db: db.execute("UPDATE callers SET scope = 'read'").close())
+
+    assert ((await answer(assistant, report)).stage, hub.calls()) == ("expired", [])
+
+
 async def test_a_code_comes_from_the_owner_or_the_settings_and_is_kept_nowhere(hub, connect, tmp_path):
     allowed = 'version = 1\n[[allow]]\nname = "Safe"\nentities = ["lock.safe"]'
     assistant = await connect(hub, policy=allowed)

@@ -121,16 +121,20 @@ async def test_trust_in_a_scripts_step_reaches_no_direct_request_and_no_edited_s
     assert (await decision(assistant, "ha_run_routine", routine=outer), len(written(assistant))) == ("allow", rules)
 
 
-async def test_a_script_that_is_reached_by_two_ways_can_be_remembered(hub, connect):
-    inner = hub.save_script("brew", {"sequence": [step("switch.turn_on", PLUG)], "mode": "queued"})
-    ways = [hub.save_script(name, {"sequence": [{"action": inner}]}) for name in ("left", "right")]
-    outer = hub.save_script("wake", {"sequence": [{"action": way} for way in ways]})
-    assistant = await connect(hub)
+async def test_a_script_that_an_automation_reaches_by_two_ways_can_be_remembered(hub, connect):
+    inner = hub.save_script("brew", {"alias": "Brew", "sequence": [step("switch.turn_on", PLUG)], "mode": "queued"})
+    for name in ("left", "right"):
+        trigger = {"trigger": "state", "entity_id": "light.hallway", "to": "on"}
+        hub.save_automation(name, {"alias": name, "triggers": [trigger], "actions": [{"action": inner}]})
+    assistant = await connect(hub, policy=EVERYDAY.replace("knock_ons = true", "knock_ons = true\nuntil = 2020-01-01"))
+    other = await connect(assistant.bridge, client="other")
+    report, waiting = [await switch(one, targets=["light.hallway"]) for one in (assistant, other)]
+    await answer(assistant, report, "always")
+    hub.call("light.turn_off", entity_id="light.hallway")
 
-    await answer(assistant, await assistant.call("ha_run_routine", routine=outer), "always")
-
-    assert await decision(assistant, "ha_run_routine", routine=outer) == "allow"
-    assert await decision(assistant, action="turn_on", targets=[PLUG]) == "confirm_required"
+    assert await decision(assistant, action="turn_on", targets=["light.hallway"]) == "allow"
+    assert await decision(assistant, "ha_run_routine", routine=inner) == "confirm_required"
+    assert (await answer(other, waiting, "once")).stage == "done"
 
 
 async def test_a_call_that_cannot_be_seen_is_trusted_in_its_script_alone_and_with_a_warning(hub, connect):

@@ -42,7 +42,7 @@ log = structlog.get_logger()
 
 class AnswerHandler(Protocol):
     def __call__(
-        self, approval_id: str, /, *, approve: bool, approver: str, remember: Remember
+        self, approval_id: str, /, *, approve: bool, approver: str, remember: Remember = ...
     ) -> Awaitable[Operation]: ...
 
 
@@ -150,8 +150,9 @@ class Notifier:
 
     async def _carry_out(self, approval_id: str, approve: bool, remember: Remember, service: str) -> None:
         """Someone who pressed Approve and hears no more will believe that it was done."""
+        span = {} if remember is Remember.ONCE else {"remember": remember}
         try:
-            operation = await self._answer(approval_id, approve=approve, approver=APPROVER, remember=remember)
+            operation = await self._answer(approval_id, approve=approve, approver=APPROVER, **span)
         except BridgeError as error:
             await self._tell(approval_id, service, error.message)
             return

@@ -267,7 +267,8 @@ class Pipeline:
         if not approve:
             return await close(Status.DECLINED, None)
         self._require_approvable(pending, remember)
-        make = partial(self.plan, pending.caller, request_types()[pending.tool].parse(pending.arguments or {}))
+        caller = await self.database.read(partial(ledger.with_present_scope, caller=pending.caller))
+        make = partial(self.plan, caller, request_types()[pending.tool].parse(pending.arguments or {}))
         try:
             plan: Plan | None = await make()
         except (NotFound, Ambiguous, Unsupported, InvalidArgument):

@@ -1,7 +1,7 @@
 """The phone that is told about approvals: choosing it, and testing it."""
 
+import asyncio
 import sqlite3
-from contextlib import suppress
 
 from starlette.responses import Response
 from starlette.routing import Route
@@ -16,6 +16,7 @@ from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.errors import BridgeError, InvalidArgument
 from ambient_bridge.hub.phones import list_phones
+from ambient_bridge.hub.probe import if_prompt
 
 NO_PHONE = "none"
 
@@ -45,10 +46,8 @@ async def _shown(browser: BrowserRequest, error: BridgeError | None = None) -> R
     trial = await database.read(phone_trial.latest)
     if trial and (choice is None or choice.service != trial.service):
         trial = None
-    listed = check = None
-    with suppress(BridgeError):  # the page says that the hub cannot be asked
-        listed = [(phone, check_of(hub, phone)) for phone in await list_phones(hub)]
-        check = await check_phone(hub, database)
+    found, check = await asyncio.gather(if_prompt(list_phones(hub)), if_prompt(check_phone(hub, database)))
+    listed = None if found is None else [(phone, check_of(hub, phone)) for phone in found]
     return await browser.page(
         "phone.html", error=error, section="status", choice=choice, phones=listed, check=check, trial=trial
     )

@@ -10,6 +10,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from ambient_bridge.access import callers
 from ambient_bridge.access.callers import is_active
 from ambient_bridge.approvals import operations
 from ambient_bridge.approvals.endings import requested
@@ -21,6 +22,7 @@ from ambient_bridge.control.execution import audit_entries, code_tries, reports
 from ambient_bridge.control.execution.senders import Senders
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.errors import Forbidden, InvalidArgument, NotFound, RateLimited
+from ambient_bridge.home.caller import Caller
 
 MOST_PENDING = 10
 TIMED_OUT = f"the owner did not answer within {APPROVAL_SECONDS // 60} minutes"
@@ -142,6 +144,12 @@ def open_approval(connection: sqlite3.Connection, approval_id: str) -> list[Oper
     if sharing[0].stage is not Stage.PENDING:
         raise _already_answered()
     return sharing
+
+
+def with_present_scope(connection: sqlite3.Connection, caller: Caller) -> Caller:
+    """Return the caller of a request that has waited, with the scope that the owner gives it now."""
+    record = callers.find(connection, caller.id)
+    return replace(caller, scope=record.scope) if record else caller
 
 
 def close(

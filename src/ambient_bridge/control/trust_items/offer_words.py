@@ -51,7 +51,8 @@ def cautions_on(grants: Sequence[Grant], home: Home) -> list[str]:
         if cause in _CAUTIONS:
             cautions.append(_CAUTIONS[cause])
         if grant.action is not Action.RUN_UNSEEN and grant.topic.subject:
-            cautions.append(f"It would run although {with_names(grant.topic.subject, home)}.")
+            doubt = with_names(grant.topic.subject, home)
+            cautions.append(f"It would run although {doubt}. If that could open a door, approve only once.")
         is_pinned = grant.routine is not None and grant.routine.entity_id == grant.entity_id
         if cause in _WITHOUT_A_FINGERPRINT and not is_pinned:
             cautions.append(f"This holds after {name_in(home, grant.entity_id)} is edited too.")
