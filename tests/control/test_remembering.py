@@ -1,6 +1,5 @@
 """Approving for an hour or for always, judged by what the real hub is sent afterwards."""
 
-import asyncio
 import time
 
 import pytest
@@ -190,7 +189,7 @@ async def test_it_is_not_offered_where_the_owners_own_test_expects_a_question(hu
     assert await offer_of(assistant, await switch(assistant, "turn_off")) is not None
 
 
-async def test_a_decline_an_expiry_a_changed_plan_and_a_lost_race_write_nothing(hub, connect):
+async def test_a_decline_an_expiry_a_changed_plan_and_a_lost_race_write_nothing(hub, connect, monkeypatch):
     assistant, elsewhere = await connect(hub), await connect(hub)
     script = hub.save_script("brew", {"sequence": [step("switch.turn_on", PLUG)]})
 
@@ -202,12 +201,16 @@ async def test_a_decline_an_expiry_a_changed_plan_and_a_lost_race_write_nothing(
     hub.save_script("brew", {"sequence": [step("switch.turn_off", PLUG)]})
     assert (await answer(assistant, changed, "always")).stage == "expired"
     raced = await switch(assistant)
-    # A decline needs no plan, so it is on record while the approval is still making its own.
-    lost, won = await asyncio.gather(
-        answer(assistant, raced, "always"), answer(elsewhere, raced, "once", approve=False), return_exceptions=True
-    )
+    plan = assistant.bridge.pipeline.plan
 
-    assert (type(lost), won.stage) == (InvalidArgument, "declined")
+    async def declined_meanwhile(caller, request):
+        await answer(elsewhere, raced, "once", approve=False)
+        return await plan(caller, request)
+
+    monkeypatch.setattr(assistant.bridge.pipeline, "plan", declined_meanwhile)
+    with pytest.raises(InvalidArgument, match="already been answered"):
+        await answer(assistant, raced, "always")
+
     assert (assistant.bridge.settings.default_policy_file.exists(), hub.calls()) == (False, [])
 
 

@@ -49,6 +49,17 @@ async def test_anything_but_a_plain_yes_sends_nothing(hub, serve, era, answer, s
     assert ((await assistant.call("ha_control_access", **UNLOCK))["status"], hub.calls()) == (status, [])
 
 
+async def test_a_prompt_in_a_client_never_remembers(hub, serve):
+    always = types.ElicitResult(action="accept", content={"approve": True, "remember": "always"})
+    served, person = await serve(hub), Person(always)
+    assistant = await served.assistant(trusts_prompts=True, elicitation_callback=person)
+
+    for _ in range(2):
+        await assistant.call("ha_control", action="turn_on", targets=["switch.coffee_maker"])
+
+    assert (len(person.asked), served.settings.default_policy_file.exists()) == (2, False)
+
+
 @eras
 async def test_no_prompt_goes_to_an_untrusted_client_or_one_without_forms_or_asks_for_a_code(hub, serve, era):
     served, person = await serve(hub), Person()
