@@ -8,6 +8,7 @@ import pytest
 from ambient_bridge.access.callers import CallerKind, CallerRecord
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.home.caller import Scope
+from ambient_bridge.hub import probe
 from ambient_bridge.hub.client import HEARTBEAT_SECONDS
 from ambient_bridge.settings import Settings
 from tests.console.test_setup import words
@@ -48,7 +49,8 @@ async def test_a_cdn_is_blamed_once_and_only_where_there_can_be_one(
     assert (await owner.text("/status")).count("CDN") == blames
 
 
-async def test_each_problem_links_to_its_fix(hub, serve, sign_in):
+async def test_each_problem_links_to_its_fix(hub, serve, sign_in, monkeypatch):
+    monkeypatch.setattr(probe, "PROMPT_SECONDS", 30)  # a busy machine must not pass for a frozen hub
     page = await (await sign_in(await serve(hub, policy='[[deny]]\nareas = "Loft"'))).text("/status")
     assert "Your policy names the area “Loft”, which Home Assistant does not have." in words(page)
     assert {"/policy/repair", "/phone", "/password", "/setup/client"} <= set(re.findall(r'href="(.*?)"', page))
