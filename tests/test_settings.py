@@ -57,6 +57,11 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(text):
         ("HOME_ASSISTANT_URL=hub.test:8123", "HOME_ASSISTANT_URL is not valid: it must be an address such as"),
         ("HOME_ASSISTANT_URL=http://hub:81x", "HOME_ASSISTANT_URL is not valid: it must be an address such as"),
         ("HOME_ASSISTANT_URL=http://my hub", "HOME_ASSISTANT_URL is not valid: it must be an address such as"),
+        ("HOME_ASSISTANT_URL=http:/hub", "HOME_ASSISTANT_URL is not valid: it must be an address such as"),
+        ("HOME_ASSISTANT_URL=8123", "HOME_ASSISTANT_URL is not valid: it must be an address such as"),
+        ("HOME_ASSISTANT_URL=me:4711@hub", "HOME_ASSISTANT_URL is not valid: it must be an address such as"),
+        ("INGRESS_PORT=8_099", "INGRESS_PORT is not valid: it must be a whole number in digits alone"),
+        ("INGRESS_PEER=172.30.32.0/23", "INGRESS_PEER is not valid: it must be one IP address"),
         ("TRUSTED_PROXIES=proxy", "TRUSTED_PROXIES is not valid: 'proxy' does not appear to be"),
         ("DEVICE_CODES={lock.safe: 4711}", "DEVICE_CODES is not valid: it must be a JSON object"),
     ],
@@ -79,6 +84,25 @@ def test_a_whole_number_is_digits_alone(text, monkeypatch):
     monkeypatch.setenv("AUDIT_RETENTION_DAYS", text)
     with pytest.raises(ConfigurationError, match="whole number"):
         load(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "meant"),
+    [
+        ("home_assistant_url", "HomeAssistant.local:8123/", "http://homeassistant.local:8123"),
+        ("home_assistant_url", "192.168.1.5:8123", "http://192.168.1.5:8123"),
+        ("home_assistant_url", "[fd00::5]:8123", "http://[fd00::5]:8123"),
+        ("home_assistant_url", "nas", "http://nas"),
+        ("home_assistant_url", "nas:443", "https://nas:443"),
+        ("home_assistant_url", "home.example.com/api", "https://home.example.com"),
+        ("home_assistant_websocket_url", "home.example.com/socket", "wss://home.example.com/socket"),
+        ("home_assistant_websocket_url", "nas:8123/socket", "ws://nas:8123/socket"),
+        ("public_url", "bridge.example.com/mcp", "https://bridge.example.com"),
+        ("public_url", "bridge.example.com:8443", "https://bridge.example.com:8443"),
+    ],
+)
+def test_an_address_without_its_scheme_is_plain_only_on_a_home_network(name, typed, meant):
+    assert getattr(settings_from({name: typed}), name) == meant
 
 
 def test_the_environment_wins_unless_it_is_blank(monkeypatch):

@@ -46,7 +46,8 @@ async def test_a_token_that_trusts_prompts_still_waits_for_the_owner(cli, hub, s
         ("wrong", "{url}", "forbidden", "rejected the token"),
         ("any", "http://127.0.0.1:{closed}", "bridge_unreachable", "No bridge answers"),
         ("any", "{hub}", "bridge_unreachable", "answered HTTP 404"),
-        ("any", "127.0.0.1:80", "invalid_argument", "not the address"),
+        ("any", "127.0.0.1:{closed}", "bridge_unreachable", "No bridge answers"),
+        ("any", "ftp://127.0.0.1:{closed}", "invalid_argument", "not the address"),
     ],
 )
 async def test_a_bridge_that_cannot_be_used_is_explained(cli, still_hub, serve, monkeypatch, token, url, error, said):

@@ -40,7 +40,7 @@ def health(url):
     ("settings", "cause", "fix"),
     [
         ({"home_assistant_token": None}, "HOME_ASSISTANT_TOKEN is not set", "ambient-bridge init"),
-        ({"home_assistant_url": "hub:8123"}, "HOME_ASSISTANT_URL is not valid", "Correct it in .env"),
+        ({"home_assistant_url": "ftp://hub:8123"}, "HOME_ASSISTANT_URL is not valid", "Correct it in .env"),
         ({"policy": "version = 1\n[[alow]]\n"}, "policy.toml", "allow"),
         ({"policy_file": "gone.toml"}, "gone.toml", "Check the path"),
         ({"data_dir": ".env"}, "database cannot be used", "DATA_DIR"),

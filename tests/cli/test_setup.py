@@ -82,6 +82,11 @@ def test_init_writes_nothing_that_it_could_not_check(cli, demo, url, token, erro
     assert (ran.json["error"], [*Path().iterdir()]) == (error, [])
 
 
+def test_init_takes_an_address_without_its_scheme(cli, demo):
+    assert cli("init", "--url", demo.url.removeprefix("http://"), stdin=demo.token).code == 0
+    assert load_settings().home_assistant_url == demo.url
+
+
 def test_init_keeps_a_second_home_apart(cli, demo, still_hub):
     Path("cabin").mkdir()
     cli("init", "--url", demo.url, stdin=demo.token)

@@ -4,11 +4,18 @@ import asyncio
 import re
 from urllib.parse import parse_qs, urlsplit
 
+import httpx2
 import pytest
+from starlette.responses import PlainTextResponse
 
 from ambient_bridge.access.owner import Owner
 from ambient_bridge.console.pages import sign_in as signing_in
 from ambient_bridge.console.routes import console_routes
+from ambient_bridge.console.session_guard import LARGE_FORM_BYTES, SessionGuard
+from ambient_bridge.policy.loader import MOST_BYTES
+from ambient_bridge.web.site import routed
+from tests.fixtures.servers import http_client
+from tests.oauth.flow import registered
 
 PASSWORD = "correct horse battery"
 OPEN = {"/sign-in", "/sign-in/link", "/static/{name}"}
@@ -93,10 +100,66 @@ async def test_next_leads_only_to_the_consoles_own_pages(served, sign_in):
     foreign = ["//evil.example", "https://evil.example", "/\\evil.example", "/approvals//evil.example", "/authorize"]
     foreign += ["/approvals/../token", "/approvals\r\nX: y", "javascript:alert(1)", "/\t/evil.example"]
     own = ["/approvals/0a1b", "/consent/a-_Z", "/activity?client=my+app&last=7d", "/policy/try?target=K%C3%BCche"]
+    pages = [route.path for route in console_routes(served.bridge) if "GET" in route.methods]
+    own += [re.sub(r"\{.*?}", "1", path) for path in pages if path not in OPEN]
 
     for wanted in foreign + own:
         response = await owner.http.get("/sign-in", params={"next": wanted})
         assert response.headers["location"] == (wanted if wanted in own else "/approvals")
+
+
+async def test_signing_in_leads_to_the_consent_page_that_this_browser_brought_and_to_no_other(served, held):
+    await Owner(served.database).set_password(PASSWORD)
+    flow = await registered(served)
+    own = await flow.ask()
+    await served.http.get(f"/consent/{own.id}")
+    await flow.ask()  # a stranger's, and the newest
+    another_browser = await held.enter(http_client(base_url=served.url))
+
+    async def after_link(browser):
+        return (await browser.post("/sign-in/link", data=(await link_for(served))[1])).headers["location"]
+
+    async def after_password(wanted):
+        return (await served.http.post("/sign-in", data={"password": PASSWORD, "next": wanted})).headers["location"]
+
+    assert await after_link(another_browser) == "/approvals"
+    assert await after_link(served.http) == await after_password("/") == f"/consent/{own.id}"
+    assert await after_password("/clients") == "/clients"
+    await flow.consents.deny(own.id)
+    assert await after_link(served.http) == "/approvals"
+
+
+async def test_an_unknown_address_gets_the_consoles_own_page(served, sign_in):
+    owner = await sign_in(served)
+
+    for browser, sees_tabs in ((owner.http, True), (served.http, False)):
+        for path in ("/nowhere", "/policy/no/such/page", "/sign-out"):
+            response = await browser.get(path, headers={"Accept": "text/html"})
+            assert (response.status_code, "There is no page at this address" in response.text) == (404, True)
+            assert ('href="/clients"' in response.text, response.headers["x-frame-options"]) == (sees_tabs, "DENY")
+    assert (await served.http.get("/token")).status_code == 405
+
+
+async def test_only_the_owner_may_post_a_whole_policy_file_and_only_to_its_page(served, sign_in):
+    async def length(browser):
+        return PlainTextResponse(str(len(browser.form["text"])))
+
+    async def never_read():
+        raise AssertionError("A stranger's form was read")
+        yield
+
+    owner, guard = await sign_in(served), SessionGuard(served.bridge)
+    transport = httpx2.ASGITransport(
+        routed([guard.route(path, length, "POST") for path in ("/policy/file", "/a")], None)
+    )
+    form = {"csrf": owner.csrf, "text": "\r\n" * MOST_BYTES}
+    async with http_client(base_url=served.url, transport=transport) as http:
+        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        assert (await http.post("/policy/file", content=never_read(), headers=headers)).status_code == 403
+        http.cookies = owner.http.cookies
+        assert (await http.post("/policy/file", data=form)).text == str(2 * MOST_BYTES)
+        assert (await http.post("/policy/file", data=form | {"text": "a" * LARGE_FORM_BYTES})).status_code == 413
+        assert (await http.post("/a", data=form)).status_code == 413
 
 
 async def test_guessing_is_limited_by_address_and_overall_and_a_link_still_works(hub_down, serve, sign_in, monkeypatch):

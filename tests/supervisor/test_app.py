@@ -46,6 +46,24 @@ async def test_the_app_writes_through_the_proxy_and_follows_its_options_after_a_
     assert not re.search(rf"{first_token}|{app.supervisor.token}|READ_ONLY|Traceback", app.log())
 
 
+async def test_a_change_by_a_user_that_home_assistant_keeps_for_programs_is_not_a_persons(hub, connect, monkeypatch):
+    assistant = await connect(hub)
+    hub.call("light.turn_on", entity_id="light.hallway")
+    query = assistant.bridge.hub.query
+
+    async def with_system_users(command, **fields):
+        """The rig has no Supervisor, and no command makes such a user."""
+        result = await query(command, **fields)
+        return [user | {"system_generated": True} for user in result] if command == "config/auth/list" else result
+
+    async def evidence():
+        return (await assistant.call("ha_find_activity_cause", entity_id="light.hallway", state="on")).get("evidence")
+
+    assert (await until(evidence))[0]["kind"] == "person"
+    monkeypatch.setattr(assistant.bridge.hub, "query", with_system_users)
+    assert (await evidence())[0]["kind"] == "service"
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="root: only root can give up root")
 async def test_the_app_hands_over_its_data_gives_up_root_and_waits_for_a_starting_core(
     shared_hub, install_app, tmp_path

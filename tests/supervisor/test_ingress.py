@@ -155,6 +155,22 @@ async def test_a_form_needs_this_users_token_and_home_assistants_own_origin(serv
     assert {record.name for record in await served.tokens.list()} == {"own", "no referrer", "proxied"}
 
 
+async def test_what_an_administrator_does_is_in_the_audit_log_under_their_name(serve_ingress, shared_hub):
+    served, ingress = await serve_ingress()
+    ingress.headers.update(as_user(user_id(shared_hub, "Owner")))
+    form = {
+        "csrf": csrf_in(await ingress.get("/password")),
+        "password": "a few more words",
+        "again": "a few more words",
+    }
+
+    response = await ingress.post("/password", data=form)
+
+    assert (response.status_code, "set-cookie" in response.headers) == (303, False)
+    rows = await served.database.read(lambda connection: connection.execute("SELECT * FROM audit").fetchall())
+    assert ["Owner (Home Assistant)" in str(tuple(row)) for row in rows] == [True]
+
+
 async def test_a_taken_ingress_port_is_an_error_that_names_its_setting(serve, shared_hub):
     port = free_port()
     with pytest.raises(ConfigurationError) as raised:

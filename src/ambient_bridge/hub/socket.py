@@ -165,7 +165,7 @@ async def connect_socket(settings: Settings, tls: Callable[[], ssl.SSLContext], 
                 create_connection=MeteredConnection,
             )
     except (OSError, WebSocketException) as error:
-        raise why_unreachable(error) from None
+        raise why_unreachable(error, is_app=settings.is_app) from None
     socket = Socket(cast(MeteredConnection, connection), timeout)
     try:
         await _sign_in(socket.connection, settings)
@@ -192,7 +192,7 @@ async def _sign_in(connection: MeteredConnection, settings: Settings) -> None:
         raise HubUnauthorized(REJECTED_TOKEN)
 
 
-def why_unreachable(error: BaseException) -> BridgeError:
+def why_unreachable(error: BaseException, *, is_app: bool = False) -> BridgeError:
     """In the bridge's own words: a library's would carry the hub's address to the model."""
     if isinstance(error, InvalidStatus):
         status = error.response.status_code
@@ -200,6 +200,8 @@ def why_unreachable(error: BaseException) -> BridgeError:
             return HubUnauthorized(REJECTED_TOKEN)
         if status == 502:
             return HubUnreachable(STARTING, "Try again in a moment. The bridge connects by itself once it is up.")
+        if is_app:
+            return HubUnreachable(f"The Supervisor answered HTTP {status} where Home Assistant's WebSocket should be.")
         return HubUnreachable(
             f"The server at HOME_ASSISTANT_URL answered HTTP {status} where Home Assistant's WebSocket should be.",
             "Check HOME_ASSISTANT_URL, that a proxy in between passes WebSockets, and that the hub has not banned "

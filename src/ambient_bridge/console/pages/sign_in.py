@@ -36,10 +36,7 @@ class PasswordSignIn:
         self._by_address, self._overall = Rate(*ADDRESS_RATE), Rate(*OVERALL_RATE)
 
     async def page(self, browser: BrowserRequest) -> Response:
-        wanted = browser.form.get("next") or browser.asked("next")
-        target = wanted if is_own_page(browser, wanted) else HOME
-        if target == HOME:
-            target = await _first_page(browser)
+        target = await _destination(browser, browser.form.get("next") or browser.asked("next"))
         if not browser.posted:
             return browser.redirect(target) if browser.session else await _form(browser, target)
         address = address_of(browser.request.scope)
@@ -57,8 +54,13 @@ class PasswordSignIn:
         return await _form(browser, target, Forbidden("That is not the password.", "Try again."))
 
 
-async def _first_page(browser: BrowserRequest) -> str:
-    return await remembered_consent(browser) or HOME
+async def _destination(browser: BrowserRequest, wanted: str = HOME) -> str:
+    """Return the page to open once signed in. An app that waits for consent comes before the console's front pages."""
+    if wanted in ("/", HOME):
+        return await remembered_consent(browser) or wanted
+    if is_own_page(browser, wanted):
+        return wanted
+    return await _destination(browser)
 
 
 def _another_way_in(browser: BrowserRequest) -> str:
@@ -73,11 +75,11 @@ async def by_link(browser: BrowserRequest) -> Response:
     """Only the button uses the link up, since chat apps and mail scanners fetch whatever address they see."""
     if browser.posted and (secret := await browser.owner.redeem(browser.form.get("key", ""))):
         log.info("The owner signed in to the console with a link", address=address_of(browser.request.scope))
-        return browser.with_session(browser.redirect(await _first_page(browser)), secret)
+        return browser.with_session(browser.redirect(await _destination(browser)), secret)
     if not browser.posted and await browser.owner.is_link(key := browser.asked("key")):
         return await browser.page("sign_in_link.html", key=key)
     if browser.session:
-        return browser.redirect(await _first_page(browser))
+        return browser.redirect(await _destination(browser))
     raise Forbidden("This link has been used, or has expired.", _another_way_in(browser))
 
 
