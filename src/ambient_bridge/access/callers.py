@@ -3,6 +3,7 @@
 The functions take a connection, so that they can share a transaction with whatever depends on their answer.
 """
 
+import re
 import sqlite3
 import time
 from contextlib import suppress
@@ -18,6 +19,11 @@ from ambient_bridge.home.caller import CLI, LONGEST_NAME, STDIO, Caller, Scope
 from ambient_bridge.home.names import fold
 
 BY_THE_OWNER = "by the owner"
+
+_JOINERS = re.compile("[\u200c\u200d]")
+"""Persian and emoji need them. `fold` ignores them, so they never make a name another one."""
+_BLANKS = re.compile("[\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
+"""Variation selectors and fillers, which count as printable and show as nothing."""
 
 
 class CallerKind(StrEnum):
@@ -48,16 +54,30 @@ class CallerRecord:
     """The one address at which a connection's tokens work."""
     signed_in_at: float | None = None
     """When a connection's client collected its first token."""
+    ends_at: float | None = None
+    """The end date that the owner gave it. No refresh moves it."""
+    replaces: str | None = None
+    """The ID of the connection that ends when this one collects its first token."""
+
+    @property
+    def valid_until(self) -> float | None:
+        """When it stops working, as things stand."""
+        return min((moment for moment in (self.expires_at, self.ends_at) if moment is not None), default=None)
 
     @property
     def status(self) -> Literal["active", "revoked", "expired"]:
         if self.revoked_at is not None:
             return "revoked"
-        return "expired" if self.expires_at is not None and self.expires_at <= time.time() else "active"
+        return "expired" if self.valid_until is not None and self.valid_until <= time.time() else "active"
 
     @property
     def active(self) -> bool:
         return self.status == "active"
+
+    @property
+    def is_uncollected(self) -> bool:
+        """Whether it is a connection that the owner allowed, and whose client has not fetched a token."""
+        return self.kind is CallerKind.CONNECTION and self.signed_in_at is None
 
     @property
     def never_called(self) -> bool:
@@ -94,36 +114,65 @@ def is_active(connection: sqlite3.Connection, caller_id: str) -> bool:
     return record is None or record.active
 
 
+def as_now(connection: sqlite3.Connection, caller: Caller) -> Caller:
+    """Return the caller with the scope that it has now. `stdio` and `cli` have no record, and keep theirs."""
+    record = find(connection, caller.id)
+    return record.caller if record else caller
+
+
 def everyone(connection: sqlite3.Connection) -> list[CallerRecord]:
     return [standing_of(connection, row) for row in connection.execute("SELECT * FROM callers ORDER BY rowid DESC")]
 
 
 def named(connection: sqlite3.Connection, name: str) -> CallerRecord | None:
-    """The active caller with this name."""
-    return next((record for record in everyone(connection) if record.active and fold(record.name) == fold(name)), None)
+    """Return the active caller with this name. While a connection waits to be replaced, that is the old one."""
+    return next(reversed(namesakes(connection, name)), None)
+
+
+def namesakes(connection: sqlite3.Connection, name: str) -> list[CallerRecord]:
+    """Return the active callers with this name, newest first. There are several only during a replacement."""
+    return [record for record in everyone(connection) if record.active and fold(record.name) == fold(name)]
 
 
 def checked_name(given: str) -> str:
+    """Return the name with its spaces tidied. Raises `InvalidArgument` if no client can have it."""
     name = " ".join(given.split())
-    if not name.isprintable() or not fold(name) or len(name) > LONGEST_NAME:
+    if not _JOINERS.sub("", name).isprintable() or not _as_it_looks(name) or len(name) > LONGEST_NAME:
         raise InvalidArgument(
             f"A client's name must be 1 to {LONGEST_NAME} printable characters.", "Choose one such as my-chatgpt."
         )
-    if fold(name) in (STDIO, CLI):
+    if _as_it_looks(name) in (STDIO, CLI):
         raise InvalidArgument(f"The name {name!r} is reserved for clients on this machine.", "Choose another name.")
     return name
 
 
 def add(connection: sqlite3.Connection, record: CallerRecord) -> None:
+    """Store a new caller. Raises `InvalidArgument` if its name is taken, unless it replaces the one that has it."""
     # Policy rules go by name, so a second caller with the same one would inherit what the first may do.
-    if other := named(connection, record.name):
-        raise InvalidArgument(
-            f"The {other.kind} {other.id} is already named {other.name!r}.", "Choose another name, or revoke that one."
-        )
+    for other in everyone(connection):
+        if other.active and not record.replaces and _as_it_looks(other.name) == _as_it_looks(record.name):
+            is_replaceable = record.kind is other.kind is CallerKind.CONNECTION
+            way_on = "pick that one to replace" if is_replaceable else "revoke that one first"
+            raise InvalidArgument(
+                f"A {other.kind} is already named “{other.name}”.", f"Choose another name, or {way_on}."
+            )
     values = asdict(record)
     connection.execute(
         f"INSERT INTO callers ({', '.join(values)}) VALUES ({', '.join(f':{column}' for column in values)})", values
     )
+
+
+def discard(connection: sqlite3.Connection, caller_id: str) -> None:
+    """Remove a new caller whose secret has been given to nobody."""
+    connection.execute("DELETE FROM callers WHERE id = ?", (caller_id,))
+
+
+def set_access(connection: sqlite3.Connection, caller_id: str, scope: Scope, ends_at: float | None) -> None:
+    """Give a caller another scope and end date. Its requests that wait for the owner are judged by that scope."""
+    values = {"id": caller_id, "scope": scope, "ends_at": ends_at}
+    connection.execute("UPDATE callers SET scope = :scope, ends_at = :ends_at WHERE id = :id", values)
+    connection.execute("UPDATE callers SET expires_at = :ends_at WHERE id = :id AND kind = 'token'", values)
+    connection.execute("UPDATE operations SET scope = :scope WHERE caller_id = :id AND stage = 'pending'", values)
 
 
 def revoke(connection: sqlite3.Connection, caller_id: str, reason: str) -> None:
@@ -148,3 +197,7 @@ def record_revocation(connection: sqlite3.Connection, caller_id: str, reason: st
     )
     for table in ("bearers", "oauth_codes", "oauth_refresh_tokens"):
         connection.execute(f"DELETE FROM {table} WHERE caller_id = ?", (caller_id,))
+
+
+def _as_it_looks(name: str) -> str:
+    return fold(_BLANKS.sub("", name))

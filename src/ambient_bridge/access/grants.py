@@ -72,6 +72,8 @@ class Grants:
                 _revoke_for_reuse(connection, record, "authorization code")
                 return None
             connection.execute("UPDATE callers SET signed_in_at = ? WHERE id = ?", (time.time(), record.id))
+            if record.replaces:
+                _end_namesakes(connection, record)
             return _issue(connection, record)
 
         return await self._database.write(redeem)
@@ -115,6 +117,12 @@ def _claimed(connection: sqlite3.Connection, caller_id: str, claimant: Claimant)
     record = callers.find(connection, caller_id)
     is_theirs = record and (record.client_id, record.resource) == (claimant.client_id, claimant.resource)
     return record if record and is_theirs and record.active else None
+
+
+def _end_namesakes(connection: sqlite3.Connection, successor: CallerRecord) -> None:
+    for other in callers.namesakes(connection, successor.name):
+        if other.id != successor.id:
+            callers.revoke(connection, other.id, "replaced by a new connection")
 
 
 def _revoke_for_reuse(connection: sqlite3.Connection, record: CallerRecord, what: str) -> None:

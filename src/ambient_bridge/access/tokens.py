@@ -52,20 +52,31 @@ def revoke_by_mark(connection: sqlite3.Connection, record: CallerRecord) -> None
         ) from error
 
 
+def end_after(lifetime: timedelta) -> float:
+    """Return when a token with this life ends. Raises `InvalidArgument` if it cannot have it."""
+    if not timedelta(0) < lifetime <= _LONGEST_LIFE:
+        raise InvalidArgument("A token's life must be above zero and at most 100 years.", "Give one such as 90d.")
+    return time.time() + lifetime.total_seconds()
+
+
 class Tokens:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def create(
-        self, name: str, scope: Scope = Scope.READ, trusts_prompts: bool = False, lifetime: timedelta | None = None
+        self,
+        name: str,
+        scope: Scope = Scope.READ,
+        trusts_prompts: bool = False,
+        lifetime: timedelta | None = None,
+        *,
+        ends_at: float | None = None,
     ) -> tuple[CallerRecord, str]:
+        """Return a new token's record and its secret. It lasts for `lifetime`, until `ends_at`, or for ever."""
         record, secret = CallerRecord(CallerKind.TOKEN, callers.checked_name(name), scope, trusts_prompts), mint("t")
         if lifetime is not None:
-            if not timedelta(0) < lifetime <= _LONGEST_LIFE:
-                raise InvalidArgument(
-                    "A token's life must be above zero and at most 100 years.", "Give one such as 90d."
-                )
-            record = replace(record, expires_at=record.created_at + lifetime.total_seconds())
+            ends_at = end_after(lifetime)
+        record = replace(record, expires_at=ends_at, ends_at=ends_at)
 
         def store(connection: sqlite3.Connection) -> None:
             callers.add(connection, record)

@@ -2,9 +2,10 @@
 
 import re
 
+from ambient_bridge.access.recipes import RECIPES, TOKEN_VARIABLE, Recipe, ServerAddress
 from ambient_bridge.approvals.console_address import running_console
 from ambient_bridge.cli import context, output
-from ambient_bridge.cli.clients import RECIPES, TOKEN_VARIABLE, Recipe, ServerAddress, program
+from ambient_bridge.cli.clients import program
 from ambient_bridge.cli.invocation import command, invocation
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.settings import DEFAULT_ENV_FILE, Settings

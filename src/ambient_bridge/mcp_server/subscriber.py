@@ -8,11 +8,13 @@ URI for each round of the event loop, so a caller with thousands of subscription
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping, Set
 from contextlib import suppress
+from functools import partial
 
 from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, ToolsListChanged
 
+from ambient_bridge.access.callers import as_now
 from ambient_bridge.bridge import Bridge
-from ambient_bridge.errors import BridgeError, InvalidArgument
+from ambient_bridge.errors import BridgeError, InvalidArgument, StorageError
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.registries import Area
@@ -70,6 +72,8 @@ class Subscriber:
                 async with asyncio.timeout(_LOOK_SECONDS):
                     await self._woken.wait()
             self._woken.clear()
+            with suppress(StorageError):  # the stream is ended meanwhile
+                self._caller = self._bridge.database.glance(partial(as_now, caller=self._caller))
             tools, self._tools = self._tools, tools_for(self._bridge, self._caller)
             if tools != self._tools:
                 yield ToolsListChanged()

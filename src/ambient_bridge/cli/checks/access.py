@@ -10,8 +10,12 @@ from ambient_bridge.approvals.console_address import running_console
 from ambient_bridge.cli.checks.finding import CheckResult, Health
 from ambient_bridge.cli.invocation import command
 from ambient_bridge.errors import ConfigurationError
+from ambient_bridge.home.caller import Scope
+from ambient_bridge.policy.loader import load_policy
+from ambient_bridge.policy.presets import may_manage
 from ambient_bridge.settings import Settings
 from ambient_bridge.web.listener import bind
+from ambient_bridge.web.stranded import is_stranded
 
 _PUBLIC = "public address"
 _BOT_RULE = (
@@ -79,7 +83,25 @@ def check_clients(settings: Settings, callers: Sequence[CallerRecord], has_passw
         fix = f"`{command('connect', 'CLIENT')}` has the steps."
         yield CheckResult("clients", Health.OFF, "There is no token or connection yet.", fix)
     for record in active:
-        if record.never_called:
+        if is_stranded(record, settings):
+            message = f"{record.name} is refused: it connected at {record.resource}, and the address has changed."
+            yield CheckResult("clients", Health.WARNING, message, "Connect the app again, and pick it to replace.")
+        elif record.never_called:
+            fix = _BOT_RULE if settings.public_url else "Ask it something about the home to try it."
+            yield CheckResult("clients", Health.WARNING, f"{record.name} signed in, and no call has come since.", fix)
+    yield from _managers_without_a_rule(settings, active)
+
+
+def _managers_without_a_rule(settings: Settings, active: Sequence[CallerRecord]) -> Iterator[CheckResult]:
+    try:
+        policy = load_policy(settings.policy_in_force)
+    except ConfigurationError:
+        return  # the policy's own check reports it
+    for record in active:
+        if record.scope is Scope.MANAGE and not may_manage(policy, record.name):
             yield CheckResult(
-                "clients", Health.WARNING, f"{record.name} signed in, and no call has come since.", _BOT_RULE
+                "clients",
+                Health.WARNING,
+                f"{record.name} has the scope manage, but no rule allows it to manage.",
+                "Save its access under Clients in the console, or add the [[allow]] in docs/managing.md.",
             )

@@ -1,70 +1,106 @@
-"""Tokens and connections: who may call, making a token, and revoking."""
-
-from datetime import timedelta
+"""Tokens and connections: who may call, changing what one may do, and revoking."""
 
 from starlette.responses import Response
 from starlette.routing import Route
 
+from ambient_bridge.access.callers import CallerRecord
 from ambient_bridge.access.tokens import Tokens
+from ambient_bridge.console.access_form import chosen_for, chosen_scope, client_access, fields_for, rooms_of
 from ambient_bridge.console.browser_request import BrowserRequest
+from ambient_bridge.console.new_token import TokenForm, create, mcp_url
 from ambient_bridge.console.session_guard import SessionGuard
-from ambient_bridge.errors import InvalidArgument, NotFound
+from ambient_bridge.control.policy_edits.client_access import revoke_client
+from ambient_bridge.errors import BridgeError, ConfigurationError, InvalidArgument, NotFound
 from ambient_bridge.home.caller import Scope
-from ambient_bridge.home.periods import parse_duration
+from ambient_bridge.policy.presets import managing_rule, may_manage, preset_of
+from ambient_bridge.web.stranded import is_stranded
+
+__all__ = ["change", "chosen_scope", "confirm_revoking", "create", "listing", "one", "routes"]
 
 _MOST_ENDED = 20
 
 
 def routes(guard: SessionGuard) -> list[Route]:
     """Return this page's addresses."""
+    token_form = TokenForm()
     return [
         guard.route("/clients", listing),
-        guard.route("/clients/new", create, "GET", "POST"),
+        guard.route("/clients/new", token_form.page, "GET", "POST"),
         guard.route("/clients/{id}", one, "GET", "POST"),
+        guard.route("/clients/{id}/token", token_form.show_once),
+        guard.route("/clients/{id}/access", change, "GET", "POST"),
+        guard.route("/clients/{id}/revoke", confirm_revoking),
     ]
 
 
 async def listing(browser: BrowserRequest) -> Response:
-    records = await Tokens(browser.bridge.database).list()
+    """Show who can connect, and who no longer can."""
+    bridge = browser.bridge
+    records, policy = await Tokens(bridge.database).list(), bridge.policy.current()
+    active, ended = [each for each in records if each.active], [each for each in records if not each.active]
+    ended.sort(key=lambda record: record.revoked_at or record.valid_until or 0, reverse=True)
     return await browser.page(
         "clients.html",
-        active=[record for record in records if record.active],
-        ended=[record for record in records if not record.active][:_MOST_ENDED],
-        mcp_url=_mcp_url(browser),
+        active=active,
+        preset_by_id={record.id: preset_of(policy, record.name).preset for record in active},
+        stranded={record.id for record in active if is_stranded(record, bridge.settings)},
+        ended=ended if browser.asked("ended") == "all" else ended[:_MOST_ENDED],
+        ended_count=len(ended),
+        mcp_url=mcp_url(browser),
     )
 
 
-async def create(browser: BrowserRequest) -> Response:
-    form = browser.form
-    if not browser.posted:
-        return await browser.page("token_new.html", form=form)
-    try:
-        lifetime = timedelta(seconds=parse_duration(form["expires"])) if form.get("expires") else None
-        record, secret = await Tokens(browser.bridge.database).create(
-            form.get("name", ""), chosen_scope(browser), "trusts_prompts" in form, lifetime
-        )
-    except InvalidArgument as error:
-        return await browser.page("token_new.html", error=error, form=form)
-    return await browser.page("token_made.html", record=record, secret=secret, mcp_url=_mcp_url(browser))
-
-
 async def one(browser: BrowserRequest) -> Response:
-    """A POST revokes it."""
-    tokens, wanted = Tokens(browser.bridge.database), browser.request.path_params["id"]
-    if not (record := next((record for record in await tokens.list() if record.id == wanted), None)):
-        raise NotFound("There is no such client.", "Look under Clients.")
+    """Show one client. A POST revokes it."""
+    record = await _asked_for(browser)
     if not browser.posted:
-        return await browser.page("client.html", record=record)
-    await tokens.revoke(record.id)
-    return browser.redirect(browser.request.url.path)
+        return await _client_page(browser, record)
+    await revoke_client(browser.bridge.database, record, by=browser.actor)
+    return browser.redirect(f"/clients/{record.id}")
 
 
-def chosen_scope(browser: BrowserRequest) -> Scope:
+async def change(browser: BrowserRequest) -> Response:
+    """Give a client the access that its form names."""
+    record = await _asked_for(browser)
+    if not browser.posted:
+        return browser.redirect(f"/clients/{record.id}")
     try:
-        return Scope(browser.form.get("scope", Scope.READ))
-    except ValueError:
-        raise InvalidArgument("That is not a scope.", "Choose read only, control or manage.") from None
+        await client_access(browser).change(record, chosen_for(browser, record))
+    except (InvalidArgument, ConfigurationError) as error:
+        return await _client_page(browser, record, error)
+    return browser.redirect(f"/clients/{record.id}?saved=1")
 
 
-def _mcp_url(browser: BrowserRequest) -> str:
-    return f"{browser.request.scope['base_url']}/mcp"
+async def confirm_revoking(browser: BrowserRequest) -> Response:
+    """Ask before a client is revoked."""
+    record = await _asked_for(browser)
+    if not record.active:
+        return browser.redirect(f"/clients/{record.id}")
+    return await browser.page("client_revoke.html", record=record)
+
+
+async def _asked_for(browser: BrowserRequest) -> CallerRecord:
+    for record in await Tokens(browser.bridge.database).list():
+        if record.id == browser.request.path_params["id"]:
+            return record
+    raise NotFound("There is no such client.", "Look under Clients.")
+
+
+async def _client_page(browser: BrowserRequest, record: CallerRecord, error: BridgeError | None = None) -> Response:
+    bridge = browser.bridge
+    policy = bridge.policy.current()
+    cannot_manage = record.active and record.scope is Scope.MANAGE and not may_manage(policy, record.name)
+    naming = [rule for rule in policy.rules if rule.clients and rule.applies_to(record.name)]
+    return await browser.page(
+        "client.html",
+        error=error,
+        record=record,
+        preset=preset_of(policy, record.name).preset,
+        rooms=list(rooms_of(browser, record).values()),
+        other_rules=[rule.name for rule in naming if not rule.is_preset],
+        lines_to_manage=managing_rule(record.name).as_text().splitlines() if cannot_manage else [],
+        fields=fields_for(browser, record),
+        is_stranded=is_stranded(record, bridge.settings),
+        is_saved=bool(browser.asked("saved")),
+        mcp_url=mcp_url(browser),
+    )

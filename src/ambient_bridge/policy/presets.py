@@ -1,0 +1,105 @@
+"""A client's preset, and its leave to manage, as rules for its name.
+
+Nothing else records a preset: it is read back from the rules, and is `custom` once they have been edited.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from ambient_bridge.home.actions import MANAGING, Action
+from ambient_bridge.home.kinds import GUARDED, Kind
+from ambient_bridge.policy.editing import NewRule
+from ambient_bridge.policy.loader import parse_untested
+from ambient_bridge.policy.rules import PRESET_PREFIX, Policy, Reach, Rule, RuleType
+
+_MAY_MANAGE = "may manage the home"
+_GUARDED_KINDS = [kind for kind in Kind if kind in GUARDED]
+_NOT_FOR_GUESTS = [*_GUARDED_KINDS, Kind.PERSON, Kind.TRACKER, Kind.CAMERA, Kind.NOTIFICATION, Kind.AUTOMATION]
+
+
+class Preset(StrEnum):
+    FULL = "full"
+    EVERYDAY = "everyday"
+    GUEST = "guest"
+    CUSTOM = "custom"
+    """Only ever read back. It cannot be chosen."""
+
+
+@dataclass(frozen=True, slots=True)
+class PresetChoice:
+    preset: Preset = Preset.FULL
+    areas: tuple[str, ...] = ()
+    """A guest's rooms. The bridge writes their IDs, which outlast a new name."""
+
+
+def preset_rules(client: str, choice: PresetChoice) -> list[NewRule]:
+    """Return the rules that give this client the preset. They only ever take away."""
+    if choice.preset is Preset.EVERYDAY:
+        return [
+            _rule(
+                RuleType.DENY,
+                "everyday use opens nothing guarded",
+                client,
+                "Locking, closing and arming stay as the other rules have them.",
+                kinds=_GUARDED_KINDS,
+                actions=[Action.UNLOCK, Action.OPEN, Action.DISARM, Action.TRIGGER, Action.TURN_ON],
+            )
+        ]
+    if choice.preset is not Preset.GUEST:
+        return []
+    # No trust lifts a deny, so without `knock_ons` each light that sets off an automation elsewhere would ask.
+    outside = {"except_areas": list(choice.areas), "knock_ons": False}
+    private = {"kinds": _NOT_FOR_GUESTS, "knock_ons": False}
+    reactions = "What your own automations do in reaction is judged as for any other client."
+    return [
+        _rule(RuleType.DENY, "a guest works only its rooms", client, reactions, **outside),
+        _rule(RuleType.DENY, "a guest works no doors, phones or automations", client, "", **private),
+        _rule(RuleType.HIDE, "a guest sees only its rooms", client, "", **outside),
+        _rule(RuleType.HIDE, "a guest sees no doors, people or automations", client, "", **private),
+        _rule(RuleType.HIDE, "a guest sees no history", client, "", history=True),
+    ]
+
+
+def managing_rule(client: str) -> NewRule:
+    """Return the rule that makes the managing tools work for this client."""
+    comment = "Saving an automation, or editing something guarded, still asks you."
+    actions = [action for action in Action if action in MANAGING]
+    return _rule(RuleType.ALLOW, _MAY_MANAGE, client, comment, actions=actions, kinds=list(Kind))
+
+
+def is_preset_rule(rule: Rule, client: str) -> bool:
+    """Return whether the rule is, or was written as, a part of this client's preset."""
+    return rule.is_preset and rule.is_only_for(client) and not is_managing_rule(rule, client)
+
+
+def is_managing_rule(rule: Rule, client: str) -> bool:
+    """Return whether the rule is the one that was written to let this client manage."""
+    return rule.name == PRESET_PREFIX + _MAY_MANAGE and rule.type is RuleType.ALLOW and rule.is_only_for(client)
+
+
+def may_manage(policy: Policy, client: str) -> bool:
+    """Return whether any `allow` grants this client any managing action."""
+    allows = (rule for rule in policy.of_type(RuleType.ALLOW) if rule.applies_to(client))
+    return any(MANAGING.intersection(rule.actions or ()) for rule in allows)
+
+
+def preset_of(policy: Policy, client: str) -> PresetChoice:
+    """Return the preset that the policy's rules give this client."""
+    rules = [rule for rule in policy.rules if is_preset_rule(rule, client)]
+    if not rules:
+        return PresetChoice()
+    areas = next((rule.excepted_areas for rule in rules if rule.excepted_areas), ())
+    choice = PresetChoice(Preset.GUEST, areas) if areas else PresetChoice(Preset.EVERYDAY)
+    text = "\n".join(rule.as_text() for rule in preset_rules(client, choice))
+    if _terms(rules) == _terms(parse_untested(text, "the preset").rules):
+        return choice
+    return PresetChoice(Preset.CUSTOM, areas)
+
+
+def _terms(rules: Sequence[Rule]) -> set[Rule]:
+    return {replace(rule, clients=None, reach=Reach()) for rule in rules}
+
+
+def _rule(type: RuleType, name: str, client: str, comment: str, **keys: object) -> NewRule:
+    return NewRule(type, {"name": PRESET_PREFIX + name, "clients": [client], **keys}, comment)
