@@ -93,5 +93,7 @@ async def test_a_taken_name_leaves_the_request_open_and_replaces_only_a_connecti
         with pytest.raises(InvalidArgument):
             await flow.consents.grant(asked.id, name=name, scope=Scope.READ, replace=replace)
     assert await status_with(served, old["access_token"]) == 200
-    await flow.consents.grant(asked.id, name="my-chat", scope=Scope.READ, replace=True)
+    code = query_of(await flow.consents.grant(asked.id, name="my-chat", scope=Scope.READ, replace=True))["code"]
+    assert await status_with(served, old["access_token"]) == 200
+    await flow.redeem(code)
     assert [await status_with(served, secret) for secret in (old["access_token"], token)] == [401, 200]

@@ -81,10 +81,12 @@ def _as_seen_by(rule: Rule, policy: Policy, caller: Caller, home: VisibleHome) -
         return None
     if (rule.areas or rule.floors or rule.labels) and not any(map(home.get, covered_by(rule, policy, home.whole))):
         return None
-    if rule.entities is None and rule.kinds and home.only_areas is not None and not _has_any(home, rule.kinds):
+    kinds = _known_kinds(rule.kinds, home)
+    if rule.kinds and not kinds:
         return None
     return replace(
         rule,
+        kinds=kinds or None,
         areas=_known_places(rule.areas, home.areas, home) or None,
         floors=_known_places(rule.floors, home.floors, home) or None,
         excepted_areas=_known_places(rule.excepted_areas, home.areas, home),
@@ -96,8 +98,9 @@ def _as_seen_by(rule: Rule, policy: Policy, caller: Caller, home: VisibleHome) -
     )
 
 
-def _has_any(home: VisibleHome, kinds: Sequence[Kind]) -> bool:
-    return any(home.ids("kind", kind) for kind in kinds)
+def _known_kinds(kinds: Sequence[Kind] | None, home: VisibleHome) -> tuple[Kind, ...]:
+    """A client that is kept to some areas is told only of the kinds that it has there."""
+    return tuple(kind for kind in kinds or () if home.only_areas is None or home.ids("kind", kind))
 
 
 def _known_places(
