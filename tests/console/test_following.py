@@ -168,3 +168,18 @@ async def test_a_costly_page_is_fetched_again_only_for_a_change_that_bears_on_it
 
     hub.update_entity(DOOR, name="Portcullis")
     await expect(page.get_by_role("main")).to_contain_text("Portcullis")
+
+
+async def test_a_page_follows_in_home_assistants_iframe(hub, start_app, open_page):
+    app, page = await start_app(hub, read_only=False), await open_page()
+    await page.add_init_script(HURRY)
+    assistant = await app.assistant(await app.token())
+    console = await app.open_panel(page, "/activity")
+    await expect(console.get_by_role("heading", level=1)).to_have_text("Activity")
+
+    await assistant.call("ha_control_access", action="unlock", targets=[DOOR])
+
+    await expect(console.get_by_role("link", name="Unlock Main Entrance")).to_be_visible()
+    await expect(console.get_by_role("link", name="Approvals 1 waiting")).to_be_visible()
+    await app.stop()
+    await expect(console.locator("#notice")).to_contain_text("The bridge is not answering.")

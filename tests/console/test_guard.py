@@ -81,7 +81,7 @@ async def test_only_the_owner_forgets_a_route_and_needs_no_hub(served, house, se
     assert (await owner.post(forget, csrf="stale")).status_code == 403
     assert await house.decision("turn_on", "light.nook") == ASK
     assert [(await owner.post(forget)).status_code for _ in range(2)] == [303, 404]
-    assert re.search("Route forgotten .* Client console", await latest_entry(owner, "forgotten"))
+    assert re.search("Route forgotten .* By You, in the console", await latest_entry(owner, "forgotten"))
 
 
 async def test_a_route_is_said_to_hold_exactly_while_its_request_asks(served, house):

@@ -128,7 +128,7 @@ async def test_activity_is_filtered_and_paged_and_opens_an_entry(hub, serve, con
     async def entries(query):
         page = await owner.text(f"/activity?{query}")
         older = re.search(r'href="/activity\?([^"]+)" rel="next"', page)
-        return re.findall(r'href="/activity/(\d+)"', page), older and html.unescape(older[1])
+        return re.findall(r'href="/activity/(\d+)', page), older and html.unescape(older[1])
 
     first, older = await entries("client=guest&last=1h")
     assert (first, await entries(older)) == (["5", "3"], (["1"], None))

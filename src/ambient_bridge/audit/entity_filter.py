@@ -1,13 +1,26 @@
 """Tell whether an audit row names an entity. SQLite rules most rows out first, without Python's interpreter lock."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import orjson
 
 _LONGEST_PATTERN = 200
 _LONGEST_FOLD = 3
 _PAST_THE_LAST_CASED_LETTER = 0x1F000
+_NAMING_ARGUMENTS = (
+    "targets",
+    "routine",
+    "automation",
+    "entity_id",
+    "name",
+    "area",
+    "floor",
+    "operations",
+    "arguments",
+)
 
 
 def glob_patterns(wanted: str) -> tuple[str, str]:
@@ -16,6 +29,11 @@ def glob_patterns(wanted: str) -> tuple[str, str]:
     # SQLite skips from one occurrence of a pattern's first character to the next, and JSON is full of quotes.
     start = max(text.find("."), text.find(" "), 0)
     return _pattern(text[start:]), _pattern(text)
+
+
+def glob_pattern_for_part(part: str) -> str:
+    """Return a GLOB pattern that matches every row with this case-folded text anywhere in a string, in any case."""
+    return _pattern(orjson.dumps(part).decode()[1:-1])
 
 
 def _pattern(whole: str) -> str:
@@ -39,19 +57,42 @@ def names_entity(text: str, wanted: str) -> bool:
     stored = orjson.loads(text)
     if not isinstance(stored, dict):
         return False
-    for effect in stored.get("effects", ()):
-        # A very long list ends in a mark that it was shortened.
-        if isinstance(effect, dict) and _holds([effect.get(key) for key in ("entity_id", "name", "via")], wanted):
-            return True
-    return _holds(stored.get("request"), wanted)
+    names = _texts([_names_in_effects(stored), stored.get("request")])
+    return any(name.casefold() == wanted for name in names)
 
 
-def _holds(value: object, wanted: str) -> bool:
+def mentions(text: str, part: str) -> bool:
+    """Say whether this case-folded text is part of an ID or a name in the entry, or of what the owner did."""
+    stored = orjson.loads(text)
+    if not isinstance(stored, dict):
+        return False
+    names = [_names_in_effects(stored), _names_in_request(stored.get("request"))]
+    # Only a client has a scope.
+    if not stored.get("scope"):
+        names.append(stored.get("summary", ""))
+    return any(part in name.casefold() for name in _texts(names))
+
+
+def _names_in_effects(stored: dict[str, Any]) -> list[object]:
+    # A very long list ends in a mark that it was shortened.
+    effects = [effect for effect in stored.get("effects", ()) if isinstance(effect, dict)]
+    return [effect.get(key) for effect in effects for key in ("entity_id", "name", "via")]
+
+
+def _names_in_request(value: object) -> object:
     if isinstance(value, dict):
-        return _holds(list(value.values()), wanted)
+        return [_names_in_request(value.get(key)) for key in _NAMING_ARGUMENTS]
     if isinstance(value, list):
-        return any(_holds(item, wanted) for item in value)
-    return isinstance(value, str) and value.casefold() == wanted
+        return [_names_in_request(item) for item in value]
+    return value
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif isinstance(value, str):
+        yield value
 
 
 @cache

@@ -4,14 +4,14 @@ A search goes through the log in short steps, so that searches take turns and on
 """
 
 import sqlite3
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from functools import partial
 
 import orjson
 
-from ambient_bridge.audit.entity_filter import glob_patterns, names_entity
+from ambient_bridge.audit.entity_filter import glob_pattern_for_part, glob_patterns, mentions, names_entity
 from ambient_bridge.audit.fields import field_sql, table_by_fields
 from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.errors import StorageError
@@ -23,6 +23,21 @@ _ROWS_A_STEP = 10_000
 _FIELDS = {column.name for column in fields(Entry)}
 # The journal leaves out what is empty.
 _BLANK = {"client": "", "caller_id": "", "scope": "", "tool": "", "request": {}, "summary": ""}
+_MENTIONS = """CASE
+    WHEN NOT json_valid(entry) THEN 0
+    WHEN entry GLOB ? AND mentions(entry, ?) THEN 1
+    ELSE EXISTS (SELECT 1 FROM json_tree(entry) WHERE atom IN (SELECT value FROM json_each(?)))
+END"""
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A loose search. A row passes if it has either."""
+
+    text: str
+    """Part of a name or an ID as it was recorded, in any letter case."""
+    entity_ids: Sequence[str] = ()
+    """Any of these, such as all that are in a room."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +55,9 @@ class Filters:
     since: float | None = None
     until: float | None = None
     trust_item: str | None = field(default=None, kw_only=True)
+    caller_id: str | None = field(default=None, kw_only=True)
+    """One token or connection, where `client` is all that ever had a name."""
+    mention: Mention | None = field(default=None, kw_only=True)
 
 
 EVERYTHING = Filters()
@@ -118,9 +136,15 @@ def _step(
     row = connection.execute(furthest, stretch).fetchone()
     end = row["seq"] if row else stop
     tests = {"seq >= ?": min(start, end), "seq <= ?": max(start, end), **_tests(filters)}
-    query = f"SELECT * FROM {table} WHERE {' AND '.join(tests)} ORDER BY seq {order} LIMIT {limit:d}"
+    conditions, parameters = list(tests), list(tests.values())
+    if filters.mention:
+        text = filters.mention.text.strip().casefold()
+        conditions.append(_MENTIONS)
+        parameters += [glob_pattern_for_part(text), text, orjson.dumps(filters.mention.entity_ids).decode()]
+    query = f"SELECT * FROM {table} WHERE {' AND '.join(conditions)} ORDER BY seq {order} LIMIT {limit:d}"
     connection.create_function("names_entity", 2, names_entity, deterministic=True)
-    records = [_record(row) for row in connection.execute(query, tuple(tests.values()))]
+    connection.create_function("mentions", 2, mentions, deterministic=True)
+    records = [_record(row) for row in connection.execute(query, parameters)]
     reached = records[-1].seq if len(records) == limit else end
     return records, reached + direction
 
@@ -132,6 +156,7 @@ def _tests(filters: Filters) -> dict[str, object]:
         "at >= ?": filters.since,
         "at <= ?": filters.until,
         f"{field_sql('client')} = ? COLLATE NOCASE": filters.client or None,
+        f"{field_sql('caller_id')} = ?": filters.caller_id or None,
         f"{field_sql('decision')} = ?": filters.decision or None,
         f"{field_sql('op_id')} = ?": filters.op_id or None,
         f"{field_sql('trace_id')} = ?": filters.trace_id or None,

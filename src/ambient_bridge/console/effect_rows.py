@@ -3,16 +3,19 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ambient_bridge.approvals.effect_words import name_in, value_words, verb, with_names
+from ambient_bridge.approvals.effect_words import name_in, state_words, value_words, verb
 from ambient_bridge.approvals.operation import Stage
+from ambient_bridge.console.plain_words import plain_words
 from ambient_bridge.contract.operations import EffectReport
 from ambient_bridge.home.actions import MANAGING
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.names import fold
 from ambient_bridge.hub.client import Hub
 
 _WITHOUT_A_TELLING_STATE = (Kind.SCENE, Kind.SCRIPT, Kind.BUTTON, Kind.NOTIFICATION, Kind.TODO)
+_MODES = {"mode", "preset", "fan_mode"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +27,8 @@ class EffectRow:
     area: str | None
     state: str | None
     reason: str | None = None
+    has_namesake: bool = False
+    """Another entity in the same place has its name, so only its ID tells which is meant."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,12 +75,26 @@ def _row(effect: EffectReport, home: Home, with_state: bool) -> EffectRow:
     return EffectRow(
         effect,
         verb(effect.action),
-        value_words(effect.values, effect.directions),
+        _value_words(effect),
         [name_in(home, step) for step in effect.via],
         area.name if area else None,
         entity.state if entity and with_state and entity.kind not in _WITHOUT_A_TELLING_STATE else None,
-        with_names(effect.reason, home) if effect.reason else None,
+        plain_words(effect.reason, home) if effect.reason else None,
+        _has_namesake(effect, home, area.id if area else None),
     )
+
+
+def _value_words(effect: EffectReport) -> list[str]:
+    """Free text, such as a message, is shown exactly as it will be sent."""
+    values = dict(effect.values)
+    for name in values.keys() & _MODES:
+        values[name] = state_words(str(values[name]))
+    return value_words(values, effect.directions)
+
+
+def _has_namesake(effect: EffectReport, home: Home, area_id: str | None) -> bool:
+    others = home.ids("name", fold(effect.name or "")) - {effect.entity_id}
+    return any(area_id is None or home.entities[other].area_id == area_id for other in others)
 
 
 def _once_each(effects: Sequence[EffectReport]) -> list[EffectReport]:

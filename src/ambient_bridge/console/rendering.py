@@ -14,6 +14,7 @@ from ambient_bridge.approvals.endings import ending_of, foremost
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.console.advice import advice, prose, statement
 from ambient_bridge.console.assets import asset_path
+from ambient_bridge.console.plain_words import without_jargon
 from ambient_bridge.control.execution.wording import what_happened, what_was_asked
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.phrases import capital
@@ -59,6 +60,7 @@ def _environment() -> Environment:
         "statement": _statement,
         "verb": verb,
         "who_acted": who_acted,
+        "without_jargon": without_jargon,
     }
     return environment
 
@@ -66,8 +68,8 @@ def _environment() -> Environment:
 def _headline(operation: Operation) -> str:
     report = operation.owner_report
     if operation.stage is Stage.DONE:
-        return what_happened(report.effects)
-    return what_was_asked(report.decision, report.effects)
+        return without_jargon(what_happened(report.effects))
+    return without_jargon(what_was_asked(report.decision, report.effects))
 
 
 def _visible(value: object) -> object:
@@ -97,7 +99,7 @@ def _advice(given: BridgeError | str) -> Markup:
 def _sentence(clause: str) -> str:
     """An ID or a tool's name at its start keeps its case."""
     first = clause.partition(" ")[0]
-    return (clause[0].upper() + clause[1:] if first.isalpha() else clause).removesuffix(".") + "."
+    return (capital(clause) if first.isalpha() else clause).removesuffix(".") + "."
 
 
 def _moment(epoch: float, zone: tzinfo, pattern: str = "%d %b %Y, %H:%M:%S %Z") -> str:

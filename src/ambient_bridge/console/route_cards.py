@@ -1,14 +1,17 @@
-"""The Routes page's card for each device. They are drawn one at a time, as a large home has thousands of rows."""
+"""The Routes page's card for each door. They are drawn one at a time, as a large home has thousands of rows."""
 
 from collections.abc import Sequence
 from functools import partial
 
 from markupsafe import Markup
 
-from ambient_bridge.approvals.effect_words import name_in, verb
+from ambient_bridge.approvals.effect_words import name_in
+from ambient_bridge.console.name_search import is_found_by
+from ambient_bridge.console.plain_words import plain_words
 from ambient_bridge.console.rendering import render
 from ambient_bridge.control.analysis.clients import Whose, joined
-from ambient_bridge.control.analysis.route_groups import grouped
+from ambient_bridge.control.analysis.door_routes import DoorRoutes, by_door
+from ambient_bridge.control.analysis.route_groups import RouteGroup, grouped
 from ambient_bridge.control.analysis.routes import UNSEEN, Route
 from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.home.actions import Action
@@ -20,21 +23,41 @@ from ambient_bridge.home.visible import VisibleHome
 _MOST_DEVICES = 200
 
 
-async def route_cards(routes: Sequence[Route], home: VisibleHome) -> tuple[list[Markup], int]:
-    """Return the HTML of each card that fits on the page, and the number of devices that do not."""
-    by_device: dict[str, list[Route]] = {}
-    for route in routes:
-        by_device.setdefault(route.device.id, []).append(route)
-    devices = sorted(by_device.values(), key=lambda ways: _is_only_denied(ways[0].device, home))
+async def route_cards(
+    routes: Sequence[Route], home: VisibleHome, *, search: str = "", is_refusing: bool = False
+) -> tuple[list[Markup], int]:
+    """Return the HTML of each card that the search finds and that fits on the page, and the number that do not fit.
+
+    With `is_refusing`, the policy refuses every change for now, whatever its rules say of a route.
+    """
+    doors = [door for door in by_door(routes, home) if _is_found(door, search, home)]
+    doors.sort(key=lambda door: _is_only_denied(door.device, home))
+    common = {"home": home.whole, "unseen": UNSEEN, "name": partial(name_in, home.whole), "is_refusing": is_refusing}
+    common |= {"plain": partial(plain_words, home=home.whole), "is_open": bool(search) and len(doors) == 1}
     cards = []
-    for ways in devices[:_MOST_DEVICES]:
+    for door in doors[:_MOST_DEVICES]:
         await give_way()
-        shown = {"device": ways[0].device, "count": len(ways), "groups": grouped(ways), "unasked": _unasked(ways)}
-        shown["deferred"] = sum(route.deferred for route in ways)
-        helpers = {"home": home.whole, "unseen": UNSEEN, "verb": verb, "name": partial(name_in, home.whole)}
+        shown = {
+            "door": door,
+            "area": home.area_name(door.device),
+            "groups": _groups(door),
+            "unasked": _unasked(door.routes),
+            "deferred": sum(route.deferred for route in door.routes),
+        }
         await give_way()
-        cards.append(Markup(render("route_card.html", shown | helpers)))
-    return cards, len(devices) - len(cards)
+        cards.append(Markup(render("route_card.html", shown | common)))
+    return cards, len(doors) - len(cards)
+
+
+def _is_found(door: DoorRoutes, search: str, home: VisibleHome) -> bool:
+    return any(is_found_by(search, entity, home.whole) for entity in (door.device, *door.stand_ins))
+
+
+def _groups(door: DoorRoutes) -> list[RouteGroup]:
+    groups = []
+    for device in (door.device, *door.stand_ins):
+        groups += grouped([route for route in door.routes if route.device.id == device.id])
+    return groups
 
 
 def _is_only_denied(device: Entity, home: VisibleHome) -> bool:

@@ -1,10 +1,8 @@
 """The audit log: filtered and paged, and one entry in full."""
 
-import re
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from urllib.parse import urlencode
 
 import orjson
@@ -12,28 +10,33 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from ambient_bridge.access.tokens import Tokens
-from ambient_bridge.approvals.effect_words import deeds
-from ambient_bridge.approvals.endings import Ending, ending_from
+from ambient_bridge.approvals.endings import Ending
 from ambient_bridge.approvals.operation import Stage
 from ambient_bridge.audit.journal import WITH_OUTCOMES, AuditEvent
-from ambient_bridge.audit.reading import Filters, Record, list_entries, settled_after
+from ambient_bridge.audit.reading import Filters, Mention, list_entries
+from ambient_bridge.console.activity_rows import WAS_UNDERWAY, page_of_rows, rows_for
+from ambient_bridge.console.activity_rows import Told as Told
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_groups
+from ambient_bridge.console.name_search import is_found_by
+from ambient_bridge.console.plain_words import plain_words
 from ambient_bridge.console.session_guard import SessionGuard
-from ambient_bridge.contract.operations import EffectReport
-from ambient_bridge.control.execution.wording import what_happened, what_was_asked
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.caller import CLI, STDIO
-from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.home import Home
 from ambient_bridge.home.periods import parse_duration
-from ambient_bridge.home.phrases import capital
 
 PAGE_SIZE = 30
-_FILTERS = ("client", "entity", "event", "last", "op_id")
+_FILTERS = ("client", "caller", "entity", "event", "last", "op_id")
 _MOST_DIGITS = 18
-_ERROR_CODE = re.compile(r"^[a-z_]+: ")
 # Every `sending` is followed by a `done`, and would only double the list.
 _USUAL_EVENTS = [event for event in AuditEvent if event is not AuditEvent.SENDING]
+_BY_OUTCOME = {
+    "worked": (Ending.DONE, Ending.UNCHANGED),
+    "failed": (Ending.FAILED, Ending.PARTLY),
+    "unconfirmed": (Ending.UNCONFIRMED, Ending.UNDERWAY, WAS_UNDERWAY),
+}
+"""Further values of the filter `event`, among the requests that were sent."""
 
 
 def routes(guard: SessionGuard) -> list[Route]:
@@ -41,97 +44,75 @@ def routes(guard: SessionGuard) -> list[Route]:
     return [guard.route("/activity", listing), guard.route("/activity/{seq}", one)]
 
 
-@dataclass(frozen=True, slots=True)
-class Told:
-    record: Record
-    effects: list[EffectReport]
-    title: str
-    standing: str
-    """Its event, or for `done`, how it really ended."""
-
-
 async def listing(browser: BrowserRequest) -> Response:
-    given = {name: value for name in _FILTERS if (value := browser.asked(name))}
-    filters = Filters(
-        client=given.get("client"),
-        entity=given.get("entity"),
-        events=_events(given),
-        op_id=given.get("op_id"),
-        since=time.time() - parse_duration(given["last"]) if "last" in given else None,
-    )
+    """Show one page of the entries that pass the filters."""
+    given = _given(browser, _FILTERS)
     before = _number(browser.asked("before")) if browser.asked("before") else None
-    page = await list_entries(browser.bridge.database, filters, limit=PAGE_SIZE, before=before)
-    names = {record.name for record in await Tokens(browser.bridge.database).list()} | {CLI, STDIO}
+    filters, standings = _filters(given, browser.bridge.hub.home), _BY_OUTCOME.get(given.get("event", ""), ())
+    rows, older = await page_of_rows(browser.bridge, filters, standings, size=PAGE_SIZE, before=before)
+    records = await Tokens(browser.bridge.database).list()
     return await browser.page(
         "activity.html",
-        entries=await _standing(browser, page.records, with_history="op_id" in given),
+        entries=rows,
         given=given,
-        clients=sorted(names | {given.get("client", CLI)}),
-        older=page.older and urlencode(given | {"before": page.older}),
+        clients=sorted({*(record.name for record in records), CLI, STDIO, given.get("client", CLI)}),
+        only=next((record for record in records if record.id == given.get("caller")), None),
+        place=_place_in_the_list(browser),
+        older=older and urlencode(given | {"before": older}),
         newest=None if before is None else urlencode(given),
     )
 
 
 async def one(browser: BrowserRequest) -> Response:
-    seq = _number(browser.request.path_params["seq"])
+    """Show one entry. Its address carries the list's filters and page, for the way back."""
+    seq, hub = _number(browser.request.path_params["seq"]), browser.bridge.hub
     page = await list_entries(browser.bridge.database, limit=1, before=seq + 1)
     if not (record := next((record for record in page.records if record.seq == seq), None)):
-        raise NotFound("The audit log has no such entry.", "It may be older than AUDIT_RETENTION_DAYS.")
-    [told] = await _standing(browser, [record], with_history=True)
+        raise NotFound("The activity log has no such entry.", "Old entries are removed after a time.")
+    [told] = await rows_for(browser.bridge, [record], with_history=True)
     was_sent = record.entry.event in WITH_OUTCOMES
     stage = Stage.DONE if was_sent else record.entry.event
     return await browser.page(
         "entry.html",
         told=told,
+        summary=told.title if told.reason else plain_words(record.entry.summary, hub.home),
         was_sent=was_sent,
-        groups=effect_groups(told.effects, browser.bridge.hub, stage, with_states=False),
+        place=_place_in_the_list(browser),
+        groups=effect_groups(told.effects, hub, stage, with_states=False),
         lines=orjson.dumps(record.as_json(), option=orjson.OPT_INDENT_2).decode().split("\n"),
     )
 
 
+def _given(browser: BrowserRequest, names: Sequence[str]) -> dict[str, str]:
+    return {name: browser.asked(name) for name in names if browser.asked(name)}
+
+
+def _place_in_the_list(browser: BrowserRequest) -> str:
+    query = urlencode(_given(browser, (*_FILTERS, "before")))
+    return f"?{query}" if query else ""
+
+
+def _filters(given: Mapping[str, str], home: Home) -> Filters:
+    filters = Filters(
+        client=given.get("client"),
+        caller_id=given.get("caller"),
+        events=_events(given),
+        op_id=given.get("op_id"),
+        since=time.time() - parse_duration(given["last"]) if "last" in given else None,
+    )
+    text = given.get("entity")
+    if not text or text.lower() in home.entities:
+        return replace(filters, entity=text)
+    entity_ids = [entity.id for entity in home.entities.values() if is_found_by(text, entity, home)]
+    return replace(filters, mention=Mention(text, entity_ids))
+
+
 def _events(given: Mapping[str, str]) -> Sequence[str]:
-    if given.get("event") == AuditEvent.DONE:
+    if given.get("event") in (AuditEvent.DONE, *_BY_OUTCOME):
         return WITH_OUTCOMES
     if "event" in given:
         return [given["event"]]
     return () if "op_id" in given else _USUAL_EVENTS
-
-
-async def _standing(browser: BrowserRequest, records: Sequence[Record], *, with_history: bool) -> list[Told]:
-    """Return the rows to show, newest first. An operation's latest outcomes stand for its earlier ones."""
-    rows, settled = [], set()
-    if records and not with_history:
-        settled = await browser.bridge.database.search(partial(settled_after, seq=records[0].seq))
-    for record in records:
-        entry, told = record.entry, _told(record)
-        if entry.event in WITH_OUTCOMES and (entry.caller_id, entry.op_id) in settled and not with_history:
-            continue
-        if entry.event is AuditEvent.SETTLED:
-            settled.add((entry.caller_id, entry.op_id))
-        if told.standing is Ending.UNDERWAY:
-            operation = await browser.bridge.pipeline.operations.get(entry.caller_id, entry.op_id or "")
-            if not (operation and operation.watched and operation.is_underway):
-                told = replace(told, standing="was_underway")
-        rows.append(told)
-    return rows
-
-
-def _told(record: Record) -> Told:
-    entry = record.entry
-    effects = entry.reported_effects()
-    if entry.event in WITH_OUTCOMES:
-        return Told(record, effects, what_happened(effects), ending_from(effects))
-    if effects and entry.event in (AuditEvent.STOPPED, AuditEvent.UNPLANNED):
-        return _incident(record, effects)
-    if not effects:
-        return Told(record, effects, _ERROR_CODE.sub("", entry.summary), entry.event)
-    return Told(record, effects, what_was_asked(Decision(entry.decision or Decision.ALLOW), effects), entry.event)
-
-
-def _incident(record: Record, effects: list[EffectReport]) -> Told:
-    """A knock-on's reason says that it may happen, which reads wrongly of a call that was really made."""
-    shown = [effect.model_copy(update={"reason": None}) if effect.knock_on else effect for effect in effects]
-    return Told(record, shown, capital(deeds(effects)), record.entry.event)
 
 
 def _number(text: str) -> int:

@@ -10,7 +10,7 @@ const REST = { afterNews: 4, afterNoNews: 50, whenNothingChanged: 200 };
 const MOST_STATES = 60;
 
 const NOTICES = {
-  unreachable: ["The bridge is not answering.", "This page may be out of date. It catches up when the bridge is back."],
+  unreachable: ["The bridge is not answering.", "This page may be out of date."],
   signedOut: ["You are signed out.", "This page may be out of date.", "Sign in"],
   hubAway: ["Home Assistant is not connected.", "This page may be out of date, and nothing can be sent."],
   behind: ["This page may be out of date.", "Something has changed since it was loaded.", "Refresh"],
@@ -95,7 +95,8 @@ function isWrong(pulse) {
 async function renewIfDue(pulse) {
   const age = performance.now() - last.at;
   let rest = Math.max(SHELF_LIFE_MILLISECONDS, last.cost * REST.whenNothingChanged);
-  if (pulse.records !== shown.records) rest = last.cost * (last.hadNews ? REST.afterNews : REST.afterNoNews);
+  const mayHaveNews = pulse.records !== shown.records || document.querySelector("main[data-watch]");
+  if (mayHaveNews) rest = last.cost * (last.hadNews ? REST.afterNews : REST.afterNoNews);
   if (isWrong(pulse)) rest = last.cost * (isPartlyRenewed ? REST.afterNoNews : REST.afterNews);
   if (age < rest || isInHand()) return;
 

@@ -37,7 +37,7 @@ export function renew(page) {
   if (!fresh || !page.body.dataset.hub) return { hadNews: false, isWhole: false };
   const hadNews = textOf(fresh) !== textOf(served);
   const kept = new Map(); // each element of the fresh copy that is to become one on the page
-  const formsInUse = [...main.querySelectorAll("form")].filter(isInUse);
+  const formsInUse = [...main.querySelectorAll("form")].filter((form) => isInUse(form, fresh));
   // The owner may have signed in again in another tab.
   const csrf = page.querySelector("[name=csrf]")?.value;
   for (const field of csrf ? document.querySelectorAll("[name=csrf]") : []) field.value = csrf;
@@ -76,12 +76,12 @@ function textOf(element) {
 }
 
 // Such a form is left whole: its hidden fields say what the owner's entries were based on.
-function isInUse(form) {
+function isInUse(form, fresh) {
   const blank = form.cloneNode(true);
   HTMLFormElement.prototype.reset.call(blank);
   const entries = (each) => String(new URLSearchParams(new FormData(each)));
   const hasTheCursor = form.contains(document.activeElement) && document.activeElement.matches(FIELDS);
-  return hasTheCursor || entries(form) !== entries(blank);
+  return entries(form) !== entries(blank) || (hasTheCursor && twinOf(form, fresh) !== undefined);
 }
 
 // A new token is shown once, so a fresh copy of its page lacks it.

@@ -1,0 +1,64 @@
+"""What a refused request asked for. It never had a plan, so there are only its arguments, which may be anything."""
+
+from collections.abc import Mapping
+
+from ambient_bridge.approvals.effect_words import name_in, value_words, verb
+from ambient_bridge.audit.journal import Entry
+from ambient_bridge.console.plain_words import is_validators_text, plain_words
+from ambient_bridge.home.actions import NUMERIC_VALUES
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.phrases import capital, counted, some_of
+from ambient_bridge.redaction import REDACTED, Json
+
+_MOST_NAMED = 3
+_SUBJECTS = ("targets", "routine", "automation", "entity_id", "name")
+_VALUES = (*NUMERIC_VALUES, "mode", "preset", "fan_mode", "color", "effect", "source")
+_DEEDS = {
+    "ha_run_routine": ("Run", "a routine"),
+    "ha_save_automation": ("Save", "an automation"),
+    "ha_delete_automation": ("Delete", "an automation"),
+    "ha_edit_helper": ("Edit", "a helper"),
+    "ha_edit_todo": ("Edit", "a list"),
+    "ha_add_note": ("Add a note to", "the logbook"),
+    "ha_send_notification": ("Send a notification to", "you"),
+    "ha_undo": ("Undo", "an earlier request"),
+}
+"""By tool, what it does and to what, where the arguments do not say."""
+
+
+def what_was_refused(entry: Entry, home: Home) -> str:
+    """Return a title such as `Turn on Hallway Light, brightness 140%`."""
+    request = {str(name).strip().lower(): value for name, value in entry.request.items()}
+    if isinstance(operations := request.get("operations"), list):
+        return f"{counted(len(operations), 'request')} at once"
+    deed, subject = _DEEDS.get(entry.tool, ("Change", "something"))
+    if (actions := _texts(request.get("action"))) and entry.tool != "ha_edit_todo":
+        deed = verb(actions[0])
+    if services := _texts(request.get("service")):
+        deed, subject = f"Call {services[0]} on", "the home"
+    values = {name: request[name] for name in _VALUES if request.get(name) not in (None, REDACTED)}
+    return ", ".join([f"{deed} {_subject(request, home) or subject}", *value_words(values)])
+
+
+def why_it_was_refused(entry: Entry, home: Home) -> str:
+    """Return the reason for a refusal. The entry has it after the error's code."""
+    message = entry.summary.partition(": ")[2] or entry.summary
+    if is_validators_text(message):
+        return "The client did not put it in a form that the bridge takes."
+    return capital(plain_words(message, home))
+
+
+def _subject(request: Mapping[str, Json], home: Home) -> str:
+    names = [name_in(home, text) for key in _SUBJECTS for text in _texts(request.get(key))]
+    things = some_of(names, _MOST_NAMED)
+    if not things and (kinds := _texts(request.get("kind"))):
+        things = f"every {kinds[0].replace('_', ' ')}"
+    for key, places in (("area", home.areas), ("floor", home.floors)):
+        for text in _texts(request.get(key)):
+            things = f"{things or 'everything'} in {places[text].name if text in places else text}"
+    return things
+
+
+def _texts(given: Json) -> list[str]:
+    items = given if isinstance(given, list) else [given]
+    return [item for item in items if isinstance(item, str) and item.strip() and item != REDACTED]
