@@ -51,7 +51,9 @@ async def test_outcomes_are_filtered_and_paged_and_an_entry_leads_back(served, o
     assistant = await connect(served.bridge)
     for action in ("turn_on", "turn_off", "turn_on"):
         await assistant.call("ha_control", action=action, targets=["light.hallway"])
-        await assistant.call("ha_control", action="turn_on", targets=["light.pond"])
+        with monkeypatch.context() as impatient:
+            impatient.setattr("ambient_bridge.control.execution.executor.VERIFY_SECONDS", 0.1)
+            await assistant.call("ha_control", action="turn_on", targets=["light.pond"])
 
     assert await titles(owner, "event=worked") == ["Turn on Hallway Light", "Turn off Hallway Light"]
     assert await titles(owner, "event=failed") == ["Turn on Pond Light"] * 2

@@ -76,9 +76,9 @@ async def test_a_name_in_use_is_refused_until_the_owner_says_to_replace_it(hub_d
     refused = await owner.post(path, **form)
     assert (refused.status_code, "already named" in refused.text) == (400, True)
     assert 'value="control" checked' in refused.text
-    await owner.post(path, replace="on", **form)
+    replacing = await owner.post(path, replace="on", **form)
 
-    assert [record.status for record in await served.tokens.list()] == ["active", "revoked"]
+    assert "https://chatgpt.com/callback?code=" in replacing.text
 
 
 async def test_a_token_is_shown_once_works_and_is_revoked(hub, serve, open_page):
@@ -103,6 +103,8 @@ async def test_a_token_is_shown_once_works_and_is_revoked(hub, serve, open_page)
     await page.get_by_role("link", name="Done").click()
     await page.get_by_role("link", name=re.compile("laptop.*last used just now")).click()
     assert token not in await page.content()
+    await page.get_by_role("button", name="Revoke").click()
+    await expect(page.get_by_role("heading", level=1)).to_have_text("Revoke laptop?")
     await page.get_by_role("button", name="Revoke").click()
     await expect(page.get_by_text("It can no longer connect")).to_be_visible()
     assert await served.tokens.verify(token) is None
