@@ -101,9 +101,8 @@ async def test_access_is_changed_in_place_audited_and_read_back_from_the_rules(s
     assert [entry.event for entry in await audited(served.database)].count("access_changed") == 6
 
 
-@pytest.mark.parametrize(
-    ("changes", "cause"),
-    [
+async def test_a_guest_that_makes_no_sense_is_not_made(served, owner):
+    for changes, cause in (
         ({"room": []}, "at least one room"),
         ({"room": ["attic"]}, "no longer in Home Assistant"),
         ({"last_day": ""}, "needs an end date"),
@@ -111,14 +110,24 @@ async def test_access_is_changed_in_place_audited_and_read_back_from_the_rules(s
         ({"last_day": "9999-12-31"}, "years away"),
         ({"last_day": "Friday"}, "not a date"),
         ({"scope": "manage"}, "cannot manage"),
+        ({"trusts_prompts": "on"}, "cannot approve its own"),
         ({"preset": "custom"}, "not a preset"),
-    ],
-)
-async def test_a_guest_that_makes_no_sense_is_not_made(served, owner, changes, cause):
-    response = await owner.post("/clients/new", name="visitor", **guest(**changes))
-
-    assert (response.status_code, cause in response.text, 'value="visitor"' in response.text) == (400, True, True)
+    ):
+        response = await owner.post("/clients/new", name="visitor", **guest(**changes))
+        assert (response.status_code, cause in response.text, 'value="visitor"' in response.text) == (400, True, True)
     assert (await served.tokens.list(), rule_names(served)) == ([], set())
+
+
+async def test_an_ended_clients_rules_can_be_removed_unless_its_name_is_in_use(served, owner):
+    await owner.post("/clients/new", name="visitor", **guest())
+    first = f"/clients/{(await served.tokens.revoke('visitor')).id}"
+    await owner.post("/clients/new", name="visitor", **guest())
+
+    assert (await owner.post(f"{first}/remove-rules")).status_code == 400
+    await served.tokens.revoke("visitor")
+    assert "still has 5 rules" in await owner.text(first)
+    await owner.post(f"{first}/remove-rules")
+    assert rule_names(served) == set()
 
 
 async def test_a_read_only_policy_makes_no_guest_until_its_lines_are_added(served, owner, tmp_path):

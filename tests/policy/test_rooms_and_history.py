@@ -8,6 +8,8 @@ from ambient_bridge.errors import ConfigurationError, Forbidden
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.names import folded
 from ambient_bridge.home.registries import Area
+from ambient_bridge.home.routines.redacting import redact_definition
+from ambient_bridge.home.visible import SOMETHING_HIDDEN
 from ambient_bridge.policy.review import warnings
 from ambient_bridge.policy.trust import pin_key
 from ambient_bridge.policy.wording import describe_rule
@@ -49,6 +51,13 @@ def test_a_switch_is_where_the_light_is_that_shows_it():
     assert view.get("light.night_light")
     assert (list(view.areas), list(view.floors)) == (["nursery"], ["first"])
     assert view.area_name(view.get("switch.night_plug")) is None
+
+
+def test_a_definition_names_no_place_outside_the_excepted_areas():
+    home = house()
+    view = bound('[[hide]]\nexcept_areas = "nursery"', home).view(home, ME)
+    target = {"area_id": ["nursery", "hall"], "floor_id": "ground"}
+    assert redact_definition(target, view) == {"area_id": ["nursery", SOMETHING_HIDDEN], "floor_id": SOMETHING_HIDDEN}
 
 
 def test_excepted_areas_count_in_a_pin_key():

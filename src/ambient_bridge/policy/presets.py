@@ -78,6 +78,11 @@ def is_managing_rule(rule: Rule, client: str) -> bool:
     return rule.name == PRESET_PREFIX + _MAY_MANAGE and rule.type is RuleType.ALLOW and rule.is_only_for(client)
 
 
+def is_own_trust(rule: Rule, client: str) -> bool:
+    """Return whether the rule is a trust for this client and no other."""
+    return rule.type is RuleType.TRUST and rule.is_only_for(client)
+
+
 def may_manage(policy: Policy, client: str) -> bool:
     """Return whether any `allow` grants this client any managing action."""
     allows = (rule for rule in policy.of_type(RuleType.ALLOW) if rule.applies_to(client))

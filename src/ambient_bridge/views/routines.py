@@ -49,7 +49,9 @@ def routine_detail(
     if any(setting.state is None for setting in routine.settings):
         notes = [*notes, "The states that it sets cannot be read, so all that it might do to each member is listed."]
     is_script = entity.domain == "script"
-    definition = redact_definition(routine.source, home) if is_script else None
+    # Its templates and descriptions may name any room.
+    shows_definition = is_script and home.only_areas is None
+    definition = redact_definition(routine.source, home) if shows_definition else None
     return RoutineDetail(
         entity_id=entity.id,
         name=home.conceal(entity.name),

@@ -1,9 +1,11 @@
 """Tokens and connections: who may call, changing what one may do, and revoking."""
 
+from functools import partial
+
 from starlette.responses import Response
 from starlette.routing import Route
 
-from ambient_bridge.access.callers import CallerRecord
+from ambient_bridge.access.callers import CallerRecord, named
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.console.access_form import chosen_for, chosen_scope, client_access, fields_for, rooms_of
 from ambient_bridge.console.browser_request import BrowserRequest
@@ -12,10 +14,10 @@ from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.control.policy_edits.client_access import revoke_client
 from ambient_bridge.errors import BridgeError, ConfigurationError, InvalidArgument, NotFound
 from ambient_bridge.home.caller import Scope
-from ambient_bridge.policy.presets import managing_rule, may_manage, preset_of
+from ambient_bridge.policy.presets import is_own_trust, managing_rule, may_manage, preset_of
 from ambient_bridge.web.stranded import is_stranded
 
-__all__ = ["change", "chosen_scope", "confirm_revoking", "create", "listing", "one", "routes"]
+__all__ = ["change", "chosen_scope", "confirm_revoking", "create", "listing", "one", "remove_rules", "routes"]
 
 _MOST_ENDED = 20
 
@@ -30,6 +32,7 @@ def routes(guard: SessionGuard) -> list[Route]:
         guard.route("/clients/{id}/token", token_form.show_once),
         guard.route("/clients/{id}/access", change, "GET", "POST"),
         guard.route("/clients/{id}/revoke", confirm_revoking),
+        guard.route("/clients/{id}/remove-rules", remove_rules, "GET", "POST"),
     ]
 
 
@@ -79,6 +82,17 @@ async def confirm_revoking(browser: BrowserRequest) -> Response:
     return await browser.page("client_revoke.html", record=record)
 
 
+async def remove_rules(browser: BrowserRequest) -> Response:
+    """Take an ended client's rules out of the policy."""
+    record = await _asked_for(browser)
+    try:
+        if browser.posted:
+            await client_access(browser).remove_rules(record)
+    except (InvalidArgument, ConfigurationError) as error:
+        return await _client_page(browser, record, error)
+    return browser.redirect(f"/clients/{record.id}")
+
+
 async def _asked_for(browser: BrowserRequest) -> CallerRecord:
     for record in await Tokens(browser.bridge.database).list():
         if record.id == browser.request.path_params["id"]:
@@ -91,6 +105,8 @@ async def _client_page(browser: BrowserRequest, record: CallerRecord, error: Bri
     policy = bridge.policy.current()
     cannot_manage = record.active and record.scope is Scope.MANAGE and not may_manage(policy, record.name)
     naming = [rule for rule in policy.rules if rule.clients and rule.applies_to(record.name)]
+    own = [rule for rule in naming if rule.is_preset or is_own_trust(rule, record.name)]
+    is_name_in_use = await bridge.database.read(partial(named, name=record.name))
     return await browser.page(
         "client.html",
         error=error,
@@ -98,6 +114,7 @@ async def _client_page(browser: BrowserRequest, record: CallerRecord, error: Bri
         preset=preset_of(policy, record.name).preset,
         rooms=list(rooms_of(browser, record).values()),
         other_rules=[rule.name for rule in naming if not rule.is_preset],
+        left_over=0 if is_name_in_use else len(own),
         lines_to_manage=managing_rule(record.name).as_text().splitlines() if cannot_manage else [],
         fields=fields_for(browser, record),
         is_stranded=is_stranded(record, bridge.settings),

@@ -99,6 +99,15 @@ class ClientAccess:
 
         await self._database.write(store)
 
+    async def remove_rules(self, record: CallerRecord) -> None:
+        """Remove what an ended client has left in the policy: its preset, its leave to manage and its trusts."""
+        if await self._database.read(partial(callers.named, name=record.name)):
+            raise InvalidArgument(f"A client named “{record.name}” is using those rules.", "Change its access instead.")
+        wanted = WantedRules(record.name, PresetChoice(), manages=False, follows_an_ended_client=True)
+        await self._rules.write(
+            wanted, by=self._by, summary=f"The rules of the ended client “{record.name}” were removed."
+        )
+
     async def _admit(self, record: CallerRecord, choice: PresetChoice | None) -> WrittenRules:
         everyone = await self._database.read(callers.everyone)
         earlier = [other for other in everyone if other.id != record.id and fold(other.name) == fold(record.name)]
@@ -162,6 +171,10 @@ def _require_sensible(record: CallerRecord, choice: PresetChoice) -> None:
         raise InvalidArgument("A guest needs an end date.", "Choose its last day.")
     if record.scope is Scope.MANAGE:
         raise InvalidArgument("A guest cannot manage the home.", "Let it only read or control, or make it no guest.")
+    if record.trusts_prompts:
+        raise InvalidArgument(
+            "A guest cannot approve its own requests.", "Make it a token whose prompts are not trusted."
+        )
 
 
 def _in_words(record: CallerRecord, choice: PresetChoice) -> str:

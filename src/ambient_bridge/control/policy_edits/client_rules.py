@@ -9,13 +9,14 @@ from ambient_bridge.policy.editing import NewRule, RuleChange
 from ambient_bridge.policy.presets import (
     PresetChoice,
     is_managing_rule,
+    is_own_trust,
     is_preset_rule,
     managing_rule,
     may_manage,
     preset_of,
     preset_rules,
 )
-from ambient_bridge.policy.rules import Policy, Rule, RuleType
+from ambient_bridge.policy.rules import Policy, Rule
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,7 @@ class WantedRules:
     managed_before: bool = False
     """If so, a narrower rule of the owner's on managing is left to stand alone."""
     follows_an_ended_client: bool = False
-    """It is new, and has the name of a client that has ended."""
+    """The name was that of a client that has ended, whose trusts are to go."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +89,7 @@ def _limits_to_change(policy: Policy, wanted: WantedRules) -> tuple[list[NewRule
         add, changes_preset = preset_rules(client, wanted.choice), True
 
     def removes(rule: Rule) -> bool:
-        is_inherited = wanted.follows_an_ended_client and rule.type is RuleType.TRUST and rule.is_only_for(client)
+        is_inherited = wanted.follows_an_ended_client and is_own_trust(rule, client)
         return is_inherited or (changes_preset and is_preset_rule(rule, client))
 
     return add, removes
