@@ -168,11 +168,10 @@ def discard(connection: sqlite3.Connection, caller_id: str) -> None:
 
 
 def set_access(connection: sqlite3.Connection, caller_id: str, scope: Scope, ends_at: float | None) -> None:
-    """Give a caller another scope and end date. Its requests that wait for the owner are judged by that scope."""
+    """Give a caller another scope and end date."""
     values = {"id": caller_id, "scope": scope, "ends_at": ends_at}
     connection.execute("UPDATE callers SET scope = :scope, ends_at = :ends_at WHERE id = :id", values)
     connection.execute("UPDATE callers SET expires_at = :ends_at WHERE id = :id AND kind = 'token'", values)
-    connection.execute("UPDATE operations SET scope = :scope WHERE caller_id = :id AND stage = 'pending'", values)
 
 
 def revoke(connection: sqlite3.Connection, caller_id: str, reason: str) -> None:
