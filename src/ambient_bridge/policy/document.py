@@ -38,9 +38,7 @@ class PolicyDocument:
     """The text must be valid TOML. A table is known by its key, such as `deny`, and its place among those."""
 
     def __init__(self, text: str) -> None:
-        self._bom = _BOM if text.startswith(_BOM) else ""
-        first_end = _LINE_END.search(text)
-        self._line_end = first_end[0] if first_end else "\n"
+        self._bom, self._line_end = _bom_of(text), _line_end_of(text)
         self._sections = [_with_tail_apart(part) for part in _parts(text.removeprefix(_BOM))]
 
     def __str__(self) -> str:
@@ -53,6 +51,12 @@ class PolicyDocument:
             for table in _parsed(section.body)[spelling]:
                 found.append({as_word(name): value for name, value in table.items()})
         return found
+
+    def comment_in(self, key: str, place: int) -> str:
+        """Return the words of the comment lines between a table's header and its last key."""
+        section, _, _ = self._find(key, place)
+        lines = [line.strip() for line in _LINE.findall(section.body) if section is not self._sections[0]]
+        return " ".join(line.lstrip("# ") for line in lines if line.startswith("#"))
 
     def append(self, key: str, table: Mapping[str, object], comment: str = "") -> None:
         """Add a table at the end of the file, or to the list in which the file keeps such tables."""
@@ -117,10 +121,6 @@ class PolicyDocument:
         spelling = next((spelling for _, spelling in self._holding(TREAT_AS)), TREAT_AS)
         self._add_section(f"[{tomlkit.key(spelling).as_string()}]\n{tomlkit.dumps({entity_id: _as_item(value)})}")
 
-    def retyped(self, text: str) -> str:
-        """Return another text with this file's byte order mark and line ends, which a browser does not keep."""
-        return self._bom + _LINE_END.sub(self._line_end, text.removeprefix(_BOM))
-
     def _holding(self, key: str) -> Iterator[tuple[_Section, str]]:
         for section in self._sections:
             if spelling := section.spelling(key):
@@ -150,6 +150,13 @@ def as_plain_text(text: str) -> str:
     return _LINE_END.sub("\n", text.removeprefix(_BOM))
 
 
+def in_the_manner_of(saved: str, typed: str) -> str:
+    """Return the typed text with the saved file's byte order mark and line ends, which a browser does not keep."""
+    if as_plain_text(typed) == as_plain_text(saved):
+        return saved
+    return _bom_of(saved) + as_plain_text(typed).replace("\n", _line_end_of(saved))
+
+
 def as_section(key: str, table: Mapping[str, object], comment: str = "") -> str:
     """Return the table as a TOML section that starts with `[[key]]`."""
     document = tomlkit.document()
@@ -158,6 +165,15 @@ def as_section(key: str, table: Mapping[str, object], comment: str = "") -> str:
     for name, value in table.items():
         document[name] = _as_item(value)
     return f"[[{tomlkit.key(key).as_string()}]]\n{document.as_string()}"
+
+
+def _bom_of(text: str) -> str:
+    return _BOM if text.startswith(_BOM) else ""
+
+
+def _line_end_of(text: str) -> str:
+    first = _LINE_END.search(text)
+    return first[0] if first else "\n"
 
 
 def _parsed(text: str) -> dict[str, Any]:

@@ -37,7 +37,7 @@ _KEYS = {
     RuleType.LIMIT: (*_DEEDS, *NUMERIC_VALUES, "mode"),
     RuleType.HIDE: (*_THINGS, "unexposed", "history", "knock_ons"),
     RuleType.DENY: (*_DEEDS, "knock_ons"),
-    RuleType.CONFIRM: (*_DEEDS, "knock_ons"),
+    RuleType.CONFIRM: (*_DEEDS, "knock_ons", "despite_trust"),
     RuleType.TRUST: (*_DEEDS, *_OF_TRUST),
 }
 _FLAGS_OF_HIDE = frozenset({"optional", "unexposed", "history", "knock_ons"})
@@ -49,6 +49,7 @@ _KEY_HINTS = {
     **dict.fromkeys(GENERAL_KEYS, "Move it above the first [section]."),
     **dict.fromkeys(_OF_TRUST, "It belongs in a [[trust]]."),
     **dict.fromkeys(("unexposed", "history"), "It belongs in a [[hide]]."),
+    "despite_trust": "It belongs in a [[confirm]].",
     "entity_id": 'Did you mean "entities"?',
     "entity": 'Did you mean "entities"?',
 }
@@ -79,6 +80,7 @@ def read_rule(type: RuleType, name: str, given: Table) -> Rule:
         knock_ons=table.flag("knock_ons"),
         until=table.moment("until"),
         excepted_areas=table.texts("except_areas") or (),
+        despite_trust=table.flag("despite_trust"),
         history=table.flag("history"),
         spares_knock_ons=type is not RuleType.TRUST and not table.flag("knock_ons", default=True),
     )

@@ -115,6 +115,8 @@ class Rule:
     """In a `hide`: it hides the past, and not the present."""
     spares_knock_ons: bool = False
     """`knock_ons = false` in a `deny`, a `confirm` or a `hide`: what automations do in reaction is left alone."""
+    despite_trust: bool = False
+    """On a `confirm`: no trust lifts it."""
 
     def __str__(self) -> str:
         return f'[[{self.type}]] "{self.name}"'

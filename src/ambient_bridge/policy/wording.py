@@ -142,6 +142,8 @@ def _conditions(rule: Rule) -> Iterator[str]:
         yield f"except what is in {_either(rule.excepted_areas)}"
     if rule.spares_knock_ons:
         yield "leaving alone what an automation does in reaction"
+    if rule.despite_trust:
+        yield "even where it is trusted"
     if rule.knock_ons:
         yield "when an automation does it in reaction"
     if rule.routines:

@@ -20,9 +20,10 @@ from ambient_bridge.home.routines.naming import entity_id_of, script_with_key
 from ambient_bridge.home.routines.walk import Role, mentions
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.definitions import Definitions, Unreadable
+from ambient_bridge.policy.binding import bind
 from ambient_bridge.policy.reloader import PolicyReloader
-from ambient_bridge.policy.rules import Rule, RuleType
-from ambient_bridge.policy.trust import Pins, unpinned_rules
+from ambient_bridge.policy.rules import Policy, Rule, RuleType
+from ambient_bridge.policy.trust import Pins, unpinned_rules, with_pins
 from ambient_bridge.store.database import Database
 
 log = structlog.get_logger()
@@ -55,6 +56,14 @@ class TrustPins:
                 found[routine_id] = routine.fingerprint
                 waiting += sorted(set(_called_by(home, routine)).difference(waiting))
         return found
+
+    async def bound_draft(self, draft: Policy, home: Home) -> Policy:
+        """Return a policy that is not in force as it would decide once saved. Nothing is stored."""
+        pins = dict(self._database.glance(_stored)[1])
+        for key, rule in unpinned_rules(draft).items():
+            if key not in pins:
+                pins[key] = await self.fingerprints(rule.routines or ())
+        return bind(with_pins(draft, pins), home)
 
     async def lapses(self) -> list[str]:
         """Return a warning for the owner on each rule that no longer holds for all that its `in` names."""

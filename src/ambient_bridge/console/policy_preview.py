@@ -1,0 +1,143 @@
+"""What every way of editing the policy shares: the owner sees what would change, and saves exactly that."""
+
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from starlette.responses import Response
+
+from ambient_bridge.approvals.effect_words import name_in
+from ambient_bridge.bridge import Bridge
+from ambient_bridge.console.browser_request import BrowserRequest
+from ambient_bridge.console.policy_difference import Difference, difference_of
+from ambient_bridge.console.rule_words import action_words, hours_words, warning_words
+from ambient_bridge.control.analysis.replay import Replayed
+from ambient_bridge.control.execution.wording import request_words
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.policy_edits.comparison import Shift, device_shifts, past_requests
+from ambient_bridge.control.policy_edits.editor import Draft, version_of
+from ambient_bridge.control.policy_edits.grouping import Line
+from ambient_bridge.control.policy_edits.treatment import TREATMENT_OF
+from ambient_bridge.errors import BridgeError, ChangedMeanwhile, HubUnauthorized, HubUnreachable
+from ambient_bridge.home.caller import Caller, Scope
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.phrases import capital, some_of
+from ambient_bridge.policy import review
+from ambient_bridge.policy.document import as_plain_text
+
+_WEEK_SECONDS = 7 * 86400
+_MOST_PAST_ROWS = 20
+_ANY_CLIENT = Caller("", "", Scope.MANAGE)
+
+
+@dataclass(frozen=True, slots=True)
+class PastRow:
+    title: str
+    client: str
+    shift: Shift
+    note: str = ""
+    """For a request on a room, what would now be left out of it or taken in."""
+
+
+@dataclass(slots=True)
+class Preview:
+    draft: Draft
+    difference: Difference
+    draft_context: PlanContext | None = None
+    """None while Home Assistant is away. Nothing below is known then."""
+    shifts: list[Line[Shift]] = field(default_factory=list)
+    past_count: int = 0
+    past_differing: int = 0
+    past: list[tuple[PastRow, int]] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def lines_to_add(self) -> list[str]:
+        """The new lines, where they all go at the end of the file. Otherwise only the diff can say it."""
+        old, new = as_plain_text(self.draft.old_text), as_plain_text(self.draft.new_text)
+        return new.removeprefix(old).strip("\n").split("\n") if new.startswith(old) and new != old else []
+
+
+async def owners_context(bridge: Bridge) -> PlanContext:
+    """Return the context of the policy in force, for a client that no rule names."""
+    return replace(await bridge.pipeline.plan_context(_ANY_CLIENT), read_only=False)
+
+
+async def save_if_confirmed(browser: BrowserRequest, draft: Draft, summary: str) -> Response | BridgeError | None:
+    """Save the draft if the owner has just confirmed this very one. Return where to go, or why it was not saved."""
+    if "save" not in browser.form:
+        return None
+    if browser.form.get("version") != version_of(draft.old_text):
+        return ChangedMeanwhile("The policy has been changed meanwhile, so nothing was saved.")
+    if browser.form["save"] != version_of(draft.new_text):
+        return ChangedMeanwhile("This is no longer the change that you were shown, so nothing was saved.")
+    try:
+        edit = await browser.bridge.pipeline.policy_editor.save(draft, by=browser.actor, summary=summary)
+    except BridgeError as error:
+        return error
+    return browser.redirect(f"/policy/edits/{edit.id}?saved=1" if edit else "/policy")
+
+
+async def preview_page(
+    browser: BrowserRequest, template: str, preview: Preview | None, error: BridgeError | None, **shown: Any
+) -> Response:
+    """Return a page that includes `policy_preview.html`."""
+    draft = preview.draft if preview else None
+    return await browser.page(
+        template,
+        error=error,
+        preview=preview,
+        versions=(version_of(draft.old_text), version_of(draft.new_text)) if draft else None,
+        is_writable=browser.bridge.pipeline.policy_editor.is_writable(),
+        address=browser.request.url.path + (f"?{browser.request.url.query}" if browser.request.url.query else ""),
+        action_words=action_words,
+        hours_words=hours_words,
+        **shown,
+    )
+
+
+async def confirm_page(browser: BrowserRequest, draft: Draft, title: str, summary: str, back: str) -> Response:
+    """Show what a draft would change, with a button that saves it."""
+    outcome = await save_if_confirmed(browser, draft, summary)
+    if isinstance(outcome, Response):
+        return outcome
+    preview = await preview_of(browser.bridge, draft)
+    return await preview_page(browser, "policy_confirm.html", preview, outcome, title=title, back=back)
+
+
+async def preview_of(bridge: Bridge, draft: Draft) -> Preview:
+    """Compare a draft with the policy in force, as far as the home and the audit log allow."""
+    in_force = bridge.policy.current()
+    preview = Preview(draft, difference_of(draft.old_text, draft.new_text, bridge.hub.home, in_force))
+    with suppress(HubUnreachable, HubUnauthorized):
+        context = await owners_context(bridge)
+        home = context.home.whole
+        bound = await bridge.pipeline.trust_pins.bound_draft(draft.policy, home)
+        past = await past_requests(context, bound, bridge.database, time.time() - _WEEK_SECONDS)
+        preview.shifts = await device_shifts(context, bound)
+        preview.past_count, preview.past_differing = past.count, len(past.differing)
+        preview.past = Counter(_past_row(*pair, home) for pair in past.differing).most_common(_MOST_PAST_ROWS)
+        preview.faults = [warning_words(fault, home) for fault in review.faults(draft.policy, home)]
+        known = review.warnings(in_force, home)
+        preview.warnings = [warning_words(new, home) for new in review.warnings(draft.policy, home) if new not in known]
+        preview.draft_context = replace(context, policy=bound)
+    return preview
+
+
+def _past_row(before: Replayed, after: Replayed, home: Home) -> PastRow:
+    entry = after.record.entry
+    shift = Shift(TREATMENT_OF[before.verdict.decision], TREATMENT_OF[after.verdict.decision])
+    title = capital(request_words(entry.reported_effects()))
+    if shift.before is not shift.after:
+        return PastRow(title, entry.client, shift)
+    left_out = {*after.now_skipped, *before.now_sent} - {*before.now_skipped, *after.now_sent}
+    taken_in = {*after.now_sent, *before.now_skipped} - {*before.now_sent, *after.now_skipped}
+    notes = [f"{lead} {_some(ids, home)}." for lead, ids in (("Leaves out", left_out), ("Takes in", taken_in)) if ids]
+    return PastRow(title, entry.client, shift, " ".join(notes))
+
+
+def _some(entity_ids: set[str], home: Home) -> str:
+    return some_of(sorted(name_in(home, entity_id) for entity_id in entity_ids), 3)

@@ -1,0 +1,75 @@
+"""Mend a policy that names a device, a room, a floor or a label that Home Assistant no longer has."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from rapidfuzz import fuzz, process
+
+from ambient_bridge.home.home import Home
+from ambient_bridge.policy.binding import absences
+from ambient_bridge.policy.editing import RuleChange
+from ambient_bridge.policy.rules import Policy, Rule
+
+_MOST_ENTITIES = 30
+
+
+@dataclass(frozen=True, slots=True)
+class GoneName:
+    noun: str
+    """`entity`, `area`, `floor` or `label`."""
+    name: str
+
+
+def gone_names(policy: Policy, home: Home) -> list[GoneName]:
+    """Return each name for whose sake all writes are refused, once. `policy` is as written."""
+    blocking = (absence for absence in absences(policy, home) if absence.protects and not absence.optional)
+    return list(dict.fromkeys(GoneName(absence.noun, absence.name) for absence in blocking))
+
+
+def rules_naming(policy: Policy, gone: GoneName) -> list[Rule]:
+    """Return the rules that hold the name."""
+    return [rule for rule in policy.rules if _lists_with(gone, rule)]
+
+
+def successors_of(gone: GoneName, home: Home) -> dict[str, str]:
+    """Return what may have taken its place, as names by their IDs, with the likeliest first."""
+    if gone.noun == "entity":
+        ids = sorted(home.ids("domain", gone.name.partition(".")[0]))
+        nearest = process.extract(gone.name, ids, scorer=fuzz.ratio, limit=_MOST_ENTITIES)
+        return {id: home.entities[id].name or id for id, _, _ in nearest}
+    places = {"area": home.areas, "floor": home.floors, "label": home.labels}[gone.noun]
+    names = {place.id: place.name for place in places.values()}  # type: ignore[attr-defined]
+    return dict(sorted(names.items(), key=lambda item: -fuzz.ratio(gone.name.casefold(), item[1].casefold())))
+
+
+def replacing(policy: Policy, gone: GoneName, successor: str | None) -> RuleChange:
+    """Return the change that puts the successor wherever the name stands. With none, the name is taken out."""
+    treat_as = {}
+    if gone.noun == "entity" and gone.name in policy.treat_as:
+        treat_as = {gone.name: None} | ({successor: policy.treat_as[gone.name]} if successor else {})
+    remove = None if successor else partial(_names_nothing_else, gone)
+    return RuleChange(remove=remove, update=partial(_new_lists, gone, successor), treat_as=treat_as)
+
+
+def _lists_with(gone: GoneName, rule: Rule) -> dict[str, tuple[str, ...]]:
+    """Return the rule's lists that hold the name, by their keys. An `in` is pinned to what it names, so it stays."""
+    lists = {
+        "entity": {"entities": rule.entities, "except": rule.excepted},
+        "area": {"areas": rule.areas, "except_areas": rule.excepted_areas},
+        "floor": {"floors": rule.floors},
+        "label": {"labels": rule.labels},
+    }
+    return {key: names for key, names in lists[gone.noun].items() if names and gone.name in names}
+
+
+def _names_nothing_else(gone: GoneName, rule: Rule) -> bool:
+    """A rule without its list of things would hold for everything, so it goes with its last name."""
+    return any(names == (gone.name,) and not key.startswith("except") for key, names in _lists_with(gone, rule).items())
+
+
+def _new_lists(gone: GoneName, successor: str | None, rule: Rule) -> dict[str, object | None]:
+    lists: dict[str, object | None] = {}
+    for key, names in _lists_with(gone, rule).items():
+        renamed = (successor if name == gone.name else name for name in names)
+        lists[key] = list(dict.fromkeys(filter(None, renamed))) or None
+    return lists

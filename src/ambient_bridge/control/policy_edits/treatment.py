@@ -1,0 +1,90 @@
+"""How the owner wants some devices treated: they run at once, ask, are never touched, or are hidden."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.kind_words import PLURALS
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.phrases import capital
+from ambient_bridge.home.registries import Area
+from ambient_bridge.policy.rules import Hours, Policy
+
+
+class Treatment(StrEnum):
+    """From the loosest to the strictest."""
+
+    AT_ONCE = "at_once"
+    ASKS = "asks"
+    NEVER = "never"
+    HIDDEN = "hidden"
+
+    @property
+    def words(self) -> str:
+        """Return it as it stands after a device's name."""
+        return _WORDS[self]
+
+    def is_looser_than(self, other: "Treatment") -> bool:
+        """Tell whether this one lets a client do or see more."""
+        order = list(Treatment)
+        return order.index(self) < order.index(other)
+
+
+_WORDS = {
+    Treatment.AT_ONCE: "runs at once",
+    Treatment.ASKS: "asks",
+    Treatment.NEVER: "never",
+    Treatment.HIDDEN: "hidden",
+}
+TREATMENT_OF = {Decision.ALLOW: Treatment.AT_ONCE, Decision.CONFIRM: Treatment.ASKS, Decision.DENY: Treatment.NEVER}
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """One device, one room or one kind. With none of them, it is everything."""
+
+    device: Entity | None = None
+    room: Area | None = None
+    kind: Kind | None = None
+
+    @property
+    def name(self) -> str:
+        """What the owner calls it."""
+        if self.device:
+            return self.device.name or self.device.id
+        if self.room:
+            return self.room.name
+        return capital(PLURALS[self.kind]) if self.kind else "Everything"
+
+    def keys(self) -> dict[str, object]:
+        """Return the keys by which a rule names it. A room goes by its ID, which outlasts a new name."""
+        if self.device:
+            return {"entities": [self.device.id]}
+        if self.room:
+            return {"areas": [self.room.id]}
+        return {"kinds": [self.kind]} if self.kind else {}
+
+    def entities(self, home: Home, policy: Policy) -> list[Entity]:
+        """Return all that it stands for. `policy` is bound to the home."""
+        if self.device:
+            return [self.device]
+        if self.room:
+            return [home.entities[id] for id in sorted(home.ids("area", self.room.id))]
+        return [entity for entity in home.entities.values() if self.kind in (None, policy.kind_of(entity))]
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """What the owner has chosen. With no `client` it holds for every client, and with no `hours` all day."""
+
+    subject: Subject
+    treatment: Treatment
+    client: str | None = None
+    hours: Hours | None = None
+
+    def __str__(self) -> str:
+        whose = f" for {self.client}" if self.client else ""
+        when = f" from {self.hours.start:%H:%M} to {self.hours.end:%H:%M}" if self.hours else ""
+        return f"{self.subject.name}: {self.treatment.words}{whose}{when}"
