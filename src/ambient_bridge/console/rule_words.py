@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ambient_bridge.approvals.effect_words import name_in, verb, with_names
+from ambient_bridge.approvals.effect_words import name_in, state_words, verb, with_names
+from ambient_bridge.console.plain_words import setting_name, without_jargon
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kind_words import PLURALS
@@ -64,7 +65,7 @@ def warning_words(text: str, home: Home) -> str:
     def named(found: re.Match[str]) -> str:
         return f"the {'test' if found[1] == 'test' else 'rule'} “{found[2]}”"
 
-    return with_names(_SECTION.sub(r"`\1` rule", _SECTION_NAME.sub(named, text)), home)
+    return with_names(without_jargon(_SECTION.sub(r"`\1` rule", _SECTION_NAME.sub(named, text))), home)
 
 
 def _things(rule: Rule, home: Home) -> str:
@@ -97,10 +98,9 @@ def _deeds(rule: Rule, home: Home) -> Iterator[str]:
         yield f"calling {_listed([f'`{service}`' for service in rule.services], 'or')}"
     for limit in rule.ranges:
         unit = {"percent": "%", "kelvin": " K"}.get(limit.value.rpartition("_")[2], "")
-        name = limit.value.removesuffix("_percent").removesuffix("_kelvin").replace("_", " ")
-        yield f"{name} {describe_range(limit)}{unit}"
+        yield f"{setting_name(limit.value)} {describe_range(limit)}{unit}"
     if rule.modes:
-        yield f"mode {_listed([mode.replace('_', ' ') for mode in rule.modes], 'or')}"
+        yield f"mode {_listed([state_words(mode) for mode in rule.modes], 'or')}"
 
 
 def _conditions(rule: Rule, home: Home) -> Iterator[str]:
