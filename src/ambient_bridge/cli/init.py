@@ -8,7 +8,7 @@ from ambient_bridge.cli.invocation import command, invocation
 from ambient_bridge.cli.private_file import write_env_file
 from ambient_bridge.errors import ConfigurationError, InvalidArgument
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.wiring.reader import WiringReader
+from ambient_bridge.hub.definitions import Definitions
 from ambient_bridge.policy.starter import starter_policy
 from ambient_bridge.settings import (
     DEFAULT_ENV_FILE,
@@ -90,7 +90,8 @@ def _ask_for_address() -> str:
 
 async def _starter(hub: Hub) -> str:
     async with hub.running():
-        return starter_policy(await hub.current(), await WiringReader(hub).get())
+        home = await hub.current()
+        return starter_policy(home, configuration=(await Definitions(hub).graph()).configuration)
 
 
 def _data_dir(file: Path, hub_url: str) -> Path:

@@ -91,6 +91,7 @@ class BrowserRequest:
             "user_name": self.user_name,
             "in_app": self.bridge.settings.is_app,
             "csrf": self.csrf,
+            "posted": self.posted,
             "waiting": await self._waiting(),
             "hub_problem": self.bridge.hub.problem,
             "read_only": self.bridge.settings.read_only,

@@ -7,7 +7,6 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
@@ -16,13 +15,13 @@ from ambient_bridge.approvals import operations
 from ambient_bridge.approvals.console_address import running_console
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.operations import Operations
-from ambient_bridge.approvals.remembering import Remember, TrustOffer
+from ambient_bridge.approvals.remembering import Remember
 from ambient_bridge.audit import journal
-from ambient_bridge.contract.operations import OperationReport, Status
+from ambient_bridge.contract.operations import OperationReport
 from ambient_bridge.control.analysis.verdicts import verdicts
-from ambient_bridge.control.execution import audit_entries, code_tries, ledger, records
-from ambient_bridge.control.execution.approved_plans import is_as_shown
-from ambient_bridge.control.execution.dispatch import Approval, Dispatcher
+from ambient_bridge.control.answering import Answering
+from ambient_bridge.control.execution import audit_entries, ledger, records
+from ambient_bridge.control.execution.dispatch import Dispatcher
 from ambient_bridge.control.execution.locks import KeyedLocks
 from ambient_bridge.control.execution.senders import Senders
 from ambient_bridge.control.execution.takeover import observation_of
@@ -37,17 +36,9 @@ from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.route_memory import RouteMemory
 from ambient_bridge.control.planning.trust_pins import TrustPins
 from ambient_bridge.control.policy_edits.editor import PolicyEditor
-from ambient_bridge.control.policy_edits.remembering import remember_approval
-from ambient_bridge.control.requests.table import request_types
-from ambient_bridge.control.trust_items.offers import offer_for
 from ambient_bridge.errors import (
-    Ambiguous,
     BridgeError,
-    Forbidden,
-    InvalidArgument,
-    NotFound,
     StorageError,
-    Unsupported,
 )
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.caller import Caller
@@ -88,6 +79,7 @@ class Pipeline:
             answers=not (settings.read_only or policy.is_draft),
         )
         self._dispatcher = Dispatcher(database, self._senders, partial(escort, self._follower))
+        self._answering = Answering(settings, database, self._dispatcher, self.policy_editor, self.plan)
         self._repeats = KeyedLocks()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._change = asyncio.Event()
@@ -150,7 +142,12 @@ class Pipeline:
 
         The operation is pending again if a typed code was refused and a try is left.
         """
-        return await self._shielded(self._answer(approval_id, approve, approver, codes or {}, Remember(remember)))
+
+        async def answer() -> Operation:
+            await self._sweep()
+            return await self._answering.answer(approval_id, approve, approver, codes or {}, Remember(remember))
+
+        return await self._shielded(answer())
 
     def start(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
         """Run it to its end, whatever becomes of the client, and before the bridge closes."""
@@ -245,62 +242,10 @@ class Pipeline:
         stage = Stage.DENIED if plan.decision is Decision.DENY else Stage.PENDING
         operation, entry = await _written_up(plan, partial(records.as_unsent, origin, plan, op_id, stage))
         if stage is Stage.PENDING:
-            operation = records.with_offer(operation, await self._offer_for(plan))
+            operation = records.with_offer(operation, await self._answering.offer_for(plan))
             return await self.database.write(lambda db: ledger.ask(db, operation, entry, own_op_id=bool(request.op_id)))
         await self.database.write(lambda db: ledger.enter(db, operation, entry))
         return operation
-
-    async def _offer_for(self, plan: Plan) -> TrustOffer | None:
-        offer = await offer_for(plan)
-        return offer and replace(offer, was_writable=self.policy_editor.is_writable())
-
-    async def _answer(
-        self, approval_id: str, approve: bool, approver: str, codes: Mapping[str, str], remember: Remember
-    ) -> Operation:
-        def close(status: Status, why: str | None) -> Coroutine[Any, Any, Operation]:
-            return self.database.write(
-                lambda db: ledger.close(db, ledger.open_approval(db, approval_id), status, approver, why)
-            )
-
-        await self._sweep()
-        pending, *_ = await self.database.read(lambda db: ledger.open_approval(db, approval_id))
-        if not approve:
-            return await close(Status.DECLINED, None)
-        self._require_approvable(pending, remember)
-        caller = await self.database.read(partial(ledger.with_present_scope, caller=pending.caller))
-        make = partial(self.plan, caller, request_types()[pending.tool].parse(pending.arguments or {}))
-        try:
-            plan: Plan | None = await make()
-        except (NotFound, Ambiguous, Unsupported, InvalidArgument):
-            plan = None
-        send = partial(self._send_approved, pending, approver, codes, remember)
-        sent = plan and await self._dispatcher.in_turn(make, partial(is_as_shown, pending=pending), send, plan)
-        return sent if isinstance(sent, Operation) else await close(Status.EXPIRED, ledger.PLAN_CHANGED)
-
-    def _require_approvable(self, pending: Operation, remember: Remember) -> None:
-        if self._settings.read_only:
-            fix = "Turn it off on the app's Configuration tab." if self._settings.is_app else "Set READ_ONLY=false."
-            raise Forbidden("The bridge is in read-only mode, which no approval overrides.", fix)
-        if remember is not Remember.ONCE and not (pending.question and pending.question.offer):
-            raise InvalidArgument(
-                "This request can be approved only once, so nothing was sent or remembered.",
-                "Opening a door, typing a code, managing the home and whatever no trust covers ask every time.",
-            )
-
-    async def _send_approved(
-        self, pending: Operation, approver: str, codes: Mapping[str, str], remember: Remember, plan: Plan
-    ) -> Operation:
-        plan = code_tries.resumed(plan, pending)
-        typed = {id: codes.get(id, "").strip() for id in plan.missing_codes}
-        if lacking := [name for id, name in plan.missing_codes.items() if not typed[id]]:
-            raise InvalidArgument(f"{' and '.join(lacking)} needs its code.", "Type it, and approve again.")
-        approval = Approval(code_tries.earlier_results(plan, pending))
-        if remember is not Remember.ONCE and pending.question and (offer := pending.question.offer):
-            write = partial(remember_approval, self.policy_editor, plan, offer, remember, approver)
-            approval = replace(approval, remember=write)
-        origin = Origin(pending.caller, pending.trace_id)
-        sending = records.approved(records.drawn_up(origin, plan, pending.op_id, Stage.SENDING), pending, approver)
-        return await self._dispatcher.send(origin, plan, sending, typed, approval)
 
     def _being_sent(self, operation: Operation) -> bool:
         if operation.stage is not Stage.SENDING:

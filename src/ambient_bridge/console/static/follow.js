@@ -16,10 +16,8 @@ const NOTICES = {
   behind: ["This page may be out of date.", "Something has changed since it was loaded.", "Refresh"],
 };
 
-let isFinal = cameFromAForm(); // it cannot be had again
-addEventListener("submit", (event) => {
-  if (event.target.getAttribute("method") === "post") remember("submitted", "yes");
-});
+// Fetching the address of a page that answered a form would give another page, and reloading would send the form again.
+let isFinal = "posted" in document.body.dataset;
 
 // The other file has the same fingerprint in its address as this one.
 const { holdingStill, isInHand, renew, wouldLoseACopy } = await import(`./renew.js${new URL(import.meta.url).search}`);
@@ -32,28 +30,6 @@ let announced = null; // the IDs of the requests that the owner knows of
 let isPartlyRenewed = false;
 let failures = 0;
 let wake = () => {};
-
-// Fetching the address of such a page would give another page, and reloading it would send the form again.
-function cameFromAForm() {
-  const [{ type, redirectCount }] = performance.getEntriesByType("navigation");
-  try {
-    const key = `posted ${location.pathname}`;
-    if (type === "navigate") remember(key, redirectCount ? null : sessionStorage.getItem("ambient submitted"));
-    remember("submitted", null);
-    return sessionStorage.getItem(`ambient ${key}`) !== null;
-  } catch {
-    return !redirectCount; // with storage switched off, only a redirect proves that it did not
-  }
-}
-
-function remember(key, value) {
-  try {
-    if (value) sessionStorage.setItem(`ambient ${key}`, value);
-    else sessionStorage.removeItem(`ambient ${key}`);
-  } catch {
-    // `cameFromAForm` allows for it.
-  }
-}
 
 function say(words) {
   const [title, text, way] = words ?? ["", "", ""];

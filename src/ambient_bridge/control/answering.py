@@ -1,0 +1,97 @@
+"""The owner's answer to a request that waits. A yes plans it again, and sends it only if it is as it was shown."""
+
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.approvals.remembering import Remember, TrustOffer
+from ambient_bridge.contract.operations import Status
+from ambient_bridge.control.execution import code_tries, ledger, records
+from ambient_bridge.control.execution.approved_plans import is_as_shown
+from ambient_bridge.control.execution.dispatch import Approval, Dispatcher
+from ambient_bridge.control.planning.origin import Origin
+from ambient_bridge.control.planning.plan import Plan
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.policy_edits.editor import PolicyEditor
+from ambient_bridge.control.policy_edits.remembering import remember_approval
+from ambient_bridge.control.requests.table import request_types
+from ambient_bridge.control.trust_items.offers import offer_for
+from ambient_bridge.errors import (
+    Ambiguous,
+    Forbidden,
+    InvalidArgument,
+    NotFound,
+    Unsupported,
+)
+from ambient_bridge.home.caller import Caller
+from ambient_bridge.settings import Settings
+from ambient_bridge.store.database import Database
+
+
+class Answering:
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        dispatcher: Dispatcher,
+        editor: PolicyEditor,
+        plan: Callable[[Caller, Request], Awaitable[Plan]],
+    ) -> None:
+        self._settings, self._database, self._dispatcher = settings, database, dispatcher
+        self._editor, self._plan = editor, plan
+
+    async def offer_for(self, plan: Plan) -> TrustOffer | None:
+        """Return what an answer for an hour or for always would trust, if this request may have one."""
+        offer = await offer_for(plan)
+        return offer and replace(offer, was_writable=self._editor.is_writable())
+
+    async def answer(
+        self, approval_id: str, approve: bool, approver: str, codes: Mapping[str, str], remember: Remember
+    ) -> Operation:
+        """Record the answer, and return the operation as it then stands."""
+
+        def close(status: Status, why: str | None) -> Coroutine[Any, Any, Operation]:
+            return self._database.write(
+                lambda db: ledger.close(db, ledger.open_approval(db, approval_id), status, approver, why)
+            )
+
+        pending, *_ = await self._database.read(lambda db: ledger.open_approval(db, approval_id))
+        if not approve:
+            return await close(Status.DECLINED, None)
+        self._require_approvable(pending, remember)
+        caller = await self._database.read(partial(ledger.with_present_scope, caller=pending.caller))
+        make = partial(self._plan, caller, request_types()[pending.tool].parse(pending.arguments or {}))
+        try:
+            plan: Plan | None = await make()
+        except (NotFound, Ambiguous, Unsupported, InvalidArgument):
+            plan = None
+        send = partial(self._send_approved, pending, approver, codes, remember)
+        sent = plan and await self._dispatcher.in_turn(make, partial(is_as_shown, pending=pending), send, plan)
+        return sent if isinstance(sent, Operation) else await close(Status.EXPIRED, ledger.PLAN_CHANGED)
+
+    def _require_approvable(self, pending: Operation, remember: Remember) -> None:
+        if self._settings.read_only:
+            fix = "Turn it off on the app's Configuration tab." if self._settings.is_app else "Set READ_ONLY=false."
+            raise Forbidden("The bridge is in read-only mode, which no approval overrides.", fix)
+        if remember is not Remember.ONCE and not (pending.question and pending.question.offer):
+            raise InvalidArgument(
+                "This request can be approved only once, so nothing was sent or remembered.",
+                "Opening a door, typing a code, managing the home and whatever no trust covers ask every time.",
+            )
+
+    async def _send_approved(
+        self, pending: Operation, approver: str, codes: Mapping[str, str], remember: Remember, plan: Plan
+    ) -> Operation:
+        plan = code_tries.resumed(plan, pending)
+        typed = {id: codes.get(id, "").strip() for id in plan.missing_codes}
+        if lacking := [name for id, name in plan.missing_codes.items() if not typed[id]]:
+            raise InvalidArgument(f"{' and '.join(lacking)} needs its code.", "Type it, and approve again.")
+        approval = Approval(code_tries.earlier_results(plan, pending))
+        if remember is not Remember.ONCE and pending.question and (offer := pending.question.offer):
+            write = partial(remember_approval, self._editor, plan, offer, remember, approver)
+            approval = replace(approval, remember=write)
+        origin = Origin(pending.caller, pending.trace_id)
+        sending = records.approved(records.drawn_up(origin, plan, pending.op_id, Stage.SENDING), pending, approver)
+        return await self._dispatcher.send(origin, plan, sending, typed, approval)
