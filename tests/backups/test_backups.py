@@ -200,7 +200,7 @@ def edit(statement):
     return change
 
 
-FORGE = edit("INSERT INTO audit VALUES (1, 1.0, '{}', '', '')")
+FORGE = edit("INSERT INTO audit VALUES (9, 1.0, '{}', '', '')")
 
 
 @pytest.mark.parametrize(
@@ -309,3 +309,12 @@ async def test_a_restore_does_not_bring_back_a_phone_that_was_replaced(cli, monk
 
     with Database(DATA) as database:
         assert await database.read(phone_choice.stored) == new
+
+
+def test_a_restore_gives_back_no_scope_that_was_taken_away(home, cli):
+    cli("token", "create", "boss", "--control")
+    cli("backup", "copy.db")
+    edit("UPDATE callers SET scope = 'read'")(DATA / "bridge.db")
+
+    assert cli("restore", "copy.db").code == 0
+    assert {token["scope"] for token in cli("token", "list", "-o", "json").json["tokens"]} == {"read"}

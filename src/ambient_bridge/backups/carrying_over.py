@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ambient_bridge.access import callers
+from ambient_bridge.access.callers import CallerRecord
 from ambient_bridge.approvals import operations, phone_choice
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.contract.operations import Status
@@ -41,6 +42,9 @@ def carry_over(connection: sqlite3.Connection, old: Path) -> CarriedOver:
     for record in since.values():
         if record.revoked_at is not None:
             callers.record_revocation(connection, record.id, record.revoked_reason, record.revoked_at)
+    for record in in_backup:
+        if newer := since.get(record.id):
+            _keep_the_lesser_access(connection, record, newer)
     callers.record_marked(connection, old.parent)
     _drop_spent_secrets(connection, old, known=set(since))
     # Without its pin, a trust rule that has lapsed would be pinned afresh to the routine as it is now.
@@ -60,6 +64,14 @@ def carry_over(connection: sqlite3.Connection, old: Path) -> CarriedOver:
         expired_approvals=_expire_approvals(connection),
         kept_password=_keep_password(connection, old),
     )
+
+
+def _keep_the_lesser_access(connection: sqlite3.Connection, restored: CallerRecord, newer: CallerRecord) -> None:
+    """A scope that has been lowered since stays low, and an end date that has been brought forward stays near."""
+    scope = newer.scope if restored.scope.covers(newer.scope) else restored.scope
+    ends_at = min((end for end in (restored.ends_at, newer.ends_at) if end is not None), default=None)
+    if (scope, ends_at) != (restored.scope, restored.ends_at):
+        callers.set_access(connection, restored.id, scope, ends_at)
 
 
 def _old_rows(old: Path, table: str) -> list[sqlite3.Row]:

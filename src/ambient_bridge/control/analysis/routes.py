@@ -40,7 +40,7 @@ async def loosest_routes(classes: Sequence[ClientClass]) -> Routes:
     for read in (definitions.automations, definitions.scripts):
         checked.update((await read(refresh=True)).routines)
     for each in classes:
-        watched |= watched_devices(each.context)
+        watched |= watched_devices(each.context, by_presets=False)
         await give_way()
 
     notes: dict[str, None] = {}
@@ -80,9 +80,14 @@ def _looseness(route: Route) -> tuple[int, bool, bool]:
     return looseness(route.decision), route.skipped, not route.deferred
 
 
-def watched_devices(context: PlanContext) -> set[str]:
-    """Return what is guarded, and what a `deny` for this client is about at any hour and for any action."""
+def watched_devices(context: PlanContext, *, by_presets: bool = True) -> set[str]:
+    """Return what is guarded, and what a `deny` for this client is about at any hour and for any action.
+
+    A guest's preset denies nearly the whole home, so a list for the owner leaves out what only presets deny.
+    """
     policy, home = context.policy, context.home.whole
     guarded = {entity.id for entity in home.entities.values() if policy.kind_of(entity) in GUARDED}
-    denies = (rule for rule in policy.of_type(RuleType.DENY) if rule.applies_to(context.caller.name))
+    denies = [rule for rule in policy.of_type(RuleType.DENY) if rule.applies_to(context.caller.name)]
+    if not by_presets:
+        denies = [rule for rule in denies if not rule.is_preset]
     return guarded.union(*(covered_by(rule, policy, home) for rule in denies if not rule.services))
