@@ -208,6 +208,11 @@ class Settings(BaseSettings):
         return settings
 
     @property
+    def is_out_of_reach(self) -> bool:
+        """Whether it is the app, with neither a public address nor a published port. Only other apps can call it."""
+        return self.installed_app is not None and not self.installed_app.published_port and not self.public_url
+
+    @property
     def default_policy_file(self) -> Path:
         """Where the policy is looked for when `POLICY_FILE` is not set."""
         return self.data_dir / "policy.toml"

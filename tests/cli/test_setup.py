@@ -14,8 +14,8 @@ from mcp.client.stdio import stdio_client
 
 from ambient_bridge.access import callers
 from ambient_bridge.access.callers import CallerKind, CallerRecord
+from ambient_bridge.access.recipes import RECIPES
 from ambient_bridge.approvals.console_address import announce_console
-from ambient_bridge.cli.clients import RECIPES
 from ambient_bridge.demo.recording import load_recording
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.settings import load_settings

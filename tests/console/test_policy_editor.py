@@ -330,3 +330,16 @@ async def test_a_device_is_found_by_part_of_its_name_or_room(editing):
     found = words(await owner.text("/policy/edit?find=bedroom+ceil"))
     assert "light.bedroom_ceiling" in found
     assert "light.kitchen_ceiling" not in found
+
+
+async def test_a_guests_preset_is_not_loosened_in_passing(editing):
+    editor = await editing()
+    access = {"scope": "control", "preset": "guest", "room": "bedroom", "last_day": "2099-01-01"}
+    await editor.owner.post(f"/clients/{editor.clients['kids'].caller.id}/access", **access)
+
+    assert "Not as you chose" not in await editor.shown(**PLUG, treatment="at_once")
+    await editor.choose(**PLUG, treatment="at_once", exception=1)
+    assert (await editor.clients["kids"].error("ha_control", **PLUG_ON))["error"] == "not_found"
+
+    removal = link(await editor.owner.text("/policy"), 'aria-label="Remove Preset: a guest sees only')
+    assert "kids can still connect, and may then do more" in words(await editor.owner.text(removal))

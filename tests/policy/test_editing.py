@@ -4,7 +4,6 @@ import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -42,7 +41,7 @@ def settings(file=FILE):
 
 def apply(settings, change, home=None):
     with Database(settings.data_dir) as database:
-        editor = PolicyEditor(settings, database, SimpleNamespace(home=home or Home()))
+        editor = PolicyEditor(settings, database, lambda: home or Home())
         asyncio.run(editor.apply(change, by="console", summary="A change."))
     return editor.file
 

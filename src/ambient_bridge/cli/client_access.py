@@ -2,8 +2,6 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
-from typing import cast
 
 from ambient_bridge.cli import context
 from ambient_bridge.control.policy_edits.client_access import ClientAccess
@@ -18,13 +16,6 @@ from ambient_bridge.policy.presets import Preset, PresetChoice
 from ambient_bridge.store.database import Database
 
 
-@dataclass(frozen=True, slots=True)
-class _NoHub:
-    """All that the policy's editor uses of a hub."""
-
-    home: Home = field(default_factory=Home)
-
-
 @asynccontextmanager
 async def access_with(preset: Preset, areas: Sequence[str]) -> AsyncIterator[tuple[ClientAccess, PresetChoice]]:
     """Yield the way to make a client, and this preset with its areas as IDs.
@@ -34,14 +25,14 @@ async def access_with(preset: Preset, areas: Sequence[str]) -> AsyncIterator[tup
     if (preset is Preset.GUEST) != bool(areas):
         raise InvalidArgument("--preset guest and --area go together.", "Give both, with one --area for each room.")
     settings = context.settings_with_database()
-    hub = cast(Hub, _NoHub())
+    home = Home()
     if preset is not Preset.FULL:
         async with Hub(settings).running() as hub:
             await hub.first_attempt()
-            await hub.current()
-    choice = PresetChoice(preset, tuple(sorted({_area_id(hub.home, name) for name in areas})))
+            home = await hub.current()
+    choice = PresetChoice(preset, tuple(sorted({_area_id(home, name) for name in areas})))
     with Database(settings.data_dir) as database:
-        editor = PolicyEditor(settings, database, hub)
+        editor = PolicyEditor(settings, database, lambda: home)
         yield ClientAccess(database, editor, lambda: load_policy(settings.policy_in_force), by=CLI), choice
 
 

@@ -3,9 +3,7 @@
 import sys
 from pathlib import Path
 
-from ambient_bridge.access.recipes import NAME, RECIPES, TOKEN_VARIABLE, Recipe, ServerAddress, inspector_command
-
-__all__ = ["NAME", "RECIPES", "TOKEN_VARIABLE", "Recipe", "ServerAddress", "inspector_command", "program"]
+from ambient_bridge.access.recipes import NAME
 
 
 def program() -> str:

@@ -6,10 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ambient_bridge.access.owner import Owner
+from ambient_bridge.access.recipes import inspector_command
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.bridge import Bridge, open_bridge
 from ambient_bridge.cli import output
-from ambient_bridge.cli.clients import inspector_command, program
+from ambient_bridge.cli.clients import program
 from ambient_bridge.cli.invocation import invocation
 from ambient_bridge.cli.private_file import write_env_file
 from ambient_bridge.cli.serve import mode_in_words, policy_in_words, stdio_caller

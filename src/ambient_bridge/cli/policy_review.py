@@ -58,7 +58,7 @@ async def trust(
         written = None
         if found.untrusted and not dry_run:
             settings = bridge.settings.model_copy(update={"policy_file": file or bridge.settings.policy_file})
-            editor = PolicyEditor(settings, bridge.database, bridge.hub)
+            editor = PolicyEditor(settings, bridge.database, lambda: bridge.hub.home)
             await trust_items(editor, found.untrusted, plan_context, by=CLI)
             written = editor.file
         policy_review_views.trusted(found, plan_context, written)

@@ -90,6 +90,7 @@ class BrowserRequest:
             "signed_in": self.session is not None,
             "user_name": self.user_name,
             "in_app": self.bridge.settings.is_app,
+            "is_out_of_reach": self.bridge.settings.is_out_of_reach,
             "csrf": self.csrf,
             "posted": self.posted,
             "waiting": await self._waiting(),

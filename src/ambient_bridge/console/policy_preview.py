@@ -8,6 +8,7 @@ from typing import Any
 
 from starlette.responses import Response
 
+from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.effect_words import name_in
 from ambient_bridge.bridge import Bridge
 from ambient_bridge.console.browser_request import BrowserRequest
@@ -16,7 +17,7 @@ from ambient_bridge.console.rule_words import action_words, hours_words, warning
 from ambient_bridge.control.analysis.replay import Replayed
 from ambient_bridge.control.execution.wording import request_words
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.policy_edits.comparison import Shift, device_shifts, past_requests
+from ambient_bridge.control.policy_edits.comparison import Shift, device_shifts, past_requests, rules_only_in
 from ambient_bridge.control.policy_edits.editor import Draft, version_of
 from ambient_bridge.control.policy_edits.grouping import Line
 from ambient_bridge.control.policy_edits.treatment import TREATMENT_OF
@@ -26,6 +27,8 @@ from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import capital, some_of
 from ambient_bridge.policy import review
 from ambient_bridge.policy.document import as_plain_text
+from ambient_bridge.policy.presets import is_preset_rule
+from ambient_bridge.policy.rules import Policy
 
 _WEEK_SECONDS = 7 * 86400
 _MOST_PAST_ROWS = 20
@@ -45,6 +48,8 @@ class PastRow:
 class Preview:
     draft: Draft
     difference: Difference
+    freed_clients: list[str]
+    """Those that can connect, and whose preset the draft changes or takes away."""
     draft_context: PlanContext | None = None
     """None while Home Assistant is away. Nothing below is known then."""
     shifts: list[Line[Shift]] = field(default_factory=list)
@@ -111,7 +116,8 @@ async def confirm_page(browser: BrowserRequest, draft: Draft, title: str, summar
 async def preview_of(bridge: Bridge, draft: Draft) -> Preview:
     """Compare a draft with the policy in force, as far as the home and the audit log allow."""
     in_force = bridge.policy.current()
-    preview = Preview(draft, difference_of(draft.old_text, draft.new_text, bridge.hub.home, in_force))
+    difference = difference_of(draft.old_text, draft.new_text, bridge.hub.home, in_force)
+    preview = Preview(draft, difference, await _freed_clients(bridge, draft.policy))
     with suppress(HubUnreachable, HubUnauthorized):
         context = await owners_context(bridge)
         home = context.home.whole
@@ -125,6 +131,12 @@ async def preview_of(bridge: Bridge, draft: Draft) -> Preview:
         preview.warnings = [warning_words(new, home) for new in review.warnings(draft.policy, home) if new not in known]
         preview.draft_context = replace(context, policy=bound)
     return preview
+
+
+async def _freed_clients(bridge: Bridge, draft: Policy) -> list[str]:
+    going = rules_only_in(bridge.policy.current(), draft)
+    names = [record.name for record in await Tokens(bridge.database).list() if record.active]
+    return [name for name in names if any(is_preset_rule(rule, name) for rule in going)]
 
 
 def _past_row(before: Replayed, after: Replayed, home: Home) -> PastRow:

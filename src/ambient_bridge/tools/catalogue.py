@@ -45,7 +45,8 @@ def tools_for(bridge: Bridge, caller: Caller) -> list[Tool]:
 
 def _barred(bridge: Bridge, caller: Caller, tool: Tool) -> Forbidden | None:
     if tool.writes and bridge.settings.read_only:
-        return Forbidden("The bridge is in read-only mode.", "The owner can set READ_ONLY=false and restart it.")
+        how = "turn it off on the app's Configuration tab" if bridge.settings.is_app else "set READ_ONLY=false"
+        return Forbidden("The bridge is in read-only mode.", f"The owner can {how} and restart it.")
     if not caller.scope.covers(tool.scope):
         return Forbidden(f"{tool.name} needs the scope {tool.scope}, and this client has {caller.scope}.")
     if tool.offered and not tool.offered(bridge.policy.current()):

@@ -10,7 +10,7 @@ from ambient_bridge.tools.tool import ToolCall, read_tool
 
 _READ_ONLY = "The bridge is in read-only mode, so nothing can be changed. Only the owner can turn that off."
 _READ_SCOPE = "This client may only read. Only the owner can give it more."
-_SUSPENDED = "Every change is refused until the owner repairs the policy: `ambient-bridge policy check` says how."
+_SUSPENDED = "Every change is refused until the owner repairs the policy, on the console's Policy page."
 _BY_RULES = (
     "Whatever is not allowed is denied; asks, denied and limits override allowed. What is trusted does not ask, "
     "unless it may open something guarded, or passes data of yours to a step that the bridge cannot see. "

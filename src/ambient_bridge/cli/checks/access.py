@@ -6,6 +6,7 @@ from contextlib import suppress
 import httpx2
 
 from ambient_bridge.access.callers import CallerRecord
+from ambient_bridge.access.silent import perhaps_stopped_by_a_cdn
 from ambient_bridge.approvals.console_address import running_console
 from ambient_bridge.cli.checks.finding import CheckResult, Health
 from ambient_bridge.cli.invocation import command
@@ -86,9 +87,11 @@ def check_clients(settings: Settings, callers: Sequence[CallerRecord], has_passw
         if is_stranded(record, settings):
             message = f"{record.name} is refused: it connected at {record.resource}, and the address has changed."
             yield CheckResult("clients", Health.WARNING, message, "Connect the app again, and pick it to replace.")
-        elif record.never_called:
-            fix = _BOT_RULE if settings.public_url else "Ask it something about the home to try it."
-            yield CheckResult("clients", Health.WARNING, f"{record.name} signed in, and no call has come since.", fix)
+    if silent := [record for record in active if record.never_called and not is_stranded(record, settings)]:
+        may_be_stopped = perhaps_stopped_by_a_cdn(silent, settings.public_url)
+        fix = _BOT_RULE if may_be_stopped else "Ask it something about the home to try it."
+        names = ", ".join(record.name for record in silent)
+        yield CheckResult("clients", Health.WARNING, f"{names} signed in, and no call has come since.", fix)
     yield from _managers_without_a_rule(settings, active)
 
 

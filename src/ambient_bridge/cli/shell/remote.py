@@ -15,7 +15,7 @@ from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 from mcp.client.subscriptions import Subscription, SubscriptionLost
 
-from ambient_bridge.cli.clients import TOKEN_VARIABLE
+from ambient_bridge.access.recipes import TOKEN_VARIABLE
 from ambient_bridge.cli.invocation import invocation
 from ambient_bridge.cli.shell.client import Data, ToolClient, ToolResult, failure
 from ambient_bridge.errors import BridgeError, ConfigurationError, Forbidden, InvalidArgument, RateLimited

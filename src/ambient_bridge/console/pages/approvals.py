@@ -12,6 +12,7 @@ from ambient_bridge.approvals.remembering import Remember
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_groups
 from ambient_bridge.console.session_guard import SessionGuard
+from ambient_bridge.console.setup_record import SetupRecord
 from ambient_bridge.control.execution.wording import notes_for_the_owner
 from ambient_bridge.control.policy_edits.remembering import new_rules
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
@@ -33,7 +34,8 @@ async def listing(browser: BrowserRequest) -> Response:
     earlier = await browser.bridge.database.read(lambda connection: lately_ended(connection, _EARLIER))
     since = time.time() - _RECENT_SECONDS
     taken = [record for record in await browser.bridge.pipeline.route_memory.records() if record.seen_at > since]
-    return await browser.page("approvals.html", pending=pending, earlier=earlier, taken=taken)
+    is_set_up = await SetupRecord(browser.bridge.database).is_closed()
+    return await browser.page("approvals.html", pending=pending, earlier=earlier, taken=taken, is_set_up=is_set_up)
 
 
 async def one(browser: BrowserRequest) -> Response:

@@ -78,7 +78,6 @@ async def connecting(browser: BrowserRequest) -> Response:
         browser,
         "setup_client.html",
         public_url=browser.bridge.settings.public_url,
-        installed_app=browser.bridge.settings.installed_app,
         has_password=await browser.owner.has_password(),
         clients=await _client_names(browser),
     )

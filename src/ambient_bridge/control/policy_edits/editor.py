@@ -6,6 +6,7 @@ database's write lock keeps the saves of all processes apart.
 
 import hashlib
 import sqlite3
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +16,7 @@ from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.control.policy_edits import history
 from ambient_bridge.control.policy_edits.history import PolicyEdit
 from ambient_bridge.errors import ChangedMeanwhile, ConfigurationError, ReadOnlyPolicy, StorageError
-from ambient_bridge.hub.client import Hub
+from ambient_bridge.home.home import Home
 from ambient_bridge.policy import saving
 from ambient_bridge.policy.editing import RuleChange, changed_text, checked_policy, lines_to_add
 from ambient_bridge.policy.loader import read_as_saved, shipped
@@ -42,8 +43,8 @@ def version_of(text: str) -> str:
 
 
 class PolicyEditor:
-    def __init__(self, settings: Settings, database: Database, hub: Hub) -> None:
-        self._settings, self._database, self._hub = settings, database, hub
+    def __init__(self, settings: Settings, database: Database, home: Callable[[], Home]) -> None:
+        self._settings, self._database, self._home = settings, database, home
 
     @property
     def file(self) -> Path:
@@ -61,11 +62,11 @@ class PolicyEditor:
     def draft(self, change: RuleChange) -> Draft:
         """Return what the change would make of the file. Raises `ConfigurationError` if that is no good policy."""
         old_text = self.read()
-        return self.draft_text(old_text, changed_text(old_text, change, self.file.name, self._hub.home))
+        return self.draft_text(old_text, changed_text(old_text, change, self.file.name, self._home()))
 
     def draft_text(self, old_text: str, new_text: str) -> Draft:
         """Return the draft for a whole new text. Raises `ConfigurationError` if that is no good policy."""
-        return Draft(old_text, new_text, checked_policy(new_text, self.file.name, self._hub.home))
+        return Draft(old_text, new_text, checked_policy(new_text, self.file.name, self._home()))
 
     async def apply(self, change: RuleChange, *, by: str, summary: str) -> PolicyEdit | None:
         """Make the change to the file as it is at that moment. Return None if it changes nothing.

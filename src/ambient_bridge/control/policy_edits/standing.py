@@ -19,6 +19,7 @@ from ambient_bridge.control.policy_edits.grouping import Line, Lines
 from ambient_bridge.control.policy_edits.treatment import Subject, Treatment, Wish
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.policy.binding import bind
 from ambient_bridge.policy.rules import Hours
 
 MOST_PLANNED = 40
@@ -29,6 +30,10 @@ async def unmet(context: PlanContext, wish: Wish) -> list[Line[Answer]]:
     """Return where the context's policy does not treat the wish's devices as was chosen, each with the cause."""
     if wish.treatment in (Treatment.NEVER, Treatment.HIDDEN):
         return []
+    if not wish.client:
+        # Nobody who lets a plug run at once means that a guest in another room may work it.
+        rules = tuple(rule for rule in context.policy.rules if not rule.is_preset)
+        context = replace(context, policy=bind(replace(context.policy, rules=rules), context.home.whole))
     found = await treatments(context, wish.subject, wish.client, wish.hours)
     lines = [line for line in found if line.finding.treatment is not wish.treatment]
     return lines if wish.subject.device else _one_for_each_cause(lines)

@@ -83,7 +83,7 @@ def _require_possible(wish: Wish) -> None:
 def _is_replaced(wish: Wish, rule: Rule) -> bool:
     """Tell whether the rule says nothing but how these same things are treated, for this client and these hours."""
     subject = wish.subject
-    if rule.type in (RuleType.ALLOW, RuleType.LIMIT) or rule.between != wish.hours:
+    if rule.type in (RuleType.ALLOW, RuleType.LIMIT) or rule.between != wish.hours or rule.is_preset:
         return False
     if [fold(name) for name in rule.clients or ()] != ([fold(wish.client)] if wish.client else []):
         return False
@@ -163,7 +163,7 @@ def _exception(wish: Wish, context: PlanContext, written: Rule) -> dict[str, obj
     """Return the `except` that takes the device out of a rule that is stricter than the wish."""
     device = wish.subject.device
     stricter = [type for treatment, type in _RESTRICTING.items() if wish.treatment.is_looser_than(treatment)]
-    if not device or not can_be_excepted(wish) or written.type not in stricter:
+    if not device or not can_be_excepted(wish) or written.type not in stricter or written.is_preset:
         return {}
     if written.type is RuleType.CONFIRM and not written.despite_trust:
         return {}

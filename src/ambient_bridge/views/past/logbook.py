@@ -69,7 +69,7 @@ async def logbook(hub: Hub, home: VisibleHome, client: str, arguments: LogbookAr
         shown = await _with_links(hub, shown)
     return Logbook(
         window=Span.of(home.whole, lookback.period),
-        entries=[_row(home, client, entry) for entry in shown],
+        entries=[_row(home, client, entry, hub.user_id if hub.settings.is_app else None) for entry in shown],
         notes=[*lookback.notes, *notes],
         **page,
     )
@@ -141,7 +141,7 @@ def _visibility(home: VisibleHome, client: str) -> Callable[[LogbookRow], bool]:
     return is_visible
 
 
-def _row(home: VisibleHome, client: str, entry: LogbookRow) -> LogbookEntry:
+def _row(home: VisibleHome, client: str, entry: LogbookRow, apps_user_id: str | None) -> LogbookEntry:
     entity = home.get(entry.entity_id or "")
     return LogbookEntry(
         at=home.whole.stamp(entry.at),
@@ -149,12 +149,14 @@ def _row(home: VisibleHome, client: str, entry: LogbookRow) -> LogbookEntry:
         name=home.conceal(entity.name if entity else entry.name or ""),
         state=home.conceal(entry.state or ""),
         message=entry.message if _is_own_note(entry, client) else home.conceal(entry.message or ""),
-        by=_by(home, entry.link),
+        by=_by(home, entry.link, apps_user_id),
         run_id=entry.run_id,
     )
 
 
-def _by(home: VisibleHome, link: ContextSource) -> str | None:
+def _by(home: VisibleHome, link: ContextSource, apps_user_id: str | None) -> str | None:
     if other := link.routine_id or link.entity_id:
         return other if home.get(other) else None
-    return "a signed-in user" if link.user_id else None
+    if not link.user_id:
+        return None
+    return "an app in Home Assistant" if link.user_id == apps_user_id else "a signed-in user"
