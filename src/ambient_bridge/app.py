@@ -93,7 +93,7 @@ async def _serving_ingress(bridge: Bridge, mcp_port: int) -> AsyncIterator[None]
     # Starlette's redirect from `/page/` to `/page` would lose Home Assistant's prefix.
     console.router.redirect_slashes = False
     with bind_port(settings.mcp_host, settings.ingress_port, "INGRESS_PORT") as listener:
-        async with listening(IngressMiddleware(console, settings, mcp_port), listener, settings, trusts_proxies=False):
+        async with listening(IngressMiddleware(console, settings, mcp_port), listener, settings, is_ingress=True):
             yield
 
 

@@ -39,7 +39,8 @@ async def open_bridge(settings: Settings, draft: Path | None = None) -> AsyncIte
     if draft and (in_force is None or draft.resolve() != in_force.resolve()):
         policy = PolicyReloader(draft, is_draft=True)
     else:
-        policy = PolicyReloader(in_force, settings.default_policy_file)
+        # The app's owner can mend the file only in the console.
+        policy = PolicyReloader(in_force, settings.default_policy_file, may_start_bad=settings.is_app)
     definitions = Definitions(hub)
     with Database(settings.data_dir) as database:
         pipeline = Pipeline(settings, database, hub, policy, definitions)

@@ -164,10 +164,10 @@ class StandInSupervisor:
             "x-ingress-path": PREFIX,
             "x-forwarded-prefix": PREFIX,
             "x-hass-source": "core.ingress",
-            "x-forwarded-for": "192.0.2.7, 172.30.32.1",
+            "X-Forwarded-For": "192.0.2.7, 172.30.32.1",
             "x-forwarded-host": request.headers["host"],
             "x-forwarded-proto": "http",
-            "x-remote-user-id": self.user_id(user),
+            "X-Remote-User-Id": self.user_id(user),
             "x-remote-user-display-name": user,
         }
         url = f"http://127.0.0.1:{self.ingress_port}{_target(request).removeprefix(PREFIX)}"

@@ -11,7 +11,9 @@ import pytest
 from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.home_assistant_app.options import read_options
 from ambient_bridge.home_assistant_app.privileges import USER_ID
+from tests.console.test_policy_editor import hidden_fields
 from tests.fixtures.servers import http_client, until
+from tests.fixtures.writes import HALLWAY_ON
 from tests.supervisor.stand_in import PREFIX
 
 
@@ -145,3 +147,17 @@ def test_options_that_are_missing_or_odd_are_an_error_with_its_fix(content, mess
     with pytest.raises(ConfigurationError, match=message) as raised:
         read_options(Path("options.json"))
     assert "Configuration tab" in raised.value.hint
+
+
+async def test_a_bad_policy_file_closes_the_home_and_is_mended_in_the_console(hub, install_app):
+    app = await install_app(hub, read_only=False)
+    (app.data_dir / "policy.toml").write_text("[[allow")
+    await app.start()
+    assistant, owner = await app.assistant(await app.token()), await app.sign_in()
+    assert (await assistant.error("ha_control", **HALLWAY_ON))["error"] == "not_found"
+    assert "not valid TOML" in await owner.text("/policy")
+
+    text = "[[allow]]\nkinds = 'light'"
+    preview = await owner.post("/policy/file", text=text, **hidden_fields(await owner.text("/policy/file")))
+    await owner.post("/policy/file", text=text, **hidden_fields(preview.text))
+    assert (await assistant.call("ha_control", **HALLWAY_ON))["status"] == "done"

@@ -211,3 +211,18 @@ def test_the_app_answers_under_local_names_and_under_no_name_that_a_stranger_can
 def test_a_notification_from_the_app_opens_home_assistants_own_panel():
     settings = settings_from({"public_url": "https://bridge.example.com"}).as_app(INSTALLED)
     assert owner_link(settings, "/approvals/0a1b") == f"/app/{SLUG}/approvals/0a1b"
+
+
+async def test_a_user_header_that_the_supervisor_let_through_in_another_case_gets_nothing(serve_ingress, shared_hub):
+    """The Supervisor passes such a header on as it was spelt, in the place of its own."""
+    _, ingress = await serve_ingress()
+    admin = user_id(shared_hub, "Owner")
+
+    async def status(spelling, forwarded="X-Forwarded-For"):
+        headers = {"X-Ingress-Path": PREFIX, spelling: admin, forwarded: "172.30.32.1"}
+        return (await ingress.get("/clients/new", headers=headers)).status_code
+
+    assert await status("X-Remote-User-Id") == 200
+    for forged in ("x-remote-user-id", "X-Remote-User-ID", "X-REMOTE-USER-ID"):
+        assert await status(forged) == 403
+    assert await status("x-remote-user-id", "x-forwarded-for") == 200

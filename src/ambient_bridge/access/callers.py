@@ -179,6 +179,14 @@ def revoke(connection: sqlite3.Connection, caller_id: str, reason: str) -> None:
     with suppress(OSError):  # the database's own record is enough
         mark_revoked(marks_folder(connection), caller_id)
     record_revocation(connection, caller_id, reason, time.time())
+    end_replacements(connection, caller_id)
+
+
+def end_replacements(connection: sqlite3.Connection, caller_id: str) -> None:
+    """End each connection that waits to replace this one. It was allowed on terms that no longer hold."""
+    query = "SELECT id FROM callers WHERE replaces = ? AND signed_in_at IS NULL AND revoked_at IS NULL"
+    for (waiting_id,) in connection.execute(query, (caller_id,)).fetchall():
+        revoke(connection, waiting_id, "the connection that it was to replace was changed or ended")
 
 
 def record_marked(connection: sqlite3.Connection, folder: Path) -> None:

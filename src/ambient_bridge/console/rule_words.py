@@ -84,6 +84,8 @@ def _things(rule: Rule, home: Home) -> str:
         words.append(f"with the label {_places(rule.labels, home.labels)}")
     if rule.excepted_areas:
         words.append(f"outside {_places(rule.excepted_areas, home.areas, 'and')}")
+    if rule.classes:
+        words.append(f"of the class {_listed([name.replace('_', ' ') for name in rule.classes], 'or')}")
     if rule.unexposed:
         words.append("that is not exposed to Assist")
     return " ".join(words)

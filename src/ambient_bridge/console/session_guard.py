@@ -45,7 +45,6 @@ _INGRESS_HEADERS = HEADERS | {
 _MOST_FIELDS = 1000
 # A browser sends each line break of a text as the six characters %0D%0A.
 LARGE_FORM_BYTES = 6 * MOST_POLICY_BYTES + OTHER_BODY_BYTES
-_LARGE_FORMS = ("/policy/file",)
 
 
 class SessionGuard:
@@ -53,13 +52,13 @@ class SessionGuard:
         self._bridge, self._owner = bridge, Owner(bridge.database)
         self._sections: set[str] = set()
 
-    def route(self, path: str, page: PageHandler, *methods: str, public: bool = False) -> Route:
-        """Return the route of a page, which only the owner gets unless it is `public`."""
+    def route(self, path: str, page: PageHandler, *methods: str, public: bool = False, is_large: bool = False) -> Route:
+        """Return the route of a page, which only the owner gets unless it is `public`. `is_large` is of its form."""
         methods = methods or ("GET",)
         if "GET" in methods and not public:
             self._sections.add(path.split("/")[1])
         middleware = []
-        if path in _LARGE_FORMS:
+        if is_large:
             middleware.append(Middleware(RequestBodyLimitMiddleware, LARGE_FORM_BYTES))
 
         async def endpoint(request: Request) -> Response:

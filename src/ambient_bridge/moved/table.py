@@ -67,6 +67,8 @@ NAMES = {
     "cli.shell.remote:remote_face": "cli.shell.remote:remote_client",
     "console.door:Door": "console.session_guard:SessionGuard",
     "console.door:Page": "console.session_guard:PageHandler",
+    "console.pages.clients:chosen_scope": "console.access_form:chosen_scope",
+    "console.pages.clients:create": "console.new_token:create",
     "console.pages.policy:rules": "console.pages.policy_rules:rules",
     "console.pages.sign_in:home": "console.pages.setup:home",
     "console.visit:Visit": "console.browser_request:BrowserRequest",

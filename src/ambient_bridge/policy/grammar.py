@@ -9,7 +9,7 @@ from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import is_external_statistic
 from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.policy.rules import WHOLE_DOMAIN, Example, Hours, Range, Rule, RuleType
-from ambient_bridge.policy.table import Table, quoted
+from ambient_bridge.policy.table import Table, as_word, quoted
 
 ACTIONS = tuple(action for action in Action if action is not Action.TOGGLE)
 ACTION_HINTS = {"toggle": 'A toggle is judged as what it does: use "turn_on" and "turn_off", or "open" and "close".'}
@@ -35,7 +35,7 @@ _DEEDS = (*_THINGS, "actions", "between", "services")
 _OF_TRUST = ("in", "definitions", "knock_ons", "until")
 _KEYS = {
     RuleType.LIMIT: (*_DEEDS, *NUMERIC_VALUES, "mode"),
-    RuleType.HIDE: (*_THINGS, "unexposed", "history", "knock_ons"),
+    RuleType.HIDE: (*_THINGS, "unexposed", "history", "knock_ons", "classes"),
     RuleType.DENY: (*_DEEDS, "knock_ons"),
     RuleType.CONFIRM: (*_DEEDS, "knock_ons", "despite_trust"),
     RuleType.TRUST: (*_DEEDS, *_OF_TRUST),
@@ -48,7 +48,7 @@ _KEY_HINTS = {
     **dict.fromkeys((*NUMERIC_VALUES, "mode"), "Values belong in a [[limit]]."),
     **dict.fromkeys(GENERAL_KEYS, "Move it above the first [section]."),
     **dict.fromkeys(_OF_TRUST, "It belongs in a [[trust]]."),
-    **dict.fromkeys(("unexposed", "history"), "It belongs in a [[hide]]."),
+    **dict.fromkeys(("unexposed", "history", "classes"), "It belongs in a [[hide]]."),
     "despite_trust": "It belongs in a [[confirm]].",
     "entity_id": 'Did you mean "entities"?',
     "entity": 'Did you mean "entities"?',
@@ -80,6 +80,7 @@ def read_rule(type: RuleType, name: str, given: Table) -> Rule:
         knock_ons=table.flag("knock_ons"),
         until=table.moment("until"),
         excepted_areas=table.texts("except_areas") or (),
+        classes=tuple(map(as_word, table.single_texts("classes"))) or None,
         despite_trust=table.flag("despite_trust"),
         history=table.flag("history"),
         spares_knock_ons=type is not RuleType.TRUST and not table.flag("knock_ons", default=True),

@@ -35,6 +35,9 @@ def covers(rule: Rule, entity: Entity, kind: Kind) -> bool:
         and (rule.areas is None or entity.area_id in reach.areas)
         and (rule.floors is None or entity.floor_id in reach.floors)
         and (rule.labels is None or entity.id in reach.labelled or not entity.labels.isdisjoint(reach.labels))
+        and (
+            rule.classes is None or entity.device_class in rule.classes or entity.original_device_class in rule.classes
+        )
         and not (rule.unexposed and entity.exposed)
         and entity.id not in reach.excepted
         and entity.area_id not in reach.excepted_areas

@@ -16,6 +16,7 @@ from ambient_bridge.policy.rules import PRESET_PREFIX, Policy, Reach, Rule, Rule
 _MAY_MANAGE = "may manage the home"
 _GUARDED_KINDS = [kind for kind in Kind if kind in GUARDED]
 _NOT_FOR_GUESTS = [*_GUARDED_KINDS, Kind.PERSON, Kind.TRACKER, Kind.CAMERA, Kind.NOTIFICATION, Kind.AUTOMATION]
+_TELLING_SENSORS = {"kinds": [Kind.SENSOR], "classes": ["door", "garage_door", "lock", "opening", "presence"]}
 
 
 class Preset(StrEnum):
@@ -57,6 +58,7 @@ def preset_rules(client: str, choice: PresetChoice) -> list[NewRule]:
         _rule(RuleType.DENY, "a guest works no doors, phones or automations", client, "", **private),
         _rule(RuleType.HIDE, "a guest sees only its rooms", client, "", **outside),
         _rule(RuleType.HIDE, "a guest sees no doors, people or automations", client, "", **private),
+        _rule(RuleType.HIDE, "a guest sees no sensors of doors or people", client, "", **_TELLING_SENSORS),
         _rule(RuleType.HIDE, "a guest sees no history", client, "", history=True),
     ]
 

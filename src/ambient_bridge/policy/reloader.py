@@ -10,8 +10,10 @@ import structlog
 from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.binding import bind
+from ambient_bridge.policy.document import as_section
 from ambient_bridge.policy.examples import failures
 from ambient_bridge.policy.loader import load_policy, parse_policy, read_policy, require_passing
 from ambient_bridge.policy.rules import Policy
@@ -20,19 +22,28 @@ from ambient_bridge.policy.trust import Pins, with_pins
 log = structlog.get_logger()
 # Two saves within one tick of the file system's clock can look alike, so a file this young is always read.
 _SETTLES_IN_SECONDS = 2
+_CLOSED = as_section("hide", {"name": "Everything is hidden until the file is mended", "kinds": list(Kind)})
 
 
 class PolicyReloader:
-    def __init__(self, path: Path | None, default: Path | None = None, *, is_draft: bool = False) -> None:
+    def __init__(
+        self, path: Path | None, default: Path | None = None, *, is_draft: bool = False, may_start_bad: bool = False
+    ) -> None:
         """Load the file at `path`. Raises `ConfigurationError` if it is bad.
 
-        With no path, the packaged everyday policy is in force until a file appears at `default`.
+        With no path, the packaged everyday policy is in force until a file appears at `default`. With
+        `may_start_bad`, a bad file hides everything and allows nothing until it is mended.
         """
         self._path, self._default = path, default
         self.is_draft = is_draft
         """The file is only being tried, so nothing is stored on its account."""
         self._pins: Pins = {}
-        self._policy = load_policy(path)
+        try:
+            self._policy = load_policy(path)
+        except ConfigurationError:
+            if not may_start_bad:
+                raise
+            self._policy = parse_policy(_CLOSED, "the policy for a file that cannot be used")
         self._problem: str | None = None
         self._stamp: tuple[int, ...] | None = None
         self._text: str | None = None

@@ -115,6 +115,8 @@ class Rule:
     """In a `hide`: it hides the past, and not the present."""
     spares_knock_ons: bool = False
     """`knock_ons = false` in a `deny`, a `confirm` or a `hide`: what automations do in reaction is left alone."""
+    classes: tuple[str, ...] | None = None
+    """Device classes, which only a `hide` takes."""
     despite_trust: bool = False
     """On a `confirm`: no trust lifts it."""
 
@@ -134,7 +136,8 @@ class Rule:
     @property
     def picks_things(self) -> bool:
         """Whether it is about some things and not others, leaving its exceptions aside."""
-        return bool(self.kinds or self.entities or self.areas or self.floors or self.labels or self.unexposed)
+        keys = (self.kinds, self.entities, self.areas, self.floors, self.labels, self.classes, self.unexposed)
+        return any(keys)
 
     @property
     def client_names(self) -> tuple[str, ...]:

@@ -131,6 +131,8 @@ def _things(rule: Rule) -> Iterator[str]:
     for lead, names in (("in", rule.areas), ("on the floor", rule.floors), ("labelled", rule.labels)):
         if names:
             yield f"{lead} {_either(names)}"
+    if rule.classes:
+        yield f"of the class {_either(rule.classes)}"
     if rule.unexposed:
         yield "that is not exposed to Assist"
 

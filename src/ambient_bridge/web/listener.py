@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.settings import Settings
 from ambient_bridge.web.addresses import listener_url
+from ambient_bridge.web.ingress_protocol import IngressProtocol
 
 # Longer than proxies and clients keep an idle connection, so that none sends a request into one that is closing.
 _KEEP_ALIVE_SECONDS = 130
@@ -62,11 +63,11 @@ class _Server(uvicorn.Server):
 
 @asynccontextmanager
 async def listening(
-    app: ASGIApp, listener: socket.socket, settings: Settings, *, trusts_proxies: bool = True
+    app: ASGIApp, listener: socket.socket, settings: Settings, *, is_ingress: bool = False
 ) -> AsyncIterator[None]:
     """On leaving, it takes no new request and waits for those that are open.
 
-    Without `trusts_proxies`, a request's client is always the socket's peer, whatever `X-Forwarded-For` says.
+    With `is_ingress`, a request's client is always the socket's peer, whatever `X-Forwarded-For` says.
     """
     config = uvicorn.Config(
         app,
@@ -76,7 +77,8 @@ async def listening(
         log_config=None,
         access_log=False,
         server_header=False,
-        proxy_headers=trusts_proxies,
+        http=IngressProtocol if is_ingress else "auto",
+        proxy_headers=not is_ingress,
         forwarded_allow_ips=list(settings.trusted_proxies),
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_LAST_RESORT_SECONDS,

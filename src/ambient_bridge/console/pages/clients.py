@@ -7,17 +7,15 @@ from starlette.routing import Route
 
 from ambient_bridge.access.callers import CallerRecord, named
 from ambient_bridge.access.tokens import Tokens
-from ambient_bridge.console.access_form import chosen_for, chosen_scope, client_access, fields_for, rooms_of
+from ambient_bridge.console.access_form import chosen_for, client_access, fields_for, rooms_of
 from ambient_bridge.console.browser_request import BrowserRequest
-from ambient_bridge.console.new_token import TokenForm, create, mcp_url
+from ambient_bridge.console.new_token import TokenForm, mcp_url
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.control.policy_edits.client_access import revoke_client
 from ambient_bridge.errors import BridgeError, ConfigurationError, InvalidArgument, NotFound
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.policy.presets import is_own_trust, managing_rule, may_manage, preset_of
 from ambient_bridge.web.stranded import is_stranded
-
-__all__ = ["change", "chosen_scope", "confirm_revoking", "create", "listing", "one", "remove_rules", "routes"]
 
 _MOST_ENDED = 20
 

@@ -4,7 +4,9 @@ The way back to the client is a page that refreshes, not a redirect. Browsers ho
 page's `form-action`, and a client's callback may redirect again to anywhere.
 """
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from starlette.responses import Response
 from starlette.routing import Route
@@ -19,8 +21,8 @@ from ambient_bridge.errors import BridgeError, ConfigurationError, InvalidArgume
 from ambient_bridge.home.names import fold
 from ambient_bridge.policy.presets import Preset, preset_of
 
-_BY_NAME = "on"
-"""As the value of `replace`, it means the connection that has the name in the form."""
+_CALLER_ID = re.compile("c[0-9a-f]{10}")
+"""Any other value of `replace` means the connection that has the name in the form."""
 
 
 def routes(guard: SessionGuard) -> list[Route]:
@@ -51,7 +53,7 @@ async def _answer(browser: BrowserRequest, consents: Consents, consent: ConsentR
 
 async def _grant(browser: BrowserRequest, consent: ConsentRequest) -> str:
     name, picked = browser.form.get("name", ""), browser.form.get("replace", "")
-    if picked not in ("", _BY_NAME):
+    if _CALLER_ID.fullmatch(picked):
         name = _name_of_picked(await _replaceable(browser), picked, name)
     return await client_access(browser).connect(consent, name, chosen_for_new(browser), replace=bool(picked))
 
@@ -71,17 +73,23 @@ def _name_of_picked(connections: Sequence[CallerRecord], picked: str, typed_name
 
 async def _form(browser: BrowserRequest, consent: ConsentRequest, error: BridgeError | None = None) -> Response:
     connections, policy = await _replaceable(browser), browser.bridge.policy.current()
-    same_app = next((record for record in connections if consent.is_from_the_app_of(record)), None)
+    presets = {record.id: preset_of(policy, record.name).preset for record in connections}
+    # A guest's ChatGPT is the same app as the owner's.
+    own = (record for record in connections if presets[record.id] is not Preset.GUEST)
+    same_app = next((record for record in own if consent.is_from_the_app_of(record)), None)
+    fields = fields_for(browser, preset=KEEP if connections else Preset.FULL)
+    if same_app and not browser.posted:
+        fields = replace(fields, scope=same_app.scope)
     offered = same_app.id if same_app else ""
     return await browser.page(
         "consent.html",
         error=error,
         consent=consent,
         connections=connections,
-        preset_by_id={record.id: preset_of(policy, record.name).preset for record in connections},
+        preset_by_id=presets,
         picked=browser.form.get("replace", "") if browser.posted else offered,
         form=browser.form,
-        fields=fields_for(browser, preset=KEEP if connections else Preset.FULL),
+        fields=fields,
     )
 
 

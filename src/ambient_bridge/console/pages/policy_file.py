@@ -14,7 +14,7 @@ from ambient_bridge.policy.document import as_plain_text, in_the_manner_of
 
 def routes(guard: SessionGuard) -> list[Route]:
     """Return this page's addresses."""
-    return [guard.route("/policy/file", page, "GET", "POST")]
+    return [guard.route("/policy/file", page, "GET", "POST", is_large=True)]
 
 
 async def page(browser: BrowserRequest) -> Response:

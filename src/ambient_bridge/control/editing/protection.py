@@ -29,7 +29,11 @@ async def own_reason_to_ask(context: PlanContext, entity: Entity) -> str | None:
     if entity.domain == "binary_sensor" and {entity.device_class, entity.original_device_class} & _WATCHFUL_CLASSES:
         return "it watches over the home's safety"
     rules = [*policy.of_type(RuleType.DENY), *policy.of_type(RuleType.CONFIRM)]
-    aimed = (rule for rule in rules if rule.entities or rule.areas or rule.floors or rule.labels)
+    aimed = (
+        rule
+        for rule in rules
+        if rule.entities or rule.areas or rule.floors or rule.labels or (rule.excepted_areas and not rule.is_preset)
+    )
     if any(covers(rule, other, policy.kind_of(other)) for rule in aimed for other in related):
         return "a rule protects it"
     if entity.domain in ("automation", "script", "scene") and await _guards(context, entity):

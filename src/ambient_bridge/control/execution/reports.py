@@ -167,7 +167,9 @@ def _concealed(effect: EffectReport, home: VisibleHome, conceal: Callable[[str],
         changes["reason"] = f"{before}."
     if effect.step_service and conceal(effect.step_service) != effect.step_service:
         changes["step_service"] = None
-    if any("." in name and conceal(name) != name for name in effect.rules):
+    if home.only_areas is not None and effect.rules:
+        changes["rules"] = []  # their names may tell of anything in the rest of the home
+    elif any("." in name and conceal(name) != name for name in effect.rules):
         changes["rules"] = [conceal(name) for name in effect.rules]
     return effect.model_copy(update=changes) if changes else effect
 

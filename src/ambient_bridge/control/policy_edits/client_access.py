@@ -80,13 +80,11 @@ class ClientAccess:
     async def change(self, record: CallerRecord, access: Access) -> None:
         """Give an active client other access, from its next request."""
         _require_active(record)
-        changed, before = (
-            replace(record, scope=access.scope, ends_at=access.ends_at),
-            self._rules.preset_of(record.name),
-        )
+        changed = replace(record, scope=access.scope, ends_at=access.ends_at)
+        before = self._rules.preset_of(record.name)
         choice = access.choice or before
         _require_sensible(changed, choice)
-        wanted = WantedRules(record.name, access.choice, access.scope is Scope.MANAGE, record.scope is Scope.MANAGE)
+        wanted = WantedRules(record.name, access.choice, access.scope is Scope.MANAGE)
         await self._rules.write(wanted, by=self._by, summary=_rules_summary(changed, choice))
         if (changed, choice) == (record, before):
             return
@@ -95,6 +93,7 @@ class ClientAccess:
         def store(connection: sqlite3.Connection) -> None:
             _require_active(callers.find(connection, record.id) or record)
             callers.set_access(connection, record.id, access.scope, access.ends_at)
+            callers.end_replacements(connection, record.id)
             journal.append(connection, entry)
 
         await self._database.write(store)
@@ -103,7 +102,7 @@ class ClientAccess:
         """Remove what an ended client has left in the policy: its preset, its leave to manage and its trusts."""
         if await self._database.read(partial(callers.named, name=record.name)):
             raise InvalidArgument(f"A client named “{record.name}” is using those rules.", "Change its access instead.")
-        wanted = WantedRules(record.name, PresetChoice(), manages=False, follows_an_ended_client=True)
+        wanted = WantedRules(record.name, PresetChoice(), manages=False, drops_every_trust=True)
         await self._rules.write(
             wanted, by=self._by, summary=f"The rules of the ended client “{record.name}” were removed."
         )
@@ -116,16 +115,20 @@ class ClientAccess:
             choice = choice or PresetChoice()
         resulting = choice or self._rules.preset_of(record.name)
         _require_sensible(record, resulting)
+        if old and self._rules.preset_of(record.name) not in (resulting, PresetChoice()):
+            raise InvalidArgument(
+                f"A replacement keeps the preset of “{old.name}”, as another would hold for the old connection too.",
+                "Choose “As before”, and change it on its page afterwards. Or add this connection as new.",
+            )
         wanted = WantedRules(
             record.name,
             choice,
             manages=record.scope is Scope.MANAGE,
-            managed_before=old is not None and old.scope is Scope.MANAGE,
             follows_an_ended_client=bool(earlier) and old is None,
         )
         summary = _rules_summary(record, resulting)
         if wanted.follows_an_ended_client:
-            summary += " It gets no preset or trust of the earlier client of that name."
+            summary += " It gets no preset or remembered approval of the earlier client of that name."
         written = await self._rules.write(wanted, by=self._by, summary=summary)
         deed = "is to replace the one of that name" if old else "was let in"
         summary = f"The {record.kind} “{record.name}” {deed}. It {_in_words(record, resulting)}."

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ambient_bridge.control.policy_edits.editor import PolicyEditor
+from ambient_bridge.control.policy_edits.remembering import is_from_an_approval
 from ambient_bridge.errors import ConfigurationError, ReadOnlyPolicy
 from ambient_bridge.policy.editing import NewRule, RuleChange
 from ambient_bridge.policy.presets import (
@@ -25,10 +26,9 @@ class WantedRules:
     choice: PresetChoice | None
     """None leaves its preset as it is."""
     manages: bool
-    managed_before: bool = False
-    """If so, a narrower rule of the owner's on managing is left to stand alone."""
     follows_an_ended_client: bool = False
-    """The name was that of a client that has ended, whose trusts are to go."""
+    """The name was that of a client that has ended, whose remembered approvals are to go."""
+    drops_every_trust: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +37,8 @@ class WrittenRules:
     """The rules that an ended client had left under this name."""
     managing_problem: ConfigurationError | None = None
     """Why the rule that allows managing could not be written. The client can do the rest."""
+    allowed_managing: bool = False
+    """That rule was added."""
 
 
 class ClientRules:
@@ -56,43 +58,37 @@ class ClientRules:
                 raise
             return WrittenRules(managing_problem=error if wanted.manages else None)
 
-        client = wanted.client
-        add, removes = _limits_to_change(policy, wanted)
-        obsolete = [rule for rule in policy.rules if removes(rule)]
-        is_essential = bool(add or obsolete)
-        has_managing_rule = any(is_managing_rule(rule, client) for rule in policy.rules if rule not in obsolete)
-        is_settled = has_managing_rule or (wanted.managed_before and may_manage(policy, client))
-        if wanted.manages and not is_settled:
-            add.append(managing_rule(client))
-        if not add and not obsolete and (wanted.manages or not has_managing_rule):
+        is_new_preset = wanted.choice not in (None, preset_of(policy, wanted.client))
+        limits = preset_rules(wanted.client, wanted.choice) if wanted.choice and is_new_preset else []
+        obsolete = [rule for rule in policy.rules if _is_obsolete(rule, wanted, is_new_preset)]
+        grants, withdrawn = _managing_rules(policy, wanted)
+        if not (limits or obsolete or grants or withdrawn):
             return WrittenRules()
-
-        def remove(rule: Rule) -> bool:
-            return removes(rule) or (not wanted.manages and is_managing_rule(rule, client))
-
+        change = RuleChange([*limits, *grants], remove=lambda rule: rule in (*obsolete, *withdrawn))
         try:
-            await self._editor.apply(RuleChange(add, remove), by=by, summary=summary)
+            await self._editor.apply(change, by=by, summary=summary)
         except ConfigurationError as error:
-            if is_essential:
+            if limits or obsolete:
                 raise _with_what_to_remove(error, obsolete) from None
             # Without the scope, a rule that allows managing grants nothing.
-            return WrittenRules(managing_problem=error if wanted.manages else None)
-        if wanted.choice and self.preset_of(client) != wanted.choice:
+            return WrittenRules(managing_problem=error if grants else None)
+        if wanted.choice and self.preset_of(wanted.client) != wanted.choice:
             raise ConfigurationError("The new rules were saved, but are not in force.", "Policy says why.")
-        return WrittenRules(tuple(obsolete) if wanted.follows_an_ended_client else ())
+        return WrittenRules(tuple(obsolete) if wanted.follows_an_ended_client else (), allowed_managing=bool(grants))
 
 
-def _limits_to_change(policy: Policy, wanted: WantedRules) -> tuple[list[NewRule], Callable[[Rule], bool]]:
-    """Return the preset's rules that are to be added, and the test for those that must not stay."""
-    client, add, changes_preset = wanted.client, [], False
-    if wanted.choice and wanted.choice != preset_of(policy, client):
-        add, changes_preset = preset_rules(client, wanted.choice), True
+def _is_obsolete(rule: Rule, wanted: WantedRules, is_new_preset: bool) -> bool:
+    """A trust that the owner wrote for a name stays for the next client of that name, as when a token is rotated."""
+    if is_own_trust(rule, wanted.client):
+        return wanted.drops_every_trust or (wanted.follows_an_ended_client and is_from_an_approval(rule))
+    return is_new_preset and is_preset_rule(rule, wanted.client)
 
-    def removes(rule: Rule) -> bool:
-        is_inherited = wanted.follows_an_ended_client and is_own_trust(rule, client)
-        return is_inherited or (changes_preset and is_preset_rule(rule, client))
 
-    return add, removes
+def _managing_rules(policy: Policy, wanted: WantedRules) -> tuple[list[NewRule], list[Rule]]:
+    """Return those to add and those to remove. Where the owner has said what it may manage, that stands alone."""
+    if not wanted.manages:
+        return [], [rule for rule in policy.rules if is_managing_rule(rule, wanted.client)]
+    return [] if may_manage(policy, wanted.client) else [managing_rule(wanted.client)], []
 
 
 def _with_what_to_remove(error: ConfigurationError, obsolete: list[Rule]) -> ConfigurationError:

@@ -32,7 +32,7 @@ async def remember_approval(
         return Remembered(problem=_NO_LONGER)
     context = plan.context
     until = int(time.time()) + HOUR_SECONDS if remember is Remember.HOUR else None
-    lasting = [rule for rule in context.policy.rules if _is_from_an_approval(rule) and rule.until is None]
+    lasting = [rule for rule in context.policy.rules if is_from_an_approval(rule) and rule.until is None]
     offered = new_rules(offer, None if until is None else _moment(until, context.home.whole.info.zone))
     wanted = [new for new in offered if not any(_covers(old, as_rules([new.table])[0]) for old in lasting)]
     if not wanted:
@@ -69,14 +69,15 @@ def _moment(epoch: float, zone: tzinfo) -> datetime:
     return local.astimezone(timezone(offset))
 
 
-def _is_from_an_approval(rule: Rule) -> bool:
+def is_from_an_approval(rule: Rule) -> bool:
+    """Tell whether an approval for an hour or for always wrote the rule."""
     has_the_name = rule.name.endswith(tuple(_NAME_ENDS.values()))
     return rule.type is RuleType.TRUST and has_the_name and len(rule.clients or ()) == 1
 
 
 def _is_spent(old: Rule, added: Sequence[Rule], now: datetime) -> bool:
     """Tell whether an approval wrote the rule, and it has expired or one of the new rules takes its place."""
-    if not _is_from_an_approval(old):
+    if not is_from_an_approval(old):
         return False
     if old.has_expired(now):
         return True
