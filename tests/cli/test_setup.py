@@ -5,6 +5,7 @@ import socket
 import threading
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -16,9 +17,10 @@ from ambient_bridge.access import callers
 from ambient_bridge.access.callers import CallerKind, CallerRecord
 from ambient_bridge.access.recipes import RECIPES
 from ambient_bridge.approvals.console_address import announce_console
+from ambient_bridge.cli.checks.access import check_clients
 from ambient_bridge.demo.recording import load_recording
 from ambient_bridge.home.caller import Scope
-from ambient_bridge.settings import load_settings
+from ambient_bridge.settings import load_settings, settings_from
 from tests.fixtures.commands import Keyboard
 from tests.realhub.install import free_port
 
@@ -166,7 +168,12 @@ async def test_doctor_follows_the_public_address_and_suspects_a_bot_rule(cli, st
     cli.use(still_hub, public_url=f"http://localhost:{port}/mcp/")
     warned = said(await cli.beside("doctor", "-o", "json"), "warning")
     assert "works, but is not HTTPS" in warned["public address"]
-    assert "my-chatgpt signed in, and no call has come" in warned["clients"] and "bot rule" in warned["clients"]
+    assert "my-chatgpt signed in, and no call has come" in warned["clients"] and "bot rule" not in warned["clients"]
+    behind_a_cdn = settings_from({"public_url": "https://bridge.example.com"})
+    [blamed] = [
+        check for check in check_clients(behind_a_cdn, [silent, replace(silent, name="two")], True) if check.fix
+    ]
+    assert "bot rule" in blamed.fix and "my-chatgpt, two" in blamed.message
     cli.use(still_hub, public_url=served.url, policy="version = ")
     problems = said(await cli.beside("doctor", "-o", "json"), "problem")
     assert "Restart it" in problems["public address"] and "keeps its last good policy" in problems["policy"]

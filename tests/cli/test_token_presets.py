@@ -47,3 +47,12 @@ def test_a_guest_needs_areas_and_an_end(cli, flags):
 def test_the_manuals_rule_for_managing_passes_the_starters_tests():
     rule = re.search(r"```toml\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)[1]
     assert may_manage(parse_policy(f"{shipped('everyday').read_text(encoding='utf-8')}\n{rule}", ""), "my-chatgpt")
+
+
+def test_rotating_a_token_leaves_the_owners_own_rules_as_they_are(cli):
+    policy = '[[allow]]\nkinds = "helper"\nactions = "create"\n[[trust]]\nclients = "boss"\nkinds = "fan"\n'
+    Path("policy.toml").write_text(policy)
+    Path(".env").write_text("DATA_DIR=data\nPOLICY_FILE=policy.toml")
+    for command in ("create boss --manage", "revoke boss", "create boss --manage"):
+        assert cli("token", *command.split()).code == 0
+    assert Path("policy.toml").read_text() == policy

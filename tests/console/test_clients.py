@@ -21,9 +21,14 @@ from tests.web.wire import status_with
 POLICY = '# Mine.\n[[allow]]\nkinds = ["light", "lock"]\n\n[[confirm]]\nkinds = ["lock"]\n'
 TRUSTS = """
 [[trust]]
-name = "Alone"
+name = "Alone (approved always)"
 clients = ["Chat"]
 kinds = ["light"]
+
+[[trust]]
+name = "By hand"
+clients = ["chat"]
+kinds = ["fan"]
 
 [[trust]]
 name = "Shared"
@@ -125,7 +130,7 @@ async def test_an_ended_clients_rules_can_be_removed_unless_its_name_is_in_use(s
 
     assert (await owner.post(f"{first}/remove-rules")).status_code == 400
     await served.tokens.revoke("visitor")
-    assert "still has 5 rules" in await owner.text(first)
+    assert "still has 6 rules" in await owner.text(first)
     await owner.post(f"{first}/remove-rules")
     assert rule_names(served) == set()
 
@@ -181,7 +186,10 @@ async def test_a_replacement_keeps_the_rules_and_the_old_connection_works_until_
     old = (await flow.redeem(await allow(owner, flow, name="chat", **guest()))).json()["access_token"]
     first = await newest(served)
 
-    assert f'value="{first.id}" checked' in await owner.text(f"/consent/{(await anew.ask()).id}")
+    again = f"/consent/{(await anew.ask()).id}"
+    assert 'name="replace" value="" checked' in await owner.text(again)
+    loosening = await owner.post(again, answer="allow", replace=first.id, preset="full")
+    assert (loosening.status_code, preset(served, "chat").preset) == (400, Preset.GUEST)
     path = f"/consent/{(await stranger.ask()).id}"
     assert 'name="replace" value="" checked' in await owner.text(path)
     for replace in ("on", first.id):
@@ -196,19 +204,32 @@ async def test_a_replacement_keeps_the_rules_and_the_old_connection_works_until_
     assert (preset(served, "chat").preset, (await newest(served)).ends_at) == (Preset.GUEST, first.ends_at)
 
 
+@pytest.mark.parametrize("path", ["", "/access"], ids=["revoked", "changed"])
+async def test_a_replacement_is_offered_and_ends_with_a_change_to_what_it_replaces(served, owner, path):
+    flow = await registered(served)
+    await flow.redeem(await allow(owner, flow, name="chat", scope="manage"))
+    first = await newest(served)
+    offered = await owner.text(f"/consent/{(await flow.ask()).id}")
+    assert f'value="{first.id}" checked' in offered and 'value="manage" checked' in offered
+
+    code = await allow(owner, flow, replace=first.id, preset="keep", scope="manage")
+    await owner.post(f"/clients/{first.id}{path}", **guest())
+    assert (await flow.redeem(code)).status_code == 400
+
+
 async def test_a_reused_name_inherits_no_preset_trust_or_activity(served, owner, tmp_path):
     file = tmp_path / "policy.toml"
     file.write_text(POLICY + TRUSTS)
     await owner.post("/clients/new", name="chat", scope="manage", preset="everyday")
-    assert "Alone" in rule_names(served)
+    assert "Alone (approved always)" in rule_names(served)
     await owner.post(f"/clients/{(await newest(served)).id}")
 
     file.chmod(0o400)
-    assert "“Alone”" in (await owner.post("/clients/new", name="CHAT")).text
+    assert "“Alone (approved always)”" in (await owner.post("/clients/new", name="CHAT")).text
     assert len(await served.tokens.list()) == 1
     file.chmod(0o600)
     assert "An earlier client had this name" in (await owner.post("/clients/new", name="CHAT", scope="control")).text
-    assert rule_names(served) == {"Shared", "Mine"}
+    assert rule_names(served) == {"By hand", "Shared", "Mine"}
     record = await newest(served)
     assert f"/activity?caller={record.id}" in await owner.text(f"/clients/{record.id}")
 

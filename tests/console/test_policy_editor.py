@@ -14,6 +14,7 @@ from tests.fixtures.writes import HALLWAY_ON, UNLOCK, audited
 
 PLUG = {"device": "switch.coffee_maker"}
 PLUG_ON = {"action": "turn_on", "targets": ["switch.coffee_maker"]}
+BREW = {"alias": "Brew", "sequence": [{"action": "switch.turn_on", "target": {"entity_id": "switch.coffee_maker"}}]}
 SHIPPED = shipped("everyday").read_text(encoding="utf-8")
 
 
@@ -147,14 +148,13 @@ async def test_the_preview_says_what_still_asks_and_why(editing):
 
 
 async def test_a_script_runs_at_once_with_its_steps_until_it_is_edited(hub, editing):
-    brew = {"alias": "Brew", "sequence": [{"action": "switch.turn_on", "target": {"entity_id": "switch.coffee_maker"}}]}
-    hub.save_script("brew", brew)
+    hub.save_script("brew", BREW)
     editor, run = await editing(), {"tool": "ha_run_routine", "routine": "script.brew"}
     assert "Brew Asks → becomes Runs at once" in await editor.shown(device="script.brew", treatment="at_once")
 
     await editor.choose(device="script.brew", treatment="at_once")
     assert (await editor.decision(**run), await editor.decision()) == ("allow", "confirm_required")
-    hub.save_script("brew", brew | {"mode": "queued"})
+    hub.save_script("brew", BREW | {"mode": "queued"})
     assert await editor.decision(**run) == "confirm_required"
 
 
@@ -343,3 +343,80 @@ async def test_a_guests_preset_is_not_loosened_in_passing(editing):
 
     removal = link(await editor.owner.text("/policy"), 'aria-label="Remove Preset: a guest sees only')
     assert "kids can still connect, and may then do more" in words(await editor.owner.text(removal))
+
+
+@pytest.mark.parametrize("subject", [{"device": "lock.main_entrance"}, {"kind": "lock"}, {"room": "hallway"}])
+@pytest.mark.parametrize("earlier", ["asks", "never", "hidden"])
+async def test_running_at_once_never_takes_the_question_from_an_opening(editing, subject, earlier):
+    editor = await editing(policy="[[allow]]\nkinds = 'lock'")
+    await editor.choose(**subject, treatment=earlier)
+    await editor.choose(**subject, treatment="at_once")
+    assert await editor.decision(tool="ha_control_access", **UNLOCK | {"action": "lock"}) == "allow"
+    assert await editor.decision(tool="ha_control_access", **UNLOCK) == "confirm_required"
+
+
+async def test_hiding_keeps_a_never_and_undoing_a_replaced_choice_brings_nothing_back(editing):
+    editor, lock = await editing(), {"device": "lock.main_entrance"}
+    await editor.choose(**lock, treatment="never")
+    await editor.choose(**lock, treatment="hidden")
+    assert await editor.decision(tool="ha_run_routine", routine="script.let_in") == "deny"
+
+    edits = [await editor.choose(**PLUG, treatment=treatment) for treatment in ("at_once", "never", "asks")]
+    assert "nothing to save" in await editor.owner.text(f"{edits[1]}/undo")
+
+
+async def test_the_preview_warns_of_what_it_cannot_see_or_list(editing):
+    editor = await editing(policy=SHIPPED)
+    shown = await editor.shown(device="light.welcome_light", treatment="at_once")
+    assert "Welcome Light would run at once even if an unseen step opened a door" in shown
+
+    async def adding(rule):
+        opened = hidden_fields(await editor.owner.text("/policy/file"))
+        return words((await editor.owner.post("/policy/file", text=f"{SHIPPED}\n{rule}", **opened)).text)
+
+    by_service = await adding("[[allow]]\nservices = ['lock.unlock']")
+    assert ("Not all of it can be listed" in by_service, "No device gets" in by_service) == (True, False)
+    assert "Bedroom Blind" in await adding("[[limit]]\nkinds = 'blind'\nposition = { max = 20 }")
+    now = editor.served.bridge.hub.home.now()
+    for until, holds in ((now + timedelta(minutes=5), True), (now - timedelta(minutes=5), False)):
+        shown = await adding(f"[[trust]]\nentities = 'switch.coffee_maker'\nuntil = {until.isoformat()}")
+        assert ("Asks → becomes Runs at once" in shown) is holds
+    assert "9999" in await adding("[[trust]]\nkinds = 'fan'\nuntil = 9999-12-31T23:59:59Z")
+
+
+async def test_asking_despite_a_trust_leaves_the_owners_automations_trusted(hub, editing):
+    trigger = {"trigger": "state", "entity_id": "light.hallway", "to": "on"}
+    hub.save_automation("brew", {"triggers": [trigger], "actions": BREW["sequence"]})
+    editor = await editing()
+    await editor.choose(kind="switch", treatment="at_once")
+    await editor.choose(**PLUG, treatment="asks")
+    assert (await editor.decision(), await editor.decision(**HALLWAY_ON)) == ("confirm_required", "allow")
+
+
+async def test_cameras_are_shown_by_taking_them_out_of_the_rule_that_hides_them(editing):
+    editor = await editing()
+    page = await editor.owner.text(preview_of({"kind": "camera", "treatment": "at_once"}))
+    assert "Because of the rule “No cameras or whereabouts”" in words(page)
+    await editor.save(link(page, ">Make it an exception"))
+    assert "camera" in str(await editor.clients["chat"].call("ha_get_entity", entity_id="camera.demo_camera"))
+    assert (await editor.clients["chat"].error("ha_get_entity", entity_id="sensor.phone_location"))[
+        "error"
+    ] == "not_found"
+
+
+async def test_the_packaged_policy_never_replaces_one_whose_file_has_gone(editing):
+    editor = await editing()
+    await editor.choose(device="lock.main_entrance", treatment="never")
+    asked = await editor.clients["chat"].call("ha_control", **PLUG_ON)
+    editor.file.unlink()
+
+    await editor.owner.post(f"/approvals/{asked['approval']['id']}", answer="approve", remember="hour")
+    assert (editor.file.exists(), await editor.decision(tool="ha_control_access", **UNLOCK)) == (False, "deny")
+
+
+async def test_a_relay_that_was_denied_is_not_loosened_unseen(editing):
+    editor = await editing()
+    await editor.choose(kind="switch", treatment="never")
+    answer = await editor.owner.post("/setup/relays", entity="switch.coffee_maker", answer="yes", kind="gate")
+    assert "Coffee Maker Never → becomes Asks" in words(await editor.owner.text(answer.headers["location"]))
+    assert editor.served.bridge.policy.current().treat_as == {}

@@ -136,3 +136,13 @@ async def test_only_an_error_that_blames_the_code_is_called_a_refusal(reason, me
     receipt = await writer.send(SimpleNamespace(socket=refusing), call)
 
     assert (receipt.reason == CODE_REFUSED) is is_refused
+
+
+async def test_a_door_that_the_first_try_opened_stays_on_record_and_out_of_other_requests(hub, connect):
+    assistant = await connect(hub)
+    report = await unlock(assistant, SAFE, DOOR)
+    await answer(assistant, report, "1111")
+    assert (await unlock(assistant, SAFE, op_id="own"))["approval"]["id"] != report["approval"]["id"]
+
+    hub.set_state(DOOR, "unavailable")
+    assert outcomes(await assistant.approve(report, codes={SAFE: "4711"})) == {SAFE: "verified", DOOR: "verified"}

@@ -163,3 +163,12 @@ async def test_manage_is_enough_for_the_managing_tools(hub, serve):
     assert (await manager.call("ha_edit_helper", **helper))["status"] == "done"
     assert (await manager.call("ha_edit_entity", entity_id="light.desk", name="Lamp"))["status"] == "done"
     assert (await manager.call("ha_save_automation", definition=json.dumps(definition)))["status"] == "pending"
+
+
+async def test_a_guest_sees_no_door_contact_and_no_rules_name(hub, serve):
+    guest = await admitted(await serve(hub), PresetChoice(Preset.GUEST, ("hallway", "kitchen")))
+    assert (await guest.error("ha_get_entity", entity_id="binary_sensor.entrance_door"))["error"] == "not_found"
+    assert "Hallway Motion" in str(await guest.call("ha_get_entity", entity_id="binary_sensor.hallway_motion"))
+
+    asked = await guest.call("ha_control", action="turn_on", targets=["switch.coffee_maker"], dry_run=True)
+    assert (asked["decision"], "Ask before" in str(asked)) == ("confirm_required", False)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.policy.document import PolicyDocument, as_plain_text
 from ambient_bridge.policy.loader import parse_policy
 
@@ -73,3 +74,21 @@ def test_a_kind_is_set_and_taken_away_in_any_layout(text):
     document.treat_as("switch.a", None)
     document.treat_as("switch.c", "valve")
     assert parse_policy(str(document), "").treat_as == {"switch.b": "lock", "switch.c": "valve"}
+
+
+def test_the_comments_inside_a_list_and_beside_a_kind_stay():
+    text = (
+        '[treat_as]\n"switch.a" = "gate"  # kind\n[[deny]]\nentities = [\n  "Light.A",  # one\n  "light.b",  # two\n]\n'
+    )
+    document = PolicyDocument(text)
+    document.update("deny", 0, {"entities": ["light.a", "light.c", "light.d"]})
+    document.treat_as("switch.a", "lock")
+    policy = parse_policy(str(document), "")
+    assert (set(policy.rules[0].entities), policy.treat_as) == ({"light.a", "light.c", "light.d"}, {"switch.a": "lock"})
+    assert [comment in str(document) for comment in ("# one", "# two", "# kind")] == [True] * 3
+
+
+def test_a_rule_in_two_pieces_is_not_changed():
+    document = PolicyDocument("[[limit]]\nname = 'a'\n[[allow]]\nkinds = 'fan'\n[limit.temperature]\nmax = 20\n")
+    with pytest.raises(ConfigurationError, match="stands apart from its rule"):
+        document.remove("limit", 0)

@@ -32,7 +32,7 @@ def test_the_warning_names_the_confirm_and_the_fix():
         (EVERYDAY + '[[allow]]\nentities = "group.plugs"', "switch.freezer, switch.night_plug"),
         (EVERYDAY + '[[allow]]\nkinds = "switch"\nareas = "Kitchen"', APPLIANCES),
         (EVERYDAY + '[[allow]]\nkinds = "switch"', APPLIANCES),
-        (EVERYDAY + '[[allow]]\nentities = "lock.front"', "No trust lifts an opening"),
+        (EVERYDAY + '[[allow]]\nentities = "lock.front"', "No trust lifts that"),
         (EVERYDAY + PLUG + 'clients = "me"\n[[trust]]\nentities = "switch.freezer"\nclients = "you"', APPLIANCES),
         (PLUG + '[[confirm]]\nname = "Plugs"\nkinds = "switch"', '[[confirm]] "Plugs"'),
     ],

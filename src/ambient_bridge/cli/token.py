@@ -118,6 +118,8 @@ async def revoke(id: str, /) -> None:
 
 def _notes_on(written: WrittenRules) -> list[str]:
     notes = [f"An earlier client had this name, so its {rule} was removed from the policy." for rule in written.dropped]
+    if written.allowed_managing:
+        notes.append("A rule that lets it manage every kind was added to the policy. Narrow it as you like.")
     if problem := written.managing_problem:
         notes += [f"It cannot manage yet. {problem.message} {problem.hint}", *problem.lines]
     return notes

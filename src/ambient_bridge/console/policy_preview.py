@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,18 +12,25 @@ from starlette.responses import Response
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.effect_words import name_in
 from ambient_bridge.bridge import Bridge
+from ambient_bridge.console.any_client import owners_context
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.policy_difference import Difference, difference_of
 from ambient_bridge.console.rule_words import action_words, hours_words, warning_words
 from ambient_bridge.control.analysis.replay import Replayed
 from ambient_bridge.control.execution.wording import request_words
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.policy_edits.comparison import Shift, device_shifts, past_requests, rules_only_in
+from ambient_bridge.control.policy_edits.comparison import (
+    Shift,
+    changed_rules,
+    device_shifts,
+    is_beyond_comparison,
+    rules_only_in,
+)
 from ambient_bridge.control.policy_edits.editor import Draft, version_of
 from ambient_bridge.control.policy_edits.grouping import Line
+from ambient_bridge.control.policy_edits.past_requests import past_requests
 from ambient_bridge.control.policy_edits.treatment import TREATMENT_OF
 from ambient_bridge.errors import BridgeError, ChangedMeanwhile, HubUnauthorized, HubUnreachable
-from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import capital, some_of
 from ambient_bridge.policy import review
@@ -32,7 +40,6 @@ from ambient_bridge.policy.rules import Policy
 
 _WEEK_SECONDS = 7 * 86400
 _MOST_PAST_ROWS = 20
-_ANY_CLIENT = Caller("", "", Scope.MANAGE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +60,7 @@ class Preview:
     draft_context: PlanContext | None = None
     """None while Home Assistant is away. Nothing below is known then."""
     shifts: list[Line[Shift]] = field(default_factory=list)
+    has_rules_not_compared: bool = False
     past_count: int = 0
     past_differing: int = 0
     past: list[tuple[PastRow, int]] = field(default_factory=list)
@@ -64,11 +72,6 @@ class Preview:
         """The new lines, where they all go at the end of the file. Otherwise only the diff can say it."""
         old, new = as_plain_text(self.draft.old_text), as_plain_text(self.draft.new_text)
         return new.removeprefix(old).strip("\n").split("\n") if new.startswith(old) and new != old else []
-
-
-async def owners_context(bridge: Bridge) -> PlanContext:
-    """Return the context of the policy in force, for a client that no rule names."""
-    return replace(await bridge.pipeline.plan_context(_ANY_CLIENT), read_only=False)
 
 
 async def save_if_confirmed(browser: BrowserRequest, draft: Draft, summary: str) -> Response | BridgeError | None:
@@ -124,8 +127,9 @@ async def preview_of(bridge: Bridge, draft: Draft) -> Preview:
         bound = await bridge.pipeline.trust_pins.bound_draft(draft.policy, home)
         past = await past_requests(context, bound, bridge.database, time.time() - _WEEK_SECONDS)
         preview.shifts = await device_shifts(context, bound)
+        preview.has_rules_not_compared = any(map(is_beyond_comparison, changed_rules(in_force, draft.policy)))
         preview.past_count, preview.past_differing = past.count, len(past.differing)
-        preview.past = Counter(_past_row(*pair, home) for pair in past.differing).most_common(_MOST_PAST_ROWS)
+        preview.past = _past_rows(past.differing, home)
         preview.faults = [warning_words(fault, home) for fault in review.faults(draft.policy, home)]
         known = review.warnings(in_force, home)
         preview.warnings = [warning_words(new, home) for new in review.warnings(draft.policy, home) if new not in known]
@@ -137,6 +141,14 @@ async def _freed_clients(bridge: Bridge, draft: Policy) -> list[str]:
     going = rules_only_in(bridge.policy.current(), draft)
     names = [record.name for record in await Tokens(bridge.database).list() if record.active]
     return [name for name in names if any(is_preset_rule(rule, name) for rule in going)]
+
+
+def _past_rows(differing: Sequence[tuple[Replayed, Replayed]], home: Home) -> list[tuple[PastRow, int]]:
+    repeats = Counter(after.record.seq for _, after in differing)
+    rows: Counter[PastRow] = Counter()
+    for before, after in {after.record.seq: (before, after) for before, after in differing}.values():
+        rows[_past_row(before, after, home)] += repeats[after.record.seq]
+    return rows.most_common(_MOST_PAST_ROWS)
 
 
 def _past_row(before: Replayed, after: Replayed, home: Home) -> PastRow:

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import MAXYEAR, MINYEAR
 
 from ambient_bridge.approvals.effect_words import name_in, state_words, verb, with_names
 from ambient_bridge.console.plain_words import setting_name, without_jargon
@@ -13,10 +14,9 @@ from ambient_bridge.home.kind_words import PLURALS
 from ambient_bridge.home.phrases import capital
 from ambient_bridge.home.registries import Area, Floor, Label
 from ambient_bridge.policy.limits import describe_range
-from ambient_bridge.policy.overlap import actions_of
+from ambient_bridge.policy.overlap import operating_actions
 from ambient_bridge.policy.rules import WHOLE_DOMAIN, Hours, Reach, Rule, RuleType
 
-_NO_USE_OF_A_DEVICE = MANAGING | {Action.NOTE, Action.RUN_UNSEEN}
 _ACTION_WORDS = {
     Action.NEXT: "skip forward",
     Action.PREVIOUS: "skip back",
@@ -117,7 +117,8 @@ def _conditions(rule: Rule, home: Home) -> Iterator[str]:
     if rule.between:
         yield hours_words([rule.between])
     if rule.until:
-        until = rule.until.astimezone(home.info.zone) if rule.until.tzinfo else rule.until
+        is_convertible = rule.until.tzinfo and MINYEAR < rule.until.year < MAXYEAR
+        until = rule.until.astimezone(home.info.zone) if is_convertible else rule.until
         yield f"{'ended' if rule.has_expired(home.now()) else 'until'} {until:%d %b %Y, %H:%M}"
     if rule.clients:
         yield f"for {_listed(rule.clients, 'and')}"
@@ -127,7 +128,7 @@ def _is_any_use(rule: Rule) -> bool:
     """Tell whether the rule's actions are all those that work the things of its kinds."""
     if not rule.kinds or MANAGING.intersection(rule.actions or ()):
         return False
-    return all(actions_of(kind) - _NO_USE_OF_A_DEVICE <= set(rule.actions or ()) for kind in rule.kinds)
+    return all(operating_actions(kind) <= set(rule.actions or ()) for kind in rule.kinds)
 
 
 def _names(entity_ids: Sequence[str], home: Home) -> str:

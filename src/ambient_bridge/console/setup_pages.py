@@ -1,24 +1,20 @@
 """What the pages of the first-run checklist share."""
 
-from dataclasses import replace
-
 from starlette.responses import Response
 
+from ambient_bridge.console.any_client import owners_context
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.policy_edits.history import PolicyEdit
 from ambient_bridge.errors import BridgeError
-from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.hub.probe import glance
-
-_ANY_CLIENT = Caller("", "", Scope.CONTROL)
 
 
 async def any_clients_context(browser: BrowserRequest) -> PlanContext | None:
     """Return the context of a client that no rule names, with control on, or None while the hub does not answer."""
     if not (await glance(browser.bridge.hub)).connected:
         return None
-    return replace(await browser.bridge.pipeline.plan_context(_ANY_CLIENT), read_only=False)
+    return await owners_context(browser.bridge)
 
 
 async def setup_page(

@@ -67,7 +67,7 @@ class Pipeline:
         self.database = database
         self.operations = Operations(database)
         self.trust_pins = TrustPins(database, hub, policy, definitions)
-        self.policy_editor = PolicyEditor(settings, database, lambda: hub.home)
+        self.policy_editor = PolicyEditor(settings, database, lambda: hub.home, policy.follows_a_file)
         self._senders = Senders(settings.data_dir)
         self.route_memory = RouteMemory(database)
         self._follower = Follower(

@@ -153,7 +153,7 @@ def _weigh(case: Case, rules: Sequence[Rule], hidden: bool) -> Verdict:
     doubts = [limit.reason for limit in limits] + _doubts(case, allows, hidden)
     if not confirms and not doubts:
         return _ONLY_REPORTED if effect.knock_on else _verdict(Decision.ALLOW, [rule.name for rule in allows], [])
-    if trusts and not any(rule.despite_trust for rule in rules):
+    if trusts and (effect.knock_on or not any(rule.despite_trust for rule in rules)):
         return _verdict(Decision.ALLOW, trusts, [])
     if not confirms and _is_left_to_the_guard(case, hidden):
         names = [] if effect.knock_on else [rule.name for rule in allows]

@@ -12,6 +12,7 @@ from typing import Any
 
 import tomlkit
 
+from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.logs import printable
 from ambient_bridge.policy.table import as_word
 
@@ -47,7 +48,7 @@ class PolicyDocument:
     def tables(self, key: str) -> list[dict[str, Any]]:
         """Return the tables under this key in the file's order, with their keys spelt properly."""
         found = []
-        for section, spelling in self._holding(key):
+        for section, spelling in self._listing(key):
             for table in _parsed(section.body)[spelling]:
                 found.append({as_word(name): value for name, value in table.items()})
         return found
@@ -98,7 +99,10 @@ class PolicyDocument:
         table = _listed(document, spelling)[index]
         spellings = {as_word(name): name for name in table}
         for name, value in values.items():
-            if value is not None:
+            old = table.get(spellings.get(name, name))
+            if isinstance(old, tomlkit.items.Array) and isinstance(value, list):
+                _amend_list(old, value)
+            elif value is not None:
                 table[spellings.get(name, name)] = _as_item(value)
             elif name in spellings:
                 del table[spellings[name]]
@@ -108,6 +112,10 @@ class PolicyDocument:
         """Set the entry of `[treat_as]` for this entity. None removes it."""
         for section, spelling in self._holding(TREAT_AS):
             document = _editable(section)
+            if value is not None and entity_id in document[spelling]:
+                document[spelling][entity_id] = _as_item(value)  # which keeps its comment
+                self._rewrite(section, document)
+                return
             if _drop_entry(document[spelling], entity_id):
                 self._rewrite(section, document)
         if value is None:
@@ -126,9 +134,18 @@ class PolicyDocument:
             if spelling := section.spelling(key):
                 yield section, spelling
 
+    def _listing(self, key: str) -> list[tuple[_Section, str]]:
+        found = list(self._holding(key))
+        if any(isinstance(_parsed(section.body)[spelling], dict) for section, spelling in found):
+            raise ConfigurationError(
+                f"A section [{key}.…] stands apart from its rule, so such rules cannot be changed one by one.",
+                "Move it right below its rule in the file's text.",
+            )
+        return found
+
     def _find(self, key: str, place: int) -> tuple[_Section, str, int]:
         """Return the section that holds a table, how it spells the key, and the table's place within it."""
-        for section, spelling in self._holding(key):
+        for section, spelling in self._listing(key):
             count = len(_parsed(section.body)[spelling])
             if place < count:
                 return section, spelling, place
@@ -226,6 +243,20 @@ def _listed(document: tomlkit.TOMLDocument, spelling: str) -> MutableSequence[An
     tables = document.item(spelling)
     assert isinstance(tables, tomlkit.items.Array | tomlkit.items.AoT)
     return tables
+
+
+def _amend_list(listed: tomlkit.items.Array, wanted: list[str]) -> None:
+    """Change the list where it stands, so that the comments inside it stay."""
+    present = [str(item).strip().lower() for item in listed]
+    new = [item for item in wanted if item.lower() not in present]
+    for place in reversed(range(len(present))):
+        if present[place] in map(str.lower, wanted):
+            continue
+        if new:
+            listed[place] = _as_item(new.pop())
+        else:
+            del listed[place]
+    listed.extend(map(_as_item, new))
 
 
 def _drop_entry(entries: MutableMapping[str, Any], entity_id: str) -> bool:

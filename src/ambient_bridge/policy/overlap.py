@@ -41,6 +41,11 @@ def actions_of(kind: Kind) -> set[Action]:
     return {*map(Action, words.split()), *_ON_ANYTHING}
 
 
+def operating_actions(kind: Kind) -> set[Action]:
+    """Return those of `actions_of` that work the thing itself."""
+    return actions_of(kind) - _ON_ANYTHING
+
+
 def may_meet(rule: Rule, allow: Rule) -> bool:
     """False only where no effect can match both. Actions are left out, as one change has several names."""
     if rule.services and not set(rule.services) & set(allow.services or ()):

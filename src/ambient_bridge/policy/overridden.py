@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import time
 
-from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
@@ -18,10 +17,9 @@ from ambient_bridge.home.phrases import some_of
 from ambient_bridge.home.routines.naming import counterparts, is_opaque
 from ambient_bridge.policy.hiding import covered_by
 from ambient_bridge.policy.matching import Case
-from ambient_bridge.policy.overlap import actions_of, includes, may_meet
+from ambient_bridge.policy.overlap import includes, may_meet, operating_actions
 from ambient_bridge.policy.rules import Policy, Rule, RuleType
 
-_NOT_OPERATING = MANAGING | {Action.NOTE, Action.RUN_UNSEEN}
 _MOST_NAMED = 3
 
 
@@ -39,7 +37,7 @@ def overridden_allows(policy: Policy, home: Home) -> Iterator[str]:
             found = _overriding(allow, others, _cases(allow, entity, policy))
             if found:
                 confirm, case = found
-                defeated.setdefault((str(confirm), case.trustable), []).append(entity.id)
+                defeated.setdefault((str(confirm), case.trustable and not confirm.despite_trust), []).append(entity.id)
         for (confirm_name, trustable), entity_ids in defeated.items():
             yield _warning(allow, confirm_name, entity_ids, trustable)
 
@@ -63,7 +61,7 @@ def _subjects(allow: Rule, policy: Policy, home: Home) -> Iterator[Entity]:
 def _cases(allow: Rule, entity: Entity, policy: Policy) -> list[Case]:
     """Return each way of operating the entity that the rule grants."""
     kind = policy.kind_of(entity)
-    actions = sorted(actions_of(kind) - _NOT_OPERATING)
+    actions = sorted(operating_actions(kind))
     cases = [Case(Effect(entity, Change(action)), kind, "", time()) for action in actions]
     return [case for case in cases if case.matches(allow)]
 
@@ -128,4 +126,4 @@ def _warning(allow: Rule, confirm: str, entity_ids: list[str], trustable: bool) 
     problem = f"{allow} does not stop the asking for {some_of(entity_ids, _MOST_NAMED)}: {confirm} beats every allow."
     if trustable:
         return f"{problem} To let {them} run at once, name {them} in a [[trust]], or in the except of that confirm"
-    return f"{problem} No trust lifts an opening: to be asked no more, name {them} in the except of that confirm"
+    return f"{problem} No trust lifts that: to be asked no more, name {them} in the except of that confirm"

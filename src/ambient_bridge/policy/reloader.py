@@ -56,6 +56,10 @@ class PolicyReloader:
         self._follow()
         return self._problem
 
+    def follows_a_file(self) -> bool:
+        """Tell whether the policy in force came from the owner's file, even if that has gone since."""
+        return self._path is not None
+
     def current(self) -> Policy:
         """As written. Only a bound one can decide."""
         self._follow()

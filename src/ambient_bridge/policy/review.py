@@ -62,6 +62,9 @@ def _from_the_text(rule: Rule, policy: Policy) -> Iterator[str]:
         yield "has nothing to act on: services are those of ha_call_action, and no [[allow]] names these"
     if rule.type is RuleType.TRUST:
         yield from _beyond_trust(rule)
+        firm = [confirm for confirm in policy.rules if confirm.despite_trust and includes(confirm, rule)]
+        if firm and not rule.knock_ons:
+            yield f"does not stop the asking: {firm[0]} holds despite any trust"
     if rule.type in (RuleType.ALLOW, RuleType.CONFIRM, RuleType.TRUST):
         denies = [deny for deny in policy.of_type(RuleType.DENY) if includes(deny, rule)]
         yield from (f"has no effect: {deny} denies all of it" for deny in denies[:1])

@@ -118,7 +118,7 @@ class Rule:
     classes: tuple[str, ...] | None = None
     """Device classes, which only a `hide` takes."""
     despite_trust: bool = False
-    """On a `confirm`: no trust lifts it."""
+    """On a `confirm`: no trust lifts it, except for a knock-on."""
 
     def __str__(self) -> str:
         return f'[[{self.type}]] "{self.name}"'

@@ -10,6 +10,7 @@ from starlette.routing import Route
 
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.effect_words import name_in
+from ambient_bridge.console.any_client import ANY_CLIENT
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_rows
 from ambient_bridge.console.plain_words import is_validators_text, plain_words, without_tools
@@ -37,8 +38,6 @@ from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import capital
 from ambient_bridge.policy.table import as_word, time_of_day
-
-_ANY_CLIENT = Caller("", "", Scope.CONTROL)
 
 
 def routes(guard: SessionGuard) -> list[Route]:
@@ -146,7 +145,7 @@ async def _clients_meant(browser: BrowserRequest, callers: dict[str, Caller]) ->
     name = browser.asked("client")
     if name and name not in callers:
         raise NotFound("No client has that name now.", "Choose one from the list.")
-    context = await browser.bridge.pipeline.plan_context(callers.get(name, _ANY_CLIENT))
+    context = await browser.bridge.pipeline.plan_context(callers.get(name, ANY_CLIENT))
     # In read-only mode every verdict is the same. What the owner needs to know is what leaving it would mean.
     context = replace(context, read_only=False, now=_moment(browser.asked("at"), context.now))
     if name:

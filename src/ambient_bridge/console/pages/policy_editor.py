@@ -6,11 +6,13 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from ambient_bridge.access.tokens import Tokens
+from ambient_bridge.console.any_client import owners_context
 from ambient_bridge.console.browser_request import BrowserRequest
-from ambient_bridge.console.policy_preview import owners_context, preview_of, preview_page, save_if_confirmed
+from ambient_bridge.console.policy_preview import preview_of, preview_page, save_if_confirmed
 from ambient_bridge.console.rule_words import warning_words
 from ambient_bridge.console.session_guard import SessionGuard
-from ambient_bridge.control.policy_edits.standing import treatments, unmet
+from ambient_bridge.control.policy_edits.probing import Probe
+from ambient_bridge.control.policy_edits.standing import operable, treatments, unmet
 from ambient_bridge.control.policy_edits.treatment import Subject, Treatment, Wish
 from ambient_bridge.control.policy_edits.wishes import Options, can_be_excepted, change_for
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
@@ -69,6 +71,9 @@ async def choose(browser: BrowserRequest, error: BridgeError | None = None) -> R
         subject=subject,
         subject_fields={name: browser.asked(name) for name in _SUBJECT_FIELDS if browser.asked(name)},
         now=await treatments(context, subject) if subject.device else [],
+        only_read=not await operable(
+            Probe(context, context.policy), subject.entities(context.home.whole, context.policy)
+        ),
         clients=[*await _client_names(browser), *([] if browser.bridge.settings.is_app else [STDIO, CLI])],
         asked=browser.asked,
     )

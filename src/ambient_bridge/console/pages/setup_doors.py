@@ -72,7 +72,7 @@ async def _declare_blinds(browser: BrowserRequest) -> PolicyEdit | None:
     bridge = browser.bridge
     home, blinds = bridge.hub.home, browser.values("blind")
     # A form that is out of date must not turn what is now known to be a garage door into a blind.
-    unclassified = set(unclassified_covers(home))
+    unclassified = set(covers_in_doubt(bridge.policy.bound(home), home))
     if not unclassified.issuperset(blinds):
         raise InvalidArgument("One of those covers has changed meanwhile, so nothing was saved.", "Look again.")
     edit = None

@@ -1,16 +1,19 @@
 """First run: the switches and buttons that may work a door. The owner says yes or no to each, or names another."""
 
 from collections import Counter, defaultdict
+from urllib.parse import urlencode
 
 from starlette.responses import Response
 from starlette.routing import Route
 
 from ambient_bridge.bridge import Bridge
+from ambient_bridge.console.any_client import owners_context
 from ambient_bridge.console.browser_request import BrowserRequest
+from ambient_bridge.console.policy_preview import confirm_page
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.console.setup_pages import after_saving, setup_page
 from ambient_bridge.console.setup_record import SetupRecord, SetupStep
-from ambient_bridge.control.policy_edits.history import PolicyEdit
+from ambient_bridge.control.policy_edits.comparison import device_shifts
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
@@ -40,7 +43,10 @@ _DOMAINS = {
 
 def routes(guard: SessionGuard) -> list[Route]:
     """Return this page's addresses."""
-    return [guard.route("/setup/relays", page, "GET", "POST")]
+    return [
+        guard.route("/setup/relays", page, "GET", "POST"),
+        guard.route("/setup/relays/preview", confirm, "GET", "POST"),
+    ]
 
 
 async def suggested_relays(bridge: Bridge) -> list[LikelyRelay]:
@@ -56,7 +62,7 @@ async def page(browser: BrowserRequest) -> Response:
     bridge, error = browser.bridge, None
     if browser.posted:
         try:
-            return after_saving(browser, await _answer(browser))
+            return await _answer(browser)
         except BridgeError as refusal:
             error = refusal
     if not (await glance(bridge.hub)).connected:
@@ -80,22 +86,43 @@ async def page(browser: BrowserRequest) -> Response:
     )
 
 
-async def _answer(browser: BrowserRequest) -> PolicyEdit | None:
+async def confirm(browser: BrowserRequest) -> Response:
+    """Show what a yes would change, where the rules on its new kind are looser than those on its present one."""
+    change, summary = _declaring(_entity(browser, browser.asked("entity")), browser.asked("kind"))
+    draft = browser.bridge.pipeline.policy_editor.draft(change)
+    return await confirm_page(browser, draft, "This would also loosen it", summary, "/setup/relays")
+
+
+async def _answer(browser: BrowserRequest) -> Response:
     bridge, form = browser.bridge, browser.form
-    entity = bridge.hub.home.entities.get(form.get("entity", ""))
+    entity, editor = _entity(browser, form.get("entity", "")), bridge.pipeline.policy_editor
+    if form.get("answer") == "no":
+        await SetupRecord(bridge.database).decline(SetupStep.RELAYS, [entity.id])
+        return after_saving(browser, None)
+    kind = form.get("kind", "") if form.get("answer") == "yes" else ""
+    change, summary = _declaring(entity, kind)
+    context = await owners_context(bridge)
+    draft = await bridge.pipeline.trust_pins.bound_draft(editor.draft(change).policy, context.home.whole)
+    if any(line.finding.is_looser for line in await device_shifts(context, draft)):
+        return browser.redirect(f"/setup/relays/preview?{urlencode({'entity': entity.id, 'kind': kind})}")
+    return after_saving(browser, await editor.apply(change, by=browser.actor, summary=summary))
+
+
+def _entity(browser: BrowserRequest, entity_id: str) -> Entity:
+    entity = browser.bridge.hub.home.entities.get(entity_id)
     if entity is None or entity.domain not in _DOMAINS:
         raise NotFound(
             "Home Assistant has no such switch or button, so nothing was saved.", "Choose one from the list."
         )
-    if form.get("answer") == "no":
-        await SetupRecord(bridge.database).decline(SetupStep.RELAYS, [entity.id])
-        return None
-    if form.get("answer") != "yes" or form.get("kind") not in _WHAT_IT_WORKS:
+    return entity
+
+
+def _declaring(entity: Entity, given_kind: str) -> tuple[RuleChange, str]:
+    """Return the change that guards the entity, and its sentence for the log."""
+    if given_kind not in _WHAT_IT_WORKS:
         raise InvalidArgument("That does not say what it works, so nothing was saved.", "Choose from the list.")
-    kind = Kind(form["kind"])
-    summary = f"“{entity.name}” is guarded, as it works {_WHAT_IT_WORKS[kind]}."
-    change = RuleChange(treat_as={entity.id: kind})
-    return await bridge.pipeline.policy_editor.apply(change, by=browser.actor, summary=summary)
+    kind = Kind(given_kind)
+    return RuleChange(treat_as={entity.id: kind}), f"“{entity.name}” is guarded, as it works {_WHAT_IT_WORKS[kind]}."
 
 
 def _choices(policy: Policy, home: Home) -> dict[str, dict[str, str]]:

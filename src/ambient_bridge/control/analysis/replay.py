@@ -32,13 +32,25 @@ class Replayed:
 
 async def replay(context: PlanContext, database: Database, since: float | None) -> AsyncIterator[Replayed]:
     """Each decided request, oldest first, under the context's policy, as its own client and at its own hour."""
-    async for record in all_entries(database, Filters(events=_DECIDED, since=since)):
-        entry = record.entry
-        # An approved request was counted when it asked. What the policy never got to judge has nothing to replay.
-        recorded = [e for e in recorded_effects(entry) if not e.left_out or e.decision != Decision.ALLOW]
-        if recorded and not entry.approver:
-            swept = entry.tool == "ha_control" and not entry.request.get("targets")
-            yield await (_on_a_place if swept else _by_name)(context_of(record, context), record, recorded)
+    async for record in decided_requests(database, since):
+        if replayed := await replay_one(context, record):
+            yield replayed
+
+
+def decided_requests(database: Database, since: float | None) -> AsyncIterator[Record]:
+    """Yield the entries in which the policy decided on a request, oldest first."""
+    return all_entries(database, Filters(events=_DECIDED, since=since))
+
+
+async def replay_one(context: PlanContext, record: Record) -> Replayed | None:
+    """Judge one request again, or return None if there is nothing to judge."""
+    entry = record.entry
+    # An approved request was counted when it asked. What the policy never got to judge has nothing to replay.
+    recorded = [e for e in recorded_effects(entry) if not e.left_out or e.decision != Decision.ALLOW]
+    if not recorded or entry.approver:
+        return None
+    swept = entry.tool == "ha_control" and not entry.request.get("targets")
+    return await (_on_a_place if swept else _by_name)(context_of(record, context), record, recorded)
 
 
 async def _by_name(context: PlanContext, record: Record, recorded: list[RecordedEffect]) -> Replayed:

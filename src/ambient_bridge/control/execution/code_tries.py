@@ -29,7 +29,9 @@ def resumed(plan: Plan, operation: Operation) -> Plan:
     sent, steps = _sent(operation), []
     for planned in plan.steps:
         if _entity_of(planned) in sent:
-            planned = replace(planned, step=replace(planned.step, moves=()))
+            # It has been sent, whatever would keep it from being sent now.
+            effects = tuple(replace(judged, left_out=None) for judged in planned.effects)
+            planned = PlannedStep(replace(planned.step, moves=()), effects)
         steps.append(planned)
     return replace(plan, steps=tuple(steps)) if sent else plan
 

@@ -55,7 +55,9 @@ def ask(connection: sqlite3.Connection, operation: Operation, entry: Entry, *, o
         for other in operations.unfinished(connection)
         if other.stage is Stage.PENDING and other.caller.id == operation.caller.id and (other.expires_at or 0) > now
     ]
-    same = [other for other in waiting if other.digest == operation.digest]
+    # One that was partly sent before a code was refused has the digest of its rest, and is another request.
+    whole = [other for other in waiting if not (other.question and other.question.sent)]
+    same = [other for other in whole if other.digest == operation.digest]
     if same and not own_op_id:
         journal.append(connection, replace(entry, op_id=same[0].op_id, approval_id=same[0].approval_id))
         return same[0]

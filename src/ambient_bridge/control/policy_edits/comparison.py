@@ -1,31 +1,20 @@
-"""What a draft would change: in the rules, for the home's devices, and for the requests that were really made."""
+"""What a draft would change: in the rules, and for the home's devices."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ambient_bridge.audit.journal import AuditEvent
-from ambient_bridge.control.analysis.replay import Replayed, replay
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.pace import give_way
-from ambient_bridge.control.policy_edits.answers import (
-    Answer,
-    answers,
-    clients_named,
-    context_under,
-    parts_of_the_day,
-    rules_about,
-    time_in,
-)
-from ambient_bridge.control.policy_edits.grouping import Line, Lines
+from ambient_bridge.control.policy_edits.grouping import Line, lines_for_all, lines_for_one
+from ambient_bridge.control.policy_edits.probing import MOST_PLANNED, Answer, Probe, clients_named, parts_of_the_day
 from ambient_bridge.control.policy_edits.treatment import Treatment
-from ambient_bridge.home.actions import Action
+from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.policy.hiding import covered_by
-from ambient_bridge.policy.rules import OTHER_CLIENTS, Hours, Policy, Reach, Rule, RuleType
-from ambient_bridge.store.database import Database
+from ambient_bridge.policy.rules import OTHER_CLIENTS, Policy, Reach, Rule, RuleType
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,18 +22,13 @@ class Shift:
     before: Treatment
     after: Treatment
     is_guarded: bool = False
+    runs_unseen: bool = False
+    """It comes to run at once, with steps that the bridge cannot see."""
 
     @property
     def is_looser(self) -> bool:
         """Whether a client could do or see more afterwards."""
         return self.after.is_looser_than(self.before)
-
-
-@dataclass(frozen=True, slots=True)
-class PastRequests:
-    count: int
-    differing: list[tuple[Replayed, Replayed]]
-    """Each as the policy in force would answer it, and as the draft would."""
 
 
 def rules_only_in(policy: Policy, other: Policy) -> list[Rule]:
@@ -58,53 +42,47 @@ def rules_only_in(policy: Policy, other: Policy) -> list[Rule]:
     return found
 
 
+def changed_rules(old: Policy, new: Policy) -> list[Rule]:
+    """Return the rules that go, and then those that come."""
+    return [*rules_only_in(old, new), *rules_only_in(new, old)]
+
+
+def is_beyond_comparison(rule: Rule) -> bool:
+    """Tell whether the rule is about something that asking for each action on each device does not show."""
+    is_on_managing = not MANAGING.isdisjoint(rule.actions or ())
+    is_on_unnamed_steps = Action.RUN_UNSEEN in (rule.actions or ()) and not (rule.entities or rule.routines)
+    is_indirect = bool(rule.services or rule.knock_ons or rule.history)
+    return is_on_managing or is_on_unnamed_steps or is_indirect or rule.type is RuleType.LIMIT
+
+
 async def device_shifts(context: PlanContext, draft: Policy) -> list[Line[Shift]]:
     """Return how requests on each device would be answered otherwise, with what loosens a guarded one first.
 
-    `draft` is bound to the home. What follows from a request counts only for a routine that a changed rule names.
+    `draft` is bound to the home. What follows from a request counts for the devices that a changed rule names.
     """
-    home, old = context.home.whole, context.policy
-    changed = [*rules_only_in(old, draft), *rules_only_in(draft, old)]
+    old, new = Probe(context, context.policy), Probe(context, draft)
+    changed = changed_rules(context.policy, draft)
     named = {id for rule in changed for id in (*(rule.routines or ()), *(rule.entities or ()))}
-    lines = Lines[Shift]()
-    for entity in _touched(home, changed, old, draft):
+    known: dict[Hashable, list[Line[Shift]]] = {}
+    by_entity = []
+    for entity in _touched(context.home.whole, changed, context.policy, draft):
         await give_way()
-        in_full = entity.id in named and entity.domain in ("script", "scene", "automation")
-        rules = [*rules_about(entity, (old, draft)), *changed]
-        if in_full:
-            rules = [*old.rules, *draft.rules]
-        clients = clients_named(rules)
-        is_guarded = not GUARDED.isdisjoint({old.kind_of(entity), draft.kind_of(entity)})
-        found: list[tuple[Shift, Action | None, str, Hours | None]] = []
-        actions: set[Action | None] = set()
-        for client in clients:
-            for part in parts_of_the_day(rule.between for rule in rules):
-                before = await answers(context_under(context, old, client, time_in(part)), entity, in_full=in_full)
-                after = await answers(context_under(context, draft, client, time_in(part)), entity, in_full=in_full)
-                actions |= {*before, *after}
-                found += [(shift, action, client, part) for action, shift in _shifts(before, after, is_guarded)]
-        lines.add(entity, found, actions, clients)
-    return sorted(lines.all(), key=lambda line: (not line.finding.is_looser, not line.finding.is_guarded))
-
-
-async def past_requests(context: PlanContext, draft: Policy, database: Database, since: float) -> PastRequests:
-    """Judge the requests since this time under both policies. Dry runs are left out."""
-    before: dict[int, Replayed] = {}
-    async for replayed in replay(context, database, since):
-        await give_way()
-        if replayed.record.entry.event is not AuditEvent.DRY_RUN:
-            before[replayed.record.seq] = replayed
-    differing = []
-    async for replayed in replay(replace(context, policy=draft), database, since):
-        await give_way()
-        if (old := before.get(replayed.record.seq)) and _outcome(old) != _outcome(replayed):
-            differing.append((old, replayed))
-    return PastRequests(len(before), differing)
+        in_full = entity.id in named and (len(named) <= MOST_PLANNED or _may_be_vouched_for(entity, changed))
+        key = entity.id if in_full else (old.likeness(entity), new.likeness(entity))
+        if key not in known:
+            known[key] = await _shifts_of(entity, old, new, in_full)
+        by_entity.append((entity, known[key]))
+    return sorted(lines_for_all(by_entity), key=lambda line: (not line.finding.is_looser, not line.finding.is_guarded))
 
 
 def _identity(rule: Rule) -> str:
     is_numbered = rule.name.removeprefix(f"{rule.type} ").isdecimal()
     return repr(replace(rule, reach=Reach(), name="" if is_numbered else rule.name))
+
+
+def _may_be_vouched_for(entity: Entity, changed: Sequence[Rule]) -> bool:
+    """A rule that permits and names an entity lets through what cannot be seen in it, which no cap may hide."""
+    return any(rule.type.permits and entity.id in (*(rule.entities or ()), *(rule.routines or ())) for rule in changed)
 
 
 def _touched(home: Home, changed: Sequence[Rule], old: Policy, draft: Policy) -> list[Entity]:
@@ -113,13 +91,27 @@ def _touched(home: Home, changed: Sequence[Rule], old: Policy, draft: Policy) ->
     for rule in changed:
         if rule.routines:
             ids.update(rule.routines)
-        elif rule.type is not RuleType.LIMIT and not rule.knock_ons:
+        elif not rule.knock_ons:
             ids |= covered_by(rule, old, home) | covered_by(rule, draft, home)
     for client in {*old.hidden, *draft.hidden}:
         before, after = (set(each.hidden.get(client, each.hidden[OTHER_CLIENTS])) for each in (old, draft))
         ids |= before ^ after
     entities = (home.entities[id] for id in ids if id in home.entities)
     return sorted((entity for entity in entities if not entity.is_group), key=lambda entity: entity.name.casefold())
+
+
+async def _shifts_of(entity: Entity, old: Probe, new: Probe, in_full: bool) -> list[Line[Shift]]:
+    all_rules = [*old.policy.rules, *new.policy.rules]
+    timed = all_rules if in_full else [*old.rules_about(entity), *new.rules_about(entity)]
+    clients = clients_named(all_rules)
+    is_guarded = not GUARDED.isdisjoint({old.policy.kind_of(entity), new.policy.kind_of(entity)})
+    found = []
+    for client in clients:
+        for part in parts_of_the_day(timed, client):
+            before = await old.answers(entity, client, part, in_full=in_full)
+            after = await new.answers(entity, client, part, in_full=in_full)
+            found += [(shift, action, client, part) for action, shift in _shifts(before, after, is_guarded)]
+    return lines_for_one(found, old.actions_on(entity) | new.actions_on(entity), clients)
 
 
 def _shifts(
@@ -129,8 +121,5 @@ def _shifts(
     for action in actions or [None]:
         old, new = (found.get(action) or found.get(None) or Answer(Treatment.NEVER) for found in (before, after))
         if old.treatment is not new.treatment:
-            yield action, Shift(old.treatment, new.treatment, is_guarded)
-
-
-def _outcome(replayed: Replayed) -> object:
-    return replayed.verdict.decision, replayed.now_sent, replayed.now_skipped
+            runs_unseen = new.has_unseen_steps and new.treatment is Treatment.AT_ONCE
+            yield action, Shift(old.treatment, new.treatment, is_guarded, runs_unseen)

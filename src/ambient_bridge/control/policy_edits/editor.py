@@ -43,8 +43,15 @@ def version_of(text: str) -> str:
 
 
 class PolicyEditor:
-    def __init__(self, settings: Settings, database: Database, home: Callable[[], Home]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        home: Callable[[], Home],
+        follows_a_file: Callable[[], bool] = lambda: False,
+    ) -> None:
         self._settings, self._database, self._home = settings, database, home
+        self._follows_a_file = follows_a_file
 
     @property
     def file(self) -> Path:
@@ -57,7 +64,9 @@ class PolicyEditor:
 
     def read(self) -> str:
         """Return the file's text exactly, or the packaged policy's. Raises `ConfigurationError`."""
-        return read_as_saved(self._settings.policy_in_force or shipped("everyday"))
+        # The packaged policy must never take the place of one whose file has gone.
+        has_a_file = self._settings.policy_in_force or self._follows_a_file()
+        return read_as_saved(self.file if has_a_file else shipped("everyday"))
 
     def draft(self, change: RuleChange) -> Draft:
         """Return what the change would make of the file. Raises `ConfigurationError` if that is no good policy."""

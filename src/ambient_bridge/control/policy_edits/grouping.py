@@ -1,12 +1,11 @@
 """Gather what was found for single entities, actions, clients and hours into a few lines."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from ambient_bridge.control.analysis.clients import Whose
-from ambient_bridge.control.policy_edits.answers import joined_hours
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.policy.rules import Hours
@@ -24,39 +23,50 @@ class Line(Generic[Finding]):
     hours: tuple[Hours, ...]
     can_act: bool
     """False for things that can only be read. They are hidden, or `AT_ONCE`, which then means seen."""
-    entities: list[Entity]
+    entities: Sequence[Entity] = ()
 
 
-class Lines(Generic[Finding]):
-    def __init__(self) -> None:
-        self._lines: dict[Hashable, Line[Finding]] = {}
+def lines_for_one(
+    found: Iterable[tuple[Finding, Action | None, str, Hours | None]],
+    all_actions: Collection[Action],
+    all_clients: Collection[str],
+) -> list[Line[Finding]]:
+    """Join the findings on one entity, each of which has an action, a client and a part of the day."""
+    parts: dict[tuple[Finding, Action | None, str], list[Hours | None]] = defaultdict(list)
+    for finding, action, client, part in found:
+        parts[finding, action, client].append(part)
+    clients: dict[tuple[Finding, Action | None, tuple[Hours, ...]], set[str]] = defaultdict(set)
+    for (finding, action, client), its_parts in parts.items():
+        clients[finding, action, _joined_hours(its_parts)].add(client)
+    actions: dict[tuple[Finding, Whose | None, tuple[Hours, ...]], list[Action | None]] = defaultdict(list)
+    for (finding, action, hours), names in clients.items():
+        others = frozenset(all_clients) - names
+        actions[finding, Whose(frozenset(names), others) if others else None, hours].append(action)
+    lines = []
+    for (finding, whose, hours), its_actions in actions.items():
+        is_all = None in its_actions or set(its_actions) >= set(all_actions)
+        listed = () if is_all else tuple(filter(None, its_actions))
+        lines.append(Line(finding, listed, whose, hours, can_act=bool(all_actions)))
+    return lines
 
-    def add(
-        self,
-        entity: Entity,
-        found: Iterable[tuple[Finding, Action | None, str, Hours | None]],
-        all_actions: Collection[Action | None],
-        all_clients: Collection[str],
-    ) -> None:
-        """Take each finding on one entity, with the action, the client and the part of the day for which it holds."""
-        parts: dict[tuple[Finding, Action | None, str], list[Hours | None]] = defaultdict(list)
-        for finding, action, client, part in found:
-            parts[finding, action, client].append(part)
-        clients: dict[tuple[Finding, Action | None, tuple[Hours, ...]], set[str]] = defaultdict(set)
-        for (finding, action, client), its_parts in parts.items():
-            clients[finding, action, joined_hours(its_parts)].add(client)
-        actions: dict[tuple[Finding, Whose | None, tuple[Hours, ...]], list[Action | None]] = defaultdict(list)
-        for (finding, action, hours), names in clients.items():
-            others = frozenset(all_clients) - names
-            actions[finding, Whose(frozenset(names), others) if others else None, hours].append(action)
-        for (finding, whose, hours), its_actions in actions.items():
-            is_all = None in its_actions or set(its_actions) >= set(filter(None, all_actions))
-            listed = () if is_all else tuple(filter(None, its_actions))
-            key = (finding, listed, str(whose), hours, any(all_actions))
-            self._lines.setdefault(key, Line(finding, listed, whose, hours, any(all_actions), [])).entities.append(
-                entity
-            )
 
-    def all(self) -> list[Line[Finding]]:
-        """Return the lines in the order in which they were first found."""
-        return list(self._lines.values())
+def lines_for_all(by_entity: Iterable[tuple[Entity, Sequence[Line[Finding]]]]) -> list[Line[Finding]]:
+    """Join the lines that say the same of several entities, in the order in which they were first found."""
+    joined: dict[Hashable, tuple[Line[Finding], list[Entity]]] = {}
+    for entity, lines in by_entity:
+        for line in lines:
+            key = (line.finding, line.actions, str(line.clients), line.hours, line.can_act)
+            joined.setdefault(key, (line, []))[1].append(entity)
+    return [replace(line, entities=entities) for line, entities in joined.values()]
+
+
+def _joined_hours(parts: Sequence[Hours | None]) -> tuple[Hours, ...]:
+    """Join the parts of the day that touch. The whole day gives none."""
+    ends = {part.start: part.end for part in parts if part}
+    spans = []
+    for start in sorted(ends.keys() - ends.values()):
+        end = ends[start]
+        while end in ends:
+            end = ends[end]
+        spans.append(Hours(start, end))
+    return tuple(spans)

@@ -1,29 +1,16 @@
 """How a policy treats some devices, and where that is not what the owner has chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
-from ambient_bridge.control.analysis.attempts import on_entity
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.pace import give_way
-from ambient_bridge.control.policy_edits.answers import (
-    Answer,
-    answers,
-    clients_named,
-    context_under,
-    parts_of_the_day,
-    rules_about,
-    time_in,
-)
-from ambient_bridge.control.policy_edits.grouping import Line, Lines
+from ambient_bridge.control.policy_edits.grouping import Line, lines_for_all, lines_for_one
+from ambient_bridge.control.policy_edits.probing import MOST_PLANNED, Answer, Probe, clients_named, parts_of_the_day
 from ambient_bridge.control.policy_edits.treatment import Subject, Treatment, Wish
-from ambient_bridge.home.actions import Action
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.policy.binding import bind
 from ambient_bridge.policy.rules import Hours
-
-MOST_PLANNED = 40
-"""For a wish on more devices than this, only their own answers are looked at, and not what follows from them."""
 
 
 async def unmet(context: PlanContext, wish: Wish) -> list[Line[Answer]]:
@@ -42,43 +29,57 @@ async def unmet(context: PlanContext, wish: Wish) -> list[Line[Answer]]:
 async def treatments(
     context: PlanContext, subject: Subject, client: str | None = None, hours: Hours | None = None
 ) -> list[Line[Answer]]:
-    """Return how the subject's devices are treated, for one client or all, in some hours or all day."""
-    policy = context.policy
-    entities = subject.entities(context.home.whole, policy)
-    operable = [
-        entity for entity in entities if subject.device or (not entity.is_group and actions_on(context, entity))
-    ]
-    lines = Lines[Answer]()
-    for entity in operable:
+    """Return how the subject's devices are treated, for one client or all, in some hours or all day.
+
+    What can only be read is left out, unless there is nothing else.
+    """
+    probe = Probe(context, context.policy)
+    entities = subject.entities(context.home.whole, context.policy)
+    entities = await operable(probe, entities) or entities
+    in_full = len(entities) <= MOST_PLANNED
+    known: dict[Hashable, list[Line[Answer]]] = {}
+    by_entity = []
+    for entity in entities:
         await give_way()
-        rules = policy.rules if subject.device else rules_about(entity, [policy])
-        clients = [client] if client else clients_named(rules)
-        parts = parts_of_the_day([hours, *(rule.between for rule in rules)])
-        found = []
-        for name in clients:
-            for part in (part for part in parts if not hours or time_in(part) in hours):
-                under = context_under(context, policy, name, time_in(part))
-                for action, answer in (await answers(under, entity, in_full=len(operable) <= MOST_PLANNED)).items():
-                    if answer.treatment is Treatment.AT_ONCE:
-                        answer = Answer(Treatment.AT_ONCE)
-                    found.append((answer, action, name, part))
-        lines.add(entity, found, actions_on(context, entity), clients)
-    return lines.all()
+        key = entity.id if in_full else probe.likeness(entity)
+        if key not in known:
+            known[key] = await _treatment_of(probe, entity, client, hours, in_full)
+        by_entity.append((entity, known[key]))
+    return lines_for_all(by_entity)
+
+
+async def operable(probe: Probe, entities: Sequence[Entity]) -> list[Entity]:
+    """Return the entities that take an action. Among several, a group is left to its members."""
+    found = []
+    for entity in entities:
+        await give_way()
+        if (len(entities) == 1 or not entity.is_group) and probe.actions_on(entity):
+            found.append(entity)
+    return found
+
+
+async def _treatment_of(
+    probe: Probe, entity: Entity, client: str | None, hours: Hours | None, in_full: bool
+) -> list[Line[Answer]]:
+    rules = probe.policy.rules if in_full else probe.rules_about(entity)
+    clients = [client] if client else clients_named(rules)
+    found = []
+    for name in clients:
+        for part in parts_of_the_day(rules, name, hours):
+            for action, answer in (await probe.answers(entity, name, part, in_full=in_full)).items():
+                needs_a_cause = answer.treatment is not Treatment.AT_ONCE
+                found.append((answer if needs_a_cause else Answer(Treatment.AT_ONCE), action, name, part))
+    return lines_for_one(found, probe.actions_on(entity), clients)
 
 
 def _one_for_each_cause(lines: Sequence[Line[Answer]]) -> list[Line[Answer]]:
     """Join the lines that the same rules decide, so that a wish on many devices gets a short list."""
     joined: dict[object, Line[Answer]] = {}
     for line in lines:
-        answer = replace(line.finding, reason=None) if line.finding.rules else line.finding
-        key = (answer, line.clients and str(line.clients), line.hours)
+        answer = Answer(line.finding.treatment, line.finding.rules) if line.finding.rules else line.finding
+        key = (answer, str(line.clients), line.hours)
         first = joined.get(key, line)
         entities = {entity.id: entity for entity in (*first.entities, *line.entities)}
         actions = tuple(dict.fromkeys((*first.actions, *line.actions))) if first.actions and line.actions else ()
         joined[key] = replace(line, finding=answer, actions=actions, entities=list(entities.values()))
     return list(joined.values())
-
-
-def actions_on(context: PlanContext, entity: Entity) -> set[Action]:
-    """Return what a client could ask of the entity, were it not hidden."""
-    return {attempt.action for attempt in on_entity(replace(context.home, hidden=frozenset()), entity)}

@@ -21,6 +21,10 @@ def text_without(edit: PolicyEdit, text: str) -> str:
     if _general_settings(old) != _general_settings(new):
         raise ConfigurationError("This changed the general settings, and the file has been edited since.", _BY_HAND)
     before, after, document = PolicyDocument(edit.old_text), PolicyDocument(edit.new_text), PolicyDocument(text)
+    added = [(key, table) for key in RuleType for table in after.tables(key) if table not in before.tables(key)]
+    names = {table.get("name") for key in RuleType for table in document.tables(key)} - {None}
+    if added and not any(table in document.tables(key) or table.get("name") in names for key, table in added):
+        return text  # it has been replaced, and what it took away must not come back over its successor
     for key in (*RuleType, "test"):
         _undo_tables(document, key, before, after)
     for entity_id in {*old.treat_as, *new.treat_as}:

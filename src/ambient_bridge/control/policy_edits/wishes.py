@@ -1,33 +1,27 @@
 """Turn what the owner has chosen for some devices into rules."""
 
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.pace import give_way
-from ambient_bridge.control.policy_edits.answers import (
-    answers,
-    context_under,
-    parts_of_the_day,
-    rules_about,
-    time_in,
-)
-from ambient_bridge.control.policy_edits.standing import actions_on
+from ambient_bridge.control.policy_edits.probing import Probe, clients_named, parts_of_the_day
+from ambient_bridge.control.policy_edits.standing import operable
 from ambient_bridge.control.policy_edits.treatment import Treatment, Wish
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.actions import SECURING, Action
+from ambient_bridge.home.actions import OPENING, SECURING, Action
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.effects import Decision, Effect
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED, Kind
 from ambient_bridge.home.names import fold
+from ambient_bridge.policy.binding import bind
 from ambient_bridge.policy.editing import NewRule, RuleChange
 from ambient_bridge.policy.overlap import actions_of
 from ambient_bridge.policy.rules import OTHER_CLIENTS, Reach, Rule, RuleType
 
-_RESTRICTING = {
-    Treatment.ASKS: RuleType.CONFIRM,
-    Treatment.NEVER: RuleType.DENY,
-    Treatment.HIDDEN: RuleType.HIDE,
-}
+_RESTRICTING = {Treatment.ASKS: RuleType.CONFIRM, Treatment.NEVER: RuleType.DENY, Treatment.HIDDEN: RuleType.HIDE}
 _COMMENT = "Written by the console."
 
 
@@ -36,36 +30,32 @@ class Options:
     definitions: Mapping[str, str] | None = None
     """For a script, a scene or an automation, the fingerprints of it and of all that it calls."""
     as_exception: bool = False
-    """Whether the device is also taken out of the stricter rules that cover it."""
+    """Whether the device or the kind is also taken out of the stricter rules that cover it."""
 
 
 async def change_for(context: PlanContext, wish: Wish, options: Options) -> RuleChange:
     """Return the rules for a wish. They replace an earlier wish for the same things, client and hours."""
     _require_possible(wish)
-    keys = {"name": str(wish), **wish.subject.keys()}
-    if wish.client:
-        keys["clients"] = [wish.client]
-    if wish.hours:
-        keys["between"] = str(wish.hours)
-    replaced = partial(_is_replaced, wish)
-    kept = [rule for rule in context.policy.rules if not replaced(rule)]
-    context = replace(context, policy=replace(context.policy, rules=tuple(kept)))
-    rules = [NewRule(RuleType.ALLOW, table, _COMMENT) async for table in _allows(context, wish, keys)]
-    if wish.treatment is Treatment.AT_ONCE:
-        device = wish.subject.device
-        if not device or actions_on(context, device):  # else it is only to be seen again
-            rules += [NewRule(RuleType.TRUST, table, _COMMENT) for table in _trusts(context, wish, keys, options)]
-    else:
-        if wish.treatment is Treatment.ASKS and _is_trusted_in_part(context, wish):
-            keys["despite_trust"] = True
-        rules.append(NewRule(_RESTRICTING[wish.treatment], keys, _COMMENT))
-    update = partial(_exception, wish, context) if options.as_exception else None
+    home, policy, replaced = context.home.whole, context.policy, partial(_is_replaced, wish)
+    kept = Probe(context, bind(replace(policy, rules=tuple(rule for rule in policy.rules if not replaced(rule))), home))
+    devices = await operable(kept, wish.subject.entities(home, policy))
+    rules = _allows(wish, await _not_allowed(context, wish, devices))
+    if wish.treatment is not Treatment.AT_ONCE:
+        is_overruled = wish.treatment is Treatment.ASKS and _is_trusted_in_part(kept, wish, devices)
+        rules.append(_rule(_RESTRICTING[wish.treatment], wish, despite_trust=is_overruled or None))
+    elif devices:  # else they are only to be seen again
+        rules += _trusts(kept, wish, options)
+        drops_a_protection = any(replaced(rule) and not rule.type.permits for rule in policy.rules)
+        if drops_a_protection and (guarded := sorted(_opened_at_once(kept, wish, devices))):
+            openings = sorted({Action.OPEN, *(OPENING[kind] for kind in guarded)})
+            rules.append(_rule(RuleType.CONFIRM, wish, "but opening asks", kinds=guarded, actions=openings))
+    update = partial(_exception, wish, kept) if options.as_exception else None
     return RuleChange(add=rules, remove=replaced, update=update, correct_tests=True)
 
 
 def can_be_excepted(wish: Wish) -> bool:
-    """Tell whether an `except` can say it. That names entities, and holds for every client and all day."""
-    return wish.subject.device is not None and not wish.client and not wish.hours
+    """Tell whether other rules can leave it out. That would hold for every client, and all day."""
+    return bool(wish.subject.device or wish.subject.kind) and not wish.client and not wish.hours
 
 
 def _require_possible(wish: Wish) -> None:
@@ -80,10 +70,20 @@ def _require_possible(wish: Wish) -> None:
         )
 
 
+def _rule(type: RuleType, wish: Wish, remark: str = "", **more: object) -> NewRule:
+    """A key that is given as None is left out."""
+    keys = {"name": f"{wish} ({remark})" if remark else str(wish), **wish.subject.keys()}
+    keys |= {"clients": wish.client and [wish.client], "between": wish.hours and str(wish.hours), **more}
+    return NewRule(type, {key: value for key, value in keys.items() if value is not None}, _COMMENT)
+
+
 def _is_replaced(wish: Wish, rule: Rule) -> bool:
     """Tell whether the rule says nothing but how these same things are treated, for this client and these hours."""
     subject = wish.subject
     if rule.type in (RuleType.ALLOW, RuleType.LIMIT) or rule.between != wish.hours or rule.is_preset:
+        return False
+    # A script can still reach what is hidden, so hiding is no stricter than these.
+    if wish.treatment is Treatment.HIDDEN and rule.type in (RuleType.DENY, RuleType.CONFIRM):
         return False
     if [fold(name) for name in rule.clients or ()] != ([fold(wish.client)] if wish.client else []):
         return False
@@ -100,72 +100,93 @@ def _is_replaced(wish: Wish, rule: Rule) -> bool:
     return bare == Rule(rule.type, "", kinds=(subject.kind,) if subject.kind else None)
 
 
-async def _allows(context: PlanContext, wish: Wish, keys: Mapping[str, object]) -> AsyncIterator[dict[str, object]]:
-    """Yield an `allow` where there is none. For a room it is one for everyday kinds, and only to run them at once."""
-    subject = wish.subject
-    is_named = bool(subject.device or subject.kind)
-    if wish.treatment is not Treatment.AT_ONCE and not (wish.treatment is Treatment.ASKS and is_named):
-        return
-    permitting = tuple(rule for rule in context.policy.rules if rule.type is RuleType.ALLOW)
-    only_allows = replace(context, policy=replace(context.policy, rules=permitting, hidden={}))
-    lacking = set()
-    for part in parts_of_the_day([wish.hours, *(rule.between for rule in permitting)]):
-        if wish.hours and time_in(part) not in wish.hours:
+async def _not_allowed(context: PlanContext, wish: Wish, devices: Sequence[Entity]) -> set[Kind]:
+    """Return the kinds of those devices on which no `allow` grants some action, for the wish's client and hours."""
+    allows = tuple(context.policy.of_type(RuleType.ALLOW))
+    probe = Probe(context, bind(replace(context.policy, rules=allows), context.home.whole))
+    client, seen, lacking = wish.client or OTHER_CLIENTS, set(), set()
+    for entity in devices:
+        await give_way()
+        if (likeness := probe.likeness(entity)) in seen:
             continue
-        under = context_under(only_allows, only_allows.policy, wish.client or OTHER_CLIENTS, time_in(part))
-        for entity in subject.entities(context.home.whole, context.policy):
-            await give_way()
-            if any(answer.treatment is Treatment.NEVER for answer in (await answers(under, entity)).values()):
-                lacking.add(context.policy.kind_of(entity))
-    name = f"{keys['name']} (allowed)"
-    if not is_named and lacking & EVERYDAY:
-        yield {**keys, "name": name, "kinds": sorted(lacking & EVERYDAY)}
-    elif is_named and lacking and wish.treatment is Treatment.AT_ONCE and (guarded := lacking & GUARDED):
-        yield {**keys, "name": name, "actions": _securing(guarded)}
-    elif is_named and lacking:
-        yield {**keys, "name": name}
+        seen.add(likeness)
+        for part in parts_of_the_day(allows, client, wish.hours):
+            answers = await probe.answers(entity, client, part)
+            if any(answer.treatment is Treatment.NEVER for answer in answers.values()):
+                lacking.add(probe.policy.kind_of(entity))
+    return lacking
 
 
-def _trusts(
-    context: PlanContext, wish: Wish, keys: Mapping[str, object], options: Options
-) -> Iterator[Mapping[str, object]]:
+def _allows(wish: Wish, lacking: set[Kind]) -> list[NewRule]:
+    """A room or a client is granted only everyday kinds, and only to run them at once."""
+    is_named = bool(wish.subject.device or wish.subject.kind)
+    if wish.treatment is Treatment.ASKS and is_named and lacking:
+        return [_rule(RuleType.ALLOW, wish, "allowed")]
+    if wish.treatment is not Treatment.AT_ONCE:
+        return []
+    if is_named and lacking:
+        return [_rule(RuleType.ALLOW, wish, "allowed", actions=_securing(lacking & GUARDED) or None)]
+    return [_rule(RuleType.ALLOW, wish, "allowed", kinds=sorted(lacking & EVERYDAY))] if lacking & EVERYDAY else []
+
+
+def _trusts(probe: Probe, wish: Wish, options: Options) -> Iterator[NewRule]:
     device = wish.subject.device
-    kind = context.policy.kind_of(device) if device else wish.subject.kind
-    if kind in GUARDED:
-        yield {**keys, "actions": _securing({kind})}
+    kind = probe.policy.kind_of(device) if device else wish.subject.kind
+    if kind and kind in GUARDED:
+        yield _rule(RuleType.TRUST, wish, actions=_securing([kind]))
     elif device and options.definitions:
-        yield {**keys, "actions": [Action.RUN, Action.STOP]}
-        inside = {name: value for name, value in keys.items() if name != "entities"}
-        yield {**inside, "name": f"{keys['name']} (its steps)", "in": [device.id], "definitions": options.definitions}
+        yield _rule(RuleType.TRUST, wish, actions=[Action.RUN, Action.STOP])
+        inside = {"entities": None, "in": [device.id], "definitions": options.definitions}
+        yield _rule(RuleType.TRUST, wish, "its steps", **inside)
     else:
-        yield keys
+        yield _rule(RuleType.TRUST, wish)
 
 
 def _securing(kinds: Iterable[Kind]) -> Sequence[Action]:
-    """Return the actions that shut these guarded kinds. Running at once never means opening one."""
+    """Return the actions that shut these guarded kinds."""
     actions: set[Action] = set()
     for kind in kinds:
         actions |= {Action.TURN_OFF} if kind is Kind.SIREN else SECURING & actions_of(kind)
     return sorted(actions)
 
 
-def _is_trusted_in_part(context: PlanContext, wish: Wish) -> bool:
+def _opened_at_once(probe: Probe, wish: Wish, devices: Sequence[Entity]) -> set[Kind]:
+    """Return the kinds of the guarded devices that would open with no question, for some client at some hour."""
+    found = set()
+    for entity in devices:
+        if (kind := probe.policy.kind_of(entity)) not in GUARDED:
+            continue
+        for client in [wish.client] if wish.client else clients_named(probe.policy.rules):
+            for part in parts_of_the_day(probe.policy.rules, client, wish.hours):
+                context = probe.context_for(client, part)
+                effects = (Effect(entity, Change(action)) for action in (OPENING[kind], Action.OPEN))
+                if any(context.decide(effect).decision is Decision.ALLOW for effect in effects):
+                    found.add(kind)
+    return found
+
+
+def _is_trusted_in_part(probe: Probe, wish: Wish, devices: Sequence[Entity]) -> bool:
     """Tell whether some trust would lift a plain `confirm`, for a request that names one of the devices."""
-    for entity in wish.subject.entities(context.home.whole, context.policy):
-        for rule in rules_about(entity, [context.policy]):
+    for entity in devices:
+        for rule in probe.rules_about(entity):
             is_direct = not (rule.knock_ons or rule.services) and entity.id in (rule.routines or (entity.id,))
             if rule.type is RuleType.TRUST and is_direct and (not wish.client or rule.applies_to(wish.client)):
                 return True
     return False
 
 
-def _exception(wish: Wish, context: PlanContext, written: Rule) -> dict[str, object]:
-    """Return the `except` that takes the device out of a rule that is stricter than the wish."""
-    device = wish.subject.device
+def _exception(wish: Wish, probe: Probe, written: Rule) -> dict[str, object]:
+    """Return the keys that take the device or the kind out of a rule that is stricter than the wish."""
+    device, kind = wish.subject.device, wish.subject.kind
     stricter = [type for treatment, type in _RESTRICTING.items() if wish.treatment.is_looser_than(treatment)]
-    if not device or not can_be_excepted(wish) or written.type not in stricter or written.is_preset:
+    if not can_be_excepted(wish) or written.type not in stricter or written.is_preset:
         return {}
-    if written.type is RuleType.CONFIRM and not written.despite_trust:
+    is_guarded = (probe.policy.kind_of(device) if device else kind) in GUARDED
+    is_lifted_anyway = written.type is RuleType.CONFIRM and not written.despite_trust
+    if is_lifted_anyway or (is_guarded and wish.treatment is Treatment.AT_ONCE):
         return {}
-    covering = (replace(rule, reach=Reach()) for rule in rules_about(device, [context.policy]))
-    return {"except": [*written.excepted, device.id]} if written in covering else {}
+    if device:
+        covering = (replace(rule, reach=Reach()) for rule in probe.rules_about(device))
+        return {"except": [*written.excepted, device.id]} if written in covering else {}
+    others = [other for other in written.kinds or () if other is not kind]
+    return {"kinds": others} if others and kind in (written.kinds or ()) else {}
