@@ -261,6 +261,7 @@ async def test_the_text_is_checked_previewed_and_saved_as_the_file_was_written(e
     broken = await editor.owner.post("/policy/file", text=typed(page) + "[[alow]]", **hidden_fields(page))
     assert (broken.status_code, typed(broken.text)) == (400, typed(page) + "[[alow]]")
     assert 'Did you mean "allow"?' in words(broken.text)
+    assert "6 = oops" in words((await editor.owner.post("/policy/file", text=typed(page) + "= oops")).text)
 
     text = typed(page).partition("[[confirm]]")[0]
     preview = (await editor.owner.post("/policy/file", text=text, **hidden_fields(page))).text
@@ -420,3 +421,29 @@ async def test_a_relay_that_was_denied_is_not_loosened_unseen(editing):
     answer = await editor.owner.post("/setup/relays", entity="switch.coffee_maker", answer="yes", kind="gate")
     assert "Coffee Maker Never → becomes Asks" in words(await editor.owner.text(answer.headers["location"]))
     assert editor.served.bridge.policy.current().treat_as == {}
+
+
+async def test_a_hidden_device_with_a_new_id_stays_hidden_and_unnamed_and_is_offered_as_its_own_repair(hub, editing):
+    editor = await editing()
+    await editor.choose(**PLUG, treatment="hidden")
+    chat = editor.clients["chat"]
+    await chat.error("ha_control", **PLUG_ON)
+    hub.update_entity("switch.coffee_maker", new_entity_id="switch.zzz")
+
+    assert (await chat.error("ha_get_entity", entity_id="switch.zzz"))["error"] == "not_found"
+    refused = await chat.call("ha_control", **HALLWAY_ON)
+    assert (refused["status"], "coffee" in str(refused).lower()) == ("denied", False)
+    assert '<option value="switch.zzz" selected>Coffee Maker' in await editor.owner.text("/policy/repair")
+
+
+async def test_the_preview_knows_of_codes_and_of_clients_that_are_stricter_already(editing):
+    editor = await editing()
+    assert re.search("Not as you chose .*Safe", await editor.shown(kind="lock", treatment="at_once"))
+    await editor.choose(**PLUG, treatment="never", client="kids")
+    assert "Coffee Maker Asks → becomes Never For last" in await editor.shown(**PLUG, treatment="never")
+    assert "Runs at once For every client but kids" in await editor.shown(**PLUG, treatment="at_once")
+
+    declared = await editor.owner.post("/setup/relays", entity="switch.hidden_helper", answer="yes", kind="gate")
+    undoing = await editor.owner.text(f"/policy/edits/{declared.headers['location'].rpartition('=')[2]}/undo")
+    assert "no longer be guarded as a door: Hidden Helper" in words(undoing)
+    assert "Everyday comfort" not in await editor.owner.text("/policy?find=coffee+kids")

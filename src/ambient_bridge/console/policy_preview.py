@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from starlette.responses import Response
@@ -32,6 +33,7 @@ from ambient_bridge.control.policy_edits.past_requests import past_requests
 from ambient_bridge.control.policy_edits.treatment import TREATMENT_OF
 from ambient_bridge.errors import BridgeError, ChangedMeanwhile, HubUnauthorized, HubUnreachable
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.phrases import capital, some_of
 from ambient_bridge.policy import review
 from ambient_bridge.policy.document import as_plain_text
@@ -61,6 +63,7 @@ class Preview:
     """None while Home Assistant is away. Nothing below is known then."""
     shifts: list[Line[Shift]] = field(default_factory=list)
     has_rules_not_compared: bool = False
+    no_longer_guarded: list[str] = field(default_factory=list)
     past_count: int = 0
     past_differing: int = 0
     past: list[tuple[PastRow, int]] = field(default_factory=list)
@@ -101,6 +104,7 @@ async def preview_page(
         versions=(version_of(draft.old_text), version_of(draft.new_text)) if draft else None,
         is_writable=browser.bridge.pipeline.policy_editor.is_writable(),
         address=browser.request.url.path + (f"?{browser.request.url.query}" if browser.request.url.query else ""),
+        name=partial(name_in, browser.bridge.hub.home),
         action_words=action_words,
         hours_words=hours_words,
         **shown,
@@ -128,6 +132,7 @@ async def preview_of(bridge: Bridge, draft: Draft) -> Preview:
         past = await past_requests(context, bound, bridge.database, time.time() - _WEEK_SECONDS)
         preview.shifts = await device_shifts(context, bound)
         preview.has_rules_not_compared = any(map(is_beyond_comparison, changed_rules(in_force, draft.policy)))
+        preview.no_longer_guarded = _no_longer_guarded(context.policy, bound, home)
         preview.past_count, preview.past_differing = past.count, len(past.differing)
         preview.past = _past_rows(past.differing, home)
         preview.faults = [warning_words(fault, home) for fault in review.faults(draft.policy, home)]
@@ -141,6 +146,12 @@ async def _freed_clients(bridge: Bridge, draft: Policy) -> list[str]:
     going = rules_only_in(bridge.policy.current(), draft)
     names = [record.name for record in await Tokens(bridge.database).list() if record.active]
     return [name for name in names if any(is_preset_rule(rule, name) for rule in going)]
+
+
+def _no_longer_guarded(old: Policy, new: Policy, home: Home) -> list[str]:
+    entities = (home.entities[id] for id in sorted({*old.treat_as, *new.treat_as}) if id in home.entities)
+    freed = (entity for entity in entities if old.kind_of(entity) in GUARDED and new.kind_of(entity) not in GUARDED)
+    return [name_in(home, entity.id) for entity in freed]
 
 
 def _past_rows(differing: Sequence[tuple[Replayed, Replayed]], home: Home) -> list[tuple[PastRow, int]]:

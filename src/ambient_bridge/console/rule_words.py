@@ -24,6 +24,9 @@ _ACTION_WORDS = {
     Action.NOTE: "add a logbook note",
     Action.RUN_UNSEEN: "run steps that the bridge cannot see",
 }
+_ITEM_ID = re.compile(r" \([0-9a-f]{6}(-[0-9a-f]{4})?\)$")
+_GUESS = re.compile(r' \(did you mean "[^"]*"\?\)')
+_QUOTED_ID = re.compile(r'"([a-z_]+\.[a-z0-9_]+)"')
 _SECTION_NAME = re.compile(r'\[\[(\w+)]] "([^"]*)"')
 _SECTION = re.compile(r"\[\[(\w+)]]")
 
@@ -37,11 +40,14 @@ class RuleWords:
     things: str
     conditions: list[str]
 
+    def __str__(self) -> str:
+        return " ".join([self.name, self.things, *self.conditions])
+
 
 def rule_words(rule: Rule, home: Home) -> RuleWords:
     """Return the rule as the console lists it."""
     conditions = [*_deeds(rule, home), *_conditions(rule, home)]
-    return RuleWords(key_of(rule), rule.type, rule.name, capital(_things(rule, home)), conditions)
+    return RuleWords(key_of(rule), rule.type, _ITEM_ID.sub("", rule.name), capital(_things(rule, home)), conditions)
 
 
 def key_of(rule: Rule) -> str:
@@ -63,8 +69,10 @@ def warning_words(text: str, home: Home) -> str:
     """Return one of the policy's warnings, which speak of the file's sections, as it reads on a page."""
 
     def named(found: re.Match[str]) -> str:
-        return f"the {'test' if found[1] == 'test' else 'rule'} “{found[2]}”"
+        return f"the {'test' if found[1] == 'test' else 'rule'} “{_ITEM_ID.sub('', found[2])}”"
 
+    # The repair page has better guesses.
+    text = _QUOTED_ID.sub(lambda found: found[1] if found[1] in home.entities else found[0], _GUESS.sub("", text))
     return with_names(without_jargon(_SECTION.sub(r"`\1` rule", _SECTION_NAME.sub(named, text))), home)
 
 

@@ -16,6 +16,7 @@ from ambient_bridge.policy.binding import bind
 from ambient_bridge.policy.document import as_section
 from ambient_bridge.policy.examples import failures
 from ambient_bridge.policy.loader import load_policy, parse_policy, read_policy, require_passing
+from ambient_bridge.policy.renames import Renames, still_hiding
 from ambient_bridge.policy.rules import Policy
 from ambient_bridge.policy.trust import Pins, with_pins
 
@@ -38,6 +39,7 @@ class PolicyReloader:
         self.is_draft = is_draft
         """The file is only being tried, so nothing is stored on its account."""
         self._pins: Pins = {}
+        self._renames = Renames()
         try:
             self._policy = load_policy(path)
         except ConfigurationError:
@@ -73,10 +75,14 @@ class PolicyReloader:
             self._stamp = self._text = None
         self._follow()
         if self._bound is None or self._bound[0] != home.layout:
-            policy = bind(with_pins(self._policy, self._pins), home)
+            policy = bind(still_hiding(with_pins(self._policy, self._pins), self.new_ids(home)), home)
             failing = [f'[[test]] "{f.example.name}" no longer passes' for f in failures(policy, home) if f.looser]
             self._bound = home.layout, replace(policy, missing=(*policy.missing, *failing))
         return self._bound[1]
+
+    def new_ids(self, home: Home) -> dict[str, str]:
+        """Return the present ID of each entity that has had another since the bridge saw the policy name it."""
+        return self._renames.of(self._policy, home)
 
     def pin(self, pins: Pins) -> None:
         """Take the definitions for the trust rules that give none of their own."""

@@ -6,6 +6,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from ambient_bridge.access.tokens import Tokens
+from ambient_bridge.approvals.effect_words import name_in
 from ambient_bridge.console.any_client import owners_context
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.policy_preview import preview_of, preview_page, save_if_confirmed
@@ -128,7 +129,7 @@ def _subject(browser: BrowserRequest, home: Home) -> Subject:
     device, room, kind = (browser.asked(name) for name in _SUBJECT_FIELDS)
     try:
         if device:
-            return Subject(device=home.entities[device])
+            return Subject(device=home.entities[device], device_name=name_in(home, device))
         if room:
             return Subject(room=home.areas[room])
         return Subject(kind=Kind(kind) if kind else None)

@@ -1,5 +1,7 @@
 """The policy file itself, as text."""
 
+import re
+
 from markupsafe import escape
 from starlette.responses import Response
 from starlette.routing import Route
@@ -27,7 +29,7 @@ async def page(browser: BrowserRequest) -> Response:
     try:
         draft = editor.draft_text(saved, in_the_manner_of(saved, typed))
     except ConfigurationError as error:
-        return await _page(browser, typed, based_on, error, status=400)
+        return await _page(browser, typed, based_on, _with_its_lines(error, typed), status=400)
     outcome = await save_if_confirmed(browser, draft, "Edited the text of the file.")
     if isinstance(outcome, Response):
         return outcome
@@ -37,6 +39,15 @@ async def page(browser: BrowserRequest) -> Response:
             "Your text would take that change back, as you can see below. Add it to your text, or save to replace it.",
         )
     return await _page(browser, typed, version_of(saved), outcome, await preview_of(browser.bridge, draft))
+
+
+def _with_its_lines(error: ConfigurationError, text: str) -> ConfigurationError:
+    """A text box has no line numbers, so the line that the error names is shown, after the two before it."""
+    place = re.search(r"at line (\d+)", error.message)
+    if not place:
+        return error
+    numbered = [f"{number}  {line}" for number, line in enumerate(as_plain_text(text).split("\n"), 1)]
+    return ConfigurationError(error.message, error.hint, lines=numbered[: int(place[1])][-3:])
 
 
 async def _page(

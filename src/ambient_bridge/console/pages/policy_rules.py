@@ -15,6 +15,7 @@ from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.control.policy_edits.repairs import gone_names
 from ambient_bridge.errors import HubUnauthorized, HubUnreachable, NotFound
 from ambient_bridge.home.kind_words import PLURALS
+from ambient_bridge.home.names import fold
 from ambient_bridge.policy import review
 from ambient_bridge.policy.editing import RuleChange
 from ambient_bridge.policy.slips import slips
@@ -34,10 +35,12 @@ async def rules(browser: BrowserRequest) -> Response:
     if home:
         with suppress(HubUnreachable, HubUnauthorized):
             warnings += await browser.bridge.pipeline.trust_pins.lapses()
+    all_rules, words = [rule_words(rule, hub.home) for rule in policy.rules], fold(browser.asked("find")).split()
     return await browser.page(
         "policy_rules.html",
         policy=policy,
-        rules=[rule_words(rule, hub.home) for rule in policy.rules],
+        rules=[rule for rule in all_rules if all(word in fold(str(rule)) for word in words)],
+        find=browser.asked("find"),
         in_words=partial(warning_words, home=hub.home),
         treated_as=[(name_in(hub.home, entity_id), PLURALS[kind]) for entity_id, kind in policy.treat_as.items()],
         problem=reloader.problem,
@@ -56,4 +59,5 @@ async def remove(browser: BrowserRequest) -> Response:
         raise NotFound("The policy no longer has that rule.", "It has been changed or removed. Look under Policy.")
     change = RuleChange(remove=lambda written: key_of(written) == key, correct_tests=True)
     draft = browser.bridge.pipeline.policy_editor.draft(change)
-    return await confirm_page(browser, draft, f"Remove “{rule.name}”?", f"Removed the rule “{rule.name}”.", "/policy")
+    name = rule_words(rule, browser.bridge.hub.home).name
+    return await confirm_page(browser, draft, f"Remove “{name}”?", f"Removed the rule “{name}”.", "/policy")

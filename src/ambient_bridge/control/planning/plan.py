@@ -16,6 +16,7 @@ from ambient_bridge.control.planning.steps import ALREADY_SO, Step
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import ServiceCall
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
+from ambient_bridge.policy.rules import RuleType
 
 _NEEDS_CODE = "it needs a code, which the owner types"
 
@@ -180,6 +181,8 @@ def too_many(most: int, subject: str = "It") -> str:
 
 
 def _refusal(context: PlanContext, planned: Sequence[PlannedStep], moved: int) -> str | None:
+    if context.policy.missing and _hides_by_name(context):
+        return "No write is made until the owner has repaired the policy."
     if missing := context.policy.missing:
         return f"No write is made until the policy is fixed: {'; '.join(missing)}"
     if moved > context.policy.max_entities:
@@ -187,6 +190,12 @@ def _refusal(context: PlanContext, planned: Sequence[PlannedStep], moved: int) -
     if not any(step.left_out in (None, _why_futile(step.step)) or not _for_policy(step) for step in planned):
         return "Nothing there is plainly allowed to do that." if planned else "Nothing there can do that."
     return None
+
+
+def _hides_by_name(context: PlanContext) -> bool:
+    """Tell whether a name that is gone may be that of something which is hidden from this client."""
+    hides = (rule for rule in context.policy.of_type(RuleType.HIDE) if rule.applies_to(context.caller.name))
+    return any(rule.entities or rule.areas or rule.floors or rule.labels or rule.excepted_areas for rule in hides)
 
 
 def _for_policy(planned: PlannedStep) -> bool:
@@ -198,8 +207,7 @@ def _judge(context: PlanContext, step: Step, following: Sequence[Effect]) -> Ite
     # The expansion may have more to say of the step's own effect.
     if following and replace(following[0], asks=own.asks, basis=own.basis, trustable=own.trustable) == own:
         own, *others = following
-    if _lacks_code(context, step):
-        own = replace(own, asks=own.asks or _NEEDS_CODE, trustable=False)
+    own = asking_for_its_code(context, step, own)
     seen = set()
     for entailed, effects in ((False, (own, *others)), (True, step.entails)):
         for effect in effects:
@@ -212,6 +220,11 @@ def _judge(context: PlanContext, step: Step, following: Sequence[Effect]) -> Ite
             if (key, cause, verdict, entailed, effect.certain) not in seen:
                 seen.add((key, cause, verdict, entailed, effect.certain))
                 yield Judged(effect, verdict, hidden, entailed=entailed)
+
+
+def asking_for_its_code(context: PlanContext, step: Step, own: Effect) -> Effect:
+    """Return a step's own effect, as one that asks whatever the rules say if the owner has to type a code."""
+    return replace(own, asks=own.asks or _NEEDS_CODE, trustable=False) if _lacks_code(context, step) else own
 
 
 def _lacks_code(context: PlanContext, step: Step) -> bool:

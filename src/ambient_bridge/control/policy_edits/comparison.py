@@ -1,7 +1,7 @@
 """What a draft would change: in the rules, and for the home's devices."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ambient_bridge.control.planning.context import PlanContext
@@ -106,12 +106,26 @@ async def _shifts_of(entity: Entity, old: Probe, new: Probe, in_full: bool) -> l
     clients = clients_named(all_rules)
     is_guarded = not GUARDED.isdisjoint({old.policy.kind_of(entity), new.policy.kind_of(entity)})
     found = []
+    results: dict[str, set[Treatment]] = defaultdict(set)
     for client in clients:
         for part in parts_of_the_day(timed, client):
             before = await old.answers(entity, client, part, in_full=in_full)
             after = await new.answers(entity, client, part, in_full=in_full)
             found += [(shift, action, client, part) for action, shift in _shifts(before, after, is_guarded)]
-    return lines_for_one(found, old.actions_on(entity) | new.actions_on(entity), clients)
+            results[client] |= {answer.treatment for answer in after.values()}
+    affected = {client for _, _, client, _ in found}
+    shifts = {shift for shift, _, _, _ in found}
+    exceptions = {client for client in clients if _is_an_exception(results[client], shifts)}
+    # Were those that no rule names left out, a change for one client would read as one for all.
+    worth_naming = {OTHER_CLIENTS, *affected, *exceptions}
+    return lines_for_one(found, old.actions_on(entity) | new.actions_on(entity), worth_naming)
+
+
+def _is_an_exception(its_treatments: Set[Treatment], shifts: Set[Shift]) -> bool:
+    """Of a client that is not affected. "Never, for all but a guest" would read as if the guest were exempt."""
+    if its_treatments == {Treatment.HIDDEN}:
+        return False
+    return any(shift.is_looser or own.is_looser_than(shift.after) for shift in shifts for own in its_treatments)
 
 
 def _shifts(

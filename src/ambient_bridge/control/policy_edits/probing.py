@@ -6,7 +6,7 @@ from datetime import datetime, time
 
 from ambient_bridge.control.analysis.attempts import on_entity
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.plan import plan_steps
+from ambient_bridge.control.planning.plan import asking_for_its_code, plan_steps
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.policy_edits.treatment import TREATMENT_OF, Treatment
 from ambient_bridge.home.actions import Action
@@ -65,12 +65,14 @@ class Probe:
         """Return a key that two entities share only if their own answers are the same for everyone at every hour."""
         if entity.is_group:
             return entity.id
-        changes = (step.effect.change for attempt in on_entity(self._whole, entity) for step in attempt.steps)
+        steps = [step for attempt in on_entity(self._whole, entity) for step in attempt.steps]
+        changes = (step.effect.change for step in steps)
         return (
             entity.domain,
             self.policy.kind_of(entity),
             tuple(map(id, self.rules_about(entity))),
             tuple(entity.id in hidden for hidden in self.policy.hidden.values()),
+            tuple(asking_for_its_code(self._context, step, step.effect).asks for step in steps),
             tuple((change.action, change.same_as, change.implies, str(change.values)) for change in changes),
         )
 
@@ -89,7 +91,9 @@ class Probe:
         for attempt in on_entity(context.home, entity):
             steps = [step for step in attempt.steps if not step.skip]
             if not in_full:
-                found[attempt.action] = _answer([context.decide(step.effect) for step in steps])
+                found[attempt.action] = _answer(
+                    [context.decide(asking_for_its_code(context, step, step.effect)) for step in steps]
+                )
                 continue
             effects = (await plan_steps(context, Request(), steps)).effects
             is_unseen = any(judged.effect.change.action is Action.RUN_UNSEEN for judged in effects)

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from functools import partial
 
-from rapidfuzz import fuzz, process
+from rapidfuzz import fuzz
 
+from ambient_bridge.approvals.effect_words import name_in
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.names import fold
 from ambient_bridge.policy.binding import absences
 from ambient_bridge.policy.editing import RuleChange
 from ambient_bridge.policy.rules import Policy, Rule
-
-_MOST_ENTITIES = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,9 +22,11 @@ class GoneName:
 
 
 def gone_names(policy: Policy, home: Home) -> list[GoneName]:
-    """Return each name for whose sake all writes are refused, once. `policy` is as written."""
-    blocking = (absence for absence in absences(policy, home) if absence.protects and not absence.optional)
-    return list(dict.fromkeys(GoneName(absence.noun, absence.name) for absence in blocking))
+    """Return each name that can be repaired, once, and first those for which all writes are refused."""
+    lacking = [absence for absence in absences(policy, home) if not absence.optional]
+    lacking.sort(key=lambda absence: not absence.protects)
+    names = dict.fromkeys(GoneName(absence.noun, absence.name) for absence in lacking)
+    return [gone for gone in names if rules_naming(policy, gone) or gone.name in policy.treat_as]
 
 
 def rules_naming(policy: Policy, gone: GoneName) -> list[Rule]:
@@ -31,12 +34,20 @@ def rules_naming(policy: Policy, gone: GoneName) -> list[Rule]:
     return [rule for rule in policy.rules if _lists_with(gone, rule)]
 
 
-def successors_of(gone: GoneName, home: Home) -> dict[str, str]:
-    """Return what may have taken its place, as names by their IDs, with the likeliest first."""
+def successors_of(gone: GoneName, policy: Policy, home: Home, new_id: str | None = None) -> dict[str, str]:
+    """Return what may have taken its place, as names by their IDs, with the likeliest first.
+
+    `new_id` is the one that the entity was seen to get. Next come those whose names a rule's own name has in it.
+    """
     if gone.noun == "entity":
-        ids = sorted(home.ids("domain", gone.name.partition(".")[0]))
-        nearest = process.extract(gone.name, ids, scorer=fuzz.ratio, limit=_MOST_ENTITIES)
-        return {id: home.entities[id].name or id for id, _, _ in nearest}
+        titles = [fold(rule.name) for rule in rules_naming(policy, gone)]
+
+        def likelihood(entity: Entity) -> tuple[bool, bool, float]:
+            is_in_a_title = any(fold(entity.name or entity.id) in title for title in titles)
+            return entity.id == new_id, is_in_a_title, fuzz.ratio(gone.name, entity.id)
+
+        entities = (home.entities[id] for id in sorted(home.ids("domain", gone.name.partition(".")[0])))
+        return {entity.id: name_in(home, entity.id) for entity in sorted(entities, key=likelihood, reverse=True)}
     places = {"area": home.areas, "floor": home.floors, "label": home.labels}[gone.noun]
     names = {place.id: place.name for place in places.values()}  # type: ignore[attr-defined]
     return dict(sorted(names.items(), key=lambda item: -fuzz.ratio(gone.name.casefold(), item[1].casefold())))

@@ -48,12 +48,14 @@ class Subject:
     device: Entity | None = None
     room: Area | None = None
     kind: Kind | None = None
+    device_name: str = ""
+    """With its room, if it has a namesake."""
 
     @property
     def name(self) -> str:
         """What the owner calls it."""
         if self.device:
-            return self.device.name or self.device.id
+            return self.device_name or self.device.id
         if self.room:
             return self.room.name
         return capital(PLURALS[self.kind]) if self.kind else "Everything"

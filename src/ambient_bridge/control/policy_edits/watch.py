@@ -30,9 +30,7 @@ _MOST_TOLD = 3
 
 
 async def watch_policy(database: Database, hub: Hub, policy: PolicyReloader) -> None:
-    """Run until cancelled. A read-only bridge refuses every write anyway, and sends nothing."""
-    if hub.settings.read_only:
-        return
+    """Run until cancelled. A read-only bridge sends nothing, but binding lets it too notice an entity's new ID."""
     await hub.first_attempt()
     seen: set[str] | None = None
     handled: set[str] | None = None
@@ -45,7 +43,7 @@ async def watch_policy(database: Database, hub: Hub, policy: PolicyReloader) -> 
             keys = {fault.key for fault in faults}
             if keys != seen:
                 seen, due = keys, max(due, time.monotonic() + SETTLE_SECONDS)
-            elif keys != handled and time.monotonic() >= due:
+            elif keys != handled and not hub.settings.read_only and time.monotonic() >= due:
                 with suppress(BridgeError):
                     if await _bring_up_to_date(database, hub, faults):
                         handled = keys
