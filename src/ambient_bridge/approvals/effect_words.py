@@ -5,12 +5,17 @@ from collections.abc import Iterable, Mapping
 
 from ambient_bridge.contract.operations import EffectReport
 from ambient_bridge.home.actions import UNKNOWN_VALUE, Action
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.names import fold
 from ambient_bridge.home.phrases import some_of
+from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.logs import printable
 from ambient_bridge.redaction import Json
 
 _ENTITY_ID = re.compile(r"(?<!calls )\b[a-z_]+\.[a-z0-9_]+")
+_NEW = ".(new)"
+"""How the ID ends that a plan gives to what it is about to create."""
 
 _VERBS: Mapping[str, str] = {
     Action.NEXT: "Skip forward on",
@@ -130,22 +135,60 @@ def _may_stand_in_a_title(effect: EffectReport, key: str) -> bool:
 
 
 def name_in(home: Home, entity_id: str) -> str:
-    return entity.name if (entity := home.entities.get(entity_id)) else entity_id
+    """Return what the owner is told an entity is called: `Lamp`, or `Lamp (Study)` where it has a namesake.
+
+    The namesake may be hidden, so what a client can read takes `name_for_client`.
+    """
+    return name_for_client(VisibleHome(home), entity_id)
+
+
+def name_for_client(home: VisibleHome, entity_id: str) -> str:
+    """Return an entity's name, with its room only if this client can see both the room and a namesake."""
+    entity = home.get(entity_id)
+    if entity is None:
+        return f"the new {entity_id.partition('.')[0].replace('_', ' ')}" if entity_id.endswith(_NEW) else entity_id
+    return entity.name + _room_if_needed(home, entity)
+
+
+def with_rooms(effects: Iterable[EffectReport], home: VisibleHome) -> list[EffectReport]:
+    """Return the effects for a title or a sentence, in which each namesake has its room after its name."""
+    named = []
+    for effect in effects:
+        entity = home.get(effect.entity_id)
+        room = _room_if_needed(home, entity) if entity and effect.name else ""
+        named.append(effect.model_copy(update={"name": f"{effect.name}{room}"}) if room else effect)
+    return named
+
+
+def _room_if_needed(home: VisibleHome, entity: Entity) -> str:
+    """Such as ` (Study)`, if another entity of its domain has its name."""
+    room, name = home.area_name(entity), fold(entity.name)
+    if room is None:
+        return ""
+    for other in map(home.get, home.whole.ids("name", name)):
+        if other and other.id != entity.id and other.domain == entity.domain and fold(other.name) == name:
+            return f" ({room})"
+    return ""
 
 
 def with_names(text: str, home: Home) -> str:
-    """Return a reason or a note with each entity's name in the place of its ID. A service keeps its own."""
+    """Return a reason or a note for the owner, with each entity's name in the place of its ID.
+
+    A service keeps its own.
+    """
 
     def named(found: re.Match[str]) -> str:
         entity = home.entities.get(found[0])
-        return f"“{entity.name}”" if entity and entity.name else found[0]
+        return f"“{name_in(home, entity.id)}”" if entity and entity.name else found[0]
 
     return _ENTITY_ID.sub(named, text)
 
 
-def effect_line(effect: EffectReport, home: Home) -> str:
-    """Such as `Unlock Main Entrance, through Good Morning → Let In`."""
+def effect_line(effect: EffectReport, home: Home | VisibleHome) -> str:
+    """Such as `Unlock Main Entrance, through Good Morning → Let In`. For a client, give the home as it sees it."""
+    seen = VisibleHome(home) if isinstance(home, Home) else home
+    [effect] = with_rooms([effect], seen)
     parts = [f"{verb(effect.action)} {effect.name or effect.entity_id}", *value_words(effect.values, effect.directions)]
     if effect.via:
-        parts.append(f"through {' → '.join(name_in(home, step) for step in effect.via)}")
+        parts.append(f"through {' → '.join(name_for_client(seen, step) for step in effect.via)}")
     return legible(", ".join(parts))

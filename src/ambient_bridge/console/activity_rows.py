@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ambient_bridge.approvals.effect_words import deeds
+from ambient_bridge.approvals.effect_words import deeds, with_rooms
 from ambient_bridge.approvals.endings import Ending, ending_from
 from ambient_bridge.audit.journal import WITH_OUTCOMES, AuditEvent
 from ambient_bridge.audit.reading import Filters, Record, list_entries, settled_after
@@ -16,6 +16,7 @@ from ambient_bridge.control.execution.wording import what_happened, what_was_ask
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import capital
+from ambient_bridge.home.visible import VisibleHome
 
 WAS_UNDERWAY = "was_underway"
 _ROWS_A_STEP = 200
@@ -77,18 +78,19 @@ async def rows_for(bridge: Bridge, records: Sequence[Record], *, with_history: b
 def _told(record: Record, home: Home) -> Told:
     entry = record.entry
     effects = entry.reported_effects()
+    named = with_rooms(effects, VisibleHome(home))
     if entry.event in WITH_OUTCOMES:
-        return Told(record, effects, what_happened(effects), ending_from(effects))
+        return Told(record, effects, what_happened(named), ending_from(effects))
     if entry.event is AuditEvent.REFUSED:
         return Told(record, effects, what_was_refused(entry, home), entry.event, why_it_was_refused(entry, home))
     if effects and entry.event in (AuditEvent.STOPPED, AuditEvent.UNPLANNED):
-        return _incident(record, effects)
+        return _incident(record, effects, capital(deeds(named)))
     if not effects:
         return Told(record, effects, plain_words(entry.summary, home).removesuffix("."), entry.event)
-    return Told(record, effects, what_was_asked(Decision(entry.decision or Decision.ALLOW), effects), entry.event)
+    return Told(record, effects, what_was_asked(Decision(entry.decision or Decision.ALLOW), named), entry.event)
 
 
-def _incident(record: Record, effects: list[EffectReport]) -> Told:
+def _incident(record: Record, effects: list[EffectReport], title: str) -> Told:
     """A knock-on's reason says that it may happen, which reads wrongly of a call that was really made."""
     shown = [effect.model_copy(update={"reason": None}) if effect.knock_on else effect for effect in effects]
-    return Told(record, shown, capital(deeds(effects)), record.entry.event)
+    return Told(record, shown, title, record.entry.event)

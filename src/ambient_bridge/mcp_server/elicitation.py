@@ -88,7 +88,8 @@ class Elicitation:
         effects = [effect for effect in operation.report.effects if not effect.outcome]
         asked = [effect for effect in effects if effect.decision is Decision.CONFIRM]
         others = [effect for effect in effects if effect.decision is not Decision.CONFIRM]
-        lines = [f"- {effect_line(effect, self._bridge.hub.home)}" for effect in asked + others[:_MOST_UNASKED_LINES]]
+        home = self._bridge.policy.view(self._bridge.hub.home, operation.caller)
+        lines = [f"- {effect_line(effect, home)}" for effect in asked + others[:_MOST_UNASKED_LINES]]
         if (more := len(others) - _MOST_UNASKED_LINES) > 0:
             lines.append(f"- and {more} more that the policy allows")
         message = "\n".join([legible(operation.question.caller_title), "", *lines])

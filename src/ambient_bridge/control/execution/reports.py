@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
+from ambient_bridge.approvals.effect_words import with_rooms
 from ambient_bridge.approvals.endings import attempted
 from ambient_bridge.approvals.operation import Question
 from ambient_bridge.contract.operations import CallReport, EffectReport, OperationReport, Outcome, Status
@@ -108,10 +109,10 @@ def without_hidden(told: OperationReport, home: VisibleHome, refusal: str | None
 
 def question(plan: Plan, for_owner: OperationReport, for_caller: OperationReport) -> Question:
     steps = [planned.step for planned in plan.active]
-    openings = _openings(plan)
+    openings, home = _openings(plan), plan.context.home
     return Question(
-        title=wording.question(for_owner.effects, openings),
-        caller_title=wording.question(for_caller.effects, openings),
+        title=wording.question(with_rooms(for_owner.effects, VisibleHome(home.whole)), openings),
+        caller_title=wording.question(with_rooms(for_caller.effects, home), openings),
         codes=plan.missing_codes,
         # A prompt in the client could not show the owner what is hidden from that client.
         owner_only=any(step.owner_only for step in steps) or any(judged.hidden for judged in plan.effects),

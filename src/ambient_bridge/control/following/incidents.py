@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ambient_bridge.approvals import alerts
-from ambient_bridge.approvals.effect_words import deeds, name_in
+from ambient_bridge.approvals.effect_words import deeds, name_in, with_rooms
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.audit import journal
 from ambient_bridge.audit.journal import AuditEvent
@@ -21,6 +21,7 @@ from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import some_of
 from ambient_bridge.home.remembered import RememberedRoute
 from ambient_bridge.home.routines.model import DEFINED
+from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.store.database import Database
 
@@ -42,11 +43,12 @@ class Incident:
         """Return what the owner is told, and the audit log."""
         on_the_way = (id for effect in self.effects for id in effect.via if id.partition(".")[0] in DEFINED)
         names = [name_in(home, id) for id in dict.fromkeys(on_the_way) if id != self.step.entity_id]
-        doing = deeds(self.effects) + (f", through {some_of(names, _MOST_NAMED)}" if names else "")
-        request = f"The request of {self.operation.caller.name} to {deeds([self.step])}"
+        step, *effects = with_rooms([self.step, *self.effects], VisibleHome(home))
+        doing = deeds(effects) + (f", through {some_of(names, _MOST_NAMED)}" if names else "")
+        request = f"The request of {self.operation.caller.name} to {deeds([step])}"
         if not self.stopped:
             return f"{request} went on to {doing}. That was not in the plan, and was not stopped. {_ASKS_FIRST}"
-        denied = deeds(effect for effect in self.effects if effect.decision is Decision.DENY)
+        denied = deeds(effect for effect in effects if effect.decision is Decision.DENY)
         forbidden = f" Your policy does not let it {denied}, even if you approve." if denied else ""
         return f"{request} was about to {doing}. The guard stopped that. {_ASKS_FIRST}{forbidden}"
 

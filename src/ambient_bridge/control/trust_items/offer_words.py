@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ambient_bridge.approvals.effect_words import name_in, verb, with_names
+from ambient_bridge.approvals.effect_words import name_for_client, name_in, verb, with_names
 from ambient_bridge.control.trust_items.grants import Cause, Grant
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Effect
@@ -25,7 +25,8 @@ _WITHOUT_A_FINGERPRINT = (Cause.STEPS, Cause.DEFINITIONS, Cause.ACTIONS, Cause.S
 
 def deed_of(effect: Effect, grant: Grant, home: Home) -> str:
     """Return all that the grant for an effect lets through, such as `turn on Coffee Maker, as part of Bedtime`."""
-    name = effect.entity.name or effect.entity.id
+    is_in_the_home = effect.entity.id in home.entities
+    name = name_in(home, effect.entity.id) if is_in_the_home else effect.entity.name or effect.entity.id
     if grant.topic.cause is Cause.SERVICES:
         deed = f"call {grant.service}"
     elif grant.topic.cause is Cause.SOURCES:
@@ -68,7 +69,7 @@ def rule_name(table: Mapping[str, Any], client: str, home: VisibleHome) -> str:
     A client sees the name beside each effect that the rule decides, so it names nothing but that effect's own entity.
     """
     entity_ids, actions = table["entities"], table["actions"]
-    things = f"{len(entity_ids)} things" if entity_ids[1:] else name_in(home.whole, entity_ids[0])
+    things = f"{len(entity_ids)} things" if entity_ids[1:] else name_for_client(home, entity_ids[0])
     if not home.hidden.isdisjoint(entity_ids):
         things = "something hidden"
     doing = " or ".join(verb(action).lower() for action in actions)
