@@ -20,6 +20,7 @@ from ambient_bridge.bridge import Bridge
 from ambient_bridge.console.routes import routes_behind
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.control.analysis.warm_up import warm_up
+from ambient_bridge.control.execution.wording import summary_for_the_owner
 from ambient_bridge.control.policy_edits.watch import watch_policy
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.caller import CLI, Caller, Scope
@@ -125,7 +126,12 @@ async def _warming_up(bridge: Bridge) -> AsyncIterator[None]:
 async def _chores(bridge: Bridge) -> AsyncIterator[None]:
     pipeline = bridge.pipeline
     notifier = Notifier(
-        bridge.database, bridge.hub, pending=pipeline.pending, changed=pipeline.changed, answer=pipeline.answer
+        bridge.database,
+        bridge.hub,
+        pending=pipeline.pending,
+        changed=pipeline.changed,
+        answer=pipeline.answer,
+        summarise=summary_for_the_owner,
     )
     tasks = [
         asyncio.create_task(watch_database(bridge.database, Tokens(bridge.database).record_marked)),

@@ -8,6 +8,7 @@ import pytest
 from playwright.async_api import expect
 
 from ambient_bridge.policy.loader import shipped
+from ambient_bridge.settings import Settings
 from tests.fixtures.writes import UNLOCK, sent
 
 COFFEE = {"action": "turn_on", "targets": ["switch.coffee_maker"]}
@@ -50,6 +51,39 @@ async def test_the_page_says_what_always_would_trust_and_then_what_it_did(assist
     assert ("Answered by You" in words(after), "ambient-bridge " in before + after) == (True, False)
     assert "my-chatgpt may turn on Coffee Maker (approved always)" in await owner.text("/policy")
     assert (await assistant.call("ha_control", **COFFEE))["status"] == "done"
+
+
+async def test_in_the_app_an_assistant_is_told_of_no_shell_command(assistant, monkeypatch):
+    assert "ambient-bridge policy trust" in str(await assistant.call("ha_control", **COFFEE, dry_run=True))
+    monkeypatch.setattr(Settings, "is_app", True)
+    report = await assistant.call("ha_control", **COFFEE)
+    assert "ambient-bridge " not in str(report)
+    assert "choose “Always”" in report["notes"][-1]
+
+
+async def test_the_landing_page_says_when_the_policy_refuses_everything_or_did_not_load(served, owner):
+    file = served.settings.policy_file
+    assert "banner bad" not in await owner.text("/approvals")
+    file.write_text("version = ")
+    assert "did not load" in await owner.text("/approvals")
+    file.write_text('version = 1\n[[deny]]\nentities = "switch.gone"')
+    page = await owner.text("/approvals")
+    assert ("Every change is refused" in page, 'href="/policy/repair"' in page) == (True, True)
+    assert "did not load" not in page
+
+
+async def test_a_short_request_shows_its_terms_and_choice_or_its_code_field_above_the_buttons(
+    served, assistant, open_page
+):
+    page = await open_page(served, viewport={"width": 360, "height": 640})
+    plug = await assistant.call("ha_control", **COFFEE)
+    safe = await assistant.call("ha_control_access", action="unlock", targets=["lock.safe"])
+    for report, parts in ((plug, (".terms", ".spans")), (safe, (".field",))):
+        await page.goto(report["approval"]["url"])
+        buttons = await page.locator(".answer > .choices").bounding_box()
+        for part in parts:
+            box = await page.locator(part).bounding_box()
+            assert 0 < box["y"] <= buttons["y"] - box["height"]
 
 
 async def test_a_span_that_is_not_offered_or_not_known_is_refused_and_a_decline_still_counts(hub, assistant, owner):

@@ -235,7 +235,8 @@ async def heading_of(owner, report):
         ),
         (
             [step("switch.turn_on", "switch.garage_relay")],
-            f"This may open {'' if OLDER_HUB else 'Garage Opener '}Relay 1. Run Bedtime?",
+            f"This may open a gate or garage door by way of {'' if OLDER_HUB else 'Garage Opener '}Relay 1. "
+            "Run Bedtime?",
         ),
     ],
 )

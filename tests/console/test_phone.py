@@ -38,6 +38,7 @@ async def test_each_phone_is_listed_by_name_with_whose_it_is_and_what_it_would_g
     assert "<b>" not in page
     assert f"Jörg’s <b>iPhone Belongs to {person['name']} Gets Approve and Decline buttons." in words(page)
     assert "Tablet Gets a link and no buttons, because Home Assistant does not say whose" in words(page)
+    assert "Not an administrator" not in page
 
 
 async def test_a_choice_holds_at_once_in_every_process_and_what_waits_moves_with_it(
@@ -49,7 +50,9 @@ async def test_a_choice_holds_at_once_in_every_process_and_what_waits_moves_with
 
     assert (await owner.post("/phone", phone=old.service)).status_code == 303
     first = await old.push()
-    await owner.post("/phone", phone=new.service)
+    saved = words(await owner.text((await owner.post("/phone", phone=new.service)).headers["location"]))
+    assert "Saved. Requests go to New." in saved
+    assert re.findall(r"(New|Old) Belongs to [^.]+\. Not an administrator", saved) == ["New"]
     second = await new.push()
     assert (first["title"], second["title"]) == ("Unlock Main Entrance?", "Unlock Main Entrance?")
     assert (await old.push())["message"] == "clear_notification"
@@ -62,6 +65,8 @@ async def test_a_choice_holds_at_once_in_every_process_and_what_waits_moves_with
     old.tap(first, "Approve")
     new.tap(second, "Decline")
     assert (await elsewhere.call("ha_get_operations", op_id=report["op_id"], wait_seconds=30))["status"] == "declined"
+    [declined] = [entry for entry in await audited(served.database) if entry.event == "declined"]
+    assert (declined.approver, declined.approver_name.endswith(", on New")) == ("phone", True)
     await owner.post("/phone", phone="none")
     changes = [entry.summary for entry in await audited(served.database) if entry.event == "access_changed"]
     assert changes == ["Approvals now go to Old.", "Approvals now go to New.", "Approvals no longer go to a phone."]

@@ -193,6 +193,44 @@ async def test_a_yes_ends_as_many_prompts_as_its_question_says(hub, serve, sign_
     assert "Fewer prompts" in await done(owner)
 
 
+async def test_a_suspected_relay_is_not_trusted_in_passing(hub, register_phone, serve, sign_in, connect):
+    wire_a_relay(hub)
+    script_that_switches(hub, "brew", "switch.coffee_maker")
+    phone = register_phone(hub.owner_token)
+    served = await serve(hub, approval_notify_service=phone.service)
+    owner, assistant = await sign_in(served), await connect(served.bridge)
+
+    page = await owner.text("/setup/questions")
+    assert "“ Shelly 1 channel 0 ” may work a door" in words(page)
+    assert "Routines that operate “Coffee Maker” May" in words(page)
+    await owner.post("/setup/questions", yes=re.findall(r'name="yes" value="(.*?)"', page))
+    assert RELAY not in served.settings.default_policy_file.read_text()
+    await owner.text("/setup/questions")
+    assert "Fewer prompts" not in await done(owner)
+
+    warning = "“Shelly 1 channel 0” may work a gate or garage door."
+    report = await assistant.call("ha_control", action="turn_on", targets=[RELAY])
+    push = await phone.push()
+    assert [action["title"] for action in push["data"]["actions"]] == ["Approve", "Decline"]
+    assert warning in push["message"]
+    assert warning in await owner.text(report["approval"]["url"])
+
+    await owner.post("/setup/relays", entity=RELAY, kind="gate", answer="no")
+    assert "Routines that operate “Shelly 1 channel 0”" in await owner.text("/setup/questions")
+    await assistant.call("ha_control", action="turn_off", targets=[RELAY])
+    assert "Always" in [action["title"] for action in (await phone.push())["data"]["actions"]]
+
+
+async def test_each_step_leads_on_to_the_next_and_back_to_the_list(hub_down, serve, sign_in):
+    owner = await sign_in(await serve(hub_down))
+    steps = re.findall(r'class="row" href="(.*?)"', await owner.text("/setup"))
+    assert len(steps) == 6
+    for step, following in zip(steps, [*steps[1:], "/setup"], strict=True):
+        page = await owner.text(step)
+        assert 'class="back" href="/setup"' in page
+        assert f'href="{following}">Next: ' in page
+
+
 async def test_a_yes_does_not_cover_what_came_after_the_question_was_read(hub, serve, sign_in):
     script_that_switches(hub, "brew", "switch.coffee_maker")
     served = await serve(hub)

@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 
-from ambient_bridge.approvals.effect_words import deeds, effect_line, legible
+from ambient_bridge.approvals.effect_words import deeds, effect_line, legible, with_rooms
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.contract.operations import EffectReport, Outcome
 from ambient_bridge.home.actions import MANAGING
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import counted
+from ambient_bridge.home.visible import VisibleHome
 
 _MOST_LINES = 5
 _MOST_CHARACTERS = 400
 _MOST_WITH_AN_OFFER = 500
+_MOST_WITH_WARNINGS = 800
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,9 @@ def notice_for(operation: Operation, home: Home, *, buttons: bool, linked: bool)
         lines.append(f"Tap to {todo}." if linked else f"Use `ambient-bridge approvals` to {todo}.")
     message = "\n".join([f"{legible(operation.caller.name)} asks to:", *lines])
     title, offer = legible(question.title)[:_MOST_CHARACTERS], question.offer
+    if offer and offer.warnings:
+        warned = f"{message}\n{legible(' '.join(offer.warnings))}"
+        return Notice(title, warned[:_MOST_WITH_WARNINGS], approvable)
     if approvable and offer and offer.was_writable:
         terms = legible(
             " ".join([f"“Always” lets it do this without asking: {'; '.join(offer.deeds)}.", *offer.cautions])
@@ -60,11 +65,11 @@ def passed_by(operation: Operation) -> list[EffectReport]:
     return [effect for effect in asked if (effect.entity_id, effect.action) not in happened]
 
 
-def news_of(operation: Operation) -> str:
-    """Return what the phone is told of a request that it approved."""
-    sentences = [operation.owner_report.summary]
+def news_of(operation: Operation, summary: str, home: Home) -> str:
+    """Return what the phone is told of a request that it approved, which starts with its summary."""
+    sentences = [summary]
     if missed := passed_by(operation):
-        sentences.append(f"Not seen to happen: {deeds(missed)}.")
+        sentences.append(f"Not seen to happen: {deeds(with_rooms(missed, VisibleHome(home)))}.")
     if remembered := what_was_remembered(operation):
         sentences.append(remembered)
     return " ".join(sentences)

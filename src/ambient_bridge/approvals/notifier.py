@@ -23,7 +23,9 @@ from ambient_bridge.approvals.operations import Operations
 from ambient_bridge.approvals.phone_check import PhoneCheck, PhoneStatus, check_phone
 from ambient_bridge.approvals.phone_choice import phone_in_force
 from ambient_bridge.approvals.remembering import Remember
+from ambient_bridge.contract.operations import OperationReport
 from ambient_bridge.errors import BridgeError, HubError, HubUnauthorized, HubUnreachable, InvalidArgument
+from ambient_bridge.home.home import Home
 from ambient_bridge.home.phones import PHONE_SERVICES
 from ambient_bridge.hub import phones, writer
 from ambient_bridge.hub.client import Hub
@@ -42,7 +44,14 @@ log = structlog.get_logger()
 
 class AnswerHandler(Protocol):
     def __call__(
-        self, approval_id: str, /, *, approve: bool, approver: str, remember: Remember = ...
+        self,
+        approval_id: str,
+        /,
+        *,
+        approve: bool,
+        approver: str,
+        approver_name: str | None = ...,
+        remember: Remember = ...,
     ) -> Awaitable[Operation]: ...
 
 
@@ -55,9 +64,11 @@ class Notifier:
         pending: Callable[[], Awaitable[list[Operation]]],
         changed: Callable[[], Awaitable[object]],
         answer: AnswerHandler,
+        summarise: Callable[[OperationReport, Home], str] = lambda report, _: report.summary,
     ) -> None:
         self._database, self._hub = database, hub
         self._pending, self._changed, self._answer = pending, changed, answer
+        self._summarise = summarise
         self._taps: asyncio.Queue[Tap] = asyncio.Queue(_MOST_TAPS_WAITING)
         self._last_warning = ""
         self._unsettled: dict[str, tuple[str, str]] = {}
@@ -146,32 +157,38 @@ class Notifier:
         else:
             remember = await self._database.read(partial(notifications.remember_of, action_id=tap.action_id))
             if pressed := await self._database.write(partial(notifications.press, action_id=tap.action_id)):
-                await self._carry_out(*pressed, remember, phone.service)
+                await self._carry_out(*pressed, remember, phone)
 
-    async def _carry_out(self, approval_id: str, approve: bool, remember: Remember, service: str) -> None:
+    async def _carry_out(self, approval_id: str, approve: bool, remember: Remember, phone: PhoneCheck) -> None:
         """Someone who pressed Approve and hears no more will believe that it was done."""
-        span = {} if remember is Remember.ONCE else {"remember": remember}
+        service = phone.service
         try:
-            operation = await self._answer(approval_id, approve=approve, approver=APPROVER, **span)
+            operation = await self._answer(
+                approval_id, approve=approve, approver=APPROVER, approver_name=phone.holder, remember=remember
+            )
         except BridgeError as error:
             await self._tell(approval_id, service, error.message)
             return
         is_plainly_done = not passed_by(operation) and ending_of(operation) in (Ending.DONE, Ending.UNCHANGED)
         if approve and (operation.remembered or not is_plainly_done):
-            await self._tell(approval_id, service, news_of(operation))
+            await self._tell(approval_id, service, self._news(operation))
         if operation.watched:
-            self._unsettled[approval_id] = service, news_of(operation)
+            self._unsettled[approval_id] = service, self._news(operation)
 
     async def _tell_ends(self) -> None:
         """Replace what the phone was told, once a slow device or a long script has come further."""
         for approval_id, (service, told) in list(self._unsettled.items()):
             operation = await Operations(self._database).by_approval(approval_id)
-            if operation and (news := news_of(operation)) != told:
+            if operation and (news := self._news(operation)) != told:
                 await self._hub.current()
                 await self._tell(approval_id, service, news)
                 self._unsettled[approval_id] = service, news
             if not (operation and operation.watched):
                 del self._unsettled[approval_id]
+
+    def _news(self, operation: Operation) -> str:
+        home = self._hub.home
+        return news_of(operation, self._summarise(operation.owner_report, home), home)
 
     async def _tell(self, approval_id: str, service: str, news: str) -> None:
         tag, link = f"{_tag(approval_id)}-outcome", self._link(approval_id)

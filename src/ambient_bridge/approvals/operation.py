@@ -103,6 +103,8 @@ class Operation:
     """For a batch, the `op_id`s of its operations."""
     watched: tuple[int, ...] = ()
     """The positions, in the owner's report, of the effects whose outcome may still change. `sender` watches them."""
+    approver_name: str | None = field(default=None, kw_only=True)
+    """Who that was, where `approver` says only that it was the phone."""
     remembered: Remembered | None = None
 
     @property

@@ -26,6 +26,8 @@ class PhoneCheck:
     service: str = ""
     user_id: str | None = field(default=None, repr=False)
     """The one hub user whose answer counts. It is never shown or stored."""
+    holder: str | None = None
+    """Who a tap on its buttons is recorded as, such as `Ana, on Pixel`."""
 
 
 async def check_phone(hub: Hub, database: Database | None = None) -> PhoneCheck:
@@ -61,7 +63,8 @@ def check_of(hub: Hub, phone: Phone) -> PhoneCheck:
         fix = "Make a Home Assistant administrator just for the bridge, and give the bridge that user's token."
         return _link_only(phone, "the phone belongs to the bridge's own user, so the bridge could answer for you", fix)
     message = f"{phone.name} gets Approve and Decline buttons."
-    return PhoneCheck(PhoneStatus.BUTTONS, message, None, phone.service, user_id)
+    holder = f"{' and '.join(phone.people) or 'Someone'}, on {phone.name}"
+    return PhoneCheck(PhoneStatus.BUTTONS, message, None, phone.service, user_id, holder)
 
 
 def _missing(choice: PhoneChoice) -> PhoneCheck:

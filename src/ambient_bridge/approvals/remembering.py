@@ -25,6 +25,8 @@ class TrustOffer:
     """Whole sentences on how far that goes."""
     was_writable: bool = True
     """Whether the policy file could be written when the request was made."""
+    warnings: list[str] = field(default_factory=list)
+    """A sentence on each likely relay that the request works, and that the owner has not yet answered for."""
 
 
 @dataclass(frozen=True, slots=True)

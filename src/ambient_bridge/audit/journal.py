@@ -74,6 +74,8 @@ class Entry:
     """The hub's context IDs for the calls that it accepted."""
     trust_items: Sequence[str] = ()
     """The IDs that would end its asking, by which `policy trust` finds the entry."""
+    approver_name: str | None = None
+    """Whose phone it was, where `approver` is `phone`."""
 
     def reported_effects(self) -> list[EffectReport]:
         """Return the effects as an answer lists them. A very long list ends in a mark that it was shortened."""

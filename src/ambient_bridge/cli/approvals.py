@@ -124,7 +124,8 @@ def _show(operation: Operation) -> None:
     if operation.question.refusals:
         output.line(_refusal(operation))
     if offer := operation.question.offer:
-        terms = [f"--remember hour|always lets it do this without asking: {'; '.join(offer.deeds)}.", *offer.cautions]
+        terms = [f"--remember hour|always lets it do this without asking: {'; '.join(offer.deeds)}."]
+        terms += [*offer.warnings, *offer.cautions]
         output.prose(legible(" ".join(terms)))
 
 
@@ -142,5 +143,5 @@ def _as_json(operation: Operation) -> dict[str, object]:
         "effects": report["effects"],
         "notes": report["notes"],
         "detail": operation.question.detail,
-        "would_trust": {"deeds": offer.deeds, "cautions": offer.cautions} if offer else None,
+        "would_trust": {"deeds": offer.deeds, "cautions": [*offer.warnings, *offer.cautions]} if offer else None,
     }

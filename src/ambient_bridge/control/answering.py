@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.remembering import Remember, TrustOffer
@@ -18,8 +18,10 @@ from ambient_bridge.control.policy_edits.editor import PolicyEditor
 from ambient_bridge.control.policy_edits.remembering import remember_approval
 from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.control.trust_items.offers import offer_for
+from ambient_bridge.control.trust_items.suspected_relays import relay_warnings
 from ambient_bridge.errors import (
     Ambiguous,
+    BridgeError,
     Forbidden,
     InvalidArgument,
     NotFound,
@@ -28,6 +30,14 @@ from ambient_bridge.errors import (
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.settings import Settings
 from ambient_bridge.store.database import Database
+
+
+class Approver(NamedTuple):
+    """Who answers."""
+
+    recorded_as: str
+    name: str | None = None
+    """The person, where `recorded_as` is only a place."""
 
 
 class Answering:
@@ -45,16 +55,29 @@ class Answering:
     async def offer_for(self, plan: Plan) -> TrustOffer | None:
         """Return what an answer for an hour or for always would trust, if this request may have one."""
         offer = await offer_for(plan)
-        return offer and replace(offer, was_writable=self._editor.is_writable())
+        if offer is None:
+            return None
+        try:
+            warnings = await relay_warnings(plan, self._database)
+        except BridgeError:
+            return None  # it can still be approved once
+        return replace(offer, was_writable=self._editor.is_writable(), warnings=warnings)
 
     async def answer(
-        self, approval_id: str, approve: bool, approver: str, codes: Mapping[str, str], remember: Remember
+        self, approval_id: str, approve: bool, approver: Approver, codes: Mapping[str, str], remember: Remember
     ) -> Operation:
         """Record the answer, and return the operation as it then stands."""
 
         def close(status: Status, why: str | None) -> Coroutine[Any, Any, Operation]:
             return self._database.write(
-                lambda db: ledger.close(db, ledger.open_approval(db, approval_id), status, approver, why)
+                lambda db: ledger.close(
+                    db,
+                    ledger.open_approval(db, approval_id),
+                    status,
+                    approver.recorded_as,
+                    why,
+                    approver_name=approver.name,
+                )
             )
 
         pending, *_ = await self._database.read(lambda db: ledger.open_approval(db, approval_id))
@@ -82,7 +105,7 @@ class Answering:
             )
 
     async def _send_approved(
-        self, pending: Operation, approver: str, codes: Mapping[str, str], remember: Remember, plan: Plan
+        self, pending: Operation, approver: Approver, codes: Mapping[str, str], remember: Remember, plan: Plan
     ) -> Operation:
         plan = code_tries.resumed(plan, pending)
         typed = {id: codes.get(id, "").strip() for id in plan.missing_codes}
@@ -90,8 +113,11 @@ class Answering:
             raise InvalidArgument(f"{' and '.join(lacking)} needs its code.", "Type it, and approve again.")
         approval = Approval(code_tries.earlier_results(plan, pending))
         if remember is not Remember.ONCE and pending.question and (offer := pending.question.offer):
-            write = partial(remember_approval, self._editor, plan, offer, remember, approver)
+            write = partial(
+                remember_approval, self._editor, plan, offer, remember, approver.name or approver.recorded_as
+            )
             approval = replace(approval, remember=write)
         origin = Origin(pending.caller, pending.trace_id)
-        sending = records.approved(records.drawn_up(origin, plan, pending.op_id, Stage.SENDING), pending, approver)
+        sending = records.drawn_up(origin, plan, pending.op_id, Stage.SENDING)
+        sending = replace(records.approved(sending, pending, approver.recorded_as), approver_name=approver.name)
         return await self._dispatcher.send(origin, plan, sending, typed, approval)

@@ -19,7 +19,7 @@ from ambient_bridge.approvals.remembering import Remember
 from ambient_bridge.audit import journal
 from ambient_bridge.contract.operations import OperationReport
 from ambient_bridge.control.analysis.verdicts import verdicts
-from ambient_bridge.control.answering import Answering
+from ambient_bridge.control.answering import Answering, Approver
 from ambient_bridge.control.execution import audit_entries, ledger, records
 from ambient_bridge.control.execution.dispatch import Dispatcher
 from ambient_bridge.control.execution.locks import KeyedLocks
@@ -137,15 +137,18 @@ class Pipeline:
         approver: str,
         codes: Mapping[str, str] | None = None,
         remember: Remember = Remember.ONCE,
+        approver_name: str | None = None,
     ) -> Operation:
         """Record the owner's answer; if it is yes, plan again and send. Only the first answer counts.
 
-        The operation is pending again if a typed code was refused and a try is left.
+        The operation is pending again if a typed code was refused and a try is left. `approver_name` says who
+        answered, where `approver` says only where.
         """
 
         async def answer() -> Operation:
             await self._sweep()
-            return await self._answering.answer(approval_id, approve, approver, codes or {}, Remember(remember))
+            by = Approver(approver, approver_name)
+            return await self._answering.answer(approval_id, approve, by, codes or {}, Remember(remember))
 
         return await self._shielded(answer())
 

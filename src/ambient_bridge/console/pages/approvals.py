@@ -5,18 +5,26 @@ import time
 from starlette.responses import Response
 from starlette.routing import Route
 
-from ambient_bridge.approvals.effect_words import with_names
+from ambient_bridge.approvals.effect_words import with_names, with_rooms
 from ambient_bridge.approvals.endings import foremost, lately_ended
-from ambient_bridge.approvals.operation import Operation
+from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.remembering import Remember
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_groups
+from ambient_bridge.console.plain_words import without_jargon
 from ambient_bridge.console.session_guard import SessionGuard
-from ambient_bridge.console.setup_record import SetupRecord
-from ambient_bridge.control.execution.wording import notes_for_the_owner
+from ambient_bridge.control.execution.wording import (
+    notes_for_the_owner,
+    summary_for_the_owner,
+    what_happened,
+    what_was_asked,
+)
 from ambient_bridge.control.policy_edits.remembering import new_rules
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.editing import RuleChange, lines_to_add
+from ambient_bridge.store.setup_record import SetupRecord
 
 APPROVER = "console"
 """Who the log says has answered, where no Home Assistant user is signed in."""
@@ -35,7 +43,23 @@ async def listing(browser: BrowserRequest) -> Response:
     since = time.time() - _RECENT_SECONDS
     taken = [record for record in await browser.bridge.pipeline.route_memory.records() if record.seen_at > since]
     is_set_up = await SetupRecord(browser.bridge.database).is_closed()
-    return await browser.page("approvals.html", pending=pending, earlier=earlier, taken=taken, is_set_up=is_set_up)
+    hub, policy = browser.bridge.hub, browser.bridge.policy
+    return await browser.page(
+        "approvals.html",
+        pending=pending,
+        earlier=[(operation, _headline(operation, hub.home)) for operation in earlier],
+        taken=taken,
+        is_set_up=is_set_up,
+        refusing=not hub.problem and bool(policy.bound(hub.home).missing),
+        is_unloaded=policy.problem is not None,
+    )
+
+
+def _headline(operation: Operation, home: Home) -> str:
+    effects = with_rooms(operation.owner_report.effects, VisibleHome(home))
+    if operation.stage is Stage.DONE:
+        return without_jargon(what_happened(effects))
+    return without_jargon(what_was_asked(operation.owner_report.decision, effects))
 
 
 async def one(browser: BrowserRequest) -> Response:
@@ -56,6 +80,7 @@ async def one(browser: BrowserRequest) -> Response:
         error=error,
         operation=operation,
         groups=groups,
+        summary=summary_for_the_owner(operation.owner_report, browser.bridge.hub.home),
         notes=notes,
         remember=browser.form.get("remember"),
         lines_by_hand=_lines_by_hand(browser, operation),

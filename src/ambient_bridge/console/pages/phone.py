@@ -2,20 +2,23 @@
 
 import asyncio
 import sqlite3
+from collections.abc import Iterable
 
 from starlette.responses import Response
 from starlette.routing import Route
 
 from ambient_bridge.approvals import phone_choice, phone_trial
 from ambient_bridge.approvals.notifier import send_test
-from ambient_bridge.approvals.phone_check import check_of, check_phone
+from ambient_bridge.approvals.phone_check import PhoneCheck, check_of, check_phone
 from ambient_bridge.approvals.phone_choice import PhoneChoice, phone_in_force
 from ambient_bridge.audit import journal
 from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.errors import BridgeError, InvalidArgument
-from ambient_bridge.hub.phones import list_phones
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.people import find_user
+from ambient_bridge.hub.phones import Phone, list_phones
 from ambient_bridge.hub.probe import if_prompt
 
 NO_PHONE = "none"
@@ -37,7 +40,7 @@ async def page(browser: BrowserRequest) -> Response:
             await send_test(browser.bridge.hub, browser.bridge.database)
     except BridgeError as error:
         return await _shown(browser, error)
-    return browser.redirect("/phone")
+    return browser.redirect("/phone" if "test" in browser.form else "/phone?saved=1")
 
 
 async def _shown(browser: BrowserRequest, error: BridgeError | None = None) -> Response:
@@ -49,8 +52,26 @@ async def _shown(browser: BrowserRequest, error: BridgeError | None = None) -> R
     found, check = await asyncio.gather(if_prompt(list_phones(hub)), if_prompt(check_phone(hub, database)))
     listed = None if found is None else [(phone, check_of(hub, phone)) for phone in found]
     return await browser.page(
-        "phone.html", error=error, section="status", choice=choice, phones=listed, check=check, trial=trial
+        "phone.html",
+        error=error,
+        section="status",
+        saved=browser.asked("saved"),
+        choice=choice,
+        phones=listed,
+        not_administrators=await if_prompt(_of_other_users(hub, listed or ())) or (),
+        check=check,
+        trial=trial,
     )
+
+
+async def _of_other_users(hub: Hub, listed: Iterable[tuple[Phone, PhoneCheck]]) -> set[str]:
+    """Return the services of the phones that would get buttons although their user is no administrator."""
+    services = set()
+    for phone, check in listed:
+        user = await find_user(hub, check.user_id) if check.user_id else None
+        if user and not user.is_active_admin:
+            services.add(phone.service)
+    return services
 
 
 async def _choose(browser: BrowserRequest) -> None:

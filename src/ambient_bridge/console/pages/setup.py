@@ -13,10 +13,10 @@ from ambient_bridge.console.pages.setup_doors import covers_in_doubt
 from ambient_bridge.console.pages.setup_relays import suggested_relays
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.console.setup_pages import setup_page
-from ambient_bridge.console.setup_record import SetupRecord, SetupStep
 from ambient_bridge.control.analysis.doors import guarded_devices
 from ambient_bridge.errors import StorageError
 from ambient_bridge.hub.probe import glance, if_prompt
+from ambient_bridge.store.setup_record import SetupRecord, SetupStep
 
 SEARCH_SECONDS = 0.4
 """How long the checklist waits for the home's routines to be read. The reading goes on, and serves the next visit."""

@@ -9,7 +9,6 @@ from ambient_bridge.approvals.effect_words import name_in, verb
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.console.setup_pages import after_saving, any_clients_context, setup_page
-from ambient_bridge.console.setup_record import SetupRecord, SetupStep
 from ambient_bridge.control.analysis.clients import client_classes
 from ambient_bridge.control.analysis.doors import openings
 from ambient_bridge.control.policy_edits.history import PolicyEdit
@@ -20,6 +19,7 @@ from ambient_bridge.home.phrases import counted, some_of
 from ambient_bridge.policy.editing import RuleChange
 from ambient_bridge.policy.rules import Policy
 from ambient_bridge.policy.starter import unclassified_covers
+from ambient_bridge.store.setup_record import SetupRecord, SetupStep
 
 _COUNTED = {Kind.LIGHT: "light", Kind.BLIND: "blind", Kind.CLIMATE: "thermostat", Kind.MEDIA: "player"}
 _COUNTED |= {Kind.SCENE: "scene", Kind.SCRIPT: "script", Kind.AUTOMATION: "automation"}

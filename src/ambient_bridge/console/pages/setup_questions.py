@@ -12,13 +12,14 @@ from ambient_bridge.approvals.effect_words import name_in
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.console.setup_pages import after_saving, any_clients_context, setup_page
-from ambient_bridge.console.setup_record import SetupRecord, SetupStep
 from ambient_bridge.control.analysis.review import RankedItem, review_home
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.policy_edits.history import PolicyEdit
 from ambient_bridge.control.policy_edits.trusting import trust_items
-from ambient_bridge.control.trust_items.questions import question_for
+from ambient_bridge.control.trust_items.questions import heading_for, question_for
+from ambient_bridge.control.trust_items.suspected_relays import unanswered_relays
 from ambient_bridge.errors import BridgeError, HubUnreachable, InvalidArgument, StorageError
+from ambient_bridge.store.setup_record import SetupRecord, SetupStep
 
 _MOST_IN_A_FORM = 150
 
@@ -26,6 +27,7 @@ _MOST_IN_A_FORM = 150
 @dataclass(frozen=True, slots=True)
 class _Question:
     ranked: RankedItem
+    heading: str
     words: str
     all_names: list[str]
     """What it is about, where that is more than its words name."""
@@ -44,7 +46,8 @@ async def page(browser: BrowserRequest) -> Response:
     if context is None:
         unsaved = HubUnreachable("Nothing was saved.", "Try again later.") if browser.posted else None
         return await setup_page(browser, "setup_questions.html", error=unsaved, connected=False)
-    review = await review_home(context)
+    relays = await unanswered_relays(context.definitions, context.policy, browser.bridge.database)
+    review = await review_home(context, leave_out={relay.entity_id for relay in relays})
     questions = [_question(ranked, context) for ranked in review.items]
     if browser.posted:
         try:
@@ -59,13 +62,14 @@ async def page(browser: BrowserRequest) -> Response:
     # While every write is refused nothing asks, which is no sign that the questions are answered.
     if not context.policy.missing:
         with suppress(StorageError):
-            await record.note_open_questions(len(unanswered))
+            await record.note_open_questions(len(unanswered) + len(review.withheld))
     return await setup_page(
         browser,
         "setup_questions.html",
         error=error,
         connected=True,
         review=review,
+        withheld=sorted(name_in(context.home.whole, entity_id) for entity_id in review.withheld),
         refusing=bool(context.policy.missing),
         unanswered=unanswered[:_MOST_IN_A_FORM],
         declined=refused[:_MOST_IN_A_FORM],
@@ -79,7 +83,7 @@ def _question(ranked: RankedItem, context: PlanContext) -> _Question:
     words = question_for(item, home)
     are_all_named = all(f"“{name}”" in words for name in names)
     digest = hashlib.sha256(orjson.dumps(item.rules())).hexdigest()[:12]
-    return _Question(ranked, words, [] if are_all_named else names, f"{item.id}:{digest}")
+    return _Question(ranked, heading_for(item, home), words, [] if are_all_named else names, f"{item.id}:{digest}")
 
 
 async def _answer(browser: BrowserRequest, questions: list[_Question], context: PlanContext) -> PolicyEdit | None:

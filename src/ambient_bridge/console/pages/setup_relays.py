@@ -1,35 +1,31 @@
 """First run: the switches and buttons that may work a door. The owner says yes or no to each, or names another."""
 
 from collections import Counter, defaultdict
+from functools import partial
 from urllib.parse import urlencode
 
 from starlette.responses import Response
 from starlette.routing import Route
 
+from ambient_bridge.approvals.effect_words import name_in
 from ambient_bridge.bridge import Bridge
 from ambient_bridge.console.any_client import owners_context
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.policy_preview import confirm_page
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.console.setup_pages import after_saving, setup_page
-from ambient_bridge.console.setup_record import SetupRecord, SetupStep
 from ambient_bridge.control.policy_edits.comparison import device_shifts
+from ambient_bridge.control.trust_items.suspected_relays import WHAT_IT_WORKS, undeclared_relays
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.hub.probe import glance
 from ambient_bridge.policy.editing import RuleChange
-from ambient_bridge.policy.relays import LikelyRelay, find_relays
+from ambient_bridge.policy.relays import LikelyRelay
 from ambient_bridge.policy.rules import Policy
+from ambient_bridge.store.setup_record import SetupRecord, SetupStep
 
-_WHAT_IT_WORKS = {
-    Kind.GATE: "a gate or garage door",
-    Kind.LOCK: "a door lock",
-    Kind.ALARM: "an alarm",
-    Kind.VALVE: "a valve",
-    Kind.SIREN: "a siren",
-}
 _DOMAINS = {
     "switch": "Switches",
     "button": "Buttons",
@@ -51,10 +47,7 @@ def routes(guard: SessionGuard) -> list[Route]:
 
 async def suggested_relays(bridge: Bridge) -> list[LikelyRelay]:
     """Return the likely relays of which the policy says nothing yet. With the hub down, it raises as any read does."""
-    graph = await bridge.definitions.graph()
-    treat_as = bridge.policy.bound(graph.home).treat_as
-    relays = find_relays(graph.home, graph.configuration, treat_as)
-    return [relay for relay in relays if relay.entity_id not in treat_as]
+    return await undeclared_relays(bridge.definitions, bridge.policy.bound(bridge.hub.home))
 
 
 async def page(browser: BrowserRequest) -> Response:
@@ -77,10 +70,11 @@ async def page(browser: BrowserRequest) -> Response:
         error=error,
         connected=True,
         home=home,
+        name=partial(name_in, home),
         unanswered=[relay for relay in relays if relay.entity_id not in declined],
         declined=[relay for relay in relays if relay.entity_id in declined],
         declared=[(entity, policy.kind_of(entity)) for entity in declared if entity.domain in _DOMAINS],
-        what_it_works=_WHAT_IT_WORKS,
+        what_it_works=WHAT_IT_WORKS,
         choices=_choices(policy, home),
         form=browser.form,
     )
@@ -88,7 +82,8 @@ async def page(browser: BrowserRequest) -> Response:
 
 async def confirm(browser: BrowserRequest) -> Response:
     """Show what a yes would change, where the rules on its new kind are looser than those on its present one."""
-    change, summary = _declaring(_entity(browser, browser.asked("entity")), browser.asked("kind"))
+    entity = _entity(browser, browser.asked("entity"))
+    change, summary = _declaring(entity, browser.asked("kind"), browser.bridge.hub.home)
     draft = browser.bridge.pipeline.policy_editor.draft(change)
     return await confirm_page(browser, draft, "This would also loosen it", summary, "/setup/relays")
 
@@ -100,7 +95,7 @@ async def _answer(browser: BrowserRequest) -> Response:
         await SetupRecord(bridge.database).decline(SetupStep.RELAYS, [entity.id])
         return after_saving(browser, None)
     kind = form.get("kind", "") if form.get("answer") == "yes" else ""
-    change, summary = _declaring(entity, kind)
+    change, summary = _declaring(entity, kind, bridge.hub.home)
     context = await owners_context(bridge)
     draft = await bridge.pipeline.trust_pins.bound_draft(editor.draft(change).policy, context.home.whole)
     if any(line.finding.is_looser for line in await device_shifts(context, draft)):
@@ -117,12 +112,12 @@ def _entity(browser: BrowserRequest, entity_id: str) -> Entity:
     return entity
 
 
-def _declaring(entity: Entity, given_kind: str) -> tuple[RuleChange, str]:
+def _declaring(entity: Entity, given_kind: str, home: Home) -> tuple[RuleChange, str]:
     """Return the change that guards the entity, and its sentence for the log."""
-    if given_kind not in _WHAT_IT_WORKS:
+    if given_kind not in WHAT_IT_WORKS:
         raise InvalidArgument("That does not say what it works, so nothing was saved.", "Choose from the list.")
-    kind = Kind(given_kind)
-    return RuleChange(treat_as={entity.id: kind}), f"“{entity.name}” is guarded, as it works {_WHAT_IT_WORKS[kind]}."
+    kind, name = Kind(given_kind), name_in(home, entity.id)
+    return RuleChange(treat_as={entity.id: kind}), f"“{name}” is guarded, as it works {WHAT_IT_WORKS[kind]}."
 
 
 def _choices(policy: Policy, home: Home) -> dict[str, dict[str, str]]:

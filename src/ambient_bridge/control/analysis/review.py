@@ -1,7 +1,7 @@
 """What makes everyday requests ask in this home, as questions for the owner. Nothing is sent or recorded."""
 
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ambient_bridge.approvals.effect_words import legible, verb
@@ -41,10 +41,15 @@ class Review:
     """How many requests ask for a reason that no trust can end."""
     lasting_reasons: tuple[tuple[str, int], ...]
     """The chief reason of each such request in words, with its number of requests, the commonest first."""
+    withheld: frozenset[str] = frozenset()
+    """The entities that make some request ask, and that no item covers because they were to be left out."""
 
 
-async def review_home(context: PlanContext) -> Review:
-    """Plan every everyday request, and rank the items so that the first few together end the most asking."""
+async def review_home(context: PlanContext, *, leave_out: Set[str] = frozenset()) -> Review:
+    """Plan every everyday request, and rank the items so that the first few together end the most asking.
+
+    No item covers an entity in `leave_out`, so a request that asks because of one goes on asking.
+    """
     decisions: Counter[Decision] = Counter()
     asking: list[Asking] = []
     async for plan in _everyday_plans(context):
@@ -56,9 +61,10 @@ async def review_home(context: PlanContext) -> Review:
         requests=decisions.total(),
         asking=len(asking),
         denied=decisions[Decision.DENY],
-        items=_ranked(asking),
+        items=_ranked(asking, leave_out),
         beyond_trust=sum(1 for one in asking if one.beyond_trust),
         lasting_reasons=tuple(lasting.most_common()),
+        withheld=frozenset(grant.entity_id for one in asking for grant in one.grants) & leave_out,
     )
 
 
@@ -77,14 +83,15 @@ async def _everyday_plans(context: PlanContext) -> AsyncIterator[Plan]:
         await give_way()  # a large home takes seconds, and the link to the hub must be kept alive
 
 
-def _ranked(asking: Sequence[Asking]) -> tuple[RankedItem, ...]:
-    items = {item.topic: item for item in items_of(grant for one in asking for grant in one.grants)}
+def _ranked(asking: Sequence[Asking], leave_out: Set[str]) -> tuple[RankedItem, ...]:
+    offered = {grant for one in asking for grant in one.grants if grant.entity_id not in leave_out}
+    items = {item.topic: item for item in items_of(offered)}
     requests: Counter[str] = Counter()
     endable: Counter[frozenset[str]] = Counter()
     for one in asking:
-        needed = frozenset(items[grant.topic].id for grant in one.grants)
+        needed = frozenset(items[grant.topic].id for grant in one.grants & offered)
         requests.update(needed)
-        if not one.beyond_trust:
+        if not one.beyond_trust and one.grants <= offered:
             endable[needed] += 1
 
     by_id = {item.id: item for item in items.values()}

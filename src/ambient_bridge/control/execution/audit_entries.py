@@ -73,7 +73,13 @@ def of_sent(
 
 
 def approved(entry: Entry, operation: Operation, contexts: Sequence[str] = ()) -> Entry:
-    return replace(entry, approval_id=operation.approval_id, approver=operation.approver, contexts=contexts)
+    return replace(
+        entry,
+        approval_id=operation.approval_id,
+        approver=operation.approver,
+        approver_name=operation.approver_name,
+        contexts=contexts,
+    )
 
 
 def of_operation(event: AuditEvent, operation: Operation) -> Entry:
@@ -93,6 +99,7 @@ def of_operation(event: AuditEvent, operation: Operation) -> Entry:
         effects=as_recorded(report.effects),
         approval_id=operation.approval_id,
         approver=operation.approver,
+        approver_name=operation.approver_name,
     )
 
 

@@ -62,7 +62,7 @@ def reopened(plan: Plan, done: Operation, refused: Set[str], positions: Mapping[
     question = replace(question, codes=codes, refusals=question.refusals + 1, sent=sent)
     waiting = replace(done, stage=Stage.PENDING, question=question, sender=None, ended_at=None, watched=())
     if not sent:
-        waiting = replace(waiting, approver=None, sent_at=None, weight=0)
+        waiting = replace(waiting, approver=None, approver_name=None, sent_at=None, weight=0)
     rest = still_to_send(plan, waiting)
     for_owner = _as_waiting(plan, rest, done.owner_report, positions)
     return replace(

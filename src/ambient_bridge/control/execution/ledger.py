@@ -155,7 +155,13 @@ def with_present_scope(connection: sqlite3.Connection, caller: Caller) -> Caller
 
 
 def close(
-    connection: sqlite3.Connection, sharing: Sequence[Operation], status: Status, approver: str | None, why: str | None
+    connection: sqlite3.Connection,
+    sharing: Sequence[Operation],
+    status: Status,
+    approver: str | None,
+    why: str | None,
+    *,
+    approver_name: str | None = None,
 ) -> Operation:
     """End a pending request as declined or expired. One that was partly sent, before a code was refused, is done."""
     first = sharing[0]
@@ -165,11 +171,13 @@ def close(
         report=reports.ended(first.report, status, why),
         owner_report=reports.ended(first.owner_report, status, why),
         approver=approver,
+        approver_name=approver_name,
     )
     if first.question and first.question.sent:
         closed = code_tries.given_up(first)
     _save_all(connection, sharing, closed)
-    journal.append(connection, replace(audit_entries.of_operation(AuditEvent(status), closed), approver=approver))
+    entry = audit_entries.of_operation(AuditEvent(status), closed)
+    journal.append(connection, replace(entry, approver=approver, approver_name=approver_name))
     return closed
 
 

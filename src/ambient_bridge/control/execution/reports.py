@@ -13,6 +13,7 @@ from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.control.planning.plan import Judged, Plan
 from ambient_bridge.control.trust_items.asking import asking_effects, ending_items
+from ambient_bridge.control.trust_items.suspected_relays import WHAT_IT_WORKS
 from ambient_bridge.home.actions import OPENING, UNKNOWN_VALUE, Action
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
 from ambient_bridge.home.home import Home
@@ -20,6 +21,7 @@ from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.mentions import hidden_detector
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.planner.judge import opens
+from ambient_bridge.policy.matching import is_stand_in
 from ambient_bridge.redaction import redact, redact_text
 
 _MOST_SKIPPED = 25
@@ -40,9 +42,16 @@ def owner_report(plan: Plan, status: Status, op_id: str | None, results: Mapping
         effects=effects,
         calls=[CallReport(service=c.service, entity_id=c.entity_id, data=_safe(c.data)) for c in calls],
         notes=[*plan.notes, *([f"{more} more were skipped."] if more > 0 else [])],
-        # Redacted, it would run as something else.
-        cli=line if (line := plan.request.command_line()) and redact_text(line) == line else None,
+        cli=_command_line(plan),
     )
+
+
+def _command_line(plan: Plan) -> str | None:
+    """The app has no shell to run it in. Redacted, it would run as something else."""
+    line = plan.request.command_line()
+    if not line or plan.context.hub.settings.is_app or redact_text(line) != line:
+        return None
+    return line
 
 
 def listed_effects(plan: Plan) -> list[Judged]:
@@ -77,7 +86,8 @@ def with_trust_items(plan: Plan, report: OperationReport) -> OperationReport:
     item_ids = ending_items(plan)
     if not item_ids:
         return report
-    return report.model_copy(update={"trust_items": item_ids, "notes": [*report.notes, wording.trust_note(item_ids)]})
+    note = wording.trust_note(item_ids, has_a_shell=not plan.context.hub.settings.is_app)
+    return report.model_copy(update={"trust_items": item_ids, "notes": [*report.notes, note]})
 
 
 def caller_report(plan: Plan, told: OperationReport) -> OperationReport:
@@ -110,9 +120,10 @@ def without_hidden(told: OperationReport, home: VisibleHome, refusal: str | None
 def question(plan: Plan, for_owner: OperationReport, for_caller: OperationReport) -> Question:
     steps = [planned.step for planned in plan.active]
     openings, home = _openings(plan), plan.context.home
+    stand_ins = _stand_ins(plan)
     return Question(
-        title=wording.question(with_rooms(for_owner.effects, VisibleHome(home.whole)), openings),
-        caller_title=wording.question(with_rooms(for_caller.effects, home), openings),
+        title=wording.question(with_rooms(for_owner.effects, VisibleHome(home.whole)), openings, stand_ins),
+        caller_title=wording.question(with_rooms(for_caller.effects, home), openings, stand_ins),
         codes=plan.missing_codes,
         # A prompt in the client could not show the owner what is hidden from that client.
         owner_only=any(step.owner_only for step in steps) or any(judged.hidden for judged in plan.effects),
@@ -139,6 +150,16 @@ def _openings(plan: Plan) -> wording.Openings:
     return openings
 
 
+def _stand_ins(plan: Plan) -> dict[str, str]:
+    """Return what each relay in the plan works, in words."""
+    found = {}
+    for entity in (judged.effect.entity for judged in plan.effects):
+        kind = plan.context.home.kind_of(entity)
+        if is_stand_in(entity, kind):
+            found[entity.id] = WHAT_IT_WORKS[kind]
+    return found
+
+
 def _tells_of_hidden_steps(note: str, home: VisibleHome) -> bool:
     """A note on a routine's steps starts with its ID. Without the ID it would still give those steps away."""
     return note.partition(" ")[0] in home.hidden
@@ -152,8 +173,7 @@ def _concerns_hidden(effect: Effect, home: VisibleHome) -> bool:
 
 
 def _without_trust_items(report: OperationReport) -> OperationReport:
-    note = wording.trust_note(report.trust_items or ())
-    return report.model_copy(update={"trust_items": None, "notes": [kept for kept in report.notes if kept != note]})
+    return report.model_copy(update={"trust_items": None, "notes": wording.notes_for_the_owner(report)})
 
 
 def _concealed(effect: EffectReport, home: VisibleHome, conceal: Callable[[str], str]) -> EffectReport:

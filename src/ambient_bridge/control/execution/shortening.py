@@ -95,8 +95,8 @@ def _fewer_notes(report: OperationReport) -> list[str]:
     """The note that says how to end the asking always stays."""
     if not report.trust_items:
         return _first_notes(report.notes)
-    advice = wording.trust_note(report.trust_items)
-    return [*_first_notes([note for note in report.notes if note != advice]), advice]
+    others = wording.notes_for_the_owner(report)
+    return [*_first_notes(others), *(note for note in report.notes if note not in others)]
 
 
 def _first_notes(notes: Sequence[str]) -> list[str]:

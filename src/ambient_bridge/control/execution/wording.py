@@ -7,12 +7,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from ambient_bridge.approvals.effect_words import deeds
+from ambient_bridge.approvals.effect_words import deeds, with_rooms
 from ambient_bridge.approvals.endings import Ending, attempted, ending_from, is_left_open, ran_in_part, requested
 from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome, Status
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import capital, some_of
+from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.receipts import CODE_REFUSED
 
 Openings: TypeAlias = Mapping[tuple[str, str | None], Action]
@@ -35,10 +37,13 @@ _OUTCOMES = {
 }
 
 
-def question(effects: Sequence[EffectReport], openings: Openings | None = None) -> str:
+def question(
+    effects: Sequence[EffectReport], openings: Openings | None = None, stand_ins: Mapping[str, str] | None = None
+) -> str:
     """Return an approval's title, which names the request. An opening that follows from it comes first.
 
     For example: `Run Good Night?`, or `This will unlock Main Entrance. Run Good Morning?`.
+    `stand_ins` says by entity ID what each relay works, such as `a door lock`.
     """
     asked = [effect for effect in effects if effect.decision is Decision.CONFIRM and effect.outcome is None]
     named = _named(asked, effects)
@@ -46,7 +51,7 @@ def question(effects: Sequence[EffectReport], openings: Openings | None = None) 
     if any(effect.action in MANAGING for effect in named):
         return title
     others = [effect for effect in effects if effect.outcome is None and effect not in named]
-    return _warning(others, openings or {}) + title
+    return _warning(others, openings or {}, stand_ins or {}) + title
 
 
 def summary(status: Status, decision: Decision, effects: Sequence[EffectReport], refusal: str | None = None) -> str:
@@ -71,8 +76,18 @@ def summary(status: Status, decision: Decision, effects: Sequence[EffectReport],
     }[status].replace("{}", _asking(deciding, effects), 1)
 
 
-def trust_note(item_ids: Sequence[str]) -> str:
+def summary_for_the_owner(report: OperationReport, home: Home) -> str:
+    """Return the summary of a request that the owner has answered, with each namesake's room."""
+    named = with_rooms(report.effects, VisibleHome(home))
+    if named == report.effects or report.status not in (Status.DONE, Status.DECLINED):
+        return report.summary
+    return summary(report.status, report.decision, named)
+
+
+def trust_note(item_ids: Sequence[str], *, has_a_shell: bool = True) -> str:
     """Return the note that says how the owner can end a request's asking."""
+    if not has_a_shell:
+        return f"{_TRUST_NOTE} choose “Always” where the approval offers it, or change the policy in the console."
     return (
         f"{_TRUST_NOTE} choose “Always” where the approval offers it, "
         f"or run `ambient-bridge policy trust {' '.join(item_ids)}`. With --dry-run it shows what that would trust."
@@ -158,12 +173,15 @@ def _named(asked: Sequence[EffectReport], effects: Sequence[EffectReport]) -> Se
     return asked if not requested or all(effect in requested for effect in asked) else requested
 
 
-def _warning(effects: Sequence[EffectReport], openings: Openings) -> str:
+def _warning(effects: Sequence[EffectReport], openings: Openings, stand_ins: Mapping[str, str]) -> str:
     """Return a sentence on the openings among these effects, or nothing if there is none."""
     found, is_sure = [], True
     for effect in effects:
         if opening := openings.get((effect.entity_id, effect.action)):
-            found.append(effect.model_copy(update={"action": opening}))
+            name = effect.name
+            if effect.entity_id in stand_ins:
+                name = f"{stand_ins[effect.entity_id]} by way of {name or effect.entity_id}"
+            found.append(effect.model_copy(update={"action": opening, "name": name}))
             is_sure = is_sure and opening == effect.action and _is_sure(effect)
     return f"This {'will' if is_sure else 'may'} {deeds(found)}. " if found else ""
 

@@ -12,6 +12,24 @@ from ambient_bridge.home.phrases import some_of
 _MOST_NAMED = 8
 _MOST_VERBS = 2
 _DOTTED = re.compile(r"\b[a-z_]+\.[a-z0-9_]+")
+_MOST_IN_A_HEADING = 2
+_HEADINGS = {
+    Cause.SERVICES: "Calls to {subject} in {things}",
+    Cause.STEPS: "Unreadable steps in {things}",
+    Cause.DEFINITIONS: "Running {things}",
+    Cause.ACTIONS: "Operating {things}",
+    Cause.SOURCES: "What {things} follows",
+    Cause.HIDDEN: "Routines that reach the hidden {things}",
+    Cause.LIMIT: "Unknown values for {things}",
+    Cause.ROUTINE: "Routines that operate {things}",
+    Cause.DIRECT: "Requests for {things}",
+}
+
+
+def heading_for(item: TrustItem, home: Home) -> str:
+    """Return what the item is about in a few words, such as `Routines that operate “Coffee Maker”`."""
+    things = _names((grant.entity_id for grant in item.grants), home, _MOST_IN_A_HEADING)
+    return legible(_HEADINGS[item.topic.cause].format(subject=item.topic.subject.replace("_", " "), things=things))
 
 
 def question_for(item: TrustItem, home: Home) -> str:
@@ -98,6 +116,6 @@ def _with_names(text: str, home: Home) -> str:
     return _DOTTED.sub(lambda found: _names([found[0]], home) if found[0] in home.entities else found[0], text)
 
 
-def _names(entity_ids: Iterable[str], home: Home) -> str:
+def _names(entity_ids: Iterable[str], home: Home, most: int = _MOST_NAMED) -> str:
     names = sorted(f"“{name_in(home, entity_id)}”" for entity_id in set(entity_ids))
-    return some_of(names, _MOST_NAMED)
+    return some_of(names, most)

@@ -37,6 +37,7 @@ ALTER TABLE notifications ADD COLUMN always_hash TEXT;
 ALTER TABLE notifications ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE operations ADD COLUMN remembered TEXT;
+ALTER TABLE operations ADD COLUMN approver_name TEXT;
 
 -- The first-run checklist. An owner who has had clients before is past it.
 CREATE TABLE setup_progress (
