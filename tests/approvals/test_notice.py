@@ -29,6 +29,10 @@ def notice(*effects, title="Unlock Door?", detail=None, linked=True):
     return notice_for(operation, HOME, buttons=True, linked=linked)
 
 
+def test_an_automation_that_is_not_saved_yet_is_not_called_by_its_placeholder():
+    assert "• Unlock Door, through the new automation\n" in notice(effect(via=["automation.(new)"]), detail="-").message
+
+
 def test_it_gives_the_path_and_values_and_puts_what_is_allowed_anyway_last():
     heating = effect(name="Boiler", action="set", values={"temperature": 60.0, "temperature_unit": "C", "mode": "eco"})
 

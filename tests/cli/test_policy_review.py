@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from ambient_bridge.policy.loader import shipped
+from tests.console.test_setup import wire_a_relay
 from tests.fixtures.writes import sent
 from tests.planner.cases.owner import add_input, add_template
 
@@ -307,3 +308,11 @@ def test_a_client_that_does_not_exist_is_warned_of(hub, cli):
     for client, warned in (("claud", True), ("STDIO", False)):
         ran = cli("policy", "explain", "turn_on", "light.study", "--client", client)
         assert (ran.code, f"no token or connection is called '{client}'" in ran.err) == (0, warned)
+
+
+async def test_the_review_warns_of_an_item_that_would_trust_a_likely_relay(hub, cli, policy):
+    wire_a_relay(hub)
+    item = item_on(await policy("review"), "Shelly 1 channel 0")
+    printed = " ".join((await cli.beside("policy", "review")).out.split())
+    assert "“Shelly 1 channel 0” may work a gate or garage door." in printed
+    assert f"before you trust {item['id']}." in printed

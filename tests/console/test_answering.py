@@ -3,10 +3,12 @@
 import html
 import re
 import tomllib
+from unittest.mock import AsyncMock
 
 import pytest
 from playwright.async_api import expect
 
+from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.policy.loader import shipped
 from ambient_bridge.settings import Settings
 from tests.fixtures.writes import UNLOCK, sent
@@ -59,6 +61,9 @@ async def test_in_the_app_an_assistant_is_told_of_no_shell_command(assistant, mo
     report = await assistant.call("ha_control", **COFFEE)
     assert "ambient-bridge " not in str(report)
     assert "choose “Always”" in report["notes"][-1]
+
+    monkeypatch.setattr(assistant.bridge.pipeline, "submit", AsyncMock(side_effect=ConfigurationError("It is wrong.")))
+    assert "Only the owner" in (await assistant.error("ha_control", **COFFEE))["hint"]
 
 
 async def test_the_landing_page_says_when_the_policy_refuses_everything_or_did_not_load(served, owner):

@@ -1,9 +1,10 @@
 """The owner's answer to a request that waits. A yes plans it again, and sends it only if it is as it was shown."""
 
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+import sqlite3
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.remembering import Remember, TrustOffer
@@ -68,21 +69,13 @@ class Answering:
     ) -> Operation:
         """Record the answer, and return the operation as it then stands."""
 
-        def close(status: Status, why: str | None) -> Coroutine[Any, Any, Operation]:
-            return self._database.write(
-                lambda db: ledger.close(
-                    db,
-                    ledger.open_approval(db, approval_id),
-                    status,
-                    approver.recorded_as,
-                    why,
-                    approver_name=approver.name,
-                )
-            )
+        def close(connection: sqlite3.Connection, status: Status, why: str | None) -> Operation:
+            sharing = ledger.open_approval(connection, approval_id)
+            return ledger.close(connection, sharing, status, approver.recorded_as, why, approver_name=approver.name)
 
         pending, *_ = await self._database.read(lambda db: ledger.open_approval(db, approval_id))
         if not approve:
-            return await close(Status.DECLINED, None)
+            return await self._database.write(partial(close, status=Status.DECLINED, why=None))
         self._require_approvable(pending, remember)
         caller = await self._database.read(partial(ledger.with_present_scope, caller=pending.caller))
         make = partial(self._plan, caller, request_types()[pending.tool].parse(pending.arguments or {}))
@@ -92,7 +85,9 @@ class Answering:
             plan = None
         send = partial(self._send_approved, pending, approver, codes, remember)
         sent = plan and await self._dispatcher.in_turn(make, partial(is_as_shown, pending=pending), send, plan)
-        return sent if isinstance(sent, Operation) else await close(Status.EXPIRED, ledger.PLAN_CHANGED)
+        if isinstance(sent, Operation):
+            return sent
+        return await self._database.write(partial(close, status=Status.EXPIRED, why=ledger.PLAN_CHANGED))
 
     def _require_approvable(self, pending: Operation, remember: Remember) -> None:
         if self._settings.read_only:

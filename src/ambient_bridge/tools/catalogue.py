@@ -19,6 +19,9 @@ from ambient_bridge.home.visible import ONLY_THE_PRESENT
 from ambient_bridge.redaction import Json
 from ambient_bridge.tools.tool import Picture, Tool, ToolCall
 
+_COMMAND = "`ambient-bridge "
+_WITHOUT_A_SHELL = "Only the owner can put that right. The app's log in Home Assistant says more."
+
 log = structlog.get_logger()
 
 
@@ -66,7 +69,8 @@ async def invoke(bridge: Bridge, origin: Origin, name: str, given: Mapping[str, 
         try:
             reply = await _invoke(ToolCall(bridge, origin), name, given)
         except BridgeError as error:
-            reply = failure(error)
+            is_unusable = bridge.settings.is_app and _COMMAND in error.hint
+            reply = failure(error, hint=_WITHOUT_A_SHELL if is_unusable else None)
         except Exception:  # the request's boundary: the cause goes to the log, not to the model
             log.exception("A tool failed", tool=name)
             reply = failure(BridgeError("The bridge met an error of its own."))
@@ -90,5 +94,7 @@ async def _invoke(call: ToolCall, name: str, given: Mapping[str, object]) -> Rep
     return Reply(rendered.text, rendered.data, picture=call.picture, chart=call.chart)
 
 
-def failure(error: BridgeError) -> Reply:
-    return Reply(orjson.dumps(error.as_json()).decode(), error.as_json(), is_error=True)
+def failure(error: BridgeError, *, hint: str | None = None) -> Reply:
+    """Return the reply for an error, with another hint in the place of its own if one is given."""
+    body = error.as_json() | {"hint": hint or error.hint}
+    return Reply(orjson.dumps(body).decode(), body, is_error=True)

@@ -9,7 +9,7 @@ from ambient_bridge.web.rates import Rate
 class Unauthorized(BridgeError):
     code = "unauthorized"
     default_hint = (
-        "Sign in with OAuth, or send `Authorization: Bearer TOKEN` with one from `ambient-bridge token create`."
+        "Sign in with OAuth, or send `Authorization: Bearer TOKEN` with a token made under Clients in the console."
     )
 
 
