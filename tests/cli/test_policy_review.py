@@ -312,6 +312,7 @@ def test_a_client_that_does_not_exist_is_warned_of(hub, cli):
 
 async def test_the_review_warns_of_an_item_that_would_trust_a_likely_relay(hub, cli, policy):
     wire_a_relay(hub)
+    cli.use(hub)
     item = item_on(await policy("review"), "Shelly 1 channel 0")
     printed = " ".join((await cli.beside("policy", "review")).out.split())
     assert "“Shelly 1 channel 0” may work a gate or garage door." in printed

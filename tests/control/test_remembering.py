@@ -201,13 +201,13 @@ async def test_a_decline_an_expiry_a_changed_plan_and_a_lost_race_write_nothing(
     hub.save_script("brew", {"sequence": [step("switch.turn_off", PLUG)]})
     assert (await answer(assistant, changed, "always")).stage == "expired"
     raced = await switch(assistant)
-    plan = assistant.bridge.pipeline.plan
+    plan_context = assistant.bridge.pipeline.plan_context
 
-    async def declined_meanwhile(caller, request):
+    async def declined_meanwhile(*given, **named):
         await answer(elsewhere, raced, "once", approve=False)
-        return await plan(caller, request)
+        return await plan_context(*given, **named)
 
-    monkeypatch.setattr(assistant.bridge.pipeline, "plan", declined_meanwhile)
+    monkeypatch.setattr(assistant.bridge.pipeline, "plan_context", declined_meanwhile)
     with pytest.raises(InvalidArgument, match="already been answered"):
         await answer(assistant, raced, "always")
 
