@@ -49,6 +49,23 @@ async def test_a_rule_about_a_phone_holds_by_whichever_name(hub, trusted, regist
     hub.command("config/device_registry/update", device_id=device_id, area_id=None, labels=[])
 
 
+async def test_a_hidden_phone_is_not_named_and_only_usable_recipients_are_offered(hub, connect, register_phone):
+    phone = register_phone(hub.owner_token)
+    policy = f"""
+    allow = [{{ kinds = ["notification"], clients = ["lodger"] }}]
+    hide = [{{ entities = ["{phone.service}"] }}]
+    """
+    errors = {}
+    for client in ("lodger", "visitor"):
+        assistant = await connect(hub, client=client, policy=policy, approval_notify_service=phone.service)
+        errors[client] = await assistant.error("ha_send_notification", message="Hello")
+
+    assert "pixel" not in str(errors).lower()
+    assert errors["lodger"]["hint"] == "Name one of the candidates in targets."
+    assert errors["lodger"]["candidates"][0] == "notify.persistent_notification"
+    assert ("Only the owner" in errors["visitor"]["hint"], errors["visitor"].get("candidates")) == (True, None)
+
+
 async def test_commands_markup_and_look_alike_approvals_are_refused(hub, connect, new_calls):
     assistant = await connect(hub)
     for arguments in [

@@ -15,20 +15,23 @@ from ambient_bridge.control.drafting.targets import leaves
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
-from ambient_bridge.errors import InvalidArgument, NotFound, RateLimited
+from ambient_bridge.errors import Ambiguous, InvalidArgument, NotFound, RateLimited
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Move, ServiceCall
 from ambient_bridge.home.devices.notify import TITLE
-from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.phones import NOTIFY_SERVICE, phone_behind
+from ambient_bridge.home.phrases import capital
 from ambient_bridge.hub.phones import has_service
 from ambient_bridge.redaction import Json, redact_text
 
 MOST_A_MINUTE = 5
 IN_THE_HUB = "notify.persistent_notification"
 
+_MOST_CANDIDATES = 11
+_NOBODY_TO_NOTIFY = "Give the message to your user instead. Only the owner can let this client notify someone."
 # Nobody can tell whom `notify.notify` reaches, so no rule about a recipient could hold.
 _NO_RECIPIENT = ("notify.notify", "notify.send_message")
 # The companion apps obey a message that is one of their keywords. All but one have an underscore.
@@ -48,7 +51,12 @@ class NotificationRequest(Request):
         if not self.targets and "targets" in self.blank_lists:
             raise InvalidArgument("targets holds a blank name.", "Name the recipients, or leave targets out.")
         references = self.targets or [await _the_owner(context)]
-        steps = {step.effect.entity.id: step for name in references for step in await self._steps(context, name)}
+        try:
+            steps = {step.effect.entity.id: step for name in references for step in await self._steps(context, name)}
+        except NotFound as error:
+            # The default is no name of the client's, and may be that of a hidden phone.
+            message = error.message if self.targets else "This client has no default recipient."
+            raise await self._with_the_way_on(context, message) from None
         await self._require_a_pause(context)
         return list(steps.values())
 
@@ -80,18 +88,30 @@ class NotificationRequest(Request):
                 name = "Home Assistant" if service == IN_THE_HUB else service
                 recipient = phone or Entity(service, name=name, kind=Kind.NOTIFICATION)
                 return [self._step(context, Effect(recipient, Change(Action.NOTIFY)), service)]
-        try:
-            named = home.entity(reference, domains=("notify",))
-        except NotFound as error:
-            known = [IN_THE_HUB, *(home.describe(entity) for entity in home.having("domain", "notify")[:10])]
-            raise NotFound(
-                error.message, "Name one of the candidates, or leave targets out.", candidates=known
-            ) from None
-        found = list(leaves(home, named))
+        found = list(leaves(home, home.entity(reference, domains=("notify",))))
         if other := next((entity for entity, _ in found if entity.domain != "notify"), None):
             raise InvalidArgument(f"{other.id} takes no notifications.", "Name a notify entity, or leave targets out.")
         effects = (Effect(to, Change(Action.NOTIFY), tuple(group.id for group in path), path) for to, path in found)
         return [self._step(context, effect, None) for effect in effects]
+
+    async def _with_the_way_on(self, context: PlanContext, message: str) -> NotFound:
+        """Offer only the recipients that this client would not be denied."""
+        candidates = [IN_THE_HUB] if await self._may_notify(context, IN_THE_HUB) else []
+        for entity in context.home.having("domain", "notify"):
+            if len(candidates) < _MOST_CANDIDATES and await self._may_notify(context, entity.id):
+                candidates.append(context.home.describe(entity))
+        ways = ["name one of the candidates in targets"] if candidates else []
+        if await self._may_notify(context, await _the_owner(context)):
+            ways.append("leave targets out")
+        hint = capital(", or ".join(ways)) + "." if ways else _NOBODY_TO_NOTIFY
+        return NotFound(message, hint, candidates=candidates)
+
+    async def _may_notify(self, context: PlanContext, reference: str) -> bool:
+        try:
+            steps = await self._steps(context, reference)
+        except (NotFound, Ambiguous, InvalidArgument):
+            return False
+        return all(context.decide(step.effect).decision is not Decision.DENY for step in steps)
 
     def _step(self, context: PlanContext, effect: Effect, service: str | None) -> Step:
         sender = re.sub(r"[<>\[\]{}&]", "", context.caller.name)
