@@ -7,6 +7,8 @@ import pytest
 
 from ambient_bridge.audit.journal import AuditEvent, append, owner_entry
 from ambient_bridge.console.pages import activity
+from ambient_bridge.console.plain_words import plain_words
+from tests.console.test_clients import guest
 from tests.console.test_pages import words
 
 
@@ -89,6 +91,19 @@ async def test_a_refused_row_says_what_was_asked_and_why_not(served, owner, conn
     page = words(await owner.text("/activity"))
     assert "“Hallway Light” takes a brightness from 0 up to 100 %" in page
     assert "Input should be" not in page
+
+
+async def test_a_refused_row_tells_what_is_hidden_from_what_does_not_exist(served, owner, connect):
+    await owner.post("/clients/new", name="visitor", **guest())
+    visitor = await connect(served.bridge, client="visitor")
+    for target in ("lock.main_entrance", "Nowhere"):
+        await visitor.error("ha_control_access", action="unlock", targets=[target])
+    await visitor.error("ha_control", action="turn_on", area="kitchen", kind="light")
+
+    reasons = re.findall(r'<p class="small clamped"><bdi>(.*?)<', await owner.text("/activity"))
+    hidden = "is hidden from this client, which was told that it does not exist."
+    assert reasons == [f"“Kitchen” {hidden}", "Nothing is called “Nowhere”.", f"“Main Entrance” {hidden}"]
+    assert plain_words("Not 'light.hallway'.", served.bridge.hub.home) == "Not “Hallway Light”."
 
 
 async def test_the_owners_own_changes_say_who_made_them(served, owner):

@@ -13,6 +13,7 @@ from playwright.async_api import expect
 from ambient_bridge.access import consents
 from ambient_bridge.access.recipes import RECIPES, ServerAddress
 from ambient_bridge.policy.presets import Preset, PresetChoice, may_manage, preset_of
+from tests.console.test_pages import words
 from tests.fixtures.writes import audited
 from tests.mcp_server.test_subscriptions import notices
 from tests.oauth.flow import query_of, registered
@@ -104,6 +105,54 @@ async def test_access_is_changed_in_place_audited_and_read_back_from_the_rules(s
     assert file.read_text().strip() == POLICY.strip()
     await owner.post(path)
     assert [entry.event for entry in await audited(served.database)].count("access_changed") == 6
+
+
+async def test_a_form_is_refused_once_someone_else_has_changed_the_client(served, owner):
+    await owner.post("/clients/new", name="anna", scope="control")
+    path = f"/clients/{(await newest(served)).id}"
+
+    def based_on(page):
+        return re.search(r'name="based_on" value="(\w+)"', page)[1]
+
+    mine = {"scope": "control", "preset": "full", "last_day": in_days(5)}
+    for theirs in ({"scope": "read"}, {"preset": "everyday"}, {"last_day": in_days(1)}, guest(), guest(room="kitchen")):
+        opened = await owner.text(path)
+        await owner.post(f"{path}/access", **theirs)
+        present = (await newest(served), preset(served, "anna"))
+        refused = await owner.post(f"{path}/access", based_on=based_on(opened), **mine)
+        assert (refused.status_code, await newest(served), preset(served, "anna")) == (400, *present)
+    assert 'value="full" checked' in refused.text and f'value="{in_days(5)}"' in refused.text
+    assert "Preset Guest: Kitchen" in words(refused.text).replace(" :", ":")
+
+    twice = [owner.post(f"{path}/access", based_on=based_on(refused.text), **mine) for _ in range(2)]
+    assert sorted(response.status_code for response in await asyncio.gather(*twice)) == [303, 400]
+    assert preset(served, "anna").preset is Preset.FULL
+
+
+async def test_a_manager_that_has_only_the_owners_rule_says_so(served, owner, tmp_path):
+    narrow = '[[allow]]\nname = "Helpers"\nactions = ["create"]\nkinds = ["helper"]\nclients = ["anna"]\n'
+    (tmp_path / "policy.toml").write_text(POLICY + narrow)
+    for name, has_only_that in (("anna", True), ("ben", False)):
+        await owner.post("/clients/new", name=name, scope="manage")
+        page = await owner.text(f"/clients/{(await newest(served)).id}")
+        assert ("Only what your own rule allows" in page, "Helpers" in page) == (has_only_that, has_only_that)
+
+
+async def test_consent_offers_an_unused_name_that_the_app_cannot_choose(served, owner, tmp_path):
+    (tmp_path / "policy.toml").write_text(POLICY + '[[allow]]\nkinds = ["gate"]\nclients = ["chatgpt"]\n')
+    await served.tokens.revoke((await served.tokens.create("ChatGPT 2"))[0].id)
+    for redirect, offered in (
+        ("https://parents/back", "Web app"),
+        ("http://127.0.0.1:4000/back", "Local app"),
+        ("https://App.Example:8443/back", "app.example"),
+        ("https://chatgpt.com/back", "ChatGPT 3"),
+    ):
+        flow = await registered(served, client_name="parents", redirect_uris=[redirect])
+        assert f'name="name" value="{offered}"' in await owner.text(f"/consent/{(await flow.ask()).id}")
+
+    await flow.redeem(await allow(owner, flow, name="", offered_name=offered))
+    await allow(owner, flow, replace=(await newest(served)).id, name="ChatGPT 4", offered_name="ChatGPT 4")
+    assert [record.name for record in await served.tokens.list()] == ["ChatGPT 3", "ChatGPT 3", "ChatGPT 2"]
 
 
 async def test_a_guest_that_makes_no_sense_is_not_made(served, owner):
@@ -255,6 +304,7 @@ async def test_a_connection_made_for_another_address_is_marked(hub_down, serve, 
     assert "Must connect again" not in await (await sign_in(unmoved)).text("/clients")
     owner = await sign_in(moved)
     assert "Must connect again" in await owner.text("/clients")
+    assert "my-chat was connected at another address" in words(await owner.text("/status"))
     assert "https://new.example/mcp" in await owner.text(f"/clients/{(await newest(moved)).id}")
 
 

@@ -181,5 +181,19 @@ async def test_a_page_follows_in_home_assistants_iframe(hub, start_app, open_pag
 
     await expect(console.get_by_role("link", name="Unlock Main Entrance")).to_be_visible()
     await expect(console.get_by_role("link", name="Approvals 1 waiting")).to_be_visible()
+
+    await console.get_by_role("link", name="Status").click()
+    hub_state = console.locator("[data-hub-line] .tag")
+    await expect(hub_state).to_have_text("Connected")
     await app.stop()
     await expect(console.locator("#notice")).to_contain_text("The bridge is not answering.")
+    await expect(hub_state).to_have_text("Unknown")
+
+    app.supervisor.core_is_running = False
+    await app.start("degraded")
+    await expect(console.locator("#notice")).to_contain_text("Home Assistant is not answering.")
+    await expect(hub_state).to_have_text("Not answering")
+    await console.get_by_role("link", name="Clients").click()
+    await expect(console.get_by_role("heading", level=1)).to_have_text("Waiting for Home Assistant")
+    app.supervisor.core_is_running = True
+    await expect(console.get_by_role("heading", level=1)).to_have_text("Clients")

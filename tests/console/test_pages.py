@@ -49,7 +49,7 @@ async def test_consent_is_read_only_by_default_and_leads_back_to_the_client(hub_
 
     await expect(page.get_by_role("main")).to_contain_text(f"{client.url}/health")
     await expect(page.get_by_role("main")).to_contain_text(r"<i>Your bank</i>\u202e")
-    await expect(page.get_by_label("Name this connection")).to_be_empty()
+    await expect(page.get_by_label("Name this connection")).to_have_value("Local app")
     await page.get_by_label("Name this connection").fill("my-chatgpt")
     await page.keyboard.press("Enter")
     await expect(page).to_have_url(re.compile(re.escape(f"{client.url}/health?")))
@@ -179,7 +179,7 @@ async def test_policy_lists_routes_and_tries_requests_without_sending_or_recordi
         "target=Good+Morning&action=run": "Through Good Morning → Let In",
         "target=light.hallway&action=turn_on": "Allowed for every client but guest. Would turn on Hallway Light",
         "target=light.hallway&action=turn_on&client=guest": "Rule: “Not for the guest”",
-        "target=climate.hvac&action=set&value=temperature&amount=28": "Denied. Would be denied",
+        "target=climate.hvac&action=set&value=temperature&amount=28": "Denied. The policy does not let it",
         "target=halway+light&action=turn_on": "Did you mean",
         "target=sensor.house_energy&action=turn_on": "cannot be controlled",
     }

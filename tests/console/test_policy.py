@@ -8,6 +8,7 @@ from playwright.async_api import expect
 
 from ambient_bridge.console.pages import policy as policy_pages
 from ambient_bridge.home.caller import Scope
+from tests.console.test_clients import guest
 from tests.console.test_pages import words
 
 POLICY = """
@@ -35,7 +36,7 @@ async def test_try_gives_the_loosest_answer_and_says_whose(served, sign_in):
     owner = await sign_in(served)
     answers = {
         "target=cover.main_garage&action=open": "Allowed for parents.",
-        "target=cover.main_garage&action=open&client=kids": "Denied. ",
+        "target=cover.main_garage&action=open&client=kids": "Denied. The policy does not let it open Garage Opener",
         "target=lock.main_entrance&action=lock": "Allowed for kids and parents.",
         "target=lock.main_entrance&action=unlock": "Allowed for panel.",
         "target=Main+Entrance&action=unlock": "through a direct call, with lock.unlock",
@@ -49,6 +50,18 @@ async def test_try_gives_the_loosest_answer_and_says_whose(served, sign_in):
     }
     for query, answer in answers.items():
         assert answer in words(await owner.text(f"/policy/try?{query}")), query
+
+
+async def test_a_client_that_only_its_preset_holds_back_is_not_named(served, sign_in):
+    owner = await sign_in(served)
+    await served.tokens.revoke("kids")
+    for name in ("visitor", "kids"):
+        assert (await owner.post("/clients/new", name=name, **guest())).status_code == 200
+
+    answer = words(await owner.text("/policy/try?target=light.desk&action=turn_on"))
+    assert ("Allowed for every client but kids." in answer, "preset may allow less" in answer) == (True, True)
+    assert "is hidden from visitor" in await owner.text("/policy/try?target=light.desk&client=visitor", 404)
+    assert not re.search("but [^.)]*visitor", words(await owner.text("/policy/routes")))
 
 
 async def test_try_asks_whether_a_name_is_the_room_or_the_speaker(served, open_page):

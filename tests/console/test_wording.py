@@ -3,9 +3,11 @@
 import html
 import re
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 import pytest
 
+from ambient_bridge.console import rendering
 from ambient_bridge.console.advice import advice, statement
 
 # Text to read or copy exactly: a file, an entry as recorded, or what a client's own set-up takes.
@@ -55,6 +57,23 @@ async def test_no_page_of_the_app_shows_an_id_an_action_name_a_setting_or_a_comm
     assert {"/status", "/policy/routes", "/clients/new", "/activity/3"} <= pages.keys()
     found = {path: machine_words(page) for path, page in pages.items() if machine_words(page)}
     assert not found, str(found)
+    assert [path for path, page in pages.items() if re.search('value="(stdio|cli)"', page)] == []
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("{{ 'switch.arca' | capital }}, {{ 'the end. more' | capital }}", "switch.arca, The end. more"),
+        ("{{ 0 | moment(zone('Atlantic/Azores'), '%H:%M %Z') }}", "23:00 UTC-01:00"),
+        ("{{ 0 | moment(zone('Europe/Berlin'), '%H:%M %Z') }}", "01:00 CET"),
+        (
+            "{{ 'run_unseen' | verb_alone }}; {{ 'turn_on' | verb_alone }}",
+            "run steps that the bridge cannot see; turn on",
+        ),
+    ],
+)
+def test_ids_zones_and_verbs_read_whole(source, expected):
+    assert rendering._environment().from_string(source).render(zone=ZoneInfo) == expected
 
 
 @pytest.mark.parametrize(

@@ -127,6 +127,8 @@ def caveats_for(context: PlanContext, read_only: bool, any_client: bool = False)
     named = sorted({client for rule in rules for client in rule.clients or ()})
     if named and any_client:
         yield f"This is the loosest answer that any client gets. For one, such as {named[0]}, add --client NAME."
+        if any(rule.is_preset and not rule.type.permits for rule in rules):
+            yield "A client that only its preset holds back is not named. --client gives its own answer."
     elif named and not any(rule.clients and rule.applies_to(context.caller.name) for rule in rules):
         yield f"This is for a client that no rule names. For {' or '.join(named)}, add --client NAME."
         yield "For the loosest answer that any client gets, add --any-client."

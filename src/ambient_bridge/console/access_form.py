@@ -1,5 +1,6 @@
 """The fields that say what a client may do, which the consent page, the new token's page and a client's page share."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
@@ -70,6 +71,22 @@ def rooms_of(browser: BrowserRequest, record: CallerRecord) -> dict[str, str]:
                 return {name: name for name in rule.excepted_areas}
             return {id: hub.home.areas[id].name for id in sorted(rule.reach.excepted_areas & hub.home.areas.keys())}
     return {}
+
+
+def access_mark(browser: BrowserRequest, record: CallerRecord) -> str:
+    """Return a text that differs once the client's scope, preset, rooms or end has changed."""
+    choice = preset_of(browser.bridge.policy.current(), record.name)
+    return hashlib.sha256(repr((record.scope, record.ends_at, choice)).encode()).hexdigest()[:16]
+
+
+def require_up_to_date(browser: BrowserRequest, record: CallerRecord) -> None:
+    """Raise `InvalidArgument` if the form says that it was filled in for other access than the client has now."""
+    based_on = browser.form.get("based_on")
+    if record.active and based_on not in (None, access_mark(browser, record)):
+        raise InvalidArgument(
+            "This client’s access was changed after you opened the page, so nothing was saved.",
+            "What it has now is below. The form still has your choices: check them, and save again.",
+        )
 
 
 def last_day_of(ends_at: float, zone: tzinfo) -> date:

@@ -7,6 +7,7 @@ from ambient_bridge.home.actions import NUMERIC_VALUES, Action
 from ambient_bridge.home.home import Home
 
 _WORD_WITH_UNDERSCORE = re.compile(r"(?<![\w.])[a-z]+(?:_[a-z]+)+(?!\w|\.\w)")
+_QUOTED_ID = re.compile(r"(['\"“])([a-z_]+\.[a-z0-9_]+)(?:\1|”)")
 _PHRASES = {
     r"is of kind \w+, which only ha_\w+ acts on": "needs a separate request",
     r"ha_control never reaches a guarded kind": "a request to a room or a group leaves a guarded device alone",
@@ -43,6 +44,12 @@ def without_jargon(text: str) -> str:
 
 def plain_words(text: str, home: Home) -> str:
     """Return a reason, a note or an error's message without jargon, and with names in the place of IDs."""
+
+    def unquoted(found: re.Match[str]) -> str:
+        return found[2] if found[2] in home.entities else found[0]
+
+    # A name gets quotes of its own.
+    text = _QUOTED_ID.sub(unquoted, text)
     for pattern, words in _PHRASES.items():
         text = re.sub(pattern, words, text)
     return with_names(without_jargon(text), home)

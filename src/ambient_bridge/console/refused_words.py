@@ -1,16 +1,22 @@
 """What a refused request asked for. It never had a plan, so there are only its arguments, which may be anything."""
 
+import re
 from collections.abc import Mapping
 
 from ambient_bridge.approvals.effect_words import name_in, value_words, verb
 from ambient_bridge.audit.journal import Entry
 from ambient_bridge.console.plain_words import is_validators_text, plain_words
+from ambient_bridge.errors import Ambiguous, NotFound
 from ambient_bridge.home.actions import NUMERIC_VALUES
+from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import capital, counted, some_of
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.policy.rules import Policy
 from ambient_bridge.redaction import REDACTED, Json
 
 _MOST_NAMED = 3
+_NO_SUCH_NAME = re.compile(r"not_found: No (entity|area|floor) is called ['\"](.+)['\"]\.")
 _SUBJECTS = ("targets", "routine", "automation", "entity_id", "name")
 _VALUES = (*NUMERIC_VALUES, "mode", "preset", "fan_mode", "color", "effect", "source")
 _DEEDS = {
@@ -46,6 +52,31 @@ def why_it_was_refused(entry: Entry, home: Home) -> str:
     if is_validators_text(message):
         return "The client did not put it in a form that the bridge takes."
     return capital(plain_words(message, home))
+
+
+def why_it_was_not_found(entry: Entry, home: Home, policy: Policy) -> str | None:
+    """Return the reason for a refusal of a name that the home does have, or else None. `policy` is bound to `home`."""
+    unknown = _NO_SUCH_NAME.fullmatch(entry.summary)
+    if not unknown:
+        return None
+    noun, reference = unknown.groups()
+    name = _name_of(noun, reference, VisibleHome(home))
+    if name is None:
+        return None
+    if _name_of(noun, reference, policy.view(home, Caller(entry.caller_id, entry.client, Scope.READ))) is None:
+        return f"“{name}” is hidden from this client, which was told that it does not exist."
+    return f"At the time, this client could see nothing called “{reference}”."
+
+
+def _name_of(noun: str, reference: str, home: VisibleHome) -> str | None:
+    try:
+        if noun == "entity":
+            return home.entity(reference).name or reference
+        return home.area(reference).name if noun == "area" else home.floor(reference).name
+    except Ambiguous:
+        return reference
+    except NotFound:
+        return None
 
 
 def _subject(request: Mapping[str, Json], home: Home) -> str:

@@ -1,5 +1,6 @@
 """Templates to HTML. Every value is escaped, and any control or direction character in it is spelt out."""
 
+import re
 import time
 from collections.abc import Mapping
 from contextvars import ContextVar
@@ -19,6 +20,7 @@ from ambient_bridge.control.execution.wording import what_happened, what_was_ask
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.phrases import capital
 
+_LEADS_TO_A_NAME = re.compile(r"(?<!^Turn) (?:in|on|to)$")
 _UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
 # An imported macro does not see the page's variables, and neither do the filters that it uses.
 _page: ContextVar[Mapping[str, object]] = ContextVar("page")
@@ -59,6 +61,7 @@ def _environment() -> Environment:
         "state_words": state_words,
         "statement": _statement,
         "verb": verb,
+        "verb_alone": _verb_alone,
         "who_acted": who_acted,
         "without_jargon": without_jargon,
     }
@@ -103,7 +106,17 @@ def _sentence(clause: str) -> str:
 
 
 def _moment(epoch: float, zone: tzinfo, pattern: str = "%d %b %Y, %H:%M:%S %Z") -> str:
-    return datetime.fromtimestamp(epoch, zone).strftime(pattern)
+    """Many zones have no abbreviation but their offset, such as `-01`."""
+    moment = datetime.fromtimestamp(epoch, zone)
+    if not (moment.tzname() or "").isalpha():
+        offset = moment.strftime("%z")
+        pattern = pattern.replace("%Z", f"UTC{offset[:3]}:{offset[3:5]}")
+    return moment.strftime(pattern)
+
+
+def _verb_alone(action: str) -> str:
+    """An action that no name follows: `skip forward`, and not `skip forward on`."""
+    return _LEADS_TO_A_NAME.sub("", verb(action)).lower()
 
 
 def _relative(epoch: float) -> str:

@@ -1,6 +1,9 @@
 """Numbers of things, and lists of them, as they stand in a sentence."""
 
+import re
 from collections.abc import Sequence
+
+_ENTITY_ID = re.compile(r"[a-z_]+\.[a-z0-9_]")
 
 
 def counted(number: int, noun: str) -> str:
@@ -15,5 +18,7 @@ def some_of(names: Sequence[str], most: int) -> str:
 
 
 def capital(text: str) -> str:
-    """`Unlock Main Entrance`, where `str.capitalize` would put the name in lower case."""
+    """`Unlock Main Entrance`, where `str.capitalize` would put the name in lower case. An ID keeps its case."""
+    if _ENTITY_ID.match(text):
+        return text
     return text[:1].upper() + text[1:]

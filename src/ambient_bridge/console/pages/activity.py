@@ -14,15 +14,17 @@ from ambient_bridge.approvals.endings import Ending
 from ambient_bridge.approvals.operation import Stage
 from ambient_bridge.audit.journal import WITH_OUTCOMES, AuditEvent
 from ambient_bridge.audit.reading import Filters, Mention, list_entries
+from ambient_bridge.bridge import Bridge
 from ambient_bridge.console.activity_rows import WAS_UNDERWAY, page_of_rows, rows_for
 from ambient_bridge.console.activity_rows import Told as Told
+from ambient_bridge.console.any_client import local_clients
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_groups
 from ambient_bridge.console.name_search import is_found_by
 from ambient_bridge.console.plain_words import plain_words
+from ambient_bridge.console.refused_words import why_it_was_not_found
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.errors import InvalidArgument, NotFound
-from ambient_bridge.home.caller import CLI, STDIO
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.periods import parse_duration
 
@@ -51,11 +53,14 @@ async def listing(browser: BrowserRequest) -> Response:
     filters, standings = _filters(given, browser.bridge.hub.home), _BY_OUTCOME.get(given.get("event", ""), ())
     rows, older = await page_of_rows(browser.bridge, filters, standings, size=PAGE_SIZE, before=before)
     records = await Tokens(browser.bridge.database).list()
+    clients = {*(record.name for record in records), *local_clients(browser.bridge.settings)}
+    if "client" in given:
+        clients.add(given["client"])
     return await browser.page(
         "activity.html",
-        entries=rows,
+        entries=[_with_what_is_hidden(told, browser.bridge) for told in rows],
         given=given,
-        clients=sorted({*(record.name for record in records), CLI, STDIO, given.get("client", CLI)}),
+        clients=sorted(clients),
         only=next((record for record in records if record.id == given.get("caller")), None),
         place=_place_in_the_list(browser),
         older=older and urlencode(given | {"before": older}),
@@ -74,13 +79,21 @@ async def one(browser: BrowserRequest) -> Response:
     stage = Stage.DONE if was_sent else record.entry.event
     return await browser.page(
         "entry.html",
-        told=told,
+        told=_with_what_is_hidden(told, browser.bridge),
         summary=told.title if told.reason else plain_words(record.entry.summary, hub.home),
         was_sent=was_sent,
         place=_place_in_the_list(browser),
         groups=effect_groups(told.effects, hub, stage, with_states=False),
         lines=orjson.dumps(record.as_json(), option=orjson.OPT_INDENT_2).decode().split("\n"),
     )
+
+
+def _with_what_is_hidden(told: Told, bridge: Bridge) -> Told:
+    """A client is told that a hidden thing does not exist, and the entry has only what it was told."""
+    if told.standing != AuditEvent.REFUSED or not bridge.hub.connections:
+        return told
+    home = bridge.hub.home
+    return replace(told, reason=why_it_was_not_found(told.record.entry, home, bridge.policy.bound(home)) or told.reason)
 
 
 def _given(browser: BrowserRequest, names: Sequence[str]) -> dict[str, str]:

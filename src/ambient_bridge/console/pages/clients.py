@@ -1,5 +1,6 @@
 """Tokens and connections: who may call, changing what one may do, and revoking."""
 
+import asyncio
 from functools import partial
 
 from starlette.responses import Response
@@ -7,14 +8,23 @@ from starlette.routing import Route
 
 from ambient_bridge.access.callers import CallerRecord, named
 from ambient_bridge.access.tokens import Tokens
-from ambient_bridge.console.access_form import chosen_for, client_access, fields_for, rooms_of
+from ambient_bridge.console.access_form import (
+    access_mark,
+    chosen_for,
+    client_access,
+    fields_for,
+    require_up_to_date,
+    rooms_of,
+)
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.new_token import TokenForm, mcp_url
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.control.policy_edits.client_access import revoke_client
 from ambient_bridge.errors import BridgeError, ConfigurationError, InvalidArgument, NotFound
+from ambient_bridge.home.actions import MANAGING
 from ambient_bridge.home.caller import Scope
-from ambient_bridge.policy.presets import is_own_trust, managing_rule, may_manage, preset_of
+from ambient_bridge.policy.presets import is_own_trust, managing_rule, preset_of
+from ambient_bridge.policy.rules import Policy, Rule, RuleType
 from ambient_bridge.web.stranded import is_stranded
 
 _MOST_ENDED = 20
@@ -28,7 +38,7 @@ def routes(guard: SessionGuard) -> list[Route]:
         guard.route("/clients/new", token_form.page, "GET", "POST"),
         guard.route("/clients/{id}", one, "GET", "POST"),
         guard.route("/clients/{id}/token", token_form.show_once),
-        guard.route("/clients/{id}/access", change, "GET", "POST"),
+        guard.route("/clients/{id}/access", partial(change, one_at_a_time=asyncio.Lock()), "GET", "POST"),
         guard.route("/clients/{id}/revoke", confirm_revoking),
         guard.route("/clients/{id}/remove-rules", remove_rules, "GET", "POST"),
     ]
@@ -60,15 +70,17 @@ async def one(browser: BrowserRequest) -> Response:
     return browser.redirect(f"/clients/{record.id}")
 
 
-async def change(browser: BrowserRequest) -> Response:
-    """Give a client the access that its form names."""
-    record = await _asked_for(browser)
-    if not browser.posted:
-        return browser.redirect(f"/clients/{record.id}")
-    try:
-        await client_access(browser).change(record, chosen_for(browser, record))
-    except (InvalidArgument, ConfigurationError) as error:
-        return await _client_page(browser, record, error)
+async def change(browser: BrowserRequest, one_at_a_time: asyncio.Lock) -> Response:
+    """Give a client the access that its form names, unless someone has changed it since the form was shown."""
+    async with one_at_a_time:
+        record = await _asked_for(browser)
+        if not browser.posted:
+            return browser.redirect(f"/clients/{record.id}")
+        try:
+            require_up_to_date(browser, record)
+            await client_access(browser).change(record, chosen_for(browser, record))
+        except (InvalidArgument, ConfigurationError) as error:
+            return await _client_page(browser, record, error)
     return browser.redirect(f"/clients/{record.id}?saved=1")
 
 
@@ -98,10 +110,18 @@ async def _asked_for(browser: BrowserRequest) -> CallerRecord:
     raise NotFound("There is no such client.", "Look under Clients.")
 
 
+def _rules_that_let_manage(policy: Policy, client: str) -> list[Rule]:
+    allows = [rule for rule in policy.of_type(RuleType.ALLOW) if rule.applies_to(client)]
+    return [rule for rule in allows if MANAGING.intersection(rule.actions or ())]
+
+
 async def _client_page(browser: BrowserRequest, record: CallerRecord, error: BridgeError | None = None) -> Response:
     bridge = browser.bridge
     policy = bridge.policy.current()
-    cannot_manage = record.active and record.scope is Scope.MANAGE and not may_manage(policy, record.name)
+    is_a_manager = record.active and record.scope is Scope.MANAGE
+    managing = _rules_that_let_manage(policy, record.name) if is_a_manager else []
+    cannot_manage = is_a_manager and not managing
+    has_only_the_owners = not any(rule.is_preset for rule in managing)
     naming = [rule for rule in policy.rules if rule.clients and rule.applies_to(record.name)]
     own = [rule for rule in naming if rule.is_preset or is_own_trust(rule, record.name)]
     is_name_in_use = await bridge.database.read(partial(named, name=record.name))
@@ -114,7 +134,9 @@ async def _client_page(browser: BrowserRequest, record: CallerRecord, error: Bri
         other_rules=[rule.name for rule in naming if not rule.is_preset],
         left_over=0 if is_name_in_use else len(own),
         lines_to_manage=managing_rule(record.name).as_text().splitlines() if cannot_manage else [],
+        owners_managing_rules=[rule.name for rule in managing] if has_only_the_owners else [],
         fields=fields_for(browser, record),
+        based_on=access_mark(browser, record),
         is_stranded=is_stranded(record, bridge.settings),
         is_saved=bool(browser.asked("saved")),
         mcp_url=mcp_url(browser),

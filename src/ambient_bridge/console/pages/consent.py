@@ -16,6 +16,7 @@ from ambient_bridge.access.consents import ConsentRequest, Consents
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.console.access_form import KEEP, chosen_for_new, client_access, fields_for
 from ambient_bridge.console.browser_request import BrowserRequest
+from ambient_bridge.console.offered_name import offered_name
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.errors import BridgeError, ConfigurationError, InvalidArgument, NotFound
 from ambient_bridge.home.names import fold
@@ -53,8 +54,11 @@ async def _answer(browser: BrowserRequest, consents: Consents, consent: ConsentR
 
 async def _grant(browser: BrowserRequest, consent: ConsentRequest) -> str:
     name, picked = browser.form.get("name", ""), browser.form.get("replace", "")
+    offered = browser.form.get("offered_name", "")
     if _CALLER_ID.fullmatch(picked):
-        name = _name_of_picked(await _replaceable(browser), picked, name)
+        name = _name_of_picked(await _replaceable(browser), picked, "" if name == offered else name)
+    elif not picked and not name.strip():
+        name = offered
     return await client_access(browser).connect(consent, name, chosen_for_new(browser), replace=bool(picked))
 
 
@@ -73,6 +77,7 @@ def _name_of_picked(connections: Sequence[CallerRecord], picked: str, typed_name
 
 async def _form(browser: BrowserRequest, consent: ConsentRequest, error: BridgeError | None = None) -> Response:
     connections, policy = await _replaceable(browser), browser.bridge.policy.current()
+    everyone = await Tokens(browser.bridge.database).list()
     presets = {record.id: preset_of(policy, record.name).preset for record in connections}
     # A guest's ChatGPT is the same app as the owner's.
     own = (record for record in connections if presets[record.id] is not Preset.GUEST)
@@ -89,6 +94,7 @@ async def _form(browser: BrowserRequest, consent: ConsentRequest, error: BridgeE
         preset_by_id=presets,
         picked=browser.form.get("replace", "") if browser.posted else offered,
         form=browser.form,
+        offered_name=browser.form.get("offered_name") or offered_name(consent, everyone, policy),
         fields=fields,
     )
 

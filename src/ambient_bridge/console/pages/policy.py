@@ -10,7 +10,7 @@ from starlette.routing import Route
 
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.effect_words import name_in
-from ambient_bridge.console.any_client import ANY_CLIENT
+from ambient_bridge.console.any_client import ANY_CLIENT, local_clients
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_rows
 from ambient_bridge.console.plain_words import is_validators_text, plain_words, without_tools
@@ -25,6 +25,7 @@ from ambient_bridge.control.analysis.remembered import check_routes
 from ambient_bridge.control.analysis.routes import loosest_routes
 from ambient_bridge.control.execution.reports import owner_report
 from ambient_bridge.control.execution.wording import notes_for_the_owner
+from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.errors import (
     Ambiguous,
     BridgeError,
@@ -34,7 +35,7 @@ from ambient_bridge.errors import (
     NotFound,
     Unsupported,
 )
-from ambient_bridge.home.caller import CLI, STDIO, Caller, Scope
+from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import capital
 from ambient_bridge.policy.table import as_word, time_of_day
@@ -101,6 +102,7 @@ async def trial(browser: BrowserRequest) -> Response:
         suggestions=suggested_targets(hub.home),
         tried=tried,
         report=report,
+        answer=_after_the_verdict(tried.plan, report.summary) if tried and report else "",
         notes=notes_for_the_owner(report) if report else (),
         rows=effect_rows(report.effects if report else (), hub),
     )
@@ -109,7 +111,8 @@ async def trial(browser: BrowserRequest) -> Response:
 async def callers_by_name(browser: BrowserRequest) -> dict[str, Caller]:
     """Return the active tokens and connections, and the local clients."""
     known = [record.caller for record in await Tokens(browser.bridge.database).list() if record.active]
-    return {caller.name: caller for caller in (*known, *(Caller(name, name, Scope.CONTROL) for name in (STDIO, CLI)))}
+    known += [Caller(name, name, Scope.CONTROL) for name in local_clients(browser.bridge.settings)]
+    return {caller.name: caller for caller in known}
 
 
 async def _page(browser: BrowserRequest, template: str, **shown: Any) -> Response:
@@ -117,7 +120,17 @@ async def _page(browser: BrowserRequest, template: str, **shown: Any) -> Respons
     name, plain = partial(name_in, hub.home), partial(plain_words, home=hub.home)
     missing = () if hub.problem else browser.bridge.policy.bound(hub.home).missing
     faults = [plain(fault) for fault in missing]
+    rules = browser.bridge.policy.current().rules
+    shown["has_presets"] = any(rule.is_preset and not rule.type.permits for rule in rules)
     return await browser.page(template, asked=browser.asked, name=name, plain=plain, faults=faults, **shown)
+
+
+def _after_the_verdict(plan: Plan, summary: str) -> str:
+    """A denial's summary starts with the verdict, which the page has just given."""
+    denial = summary.removeprefix("Would be denied: ")
+    if denial == summary:
+        return summary
+    return capital(denial) if plan.refusal else f"The policy does not let it {denial}"
 
 
 async def _try(browser: BrowserRequest, form: TrialForm, callers: dict[str, Caller]) -> Trial:

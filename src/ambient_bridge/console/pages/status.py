@@ -17,6 +17,7 @@ from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.hub.guard import check_guard
 from ambient_bridge.hub.probe import glance, if_prompt
 from ambient_bridge.policy.gone import broken_protections, repair_path
+from ambient_bridge.web.stranded import is_stranded
 
 
 def routes(guard: SessionGuard) -> list[Route]:
@@ -34,7 +35,7 @@ async def page(browser: BrowserRequest) -> Response:
         phone, guard = await asyncio.gather(phone_check, if_prompt(check_guard(hub)))
         policy = bridge.policy.bound(hub.home)
     faults = broken_protections(policy, hub.home)
-    public_url = bridge.settings.public_url
+    public_url, records = bridge.settings.public_url, await Tokens(bridge.database).list()
     return await browser.page(
         "status.html",
         connection=connection,
@@ -47,7 +48,8 @@ async def page(browser: BrowserRequest) -> Response:
         phone=phone,
         guard=guard,
         public_url=public_url,
-        silent=perhaps_stopped_by_a_cdn(await Tokens(bridge.database).list(), public_url),
+        silent=perhaps_stopped_by_a_cdn(records, public_url),
+        stranded=[record for record in records if is_stranded(record, bridge.settings)],
         has_password=await browser.owner.has_password(),
         version=version("ambient-bridge"),
     )

@@ -2,7 +2,8 @@
 // A page that cannot be renewed says that it is out of date.
 
 const PULSE_MILLISECONDS = { visible: 2000, hidden: 10_000 };
-const PATIENCE_MILLISECONDS = 6000;
+// Longer than the bridge itself waits for Home Assistant.
+const PATIENCE_MILLISECONDS = 8000;
 // Words such as "a minute ago" age with nothing changing.
 const SHELF_LIFE_MILLISECONDS = 60_000;
 // A page rests between renewals for so many times as long as the last one took.
@@ -13,8 +14,20 @@ const NOTICES = {
   unreachable: ["The bridge is not answering.", "This page may be out of date."],
   signedOut: ["You are signed out.", "This page may be out of date.", "Sign in"],
   hubAway: ["Home Assistant is not connected.", "This page may be out of date, and nothing can be sent."],
+  hubSilent: ["Home Assistant is not answering.", "This page may be out of date. It carries on when Home Assistant is back."],
   behind: ["This page may be out of date.", "Something has changed since it was loaded.", "Refresh"],
 };
+
+// What Status says of Home Assistant while the page cannot be renewed.
+const HUB_STATES = new Map([
+  [NOTICES.unreachable, "Unknown"],
+  [NOTICES.signedOut, "Unknown"],
+  [NOTICES.hubAway, "Not connected"],
+  [NOTICES.hubSilent, "Not answering"],
+]);
+
+// Under ingress, this is the bridge's answer to everything while it cannot ask who is an administrator.
+class HubSilent extends Error {}
 
 // Fetching the address of a page that answered a form would give another page, and reloading would send the form again.
 let isFinal = "posted" in document.body.dataset;
@@ -35,6 +48,7 @@ function say(words) {
   const [title, text, way] = words ?? ["", "", ""];
   if (notice.querySelector("strong").textContent === title) return;
   holdingStill(() => {
+    showDoubt(HUB_STATES.get(words));
     const link = notice.querySelector("a");
     notice.querySelector("strong").textContent = title;
     notice.querySelector("span").textContent = text;
@@ -44,6 +58,29 @@ function say(words) {
     link.hidden = !way || (isFinal && words !== NOTICES.signedOut);
     notice.firstElementChild.hidden = !words;
   });
+}
+
+function showDoubt(hubState) {
+  document.body.classList.toggle("in-doubt", hubState !== undefined);
+  const tag = document.querySelector("[data-hub-line] .tag");
+  if (!tag) return;
+  tag.dataset.served ??= tag.textContent;
+  tag.textContent = hubState ?? tag.dataset.served;
+}
+
+async function pageIn(response) {
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (page.querySelector("[data-awaited]")) throw new HubSilent();
+  return page;
+}
+
+// Under ingress every request goes through Home Assistant, so one of its own files tells which of the two is silent.
+async function whoIsSilent(error) {
+  if (error instanceof HubSilent) return NOTICES.hubSilent;
+  if (!("ingress" in document.body.dataset)) return NOTICES.unreachable;
+  const options = { cache: "no-store", signal: AbortSignal.timeout(PATIENCE_MILLISECONDS) };
+  const response = await fetch("/manifest.json", options).catch(() => null);
+  return response && response.status < 500 ? NOTICES.unreachable : NOTICES.hubSilent;
 }
 
 function showQueue(waiting) {
@@ -78,7 +115,7 @@ async function renewIfDue(pulse) {
 
   const started = performance.now();
   const response = await fetch(location.href, { redirect: "manual" });
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const page = await pageIn(response);
   if (response.status === 429 || response.status === 502 || isInHand()) return;
   isFinal = wouldLoseACopy(page);
   if (isFinal) return;
@@ -93,7 +130,10 @@ async function follow() {
   const options = { redirect: "manual", signal: AbortSignal.timeout(PATIENCE_MILLISECONDS) };
   const response = await fetch(`${document.body.dataset.root}/pulse?${query}`, options);
   if (response.type === "opaqueredirect" || [401, 403].includes(response.status)) return say(NOTICES.signedOut);
-  if (!response.ok) throw new Error(response.statusText);
+  if (!response.ok) {
+    await pageIn(response);
+    throw new Error(response.statusText);
+  }
   const pulse = await response.json();
   failures = 0;
   // What was recorded while the page was on its way may be missing from it.
@@ -117,7 +157,7 @@ addEventListener("online", () => wake());
 
 while (true) {
   // One failure may be a phone changing networks, or the browser leaving the page.
-  await follow().catch(() => ++failures > 1 && say(NOTICES.unreachable));
+  await follow().catch(async (error) => ++failures > 1 && say(await whoIsSilent(error)));
   await new Promise((resolve) => {
     wake = resolve;
     setTimeout(resolve, PULSE_MILLISECONDS[document.visibilityState]);

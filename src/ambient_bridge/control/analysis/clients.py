@@ -2,20 +2,27 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.names import fold
-from ambient_bridge.policy.rules import OTHER_CLIENTS
+from ambient_bridge.policy.rules import OTHER_CLIENTS, Rule
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ClientClass:
     """Clients for which the same rules hold."""
 
     names: tuple[str, ...]
     """As the policy spells them. `OTHER_CLIENTS` stands for all that no rule names."""
     context: PlanContext
+
+    @cached_property
+    def rules(self) -> dict[int, Rule]:
+        """The rules that name these clients, by their places in the policy."""
+        numbered = enumerate(self.context.policy.rules)
+        return {place: rule for place, rule in numbered if rule.clients and rule.applies_to(self.names[0])}
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +65,17 @@ def looseness(decision: Decision) -> int:
 
 
 def whose(getting: Iterable[ClientClass], classes: Sequence[ClientClass]) -> Whose | None:
-    """Say which of all the classes get an answer. None means that they all do."""
+    """Say which of all the classes get an answer. None means that they all do, as far as their presets let them.
+
+    A guest's preset takes nearly everything away, so a client that only its preset holds back is not named.
+    """
+    getting = list(getting)
     names = frozenset(name for each in getting for name in each.names)
-    stricter = frozenset(name for each in classes for name in each.names) - names
-    return Whose(names, stricter) if stricter else None
+    stricter: set[str] = set()
+    for each in classes:
+        if each.names[0] not in names and not any(_has_less_only_by_preset(each, other) for other in getting):
+            stricter.update(each.names)
+    return Whose(names, frozenset(stricter)) if stricter else None
 
 
 def joined(answers: Iterable[Whose | None]) -> Whose | None:
@@ -73,6 +87,12 @@ def joined(answers: Iterable[Whose | None]) -> Whose | None:
             return None
         names, stricter = names | answer.names, stricter | answer.stricter
     return Whose(names, stricter - names) if stricter - names else None
+
+
+def _has_less_only_by_preset(clients: ClientClass, other: ClientClass) -> bool:
+    limits = [rule for place, rule in clients.rules.items() if place not in other.rules and not rule.type.permits]
+    lacks_a_grant = any(rule.type.permits for place, rule in other.rules.items() if place not in clients.rules)
+    return bool(limits) and all(rule.is_preset for rule in limits) and not lacks_a_grant
 
 
 def _as_client(context: PlanContext, name: str) -> PlanContext:
