@@ -7,7 +7,10 @@ from contextlib import closing
 from pathlib import Path
 
 from ambient_bridge.access.owner import Owner
+from ambient_bridge.policy.editing import NewRule, RuleChange
+from ambient_bridge.policy.rules import RuleType
 from ambient_bridge.store.migrate import migrations
+from ambient_bridge.store.setup_record import SetupRecord, SetupStep
 from tests.fixtures.writes import HALLWAY_ON, UNLOCK
 from tests.oauth.flow import registered
 from tests.planner.cases.owner import add_input
@@ -43,6 +46,10 @@ async def test_record(hub, serve):
     hub.save_script("chosen", {"sequence": [call("lock.unlock", f"{{{{ states('{chosen}') }}}}")]})
     await assistant.approve(await assistant.call("ha_run_routine", routine="script.chosen", op_id="unplanned"))
     assert await served.bridge.pipeline.route_memory.records()
+
+    rule = NewRule(RuleType.DENY, {"name": "Later", "entities": ["light.pond"]})
+    await served.bridge.pipeline.policy_editor.apply(RuleChange([rule]), by="console", summary="A rule was added.")
+    await SetupRecord(served.database).decline(SetupStep.RELAYS, ["switch.coffee_maker"])
 
     with closing(sqlite3.connect(served.database.path)) as source:
         source.execute("VACUUM INTO ?", (str(target),))

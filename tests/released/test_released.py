@@ -11,8 +11,10 @@ import time_machine
 
 from ambient_bridge.access.owner import Owner
 from ambient_bridge.audit.chain import verify
+from ambient_bridge.control.policy_edits import history
 from ambient_bridge.policy.loader import load_policy
 from ambient_bridge.store.migrate import migrations
+from ambient_bridge.store.setup_record import SetupRecord
 from tests.fixtures.writes import HALLWAY_ON, audited, outcomes, sent
 from tests.oauth.flow import Flow
 
@@ -49,7 +51,11 @@ async def test_a_released_database_opens_whole(hub, serve, tmp_path, file):
         assert sent(hub) == [("light.turn_off", "light.hallway")]
 
         routes = [record.route.entity_id for record in await served.bridge.pipeline.route_memory.records()]
-        assert routes == (["lock.main_entrance"] if int(file.stem.removeprefix("database-")) >= 10 else [])
+        version = int(file.stem.removeprefix("database-"))
+        assert routes == (["lock.main_entrance"] if version >= 10 else [])
+        edits = [edit.summary for edit in await served.database.read(history.latest)]
+        assert edits == (["A rule was added."] if version >= 11 else [])
+        assert await SetupRecord(served.database).is_closed() is (version < 11)
 
         assert await served.tokens.verify(held["revoked_token"]) is None
         assert (await Flow(served, held["client_id"]).refresh(held)).status_code == 200

@@ -12,11 +12,9 @@ from markupsafe import Markup
 
 from ambient_bridge.approvals.effect_words import legible, state_words, verb, who_acted
 from ambient_bridge.approvals.endings import ending_of, foremost
-from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.console.advice import advice, prose, statement
 from ambient_bridge.console.assets import asset_path
 from ambient_bridge.console.plain_words import without_jargon
-from ambient_bridge.control.execution.wording import what_happened, what_was_asked
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.phrases import capital
 
@@ -52,7 +50,6 @@ def _environment() -> Environment:
         "capital": capital,
         "ending": ending_of,
         "foremost": foremost,
-        "headline": _headline,
         "moment": _moment,
         "prose": _prose,
         "relative": _relative,
@@ -66,13 +63,6 @@ def _environment() -> Environment:
         "without_jargon": without_jargon,
     }
     return environment
-
-
-def _headline(operation: Operation) -> str:
-    report = operation.owner_report
-    if operation.stage is Stage.DONE:
-        return without_jargon(what_happened(report.effects))
-    return without_jargon(what_was_asked(report.decision, report.effects))
 
 
 def _visible(value: object) -> object:

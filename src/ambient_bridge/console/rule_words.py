@@ -47,7 +47,7 @@ class RuleWords:
 def rule_words(rule: Rule, home: Home) -> RuleWords:
     """Return the rule as the console lists it."""
     conditions = [*_deeds(rule, home), *_conditions(rule, home)]
-    return RuleWords(key_of(rule), rule.type, _ITEM_ID.sub("", rule.name), capital(_things(rule, home)), conditions)
+    return RuleWords(key_of(rule), rule.type, _title(rule, home), capital(_things(rule, home)), conditions)
 
 
 def key_of(rule: Rule) -> str:
@@ -74,6 +74,13 @@ def warning_words(text: str, home: Home) -> str:
     # The repair page has better guesses.
     text = _QUOTED_ID.sub(lambda found: found[1] if found[1] in home.entities else found[0], _GUESS.sub("", text))
     return with_names(without_jargon(_SECTION.sub(r"`\1` rule", _SECTION_NAME.sub(named, text))), home)
+
+
+def _title(rule: Rule, home: Home) -> str:
+    """The rules that answer one question of the review share a name, which ends in that question's ID."""
+    if rule.routines and _ITEM_ID.search(rule.name):
+        return f"What {_names(rule.routines, home)} does"
+    return _ITEM_ID.sub("", rule.name)
 
 
 def _things(rule: Rule, home: Home) -> str:

@@ -17,6 +17,7 @@ from ambient_bridge.control.analysis.doors import guarded_devices
 from ambient_bridge.errors import StorageError
 from ambient_bridge.hub.probe import glance, if_prompt
 from ambient_bridge.store.setup_record import SetupRecord, SetupStep
+from ambient_bridge.web.stranded import is_stranded
 
 SEARCH_SECONDS = 0.4
 """How long the checklist waits for the home's routines to be read. The reading goes on, and serves the next visit."""
@@ -84,4 +85,6 @@ async def connecting(browser: BrowserRequest) -> Response:
 
 
 async def _client_names(browser: BrowserRequest) -> list[str]:
-    return [client.name for client in await Tokens(browser.bridge.database).list() if client.active]
+    """Return those that can call. One that connected at an earlier address cannot."""
+    active = (client for client in await Tokens(browser.bridge.database).list() if client.active)
+    return [client.name for client in active if not is_stranded(client, browser.bridge.settings)]

@@ -7,7 +7,7 @@ from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.policy_edits.editor import PolicyEditor
 from ambient_bridge.control.policy_edits.history import PolicyEdit
 from ambient_bridge.control.trust_items.items import TrustItem
-from ambient_bridge.control.trust_items.questions import question_for
+from ambient_bridge.control.trust_items.questions import heading_for, question_for
 from ambient_bridge.policy.editing import NewRule, RuleChange
 from ambient_bridge.policy.rules import RuleType
 
@@ -20,5 +20,5 @@ async def trust_items(
     for item in items:
         question = question_for(item, context.home.whole)
         rules += [NewRule(RuleType.TRUST, table, question) for table in item.rules(clients_for(item, context))]
-    summary = f"Trusted {', '.join(item.name for item in items)}."
+    summary = f"Trusted: {'; '.join(heading_for(item, context.home.whole) for item in items)}."
     return await editor.apply(RuleChange(add=rules), by=by, summary=summary)
