@@ -207,7 +207,7 @@ async def test_a_save_is_refused_when_the_file_has_changed_since_the_preview(edi
     editor.file.write_text(f"{SHIPPED}\n# Mine", encoding="utf-8")
 
     response = await editor.owner.post(path, **form)
-    assert "changed meanwhile, so nothing was saved" in words(response.text)
+    assert (response.status_code, "changed meanwhile, so nothing was saved" in words(response.text)) == (409, True)
     assert editor.file.read_text(encoding="utf-8") == f"{SHIPPED}\n# Mine"
 
 
@@ -447,3 +447,9 @@ async def test_the_preview_knows_of_codes_and_of_clients_that_are_stricter_alrea
     undoing = await editor.owner.text(f"/policy/edits/{declared.headers['location'].rpartition('=')[2]}/undo")
     assert "no longer be guarded as a door: Hidden Helper" in words(undoing)
     assert "Everyday comfort" not in await editor.owner.text("/policy?find=coffee+kids")
+
+
+async def test_the_text_of_a_long_policy_is_taken(editing):
+    owner = (await editing()).owner
+    opened = hidden_fields(await owner.text("/policy/file"))
+    assert (await owner.post("/policy/file", text=SHIPPED + "# A remark.\r\n" * 15_000, **opened)).status_code == 200

@@ -150,7 +150,7 @@ async def test_only_the_owner_may_post_a_whole_policy_file_and_only_to_its_page(
 
     owner, guard = await sign_in(served), SessionGuard(served.bridge)
     transport = httpx2.ASGITransport(
-        routed([guard.route(path, length, "POST") for path in ("/policy/file", "/a")], None)
+        routed([guard.route(path, length, "POST", is_large=path != "/a") for path in ("/policy/file", "/a")], None)
     )
     form = {"csrf": owner.csrf, "text": "\r\n" * MOST_BYTES}
     async with http_client(base_url=served.url, transport=transport) as http:

@@ -74,5 +74,8 @@ async def test_nothing_is_told_while_the_hub_has_only_just_started(hub, start_br
 
 async def test_a_read_only_bridge_sends_nothing(hub, start_bridge, rounds):
     bridge = await start_bridge(hub, policy=GONE, read_only=True)
-    await asyncio.wait_for(watch.watch_policy(bridge.database, bridge.hub, bridge.policy), 10)
+    watching = asyncio.create_task(watch.watch_policy(bridge.database, bridge.hub, bridge.policy))
+    await rounds()
+    watching.cancel()
+    await asyncio.wait([watching])
     assert hub.calls() == []

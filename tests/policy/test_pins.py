@@ -114,5 +114,5 @@ async def test_the_console_shows_a_trust_and_its_lapse(hub, scripts, serve, sign
     served = await serve(hub, policy=FILE)
     hub.save_script("inner", EDITED)
     page = await (await sign_in(served)).text("/policy")
-    assert "inside script.outer while that is not edited" in page
-    assert "has lapsed: script.inner has been edited" in page
+    assert "inside outer, until that is edited" in page
+    assert "has lapsed: “inner” has been edited" in page

@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from ambient_bridge.access.owner import SESSION_SECONDS, Owner
 from ambient_bridge.bridge import Bridge
 from ambient_bridge.console.rendering import render
-from ambient_bridge.errors import BridgeError
+from ambient_bridge.errors import BridgeError, ChangedMeanwhile
 from ambient_bridge.web.ingress import IngressRequest
 
 _STATUS = {"not_found": 404, "forbidden": 403, "rate_limited": 429}
@@ -20,6 +20,8 @@ _STATUS |= dict.fromkeys(("invalid_argument", "ambiguous", "unsupported"), 400)
 
 
 def status_of(error: BridgeError) -> int:
+    if isinstance(error, ChangedMeanwhile):
+        return 409
     return _STATUS.get(error.code, 503)
 
 

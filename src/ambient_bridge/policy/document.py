@@ -230,8 +230,11 @@ def _continues(earlier: str, part: str) -> bool:
 def _with_tail_apart(part: str) -> _Section:
     lines = _LINE.findall(part)
     end = len(lines)
-    while end and lines[end - 1].strip()[:1] in ("", "#") and _is_whole("".join(lines[: end - 1])):
+    while end and lines[end - 1].strip()[:1] in ("", "#"):
         end -= 1
+    # The last lines of a long string may look like comments.
+    while end < len(lines) and not _is_whole("".join(lines[:end])):
+        end += 1
     return _Section("".join(lines[:end]), "".join(lines[end:]))
 
 

@@ -9,7 +9,8 @@ from ambient_bridge.web.rates import Rate
 class Unauthorized(BridgeError):
     code = "unauthorized"
     default_hint = (
-        "Sign in with OAuth, or send `Authorization: Bearer TOKEN` with a token made under Clients in the console."
+        "Sign in with OAuth, or send `Authorization: Bearer TOKEN` with one from the console's Clients page "
+        "or from `ambient-bridge token create`."
     )
 
 
