@@ -3,9 +3,12 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ambient_bridge.control.pipeline import Pipeline
+from ambient_bridge.control.policy_edits.lost_file import require_no_lost_limits
+from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
@@ -43,6 +46,13 @@ async def open_bridge(settings: Settings, draft: Path | None = None) -> AsyncIte
         policy = PolicyReloader(in_force, settings.default_policy_file, may_start_bad=settings.is_app)
     definitions = Definitions(hub)
     with Database(settings.data_dir) as database:
+        if not policy.follows_a_file():
+            try:
+                await database.read(partial(require_no_lost_limits, file=settings.default_policy_file))
+            except ConfigurationError:
+                if not settings.is_app:
+                    raise
+                policy = PolicyReloader(settings.default_policy_file, may_start_bad=True)
         pipeline = Pipeline(settings, database, hub, policy, definitions)
         async with hub.running(), pipeline.running():
             await pipeline.trust_pins.update()

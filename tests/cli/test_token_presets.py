@@ -56,3 +56,15 @@ def test_rotating_a_token_leaves_the_owners_own_rules_as_they_are(cli):
     for command in ("create boss --manage", "revoke boss", "create boss --manage"):
         assert cli("token", *command.split()).code == 0
     assert Path("policy.toml").read_text() == policy
+
+
+def test_the_packaged_policy_does_not_stand_in_for_a_lost_file_while_it_limited_a_client(cli, still_hub):
+    cli.use(still_hub)
+    assert cli("token", "create", "kid", "--control", "--preset", "everyday").code == 0
+    Path("data/policy.toml").unlink()
+
+    explain = ("policy", "explain", "lock", "lock.main_entrance", "-o", "json")
+    assert "is gone, and with it the limits on kid" in cli(*explain).json["message"]
+    assert "It cannot manage yet" in cli("token", "create", "boss", "--manage").err
+    assert cli("token", "revoke", "kid").code == 0
+    assert cli(*explain).code == 0

@@ -6,6 +6,8 @@ import pytest
 
 from ambient_bridge.control.policy_edits import watch
 from ambient_bridge.errors import HubUnreachable
+from ambient_bridge.policy.binding import bind
+from ambient_bridge.policy.loader import parse_policy
 
 POLICY = '[[allow]]\nkinds = "light"\n[[deny]]\nentities = "switch.freezer"\n'
 GONE = '[[deny]]\nareas = "Loft"\n'
@@ -43,6 +45,7 @@ async def test_each_fault_is_told_once_even_across_a_restart_and_cleared_when_fi
     hub.update_entity("switch.freezer", new_entity_id="switch.chest")
     push = await phone.push()
     assert "the entity “switch.freezer”" in push["message"]
+    assert "may be visible" not in push["message"]
     assert push["data"]["url"] == f"{served.url}/policy/repair"
     [message] = shown(hub)
     assert message.endswith(f"[Repair the policy]({served.url}/policy/repair)")
@@ -54,6 +57,8 @@ async def test_each_fault_is_told_once_even_across_a_restart_and_cleared_when_fi
     assert phone.pushes.empty()
     served.settings.policy_file.write_text(POLICY + GONE)
     assert (await phone.push())["message"].startswith("Your policy names the area “Loft”")
+    hiding = bind(parse_policy(twice, ""), served.bridge.hub.home)
+    assert "may be visible" in watch.broken_protections(hiding, served.bridge.hub.home)[0].sentence
 
     served.settings.policy_file.write_text(POLICY.replace("freezer", "chest"))
     assert (await phone.push())["message"] == "clear_notification"

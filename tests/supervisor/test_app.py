@@ -1,6 +1,7 @@
 """The Home Assistant app, from its entry point, behind a stand-in for the Supervisor."""
 
 import asyncio
+import html
 import os
 import re
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 from ambient_bridge.errors import ConfigurationError
 from ambient_bridge.home_assistant_app.options import read_options
 from ambient_bridge.home_assistant_app.privileges import USER_ID
+from tests.console.test_clients import guest, secret_in
 from tests.console.test_policy_editor import hidden_fields
 from tests.fixtures.servers import http_client, until
 from tests.fixtures.writes import HALLWAY_ON
@@ -147,6 +149,22 @@ def test_options_that_are_missing_or_odd_are_an_error_with_its_fix(content, mess
     with pytest.raises(ConfigurationError, match=message) as raised:
         read_options(Path("options.json"))
     assert "Configuration tab" in raised.value.hint
+
+
+async def test_a_lost_policy_file_does_not_free_a_guest_and_its_last_text_is_offered(hub, start_app):
+    app = await start_app(hub, read_only=False)
+    made = await (await app.sign_in()).post("/clients/new", name="visitor", **guest())
+    (app.data_dir / "policy.toml").unlink()
+    await app.restart()
+    visitor, owner = await app.assistant(secret_in(made)), await app.sign_in()
+    assert (await visitor.error("ha_control", **HALLWAY_ON))["error"] == "not_found"
+
+    page = await owner.text("/policy/file")
+    text = html.unescape(re.search(r"<textarea.*?>\n(.*?)</textarea>", page, re.DOTALL)[1])
+    preview = await owner.post("/policy/file", text=text, **hidden_fields(page))
+    saved = await owner.post("/policy/file", text=text, **hidden_fields(preview.text))
+    assert "Saved." in await owner.text(saved.headers["location"].removeprefix(PREFIX))
+    assert [area["name"] for area in (await visitor.call("ha_list_areas"))["areas"]] == ["Bedroom"]
 
 
 async def test_a_bad_policy_file_closes_the_home_and_is_mended_in_the_console(hub, install_app):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ambient_bridge.home.home import Home
 from ambient_bridge.policy.binding import absences
-from ambient_bridge.policy.rules import Policy
+from ambient_bridge.policy.rules import Policy, RuleType
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,8 @@ def broken_protections(policy: Policy, home: Home) -> list[BrokenProtection]:
     for absence in gone:
         key = f"{absence.noun} {absence.name}"
         sentence = f"Your policy names the {absence.noun} “{absence.name}”, which Home Assistant does not have."
+        if any(other.name == absence.name and other.where.startswith(f"[[{RuleType.HIDE}]]") for other in gone):
+            sentence += " What it hid may be visible to your assistants."
         found[key] = BrokenProtection(key, sentence, is_a_name=True)
     for clause in sorted(set(policy.missing).difference(map(str, gone))):
         sentence = f"In your policy, {clause.replace('[[test]]', 'the test')}."

@@ -9,6 +9,7 @@ from starlette.routing import Route
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.policy_preview import Preview, preview_of, preview_page, save_if_confirmed
 from ambient_bridge.console.session_guard import SessionGuard
+from ambient_bridge.control.policy_edits import history
 from ambient_bridge.control.policy_edits.editor import version_of
 from ambient_bridge.errors import BridgeError, ChangedMeanwhile, ConfigurationError
 from ambient_bridge.policy.document import as_plain_text, in_the_manner_of
@@ -22,8 +23,13 @@ def routes(guard: SessionGuard) -> list[Route]:
 async def page(browser: BrowserRequest) -> Response:
     """Show the text. A POST checks what was typed and shows what would change, and a second one saves that."""
     editor = browser.bridge.pipeline.policy_editor
-    saved = editor.read()
+    saved = editor.read_if_there()
     if not browser.posted:
+        if not saved and (last := await browser.bridge.database.read(history.last_text)):
+            gone = ConfigurationError(
+                "The policy file is gone or empty.", "Below is the text that was last saved here."
+            )
+            return await _page(browser, last, version_of(saved), gone, status=200)
         return await _page(browser, saved, version_of(saved))
     typed, based_on = browser.form.get("text", ""), browser.form.get("version", "")
     try:

@@ -15,6 +15,7 @@ from ambient_bridge.audit import journal
 from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.control.policy_edits import history
 from ambient_bridge.control.policy_edits.history import PolicyEdit
+from ambient_bridge.control.policy_edits.lost_file import require_no_lost_limits
 from ambient_bridge.errors import ChangedMeanwhile, ConfigurationError, ReadOnlyPolicy, StorageError
 from ambient_bridge.home.home import Home
 from ambient_bridge.policy import saving
@@ -64,9 +65,11 @@ class PolicyEditor:
 
     def read(self) -> str:
         """Return the file's text exactly, or the packaged policy's. Raises `ConfigurationError`."""
-        # The packaged policy must never take the place of one whose file has gone.
-        has_a_file = self._settings.policy_in_force or self._follows_a_file()
-        return read_as_saved(self.file if has_a_file else shipped("everyday"))
+        return read_as_saved(self.file if self._should_exist() else shipped("everyday"))
+
+    def read_if_there(self) -> str:
+        """Return what `read` does, or no text if the file has gone, so that the owner can write it anew."""
+        return "" if self._should_exist() and not self.file.exists() else self.read()
 
     def draft(self, change: RuleChange) -> Draft:
         """Return what the change would make of the file. Raises `ConfigurationError` if that is no good policy."""
@@ -106,6 +109,8 @@ class PolicyEditor:
 
         def write(connection: sqlite3.Connection) -> None:
             nonlocal is_swapped
+            if not self._should_exist():
+                require_no_lost_limits(connection, self.file)
             history.store(connection, edit)
             request = {"edit": edit.id, "policy_hash": draft.policy.digest}
             journal.append(connection, journal.owner_entry(AuditEvent.POLICY_EDITED, by, summary, request))
@@ -120,8 +125,12 @@ class PolicyEditor:
             raise
         return edit
 
+    def _should_exist(self) -> bool:
+        """The packaged policy must never take the place of one whose file has gone."""
+        return bool(self._settings.policy_in_force) or self._follows_a_file()
+
     def _swap(self, old_text: str, new_text: str) -> None:
-        if self.read() != old_text:
+        if self.read_if_there() != old_text:
             raise ChangedMeanwhile("The policy file has changed meanwhile, so nothing was saved.")
         try:
             saving.replace_file(self.file, new_text)

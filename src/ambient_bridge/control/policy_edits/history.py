@@ -37,6 +37,12 @@ def latest(connection: sqlite3.Connection) -> list[PolicyEdit]:
     return [PolicyEdit(**row) for row in connection.execute("SELECT * FROM policy_edits ORDER BY rowid DESC")]
 
 
+def last_text(connection: sqlite3.Connection) -> str | None:
+    """Return the text that the latest edit saved, if there has been one."""
+    row = connection.execute("SELECT new_text FROM policy_edits ORDER BY rowid DESC LIMIT 1").fetchone()
+    return row["new_text"] if row else None
+
+
 def find(connection: sqlite3.Connection, edit_id: str) -> PolicyEdit:
     """Return one edit. Raises `NotFound` if it is not kept."""
     row = connection.execute("SELECT * FROM policy_edits WHERE id = ?", (edit_id,)).fetchone()
