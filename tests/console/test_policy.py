@@ -10,7 +10,9 @@ from ambient_bridge.console.pages import policy as policy_pages
 from ambient_bridge.home.caller import Scope
 from tests.console.test_clients import guest
 from tests.console.test_pages import words
+from tests.realhub.install import OLDER_HUB
 
+GARAGE = "Main Garage Door" if OLDER_HUB else "Garage Opener Main Garage Door"
 POLICY = """
 allow = [
     { name = "Comfort", kinds = ["light", "media"] },
@@ -36,7 +38,7 @@ async def test_try_gives_the_loosest_answer_and_says_whose(served, sign_in):
     owner = await sign_in(served)
     answers = {
         "target=cover.main_garage&action=open": "Allowed for parents.",
-        "target=cover.main_garage&action=open&client=kids": "Denied. The policy does not let it open Garage Opener",
+        "target=cover.main_garage&action=open&client=kids": f"Denied. The policy does not let it open {GARAGE}",
         "target=lock.main_entrance&action=lock": "Allowed for kids and parents.",
         "target=lock.main_entrance&action=unlock": "Allowed for panel.",
         "target=Main+Entrance&action=unlock": "through a direct call, with lock.unlock",
