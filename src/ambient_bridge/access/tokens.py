@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -88,6 +89,10 @@ class Tokens:
     async def list(self) -> list[CallerRecord]:
         """Tokens and connections, ended ones too, newest first."""
         return await self._database.read(callers.everyone)
+
+    async def active(self) -> Sequence[CallerRecord]:
+        """Return the tokens and connections that are neither revoked nor expired, newest first."""
+        return [record for record in await self.list() if record.active]
 
     async def revoke(self, id_or_name: str) -> CallerRecord:
         """End a token or a connection, on a full disk too. Revoking it again changes nothing."""

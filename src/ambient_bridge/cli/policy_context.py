@@ -53,7 +53,7 @@ async def client_names(settings: Settings) -> list[str]:
     if not (settings.data_dir / FILE_NAME).exists():
         return [CLI, STDIO]
     with Database(settings.data_dir) as database:
-        return [*(record.name for record in await Tokens(database).list() if record.active), CLI, STDIO]
+        return [*(record.name for record in await Tokens(database).active()), CLI, STDIO]
 
 
 async def _warn_if_unknown(bridge: Bridge, client: str) -> None:

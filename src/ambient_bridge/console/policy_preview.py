@@ -144,7 +144,7 @@ async def preview_of(bridge: Bridge, draft: Draft) -> Preview:
 
 async def _freed_clients(bridge: Bridge, draft: Policy) -> list[str]:
     going = rules_only_in(bridge.policy.current(), draft)
-    names = [record.name for record in await Tokens(bridge.database).list() if record.active]
+    names = [record.name for record in await Tokens(bridge.database).active()]
     return [name for name in names if any(is_preset_rule(rule, name) for rule in going)]
 
 

@@ -11,7 +11,7 @@ from ambient_bridge.console.plain_words import setting_name, without_jargon
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kind_words import PLURALS
-from ambient_bridge.home.phrases import capital
+from ambient_bridge.home.phrases import capital, listed
 from ambient_bridge.home.registries import Area, Floor, Label
 from ambient_bridge.policy.limits import describe_range
 from ambient_bridge.policy.overlap import operating_actions
@@ -57,12 +57,12 @@ def key_of(rule: Rule) -> str:
 
 def action_words(actions: Iterable[Action]) -> str:
     """Return such as `unlock, open or disarm`."""
-    return _listed([_ACTION_WORDS.get(action) or verb(action).lower() for action in actions], "or")
+    return listed([_ACTION_WORDS.get(action) or verb(action).lower() for action in actions], "or")
 
 
 def hours_words(hours: Iterable[Hours]) -> str:
     """Return such as `from 22:00 to 07:00`."""
-    return _listed([f"from {span.start:%H:%M} to {span.end:%H:%M}" for span in hours], "and")
+    return listed([f"from {span.start:%H:%M} to {span.end:%H:%M}" for span in hours], "and")
 
 
 def warning_words(text: str, home: Home) -> str:
@@ -100,7 +100,7 @@ def _things(rule: Rule, home: Home) -> str:
     if rule.excepted_areas:
         words.append(f"outside {_places(rule.excepted_areas, home.areas, 'and')}")
     if rule.classes:
-        words.append(f"of the class {_listed([name.replace('_', ' ') for name in rule.classes], 'or')}")
+        words.append(f"of the class {listed([name.replace('_', ' ') for name in rule.classes], 'or')}")
     if rule.unexposed:
         words.append("that is not exposed to Assist")
     return " ".join(words)
@@ -112,12 +112,12 @@ def _deeds(rule: Rule, home: Home) -> Iterator[str]:
     if rule.actions and not _is_any_use(rule):
         yield f"to {action_words(rule.actions)}"
     if rule.services:
-        yield f"calling {_listed([f'`{service}`' for service in rule.services], 'or')}"
+        yield f"calling {listed([f'`{service}`' for service in rule.services], 'or')}"
     for limit in rule.ranges:
         unit = {"percent": "%", "kelvin": " K"}.get(limit.value.rpartition("_")[2], "")
         yield f"{setting_name(limit.value)} {describe_range(limit)}{unit}"
     if rule.modes:
-        yield f"mode {_listed([state_words(mode) for mode in rule.modes], 'or')}"
+        yield f"mode {listed([state_words(mode) for mode in rule.modes], 'or')}"
 
 
 def _conditions(rule: Rule, home: Home) -> Iterator[str]:
@@ -136,7 +136,7 @@ def _conditions(rule: Rule, home: Home) -> Iterator[str]:
         until = rule.until.astimezone(home.info.zone) if is_convertible else rule.until
         yield f"{'ended' if rule.has_expired(home.now()) else 'until'} {until:%d %b %Y, %H:%M}"
     if rule.clients:
-        yield f"for {_listed(rule.clients, 'and')}"
+        yield f"for {listed(rule.clients, 'and')}"
 
 
 def _is_any_use(rule: Rule) -> bool:
@@ -153,12 +153,8 @@ def _names(entity_ids: Sequence[str], home: Home) -> str:
             names.append(f"every {entity_id.removesuffix(WHOLE_DOMAIN).replace('_', ' ')}")
         else:
             names.append(name_in(home, entity_id) or entity_id)
-    return _listed(names, "and")
+    return listed(names, "and")
 
 
 def _places(names: Sequence[str], places: Mapping[str, Area | Floor | Label], word: str = "or") -> str:
-    return _listed([places[name].name if name in places else name for name in names], word)
-
-
-def _listed(words: Sequence[str], last: str) -> str:
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+    return listed([places[name].name if name in places else name for name in names], word)

@@ -17,6 +17,11 @@ def some_of(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
 
 
+def listed(words: Sequence[str], last: str) -> str:
+    """`Porch, Shed and Hall`, where `last` is `and`."""
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
 def capital(text: str) -> str:
     """`Unlock Main Entrance`, where `str.capitalize` would put the name in lower case. An ID keeps its case."""
     if _ENTITY_ID.match(text):

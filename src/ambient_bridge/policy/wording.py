@@ -7,6 +7,7 @@ from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
+from ambient_bridge.home.phrases import listed
 from ambient_bridge.home.registries import Area, Floor
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.hiding import covered_by
@@ -159,4 +160,4 @@ def _conditions(rule: Rule) -> Iterator[str]:
 
 
 def _either(words: Sequence[str]) -> str:
-    return f"{', '.join(words[:-1])} or {words[-1]}" if len(words) > 1 else words[0]
+    return listed(words, "or")

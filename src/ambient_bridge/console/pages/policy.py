@@ -110,7 +110,7 @@ async def trial(browser: BrowserRequest) -> Response:
 
 async def callers_by_name(browser: BrowserRequest) -> dict[str, Caller]:
     """Return the active tokens and connections, and the local clients."""
-    known = [record.caller for record in await Tokens(browser.bridge.database).list() if record.active]
+    known = [record.caller for record in await Tokens(browser.bridge.database).active()]
     known += [Caller(name, name, Scope.CONTROL) for name in local_clients(browser.bridge.settings)]
     return {caller.name: caller for caller in known}
 

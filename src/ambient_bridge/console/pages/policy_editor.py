@@ -7,7 +7,7 @@ from starlette.routing import Route
 
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.effect_words import name_in
-from ambient_bridge.console.any_client import owners_context
+from ambient_bridge.console.any_client import local_clients, owners_context
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.policy_preview import preview_of, preview_page, save_if_confirmed
 from ambient_bridge.console.rule_words import warning_words
@@ -24,7 +24,7 @@ from ambient_bridge.home.kind_words import PLURALS
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.routines.model import DEFINED
-from ambient_bridge.policy.rules import Hours
+from ambient_bridge.policy.rules import PRESET_PREFIX, Hours
 from ambient_bridge.policy.table import time_of_day
 
 _MOST_FOUND = 40
@@ -75,7 +75,7 @@ async def choose(browser: BrowserRequest, error: BridgeError | None = None) -> R
         only_read=not await operable(
             Probe(context, context.policy), subject.entities(context.home.whole, context.policy)
         ),
-        clients=[*await _client_names(browser), *([] if browser.bridge.settings.is_app else [STDIO, CLI])],
+        clients=[*await _client_names(browser), *local_clients(browser.bridge.settings)],
         asked=browser.asked,
     )
 
@@ -111,6 +111,7 @@ async def confirm(browser: BrowserRequest) -> Response:
         back=f"/policy/edit/how?{urlencode(query)}",
         unmet=in_the_way,
         in_words=lambda text: warning_words(text, home),
+        preset_prefix=PRESET_PREFIX,
         exception=f"/policy/edit/preview?{urlencode(query | {'exception': 1})}" if may_help else None,
     )
 
@@ -122,7 +123,7 @@ def _fits(entity: Entity, words: list[str], home: Home) -> bool:
 
 
 async def _client_names(browser: BrowserRequest) -> list[str]:
-    return sorted(record.name for record in await Tokens(browser.bridge.database).list() if record.active)
+    return sorted(record.name for record in await Tokens(browser.bridge.database).active())
 
 
 def _subject(browser: BrowserRequest, home: Home) -> Subject:

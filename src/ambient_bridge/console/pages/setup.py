@@ -86,5 +86,5 @@ async def connecting(browser: BrowserRequest) -> Response:
 
 async def _client_names(browser: BrowserRequest) -> list[str]:
     """Return those that can call. One that connected at an earlier address cannot."""
-    active = (client for client in await Tokens(browser.bridge.database).list() if client.active)
+    active = await Tokens(browser.bridge.database).active()
     return [client.name for client in active if not is_stranded(client, browser.bridge.settings)]

@@ -7,6 +7,7 @@ from functools import cached_property
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.names import fold
+from ambient_bridge.home.phrases import listed
 from ambient_bridge.policy.rules import OTHER_CLIENTS, Rule
 
 
@@ -42,20 +43,25 @@ class Whose:
         return {"except": sorted(self.stricter)} if OTHER_CLIENTS in self.names else {"only": sorted(self.names)}
 
 
+def clients_named(rules: Iterable[Rule]) -> list[str]:
+    """Return `OTHER_CLIENTS`, and then each client that these rules name, once."""
+    spellings = {OTHER_CLIENTS: OTHER_CLIENTS}
+    for rule in rules:
+        for name in rule.client_names:
+            spellings.setdefault(fold(name), name)
+    return list(spellings.values())
+
+
 def client_classes(context: PlanContext, without: Collection[str] = ()) -> list[ClientClass]:
     """Return a class for each set of rules that some client can have, those that no rule names first.
 
     Each has the scope of the context's caller. `without` are the names of clients that cannot write at all.
     """
     policy, left_out = context.policy, set(map(fold, without))
-    spellings = {OTHER_CLIENTS: OTHER_CLIENTS}
-    for rule in policy.rules:
-        for name in rule.client_names:
-            if fold(name) not in left_out:
-                spellings.setdefault(fold(name), name)
     alike: dict[tuple[bool, ...], list[str]] = {}
-    for name in spellings.values():
-        alike.setdefault(tuple(rule.applies_to(name) for rule in policy.rules), []).append(name)
+    for name in clients_named(policy.rules):
+        if name == OTHER_CLIENTS or fold(name) not in left_out:
+            alike.setdefault(tuple(rule.applies_to(name) for rule in policy.rules), []).append(name)
     return [ClientClass(tuple(names), _as_client(context, names[0])) for names in alike.values()]
 
 
@@ -101,5 +107,4 @@ def _as_client(context: PlanContext, name: str) -> PlanContext:
 
 
 def _listed(names: Iterable[str]) -> str:
-    *first, last = sorted(names)
-    return f"{', '.join(first)} and {last}" if first else last
+    return listed(sorted(names), "and")

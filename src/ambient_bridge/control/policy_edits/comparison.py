@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
+from ambient_bridge.control.analysis.clients import clients_named
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.control.policy_edits.grouping import Line, lines_for_all, lines_for_one
-from ambient_bridge.control.policy_edits.probing import MOST_PLANNED, Answer, Probe, clients_named, parts_of_the_day
+from ambient_bridge.control.policy_edits.probing import MOST_PLANNED, Answer, Probe, parts_of_the_day
 from ambient_bridge.control.policy_edits.treatment import Treatment
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.entity import Entity

@@ -13,10 +13,9 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.effects import Verdict, strictest
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.matching import covers
-from ambient_bridge.policy.rules import OTHER_CLIENTS, Hours, Policy, Rule, RuleType
+from ambient_bridge.policy.rules import Hours, Policy, Rule, RuleType
 
 MOST_PLANNED = 40
 """Of more devices than this, only their own answers are looked at, and not what follows from them."""
@@ -99,15 +98,6 @@ class Probe:
             is_unseen = any(judged.effect.change.action is Action.RUN_UNSEEN for judged in effects)
             found[attempt.action] = replace(_answer([judged.verdict for judged in effects]), has_unseen_steps=is_unseen)
         return found or {None: Answer(Treatment.AT_ONCE)}
-
-
-def clients_named(rules: Iterable[Rule]) -> list[str]:
-    """Return `OTHER_CLIENTS`, and then each client that these rules name, once."""
-    spellings = {OTHER_CLIENTS: OTHER_CLIENTS}
-    for rule in rules:
-        for name in rule.client_names:
-            spellings.setdefault(fold(name), name)
-    return list(spellings.values())
 
 
 def parts_of_the_day(rules: Iterable[Rule], client: str, within: Hours | None = None) -> list[Hours | None]:

@@ -3,10 +3,11 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
+from ambient_bridge.control.analysis.clients import clients_named
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.control.policy_edits.grouping import Line, lines_for_all, lines_for_one
-from ambient_bridge.control.policy_edits.probing import MOST_PLANNED, Answer, Probe, clients_named, parts_of_the_day
+from ambient_bridge.control.policy_edits.probing import MOST_PLANNED, Answer, Probe, parts_of_the_day
 from ambient_bridge.control.policy_edits.treatment import Subject, Treatment, Wish
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.policy.binding import bind

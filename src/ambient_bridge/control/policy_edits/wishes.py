@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from ambient_bridge.control.analysis.clients import clients_named
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.pace import give_way
-from ambient_bridge.control.policy_edits.probing import Probe, clients_named, parts_of_the_day
+from ambient_bridge.control.policy_edits.probing import Probe, parts_of_the_day
 from ambient_bridge.control.policy_edits.standing import operable
 from ambient_bridge.control.policy_edits.treatment import Treatment, Wish
 from ambient_bridge.errors import InvalidArgument
