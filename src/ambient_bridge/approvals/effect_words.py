@@ -27,6 +27,7 @@ _VERBS: Mapping[str, str] = {
     Action.RUN_UNSEEN: "Run steps that the bridge cannot see in",
     Action.NOTE: "Add a note to",
     Action.EDIT_TODO: "Edit",
+    Action.EDIT_CALENDAR: "Edit",
 }
 _STATES = {
     "armed_away": "armed (away)",

@@ -14,7 +14,7 @@ from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
 from ambient_bridge.hub.client import Hub
 
-_WITHOUT_A_TELLING_STATE = (Kind.SCENE, Kind.SCRIPT, Kind.BUTTON, Kind.NOTIFICATION, Kind.TODO)
+_WITHOUT_A_TELLING_STATE = (Kind.SCENE, Kind.SCRIPT, Kind.BUTTON, Kind.NOTIFICATION, Kind.TODO, Kind.CALENDAR)
 _MODES = {"mode", "preset", "fan_mode"}
 
 

@@ -25,6 +25,7 @@ _DEEDS = {
     "ha_delete_automation": ("Delete", "an automation"),
     "ha_edit_helper": ("Edit", "a helper"),
     "ha_edit_todo": ("Edit", "a list"),
+    "ha_edit_calendar": ("Edit", "a calendar"),
     "ha_add_note": ("Add a note to", "the logbook"),
     "ha_send_notification": ("Send a notification to", "you"),
     "ha_undo": ("Undo", "an earlier request"),
@@ -38,7 +39,7 @@ def what_was_refused(entry: Entry, home: Home) -> str:
     if isinstance(operations := request.get("operations"), list):
         return f"{counted(len(operations), 'request')} at once"
     deed, subject = _DEEDS.get(entry.tool, ("Change", "something"))
-    if (actions := _texts(request.get("action"))) and entry.tool != "ha_edit_todo":
+    if (actions := _texts(request.get("action"))) and entry.tool not in ("ha_edit_todo", "ha_edit_calendar"):
         deed = verb(actions[0])
     if services := _texts(request.get("service")):
         deed, subject = f"Call {services[0]} on", "the home"

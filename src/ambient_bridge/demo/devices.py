@@ -16,7 +16,7 @@ _STATES = {
     | {f"alarm_arm_{mode}": f"armed_{mode}" for mode in ("home", "away", "night", "vacation", "custom_bypass")},
     "media_player": {"turn_on": "playing", "media_play": "playing", "media_pause": "paused", "media_stop": "idle"},
     "vacuum": {"start": "cleaning", "pause": "paused", "stop": "idle", "return_to_base": "docked"},
-    "lawn_mower": {"start_mowing": "mowing", "pause": "paused", "dock": "docked"},
+    "lawn_mower": {"start_mowing": "mowing", "pause": "paused", "stop": "idle", "dock": "docked"},
     "climate": {"turn_on": "cool"},
     "water_heater": {"turn_on": "eco"},
 }

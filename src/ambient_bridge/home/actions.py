@@ -38,6 +38,7 @@ class Action(StrEnum):
     NOTIFY = "notify"
     NOTE = "note"
     EDIT_TODO = "edit_todo"
+    EDIT_CALENDAR = "edit_calendar"
     CREATE = "create"
     CHANGE = "change"
     DELETE = "delete"
@@ -45,6 +46,8 @@ class Action(StrEnum):
 
 MANAGING = frozenset({Action.CREATE, Action.CHANGE, Action.DELETE})
 SECURING = frozenset({Action.LOCK, Action.CLOSE, Action.ARM_HOME, Action.ARM_AWAY, Action.ARM_NIGHT})
+ON_OTHER = frozenset({Action.SET, Action.RUN})
+"""The actions by which a rule catches a call on something of the kind `other`. They catch those of `ALSO_OTHER` too."""
 
 # Whatever is done to a stand-in is judged as this, since nobody can tell which of its actions is the one that opens.
 OPENING: Mapping[Kind, Action] = {

@@ -13,6 +13,7 @@ class Kind(StrEnum):
     HUMIDIFIER = "humidifier"
     MEDIA = "media"
     VACUUM = "vacuum"
+    LAWN_MOWER = "lawn_mower"
     HELPER = "helper"
     LOCK = "lock"
     GATE = "gate"
@@ -24,6 +25,7 @@ class Kind(StrEnum):
     AUTOMATION = "automation"
     BUTTON = "button"
     TODO = "todo"
+    CALENDAR = "calendar"
     NOTIFICATION = "notification"
     CAMERA = "camera"
     PERSON = "person"
@@ -36,8 +38,10 @@ GUARDED = frozenset({Kind.LOCK, Kind.GATE, Kind.ALARM, Kind.VALVE, Kind.SIREN})
 ROUTINES = frozenset({Kind.SCENE, Kind.SCRIPT, Kind.AUTOMATION, Kind.BUTTON})
 EVERYDAY = frozenset(
     {Kind.LIGHT, Kind.SWITCH, Kind.FAN, Kind.BLIND, Kind.CLIMATE, Kind.WATER_HEATER, Kind.HUMIDIFIER, Kind.MEDIA}
-    | {Kind.VACUUM, Kind.HELPER}
+    | {Kind.VACUUM, Kind.LAWN_MOWER, Kind.HELPER}
 )
+ALSO_OTHER = (Kind.LAWN_MOWER, Kind.CALENDAR)
+"""Policy files speak of these as `other` too, so what such a rule restricts holds for them."""
 
 # A stand-in on the same device as one of these takes its kind, since many of them open that way.
 LENDS_ITS_KIND = (Kind.LOCK, Kind.ALARM, Kind.GATE)

@@ -12,6 +12,7 @@ from ambient_bridge.policy.binding import bind
 from ambient_bridge.policy.document import as_plain_text
 from ambient_bridge.policy.examples import failures
 from ambient_bridge.policy.grammar import GENERAL_KEYS, read_example, read_rule, read_treat_as
+from ambient_bridge.policy.other_kinds import with_other_kinds
 from ambient_bridge.policy.rules import Policy, RuleType
 from ambient_bridge.policy.table import Table, as_word, quoted
 
@@ -79,8 +80,9 @@ def parse_untested(text: str, source: str) -> Policy:
         file.fail("treat_as must be one table", "Write [treat_as], with single brackets.")
     treat_as = list(read_treat_as(Table(f"{source}, [treat_as]", kinds)))
     defaults = Policy()
+    rules = (read_rule(type, name, table) for type in RuleType for name, table in _sections(file, type))
     return Policy(
-        rules=tuple(read_rule(type, name, table) for type in RuleType for name, table in _sections(file, type)),
+        rules=tuple(map(with_other_kinds, rules)),
         treat_as={id: kind for id, kind, _ in treat_as},
         optional_treat_as={id for id, _, optional in treat_as if optional},
         examples=tuple(read_example(name, table) for name, table in _sections(file, "test")),

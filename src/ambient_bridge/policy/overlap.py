@@ -18,6 +18,7 @@ _OWN: Mapping[Kind, str] = {
     Kind.HUMIDIFIER: "turn_on turn_off pulse set",
     Kind.MEDIA: "turn_on turn_off set play pause stop next previous mute unmute",
     Kind.VACUUM: "turn_on turn_off start pause stop dock set",
+    Kind.LAWN_MOWER: "start pause stop dock",
     Kind.HELPER: "turn_on turn_off pulse set start pause stop run",
     Kind.LOCK: "lock unlock open",
     Kind.GATE: "open close stop",
@@ -29,6 +30,7 @@ _OWN: Mapping[Kind, str] = {
     Kind.AUTOMATION: "run stop enable disable",
     Kind.BUTTON: "run",
     Kind.TODO: "edit_todo",
+    Kind.CALENDAR: "edit_calendar",
     Kind.NOTIFICATION: "notify",
 }
 

@@ -37,7 +37,7 @@ ALARM = Entity("alarm_control_panel.a", "armed_away", {"supported_features": 63}
 UNSEEN = {
     *("camera.snapshot", "camera.record", "camera.play_stream", "image.snapshot", "media_player.join"),
     *("vacuum.send_command", "remote.send_command", "remote.learn_command", "remote.delete_command"),
-    *("update.install", "update.skip", "update.clear_skipped", "calendar.create_event", "device_tracker.see"),
+    *("update.install", "update.skip", "update.clear_skipped", "device_tracker.see"),
 }
 
 

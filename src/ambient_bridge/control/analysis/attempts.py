@@ -17,7 +17,7 @@ from ambient_bridge.home.visible import VisibleHome
 
 _SWEEPING = (Action.TURN_OFF, Action.TURN_ON, Action.OPEN, Action.CLOSE)
 # These move nothing themselves, but an automation may hear them.
-_TEXT_TOOLS = {Kind.TODO: "ha_edit_todo", Kind.NOTIFICATION: "ha_send_notification"}
+_TEXT_TOOLS = {Kind.TODO: "ha_edit_todo", Kind.CALENDAR: "ha_edit_calendar", Kind.NOTIFICATION: "ha_send_notification"}
 
 
 @dataclass(frozen=True, slots=True)

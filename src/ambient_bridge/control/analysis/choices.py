@@ -17,7 +17,7 @@ from ambient_bridge.home.visible import VisibleHome
 
 # Of a door, the owner wants to know who may open it.
 _USUAL_ACTIONS = (Action.RUN, Action.UNLOCK, Action.DISARM, Action.TURN_ON, Action.OPEN, Action.START, Action.SET)
-_WITH_A_TOOL_OF_THEIR_OWN = (Action.NOTIFY, Action.EDIT_TODO)
+_WITH_A_TOOL_OF_THEIR_OWN = (Action.NOTIFY, Action.EDIT_TODO, Action.EDIT_CALENDAR)
 
 
 @dataclass(frozen=True, slots=True)

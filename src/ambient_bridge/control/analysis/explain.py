@@ -23,7 +23,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.policy.table import as_word
 
 # Their tools take a text or a definition, on which no rule depends.
-_JUDGED_BARE = MANAGING | {Action.NOTE, Action.NOTIFY, Action.EDIT_TODO}
+_JUDGED_BARE = MANAGING | {Action.NOTE, Action.NOTIFY, Action.EDIT_TODO, Action.EDIT_CALENDAR}
 
 
 class _Bare(Request):

@@ -22,7 +22,7 @@ from ambient_bridge.planner.expand import leads_nowhere
 from ambient_bridge.policy.matching import covers, tells_actions_apart
 
 _NO_REQUEST = Request()
-_OTHER_TOOLS = {Kind.TODO: "ha_edit_todo", Kind.NOTIFICATION: "ha_send_notification"}
+_OTHER_TOOLS = {Kind.TODO: "ha_edit_todo", Kind.CALENDAR: "ha_edit_calendar", Kind.NOTIFICATION: "ha_send_notification"}
 # These need no code, open nothing, and are not judged by the conditions that read them, as a helper is.
 _PLAIN_KINDS = frozenset({Kind.LIGHT, Kind.FAN, Kind.SWITCH})
 

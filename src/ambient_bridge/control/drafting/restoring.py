@@ -16,7 +16,14 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.registries import HubInfo
 
 CHANGED_SINCE = "It has changed since, and is left as it is."
-_LEAVES_NOTHING = MANAGING | {Action.RUN, Action.RUN_UNSEEN, Action.NOTIFY, Action.NOTE, Action.EDIT_TODO}
+_LEAVES_NOTHING = MANAGING | {
+    Action.RUN,
+    Action.RUN_UNSEEN,
+    Action.NOTIFY,
+    Action.NOTE,
+    Action.EDIT_TODO,
+    Action.EDIT_CALENDAR,
+}
 _OPPOSITE: dict[str, Action] = {Action.ENABLE: Action.DISABLE, Action.DISABLE: Action.ENABLE}
 
 

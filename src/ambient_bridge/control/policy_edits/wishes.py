@@ -15,12 +15,13 @@ from ambient_bridge.home.actions import OPENING, SECURING, Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.kinds import EVERYDAY, GUARDED, Kind
+from ambient_bridge.home.kinds import ALSO_OTHER, EVERYDAY, GUARDED, Kind
 from ambient_bridge.home.names import fold
 from ambient_bridge.policy.binding import bind
 from ambient_bridge.policy.editing import NewRule, RuleChange
+from ambient_bridge.policy.other_kinds import with_other_kinds
 from ambient_bridge.policy.overlap import actions_of
-from ambient_bridge.policy.rules import OTHER_CLIENTS, Reach, Rule, RuleType
+from ambient_bridge.policy.rules import OTHER_CLIENTS, WHOLE_DOMAIN, Reach, Rule, RuleType
 
 _RESTRICTING = {Treatment.ASKS: RuleType.CONFIRM, Treatment.NEVER: RuleType.DENY, Treatment.HIDDEN: RuleType.HIDE}
 _COMMENT = "Written by the console."
@@ -98,7 +99,7 @@ def _is_replaced(wish: Wish, rule: Rule) -> bool:
     if subject.room:
         is_the_room = len(rule.areas or ()) == 1 and all(fold(name) in subject.room.names for name in rule.areas or ())
         return is_the_room and replace(bare, areas=None) == Rule(rule.type, "")
-    return bare == Rule(rule.type, "", kinds=(subject.kind,) if subject.kind else None)
+    return bare == with_other_kinds(Rule(rule.type, "", kinds=(subject.kind,) if subject.kind else None))
 
 
 async def _not_allowed(context: PlanContext, wish: Wish, devices: Sequence[Entity]) -> set[Kind]:
@@ -189,5 +190,7 @@ def _exception(wish: Wish, probe: Probe, written: Rule) -> dict[str, object]:
     if device:
         covering = (replace(rule, reach=Reach()) for rule in probe.rules_about(device))
         return {"except": [*written.excepted, device.id]} if written in covering else {}
+    if kind in ALSO_OTHER and Kind.OTHER in (written.kinds or ()):
+        return {"except": [*written.excepted, kind + WHOLE_DOMAIN]}
     others = [other for other in written.kinds or () if other is not kind]
     return {"kinds": others} if others and kind in (written.kinds or ()) else {}

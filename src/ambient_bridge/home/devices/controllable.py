@@ -61,6 +61,8 @@ class Controllable(DeviceType):
     """Those that a verb or dial does not describe, or not fully."""
     states: ClassVar[Mapping[str, Action]] = {}
     """The action that leads to each state."""
+    instead: ClassVar[Mapping[Action, Action]] = {}
+    """For an action that people say of it and it lacks, such as `turn_on`, the one that they mean."""
 
     def offers(self, entity: Entity, info: HubInfo) -> Offer:
         values = {name: accepts for name, dial in self.dials.items() if (accepts := dial.accepts(entity, info))}
@@ -73,6 +75,8 @@ class Controllable(DeviceType):
         offered = self.offers(entity, info).actions
         if action not in offered:
             hint = f"It takes: {', '.join(offered)}." if offered else "It can only be read."
+            if self.instead.get(action) in offered:
+                hint = f"Use the action `{self.instead[action]}`. {hint}"
             raise Unsupported(f"{entity.id} does not take {action}.", hint)
         wanted = absolute(entity, values, self.dials, info)
         if action is Action.SET and not wanted:

@@ -29,6 +29,7 @@ class Lock(Controllable):
         **dict.fromkeys(("unlocked", "unlocking"), Action.UNLOCK),
         **dict.fromkeys(("open", "opening"), Action.OPEN),
     }
+    instead = {Action.TURN_ON: Action.LOCK, Action.TURN_OFF: Action.UNLOCK, Action.CLOSE: Action.LOCK}
 
     def change(self, entity: Entity, action: Action, values: Values) -> Change:
         change = super().change(entity, action, values)

@@ -43,6 +43,12 @@ class Travelling(Controllable):
         **dict.fromkeys(("open", "opening"), Action.OPEN),
         **dict.fromkeys(("closed", "closing"), Action.CLOSE),
     }
+    instead: ClassVar[Mapping[Action, Action]] = {
+        Action.TURN_ON: Action.OPEN,
+        Action.TURN_OFF: Action.CLOSE,
+        Action.LOCK: Action.CLOSE,
+        Action.PAUSE: Action.STOP,
+    }
 
     def actions(self, entity: Entity) -> list[Action]:
         own = super().actions(entity)

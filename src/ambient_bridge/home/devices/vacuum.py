@@ -9,7 +9,7 @@ from ambient_bridge.home.devices.goals import in_state
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 
-PAUSE, STOP, RETURN_HOME, FAN_SPEED, START = 4, 8, 16, 32, 8192
+PAUSE, STOP, RETURN_HOME, FAN_SPEED, START, CLEAN_AREA = 4, 8, 16, 32, 8192, 16384
 
 
 class Vacuum(Controllable):
@@ -32,6 +32,7 @@ class Vacuum(Controllable):
         "idle": Action.STOP,
         **dict.fromkeys(("docked", "returning"), Action.DOCK),
     }
+    instead = {Action.TURN_ON: Action.START, Action.TURN_OFF: Action.DOCK}
 
     def left_alone(self, entity: Entity, action: Action, values: Values, peers: Sequence[Entity]) -> str | None:
         is_at_rest = entity.state in ("docked", "idle")
