@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ambient_bridge.home.ranking import ranked
 from ambient_bridge.home.registries import Device
-from ambient_bridge.views.ranking import ranked
+from ambient_bridge.home.word_index import WordIndex, word_index
 from ambient_bridge.views.search import Search, search
-from ambient_bridge.views.words import WordIndex, word_index
 from tests.views.homes import home_of, thing
 
 THINGS = (

@@ -39,6 +39,8 @@ MODULES = {
     "policy.keeper": "policy.reloader",
     "policy.kin": "policy.related",
     "views.mentions": "home.mentions",
+    "views.ranking": "home.ranking",
+    "views.words": "home.word_index",
     "web.edge": "web.host_check",
     "web.gate": "web.bearer_auth",
 }

@@ -7,9 +7,9 @@ from pydantic import Field
 from ambient_bridge.contract.answers import Page, Paged
 from ambient_bridge.contract.arguments import Name, Place
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.ranking import Ranking, ranked
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.views.openings import OpeningType, reported_as
-from ambient_bridge.views.ranking import Ranking, ranked
 from ambient_bridge.views.rows import EntityRow, entity_row
 from ambient_bridge.views.selection import each, in_state, narrowed, of_classes, select
 

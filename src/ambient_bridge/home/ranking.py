@@ -14,7 +14,7 @@ from rapidfuzz.distance import OSA
 from ambient_bridge.home.home import Facet
 from ambient_bridge.home.names import fold, words_of
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.views.words import WordIndex, word_index
+from ambient_bridge.home.word_index import WordIndex, word_index
 
 _Evidence: TypeAlias = list[tuple[int, Set[str]]]
 """For one word of the query: sets of entities that match it, each with its weight."""
