@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ambient_bridge.approvals.remembering import Remembered, TrustOffer
+from ambient_bridge.approvals.schedule import Schedule
 from ambient_bridge.contract.operations import OperationReport, Outcome
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.redaction import Json
@@ -18,11 +19,18 @@ WATCH_SECONDS = 3600
 
 class Stage(StrEnum):
     PENDING = "pending"
+    SCHEDULED = "scheduled"
+    WATCHING = "watching"
     SENDING = "sending"
     DONE = "done"
     DENIED = "denied"
     DECLINED = "declined"
     EXPIRED = "expired"
+    CANCELLED = "cancelled"
+
+
+WAITING = (Stage.SCHEDULED, Stage.WATCHING)
+"""The stages of an operation that may be sent, and waits for its time or for a state."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +87,7 @@ class Operation:
     op_id: str
     tool: str
     arguments: Mapping[str, Json] | None
-    """Kept only while it is pending."""
+    """Kept only while it is pending or waits."""
     arguments_hash: str
     stage: Stage
     digest: str
@@ -106,6 +114,8 @@ class Operation:
     approver_name: str | None = field(default=None, kw_only=True)
     """Who that was, where `approver` says only that it was the phone."""
     remembered: Remembered | None = None
+    schedule: Schedule | None = field(default=None, kw_only=True)
+    """Set for a request that is sent later or put back, and for the putting back."""
 
     @property
     def is_underway(self) -> bool:

@@ -1,16 +1,24 @@
 """The table of operations. Functions on a connection join the caller's transaction; `Operations` only reads."""
 
+import math
 import sqlite3
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 
 import orjson
+from pydantic import TypeAdapter
 
-from ambient_bridge.approvals.operation import Memento, Operation, Question, Stage
+from ambient_bridge.approvals.operation import WAITING, Memento, Operation, Question, Stage
 from ambient_bridge.approvals.remembering import Remembered, TrustOffer
+from ambient_bridge.approvals.schedule import Schedule
 from ambient_bridge.contract.operations import OperationReport
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.store.database import Database
+
+OPEN_STAGES = "('pending', 'scheduled', 'watching', 'sending')"
+"""For SQL: the stages of an operation that has not ended."""
+
+_SCHEDULE = TypeAdapter(Schedule)
 
 
 class Operations:
@@ -27,6 +35,14 @@ class Operations:
     async def by_context(self, context_id: str) -> Operation | None:
         where = "id = (SELECT operation FROM operation_contexts WHERE context_id = ?)"
         return next(iter(await self._select(where, context_id)), None)
+
+    async def by_schedule(self, schedule_id: str) -> Operation | None:
+        """Return the first of the operations that share this schedule."""
+        return next(iter(await self._database.read(lambda db: sharing_schedule(db, schedule_id))), None)
+
+    async def waiting_of(self, caller_id: str) -> list[Operation]:
+        """Return a caller's operations that wait for a time or a state."""
+        return [operation for operation in await self._database.read(waiting) if operation.caller.id == caller_id]
 
     async def contexts_of(self, caller_id: str, op_id: str) -> list[str]:
         """The hub's context IDs for the calls that it made."""
@@ -67,6 +83,20 @@ def unfinished(connection: sqlite3.Connection) -> list[Operation]:
     return select(connection, "stage IN ('pending', 'sending') ORDER BY +id")
 
 
+def waiting(connection: sqlite3.Connection) -> list[Operation]:
+    """Return one operation for each schedule that waits: the soonest first, and those that watch last."""
+    first: dict[str, tuple[float, Operation]] = {}
+    for operation in select(connection, "stage IN ('scheduled', 'watching') ORDER BY +id"):
+        assert operation.schedule
+        first.setdefault(operation.schedule.id, (operation.schedule.timing.due_at or math.inf, operation))
+    return [operation for _, operation in sorted(first.values(), key=lambda pair: pair[0])]
+
+
+def sharing_schedule(connection: sqlite3.Connection, schedule_id: str) -> list[Operation]:
+    """Return the operation that has this schedule, and then its repeats."""
+    return select(connection, "schedule_id = ? ORDER BY id", schedule_id)
+
+
 def sent_since(connection: sqlite3.Connection, client: str, moment: float) -> int:
     query = "SELECT total(weight) FROM operations WHERE client = ? AND sent_at > ?"
     return int(connection.execute(query, (client, moment)).fetchone()[0])
@@ -79,7 +109,7 @@ def save(connection: sqlite3.Connection, operation: Operation, contexts: Iterabl
         "client": operation.caller.name,
         "scope": operation.caller.scope,
         "tool": operation.tool,
-        "arguments": _json(operation.arguments) if operation.stage is Stage.PENDING else None,
+        "arguments": _json(operation.arguments) if operation.stage in (Stage.PENDING, *WAITING) else None,
         "arguments_hash": operation.arguments_hash,
         "stage": operation.stage,
         "digest": operation.digest,
@@ -100,6 +130,8 @@ def save(connection: sqlite3.Connection, operation: Operation, contexts: Iterabl
         "parts": _json(operation.parts),
         "watched": _json(operation.watched) if operation.watched else None,
         "remembered": _json(operation.remembered) if operation.remembered else None,
+        "schedule": _SCHEDULE.dump_json(operation.schedule).decode() if operation.schedule else None,
+        "schedule_id": operation.schedule.id if operation.schedule else None,
     }
     (id,) = connection.execute(
         f"INSERT INTO operations ({', '.join(row)}) VALUES ({', '.join('?' * len(row))}) "
@@ -120,7 +152,7 @@ def save_roots(connection: sqlite3.Connection, operation: Operation, roots: Mapp
 
 def forget_before(connection: sqlite3.Connection, moment: float) -> None:
     """Their `op_id`s are then free again."""
-    connection.execute("DELETE FROM operations WHERE created_at < ? AND stage NOT IN ('pending', 'sending')", (moment,))
+    connection.execute(f"DELETE FROM operations WHERE created_at < ? AND stage NOT IN {OPEN_STAGES}", (moment,))
 
 
 def _json(value: object) -> str:
@@ -153,6 +185,7 @@ def _operation(row: sqlite3.Row) -> Operation:
         parts=tuple(orjson.loads(row["parts"])),
         watched=tuple(orjson.loads(row["watched"] or "[]")),
         remembered=Remembered(**orjson.loads(row["remembered"])) if row["remembered"] else None,
+        schedule=_SCHEDULE.validate_json(row["schedule"]) if row["schedule"] else None,
     )
 
 

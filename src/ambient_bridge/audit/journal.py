@@ -25,6 +25,13 @@ class AuditEvent(StrEnum):
     PENDING = "pending"
     DECLINED = "declined"
     EXPIRED = "expired"
+    SCHEDULED = "scheduled"
+    """It was allowed or approved, and waits for its time."""
+    WATCHING = "watching"
+    """It was allowed or approved, and waits for a state."""
+    CANCELLED = "cancelled"
+    MISSED = "missed"
+    """It was scheduled, and could not be sent when it was due."""
     SENDING = "sending"
     """Written before the first call leaves. With no `done` after it, the bridge died and the outcome is unknown."""
     DONE = "done"
@@ -65,7 +72,7 @@ class Entry:
     """Each has `entity_id`, `name`, `kind`, `action`, `decision`, and where they apply `values`, `possible`,
     `same_as`, `implies`, `via`, `within`, `inside`, `service`, `step_service`, `unseen`, `asks`, `trustable`, `delay`,
     `lateness`, `rules`, `reason`, `knock_on`, `conditional`, `deferrable`, `deferred`, `unplanned`,
-    `left_out` and `outcome`."""
+    `put_back`, `left_out` and `outcome`."""
     calls: Sequence[Mapping[str, Json]] = ()
     policy_hash: str | None = None
     approval_id: str | None = None
@@ -76,6 +83,8 @@ class Entry:
     """The IDs that would end its asking, by which `policy trust` finds the entry."""
     approver_name: str | None = None
     """Whose phone it was, where `approver` is `phone`."""
+    schedule: Mapping[str, Json] | None = None
+    """The times of a request that is sent later or put back, as its answer gives them."""
 
     def reported_effects(self) -> list[EffectReport]:
         """Return the effects as an answer lists them. A very long list ends in a mark that it was shortened."""

@@ -13,7 +13,7 @@ from functools import partial
 
 import structlog
 
-from ambient_bridge.approvals.operations import forget_before
+from ambient_bridge.approvals.operations import OPEN_STAGES, forget_before
 from ambient_bridge.audit.chain import Link, faults_through, last_pruned
 from ambient_bridge.audit.journal import AuditEvent, Entry, append
 from ambient_bridge.errors import StorageError
@@ -72,7 +72,7 @@ async def _in_steps(database: Database, step: Callable[[sqlite3.Connection], int
 
 def _forget_operations(connection: sqlite3.Connection, cutoff: float) -> int:
     oldest = connection.execute(
-        "SELECT created_at FROM operations WHERE created_at < ? AND stage NOT IN ('pending', 'sending') "
+        f"SELECT created_at FROM operations WHERE created_at < ? AND stage NOT IN {OPEN_STAGES} "
         "ORDER BY created_at LIMIT ?",
         (cutoff, _OPERATIONS_A_STEP),
     ).fetchall()

@@ -21,6 +21,9 @@ class Status(StrEnum):
     DECLINED = "declined"
     EXPIRED = "expired"
     DONE = "done"
+    SCHEDULED = "scheduled"
+    WATCHING = "watching"
+    CANCELLED = "cancelled"
 
 
 class Outcome(StrEnum):
@@ -46,6 +49,7 @@ class EffectReport(Answer):
     unplanned: bool | None = None
     deferred: bool | None = None
     supplied: bool | None = None
+    put_back: bool | None = None
     step_service: str | None = None
     decision: Decision | None = None
     rules: list[str] = Field(default_factory=list)
@@ -66,6 +70,16 @@ class ApprovalReport(Answer):
     expires_at: str
 
 
+class ScheduleReport(Answer):
+    at: str | None = None
+    duration: str | None = None
+    put_back_at: str | None = None
+    put_back_op_ids: list[str] = Field(default_factory=list)
+    follows: str | None = None
+    when: str | None = None
+    until: str | None = None
+
+
 class OperationReport(Answer):
     op_id: str | None = None
     decision: Decision
@@ -77,6 +91,7 @@ class OperationReport(Answer):
     notes: list[str] = Field(default_factory=list)
     trust_items: list[str] | None = None
     approval: ApprovalReport | None = None
+    schedule: ScheduleReport | None = None
     cli: str | None = None
 
 
@@ -93,6 +108,7 @@ class Listed(Answer):
     notes: list[str] | None = None
     trust_items: list[str] | None = None
     approval: ApprovalReport | None = None
+    schedule: ScheduleReport | None = None
     cli: str | None = None
     error: str | None = None
     message: str | None = None

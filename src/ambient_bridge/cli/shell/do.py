@@ -56,6 +56,9 @@ async def do(
     floor: str | None = None,
     kind: str | None = None,
     exclude: tuple[str, ...] = (),
+    delay: str | None = None,
+    at: str | None = None,
+    duration: str | None = None,
     dry_run: bool = False,
     op_id: str | None = None,
     wait: bool = False,
@@ -67,7 +70,7 @@ async def do(
 ) -> Exit:
     """Control devices and run routines, under the policy.
 
-    Exits 0 done, 2 error, 3 denied, 4 waiting for the owner, 5 failed, 6 sent but not confirmed.
+    Exits 0 done or scheduled, 2 error, 3 denied, 4 waiting for the owner, 5 failed, 6 sent but not confirmed.
 
     Parameters
     ----------
@@ -81,6 +84,12 @@ async def do(
         Only this kind. Alone, all of that kind in the home.
     exclude
         Leave this out. It may be repeated.
+    delay
+        Send it later, such as after 20m. A server must be running to keep the time.
+    at
+        Send it at this time, such as 19:00 or "friday 07:30".
+    duration
+        Put it back after this long, such as 10m.
     dry_run
         Show the plan and send nothing.
     op_id
@@ -92,7 +101,7 @@ async def do(
     """
     action = action.strip().lower().replace("-", "_")
     arguments = given(action=action, area=area, floor=floor, kind=kind, exclude=list(exclude) or None)
-    arguments |= given(dry_run=dry_run, op_id=op_id, **asdict(values))
+    arguments |= given(delay=delay, at=at, duration=duration, dry_run=dry_run, op_id=op_id, **asdict(values))
     async with where.open() as client:
         chosen = tool or await tool_for(client, action, targets)
         try:

@@ -22,7 +22,7 @@ class PlanContext:
     policy: Policy
     """With its names bound to this home."""
     now: datetime
-    """When planning began: the home is at least as new as this."""
+    """When planning began: the home is at least as new as this. With `is_ahead`, when the plan would be sent."""
     read_only: bool
     hub: Hub
     definitions: Definitions
@@ -34,6 +34,8 @@ class PlanContext:
     has_guard: bool = field(default=False, kw_only=True)
     """The guard is in the hub, and will ask about each call that keeps the context of a write."""
     remembered: RememberedRoutes = field(default_factory=dict, kw_only=True)
+    is_ahead: bool = field(default=False, kw_only=True)
+    """The plan is for later, so a device that is out of reach or busy just now is judged as if it were not."""
 
     def decide(self, effect: Effect) -> Verdict:
         return decide(self.policy, effect, self.caller, self.now, read_only=self.read_only)

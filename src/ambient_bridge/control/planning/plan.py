@@ -1,12 +1,13 @@
 """From a request to a judged plan. Planning reads the hub and changes nothing."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import orjson
 
+from ambient_bridge.approvals.schedule import Timing, WayBack
 from ambient_bridge.contract.operations import UNAVAILABLE, Outcome
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import expand
@@ -64,6 +65,11 @@ class Plan:
     refusal: str | None = None
     """Why it is denied as a whole, whatever the verdicts on its effects."""
     dormant: frozenset[str] = frozenset()
+    timing: Timing | None = None
+    way_back: "Plan | None" = None
+    """For a request with a `duration`, the plan that puts it back."""
+    ways: tuple[WayBack, ...] = ()
+    """In such a plan, what is stored of it."""
 
     @cached_property
     def active(self) -> tuple[PlannedStep, ...]:
@@ -75,7 +81,15 @@ class Plan:
 
     @cached_property
     def decision(self) -> Decision:
-        return Decision.DENY if self.refusal else strictest(step.decision for step in self.active)
+        if self.refusal:
+            return Decision.DENY
+        steps = (*self.active, *self.way_back.active) if self.way_back else self.active
+        return strictest(step.decision for step in steps)
+
+    @property
+    def is_for_later(self) -> bool:
+        """Whether it waits for a time or a state, and is not to be sent now."""
+        return self.timing is not None and self.timing.is_for_later
 
     @cached_property
     def moved(self) -> frozenset[str]:
@@ -112,7 +126,7 @@ class Plan:
             for e, v in ((judged.effect, judged.verdict) for judged in self.effects if not judged.left_out)
         ]
         deferred = [judged.effect.entity.id for judged in self.effects if judged.verdict.deferred]
-        return self._hash_with(effects, deferred)
+        return self._hash_with(effects, [*deferred, *self._later(lambda back: back.digest)])
 
     @cached_property
     def outline(self) -> str:
@@ -122,11 +136,17 @@ class Plan:
             change = effect.change
             path = (effect.via, effect.knock_on, effect.basis, effect.step_service)
             effects.add(repr((effect.entity.id, change.action.value, sorted(change.values.items()), path)))
-        return self._hash_with(sorted(effects), [])
+        return self._hash_with(sorted(effects), self._later(lambda back: back.outline))
 
-    def _hash_with(self, effects: Sequence[object], deferred: Sequence[str]) -> str:
+    def _later(self, hash_of: Callable[["Plan"], str]) -> list[str]:
+        """The times count as they were worded, so that a repeat of `in 20 minutes` joins its approval."""
+        if self.timing is None:
+            return []
+        return [repr(self.request.arguments()), hash_of(self.way_back) if self.way_back else ""]
+
+    def _hash_with(self, effects: Sequence[object], besides: Sequence[str]) -> str:
         calls = [(call.service, call.entity_id, dict(call.data), dict(call.private)) for call in self.calls]
-        details = [*(planned.step.detail for planned in self.active), *deferred]
+        details = [*(planned.step.detail for planned in self.active), *besides]
         return hashlib.sha256(orjson.dumps([effects, calls, details], option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 
@@ -162,7 +182,7 @@ async def _plan(context: PlanContext, request: Request, steps: Sequence[Step], e
         for each in _judge(context, step, expansion.effects):
             judged.append(each)
             await give_way()
-        planned.append(_leave_out(PlannedStep(step, tuple(judged))))
+        planned.append(_leave_out(PlannedStep(step, tuple(judged)), context.is_ahead))
         notes |= dict.fromkeys(expansion.notes)
         dormant |= expansion.dormant
         moved |= _counted(context, planned[-1].effects)
@@ -232,7 +252,7 @@ def _lacks_code(context: PlanContext, step: Step) -> bool:
     return not known and any(move.needs_code for move in step.moves)
 
 
-def _leave_out(planned: PlannedStep) -> PlannedStep:
+def _leave_out(planned: PlannedStep, is_ahead: bool) -> PlannedStep:
     """A denial by name stands. Otherwise what is swept up, or unavailable, does not hold up the rest."""
     own, decision = planned.effects[0], planned.decision
     if planned.step.swept and decision is not Decision.ALLOW:
@@ -244,6 +264,8 @@ def _leave_out(planned: PlannedStep) -> PlannedStep:
             else "It needs the owner's approval: ask for it by name."
         )
         return PlannedStep(planned.step, (replace(own, verdict=verdict, left_out=why),))
+    if is_ahead and not (planned.step.swept and planned.step.futile):
+        return planned
     if decision is not Decision.DENY and (futile := _why_futile(planned.step)):
         return PlannedStep(planned.step, (replace(own, left_out=futile),))
     return planned

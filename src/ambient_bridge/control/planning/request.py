@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar
 import orjson
 from pydantic import Field
 
+from ambient_bridge.approvals.schedule import Timing
 from ambient_bridge.contract.arguments import Arguments
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
@@ -26,6 +27,10 @@ class Request(Arguments):
     async def draft(self, context: PlanContext) -> Sequence[Step]:
         """Resolve the targets and spell the calls. It changes nothing, and raises when the request makes no sense."""
         raise NotImplementedError
+
+    def timing(self, context: PlanContext) -> Timing | None:
+        """Return the times that it asks for, counted from now, or None if it is simply sent."""
+        return None
 
     def arguments(self) -> dict[str, Json]:
         """What is asked for, without `dry_run` and `op_id`."""

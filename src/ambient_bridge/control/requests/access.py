@@ -9,13 +9,13 @@ from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.nothing_to_do import require_something_to_do
 from ambient_bridge.control.drafting.targets import TargetResolver
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.control.planning.timed_requests import ReversibleRequest
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.kinds import GUARDED
 
 
-class AccessRequest(Request):
+class AccessRequest(ReversibleRequest):
     tool: ClassVar[str] = "ha_control_access"
 
     action: Literal[

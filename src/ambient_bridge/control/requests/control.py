@@ -9,16 +9,16 @@ from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.nothing_to_do import require_something_to_do
 from ambient_bridge.control.drafting.targets import TargetResolver
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.control.planning.timed_requests import TIME_ARGUMENTS, ReversibleRequest
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.kinds import EVERYDAY, Kind
 
-_SELECTING = {"action", "targets", "area", "floor", "kind", "exclude", "dry_run", "op_id"}
+_SELECTING = {"action", "targets", "area", "floor", "kind", "exclude", "dry_run", "op_id", *TIME_ARGUMENTS}
 
 
-class ControlRequest(Request):
+class ControlRequest(ReversibleRequest):
     tool: ClassVar[str] = "ha_control"
 
     action: Literal[

@@ -9,8 +9,8 @@ from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.routine_steps import routine_step
 from ambient_bridge.control.drafting.targets import TargetResolver
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.control.planning.timed_requests import SchedulableRequest
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import Entity
@@ -18,7 +18,7 @@ from ambient_bridge.home.kinds import ROUTINES
 from ambient_bridge.home.routines.model import DEFINED
 
 
-class RoutineRequest(Request):
+class RoutineRequest(SchedulableRequest):
     tool: ClassVar[str] = "ha_run_routine"
 
     routine: Name = Field(description="Exact entity ID, name or alias")

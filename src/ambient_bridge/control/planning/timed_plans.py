@@ -1,0 +1,100 @@
+"""Plan a request for the hour when it will be sent, together with the putting back that it asks for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from ambient_bridge.approvals.schedule import Timing, WayBack
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.plan import Plan, make_plan, plan_steps
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.control.planning.ways_back import foreseen_steps, outstanding_ways_back, way_back_of
+from ambient_bridge.errors import Unsupported
+from ambient_bridge.home.effects import Decision
+
+_WAY_BACK_NOT_ALLOWED = "Putting it back is not plainly allowed: ask for it by name."
+_RELATIVE = "The step is taken from the value that it has then."
+
+
+async def make_timed_plan(context: PlanContext, request: Request, timing: Timing | None) -> Plan:
+    """Plan a request with these times. Without any, this is `make_plan`."""
+    if timing is None:
+        return await make_plan(context, request)
+    if timing.due_at is not None:
+        context = _ahead(context, timing.due_at)
+    plan = await make_plan(context, request)
+    if timing.duration is not None and plan.decision is not Decision.DENY:
+        plan = await _with_the_way_back(plan, timing)
+    if timing.is_for_later:
+        _require_no_typed_code(plan)
+    if timing.due_at is not None and request.arguments().get("relative"):
+        plan = replace(plan, notes=(*plan.notes, _RELATIVE))
+    return replace(plan, timing=timing)
+
+
+def _ahead(context: PlanContext, moment: float) -> PlanContext:
+    """A moment that has come while the request waited for the owner is judged as the present."""
+    then = datetime.fromtimestamp(max(moment, context.now.timestamp()), context.now.tzinfo)
+    return replace(context, now=then, is_ahead=True)
+
+
+async def _with_the_way_back(plan: Plan, timing: Timing) -> Plan:
+    """A device that was swept up is left out unless it can plainly be put back too."""
+    context, earlier = plan.context, await outstanding_ways_back(plan.context)
+    ways: dict[str, WayBack] = {}
+    steps_back: list[Step] = []
+    skipped: dict[str, str] = {}
+    already_so = []
+    for step in (planned.step for planned in plan.active):
+        entity = step.effect.entity
+        try:
+            way = way_back_of(context, step, earlier.get(entity.id), is_for_later=timing.is_for_later)
+        except Unsupported as error:
+            if not step.swept:
+                raise
+            skipped[entity.id] = error.message
+            continue
+        if way is None:
+            already_so.append(entity.id)
+        else:
+            ways[entity.id] = way
+            steps_back += foreseen_steps(context, step, way)
+
+    put_back_at = timing.put_back_at(context.now.timestamp())
+    assert put_back_at is not None
+    back = await plan_steps(_ahead(context, put_back_at), plan.request, steps_back)
+    for planned in back.steps:
+        if planned.left_out:
+            skipped[planned.step.effect.entity.id] = _WAY_BACK_NOT_ALLOWED
+    if skipped:
+        plan = await plan_steps(context, plan.request, _skipping(plan, skipped))
+    kept = tuple(planned for planned in back.steps if planned.step.effect.entity.id not in skipped)
+    notes = (*plan.notes, *(note for note in back.notes if note not in plan.notes), *_nothing_to_put_back(already_so))
+    if not kept:
+        return replace(plan, notes=notes)
+    back = replace(back, steps=kept, ways=tuple(way for id, way in ways.items() if id not in skipped))
+    _require_no_typed_code(back)
+    return replace(plan, way_back=back, notes=notes, refusal=plan.refusal or back.refusal)
+
+
+def _skipping(plan: Plan, reasons: dict[str, str]) -> list[Step]:
+    steps = (planned.step for planned in plan.steps)
+    return [replace(step, skip=reasons.get(step.effect.entity.id, step.skip)) for step in steps]
+
+
+def _nothing_to_put_back(entity_ids: Sequence[str]) -> list[str]:
+    if not entity_ids:
+        return []
+    return [
+        f"{', '.join(entity_ids)} {'was' if len(entity_ids) == 1 else 'were'} already so, and will stay so afterwards. "
+        "Ending that takes a request of its own, with a delay."
+    ]
+
+
+def _require_no_typed_code(plan: Plan) -> None:
+    if plan.missing_codes and plan.decision is not Decision.DENY:
+        raise Unsupported(
+            f"{' and '.join(plan.missing_codes)} needs a code, and the bridge keeps none that the owner types.",
+            "Ask for each step when it is wanted, or have the owner store the code.",
+        )
