@@ -20,6 +20,8 @@ _NEW = ".(new)"
 _VERBS: Mapping[str, str] = {
     Action.NEXT: "Skip forward on",
     Action.PREVIOUS: "Skip back on",
+    Action.ANNOUNCE: "Announce on",
+    Action.PLAY_ADDRESS: "Play an address on",
     Action.ARM_HOME: "Arm (home)",
     Action.ARM_AWAY: "Arm (away)",
     Action.ARM_NIGHT: "Arm (night)",

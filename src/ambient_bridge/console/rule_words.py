@@ -20,6 +20,8 @@ from ambient_bridge.policy.rules import WHOLE_DOMAIN, Hours, Reach, Rule, RuleTy
 _ACTION_WORDS = {
     Action.NEXT: "skip forward",
     Action.PREVIOUS: "skip back",
+    Action.ANNOUNCE: "speak an assistant's words",
+    Action.PLAY_ADDRESS: "play an assistant's address",
     Action.PULSE: "turn on briefly",
     Action.NOTE: "add a logbook note",
     Action.RUN_UNSEEN: "run steps that the bridge cannot see",

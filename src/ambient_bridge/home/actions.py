@@ -22,6 +22,8 @@ class Action(StrEnum):
     PREVIOUS = "previous"
     MUTE = "mute"
     UNMUTE = "unmute"
+    ANNOUNCE = "announce"  # speaking words that the client supplies
+    PLAY_ADDRESS = "play_address"  # playing from an address that the client supplies
     START = "start"
     DOCK = "dock"
     LOCK = "lock"
@@ -48,6 +50,8 @@ MANAGING = frozenset({Action.CREATE, Action.CHANGE, Action.DELETE})
 SECURING = frozenset({Action.LOCK, Action.CLOSE, Action.ARM_HOME, Action.ARM_AWAY, Action.ARM_NIGHT})
 ON_OTHER = frozenset({Action.SET, Action.RUN})
 """The actions by which a rule catches a call on something of the kind `other`. They catch those of `ALSO_OTHER` too."""
+# A voice assistant may obey a speaker, so these ask until a rule spells them out.
+CLIENT_SOUNDS = frozenset({Action.ANNOUNCE, Action.PLAY_ADDRESS})
 
 # Whatever is done to a stand-in is judged as this, since nobody can tell which of its actions is the one that opens.
 OPENING: Mapping[Kind, Action] = {

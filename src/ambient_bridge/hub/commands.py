@@ -10,6 +10,7 @@ _FOR_ANYONE = frozenset(
         "repairs/list_issues",
         "energy/get_prefs",
         "person/list",
+        "media_player/search_media",
         "config/entity_registry/get",
         "history/history_during_period",
         "logbook/get_events",

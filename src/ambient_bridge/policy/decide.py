@@ -24,6 +24,7 @@ _NOT_ALLOWED_TO_MANAGE = Verdict(
     "or with an [[allow]] that lists this action",
 )
 _LAPSED = "the trust in it lapsed when a routine was edited"
+_MAY_BE_OBEYED = "the assistant chooses what is heard, and a voice assistant may obey it"
 _LEFT_TO_THE_GUARD = "the guard has it judged when it happens"
 _ONLY_REPORTED = Verdict(Decision.ALLOW, reason="only reported: an automation may do it")
 
@@ -57,13 +58,19 @@ def _by_the_rules(policy: Policy, effect: Effect, caller: Caller, now: datetime)
     if hidden and effect.knock_on:
         hidden = effect.entity.id in policy.concealment_for(caller).asking_as_knock_ons
     rules = []
-    for rule in policy.rules_for(case.kind, caller.name):
+    for rule in _rules_about(policy, case):
         if case.matches(rule) and not rule.has_expired(now):
             rules.append(rule)
     verdict = _at_every_hour(case, rules, hidden, now) if policy.depends_on_time else _weigh(case, rules, hidden)
     if verdict.decision is Decision.CONFIRM and _trust_has_lapsed(policy, case, now):
         return _verdict(verdict.decision, verdict.rules, filter(None, [verdict.reason, _LAPSED]))
     return verdict
+
+
+def _rules_about(policy: Policy, case: Case) -> Sequence[Rule]:
+    if len(case.kinds) == 1:
+        return policy.rules_for(case.kind, case.client)
+    return list(dict.fromkeys(rule for kind in case.kinds for rule in policy.rules_for(kind, case.client)))
 
 
 def _trust_has_lapsed(policy: Policy, case: Case, now: datetime) -> bool:
@@ -164,11 +171,12 @@ def _weigh(case: Case, rules: Sequence[Rule], hidden: bool) -> Verdict:
 def _is_left_to_the_guard(case: Case, hidden: bool) -> bool:
     """Tell whether all that speaks against it is something unknown that the real call will show.
 
-    Whatever a guarded device does by its own actions is part of working it, so those are not stopped.
+    Whatever a guarded device does by its own actions is part of working it, so those are not stopped. Nor does a real
+    call show who chose the words that it speaks.
     """
     effect = case.effect
     is_guarded = case.opens or (case.unseen and case.kind in GUARDED)
-    return effect.deferrable and not (effect.asks or hidden or is_guarded)
+    return effect.deferrable and not (effect.asks or hidden or is_guarded or case.is_client_sound)
 
 
 def _doubts(case: Case, allows: Sequence[Rule], hidden: bool) -> list[str]:
@@ -178,6 +186,8 @@ def _doubts(case: Case, allows: Sequence[Rule], hidden: bool) -> list[str]:
         doubts.append(effect.asks)
     elif case.unseen and not any(case.is_vouched_for_by(rule) for rule in allows):
         doubts.append(_why_unseen_asks(case))
+    if case.is_client_sound and not any(case.is_spelled_out_by(rule) for rule in allows):
+        doubts.append(_MAY_BE_OBEYED)
     if effect.knock_on and case.opens:
         doubts.append(f"an automation that may be set off would {_opening(case)}")
     if hidden:

@@ -4,7 +4,7 @@ from collections.abc import Set
 from dataclasses import dataclass, field, replace
 from datetime import time
 
-from ambient_bridge.home.actions import MANAGING, OPENING, Action
+from ambient_bridge.home.actions import CLIENT_SOUNDS, MANAGING, OPENING, Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED, ROUTINES, Kind
@@ -18,6 +18,7 @@ NATIVE_DOMAIN = {
     Kind.SIREN: "siren",
 }
 _ABOUT_THE_ENTRY = MANAGING | {Action.NOTE}
+_MAY_SPEAK = frozenset({Kind.OTHER, Kind.NOTIFICATION})
 _STARTS_NOTHING = _ABOUT_THE_ENTRY | {Action.STOP, Action.ENABLE, Action.DISABLE}
 
 
@@ -69,6 +70,11 @@ class Case:
         self.unseen = change.action is Action.RUN_UNSEEN
         self.names = {change.action, *change.same_as}
         self.does = self.names | change.implies
+        if change.action is Action.PLAY_ADDRESS:
+            self.names |= {Action.PLAY}
+        if change.action in CLIENT_SOUNDS:
+            # Speech is played, and an address may hold speech.
+            self.does |= {Action.PLAY, Action.ANNOUNCE}
         if change.action is Action.TRIGGER:
             # Many panels end a triggered alarm disarmed.
             self.does |= {Action.DISARM}
@@ -76,6 +82,18 @@ class Case:
         if operates and is_stand_in(self.effect.entity, self.kind):
             self.names = {OPENING[self.kind]}
             self.does |= self.names
+
+    @property
+    def is_client_sound(self) -> bool:
+        """Whether a speaker says or plays something that the client supplies."""
+        return self.effect.change.action in CLIENT_SOUNDS
+
+    @property
+    def kinds(self) -> tuple[Kind, ...]:
+        """The kinds whose rules bear on it. Whatever speaks for a client answers to those on media players too."""
+        if self.is_client_sound and self.kind in _MAY_SPEAK:
+            return self.kind, Kind.MEDIA
+        return (self.kind,)
 
     @property
     def opens(self) -> bool:
@@ -91,7 +109,7 @@ class Case:
 
     def matches(self, rule: Rule) -> bool:
         """Return whether the rule speaks of it, leaving aside for which clients and at what time the rule holds."""
-        if not covers(rule, self.effect.entity, self.kind):
+        if not covers(rule, self.effect.entity, self.kind) and not self._is_covered_as_a_speaker(rule):
             return False
         if rule.type is RuleType.ALLOW:
             return self._fits_allow(rule)
@@ -124,6 +142,18 @@ class Case:
         starts = rule.actions is None or not _STARTS_NOTHING.issuperset(rule.actions)
         return starts and self.effect.entity.id in (rule.entities or ())
 
+    def is_spelled_out_by(self, rule: Rule) -> bool:
+        """Return whether a rule that matches it lists its very action, or grants its very service."""
+        grants_the_service = rule.type is RuleType.ALLOW and bool(rule.services)
+        return grants_the_service or self.effect.change.action in (rule.actions or ())
+
+    def _is_covered_as_a_speaker(self, rule: Rule) -> bool:
+        """Allowing media players allows a voice satellite too, but no way of sending messages."""
+        if not self.is_client_sound or self.kind not in _MAY_SPEAK:
+            return False
+        is_grant_to_notify = rule.type is RuleType.ALLOW and self.kind is Kind.NOTIFICATION
+        return not is_grant_to_notify and covers(rule, self.effect.entity, Kind.MEDIA)
+
     @property
     def _is_opaque_call(self) -> bool:
         """`ha_call_action` judges a service that it cannot interpret as a `run` that may do anything."""
@@ -146,6 +176,8 @@ class Case:
         if rule.knock_ons and not effect.knock_on:
             return False
         if rule.actions and self.names.isdisjoint(rule.actions):
+            return False
+        if self.is_client_sound and not self.is_spelled_out_by(rule):
             return False
         if rule.services and effect.step_service not in rule.services:
             return False

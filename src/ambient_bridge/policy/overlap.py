@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from ambient_bridge.home.actions import MANAGING, Action
+from ambient_bridge.home.actions import CLIENT_SOUNDS, MANAGING, Action
 from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.policy.rules import Rule, RuleType
 
@@ -16,7 +16,7 @@ _OWN: Mapping[Kind, str] = {
     Kind.CLIMATE: "turn_on turn_off set",
     Kind.WATER_HEATER: "turn_on turn_off set",
     Kind.HUMIDIFIER: "turn_on turn_off pulse set",
-    Kind.MEDIA: "turn_on turn_off set play pause stop next previous mute unmute",
+    Kind.MEDIA: "turn_on turn_off set play pause stop next previous mute unmute announce play_address",
     Kind.VACUUM: "turn_on turn_off start pause stop dock set",
     Kind.LAWN_MOWER: "start pause stop dock",
     Kind.HELPER: "turn_on turn_off pulse set start pause stop run",
@@ -31,7 +31,7 @@ _OWN: Mapping[Kind, str] = {
     Kind.BUTTON: "run",
     Kind.TODO: "edit_todo",
     Kind.CALENDAR: "edit_calendar",
-    Kind.NOTIFICATION: "notify",
+    Kind.NOTIFICATION: "notify announce",
 }
 
 
@@ -44,8 +44,8 @@ def actions_of(kind: Kind) -> set[Action]:
 
 
 def operating_actions(kind: Kind) -> set[Action]:
-    """Return those of `actions_of` that work the thing itself."""
-    return actions_of(kind) - _ON_ANYTHING
+    """Return those of `actions_of` that work the thing itself, and that a rule need not spell out."""
+    return actions_of(kind) - _ON_ANYTHING - CLIENT_SOUNDS
 
 
 def may_meet(rule: Rule, allow: Rule) -> bool:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import orjson
 
+from ambient_bridge.home.actions import CLIENT_SOUNDS
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.policy.decide import decide
@@ -23,6 +24,8 @@ def can_be_trusted(policy: Policy, effect: Effect, caller: Caller, now: datetime
         return False
     entity_id = effect.entity.id
     by_name = Rule(RuleType.TRUST, "", entities=(entity_id,), reach=Reach(entities={entity_id}))
+    if effect.change.action in CLIENT_SOUNDS:
+        by_name = replace(by_name, actions=(effect.change.action,))
     trusting = replace(policy, rules=(*policy.rules, by_name))
     return decide(trusting, effect, caller, now, read_only=False).decision is Decision.ALLOW
 

@@ -5,11 +5,12 @@ from typing import Any
 
 from ambient_bridge.approvals.effect_words import name_for_client, name_in, verb, with_names
 from ambient_bridge.control.trust_items.grants import Cause, Grant
-from ambient_bridge.home.actions import Action
+from ambient_bridge.home.actions import CLIENT_SOUNDS, Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.visible import VisibleHome
 
+MAY_BE_OBEYED = "A voice assistant that hears the speaker may obey it, even to open a door."
 _UNSEEN = "The bridge cannot see what that does, so it would run even if it opened a door."
 _CAUTIONS = {
     Cause.SERVICES: _UNSEEN,
@@ -37,8 +38,10 @@ def deed_of(effect: Effect, grant: Grant, home: Home) -> str:
         deed = f"{verb(grant.action).lower()} {name}"
     if grant.action is Action.SET:
         deed += " to any value"
-    elif grant.action is Action.NOTIFY:
+    elif grant.action in (Action.NOTIFY, Action.ANNOUNCE):
         deed += " with any message"
+    elif grant.action is Action.PLAY_ADDRESS:
+        deed += ", whatever the address"
     elif effect.change.values:
         deed += " with any settings"
     return deed + _where(grant, home)
@@ -51,6 +54,8 @@ def cautions_on(grants: Sequence[Grant], home: Home) -> list[str]:
         cause = grant.topic.cause
         if cause in _CAUTIONS:
             cautions.append(_CAUTIONS[cause])
+        if grant.action in CLIENT_SOUNDS:
+            cautions.append(MAY_BE_OBEYED)
         if grant.action is not Action.RUN_UNSEEN and grant.topic.subject:
             doubt = with_names(grant.topic.subject, home)
             cautions.append(f"It would run although {doubt}. If that could open a door, approve only once.")

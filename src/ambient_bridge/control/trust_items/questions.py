@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from ambient_bridge.approvals.effect_words import legible, name_in, verb
 from ambient_bridge.control.trust_items.grants import Cause
 from ambient_bridge.control.trust_items.items import TrustItem
+from ambient_bridge.control.trust_items.offer_words import MAY_BE_OBEYED
+from ambient_bridge.home.actions import CLIENT_SOUNDS
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import some_of
 
@@ -92,6 +94,8 @@ def _on_known_effects(item: TrustItem, home: Home) -> str:
         sentences.append(f"That is an exception to {rules}.")
     if topic.cause is Cause.HIDDEN:
         sentences.append("An assistant could then move what is hidden from it, though still not see it.")
+    if any(grant.action in CLIENT_SOUNDS for grant in item.grants):
+        sentences.append(f"An assistant would choose what is heard. {MAY_BE_OBEYED}")
     if topic.subject:
         sentences.append(f"It would run although {_with_names(topic.subject, home)}.")
     return " ".join(sentences)
