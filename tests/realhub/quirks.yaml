@@ -2,6 +2,8 @@
 areas:
   - {name: Den}
   - {name: Attic Room}
+  - {name: Studio}
+  - {name: Porch Room}
 entities:
   - {id: fan.three_speeds, name: Three Speeds, state: 2, speeds: 3}
   - {id: fan.den, name: Den Fan, state: 0, speeds: 4, area: Den}
@@ -17,6 +19,17 @@ entities:
   - {id: media_player.den_speaker, name: Den Speaker, state: idle, volume: 0.5, area: Den, features: [PLAY, PAUSE, VOLUME_SET]}
   - {id: media_player.den_tv, name: Den TV, state: "off", volume: 0.2, area: Den, features: [PLAY, PAUSE, VOLUME_SET]}
   - {id: media_player.projector, name: Projector, state: "off", volume: 0.2, modal: true, features: [TURN_ON, VOLUME_SET]}
+  - {id: media_player.jukebox, name: Jukebox, state: idle, area: Studio, features: [PLAY, PLAY_MEDIA, SEARCH_MEDIA], library: [
+      {id: "library://folder/1", title: Blue Things, class: directory},
+      {id: "library://track/7", title: Blue Train, class: track, unless_playing: true},
+      {id: "library://album/3", title: Kind of Blue, class: album}]}
+  - {id: media_player.web_radio, name: Web Radio, state: idle, features: [PLAY_MEDIA, SEARCH_MEDIA], library: [
+      {id: "http://127.0.0.1:9/jazz", title: Jazz Station, class: channel},
+      {id: "http://{query}", title: "{query}", class: channel}]}
+  - {id: media_player.studio_tv, name: Studio TV, state: "off", class: tv, area: Studio, features: [PLAY_MEDIA]}
+  - {id: media_player.porch_puck, name: Porch Puck Player, state: idle, area: Porch Room, features: [PLAY_MEDIA]}
+  - {id: assist_satellite.porch_puck, name: Porch Puck, area: Porch Room}
+  - {id: assist_satellite.hoarse, name: Hoarse Puck, fault: error}
   - {id: light.den_lit, name: Den Lit, state: "on", area: Den}
   - {id: light.den_dark, name: Den Dark, state: "off", area: Den}
   - {id: light.den_plain, name: Den Plain, state: "off", color_mode: onoff, area: Den}

@@ -34,6 +34,8 @@ class Goal:
     """The call asks for more than this shows, as `play_media` does. Being there already then proves nothing."""
     repeats: bool = False
     """Each further change counts as reaching it anew, as with a counter that several runs step."""
+    shows_failure: bool = True
+    """False where the device passes through the same states when it fails. An error from the hub then outranks them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,6 +18,7 @@ from ambient_bridge.home.templates.inspection import fields, texts
 from ambient_bridge.home.templates.values import UNDEFINED, record
 from ambient_bridge.planner import states
 from ambient_bridge.planner.calls import MergedData, ResolvedCall, ResolvedTarget, resolve_target
+from ambient_bridge.planner.client_sounds import client_sound_of, plays_sound, with_client_sounds
 from ambient_bridge.planner.device_changes import changes_to
 from ambient_bridge.planner.graph import Graph, once_for_each_graph
 from ambient_bridge.planner.judge import Judge, is_denied_by_a_rule
@@ -35,6 +36,11 @@ _CONTROLLED = EVERYDAY | GUARDED | ROUTINES | {Kind.TODO}
 
 def of_call(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
     """Yield the leads of one call that a routine makes."""
+    leads = _of_call(graph, judge, chain, call)
+    return with_client_sounds(graph, chain, call, leads) if chain.supplied else leads
+
+
+def _of_call(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
     if call.service is None:
         yield _of_unknown_service(graph, judge, chain, call)
         return
@@ -110,6 +116,10 @@ def _on_targets(
         ]
         provided = [entity for entity in everything if call.domain in (entity.platform, entity.domain)]
         yield from on_entities(graph, judge, chain.unless(len(provided) > 1), call, map(Selected, provided))
+    if stems and plays_sound(call) and client_sound_of(graph, chain, call):
+        # The real call will show the speaker, but not who chose the sound.
+        speakers = (entities[id] for domain in domains_taken(call) for id in sorted(graph.home.ids("domain", domain)))
+        yield from on_entities(graph, judge, chain.unless(True), call, map(Selected, speakers))
     if stems:
         # Text that the client chose can end one ID with a comma and go on with another, so its stem says nothing.
         unknown = replace(call, target=ResolvedTarget(stems=frozenset([""] if chain.supplied else stems)))

@@ -15,7 +15,7 @@ from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
-from ambient_bridge.home.actions import MANAGING, Action
+from ambient_bridge.home.actions import CLIENT_SOUNDS, MANAGING, Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Decision, Effect
@@ -23,7 +23,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.policy.table import as_word
 
 # Their tools take a text or a definition, on which no rule depends.
-_JUDGED_BARE = MANAGING | {Action.NOTE, Action.NOTIFY, Action.EDIT_TODO, Action.EDIT_CALENDAR}
+_JUDGED_BARE = MANAGING | CLIENT_SOUNDS | {Action.NOTE, Action.NOTIFY, Action.EDIT_TODO, Action.EDIT_CALENDAR}
 
 
 class _Bare(Request):

@@ -5,6 +5,7 @@ import unicodedata
 
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.routines.model import is_template
+from ambient_bridge.redaction import redact_text
 
 # Phones render HTML, and the hub's own pages Markdown, where a picture is fetched from wherever it names.
 _MARKUP = re.compile(r"<[a-zA-Z/!]|&#|&[a-z]+;|\]\(|\]\[|^\s*\[[^\]]*\]:", re.MULTILINE)
@@ -19,3 +20,12 @@ def require_plain(argument: str, text: str, *, lines: bool = False) -> None:
     allowed = _JOINERS + "\r\n\t" * lines
     if odd := next((c for c in text if c not in allowed and unicodedata.category(c) in ("Cc", "Cf", "Cs")), None):
         raise InvalidArgument(f"The {argument} holds the control character {odd!a}. Only plain text is sent.")
+
+
+def require_showable(argument: str, text: str) -> None:
+    """Refuse a text to be spoken if redaction would keep some of its words from the owner who approves it."""
+    if redact_text(text) != text:
+        raise InvalidArgument(
+            f"Part of the {argument} looks like a secret, so the owner could not be shown all of it.",
+            "Say it as a plain sentence, with no password, code or link.",
+        )

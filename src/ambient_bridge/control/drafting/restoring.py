@@ -19,6 +19,7 @@ CHANGED_SINCE = "It has changed since, and is left as it is."
 _LEAVES_NOTHING = MANAGING | {
     Action.RUN,
     Action.RUN_UNSEEN,
+    Action.ANNOUNCE,
     Action.NOTIFY,
     Action.NOTE,
     Action.EDIT_TODO,

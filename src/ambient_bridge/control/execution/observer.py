@@ -128,6 +128,9 @@ class StepObserver:
                 self.results[position] = replace(result, provisional=result.provisional and is_running)
 
     def _own(self) -> EffectResult:
+        goal = self.effects[0].change.goal
+        if goal and not goal.shows_failure and self._receipt.delivery is Delivery.ERROR:
+            return EffectResult(Outcome.FAILED, self._receipt.reason)
         telling = [(r, watch) for r, watch in self._sent if watch or r.delivery is not Delivery.ACCEPTED]
         results = [self._of_call(receipt, watch) for receipt, watch in telling or [(self._receipt, None)]]
         worst = max(results, key=lambda result: _WORST_LAST.index(result.outcome))

@@ -24,9 +24,13 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.goals import routine_change
 from ambient_bridge.home.routines.model import Call
 from ambient_bridge.home.routines.naming import script_with_key
+from ambient_bridge.home.templates.values import constant
 from ambient_bridge.hub.phones import has_service
+from ambient_bridge.planner.calls import MergedData, call_with
+from ambient_bridge.planner.client_sounds import as_client_sound, is_a_speaker, plays_sound, sound_in, speaks_by_itself
 from ambient_bridge.planner.service_kinds import GENERIC, ON_ROUTINES
 from ambient_bridge.planner.services import anything_it_does
+from ambient_bridge.planner.variables import NO_SOURCES
 from ambient_bridge.policy.rules import RuleType
 from ambient_bridge.redaction import redact
 
@@ -80,7 +84,9 @@ class CallActionRequest(Request):
             aimed = [([replace(itself, entity=script, change=routine_change(script, Action.RUN))], False)]
         else:
             aimed = [(effects, True) for effects in self._aimed(context)] or [([self._untargeted(itself)], False)]
-        return [await self._step(context, [*effects, *besides], targeted) for effects, targeted in aimed]
+        return [
+            await self._step(context, self._as_heard([*effects, *besides]), targeted) for effects, targeted in aimed
+        ]
 
     def command_line(self) -> str | None:
         """None where it would have to hold a secret."""
@@ -92,6 +98,23 @@ class CallActionRequest(Request):
         if is_one and self.targets:
             raise InvalidArgument(f"{self.service} takes no targets.")
         return script_with_key(context.home.whole, self._call.name) if is_one else None
+
+    def _as_heard(self, effects: Sequence[Effect]) -> list[Effect]:
+        """All of the data is the client's, so what it has a speaker say or play is judged as that."""
+        data = MergedData({key: constant(value) for key, value in self._call.data.items()}, False, NO_SOURCES)
+        call = call_with(self._call.service, data)
+        heard = [effect for effect in effects if is_a_speaker(effect.entity)]
+        if not heard and (speaks_by_itself(call) or plays_sound(call)):
+            heard = [effects[0]]
+        action = sound_in(call.data) if heard else None
+        if action is None:
+            return list(effects)
+        marked = []
+        for effect in effects:
+            # An `allow` that lists the former action beside the service goes on granting it.
+            change = replace(as_client_sound(effect.change, action), same_as=frozenset({effect.change.action}))
+            marked.append(replace(effect, change=change) if effect in heard else effect)
+        return marked
 
     def _untargeted(self, itself: Effect) -> Effect:
         call = self._call

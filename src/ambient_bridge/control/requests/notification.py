@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from anyascii import anyascii
@@ -10,7 +11,7 @@ from pydantic import Field
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.approvals.phone_choice import phone_in_force
 from ambient_bridge.contract.arguments import Name
-from ambient_bridge.control.drafting.plain_text import require_plain
+from ambient_bridge.control.drafting.plain_text import require_plain, require_showable
 from ambient_bridge.control.drafting.targets import leaves
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
@@ -24,6 +25,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.phones import NOTIFY_SERVICE, phone_behind
 from ambient_bridge.home.phrases import capital
+from ambient_bridge.home.sounds import notifier_speaks
 from ambient_bridge.hub.phones import has_service
 from ambient_bridge.redaction import Json, redact_text
 
@@ -120,7 +122,12 @@ class NotificationRequest(Request):
         if not service and not effect.entity.supports(TITLE):
             data = {"message": f"{title}\n{self.message}"}
         call = ServiceCall(service or "notify.send_message", None if service else effect.entity.id, data)
-        lines = redact_text(f"{title}\n{self.message}").splitlines()
+        text = f"{title}\n{self.message}"
+        if notifier_speaks(effect.entity):
+            require_showable("message", text)
+            change = Change(Action.ANNOUNCE, {"message": self.message}, same_as=frozenset({Action.NOTIFY}))
+            effect = replace(effect, change=change)
+        lines = redact_text(text).splitlines()
         return Step(effect, (Move(call),), detail="\n".join(map(legible, lines)))
 
 

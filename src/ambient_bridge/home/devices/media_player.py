@@ -1,10 +1,11 @@
 """Speakers, televisions and other players."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from ambient_bridge.errors import Unsupported
 from ambient_bridge.home.actions import Action, Values
-from ambient_bridge.home.changes import Change, Command, Goal, Move
+from ambient_bridge.home.changes import Change, Command, Goal, Move, ServiceCall
 from ambient_bridge.home.devices.controllable import Service, Verb, steps
 from ambient_bridge.home.devices.dials import Choice, is_template
 from ambient_bridge.home.devices.goals import in_state, out_of_state
@@ -27,6 +28,7 @@ PAUSE, VOLUME, MUTE, PREVIOUS, NEXT, TURN_ON, TURN_OFF, SOURCE, STOP, PLAY = (
     4096,
     16384,
 )
+PLAY_MEDIA, SEARCH_MEDIA = 512, 4194304
 _VOLUME = Volume("volume_set", "volume_level", "volume_level", VOLUME, scale=0.01, whole=False, tolerance=0.9)
 _OFF, _PLAYING = ("off", "standby"), ("playing", "buffering")
 _MUTED = "is_volume_muted"
@@ -169,6 +171,30 @@ class MediaPlayer(Powered):
     def _mutes(self, entity: Entity, muted: Json) -> tuple[Change, ...]:
         ways = (Action.MUTE if muted else Action.UNMUTE,) if isinstance(muted, bool) else _MUTING
         return tuple(self.change(entity, way, {}) for way in ways)
+
+
+def playback(player: Entity, change: Change, media_id: str, media_type: str) -> Command:
+    """Return the command that plays one item. What was playing already is no sign that it has started."""
+    data: dict[str, Json] = {"media_content_id": media_id, "media_content_type": media_type}
+    if player.platform == "alexa_media" and _may_ask_alexa(data):
+        raise Unsupported(f"{player.id} would take that as a command for Alexa, which may do anything.")
+
+    def has_started(now: Entity) -> bool:
+        return now.state == "playing" and (player.state not in _PLAYING or _track(now) != _track(player))
+
+    goal = Goal(has_started, partial=True)
+    call = ServiceCall("media_player.play_media", player.id, data)
+    return Command(replace(change, goal=goal), (Move(call, goal),))
+
+
+def announcement(player: Entity, message: str, voice: Entity) -> Command:
+    """Return the command that speaks through a text-to-speech entity, which the client may not be allowed to see.
+
+    Many players speak over their music and report nothing, so no state shows that it was heard.
+    """
+    data: dict[str, Json] = {"media_player_entity_id": player.id, "message": message}
+    call = ServiceCall("tts.speak", data=data, private={"entity_id": voice.id})
+    return Command(Change(Action.ANNOUNCE, {"message": message}), (Move(call),))
 
 
 def _track(entity: Entity) -> tuple[Json, ...]:

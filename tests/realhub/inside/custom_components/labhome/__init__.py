@@ -17,12 +17,12 @@ PLATFORMS = {
 }
 
 
-def platform(domain):
+def platform(domain, device=None):
     """The `async_setup_entry` of one platform module."""
 
     async def async_setup_entry(hass, entry, add):
         add(
-            PLATFORMS[domain](spec)
+            (device or PLATFORMS[domain])(spec)
             for spec in hass.data["labhome"]
             if "name" in spec and spec["id"].startswith(f"{domain}.")
         )
@@ -31,5 +31,7 @@ def platform(domain):
 
 
 async def async_setup_entry(hass, entry):
-    await hass.config_entries.async_forward_entry_setups(entry, list(PLATFORMS))
+    # A satellite brings the whole voice pipeline with it, so only a home that has one loads that platform.
+    voice = {"assist_satellite"} & {spec["id"].partition(".")[0] for spec in hass.data["labhome"]}
+    await hass.config_entries.async_forward_entry_setups(entry, [*PLATFORMS, *voice])
     return True

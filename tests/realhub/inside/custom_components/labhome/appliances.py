@@ -2,7 +2,7 @@
 
 from homeassistant.components.climate import ClimateEntity, ClimateEntityFeature, HVACMode
 from homeassistant.components.fan import FanEntity, FanEntityFeature
-from homeassistant.components.media_player import MediaPlayerEntity, MediaPlayerEntityFeature
+from homeassistant.components.media_player import BrowseMedia, MediaPlayerEntity, MediaPlayerEntityFeature, SearchMedia
 from homeassistant.components.valve import ValveEntity, ValveEntityFeature
 from homeassistant.util.percentage import ordered_list_item_to_percentage, percentage_to_ordered_list_item
 
@@ -79,7 +79,10 @@ class Thermostat(Simulated, ClimateEntity):
 
 
 class Player(Simulated, MediaPlayerEntity):
-    """It has the `features` that it names, and only `TURN_ON` while it is off if it is `modal`."""
+    """It has the `features` that it names, and only `TURN_ON` while it is off if it is `modal`.
+
+    It searches its `library`, whose items have an `id`, a `title` and a `class`. `{query}` in one stands for the query.
+    """
 
     def __init__(self, spec):
         super().__init__(spec)
@@ -99,6 +102,26 @@ class Player(Simulated, MediaPlayerEntity):
 
     async def async_media_play(self):
         self.become("playing")
+
+    async def async_play_media(self, media_type, media_id, announce=False, **_):
+        if not announce:
+            self._attr_media_title = media_id
+            self.become("playing")
+
+    async def async_search_media(self, query):
+        found = []
+        for item in self.spec["library"]:
+            title, media_id = (item[key].replace("{query}", query.search_query) for key in ("title", "id"))
+            is_wanted = item["class"] in (query.media_filter_classes or [item["class"]])
+            # One that is `unless_playing` is what a recommendation is: the answer changes.
+            is_offered = not (item.get("unless_playing") and self.value == "playing")
+            if query.search_query.lower() in title.lower() and is_wanted and is_offered:
+                kind = {"media_class": item["class"], "media_content_type": item["class"]}
+                can_play = item["class"] != "directory"
+                found.append(
+                    BrowseMedia(title=title, media_content_id=media_id, can_play=can_play, can_expand=False, **kind)
+                )
+        return SearchMedia(result=found)
 
     async def async_media_pause(self):
         self.become("paused")

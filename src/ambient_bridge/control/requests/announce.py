@@ -1,0 +1,130 @@
+"""`ha_announce`: speak a message on voice satellites, and on media players through text-to-speech."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+from pydantic import Field
+
+from ambient_bridge.contract.arguments import Name
+from ambient_bridge.contract.operations import UNAVAILABLE
+from ambient_bridge.control.drafting import speakers
+from ambient_bridge.control.drafting.plain_text import require_plain, require_showable
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.plan import plan_steps
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.errors import NotFound, Unsupported
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.devices import assist_satellite, media_player
+from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.home.sounds import SPEAKER_DOMAINS
+
+_NO_VOICE = "Home Assistant has no text-to-speech entity, which a media player needs in order to speak."
+_ADD_A_VOICE = "The owner can add one, such as Piper. ha_send_notification reaches a phone."
+
+
+class AnnounceRequest(Request):
+    tool: ClassVar[str] = "ha_announce"
+
+    message: str = Field(max_length=500)
+    targets: list[Name] | None = None
+    area: Name | None = None
+    floor: Name | None = None
+
+    async def draft(self, context: PlanContext) -> Sequence[Step]:
+        require_plain("message", self._words)
+        require_showable("message", self._words)
+        speakers.require_no_blank_target(self.blanks, (self.targets, self.area, self.floor))
+        home, voice = context.home, _voice(context.home.whole)
+        place = home.place(self.area, self.floor)
+        if self.targets:
+            named = speakers.named_speakers(home, self.targets, place, SPEAKER_DOMAINS, _can_announce)
+            return self._on_named(named, voice)
+        able = [speaker for speaker in speakers.speakers_in(home, place, SPEAKER_DOMAINS) if _can_announce(speaker)]
+        # As in Home Assistant's own broadcast, a telephone is not rung.
+        able = [speaker for speaker in able if speaker.platform != "voip"]
+        if not able:
+            where = "in the home" if place is None else "there"
+            raise NotFound(f"No speaker {where} can announce.", "ha_send_notification reaches a phone.")
+        able = [speaker for speaker in able if voice or _is_satellite(speaker)]
+        if not able:
+            raise Unsupported(_NO_VOICE, _ADD_A_VOICE)
+        chosen = _best_of(context, able) if place is None else _in_each_room(context, able)
+        return [await self._unless_denied(context, self._step(Selected(speaker), voice)) for speaker in chosen]
+
+    @property
+    def _words(self) -> str:
+        return " ".join(self.message.split())
+
+    def _on_named(self, named: Sequence[Selected], voice: Entity | None) -> list[Step]:
+        """A member of a group that cannot speak is skipped, as long as another can."""
+        steps, errors = [], []
+        for speaker in named:
+            try:
+                steps.append(self._step(speaker, voice))
+            except Unsupported as error:
+                if not speaker.within:
+                    raise
+                errors.append(error)
+                steps.append(Step(speakers.effect_on(speaker, Change(Action.ANNOUNCE)), skip=error.message))
+        if len(errors) == len(steps):
+            raise errors[0]
+        return steps
+
+    def _step(self, speaker: Selected, voice: Entity | None) -> Step:
+        entity = speaker.entity
+        if not entity.available:
+            change = Change(Action.ANNOUNCE, {"message": self._words})
+            return Step(speakers.effect_on(speaker, change), futile=UNAVAILABLE)
+        if not _can_announce(entity):
+            raise Unsupported(f"{entity.id} cannot play an announcement.", "Name another speaker, or a room.")
+        if _is_satellite(entity):
+            command = assist_satellite.announcement(entity, self._words)
+        elif voice:
+            command = media_player.announcement(entity, self._words, voice)
+        else:
+            raise Unsupported(_NO_VOICE, _ADD_A_VOICE)
+        return Step(speakers.effect_on(speaker, command.change), command.moves)
+
+    async def _unless_denied(self, context: PlanContext, step: Step) -> Step:
+        """A speaker that is denied does not hold up its place. One that asks is asked about, as nearly all do."""
+        [planned] = (await plan_steps(context, self, [step])).steps
+        return replace(step, swept=planned.decision is Decision.DENY)
+
+
+def _is_satellite(speaker: Entity) -> bool:
+    return speaker.domain == "assist_satellite"
+
+
+def _can_announce(speaker: Entity) -> bool:
+    return speaker.supports(assist_satellite.ANNOUNCE if _is_satellite(speaker) else media_player.PLAY_MEDIA)
+
+
+def _voice(home: Home) -> Entity | None:
+    """Return the text-to-speech entity that Home Assistant itself would take: its cloud's, or else the first."""
+    engines = [entity for entity in home.entities.values() if entity.domain == "tts" and entity.available]
+    return next(iter(speakers.preferring(engines, lambda engine: engine.platform == "cloud")), None)
+
+
+def _in_each_room(context: PlanContext, able: Sequence[Entity]) -> list[Entity]:
+    rooms: dict[str | None, list[Entity]] = defaultdict(list)
+    for speaker in able:
+        rooms[speaker.area_id].append(speaker)
+    return [speaker for room in rooms.values() for speaker in _best_of(context, room)]
+
+
+def _best_of(context: PlanContext, able: Sequence[Entity]) -> list[Entity]:
+    """Satellites are made for it, and often are media players too. A television is the last resort."""
+    return speakers.preferring(
+        able,
+        lambda speaker: not speakers.is_denied(context, speaker, Action.ANNOUNCE),
+        lambda speaker: speaker.available,
+        _is_satellite,
+        lambda speaker: speaker.device_class != "tv",
+    )

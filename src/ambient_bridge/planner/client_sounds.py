@@ -1,0 +1,113 @@
+"""Find the calls that have a speaker say or play what the client supplied, and judge them as that.
+
+What the owner wrote stays a plain `play`, whoever sets it off.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from ambient_bridge.home import sounds
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.home.templates.inspection import fields, options
+from ambient_bridge.home.templates.values import UNDEFINED, Abstract
+from ambient_bridge.planner.calls import ResolvedCall
+from ambient_bridge.planner.client_text import may_hold_client_text, texts_within, written_in
+from ambient_bridge.planner.graph import Graph
+from ambient_bridge.planner.leads import Chain, EntityChange, Lead
+from ambient_bridge.planner.service_kinds import SETS_A_SCENE
+
+_SPOKEN_KEYS = ("message", "question", "start_message")
+_ADDRESS_KEYS = (
+    *("media_content_id", "media_id", "url", "uri", "extra", "chime_path", "end_chime_path"),
+    *("preannounce_media_id", "pre_announce_url", "question_media_id", "start_media_id"),
+)
+_PLAYS = "media_player.play_media"
+
+
+def sound_in(data: Mapping[str, Abstract], is_the_owners: Callable[[str], bool] = lambda _: False) -> Action | None:
+    """Return what a call with this data has a speaker do for the client, or None if the client chooses no sound."""
+    selected, complete = fields(data.get("media", UNDEFINED))
+    data = {**selected, **data}
+
+    def supplied(*keys: str) -> list[str | None]:
+        found = (text for key in keys if key in data for text in _texts(data[key]))
+        return [text for text in found if text is None or not is_the_owners(text)]
+
+    types = _texts(data.get("media_content_type", UNDEFINED))
+    is_a_lookup = all(type and sounds.is_a_library_type(type) for type in types)
+    ids = supplied(*_ADDRESS_KEYS)
+    if not complete or (not is_a_lookup and (ids or supplied("media_content_type"))):
+        return Action.PLAY_ADDRESS
+    speech = [words for id in ids if id and (words := sounds.words_in(id))]
+    if any(id is None or (sounds.may_be_an_address(id) and not sounds.words_in(id)) for id in ids):
+        return Action.PLAY_ADDRESS
+    if any(source and sounds.is_an_address(source) for source in supplied("source")):
+        return Action.PLAY_ADDRESS
+    return Action.ANNOUNCE if supplied(*_SPOKEN_KEYS) or not all(map(is_the_owners, speech)) else None
+
+
+def plays_sound(call: ResolvedCall) -> bool:
+    """Tell whether the service is one that takes something to say or to play."""
+    info = call.info
+    return call.service == _PLAYS or bool(info and (info.like == _PLAYS or "assist_satellite" in info.domains))
+
+
+def is_a_speaker(entity: Entity) -> bool:
+    """Tell whether what is sent to this entity may be heard in the home."""
+    return entity.domain in sounds.SPEAKER_DOMAINS or (entity.domain == "notify" and sounds.notifier_speaks(entity))
+
+
+def speaks_by_itself(call: ResolvedCall) -> bool:
+    """Tell whether the call is heard even if it names no speaker that the bridge can find."""
+    if call.domain != "notify":
+        return call.domain == "tts" and plays_sound(call)
+    has_a_phone_speak = "TTS" in _texts(call.data.get("message", UNDEFINED))
+    return has_a_phone_speak or sounds.notifier_speaks(Entity(call.service or ""))
+
+
+def as_client_sound(change: Change, action: Action) -> Change:
+    """Return the change under this action. Every rule that caught it before still does."""
+    return replace(
+        change, action=action, implies=change.implies | {change.action, *change.same_as}, same_as=frozenset()
+    )
+
+
+def client_sound_of(graph: Graph, chain: Chain, call: ResolvedCall, player: str = "") -> Action | None:
+    """Return what a routine's call has a speaker do for the client, if anything. A scene says that by `player`."""
+    if not chain.supplied or not may_hold_client_text(graph, chain):
+        return None
+    data, is_open_ended = call.data, call.open_ended
+    if call.service in SETS_A_SCENE:
+        members = {id.strip().lower(): held for id, held in fields(data.get("entities", UNDEFINED))[0].items()}
+        data, complete = fields(members.get(player, UNDEFINED))
+        is_open_ended = not complete
+    elif call.domain == "notify" and "TTS" in _texts(data.get("message", UNDEFINED)):
+        data = {"message": data.get("data", UNDEFINED)}
+    if is_open_ended and (plays_sound(call) or call.service in SETS_A_SCENE or call.domain == "notify"):
+        return Action.ANNOUNCE if call.domain in ("tts", "notify") else Action.PLAY_ADDRESS
+    written = [written_in(graph, routine.entity_id) for routine in chain.inside]
+    return sound_in(data, lambda text: any(text.strip() in texts for texts in written))
+
+
+def with_client_sounds(graph: Graph, chain: Chain, call: ResolvedCall, leads: Iterable[Lead]) -> Iterator[Lead]:
+    """Yield the leads of a call, with each change to a speaker as what it is where the client chooses the sound."""
+    is_heard = False
+    for lead in leads:
+        if isinstance(lead, EntityChange) and is_a_speaker(lead.entity):
+            is_heard = True
+            if action := client_sound_of(graph, chain, call, lead.entity.id):
+                lead = lead._replace(change=as_client_sound(lead.change, action), incidental=False)
+        yield lead
+    if not is_heard and speaks_by_itself(call) and (action := client_sound_of(graph, chain, call)):
+        service = Entity(f"{call.service}()", name=call.service or "", kind=Kind.NOTIFICATION)
+        yield EntityChange(chain, Selected(service), Change(action))
+
+
+def _texts(value: Abstract) -> list[str | None]:
+    """Return every text that the value may hold, at any depth. None stands for one that is not known."""
+    known = options(value)
+    return [None] if known is None else list(texts_within(list(known)))
