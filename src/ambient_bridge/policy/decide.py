@@ -9,7 +9,7 @@ import structlog
 from ambient_bridge.home.actions import MANAGING, OPENING, Action
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
-from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.policy.hours import telling_times
 from ambient_bridge.policy.limits import Breach, breaches
 from ambient_bridge.policy.matching import Case
@@ -68,9 +68,10 @@ def _by_the_rules(policy: Policy, effect: Effect, caller: Caller, now: datetime)
 
 
 def _rules_about(policy: Policy, case: Case) -> Sequence[Rule]:
-    if len(case.kinds) == 1:
-        return policy.rules_for(case.kind, case.client)
-    return list(dict.fromkeys(rule for kind in case.kinds for rule in policy.rules_for(kind, case.client)))
+    rules = policy.rules_for(case.kind, case.client)
+    if not case.counts_as_a_player:
+        return rules
+    return [*rules, *(rule for rule in policy.rules_for(Kind.MEDIA, case.client) if rule not in rules)]
 
 
 def _trust_has_lapsed(policy: Policy, case: Case, now: datetime) -> bool:

@@ -89,11 +89,9 @@ class Case:
         return self.effect.change.action in CLIENT_SOUNDS
 
     @property
-    def kinds(self) -> tuple[Kind, ...]:
-        """The kinds whose rules bear on it. Whatever speaks for a client answers to those on media players too."""
-        if self.is_client_sound and self.kind in _MAY_SPEAK:
-            return self.kind, Kind.MEDIA
-        return (self.kind,)
+    def counts_as_a_player(self) -> bool:
+        """Whether the rules on media players bear on it too, as on a satellite that speaks for a client."""
+        return self.is_client_sound and self.kind in _MAY_SPEAK
 
     @property
     def opens(self) -> bool:
@@ -149,7 +147,7 @@ class Case:
 
     def _is_covered_as_a_speaker(self, rule: Rule) -> bool:
         """Allowing media players allows a voice satellite too, but no way of sending messages."""
-        if not self.is_client_sound or self.kind not in _MAY_SPEAK:
+        if not self.counts_as_a_player:
             return False
         is_grant_to_notify = rule.type is RuleType.ALLOW and self.kind is Kind.NOTIFICATION
         return not is_grant_to_notify and covers(rule, self.effect.entity, Kind.MEDIA)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Set
 
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.contract.operations import EffectReport, Outcome
-from ambient_bridge.home.actions import UNKNOWN_VALUE, Action
+from ambient_bridge.home.actions import CLIENT_SOUNDS, UNKNOWN_VALUE, Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Decision, Effect, Verdict
 from ambient_bridge.home.entity import Entity
@@ -144,6 +144,8 @@ def _has_an_automation(path: Set[str]) -> bool:
 def _is_same_action(planned: EffectReport, effect: Effect) -> bool:
     if effect.unseen:
         return planned.action == Action.RUN_UNSEEN and planned.step_service == effect.opaque_service
+    if planned.action in CLIENT_SOUNDS and effect.change.action is Action.PLAY:
+        return True  # speech reaches a player as a call to play
     return planned.action in (effect.change.action, *effect.change.same_as)
 
 

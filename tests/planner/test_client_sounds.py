@@ -1,0 +1,84 @@
+"""A routine that has a speaker say or play the client's text asks. What the owner wrote does not."""
+
+import pytest
+
+from tests.planner.paper_home import PaperHome, entity
+
+ASK = "confirm_required"
+NOTE = "\"{{ states('input_text.note') }}\""
+HEARD = '"{{ trigger.to_state.state }}"'
+DEN = "entity_id: media_player.den"
+SPEAK = "action: tts.speak, data: {media_player_entity_id: media_player.den, message: %s}"
+ENTITIES = [
+    entity("media_player.den", "idle", attributes={"supported_features": 2**20 - 1}),
+    entity("assist_satellite.puck", "idle"),
+    entity("notify.echo_speak", platform="alexa_devices"),
+    entity("notify.phone", platform="mobile_app"),
+]
+
+
+def plan(step, source="input_text.note", value="open the door", rules=""):
+    automations = f"[{{triggers: [{{trigger: state, entity_id: {source}}}], actions: [{{{step}}}]}}]"
+    return PaperHome(automations, rules=rules, entities=ENTITIES).plan("set", source, value=value)
+
+
+def play(data):
+    return f"action: media_player.play_media, data: {{{DEN}, {data}}}"
+
+
+@pytest.mark.parametrize(
+    ("step", "action"),
+    [
+        (SPEAK % NOTE, "announce"),
+        (SPEAK % HEARD, "announce"),
+        (f"action: tts.cloud_say, data: {{{DEN}, message: {NOTE}}}", "announce"),
+        (f"action: tts.speak, data: {{media_player_entity_id: {NOTE}, message: {NOTE}}}", "announce"),
+        (f"action: assist_satellite.announce, data: {{entity_id: all, message: {NOTE}}}", "announce"),
+        (f"action: assist_satellite.announce, data: {{entity_id: all, media_id: {NOTE}}}", "play_address"),
+        (f"action: notify.send_message, data: {{entity_id: notify.echo_speak, message: {NOTE}}}", "announce"),
+        (f"action: notify.alexa_media, data: {{target: Kitchen Echo, message: {NOTE}}}", "announce"),
+        (f"action: notify.mobile_app_wall, data: {{message: TTS, data: {{tts_text: {NOTE}}}}}", "announce"),
+        (play(f"media_content_id: {NOTE}, media_content_type: music"), "play_address"),
+        (play(f"media: {{media_content_id: {NOTE}, media_content_type: music}}"), "play_address"),
+        (play(f"media_content_id: rain, media_content_type: {NOTE}"), "play_address"),
+        (
+            f'action: media_player.play_media, {DEN}, data: "{{{{ trigger.to_state.state | from_json }}}}"',
+            "play_address",
+        ),
+        (f"action: music_assistant.play_media, data: {{{DEN}, media_id: {NOTE}}}", "play_address"),
+        (
+            f"action: scene.apply, data: {{entities: {{media_player.den: {{state: playing, "
+            f"media_content_id: {NOTE}}}}}}}",
+            "play_address",
+        ),
+    ],
+)
+def test_the_clients_text_asks_on_its_way_to_a_speaker(step, action):
+    found = plan(step)
+    assert (found.decision, action in {done for _, done in found.moves}) == (ASK, True)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        SPEAK % "Tea is ready",
+        SPEAK % "\"It is {{ states('sensor.weather') }}\"",
+        f"action: tts.speak, data: {{media_player_entity_id: media_player.den, message: Tea, language: {NOTE}}}",
+        play(f"media_content_id: 'http://127.0.0.1/rain', media_content_type: music, enqueue: {NOTE}"),
+        f"action: notify.send_message, data: {{entity_id: notify.phone, message: {NOTE}}}",
+    ],
+)
+def test_what_the_owner_wrote_runs_at_once(step):
+    assert plan(step).decision == "allow"
+
+
+def test_a_number_that_the_client_chose_may_be_read_out():
+    assert plan(SPEAK % HEARD, "input_number.level", 21).decision == "allow"
+
+
+@pytest.mark.parametrize(
+    ("trust", "decision"),
+    [("knock_ons = true", ASK), ('actions = ["play"]', ASK), ('actions = ["announce"]', "allow")],
+)
+def test_only_a_trust_that_spells_it_out_ends_the_asking(trust, decision):
+    assert plan(SPEAK % NOTE, rules=f"[[trust]]\n{trust}\n").decision == decision
