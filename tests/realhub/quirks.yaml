@@ -38,6 +38,10 @@ entities:
   - {id: valve.dripping, name: Dripping, state: 50, travel: [1, 100]}
   - {id: switch.radio_plug, name: Radio Plug, state: "off", assumed: true}
   - {id: sensor.mains, name: Mains, state: 229.84999, class: voltage, unit: V, precision: 1}
+  - {id: calendar.family, name: Family}
+  - {id: calendar.forgetful, name: Forgetful, fault: stuck}
+  - {id: todo.chores, name: Chores}
+  - {id: todo.errands, name: Errands, times: true}
 config:
   homeassistant: {unit_system: us_customary}
   input_datetime: {wake: {has_time: true}}

@@ -75,11 +75,18 @@ def _updating(edit: Edit) -> _Command:
     return "config/entity_registry/update", fields
 
 
+def _deleting_an_event(edit: Edit) -> _Command:
+    return "calendar/event/delete", {"entity_id": edit.entity_id, **edit.private}
+
+
 COMMANDS: Mapping[str, Callable[[Edit], _Command]] = {
     "helper.create": _creating,
     "helper.delete": _deleting,
     "entity.update": _updating,
+    "calendar.delete": _deleting_an_event,
 }
+FOR_ANYONE = frozenset({"calendar.delete"})
+"""The edits that need no administrator."""
 METHODS = {"automation.save": "POST", "automation.delete": "DELETE"}
 
 

@@ -1,7 +1,9 @@
 """Every item of a to-do list, with the ID that tells namesakes apart."""
 
 from dataclasses import dataclass
+from datetime import date
 
+from ambient_bridge.home.days import from_iso
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.states import text_or_none
 
@@ -11,12 +13,18 @@ class Item:
     id: str
     summary: str
     done: bool
+    due: date | None = None
 
 
 async def items(hub: Hub, entity_id: str) -> list[Item]:
     reply = await hub.query_service("todo.get_items", entity_id, {"status": ["needs_action", "completed"]})
     return [
-        Item(str(row.get("uid") or row.get("summary")), summary, row.get("status") == "completed")
+        Item(
+            id=str(row.get("uid") or row.get("summary")),
+            summary=summary,
+            done=row.get("status") == "completed",
+            due=from_iso(row.get("due"), hub.home.info.zone),
+        )
         for row in (reply or {}).get("items", ())
         if (summary := text_or_none(row.get("summary")))
     ]

@@ -51,7 +51,8 @@ async def _call(hub: Hub, call: ServiceCall) -> Receipt:
 
 async def _edit(hub: Hub, edit: Edit) -> Receipt:
     socket = await hub.socket()
-    hub.require_admin("its configuration")
+    if edit.service not in edits.FOR_ANYONE:
+        hub.require_admin("its configuration")
     if edit.service in edits.COMMANDS:
         command, fields = edits.COMMANDS[edit.service](edit)
         await socket.command(command, fields)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence, Set
 
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.phones import phones_without_entity
@@ -27,6 +28,12 @@ def concealments_by_client(policy: Policy, home: Home) -> dict[str, Concealment]
         client: Concealment(asking[client], past[client], _only_areas(of_the_present, client))
         for client in policy.hidden
     }
+
+
+def would_hide(policy: Policy, entity: Entity, client: str) -> bool:
+    """Tell whether a `hide` of the bound policy covers an entity that is made up, such as one in another room."""
+    hides = (rule for rule in policy.of_type(RuleType.HIDE) if not rule.history and rule.applies_to(client))
+    return any(covers(rule, entity, policy.kind_of(entity)) for rule in hides)
 
 
 def _covered_by_client(rules: Sequence[Rule], policy: Policy, home: Home) -> dict[str, Set[str]]:

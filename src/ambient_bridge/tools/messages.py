@@ -1,6 +1,7 @@
-"""Notifications, notes and to-do items."""
+"""Notifications, notes, to-do items and calendar events."""
 
 from ambient_bridge.contract.operations import OperationReport
+from ambient_bridge.control.requests.calendar import CalendarRequest
 from ambient_bridge.control.requests.note import NoteRequest
 from ambient_bridge.control.requests.notification import NotificationRequest
 from ambient_bridge.control.requests.todo import TodoRequest
@@ -22,4 +23,10 @@ async def ha_add_note(call: ToolCall, request: NoteRequest) -> OperationReport:
 @write_tool("Edit a to-do list", destructive=True)
 async def ha_edit_todo(call: ToolCall, request: TodoRequest) -> OperationReport:
     """Add, complete or remove one item of a to-do or shopping list."""
+    return await call.bridge.pipeline.submit(call.origin, request)
+
+
+@write_tool("Edit a calendar", destructive=True)
+async def ha_edit_calendar(call: ToolCall, request: CalendarRequest) -> OperationReport:
+    """Add or remove one calendar event."""
     return await call.bridge.pipeline.submit(call.origin, request)

@@ -12,7 +12,15 @@ EDITABLE = {"automation": "automations.yaml", "scene": "scenes.yaml", "script": 
 REGISTRIES = (area_registry, device_registry, entity_registry, floor_registry, label_registry)
 HELPERS = {"counter", "input_boolean", "input_button", "input_number", "input_select", "input_text", "timer"}
 SIMULATED = {"demo", "labhome", "template", "homeassistant", *HELPERS}
-DRIFTING = ("sun.", "sensor.sun_", "geo_location.", "sensor.total_", "calendar.", "camera.", "image_processing.")
+DRIFTING = (
+    "sun.",
+    "sensor.sun_",
+    "geo_location.",
+    "sensor.total_",
+    "calendar.calendar_",
+    "camera.",
+    "image_processing.",
+)
 ENTITY_FIELDS = ("name", "icon", "area_id", "aliases", "labels", "hidden_by", "disabled_by", "device_class")
 DEVICE_FIELDS = ("name_by_user", "area_id", "labels", "disabled_by")
 

@@ -56,6 +56,7 @@ async def do(
     floor: str | None = None,
     kind: str | None = None,
     exclude: tuple[str, ...] = (),
+    rooms: tuple[str, ...] = (),
     delay: str | None = None,
     at: str | None = None,
     duration: str | None = None,
@@ -90,6 +91,8 @@ async def do(
         Send it at this time, such as 19:00 or "friday 07:30".
     duration
         Put it back after this long, such as 10m.
+    rooms
+        A room for a vacuum to clean. It may be repeated.
     dry_run
         Show the plan and send nothing.
     op_id
@@ -102,8 +105,9 @@ async def do(
     action = action.strip().lower().replace("-", "_")
     arguments = given(action=action, area=area, floor=floor, kind=kind, exclude=list(exclude) or None)
     arguments |= given(delay=delay, at=at, duration=duration, dry_run=dry_run, op_id=op_id, **asdict(values))
+    arguments |= given(rooms=list(rooms) or None)
     async with where.open() as client:
-        chosen = tool or await tool_for(client, action, targets)
+        chosen = tool or await tool_for(client, action, targets, kind)
         try:
             result = await client.call(chosen, arguments | _naming(chosen, targets))
         except NotFound as error:

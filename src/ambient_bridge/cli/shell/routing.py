@@ -12,9 +12,11 @@ _ONLY = dict.fromkeys(("lock", "unlock", "arm_home", "arm_away", "arm_night", "d
 _ONLY |= dict.fromkeys(("enable", "disable"), ROUTINE)
 
 
-async def tool_for(client: ToolClient, action: str, targets: Sequence[str]) -> str:
+async def tool_for(client: ToolClient, action: str, targets: Sequence[str], kind: str | None = None) -> str:
     if action in _ONLY:
         return _ONLY[action]
+    if kind and kind.strip().lower() in GUARDED:
+        return ACCESS
     tools = {tool for target in targets if (tool := await _tool_for_one(client, action, target))}
     if len(tools) > 1:
         raise InvalidArgument(

@@ -1,21 +1,31 @@
 """`ha_control`: everyday kinds, by name, group, place or kind."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.nothing_to_do import require_something_to_do
+from ambient_bridge.control.drafting.reach import require_a_clear_reach, within
 from ambient_bridge.control.drafting.targets import TargetResolver
+from ambient_bridge.control.drafting.vacuum_rooms import cleaning_rooms
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.control.planning.timed_requests import TIME_ARGUMENTS, ReversibleRequest
-from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home.actions import Action
+from ambient_bridge.home.devices.cover import Cover
+from ambient_bridge.home.devices.lawn_mower import LawnMower
+from ambient_bridge.home.devices.powered import POWER
+from ambient_bridge.home.devices.vacuum import Vacuum
 from ambient_bridge.home.kinds import EVERYDAY, Kind
+from ambient_bridge.home.visible import VisibleHome
 
-_SELECTING = {"action", "targets", "area", "floor", "kind", "exclude", "dry_run", "op_id", *TIME_ARGUMENTS}
+_SELECTING = {"action", "targets", "area", "floor", "kind", "exclude", "rooms", "dry_run", "op_id", *TIME_ARGUMENTS}
+_WITHOUT_POWER = {Kind.BLIND: Cover.instead, Kind.VACUUM: Vacuum.instead, Kind.LAWN_MOWER: LawnMower.instead}
 
 
 class ControlRequest(ReversibleRequest):
@@ -49,46 +59,71 @@ class ControlRequest(ReversibleRequest):
     effect: Name | None = None
     volume_percent: float | None = None
     source: Name | None = None
-    value: Name | None = Field(None, description="For a number, select, text or date")
+    rooms: list[Name] | None = Field(None, description="Areas for a vacuum to clean, with start")
+    value: Name | None = Field(None, description="For a number, select, text, date or timer")
     relative: bool = Field(False, description="Numbers are steps from the present value")
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
-        self._require_a_clear_reach()
-        home = context.home
+        self._require_sense()
+        home, action = context.home, Action(self.action)
+        if self.rooms:
+            return await cleaning_rooms(context, self._steps(home, action, self.kind or Kind.VACUUM), self.rooms)
+        try:
+            return self._steps(home, action, self.kind)
+        except (NotFound, Unsupported) as error:
+            if steps := self._as_it_is_meant(home, action):
+                return steps
+            if action is Action.START and self.area and self.kind in (None, Kind.VACUUM):
+                hint = f"To have a vacuum clean that room, give it in rooms and not as area. {error.hint}"
+                raise type(error)(error.message, hint, candidates=error.candidates) from None
+            raise
+
+    def _steps(self, home: VisibleHome, action: Action, kind: Kind | None) -> list[Step]:
         values = self.model_dump(exclude=_SELECTING, exclude_defaults=True)
-        resolver = TargetResolver(home, EVERYDAY, Action(self.action), values)
+        resolver = TargetResolver(home, EVERYDAY, action, values)
         place = home.place(self.area, self.floor)
         if self.targets:
-            steps = resolver.by_name(self.targets, place, self.kind)
+            steps = resolver.by_name(self.targets, place, kind)
             reached = [step.effect.entity for step in steps]
         else:
-            narrowing = [ids for ids in (place, home.ids("kind", self.kind) if self.kind else None) if ids is not None]
-            ids = set.intersection(*narrowing)
+            ids = within(home, place, kind)
             steps, reached = list(resolver.by_place(ids)), resolver.in_plain_sight(ids)
         excluded = resolver.excluded(self.exclude or (), {step.effect.entity.id for step in steps})
-        require_something_to_do(resolver, steps, reached, self.kind)
+        require_something_to_do(resolver, steps, reached, kind)
         kept = [step for step in steps if step.effect.entity.id not in excluded]
         if len(kept) < len(steps) and all(step.skip for step in kept):
             raise InvalidArgument("exclude leaves nothing to act on.")
-        return kept
+        return kept if kind else [_unless_it_starts_a_mower(step) for step in kept]
 
-    def _require_a_clear_reach(self) -> None:
+    def _as_it_is_meant(self, home: VisibleHome, action: Action) -> list[Step]:
+        """`turn_on` opens a blind and starts a vacuum, where the request names nothing else."""
+        if action not in POWER or not self.targets:
+            return []
+        fitting = []
+        for kind, meanings in _WITHOUT_POWER.items():
+            if self.kind in (None, kind):
+                with suppress(BridgeError):
+                    fitting.append(self._steps(home, meanings[action], kind))
+        return fitting[0] if len(fitting) == 1 else []
+
+    def _require_sense(self) -> None:
         if self.kind and self.kind not in EVERYDAY:
             raise InvalidArgument(
                 f"ha_control does not act on the kind {self.kind}.",
-                "Name locks, gates, alarms, valves and sirens to ha_control_access, and routines to ha_run_routine.",
+                "Use ha_control_access for locks, gates, alarms, valves and sirens, and ha_run_routine for routines.",
             )
-        if self.targets or self.area or self.floor:
-            if not self.targets and "targets" in self.blank_lists:
-                raise InvalidArgument("targets holds a blank name.", "Name the entities, or leave targets out.")
-            return
-        if not self.kind:
-            raise InvalidArgument("There is nothing to act on.", "Give targets, an area, a floor or a kind.")
-        if blank := sorted(self.blanks & {"targets", "area", "floor"}):
-            raise InvalidArgument(
-                f"{blank[0]} is blank, which would leave every {self.kind} in the home.",
-                "Fill it in. To mean the whole home, pass kind with no targets, area or floor at all.",
-            )
+        if self.rooms and self.action != "start":
+            raise InvalidArgument(f"{self.action} takes no rooms.", "A vacuum cleans them with the action start.")
+        if not self.rooms and "rooms" in self.blank_lists:
+            raise InvalidArgument("rooms holds a blank name.", "Name the rooms, or leave rooms out.")
+        require_a_clear_reach(self, self.targets, bool(self.area or self.floor or self.rooms), self.kind)
 
     def command_line(self) -> str:
         return self.do_line(self.targets or (), "targets")
+
+
+def _unless_it_starts_a_mower(step: Step) -> Step:
+    """Whoever starts a floor or a room may have only its vacuum in mind."""
+    if step.swept and step.effect.entity.domain == "lawn_mower" and step.effect.change.action is Action.START:
+        return replace(step, futile="A mower starts only by its name, or with the kind lawn_mower.")
+    return step

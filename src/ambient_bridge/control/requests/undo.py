@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from ambient_bridge.approvals.operation import Memento, Operation, Stage
 from ambient_bridge.control.drafting.restoring import CHANGED_SINCE, restoring
-from ambient_bridge.control.editing import automations, entries
+from ambient_bridge.control.editing import automations, calendar_events, entries
 from ambient_bridge.control.editing.automations import Slot
 from ambient_bridge.control.editing.parts import comparable
 from ambient_bridge.control.planning.context import PlanContext
@@ -67,6 +67,8 @@ def _from_first_to_last(operations: Sequence[Operation]) -> list[Memento]:
 async def _undoing(context: PlanContext, memento: Memento) -> list[Step]:
     if not isinstance(undo_data := memento.kept, dict):
         return restoring(context, memento)
+    if "calendar" in undo_data:
+        return await calendar_events.undoing(context, undo_data)
     context.hub.require_admin("its configuration")
     return await (_automation(context, undo_data) if "automation" in undo_data else _entry(context, undo_data))
 

@@ -6,7 +6,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.registries import HubInfo
 
-CREATE_ITEM, DELETE_ITEM, UPDATE_ITEM = 1, 2, 4
+CREATE_ITEM, DELETE_ITEM, UPDATE_ITEM, DUE_DATE, DUE_DATETIME = 1, 2, 4, 16, 32
 
 
 class Todo(DeviceType):

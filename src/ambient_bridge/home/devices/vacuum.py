@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from ambient_bridge.home.actions import Action, Values
+from ambient_bridge.home.changes import Command
 from ambient_bridge.home.devices.controllable import Controllable, Service, Verb
 from ambient_bridge.home.devices.dials import Choice
 from ambient_bridge.home.devices.goals import in_state
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.registries import HubInfo
 
 PAUSE, STOP, RETURN_HOME, FAN_SPEED, START, CLEAN_AREA = 4, 8, 16, 32, 8192, 16384
 
@@ -33,6 +35,10 @@ class Vacuum(Controllable):
         **dict.fromkeys(("docked", "returning"), Action.DOCK),
     }
     instead = {Action.TURN_ON: Action.START, Action.TURN_OFF: Action.DOCK}
+
+    def command(self, entity: Entity, action: Action, values: Values, info: HubInfo) -> Command:
+        """A start that is on record with its `rooms` shows as any other does."""
+        return super().command(entity, action, {name: values[name] for name in values if name != "rooms"}, info)
 
     def left_alone(self, entity: Entity, action: Action, values: Values, peers: Sequence[Entity]) -> str | None:
         is_at_rest = entity.state in ("docked", "idle")

@@ -1,10 +1,12 @@
 """Simulated devices behind Home Assistant's real entity platforms."""
 
+from .agenda import Calendar, Todo
 from .appliances import Fan, Player, Thermostat, Valve
 from .simulated import BinarySensor, Cover, Light, Lock, Sensor, Switch
 
 PLATFORMS = {
     "binary_sensor": BinarySensor,
+    "calendar": Calendar,
     "climate": Thermostat,
     "cover": Cover,
     "fan": Fan,
@@ -13,6 +15,7 @@ PLATFORMS = {
     "media_player": Player,
     "sensor": Sensor,
     "switch": Switch,
+    "todo": Todo,
     "valve": Valve,
 }
 

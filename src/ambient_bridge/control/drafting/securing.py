@@ -1,0 +1,81 @@
+"""Lock or close all that is in a place or of a kind. Whatever is left out is listed, with the reason.
+
+A relay may open just as well as close, so none is worked, either itself or through a lock or a cover.
+"""
+
+from collections.abc import Set
+from dataclasses import replace
+
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.expand import expand
+from ambient_bridge.control.planning.steps import ALREADY_SO, Step
+from ambient_bridge.errors import NotFound, Unsupported
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.devices.table import device_type
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.phrases import listed
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.policy.matching import is_stand_in
+
+SECURED_KINDS = {Action.LOCK: (Kind.LOCK,), Action.CLOSE: (Kind.GATE, Kind.VALVE)}
+"""The actions that may be asked of a whole place, each with the kinds that take it."""
+
+_MOST_NAMED = 5
+_RELAY = "It works a relay, which may open just as well as close. Ask for it by name."
+_SET_ASIDE = "Home Assistant hides it or lists it as a setting. Ask for it by name."
+# An owner writes what these do, and often one pulse serves for both ways. Those from YAML may have no platform.
+_HOME_MADE = (None, "template", "command_line")
+
+
+async def securing(context: PlanContext, action: Action, ids: Set[str]) -> list[Step]:
+    """Return a step for each lock, gate or valve among these that the action is for."""
+    home, kinds = context.home, SECURED_KINDS[action]
+    found = [entity for entity in home.among(ids) if home.kind_of(entity) in kinds and _is_a_device(home, entity)]
+    if not found:
+        hint = "ha_search_entities shows what is where." + " Blinds close with ha_control." * (action is Action.CLOSE)
+        raise NotFound(f"There is no {listed(kinds, 'or')} there.", hint)
+    steps = [await _step(context, entity, action) for entity in found]
+    if all(step.skip not in (None, ALREADY_SO) for step in steps):
+        reasons = " ".join(f"{step.effect.entity.id}: {step.skip}" for step in steps[:_MOST_NAMED])
+        raise Unsupported(f"Nothing was sent. {reasons}", "Name one in targets.")
+    return steps
+
+
+def _is_a_device(home: VisibleHome, entity: Entity) -> bool:
+    """A group only repeats its members, and a lock's own switches and buttons are no further doors."""
+    kind = home.kind_of(entity)
+    if entity.is_group or not is_stand_in(entity, kind):
+        return not entity.is_group
+    beside = [*home.having("device", entity.device_id or ""), *home.having("wraps", entity.id)]
+    return not any(home.kind_of(other) is kind and not is_stand_in(other, kind) for other in beside)
+
+
+async def _step(context: PlanContext, entity: Entity, action: Action) -> Step:
+    home, left_out = context.home, Step(Effect(entity, Change(action)), swept=True)
+    if is_stand_in(entity, home.kind_of(entity)):
+        return replace(left_out, skip=_RELAY)
+    # Home Assistant hides the members of a group that stands for them.
+    if entity.category or (entity.hidden_in_hub and not any(one.is_group for one in home.having("member", entity.id))):
+        return replace(left_out, skip=_SET_ASIDE)
+    try:
+        command = device_type(entity.domain).command(entity, action, {}, home.whole.info)
+    except Unsupported as error:
+        return replace(left_out, skip=error.message)
+    step = Step(Effect(entity, command.change), command.moves, swept=True)
+    works_a_relay = await _works_a_relay(context, step)
+    may_toggle = works_a_relay or (action is Action.CLOSE and entity.platform in _HOME_MADE)
+    lacks_code = any(move.needs_code for move in step.moves) and entity.id not in context.hub.settings.device_codes
+    is_secure = not context.is_ahead and command.change.goal and command.change.goal.reached(entity)
+    if (may_toggle or lacks_code) and is_secure:
+        return replace(step, skip=ALREADY_SO, futile=ALREADY_SO)
+    return replace(left_out, skip=_RELAY) if works_a_relay else step
+
+
+async def _works_a_relay(context: PlanContext, step: Step) -> bool:
+    for effect in (await expand(context, step)).effects:
+        if not effect.knock_on and is_stand_in(effect.entity, context.policy.kind_of(effect.entity)):
+            return True
+    return False

@@ -1,0 +1,132 @@
+"""The steps that add an event to a calendar, remove one, and undo either. The calendar is read again afterwards."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date, datetime, timedelta, tzinfo
+from functools import partial
+
+from ambient_bridge.contract.operations import UNAVAILABLE
+from ambient_bridge.control.editing.waiting import until
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.steps import ALREADY_SO, Step
+from ambient_bridge.errors import Unsupported
+from ambient_bridge.home.actions import Value
+from ambient_bridge.home.changes import Move
+from ambient_bridge.home.days import first_moment, from_iso, written
+from ambient_bridge.home.devices.calendar import CREATE_EVENT, DELETE_EVENT, EDIT
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.names import fold
+from ambient_bridge.home.periods import Period
+from ambient_bridge.hub import calendar
+from ambient_bridge.hub.calendar import Event
+from ambient_bridge.redaction import Json
+
+_FEATURES = {"add": CREATE_EVENT, "remove": DELETE_EVENT}
+
+
+def require_writable(entity: Entity, action: str) -> None:
+    """Raise unless the calendar says that it lets events be added, or removed."""
+    if not entity.supports(_FEATURES[action]):
+        raise Unsupported(
+            f"{entity.id} does not let anyone {action} an event.",
+            "ha_get_entity lists edit_calendar for a calendar that can be changed.",
+        )
+
+
+def unavailable(entity: Entity) -> Step:
+    """Return the step for a calendar that cannot be read or changed just now."""
+    return Step(Effect(entity, EDIT), futile=UNAVAILABLE)
+
+
+async def adding(context: PlanContext, entity: Entity, event: Event) -> Step:
+    """Return the step that adds an event, unless the calendar has that very one."""
+    effect = _effect(context, entity, "add", event)
+    if await _copies(context, entity, event):
+        return Step(effect, futile=ALREADY_SO)
+
+    async def is_there() -> bool:
+        return bool(await _copies(context, entity, event))
+
+    move = Move(calendar.create(context.home, entity.id, event))
+    check = partial(until, context.home.whole, "calendar", is_there)
+    return Step(effect, (move,), check=check, undo_data=_undo_data(entity, "remove", event))
+
+
+async def removing(context: PlanContext, entity: Entity, event: Event) -> Step:
+    """Return the step that removes an event. Of a recurring one, only this occurrence goes."""
+    if not event.uid or (event.recurs and not event.recurrence_id):
+        raise Unsupported(
+            f"{entity.id} gives that event no ID of its own, so it cannot be removed by itself.",
+            "Remove it in the calendar's own app.",
+        )
+
+    async def is_gone() -> bool:
+        left = await _copies(context, entity, event)
+        return all((other.uid, other.recurrence_id) != (event.uid, event.recurrence_id) for other in left)
+
+    move, check = Move(calendar.delete(entity.id, event)), partial(until, context.home.whole, "calendar", is_gone)
+    effect = _effect(context, entity, "remove", event)
+    return Step(effect, (move,), check=check, undo_data=_undo_data(entity, "add", event))
+
+
+async def undoing(context: PlanContext, undo_data: Mapping[str, Json]) -> list[Step]:
+    """Return the step that removes an event which was added, or adds one again which was removed."""
+    entity, zone = context.home.get(str(undo_data["calendar"])), context.home.whole.info.zone
+    if entity is None:
+        return []
+    if not entity.available:
+        return [unavailable(entity)]
+    require_writable(entity, str(undo_data["action"]))
+    start, end = from_iso(undo_data["start"], zone), from_iso(undo_data["end"], zone)
+    assert start and end
+    location, description = str(undo_data["location"] or ""), str(undo_data["description"] or "")
+    event = Event(str(undo_data["summary"]), start, end, location=location, description=description)
+    if undo_data["action"] == "add":
+        return [await adding(context, entity, event)]
+    if copies := await _copies(context, entity, event):
+        return [await removing(context, entity, copies[0])]
+    return [Step(_effect(context, entity, "remove", event), skip="The event has been changed or removed since.")]
+
+
+def span_of(event: Event, zone: tzinfo) -> Period:
+    """Return the time that an event takes up."""
+    return Period(first_moment(event.start, zone), first_moment(event.end, zone))
+
+
+def shown_end(event: Event) -> date:
+    """Return an event's end as people give it: for an all-day event, its last day."""
+    return event.end if isinstance(event.end, datetime) else event.end - timedelta(days=1)
+
+
+async def _copies(context: PlanContext, entity: Entity, event: Event) -> list[Event]:
+    """Return the calendar's events that have this summary and these times."""
+    zone = context.home.whole.info.zone
+    span = span_of(event, zone)
+    # An event may have no length, and then it overlaps no period of its own.
+    around = await calendar.events(context.hub, entity.id, Period(span.start - 1, span.end + 1))
+    return [one for one in around if fold(one.summary) == fold(event.summary) and span_of(one, zone) == span]
+
+
+def _effect(context: PlanContext, entity: Entity, action: str, event: Event) -> Effect:
+    values: dict[str, Value] = {action: event.shown_summary(context.home)}
+    values |= {"start": written(event.start), "end": written(shown_end(event))}
+    if event.recurs:
+        values["occurrence"] = "only this one"
+    if action == "add" and isinstance(event.start, datetime):
+        values["minutes"] = round(span_of(event, context.home.whole.info.zone).seconds / 60)
+    elif action == "add":
+        values["days"] = (event.end - event.start).days
+    return Effect(entity, replace(EDIT, values=values))
+
+
+def _undo_data(entity: Entity, action: str, event: Event) -> Json:
+    return {
+        "calendar": entity.id,
+        "action": action,
+        "summary": event.summary,
+        "start": event.start.isoformat(),
+        "end": event.end.isoformat(),
+        "location": event.location,
+        "description": event.description,
+    }

@@ -1,0 +1,3 @@
+from . import platform
+
+async_setup_entry = platform("calendar")
