@@ -8,7 +8,7 @@ import asyncio
 import gc
 import signal
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
 
 from starlette.types import ASGIApp
 
@@ -70,7 +70,9 @@ async def serving(bridge: Bridge) -> AsyncIterator[str]:
                 announcement.enter_context(announce_console(settings.data_dir, settings.public_url or url))
             http = listening(HostCheckMiddleware(site, addresses), listener, settings)
             ingress = _serving_ingress(bridge, listener.getsockname()[1])
-            async with ingress, _chores(bridge), mcp.running(), site.running(), http:
+            # A read-only server could send nothing, so it leaves what is scheduled to the next that can.
+            keeping_time = nullcontext() if settings.read_only else bridge.pipeline.timekeeper.running()
+            async with ingress, _chores(bridge), keeping_time, mcp.running(), site.running(), http:
                 try:
                     yield url
                 finally:

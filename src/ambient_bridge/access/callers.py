@@ -65,6 +65,11 @@ class CallerRecord:
         return min((moment for moment in (self.expires_at, self.ends_at) if moment is not None), default=None)
 
     @property
+    def certain_end(self) -> float | None:
+        """When it is sure to stop working. A connection outlives `expires_at` for as long as it is refreshed."""
+        return self.valid_until if self.kind is CallerKind.TOKEN else self.ends_at
+
+    @property
     def status(self) -> Literal["active", "revoked", "expired"]:
         if self.revoked_at is not None:
             return "revoked"

@@ -194,4 +194,4 @@ def effect_line(effect: EffectReport, home: Home | VisibleHome) -> str:
     parts = [f"{verb(effect.action)} {effect.name or effect.entity_id}", *value_words(effect.values, effect.directions)]
     if effect.via:
         parts.append(f"through {' → '.join(name_for_client(seen, step) for step in effect.via)}")
-    return legible(", ".join(parts))
+    return legible(", ".join(parts) + (", to put it back" if effect.put_back else ""))

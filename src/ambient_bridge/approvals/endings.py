@@ -87,3 +87,13 @@ def lately_ended(connection: sqlite3.Connection, limit: int) -> list[Operation]:
     first = "SELECT min(id) FROM operations AS same WHERE same.approval_id = operations.approval_id"
     where = f"approval_id IS NOT NULL AND stage != 'pending' AND id = ({first})"
     return select(connection, f"{where} ORDER BY id DESC LIMIT ?", limit)
+
+
+def lately_scheduled(connection: sqlite3.Connection, limit: int) -> list[Operation]:
+    """Return one operation for each request that waited for a time or a state and has ended, newest first."""
+    first = "SELECT min(id) FROM operations WHERE schedule_id IS NOT NULL GROUP BY schedule_id"
+    waited = (
+        "json_extract(schedule, '$.timing.due_at') IS NOT NULL OR json_extract(schedule, '$.timing.watch') IS NOT NULL"
+    )
+    where = f"id IN ({first}) AND stage IN ('done', 'expired', 'cancelled') AND ({waited})"
+    return select(connection, f"{where} ORDER BY id DESC LIMIT ?", limit)

@@ -18,7 +18,7 @@ from ambient_bridge.approvals.console_address import owner_link
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.approvals.endings import Ending, ending_of
 from ambient_bridge.approvals.notice import news_of, notice_for, passed_by
-from ambient_bridge.approvals.operation import Operation
+from ambient_bridge.approvals.operation import WAITING, Operation
 from ambient_bridge.approvals.operations import Operations
 from ambient_bridge.approvals.phone_check import PhoneCheck, PhoneStatus, check_phone
 from ambient_bridge.approvals.phone_choice import phone_in_force
@@ -169,7 +169,7 @@ class Notifier:
         except BridgeError as error:
             await self._tell(approval_id, service, error.message)
             return
-        is_plainly_done = not passed_by(operation) and ending_of(operation) in (Ending.DONE, Ending.UNCHANGED)
+        is_plainly_done = not passed_by(operation) and ending_of(operation) in (Ending.DONE, Ending.UNCHANGED, *WAITING)
         if approve and (operation.remembered or not is_plainly_done):
             await self._tell(approval_id, service, self._news(operation))
         if operation.watched:

@@ -92,6 +92,11 @@ def waiting(connection: sqlite3.Connection) -> list[Operation]:
     return [operation for _, operation in sorted(first.values(), key=lambda pair: pair[0])]
 
 
+def any_scheduled(connection: sqlite3.Connection) -> bool:
+    """Tell whether any operation on record has a timing."""
+    return connection.execute("SELECT 1 FROM operations WHERE schedule_id IS NOT NULL").fetchone() is not None
+
+
 def sharing_schedule(connection: sqlite3.Connection, schedule_id: str) -> list[Operation]:
     """Return the operation that has this schedule, and then its repeats."""
     return select(connection, "schedule_id = ? ORDER BY id", schedule_id)

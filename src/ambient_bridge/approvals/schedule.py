@@ -1,5 +1,6 @@
 """When a request is to be sent, and what is stored with it until then. Moments are epoch seconds."""
 
+import math
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ambient_bridge.home.actions import Action, Value
 from ambient_bridge.home.periods import DAY
+from ambient_bridge.home.state_conditions import StateCondition
 
 MOST_AHEAD_SECONDS = 30 * DAY
 LONGEST_SECONDS = 7 * DAY
@@ -21,9 +23,7 @@ class StateWatch:
     """What a watching operation waits for."""
 
     entity_id: str
-    state: str | None
-    above: float | None
-    below: float | None
+    condition: StateCondition
     words: str
     """Such as `Front Door is open`."""
     until: float
@@ -46,6 +46,12 @@ class Timing:
     def is_for_later(self) -> bool:
         """Whether the request waits for a time or for a state."""
         return self.due_at is not None or self.watch is not None
+
+    @property
+    def deadline(self) -> float:
+        """The last moment at which a request that is due may be sent. None of it is sent once its end has come."""
+        assert self.due_at is not None
+        return min(self.due_at + MOST_LATE_SECONDS, self.ends_at or math.inf)
 
     def put_back_at(self, sent_at: float) -> float | None:
         """Return when a request that is sent at this moment is to be put back."""
@@ -84,6 +90,8 @@ class Schedule:
     """For the owner, such as `Unlock Main Entrance`."""
     terms: tuple[str, ...] = ()
     """Digests of what was allowed or approved. See `control/planning/terms.py`."""
+    detail: str | None = None
+    """What the owner should read in full, such as the text of a notification."""
     ways_back: tuple[WayBack, ...] = ()
     """Set for an operation that puts back an earlier one."""
     follows: str | None = None

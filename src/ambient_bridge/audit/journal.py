@@ -9,7 +9,7 @@ from enum import StrEnum
 
 import orjson
 
-from ambient_bridge.contract.operations import EffectReport
+from ambient_bridge.contract.operations import EffectReport, ScheduleReport
 from ambient_bridge.redaction import Json, redact
 
 FIRST_HASH = "0" * 64
@@ -85,6 +85,10 @@ class Entry:
     """Whose phone it was, where `approver` is `phone`."""
     schedule: Mapping[str, Json] | None = None
     """The times of a request that is sent later or put back, as its answer gives them."""
+
+    def times(self) -> ScheduleReport | None:
+        """Return `schedule` as an answer gives it."""
+        return ScheduleReport.model_validate(self.schedule) if self.schedule else None
 
     def reported_effects(self) -> list[EffectReport]:
         """Return the effects as an answer lists them. A very long list ends in a mark that it was shortened."""

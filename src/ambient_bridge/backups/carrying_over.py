@@ -12,8 +12,9 @@ from ambient_bridge.access import callers
 from ambient_bridge.access.callers import CallerRecord
 from ambient_bridge.approvals import operations, phone_choice
 from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.contract.operations import Status
-from ambient_bridge.control.execution import ledger, wording
+from ambient_bridge.control.execution import ledger, schedule_ledger, wording
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.store.database_file import DatabaseFile
 
@@ -31,6 +32,7 @@ class CarriedOver:
     expired_approvals: int
     kept_password: bool
     """The console's password has changed since, and the newer one stays."""
+    expired_schedules: int = 0
 
 
 def carry_over(connection: sqlite3.Connection, old: Path) -> CarriedOver:
@@ -62,6 +64,7 @@ def carry_over(connection: sqlite3.Connection, old: Path) -> CarriedOver:
         unconfirmed=tuple(record.name for record in active if record.id in working and record.id not in since),
         lost=tuple(record.name for record in since.values() if record.active and record.id not in restored),
         expired_approvals=_expire_approvals(connection),
+        expired_schedules=_expire_schedules(connection),
         kept_password=_keep_password(connection, old),
     )
 
@@ -99,6 +102,14 @@ def _expire_approvals(connection: sqlite3.Connection) -> int:
             waiting.setdefault(operation.approval_id, []).append(operation)
     for sharing in waiting.values():
         ledger.close(connection, sharing, Status.EXPIRED, None, wording.RESTORED)
+    return len(waiting)
+
+
+def _expire_schedules(connection: sqlite3.Connection) -> int:
+    """Each may have been cancelled since, or sent. The owner is told of each, as of any that is missed."""
+    waiting = operations.waiting(connection)
+    for operation in waiting:
+        schedule_ledger.end(connection, operation, AuditEvent.MISSED, wording.RESTORED)
     return len(waiting)
 
 

@@ -77,6 +77,9 @@ def _consequences(done: Restoration, settings: Settings) -> Iterator[str]:
         yield f"Made after the backup, and no longer working: {', '.join(carried.lost)}."
     if carried.expired_approvals:
         yield f"Expired, as you may have answered since: {counted(carried.expired_approvals, 'pending approval')}."
+    if carried.expired_schedules:
+        scheduled = counted(carried.expired_schedules, "scheduled request")
+        yield f"Expired, as they may have been sent or cancelled since: {scheduled}."
     if done.policy_file == settings.default_policy_file:
         yield f"{done.policy_file} was missing, and is now the backup's."
     elif done.policy_file:

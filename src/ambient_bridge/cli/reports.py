@@ -29,6 +29,8 @@ def exit_code(report: OperationReport | Listed) -> Exit:
         return Exit.ERROR
     if report.status is Status.DRY_RUN:
         return _FORESEEN[report.decision]
+    if report.status in (Status.SCHEDULED, Status.WATCHING, Status.CANCELLED):
+        return Exit.OK
     if report.status is not Status.DONE:
         return Exit.PENDING if report.status is Status.PENDING else Exit.DENIED
     effects = report.effects or []
@@ -70,7 +72,9 @@ def _row(effect: EffectReport, *, was_sent: bool) -> tuple[output.Cell, ...]:
     if effect.unplanned and effect.step_service and effect.action == Action.RUN_UNSEEN:
         action = f"call {effect.step_service}"
     rules = effect.rules if effect.decision is not Decision.ALLOW or not effect.outcome else []
-    why = "; ".join(filter(None, [path, effect.reason or "; ".join(rules)]))
+    why = "; ".join(
+        filter(None, ["to put it back" if effect.put_back else "", path, effect.reason or "; ".join(rules)])
+    )
     return effect.entity_id, legible(action), _result(effect, was_sent=was_sent), legible(why)
 
 

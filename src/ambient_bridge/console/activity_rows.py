@@ -87,7 +87,8 @@ def _told(record: Record, home: Home) -> Told:
         return _incident(record, effects, capital(deeds(named)))
     if not effects:
         return Told(record, effects, plain_words(entry.summary, home).removesuffix("."), entry.event)
-    return Told(record, effects, what_was_asked(Decision(entry.decision or Decision.ALLOW), named), entry.event)
+    title = what_was_asked(Decision(entry.decision or Decision.ALLOW), named, entry.times())
+    return Told(record, effects, title, entry.event)
 
 
 def _incident(record: Record, effects: list[EffectReport], title: str) -> Told:

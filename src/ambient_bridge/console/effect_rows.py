@@ -1,7 +1,7 @@
 """Effects as the pages list them: with the names along their path, and the device's place and state now."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ambient_bridge.approvals.effect_words import name_in, state_words, value_words, verb
 from ambient_bridge.approvals.operation import Stage
@@ -43,15 +43,20 @@ class EffectGroups:
     """While it is pending, what the policy allows anyway. Once it has been sent, what was not seen to happen."""
     deferred: list[EffectRow]
     """What the plan could not work out, and left to the guard."""
+    put_back: list[EffectRow] = field(default_factory=list)
+    """What will put it back after its duration."""
 
 
 def effect_groups(effects: Sequence[EffectReport], hub: Hub, stage: str, *, with_states: bool = True) -> EffectGroups:
     """Sort the effects of a request that is at this stage."""
     saved = {effect.entity_id for effect in effects if effect.action in MANAGING}
-    main, standing, besides, deferred = [], [], [], []
+    main, standing, besides, deferred, put_back = [], [], [], [], []
+    is_asked_now = any(effect.decision is Decision.CONFIRM and not effect.put_back for effect in effects)
     for effect in effects:
-        is_allowed_anyway = stage == Stage.PENDING and effect.decision is Decision.ALLOW
-        if saved.intersection(effect.via):
+        is_allowed_anyway = stage == Stage.PENDING and effect.decision is Decision.ALLOW and is_asked_now
+        if effect.put_back:
+            put_back.append(effect)
+        elif saved.intersection(effect.via):
             standing.append(effect)
         elif effect.deferred and not effect.outcome:
             deferred.append(effect)
@@ -59,7 +64,7 @@ def effect_groups(effects: Sequence[EffectReport], hub: Hub, stage: str, *, with
             besides.append(effect)
         else:
             main.append(effect)
-    groups = (main, standing, besides, deferred)
+    groups = (main, standing, besides, deferred, put_back)
     rows = [effect_rows(_once_each(group), hub, with_states=with_states) for group in groups]
     return EffectGroups(*rows)
 

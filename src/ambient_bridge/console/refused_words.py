@@ -28,6 +28,8 @@ _DEEDS = {
     "ha_edit_calendar": ("Edit", "a calendar"),
     "ha_add_note": ("Add a note to", "the logbook"),
     "ha_send_notification": ("Send a notification to", "you"),
+    "ha_notify_when": ("Send a notification about", "a state"),
+    "ha_cancel": ("Cancel", "an earlier request"),
     "ha_undo": ("Undo", "an earlier request"),
 }
 """By tool, what it does and to what, where the arguments do not say."""

@@ -16,6 +16,8 @@ from ambient_bridge.console.advice import advice, prose, statement
 from ambient_bridge.console.assets import asset_path
 from ambient_bridge.console.plain_words import without_jargon
 from ambient_bridge.errors import BridgeError
+from ambient_bridge.home.clock import moment_words
+from ambient_bridge.home.periods import spoken
 from ambient_bridge.home.phrases import capital
 
 _LEADS_TO_A_NAME = re.compile(r"(?<!^Turn) (?:in|on|to)$")
@@ -48,9 +50,12 @@ def _environment() -> Environment:
     environment.filters |= {
         "advice": _advice,
         "capital": capital,
+        "day_and_time": _day_and_time,
         "ending": ending_of,
         "foremost": foremost,
+        "length_of_time": spoken,
         "moment": _moment,
+        "moment_words": moment_words,
         "prose": _prose,
         "relative": _relative,
         "seconds_left": lambda end: max(0, int(end - time.time())),
@@ -102,6 +107,10 @@ def _moment(epoch: float, zone: tzinfo, pattern: str = "%d %b %Y, %H:%M:%S %Z") 
         offset = moment.strftime("%z")
         pattern = pattern.replace("%Z", f"UTC{offset[:3]}:{offset[3:5]}")
     return moment.strftime(pattern)
+
+
+def _day_and_time(epoch: float, zone: tzinfo) -> str:
+    return moment_words(datetime.fromtimestamp(epoch, zone).isoformat()).removeprefix("on ")
 
 
 def _verb_alone(action: str) -> str:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.remembering import Remember, TrustOffer
+from ambient_bridge.approvals.schedule import Timing
 from ambient_bridge.contract.operations import Status
-from ambient_bridge.control.execution import code_tries, ledger, records
+from ambient_bridge.control.execution import audit_entries, code_tries, ledger, records, schedule_ledger
 from ambient_bridge.control.execution.approved_plans import is_as_shown
 from ambient_bridge.control.execution.dispatch import Approval, Dispatcher
 from ambient_bridge.control.planning.origin import Origin
@@ -18,6 +19,7 @@ from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.policy_edits.editor import PolicyEditor
 from ambient_bridge.control.policy_edits.remembering import remember_approval
 from ambient_bridge.control.requests.table import request_types
+from ambient_bridge.control.scheduling.timekeeper import Timekeeper
 from ambient_bridge.control.trust_items.offers import offer_for
 from ambient_bridge.control.trust_items.suspected_relays import relay_warnings
 from ambient_bridge.errors import (
@@ -48,14 +50,15 @@ class Answering:
         database: Database,
         dispatcher: Dispatcher,
         editor: PolicyEditor,
-        plan: Callable[[Caller, Request], Awaitable[Plan]],
+        plan: Callable[[Caller, Request, Timing | None], Awaitable[Plan]],
+        timekeeper: Timekeeper,
     ) -> None:
         self._settings, self._database, self._dispatcher = settings, database, dispatcher
-        self._editor, self._plan = editor, plan
+        self._editor, self._plan, self._timekeeper = editor, plan, timekeeper
 
     async def offer_for(self, plan: Plan) -> TrustOffer | None:
         """Return what an answer for an hour or for always would trust, if this request may have one."""
-        offer = await offer_for(plan)
+        offer = None if plan.timing else await offer_for(plan)
         if offer is None:
             return None
         try:
@@ -78,13 +81,20 @@ class Answering:
             return await self._database.write(partial(close, status=Status.DECLINED, why=None))
         self._require_approvable(pending, remember)
         caller = await self._database.read(partial(ledger.with_present_scope, caller=pending.caller))
-        make = partial(self._plan, caller, request_types()[pending.tool].parse(pending.arguments or {}))
+        request = request_types()[pending.tool].parse(pending.arguments or {})
+        make = partial(self._plan, caller, request, pending.schedule.timing if pending.schedule else None)
         try:
             plan: Plan | None = await make()
         except (NotFound, Ambiguous, Unsupported, InvalidArgument):
             plan = None
+        if plan and plan.is_for_later and is_as_shown(plan, pending):
+            return await self._schedule_approved(pending, approver, plan)
         send = partial(self._send_approved, pending, approver, codes, remember)
-        sent = plan and await self._dispatcher.in_turn(make, partial(is_as_shown, pending=pending), send, plan)
+        sent = (
+            plan
+            and not plan.is_for_later
+            and await self._dispatcher.in_turn(make, partial(is_as_shown, pending=pending), send, plan)
+        )
         if isinstance(sent, Operation):
             return sent
         return await self._database.write(partial(close, status=Status.EXPIRED, why=ledger.PLAN_CHANGED))
@@ -93,11 +103,20 @@ class Answering:
         if self._settings.read_only:
             fix = "Turn it off on the app's Configuration tab." if self._settings.is_app else "Set READ_ONLY=false."
             raise Forbidden("The bridge is in read-only mode, which no approval overrides.", fix)
+        if pending.schedule:
+            self._timekeeper.require_running()
         if remember is not Remember.ONCE and not (pending.question and pending.question.offer):
             raise InvalidArgument(
                 "This request can be approved only once, so nothing was sent or remembered.",
                 "Opening a door, typing a code, managing the home and whatever no trust covers ask every time.",
             )
+
+    async def _schedule_approved(self, pending: Operation, approver: Approver, plan: Plan) -> Operation:
+        origin = Origin(pending.caller, pending.trace_id)
+        waiting, entry = records.as_unsent(origin, plan, pending.op_id, records.waiting_stage(plan))
+        waiting = replace(records.approved(waiting, pending, approver.recorded_as), approver_name=approver.name)
+        entry = audit_entries.approved(entry, waiting)
+        return await self._database.write(lambda db: schedule_ledger.enter_approved(db, waiting, entry))
 
     async def _send_approved(
         self, pending: Operation, approver: Approver, codes: Mapping[str, str], remember: Remember, plan: Plan

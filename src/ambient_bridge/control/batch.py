@@ -16,8 +16,9 @@ from ambient_bridge.control.execution import ledger, records, wording
 from ambient_bridge.control.pipeline import Pipeline
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.origin import Origin
-from ambient_bridge.control.planning.plan import Plan, make_plan, too_many
+from ambient_bridge.control.planning.plan import Plan, too_many
 from ambient_bridge.control.planning.request import OpId, Request
+from ambient_bridge.control.planning.timed_plans import make_timed_plan
 from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.errors import BridgeError, InvalidArgument
 from ambient_bridge.home.effects import Decision, strictest
@@ -71,7 +72,8 @@ def listed(report: OperationReport) -> Listed:
 
 def combined(op_id: str | None, parts: Sequence[Listed]) -> OperationList:
     statuses = {part.status for part in parts}
-    order = (Status.PENDING, Status.DONE, Status.DRY_RUN, Status.DECLINED, Status.EXPIRED, Status.DENIED)
+    order: tuple[Status, ...] = (Status.PENDING, Status.SCHEDULED, Status.DONE, Status.DRY_RUN)
+    order += (Status.CANCELLED, Status.DECLINED, Status.EXPIRED, Status.DENIED)
     tally = Counter(_standing(part) for part in parts)
     return OperationList(
         op_id=op_id,
@@ -112,7 +114,8 @@ async def _weigh(
     going = [plan for plan in plans if plan and plan.decision is not Decision.DENY]
     if sum(plan.weight for plan in going) > context.policy.max_entities:
         return plans, too_many(context.policy.max_entities, "The batch")
-    weight = sum(plan.weight for plan in going if plan.decision is Decision.ALLOW and not plan.request.dry_run)
+    now = (plan for plan in going if not (plan.is_for_later or plan.request.dry_run))
+    weight = sum(plan.weight for plan in now if plan.decision is Decision.ALLOW)
     rate = context.policy.max_writes_per_minute
     await pipeline.database.read(lambda db: ledger.check_rate(db, origin.caller.name, weight, rate))
     return plans, None
@@ -127,7 +130,7 @@ async def _on_record(pipeline: Pipeline, origin: Origin, request: Request) -> bo
 async def _try_plan(context: PlanContext, request: Request) -> Plan | None:
     """None for one that will give its error when it is submitted."""
     try:
-        return await make_plan(context, request)
+        return await make_timed_plan(context, request, request.timing(context))
     except BridgeError:
         return None
 

@@ -1,9 +1,10 @@
-"""The one way to change the home: plan, decide, and then deny, wait for the owner, or record and send.
+"""The one way to change the home: plan, decide, and then deny, wait for the owner or the time, or record and send.
 
 A request that has been taken runs to its end whatever becomes of the client, and an `op_id` is sent at most once.
 """
 
 import asyncio
+import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -13,14 +14,15 @@ from typing import Any, TypeVar
 
 from ambient_bridge.approvals import operations
 from ambient_bridge.approvals.console_address import running_console
-from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.approvals.operation import WAITING, Operation, Stage
 from ambient_bridge.approvals.operations import Operations
 from ambient_bridge.approvals.remembering import Remember
+from ambient_bridge.approvals.schedule import Timing
 from ambient_bridge.audit import journal
 from ambient_bridge.contract.operations import OperationReport
 from ambient_bridge.control.analysis.verdicts import verdicts
 from ambient_bridge.control.answering import Answering, Approver
-from ambient_bridge.control.execution import audit_entries, ledger, records
+from ambient_bridge.control.execution import audit_entries, ledger, records, schedule_ledger
 from ambient_bridge.control.execution.dispatch import Dispatcher
 from ambient_bridge.control.execution.locks import KeyedLocks
 from ambient_bridge.control.execution.senders import Senders
@@ -31,11 +33,15 @@ from ambient_bridge.control.following.roots import Roots
 from ambient_bridge.control.following.sending import escort
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.origin import Origin
-from ambient_bridge.control.planning.plan import Plan, make_plan
+from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.route_memory import RouteMemory
+from ambient_bridge.control.planning.timed_plans import make_timed_plan
 from ambient_bridge.control.planning.trust_pins import TrustPins
 from ambient_bridge.control.policy_edits.editor import PolicyEditor
+from ambient_bridge.control.scheduling.due import DueSender
+from ambient_bridge.control.scheduling.timekeeper import Timekeeper
+from ambient_bridge.control.scheduling.watches import Watches
 from ambient_bridge.errors import (
     BridgeError,
     StorageError,
@@ -79,7 +85,18 @@ class Pipeline:
             answers=not (settings.read_only or policy.is_draft),
         )
         self._dispatcher = Dispatcher(database, self._senders, partial(escort, self._follower))
-        self._answering = Answering(settings, database, self._dispatcher, self.policy_editor, self.plan)
+        self.timekeeper = Timekeeper(
+            settings.data_dir,
+            database,
+            hub,
+            DueSender(database, self._dispatcher, self._plan_again),
+            Watches(database, hub, lambda caller: policy.view(hub.home, caller)),
+            start=self.start,
+            changed=self.changed,
+        )
+        self._answering = Answering(
+            settings, database, self._dispatcher, self.policy_editor, self._plan_again, self.timekeeper
+        )
         self._repeats = KeyedLocks()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._change = asyncio.Event()
@@ -123,7 +140,15 @@ class Pipeline:
         return await verdicts(await self.plan_context(caller), entity)
 
     async def plan(self, caller: Caller, request: Request) -> Plan:
-        return await make_plan(await self.plan_context(caller, to_write=True), request)
+        context = await self.plan_context(caller, to_write=True)
+        timing = request.timing(context)
+        if timing:
+            self.timekeeper.require_running()
+        return await make_timed_plan(context, request, timing)
+
+    async def _plan_again(self, caller: Caller, request: Request, timing: Timing | None) -> Plan:
+        """A request that has waited keeps the times that it was first given."""
+        return await make_timed_plan(await self.plan_context(caller, to_write=True), request, timing)
 
     async def submit(self, origin: Origin, request: Request, refusal: str | None = None) -> OperationReport:
         """`refusal` denies it for a reason that lies outside it, such as the size of its batch."""
@@ -152,6 +177,15 @@ class Pipeline:
 
         return await self._shielded(answer())
 
+    async def cancel(self, cancelling: Callable[[sqlite3.Connection], T]) -> T:
+        """Run one of the transactions of `scheduling/cancelling.py`, and wake whatever waits on its operations."""
+
+        async def cancel() -> T:
+            await self._sweep()
+            return await self.database.write(cancelling)
+
+        return await self._shielded(cancel())
+
     def start(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
         """Run it to its end, whatever becomes of the client, and before the bridge closes."""
         task = asyncio.create_task(work)
@@ -175,18 +209,20 @@ class Pipeline:
     async def settled(self, caller: Caller, op_id: str, wait_seconds: float = 0) -> Operation | None:
         """Return the operation once it is no longer being sent.
 
-        If it is pending, wait this long for the owner's answer. If it is under way, wait this long for its end.
+        If it is pending, wait this long for the owner's answer. If it is scheduled, watching or under way, wait this
+        long for its end.
         """
         deadline = time.monotonic() + wait_seconds
         was_pending = False
         while True:
             change = self._change
             await self._sweep()
-            operation = await self.operations.get(caller.id, op_id)
+            operation = await self._as_it_stands(caller, op_id)
             if not operation:
                 return None
             was_pending = was_pending or operation.stage is Stage.PENDING
-            is_open = operation.stage is Stage.PENDING if was_pending else operation.is_underway
+            is_unfinished = operation.stage in WAITING or operation.is_underway
+            is_open = operation.stage is Stage.PENDING if was_pending else is_unfinished
             if not (self._being_sent(operation) or (is_open and time.monotonic() < deadline)):
                 return operation
             with suppress(TimeoutError):
@@ -239,15 +275,30 @@ class Pipeline:
         async def send(plan: Plan) -> Operation:
             return await self._dispatcher.send(origin, plan, records.drawn_up(origin, plan, op_id, Stage.SENDING), {})
 
-        plan = await self._dispatcher.in_turn(make, lambda plan: plan.decision is Decision.ALLOW, send)
+        plan = await self._dispatcher.in_turn(make, _is_to_be_sent_now, send)
         if isinstance(plan, Operation):
             return plan
-        stage = Stage.DENIED if plan.decision is Decision.DENY else Stage.PENDING
+        stage = {Decision.DENY: Stage.DENIED, Decision.CONFIRM: Stage.PENDING}.get(plan.decision)
+        stage = stage or records.waiting_stage(plan)
         operation, entry = await _written_up(plan, partial(records.as_unsent, origin, plan, op_id, stage))
         if stage is Stage.PENDING:
             operation = records.with_offer(operation, await self._answering.offer_for(plan))
-            return await self.database.write(lambda db: ledger.ask(db, operation, entry, own_op_id=bool(request.op_id)))
-        await self.database.write(lambda db: ledger.enter(db, operation, entry))
+
+        def enter(connection: sqlite3.Connection) -> Operation:
+            if stage is not Stage.DENIED:
+                schedule_ledger.require_room(connection, operation)
+            if stage is Stage.PENDING:
+                return ledger.ask(connection, operation, entry, own_op_id=bool(request.op_id))
+            ledger.enter(connection, operation, entry)
+            return operation
+
+        return await self.database.write(enter)
+
+    async def _as_it_stands(self, caller: Caller, op_id: str) -> Operation | None:
+        """One that was read as being sent may have ended since. It must not pass for one whose sender has died."""
+        operation = await self.operations.get(caller.id, op_id)
+        if operation and operation.stage is Stage.SENDING and not self._being_sent(operation):
+            return await self.operations.get(caller.id, op_id)
         return operation
 
     def _being_sent(self, operation: Operation) -> bool:
@@ -298,6 +349,10 @@ class Pipeline:
                 contexts = await self.operations.contexts_of(operation.caller.id, operation.op_id)
                 home = self._policy.view(self._hub.home, operation.caller)
                 self._dispatcher.follow_ups.start(operation, observation_of(operation, contexts, self._hub, home))
+
+
+def _is_to_be_sent_now(plan: Plan) -> bool:
+    return plan.decision is Decision.ALLOW and not plan.is_for_later
 
 
 async def _written_up(plan: Plan, write_up: Callable[[], T]) -> T:

@@ -1,4 +1,4 @@
-"""Looking back at a caller's own writes."""
+"""A caller's own writes: what became of them, and calling them off."""
 
 import time
 
@@ -9,16 +9,15 @@ from ambient_bridge.contract.answers import Paged
 from ambient_bridge.contract.operations import Listed, OperationList, OperationReport
 from ambient_bridge.control.batch import TOOL as BATCH
 from ambient_bridge.control.batch import combined, listed
+from ambient_bridge.control.cancel import Cancellation, cancel
 from ambient_bridge.control.planning.request import OpId
 from ambient_bridge.errors import NotFound
-from ambient_bridge.tools.tool import ToolCall, read_tool
+from ambient_bridge.tools.tool import ToolCall, read_tool, write_tool
 
 
 class OperationQuery(Paged):
     op_id: OpId | None = None
-    wait_seconds: float = Field(
-        0, ge=0, le=45, description="How long to wait for the owner's answer, or for one in progress"
-    )
+    wait_seconds: float = Field(0, ge=0, le=45, description="How long to wait for the owner's answer, or for its end")
 
 
 class OperationPage(OperationList):
@@ -29,11 +28,17 @@ class OperationPage(OperationList):
 
 @read_tool("Get operations")
 async def ha_get_operations(call: ToolCall, query: OperationQuery) -> OperationPage:
-    """What became of one of your writes, such as a pending one after the owner has answered. Without op_id, your
+    """What became of one of your writes, such as a pending or scheduled one. Without op_id, your
     recent ones."""
     if not query.op_id:
         return await _recent(call, query)
     return OperationPage.model_validate(dict(await _one(call, query.op_id, query.wait_seconds)))
+
+
+@write_tool("Cancel an operation", destructive=True)
+async def ha_cancel(call: ToolCall, cancellation: Cancellation) -> OperationList:
+    """Call off one of your writes that is scheduled, watching or pending, or the putting back after a duration."""
+    return await cancel(call.bridge.pipeline, call.origin, cancellation)
 
 
 async def _recent(call: ToolCall, query: Paged) -> OperationPage:
@@ -64,4 +69,6 @@ async def _one(call: ToolCall, op_id: str, wait_seconds: float) -> OperationList
 
 def _brief(call: ToolCall, operation: Operation) -> Listed:
     told = call.bridge.pipeline.as_told(call.origin, operation)
-    return Listed.model_validate(told.model_dump(include={"op_id", "decision", "status", "summary", "approval"}))
+    return Listed.model_validate(
+        told.model_dump(include={"op_id", "decision", "status", "summary", "approval", "schedule"})
+    )

@@ -82,6 +82,7 @@ async def one(browser: BrowserRequest) -> Response:
         told=_with_what_is_hidden(told, browser.bridge),
         summary=told.title if told.reason else plain_words(record.entry.summary, hub.home),
         was_sent=was_sent,
+        times=record.entry.times(),
         place=_place_in_the_list(browser),
         groups=effect_groups(told.effects, hub, stage, with_states=False),
         lines=orjson.dumps(record.as_json(), option=orjson.OPT_INDENT_2).decode().split("\n"),

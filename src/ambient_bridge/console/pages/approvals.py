@@ -5,6 +5,7 @@ import time
 from starlette.responses import Response
 from starlette.routing import Route
 
+from ambient_bridge.approvals import operations
 from ambient_bridge.approvals.effect_words import with_names, with_rooms
 from ambient_bridge.approvals.endings import foremost, lately_ended
 from ambient_bridge.approvals.operation import Operation, Stage
@@ -48,6 +49,8 @@ async def listing(browser: BrowserRequest) -> Response:
         "approvals.html",
         pending=pending,
         earlier=[(operation, _headline(operation, hub.home)) for operation in earlier],
+        coming=await browser.bridge.database.read(operations.waiting),
+        has_scheduled=await browser.bridge.database.read(operations.any_scheduled),
         taken=taken,
         is_set_up=is_set_up,
         refusing=not hub.problem and bool(policy.bound(hub.home).missing),
@@ -59,7 +62,7 @@ def _headline(operation: Operation, home: Home) -> str:
     effects = with_rooms(operation.owner_report.effects, VisibleHome(home))
     if operation.stage is Stage.DONE:
         return without_jargon(what_happened(effects))
-    return without_jargon(what_was_asked(operation.owner_report.decision, effects))
+    return without_jargon(what_was_asked(operation.owner_report.decision, effects, operation.owner_report.schedule))
 
 
 async def one(browser: BrowserRequest) -> Response:

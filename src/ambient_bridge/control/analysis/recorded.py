@@ -73,10 +73,16 @@ def recorded_effects(entry: Entry) -> list[RecordedEffect]:
     return [RecordedEffect.model_validate(effect) for effect in planned]
 
 
+def judged_for(record: Record) -> float:
+    """Return the moment for which a request was judged: when it was made, or the later time that it asked for."""
+    times = record.entry.times()
+    return max(record.at, datetime.fromisoformat(times.at).timestamp()) if times and times.at else record.at
+
+
 def context_of(record: Record, context: PlanContext) -> PlanContext:
     """Return the context with the client and the hour of a recorded request."""
     entry, home, policy = record.entry, context.home.whole, context.policy
     caller = Caller(entry.caller_id, entry.client, Scope(entry.scope))
     view = policy.view(home, caller)
-    now = datetime.fromtimestamp(record.at, home.info.zone)
+    now = datetime.fromtimestamp(judged_for(record), home.info.zone)
     return replace(context, caller=caller, home=view, now=now, read_only=False)

@@ -45,7 +45,7 @@ async def amend(database: Database, operation: Operation, change: Callable[[Oper
 
 def _is_superseded(operation: Operation, stored: Operation) -> bool:
     """After a refused code, a request may end unsent, or be sent again with a report of its own."""
-    if stored.stage in (Stage.DECLINED, Stage.EXPIRED):
+    if stored.stage in (Stage.DECLINED, Stage.EXPIRED, Stage.CANCELLED):
         return True
     return bool(stored.question and stored.question.refusals) and stored.sent_at != operation.sent_at
 

@@ -21,7 +21,7 @@ def is_as_shown(plan: Plan, pending: Operation) -> bool:
     shown = set()
     for told in pending.owner_report.effects:
         shown.add((told.entity_id, told.action, tuple(told.via), told.decision, tuple(told.rules), bool(told.deferred)))
-    for judged in plan.effects:
+    for judged in plan.all_effects:
         effect, verdict = judged.effect, judged.verdict
         is_trusted = verdict.decision is Decision.ALLOW and not trusts.isdisjoint(verdict.rules)
         now = (effect.entity.id, effect.change.action, effect.via, verdict.decision, verdict.rules, verdict.deferred)

@@ -35,6 +35,11 @@ def of_plan(
         plan.calls if event in (AuditEvent.DRY_RUN, AuditEvent.SENDING, AuditEvent.DONE) and not plan.refusal else []
     )
     results = results or {}
+    effects = [_effect(plan, judged, results.get(id(judged))) for judged in _in_order_of_record(plan)]
+    if plan.way_back and plan.timing and event not in (AuditEvent.SENDING, AuditEvent.DONE):
+        for judged in _in_order_of_record(plan.way_back):
+            delay = judged.effect.delay + (plan.timing.duration or 0)
+            effects.append(_effect(plan.way_back, judged, None) | {"put_back": True, "delay": delay})
     return Entry(
         event=event,
         client=origin.caller.name,
@@ -46,12 +51,22 @@ def of_plan(
         op_id=report.op_id,
         trace_id=origin.trace_id,
         decision=plan.decision,
-        effects=[_effect(plan, judged, results.get(id(judged))) for judged in _in_order_of_record(plan)],
+        effects=effects,
         calls=[{"service": call.service, "entity_id": call.entity_id, "data": dict(call.data)} for call in calls],
         policy_hash=plan.context.policy.digest,
         approval_id=report.approval.id if report.approval else None,
         trust_items=report.trust_items or (),
+        schedule=_times(report),
     )
+
+
+def with_schedule(entry: Entry, report: OperationReport) -> Entry:
+    """Return an entry with the times that this report gives."""
+    return replace(entry, schedule=_times(report))
+
+
+def _times(report: OperationReport) -> dict[str, Json] | None:
+    return report.schedule.model_dump(mode="json", exclude_defaults=True) if report.schedule else None
 
 
 def of_sent(
@@ -100,6 +115,7 @@ def of_operation(event: AuditEvent, operation: Operation) -> Entry:
         approval_id=operation.approval_id,
         approver=operation.approver,
         approver_name=operation.approver_name,
+        schedule=_times(report),
     )
 
 

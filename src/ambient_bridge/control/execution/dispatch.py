@@ -1,6 +1,7 @@
 """The last stretch of a write: lock the entities, record, send, verify, record."""
 
 import asyncio
+import sqlite3
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import nullcontext, suppress
@@ -12,7 +13,15 @@ from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.remembering import Remembered
 from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.contract.operations import Status
-from ambient_bridge.control.execution import audit_entries, code_tries, ledger, reports, wording
+from ambient_bridge.control.execution import (
+    audit_entries,
+    code_tries,
+    ledger,
+    put_backs,
+    reports,
+    schedule_ledger,
+    wording,
+)
 from ambient_bridge.control.execution.escort import Escort, Escorts
 from ambient_bridge.control.execution.executor import Executor
 from ambient_bridge.control.execution.follow_up import FollowUps, Observation
@@ -80,8 +89,15 @@ class Dispatcher:
         operation: Operation,
         codes: Mapping[str, str],
         approval: Approval | None = None,
+        *,
+        on_due: Callable[[], None] | None = None,
     ) -> Operation:
-        """Record the operation, send its calls and record their outcomes. After a refused code it may wait again."""
+        """Record the operation, send its calls and record their outcomes. After a refused code it may wait again.
+
+        `on_due` is given for an operation that was scheduled, and is called once it is on record as being sent.
+        """
+        following = put_backs.put_backs_of(origin, plan, operation)
+        operation = put_backs.naming(operation, [put_back for put_back, _ in following])
         operation, approval = replace(operation, sender=self._senders.own), approval or Approval()
         sent_earlier = operation.question.sent if operation.question else []
         unsent = [effect for effect in operation.owner_report.effects if effect.entity_id not in sent_earlier]
@@ -90,10 +106,21 @@ class Dispatcher:
             audit_entries.of_plan(AuditEvent.SENDING, origin, plan, operation.owner_report), operation
         )
         entry = replace(entry, summary=f"Sending: {doing or 'nothing'}.")
+
+        def begin(connection: sqlite3.Connection) -> None:
+            if on_due:
+                schedule_ledger.begin(connection, operation, entry, plan, self._senders)
+            else:
+                schedule_ledger.require_room(connection, operation)
+                ledger.begin(connection, operation, entry, plan, self._senders)
+            put_backs.enter(connection, following)
+
         self._in_flight.append(operation.sending_key)
         try:
             async with self._escorts(plan, operation) if self._escorts else nullcontext() as escort:
-                await self._database.write(lambda db: ledger.begin(db, operation, entry, plan, self._senders))
+                await self._database.write(begin)
+                if on_due:
+                    on_due()
                 self.follow_ups.yield_to(plan.moved)
                 if approval.remember:
                     operation = replace(operation, remembered=await approval.remember())
@@ -118,6 +145,7 @@ class Dispatcher:
             log.exception("A write could not be followed to its end", op_id=operation.op_id)
             return operation
         as_planned = reports.owner_report(plan, Status.DONE, operation.op_id, execution.results)
+        as_planned = reports.with_schedule(as_planned, operation.owner_report.schedule)
         for_owner, positions = escort.add_to(as_planned) if escort else as_planned, executor.positions
         steps = [(observer, [positions[id(judged)] for judged in now]) for observer, now in execution.observers]
         observation = Observation(plan.context.hub, plan.context.home, executor.watcher, steps)

@@ -27,7 +27,7 @@ from ambient_bridge.home.caller import Caller
 MOST_PENDING = 10
 TIMED_OUT = f"the owner did not answer within {APPROVAL_SECONDS // 60} minutes"
 PLAN_CHANGED = "the home or the policy changed, so it would no longer do what the owner was shown"
-_REVOKED = "its client was revoked"
+REVOKED = "its client was revoked"
 
 
 class AlreadyOnRecord(Exception):
@@ -71,6 +71,9 @@ def ask(connection: sqlite3.Connection, operation: Operation, entry: Entry, *, o
         approval_id=same[0].approval_id if same else secrets.token_hex(8),
         expires_at=same[0].expires_at if same else now + APPROVAL_SECONDS,
     )
+    if same and operation.schedule:
+        first = same[0]
+        operation = replace(operation, schedule=first.schedule, report=first.report, owner_report=first.owner_report)
     enter(connection, operation, replace(entry, approval_id=operation.approval_id))
     return operation
 
@@ -83,8 +86,8 @@ def check_rate(connection: sqlite3.Connection, client: str, weight: int, most: i
         )
 
 
-def begin(connection: sqlite3.Connection, operation: Operation, entry: Entry, plan: Plan, senders: Senders) -> None:
-    """Once this has committed, and not before, the calls may be sent."""
+def require_free(connection: sqlite3.Connection, plan: Plan, senders: Senders) -> None:
+    """Raise `EntityBusy` if another write to one of the plan's entities has come in between."""
     since = operations.select(connection, "ended_at BETWEEN ? AND ?", plan.context.now.timestamp(), time.time())
     elsewhere = operations.select(connection, "stage IN ('pending', 'sending') AND sender != ?", senders.own)
     for other in since + elsewhere:
@@ -93,11 +96,16 @@ def begin(connection: sqlite3.Connection, operation: Operation, entry: Entry, pl
         )
         if overlaps and (other.ended_at or senders.is_alive(other.sender)):
             raise EntityBusy
+
+
+def begin(connection: sqlite3.Connection, operation: Operation, entry: Entry, plan: Plan, senders: Senders) -> None:
+    """Once this has committed, and not before, the calls may be sent."""
+    require_free(connection, plan, senders)
     if operation.approval_id:
         sharing = open_approval(connection, operation.approval_id)
         if sharing[0].question != operation.question:  # another answer has had its try meanwhile
             raise _already_answered()
-        _save_all(connection, sharing, operation)
+        save_all(connection, sharing, operation)
         journal.append(connection, entry)
         return
     if not is_active(connection, operation.caller.id):
@@ -115,7 +123,7 @@ def finish(
     `roots` gives the step of each of its calls by the call's context, so that another process can follow them.
     """
     sharing = _sharing(connection, operation.approval_id) if operation.approval_id else []
-    _save_all(connection, sharing, operation)
+    save_all(connection, sharing, operation)
     operations.save(connection, operation, entry.contexts if entry else ())
     operations.save_roots(connection, operation, roots or {})
     if entry:
@@ -143,6 +151,10 @@ def open_approval(connection: sqlite3.Connection, approval_id: str) -> list[Oper
         raise NotFound("There is no such approval.", "`ambient-bridge approvals list` shows those that are open.")
     if sharing[0].stage is Stage.EXPIRED or (sharing[0].stage is Stage.PENDING and _lapsed(connection, sharing[0])):
         raise InvalidArgument("That request has expired, so this answer sent nothing.", "The client can ask again.")
+    if sharing[0].stage is Stage.CANCELLED:
+        raise InvalidArgument(
+            "That request has been cancelled, so this answer sent nothing.", "The client can ask again."
+        )
     if sharing[0].stage is not Stage.PENDING:
         raise _already_answered()
     return sharing
@@ -163,22 +175,25 @@ def close(
     *,
     approver_name: str | None = None,
 ) -> Operation:
-    """End a pending request as declined or expired. One that was partly sent, before a code was refused, is done."""
+    """End a pending request unsent. One that was partly sent, before a code was refused, is done."""
     first = sharing[0]
-    closed = replace(
-        first,
-        stage=Stage(status),
-        report=reports.ended(first.report, status, why),
-        owner_report=reports.ended(first.owner_report, status, why),
-        approver=approver,
-        approver_name=approver_name,
-    )
+    closed = replace(with_status(first, status, why), approver=approver, approver_name=approver_name)
     if first.question and first.question.sent:
         closed = code_tries.given_up(first)
-    _save_all(connection, sharing, closed)
+    save_all(connection, sharing, closed)
     entry = audit_entries.of_operation(AuditEvent(status), closed)
     journal.append(connection, replace(entry, approver=approver, approver_name=approver_name))
     return closed
+
+
+def with_status(unsent: Operation, status: Status, why: str | None = None) -> Operation:
+    """Return an operation that has not been sent, at another such stage."""
+    return replace(
+        unsent,
+        stage=Stage(status),
+        report=reports.ended(unsent.report, status, why),
+        owner_report=reports.ended(unsent.owner_report, status, why),
+    )
 
 
 def overdue(connection: sqlite3.Connection, senders: Senders) -> list[Operation]:
@@ -213,14 +228,14 @@ def _already_answered() -> InvalidArgument:
 def _lapsed(connection: sqlite3.Connection, operation: Operation) -> str | None:
     if (operation.expires_at or 0) <= time.time():
         return TIMED_OUT
-    return None if is_active(connection, operation.caller.id) else _REVOKED
+    return None if is_active(connection, operation.caller.id) else REVOKED
 
 
 def _sharing(connection: sqlite3.Connection, approval_id: str) -> list[Operation]:
     return operations.select(connection, "approval_id = ? ORDER BY id", approval_id)
 
 
-def _save_all(connection: sqlite3.Connection, sharing: Sequence[Operation], standing: Operation) -> None:
+def save_all(connection: sqlite3.Connection, sharing: Sequence[Operation], standing: Operation) -> None:
     """Give every operation on one approval this standing, each under its own `op_id`. Only one of them is sent."""
     for other in sharing:
         own = replace(standing, op_id=other.op_id, arguments_hash=other.arguments_hash, tool=other.tool)

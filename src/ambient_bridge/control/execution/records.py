@@ -8,15 +8,25 @@ from dataclasses import replace
 
 import orjson
 
+from ambient_bridge.approvals.effect_words import with_rooms
 from ambient_bridge.approvals.operation import Memento, Operation, Stage
 from ambient_bridge.approvals.remembering import TrustOffer
+from ambient_bridge.approvals.schedule import Schedule
 from ambient_bridge.audit.journal import AuditEvent, Entry
-from ambient_bridge.contract.operations import ApprovalReport, EffectReport, OperationReport, Outcome, Status
-from ambient_bridge.control.execution import audit_entries, reports
+from ambient_bridge.contract.operations import (
+    ApprovalReport,
+    EffectReport,
+    OperationReport,
+    Outcome,
+    ScheduleReport,
+    Status,
+)
+from ambient_bridge.control.execution import audit_entries, reports, wording
 from ambient_bridge.control.execution.shortening import shortened
 from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan
+from ambient_bridge.control.planning.terms import terms_of
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.entity import Entity
@@ -68,7 +78,26 @@ def drawn_up(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> Operation:
         sent_at=time.time() if stage is Stage.SENDING else None,
         trace_id=origin.trace_id,
         weight=plan.weight if stage is Stage.SENDING else 0,
+        schedule=_schedule_of(plan, for_owner),
     )
+
+
+def _schedule_of(plan: Plan, for_owner: OperationReport) -> Schedule | None:
+    if plan.timing is None:
+        return None
+    title = wording.schedule_title(with_rooms(for_owner.effects, VisibleHome(plan.context.home.whole)))
+    return Schedule(plan.timing, title, terms_of(plan), reports.detail_of(plan))
+
+
+def waiting_stage(plan: Plan) -> Stage:
+    """Return the stage at which a plan for later waits, once it is allowed or approved."""
+    return Stage.WATCHING if plan.timing and plan.timing.watch else Stage.SCHEDULED
+
+
+def with_schedule_report(operation: Operation, schedule: ScheduleReport | None) -> Operation:
+    """Return an operation whose reports give these times."""
+    for_owner = reports.with_schedule(operation.owner_report, schedule)
+    return replace(operation, owner_report=for_owner, report=reports.with_schedule(operation.report, schedule))
 
 
 def as_dry_run(origin: Origin, plan: Plan) -> tuple[OperationReport, Entry]:
@@ -79,7 +108,7 @@ def as_dry_run(origin: Origin, plan: Plan) -> tuple[OperationReport, Entry]:
 
 
 def as_unsent(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> tuple[Operation, Entry]:
-    """Return a request that is denied or pending as an operation, and its audit entry."""
+    """Return a request that is denied, pending or for later as an operation, and its audit entry."""
     operation = drawn_up(origin, plan, op_id, stage)
     return operation, audit_entries.of_plan(AuditEvent(stage), origin, plan, operation.owner_report)
 
@@ -90,9 +119,11 @@ def with_offer(pending: Operation, offer: TrustOffer | None) -> Operation:
     return replace(pending, question=replace(pending.question, offer=offer))
 
 
-def approved(sending: Operation, pending: Operation, approver: str) -> Operation:
+def approved(sending: Operation, pending: Operation, approver: str | None) -> Operation:
+    """Return an operation that was drawn up anew, with what it keeps from the time that it waited."""
     return replace(
-        sending,
+        with_schedule_report(sending, pending.owner_report.schedule),
+        schedule=pending.schedule,
         created_at=pending.created_at,
         approval_id=pending.approval_id,
         question=pending.question,

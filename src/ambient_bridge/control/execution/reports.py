@@ -1,13 +1,20 @@
 """A plan as it is told: to the caller, for whom hidden things are `something hidden`, and to the owner in full."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from functools import cache
 from typing import Any
 
 from ambient_bridge.approvals.effect_words import with_rooms
 from ambient_bridge.approvals.endings import attempted
 from ambient_bridge.approvals.operation import Question
-from ambient_bridge.contract.operations import CallReport, EffectReport, OperationReport, Outcome, Status
+from ambient_bridge.contract.operations import (
+    CallReport,
+    EffectReport,
+    OperationReport,
+    Outcome,
+    ScheduleReport,
+    Status,
+)
 from ambient_bridge.control.execution import wording
 from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.expand import PolicyJudge
@@ -19,6 +26,7 @@ from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.mentions import hidden_detector
+from ambient_bridge.home.periods import spoken
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.planner.judge import opens
 from ambient_bridge.policy.matching import is_stand_in
@@ -32,18 +40,52 @@ _UNOBSERVED = (Outcome.SKIPPED, Outcome.UNKNOWN, Outcome.STOPPED)
 def owner_report(plan: Plan, status: Status, op_id: str | None, results: Mapping[int, EffectResult]) -> OperationReport:
     listed = listed_effects(plan)
     effects = _effects(plan, listed, results)
-    more = len(plan.effects) - len(listed)
+    more, schedule = len(plan.effects) - len(listed), _schedule(plan)
+    if plan.way_back and status is not Status.DONE:
+        # Once the request is sent, these belong to the operations that put it back.
+        back = _effects(plan.way_back, listed_effects(plan.way_back), {})
+        effects += [effect.model_copy(update={"put_back": True}) for effect in back]
     calls = plan.calls if status is Status.DRY_RUN and plan.decision is not Decision.DENY else []
     return OperationReport(
         op_id=op_id,
         decision=plan.decision,
         status=status,
-        summary=wording.summary(status, plan.decision, effects, plan.refusal),
+        summary=wording.summary(status, plan.decision, effects, plan.refusal, schedule),
         effects=effects,
         calls=[CallReport(service=c.service, entity_id=c.entity_id, data=_safe(c.data)) for c in calls],
         notes=[*plan.notes, *([f"{more} more were skipped."] if more > 0 else [])],
+        schedule=schedule,
         cli=_command_line(plan),
     )
+
+
+def _schedule(plan: Plan) -> ScheduleReport | None:
+    timing, home = plan.timing, plan.context.home.whole
+    if timing is None:
+        return None
+    if timing.watch:
+        return ScheduleReport(when=timing.watch.words, until=home.stamp(timing.watch.until))
+    ends_at = timing.put_back_at(timing.due_at) if timing.due_at and plan.way_back else None
+    return ScheduleReport(
+        at=home.stamp(timing.due_at) if timing.due_at else None,
+        duration=spoken(timing.duration) if timing.duration else None,
+        put_back_at=home.stamp(ends_at) if ends_at else None,
+    )
+
+
+def with_schedule(report: OperationReport, schedule: ScheduleReport | None) -> OperationReport:
+    """Return the report of a request that is not denied, with these times."""
+    if schedule == report.schedule:
+        return report
+    summary = wording.summary(report.status, report.decision, report.effects, None, schedule)
+    return report.model_copy(update={"schedule": schedule, "summary": summary})
+
+
+def without(report: OperationReport, entity_ids: Set[str]) -> OperationReport:
+    """Return a report without the steps on these entities, and without what follows from them."""
+    effects = [effect for effect in report.effects if entity_ids.isdisjoint((effect.entity_id, *effect.via))]
+    summary = wording.summary(report.status, report.decision, effects, None, report.schedule)
+    return report.model_copy(update={"effects": effects, "summary": summary})
 
 
 def _command_line(plan: Plan) -> str | None:
@@ -77,13 +119,13 @@ def with_results(report: OperationReport, results: Mapping[int, EffectResult], h
         effects[position] = effect.model_copy(
             update={"outcome": result.outcome, "reason": result.reason, "state": state}
         )
-    summary = wording.summary(report.status, report.decision, effects)
+    summary = wording.summary(report.status, report.decision, effects, None, report.schedule)
     return report.model_copy(update={"effects": effects, "summary": summary})
 
 
 def with_trust_items(plan: Plan, report: OperationReport) -> OperationReport:
     """Name the items that would end the asking. `policy trust` finds them only if the report goes on record."""
-    item_ids = ending_items(plan)
+    item_ids = [] if plan.timing else ending_items(plan)
     if not item_ids:
         return report
     note = wording.trust_note(item_ids, has_a_shell=not plan.context.hub.settings.is_app)
@@ -112,7 +154,7 @@ def without_hidden(told: OperationReport, home: VisibleHome, refusal: str | None
         effects.append(EffectReport(entity_id=SOMETHING_HIDDEN, decision=strictest(hidden), outcome=outcome))
     summary = told.summary
     if effects != told.effects:
-        summary = wording.summary(told.status, told.decision, effects, refusal)
+        summary = wording.summary(told.status, told.decision, effects, refusal, told.schedule)
     notes = [home.conceal(note) for note in told.notes if not _tells_of_hidden_steps(note, home)]
     return told.model_copy(update={"effects": effects, "summary": summary, "notes": notes})
 
@@ -120,21 +162,26 @@ def without_hidden(told: OperationReport, home: VisibleHome, refusal: str | None
 def question(plan: Plan, for_owner: OperationReport, for_caller: OperationReport) -> Question:
     steps = [planned.step for planned in plan.active]
     openings, home = _openings(plan), plan.context.home
-    stand_ins = _stand_ins(plan)
+    stand_ins, schedule = _stand_ins(plan), for_owner.schedule
     return Question(
-        title=wording.question(with_rooms(for_owner.effects, VisibleHome(home.whole)), openings, stand_ins),
-        caller_title=wording.question(with_rooms(for_caller.effects, home), openings, stand_ins),
+        title=wording.question(with_rooms(for_owner.effects, VisibleHome(home.whole)), openings, stand_ins, schedule),
+        caller_title=wording.question(with_rooms(for_caller.effects, home), openings, stand_ins, schedule),
         codes=plan.missing_codes,
         # A prompt in the client could not show the owner what is hidden from that client.
-        owner_only=any(step.owner_only for step in steps) or any(judged.hidden for judged in plan.effects),
-        detail="\n".join(step.detail for step in steps if step.detail) or None,
+        owner_only=any(step.owner_only for step in steps) or any(judged.hidden for judged in plan.all_effects),
+        detail=detail_of(plan),
         outline=plan.outline,
     )
 
 
+def detail_of(plan: Plan) -> str | None:
+    """Return the text that the owner is to read in full."""
+    return "\n".join(planned.step.detail for planned in plan.active if planned.step.detail) or None
+
+
 def ended(report: OperationReport, status: Status, why: str | None = None) -> OperationReport:
-    """A pending report, once it has been declined or has lapsed."""
-    summary = wording.summary(status, report.decision, report.effects, why)
+    """Return the report of a request that has not been sent, with another such status."""
+    summary = wording.summary(status, report.decision, report.effects, why, report.schedule)
     return report.model_copy(update={"status": status, "summary": summary, "approval": None})
 
 
@@ -142,7 +189,7 @@ def _openings(plan: Plan) -> wording.Openings:
     """Whatever works a stand-in, such as a gate's relay, amounts to the opening of its kind."""
     judge = PolicyJudge(plan.context)
     openings: dict[tuple[str, str | None], Action] = {}
-    for effect in (judged.effect for judged in plan.effects):
+    for effect in (judged.effect for judged in plan.all_effects):
         if opens(judge, effect):
             action = effect.change.action
             is_plain = action in (Action.OPEN, Action.TRIGGER)
@@ -153,7 +200,7 @@ def _openings(plan: Plan) -> wording.Openings:
 def _stand_ins(plan: Plan) -> dict[str, str]:
     """Return what each relay in the plan works, in words."""
     found = {}
-    for entity in (judged.effect.entity for judged in plan.effects):
+    for entity in (judged.effect.entity for judged in plan.all_effects):
         kind = plan.context.home.kind_of(entity)
         if is_stand_in(entity, kind):
             found[entity.id] = WHAT_IT_WORKS[kind]

@@ -13,8 +13,8 @@ from ambient_bridge.errors import StorageError
 class Senders:
     """Each process holds a file lock in its own name, which the system drops however the process ends."""
 
-    def __init__(self, data_dir: Path) -> None:
-        self._folder = data_dir / "senders"
+    def __init__(self, data_dir: Path, folder: str = "senders") -> None:
+        self._folder = data_dir / folder
         self.own = secrets.token_hex(8)
 
     @contextmanager

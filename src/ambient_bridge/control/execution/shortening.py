@@ -54,7 +54,14 @@ def _without_repeats(effects: Sequence[EffectReport]) -> list[EffectReport]:
     """Of the effects that differ only in their path, the surest stands for all."""
     surest: dict[tuple[object, ...], EffectReport] = {}
     for effect in effects:
-        key = (effect.entity_id, effect.action, *effect.values.items(), effect.decision, effect.outcome)
+        key = (
+            effect.entity_id,
+            effect.action,
+            *effect.values.items(),
+            effect.decision,
+            effect.outcome,
+            effect.put_back,
+        )
         known = surest.get(key)
         if known is None or _doubt(effect) < _doubt(known):
             surest[key] = effect

@@ -9,8 +9,9 @@ from typing import TypeAlias
 
 from ambient_bridge.approvals.effect_words import deeds, with_rooms
 from ambient_bridge.approvals.endings import Ending, attempted, ending_from, is_left_open, ran_in_part, requested
-from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome, Status
+from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome, ScheduleReport, Status
 from ambient_bridge.home.actions import MANAGING, Action
+from ambient_bridge.home.clock import moment_words
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import capital, some_of
@@ -38,7 +39,10 @@ _OUTCOMES = {
 
 
 def question(
-    effects: Sequence[EffectReport], openings: Openings | None = None, stand_ins: Mapping[str, str] | None = None
+    effects: Sequence[EffectReport],
+    openings: Openings | None = None,
+    stand_ins: Mapping[str, str] | None = None,
+    schedule: ScheduleReport | None = None,
 ) -> str:
     """Return an approval's title, which names the request. An opening that follows from it comes first.
 
@@ -47,25 +51,38 @@ def question(
     """
     asked = [effect for effect in effects if effect.decision is Decision.CONFIRM and effect.outcome is None]
     named = _named(asked, effects)
-    title = f"{capital(deeds(named))}?"
+    back = [effect for effect in asked if effect.put_back and not effect.via]
+    title = f"{capital(deeds(named))}{when_words(schedule)}{f', and then {deeds(back)}' if back else ''}?"
     if any(effect.action in MANAGING for effect in named):
         return title
-    others = [effect for effect in effects if effect.outcome is None and effect not in named]
+    others = [effect for effect in effects if effect.outcome is None and effect not in (*named, *back)]
     return _warning(others, openings or {}, stand_ins or {}) + title
 
 
-def summary(status: Status, decision: Decision, effects: Sequence[EffectReport], refusal: str | None = None) -> str:
+def summary(
+    status: Status,
+    decision: Decision,
+    effects: Sequence[EffectReport],
+    refusal: str | None = None,
+    schedule: ScheduleReport | None = None,
+) -> str:
+    """Return how a request stands, in a sentence or two. `refusal` is why it is denied, or why it ended unsent."""
     active = [effect for effect in effects if effect.outcome is not Outcome.SKIPPED]
     deciding = [effect for effect in active if effect.decision is decision]
     if decision is Decision.DENY:
         start = "Would be denied" if status is Status.DRY_RUN else "Denied, and nothing was sent"
-        return f"{start}: {_lower(refusal).rstrip('.') if refusal else deeds(deciding) + _grounds(deciding)}."
+        return f"{start}: {_lower(refusal).rstrip('.') if refusal else _denied(deciding, schedule)}."
     if status is Status.DONE:
-        return _outcomes(requested(effects)) + _beyond_the_plan(effects)
-    if decision is Decision.ALLOW:
-        return _foreseen([effect for effect in active if not effect.knock_on])
+        return _outcomes(requested(effects)) + _beyond_the_plan(effects) + _put_back_words(schedule)
+    if decision is Decision.ALLOW and status is Status.DRY_RUN:
+        return _foreseen([effect for effect in active if not (effect.knock_on or effect.put_back)], schedule)
+    if decision is Decision.ALLOW or status in (Status.SCHEDULED, Status.WATCHING):
+        request = request_words(effects) + when_words(schedule)
+    else:
+        request = _asking(deciding, effects, when_words(schedule))
     if refusal == RESTORED:
-        return f"The request to {_asking(deciding, effects)} lapsed: {RESTORED}. It may have been approved and sent."
+        since = "sent" if schedule else "approved and sent"
+        return f"The request to {request} lapsed: {RESTORED}. It may have been {since}."
     if any(effect.reason == CODE_REFUSED for effect in effects):
         return _after_a_refused_code(status, effects, refusal)
     return {
@@ -73,7 +90,27 @@ def summary(status: Status, decision: Decision, effects: Sequence[EffectReport],
         Status.PENDING: "Nothing is sent until the owner approves the request to {}.",
         Status.DECLINED: "The owner declined the request to {}, and nothing was sent.",
         Status.EXPIRED: f"The request to {{}} lapsed, and nothing was sent: {refusal}.",
-    }[status].replace("{}", _asking(deciding, effects), 1)
+        Status.SCHEDULED: "Scheduled, and not sent yet: {}.",
+        Status.WATCHING: f"Watching, and will {{}}.{_until_words(schedule)}",
+        Status.CANCELLED: f"The request to {{}} was cancelled {refusal}, and nothing was sent.",
+    }[status].replace("{}", request, 1)
+
+
+def when_words(schedule: ScheduleReport | None) -> str:
+    """Return the end of a sentence, such as ` on Fri 1 Jan at 10:00 for 2 hours`, or nothing for a plain request."""
+    if schedule is None:
+        return ""
+    parts = [
+        f" when {schedule.when}" if schedule.when else "",
+        f" {moment_words(schedule.at)}" if schedule.at else "",
+        f" for {schedule.duration}" if schedule.duration else "",
+    ]
+    return "".join(parts)
+
+
+def schedule_title(effects: Sequence[EffectReport]) -> str:
+    """Return the title of a request that waits for its time, such as `Unlock Main Entrance`."""
+    return capital(request_words(effects))
 
 
 def summary_for_the_owner(report: OperationReport, home: Home) -> str:
@@ -81,7 +118,7 @@ def summary_for_the_owner(report: OperationReport, home: Home) -> str:
     named = with_rooms(report.effects, VisibleHome(home))
     if named == report.effects or report.status not in (Status.DONE, Status.DECLINED):
         return report.summary
-    return summary(report.status, report.decision, named)
+    return summary(report.status, report.decision, named, None, report.schedule)
 
 
 def trust_note(item_ids: Sequence[str], *, has_a_shell: bool = True) -> str:
@@ -118,18 +155,18 @@ def what_happened(effects: Sequence[EffectReport]) -> str:
     return _outcomes(tried).removesuffix(".")
 
 
-def what_was_asked(decision: Decision, effects: Sequence[EffectReport]) -> str:
+def what_was_asked(decision: Decision, effects: Sequence[EffectReport], schedule: ScheduleReport | None = None) -> str:
     """Return the title of a request that was not sent, such as `Turn on Lamp, which may unlock Main Entrance`."""
     active = [effect for effect in effects if effect.outcome is not Outcome.SKIPPED]
-    if decision is Decision.ALLOW or not active:
-        return capital(request_words(effects))
     deciding = [effect for effect in active if effect.decision is decision]
-    return capital(_asking(deciding, effects) if deciding else request_words(effects))
+    if decision is Decision.ALLOW or not deciding:
+        return capital(request_words(effects)) + when_words(schedule)
+    return capital(_asking(deciding, effects, when_words(schedule)))
 
 
 def request_words(effects: Sequence[EffectReport]) -> str:
     """Return what a request itself asks for, without all that may follow from it."""
-    return deeds(_own_steps(effects) or effects)
+    return deeds(_own_steps(effects) or [effect for effect in effects if not effect.put_back])
 
 
 def _after_a_refused_code(status: Status, effects: Sequence[EffectReport], why: str | None) -> str:
@@ -142,10 +179,27 @@ def _after_a_refused_code(status: Status, effects: Sequence[EffectReport], why: 
     return f"{so_far}The code was refused, so the request to {asked} waits for the owner to try again."
 
 
-def _foreseen(effects: Sequence[EffectReport]) -> str:
+def _denied(deciding: Sequence[EffectReport], schedule: ScheduleReport | None) -> str:
+    if first := [effect for effect in deciding if not effect.put_back]:
+        return deeds(first) + when_words(schedule) + _grounds(first)
+    return f"putting it back would {deeds(deciding)}{_grounds(deciding)}"
+
+
+def _put_back_words(schedule: ScheduleReport | None) -> str:
+    if schedule and schedule.put_back_op_ids and schedule.put_back_at:
+        return f" Putting it back was scheduled for {moment_words(schedule.put_back_at).removeprefix('on ')}."
+    return ""
+
+
+def _until_words(schedule: ScheduleReport | None) -> str:
+    return f" The watch ends {moment_words(schedule.until)}." if schedule and schedule.until else ""
+
+
+def _foreseen(effects: Sequence[EffectReport], schedule: ScheduleReport | None) -> str:
     sure, maybe = (deeds(e for e in effects if bool(e.conditional) is flag) for flag in (False, True))
     if not sure:
         return "Would send nothing: every target is skipped."
+    sure += when_words(schedule)
     return f"Would {sure}, and may {maybe}." if maybe else f"Would {sure}."
 
 
@@ -154,7 +208,7 @@ def _own_steps(effects: Sequence[EffectReport]) -> list[EffectReport]:
 
     The entry that stands for all that is hidden has no action, and a client cannot request it.
     """
-    planned = (effect for effect in effects if effect.action and not effect.unplanned)
+    planned = (effect for effect in effects if effect.action and not (effect.unplanned or effect.put_back))
     active = [effect for effect in planned if effect.outcome is not Outcome.SKIPPED]
     seen = [effect for effect in active if effect.action != Action.RUN_UNSEEN and not effect.knock_on]
     acted_on = {effect.entity_id for effect in seen}
@@ -170,7 +224,10 @@ def _named(asked: Sequence[EffectReport], effects: Sequence[EffectReport]) -> Se
     if managing := [effect for effect in asked if effect.action in MANAGING]:
         return managing
     requested = _own_steps(effects)
-    return asked if not requested or all(effect in requested for effect in asked) else requested
+    first = [effect for effect in asked if not effect.put_back]
+    if first and (not requested or all(effect in requested for effect in first)):
+        return first
+    return requested
 
 
 def _warning(effects: Sequence[EffectReport], openings: Openings, stand_ins: Mapping[str, str]) -> str:
@@ -190,18 +247,20 @@ def _is_sure(effect: EffectReport) -> bool:
     return not (effect.knock_on or effect.conditional or effect.action in (None, Action.RUN_UNSEEN))
 
 
-def _asking(asked: Sequence[EffectReport], effects: Sequence[EffectReport]) -> str:
+def _asking(asked: Sequence[EffectReport], effects: Sequence[EffectReport], when: str = "") -> str:
     """Name the request, and then whatever follows from it and asks."""
     named = _named(asked, effects)
     if any(effect.action in MANAGING for effect in named):
         return deeds(named)
-    following = [effect for effect in asked if effect not in named]
+    following = [effect for effect in asked if effect not in named and not effect.put_back]
     clauses = []
     if sure := deeds(effect for effect in following if _is_sure(effect)):
         clauses.append(f"would {sure}")
     if maybe := deeds(effect for effect in following if not _is_sure(effect)):
         clauses.append(f"may {maybe}")
-    return f"{deeds(named)}, which {' and '.join(clauses)}" if clauses else deeds(named)
+    words = f"{deeds(named)}{when}, which {' and '.join(clauses)}" if clauses else deeds(named) + when
+    back = deeds(effect for effect in asked if effect.put_back)
+    return f"{words}, and then {back}" if back else words
 
 
 def _by_outcome(effects: Sequence[EffectReport]) -> dict[Outcome, list[EffectReport]]:

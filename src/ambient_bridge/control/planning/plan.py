@@ -79,6 +79,11 @@ class Plan:
     def effects(self) -> tuple[Judged, ...]:
         return tuple(judged for step in self.steps for judged in step.effects)
 
+    @property
+    def all_effects(self) -> tuple[Judged, ...]:
+        """Its effects, and then those of putting it back."""
+        return (*self.effects, *self.way_back.effects) if self.way_back else self.effects
+
     @cached_property
     def decision(self) -> Decision:
         if self.refusal:

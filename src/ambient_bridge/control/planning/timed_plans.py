@@ -14,6 +14,7 @@ from ambient_bridge.errors import Unsupported
 from ambient_bridge.home.effects import Decision
 
 _WAY_BACK_NOT_ALLOWED = "Putting it back is not plainly allowed: ask for it by name."
+_ALREADY_HOLDS = "That is so already. The message is sent the next time that it comes to be so."
 _RELATIVE = "The step is taken from the value that it has then."
 
 
@@ -30,6 +31,8 @@ async def make_timed_plan(context: PlanContext, request: Request, timing: Timing
         _require_no_typed_code(plan)
     if timing.due_at is not None and request.arguments().get("relative"):
         plan = replace(plan, notes=(*plan.notes, _RELATIVE))
+    if timing.watch and timing.watch.holds:
+        plan = replace(plan, notes=(*plan.notes, _ALREADY_HOLDS))
     return replace(plan, timing=timing)
 
 

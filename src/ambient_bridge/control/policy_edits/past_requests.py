@@ -6,6 +6,7 @@ from datetime import datetime, tzinfo
 
 from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.audit.reading import Record
+from ambient_bridge.control.analysis.recorded import judged_for
 from ambient_bridge.control.analysis.replay import Replayed, decided_requests, replay_one
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.pace import give_way
@@ -43,7 +44,7 @@ async def past_requests(context: PlanContext, draft: Policy, database: Database,
 
 def _likeness(record: Record, timed: Sequence[Rule], zone: tzinfo) -> Hashable:
     """Return a key that requests share when they are the same, and the same rules were in force for them."""
-    entry, at = record.entry, datetime.fromtimestamp(record.at, zone)
+    entry, at = record.entry, datetime.fromtimestamp(judged_for(record), zone)
     in_force = tuple((rule.between and at.time() in rule.between, rule.has_expired(at)) for rule in timed)
     comes_later = any("delay" in effect or "lateness" in effect for effect in entry.effects)
     moment = record.at if timed and comes_later else None

@@ -32,6 +32,7 @@ from ambient_bridge.redaction import Json, redact_text
 MOST_A_MINUTE = 5
 IN_THE_HUB = "notify.persistent_notification"
 
+_NOTIFYING_TOOLS = ("ha_send_notification", "ha_notify_when")
 _MOST_CANDIDATES = 11
 _NOBODY_TO_NOTIFY = "Give the message to your user instead. Only the owner can let this client notify someone."
 # Nobody can tell whom `notify.notify` reaches, so no rule about a recipient could hold.
@@ -76,7 +77,7 @@ class NotificationRequest(Request):
     async def _require_a_pause(self, context: PlanContext) -> None:
         now = context.now.timestamp()
         sent = await context.operations.sent_between(now - 60, now + 60)
-        own = [one for one in sent if one.tool == self.tool and one.caller.name == context.caller.name]
+        own = [one for one in sent if one.tool in _NOTIFYING_TOOLS and one.caller.name == context.caller.name]
         if len(own) >= MOST_A_MINUTE and not self.dry_run:
             raise RateLimited(f"A client may send {MOST_A_MINUTE} notifications a minute.")
 

@@ -48,7 +48,7 @@ class UndoRequest(Request):
         if not done:
             raise InvalidArgument(
                 f"{self.undo_op_id} is {'not carried out' if parts else operation.stage}, so there is nothing to undo.",
-                "Only an operation that is done can be undone.",
+                "Only an operation that is done can be undone. ha_cancel calls off one that still waits.",
             )
         return _from_first_to_last(done)
 

@@ -1,0 +1,75 @@
+"""`ha_cancel`: a client calls off one of its own operations. That sends nothing, so the policy has no say."""
+
+import sqlite3
+import time
+from functools import partial
+
+from pydantic import Field
+
+from ambient_bridge.approvals import operations
+from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.contract.arguments import Arguments
+from ambient_bridge.contract.operations import Listed, OperationList, OperationReport, Status
+from ambient_bridge.control.execution import ledger, records, wording
+from ambient_bridge.control.pipeline import Pipeline
+from ambient_bridge.control.planning.origin import Origin
+from ambient_bridge.control.planning.request import OpId
+from ambient_bridge.control.scheduling.cancelling import cancel_for_client, to_cancel
+from ambient_bridge.errors import BridgeError, StorageError
+from ambient_bridge.home.caller import Caller
+from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.phrases import counted
+
+TOOL = "ha_cancel"
+
+
+class Cancellation(Arguments):
+    cancel_op_id: OpId
+    dry_run: bool = Field(False, description="Only say what it would cancel")
+    op_id: OpId | None = None
+
+
+async def cancel(pipeline: Pipeline, origin: Origin, asked: Cancellation) -> OperationList:
+    """Cancel the operation and return it. Where the ID stands for several, as a batch's does, they are listed."""
+    try:
+        if asked.dry_run:
+            found = await pipeline.database.read(partial(to_cancel, caller=origin.caller, op_id=asked.cancel_op_id))
+        else:
+            found = await pipeline.cancel(partial(_cancel_once, caller=origin.caller, asked=asked))
+    except StorageError:
+        raise
+    except BridgeError as error:
+        await pipeline.record_refusal(origin, TOOL, asked.model_dump(), error)
+        raise
+    told = [pipeline.as_told(origin, operation) for operation in found]
+    if len(told) == 1 and not asked.dry_run:
+        return OperationList.model_validate(dict(told[0]))
+    requests = "; ".join(wording.request_words(each.effects) + wording.when_words(each.schedule) for each in told)
+    return OperationList(
+        op_id=asked.cancel_op_id,
+        decision=Decision.ALLOW,
+        status=Status.DRY_RUN if asked.dry_run else Status.CANCELLED,
+        summary=f"{'Would cancel' if asked.dry_run else 'Cancelled'} {counted(len(told), 'request')}: {requests}.",
+        operations=[Listed(op_id=each.op_id, decision=each.decision, status=each.status) for each in told],
+    )
+
+
+def _cancel_once(connection: sqlite3.Connection, caller: Caller, asked: Cancellation) -> list[Operation]:
+    """Its own `op_id` goes on record as a batch of what it cancelled, so that a repeat cancels nothing more."""
+    arguments = {"cancel_op_id": asked.cancel_op_id}
+    if asked.op_id and (earlier := operations.find(connection, caller.id, asked.op_id)):
+        records.require_same(earlier, TOOL, arguments)
+        parts = (operations.find(connection, caller.id, op_id) for op_id in earlier.parts)
+        return [part for part in parts if part]
+    cancelled = cancel_for_client(connection, caller, asked.cancel_op_id)
+    if asked.op_id:
+        report = OperationReport(
+            decision=Decision.ALLOW, status=Status.DONE, summary=f"Cancelled {asked.cancel_op_id}."
+        )
+        own = Operation(
+            *(caller, asked.op_id, TOOL, None, records.arguments_hash(TOOL, arguments), Stage.DONE, "", report, report),
+            created_at=time.time(),
+            parts=tuple(operation.op_id for operation in cancelled),
+        )
+        ledger.enter(connection, own, None)
+    return cancelled

@@ -1,0 +1,127 @@
+"""The ledger's entries for an operation that waits for a time or a state. Each joins the caller's transaction."""
+
+import sqlite3
+import time
+from dataclasses import replace
+
+from ambient_bridge.access import callers
+from ambient_bridge.approvals import operations
+from ambient_bridge.approvals.operation import WAITING, Operation
+from ambient_bridge.approvals.schedule import MOST_SCHEDULED
+from ambient_bridge.audit import journal
+from ambient_bridge.audit.journal import AuditEvent, Entry
+from ambient_bridge.contract.operations import Status
+from ambient_bridge.control.execution import audit_entries, ledger
+from ambient_bridge.control.execution.senders import Senders
+from ambient_bridge.control.planning.plan import Plan
+from ambient_bridge.errors import Forbidden, InvalidArgument, RateLimited
+from ambient_bridge.home.caller import Scope
+
+
+class NoLongerWaiting(Exception):
+    """It has been sent, ended or changed since it was read."""
+
+
+def require_room(connection: sqlite3.Connection, operation: Operation) -> None:
+    """Raise if a new request with a timing is one too many, or would be due after its client's access has ended."""
+    if operation.schedule is None or operations.find(connection, operation.caller.id, operation.op_id):
+        return
+    record, due_at = callers.find(connection, operation.caller.id), operation.schedule.timing.due_at
+    if record and not record.active:
+        raise Forbidden("This client has been revoked.")
+    if record and due_at and record.certain_end is not None and record.certain_end <= due_at:
+        raise InvalidArgument(
+            "This client's access ends before then, so it would never be sent.", "Ask for an earlier time."
+        )
+    where = f"client = ? AND schedule_id IS NOT NULL AND stage IN {operations.OPEN_STAGES}"
+    query = f"SELECT count(DISTINCT schedule_id) FROM operations WHERE {where}"
+    if connection.execute(query, (operation.caller.name,)).fetchone()[0] >= MOST_SCHEDULED:
+        raise RateLimited(
+            f"This client already has {MOST_SCHEDULED} requests that wait for their time.",
+            "Cancel one with ha_cancel, or wait until one has been sent.",
+        )
+
+
+def enter_approved(connection: sqlite3.Connection, waiting: Operation, entry: Entry) -> Operation:
+    """Record the owner's yes to a request that now waits for its time."""
+    assert waiting.approval_id
+    ledger.save_all(connection, ledger.open_approval(connection, waiting.approval_id), waiting)
+    journal.append(connection, entry)
+    return waiting
+
+
+def begin(connection: sqlite3.Connection, sending: Operation, entry: Entry, plan: Plan, senders: Senders) -> None:
+    """Record that a scheduled operation is being sent. Of all the processes that try, only one gets past this."""
+    schedule = sending.schedule
+    assert schedule
+    sharing = _still_waiting(connection, sending)
+    ledger.require_free(connection, plan, senders)
+    if not schedule.secures:
+        is_entitled = callers.as_now(connection, sending.caller).scope.covers(Scope.CONTROL)
+        if time.time() > schedule.timing.deadline or not (
+            is_entitled and callers.is_active(connection, sending.caller.id)
+        ):
+            raise NoLongerWaiting
+        if not sending.approver or schedule.follows:
+            ledger.check_rate(
+                connection, sending.caller.name, sending.weight, plan.context.policy.max_writes_per_minute
+            )
+    ledger.save_all(connection, sharing, sending)
+    journal.append(connection, entry)
+    _mark_unreported(connection, sending)
+
+
+def amend(connection: sqlite3.Connection, waiting: Operation, amended: Operation) -> None:
+    """Replace an operation that goes on waiting."""
+    ledger.save_all(connection, _still_waiting(connection, waiting), amended)
+
+
+def mark_late(connection: sqlite3.Connection, waiting: Operation) -> None:
+    """Record that a guarded device has not been locked or closed in time, so that the owner is told."""
+    assert waiting.schedule
+    amend(connection, waiting, replace(waiting, schedule=replace(waiting.schedule, is_late=True)))
+    _mark_unreported(connection, waiting)
+
+
+def end(
+    connection: sqlite3.Connection, waiting: Operation, event: AuditEvent, why: str, *, by: str | None = None
+) -> Operation:
+    """End an operation unsent, as expired, missed or cancelled. The owner is to be told of one that is missed.
+
+    `by` is the owner who cancels it.
+    """
+    status = Status.CANCELLED if event is AuditEvent.CANCELLED else Status.EXPIRED
+    sharing = _still_waiting(connection, waiting)
+    ended = ledger.with_status(sharing[0], status, why)
+    ledger.save_all(connection, sharing, ended)
+    journal.append(connection, replace(audit_entries.of_operation(event, ended), approver=by, approver_name=None))
+    if event is AuditEvent.MISSED:
+        _mark_unreported(connection, waiting)
+    return ended
+
+
+def unreported(connection: sqlite3.Connection) -> list[Operation]:
+    """Return the scheduled operations that the owner may have to be told about."""
+    first = "SELECT min(id) FROM operations JOIN unreported_schedules USING (schedule_id) GROUP BY schedule_id"
+    return operations.select(connection, f"id IN ({first}) ORDER BY id")
+
+
+def mark_reported(connection: sqlite3.Connection, operation: Operation) -> None:
+    """Record that the owner knows all there is to know, unless the operation has moved on meanwhile."""
+    assert operation.schedule
+    stored = operations.find(connection, operation.caller.id, operation.op_id)
+    if stored is None or stored.stage is operation.stage:
+        connection.execute("DELETE FROM unreported_schedules WHERE schedule_id = ?", (operation.schedule.id,))
+
+
+def _mark_unreported(connection: sqlite3.Connection, operation: Operation) -> None:
+    assert operation.schedule
+    connection.execute("INSERT OR IGNORE INTO unreported_schedules VALUES (?)", (operation.schedule.id,))
+
+
+def _still_waiting(connection: sqlite3.Connection, operation: Operation) -> list[Operation]:
+    assert operation.schedule
+    sharing = operations.sharing_schedule(connection, operation.schedule.id)
+    if not sharing or sharing[0].stage not in WAITING or sharing[0].schedule != operation.schedule:
+        raise NoLongerWaiting
+    return sharing

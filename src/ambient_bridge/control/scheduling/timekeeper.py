@@ -1,0 +1,179 @@
+"""The task of a server that keeps the time. Several may run on one database: the ledger lets only one send each.
+
+It goes by the wall clock, which it reads at least once a second, so a sleeping machine or a clock that is set anew
+cannot make it send early, twice or too late.
+"""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import structlog
+
+from ambient_bridge.access.callers import is_active
+from ambient_bridge.approvals import operations
+from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.audit.journal import AuditEvent
+from ambient_bridge.control.execution import ledger, schedule_ledger
+from ambient_bridge.control.execution.senders import Senders
+from ambient_bridge.control.scheduling.due import DueSender
+from ambient_bridge.control.scheduling.trouble import tell_of_trouble
+from ambient_bridge.control.scheduling.watches import Watches
+from ambient_bridge.errors import BridgeError, Unsupported
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.store.database import Database
+
+_LOOK_SECONDS = 1.0
+_RETRY_SECONDS = 2.0
+_TURN_SECONDS = 1.0
+"""How long the next that is due waits for this one to go on record, so that they keep their order."""
+_NOT_RUNNING = "the bridge was not running, or its clock was set forward"
+
+log = structlog.get_logger()
+
+
+class Timekeeper:
+    def __init__(
+        self,
+        data_dir: Path,
+        database: Database,
+        hub: Hub,
+        sender: DueSender,
+        watches: Watches,
+        *,
+        start: Callable[[Coroutine[Any, Any, None]], "asyncio.Task[None]"],
+        changed: Callable[[], Awaitable[None]],
+    ) -> None:
+        self._database, self._hub, self._sender, self._watches = database, hub, sender, watches
+        self._start, self._changed = start, changed
+        self._servers = Senders(data_dir, "timekeepers")
+        self._in_hand: set[str] = set()
+        self._hindered: dict[str, tuple[float, str]] = {}
+        """By the ID of a schedule, when to try it again by the monotonic clock, and why."""
+
+    def is_running(self) -> bool:
+        """Tell whether any server on the data folder keeps the time."""
+        return self._servers.any_alive()
+
+    def require_running(self) -> None:
+        """Raise unless a server keeps the time."""
+        if not self.is_running():
+            raise Unsupported(
+                "No server is running to keep the time, so nothing can be sent later or put back.",
+                "The owner can leave `ambient-bridge serve` running over HTTP, on the same DATA_DIR and not read-only.",
+            )
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Keep the time until the block ends."""
+        with self._servers.present(), self._watches.listening():
+            tasks = [asyncio.create_task(job) for job in (self._keep_time(), self._keep_the_owner_told())]
+            try:
+                yield
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.wait(tasks)
+
+    async def _keep_time(self) -> None:
+        await self._hub.first_attempt()
+        while True:
+            news = [asyncio.ensure_future(wait) for wait in (self._changed(), self._watches.next_news())]
+            pause = _LOOK_SECONDS
+            try:
+                with _surviving():
+                    pause = await self._look()
+                await asyncio.wait(news, timeout=pause, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                for wait in news:
+                    wait.cancel()
+
+    async def _keep_the_owner_told(self) -> None:
+        while True:
+            with _surviving():
+                await tell_of_trouble(self._database, self._hub)
+            await asyncio.sleep(_LOOK_SECONDS)
+
+    async def _look(self) -> float:
+        """See to all that waits, and return the seconds until the next look."""
+        found = await self._database.read(_waiting_and_active)
+        self._watches.keep_to([operation for operation, _ in found if operation.stage is Stage.WATCHING])
+        self._hindered = {id: self._hindered[id] for id in _schedule_ids(found) & self._hindered.keys()}
+        pause = _LOOK_SECONDS
+        for operation, is_client_active in found:
+            assert operation.schedule
+            due_at = operation.schedule.timing.due_at
+            if due_at is not None and due_at > time.time():
+                pause = min(pause, due_at - time.time())
+            with _surviving():
+                await self._see_to(operation, is_client_active)
+        return pause
+
+    async def _see_to(self, waiting: Operation, is_client_active: bool) -> None:
+        schedule = waiting.schedule
+        assert schedule
+        if schedule.id in self._in_hand:
+            return
+        if not is_client_active and not schedule.secures:
+            # A heater that is never turned off again is news for the owner. The rest is what revoking is for.
+            await self._end(waiting, AuditEvent.MISSED if schedule.follows else AuditEvent.EXPIRED, ledger.REVOKED)
+        elif schedule.timing.due_at is None:
+            await self._watches.look_at(waiting)
+        elif schedule.timing.due_at <= time.time():
+            await self._when_due(waiting)
+
+    async def _when_due(self, waiting: Operation) -> None:
+        schedule = waiting.schedule
+        assert schedule
+        retry_at, why = self._hindered.get(schedule.id, (0.0, _NOT_RUNNING))
+        is_too_late = time.time() > schedule.timing.deadline
+        if is_too_late and not schedule.secures:
+            await self._end(waiting, AuditEvent.MISSED, why)
+        elif is_too_late and not schedule.is_late:
+            await self._database.write(partial(schedule_ledger.mark_late, waiting=waiting))
+        elif time.monotonic() >= retry_at:
+            on_record = asyncio.Event()
+            self._in_hand.add(schedule.id)
+            self._start(self._send(waiting, schedule.id, on_record))
+            try:
+                await asyncio.wait_for(on_record.wait(), _TURN_SECONDS)
+            except TimeoutError:
+                log.debug("A scheduled request is slow to start", op_id=waiting.op_id)
+
+    async def _send(self, waiting: Operation, schedule_id: str, on_record: asyncio.Event) -> None:
+        why: str | None = "the bridge met an error of its own"
+        try:
+            with _surviving():
+                why = await self._sender.try_to_send(waiting, on_record.set)
+        finally:
+            if why:
+                self._hindered[schedule_id] = time.monotonic() + _RETRY_SECONDS, why
+            self._in_hand.discard(schedule_id)
+            on_record.set()
+
+    async def _end(self, waiting: Operation, event: AuditEvent, why: str) -> None:
+        await self._database.write(lambda db: schedule_ledger.end(db, waiting, event, why))
+
+
+def _waiting_and_active(connection: sqlite3.Connection) -> list[tuple[Operation, bool]]:
+    return [(operation, is_active(connection, operation.caller.id)) for operation in operations.waiting(connection)]
+
+
+def _schedule_ids(found: list[tuple[Operation, bool]]) -> set[str]:
+    return {operation.schedule.id for operation, _ in found if operation.schedule}
+
+
+@contextmanager
+def _surviving() -> Iterator[None]:
+    """Whatever goes wrong with one, the next must still be sent."""
+    try:
+        yield
+    except (BridgeError, schedule_ledger.NoLongerWaiting):
+        pass  # the hub and the database report their own faults, and the next look tries again
+    except Exception:
+        log.exception("The timekeeper failed")

@@ -1,0 +1,42 @@
+"""A state, or a range of numbers, that a caller waits or watches for."""
+
+from dataclasses import dataclass, replace
+
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.names import fold
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.views.asked_states import state_meant
+from ambient_bridge.views.openings import reported_as
+from ambient_bridge.views.rows import numeric
+
+
+@dataclass(frozen=True, slots=True)
+class StateCondition:
+    state: str | None = None
+    above: float | None = None
+    below: float | None = None
+
+    def require_possible(self) -> None:
+        """Raise `ValueError`, for a validator, unless some value could meet it."""
+        if (self.state is None) == (self.above is None and self.below is None):
+            raise ValueError("Give either state, or above and/or below")
+        if self.above is not None and self.below is not None and self.above >= self.below:
+            raise ValueError("Nothing is above the one and below the other: above must be the smaller")
+
+    def for_entity(self, home: VisibleHome, entity: Entity) -> "StateCondition":
+        """Return it in the entity's own words. Raises if the entity can never meet it."""
+        if self.state is not None:
+            return replace(self, state=state_meant(home, entity, self.state))
+        if numeric(entity) is None and entity.id not in home.whole.unavailable:
+            raise InvalidArgument(f"The state of {entity.id} is not a number.", "Wait for a state instead.")
+        return self
+
+    def holds(self, home: VisibleHome, entity: Entity) -> bool:
+        """Tell whether the entity meets it, as this caller may read the entity."""
+        value = numeric(entity)
+        if self.state is None:
+            above, below = self.above, self.below
+            return value is not None and (above is None or value > above) and (below is None or value < below)
+        same_number = value is not None and value == numeric(Entity(entity.id, self.state))
+        return same_number or fold(reported_as(entity, self.state)) == fold(home.conceal(entity.state))
