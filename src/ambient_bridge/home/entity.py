@@ -115,3 +115,12 @@ class Entity:
 
     def supports(self, feature: int) -> bool:
         return bool(int(self.number("supported_features") or 0) & feature)
+
+
+def numeric(entity: Entity) -> float | None:
+    """Return an entity's state, if that is a number that a device can measure."""
+    try:
+        value = float(entity.state)
+    except ValueError:
+        return None
+    return value if is_plausible(None, value) else None

@@ -3,12 +3,10 @@
 from dataclasses import dataclass, replace
 
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.asked_states import reported_as, state_meant
+from ambient_bridge.home.entity import Entity, numeric
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.views.asked_states import state_meant
-from ambient_bridge.views.openings import reported_as
-from ambient_bridge.views.rows import numeric
 
 
 @dataclass(frozen=True, slots=True)

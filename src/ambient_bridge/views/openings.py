@@ -7,9 +7,9 @@ from pydantic import Field, field_validator
 
 from ambient_bridge.contract.answers import Answer, Page, Paged
 from ambient_bridge.contract.arguments import Place
+from ambient_bridge.home.asked_states import reported_as as reported_as
 from ambient_bridge.home.devices.assumed import is_assumed
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.views.rows import first_few, titled
 from ambient_bridge.views.selection import each, narrowed, of_classes, singly
@@ -69,17 +69,6 @@ def opening_type(entity: Entity) -> OpeningType | None:
 def opening_state(entity: Entity) -> str:
     """`open`, `closed`, `opening`, `closing`, `unavailable` or `unknown`."""
     return {"on": "open", "off": "closed"}.get(entity.state, entity.state)
-
-
-def reported_as(entity: Entity, state: str) -> str:
-    """Return the entity's own word for a state that a caller names.
-
-    A door sensor that these answers call open reports `on`, and a person whom the hub calls `not_home` is `away`.
-    """
-    if entity.domain == "person" and fold(state) == fold("not_home"):
-        return "away"
-    is_contact = entity.domain == "binary_sensor" and opening_type(entity)
-    return {"open": "on", "closed": "off"}.get(fold(state), state) if is_contact else state
 
 
 def all_openings(home: VisibleHome, within: set[str] | None = None) -> list[Entity]:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from ambient_bridge.contract.answers import Answer
-from ambient_bridge.home.entity import Entity, is_plausible
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.entity import numeric as numeric
 from ambient_bridge.home.visible import VisibleHome
 
 T = TypeVar("T")
@@ -55,12 +56,3 @@ def first_few(items: Sequence[T], most: int, line: Callable[[T], str]) -> list[s
     """A line for each of the first `most`, and a last one that counts the rest."""
     rest = len(items) - most
     return [line(item) for item in items[:most]] + ([f"and {rest} more"] if rest > 0 else [])
-
-
-def numeric(entity: Entity) -> float | None:
-    """Its state, if that is a number that a device can measure."""
-    try:
-        value = float(entity.state)
-    except ValueError:
-        return None
-    return value if is_plausible(None, value) else None

@@ -8,13 +8,9 @@ from pydantic import Field, model_validator
 
 from ambient_bridge.contract.answers import Answer
 from ambient_bridge.contract.arguments import Arguments, EntityName, Name
-from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.names import fold
+from ambient_bridge.home.state_conditions import StateCondition
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.views.asked_states import state_meant
-from ambient_bridge.views.openings import reported_as
-from ambient_bridge.views.rows import numeric
 
 # How soon a lost hub, or an entity that went or was hidden, ends the wait. A change ends it at once.
 _LOOK_AGAIN_SECONDS = 0.5
@@ -29,19 +25,11 @@ class Condition(Arguments):
 
     @model_validator(mode="after")
     def _can_hold(self) -> Self:
-        if (self.state is None) == (self.above is None and self.below is None):
-            raise ValueError("Give either state, or above and/or below")
-        if self.above is not None and self.below is not None and self.above >= self.below:
-            raise ValueError("Nothing is above the one and below the other: above must be the smaller")
+        StateCondition(self.state, self.above, self.below).require_possible()
         return self
 
     def holds(self, home: VisibleHome, entity: Entity) -> bool:
-        value = numeric(entity)
-        if self.state is None:
-            above, below = self.above, self.below
-            return value is not None and (above is None or value > above) and (below is None or value < below)
-        same_number = value is not None and value == numeric(Entity(entity.id, self.state))
-        return same_number or fold(reported_as(entity, self.state)) == fold(home.conceal(entity.state))
+        return StateCondition(self.state, self.above, self.below).holds(home, entity)
 
 
 class Waited(Answer):
@@ -56,14 +44,11 @@ async def wait_for(look: Callable[[], Awaitable[VisibleHome]], asked: Condition)
     """A state that holds only for an instant is still seen. `look` gives the home as it is now, or raises."""
     home, loop = await look(), asyncio.get_running_loop()
     entity, started = home.entity(asked.entity_id), loop.time()
-    if asked.state is None and numeric(entity) is None and entity.id not in home.whole.unavailable:
-        raise InvalidArgument(f"The state of {entity.id} is not a number.", "Wait for a state instead.")
-    if asked.state is not None:
-        asked = asked.model_copy(update={"state": state_meant(home, entity, asked.state)})
+    condition = StateCondition(asked.state, asked.above, asked.below).for_entity(home, entity)
     seen: asyncio.Future[Entity] = loop.create_future()
 
     def notice(_: Entity | None, after: Entity | None) -> None:
-        if after and after.id == entity.id and not seen.done() and asked.holds(home, after):
+        if after and after.id == entity.id and not seen.done() and condition.holds(home, after):
             seen.set_result(after)
 
     notice(None, entity)

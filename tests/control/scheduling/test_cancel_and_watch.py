@@ -73,7 +73,9 @@ async def test_a_watch_fires_once_even_for_a_state_that_holds_an_instant(hub, ke
         hub.set_state("binary_sensor.entrance_door", state, {"device_class": "door"})
 
     assert (await ended(assistant, asked["op_id"]))["status"] == "done"
-    assert [call["service_data"] for call in hub.calls()] == [{"title": "Message from tester", "message": "The door has opened."}]
+    assert [call["service_data"] for call in hub.calls()] == [
+        {"title": "Message from tester", "message": "The door has opened."}
+    ]
 
 
 async def test_only_a_change_into_the_state_counts(hub, keep_time, clock, ended):

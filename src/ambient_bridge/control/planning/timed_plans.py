@@ -43,7 +43,7 @@ def _ahead(context: PlanContext, moment: float) -> PlanContext:
 
 
 async def _with_the_way_back(plan: Plan, timing: Timing) -> Plan:
-    """A device that was swept up is left out unless it can plainly be put back too."""
+    """A device that was swept up is left out unless it can plainly be put back too, as is a member that cannot be."""
     context, earlier = plan.context, await outstanding_ways_back(plan.context)
     ways: dict[str, WayBack] = {}
     steps_back: list[Step] = []
@@ -54,7 +54,7 @@ async def _with_the_way_back(plan: Plan, timing: Timing) -> Plan:
         try:
             way = way_back_of(context, step, earlier.get(entity.id), is_for_later=timing.is_for_later)
         except Unsupported as error:
-            if not step.swept:
+            if not (step.swept or step.effect.within):
                 raise
             skipped[entity.id] = error.message
             continue
@@ -97,7 +97,8 @@ def _nothing_to_put_back(entity_ids: Sequence[str]) -> list[str]:
 
 def _require_no_typed_code(plan: Plan) -> None:
     if plan.missing_codes and plan.decision is not Decision.DENY:
+        needing = plan.context.home.conceal(next(iter(plan.missing_codes)))
         raise Unsupported(
-            f"{' and '.join(plan.missing_codes)} needs a code, and the bridge keeps none that the owner types.",
+            f"{needing} needs a code, and the bridge keeps none that the owner types.",
             "Ask for each step when it is wanted, or have the owner store the code.",
         )

@@ -11,6 +11,7 @@ from ambient_bridge.contract.answers import Answer
 from ambient_bridge.contract.arguments import EntityName, Name
 from ambient_bridge.contract.windows import Moment, Span, Window
 from ambient_bridge.errors import InvalidArgument, Unsupported
+from ambient_bridge.home.asked_states import state_meant
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.periods import HOUR, Period, parse_moment
@@ -19,7 +20,6 @@ from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.definitions import Definitions
 from ambient_bridge.hub.history import SAME_MOMENT, HistoryReader, StateInterval
-from ambient_bridge.views.asked_states import state_meant
 from ambient_bridge.views.past.history import concealed_spells
 from ambient_bridge.views.past.inquiry import Evidence, Grade, Incident, Inquiry
 from ambient_bridge.views.past.links import Links

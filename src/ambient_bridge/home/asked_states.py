@@ -5,7 +5,19 @@ from ambient_bridge.home.entity import UNAVAILABLE, UNKNOWN, Entity
 from ambient_bridge.home.entity_states import states_of
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.views.openings import reported_as
+
+_CONTACT_CLASSES = ("door", "window", "garage_door", "garage", "gate", "opening")
+
+
+def reported_as(entity: Entity, state: str) -> str:
+    """Return the entity's own word for a state that a caller names.
+
+    A door sensor that these answers call open reports `on`, and a person whom the hub calls `not_home` is `away`.
+    """
+    if entity.domain == "person" and fold(state) == fold("not_home"):
+        return "away"
+    is_contact = entity.domain == "binary_sensor" and entity.device_class in _CONTACT_CLASSES
+    return {"open": "on", "closed": "off"}.get(fold(state), state) if is_contact else state
 
 
 def state_meant(home: VisibleHome, entity: Entity, typed: str) -> str:
