@@ -57,7 +57,13 @@ async def test_whatever_really_moved_was_in_the_plan_or_was_declared_unseen(stag
         stage.install(home)
         assert not stage.unloaded(), f"Home Assistant refused part of home {seed}."
         for case in cases:
-            trial = await try_case(stage, assistant, case)
+            try:
+                trial = await try_case(stage, assistant, case)
+            except NotFound:  # the script builds a name from a variable, and nothing has that name
+                assert "variables" in case["request"]
+                counts.update(refused=1)
+                continue
+            counts.update(with_variables="variables" in case["request"])
             for move in sorted(trial.missed, key=str):
                 pytest.fail(f"Home {seed}. {await smallest_example(stage, assistant, home, case, move)}")
             counts.update(cases=1, seen=trial.seen, seen_moving=trial.seen and len(trial.moves) > 1)
@@ -66,6 +72,7 @@ async def test_whatever_really_moved_was_in_the_plan_or_was_declared_unseen(stag
     print(dict(counts))
     # It cannot pass by calling everything unseen, nor by listing everything.
     assert counts["seen_moving"] > counts["cases"] * 0.3
+    assert counts["with_variables"] > counts["refused"] * 4
     assert counts["planned"] < counts["moves"] * 6
 
 

@@ -48,6 +48,8 @@ class MergedData(NamedTuple):
     open_ended: bool
     """It may have any other key too."""
     sources: Sources
+    key_sources: Mapping[str, Sources] | None = None
+    """Those of each key, where they can be told apart."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,10 @@ class ResolvedCall:
     """The next step waits until the routine that it runs has ended."""
     is_device_action: bool = False
     """An integration chooses what it does, and may do that without calling any service."""
+    key_sources: Mapping[str, Sources] | None = field(default=None, repr=False)
+    """Those of each key of its data and target. A script that is called by its name has `variables.NAME`."""
+    supplied: frozenset[str] = frozenset()
+    """The keys that hold what a client passed as a script's variables."""
 
     @cached_property
     def domain(self) -> str:
@@ -76,7 +82,7 @@ class ResolvedCall:
     @cached_property
     def meaning(self) -> tuple[object, ...]:
         """Equal for two calls that do the same to an entity."""
-        return self.service, frozenset(self.data.items()), self.open_ended, self.is_device_action
+        return self.service, frozenset(self.data.items()), self.open_ended, self.is_device_action, self.supplied
 
     @cached_property
     def identity(self) -> frozenset[object]:
@@ -91,7 +97,11 @@ class ResolvedCall:
         if self.service == "automation.trigger":
             given = {**given, "trigger": constant({"platform": None})}
             checks_conditions = options(self.data.get("skip_condition", UNKNOWN)) == (False,)
-        return RunArguments(tuple(given.items()), UNDEFINED if complete else UNKNOWN, not complete, checks_conditions)
+        supplied = {name for name in given if f"variables.{name}" in self.supplied}
+        if "variables" in self.supplied:
+            supplied = set(given) if complete else {ANY}
+        others = UNDEFINED if complete else UNKNOWN
+        return RunArguments(tuple(given.items()), others, not complete, checks_conditions, frozenset(supplied))
 
     @cached_property
     def info(self) -> ServiceInfo | None:
@@ -114,7 +124,8 @@ def resolve_call(
         sources = sources.union(evaluator.pass_over(config, variables).sources)
     service = written.service
     if not is_template(service):
-        return [call_with(service.strip().lower(), MergedData(values, data.open_ended, sources), written.target_keys)]
+        data = MergedData(values, data.open_ended, sources, None if arguments.passed_over else data.key_sources)
+        return [call_with(service.strip().lower(), data, written.target_keys)]
     chosen = evaluator.evaluate(service, variables)
     data = MergedData(values, data.open_ended, sources.union(chosen.sources))
     return [call_with(name, data, written.target_keys) for name in _services(chosen.value, configuration)]
@@ -125,6 +136,7 @@ def merge_data(parts: Sequence[Json], variables: Variables, evaluator: Evaluator
     merged: dict[str, Abstract] = {}
     given: Mapping[str, Abstract]
     open_ended, sources = False, NO_SOURCES
+    key_sources: dict[str, Sources] = {}
     for part in parts:
         if isinstance(part, dict) and not any(map(is_template, part)):
             results = {key: evaluator.evaluate(config, variables) for key, config in part.items()}
@@ -139,7 +151,9 @@ def merge_data(parts: Sequence[Json], variables: Variables, evaluator: Evaluator
         for key, value in given.items():
             earlier = merged.get(key, UNKNOWN if open_ended else UNDEFINED)
             merged[key] = join(earlier, value) if may_be_undefined(value) else value
-    return MergedData(merged, open_ended, sources)
+            result = results[key] if key in results else results[""]
+            key_sources[key] = key_sources.get(key, NO_SOURCES).union(result.sources)
+    return MergedData(merged, open_ended, sources, None if open_ended else key_sources)
 
 
 def call_with(service: str | None, data: MergedData, target_keys: Set[str] = frozenset()) -> ResolvedCall:
@@ -148,10 +162,13 @@ def call_with(service: str | None, data: MergedData, target_keys: Set[str] = fro
         script = ResolvedTarget(Target((Name(By.SCRIPT_KEY, service.removeprefix("script.")),)))
         as_lists = {key: _as_the_hub_lists_it(key, data.values[key]) for key in target_keys & data.values.keys()}
         variables = record({**data.values, **as_lists}, complete=not data.open_ended)
-        return ResolvedCall("script.turn_on", script, {"variables": variables}, sources=data.sources, blocks=True)
+        by_name = data.key_sources and {f"variables.{key}": sources for key, sources in data.key_sources.items()}
+        passed = {"variables": variables}
+        return ResolvedCall("script.turn_on", script, passed, sources=data.sources, blocks=True, key_sources=by_name)
     rest = {key: value for key, value in data.values.items() if key not in TARGET_KEYS and key != "exclude"}
     blocks = service == "automation.trigger"
-    return ResolvedCall(service, resolve_target(data), rest, data.open_ended, data.sources, blocks)
+    target = resolve_target(data)
+    return ResolvedCall(service, target, rest, data.open_ended, data.sources, blocks, key_sources=data.key_sources)
 
 
 def resolve_target(data: MergedData) -> ResolvedTarget:

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Hashable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, TypeVar, cast
 
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.goals import is_running
 from ambient_bridge.planner.budget import Budget, OutOfBudget
 from ambient_bridge.planner.graph import Graph
+from ambient_bridge.planner.interpreter import Interpreter
 from ambient_bridge.planner.judge import Judge
+from ambient_bridge.planner.variables import RunArguments
 
 _MOST_QUESTIONS_DEEP = 12
 _MOST_ANSWERS = 20_000
@@ -41,6 +44,14 @@ class SearchContext:
     _asking: list[Hashable] = field(default_factory=list)
     _shallowest_loop: int = _MOST_QUESTIONS_DEEP
     """Of the questions being asked, the first that has been met again inside itself."""
+
+    def interpreter_for(self, arguments: RunArguments) -> Interpreter:
+        """Return the interpreter for a run. What is worked out from a client's variables is not kept for later."""
+        return self._unabridged if arguments.supplied else self.graph.interpreter
+
+    @cached_property
+    def _unabridged(self) -> Interpreter:
+        return self.graph.interpreter.unabridged()
 
     def is_enabled(self, automation: Entity, by_the_request: Set[str]) -> bool:
         self._consulted.enabled.add(automation.id)

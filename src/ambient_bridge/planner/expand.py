@@ -12,6 +12,7 @@ from ambient_bridge.home.changes import Change, Edit, ServiceCall
 from ambient_bridge.home.effects import Effect, UnseenCause
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.routines.fields import fields_of
 from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.home.services.table import service_info
@@ -23,7 +24,8 @@ from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.device_changes import FREE_TEXT_DOMAINS
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.judge import Judge, reacts_past_the_guard
-from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted, Unseen
+from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted, Unseen, VariablesUsed
+from ambient_bridge.planner.passed_variables import asking_if_supplied
 from ambient_bridge.planner.search import Search
 from ambient_bridge.planner.services import announced
 from ambient_bridge.planner.starts import every_start
@@ -47,6 +49,7 @@ class Expansion:
     """What the plan could not look at. Shown to the caller."""
     dormant: frozenset[str] = frozenset()
     """The automations that it would set off, were they enabled."""
+    variables_used: tuple[VariablesUsed, ...] = ()
 
 
 def expand_change(
@@ -64,6 +67,10 @@ def expand_change(
     service = services.pop() if len(services) == 1 else None
     lead = EntityChange(chain, Selected(own.entity), own.change, service, _arguments(own, calls))
     found = search_from(graph, judge, chain, [lead, *_announcements(graph, chain, own, calls)], enabled)
+    if lead.arguments.supplied:
+        found = replace(found, effects=tuple(map(asking_if_supplied, found.effects)))
+    elif note := _lacking_fields(graph, own):
+        found = replace(found, notes=(note, *found.notes))
     first, *rest = found.effects
     if first.change.action is Action.RUN_UNSEEN and own.change.action is not Action.RUN_UNSEEN:
         return found
@@ -118,7 +125,8 @@ def search_from(
     notes = list(search.notes)[:MOST_NOTES]
     if why := graph.unread_listener():
         notes.insert(0, f"What this may set off was not checked in full: {why}.")
-    return Expansion(_each_once(search.effects), tuple(notes), frozenset(search.knock_ons.dormant))
+    dormant = frozenset(search.knock_ons.dormant)
+    return Expansion(_each_once(search.effects), tuple(notes), dormant, tuple(search.variables_used))
 
 
 def _securing_may_let_in(graph: Graph, judge: Judge) -> bool:
@@ -145,10 +153,22 @@ def _securing_may_let_in(graph: Graph, judge: Judge) -> bool:
         return True
 
 
+def _lacking_fields(graph: Graph, own: Effect) -> str | None:
+    """Home Assistant runs a script without its required fields, and many a script does well enough without them."""
+    is_a_plain_run = own.entity.domain == "script" and own.change.action is Action.RUN and not own.service
+    script = graph.configuration.routine(own.entity.id) if is_a_plain_run else None
+    if script is None:
+        return None
+    lacking = [key for key, field in fields_of(script).items() if field.required and key not in script.defaults]
+    return f"{own.entity.id} asks for variables that were not given: {', '.join(lacking)}." if lacking else None
+
+
 def _carries_data(own: Effect, calls: Sequence[ServiceCall]) -> bool:
     """A choice among the owner's options is not data of the client's. A text or a number is."""
     if own.service:
         return not calls or any(call.data for call in calls)
+    if own.entity.domain == "script":
+        return any("variables" in call.data for call in calls)
     if own.change.action in _CARRIES_TEXT or own.entity.domain in (*FREE_TEXT_DOMAINS, "input_datetime", "datetime"):
         return True
     return any(isinstance(value, int | float) for value in own.change.values.values())
@@ -163,7 +183,9 @@ def _arguments(own: Effect, calls: Sequence[ServiceCall]) -> RunArguments:
         return RunArguments(others=UNKNOWN, overrides_any=True)
     data = {key: constant(value) for call in calls for key, value in call.data.items()}
     usual = "script.turn_on" if own.entity.domain == "script" else "automation.trigger"
-    return call_with(service or usual, MergedData(data, False, NO_SOURCES)).arguments
+    call = call_with(service or usual, MergedData(data, False, NO_SOURCES))
+    # `ha_call_action` has a rule of its own for each service, and that covers the data.
+    return call.arguments if own.service else replace(call, supplied=frozenset(data)).arguments
 
 
 def _announcements(graph: Graph, chain: Chain, own: Effect, calls: Sequence[ServiceCall]) -> list[Lead]:

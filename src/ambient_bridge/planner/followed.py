@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 from functools import reduce
 
+from ambient_bridge.home.routines.model import ANY
 from ambient_bridge.planner.calls import ResolvedCall
 from ambient_bridge.planner.judge import Judge
 from ambient_bridge.planner.leads import Chain, RunStarted
@@ -48,7 +49,8 @@ class Followed:
         chain, id = start.chain, start.entity.id
         is_circular = id in chain.via
         if is_circular and self._runs[id] > _MOST_ARGUMENTS:
-            start = start._replace(arguments=ANY_ARGUMENTS)
+            supplied = frozenset([ANY] if start.arguments.supplied else [])
+            start = start._replace(arguments=ANY_ARGUMENTS._replace(supplied=supplied))
         key = (id, start.routine and start.routine.fingerprint, start.arguments, self.standing_of(chain))
         earlier = self._delays.setdefault(key, [])
         if earlier:

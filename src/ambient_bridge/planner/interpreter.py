@@ -16,7 +16,7 @@ from ambient_bridge.planner.calls import ResolvedCall, merge_data, resolve_call
 from ambient_bridge.planner.conditions import Truth, all_hold, truth_of, truth_of_enabled
 from ambient_bridge.planner.evaluator import Evaluator
 from ambient_bridge.planner.positions import Position, assigned_in, may_stop, meet
-from ambient_bridge.planner.relevance import Relevance, SplitCall
+from ambient_bridge.planner.relevance import AllRelevant, Relevance, SplitCall
 from ambient_bridge.planner.runs import ResolvedEvent, RoutineRun, RunStep, first_variables
 from ambient_bridge.planner.timing import ANY_TIME, AT_ONCE, Delay, duration_of, up_to
 from ambient_bridge.planner.variables import NO_SOURCES, Binding, RunArguments, Sources, Variables
@@ -40,6 +40,12 @@ class Interpreter:
         self._runs: dict[object, RoutineRun] = {}
         self._calls: dict[object, tuple[SplitCall, list[ResolvedCall]]] = {}
         self._calling: list[str] = []
+
+    def unabridged(self) -> "Interpreter":
+        """Return a new interpreter that works out every template, the wording of messages too."""
+        interpreter = Interpreter(self.environment, self.configuration)
+        interpreter.relevance = AllRelevant(interpreter.evaluator, self.configuration)
+        return interpreter
 
     def run(self, entity_id: str, routine: Routine, arguments: RunArguments, budget: Budget) -> RoutineRun:
         """Return what a run of the routine with these arguments may do."""
@@ -139,7 +145,9 @@ class _Pass:
         routine = self._routine
         if routine.defaults and (failed := self._interpreter.failed_condition(entity_id, routine, arguments)):
             return RoutineRun((), AT_ONCE, failed.sources, starts=False)
-        variables = first_variables(entity_id, routine.defaults, arguments, self._evaluator, self._needed)
+        variables = first_variables(
+            entity_id, routine.defaults, arguments, self._evaluator, self._needed, routine.fields
+        )
         conditions = routine.conditions if arguments.checks_conditions else ()
         start, refused = self._split(conditions, Position(variables), "condition")
         end = self._sequence(routine.instructions, start) if start else None

@@ -128,6 +128,8 @@ class EventFired(NamedTuple):
     data: Abstract
     names: frozenset[Name] = frozenset()
     """The entities that a `call_service` event is known to be about, or the device that another event names."""
+    carries_variables: bool = False
+    """Its data holds what a client passed as a script's variables."""
 
 
 class RunStarted(NamedTuple):
@@ -145,6 +147,16 @@ class UnknownTarget(NamedTuple):
     call: ResolvedCall
     why: str
     cause: UnseenCause = UnseenCause.STEP
+
+
+class VariablesUsed(NamedTuple):
+    """What a client's variables come to in a run, for the caller to check against what that client may know."""
+
+    chain: Chain
+    names: frozenset[Name] = frozenset()
+    """The run acts on one of these, or reads it."""
+    as_code: bool = False
+    """The run hands them to a device as its code."""
 
 
 class Unseen(NamedTuple):
@@ -178,4 +190,4 @@ class Unseen(NamedTuple):
         )
 
 
-Lead: TypeAlias = EntityChange | StateChanged | EventFired | RunStarted | UnknownTarget | Unseen
+Lead: TypeAlias = EntityChange | StateChanged | EventFired | RunStarted | UnknownTarget | Unseen | VariablesUsed

@@ -8,7 +8,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ambient_bridge.home.routines.configuration import Configuration
-from ambient_bridge.home.routines.model import ANY, BusEvent, Call, Instruction, Routine, RoutineCondition, is_template
+from ambient_bridge.home.routines.model import (
+    ANY,
+    BusEvent,
+    Call,
+    Instruction,
+    Routine,
+    RoutineCondition,
+    WrittenCall,
+    is_template,
+)
 from ambient_bridge.home.routines.targets import select
 from ambient_bridge.home.routines.walk import walk
 from ambient_bridge.home.services.table import ServiceClass
@@ -136,9 +145,11 @@ class Relevance:
             else:
                 part = keep(part, lambda key, value: _matters(call, key, value))
             evaluated.append(part)
-        parts = (call.written.service, *call.written.arguments)
-        names = {name for part in parts for name in self._evaluator.piece(part).names}
-        return SplitCall(tuple(evaluated), passed_over, tuple(names))
+        return SplitCall(tuple(evaluated), passed_over, self._names_in(call.written))
+
+    def _names_in(self, written: WrittenCall) -> tuple[str, ...]:
+        parts = (written.service, *written.arguments)
+        return tuple({name for part in parts for name in self._evaluator.piece(part).names})
 
     def _asked_for_by_scripts(self, call: Call) -> frozenset[str] | None:
         """None where the call is not to scripts that are known."""
@@ -152,6 +163,18 @@ class Relevance:
                 return None
             asked_for |= names
         return asked_for
+
+
+class AllRelevant(Relevance):
+    """For a run with a client's variables, where even a message matters: it may be a command for a phone."""
+
+    def variables_of(self, routine: Routine) -> None:
+        """Return None, which stands for all the variables."""
+        return
+
+    def _split(self, call: Call) -> SplitCall:
+        assert call.written
+        return SplitCall(call.written.arguments, {}, self._names_in(call.written))
 
 
 def _matters(call: Call, key: str, value: Json) -> bool:

@@ -10,7 +10,7 @@ from ambient_bridge.home.routines.naming import is_foreign_scene, loaded_scene
 from ambient_bridge.home.services.table import LIGHTING_PLATFORMS
 from ambient_bridge.home.templates.inspection import texts
 from ambient_bridge.home.templates.values import UNDEFINED, record
-from ambient_bridge.planner import states
+from ambient_bridge.planner import passed_variables, states
 from ambient_bridge.planner.calls import ResolvedCall, ResolvedTarget
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.followed import Followed
@@ -27,6 +27,7 @@ from ambient_bridge.planner.leads import (
 from ambient_bridge.planner.runs import ResolvedEvent, RunStep
 from ambient_bridge.planner.scenes import of_settings
 from ambient_bridge.planner.services import of_call
+from ambient_bridge.planner.variables import Sources
 
 _START_EVENTS = {"script": "script_started", "automation": "automation_triggered"}
 # Entities of every kind react to these, so a forged one may do anything.
@@ -60,7 +61,8 @@ def of_run(
     if routine is None:
         yield from _of_unread(graph, start.chain.through(entity), entity)
         return
-    run = None if routine.settings else graph.interpreter.run(entity.id, routine, start.arguments, context.budget)
+    interpreter, has_variables = context.interpreter_for(start.arguments), bool(start.arguments.supplied)
+    run = None if routine.settings else interpreter.run(entity.id, routine, start.arguments, context.budget)
     if run and not run.starts:
         return
     chain = start.chain.into(entity, routine).unless(is_running(entity))
@@ -72,6 +74,8 @@ def of_run(
     if entity.domain == "automation":
         # Its count of runs changes again at the end, which may be too late for the context.
         yield StateChanged(chain.keeping_context(False), entity, states.ATTRIBUTES_ONLY)
+    if has_variables:
+        yield from passed_variables.of_reads(context, chain, routine, start.arguments)
     steps = list(run.steps)
     for entity_id, numbers in list(supplied.items()):
         if numbers and run.sources.name_any([entity_id]):
@@ -81,7 +85,7 @@ def of_run(
     for step in steps:
         is_a_call = isinstance(step.does, ResolvedCall) and not step.does.is_device_action
         if not (without_calls and is_a_call):
-            yield from of_step(context, chain, step, supplied, followed)
+            yield from of_step(context, chain, step, supplied, followed, has_variables=has_variables)
 
 
 def of_step(
@@ -90,33 +94,42 @@ def of_step(
     step: RunStep,
     supplied: Collection[str] = (),
     followed: Followed | None = None,
+    *,
+    has_variables: bool = False,
 ) -> Iterator[Lead]:
-    """Yield the leads of one step of the run that this chain leads into."""
+    """Yield the leads of one step of the run that this chain leads into, which may have a client's variables."""
+
+    def comes_from_the_client(sources: Sources) -> bool:
+        return (run.supplied and sources.arguments) or sources.include_any(supplied)
+
     does = step.does
     if does is None:
         yield Unseen(run.at_step(step, None, False), UnseenCause.STEP, "has a step that the bridge cannot read")
         return
     sources = does.sources if isinstance(does, ResolvedCall) else does.data.sources
-    is_supplied = (run.supplied and sources.arguments) or sources.include_any(supplied)
+    is_supplied = comes_from_the_client(sources)
     if isinstance(does, ResolvedCall):
         chain = run.at_step(step, does.service, is_supplied)
         if followed and not followed.is_new_call(does, chain):
             return
-        yield from of_call(context.graph, context.judge, chain, does)
+        if has_variables and is_supplied:
+            yield from passed_variables.of_supplied_call(context, chain, does, comes_from_the_client)
+        else:
+            yield from of_call(context.graph, context.judge, chain, does)
     else:
-        yield _of_event(run.at_step(step, None, is_supplied), does)
+        yield _of_event(run.at_step(step, None, is_supplied), does, has_variables and is_supplied)
 
 
 def _calls_with(step: RunStep, entity_id: str) -> bool:
     return isinstance(step.does, ResolvedCall) and step.does.sources.name_any([entity_id])
 
 
-def _of_event(chain: Chain, event: ResolvedEvent) -> Lead:
+def _of_event(chain: Chain, event: ResolvedEvent, carries_variables: bool) -> Lead:
     if event.type in _HUB_EVENTS or event.type.startswith("homeassistant_"):
         return Unseen(chain, UnseenCause.STEP, "fires an event that only Home Assistant should")
     values = event.data.values
     devices = frozenset(Name(By.DEVICE, id) for id in texts(values.get("device_id", UNDEFINED)).exact)
-    return EventFired(chain, event.type, record(values, complete=not event.data.open_ended), devices)
+    return EventFired(chain, event.type, record(values, complete=not event.data.open_ended), devices, carries_variables)
 
 
 def _of_unread(graph: Graph, chain: Chain, entity: Entity) -> Iterator[Lead]:

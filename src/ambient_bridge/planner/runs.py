@@ -4,7 +4,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ambient_bridge.home.routines.model import Routine
+from ambient_bridge.home.routines.model import ANY, Routine
 from ambient_bridge.home.templates.values import UNKNOWN, join, state_object
 from ambient_bridge.planner.calls import MergedData, ResolvedCall
 from ambient_bridge.planner.evaluator import Evaluator
@@ -59,14 +59,22 @@ def from_any_caller(script: Routine) -> RunArguments:
 
 
 def first_variables(
-    entity_id: str, defaults: Mapping[str, Json], arguments: RunArguments, evaluator: Evaluator, needed: Set[str] | None
+    entity_id: str,
+    defaults: Mapping[str, Json],
+    arguments: RunArguments,
+    evaluator: Evaluator,
+    needed: Set[str] | None,
+    fields: Set[str] = frozenset(),
 ) -> Variables:
     """Return the variables that a run starts with: those that it is given, and then the routine's own, in order.
 
-    Only those that are `needed` are worked out. None stands for all.
+    Only those that are `needed` are worked out. None stands for all. `fields` are those that a script asks for.
     """
     given = {"this": state_object(entity_id), "context": UNKNOWN, **dict(arguments.given)}
     values, sources = dict(given), {"this": NO_SOURCES, "context": NO_SOURCES}
+    if arguments.supplied and ANY not in arguments.supplied:
+        # What the client did not pass is the owner's, or is not there.
+        sources |= dict.fromkeys({*given, *fields} - arguments.supplied, NO_SOURCES)
     variables = Variables(values, sources, arguments.others)
     for name, config in defaults.items():
         passed = given.get(name, UNKNOWN if arguments.overrides_any else None)

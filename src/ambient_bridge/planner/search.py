@@ -24,7 +24,9 @@ from ambient_bridge.planner.leads import (
     StateChanged,
     UnknownTarget,
     Unseen,
+    VariablesUsed,
 )
+from ambient_bridge.planner.passed_variables import passed_on_by_event
 from ambient_bridge.planner.remembered import has_stopped_actions, remembered_after
 from ambient_bridge.planner.routines import definition_of, of_run
 from ambient_bridge.planner.side_questions import Finding, SideQuestions
@@ -62,6 +64,7 @@ class Search:
         self._questions = SideQuestions(context, self._find, self.knock_ons.enabled)
         self.effects: list[Effect] = []
         self.notes: dict[str, None] = {}
+        self.variables_used: list[VariablesUsed] = []
         self.found: Effect | None = None
 
     def follow(self, leads: Iterable[Lead]) -> None:
@@ -90,13 +93,16 @@ class Search:
             case RunStarted():
                 return self._run_started(lead)
             case EventFired():
-                self.knock_ons.set_off(
-                    lead.chain, triggers.fired_by_event(self._graph, lead), hears_an_event_in_context
-                )
+                firings = triggers.fired_by_event(self._graph, lead)
+                if lead.carries_variables:
+                    firings = passed_on_by_event(firings)
+                self.knock_ons.set_off(lead.chain, firings, hears_an_event_in_context)
             case UnknownTarget():
                 self._unknown_target(lead)
             case Unseen():
                 self._unseen(lead)
+            case VariablesUsed():
+                self.variables_used.append(lead)
         return ()
 
     def _entity_change(self, lead: EntityChange) -> Iterator[Lead]:
@@ -129,7 +135,8 @@ class Search:
 
     def _run_started(self, lead: RunStarted) -> Iterable[Lead]:
         routine = lead.routine or definition_of(self._graph, lead.entity)
-        arguments = self._graph.interpreter.reduced(routine, lead.arguments) if routine else lead.arguments
+        interpreter = self._context.interpreter_for(lead.arguments)
+        arguments = interpreter.reduced(routine, lead.arguments) if routine else lead.arguments
         start = self._followed.new_run(RunStarted(lead.chain, lead.entity, arguments, routine))
         if start is None:
             return ()

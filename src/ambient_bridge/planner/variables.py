@@ -65,6 +65,8 @@ class RunArguments(NamedTuple):
     overrides_any: bool = False
     """Any of the routine's own variables may have been given too."""
     checks_conditions: bool = False
+    supplied: frozenset[str] = frozenset()
+    """The names that hold what a client passed as a script's variables. `ANY` among them stands for every name."""
 
 
 NO_ARGUMENTS = RunArguments()

@@ -24,7 +24,7 @@ class OneRoutine(Arguments):
 @read_tool("Read a scene or script")
 async def ha_get_routine(call: ToolCall, wanted: OneRoutine) -> RoutineDetail:
     """What a scene or script would do: every device that it can change, through nested scripts, groups and the
-    automations that it may set off."""
+    automations that it may set off. Also a script's fields."""
     context = await call.bridge.pipeline.plan_context(replace(call.caller, scope=Scope.CONTROL))
     entity = context.home.entity(wanted.routine, domains=_READABLE)
     if entity.domain not in _READABLE:

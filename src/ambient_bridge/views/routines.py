@@ -13,6 +13,7 @@ from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.routines.redacting import redact_definition
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.views.automations import local_time
+from ambient_bridge.views.script_fields import FieldDetail, field_details
 
 MOST_EFFECTS = 100
 
@@ -32,6 +33,7 @@ class RoutineDetail(Answer):
     name: str
     running: bool | None = None
     last_run: str | None = None
+    fields: list[FieldDetail] = Field(default_factory=list)
     effects: list[Deed]
     total: int
     truncated: bool
@@ -57,6 +59,7 @@ def routine_detail(
         name=home.conceal(entity.name),
         running=entity.state == "on" if is_script else None,
         last_run=local_time(home, entity.text("last_triggered") if is_script else entity.state),
+        fields=field_details(home, routine),
         effects=deeds[:MOST_EFFECTS],
         total=len(deeds),
         truncated=len(deeds) > MOST_EFFECTS,

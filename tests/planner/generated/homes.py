@@ -35,6 +35,9 @@ def generate(seed, device_ids, count):
     for key in ("waiting", "waiting_inside"):
         home["scripts"][key] = waiting.expand(f"<{key}_script>")
     cases = [_case(grammar.let(T=0), home) for _ in range(count)]
+    for case in cases:
+        if case["request"].get("routine", "").startswith("script.") and random.random() < 0.5:
+            case["request"]["variables"] = grammar.let(T=0).expand("<passed_variables>")
     return _with_devices(home, device_ids), cases
 
 

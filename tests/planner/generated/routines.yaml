@@ -179,6 +179,14 @@ request:
   - {action: set, targets: [<NUMBER>], value: "<DIGIT>.0"}
   - <rare_request>
   - <rare_request>
+passed_variables:
+  - {spare: <LAMP>}
+  - {mood: <WORD>}
+  - {spare: <LAMP>, mood: <WORD>}
+  - {spare: <LAMPS>, mood: <WORD>}
+  - {spare: "<LAMP>, <LAMP>"}
+  - {spare: "['<LAMP>', '<LAMP>']", mood: <WORD>}
+  - {spare: [<LAMP>, <LAMP>]}
 rare_request:
   - {action: turn_on, targets: [<LAMP>], brightness_percent: 20}
   - {action: set, targets: [<MODE>], value: <OPTION>}

@@ -76,11 +76,21 @@ async def try_request(
     if tool == "ha_run_routine" and len(ids) > 1:
         raise InvalidArgument("A request runs one routine.", "Name one at a time.")
     named = {"routine": ids[0]} if tool == "ha_run_routine" else {"targets": ids}
-    plan = await make_plan(context, request_types()[tool].parse({**values, "action": action, **named}))
+    arguments = _with_fields_as_variables(values) if tool == "ha_run_routine" else values
+    plan = await make_plan(context, request_types()[tool].parse({**arguments, "action": action, **named}))
     if values or plan.decision is Decision.ALLOW:
         return plan
     others = await _through_services(context, action, entities)
     return max([plan, *others], key=lambda each: looseness(each.decision))
+
+
+def _with_fields_as_variables(values: Mapping[str, str]) -> Mapping[str, object]:
+    """A value that is no argument of the tool is one for a script's field."""
+    own = request_types()["ha_run_routine"].model_fields
+    fields = {name: value for name, value in values.items() if name not in own}
+    if not fields or "variables" in values:
+        return values
+    return {**{name: value for name, value in values.items() if name in own}, "variables": fields}
 
 
 async def _through_services(context: PlanContext, action: str, entities: Sequence[Entity]) -> list[Plan]:

@@ -1,5 +1,10 @@
 """The step that runs, stops, enables or disables a scene, a script or an automation, whichever tool asks for it."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
+import orjson
+
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import Unsupported
 from ambient_bridge.home.actions import Action
@@ -9,6 +14,7 @@ from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.registries import HubInfo
 from ambient_bridge.home.routines.goals import is_running, routine_change
+from ambient_bridge.redaction import Json
 
 _BUSY = "It is already running and takes no further run, so nothing was sent."
 
@@ -19,6 +25,14 @@ def routine_step(entity: Entity, action: Action, info: HubInfo) -> Step:
     change = routine_change(entity, action)
     futile = _BUSY if action is Action.RUN and _is_full(entity) else None
     return Step(Effect(entity, change), _moves(entity, change), futile=futile)
+
+
+def with_variables(run: Step, variables: Mapping[str, Json]) -> Step:
+    """Return the step that runs a script, with these variables sent and listed in full for the owner."""
+    (move,) = run.moves
+    call = replace(move.call, data={"variables": dict(variables)})
+    lines = [f"{name}: {orjson.dumps(value).decode()}" for name, value in variables.items()]
+    return replace(run, moves=(replace(move, call=call),), detail="\n".join(lines))
 
 
 def _moves(entity: Entity, change: Change) -> tuple[Move, ...]:

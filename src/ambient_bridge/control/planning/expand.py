@@ -7,6 +7,7 @@ from functools import cached_property
 
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.control.planning.variable_checks import check_variables
 from ambient_bridge.errors import HubError
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.caller import Scope
@@ -30,7 +31,11 @@ async def expand(context: PlanContext, step: Step, enabled: Set[str] = frozenset
     judge, calls = PolicyJudge(context), [move.call for move in step.moves]
 
     async def plan(graph: Graph) -> Expansion:
-        return expand_change(graph, judge, step.effect, calls, enabled)
+        expansion = expand_change(graph, judge, step.effect, calls, enabled)
+        await check_variables(
+            context.home, graph, expansion, lambda other: expand_change(other, judge, step.effect, calls, enabled)
+        )
+        return expansion
 
     return await _when_current(context, plan)
 

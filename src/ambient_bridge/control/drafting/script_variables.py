@@ -1,0 +1,97 @@
+"""The variables that a client gives to a script, checked against its fields.
+
+Home Assistant takes any variable, and lets it replace one of the script's own, `this` or a template function. So only
+declared fields are passed.
+"""
+
+from collections.abc import Iterator, Mapping
+
+import orjson
+
+from ambient_bridge.control.drafting.field_values import field_value
+from ambient_bridge.control.drafting.plain_text import require_plain
+from ambient_bridge.errors import InvalidArgument, NotFound
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.routines.fields import SET_BY_THE_HUB, ScriptField, fields_of, is_code_key
+from ambient_bridge.home.routines.model import Routine
+from ambient_bridge.home.routines.shown_fields import shown_default
+from ambient_bridge.home.routines.spelling import entity_ids_in
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.planner.service_kinds import is_of_a_device_type
+from ambient_bridge.redaction import Json
+
+MOST_BYTES = 4000
+"""The owner reads them all before approving."""
+_MOST_NESTING = 8
+_NO_CODES = "Codes and secrets are never arguments. The owner can keep one in the script itself."
+
+
+def bound_variables(home: VisibleHome, script: Entity, routine: Routine, given: Mapping[str, Json]) -> dict[str, Json]:
+    """Return the variables to send, with names resolved to IDs."""
+    _require_small(given)
+    fields = {key: field for key, field in fields_of(routine).items() if key not in SET_BY_THE_HUB}
+    for name in given:
+        if name not in fields:
+            hint = f"Its fields are: {', '.join(fields)}." if fields else "It has no fields, so leave variables out."
+            raise InvalidArgument(f"{script.id} has no field {name[:80]!r}.", hint)
+    bound = {}
+    for name, field in fields.items():
+        value = given.get(name)
+        if value is None and field.required and name not in routine.defaults:
+            value = _default_of(home, script, field)
+        if value is None:
+            continue
+        if field.is_secret:
+            raise InvalidArgument(f"The field {name} takes a code or a secret.", _NO_CODES)
+        bound[name] = field_value(home, field, value)
+        _require_literal(home, name, bound[name])
+    return bound
+
+
+def _default_of(home: VisibleHome, script: Entity, field: ScriptField) -> Json:
+    """Home Assistant's own form fills in the default of a required field, and so does the bridge."""
+    default = shown_default(home, field)
+    if default is None:
+        hint = _NO_CODES if field.is_secret else "ha_get_routine says what each field takes."
+        raise InvalidArgument(f"{script.id} needs a value for {field.key} in variables.", hint)
+    return default
+
+
+def _require_small(given: Mapping[str, Json]) -> None:
+    for leaf in _leaves(dict(given), _MOST_NESTING):
+        if isinstance(leaf, int | float) and not abs(leaf) < 2**63:
+            raise InvalidArgument("variables holds a number that Home Assistant does not take.")
+        if isinstance(leaf, str):
+            require_plain("value in variables", leaf, lines=True)
+    if len(orjson.dumps(given)) > MOST_BYTES:
+        raise InvalidArgument(f"variables is longer than {MOST_BYTES:,} bytes.", "Send less.")
+
+
+def _require_literal(home: VisibleHome, name: str, value: Json) -> None:
+    """An entity's ID names that entity in any field, so one that is missing or hidden is an error."""
+    if any(is_code_key(key) for key in _keys(value)):
+        raise InvalidArgument(f"The value of {name} holds a code.", _NO_CODES)
+    for leaf in _leaves(value, _MOST_NESTING):
+        for entity_id in entity_ids_in(leaf) if isinstance(leaf, str) else ():
+            is_a_service = entity_id.startswith("notify.") or is_of_a_device_type(entity_id)
+            if not is_a_service and home.get(entity_id) is None:
+                raise NotFound(f"No entity is called {entity_id!r}, which {name} names.")
+
+
+def _leaves(value: Json, depth: int) -> Iterator[Json]:
+    """Yield every key and every plain value."""
+    if not isinstance(value, dict | list):
+        yield value
+        return
+    if not depth:
+        raise InvalidArgument(f"variables is nested more than {_MOST_NESTING} levels deep.")
+    for item in [*value, *value.values()] if isinstance(value, dict) else value:
+        yield from _leaves(item, depth - 1)
+
+
+def _keys(value: Json) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        yield from _keys(item)

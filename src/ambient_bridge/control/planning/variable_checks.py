@@ -1,0 +1,77 @@
+"""Refuse a script's variables for what they come to in the run: a code, or a name of something that is not there.
+
+A template may build a name, as `light.{{ room }}` does. Asking about a hidden entity there, where a missing one
+passes, would let a client try out its guesses. So both get one and the same error.
+"""
+
+import re
+from collections.abc import Callable
+
+from ambient_bridge.errors import InvalidArgument, NotFound
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.routines.model import By, Name
+from ambient_bridge.home.routines.naming import entity_id_of, script_with_key
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.planner.expand import Expansion
+from ambient_bridge.planner.graph import Graph
+from ambient_bridge.planner.leads import VariablesUsed
+from ambient_bridge.worker import in_worker
+
+
+async def check_variables(
+    home: VisibleHome, graph: Graph, expansion: Expansion, expand_on: Callable[[Graph], Expansion]
+) -> None:
+    """Raise if the variables may not be used so. `expand_on` makes the same expansion on another graph."""
+    if any(used.as_code for used in expansion.variables_used):
+        raise InvalidArgument("The script would use one of these variables as a code, and codes are never arguments.")
+    if not _names_something_missing(home, graph, expansion):
+        return
+    # A room's hidden lamp is named only because it is there. A name that is spelled out stays when it is gone.
+    copy = graph.home.copier()
+    as_seen = await in_worker(lambda: expand_on(Graph(_without_hidden(copy(), home), graph.configuration)))
+    if _names_something_missing(home, graph, as_seen):
+        raise NotFound(
+            "With these variables, the script would use an entity, a device or a place that does not exist.",
+            "ha_get_routine shows its fields, and ha_search_entities finds IDs.",
+        )
+
+
+def _names_something_missing(home: VisibleHome, graph: Graph, expansion: Expansion) -> bool:
+    for used in expansion.variables_used:
+        if used.names and not any(_exists(home, name) or _is_the_owners(graph, used, name) for name in used.names):
+            return True
+    return False
+
+
+def _exists(home: VisibleHome, name: Name) -> bool:
+    if name.by is By.ALL or name.value == "none":
+        return True
+    match name.by:
+        case By.SCRIPT_KEY:
+            script = script_with_key(home.whole, name.value)
+            return script is not None and script.id not in home.hidden
+        case By.DEVICE:
+            return bool(home.ids("device", name.value))
+        case By.AREA:
+            return name.value in home.areas
+        case By.FLOOR:
+            return name.value in home.floors
+        case By.LABEL:
+            return name.value in home.labels
+    return home.get(entity_id_of(home.whole, name.value)) is not None
+
+
+def _is_the_owners(graph: Graph, used: VariablesUsed, name: Name) -> bool:
+    """Tell whether a routine on the way spells the name out in its steps or its own variables."""
+    spelled = re.compile(rf"(?<!\w){re.escape(name.value)}(?!\w)")
+    for routine in filter(None, map(graph.configuration.routine, used.chain.via)):
+        parts = [part for key, part in routine.source.items() if key not in ("alias", "description", "fields")]
+        if spelled.search(str(parts)):
+            return True
+    return False
+
+
+def _without_hidden(copy: Home, home: VisibleHome) -> Home:
+    for entity_id in home.hidden:
+        copy.remove(entity_id)
+    return copy

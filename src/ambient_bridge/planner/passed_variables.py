@@ -1,0 +1,109 @@
+"""Where the variables go that a client passes to a script.
+
+The owner wrote the script, and trusted or allowed it, with no such values in mind. So no yes that was given to the
+script stands for a step that holds one of them.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from ambient_bridge.home.effects import Effect, UnseenCause
+from ambient_bridge.home.routines.fields import is_code_key
+from ambient_bridge.home.routines.model import ANY, TARGET_KEYS, By, Name, Routine
+from ambient_bridge.home.routines.spelling import entity_ids_in
+from ambient_bridge.home.templates.inspection import options, texts
+from ambient_bridge.home.templates.values import UNKNOWN
+from ambient_bridge.planner.calls import ResolvedCall
+from ambient_bridge.planner.context import SearchContext
+from ambient_bridge.planner.leads import Chain, EntityChange, Lead, UnknownTarget, Unseen, VariablesUsed
+from ambient_bridge.planner.services import of_call
+from ambient_bridge.planner.triggers import Firing
+from ambient_bridge.planner.variables import RunArguments, Sources
+
+_UNSEEN = "the bridge cannot see all that it does, and no trust covers that, as the assistant supplies the data"
+_RUNS_A_ROUTINE = ("script.turn_on", "automation.trigger")
+
+
+def of_supplied_call(
+    context: SearchContext, chain: Chain, call: ResolvedCall, comes_from_the_client: Callable[[Sources], bool]
+) -> Iterator[Lead]:
+    """Yield the leads of a call that holds some of the client's variables."""
+    if call.key_sources is None:
+        keys = frozenset({*call.data, "entity_id", "variables"})
+    else:
+        keys = frozenset(key for key, sources in call.key_sources.items() if comes_from_the_client(sources))
+    call = replace(call, supplied=keys)
+    yield from _uses(chain, call)
+    if call.domain == "notify" and _may_carry_a_command(call):
+        yield Unseen(chain, UnseenCause.SERVICE, "sends a notification that may be a command for the phone")
+
+    aims = {*TARGET_KEYS, *(call.info.entity_keys if call.info else ())}
+    # A choice among the home's entities hands those entities no data of the client's.
+    only_aims = call.key_sources is not None and keys <= aims and not call.target.stems
+    # The steps of a routine that the owner chose are told apart in their turn.
+    keeps_trust = call.service in _RUNS_A_ROUTINE and keys.isdisjoint(aims)
+    for lead in of_call(context.graph, context.judge, chain._replace(supplied=not only_aims), call):
+        if isinstance(lead, Unseen):
+            yield lead._replace(chain=lead.chain._replace(supplied=True))
+        elif isinstance(lead, EntityChange | UnknownTarget) and not keeps_trust:
+            yield lead._replace(chain=lead.chain._replace(inside=()))
+        else:
+            yield lead
+
+
+def of_reads(context: SearchContext, chain: Chain, routine: Routine, arguments: RunArguments) -> Iterator[Lead]:
+    """Yield the entities whose states a run reads only because of the client's variables, domain by domain."""
+    interpreter, supplied = context.interpreter_for(arguments), arguments.supplied
+    unknown = tuple((name, UNKNOWN if {name, ANY} & supplied else value) for name, value in arguments.given)
+    with_these = interpreter.run(chain.owner.id, routine, arguments, context.budget)
+    with_any = interpreter.run(chain.owner.id, routine, arguments._replace(given=unknown), context.budget)
+    by_domain = defaultdict(set)
+    for entity_id in with_these.sources.reads.entities - with_any.sources.reads.entities:
+        by_domain[entity_id.partition(".")[0]].add(Name(By.ID, entity_id))
+    for names in by_domain.values():
+        yield VariablesUsed(chain, frozenset(names))
+
+
+def passed_on_by_event(firings: Iterable[Firing]) -> list[Firing]:
+    """Return the firings of an event that carries the client's variables, each marked as having them."""
+    marked = []
+    for firing in firings:
+        names = frozenset(name for name, _ in firing.arguments.given)
+        marked.append(firing._replace(arguments=firing.arguments._replace(supplied=names)))
+    return marked
+
+
+def asking_if_supplied(effect: Effect) -> Effect:
+    """Return an effect that asks if it is an unseen call with the client's data, even where an `allow` vouches."""
+    return replace(effect, asks=effect.asks or _UNSEEN) if effect.supplied else effect
+
+
+def _uses(chain: Chain, call: ResolvedCall) -> Iterator[VariablesUsed]:
+    if not call.supplied.isdisjoint(TARGET_KEYS) and not call.target.stems:
+        yield from _named(chain, call.target.known.names, is_sure=call.target.sure)
+    for key in sorted(call.supplied & call.data.keys()):
+        value = call.data[key]
+        if is_code_key(key) and call.key_sources is not None:
+            yield VariablesUsed(chain, as_code=True)
+        elif key != "variables":
+            names = [Name(By.ID, entity_id) for text in texts(value).exact for entity_id in entity_ids_in(text)]
+            yield from _named(chain, names, is_sure=len(options(value) or ()) == 1)
+
+
+def _named(chain: Chain, names: Iterable[Name], *, is_sure: bool) -> Iterator[VariablesUsed]:
+    if is_sure:
+        for name in names:
+            yield VariablesUsed(chain, frozenset([name]))
+    elif possible := frozenset(names):
+        yield VariablesUsed(chain, possible)
+
+
+def _may_carry_a_command(call: ResolvedCall) -> bool:
+    """The `data` of a notification holds its buttons and links. A message that is known is judged as any other is."""
+    if call.service == "notify.persistent_notification":
+        return False
+    if "data" in call.supplied:
+        return True
+    stems = texts(call.data["message"]).stems if "message" in call.supplied else ()
+    return any("command_".startswith(stem.lstrip()) for stem in stems)
