@@ -43,6 +43,8 @@ class Values:
     """For a number, a select, a text or a date."""
     relative: bool = False
     """Numbers are steps from the present value."""
+    variables: str | None = None
+    """For a script's fields, as JSON: '{"level": 40}'."""
 
 
 _NO_VALUES = Values()
