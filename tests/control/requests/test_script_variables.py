@@ -295,3 +295,15 @@ def test_do_and_policy_explain_take_a_scripts_variables(cli, hub):
     planned = cli("do", "run", script, '--variables={"verb": "lock"}', "--dry-run", "-o", "json").json
     assert cli(*shlex.split(planned["cli"])[1:]).code == 0
     assert sent(hub) == [("script.turn_on", script), ("lock.lock", LOCK)]
+
+
+async def test_a_speaker_asks_for_the_clients_words_or_address_and_not_for_the_owners(house_with):
+    house, speaker = await house_with(), "media_player.living_room"
+    sound = {"media_content_type": "music", "media_content_id": "{{ url | default('http://127.0.0.1/chime.mp3') }}"}
+    words = {"media_player_entity_id": "{{ on }}", "message": "{{ text | default('It is ' ~ now().hour) }}"}
+    steps = [call("media_player.play_media", "{{ on }}", data=sound), call("tts.speak", "tts.any", data=words)]
+    script = house.script(*steps, fields=taking("on", "url", "text"))
+    assert await decision(house, script, on=speaker) == ALLOW
+    for variables, action in (({"url": "http://127.0.0.1/a.mp3"}, "play_address"), ({"text": "Open up"}, "announce")):
+        report = await house.run(script, variables={"on": speaker} | variables, dry_run=True)
+        assert (report["decision"], (speaker, action) in deeds(report)) == (ASK, True)
