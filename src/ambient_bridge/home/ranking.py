@@ -6,15 +6,18 @@ An entity's score depends on that entity and the query alone, so what is hidden 
 import re
 from collections.abc import Iterable, Set
 from heapq import nsmallest
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from ambient_bridge.home.home import Facet
 from ambient_bridge.home.names import fold, words_of
-from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.naming.vocabulary import Vocabulary, is_foreign_article, vocabulary_of
 from ambient_bridge.home.word_index import WordIndex, word_index
+
+if TYPE_CHECKING:
+    from ambient_bridge.home.visible import VisibleHome
 
 _Evidence: TypeAlias = list[tuple[int, Set[str]]]
 """For one word of the query: sets of entities that match it, each with its weight."""
@@ -35,17 +38,21 @@ _WHOLE_NAME = 100_000
 class Ranking:
     """The visible entities that match a query. Only as many as are asked for are ever sorted."""
 
-    def __init__(self, home: VisibleHome, query: str, within: Set[str] | None = None) -> None:
+    def __init__(self, home: "VisibleHome", query: str, within: Set[str] | None = None) -> None:
         index, words = word_index(home.whole), list(dict.fromkeys(words_of(query)))
         words = [word for word in words if word not in _FILLERS] or words
         tiers = _tiers(home, (_evidence(home, index, _spellings(index, word)) for word in words), within)
         if not tiers:
-            loosely = (_typos(index, word) | _spellings(index, word) for word in words)
-            tiers = _tiers(home, (_evidence(home, index, spellings) for spellings in loosely), within)
+            tiers = _second_try(home, index, words, within)
         for exact in ({query.strip().lower()} & home.whole.entities.keys(), home.whole.ids("name", fold(query))):
             _promote(tiers, set(exact if within is None else exact & within).difference(home.hidden))
         self._tiers, self._tie_breaks = tiers, index.tie_breaks
         self.total = sum(map(len, tiers.values()))
+
+    @property
+    def ids(self) -> set[str]:
+        """Return the IDs of all matches."""
+        return set[str]().union(*self._tiers.values())
 
     def best(self, count: int) -> list[str]:
         """Return the IDs of the best matches, in order."""
@@ -57,10 +64,33 @@ class Ranking:
         return found
 
 
-def ranked(home: VisibleHome, query: str, within: Set[str] | None = None) -> list[str]:
+def ranked(home: "VisibleHome", query: str, within: Set[str] | None = None) -> list[str]:
     """The IDs of the visible entities that match, best first; equals in the order of their IDs."""
     ranking = Ranking(home, query, within)
     return ranking.best(ranking.total)
+
+
+def _second_try(home: "VisibleHome", index: WordIndex, words: list[str], within: Set[str] | None) -> _Tiers:
+    """Read the words in the home's language, then with typos, and last without another language's article."""
+    vocabulary = vocabulary_of(home.whole.info)
+    words = [word for word in words if word not in vocabulary.articles | vocabulary.links] or words
+    for with_typos in (False, True):
+        evidence = (_in_language(home, index, vocabulary, word, with_typos) for word in words)
+        if tiers := _tiers(home, evidence, within):
+            return tiers
+    tiers = _tiers(home, (_in_language(home, index, vocabulary, word, False) for word in words[1:]), within)
+    return tiers if tiers and is_foreign_article(words[0]) else {}
+
+
+def _in_language(
+    home: "VisibleHome", index: WordIndex, vocabulary: Vocabulary, word: str, with_typos: bool
+) -> _Evidence:
+    spellings = _typos(index, word) if with_typos else {}
+    spellings |= dict.fromkeys(vocabulary.forms(word), _VARIANT) | _spellings(index, word)
+    found = _evidence(home, index, spellings)
+    if kind_word := vocabulary.kind_words.get(word):
+        found += [(_VARIANT * _FACET_WEIGHTS["kind"], sort.ids(home)) for sort in kind_word.sorts or kind_word.near]
+    return sorted(found, key=lambda match: -match[0])
 
 
 def _spellings(index: WordIndex, word: str) -> dict[str, int]:
@@ -88,7 +118,7 @@ def _typos(index: WordIndex, word: str) -> dict[str, int]:
     return {known: _TYPO + 1 - int(slips) for known, slips, _ in near}
 
 
-def _evidence(home: VisibleHome, index: WordIndex, spellings: dict[str, int]) -> _Evidence:
+def _evidence(home: "VisibleHome", index: WordIndex, spellings: dict[str, int]) -> _Evidence:
     found: _Evidence = []
     for word, likeness in spellings.items():
         if named := index.named(word):
@@ -98,7 +128,7 @@ def _evidence(home: VisibleHome, index: WordIndex, spellings: dict[str, int]) ->
     return sorted(found, key=lambda match: -match[0])
 
 
-def _tiers(home: VisibleHome, words: Iterable[_Evidence], within: Set[str] | None) -> _Tiers:
+def _tiers(home: "VisibleHome", words: Iterable[_Evidence], within: Set[str] | None) -> _Tiers:
     """Score the entities that match every word. It works on whole sets, as thousands may match."""
     known = []
     for evidence in words:

@@ -55,6 +55,9 @@ class HubInfo:
     units: Mapping[str, str] = field(default_factory=dict)
     currency: str | None = None
     components: frozenset[str] = frozenset()
+    language: str = "en"
+    type_names: tuple[tuple[str, str | None, str], ...] = ()
+    """What the hub calls each type of entity in that language, as a domain, a device class or None, and the name."""
 
     @property
     def temperature_unit(self) -> str:

@@ -3,24 +3,21 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Literal
 
-from rapidfuzz import fuzz, process
-
-from ambient_bridge.errors import Ambiguous, Forbidden, NotFound
+from ambient_bridge.errors import Forbidden, NotFound
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Facet, Home
 from ambient_bridge.home.kinds import Kind
-from ambient_bridge.home.names import fold
+from ambient_bridge.home.naming.lookup import Lookup
+from ambient_bridge.home.naming.places import ids_in
+from ambient_bridge.home.naming.registry_items import registry_item
+from ambient_bridge.home.naming.resolution import Resolution
 from ambient_bridge.home.registries import Area, Device, Floor, Label
 
 SOMETHING_HIDDEN = "something hidden"
 ONLY_THE_PRESENT = "ha_get_entity and ha_get_home_summary say how things are now. Only the owner can allow more."
-_MOST_CANDIDATES = 10
 _ENTITY_ID = re.compile(r"(?=\b([a-z_]+\.[a-z0-9_]+))", re.IGNORECASE)
-_IN_AREA = re.compile(r"(.+)\[([^\[\]]+)]")
-
-_Named = TypeVar("_Named", Area, Floor, Label, Device)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +32,9 @@ class VisibleHome:
     """The entities whose past the caller may not see."""
     present: "VisibleHome | None" = None
     """In a view of the past, the view from which it was made."""
+    exact_names: bool = False
+    resolutions: list[Resolution] | None = field(default=None, compare=False)
+    """While a request is drafted, what each of its names was taken to mean."""
 
     @property
     def areas(self) -> Mapping[str, Area]:
@@ -63,6 +63,10 @@ class VisibleHome:
         if not self.hidden_past:
             return self
         return replace(self, hidden={*self.hidden, *self.hidden_past}, hidden_past=frozenset(), present=self)
+
+    def exactly(self) -> "VisibleHome":
+        """Return the view in which only an ID, a whole name or an alias means an entity, to the letter."""
+        return replace(self, exact_names=True)
 
     def __iter__(self) -> Iterator[Entity]:
         return (entity for entity in self.whole.entities.values() if entity.id not in self.hidden)
@@ -93,9 +97,20 @@ class VisibleHome:
 
     def place(self, area: str | None, floor: str | None) -> set[str] | None:
         """The IDs of what is in this area and on this floor, as a caller names them; None when neither is given."""
-        found = [self.ids("area", self.area(area).id)] if area else []
-        found += [self.ids("floor", self.floor(floor).id)] if floor else []
+        found = [ids_in(self, self.area_or_floor(area, "area"))] if area else []
+        found += [ids_in(self, self.area_or_floor(floor, "floor"))] if floor else []
         return set.intersection(*found) if found else None
+
+    def area_or_floor(self, reference: str, given_as: Literal["area", "floor"]) -> Area | Floor:
+        """Return the place with this name. A floor that is given as an area is still that floor, and the reverse."""
+        own, other = (self.area, self.floor) if given_as == "area" else (self.floor, self.area)
+        try:
+            return own(reference)
+        except NotFound as error:
+            try:
+                return other(reference)
+            except NotFound:
+                raise error from None
 
     def area_name(self, entity: Entity) -> str | None:
         area = self.areas.get(entity.area_id or "")
@@ -123,9 +138,9 @@ class VisibleHome:
         domains: Collection[str] = (),
         fits: Callable[[Entity], bool] | None = None,
     ) -> Entity:
-        """The one entity with this ID, name, alias or `Name [Area]`. A near miss is suggested and never taken.
+        """The one entity that an ID or a name means, by the rules in `naming`. A near miss is only suggested.
 
-        `within` (IDs) and `domains` narrow what a name can mean, and among namesakes those that `fits` come first.
+        `within` (IDs) and `domains` narrow what a name can mean, and of several those that `fits` come first.
         An ID means its entity regardless.
         """
         if self.present:
@@ -133,69 +148,25 @@ class VisibleHome:
             if named.id in self.hidden:
                 raise Forbidden(f"The history of {named.id} is hidden from this client.", ONLY_THE_PRESENT)
             return named
-        if exact := self.get(reference.strip().lower()):
-            return exact
-        matches = [
-            entity
-            for entity in self._named(reference.strip())
-            if (within is None or entity.id in within) and (not domains or entity.domain in domains)
-        ]
-        if fits and len(matches) > 1:
-            matches = [entity for entity in matches if fits(entity)] or matches
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
-            candidates = [self.describe(entity) for entity in matches[:_MOST_CANDIDATES]]
-            raise Ambiguous(f"{len(matches)} entities are called {reference!r}.", candidates=candidates)
-        where = "" if within is None else " there"
-        raise NotFound(f"No entity{where} is called {reference!r}.", candidates=self._near(reference, domains))
+        resolution = Lookup(self, within, domains, fits).one(reference)
+        self.record(resolution)
+        return resolution.entities[0]
 
-    def _named(self, reference: str) -> list[Entity]:
-        ids = self.ids("name", fold(reference))
-        if not ids and (parts := _IN_AREA.fullmatch(reference)):
-            areas = {area.id for area in self.areas.values() if fold(parts[2]) in area.names}
-            return [entity for entity in self.having("name", fold(parts[1])) if entity.area_id in areas]
-        return self.among(ids)
-
-    def _near(self, reference: str, domains: Collection[str]) -> list[str]:
-        by_id = "." in reference and " " not in reference
-        wanted, known = (
-            (reference.lower(), self.whole.entities) if by_id else (fold(reference), self.whole.values("name"))
-        )
-        close = process.extract(wanted, list(known), scorer=fuzz.ratio, score_cutoff=75, limit=None)
-        near: dict[str, Entity] = {}
-        for text, _, _ in sorted(close, key=lambda match: (-match[1], match[0])):
-            found = self.among([text]) if by_id else self.having("name", text)
-            near |= {entity.id: entity for entity in found if not domains or entity.domain in domains}
-            if len(near) >= 3:
-                break
-        return [self.describe(entity) for entity in list(near.values())[:3]]
+    def record(self, resolution: Resolution) -> None:
+        """Keep what a name was taken to mean, in a view that collects `resolutions`."""
+        if self.resolutions is not None:
+            self.resolutions.append(resolution)
 
     def area(self, reference: str) -> Area:
-        return _one("area", reference, self.areas, "ha_list_areas lists them.")
+        return registry_item(self, "area", reference, self.areas)
 
     def floor(self, reference: str) -> Floor:
-        return _one("floor", reference, self.floors, "ha_list_floors lists them.")
+        return registry_item(self, "floor", reference, self.floors)
 
     def label(self, reference: str) -> Label:
-        return _one("label", reference, self.labels, "ha_get_entity shows an entity's labels.")
+        return registry_item(self, "label", reference, self.labels)
 
     def device(self, reference: str) -> Device:
         """A device exists for a caller when one of its entities does."""
         seen = {id: device for id, device in self.whole.devices.items() if self.ids("device", id)}
-        return _one("device", reference, seen, "ha_get_entity names an entity's device.")
-
-
-def _one(noun: str, reference: str, known: Mapping[str, _Named], hint: str) -> _Named:
-    if exact := known.get(reference.strip()):
-        return exact
-    wanted = fold(reference)
-    matches = [item for item in known.values() if wanted in item.names]
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        candidates = [f"{item.id} ({item.name})" for item in matches[:_MOST_CANDIDATES]]
-        raise Ambiguous(f"{len(matches)} {noun}s are called {reference!r}.", candidates=candidates)
-    names = sorted(item.name for item in known.values())
-    close = process.extract(reference, names, scorer=fuzz.ratio, processor=fold, score_cutoff=60, limit=3)
-    raise NotFound(f"No {noun} is called {reference!r}.", hint, candidates=[name for name, _, _ in close])
+        return registry_item(self, "device", reference, seen)

@@ -1,13 +1,16 @@
 """The words of a home, indexed for search. Hidden entities are in it, so nothing here may rank, count or cut."""
 
 from collections.abc import Iterable, Iterator, Set
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Facet, Home
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import WORD, fold
-from ambient_bridge.home.visible import VisibleHome
+
+if TYPE_CHECKING:
+    from ambient_bridge.home.visible import VisibleHome
 
 _EVERYDAY_WORDS: dict[tuple[Facet, str], str] = {
     ("domain", "light"): "lamp bulb",
@@ -46,7 +49,7 @@ class WordIndex:
         """Return the places, devices, classes and the like that have this word in a name."""
         return [(facet, value) for facet, values in self._shared.get(word, {}).items() for value in values]
 
-    def by_facet(self, home: VisibleHome, word: str) -> Iterator[tuple[Facet, Set[str]]]:
+    def by_facet(self, home: "VisibleHome", word: str) -> Iterator[tuple[Facet, Set[str]]]:
         """Yield each facet in whose names the word occurs, with all the entities that it leads to there."""
         for facet, values in self._shared.get(word, {}).items():
             if facet == "kind":

@@ -14,11 +14,12 @@ from functools import partial
 from typing import Any
 
 from ambient_bridge.errors import HubUnreachable
-from ambient_bridge.home.registries import Device
+from ambient_bridge.home.naming.english import NAMED_DOMAINS, is_english
+from ambient_bridge.home.registries import Device, HubInfo
 from ambient_bridge.hub import registries
 from ambient_bridge.hub.mirror import Mirror
 from ambient_bridge.hub.registries import Registration
-from ambient_bridge.hub.socket import Socket
+from ambient_bridge.hub.socket import Refused, Socket
 
 # A large home's registry takes a small hub far longer than any other reply.
 _LOAD_SECONDS = 60
@@ -76,7 +77,7 @@ class Feed:
         config = await self._socket.command("get_config")
         if config.get("state") != "RUNNING":
             raise HubUnreachable("Home Assistant is still starting.", "Try again in a moment.")
-        self._home.info = registries.hub_info(config)
+        self._home.info = await self._info(config)
         await self._fetch({"device", *_PLACES}, self._home.devices.keys())
         listed = [row["entity_id"] for row in await self._list("entity")]
         entries = {id: entry for id, entry in (await self._entries(listed)).items() if entry}
@@ -160,6 +161,18 @@ class Feed:
             self._cosmetic_due = time.monotonic() + rest
         self._this_round, self._is_fetching = None, False
 
+    async def _info(self, config: dict[str, Any]) -> HubInfo:
+        """The bridge has English words of its own, and can do without those of a hub that has no frontend."""
+        info = registries.hub_info(config)
+        if is_english(info.language):
+            return info
+        wanted = {"language": info.language, "category": "entity_component", "integration": list(NAMED_DOMAINS)}
+        try:
+            translations = await self._socket.command("frontend/get_translations", wanted, _LOAD_SECONDS)
+        except Refused:
+            return info
+        return registries.hub_info(config, translations)
+
     async def _list(self, registry: str) -> Any:
         return await self._socket.command(f"config/{registry}_registry/list", timeout=_LOAD_SECONDS)
 
@@ -183,7 +196,7 @@ class Feed:
         home = self._home
         rows = {registry: await self._list(registry) for registry in stale - {"config"}}
         if "config" in stale:
-            home.info = registries.hub_info(await self._socket.command("get_config"))
+            home.info = await self._info(await self._socket.command("get_config"))
         areas, devices = home.areas, home.devices
         home.areas = registries.areas(rows["area"]) if "area" in rows else areas
         home.floors = registries.floors(rows["floor"]) if "floor" in rows else home.floors

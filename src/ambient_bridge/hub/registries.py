@@ -1,6 +1,7 @@
 """Registry rows and the hub's settings, in the home's vocabulary. A field of the wrong type counts as absent."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from typing import Any
@@ -11,6 +12,7 @@ from ambient_bridge.home.registries import Area, Device, Floor, HubInfo, Label
 from ambient_bridge.hub.states import text_or_none
 
 _NO_LABELS: frozenset[str] = frozenset()
+_TYPE_NAME = re.compile(r"component\.(\w+)\.entity_component\.(\w+)\.name")
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +118,8 @@ def devices(rows: list[dict[str, Any]], unchanged: Mapping[str, Device] | None =
     return found
 
 
-def hub_info(config: dict[str, Any]) -> HubInfo:
+def hub_info(config: dict[str, Any], translations: object = None) -> HubInfo:
+    """Return the hub's settings. `translations` is its answer for the category `entity_component`."""
     zone: tzinfo
     try:
         zone = ZoneInfo(str(config.get("time_zone")))
@@ -128,7 +131,16 @@ def hub_info(config: dict[str, Any]) -> HubInfo:
         units={str(name): str(unit) for name, unit in _mapping(config.get("unit_system")).items()},
         currency=text_or_none(config.get("currency")),
         components=frozenset(_texts(config.get("components"))),
+        language=text_or_none(config.get("language")) or "en",
+        type_names=tuple(_type_names(_mapping(_mapping(translations).get("resources")))),
     )
+
+
+def _type_names(resources: dict[str, Any]) -> Iterator[tuple[str, str | None, str]]:
+    for key, value in resources.items():
+        found, name = _TYPE_NAME.fullmatch(key), text_or_none(value)
+        if found and name:
+            yield found[1], None if found[2] == "_" else found[2], name
 
 
 def _naming(row: dict[str, Any], key: str) -> tuple[str, str, tuple[str, ...]]:

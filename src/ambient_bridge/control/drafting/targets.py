@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from ambient_bridge.contract.operations import UNAVAILABLE
 from ambient_bridge.control.drafting.routine_steps import routine_step
+from ambient_bridge.control.drafting.target_names import TargetNames, excluded_by
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home.actions import Action, Values
@@ -14,6 +15,8 @@ from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES, Kind
+from ambient_bridge.home.naming.places import is_in_plain_sight
+from ambient_bridge.home.naming.resolution import NameRule, Resolution
 from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.home.routines.naming import same_switch
 from ambient_bridge.home.routines.targets import Selected, members_of
@@ -43,10 +46,16 @@ class TargetResolver:
     values: Values
 
     def by_name(self, targets: Sequence[str], within: Set[str] | None, kind: Kind | None = None) -> list[Step]:
+        """Return the steps for these names. A plural with a place reaches its devices as the place would."""
         steps: dict[str, Step] = {}
         for reference in targets:
-            entity = self._resolve(reference, within, kind)
-            for member, path in leaves(self.home, entity):
+            resolution = self._choose(reference, within, kind)
+            self.home.record(resolution)
+            if resolution.rule is NameRule.PLACE:
+                for step in self.by_place({entity.id for entity in resolution.entities}):
+                    steps.setdefault(step.effect.entity.id, step)
+                continue
+            for member, path in leaves(self.home, self._checked(resolution.entities[0], within, kind)):
                 if not path:
                     steps[member.id] = self._named(member)
                 elif kind in (None, self.home.kind_of(member)):
@@ -65,7 +74,7 @@ class TargetResolver:
 
     def in_plain_sight(self, ids: Set[str]) -> list[Entity]:
         """Return those of these entities that a request to their place looks at."""
-        return [one for one in self.home.among(ids) if not (one.hidden_in_hub or one.category or one.is_group)]
+        return list(filter(is_in_plain_sight, self.home.among(ids)))
 
     def takes_action(self, entity: Entity) -> bool:
         """Tell whether the entity says that it takes the action, whatever its kind."""
@@ -73,16 +82,32 @@ class TargetResolver:
 
     def excluded(self, references: Sequence[str], among: Set[str]) -> set[str]:
         """A name that matches nothing is an error: ignoring it would widen the write."""
-        found = (self.home.entity(reference, fits=lambda entity: entity.id in among) for reference in references)
+        found = [entity for reference in references for entity in excluded_by(self.home, reference, among)]
         ids = {member.id for entity in found for member, _ in leaves(self.home, entity)}
         # A switch and the light that shows it are one device.
         return ids.union(*(same_switch(self.home.whole, id) for id in ids))
 
-    def _resolve(self, reference: str, within: Set[str] | None, kind: Kind | None) -> Entity:
+    def _choose(self, reference: str, within: Set[str] | None, kind: Kind | None) -> Resolution:
         def fits(entity: Entity) -> bool:
-            return entity.is_group or (kind in (None, self.home.kind_of(entity)) and self.takes_action(entity))
+            members = (member for member, _ in leaves(self.home, entity))
+            return any(kind in (None, self.home.kind_of(member)) and self._could_obey(member) for member in members)
 
-        entity = self.home.entity(reference, within=within, fits=fits)
+        return TargetNames(self.home, self.kinds, self.action, within, kind, fits).choose(reference)
+
+    def _could_obey(self, entity: Entity) -> bool:
+        """Tell whether it takes the action and has the values, be they in its range or not."""
+        if not self.takes_action(entity):
+            return False
+        try:
+            if self.values:
+                self._step(entity, self.action, ())
+        except Unsupported:
+            return False
+        except InvalidArgument:
+            return True
+        return True
+
+    def _checked(self, entity: Entity, within: Set[str] | None, kind: Kind | None) -> Entity:
         if within is not None and entity.id not in within:
             raise NotFound(
                 f"{entity.id} is not in that place.", "Give targets or a place. With both, the place only narrows."

@@ -50,7 +50,8 @@ def automation_with(home: Home, id: str) -> Entity | None:
 
 async def slot_of(context: PlanContext, reference: str) -> Slot:
     by_id = automation_with(context.home.whole, reference)
-    entity = (by_id and context.home.get(by_id.id)) or context.home.entity(reference, domains=("automation",))
+    home = context.home.exactly()
+    entity = (by_id and home.get(by_id.id)) or home.entity(reference, domains=("automation",))
     if entity.domain != "automation":
         raise InvalidArgument(f"{entity.id} is not an automation.", "ha_list_automations lists them.")
     id = entity.unique_id or entity.text("id")

@@ -11,12 +11,14 @@ from ambient_bridge.approvals.schedule import Timing, WayBack
 from ambient_bridge.contract.operations import UNAVAILABLE, Outcome
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import expand
+from ambient_bridge.control.planning.naming import require_whole_names, resolution_notes
 from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import ALREADY_SO, Step
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import ServiceCall
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
+from ambient_bridge.home.naming.resolution import Resolution
 from ambient_bridge.policy.rules import RuleType
 
 _NEEDS_CODE = "it needs a code, which the owner types"
@@ -157,7 +159,12 @@ class Plan:
 
 async def make_plan(context: PlanContext, request: Request) -> Plan:
     await give_way()
-    return await plan_steps(context, request, await request.draft(context))
+    resolutions: list[Resolution] = []
+    steps = await request.draft(replace(context, home=replace(context.home, resolutions=resolutions)))
+    plan = await plan_steps(context, request, steps)
+    for planned in plan.active:
+        require_whole_names(context, resolutions, [judged.effect for judged in planned.effects if not judged.left_out])
+    return replace(plan, notes=(*resolution_notes(context.home, resolutions), *plan.notes))
 
 
 async def plan_steps(context: PlanContext, request: Request, steps: Sequence[Step]) -> Plan:

@@ -40,7 +40,7 @@ class EntityRequest(Request):
 
     def _entity(self, home: VisibleHome) -> Entity:
         try:
-            return registered(home, self.entity_id.lower()) or home.entity(self.entity_id)
+            return registered(home, self.entity_id.lower()) or home.exactly().entity(self.entity_id)
         except NotFound:
             disabled = (entity for entity in home.whole.disabled.values() if entity.id not in home.hidden)
             named = [entity for entity in disabled if fold(self.entity_id) in entity.names]

@@ -110,7 +110,7 @@ class HelperRequest(Request):
 
     async def _deleting(self, context: PlanContext) -> Step:
         domains = [_TYPES[self.type][0]] if self.type else _DOMAINS
-        helper, home = context.home.entity(self.name, domains=domains), context.home.whole
+        helper, home = context.home.exactly().entity(self.name, domains=domains), context.home.whole
         if helper.domain not in domains:
             raise InvalidArgument(f"{helper.id} is not a {self.type + ' ' if self.type else ''}helper.")
         if not helper.unique_id or helper.attributes.get("editable") is False:
