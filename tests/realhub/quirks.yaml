@@ -44,6 +44,7 @@ entities:
   - {id: todo.errands, name: Errands, times: true}
 config:
   homeassistant: {unit_system: us_customary}
+  notify: [{platform: tts, name: studio_tts, entity_id: tts.demo_tts, media_player: media_player.jukebox}]
   input_datetime: {wake: {has_time: true}}
   timer: {tea: {duration: 300}}
   counter: {fives: {step: 5}}

@@ -156,9 +156,43 @@ async def test_a_granted_service_that_speaks_asks_too(quirky_hub, connect):
         assert report["decision"] == decision, (service, data)
 
 
+async def test_a_notifier_that_speaks_asks_as_an_announcement(quirky_hub, connect, new_calls):
+    assistant = await connect(quirky_hub)
+    report = await assistant.call("ha_send_notification", message="Tea", title="Now", targets=["notify.studio_tts"])
+    assert (report["status"], new_calls(quirky_hub)) == ("pending", [])
+    assert report["effects"][0]["values"] == {"message": "tester: Now\nTea"}
+    await assistant.approve(report)
+    assert "tts.speak" in [service for service, _ in new_calls(quirky_hub)]
+
+
 async def test_the_guard_lets_an_allowed_announcement_reach_its_player(murky_hub, connect, new_calls):
     murky_hub.add_guard()
     assistant = await connect(murky_hub, policy='version = 1\n[[allow]]\nkinds = ["media"]\nactions = ["announce"]\n')
     report = await assistant.call("ha_announce", message="Tea", targets=["media_player.bedroom"])
     assert outcomes(report) == {"media_player.bedroom": "unverified"}
     assert [service for service, _ in new_calls(murky_hub)] == ["tts.speak", "media_player.play_media"]
+
+
+async def test_a_scripts_argument_asks_where_it_is_spoken_even_with_the_guard(guarded, connect, new_calls):
+    def speak(message):
+        data = {"media_player_entity_id": "{{ speaker }}", "message": message}
+        return {"action": "tts.speak", "target": {"entity_id": "tts.demo_tts"}, "data": data}
+
+    guarded.script(speak("{{ words }}"), key="parrot")
+    guarded.script(speak("Tea is ready"), key="bell")
+    policy = EVERYDAY + '[[allow]]\nservices = ["script.parrot", "script.bell"]\n'
+    assistant, data = await connect(guarded.hub, policy=policy), {"speaker": "media_player.bedroom", "words": "Hello"}
+    assert (await assistant.call("ha_call_action", service="script.bell", data=data))["status"] == "done"
+    new_calls(guarded.hub)
+
+    report = await assistant.call("ha_call_action", service="script.parrot", data=data)
+    assert (report["status"], new_calls(guarded.hub)) == ("pending", [])
+    assert "stopped" not in outcomes(await assistant.approve(report)).values()
+    assert "message=Hello" in new_calls(guarded.hub)[-1][1]["media_content_id"]
+
+
+def test_the_do_command_plays_and_announces(cli, quirky_hub, new_calls):
+    cli.use(quirky_hub)
+    assert cli("do", "announce", "Porch Puck", "--message", "Tea").code == 4
+    assert cli("do", "play", "Jukebox", "--query", "blue", "--media-type", "album").code == 0
+    assert played(JUKEBOX, "library://album/3", "album") in new_calls(quirky_hub)

@@ -1,6 +1,6 @@
-"""`do`: the three tools that move things, as one command. No option here answers an approval."""
+"""`do`: the tools that move things, as one command. No option here answers an approval."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Annotated, Literal
 
@@ -8,7 +8,7 @@ from cyclopts import Group, Parameter
 
 from ambient_bridge.cli.invocation import Exit
 from ambient_bridge.cli.shell.client import given
-from ambient_bridge.cli.shell.routing import ROUTINE, tool_for
+from ambient_bridge.cli.shell.routing import ANNOUNCE, PLAY_MEDIA, ROUTINE, media_tool_for, tool_for
 from ambient_bridge.cli.shell.where import HERE, Where
 from ambient_bridge.cli.shell.writes import conclude
 from ambient_bridge.errors import InvalidArgument, NotFound
@@ -41,6 +41,13 @@ class Values:
     source: str | None = None
     value: str | None = None
     """For a number, a select, a text or a date."""
+    message: str | None = None
+    """What to say, for announce."""
+    query: str | None = None
+    """What to search for, for play."""
+    media_id: str | None = None
+    """A URL or the player's own ID, for play."""
+    media_type: str | None = None
     relative: bool = False
     """Numbers are steps from the present value."""
     variables: str | None = None
@@ -78,7 +85,7 @@ async def do(
     Parameters
     ----------
     action
-        Such as turn_on, turn_off, toggle, set, open, close, lock, unlock, arm_away, run or stop.
+        Such as turn_on, turn_off, toggle, set, open, close, lock, unlock, arm_away, run, stop, play or announce.
     targets
         IDs, names or aliases. Quote a name that has a space.
     area
@@ -109,13 +116,18 @@ async def do(
     arguments |= given(delay=delay, at=at, duration=duration, dry_run=dry_run, op_id=op_id, **asdict(values))
     arguments |= given(rooms=list(rooms) or None)
     async with where.open() as client:
-        chosen = tool or await tool_for(client, action, targets, kind)
+        chosen = tool or media_tool_for(action, arguments) or await tool_for(client, action, targets, kind)
         try:
-            result = await client.call(chosen, arguments | _naming(chosen, targets))
+            result = await client.call(chosen, _for_tool(chosen, arguments) | _naming(chosen, targets))
         except NotFound as error:
             hint = f"Quote a name that has a space. {error.hint}" if len(targets) > 1 else error.hint
             raise NotFound(error.message, hint, candidates=error.candidates) from None
         return await conclude(client, result.data, wait=wait)
+
+
+def _for_tool(tool: str, arguments: Mapping[str, object]) -> dict[str, object]:
+    """A tool for media has one action, and takes no argument for it."""
+    return {name: value for name, value in arguments.items() if name != "action" or tool not in (ANNOUNCE, PLAY_MEDIA)}
 
 
 def _naming(tool: str, targets: Sequence[str]) -> dict[str, object]:

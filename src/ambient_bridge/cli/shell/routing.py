@@ -1,15 +1,23 @@
 """Which write tool a `do` means. It only chooses: the tool resolves the names again, and judges and refuses."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ambient_bridge.cli.shell.client import Data, ToolClient
 from ambient_bridge.errors import Ambiguous, BridgeError, InvalidArgument
 from ambient_bridge.home.kinds import GUARDED, ROUTINES
 
 CONTROL, ACCESS, ROUTINE = "ha_control", "ha_control_access", "ha_run_routine"
+ANNOUNCE, PLAY_MEDIA = "ha_announce", "ha_play_media"
 
 _ONLY = dict.fromkeys(("lock", "unlock", "arm_home", "arm_away", "arm_night", "disarm"), ACCESS)
 _ONLY |= dict.fromkeys(("enable", "disable"), ROUTINE)
+
+
+def media_tool_for(action: str, arguments: Collection[str]) -> str | None:
+    """Return the tool for announcing, or for playing something in particular. A bare `play` only resumes."""
+    if action == "play" and ("query" in arguments or "media_id" in arguments):
+        return PLAY_MEDIA
+    return ANNOUNCE if action == "announce" else None
 
 
 async def tool_for(client: ToolClient, action: str, targets: Sequence[str], kind: str | None = None) -> str:

@@ -5,7 +5,7 @@ import unicodedata
 
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.routines.model import is_template
-from ambient_bridge.redaction import redact_text
+from ambient_bridge.redaction import redact
 
 # Phones render HTML, and the hub's own pages Markdown, where a picture is fetched from wherever it names.
 _MARKUP = re.compile(r"<[a-zA-Z/!]|&#|&[a-z]+;|\]\(|\]\[|^\s*\[[^\]]*\]:", re.MULTILINE)
@@ -24,8 +24,8 @@ def require_plain(argument: str, text: str, *, lines: bool = False) -> None:
 
 def require_showable(argument: str, text: str) -> None:
     """Refuse a text to be spoken if redaction would keep some of its words from the owner who approves it."""
-    if redact_text(text) != text:
+    if redact(text) != text:
         raise InvalidArgument(
-            f"Part of the {argument} looks like a secret, so the owner could not be shown all of it.",
+            f"The {argument} is too long, or part of it looks like a secret, so the owner could not read all of it.",
             "Say it as a plain sentence, with no password, code or link.",
         )

@@ -126,7 +126,7 @@ class NotificationRequest(Request):
         text = f"{title}\n{self.message}"
         if notifier_speaks(effect.entity):
             require_showable("message", text)
-            change = Change(Action.ANNOUNCE, {"message": self.message}, same_as=frozenset({Action.NOTIFY}))
+            change = Change(Action.ANNOUNCE, {"message": text}, same_as=frozenset({Action.NOTIFY}))
             effect = replace(effect, change=change)
         lines = redact_text(text).splitlines()
         return Step(effect, (Move(call),), detail="\n".join(map(legible, lines)))
