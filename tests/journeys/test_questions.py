@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.fixtures.recorded import import_statistics, recorded, rising
 from tests.realhub.install import OLDER_HUB
 
 MOST_BYTES = 8000
@@ -82,3 +83,43 @@ async def test_eight_questions_take_one_call_each_and_are_right_within_the_budge
 
     assert len(sizes) == 8
     assert sum(sizes) <= MOST_BYTES, sizes
+
+
+async def test_five_more_questions_take_one_small_call_each(connect, hub):
+    for name, watts in (("oven", "2100"), ("kettle", "1900")):
+        hub.set_state(f"sensor.{name}_power", watts, {"unit_of_measurement": "W", "device_class": "power"})
+    hub.set_state("climate.loft", "heat", {"hvac_action": "heating"})
+    hub.set_state("person.vic", "Work", {"friendly_name": "Vic"})
+    bought = {"stat_energy_from": "shop:power", "stat_cost": "shop:cost"}
+    unpriced = dict.fromkeys(("entity_energy_price", "number_energy_price"))
+    grid = {"flow_from": [bought | unpriced], "flow_to": []} if OLDER_HUB else bought
+    hub.command("energy/save_prefs", energy_sources=[{"type": "grid", "cost_adjustment_day": 0, **grid}])
+    assistant, sizes = await connect(hub, policy="version = 1\n"), []
+
+    async def ask(tool, **arguments):
+        result = await assistant.raw(tool, **arguments)
+        sizes.append(len(result.content[0].text.encode()))
+        return result.structured_content
+
+    import_statistics(hub, "shop:power", "kWh", "energy", rising(lambda _: 1))
+    import_statistics(hub, "shop:cost", "EUR", None, rising(lambda _: 0.3))
+    recorded(hub)
+    march = {"start": "2025-03-01", "end": "2025-04-01"}
+    try:
+        # What did electricity cost in March? The clocks went forward in it.
+        assert (await ask("ha_get_energy", **march))["cost"]["electricity"] == {"amount": pytest.approx(743 * 0.3)}
+        # What is the average by weekday?
+        weekdays = (await ask("ha_get_statistics", entity_id="shop:power", bucket="weekday", **march))["buckets"]
+        assert [row["mean"] for row in weekdays] == [24] * 6 + [23.8]
+    finally:
+        hub.command("recorder/clear_statistics", statistic_ids=list(bought.values()))
+
+    # What uses most power now?
+    assert ids((await ask("ha_search_entities", query="power", sort="highest"))["entities"])[0] == "sensor.oven_power"
+    # How long did the heating run?
+    ran = await ask("ha_get_entity_history", entity_id="climate.loft", attribute="hvac_action", last="1h")
+    assert [row["state"] for row in ran["summary"]["states"]] == ["heating"]
+    # Who is at work?
+    assert ids((await ask("ha_search_entities", domain="person", state="work"))["entities"]) == ["person.vic"]
+
+    assert max(sizes) <= MOST_BYTES / 4, sizes

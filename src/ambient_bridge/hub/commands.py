@@ -9,6 +9,7 @@ _FOR_ANYONE = frozenset(
         "config_entries/get",
         "repairs/list_issues",
         "energy/get_prefs",
+        "energy/info",
         "person/list",
         "media_player/search_media",
         "config/entity_registry/get",

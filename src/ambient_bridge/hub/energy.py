@@ -1,6 +1,6 @@
-"""What the hub's energy dashboard says each meter measures."""
+"""What the hub's energy dashboard says each meter measures, and where it keeps what that cost."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -41,6 +41,13 @@ _CORRECTS = {
     "stat_energy_from_solar": EnergyRole.SOLAR,
     "stat_energy_to_grid": EnergyRole.TO_GRID,
 }
+_COSTS = {
+    EnergyRole.FROM_GRID: "stat_cost",
+    EnergyRole.TO_GRID: "stat_compensation",
+    EnergyRole.GAS: "stat_cost",
+    EnergyRole.WATER: "stat_cost",
+}
+_WITH_POWER = ("grid", "solar", "battery", "home")
 _SIGNS = {
     EnergyRole.FROM_GRID: 1,
     EnergyRole.SOLAR: 1,
@@ -51,12 +58,30 @@ _SIGNS = {
 
 
 @dataclass(frozen=True, slots=True)
+class Tariff:
+    """A meter that may have a price: one of grid import, grid export, gas or water."""
+
+    meter: str
+    role: EnergyRole
+    cost: str | None
+    """The statistic of its money: the owner's own, or that of the sensor which the hub makes from a price."""
+    has_price_entity: bool = False
+    """The hub works the money out from an entity's state, which may be missing."""
+
+
+@dataclass(frozen=True, slots=True)
 class EnergyDashboard:
-    """Both tables are by statistic ID, and empty where the dashboard was never set up."""
+    """Its tables are by statistic ID, and empty where the dashboard was never set up."""
 
     roles: dict[str, list[EnergyRole]] = field(default_factory=dict)
     balance: dict[str, int] = field(default_factory=dict)
     """How often each meter counts towards what the home used. One whose roles cancel out is left out."""
+    tariffs: Sequence[Tariff] = ()
+    source_power: dict[str, str] = field(default_factory=dict)
+    """The power sensors of its sources, each with `grid`, `solar`, `battery` or `home`."""
+    appliance_power: Sequence[str] = ()
+    gas_devices: Sequence[str] = ()
+    water_devices: Sequence[str] = ()
 
     def meters(self, role: EnergyRole) -> list[str]:
         """Return the IDs of the meters that have this role."""
@@ -71,7 +96,8 @@ async def read_energy_dashboard(hub: Hub) -> EnergyDashboard:
         if error.reason == "not_found":
             return EnergyDashboard()
         raise
-    listed = [meter for source in preferences.get("energy_sources", ()) for meter in _meters(source)]
+    sources = preferences.get("energy_sources", ())
+    listed = [(part[key], role, _CORRECTS.get(key)) for source in sources for part, key, role in _meters(source)]
     devices = preferences.get("device_consumption", ())
     listed += [(device["stat_consumption"], EnergyRole.DEVICE, None) for device in devices]
     present = {role for _, role, _ in listed}
@@ -82,7 +108,16 @@ async def read_energy_dashboard(hub: Hub) -> EnergyDashboard:
             roles[id].append(role)
         if corrected is None or corrected in present:
             balance[id] = balance.get(id, 0) + _SIGNS.get(role, 0)
-    return EnergyDashboard(roles, {id: times for id, times in balance.items() if times})
+    cost_sensors = (await hub.query("energy/info")).get("cost_sensors", {}) if sources else {}
+    return EnergyDashboard(
+        roles,
+        {id: times for id, times in balance.items() if times},
+        tariffs=[tariff for source in sources for tariff in _tariffs(source, cost_sensors)],
+        source_power={id: source["type"] for source in sources for id in _power_sensors(source)},
+        appliance_power=[device["stat_rate"] for device in devices if device.get("stat_rate")],
+        gas_devices=[device["stat_consumption"] for device in preferences.get("device_consumption_gas", ())],
+        water_devices=[device["stat_consumption"] for device in preferences.get("device_consumption_water", ())],
+    )
 
 
 async def read_energy_roles(hub: Hub) -> dict[str, EnergyRole]:
@@ -90,8 +125,8 @@ async def read_energy_roles(hub: Hub) -> dict[str, EnergyRole]:
     return {id: roles[0] for id, roles in (await read_energy_dashboard(hub)).roles.items()}
 
 
-def _meters(source: dict[str, Any]) -> Iterator[tuple[str, EnergyRole, EnergyRole | None]]:
-    """Each meter's ID, its role, and the role that it corrects."""
+def _meters(source: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, EnergyRole]]:
+    """For each meter, the part of the source that describes it, the key of its ID there, and its role."""
     keys = _SOURCES.get(source["type"], {})
     if source["type"] == "battery" and not source.get("stat_energy_from"):
         keys = _BATTERY_BY_DIRECTION
@@ -99,4 +134,22 @@ def _meters(source: dict[str, Any]) -> Iterator[tuple[str, EnergyRole, EnergyRol
     for part in (source, *source.get("flow_from", ()), *source.get("flow_to", ())):
         for key, role in keys.items():
             if part.get(key):
-                yield part[key], role, _CORRECTS.get(key)
+                yield part, key, role
+
+
+def _tariffs(source: dict[str, Any], cost_sensors: Mapping[str, str]) -> Iterator[Tariff]:
+    for part, key, role in _meters(source):
+        if role not in _COSTS:
+            continue
+        meter, own_cost = part[key], part.get(_COSTS[role])
+        # Where import and export share one part, the export's price has a key of its own.
+        price = "entity_energy_price_export" if role is EnergyRole.TO_GRID and part is source else "entity_energy_price"
+        yield Tariff(meter, role, own_cost or cost_sensors.get(meter), not own_cost and bool(part.get(price)))
+
+
+def _power_sensors(source: dict[str, Any]) -> Iterator[str]:
+    if source["type"] not in _WITH_POWER:
+        return
+    # Older releases list a grid's power sensors under `power`.
+    for part in (source, *source.get("power", ())):
+        yield from filter(None, (part.get("stat_rate"), *(part.get("power_config") or {}).values()))

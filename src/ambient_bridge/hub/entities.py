@@ -14,7 +14,9 @@ from ambient_bridge.hub.states import Reported, is_coordinate, visible_state
 def own_kind(entity_id: str, reported: Reported | None, entry: Registration) -> Kind:
     domain = entity_id.partition(".")[0]
     phone_location = entry.platform == "mobile_app" and "location" in (entry.unique_id or "")
-    if domain == "sensor" and (phone_location or is_coordinate(entity_id) or (reported and reported.located)):
+    # A proximity sensor tells how far someone is from a zone.
+    locates = phone_location or entry.platform == "proximity" or is_coordinate(entity_id)
+    if domain == "sensor" and (locates or (reported and reported.located)):
         return Kind.TRACKER
     return device_type(domain).kind_of(domain, *_classes(reported, entry))
 

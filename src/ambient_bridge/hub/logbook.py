@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import AsyncIterator, Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ambient_bridge.home.periods import Period
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.recorder import TooManyRecords, in_turns, read_slices
-from ambient_bridge.hub.states import shown_state, text_or_none
+from ambient_bridge.hub.states import shown_state, text_or_none, zone_of
 from ambient_bridge.redaction import redact_prose
 
 _MESSAGE_LENGTH = 1000
@@ -47,6 +47,8 @@ class LogbookRow:
     """Only the start of an automation or a script has this, and `run_id`."""
     run_id: str | None = None
     trigger: str | None = None
+    zone: str | None = field(default=None, repr=False)
+    """Where a person went. Show only `permitted_state`."""
 
 
 class LogbookReader:
@@ -112,6 +114,7 @@ def _entry(hub: Hub, row: dict[str, Any]) -> LogbookRow:
         context_id=row.get("context_id"),
         run_id=row.get("run_id"),
         trigger=trigger,
+        zone=zone_of(entity, row.get("state") or "") if entity else None,
     )
 
 

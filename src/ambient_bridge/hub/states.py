@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from ambient_bridge.home.devices.person import AWAY, TRACKERS, ZONE
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import UNAVAILABLE, UNKNOWN, Context, Entity
+from ambient_bridge.home.whereabouts import NOT_HOME
 from ambient_bridge.redaction import REDACTED, Json, redact, redact_text
 
 _SCALARS = (str, int, float)
@@ -15,6 +17,15 @@ _EVERYONE_KEEPS = frozenset({"unit_of_measurement", "state_class", "supported_fe
 _LOCATING = frozenset({"latitude", "longitude", "Location", "Latitude", "Longitude", "gps_accuracy"})
 _COORDINATE_ID = re.compile(r"[._](?:latitude|longitude)(?:_\d+)?$")
 _SHAPING = frozenset({"friendly_name", "device_class", "entity_id", "group_entities", "group_members"}) | _LOCATING
+
+
+class _ZoneName(str):
+    """Where someone is stays out of an entity's `repr`, and so out of logs and tracebacks."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return repr(REDACTED)
 
 
 @dataclass(slots=True)
@@ -48,11 +59,17 @@ class Reported:
             self.context = self.context._replace(**{key: context[key] for key in Context._fields if key in context})
         given = added.get("a")
         attributes = (given if isinstance(given, dict) else {}) | dict.fromkeys(removed)
-        if kept := attributes.keys() & _allowed(domain):
+        if kept := attributes.keys() & allowed_attributes(domain):
             merged = self.attributes | {sys.intern(key): _safe(attributes[key]) for key in sorted(kept)}
             stale = device_type(domain).stale.get(self.state, ())
             self.attributes = {key: value for key, value in merged.items() if value is not None and key not in stale}
+        if domain == "person":
+            self._locate(attributes.get(TRACKERS, self.attributes.get(TRACKERS)))
         return not _SHAPING.isdisjoint(attributes) and self._reshape(domain, attributes)
+
+    def _locate(self, trackers: object) -> None:
+        merged = self.attributes | {ZONE: _zone_name(self.state), TRACKERS: _safe(trackers)}
+        self.attributes = {key: value for key, value in merged.items() if value is not None}
 
     def _reshape(self, domain: str, attributes: dict[str, Any]) -> bool:
         before = self._shape()
@@ -78,6 +95,15 @@ def shown_state(entity: Entity, raw: object) -> str:
     return visible_state(entity.id, entity.attributes.get("mode"), str(raw))
 
 
+def zone_of(entity: Entity, raw: object) -> str | None:
+    """Return the zone that a person's state names, which `shown_state` leaves out. Show only `permitted_state`."""
+    return _zone_name(str(raw)) if entity.domain == "person" else None
+
+
+def _zone_name(state: str) -> str | None:
+    return None if state in ("", "home", NOT_HOME, UNAVAILABLE, UNKNOWN) else _ZoneName(text_or_none(state))
+
+
 def is_coordinate(entity_id: str) -> bool:
     """Cars and satellite dishes report each half of their position as a sensor, and no device class marks it."""
     return "itude" in entity_id and _COORDINATE_ID.search(entity_id) is not None
@@ -87,7 +113,7 @@ def visible_state(entity_id: str, mode: Json, state: str) -> str:
     if state in (UNAVAILABLE, UNKNOWN):
         return state
     if entity_id.startswith("person."):
-        return "home" if state == "home" else "away"
+        return "home" if state == "home" else AWAY
     return REDACTED if mode == "password" or is_coordinate(entity_id) else redact_text(state[:1000])
 
 
@@ -96,7 +122,8 @@ def text_or_none(value: object) -> str | None:
 
 
 @cache
-def _allowed(domain: str) -> frozenset[str]:
+def allowed_attributes(domain: str) -> frozenset[str]:
+    """Return the names of the only attributes that may be shown, now or in the past."""
     return _EVERYONE_KEEPS | device_type(domain).attributes | ({"mode"} if domain in ("text", "input_text") else set())
 
 

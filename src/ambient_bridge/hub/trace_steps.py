@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from ambient_bridge.home.home import Facet, Home
-from ambient_bridge.hub.states import shown_state
+from ambient_bridge.hub.states import shown_state, zone_of
 from ambient_bridge.hub.syntax.calls import parse_device_action
 from ambient_bridge.hub.syntax.names import listed
 from ambient_bridge.redaction import redact_prose
@@ -47,6 +47,8 @@ class TracedStep:
     """The data of its call, with the templates filled in. For comparing, and never to be shown."""
     aims_at_all: bool = False
     """Its target is `entity_id: all`."""
+    seen_zone: str | None = field(default=None, repr=False)
+    """The zone in which a condition found its one person. Show only `permitted_state`."""
 
 
 def traced_steps(home: Home, raw: dict[str, Any]) -> tuple[TracedStep, ...]:
@@ -84,6 +86,7 @@ def _step(home: Home, element: dict[str, Any], config: object) -> TracedStep:
         service=service,
         data=given,
         aims_at_all=any("all" in listed(aim.get("entity_id")) for aim in aims if call),
+        seen_zone=zone_of(tested, result["state"]) if tested else None,
     )
 
 

@@ -6,9 +6,11 @@ from collections.abc import Callable
 
 from ambient_bridge.contract.answers import Answer
 from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.devices.person import ZONE
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.whereabouts import is_private_move, present_state
 
 MOST_KEPT = 5000
 MOST_AT_ONCE = 100
@@ -39,7 +41,7 @@ class ChangeFeed:
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._kept: deque[tuple[int, str | None, Entity]] = deque(maxlen=MOST_KEPT)
+        self._kept: deque[tuple[int, Entity | None, Entity]] = deque(maxlen=MOST_KEPT)
         self._stop: Callable[[], None] | None = None
         self._latest = 0
 
@@ -53,31 +55,35 @@ class ChangeFeed:
             raise InvalidArgument("That is not a cursor.", "Read home://changes to get one.")
         now = self._tick()
         after = int(cursor or now)
-        seen = [row for row in self._kept if row[0] > after and home.get(row[2].id)]
+        seen = [row for row in self._kept if row[0] > after and _is_seen(home, row[1], row[2])]
         more = len(seen) > MOST_AT_ONCE
         return StateChanges(
             cursor=str(seen[MOST_AT_ONCE - 1][0] if more else now),
-            changes=[_described(home, previous, entity) for _, previous, entity in seen[:MOST_AT_ONCE]],
+            changes=[_described(home, before, entity) for _, before, entity in seen[:MOST_AT_ONCE]],
             more=more or None,
             missed=(len(self._kept) == MOST_KEPT and self._kept[0][0] > after) or None,
         )
 
     def _take(self, before: Entity | None, after: Entity | None) -> None:
-        if after and (not before or before.state != after.state):
-            self._kept.append((self._tick(), before.state if before else None, after))
+        if after and (not before or before.state != after.state or before.text(ZONE) != after.text(ZONE)):
+            self._kept.append((self._tick(), before, after))
 
     def _tick(self) -> int:
         self._latest = max(self._latest + 1, time.time_ns() // 1000)
         return self._latest
 
 
-def _described(home: VisibleHome, previous: str | None, entity: Entity) -> StateChange:
+def _is_seen(home: VisibleHome, before: Entity | None, after: Entity) -> bool:
+    return home.get(after.id) is not None and not (before and is_private_move(home, before, after))
+
+
+def _described(home: VisibleHome, before: Entity | None, entity: Entity) -> StateChange:
     floor = home.floors.get(entity.floor_id or "")
     return StateChange(
         entity_id=entity.id,
         name=home.conceal(entity.name),
-        state=home.conceal(entity.state),
-        previous=previous and home.conceal(previous),
+        state=present_state(home, entity),
+        previous=present_state(home, before) if before else None,
         area=home.area_name(entity),
         floor=floor.name if floor else None,
         kind=home.kind_of(entity),

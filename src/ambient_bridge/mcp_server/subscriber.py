@@ -19,6 +19,7 @@ from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.registries import Area
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.whereabouts import is_private_move
 from ambient_bridge.mcp_server.changes import ChangeFeed
 from ambient_bridge.mcp_server.hub_log import HubLog
 from ambient_bridge.mcp_server.resource_table import CHANGES, LOGS, SCHEME, ResourceUri, tells_of_the_past
@@ -99,7 +100,8 @@ class Subscriber:
             home = await self._bridge.visible(self._caller)
         except BridgeError:
             return
-        changed, self._changed = self._changed, {}
+        changed = {id: pair for id, pair in self._changed.items() if not is_private_move(home, *pair)}
+        self._changed = {}
         # What has just been removed is no longer known to be hidden, so the earlier set counts too.
         seen = [e for id, pair in changed.items() if id not in home.hidden and id not in self._hidden for e in pair]
         rearranged = self._areas != home.areas

@@ -7,7 +7,7 @@ from ambient_bridge.hub.images import IMAGE_DOMAINS, still
 from ambient_bridge.tools.tool import Picture, ToolCall, read_tool
 from ambient_bridge.views.device import DeviceDetail, device_detail, find_device
 from ambient_bridge.views.entity import EntityDetail, entity_detail
-from ambient_bridge.views.search import Entities, Search, search
+from ambient_bridge.views.search import Entities, Search, dashboard_for, search
 from ambient_bridge.views.selection import entity_of
 from ambient_bridge.views.waiting import Condition, Waited, wait_for
 
@@ -37,8 +37,10 @@ async def ha_get_entity(call: ToolCall, asked: OneEntity) -> EntityDetail:
 
 @read_tool("Search entities")
 async def ha_search_entities(call: ToolCall, asked: Search) -> Entities:
-    """Find entities and their current states, best match first. Takes any language and typos; filters combine."""
-    return search(await call.home(), asked)
+    """Find entities and their current states, best match first. Takes any language and typos; filters combine.
+    Most power now: query=power, sort=highest. Who is at work: domain=person, state=work."""
+    dashboard = await dashboard_for(call.bridge.hub, await call.home(), asked) if asked.sort else None
+    return search(await call.home(), asked, dashboard)
 
 
 @read_tool("Get a device")

@@ -12,7 +12,8 @@ from ambient_bridge.views.past.statistics import Statistics, StatisticsArguments
 
 @read_tool("Entity history", charted=True, looks_back=True)
 async def ha_get_entity_history(call: ToolCall, asked: HistoryArguments) -> History:
-    """One entity's recent changes, newest first, with min, max and mean, or when and how long it was in each state."""
+    """One entity's recent changes, newest first, with min, max and mean, or when and how long it was in each state.
+    How long heating ran: attribute=hvac_action."""
     answer, call.chart = await entity_history(call.bridge.hub, await call.past(), asked)
     return answer
 
@@ -31,7 +32,8 @@ async def ha_get_recent_changes(call: ToolCall, asked: ChangesArguments) -> Rece
 
 @read_tool("Statistics", charted=True, looks_back=True)
 async def ha_get_statistics(call: ToolCall, asked: StatisticsArguments) -> Statistics:
-    """One sensor over days or months: the amount a meter used, or min, max and mean. Default 7d."""
+    """One sensor or imported statistic over days or months: the amount a meter used, or min, max and mean. Default 7d;
+    28 days by weekday."""
     home = await call.past()
     answer, call.chart = await statistics(call.bridge.hub, home, asked, _hide_rules(call, home))
     return answer
@@ -39,7 +41,7 @@ async def ha_get_statistics(call: ToolCall, asked: StatisticsArguments) -> Stati
 
 @read_tool("Energy use", charted=True, looks_back=True)
 async def ha_get_energy(call: ToolCall, asked: EnergyArguments) -> Energy:
-    """kWh by meter, largest first, and the whole home's if known. Default 7d."""
+    """kWh by meter, largest first, the whole home's, gas, water and what they cost. Default 7d."""
     home = await call.past()
     answer, call.chart = await energy(call.bridge.hub, home, asked, _hide_rules(call, home))
     return answer

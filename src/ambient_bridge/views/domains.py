@@ -5,6 +5,7 @@ from collections import Counter
 from ambient_bridge.contract.answers import Answer
 from ambient_bridge.home.entity import UNAVAILABLE, UNKNOWN
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.whereabouts import LOCATING_DOMAINS, present_state
 from ambient_bridge.views.selection import domain_word, each
 
 _MOST_STATES = 20
@@ -30,6 +31,8 @@ def domain_summary(home: VisibleHome, domain: str | None) -> DomainSummary:
     """For the whole home, or a domain with nothing in it, the answer lists the domains that there are."""
     domain = domain_word(domain) if domain else None
     seen = Counter(entity.state for entity in (each(home, home.ids("domain", domain)) if domain else home))
+    if domain in LOCATING_DOMAINS:
+        seen = Counter(present_state(home, entity) for entity in home.having("domain", domain))
     states: Counter[str] = Counter()
     for state, count in seen.items() if domain else ():
         states[home.conceal(state)] += count

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from ambient_bridge.contract.answers import Answer
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.devices.base import Accepts, Offer
+from ambient_bridge.home.devices.person import PRIVATE_ATTRIBUTES
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.whereabouts import is_count_withheld
 from ambient_bridge.redaction import Json
 from ambient_bridge.views.rows import EntityRow, entity_row, first_few
 
@@ -38,7 +40,7 @@ class EntityDetail(EntityRow):
     aliases: list[str]
     labels: list[str]
     category: str | None = None
-    last_changed: str
+    last_changed: str | None = None
     attributes: dict[str, object]
     members: list[str]
     tool: str | None = None
@@ -61,7 +63,7 @@ def entity_detail(home: VisibleHome, entity: Entity, verdicts: Mapping[tuple[str
         aliases=list(entity.aliases),
         labels=sorted(whole.labels[id].name for id in entity.labels if id in whole.labels),
         category=entity.category,
-        last_changed=whole.stamp(entity.changed_at),
+        last_changed=None if is_count_withheld(home, entity) else whole.stamp(entity.changed_at),
         attributes=_attributes(home, entity, offer),
         members=first_few(home.members(entity), _MOST_MEMBERS, lambda member: member.id),
         tool=tool,
@@ -86,11 +88,11 @@ def _value_row(home: VisibleHome, name: str, accepts: Accepts) -> ValueRow:
 
 def _attributes(home: VisibleHome, entity: Entity, offer: Offer) -> dict[str, object]:
     listed = [list(accepts.choices) for accepts in offer.values.values()]
-    left_over = device_type(entity.domain).left_over(entity)
+    left_out = {*_SAID_ELSEWHERE, *PRIVATE_ATTRIBUTES, *device_type(entity.domain).left_over(entity)}
     shown: dict[str, object] = {
         name: _concealed(home, value)
         for name, value in entity.attributes.items()
-        if name not in _SAID_ELSEWHERE and name not in left_over and value not in listed
+        if name not in left_out and value not in listed
     }
     return shown | {"brightness_percent": brightness_percent(entity)} if "brightness" in shown else shown
 

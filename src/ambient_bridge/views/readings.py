@@ -1,27 +1,20 @@
 """The few sensor readings of each class that say the most."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, filterfalse
 from operator import itemgetter
 
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.units import scale_of
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.views.rows import numeric, reading, titled
 from ambient_bridge.views.selection import each
 
 _MOST_READINGS = 3
 _SHOWN_AS_A_RANGE = ("temperature", "humidity")
-_PREFIXES = {"m": 1e-3, "": 1.0, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
-_UNITS = {"W": 1.0, "BTU/h": 0.29307, "Wh": 3600.0, "J": 1.0, "cal": 4.184}
-# A factor and an offset, which bring the units of one class to one scale.
-_SCALES: Mapping[str, tuple[float, float]] = {
-    **{prefix + unit: (times * size, 0.0) for prefix, times in _PREFIXES.items() for unit, size in _UNITS.items()},
-    "°F": (5 / 9, -160 / 9),
-    "K": (1.0, -273.15),
-}
 
 
 def readings(home: VisibleHome, **device_classes: str) -> dict[str, list[str]]:
@@ -59,8 +52,7 @@ def _largest_first(sensors: Iterable[Entity], *, signed: bool) -> tuple[list[Ent
         if number is None:
             unreadable += same
             continue
-        factor, offset = _SCALES.get(unit, (1.0, 0.0))
-        size = number * factor + offset
+        size = scale_of(unit).size(number)
         sized.append((size if signed else abs(size), same))
     sized.sort(key=itemgetter(0), reverse=True)
     return list(chain.from_iterable(same for _, same in sized)), unreadable

@@ -7,6 +7,7 @@ from ambient_bridge.contract.answers import Answer
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.entity import numeric as numeric
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.whereabouts import LOCATING_DOMAINS, present_state
 
 T = TypeVar("T")
 
@@ -24,11 +25,15 @@ def entity_row(home: VisibleHome, entity: Entity) -> EntityRow:
     return EntityRow(
         entity_id=entity.id,
         name=home.conceal(entity.name),
-        state=home.conceal(displayed(entity)),
+        state=_state(home, entity),
         unit=entity.unit,
         area=home.area_name(entity),
         kind=home.kind_of(entity),
     )
+
+
+def _state(home: VisibleHome, entity: Entity) -> str:
+    return present_state(home, entity) if entity.domain in LOCATING_DOMAINS else home.conceal(displayed(entity))
 
 
 def displayed(entity: Entity) -> str:
@@ -42,7 +47,7 @@ def displayed(entity: Entity) -> str:
 
 def reading(home: VisibleHome, entity: Entity) -> str:
     """Its state with its unit, such as `19.5 °C`."""
-    state = home.conceal(displayed(entity))
+    state = _state(home, entity)
     return f"{state} {entity.unit}" if entity.unit and entity.id not in home.whole.unavailable else state
 
 

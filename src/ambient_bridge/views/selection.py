@@ -7,6 +7,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.whereabouts import LOCATING_DOMAINS, present_state
 
 
 def select(
@@ -37,7 +38,17 @@ def in_state(home: VisibleHome, ids: set[str] | None, state: str | None, availab
         return {entity.id for entity in entities}
     wanted = fold(state)
     spellings = {seen for seen in {entity.state for entity in entities} if fold(home.conceal(seen)) == wanted}
-    return {entity.id for entity in entities if entity.state in spellings}
+    found = {entity.id for entity in entities if entity.state in spellings}
+    for entity in each(home, narrowed(locating(home), ids)):
+        found.discard(entity.id)
+        if available in (None, entity.available) and fold(present_state(home, entity)) == wanted:
+            found.add(entity.id)
+    return found
+
+
+def locating(home: VisibleHome) -> set[str]:
+    """Return the visible IDs of the people, trackers and zones, whose states do not read the same for every client."""
+    return set[str]().union(*(home.ids("domain", domain) for domain in LOCATING_DOMAINS))
 
 
 def domain_word(text: str) -> str:

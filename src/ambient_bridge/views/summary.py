@@ -2,10 +2,14 @@
 
 from collections import Counter
 
+from pydantic import Field
+
 from ambient_bridge.contract.answers import Answer
+from ambient_bridge.home.devices.person import AWAY
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.whereabouts import may_be_in_unseen_zone, present_state
 from ambient_bridge.views.findings import Finding, Severity, state_findings
 from ambient_bridge.views.lights import lit
 from ambient_bridge.views.readings import readings
@@ -17,6 +21,7 @@ from ambient_bridge.views.tolerance import Tolerance
 _HAZARDS = ("smoke", "gas", "carbon_monoxide", "moisture", "safety")
 _URGENT = ("leak", "jammed_lock", "open_garage")
 _AT_WORK = ("heating", "cooling", "drying", "preheating", "defrosting")
+_NO_ZONES = "The policy hides trackers or zones from this client, so whoever is away may be at work or anywhere else."
 _MOST_FINDINGS = 6
 _MOST_PEOPLE = 10
 _MOST_LIGHTS = 4
@@ -27,6 +32,8 @@ class Presence(Answer):
     home: list[str]
     away: list[str]
     not_reporting: list[str]
+    zones: dict[str, list[str]] = Field(default_factory=dict)
+    """Those of the people away who are in each zone."""
 
 
 class Lights(Answer):
@@ -56,6 +63,7 @@ class HomeSummary(Answer):
     environment: dict[str, list[str]]
     energy: dict[str, list[str]]
     device_health: DeviceHealth
+    note: str | None = None
 
 
 def home_summary(home: VisibleHome, tolerance: Tolerance) -> HomeSummary:
@@ -64,6 +72,7 @@ def home_summary(home: VisibleHome, tolerance: Tolerance) -> HomeSummary:
     lights = home.ids("domain", "light")
     on = sorted(lit(home, lights), key=lambda light: light.changed_at)
     thermostats = sorted(home.having("domain", "climate"), key=_idleness)
+    people = home.having("domain", "person")
     return HomeSummary(
         time=home.whole.now().isoformat(timespec="seconds"),
         needs_attention=first_few(
@@ -77,6 +86,7 @@ def home_summary(home: VisibleHome, tolerance: Tolerance) -> HomeSummary:
         environment=readings(home, temperature="temperature", humidity="humidity", co2="carbon_dioxide", pm25="pm25"),
         energy=readings(home, power_now="power", meter_readings="energy"),
         device_health=DeviceHealth(unavailable=types["unavailable"], low_batteries=types["low_battery"]),
+        note=_NO_ZONES if any(may_be_in_unseen_zone(home, person) for person in people) else None,
     )
 
 
@@ -88,7 +98,11 @@ def presence(home: VisibleHome) -> Presence | None:
 
     if not people:
         return None
-    return Presence(home=names("home"), away=names("away"), not_reporting=names("unavailable", "unknown"))
+    zones: dict[str, list[str]] = {}
+    for person in [person for person in people if person.state == AWAY][:_MOST_PEOPLE]:
+        if (zone := present_state(home, person)) != AWAY:
+            zones.setdefault(zone, []).append(person.name)
+    return Presence(home=names("home"), away=names(AWAY), not_reporting=names("unavailable", "unknown"), zones=zones)
 
 
 def _most_telling_first(findings: list[Finding]) -> list[Finding]:

@@ -81,13 +81,13 @@ async def test_the_whole_home_is_summed_as_the_dashboard_sums_it(connect, figure
 
 
 @pytest.mark.skipif(OLDER_HUB, reason="older releases describe the grid otherwise")
-async def test_energy_gives_every_role_of_a_meter_and_points_to_gas(connect, figures_hub):
+async def test_energy_gives_every_role_of_a_meter_and_lists_gas_apart(connect, figures_hub):
     gas = {"type": "gas", "stat_energy_from": "utility:gas"}
     figures_hub.command("energy/save_prefs", energy_sources=[SOLAR, GRID | {"stat_energy_to": "utility:sun"}, gas])
     answer = await (await connect(figures_hub)).call(ENERGY, **A_DAY)
     [sun] = [meter for meter in answer["meters"] if meter["entity_id"] == "utility:sun"]
     assert (sun["role"], sun["other_roles"]) == ("solar", ["to_grid"])
-    assert "ha_get_statistics has utility:gas" in answer["notes"][-1]
+    assert [(row["entity_id"], row["used"], row["unit"]) for row in answer["gas"]] == [("utility:gas", 2.4, "CCF")]
 
 
 async def test_an_external_statistic_is_found_by_its_id_or_name(connect, figures_hub, set_clock):

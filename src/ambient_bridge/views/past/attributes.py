@@ -1,19 +1,23 @@
-"""What a history needs of the recorded attributes: what a thermostat was doing, and the unit of a measurement."""
+"""Recorded attributes: the one that is asked about, what a thermostat was doing, and the unit of a measurement."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.entity import UNAVAILABLE, UNKNOWN, Entity
 from ambient_bridge.home.periods import Period
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.history import SAME_MOMENT, HistoryReader, StateInterval
+from ambient_bridge.hub.states import allowed_attributes
 from ambient_bridge.views.past.summary import Tally, TimeInState
 
 _ACTIONS = {"climate": "hvac_action", "humidifier": "action"}
 _UNIT = "unit_of_measurement"
 _NO_VALUE = (UNAVAILABLE, UNKNOWN)
 _MOST_ROWS_CHECKED = 2000
+_TEMPERATURES = ("temperature", "target_temp_low", "target_temp_high", "min_temp", "max_temp", "dew_point")
+_PERCENTAGES = ("humidity", "position", "percentage", "battery_level", "cloud_coverage")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,15 +30,43 @@ class RecordedUnit:
     since: float = 0.0
 
 
+def attribute_called(entity: Entity, typed: str) -> str:
+    """Return the attribute that a caller names. Whether the hub has one that is off the allowlist is never told."""
+    allowed = allowed_attributes(entity.domain)
+    name = "_".join(typed.lower().split())
+    if name in allowed and not isinstance(entity.attributes.get(name), list | dict):
+        return name
+    single = [key for key, value in entity.attributes.items() if key in allowed and not isinstance(value, list | dict)]
+    problem = "holds several values, and so has no history" if name in allowed else "is not one that can be read"
+    raise InvalidArgument(
+        f"The attribute {typed[:60]!r} of {entity.id} {problem}.",
+        "Leave attribute out for the history of its state.",
+        candidates=sorted(set(single) - {"supported_features"}),
+    )
+
+
+def attribute_unit(home: VisibleHome, entity: Entity, name: str) -> str | None:
+    """Return the unit in which the hub gives a numeric attribute, if it has one."""
+    if entity.domain == "weather":
+        name = {"wind_gust_speed": "wind_speed"}.get(name, name)
+        if own := entity.text("temperature_unit" if name.endswith(_TEMPERATURES) else f"{name}_unit"):
+            return home.conceal(own)
+    if name.endswith(_TEMPERATURES):
+        return f"°{home.whole.info.temperature_unit}"
+    if name.endswith("kelvin"):
+        return "K"
+    return "%" if name.endswith(_PERCENTAGES) else None
+
+
 async def time_in_actions(
     hub: Hub, home: VisibleHome, entity: Entity, period: Period
 ) -> tuple[list[TimeInState], list[str]]:
     """Return the time spent heating, drying, idle and so on, and notes. Both are empty for other types of device."""
     if entity.domain not in _ACTIONS:
         return [], []
-    reader, tally = HistoryReader(hub, [entity], period, _ACTIONS[entity.domain]), Tally()
+    reader, tally = HistoryReader(hub, [entity], period, _ACTIONS[entity.domain], seen_by=home), Tally()
     async for _, spells in reader:
-        tally.add(spell._replace(state=home.conceal(spell.state)) for spell in spells)
+        tally.add(spells)
     if reader.period != period:
         return [], ["The states are modes. For the time that it ran, use a shorter window."]
     actions = tally.time_in_states(home.whole).states if tally.count else []

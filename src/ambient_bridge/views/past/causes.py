@@ -12,15 +12,16 @@ from ambient_bridge.contract.arguments import EntityName, Name
 from ambient_bridge.contract.windows import Moment, Span, Window
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.asked_states import state_meant
+from ambient_bridge.home.devices.person import AWAY
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.periods import HOUR, Period, parse_moment
 from ambient_bridge.home.routines.walk import Role
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.whereabouts import present_state
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.definitions import Definitions
 from ambient_bridge.hub.history import SAME_MOMENT, HistoryReader, StateInterval
-from ambient_bridge.views.past.history import concealed_spells
 from ambient_bridge.views.past.inquiry import Evidence, Grade, Incident, Inquiry
 from ambient_bridge.views.past.links import Links
 from ambient_bridge.views.past.lookback import Lookback
@@ -110,7 +111,7 @@ async def _find_change(inquiry: Inquiry, entity: Entity, arguments: CauseArgumen
         search = await _nearest_change(inquiry, entity, state, widest, widest.period.end)
         if search.has_records:
             return search
-    present = StateInterval(entity.changed_at, lookback.now, inquiry.home.conceal(entity.state))
+    present = StateInterval(entity.changed_at, lookback.now, present_state(inquiry.home, entity))
     return _ChangeSearch(widest, [present] if _is_in_state(present, state) else [])
 
 
@@ -118,12 +119,14 @@ async def _nearest_change(
     inquiry: Inquiry, entity: Entity, state: str | None, lookback: Lookback, moment: float
 ) -> _ChangeSearch:
     """Read back only as far as it takes to find the change that is nearest to `moment`."""
-    reader = HistoryReader(inquiry.hub, [entity], lookback.period)
+    # To ask when a person left is to ask about `away`, whichever zones they went through.
+    seen_by = None if entity.domain == "person" and fold(state or "") == AWAY else inquiry.home
+    reader = HistoryReader(inquiry.hub, [entity], lookback.period, seen_by=seen_by)
     found: list[StateInterval] = []
     has_records = False
     async for _, spells in reader:
         has_records = True
-        for spell in concealed_spells(inquiry.home, spells):
+        for spell in spells:
             is_nearer = not found or abs(spell.start - moment) <= abs(found[0].start - moment)
             if is_nearer and _is_in_state(spell, state) and not reader.is_carried(spell):
                 found = [spell]

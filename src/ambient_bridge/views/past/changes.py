@@ -17,7 +17,6 @@ from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.history import HistoryReader, StateInterval
 from ambient_bridge.hub.logbook import LogbookReader
 from ambient_bridge.views.past.attributes import units_at
-from ambient_bridge.views.past.history import concealed_spells
 from ambient_bridge.views.past.lookback import Lookback, PagedWindow
 from ambient_bridge.views.selection import domain_word
 
@@ -71,8 +70,8 @@ async def recent_changes(hub: Hub, home: VisibleHome, arguments: ChangesArgument
         entities, complete = await _latest_to_change(hub, entities, period, most)
         cut = f"Only the {most} entities that changed last were read (HISTORY_MAX_ENTITIES). Add a domain or a place."
         notes += [] if complete else [cut]
-    reader = HistoryReader(hub, entities, period)
-    found = await _read_changes(reader, home, lookback.most_rows)
+    reader = HistoryReader(hub, entities, period, seen_by=home)
+    found = await _read_changes(reader, lookback.most_rows)
     lookback = lookback.cut_to(reader.period)
     firsts = [] if arguments.cursor else found.first_records  # the first page tells of them
     if firsts:
@@ -109,12 +108,12 @@ def _asked_about(home: VisibleHome, arguments: ChangesArguments) -> list[Entity]
     ]
 
 
-async def _read_changes(reader: HistoryReader, home: VisibleHome, most: int) -> _RecordedChanges:
+async def _read_changes(reader: HistoryReader, most: int) -> _RecordedChanges:
     """Count every change, and keep the newest `most`."""
     found = _RecordedChanges()
     oldest: dict[str, _RecordedChange] = {}
     async for entity, spells in reader:
-        for spell in concealed_spells(home, spells):
+        for spell in spells:
             if after := oldest.get(entity.id):
                 found.total += 1
                 found.newest.append(_RecordedChange(after.spell, entity, spell.state))

@@ -1,24 +1,32 @@
-"""Energy by meter, in one unit. Meters overlap, so the home's total comes only from the energy dashboard's sources."""
+"""Energy by meter, in one unit. Meters overlap, so totals, gas, water and costs come only from the energy dashboard."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from pydantic import Field
 
-from ambient_bridge.contract.answers import Answer, Page, Paged
+from ambient_bridge.contract.answers import Page, Paged
 from ambient_bridge.contract.windows import Span
 from ambient_bridge.errors import HubAdminRequired, Unsupported
 from ambient_bridge.home.periods import DAY
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.energy import EnergyDashboard, EnergyRole, read_energy_dashboard
-from ambient_bridge.hub.statistics import ENERGY_UNIT, Statistic, list_meters
+from ambient_bridge.hub.statistics import ENERGY_UNIT, list_meters
 from ambient_bridge.policy.rules import Rule
 from ambient_bridge.views.past.charts import Chart, chart
-from ambient_bridge.views.past.external import visible_external
-from ambient_bridge.views.past.readings import Compared, Readings, Stretch, percent_change, read_window, used
+from ambient_bridge.views.past.costs import Cost, bill
+from ambient_bridge.views.past.meters import (
+    Meter,
+    Use,
+    meter_rows,
+    summed_use,
+    utility_meters,
+    utility_rows,
+    visible_statistics,
+)
+from ambient_bridge.views.past.readings import Compared, Readings, Stretch, read_window
 
 _MOST_CHARTED = 12
-_BY_VOLUME = {EnergyRole.GAS, EnergyRole.WATER}
 _METER_WORDS = {
     EnergyRole.HOME: "whole-home",
     EnergyRole.FROM_GRID: "grid",
@@ -39,26 +47,15 @@ class EnergyArguments(Paged, Compared):
     pass
 
 
-class Use(Answer):
-    used: float
-    previous: float | None = None
-    change_percent: float | None = None
-    partial: bool | None = None
-
-
-class Meter(Use):
-    entity_id: str
-    name: str
-    role: EnergyRole | None = None
-    other_roles: list[EnergyRole] = Field(default_factory=list)
-
-
 class Energy(Page):
     window: Span
     previous_window: Span | None = None
     unit: str
     whole_home: Use | None = None
+    cost: Cost | None = None
     meters: list[Meter]
+    gas: list[Meter] = Field(default_factory=list)
+    water: list[Meter] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
 
 
@@ -66,54 +63,48 @@ async def energy(
     hub: Hub, home: VisibleHome, arguments: EnergyArguments, hides: Sequence[Rule] | None = None
 ) -> tuple[Energy, Chart | None]:
     """Return the answer, and its chart if any meter has readings. `hides` are the caller's `hide` rules."""
-    visible = _visible_meters(home, hides, await list_meters(hub))
-    names = {meter.id: name for meter, name in visible.items() if meter.is_energy}
-    found = await read_window(hub, home.whole, names, arguments, as_energy=True)
-    notes = list(found.notes)
+    statistics, unread = await list_meters(hub), []
     try:
         dashboard = await read_energy_dashboard(hub)
     except (Unsupported, HubAdminRequired) as error:
-        dashboard = EnergyDashboard()
-        notes.append(error.message)
-    meters = []
-    for id, name in names.items():
-        if use := _use(found, {id: 1}):
-            roles = dashboard.roles.get(id, [])
-            role = roles[0] if roles else None
-            meters.append(Meter(entity_id=id, name=name, role=role, other_roles=roles[1:], **dict(use)))
-    meters.sort(key=lambda meter: (-meter.used, meter.entity_id))
+        dashboard, unread = EnergyDashboard(), [error.message]
+    visible = visible_statistics(home, hides, statistics, dashboard)
+    found = await read_window(hub, home.whole, visible, arguments, as_energy=True)
+    costs = bill(dashboard.tariffs, visible, found, home.whole.info.currency)
+    in_energy = [statistic for statistic in visible.values() if statistic.is_energy]
+    meters = meter_rows(
+        home, found, costs, {statistic: dashboard.roles.get(statistic.id, []) for statistic in in_energy}
+    )
     total, total_notes = _whole_home(found, dashboard, home.whole.now().timestamp())
+    notes = [*found.notes, *unread]
     notes += total_notes if meters or total_notes != [NO_TOTAL] else []
-    notes += _shortfalls(meters, len(names))
-    by_volume = [m.id for m in visible if not m.is_energy and _BY_VOLUME.intersection(dashboard.roles.get(m.id, ()))]
-    if by_volume:
-        notes.append(f"Gas and water by volume are left out. ha_get_statistics has {', '.join(by_volume)}.")
+    notes += _shortfalls(meters, len(in_energy))
+    gas, gas_notes = utility_rows(home, found, costs, utility_meters(visible, dashboard, EnergyRole.GAS))
+    water, water_notes = utility_rows(home, found, costs, utility_meters(visible, dashboard, EnergyRole.WATER))
+    notes += [*gas_notes, *water_notes, *([] if unread else costs.notes)]
     shown, page = arguments.page(meters, "use ha_get_statistics for one meter")
     answer = Energy(
         window=Span.of(home.whole, found.current.period),
         previous_window=Span.of(home.whole, found.previous.period) if found.previous else None,
         unit=ENERGY_UNIT,
         whole_home=total,
+        cost=costs.cost,
         meters=list(shown),
+        gas=gas,
+        water=water,
         notes=notes,
         **page,
     )
     return answer, _chart(home, found, meters, total, notes) if meters else None
 
 
-def _visible_meters(home: VisibleHome, hides: Sequence[Rule] | None, meters: list[Statistic]) -> dict[Statistic, str]:
-    """With their names."""
-    of_entities = {meter: home.conceal(entity.name) for meter in meters if (entity := home.get(meter.id))}
-    return of_entities | {meter: meter.name or meter.id for meter in visible_external(home, hides, meters)}
-
-
 def _whole_home(found: Readings, dashboard: EnergyDashboard, now: float) -> tuple[Use | None, list[str]]:
     """What the home used, and notes. As on the dashboard, a whole-home meter comes before the balance of sources."""
-    metered = _use(found, dict.fromkeys(dashboard.meters(EnergyRole.HOME), 1))
+    metered = summed_use(found, dict.fromkeys(dashboard.meters(EnergyRole.HOME), 1))
     has_grid = bool(dashboard.meters(EnergyRole.FROM_GRID))
     is_off_grid = bool(dashboard.meters(EnergyRole.SOLAR) and dashboard.meters(EnergyRole.FROM_BATTERY))
     balance = dashboard.balance if has_grid or is_off_grid else {}
-    balanced = _use(found, balance)
+    balanced = summed_use(found, balance)
     if metered and (not metered.partial or not balanced or balanced.partial):
         return metered, []
     if not balanced:
@@ -135,24 +126,6 @@ def _why_no_total(stretch: Stretch, dashboard: EnergyDashboard, needed: Sequence
     verb = "has" if len(silent) == 1 else "have"
     yet = " yet" if now - stretch.period.end < _LONGEST_DELAY else ""
     return f"No total: {' and '.join(silent)} {verb} no statistics for this window{yet}."
-
-
-def _use(found: Readings, signs: Mapping[str, int]) -> Use | None:
-    """The sum of these meters, each times its sign. None if one is hidden or has no readings."""
-    if not signs or not signs.keys() <= found.current.readings.keys():
-        return None
-    stretches = [found.current, *filter(None, [found.previous])]
-    now, before, *_ = [
-        round(sum(sign * (used(stretch.readings[id]) or 0) for id, sign in signs.items()), 3)
-        if all(stretch.readings[id] for id in signs)
-        else None
-        for stretch in stretches
-    ] + [None]
-    if now is None:
-        return None
-    whole = all(stretch.is_whole(id) for stretch in stretches for id in signs)
-    change = percent_change(now, before) if whole and before is not None else None
-    return Use(used=now, previous=before, change_percent=change, partial=not whole or None)
 
 
 def _shortfalls(meters: Sequence[Meter], known: int) -> list[str]:

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from pydantic import Field
 
 from ambient_bridge.contract.answers import Answer, Page
-from ambient_bridge.contract.arguments import EntityName
+from ambient_bridge.contract.arguments import EntityName, Name
 from ambient_bridge.contract.windows import Span
-from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.entity import UNAVAILABLE, UNKNOWN, Entity
 from ambient_bridge.home.periods import Period, spoken
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.history import SAME_MOMENT, HistoryReader, StateInterval, Timeline, read_history
-from ambient_bridge.views.past.attributes import recorded_unit, time_in_actions
+from ambient_bridge.views.past.attributes import attribute_called, attribute_unit, recorded_unit, time_in_actions
 from ambient_bridge.views.past.charts import MOST_POINTS, Chart, chart, line_points, state_points, thinned
 from ambient_bridge.views.past.lookback import Lookback, PagedWindow
 from ambient_bridge.views.past.summary import MOST_STATES_COUNTED, Summary, Tally
@@ -24,6 +24,7 @@ NO_RECORD = "The hub has no record of it in this window: it is too long ago, or 
 
 class HistoryArguments(PagedWindow):
     entity_id: EntityName
+    attribute: Name | None = None
 
 
 class Transition(Answer):
@@ -34,6 +35,7 @@ class Transition(Answer):
 
 class History(Page):
     entity_id: str
+    attribute: str | None = None
     unit: str | None = None
     window: Span
     summary: Summary | None = None
@@ -48,26 +50,35 @@ class _Digest:
     lookback: Lookback
     tally: Tally
     unit: str | None
+    attribute: str | None = None
     newest: list[StateInterval] = field(default_factory=list)
     drawn: list[StateInterval] = field(default_factory=list)
     """Oldest first, and thinned."""
     carried: bool = False
 
+    def is_measurement(self, entity: Entity) -> bool:
+        """Tell whether the values are numbers. A fan mode or a title is text, even where it reads as one."""
+        if self.attribute is None:
+            return self.tally.is_measurement(entity)
+        return self.tally.has_only_numbers and entity.text(self.attribute) is None
+
 
 async def entity_history(hub: Hub, home: VisibleHome, arguments: HistoryArguments) -> tuple[History, Chart | None]:
     """Return the answer, and its chart if there is any record."""
     entity = home.entity(arguments.entity_id)
-    digest = await _read(hub, home, entity, Lookback.of(arguments, home.whole, hub.settings))
+    attribute = attribute_called(entity, arguments.attribute) if arguments.attribute else None
+    digest = await _read(hub, home, entity, Lookback.of(arguments, home.whole, hub.settings), attribute)
     if not arguments.has_window and digest.carried and digest.tally.count == 1:
         # So that "when did it last..." still takes one call.
-        digest = await _read(hub, home, entity, digest.lookback.widest())
-    if entity.unit and digest.tally.is_measurement(entity):
+        digest = await _read(hub, home, entity, digest.lookback.widest(), attribute)
+    if entity.unit and not attribute and digest.is_measurement(entity):
         digest = await _in_one_unit(hub, home, entity, digest)
     lookback, tally = digest.lookback, digest.tally
     covered, summary, notes = lookback.period, None, [*lookback.notes, *_coverage(entity, digest)]
     if tally.count:
         covered = Period(tally.oldest.start, lookback.period.end)
-        summary = tally.measured(home.whole) if tally.is_measurement(entity) else tally.time_in_states(home.whole)
+        summary = tally.measured(home.whole) if digest.is_measurement(entity) else tally.time_in_states(home.whole)
+    if summary and not attribute:
         actions, action_notes = await time_in_actions(hub, home, entity, lookback.period)
         summary = summary.model_copy(update={"actions": actions})
         notes += action_notes
@@ -75,6 +86,7 @@ async def entity_history(hub: Hub, home: VisibleHome, arguments: HistoryArgument
     shown, page = lookback.page(arguments, digest.newest[:changes], "use a shorter window", changes)
     answer = History(
         entity_id=entity.id,
+        attribute=attribute,
         unit=digest.unit,
         window=Span.of(home.whole, covered),
         summary=summary,
@@ -109,16 +121,21 @@ def concealed_spells(home: VisibleHome, spells: Sequence[StateInterval]) -> Sequ
     return [StateInterval(start, end, home.conceal(state)) for start, end, state in spells]
 
 
-async def _read(hub: Hub, home: VisibleHome, entity: Entity, lookback: Lookback) -> _Digest:
-    reader = HistoryReader(hub, [entity], lookback.period)
-    digest = _Digest(lookback, Tally(angle=entity.text("state_class") == "measurement_angle"), entity.unit)
-    async for _, recorded in reader:
-        spells = concealed_spells(home, recorded)
+async def _read(
+    hub: Hub, home: VisibleHome, entity: Entity, lookback: Lookback, attribute: str | None = None
+) -> _Digest:
+    reader = HistoryReader(hub, [entity], lookback.period, attribute, every_update=bool(attribute), seen_by=home)
+    if attribute:
+        tally, unit = Tally(angle=attribute == "wind_bearing"), attribute_unit(home, entity, attribute)
+    else:
+        tally, unit = Tally(angle=entity.text("state_class") == "measurement_angle"), entity.unit
+    digest = _Digest(lookback, tally, unit, attribute)
+    async for _, spells in reader:
         digest.tally.add(spells)
         digest.newest += spells[: lookback.most_rows - len(digest.newest)]
         digest.drawn[:0] = reversed(spells)
         if len(digest.drawn) > 2 * MOST_POINTS:
-            digest.drawn = thinned(digest.drawn, as_line=digest.tally.is_measurement(entity))
+            digest.drawn = thinned(digest.drawn, as_line=digest.is_measurement(entity))
         digest.carried = reader.is_carried(spells[-1])
     digest.lookback = lookback.cut_to(reader.period)
     return digest
@@ -140,14 +157,20 @@ async def _in_one_unit(hub: Hub, home: VisibleHome, entity: Entity, digest: _Dig
 
 
 def _coverage(entity: Entity, digest: _Digest) -> list[str]:
-    further = " ha_get_statistics may reach further back." if entity.text("state_class") else ""
+    further = (
+        " ha_get_statistics may reach further back." if entity.text("state_class") and not digest.attribute else ""
+    )
     tally, notes = digest.tally, []
     if not tally.count:
         return [NO_RECORD + further]
     if not digest.carried:
         late = spoken(tally.oldest.start - digest.lookback.period.start)
         notes.append(f"Records begin {late} into the window asked for.{further}")
-    if tally.has_too_many_states and not tally.is_measurement(entity):
+    if digest.attribute and all(spell.state in (UNAVAILABLE, UNKNOWN) for spell in digest.drawn):
+        notes.append(
+            f"No {digest.attribute} is on record: it reported none, or the recorder leaves that attribute out."
+        )
+    if tally.has_too_many_states and not digest.is_measurement(entity):
         notes.append(f"It had over {MOST_STATES_COUNTED} states. For the time in each, use a shorter window.")
     return notes
 
@@ -160,14 +183,15 @@ def _chart(
     summary: Summary,
     notes: list[str],
 ) -> Chart:
+    title = home.conceal(entity.name)
+    if digest.attribute:
+        title += f": {digest.attribute.replace('_', ' ')}"
     if summary.mean is None:
         words = {"on": "open", "off": "closed"} if entity.device_class in _OPENINGS else {}
         times = {words.get(part.state, part.state[:40]): spoken(part.seconds) for part in summary.states[:4]}
         times |= {part.state[:40]: spoken(part.seconds) for part in summary.actions[:2] if part.state not in times}
         lanes = [(at, words.get(state, state)) for at, state in state_points(digest.drawn)]
-        return chart(home.whole, "states", home.conceal(entity.name), covered, lanes, figures=times, notes=notes)
+        return chart(home.whole, "states", title, covered, lanes, figures=times, notes=notes)
     figures = {"Lowest": summary.min, "Mean": summary.mean, "Highest": summary.max}
     points = line_points(digest.drawn)
-    return chart(
-        home.whole, "line", home.conceal(entity.name), covered, points, unit=digest.unit, figures=figures, notes=notes
-    )
+    return chart(home.whole, "line", title, covered, points, unit=digest.unit, figures=figures, notes=notes)

@@ -12,6 +12,7 @@ from ambient_bridge.contract.windows import Span
 from ambient_bridge.home.mentions import hidden_detector
 from ambient_bridge.home.periods import Period
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.whereabouts import is_count_withheld, permitted_state
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.history import SAME_MOMENT
 from ambient_bridge.hub.logbook import ContextSource, LogbookReader, LogbookRow
@@ -60,7 +61,7 @@ async def logbook(hub: Hub, home: VisibleHome, client: str, arguments: LogbookAr
     async for entry in reader:
         in_place = place is None or entry.entity_id in place or _is_note_on(entry, areas)
         if in_place and is_visible(entry):
-            newest.add(entry)
+            newest.add(_as_permitted(home, entry))
     lookback = lookback.cut_to(reader.period)
     shown, page = lookback.page(
         arguments, list(newest.kept.values()), "add an entity, a place or a window", newest.total
@@ -91,7 +92,7 @@ class _NewestEntries:
         if not self._is_full:
             self.kept[self._added] = entry
         if entry.state is not None:
-            # A person who goes from one place to another stays `away`, and the move is nobody's business.
+            # A person who goes from one unseen zone to another stays `away`, and the move is not told.
             newer_key, newer_state = self._oldest_states.get(entry.entity_id, (0, None))
             if newer_state == entry.state:
                 self.total -= 1
@@ -135,10 +136,19 @@ def _visibility(home: VisibleHome, client: str) -> Callable[[LogbookRow], bool]:
     def is_visible(entry: LogbookRow) -> bool:
         if not (home.get(entry.entity_id) if entry.entity_id else entry.domain in _WITHOUT_ENTITY):
             return False
+        if (entity := home.get(entry.entity_id or "")) and is_count_withheld(home, entity):
+            return False
         free_text = entry.message and not entry.context_id and not _is_own_note(entry, client)
         return not (free_text and speaks_of_hidden(f"{entry.name} {entry.message}"))
 
     return is_visible
+
+
+def _as_permitted(home: VisibleHome, entry: LogbookRow) -> LogbookRow:
+    entity = home.get(entry.entity_id or "")
+    if entity is None or entry.state is None:
+        return entry
+    return replace(entry, state=permitted_state(home, entity, entry.state, entry.zone))
 
 
 def _row(home: VisibleHome, client: str, entry: LogbookRow, apps_user_id: str | None) -> LogbookEntry:
@@ -147,7 +157,7 @@ def _row(home: VisibleHome, client: str, entry: LogbookRow, apps_user_id: str | 
         at=home.whole.stamp(entry.at),
         entity_id=entry.entity_id,
         name=home.conceal(entity.name if entity else entry.name or ""),
-        state=home.conceal(entry.state or ""),
+        state=entry.state or "",
         message=entry.message if _is_own_note(entry, client) else home.conceal(entry.message or ""),
         by=_by(home, entry.link, apps_user_id),
         run_id=entry.run_id,

@@ -1,22 +1,24 @@
 """One sensor's long-term figures: the amount used for a meter, and min, max and mean for a measurement."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from pydantic import Field
 
 from ambient_bridge.contract.answers import Answer, Paged
 from ambient_bridge.contract.arguments import EntityName
 from ambient_bridge.contract.windows import Span
-from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
+from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.home import Home
-from ambient_bridge.home.periods import DAY, HOUR, Period, spoken
+from ambient_bridge.home.periods import DAY, HOUR, Period, calendar, spoken
+from ambient_bridge.home.phrases import counted
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.statistics import Statistic, StatisticRow, find_statistic, list_statistics
+from ambient_bridge.hub.statistics import Statistic, StatisticRow
 from ambient_bridge.policy.rules import Rule
 from ambient_bridge.views.past.charts import Chart
-from ambient_bridge.views.past.external import external_called, visible_external
+from ambient_bridge.views.past.cycles import Cycle, Phase, in_phases, is_too_coarse
+from ambient_bridge.views.past.lookup import named_statistic
 from ambient_bridge.views.past.readings import (
     Bucket,
     Compared,
@@ -31,11 +33,13 @@ from ambient_bridge.views.past.statistics_chart import statistics_chart
 from ambient_bridge.views.past.summary import rounded
 
 MOST_DAYS_BY_THE_HOUR = 93
+MOST_DAYS_BY_HOUR_OF_DAY = 400
+_DAYS_BY_WEEKDAY = 28
 
 
 class StatisticsArguments(Paged, Compared):
     entity_id: EntityName
-    bucket: Bucket | None = None
+    bucket: Literal[Bucket, Cycle] | None = None
 
 
 class _Amounts(TypedDict, total=False):
@@ -55,7 +59,11 @@ class Figures(Answer):
 
 
 class BucketFigures(Answer):
-    start: str
+    start: str | None = None
+    weekday: str | None = None
+    hour: str | None = None
+    count: int | None = None
+    """How many days or hours the figures of a weekday or an hour of the day rest on."""
     used: float | None = None
     min: float | None = None
     max: float | None = None
@@ -81,38 +89,41 @@ async def statistics(
     hub: Hub, home: VisibleHome, arguments: StatisticsArguments, hides: Sequence[Rule] | None = None
 ) -> tuple[Statistics, Chart | None]:
     """Return the answer, and its chart if there are readings. `hides` are the caller's `hide` rules."""
-    whole = home.whole
-    if arguments.bucket == "hour" and arguments.past(whole, DAY).seconds > MOST_DAYS_BY_THE_HOUR * DAY:
-        raise InvalidArgument(f"Hourly buckets cover at most {MOST_DAYS_BY_THE_HOUR} days.", "Use bucket=day.")
-    statistic, title = await _find(hub, home, arguments.entity_id, hides)
+    whole, bucket = home.whole, arguments.bucket
+    arguments = _with_window(whole, arguments)
+    statistic, title = await named_statistic(hub, home, arguments.entity_id, hides)
     found = await read_window(hub, whole, [statistic.id], arguments)
     now = _figures(whole, statistic, found.current)
     before = _figures(whole, statistic, found.previous) if found.previous else None
     notes = [*found.notes, *_gaps(statistic, found.current, "this window")]
     notes += _gaps(statistic, found.previous, "the previous period, so the two are not compared")
     fields = dict(now) | _comparison(statistic, now, before)
-    if arguments.bucket:
-        buckets = in_buckets(found.current.readings[statistic.id], arguments.bucket, whole.info.zone)
+    size: Bucket | None = None
+    if bucket == "weekday" or bucket == "hour_of_day":
+        phases, phase_notes = _phases(whole, statistic, found.current, bucket)
+        shown_phases, page = arguments.page(phases, "raise the limit")
+        fields |= {"buckets": list(shown_phases), **page}
+        notes += phase_notes
+    elif bucket:
+        size, buckets = bucket, in_buckets(found.current.readings[statistic.id], bucket, whole.info.zone)
         shown, page = arguments.page(buckets, "use a larger bucket")
-        fields |= {"buckets": [_bucket(whole, statistic, *bucket) for bucket in shown], **page}
+        fields |= {"buckets": [_bucket(whole, statistic, *each) for each in shown], **page}
     answer = Statistics(entity_id=statistic.id, unit=statistic.unit, previous=before, notes=notes, **fields)
     await hub.pool.give_way()
-    return answer, statistics_chart(whole, title, statistic, found, arguments.bucket, _headline(answer), notes)
+    return answer, statistics_chart(whole, title, statistic, found, size, _headline(answer), notes)
 
 
-async def _find(hub: Hub, home: VisibleHome, reference: str, hides: Sequence[Rule] | None) -> tuple[Statistic, str]:
-    """The statistic of an entity, or else an external one, and its name."""
-    try:
-        entity = home.entity(reference)
-    except NotFound as no_entity:
-        external = external_called(reference, visible_external(home, hides, await list_statistics(hub)), no_entity)
-        return external, external.name or external.id
-    if not (statistic := await find_statistic(hub, entity.id)):
-        raise Unsupported(
-            f"The hub keeps no statistics for {entity.id}. It does so for sensors with a state class.",
-            "ha_get_entity_history has its recent states.",
-        )
-    return statistic, home.conceal(entity.name)
+def _with_window(home: Home, arguments: StatisticsArguments) -> StatisticsArguments:
+    """Refuse a window that is too long for its buckets. With none, weekdays get the last four weeks of whole days."""
+    days = arguments.past(home, DAY).seconds / DAY
+    if arguments.bucket == "hour" and days > MOST_DAYS_BY_THE_HOUR:
+        raise InvalidArgument(f"Hourly buckets cover at most {MOST_DAYS_BY_THE_HOUR} days.", "Use bucket=day.")
+    if arguments.bucket == "hour_of_day" and days > MOST_DAYS_BY_HOUR_OF_DAY:
+        raise InvalidArgument(f"hour_of_day covers at most {MOST_DAYS_BY_HOUR_OF_DAY} days.", "Use a shorter window.")
+    if arguments.bucket != "weekday" or arguments.has_window:
+        return arguments
+    first, today = (calendar("day", home.now().timestamp(), home.info.zone, n) for n in (-_DAYS_BY_WEEKDAY, 0))
+    return arguments.model_copy(update={"start": home.stamp(first.start), "end": home.stamp(today.start)})
 
 
 def _amounts(statistic: Statistic, rows: Sequence[StatisticRow]) -> _Amounts:
@@ -140,6 +151,35 @@ def _bucket(home: Home, statistic: Statistic, period: Period, rows: list[Statist
     seconds = rows[-1].end - rows[0].start if statistic.is_meter else sum(row.end - row.start for row in rows)
     partial = seconds < period.seconds or seconds > period.seconds + HOUR
     return BucketFigures(start=home.stamp(period.start), partial=partial or None, **_amounts(statistic, rows))
+
+
+def _phases(home: Home, statistic: Statistic, stretch: Stretch, cycle: Cycle) -> tuple[list[BucketFigures], list[str]]:
+    """The figures of each weekday or hour of the day, and notes."""
+    rows, step = stretch.readings[statistic.id], "day" if cycle == "weekday" else "hour"
+    if is_too_coarse(rows, cycle):
+        return [], [f"Each of its readings covers more than one {step}, so there are no figures by {cycle}."]
+    phases = in_phases(rows, stretch.period, cycle, home.info.zone, is_meter=statistic.is_meter)
+    notes = []
+    if statistic.is_meter and phases:
+        notes.append(f"A bucket's mean, min and max are amounts used in one {step}, and used is their sum.")
+        if left_out := sum(len(phase.partial) for phase in phases):
+            notes.append(f"The buckets leave out {counted(left_out, step)} that the readings do not cover exactly.")
+    return [_phase(statistic, phase, cycle) for phase in phases], notes
+
+
+def _phase(statistic: Statistic, phase: Phase, cycle: Cycle) -> BucketFigures:
+    """Part of a day would pull a meter's mean down, and is left out. A measurement's mean is weighted by time."""
+    named = BucketFigures(weekday=phase.name) if cycle == "weekday" else BucketFigures(hour=phase.name)
+    if not statistic.is_meter:
+        times = [*phase.whole, *phase.partial]
+        figures = _amounts(statistic, [row for rows in times for row in rows])
+        return named.model_copy(update={"count": len(times), "partial": bool(phase.partial) or None, **figures})
+    amounts = [used(rows) or 0.0 for rows in phase.whole]
+    if not amounts:
+        return named.model_copy(update={"count": 0, "partial": True})
+    total = used([row for rows in phase.whole for row in rows]) or 0.0
+    figures = {"used": total, "min": min(amounts), "max": max(amounts), "mean": round(total / len(amounts), 3)}
+    return named.model_copy(update={"count": len(amounts), **figures})
 
 
 def _comparison(statistic: Statistic, now: Figures, before: Figures | None) -> dict[str, float | None]:

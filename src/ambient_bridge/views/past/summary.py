@@ -105,6 +105,11 @@ class Tally:
         has_number = self._lowest[0] < math.inf
         return has_number and (bool(entity.unit) or (entity.domain in _NUMERIC_DOMAINS and not self._has_text))
 
+    @property
+    def has_only_numbers(self) -> bool:
+        """Whether it has any value, and each is a number."""
+        return self._lowest[0] < math.inf and not self._has_text
+
     def measured(self, home: Home) -> Summary:
         """Return the figures. The mean weighs each value by how long it held; time with no value counts for nothing."""
         (lowest, lowest_at), (highest, highest_at), seconds = self._lowest, self._highest, self._seconds_with_value

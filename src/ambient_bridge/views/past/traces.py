@@ -11,6 +11,7 @@ from ambient_bridge.errors import NotFound, Unsupported
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.mentions import hidden_detector
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
+from ambient_bridge.home.whereabouts import permitted_state
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.trace_steps import TracedStep
 from ambient_bridge.hub.traces import RUNNING, Run, Trace, list_runs, read_trace
@@ -161,11 +162,16 @@ def _step(home: VisibleHome, step: TracedStep, began: float) -> StepRow:
         step=step.kind[:100],
         after_seconds=after,
         targets=targets[:MOST_TARGETS] + [f"{len(targets) - MOST_TARGETS} more"] * (len(targets) > MOST_TARGETS),
-        state=home.conceal(step.seen or ""),
+        state=_state_seen(home, step),
         result=step.result,
         error=step.error and ("failed" if hidden_detector(home)(step.error) else step.error),
         run_id=step.child_run_id,
     )
+
+
+def _state_seen(home: VisibleHome, step: TracedStep) -> str:
+    tested = home.get(step.entity_ids[0]) if step.entity_ids else None
+    return permitted_state(home, tested, step.seen, step.seen_zone) if tested and step.seen else ""
 
 
 def _places(home: VisibleHome, step: TracedStep) -> list[str]:
