@@ -51,7 +51,7 @@ def question(
     """
     asked = [effect for effect in effects if effect.decision is Decision.CONFIRM and effect.outcome is None]
     named = _named(asked, effects)
-    back = [effect for effect in asked if effect.put_back and not effect.via]
+    back = [effect for effect in _only_the_way_back(asked) if not effect.via]
     title = f"{capital(deeds(named))}{when_words(schedule)}{f', and then {deeds(back)}' if back else ''}?"
     if any(effect.action in MANAGING for effect in named):
         return title
@@ -230,6 +230,11 @@ def _named(asked: Sequence[EffectReport], effects: Sequence[EffectReport]) -> Se
     return requested
 
 
+def _only_the_way_back(asked: Sequence[EffectReport]) -> Sequence[EffectReport]:
+    """Return the effects that ask, if all of them put the request back. Otherwise that goes without saying."""
+    return asked if all(effect.put_back for effect in asked) else []
+
+
 def _warning(effects: Sequence[EffectReport], openings: Openings, stand_ins: Mapping[str, str]) -> str:
     """Return a sentence on the openings among these effects, or nothing if there is none."""
     found, is_sure = [], True
@@ -259,7 +264,7 @@ def _asking(asked: Sequence[EffectReport], effects: Sequence[EffectReport], when
     if maybe := deeds(effect for effect in following if not _is_sure(effect)):
         clauses.append(f"may {maybe}")
     words = f"{deeds(named)}{when}, which {' and '.join(clauses)}" if clauses else deeds(named) + when
-    back = deeds(effect for effect in asked if effect.put_back)
+    back = deeds(_only_the_way_back(asked))
     return f"{words}, and then {back}" if back else words
 
 

@@ -97,8 +97,7 @@ def _nothing_to_put_back(entity_ids: Sequence[str]) -> list[str]:
 
 def _require_no_typed_code(plan: Plan) -> None:
     if plan.missing_codes and plan.decision is not Decision.DENY:
-        needing = plan.context.home.conceal(next(iter(plan.missing_codes)))
         raise Unsupported(
-            f"{needing} needs a code, and the bridge keeps none that the owner types.",
+            f"{next(iter(plan.missing_codes))} needs a code, and the bridge keeps none that the owner types.",
             "Ask for each step when it is wanted, or have the owner store the code.",
         )
