@@ -3,7 +3,7 @@
 What the owner wrote stays a plain `play`, whoever sets it off.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 
 from ambient_bridge.home import sounds
@@ -28,19 +28,31 @@ _ADDRESS_KEYS = (
 _PLAYS = "media_player.play_media"
 
 
-def sound_in(data: Mapping[str, Abstract], is_the_owners: Callable[[str], bool] = lambda _: False) -> Action | None:
-    """Return what a call with this data has a speaker do for the client, or None if the client chooses no sound."""
+def sound_in(
+    data: Mapping[str, Abstract], client_keys: Set[str], owners_texts: Set[str] = frozenset()
+) -> Action | None:
+    """Return what a call with this data has a speaker do for the client, or None if the client chooses no sound.
+
+    The client may have supplied what is under `client_keys`, unless that is one of the owner's own texts.
+    """
     selected, complete = fields(data.get("media", UNDEFINED))
+    if "media" in client_keys:
+        if not complete:
+            return Action.PLAY_ADDRESS
+        client_keys = {*client_keys, *selected}
     data = {**selected, **data}
 
+    def is_the_owners(text: str) -> bool:
+        return text.strip() in owners_texts
+
     def supplied(*keys: str) -> list[str | None]:
-        found = (text for key in keys if key in data for text in _texts(data[key]))
+        found = (text for key in keys if key in data and key in client_keys for text in _texts(data[key]))
         return [text for text in found if text is None or not is_the_owners(text)]
 
     types = _texts(data.get("media_content_type", UNDEFINED))
     is_a_lookup = all(type and sounds.is_a_library_type(type) for type in types)
     ids = supplied(*_ADDRESS_KEYS)
-    if not complete or (not is_a_lookup and (ids or supplied("media_content_type"))):
+    if not is_a_lookup and (ids or supplied("media_content_type")):
         return Action.PLAY_ADDRESS
     speech = [words for id in ids if id and (words := sounds.words_in(id))]
     if any(id is None or (sounds.may_be_an_address(id) and not sounds.words_in(id)) for id in ids):
@@ -89,8 +101,10 @@ def client_sound_of(graph: Graph, chain: Chain, call: ResolvedCall, player: str 
         data = {"message": data.get("data", UNDEFINED)}
     if is_open_ended and (plays_sound(call) or call.service in SETS_A_SCENE or call.domain == "notify"):
         return Action.ANNOUNCE if call.domain in ("tts", "notify") else Action.PLAY_ADDRESS
-    written = [written_in(graph, routine.entity_id) for routine in chain.inside]
-    return sound_in(data, lambda text: any(text.strip() in texts for texts in written))
+    # Only of a script's variables is it known which keys they reach.
+    client_keys = call.supplied if call.supplied and data is call.data else data.keys()
+    written = (written_in(graph, routine.entity_id) for routine in chain.inside)
+    return sound_in(data, client_keys, frozenset[str]().union(*written))
 
 
 def with_client_sounds(graph: Graph, chain: Chain, call: ResolvedCall, leads: Iterable[Lead]) -> Iterator[Lead]:

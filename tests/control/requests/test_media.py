@@ -119,6 +119,19 @@ async def test_always_lets_that_speaker_announce_and_accepted_is_not_done(quirky
     assert (await assistant.call("ha_play_media", media_id=ADDRESS, targets=[JUKEBOX]))["status"] == "pending"
 
 
+async def test_a_target_may_be_a_room_or_loose_words(quirky_hub, connect):
+    assistant = await connect(quirky_hub)
+    for target, chosen in [
+        ("Porch Room", PUCK),
+        ("the studio", JUKEBOX),
+        ("studio speakers", JUKEBOX),
+        ("hoarse", HOARSE),
+    ]:
+        assert active(await assistant.call("ha_announce", message="Tea", targets=[target], dry_run=True)) == [chosen]
+    for target in ("Studio", "the jukebox", "studio speaker"):
+        assert active(await assistant.call("ha_play_media", query="blue", targets=[target], dry_run=True)) == [JUKEBOX]
+
+
 async def test_with_no_target_every_satellite_speaks_and_a_failure_is_told(quirky_hub, connect):
     assistant = await connect(quirky_hub, policy=EVERYDAY + TRUSTED)
     assert outcomes(await assistant.call("ha_announce", message="Tea")) == {PUCK: "verified", HOARSE: "failed"}
@@ -171,6 +184,12 @@ async def test_the_guard_lets_an_allowed_announcement_reach_its_player(murky_hub
     report = await assistant.call("ha_announce", message="Tea", targets=["media_player.bedroom"])
     assert outcomes(report) == {"media_player.bedroom": "unverified"}
     assert [service for service, _ in new_calls(murky_hub)] == ["tts.speak", "media_player.play_media"]
+
+
+async def test_a_scripts_variable_that_is_not_spoken_does_not_ask(everyday):
+    data = {"media_player_entity_id": "media_player.bedroom", "message": "{{ now() }}", "language": "{{ tongue }}"}
+    script = everyday.script({"action": "tts.speak", "entity_id": "tts.demo_tts", "data": data}, fields={"tongue": {}})
+    assert (await everyday.run(script, variables={"tongue": "de"}, dry_run=True))["decision"] == "allow"
 
 
 async def test_a_scripts_argument_asks_where_it_is_spoken_even_with_the_guard(guarded, connect, new_calls):

@@ -1,6 +1,7 @@
 """Which speakers a request to play or to announce names, or finds in a place."""
 
 from collections.abc import Callable, Collection, Sequence, Set
+from typing import NamedTuple
 
 from ambient_bridge.control.drafting.targets import leaves
 from ambient_bridge.control.planning.context import PlanContext
@@ -10,10 +11,20 @@ from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.naming.lookup import Lookup
+from ambient_bridge.home.naming.places import ids_in, is_in_plain_sight
+from ambient_bridge.home.naming.registry_items import places_called
+from ambient_bridge.home.naming.resolution import NameRule
 from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.home.visible import VisibleHome
 
 MOST_CANDIDATES = 10
+
+
+class Reach(NamedTuple):
+    named: list[Selected]
+    places: list[Set[str] | None]
+    """For each place, the IDs among which the request has to choose. None is the whole home."""
 
 
 def require_no_blank_target(blanks: Set[str], given: Collection[object]) -> None:
@@ -22,29 +33,57 @@ def require_no_blank_target(blanks: Set[str], given: Collection[object]) -> None
         raise InvalidArgument(f"{blank[0]} is blank.", "Fill it in, or pass no targets, area or floor at all.")
 
 
-def named_speakers(
+def reach_of(
     home: VisibleHome,
-    references: Sequence[str],
+    references: Sequence[str] | None,
     within: Set[str] | None,
     domains: Collection[str],
     is_able: Callable[[Entity], bool],
-) -> list[Selected]:
-    """Return each speaker that these names mean, once. Of namesakes, one that `is_able` is meant."""
-    found: dict[str, Selected] = {}
+) -> Reach:
+    """Return what a request's targets mean, or with none, its place. Of namesakes, one that `is_able` is meant."""
+    if not references:
+        return Reach([], [within])
+    named: dict[str, Selected] = {}
+    places: list[Set[str] | None] = []
+    lookup = Lookup(home, within, (*domains, "group"), is_able)
     for reference in references:
-        named = home.entity(reference, within=within, domains=(*domains, "group"), fits=is_able)
-        if within is not None and named.id not in within:
-            raise NotFound(
-                f"{named.id} is not in that place.", "Give targets or a place. With both, the place only narrows."
-            )
-        members = [Selected(member, path) for member, path in leaves(home, named) if member.domain in domains]
-        if not members:
-            raise InvalidArgument(f"{named.id} is not a speaker that this tool acts on.", "Name a media player.")
-        for member in members:
-            if (kind := home.kind_of(member.entity)) in GUARDED:
-                raise InvalidArgument(f"{member.entity.id} is of kind {kind}, which only ha_control_access acts on.")
-            found.setdefault(member.entity.id, member)
-    return list(found.values())
+        if place := _place_called(lookup, reference, domains, is_able):
+            places.append(place)
+            continue
+        resolution = lookup.one_or_several(reference)
+        if resolution.rule is NameRule.PLACE:
+            places.append({entity.id for entity in resolution.entities})
+            continue
+        home.record(resolution)
+        for speaker in _speakers_of(home, resolution.entities[0], within, domains):
+            named.setdefault(speaker.entity.id, speaker)
+    return Reach(list(named.values()), places)
+
+
+def _place_called(
+    lookup: Lookup, reference: str, domains: Collection[str], is_able: Callable[[Entity], bool]
+) -> set[str]:
+    """Return the IDs of the able speakers in the place of this name, unless a speaker has the name too."""
+    places = places_called(lookup.home, reference)
+    if len(places) != 1 or lookup.is_a_name(reference):
+        return set()
+    ids = ids_in(lookup.home, places[0])
+    present = speakers_in(lookup.home, ids if lookup.within is None else ids.intersection(lookup.within), domains)
+    return {speaker.id for speaker in present if is_able(speaker)}
+
+
+def _speakers_of(home: VisibleHome, named: Entity, within: Set[str] | None, domains: Collection[str]) -> list[Selected]:
+    if within is not None and named.id not in within:
+        raise NotFound(
+            f"{named.id} is not in that place.", "Give targets or a place. With both, the place only narrows."
+        )
+    members = [Selected(member, path) for member, path in leaves(home, named) if member.domain in domains]
+    if not members:
+        raise InvalidArgument(f"{named.id} is not a speaker that this tool acts on.", "Name a media player.")
+    for member, _ in members:
+        if (kind := home.kind_of(member)) in GUARDED:
+            raise InvalidArgument(f"{member.id} is of kind {kind}, which only ha_control_access acts on.")
+    return members
 
 
 def speakers_in(home: VisibleHome, place: Set[str] | None, domains: Collection[str]) -> list[Entity]:
@@ -52,8 +91,8 @@ def speakers_in(home: VisibleHome, place: Set[str] | None, domains: Collection[s
     found = []
     for domain in domains:
         for entity in home.having("domain", domain):
-            is_in_sight = not (entity.hidden_in_hub or entity.category or entity.is_group)
-            if is_in_sight and home.kind_of(entity) not in GUARDED and (place is None or entity.id in place):
+            is_there = place is None or entity.id in place
+            if is_there and is_in_plain_sight(entity) and home.kind_of(entity) not in GUARDED:
                 found.append(entity)
     return found
 

@@ -1,7 +1,7 @@
 """`ha_announce`: speak a message on voice satellites, and on media players through text-to-speech."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from typing import ClassVar
 
@@ -43,12 +43,17 @@ class AnnounceRequest(Request):
         speakers.require_no_blank_target(self.blanks, (self.targets, self.area, self.floor))
         home, voice = context.home, _voice(context.home.whole)
         place = home.place(self.area, self.floor)
-        if self.targets:
-            named = speakers.named_speakers(home, self.targets, place, SPEAKER_DOMAINS, _can_announce)
-            return self._on_named(named, voice)
-        able = [speaker for speaker in speakers.speakers_in(home, place, SPEAKER_DOMAINS) if _can_announce(speaker)]
+        named, places = speakers.reach_of(home, self.targets, place, SPEAKER_DOMAINS, _can_announce)
+        steps = self._on_named(named, voice)
+        for each in places:
+            reached = {step.effect.entity.id for step in steps}
+            steps += [step for step in await self._in(context, each, voice) if step.effect.entity.id not in reached]
+        return steps
+
+    async def _in(self, context: PlanContext, place: Set[str] | None, voice: Entity | None) -> list[Step]:
+        present = speakers.speakers_in(context.home, place, SPEAKER_DOMAINS)
         # As in Home Assistant's own broadcast, a telephone is not rung.
-        able = [speaker for speaker in able if speaker.platform != "voip"]
+        able = [speaker for speaker in present if _can_announce(speaker) and speaker.platform != "voip"]
         if not able:
             where = "in the home" if place is None else "there"
             raise NotFound(f"No speaker {where} can announce.", "ha_send_notification reaches a phone.")
@@ -73,7 +78,7 @@ class AnnounceRequest(Request):
                     raise
                 errors.append(error)
                 steps.append(Step(speakers.effect_on(speaker, Change(Action.ANNOUNCE)), skip=error.message))
-        if len(errors) == len(steps):
+        if errors and len(errors) == len(steps):
             raise errors[0]
         return steps
 

@@ -106,7 +106,7 @@ class CallActionRequest(Request):
         heard = [effect for effect in effects if is_a_speaker(effect.entity)]
         if not heard and (speaks_by_itself(call) or plays_sound(call)):
             heard = [effects[0]]
-        action = sound_in(call.data) if heard else None
+        action = sound_in(call.data, call.data.keys()) if heard else None
         if action is None:
             return list(effects)
         marked = []

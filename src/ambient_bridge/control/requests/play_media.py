@@ -1,6 +1,6 @@
 """`ha_play_media`: play the first thing that a player's own search finds, or what the client names by its ID."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from typing import ClassVar, get_args
 from urllib.parse import unquote_plus
@@ -45,10 +45,11 @@ class PlayMediaRequest(Request):
         speakers.require_no_blank_target(self.blanks, (self.targets, self.area, self.floor))
         home = context.home
         place = home.place(self.area, self.floor)
-        if self.targets:
-            players = speakers.named_speakers(home, self.targets, place, _PLAYERS, self._is_able)
-        else:
-            players = [Selected(self._the_player_in(context, place))]
+        players, places = speakers.reach_of(home, self.targets, place, _PLAYERS, self._is_able)
+        for each in places:
+            player = self._the_player_in(context, each)
+            if all(named.entity.id != player.id for named in players):
+                players.append(Selected(player))
         steps = [await self._step(context, player) for player in players]
         if all(step.skip for step in steps):
             raise self._unable(context, players[0].entity)
@@ -77,7 +78,7 @@ class PlayMediaRequest(Request):
     def _is_able(self, player: Entity) -> bool:
         return player.supports(PLAY_MEDIA) and (not self.query or player.supports(SEARCH_MEDIA))
 
-    def _the_player_in(self, context: PlanContext, place: set[str] | None) -> Entity:
+    def _the_player_in(self, context: PlanContext, place: Set[str] | None) -> Entity:
         """Players that each start by themselves would be out of step, so a place means one of them."""
         present = speakers.speakers_in(context.home, place, _PLAYERS)
         where = "in the home" if place is None else "there"
