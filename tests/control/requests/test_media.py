@@ -1,9 +1,12 @@
 """Playing and announcing, through a real client on a real hub."""
 
+import pytest
+
 from ambient_bridge.approvals.notice import notice_for
 from ambient_bridge.policy.loader import shipped
 from ambient_bridge.policy.presets import Preset, PresetChoice, preset_rules
 from tests.fixtures.writes import outcomes
+from tests.realhub.install import OLDER_HUB
 
 JUKEBOX, RADIO, TV = "media_player.jukebox", "media_player.web_radio", "media_player.studio_tv"
 PUCK, HOARSE = "assist_satellite.porch_puck", "assist_satellite.hoarse"
@@ -11,6 +14,7 @@ ADDRESS = "http://127.0.0.1:9/song.mp3"
 EVERYDAY = shipped("everyday").read_text()
 OLDER_FILE = 'version = 1\n[[allow]]\nkinds = ["media"]\n[[trust]]\nkinds = ["media"]\n'
 TRUSTED = '[[trust]]\nactions = ["announce"]\n'
+with_a_voice = pytest.mark.skipif(OLDER_HUB, reason="The demo of that release has no text-to-speech entity")
 
 
 def played(player, media_id, media_type):
@@ -104,6 +108,7 @@ async def test_an_announcement_waits_for_an_owner_who_has_read_it(quirky_hub, co
         assert (await assistant.error("ha_announce", **arguments))["error"] == error, arguments
 
 
+@with_a_voice
 async def test_always_lets_that_speaker_announce_and_accepted_is_not_done(quirky_hub, connect, new_calls):
     assistant = await connect(quirky_hub)
     report = await assistant.call("ha_announce", message="Hello", area="Studio")
@@ -119,6 +124,7 @@ async def test_always_lets_that_speaker_announce_and_accepted_is_not_done(quirky
     assert (await assistant.call("ha_play_media", media_id=ADDRESS, targets=[JUKEBOX]))["status"] == "pending"
 
 
+@with_a_voice
 async def test_a_target_may_be_a_room_or_loose_words(quirky_hub, connect):
     assistant = await connect(quirky_hub)
     for target, chosen in [
@@ -137,6 +143,7 @@ async def test_with_no_target_every_satellite_speaks_and_a_failure_is_told(quirk
     assert outcomes(await assistant.call("ha_announce", message="Tea")) == {PUCK: "verified", HOARSE: "failed"}
 
 
+@with_a_voice
 async def test_a_guest_reaches_only_its_rooms_and_learns_of_nothing_else(quirky_hub, connect):
     rules = preset_rules("tester", PresetChoice(Preset.GUEST, ("studio",)))
     assistant = await connect(quirky_hub, policy=EVERYDAY + "\n".join(rule.as_text() for rule in rules))
@@ -146,6 +153,7 @@ async def test_a_guest_reaches_only_its_rooms_and_learns_of_nothing_else(quirky_
     assert "radio" not in str(await assistant.error("ha_play_media", query="blue", targets=[TV]))
 
 
+@with_a_voice
 async def test_a_denied_player_is_neither_searched_nor_spoken_on(quirky_hub, connect):
     deny = f'[[deny]]\nactions = ["play"]\nentities = ["{JUKEBOX}"]\n'
     assistant = await connect(quirky_hub, policy=EVERYDAY + TRUSTED + deny)
@@ -155,6 +163,7 @@ async def test_a_denied_player_is_neither_searched_nor_spoken_on(quirky_hub, con
     assert active(await assistant.call("ha_announce", message="Tea", area="Studio", dry_run=True)) == [TV]
 
 
+@with_a_voice
 async def test_a_granted_service_that_speaks_asks_too(quirky_hub, connect):
     services = '["tts.speak", "media_player.play_media", "assist_satellite.announce"]'
     assistant = await connect(quirky_hub, policy=f"{EVERYDAY}[[allow]]\nservices = {services}\n")
@@ -178,6 +187,7 @@ async def test_a_notifier_that_speaks_asks_as_an_announcement(quirky_hub, connec
     assert "tts.speak" in [service for service, _ in new_calls(quirky_hub)]
 
 
+@with_a_voice
 async def test_the_guard_lets_an_allowed_announcement_reach_its_player(murky_hub, connect, new_calls):
     murky_hub.add_guard()
     assistant = await connect(murky_hub, policy='version = 1\n[[allow]]\nkinds = ["media"]\nactions = ["announce"]\n')
@@ -192,6 +202,7 @@ async def test_a_scripts_variable_that_is_not_spoken_does_not_ask(everyday):
     assert (await everyday.run(script, variables={"tongue": "de"}, dry_run=True))["decision"] == "allow"
 
 
+@with_a_voice
 async def test_a_scripts_argument_asks_where_it_is_spoken_even_with_the_guard(guarded, connect, new_calls):
     def speak(message):
         data = {"media_player_entity_id": "{{ speaker }}", "message": message}
