@@ -98,6 +98,20 @@ def test_a_place_is_not_swept_while_a_device_outside_it_has_its_name():
     assert reach(home, "kitchen") == "not_found"
 
 
+def test_a_word_does_not_pass_to_a_thing_of_another_kind_or_room():
+    door = thing("cover.a", "Garage Door Opener", device_class="garage")
+    home = home_of(door, thing("light.a", "Garage Door Opener Light"), thing("light.b", "Guest Light", "Living Room"))
+    assert reach(home, "garage door") == "invalid_argument"
+    assert reach(home, "garage door light") == "light.a"
+    assert reach(home, "guest room light") == "not_found"
+    assert reach(home, "living light") == "light.b"
+
+
+def test_a_small_word_that_ends_the_name_of_a_routine_counts():
+    home = home_of(thing("script.a", "Heating"), thing("script.b", "Heating On"))
+    assert [home.entity(name).id for name in ("heating script", "the heating on script")] == ["script.a", "script.b"]
+
+
 def test_a_contact_gives_way_to_the_lock_of_its_door():
     assert reach(HOME, "Rear Door", "lock", kinds=GUARDED) == "lock.rear"
     assert HOME.entity("Rear Door").id == "binary_sensor.rear"

@@ -6,6 +6,7 @@ from ambient_bridge.home.naming.sorts import NO_CLASS, KindWord, Sort
 ARTICLES = frozenset({"the", "my", "our"})
 LINKS = frozenset({"in", "on", "at", "of", "for"})
 QUANTIFIERS = frozenset({"all", "both"})
+ANY_PLACE = frozenset({"room", "area", "floor"})
 REVERSING = frozenset({"not", "no", "non", "off", "out", "disable", "cancel", "stop", "end", "undo", "except"})
 """Without one of these, the name of a routine or a helper says the opposite."""
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ambient_bridge.errors import Ambiguous
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.kinds import EVERYDAY, GUARDED
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.naming.matching import EntityMatch
 from ambient_bridge.home.naming.misses import MOST_CANDIDATES, is_id, no_entity
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ambient_bridge.home.visible import VisibleHome
 
 _IN_AREA = re.compile(r"(.+)\[([^\[\]]+)]")
-_LONGEST_PHRASE = 120
+_LONGEST_PHRASE, _MOST_WORDS = 120, 12
 _SEVERAL = "Repeat the request with the ID of one of the candidates, or with each that is meant."
 
 
@@ -72,7 +72,9 @@ class Lookup:
     def _may_read_loosely(self, reference: str) -> bool:
         """A wrong ID is no description, and the name of a disabled entity does not pass to another."""
         home = self.home
-        if home.exact_names or is_id(reference) or len(reference) > _LONGEST_PHRASE or not split(reference):
+        if home.exact_names or is_id(reference) or len(reference) > _LONGEST_PHRASE:
+            return False
+        if not 0 < len(split(reference)) <= _MOST_WORDS:
             return False
         disabled = (entity for entity in home.whole.disabled.values() if entity.id not in home.hidden)
         name = fold(reference)
@@ -99,6 +101,9 @@ class Lookup:
         """Return what is left of the entities that have every word, once those that nobody would mean are gone."""
         matches = [match for match in matches if not _is_tucked_away(match.entity) or match.is_singled_out()]
         matches = self._without_side_features(matches)
+        # A garage door that cannot be turned on does not become its light.
+        if any(match.is_plainly_that_kind() and self._is_a_device(match.entity) for match in matches):
+            matches = [match for match in matches if match.may_be_that_kind()]
         taking = {entity.id for entity in self._with_rivals([match.entity for match in matches])}
         found = [match for match in matches if match.entity.id in taking] or matches
         found = [match for match in found if not _is_tucked_away(match.entity)] or found
@@ -112,7 +117,7 @@ class Lookup:
 
     def _without_side_features(self, matches: Sequence[EntityMatch]) -> list[EntityMatch]:
         """A vacuum's name does not come to mean its mop switch because the vacuum cannot be turned on."""
-        main = [match.entity for match in matches if match.is_main and self.home.kind_of(match.entity) != Kind.SENSOR]
+        main = [match.entity for match in matches if match.is_main and self._is_a_device(match.entity)]
         unsuited = {entity.device_id for entity in main if not self._suits(entity)}
         return [match for match in matches if match.is_main or match.entity.device_id not in unsuited]
 
@@ -143,6 +148,9 @@ class Lookup:
         return [
             one for one in entities if (within is None or one.id in within) and (not domains or one.domain in domains)
         ]
+
+    def _is_a_device(self, entity: Entity) -> bool:
+        return self.home.kind_of(entity) in EVERYDAY | GUARDED
 
     def _suits(self, entity: Entity) -> bool:
         return not self.fits or self.fits(entity)

@@ -1,12 +1,12 @@
 """The rules by which a phrase fits an entity. Each asks of one entity whether it accounts for every word."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED, ROUTINES, Kind
-from ambient_bridge.home.naming.english import REVERSING
+from ambient_bridge.home.naming.english import ANY_PLACE, REVERSING
 from ambient_bridge.home.naming.phrase import KindMention, Phrase
 from ambient_bridge.home.naming.places import spoken_names
 from ambient_bridge.home.naming.vocabulary import split
@@ -45,12 +45,9 @@ class EntityMatch:
         """Tell whether the phrase is one of its names with the word for its kind, with its place, or with both."""
         phrase = self._phrase
         # A light that is only called `Light` is no more the kitchen's light than any other there.
-        names = [name for name in self._names if " ".join(name) not in phrase.vocabulary.kind_words]
-        for added in self._additions():
-            rest = _without_outer_links(phrase, set(range(len(phrase.words))) - added - phrase.articles)
-            if any(phrase.says(name, rest, inflected=self._kind not in GUARDED) for name in names):
-                return True
-        return False
+        names = [name for name in self._names if not self._is_its_kind_word(name)]
+        inflected = self._kind not in GUARDED
+        return any(phrase.says(name, rest, inflected) for rest in self._possible_names() for name in names)
 
     def has_every_word(self) -> bool:
         """Tell whether each meaningful word is of its names, its place, its device or its type."""
@@ -62,7 +59,7 @@ class EntityMatch:
             needed |= set() if self._places else phrase.links
             if self._leaves_out_a_reversal():
                 return False
-        explained = self._positions_in([*self._names, *self._area_names, *self._device_names])
+        explained = self._positions_in([*self._names, *self._device_names]) | self._in_its_area_name()
         for positions in (mention.positions for mention in self._places):
             explained.update(positions)
         for positions in (mention.positions for mention in self._kinds):
@@ -74,10 +71,11 @@ class EntityMatch:
 
     def is_plainly_that_kind(self) -> bool:
         """Tell whether it is what the phrase's last word for a kind says, as a `Fan Light` is no fan."""
-        in_places = {position for mention in self._phrase.places for position in mention.positions}
-        kinds = [mention for mention in self._phrase.kinds if not in_places.issuperset(mention.positions)]
-        last = [mention for mention in kinds if mention.positions.stop == max(one.positions.stop for one in kinds)]
-        return not last or any(map(self.is_plainly, last))
+        return not self._phrase.last_kinds or any(map(self.is_plainly, self._phrase.last_kinds))
+
+    def may_be_that_kind(self) -> bool:
+        """Tell whether it is plainly that kind, or of a type that people also call so."""
+        return self.is_plainly_that_kind() or any(mention in self._kinds for mention in self._phrase.last_kinds)
 
     def is_plainly(self, mention: KindMention) -> bool:
         """Tell whether the word is that for its type, or its own name says that it is one."""
@@ -94,14 +92,33 @@ class EntityMatch:
         shared = self._positions_in([*self._area_names, *self._device_names])
         return bool(self._positions_in([*self._names, split(self.entity.device_class or "")]) - shared)
 
-    def _additions(self) -> Iterator[set[int]]:
-        kinds = self._kinds
+    def _is_its_kind_word(self, name: Sequence[str]) -> bool:
+        word = self._phrase.vocabulary.kind_words.get(" ".join(name))
+        return word is not None and word.may_mean(self._home, self.entity)
+
+    def _possible_names(self) -> Iterator[Iterable[int]]:
+        """Yield what is left of the phrase without a word for its kind, its place, or both."""
+        phrase, kinds = self._phrase, self._kinds
         if self._kind in GUARDED:
             kinds = [mention for mention in kinds if mention.word.means(self._home, self.entity)]
         for of_kind in [range(0), *(mention.positions for mention in kinds)]:
             for of_place in [range(0), *(mention.positions for mention in self._places)]:
-                if (of_kind or of_place) and set(of_kind).isdisjoint(of_place):
-                    yield {*of_kind, *of_place}
+                if not (of_kind or of_place) or not set(of_kind).isdisjoint(of_place):
+                    continue
+                rest = set(range(len(phrase.words))).difference(of_kind, of_place, phrase.articles)
+                yield rest
+                # In `lights on script`, the `on` is part of the name.
+                if phrase.links and (of_place or self._kind not in _NAMED_BY_A_SENTENCE):
+                    yield _without_outer_links(phrase, rest)
+
+    def _in_its_area_name(self) -> set[int]:
+        """Part of an area's name will do, but the `room` of `guest room` is not that of the `Living Room`."""
+        found: set[int] = set()
+        for name in self._area_names:
+            telling = [word for word in name if word not in ANY_PLACE]
+            if self._positions_in([telling]):
+                found |= self._positions_in([name])
+        return found
 
     def _positions_in(self, names: Sequence[Sequence[str]]) -> set[int]:
         words = {word for name in names for word in name}

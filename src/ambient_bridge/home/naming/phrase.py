@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ambient_bridge.home.naming.places import mentions, place_names
@@ -40,12 +41,20 @@ class Phrase:
         self.links: set[int] = set()
         self._find_small_words()
 
+    @cached_property
+    def last_kinds(self) -> list[KindMention]:
+        """Return the words for kinds that end last, outside the names of places. They say what the thing is."""
+        in_places = {position for mention in self.places for position in mention.positions}
+        kinds = [mention for mention in self.kinds if not in_places.issuperset(mention.positions)]
+        end = max((mention.positions.stop for mention in kinds), default=0)
+        return [mention for mention in kinds if mention.positions.stop == end]
+
     @property
     def meaningful(self) -> set[int]:
         """Return the positions of all words but articles and links."""
         return set(range(len(self.words))) - self.articles - self.links
 
-    @property
+    @cached_property
     def names_something(self) -> bool:
         """Tell whether it has any word but numbers and the likes of `the`, `on` and `all`."""
         small = self.vocabulary.articles | self.vocabulary.links | self.vocabulary.quantifiers
