@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -68,6 +68,12 @@ class ResolvedCall:
     """An integration chooses what it does, and may do that without calling any service."""
     key_sources: Mapping[str, Sources] | None = field(default=None, repr=False)
     """Those of each key of its data and target. A script that is called by its name has `variables.NAME`."""
+    service_sources: Sources = NO_SOURCES
+    """Those of the template that names the service."""
+    is_only_service: bool = True
+    """False where its step may call another service instead."""
+    target_data: Mapping[str, Abstract] = field(default_factory=dict, repr=False)
+    """The keys that `target` was resolved from."""
     supplied: frozenset[str] = frozenset()
     """The keys that hold what a client passed as a script's variables."""
 
@@ -122,13 +128,14 @@ def resolve_call(
     for key, config in arguments.passed_over.items():
         values[key] = UNKNOWN
         sources = sources.union(evaluator.pass_over(config, variables).sources)
+    data = MergedData(values, data.open_ended, sources, None if arguments.passed_over else data.key_sources)
     service = written.service
     if not is_template(service):
-        data = MergedData(values, data.open_ended, sources, None if arguments.passed_over else data.key_sources)
         return [call_with(service.strip().lower(), data, written.target_keys)]
     chosen = evaluator.evaluate(service, variables)
-    data = MergedData(values, data.open_ended, sources.union(chosen.sources))
-    return [call_with(name, data, written.target_keys) for name in _services(chosen.value, configuration)]
+    data = data._replace(sources=sources.union(chosen.sources))
+    calls = [call_with(name, data, written.target_keys) for name in _services(chosen.value, configuration)]
+    return [replace(call, service_sources=chosen.sources, is_only_service=len(calls) == 1) for call in calls]
 
 
 def merge_data(parts: Sequence[Json], variables: Variables, evaluator: Evaluator) -> MergedData:
@@ -168,7 +175,10 @@ def call_with(service: str | None, data: MergedData, target_keys: Set[str] = fro
     rest = {key: value for key, value in data.values.items() if key not in TARGET_KEYS and key != "exclude"}
     blocks = service == "automation.trigger"
     target = resolve_target(data)
-    return ResolvedCall(service, target, rest, data.open_ended, data.sources, blocks, key_sources=data.key_sources)
+    aimed = {key: value for key, value in data.values.items() if key in TARGET_KEYS}
+    return ResolvedCall(
+        service, target, rest, data.open_ended, data.sources, blocks, key_sources=data.key_sources, target_data=aimed
+    )
 
 
 def resolve_target(data: MergedData) -> ResolvedTarget:

@@ -5,23 +5,24 @@ script stands for a step that holds one of them.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ambient_bridge.home.effects import Effect, UnseenCause
 from ambient_bridge.home.routines.fields import is_code_key
 from ambient_bridge.home.routines.model import ANY, TARGET_KEYS, By, Name, Routine
 from ambient_bridge.home.routines.spelling import entity_ids_in
-from ambient_bridge.home.templates.inspection import options, texts
-from ambient_bridge.home.templates.values import UNKNOWN
-from ambient_bridge.planner.calls import ResolvedCall
+from ambient_bridge.home.templates.inspection import items, options, texts
+from ambient_bridge.home.templates.values import UNKNOWN, Abstract
+from ambient_bridge.planner.calls import MergedData, ResolvedCall, resolve_target
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead, UnknownTarget, Unseen, VariablesUsed
 from ambient_bridge.planner.services import of_call
 from ambient_bridge.planner.triggers import Firing
-from ambient_bridge.planner.variables import RunArguments, Sources
+from ambient_bridge.planner.variables import NO_SOURCES, RunArguments, Sources
 
 _UNSEEN = "the bridge cannot see all that it does, and no trust covers that, as the assistant supplies the data"
+_NO_STATE = ("unknown", "unavailable")
 _RUNS_A_ROUTINE = ("script.turn_on", "automation.trigger")
 
 
@@ -30,19 +31,23 @@ def of_supplied_call(
 ) -> Iterator[Lead]:
     """Yield the leads of a call that holds some of the client's variables."""
     if call.key_sources is None:
-        keys = frozenset({*call.data, "entity_id", "variables"})
+        keys = frozenset({*call.data, *TARGET_KEYS, "variables"})
     else:
         keys = frozenset(key for key, sources in call.key_sources.items() if comes_from_the_client(sources))
     call = replace(call, supplied=keys)
+    chooses_service = comes_from_the_client(call.service_sources)
+    if chooses_service and call.is_only_service:
+        scripts = (name for name in call.target.known.names if name.by is By.SCRIPT_KEY)
+        yield from (VariablesUsed(chain, frozenset([name])) for name in scripts)
     yield from _uses(chain, call)
     if call.domain == "notify" and _may_carry_a_command(call):
         yield Unseen(chain, UnseenCause.SERVICE, "sends a notification that may be a command for the phone")
 
     aims = {*TARGET_KEYS, *(call.info.entity_keys if call.info else ())}
-    # A choice among the home's entities hands those entities no data of the client's.
-    only_aims = call.key_sources is not None and keys <= aims and not call.target.stems
+    # A choice among the home's entities, or among services, hands those entities no data of the client's.
+    only_aims = keys <= aims and not call.target.stems
     # The steps of a routine that the owner chose are told apart in their turn.
-    keeps_trust = call.service in _RUNS_A_ROUTINE and keys.isdisjoint(aims)
+    keeps_trust = call.service in _RUNS_A_ROUTINE and keys.isdisjoint(aims) and not chooses_service
     for lead in of_call(context.graph, context.judge, chain._replace(supplied=not only_aims), call):
         if isinstance(lead, Unseen):
             yield lead._replace(chain=lead.chain._replace(supplied=True))
@@ -80,23 +85,23 @@ def asking_if_supplied(effect: Effect) -> Effect:
 
 
 def _uses(chain: Chain, call: ResolvedCall) -> Iterator[VariablesUsed]:
-    if not call.supplied.isdisjoint(TARGET_KEYS) and not call.target.stems:
-        yield from _named(chain, call.target.known.names, is_sure=call.target.sure)
-    for key in sorted(call.supplied & call.data.keys()):
-        value = call.data[key]
+    values = {**call.data, **call.target_data}
+    for key in sorted(call.supplied & values.keys() - {"variables"}):
         if is_code_key(key) and call.key_sources is not None:
             yield VariablesUsed(chain, as_code=True)
-        elif key != "variables":
-            names = [Name(By.ID, entity_id) for text in texts(value).exact for entity_id in entity_ids_in(text)]
-            yield from _named(chain, names, is_sure=len(options(value) or ()) == 1)
+            continue
+        for item in items(values[key]) or (values[key],):
+            names = _names_in(key, item)
+            if len(options(item) or ()) == 1:
+                yield from (VariablesUsed(chain, frozenset([name])) for name in names)
+            elif possible := frozenset(name for name in names if name.value not in _NO_STATE):
+                yield VariablesUsed(chain, possible)
 
 
-def _named(chain: Chain, names: Iterable[Name], *, is_sure: bool) -> Iterator[VariablesUsed]:
-    if is_sure:
-        for name in names:
-            yield VariablesUsed(chain, frozenset([name]))
-    elif possible := frozenset(names):
-        yield VariablesUsed(chain, possible)
+def _names_in(key: str, value: Abstract) -> Sequence[Name]:
+    if key in TARGET_KEYS:
+        return resolve_target(MergedData({key: value}, False, NO_SOURCES)).known.names
+    return [Name(By.ID, entity_id) for text in texts(value).exact for entity_id in entity_ids_in(text)]
 
 
 def _may_carry_a_command(call: ResolvedCall) -> bool:

@@ -76,7 +76,7 @@ async def test_what_a_script_is_handed_is_judged_and_the_approval_covers_the_val
 
 
 async def test_a_hidden_entity_is_answered_as_one_that_does_not_exist(house_with, hub):
-    house = await house_with(HIDE_THE_STUDY_LIGHT)
+    house = await house_with(HIDE_THE_STUDY_LIGHT + '[[hide]]\nentities = ["script.let_in"]\n')
     inner = house.script(call("light.turn_on", "light.{{ word }}"), key="inner", fields=taking("word"))
     house.automation(
         {"trigger": "event", "event_type": "lit"}, call("light.turn_on", "light.{{ trigger.event.data.x }}")
@@ -85,6 +85,7 @@ async def test_a_hidden_entity_is_answered_as_one_that_does_not_exist(house_with
         "typed": call("light.turn_on", "{{ typed }}"),
         "untyped": call("light.turn_on", "{{ untyped }}"),
         "built": call("light.turn_on", "light.{{ built | lower }}"),
+        "either": call("light.turn_on", ["{{ 'light.' ~ either if now().hour else 'light.porch' }}", "light.shed"]),
         "listed": call("light.turn_on", "{{ listed }}"),
         "nested": call(inner, data={"word": "{{ nested }}"}),
         "fired": {"event": "lit", "event_data": {"x": "{{ fired }}"}},
@@ -101,6 +102,9 @@ async def test_a_hidden_entity_is_answered_as_one_that_does_not_exist(house_with
         assert hidden["error"] == "not_found", name
         assert str(hidden).replace("study", "studq") == str(missing)
         assert await decision(house, script, **{name: spelled("desk")}) == ALLOW
+    by_name = house.script(call("script.{{ word }}"), key="by_name", fields=taking("word"))
+    assert await refusal(house, by_name, {"word": "let_in"}) == await refusal(house, by_name, {"word": "let_on"})
+    assert await decision(house, by_name, word="lights_out") == ALLOW
     room = await house.run(script, variables={"room": "书房"}, dry_run=True)
     assert (room["decision"], "light.study" in str(room)) == (ASK, False)
     assert hub.calls() == []
@@ -206,7 +210,7 @@ async def test_bad_variables_get_an_error_that_names_the_cause_and_nothing_is_se
     secrets = {"pin": {}, "word": {"selector": {"text": {"type": "password"}}}, "digits": {}}
     opening = {
         "if": "{{ digits is defined }}",
-        "then": [call("lock.unlock", "lock.safe", data={"code": "{{ digits }}"})],
+        "then": [call("lock.{{ 'unlock' }}", "lock.safe", data={"code": "{{ digits }}"})],
     }
     script = house.script(opening, fields=DIMMER_FIELDS | FIELDS | secrets | taking("this"), variables={"own": 1})
     cases = [

@@ -38,7 +38,10 @@ async def check_variables(
 
 def _names_something_missing(home: VisibleHome, graph: Graph, expansion: Expansion) -> bool:
     for used in expansion.variables_used:
-        if used.names and not any(_exists(home, name) or _is_the_owners(graph, used, name) for name in used.names):
+        if all(_exists(home, name) for name in used.names):
+            continue
+        chosen = [name for name in used.names if not _is_the_owners(graph, used, name)]
+        if chosen and not any(_exists(home, name) for name in chosen):
             return True
     return False
 
@@ -63,7 +66,8 @@ def _exists(home: VisibleHome, name: Name) -> bool:
 
 def _is_the_owners(graph: Graph, used: VariablesUsed, name: Name) -> bool:
     """Tell whether a routine on the way spells the name out in its steps or its own variables."""
-    spelled = re.compile(rf"(?<!\w){re.escape(name.value)}(?!\w)")
+    written = f"script.{name.value}" if name.by is By.SCRIPT_KEY else name.value
+    spelled = re.compile(rf"(?<!\w){re.escape(written)}(?!\w)")
     for routine in filter(None, map(graph.configuration.routine, used.chain.via)):
         parts = [part for key, part in routine.source.items() if key not in ("alias", "description", "fields")]
         if spelled.search(str(parts)):
