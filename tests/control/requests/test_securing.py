@@ -40,8 +40,13 @@ async def test_every_lock_means_each_that_the_client_can_see(hub, connect):
 async def test_closing_a_place_reaches_its_gates_and_neither_their_relays_nor_its_blinds(hub, connect):
     hub.update_entity("cover.bedroom_blind", area_id="garage")
     hub.call("cover.open_cover", entity_id="cover.main_garage")
-    report = await (await connect(hub)).call("ha_control_access", action="close", area="Garage")
-    assert outcomes(report) == {"cover.main_garage": "verified"}
+    assistant = await connect(hub)
+    for outcome in ("verified", "unchanged"):
+        report = await assistant.call("ha_control_access", action="close", area="Garage")
+        assert outcomes(report) == {"cover.main_garage": outcome}
+    hub.set_state("cover.main_garage", "closing")
+    report = await assistant.call("ha_control_access", action="close", area="Garage")
+    assert report["effects"][0]["reason"] == "It is closing already."
     assert sent(hub) == [("cover.close_cover", "cover.main_garage")]
 
 
@@ -67,7 +72,7 @@ async def test_nothing_but_locking_and_closing_goes_by_place_and_no_blank_widens
         ({"action": "lock", "kind": "lock", "targets": []}, "targets is blank"),
         ({"action": "close", "area": "Garage", "targets": [""]}, "blank name"),
         ({"action": "close", "kind": "gate", "position": 50}, "need targets"),
-        ({"action": "lock", "kind": "lock", "duration": "10m"}, "duration needs targets"),
+        ({"action": "lock", "kind": "lock", "duration": "10m", "dry_run": True}, "duration needs targets"),
         ({"action": "lock", "kind": "gate"}, "does not take lock"),
         ({"action": "lock", "area": "Bedroom"}, "no lock there"),
     ):

@@ -26,8 +26,6 @@ SECURED_KINDS = {Action.LOCK: (Kind.LOCK,), Action.CLOSE: (Kind.GATE, Kind.VALVE
 _MOST_NAMED = 5
 _RELAY = "It works a relay, which may open just as well as close. Ask for it by name."
 _SET_ASIDE = "Home Assistant hides it or lists it as a setting. Ask for it by name."
-# An owner writes what these do, and often one pulse serves for both ways. Those from YAML may have no platform.
-_HOME_MADE = (None, "template", "command_line")
 
 
 async def securing(context: PlanContext, action: Action, ids: Set[str]) -> list[Step]:
@@ -66,11 +64,14 @@ async def _step(context: PlanContext, entity: Entity, action: Action) -> Step:
         return replace(left_out, skip=error.message)
     step = Step(Effect(entity, command.change), command.moves, swept=True)
     works_a_relay = await _works_a_relay(context, step)
-    may_toggle = works_a_relay or (action is Action.CLOSE and entity.platform in _HOME_MADE)
+    # Many a gate has one pulse for both ways, so one that is closed or closing gets none.
+    may_toggle = works_a_relay or action is Action.CLOSE
     lacks_code = any(move.needs_code for move in step.moves) and entity.id not in context.hub.settings.device_codes
     is_secure = not context.is_ahead and command.change.goal and command.change.goal.reached(entity)
     if (may_toggle or lacks_code) and is_secure:
         return replace(step, skip=ALREADY_SO, futile=ALREADY_SO)
+    if entity.state == "closing" and not context.is_ahead:
+        return replace(step, futile="It is closing already.")
     return replace(left_out, skip=_RELAY) if works_a_relay else step
 
 

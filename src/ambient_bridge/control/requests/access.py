@@ -29,7 +29,7 @@ class AccessRequest(ReversibleRequest):
     area: Name | None = None
     floor: Name | None = None
     kind: Literal["lock", "gate", "valve"] | None = Field(
-        None, description="Alone, all in the home. kind, area, floor: only for lock and close"
+        None, description="Alone: all. Like area and floor, only to lock or close"
     )
     position: float | None = Field(None, description="0 closed, 100 open")
     value: Name | None = Field(None, description="For a number or select. Never a code")

@@ -36,7 +36,7 @@ class CalendarRequest(Request):
     action: Literal["add", "remove"]
     summary: Name
     start: Name | None = Field(None, description="ISO time, or a date for all day")
-    end: Name | None = Field(None, description="Time, or last day. Default: 1 hour or day")
+    end: Name | None = Field(None, description="Time, or last day")
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
         entity = context.home.entity(self.entity_id, domains=("calendar",))

@@ -59,7 +59,7 @@ class ControlRequest(ReversibleRequest):
     effect: Name | None = None
     volume_percent: float | None = None
     source: Name | None = None
-    rooms: list[Name] | None = Field(None, description="Areas for a vacuum to clean, with start")
+    rooms: list[Name] | None = Field(None, description="To vacuum, with start")
     value: Name | None = Field(None, description="For a number, select, text, date or timer")
     relative: bool = Field(False, description="Numbers are steps from the present value")
 
