@@ -34,6 +34,7 @@ REQUESTS = [
     ("ha_control_access", {"action": "open", "targets": ["cover.main_garage", "Driveway Gate"]}),
     ("ha_control_access", {"action": "open", "targets": ["cover.all_covers"]}),
     ("ha_control_access", {"action": "turn_on", "targets": ["switch.garage_relay"]}),
+    ("ha_control_access", {"action": "close", "kind": "gate", "area": "Garage"}),
     ("ha_run_routine", {"routine": "Evening"}),
     ("ha_run_routine", {"routine": "script.lights_out", "action": "stop"}),
     ("ha_send_notification", {"message": "It's $HOME; `x`", "targets": ["notify.persistent_notification"]}),
