@@ -1,3 +1,4 @@
+from ambient_bridge.control.scheduling.timekeeper import Timekeeper
 from tests.fixtures.writes import outcomes, sent
 
 OPEN_HOUSE = """
@@ -61,7 +62,8 @@ async def test_a_cover_that_works_a_relay_is_not_swept_even_where_opening_is_all
     assert sent(hub) == []
 
 
-async def test_nothing_but_locking_and_closing_goes_by_place_and_no_blank_widens_them(hub, connect):
+async def test_nothing_but_locking_and_closing_goes_by_place_and_no_blank_widens_them(hub, connect, monkeypatch):
+    monkeypatch.setattr(Timekeeper, "is_running", lambda _: True)
     assistant = await connect(hub, policy=OPEN_HOUSE)
     for asked, cause in (
         ({"action": "unlock", "kind": "lock"}, "needs targets"),
@@ -72,7 +74,7 @@ async def test_nothing_but_locking_and_closing_goes_by_place_and_no_blank_widens
         ({"action": "lock", "kind": "lock", "targets": []}, "targets is blank"),
         ({"action": "close", "area": "Garage", "targets": [""]}, "blank name"),
         ({"action": "close", "kind": "gate", "position": 50}, "need targets"),
-        ({"action": "lock", "kind": "lock", "duration": "10m", "dry_run": True}, "duration needs targets"),
+        ({"action": "lock", "kind": "lock", "duration": "10m"}, "duration needs targets"),
         ({"action": "lock", "kind": "gate"}, "does not take lock"),
         ({"action": "lock", "area": "Bedroom"}, "no lock there"),
     ):
