@@ -57,6 +57,18 @@ async def test_opening_needs_the_whole_name_by_any_route(hub, connect):
     assert sent(hub) == [("lock.unlock", "lock.main_entrance"), ("lock.lock", "lock.main_entrance")]
 
 
+async def test_closing_for_a_while_needs_the_whole_name_as_it_opens_again(hub, serve):
+    hub.call("cover.open_cover", entity_id="cover.driveway_gate")
+    hub.wait_for_state("cover.driveway_gate", "open")
+    assistant = await (await serve(hub, policy=OPEN_HOUSE)).assistant()
+
+    error = await assistant.error(
+        "ha_control_access", action="close", targets=["driveway"], duration="10m", dry_run=True
+    )
+
+    assert "whole name" in error["message"]
+
+
 async def test_managing_and_removing_take_no_loose_name(hub, connect):
     assistant = await connect(hub, policy=OPEN_HOUSE, scope="manage")
 

@@ -18,7 +18,6 @@ from ambient_bridge.control.planning.steps import ALREADY_SO, Step
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import ServiceCall
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
-from ambient_bridge.home.naming.resolution import Resolution
 from ambient_bridge.policy.rules import RuleType
 
 _NEEDS_CODE = "it needs a code, which the owner types"
@@ -159,12 +158,8 @@ class Plan:
 
 async def make_plan(context: PlanContext, request: Request) -> Plan:
     await give_way()
-    resolutions: list[Resolution] = []
-    steps = await request.draft(replace(context, home=replace(context.home, resolutions=resolutions)))
-    plan = await plan_steps(context, request, steps)
-    for planned in plan.active:
-        require_whole_names(context, resolutions, [judged.effect for judged in planned.effects if not judged.left_out])
-    return replace(plan, notes=(*resolution_notes(context.home, resolutions), *plan.notes))
+    context = replace(context, home=replace(context.home, resolutions=[]))
+    return await plan_steps(context, request, await request.draft(context))
 
 
 async def plan_steps(context: PlanContext, request: Request, steps: Sequence[Step]) -> Plan:
@@ -175,8 +170,18 @@ async def plan_steps(context: PlanContext, request: Request, steps: Sequence[Ste
         effects = (judged.effect for step in plan.active for judged in step.effects)
         woken = plan.dormant & {effect.entity.id for effect in effects if effect.change.action is Action.ENABLE}
         if woken <= enabled:
-            return plan
+            return _with_names(plan)
         enabled |= woken
+
+
+def _with_names(plan: Plan) -> Plan:
+    """The names of a request answer for every plan that is made in its context, and so for putting back too."""
+    context, resolutions = plan.context, plan.context.home.resolutions
+    if not resolutions:
+        return plan
+    for planned in plan.active:
+        require_whole_names(context, resolutions, [judged.effect for judged in planned.effects if not judged.left_out])
+    return replace(plan, notes=(*resolution_notes(context.home, resolutions), *plan.notes))
 
 
 async def _plan(context: PlanContext, request: Request, steps: Sequence[Step], enabled: frozenset[str]) -> Plan:
