@@ -92,6 +92,8 @@ class Elicitation:
         lines = [f"- {effect_line(effect, home)}" for effect in asked + others[:_MOST_UNASKED_LINES]]
         if (more := len(others) - _MOST_UNASKED_LINES) > 0:
             lines.append(f"- and {more} more that the policy allows")
+        if detail := operation.question.detail:
+            lines += ["", *map(legible, detail.split("\n"))]
         message = "\n".join([legible(operation.question.caller_title), "", *lines])
         return types.ElicitRequestFormParams(message=message, requested_schema=_FORM)
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.fixtures.writes import audited, sent
 from tests.guard.words import CHOSEN, choose, state
+from tests.mcp_server.test_elicitation import Person
 from tests.planner.house import CAREFUL, FREEZER, LOCK, House, call, deeds, effect_on
 
 ALLOW, ASK, DENY = "allow", "confirm_required", "deny"
@@ -311,3 +312,11 @@ async def test_a_speaker_asks_for_the_clients_words_or_address_and_not_for_the_o
     for variables, action in (({"url": "http://127.0.0.1/a.mp3"}, "play_address"), ({"text": "Open up"}, "announce")):
         report = await house.run(script, variables={"on": speaker} | variables, dry_run=True)
         assert (report["decision"], (speaker, action) in deeds(report)) == (ASK, True)
+
+
+async def test_a_prompt_in_the_client_shows_the_values(hub, serve):
+    steps = [call("lock.unlock", LOCK), call("logbook.log", data={"name": "Door", "message": "{{ who }}"})]
+    script, person = hub.save_script("probe", {"sequence": steps, "fields": taking("who")}), Person()
+    assistant = await (await serve(hub)).assistant(trusts_prompts=True, elicitation_callback=person)
+    await assistant.call("ha_run_routine", routine=script, variables={"who": "The cleaner"})
+    assert person.asked[0].endswith('\n\nwho: "The cleaner"')

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import orjson
 
+from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import Unsupported
 from ambient_bridge.home.actions import Action
@@ -32,7 +33,7 @@ def with_variables(run: Step, variables: Mapping[str, Json]) -> Step:
     (move,) = run.moves
     call = replace(move.call, data={"variables": dict(variables)})
     lines = [f"{name}: {orjson.dumps(value).decode()}" for name, value in variables.items()]
-    return replace(run, moves=(replace(move, call=call),), detail="\n".join(lines))
+    return replace(run, moves=(replace(move, call=call),), detail="\n".join(map(legible, lines)))
 
 
 def _moves(entity: Entity, change: Change) -> tuple[Move, ...]:
