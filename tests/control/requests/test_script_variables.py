@@ -270,7 +270,7 @@ async def test_a_script_from_a_blueprint_takes_the_blueprints_fields(house_with,
     house = await house_with()
     blueprint = """
 blueprint: {name: Chooser, domain: script, input: {service: {}}}
-fields: {door: {selector: {target: {}}}}
+fields: {door: {selector: {target: {entity: {domain: lock}}}}}
 sequence: [{action: !input service, target: "{{ door }}"}]
 """
     hub.command("blueprint/save", domain="script", path="chooser.yaml", yaml=blueprint, allow_override=True)
@@ -279,6 +279,7 @@ sequence: [{action: !input service, target: "{{ door }}"}]
     )
     report = await house.run(script, variables={"door": "Main Entrance"})
     assert (report["decision"], deeds(report)) == (ASK, {(script, "run"), (LOCK, "unlock")})
+    assert "not the whole name" in (await refusal(house, script, {"door": "Main"}))["message"]
 
 
 async def test_the_guard_passes_what_was_planned_with_variables_and_is_left_no_call_that_holds_them(guarded):
