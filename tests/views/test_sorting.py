@@ -52,6 +52,11 @@ def test_the_quantity_that_the_query_names_leads_and_what_has_no_number_is_last(
     assert "a whole-home meter or solar may be among them" in notes
 
 
+def test_a_difference_of_temperature_has_no_offset():
+    things = [sensor("flow", 18, "°F", "temperature_delta"), sensor("loft", 5, "°C", "temperature_delta")]
+    assert sorted_names(things, sort="highest")[0] == ["flow", "loft"]
+
+
 def test_a_chips_own_heat_and_a_sum_of_sensors_outrank_nothing():
     warm = [sensor("chip", 70, "°C", "temperature", category="diagnostic"), sensor("den", 21, "°C", "temperature")]
     assert sorted_names(warm, sort="highest")[0] == ["den", "chip"]

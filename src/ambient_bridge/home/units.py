@@ -30,14 +30,20 @@ def _prefixed(unit: str, size: float = 1.0, prefixes: Mapping[str, float] = _MET
 # Each dimension is named as its commonest device class is.
 _FACTORS: Mapping[str, Mapping[str, float]] = {
     "power": {**_prefixed("W"), "BTU/h": 0.29307107},
-    "energy": {**_prefixed("J"), **_prefixed("Wh", _HOUR), **_prefixed("cal", 4.184)},
+    "energy": {**_prefixed("J"), **_prefixed("Wh", _HOUR), **_prefixed("cal", 4.184), "thm": 105_505_585.0},
     "apparent_power": _prefixed("VA"),
     "reactive_power": _prefixed("var"),
+    "reactive_energy": _prefixed("varh"),
+    "conductivity": _prefixed("S/cm"),
     "current": _prefixed("A"),
     "voltage": _prefixed("V"),
     "frequency": _prefixed("Hz"),
-    "pressure": {**_prefixed("Pa"), **_prefixed("bar", 1e5), "psi": 6894.757, "inHg": 3386.389, "mmHg": 133.3224},
+    "pressure": {**_prefixed("Pa"), **_prefixed("bar", 1e5), "psi": 6894.757, "inHg": 3386.389, "mmHg": 133.3224, "inH₂O": 249.0889, "atm": 101_325.0},
     "distance": {**_prefixed("m"), "in": _INCH, "ft": _FOOT, "yd": 3 * _FOOT, "mi": _MILE, "nmi": _NAUTICAL_MILE},
+    "area": {
+        **{"mm²": 1e-6, "cm²": 1e-4, "m²": 1.0, "ha": 1e4, "km²": 1e6},
+        **{"in²": _INCH**2, "ft²": _FOOT**2, "yd²": 9 * _FOOT**2, "ac": 43_560 * _FOOT**2, "mi²": _MILE**2},
+    },
     "speed": {
         **_prefixed("m/s"),
         **_prefixed("m/h", 1 / _HOUR),

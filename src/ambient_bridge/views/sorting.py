@@ -71,7 +71,8 @@ def sort_by_reading(
         if value is None:
             without_number.append(entity.id)
             continue
-        size = scale_of(entity.unit).size(value)
+        scale = scale_of(entity.unit)
+        size = value * scale.factor if entity.device_class == "temperature_delta" else scale.size(value)
         sizes.setdefault(quantity_of(entity), {})[entity.id] = -size if sort == "highest" else size
         if role := sources.get(entity.id) or _own_role(entity):
             roles[entity.id] = role

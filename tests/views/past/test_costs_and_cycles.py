@@ -66,7 +66,8 @@ def set_up(hub, bought, sold=(), others=()):
     """Save the dashboard, with the grid in the shape that this release of the hub takes."""
     grid = {"type": "grid", "cost_adjustment_day": 0}
     if OLDER_HUB:
-        flows = {"flow_from": [dict.fromkeys(PRICES) | flow for flow in bought], "flow_to": list(sold)}
+        unpriced = dict.fromkeys(PRICES)
+        flows = {"flow_from": [unpriced | flow for flow in bought], "flow_to": [unpriced | flow for flow in sold]}
         grids = [grid | flows]
     else:
         exports = [{key + "_export" * (key in PRICES): value for key, value in flow.items()} for flow in sold]
