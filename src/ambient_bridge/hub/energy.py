@@ -47,6 +47,7 @@ _COSTS = {
     EnergyRole.GAS: "stat_cost",
     EnergyRole.WATER: "stat_cost",
 }
+_PRICES = ("entity_energy_price", "number_energy_price", "entity_energy_price_export", "number_energy_price_export")
 _WITH_POWER = ("grid", "solar", "battery", "home")
 _SIGNS = {
     EnergyRole.FROM_GRID: 1,
@@ -108,7 +109,9 @@ async def read_energy_dashboard(hub: Hub) -> EnergyDashboard:
             roles[id].append(role)
         if corrected is None or corrected in present:
             balance[id] = balance.get(id, 0) + _SIGNS.get(role, 0)
-    cost_sensors = (await hub.query("energy/info")).get("cost_sensors", {}) if sources else {}
+    cost_sensors = {}
+    if any(map(_has_price, sources)):
+        cost_sensors = (await hub.query("energy/info")).get("cost_sensors", {})
     return EnergyDashboard(
         roles,
         {id: times for id, times in balance.items() if times},
@@ -135,6 +138,10 @@ def _meters(source: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, Energ
         for key, role in keys.items():
             if part.get(key):
                 yield part, key, role
+
+
+def _has_price(source: dict[str, Any]) -> bool:
+    return any(part.get(key) is not None for part, _, _ in _meters(source) for key in _PRICES)
 
 
 def _tariffs(source: dict[str, Any], cost_sensors: Mapping[str, str]) -> Iterator[Tariff]:
