@@ -9,9 +9,9 @@ from ambient_bridge.tools.tool import ToolCall, write_tool
 
 @write_tool("Control devices", destructive=False)
 async def ha_control(call: ToolCall, request: ControlRequest) -> OperationReport:
-    """Control lights, switches, fans, blinds, climate, media, vacuums and helpers, by name, group, area, floor or
-    kind, with no need to search first. Each outcome is checked against the device's state. Not for locks, gates,
-    garage doors or alarms."""
+    """Control lights, switches, fans, blinds, climate, media, vacuums, mowers and helpers, by name, group, area,
+    floor or kind, with no need to search first. Each outcome is checked against the device's state. Not for locks,
+    gates, garage doors or alarms."""
     return await call.bridge.pipeline.submit(call.origin, request)
 
 

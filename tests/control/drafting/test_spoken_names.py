@@ -26,6 +26,17 @@ async def test_the_answer_says_what_was_chosen(hub, connect):
     assert not exact.get("notes")
 
 
+async def test_words_given_as_a_place_may_fit_the_one_device_of_that_kind(hub, connect):
+    assistant = await connect(hub, policy=COMFORT)
+
+    done = await assistant.call("ha_control", action="turn_on", area="shed", kind="light", dry_run=True)
+    for unclear in ({"area": "shed"}, {"area": "shed", "kind": "switch"}, {"area": "ceiling", "kind": "light"}):
+        assert (await assistant.error("ha_control", action="turn_on", **unclear))["message"].startswith("No area")
+
+    assert [call["entity_id"] for call in done["calls"]] == ["light.shed"]
+    assert done["notes"][0].startswith("'shed' was taken to mean light.shed")
+
+
 async def test_a_plural_spares_what_its_place_would_spare(hub, connect):
     assistant = await connect(hub, policy=COMFORT)
 

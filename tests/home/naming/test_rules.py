@@ -71,7 +71,7 @@ def test_a_target_resolves_by_rule(target, action, expected):
         ("ketle", "turn_on", "not_found"),
         ("kett", "turn_on", "not_found"),
         ("light.kettle", "turn_on", "not_found"),
-        ("washer", "turn_on", "unsupported"),
+        ("washer", "turn_on", "not_found"),
         ("Roborock", "turn_on", "unsupported"),
         ("the skylight", "close", "unsupported"),
         ("front door lock", "turn_on", "invalid_argument"),
@@ -110,6 +110,18 @@ def test_a_word_does_not_pass_to_a_thing_of_another_kind_or_room():
 def test_a_small_word_that_ends_the_name_of_a_routine_counts():
     home = home_of(thing("script.a", "Heating"), thing("script.b", "Heating On"))
     assert [home.entity(name).id for name in ("heating script", "the heating on script")] == ["script.a", "script.b"]
+
+
+def test_the_word_for_any_door_does_not_pick_the_lock_that_has_it_in_its_name():
+    home = home_of(thing("lock.entry", "Smart Lock", "Entry"), thing("lock.rear", "Rear Door Lock"))
+    assert reach(home, "the door", "lock", kinds=GUARDED) == "ambiguous"
+    assert reach(home, "rear door", "lock", kinds=GUARDED) == "lock.rear"
+    assert reach(home_of(thing("lock.entry", "Smart Lock")), "the door", "lock", kinds=GUARDED) == "lock.entry"
+
+
+def test_a_word_does_not_lead_to_something_that_has_nothing_to_do_with_the_request():
+    home = home_of(thing("light.a", "Garden Light"), thing("sensor.a", "Water Meter"))
+    assert [reach(home, target, "open", kinds=GUARDED) for target in ("garden", "water")] == ["not_found"] * 2
 
 
 def test_a_contact_gives_way_to_the_lock_of_its_door():

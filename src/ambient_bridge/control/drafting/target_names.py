@@ -39,7 +39,7 @@ class TargetNames:
         if resolution.rule is NameRule.PLACE:
             return self._of_this_tool(resolution) or lookup.one(reference)
         if resolution.rule is NameRule.WORDS:
-            return self._whole_place(reference) or resolution
+            return self._whole_place(reference) or self._unless_unrelated(resolution)
         return self._past_a_sensor(lookup, resolution)
 
     @property
@@ -52,6 +52,13 @@ class TargetNames:
 
     def _is_wanted(self, entity: Entity) -> bool:
         return self.home.kind_of(entity) in self.kinds and self.kind in (None, self.home.kind_of(entity))
+
+    def _unless_unrelated(self, resolution: Resolution) -> Resolution:
+        """A meter or a lamp that shares a word with the request is not the valve that was meant."""
+        entity = resolution.entities[0]
+        if self.fits(entity) or self.home.kind_of(entity) in {*self.kinds, *GUARDED, *ROUTINES}:
+            return resolution
+        raise no_entity(self.home, resolution.reference, self.within is not None, (), self.fits)
 
     def _whole_place(self, reference: str) -> Resolution | None:
         """A place's name reaches what is there if that is all of one kind. Otherwise the caller has to say which."""

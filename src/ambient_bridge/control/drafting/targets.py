@@ -8,7 +8,7 @@ from ambient_bridge.contract.operations import UNAVAILABLE
 from ambient_bridge.control.drafting.routine_steps import routine_step
 from ambient_bridge.control.drafting.target_names import TargetNames, excluded_by
 from ambient_bridge.control.planning.steps import Step
-from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
+from ambient_bridge.errors import Ambiguous, InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home.actions import Action, Values
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.devices.table import device_type
@@ -79,6 +79,14 @@ class TargetResolver:
     def takes_action(self, entity: Entity) -> bool:
         """Tell whether the entity says that it takes the action, whatever its kind."""
         return self.action in device_type(entity.domain).offers(entity, self.home.whole.info).actions
+
+    def means_one_device(self, reference: str, kind: Kind) -> bool:
+        """Tell whether a name means one device of this kind, which could do what is asked."""
+        try:
+            entity, *others = self._choose(reference, None, kind).entities
+        except (NotFound, Ambiguous):
+            return False
+        return not (others or entity.is_group) and self.home.kind_of(entity) is kind and self._could_obey(entity)
 
     def excluded(self, references: Sequence[str], among: Set[str]) -> set[str]:
         """A name that matches nothing is an error: ignoring it would widen the write."""

@@ -25,7 +25,7 @@ class AccessRequest(ReversibleRequest):
         "lock", "unlock", "open", "close", "stop", "arm_home", "arm_away", "arm_night", "disarm",
         "turn_on", "turn_off", "pulse", "run", "set",
     ]  # fmt: skip
-    targets: list[Name] | None = Field(None, description="Exact entity IDs, names or aliases; groups too")
+    targets: list[Name] | None = Field(None, description="Entity IDs or names. Opening needs the whole name")
     area: Name | None = None
     floor: Name | None = None
     kind: Literal["lock", "gate", "valve"] | None = Field(

@@ -35,7 +35,7 @@ class ControlRequest(ReversibleRequest):
         "turn_on", "turn_off", "toggle", "pulse", "set", "open", "close", "stop",
         "play", "pause", "next", "previous", "mute", "unmute", "start", "dock",
     ]  # fmt: skip
-    targets: list[Name] | None = Field(None, description="Exact entity IDs, names or aliases; groups too")
+    targets: list[Name] | None = Field(None, description="Entity IDs, or names as the user says them: kitchen lights")
     area: Name | None = Field(None, description="Everything in it, or with targets, where to look for them")
     floor: Name | None = None
     kind: Kind | None = Field(
@@ -81,9 +81,9 @@ class ControlRequest(ReversibleRequest):
     def _steps(self, home: VisibleHome, action: Action, kind: Kind | None) -> list[Step]:
         values = self.model_dump(exclude=_SELECTING, exclude_defaults=True)
         resolver = TargetResolver(home, EVERYDAY, action, values)
-        place = home.place(self.area, self.floor)
-        if self.targets:
-            steps = resolver.by_name(self.targets, place, kind)
+        targets, place = self._reach(resolver, kind)
+        if targets:
+            steps = resolver.by_name(targets, place, kind)
             reached = [step.effect.entity for step in steps]
         else:
             ids = within(home, place, kind)
@@ -94,6 +94,17 @@ class ControlRequest(ReversibleRequest):
         if len(kept) < len(steps) and all(step.skip for step in kept):
             raise InvalidArgument("exclude leaves nothing to act on.")
         return kept if kind else [_unless_it_starts_a_mower(step) for step in kept]
+
+    def _reach(self, resolver: TargetResolver, kind: Kind | None) -> tuple[list[str] | None, set[str] | None]:
+        """With a kind, words that name no place may fit one device: `bedroom` for the only fan, in `Bedroom 2`."""
+        try:
+            return self.targets, resolver.home.place(self.area, self.floor)
+        except NotFound:
+            words = self.area or self.floor
+            is_alone = not (self.targets or (self.area and self.floor))
+            if words and kind and is_alone and resolver.means_one_device(words, kind):
+                return [words], None
+            raise
 
     def _as_it_is_meant(self, home: VisibleHome, action: Action) -> list[Step]:
         """`turn_on` opens a blind and starts a vacuum, where the request names nothing else."""

@@ -83,6 +83,8 @@ class EntityMatch:
             return True
         forms = self._phrase.forms[mention.positions[-1]]
         if mention in self._kinds:
+            if self._kind in GUARDED and self._phrase.meaningful.issubset(mention.positions):
+                return False  # `the door` is any lock's, and no more that of a `Rear Door Lock`
             return any(word in forms for name in self._names for word in name)
         nouns = ([word for word in name if not word.isdigit()] for name in self._names)
         return any(words[-1] in forms for words in nouns if words)

@@ -11,6 +11,7 @@ from ambient_bridge.contract.arguments import EntityName, Place
 from ambient_bridge.contract.windows import Span
 from ambient_bridge.home.mentions import hidden_detector
 from ambient_bridge.home.periods import Period
+from ambient_bridge.home.registries import Area
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.home.whereabouts import is_count_withheld, permitted_state
 from ambient_bridge.hub.client import Hub
@@ -115,10 +116,10 @@ async def _with_links(hub: Hub, page: Sequence[LogbookRow]) -> Sequence[LogbookR
 
 
 def _area_names(home: VisibleHome, place: Place) -> set[str]:
-    if place.area:
-        return {home.area(place.area).name}
-    floor = home.floor(place.floor or "")
-    return {area.name for area in home.areas.values() if area.floor_id == floor.id}
+    found = home.area_or_floor(place.area, "area") if place.area else home.area_or_floor(place.floor or "", "floor")
+    if isinstance(found, Area):
+        return {found.name}
+    return {area.name for area in home.areas.values() if area.floor_id == found.id}
 
 
 def _is_note_on(entry: LogbookRow, areas: set[str]) -> bool:
