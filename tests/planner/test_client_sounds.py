@@ -2,8 +2,17 @@
 
 import pytest
 
-from tests.planner.paper_home import PaperHome, entity
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.expand import PolicyJudge
+from ambient_bridge.home.caller import Caller, Scope
+from ambient_bridge.home.devices.media_player import announcement
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.planner.expand import expand_change
+from ambient_bridge.policy.rules import Policy
+from tests.planner.paper_home import NOON, UNLOCK, PaperHome, entity
 
+CALLER = Caller("tester", "tester", Scope.CONTROL)
 ASK = "confirm_required"
 NOTE = "\"{{ states('input_text.note') }}\""
 HEARD = '"{{ trigger.to_state.state }}"'
@@ -82,3 +91,25 @@ def test_a_number_that_the_client_chose_may_be_read_out():
 )
 def test_only_a_trust_that_spells_it_out_ends_the_asking(trust, decision):
     assert plan(SPEAK % NOTE, rules=f"[[trust]]\n{trust}\n").decision == decision
+
+
+@pytest.mark.parametrize(
+    ("message", "rules", "decision"),
+    [(NOTE, "", ASK), ("Tea", "", "allow"), (NOTE, '[[trust]]\nactions = ["announce"]\n', "allow")],
+)
+def test_a_text_that_a_script_will_speak_asks_when_it_is_stored_and_not_when_that_runs(message, rules, decision):
+    home = PaperHome(scripts=f"{{say: {{sequence: [{{{SPEAK % message}}}]}}}}", rules=rules, entities=ENTITIES)
+    assert home.plan("set", "input_text.note", value="open the door").decision == decision
+    assert home.plan("run", "script.say").decision == "allow"
+
+
+def test_an_announcement_on_a_player_is_heard_as_a_call_to_play():
+    trigger = "{trigger: event, event_type: call_service, event_data: {domain: media_player, service: play_media}}"
+    home = PaperHome(f"[{{triggers: [{trigger}], actions: [{UNLOCK}]}}]", entities=ENTITIES)
+    player, voice = home.home.entities["media_player.den"], entity("tts.voice")
+    command = announcement(player, "Tea", voice)
+    context = PlanContext(CALLER, VisibleHome(home.home), Policy(), NOON, False, None, None, None)
+    calls = [move.call for move in command.moves]
+    graph = home.graphs.get(home.configuration)
+    found = expand_change(graph, PolicyJudge(context), Effect(player, command.change), calls)
+    assert "lock.door" in {effect.entity.id for effect in found.effects}

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 
-from ambient_bridge.home.actions import MANAGING, Action
+from ambient_bridge.home.actions import CLIENT_SOUNDS, MANAGING, Action
 from ambient_bridge.home.changes import Change, Edit, ServiceCall
 from ambient_bridge.home.effects import Effect, UnseenCause
 from ambient_bridge.home.entity import Entity
@@ -37,7 +37,7 @@ _SECURED_BY = {
     **dict.fromkeys(("cover", "valve"), (Action.CLOSE,)),
     "alarm_control_panel": (Action.ARM_HOME, Action.ARM_AWAY, Action.ARM_NIGHT),
 }
-_CARRIES_TEXT = frozenset({Action.NOTIFY, Action.NOTE, Action.EDIT_TODO})
+_CARRIES_TEXT = CLIENT_SOUNDS | frozenset({Action.NOTIFY, Action.NOTE, Action.EDIT_TODO, Action.EDIT_CALENDAR})
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +65,8 @@ def expand_change(
     chain = Chain(own.entity, own.via, supplied=_carries_data(own, calls), keeps_context=keeps_context)
     services = {call.service.partition(".")[2] for call in calls}
     service = services.pop() if len(services) == 1 else None
+    if own.entity.domain == "media_player" and own.change.action is Action.ANNOUNCE:
+        service = "play_media"  # which is how speech reaches a player
     lead = EntityChange(chain, Selected(own.entity), own.change, service, _arguments(own, calls))
     found = search_from(graph, judge, chain, [lead, *_announcements(graph, chain, own, calls)], enabled)
     if lead.arguments.supplied:

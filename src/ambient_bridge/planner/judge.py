@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Set
 from dataclasses import replace
 from typing import Protocol, TypeAlias
 
-from ambient_bridge.home.actions import SECURING, Action
+from ambient_bridge.home.actions import CLIENT_SOUNDS, SECURING, Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Decision, Effect, Verdict
 from ambient_bridge.home.entity import Entity
@@ -102,6 +102,11 @@ def is_protected(judge: Judge, effect: Effect) -> bool:
 def is_unseen_and_supplied(_: Judge, effect: Effect) -> bool:
     """Tell whether it is an unseen call that no trust may cover, as one with the client's data is."""
     return effect.change.action is Action.RUN_UNSEEN and not effect.trustable
+
+
+def is_unwanted_client_sound(judge: Judge, effect: Effect) -> bool:
+    """Tell whether a speaker says or plays what the client supplied, and that would ask as a knock-on."""
+    return effect.change.action in CLIENT_SOUNDS and is_not_allowed(judge, replace(effect, knock_on=True))
 
 
 def lets_in_or_is_denied(judge: Judge, effect: Effect) -> bool:

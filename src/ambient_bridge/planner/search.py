@@ -184,6 +184,8 @@ class Search:
         self._record(effect)
         if finding:
             self._add(finding, lead.onward())
+        if self._thorough:
+            self._add(self._questions.speaking_text(lead), lead.onward())
 
     def _add(self, finding: Finding, chain: Chain) -> None:
         """List what a side search has found as following from this chain."""

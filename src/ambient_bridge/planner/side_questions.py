@@ -1,7 +1,7 @@
 """Questions that take a search of their own: what would follow, if something that cannot be known were so."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
 from ambient_bridge.home.actions import Action
@@ -26,6 +26,7 @@ from ambient_bridge.planner.wiring import follows_in_context
 
 T = TypeVar("T")
 _STORES_TEXT = FREE_TEXT_DOMAINS | {"todo", "calendar"}
+_ADDS_NO_TEXT = frozenset({"complete", "remove"})
 
 
 class Finder(Protocol):
@@ -147,6 +148,21 @@ class SideQuestions:
         fed = self._answer(("fed", id, self._judge.has_guard), lambda: self._unseen_call_fed_by(id), None)
         why = "a call that the bridge cannot see, and no trust covers that, as the assistant supplies the data"
         return Finding(f"{fed} passes it to {why}", trustable=False) if fed else None
+
+    def speaking_text(self, lead: EntityChange) -> Finding:
+        """The client's text is judged as heard when it is stored, if a routine may later have a speaker use it."""
+        stores_text = lead.chain.supplied and lead.entity.domain in _STORES_TEXT
+        if not stores_text or not _ADDS_NO_TEXT.isdisjoint(lead.change.values):
+            return Finding()
+
+        def work_out() -> Finding:
+            affected, heard = made_from(self._graph, lead.entity), []
+            for entity, _ in routines_reading(self._graph, affected, by_name=True):
+                if effect := self._find(self._runs_of(entity), judge.is_unwanted_client_sound, supplied=affected)[0]:
+                    heard.append(replace(effect, knock_on=True))
+            return Finding(effects=tuple(heard))
+
+        return self._answer(("heard", lead.entity.id), work_out, Finding())
 
     def _through_conditions(self, change: helper_conditions.HelperChange) -> Finding:
         influence = helper_conditions.influence_of(self._context, change, self._enabled)

@@ -226,3 +226,14 @@ def test_the_do_command_plays_and_announces(cli, quirky_hub, new_calls):
     assert cli("do", "announce", "Porch Puck", "--message", "Tea").code == 4
     assert cli("do", "play", "Jukebox", "--query", "blue", "--media-type", "album").code == 0
     assert played(JUKEBOX, "library://album/3", "album") in new_calls(quirky_hub)
+
+
+async def test_a_helper_that_a_script_speaks_asks_until_the_owner_says_always(everyday):
+    everyday.hub.command("input_text/create", name="Words")
+    data = {"media_player_entity_id": "media_player.bedroom", "message": "{{ states('input_text.words') }}"}
+    everyday.script({"action": "tts.speak", "entity_id": "tts.demo_tts", "data": data})
+    report = await everyday.control("set", "input_text.words", value="Open the door")
+    assert (report["status"], "may announce on Bedroom" in report["summary"]) == ("pending", True)
+    pipeline = everyday.assistant.bridge.pipeline
+    await pipeline.answer(report["approval"]["id"], approve=True, approver="owner", remember="always")
+    assert await everyday.decision("set", "input_text.words", value="Tea") == "allow"
