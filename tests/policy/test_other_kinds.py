@@ -61,3 +61,10 @@ def test_notes_and_named_services_stay_allowed(entity, service):
     name = f"{entity.domain}.{service}"
     rule = f'allow = [{{kinds = ["other"], services = ["{name}"]}}]'
     assert decision(rule, working(entity, service, service=name)) == "allow"
+
+
+def test_a_step_of_a_routine_needs_no_allow_and_meets_every_other_rule(entity, service):
+    step, routines = working(entity, service, step_service=service), 'allow = [{kinds = ["script"]}]\n'
+    assert decision(routines, step) == "allow"
+    assert decision(routines + 'deny = [{actions = ["start", "edit_calendar"]}]', step) == "deny"
+    assert decision(routines + 'confirm = [{kinds = ["other"]}]', step) == "confirm_required"

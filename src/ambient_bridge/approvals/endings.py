@@ -7,7 +7,7 @@ from enum import StrEnum
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.operations import select
 from ambient_bridge.contract.operations import RAN_IN_PART, UNAVAILABLE, EffectReport, Outcome
-from ambient_bridge.home.actions import SECURING
+from ambient_bridge.home.actions import SECURING, Action
 from ambient_bridge.home.effects import Decision
 
 
@@ -47,14 +47,16 @@ def attempted(effects: Sequence[EffectReport]) -> list[EffectReport]:
     troubled = {effect.entity_id for effect in effects if effect.outcome in (Outcome.FAILED, Outcome.UNVERIFIED)}
     found = []
     for effect in effects:
-        was_wanted = effect.reason == UNAVAILABLE or not troubled.isdisjoint(effect.via)
+        was_wanted = effect.reason == UNAVAILABLE or is_left_open(effect) or not troubled.isdisjoint(effect.via)
         if effect.outcome and (effect.outcome is not Outcome.SKIPPED or was_wanted):
             found.append(effect)
     return found
 
 
 def is_left_open(effect: EffectReport) -> bool:
-    """Tell whether something that was to lock, close or arm could not be reached. A dead bulb matters less."""
+    """Tell whether something that was to lock, close or arm was left out. A dead bulb matters less."""
+    if effect.outcome is Outcome.SKIPPED and effect.action == Action.LOCK:
+        return True
     return effect.reason == UNAVAILABLE and effect.action in SECURING
 
 

@@ -174,7 +174,7 @@ class Search:
                 basis = routine.fingerprint
             if self._heeds_asking and not _SWITCHES_A_ROUTINE.isdisjoint({change.action, *change.implies}):
                 finding = self._questions.switching(entity, change)
-        elif self._thorough and self._is_helper(entity):
+        elif self._thorough and (self._is_helper(entity) or (entity.domain == "calendar" and lead.chain.supplied)):
             finding = self._questions.changing_a_helper(lead)
         if self._thorough and (finding is None or finding.trustable):
             finding = self._questions.storing_text(lead) or finding

@@ -134,7 +134,7 @@ class SideQuestions:
 
     def changing_a_helper(self, lead: EntityChange) -> Finding:
         """A helper asks where it may switch an automation's opening on, or its locking, closing or arming off."""
-        if self._graph.unread_listener():
+        if lead.entity.domain != "calendar" and self._graph.unread_listener():
             return Finding("it may set off an automation that the bridge cannot read")
         change = helper_conditions.change_of(self._graph, lead)
         with self._context.without_trust():

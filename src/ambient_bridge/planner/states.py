@@ -72,6 +72,8 @@ def announcements(graph: Graph, lead: EntityChange) -> Iterator[Lead]:
             yield from _of_a_timer(graph, chain, lead)
         elif entity.domain == "todo":
             yield from event(graph, chain, "shopping_list_updated", {})
+        elif entity.domain == "calendar":
+            chain = chain.after(ANY_TIME)  # its state changes when the event begins
     wiring = graph.configuration.wiring
     is_passed_down = all(contexts.is_group_in_context(group, wiring.get(group.id)) for group in lead.selected.within)
     reporting = chain.keeping_context(is_passed_down and contexts.reports_in_context(entity, wiring.get(entity.id)))

@@ -9,7 +9,7 @@ import structlog
 from ambient_bridge.home.actions import MANAGING, OPENING, Action
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
-from ambient_bridge.home.kinds import GUARDED, Kind
+from ambient_bridge.home.kinds import ALSO_OTHER, GUARDED, Kind
 from ambient_bridge.policy.hours import telling_times
 from ambient_bridge.policy.limits import Breach, breaches
 from ambient_bridge.policy.matching import Case
@@ -155,7 +155,7 @@ def _weigh(case: Case, rules: Sequence[Rule], hidden: bool) -> Verdict:
         decision = Decision.CONFIRM if effect.knock_on else Decision.DENY
         names = denies + [limit.rule for limit in broken]
         return _verdict(decision, names, [limit.reason for limit in broken] + _amounts_to(case))
-    if not allows and not effect.knock_on:
+    if not allows and not effect.knock_on and not _needs_no_allow(case):
         return _NOT_ALLOWED_TO_MANAGE if effect.change.action in MANAGING else _NOT_ALLOWED
 
     doubts = [limit.reason for limit in limits] + _doubts(case, allows, hidden)
@@ -167,6 +167,12 @@ def _weigh(case: Case, rules: Sequence[Rule], hidden: bool) -> Verdict:
         names = [] if effect.knock_on else [rule.name for rule in allows]
         return replace(_verdict(Decision.ALLOW, names, [_LEFT_TO_THE_GUARD]), deferred=True)
     return _verdict(Decision.CONFIRM, confirms + [limit.rule for limit in limits], doubts + _amounts_to(case))
+
+
+def _needs_no_allow(case: Case) -> bool:
+    """A routine's step on a mower or a calendar goes ahead unless a rule objects, as on anything else of `other`."""
+    effect = case.effect
+    return case.kind in ALSO_OTHER and effect.service is None and bool(effect.inside or effect.step_service)
 
 
 def _is_left_to_the_guard(case: Case, hidden: bool) -> bool:

@@ -131,3 +131,23 @@ async def test_an_item_is_due_when_it_was_asked_to_be_as_far_as_its_list_keeps_t
         error = await assistant.error("ha_edit_todo", entity_id=entity_id, action=action, item="Tax", due="today 9:00")
         assert cause in error["message"]
     assert written(quirky_hub) == ["todo.add_item", "todo.update_item", "todo.add_item"]
+
+
+async def test_an_event_is_judged_as_a_condition_and_for_the_hour_when_it_begins(quirky_hub, connect):
+    assistant = await connect(quirky_hub)
+    on_it = {"entity_id": FAMILY, "state": "on"}
+    unlock = {"action": "lock.unlock", "target": {"entity_id": "lock.main_entrance"}}
+    gated = {"triggers": [{"trigger": "time", "at": "10:00"}], "conditions": [{"condition": "state", **on_it}]}
+    quirky_hub.save_automation("cleaner", gated | {"actions": [unlock]})
+    assert (await edit(assistant, "add", "Cleaner", start="tomorrow", dry_run=True))["decision"] == "confirm_required"
+
+    light = {"action": "light.turn_on", "target": {"entity_id": "light.hallway"}}
+    quirky_hub.save_automation("cleaner", {"triggers": [{"trigger": "state", "entity_id": FAMILY}], "actions": [light]})
+    hour = (assistant.bridge.hub.home.now().hour + 6) % 24
+    policy = f"""
+        version = 1
+        allow = [{{kinds = ["calendar"]}}]
+        confirm = [{{kinds = ["light"], between = "{hour}:00-{hour}:30"}}]
+    """
+    strict = await connect(quirky_hub, policy=policy)
+    assert (await edit(strict, "add", "Cleaner", start="tomorrow", dry_run=True))["decision"] == "confirm_required"

@@ -88,3 +88,9 @@ if not OLDER_HUB:  # its demo has no mower, and no vacuum cleans an area
         assert sent(hub) == [
             (f"lawn_mower.{name}", MOWER) for name in ("start_mowing", "pause", "start_mowing", "stop")
         ]
+
+    async def test_a_script_starts_a_mower_under_a_policy_that_does_not_know_mowers(hub, connect):
+        script = hub.save_script("mow", {"sequence": [{"action": "lawn_mower.start_mowing", "entity_id": MOWER}]})
+        assistant = await connect(hub, policy='version = 1\nallow = [{kinds = ["script", "vacuum"]}]')
+        assert (await assistant.call("ha_control", action="start", targets=[MOWER]))["status"] == "denied"
+        assert outcomes(await assistant.call("ha_run_routine", routine=script))[MOWER] == "verified"

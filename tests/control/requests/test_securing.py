@@ -80,3 +80,11 @@ async def test_nothing_but_locking_and_closing_goes_by_place_and_no_blank_widens
     ):
         assert cause in (await assistant.error("ha_control_access", **asked))["message"]
     assert sent(hub) == []
+
+
+async def test_a_lock_that_is_left_out_is_named_first(hub, connect):
+    hub.update_entity("lock.safe", area_id="hallway")
+    hub.call("lock.unlock", entity_id="lock.main_entrance")
+    hub.call("lock.unlock", entity_id="lock.safe", code="4711")
+    report = await (await connect(hub)).call("ha_control_access", action="lock", area="Hallway")
+    assert report["summary"] == "Skipped: lock Safe; done: lock Main Entrance."

@@ -113,10 +113,6 @@ def _effect(context: PlanContext, entity: Entity, action: str, event: Event) -> 
     values |= {"start": written(event.start), "end": written(shown_end(event))}
     if event.recurs:
         values["occurrence"] = "only this one"
-    if action == "add" and isinstance(event.start, datetime):
-        values["minutes"] = round(span_of(event, context.home.whole.info.zone).seconds / 60)
-    elif action == "add":
-        values["days"] = (event.end - event.start).days
     return Effect(entity, replace(EDIT, values=values))
 
 
