@@ -136,3 +136,18 @@ async def test_a_trace_names_the_zone_that_a_condition_saw_only_where_trackers_a
 
 def test_a_distance_from_a_zone_is_a_tracker():
     assert own_kind("sensor.works_ida_distance", None, Registration(platform="proximity")) is Kind.TRACKER
+
+
+async def test_a_wait_and_a_cause_take_a_zone_only_where_it_is_seen(connect, town):
+    recorded(town)
+    assistant = await connect(town, policy=hiding("zone.clinic", "device_tracker.kit_phone"))
+
+    async def waited(entity_id, state):
+        answer = await assistant.call("ha_wait_for", entity_id=entity_id, state=state, timeout_seconds=0)
+        return answer["met"], answer["state"]
+
+    assert await waited("person.ida", "works") == await waited("person.ida", "away") == (True, "Works")
+    assert await waited("device_tracker.jon_phone", "Clinic") == (False, "not_home")
+    assert (await assistant.call("ha_find_activity_cause", entity_id="person.ida", state="works"))["state"] == "Works"
+    assert (await assistant.error("ha_wait_for", entity_id="person.jon", state="Clinic"))["error"] == "invalid_argument"
+    assert (await assistant.error("ha_wait_for", entity_id="zone.works", above=0))["error"] == "forbidden"

@@ -5,6 +5,7 @@ from ambient_bridge.home.entity import UNAVAILABLE, UNKNOWN, Entity
 from ambient_bridge.home.entity_states import states_of
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.whereabouts import names_seen_zone
 
 _CONTACT_CLASSES = ("door", "window", "garage_door", "garage", "gate", "opening")
 
@@ -24,11 +25,12 @@ def state_meant(home: VisibleHome, entity: Entity, typed: str) -> str:
     """Return the entity's own word, such as `on` for `detected`. Refuse a state that it never reads as."""
     state = reported_as(entity, typed)
     if entity.domain == "person":
-        if fold(state) in ("home", "away", UNAVAILABLE, UNKNOWN):
+        if fold(state) in ("home", "away", UNAVAILABLE, UNKNOWN) or names_seen_zone(home, entity, state):
             return state
         raise InvalidArgument(
-            f"People read only as home or away, so {entity.id} never reads as {typed[:60]!r}.",
-            "Use home or away. Someone in any other zone is away.",
+            f"{entity.id} never reads as {typed[:60]!r}: outside the zones that it sees, this client reads a person "
+            "only as home or away.",
+            "Use home or away. The policy hides trackers or zones, and only the owner can allow more.",
         )
     known = states_of(home, entity, state)
     if known.is_numeric or known.may_be(state):

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.errors import Forbidden, InvalidArgument
 from ambient_bridge.home.asked_states import reported_as, state_meant
+from ambient_bridge.home.devices.person import AWAY
 from ambient_bridge.home.entity import Entity, numeric
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.whereabouts import is_count_withheld, present_state
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,8 @@ class StateCondition:
 
     def for_entity(self, home: VisibleHome, entity: Entity) -> "StateCondition":
         """Return it in the entity's own words. Raises if the entity can never meet it."""
+        if is_count_withheld(home, entity):
+            raise Forbidden(f"How many people are in {entity.id} is hidden from this client.", "Ask about a person.")
         if self.state is not None:
             return replace(self, state=state_meant(home, entity, self.state))
         if numeric(entity) is None and entity.id not in home.whole.unavailable:
@@ -32,9 +36,12 @@ class StateCondition:
 
     def holds(self, home: VisibleHome, entity: Entity) -> bool:
         """Tell whether the entity meets it, as this caller may read the entity."""
-        value = numeric(entity)
+        value = None if is_count_withheld(home, entity) else numeric(entity)
         if self.state is None:
             above, below = self.above, self.below
             return value is not None and (above is None or value > above) and (below is None or value < below)
         same_number = value is not None and value == numeric(Entity(entity.id, self.state))
-        return same_number or fold(reported_as(entity, self.state)) == fold(home.conceal(entity.state))
+        wanted = fold(reported_as(entity, self.state))
+        # A person in a zone is also away.
+        is_away = entity.domain == "person" and wanted == entity.state == AWAY
+        return same_number or is_away or wanted == fold(present_state(home, entity))

@@ -11,6 +11,7 @@ from ambient_bridge.contract.arguments import Arguments, EntityName, Name
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.state_conditions import StateCondition
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.whereabouts import present_state
 
 # How soon a lost hub, or an entity that went or was hidden, ends the wait. A change ends it at once.
 _LOOK_AGAIN_SECONDS = 0.5
@@ -63,7 +64,7 @@ async def wait_for(look: Callable[[], Awaitable[VisibleHome]], asked: Condition)
     return Waited(
         met=seen.done(),
         entity_id=entity.id,
-        state=home.conceal((seen.result() if seen.done() else entity).state),
+        state=present_state(home, seen.result() if seen.done() else entity),
         unit=entity.unit,
         waited_seconds=round(loop.time() - started, 1),
     )
