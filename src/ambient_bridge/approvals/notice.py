@@ -11,6 +11,8 @@ from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import counted
 from ambient_bridge.home.visible import VisibleHome
 
+_WITH_VARIABLES = "ha_run_routine"
+"""Its detail is a script's variables, which are short and quoted. Any other is read on the page."""
 _MOST_LINES = 5
 _MOST_CHARACTERS = 400
 _MOST_WITH_AN_OFFER = 500
@@ -37,7 +39,10 @@ def notice_for(operation: Operation, home: Home, *, buttons: bool, linked: bool)
         lines = [f"• {counted(len(lines), 'change')}, too long to show here"]
     if allowed:
         lines += allowed if fits and _fit(lines + allowed) else [f"• and {len(allowed)} more that your policy allows"]
-    approvable = buttons and fits and not question.codes and not question.detail
+    unread = question.detail.splitlines() if question.detail else []
+    if operation.tool == _WITH_VARIABLES and fits and _fit(lines + unread):
+        lines, unread = lines + unread, []
+    approvable = buttons and fits and not question.codes and not unread
     if not approvable:
         todo = "type the code" if question.codes else "read it and answer"
         lines.append(f"Tap to {todo}." if linked else f"Use `ambient-bridge approvals` to {todo}.")

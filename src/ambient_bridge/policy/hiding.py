@@ -81,8 +81,12 @@ def _candidates(rule: Rule, policy: Policy, home: Home) -> Iterable[str]:
 
 
 def _with_mirrors(home: Home, entity_ids: Iterable[str]) -> frozenset[str]:
-    """Adds what would only repeat a hidden state: a switch shown as another type, and a group with no other member."""
+    """Adds what would only repeat a hidden state: a switch shown as another type, the energy dashboard's sensor for a
+    meter's cost, and a group with no other member."""
     hidden = set(entity_ids)
+    for cost in [f"{id}_{ending}" for id in hidden for ending in ("cost", "compensation")]:
+        if cost in home.entities and home.entities[cost].platform == "energy":
+            hidden.add(cost)
     for switch in home.values("wraps"):
         if not hidden.isdisjoint(same := equivalent_ids(home, switch)):
             hidden |= same

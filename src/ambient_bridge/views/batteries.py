@@ -4,9 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from ambient_bridge.contract.answers import Answer, Page, Paged
-from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.entity import Entity, numeric
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.views.rows import numeric
 from ambient_bridge.views.selection import each, narrowed, of_classes, singly
 from ambient_bridge.views.tolerance import Tolerance
 

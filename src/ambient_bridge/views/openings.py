@@ -7,7 +7,6 @@ from pydantic import Field, field_validator
 
 from ambient_bridge.contract.answers import Answer, Page, Paged
 from ambient_bridge.contract.arguments import Place
-from ambient_bridge.home.asked_states import reported_as as reported_as
 from ambient_bridge.home.devices.assumed import is_assumed
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import VisibleHome

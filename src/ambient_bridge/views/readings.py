@@ -6,11 +6,11 @@ from functools import lru_cache
 from itertools import chain, filterfalse
 from operator import itemgetter
 
-from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.entity import Entity, numeric
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.units import scale_of
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.views.rows import numeric, reading, titled
+from ambient_bridge.views.rows import reading, titled
 from ambient_bridge.views.selection import each
 
 _MOST_READINGS = 3

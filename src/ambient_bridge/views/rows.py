@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from ambient_bridge.contract.answers import Answer
-from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.entity import numeric as numeric
+from ambient_bridge.home.entity import Entity, numeric
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.home.whereabouts import LOCATING_DOMAINS, present_state
 

@@ -9,6 +9,7 @@ from pydantic import Field
 from ambient_bridge.contract.answers import Page, Paged
 from ambient_bridge.contract.arguments import Name, Place
 from ambient_bridge.errors import HubAdminRequired, HubError, Unsupported
+from ambient_bridge.home.asked_states import reported_as
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.ranking import Ranking, ranked
@@ -22,7 +23,7 @@ from ambient_bridge.home.whereabouts import (
 )
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.energy import EnergyDashboard, read_energy_dashboard
-from ambient_bridge.views.openings import OpeningType, reported_as
+from ambient_bridge.views.openings import OpeningType
 from ambient_bridge.views.rows import EntityRow, entity_row, first_few
 from ambient_bridge.views.selection import domain_word, each, in_state, narrowed, of_classes, select
 from ambient_bridge.views.sorting import Sort, measures_power, sort_by_reading

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.entity import Entity, numeric
 from ambient_bridge.home.names import words_of
 from ambient_bridge.home.units import scale_of
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.home.whereabouts import is_count_withheld
 from ambient_bridge.hub.energy import EnergyDashboard, EnergyRole
-from ambient_bridge.views.rows import numeric
 
 Sort: TypeAlias = Literal["highest", "lowest"]
 

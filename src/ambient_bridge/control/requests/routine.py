@@ -26,7 +26,7 @@ from ambient_bridge.redaction import redact
 class RoutineRequest(SchedulableRequest):
     tool: ClassVar[str] = "ha_run_routine"
 
-    routine: Name = Field(description="Exact entity ID, name or alias")
+    routine: Name = Field(description="Entity ID or name")
     action: Literal["run", "stop", "enable", "disable"] = "run"
     variables: dict[str, Any] | None = Field(
         None, description="Values for a script's fields, which ha_get_routine lists"
