@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.clock import next_moment
+from ambient_bridge.home.clock import next_moment, parse_length
 
 BERLIN = ZoneInfo("Europe/Berlin")
 SATURDAY_NOON = datetime(2027, 10, 30, 12, tzinfo=BERLIN).timestamp()
@@ -20,6 +20,7 @@ SATURDAY_NOON = datetime(2027, 10, 30, 12, tzinfo=BERLIN).timestamp()
         ("7.30 p.m.", "2027-10-30T19:30:00+02:00"),
         ("7:00", "2027-10-31T07:00:00+01:00"),
         ("12:00", "2027-10-31T12:00:00+01:00"),
+        ("tomorrow at noon", "2027-10-31T12:00:00+01:00"),
         ("12am", "2027-10-31T00:00:00+02:00"),
         ("tomorrow at 19:00", "2027-10-31T19:00:00+01:00"),
         ("on Friday 10:00", "2027-11-05T10:00:00+01:00"),
@@ -48,3 +49,8 @@ def test_a_time_is_the_next_such_time_in_the_home(said, meant):
 def test_an_unclear_time_is_refused_with_its_cause(said, cause):
     with pytest.raises(InvalidArgument, match=cause):
         next_moment(said, SATURDAY_NOON, BERLIN)
+
+
+@pytest.mark.parametrize("said", ["90m", "in 1 hour 30 minutes", "for 1.5h", "PT1H30M", "01:30:00"])
+def test_a_length_of_time_is_taken_as_it_is_usually_written(said):
+    assert parse_length("delay", said) == 5400

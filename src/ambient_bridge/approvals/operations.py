@@ -40,9 +40,9 @@ class Operations:
         """Return the first of the operations that share this schedule."""
         return next(iter(await self._database.read(lambda db: sharing_schedule(db, schedule_id))), None)
 
-    async def waiting_of(self, caller_id: str) -> list[Operation]:
-        """Return a caller's operations that wait for a time or a state."""
-        return [operation for operation in await self._database.read(waiting) if operation.caller.id == caller_id]
+    async def waiting(self) -> list[Operation]:
+        """Return every caller's operations that wait for a time or a state, the soonest first."""
+        return await self._database.read(waiting)
 
     async def contexts_of(self, caller_id: str, op_id: str) -> list[str]:
         """The hub's context IDs for the calls that it made."""

@@ -73,11 +73,11 @@ class WayBack:
 
     entity_id: str
     actions: tuple[ActionWithValues, ...]
-    left_by: tuple[ActionWithValues, ...]
-    """What was asked of it. If it no longer shows any of these, someone else has changed it."""
+    asked: ActionWithValues
+    """What the request asked of it."""
     state_before: str
     attributes_before: Mapping[str, Any]
-    secures: bool
+    secures: bool = False
     """It locks or closes a guarded device."""
 
 

@@ -1,6 +1,7 @@
 """The owner's answer to a request that waits. A yes plans it again, and sends it only if it is as it was shown."""
 
 import sqlite3
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -33,6 +34,8 @@ from ambient_bridge.errors import (
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.settings import Settings
 from ambient_bridge.store.database import Database
+
+_TOO_LATE = "its time had passed when the owner answered"
 
 
 class Approver(NamedTuple):
@@ -87,6 +90,8 @@ class Answering:
             plan: Plan | None = await make()
         except (NotFound, Ambiguous, Unsupported, InvalidArgument):
             plan = None
+        if plan and plan.timing and plan.timing.due_at and time.time() > plan.timing.deadline:
+            return await self._database.write(partial(close, status=Status.EXPIRED, why=_TOO_LATE))
         if plan and plan.is_for_later and is_as_shown(plan, pending):
             return await self._schedule_approved(pending, approver, plan)
         send = partial(self._send_approved, pending, approver, codes, remember)

@@ -280,6 +280,8 @@ class Pipeline:
             return plan
         stage = {Decision.DENY: Stage.DENIED, Decision.CONFIRM: Stage.PENDING}.get(plan.decision)
         stage = stage or records.waiting_stage(plan)
+        if stage in WAITING:
+            ledger.require_within_rate(plan.weight, plan.context.policy.max_writes_per_minute)
         operation, entry = await _written_up(plan, partial(records.as_unsent, origin, plan, op_id, stage))
         if stage is Stage.PENDING:
             operation = records.with_offer(operation, await self._answering.offer_for(plan))

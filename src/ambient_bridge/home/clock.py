@@ -13,14 +13,15 @@ _SPOKEN = re.compile(
     r"(?P<hour>[0-9]{1,2})(?:[:.](?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2}))?)? ?(?:(?P<half>[ap])\.?m\.?)?"
 )
 _WITH_A_TIME = re.compile(r"[0-9]{4}-?[0-9]{2}-?[0-9]{2}[t ][0-9]{2}")
+_WITH_COLONS = re.compile(r"^([0-9]+):([0-5][0-9]):([0-5][0-9])$")
 _CLOCK_HINT = "Write it as 19:00, tomorrow 07:30, friday 10:00 or 2026-03-01T07:30, in the home's time."
 
 
 def parse_length(name: str, text: str) -> float:
-    """Return the seconds in `20m` or `in 20 minutes`. `name` is the argument, for the error."""
+    """Return the seconds in `20m`, `in 20 minutes`, `PT20M` or `00:20:00`. `name` is the argument, for the error."""
     words = re.sub(r"^(?:in|for) ", "", text.strip().lower())
     try:
-        return parse_duration(words)
+        return parse_duration(_WITH_COLONS.sub(r"\1h\2m\3s", words.removeprefix("pt")))
     except InvalidArgument as error:
         raise InvalidArgument(f"{name}: {error.message}", "Use a number with a unit: 90s, 20m, 1h30m or 2d.") from None
 
@@ -30,7 +31,7 @@ def next_moment(text: str, now: float, zone: tzinfo) -> float:
 
     A time with no day, or with a weekday, is the next such time. One that daylight saving skips or repeats is an error.
     """
-    words = " ".join(text.lower().split())
+    words = " ".join(text.lower().split()).replace("noon", "12:00").replace("midnight", "00:00")
     if _WITH_A_TIME.match(words):
         return parse_moment(words, now, zone)
     spoken = _SPOKEN.fullmatch(words)

@@ -102,7 +102,8 @@ async def test_a_watch_tells_nothing_of_what_has_been_hidden(hub, keep_time, clo
     (tmp_path / "policy.toml").write_text(
         f'{MESSAGES}[[hide]]\nname = "Door"\nentities = ["binary_sensor.entrance_door"]'
     )
-    assert (await assistant.error("ha_notify_when", **DOOR_OPENS))["error"] == "not_found"
+    by_id = DOOR_OPENS | {"entity_id": "binary_sensor.entrance_door"}
+    assert (await assistant.error("ha_notify_when", **by_id))["error"] == "not_found"
     hub.set_state("binary_sensor.entrance_door", "on", {"device_class": "door"})
     await assistant.bridge.hub.barrier()
     clock.move(31)
@@ -136,9 +137,7 @@ async def test_the_owner_sees_the_times_and_cancels_in_the_console(hub, serve, s
     page = await owner.text(approval)
     assert "at 10:00 for 2 hours?" in page and "at 12:00</h2>" in page
     await owner.post(approval, answer="approve")
-    door, watch = [
-        f"/later/{each.schedule.id}" for each in await served.bridge.pipeline.operations.waiting_of(assistant.caller.id)
-    ]
+    door, watch = [f"/later/{each.schedule.id}" for each in await served.bridge.pipeline.operations.waiting()]
     for path in ("/approvals", "/later"):
         listed = await owner.text(path)
         assert door in listed and "at 10:00, for 2 hours" in listed and "Entrance Door is open" in listed

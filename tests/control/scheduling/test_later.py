@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from ambient_bridge.access import callers
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.schedule import MOST_SCHEDULED
 from ambient_bridge.audit.retention import prune
@@ -188,6 +189,9 @@ async def test_scheduling_is_no_way_round_the_rate(hub, keep_time, clock, ended)
     first = await assistant.call("ha_control", **HALLWAY_ON, delay="10m")
     second = await assistant.call("ha_control", action="turn_on", targets=["light.study"], delay="10m")
 
+    both = {"action": "turn_on", "targets": ["light.hallway", "light.study"], "delay": "1h"}
+    assert (await assistant.error("ha_control", **both))["error"] == "rate_limited"
+
     clock.move(600)
     await ended(assistant, first["op_id"])
     assert (await assistant.call("ha_get_operations", op_id=second["op_id"], wait_seconds=0.3))["status"] == "scheduled"
@@ -251,7 +255,7 @@ async def test_revoking_ends_what_is_scheduled_but_the_door_is_locked_again(hub,
 
     assert "turn off 台灯" in (await alert(hub))["message"]
     revoked = await served.bridge.pipeline.settled(assistant.caller, lamp["op_id"], 20)
-    assert revoked.report.summary.endswith("its client was revoked.")
+    assert revoked.report.summary.endswith("its client was revoked, or its access had ended.")
     await asyncio.to_thread(hub.wait_for_state, "lock.main_entrance", "locked")
     assert hub.state("light.hallway")["state"] == "off"
 
@@ -260,9 +264,59 @@ async def test_nothing_is_scheduled_for_after_the_clients_access_ends(hub, serve
     served = await serve(hub)
     _, token = await served.tokens.create("guest", Scope.CONTROL, False, timedelta(hours=1))
 
-    refused = await (await served.assistant(token=token)).error("ha_control", **HALLWAY_ON, delay="2h")
+    guest = await served.assistant(token=token)
 
-    assert "access ends before then" in refused["message"]
+    for times in ({"delay": "2h"}, {"duration": "2h"}):
+        assert "access ends before then" in (await guest.error("ha_control", **HALLWAY_ON, **times))["message"]
+
+
+async def test_the_owner_is_told_of_what_ends_with_a_connection_that_was_replaced(hub, serve, clock, alert):
+    served = await serve(hub)
+    clock.bridges.append(served.bridge)
+    assistant = await served.assistant()
+    await assistant.call("ha_control_access", action="lock", targets=["Main Entrance"], delay="1h")
+
+    await served.database.write(lambda db: callers.revoke(db, assistant.caller.id, "replaced by a new connection"))
+    clock.move(1)
+
+    assert "lock Main Entrance" in (await alert(hub))["message"]
+
+
+async def test_an_approval_that_comes_after_the_end_sends_nothing(hub, keep_time, clock):
+    assistant = await keep_time(hub)
+    clock.to_next(hour=12)
+    asked = await assistant.call("ha_control_access", **UNLOCK, at="12:01", duration="2m")
+
+    clock.move(240)
+
+    assert (await assistant.approve(asked))["summary"].endswith("its time had passed when the owner answered.")
+
+
+async def test_the_rest_waits_a_moment_for_an_unavailable_device_and_the_owner_is_told(
+    hub, keep_time, clock, ended, alert
+):
+    assistant = await keep_time(hub, policy=COMFORT)
+    asked = await assistant.call("ha_control", action="turn_on", targets=["Coffee Maker", "Hallway Light"], delay="1m")
+
+    hub.set_state("switch.coffee_maker", "unavailable")
+    clock.move(60)
+    assert (await assistant.call("ha_get_operations", op_id=asked["op_id"], wait_seconds=0.3))["status"] == "scheduled"
+    clock.move(11)
+
+    assert outcomes(await ended(assistant, asked["op_id"]))["light.hallway"] == "verified"
+    assert "skipped: turn on Coffee Maker" in (await alert(hub))["message"]
+
+
+async def test_the_owner_is_told_of_a_gate_that_a_new_rule_leaves_open(hub, keep_time, clock, alert, tmp_path):
+    hub.call("cover.open_cover", entity_id=["cover.driveway_gate", "cover.main_garage"])
+    hub.update_entity("cover.main_garage", area_id="garden")
+    assistant = await keep_time(hub, policy=COMFORT)
+    await assistant.call("ha_control_access", action="close", kind="gate", area="Garden", delay="10m")
+
+    (tmp_path / "policy.toml").write_text(f'{COMFORT}[[confirm]]\nname = "Ask"\nentities = ["cover.main_garage"]')
+    clock.move(600)
+
+    assert "Done: close Driveway Gate; skipped: close " in (await alert(hub))["message"]
 
 
 async def test_retention_leaves_what_still_waits(hub, keep_time, clock, ended):

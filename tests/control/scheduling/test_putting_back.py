@@ -159,13 +159,14 @@ async def test_what_the_owner_approved_for_a_while_cannot_be_drawn_out(hub, keep
     assistant = await keep_time(hub, policy=COMFORT + heat + asks)
     hub.call("climate.turn_off", entity_id="climate.hvac")
     heating = await assistant.approve(
-        await assistant.call("ha_control", action="turn_on", targets=["climate.hvac"], duration="10m")
+        await assistant.call("ha_control", action="turn_on", targets=["climate.hvac"], temperature=24, duration="10m")
     )
     door = await assistant.approve(await assistant.call("ha_control_access", **UNLOCK, duration="10m"))
 
     longer = await assistant.call(
         "ha_control", action="set", targets=["climate.hvac"], fan_mode="on_low", duration="7d"
     )
+    await assistant.call("ha_control", action="set", targets=["climate.hvac"], temperature=22)
     for op_id in (heating["op_id"], put_back_id(heating), door["op_id"], put_back_id(door)):
         assert (await assistant.error("ha_cancel", cancel_op_id=op_id))["error"] == "forbidden"
     clock.move(600)
@@ -197,3 +198,82 @@ async def test_what_putting_back_sets_off_is_judged_beforehand(hub, keep_time):
     assert asked["status"] == "pending"
     title = (await assistant.bridge.pipeline.pending())[0].question.title
     assert title == "This may unlock Main Entrance. Turn off Party Mode for 1 second?"
+
+
+async def test_devices_that_round_or_have_two_setpoints_are_put_back_too(quirky_hub, keep_time, clock, ended):
+    assistant = await keep_time(quirky_hub, policy=EVERYTHING)
+    asked = {
+        "fan.three_speeds": {"action": "set", "speed_percent": 20},
+        "fan.den": {"action": "set", "speed_percent": 30},
+        "climate.celsius": {"action": "set", "temperature": 71.5},
+        "climate.both_forms": {"action": "set", "temperature_low": 60, "temperature_high": 80},
+        "timer.tea": {"action": "start"},
+    }
+
+    async def readings():
+        home = await assistant.bridge.hub.barrier()
+        return [(home.entities[id].state, device_type(id.split(".")[0]).reading(home.entities[id])) for id in asked]
+
+    before = await readings()
+    done = [await assistant.call("ha_control", targets=[id], **values, duration="1m") for id, values in asked.items()]
+    clock.move(60)
+
+    assert [(await ended(assistant, put_back_id(report)))["status"] for report in done] == ["done"] * len(asked)
+    assert await readings() == before
+    unknown = await assistant.error("ha_control", action="set", targets=["light.strip"], color="red", duration="1m")
+    assert "does not report its color" in unknown["message"]
+
+
+async def test_overlapping_requests_of_two_clients_end_as_it_was_before_both(hub, keep_time, connect, clock, ended):
+    one = await keep_time(hub)
+    other = await connect(one.bridge, client="other")
+    before = hub.state("climate.hvac")["attributes"]["temperature"]
+    await one.call("ha_control", action="set", targets=["climate.hvac"], temperature=27, duration="5m")
+    later = await other.call("ha_control", action="set", targets=["climate.hvac"], temperature=24, duration="10m")
+
+    clock.move(600)
+
+    await ended(other, put_back_id(later))
+    assert hub.state("climate.hvac")["attributes"]["temperature"] == before
+
+
+async def test_putting_back_needs_no_room_in_the_rate_and_outlives_a_lost_entity(hub, keep_time, clock, ended):
+    assistant = await keep_time(hub, policy=COMFORT.replace("= 1000", "= 2"))
+    both = await assistant.call("ha_control", action="turn_on", targets=["light.hallway", "light.study"], duration="9s")
+
+    hub.update_entity("light.study", new_entity_id="light.renamed")
+    await assistant.bridge.hub.barrier()
+    clock.move(20)
+
+    assert outcomes(await ended(assistant, put_back_id(both))) == {
+        "light.hallway": "verified",
+        "light.study": "skipped",
+    }
+
+
+async def test_a_gate_that_has_closed_gets_no_pulse_and_its_relay_takes_no_duration(hub, keep_time, clock, ended):
+    assistant = await keep_time(hub)
+    gate = {"action": "open", "targets": ["Driveway Gate"], "duration": "10m"}
+    opened = await assistant.approve(await assistant.call("ha_control_access", **gate))
+    relay = await assistant.error("ha_control_access", action="turn_on", targets=["Relay 1"], duration="10m")
+
+    hub.call("cover.close_cover", entity_id="cover.driveway_gate")
+    clock.move(600)
+
+    assert outcomes(await ended(assistant, put_back_id(opened))) == {"cover.driveway_gate": "unchanged"}
+    assert sent(hub) == [("cover.open_cover", "cover.driveway_gate")]
+    assert "would not close" in relay["message"]
+
+
+async def test_a_locking_again_does_not_give_way_to_a_later_unlocking(hub, keep_time, clock, ended):
+    hub.call("lock.unlock", entity_id="lock.main_entrance")
+    assistant = await keep_time(hub)
+    opened = await assistant.approve(await assistant.call("ha_control_access", **UNLOCK, duration="10m"))
+    locking = UNLOCK | {"action": "lock", "duration": "1m"}
+    locked = await assistant.approve(await assistant.call("ha_control_access", **locking))
+
+    clock.move(60)
+    await ended(assistant, put_back_id(locked))
+    clock.move(540)
+
+    assert outcomes(await ended(assistant, put_back_id(opened))) == {"lock.main_entrance": "verified"}

@@ -27,7 +27,7 @@ from ambient_bridge.home.caller import Caller
 MOST_PENDING = 10
 TIMED_OUT = f"the owner did not answer within {APPROVAL_SECONDS // 60} minutes"
 PLAN_CHANGED = "the home or the policy changed, so it would no longer do what the owner was shown"
-REVOKED = "its client was revoked"
+_REVOKED = "its client was revoked"
 
 
 class AlreadyOnRecord(Exception):
@@ -79,7 +79,13 @@ def ask(connection: sqlite3.Connection, operation: Operation, entry: Entry, *, o
 
 
 def check_rate(connection: sqlite3.Connection, client: str, weight: int, most: int) -> None:
-    if weight and operations.sent_since(connection, client, time.time() - 60) + weight > most:
+    if weight:
+        require_within_rate(weight, most, operations.sent_since(connection, client, time.time() - 60))
+
+
+def require_within_rate(weight: int, most: int, already: int = 0) -> None:
+    """Raise if a request would pass the rate, in a minute in which so many entities have already been changed."""
+    if already + weight > most:
         raise RateLimited(
             f"This client may change {most} entities a minute (max_writes_per_minute), and this would pass that.",
             "Ask for fewer at once." if weight > most else None,
@@ -228,7 +234,7 @@ def _already_answered() -> InvalidArgument:
 def _lapsed(connection: sqlite3.Connection, operation: Operation) -> str | None:
     if (operation.expires_at or 0) <= time.time():
         return TIMED_OUT
-    return None if is_active(connection, operation.caller.id) else REVOKED
+    return None if is_active(connection, operation.caller.id) else _REVOKED
 
 
 def _sharing(connection: sqlite3.Connection, approval_id: str) -> list[Operation]:

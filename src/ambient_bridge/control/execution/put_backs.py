@@ -44,11 +44,10 @@ def naming(sending: Operation, put_backs: Sequence[Operation]) -> Operation:
 
 
 def enter(connection: sqlite3.Connection, put_backs: Sequence[tuple[Operation, Entry]]) -> None:
-    """Record them, in the place of this caller's earlier ones for the same devices."""
+    """Record them, in the place of earlier ones for the same devices."""
     for operation, entry in put_backs:
         for earlier in operations.waiting(connection):
-            # What the owner has approved for ten minutes cannot be drawn out by a request that did not ask.
-            if earlier.caller.id == operation.caller.id and (operation.approver or not earlier.approver):
+            if _may_replace(operation, earlier):
                 _give_way(connection, earlier, operation)
         ledger.enter(connection, operation, entry)
 
@@ -71,6 +70,14 @@ def _put_back(
     operation = replace(operation, schedule=schedule, approver=sending.approver, approver_name=sending.approver_name)
     operation = records.with_schedule_report(operation, times)
     return operation, audit_entries.with_schedule(audit_entries.approved(entry, operation), operation.owner_report)
+
+
+def _may_replace(later: Operation, earlier: Operation) -> bool:
+    """What the owner has approved for ten minutes is not drawn out unasked, and a locking gives way only to another."""
+    assert later.schedule and earlier.schedule
+    if earlier.schedule.secures and not (later.schedule.secures and later.caller.id == earlier.caller.id):
+        return False
+    return bool(later.approver or not earlier.approver)
 
 
 def _give_way(connection: sqlite3.Connection, earlier: Operation, later: Operation) -> None:

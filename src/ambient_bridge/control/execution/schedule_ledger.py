@@ -23,15 +23,16 @@ class NoLongerWaiting(Exception):
 
 
 def require_room(connection: sqlite3.Connection, operation: Operation) -> None:
-    """Raise if a new request with a timing is one too many, or would be due after its client's access has ended."""
+    """Raise if a new request with a timing is one too many, or would end after its client's access has ended."""
     if operation.schedule is None or operations.find(connection, operation.caller.id, operation.op_id):
         return
-    record, due_at = callers.find(connection, operation.caller.id), operation.schedule.timing.due_at
+    record, timing = callers.find(connection, operation.caller.id), operation.schedule.timing
+    last_at = timing.put_back_at(timing.due_at or time.time()) or timing.due_at
     if record and not record.active:
         raise Forbidden("This client has been revoked.")
-    if record and due_at and record.certain_end is not None and record.certain_end <= due_at:
+    if record and last_at and record.certain_end is not None and record.certain_end <= last_at:
         raise InvalidArgument(
-            "This client's access ends before then, so it would never be sent.", "Ask for an earlier time."
+            "This client's access ends before then, so it could not be seen through.", "Ask for an earlier time."
         )
     where = f"client = ? AND schedule_id IS NOT NULL AND stage IN {operations.OPEN_STAGES}"
     query = f"SELECT count(DISTINCT schedule_id) FROM operations WHERE {where}"
@@ -62,7 +63,7 @@ def begin(connection: sqlite3.Connection, sending: Operation, entry: Entry, plan
             is_entitled and callers.is_active(connection, sending.caller.id)
         ):
             raise NoLongerWaiting
-        if not sending.approver or schedule.follows:
+        if not (sending.approver or schedule.follows):
             ledger.check_rate(
                 connection, sending.caller.name, sending.weight, plan.context.policy.max_writes_per_minute
             )

@@ -116,8 +116,11 @@ def schedule_title(effects: Sequence[EffectReport]) -> str:
 def summary_for_the_owner(report: OperationReport, home: Home) -> str:
     """Return the summary of a request that the owner has answered, with each namesake's room."""
     named = with_rooms(report.effects, VisibleHome(home))
-    if named == report.effects or report.status not in (Status.DONE, Status.DECLINED):
+    if named == report.effects:
         return report.summary
+    if report.status not in (Status.DONE, Status.DECLINED):
+        # Only the summary still says why it ended.
+        return report.summary.replace(request_words(report.effects), request_words(named), 1)
     return summary(report.status, report.decision, named, None, report.schedule)
 
 

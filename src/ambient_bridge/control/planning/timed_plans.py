@@ -5,16 +5,18 @@ from dataclasses import replace
 from datetime import datetime
 
 from ambient_bridge.approvals.schedule import Timing, WayBack
+from ambient_bridge.control.planning.changed_since import outstanding_ways_back
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.plan import Plan, make_plan, plan_steps
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
-from ambient_bridge.control.planning.ways_back import foreseen_steps, outstanding_ways_back, way_back_of
+from ambient_bridge.control.planning.ways_back import foreseen_steps, way_back_of
 from ambient_bridge.errors import Unsupported
 from ambient_bridge.home.effects import Decision
 
 _WAY_BACK_NOT_ALLOWED = "Putting it back is not plainly allowed: ask for it by name."
 _ALREADY_HOLDS = "That is so already. The message is sent the next time that it comes to be so."
+_AS_IT_WILL_BE = "Afterwards it goes back to how it was just before it was sent."
 _RELATIVE = "The step is taken from the value that it has then."
 
 
@@ -29,7 +31,7 @@ async def make_timed_plan(context: PlanContext, request: Request, timing: Timing
         plan = await _with_the_way_back(plan, timing)
     if timing.is_for_later:
         _require_no_typed_code(plan)
-    if timing.due_at is not None and request.arguments().get("relative"):
+    if timing.due_at is not None and request.arguments().get("relative") and plan.decision is Decision.ALLOW:
         plan = replace(plan, notes=(*plan.notes, _RELATIVE))
     if timing.watch and timing.watch.holds:
         plan = replace(plan, notes=(*plan.notes, _ALREADY_HOLDS))
@@ -73,7 +75,7 @@ async def _with_the_way_back(plan: Plan, timing: Timing) -> Plan:
     if skipped:
         plan = await plan_steps(context, plan.request, _skipping(plan, skipped))
     kept = tuple(planned for planned in back.steps if planned.step.effect.entity.id not in skipped)
-    notes = (*plan.notes, *(note for note in back.notes if note not in plan.notes), *_nothing_to_put_back(already_so))
+    notes = (*plan.notes, *(note for note in back.notes if note not in plan.notes), *_notes(already_so, timing))
     if not kept:
         return replace(plan, notes=notes)
     back = replace(back, steps=kept, ways=tuple(way for id, way in ways.items() if id not in skipped))
@@ -86,7 +88,9 @@ def _skipping(plan: Plan, reasons: dict[str, str]) -> list[Step]:
     return [replace(step, skip=reasons.get(step.effect.entity.id, step.skip)) for step in steps]
 
 
-def _nothing_to_put_back(entity_ids: Sequence[str]) -> list[str]:
+def _notes(entity_ids: Sequence[str], timing: Timing) -> list[str]:
+    if timing.is_for_later:
+        return [_AS_IT_WILL_BE]
     if not entity_ids:
         return []
     return [

@@ -4,16 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
+from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.approvals.schedule import WayBack
 from ambient_bridge.contract.operations import UNAVAILABLE
 from ambient_bridge.control.drafting.restoring import CHANGED_SINCE
+from ambient_bridge.control.planning.changed_since import as_it_was_left, is_left_alone, request_behind
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
-from ambient_bridge.control.planning.steps import Step
-from ambient_bridge.control.planning.ways_back import is_as_left, is_closing, steps_of
+from ambient_bridge.control.planning.steps import ALREADY_SO, Step
+from ambient_bridge.control.planning.ways_back import steps_of
 from ambient_bridge.errors import NotFound
+from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.entity import Entity
+
+_SHUT = {"closed": ALREADY_SO, "closing": "It is closing already."}
 
 
 class PutBackRequest(Request):
@@ -25,23 +31,23 @@ class PutBackRequest(Request):
         operation = await context.operations.by_schedule(self.schedule_id)
         if not operation or not operation.schedule:
             raise NotFound("There is nothing to put back.")
-        return [step for way in operation.schedule.ways_back for step in _steps(context, way)]
+        sent = await request_behind(context, operation)
+        return [step for way in operation.schedule.ways_back for step in _steps(context, way, sent)]
 
     def command_line(self) -> None:
         return None
 
 
-def _steps(context: PlanContext, way: WayBack) -> list[Step]:
-    """What someone has changed since is left alone, but a guarded device is locked or closed whatever it reports."""
+def _steps(context: PlanContext, way: WayBack, sent: Operation | None) -> list[Step]:
     home = context.home.whole
     entity = home.entities.get(way.entity_id)
-    if entity is None:
-        raise NotFound("What was to be put back is no longer in Home Assistant.")
-    listed = Step(Effect(entity, Change(*way.actions[0])))
-    if not entity.available:
-        return [replace(listed, futile=UNAVAILABLE)]
-    if way.secures and is_closing(steps := steps_of(way, entity, home.info)):
-        return steps
-    if not is_as_left(way, entity, home.info):
-        return [replace(listed, skip=CHANGED_SINCE)]
-    return steps_of(way, entity, home.info)
+    if entity is None or not entity.available:
+        named = entity or Entity(way.entity_id, name=way.entity_id)
+        return [Step(Effect(named, Change(*way.actions[0])), skip=UNAVAILABLE)]
+    if is_left_alone(way, entity, sent, home.info):
+        return [Step(Effect(entity, Change(*way.actions[0])), skip=CHANGED_SINCE)]
+    steps = steps_of(way, entity, home.info)
+    # Many a gate has one pulse for both ways, so one that was seen to open and has closed again gets none.
+    if steps[0].effect.change.action is Action.CLOSE and as_it_was_left(entity, sent) and entity.state in _SHUT:
+        return [replace(steps[0], futile=_SHUT[entity.state])]
+    return steps

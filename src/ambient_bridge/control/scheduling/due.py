@@ -1,5 +1,6 @@
 """Send one scheduled operation that is due: plan it again, and send it only if the plan still holds."""
 
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
@@ -26,10 +27,13 @@ from ambient_bridge.errors import (
     StorageError,
     Unsupported,
 )
+from ambient_bridge.home.actions import SECURING
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.store.database import Database
 
+_GRACE_SECONDS = 10
+"""How long the other devices of a request wait for one that is unavailable."""
 _DENIED = "the policy now denies it"
 _GONE = "what it names is gone, or is no longer the only thing of that name"
 _CANNOT = "the device no longer takes it"
@@ -71,7 +75,7 @@ class DueSender:
         make = partial(self._plan, caller, request, replace(schedule.timing, due_at=None, watch=None))
 
         def is_sendable(plan: Plan) -> bool:
-            return not (_hindrance(plan) or _objection(plan, waiting))
+            return not (_hindrance(plan, waiting) or _objection(plan, waiting))
 
         try:
             plan = await self._dispatcher.in_turn(make, is_sendable, partial(self._send, waiting, on_record))
@@ -81,7 +85,7 @@ class DueSender:
             return await self._end(waiting, AuditEvent.MISSED, _CANNOT)
         if isinstance(plan, Operation):
             return None
-        if hindrance := _hindrance(plan):
+        if hindrance := _hindrance(plan, waiting):
             return hindrance
         why = _objection(plan, waiting)
         assert why
@@ -98,12 +102,17 @@ class DueSender:
         return None
 
 
-def _hindrance(plan: Plan) -> str | None:
+def _hindrance(plan: Plan, waiting: Operation) -> str | None:
     """Return what keeps a plan from being sent and may pass, as after a restart of the hub."""
     if plan.context.policy.missing:
         return "the policy had to be repaired first"
-    is_out_of_reach = any(planned.left_out == UNAVAILABLE for planned in plan.steps)
-    if is_out_of_reach and not plan.active and plan.decision is not Decision.DENY:
+    away = [planned.step for planned in plan.steps if planned.left_out == UNAVAILABLE]
+    if not away or plan.decision is Decision.DENY:
+        return None
+    assert waiting.schedule and waiting.schedule.timing.due_at
+    is_still_early = time.time() < waiting.schedule.timing.due_at + _GRACE_SECONDS
+    is_worth_a_wait = any(not step.swept or step.effect.change.action in SECURING for step in away)
+    if not plan.active or (is_still_early and is_worth_a_wait):
         return "the device was unavailable"
     return None
 

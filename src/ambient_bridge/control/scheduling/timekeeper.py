@@ -15,11 +15,12 @@ from typing import Any
 
 import structlog
 
-from ambient_bridge.access.callers import is_active
+from ambient_bridge.access import callers
+from ambient_bridge.access.callers import BY_THE_OWNER, CallerRecord
 from ambient_bridge.approvals import operations
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.audit.journal import AuditEvent
-from ambient_bridge.control.execution import ledger, schedule_ledger
+from ambient_bridge.control.execution import schedule_ledger
 from ambient_bridge.control.execution.senders import Senders
 from ambient_bridge.control.scheduling.due import DueSender
 from ambient_bridge.control.scheduling.trouble import tell_of_trouble
@@ -32,6 +33,7 @@ _LOOK_SECONDS = 1.0
 _RETRY_SECONDS = 2.0
 _TURN_SECONDS = 1.0
 """How long the next that is due waits for this one to go on record, so that they keep their order."""
+_ACCESS_ENDED = "its client was revoked, or its access had ended"
 _NOT_RUNNING = "the bridge was not running, or its clock was set forward"
 
 log = structlog.get_logger()
@@ -101,27 +103,28 @@ class Timekeeper:
 
     async def _look(self) -> float:
         """See to all that waits, and return the seconds until the next look."""
-        found = await self._database.read(_waiting_and_active)
+        found = await self._database.read(_waiting_with_clients)
         self._watches.keep_to([operation for operation, _ in found if operation.stage is Stage.WATCHING])
         self._hindered = {id: self._hindered[id] for id in _schedule_ids(found) & self._hindered.keys()}
         pause = _LOOK_SECONDS
-        for operation, is_client_active in found:
+        for operation, client in found:
             assert operation.schedule
             due_at = operation.schedule.timing.due_at
             if due_at is not None and due_at > time.time():
                 pause = min(pause, due_at - time.time())
             with _surviving():
-                await self._see_to(operation, is_client_active)
+                await self._see_to(operation, client)
         return pause
 
-    async def _see_to(self, waiting: Operation, is_client_active: bool) -> None:
+    async def _see_to(self, waiting: Operation, client: CallerRecord | None) -> None:
         schedule = waiting.schedule
         assert schedule
         if schedule.id in self._in_hand:
             return
-        if not is_client_active and not schedule.secures:
-            # A heater that is never turned off again is news for the owner. The rest is what revoking is for.
-            await self._end(waiting, AuditEvent.MISSED if schedule.follows else AuditEvent.EXPIRED, ledger.REVOKED)
+        if client and not client.active and not schedule.secures:
+            # An owner who revokes a client means to end what it has scheduled, but not to leave a heater on.
+            is_news = schedule.follows or client.revoked_reason != BY_THE_OWNER
+            await self._end(waiting, AuditEvent.MISSED if is_news else AuditEvent.EXPIRED, _ACCESS_ENDED)
         elif schedule.timing.due_at is None:
             await self._watches.look_at(waiting)
         elif schedule.timing.due_at <= time.time():
@@ -160,11 +163,11 @@ class Timekeeper:
         await self._database.write(lambda db: schedule_ledger.end(db, waiting, event, why))
 
 
-def _waiting_and_active(connection: sqlite3.Connection) -> list[tuple[Operation, bool]]:
-    return [(operation, is_active(connection, operation.caller.id)) for operation in operations.waiting(connection)]
+def _waiting_with_clients(connection: sqlite3.Connection) -> list[tuple[Operation, CallerRecord | None]]:
+    return [(operation, callers.find(connection, operation.caller.id)) for operation in operations.waiting(connection)]
 
 
-def _schedule_ids(found: list[tuple[Operation, bool]]) -> set[str]:
+def _schedule_ids(found: list[tuple[Operation, CallerRecord | None]]) -> set[str]:
     return {operation.schedule.id for operation, _ in found if operation.schedule}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ambient_bridge.home.actions import Action, Values
+from ambient_bridge.home.actions import TEMPERATURES, Action, Values
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.devices.controllable import Controllable
 from ambient_bridge.home.devices.table import device_type
@@ -26,10 +26,13 @@ _STARTED_BY: Mapping[Action, tuple[Action, ...]] = {
     Action.PAUSE: (Action.PLAY, Action.START),
     Action.UNMUTE: (Action.MUTE,),
 }
-# Whether a position opens or closes depends on the one that it is reached from.
-_POSITIONS = ("position", "tilt")
+# What a later command means depends on these: whether a position opens or closes, and which setpoint is followed.
+_TELLING = ("position", "tilt", *TEMPERATURES)
 # A lamp shows one of these at a time.
-_COLORS = ("color", "color_temperature_kelvin", "effect")
+_SHADES = ("color", "color_temperature_kelvin")
+_COLORS = (*_SHADES, "effect")
+# A plain `open` has a position, even for a cover that reports none.
+_MAY_BE_UNKNOWN = {"position"}
 
 
 def as_changed(entity: Entity, change: Change) -> Entity:
@@ -43,7 +46,7 @@ def as_changed(entity: Entity, change: Change) -> Entity:
         changed.update(_COLORS)
     for name in changed & type.dials.keys():
         attribute = type.dials[name].attribute
-        if attribute and name in _POSITIONS:
+        if attribute and name in _TELLING:
             attributes[attribute] = change.values[name]
         elif attribute:
             attributes.pop(attribute, None)
@@ -52,6 +55,19 @@ def as_changed(entity: Entity, change: Change) -> Entity:
     if change.action in (Action.MUTE, Action.UNMUTE):
         attributes["is_volume_muted"] = change.action is Action.MUTE
     return replace(entity, state=state, attributes=attributes)
+
+
+def unreported_values(entity: Entity, change: Change) -> list[str]:
+    """Return the values that a change sets on a device which stays on, and which it does not report now."""
+    type = device_type(entity.domain)
+    if not isinstance(type, Controllable) or not entity.available or type.states.get(entity.state) is None:
+        return []
+    if _state_after(type, entity, change) != entity.state:
+        return []
+    known = set(type.reading(entity))
+    if not known.isdisjoint(_SHADES):
+        known.update(_SHADES)
+    return sorted(change.values.keys() & type.dials.keys() - known - _MAY_BE_UNKNOWN)
 
 
 def restoring_requests(before: Entity, after: Entity, info: HubInfo) -> list[tuple[Action, Values]]:
