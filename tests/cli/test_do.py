@@ -46,6 +46,13 @@ REQUESTS = [
     ("ha_edit_entity", {"entity_id": "light.desk", "name": "Lamp"}),
     ("ha_call_action", {"service": "input_select.select_next", "targets": ["input_select.house_mode"]}),
 ]
+ON_THE_QUIRKY_HUB = [
+    ("ha_announce", {"message": "It's tea time", "targets": ["Porch Puck"]}),
+    ("ha_play_media", {"query": "Kind of Blue", "targets": ["Jukebox"]}),
+    ("ha_edit_calendar", {"entity_id": "Family", "action": "add", "summary": "Vet", "start": "2031-03-01T10:00"}),
+    ("ha_notify_when", {"entity_id": "sensor.mains", "below": 200, "message": "The power is low."}),
+    ("ha_control", {"action": "turn_on", "targets": ["Den Dark"], "at": "friday 19:00", "duration": "1h"}),
+]
 
 
 def sent(hub):
@@ -67,9 +74,19 @@ def test_the_cli_line_of_a_write_makes_the_same_plan(cli, still_hub, tool, argum
     assert cli(*options, *words_of(planned)).json == planned
 
 
+@pytest.mark.parametrize(("tool", "arguments"), ON_THE_QUIRKY_HUB)
+async def test_so_does_that_of_a_write_which_needs_other_devices_or_a_server(cli, quirky_hub, serve, tool, arguments):
+    cli.use(quirky_hub)
+    await serve(quirky_hub)
+    options = ("--dry-run", "-o", "json")
+    planned = (await cli.beside("call", tool, json.dumps(arguments), *options)).json
+    again = (await cli.beside(*options, *words_of(planned))).json
+    assert planned["effects"] and (again["effects"], again["cli"]) == (planned["effects"], planned["cli"])
+
+
 def test_every_write_tool_has_its_cli_line_tried():
     writes = {name for name, tool in all_tools().items() if tool.writes}
-    assert writes == {tool for tool, _ in REQUESTS} | {"ha_run_batch", "ha_undo"}
+    assert writes == {tool for tool, _ in REQUESTS + ON_THE_QUIRKY_HUB} | {"ha_run_batch", "ha_undo", "ha_cancel"}
 
 
 def test_the_cli_lines_of_a_batch_and_an_undo_really_run(cli, hub):

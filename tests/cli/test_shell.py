@@ -117,7 +117,7 @@ def test_schema_lists_what_the_scope_permits(cli, still_hub):
     assert "ha_control " in cli("schema").out
     assert "ha_control " not in cli("--scope", "read", "schema").out
     assert "action" in cli("schema", "ha_control", "-o", "json").json["inputSchema"]["required"]
-    assert "targets (required)" in cli("schema", "ha_control_access").out
+    assert "action (required)" in cli("schema", "ha_control_access").out
 
 
 def test_watch_prints_only_what_is_asked_for_and_not_hidden(cli, hub, launch):

@@ -54,10 +54,13 @@ def test_hints_follow_openais_definitions():
     hints = {name: listing(tool).annotations for name, tool in all_tools().items()}
 
     harmless = {name for name, hint in hints.items() if not hint.read_only_hint and not hint.destructive_hint}
-    assert harmless == {"ha_add_note", "ha_control"}
+    assert harmless == {"ha_add_note", "ha_control", "ha_play_media"}
     assert not [name for name, hint in hints.items() if hint.read_only_hint and hint.destructive_hint]
     assert {name for name, hint in hints.items() if hint.open_world_hint} == {
         "ha_send_notification",
+        "ha_notify_when",
+        "ha_announce",
+        "ha_play_media",
         "ha_call_action",
         "ha_run_routine",
         "ha_run_batch",
@@ -65,17 +68,17 @@ def test_hints_follow_openais_definitions():
     }
 
 
-async def test_a_control_callers_catalogue_fits_in_32000_bytes(demo, connect):
-    tools = (await (await connect(demo, policy=NAMES_SERVICES)).client.list_tools()).tools
+async def test_the_whole_catalogue_fits_in_32000_bytes(demo, connect):
+    tools = (await (await connect(demo, policy=NAMES_SERVICES, scope="manage")).client.list_tools()).tools
 
     listed = [{"name": t.name, "description": t.description, "inputSchema": t.input_schema} for t in tools]
-    assert len(tools) > 40
+    assert len(tools) == len(all_tools())
     assert len(json.dumps(listed, separators=(",", ":"), ensure_ascii=False).encode()) <= 32_000
 
 
 async def test_a_caller_can_call_only_what_it_lists(hub, connect):
     bridge = (await connect(hub)).bridge
-    for scope, writes in (("read", 0), ("control", 8), ("manage", 12)):
+    for scope, writes in (("read", 0), ("control", 13), ("manage", 17)):
         assistant = await connect(bridge, client=scope, scope=scope)
         tools = (await assistant.client.list_tools()).tools
 

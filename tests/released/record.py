@@ -47,8 +47,15 @@ async def test_record(hub, serve):
     await assistant.approve(await assistant.call("ha_run_routine", routine="script.chosen", op_id="unplanned"))
     assert await served.bridge.pipeline.route_memory.records()
 
+    await assistant.call("ha_control", action="turn_on", targets=["light.bedroom_ceiling"], delay="2h", op_id="later")
+    gate = {"action": "open", "targets": ["cover.driveway_gate"], "duration": "2h", "op_id": "for-a-while"}
+    await assistant.approve(await assistant.call("ha_control_access", **gate))
+
     rule = NewRule(RuleType.DENY, {"name": "Later", "entities": ["light.pond"]})
-    await served.bridge.pipeline.policy_editor.apply(RuleChange([rule]), by="console", summary="A rule was added.")
+    messages = NewRule(RuleType.ALLOW, {"name": "Messages", "kinds": ["notification"]})
+    change = RuleChange([rule, messages])
+    await served.bridge.pipeline.policy_editor.apply(change, by="console", summary="A rule was added.")
+    await assistant.call("ha_notify_when", entity_id="Entrance Door", state="open", message="It is open.")
     await SetupRecord(served.database).decline(SetupStep.RELAYS, ["switch.coffee_maker"])
 
     with closing(sqlite3.connect(served.database.path)) as source:

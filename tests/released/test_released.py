@@ -53,6 +53,8 @@ async def test_a_released_database_opens_whole(hub, serve, tmp_path, file):
         routes = [record.route.entity_id for record in await served.bridge.pipeline.route_memory.records()]
         version = int(file.stem.removeprefix("database-"))
         assert routes == (["lock.main_entrance"] if version >= 10 else [])
+        waiting = [(each.stage, each.schedule.secures) for each in await served.bridge.pipeline.operations.waiting()]
+        assert waiting == ([("scheduled", False), ("scheduled", True), ("watching", False)] if version >= 12 else [])
         edits = [edit.summary for edit in await served.database.read(history.latest)]
         assert edits == (["A rule was added."] if version >= 11 else [])
         assert await SetupRecord(served.database).is_closed() is (version < 11)

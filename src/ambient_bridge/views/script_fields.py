@@ -1,7 +1,6 @@
 """What a script takes as `variables`."""
 
-from typing import Any
-
+import orjson
 from pydantic import Field
 
 from ambient_bridge.contract.answers import Answer
@@ -10,6 +9,7 @@ from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.routines.redacting import MOST_ITEMS, redact_definition
 from ambient_bridge.home.routines.shown_fields import shown_default, shown_options
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.redaction import Json
 
 
 class FieldDetail(Answer):
@@ -17,7 +17,8 @@ class FieldDetail(Answer):
     label: str | None = None
     description: str | None = None
     required: bool | None = None
-    default: Any = None
+    default: str | None = None
+    """Any but text is given as JSON, since a schema has one type for it."""
     selector: str | None = None
     multiple: bool | None = None
     min: float | None = None
@@ -35,6 +36,10 @@ def field_details(home: VisibleHome, script: Routine) -> list[FieldDetail]:
     return [_detail(home, field) for field in fields[:MOST_ITEMS]]
 
 
+def _as_text(value: Json) -> str | None:
+    return value if value is None or isinstance(value, str) else orjson.dumps(value).decode()
+
+
 def _detail(home: VisibleHome, field: ScriptField) -> FieldDetail:
     if field.is_secret:
         note = "It takes a code or a secret, and those are never arguments."
@@ -46,7 +51,7 @@ def _detail(home: VisibleHome, field: ScriptField) -> FieldDetail:
         label=_prose(home, field.name),
         description=_prose(home, field.description),
         required=field.required or None,
-        default=shown_default(home, field),
+        default=_as_text(shown_default(home, field)),
         selector=field.selector,
         multiple=field.multiple or None,
         min=least,

@@ -259,7 +259,7 @@ async def test_a_scripts_fields_are_listed_without_what_is_secret_or_hidden(hous
     detail = await house.assistant.call("ha_get_routine", routine=house.script(DIM, fields=fields))
     assert detail["fields"] == [
         {"name": "target", "label": "Lamp", "required": True, "selector": "entity", "domains": ["light"]},
-        {"name": "level", "required": True, "default": 40, "selector": "number", "min": 1, "max": 100},
+        {"name": "level", "required": True, "default": "40", "selector": "number", "min": 1, "max": 100},
         {"name": "other", "description": "Such as something hidden", "selector": "select", "options": ["light.desk"]},
         {"name": "pin", "note": "It takes a code or a secret, and those are never arguments."},
         {"name": "words", "selector": "text", "multiple": True},

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
+import time_machine
 
 from tests.fixtures.servers import until
 
@@ -13,30 +14,26 @@ BERLIN = ZoneInfo("Europe/Berlin")
 class Clock:
     """The wall clock of the bridges in this process. The hub keeps the real one."""
 
-    def __init__(self):
-        self._real, self._offset, self.bridges = time.time, 0, []
-
-    def now(self):
-        return self._real() + self._offset
+    def __init__(self, traveller):
+        self._traveller, self.bridges = traveller, []
 
     def move(self, seconds):
-        self._offset += seconds
+        self._traveller.shift(seconds)
         for bridge in self.bridges:
             bridge.pipeline.start(asyncio.sleep(0))  # its end wakes the timekeeper, which saves waiting a second
 
     def set(self, moment):
-        self.move(datetime.fromisoformat(moment).timestamp() - self.now())
+        self.move(datetime.fromisoformat(moment).timestamp() - time.time())
 
     def to_next(self, hour):
-        tomorrow = datetime.fromtimestamp(self.now(), BERLIN) + timedelta(days=1)
+        tomorrow = datetime.now(BERLIN) + timedelta(days=1)
         self.set(tomorrow.replace(hour=hour, minute=0, second=0, microsecond=0).isoformat())
 
 
 @pytest.fixture
-def clock(monkeypatch):
-    clock = Clock()
-    monkeypatch.setattr(time, "time", clock.now)
-    return clock
+def clock():
+    with time_machine.travel(time.time()) as traveller:
+        yield Clock(traveller)
 
 
 @pytest.fixture
