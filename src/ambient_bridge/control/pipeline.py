@@ -26,7 +26,7 @@ from ambient_bridge.control.execution import audit_entries, ledger, records, sch
 from ambient_bridge.control.execution.dispatch import Dispatcher
 from ambient_bridge.control.execution.locks import KeyedLocks
 from ambient_bridge.control.execution.senders import Senders
-from ambient_bridge.control.execution.takeover import observation_of
+from ambient_bridge.control.execution.sweeper import Sweeper
 from ambient_bridge.control.following.follower import Follower
 from ambient_bridge.control.following.recorder import Recorder
 from ambient_bridge.control.following.roots import Roots
@@ -50,6 +50,7 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.definitions import Definitions
 from ambient_bridge.policy.reloader import PolicyReloader
@@ -79,18 +80,19 @@ class Pipeline:
         self._follower = Follower(
             hub,
             Roots(database, hub, self._senders),
-            Recorder(database, hub, lambda caller: policy.view(hub.home, caller)),
+            Recorder(database, hub, self._view),
             self.plan_context,
             (database.identity(), self._senders.own),
             answers=not (settings.read_only or policy.is_draft),
         )
         self._dispatcher = Dispatcher(database, self._senders, partial(escort, self._follower))
+        self._sweeper = Sweeper(database, hub, self._senders, self._dispatcher.follow_ups, self._view)
         self.timekeeper = Timekeeper(
             settings.data_dir,
             database,
             hub,
             DueSender(database, self._dispatcher, self._plan_again),
-            Watches(database, hub, lambda caller: policy.view(hub.home, caller)),
+            Watches(database, hub, self._view),
             start=self.start,
             changed=self.changed,
         )
@@ -232,7 +234,7 @@ class Pipeline:
     def as_told(self, origin: Origin, operation: Operation) -> OperationReport:
         needed = operation.stage is Stage.PENDING and not origin.console_url
         url = running_console(self._settings.data_dir) if needed else origin.console_url
-        return records.as_told(operation, self._policy.view(self._hub.home, origin.caller), url)
+        return records.as_told(operation, self._view(origin.caller), url)
 
     async def record_refusal(self, origin: Origin, tool: str, given: Mapping[str, object], error: BridgeError) -> None:
         """The caller gets the first error even when the log cannot be written: nothing was going to be sent."""
@@ -303,6 +305,9 @@ class Pipeline:
             return await self.operations.get(caller.id, op_id)
         return operation
 
+    def _view(self, caller: Caller) -> VisibleHome:
+        return self._policy.view(self._hub.home, caller)
+
     def _being_sent(self, operation: Operation) -> bool:
         if operation.stage is not Stage.SENDING:
             return False
@@ -327,30 +332,15 @@ class Pipeline:
         self._change = asyncio.Event()
 
     async def _sweep(self) -> None:
-        """With the database full or locked it waits for another time: no lapsed request can be approved anyway."""
-        with suppress(StorageError):
-            if await self.database.read(partial(ledger.overdue, senders=self._senders)):
-                await self.database.write(partial(ledger.settle_overdue, senders=self._senders))
-                self._announce()
+        if await self._sweeper.settle_overdue():
+            self._announce()
 
     async def _keep_sweeping(self) -> None:
         while True:
             await self._sweep()
-            await self._take_over()
+            await self._sweeper.take_over()
             await self._follower.guard.is_active()  # so that the guard can ask about another process's calls
             await asyncio.sleep(_SWEEP_SECONDS)
-
-    async def _take_over(self) -> None:
-        """Follow the operations that a process which has ended left unsettled."""
-        with suppress(StorageError):
-            if self._hub.link_lost().done():
-                return
-            if not await self.database.read(partial(ledger.unwatched, senders=self._senders)):
-                return
-            for operation in await self.database.write(partial(ledger.take_over, senders=self._senders)):
-                contexts = await self.operations.contexts_of(operation.caller.id, operation.op_id)
-                home = self._policy.view(self._hub.home, operation.caller)
-                self._dispatcher.follow_ups.start(operation, observation_of(operation, contexts, self._hub, home))
 
 
 def _is_to_be_sent_now(plan: Plan) -> bool:
