@@ -10,6 +10,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Facet, Home
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.naming.lookup import Lookup
+from ambient_bridge.home.naming.namesakes import routine_instead
 from ambient_bridge.home.naming.places import ids_in
 from ambient_bridge.home.naming.registry_items import registry_item
 from ambient_bridge.home.naming.resolution import Resolution
@@ -148,7 +149,8 @@ class VisibleHome:
             if named.id in self.hidden:
                 raise Forbidden(f"The history of {named.id} is hidden from this client.", ONLY_THE_PRESENT)
             return named
-        resolution = Lookup(self, within, domains, fits).one(reference)
+        lookup = Lookup(self, within, domains, fits)
+        resolution = routine_instead(lookup, reference) or lookup.one(reference)
         self.record(resolution)
         return resolution.entities[0]
 

@@ -51,10 +51,12 @@ if not OLDER_HUB:  # its demo has no mower, and no vacuum cleans an area
             ({"rooms": [" "], "targets": [vacuum]}, "blank name"),
             ({"rooms": ["Kitchen"], "action": "dock"}, "takes no rooms"),
             ({"rooms": ["Kitchen"], "kind": "lawn_mower"}, "only for vacuums"),
+            ({"rooms": ["Bedroom"], "exclude": ["upstairs"]}, "leave no room"),
         ):
             assert cause in (await assistant.error("ha_control", **{"action": "start"} | asked))["message"]
         assert "rooms" in (await assistant.error("ha_control", action="start", kind="vacuum", area="Bedroom"))["hint"]
-        report = await assistant.call("ha_control", action="start", rooms=["Bedroom", "Küche"], fan_mode="max")
+        rooms = {"rooms": ["Bedroom", "Hallway", "Küche"], "exclude": ["the hallway"]}
+        report = await assistant.call("ha_control", action="start", **rooms, fan_mode="max")
         own = report["effects"][0]
         assert (own["entity_id"], own["outcome"], own["values"]["rooms"]) == (vacuum, "verified", "Bedroom, Kitchen")
         assert sent(hub) == [("vacuum.clean_area", vacuum), ("vacuum.set_fan_speed", vacuum)]

@@ -45,6 +45,8 @@ async def test_closing_a_place_reaches_its_gates_and_neither_their_relays_nor_it
     for outcome in ("verified", "unchanged"):
         report = await assistant.call("ha_control_access", action="close", area="Garage")
         assert outcomes(report) == {"cover.main_garage": outcome}
+    report = await assistant.call("ha_control_access", action="close", targets=["all garage doors"])
+    assert outcomes(report) == {"cover.main_garage": "unchanged"}
     hub.set_state("cover.main_garage", "closing")
     report = await assistant.call("ha_control_access", action="close", area="Garage")
     assert report["effects"][0]["reason"] == "It is closing already."
@@ -59,6 +61,10 @@ async def test_a_cover_that_works_a_relay_is_not_swept_even_where_opening_is_all
     assistant = await connect(hub, policy=OPEN_HOUSE)
     error = await assistant.error("ha_control_access", action="close", kind="valve", area="Garage")
     assert "works a relay" in error["message"]
+    error = await assistant.error("ha_control_access", action="close", targets=["garage valves"])
+    assert "works a relay" in error["message"]
+    report = await assistant.call("ha_control_access", action="close", area="Garage")
+    assert outcomes(report).keys() == {"cover.main_garage"}
     assert sent(hub) == []
 
 
@@ -75,6 +81,9 @@ async def test_nothing_but_locking_and_closing_goes_by_place_and_no_blank_widens
         ({"action": "close", "area": "Garage", "targets": [""]}, "blank name"),
         ({"action": "close", "kind": "gate", "position": 50}, "need targets"),
         ({"action": "lock", "kind": "lock", "duration": "10m"}, "duration needs targets"),
+        ({"action": "lock", "targets": ["Hallway"], "duration": "10m"}, "duration needs targets"),
+        ({"action": "lock", "targets": ["hallway locks"], "duration": "10m"}, "duration needs targets"),
+        ({"action": "unlock", "targets": ["locks"], "area": "Hallway"}, "not the whole name"),
         ({"action": "lock", "kind": "gate"}, "does not take lock"),
         ({"action": "lock", "area": "Bedroom"}, "no lock there"),
     ):

@@ -116,7 +116,8 @@ async def do(
     arguments |= given(delay=delay, at=at, duration=duration, dry_run=dry_run, op_id=op_id, **asdict(values))
     arguments |= given(rooms=list(rooms) or None)
     async with where.open() as client:
-        chosen = tool or media_tool_for(action, arguments) or await tool_for(client, action, targets, kind)
+        place = given(area=area, floor=floor)
+        chosen = tool or media_tool_for(action, arguments) or await tool_for(client, action, targets, kind, place)
         try:
             result = await client.call(chosen, _for_tool(chosen, arguments) | _naming(chosen, targets))
         except NotFound as error:

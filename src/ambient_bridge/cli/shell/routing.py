@@ -20,10 +20,15 @@ def media_tool_for(action: str, arguments: Collection[str]) -> str | None:
     return ANNOUNCE if action == "announce" else None
 
 
-async def tool_for(client: ToolClient, action: str, targets: Sequence[str], kind: str | None = None) -> str:
+async def tool_for(
+    client: ToolClient, action: str, targets: Sequence[str], kind: str | None = None, place: Data | None = None
+) -> str:
+    """Return the tool for an action on these targets, or on the `area` and `floor` that `place` holds."""
     if action in _ONLY:
         return _ONLY[action]
     if kind and kind.strip().lower() in GUARDED:
+        return ACCESS
+    if action == "close" and place and not (targets or kind) and await _finds_only_gates(client, place):
         return ACCESS
     tools = {tool for target in targets if (tool := await _tool_for_one(client, action, target))}
     if len(tools) > 1:
@@ -39,11 +44,27 @@ async def _tool_for_one(client: ToolClient, action: str, target: str) -> str | N
         found = [await _entity(client, target)]
     except Ambiguous as error:
         namesakes = [await _entity(client, candidate.split()[0]) for candidate in error.candidates]
-        found = [entity for entity in namesakes if any(row["action"] == action for row in entity.get("actions", ()))]
+        found = [entity for entity in namesakes if _takes(entity, action)]
     except BridgeError:
-        return None
+        found = []
+    is_settled = any(_takes(entity, action) or entity.get("members") for entity in found)
+    if action in ("open", "close") and not is_settled and await _finds_only_gates(client, {"query": target}):
+        return ACCESS
     tools = {await _reached_by(client, entity, set()) for entity in found}
     return tools.pop() if len(tools) == 1 else None
+
+
+def _takes(entity: Data, action: str) -> bool:
+    return any(row["action"] == action for row in entity.get("actions", ()))
+
+
+async def _finds_only_gates(client: ToolClient, search: Data) -> bool:
+    """Of what opens and closes, a garage has only its door. Where there is a blind too, that is meant."""
+    try:
+        gates, blinds = [await client.call("ha_search_entities", {**search, "kind": one}) for one in ("gate", "blind")]
+    except BridgeError:
+        return False
+    return bool(gates.data.get("entities")) and not blinds.data.get("entities")
 
 
 async def _reached_by(client: ToolClient, entity: Data, seen: set[str]) -> str:

@@ -20,21 +20,19 @@ from ambient_bridge.home.phrases import listed
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.matching import is_stand_in
 
-SECURED_KINDS = {Action.LOCK: (Kind.LOCK,), Action.CLOSE: (Kind.GATE, Kind.VALVE)}
-"""The actions that may be asked of a whole place, each with the kinds that take it."""
-
 _MOST_NAMED = 5
 _RELAY = "It works a relay, which may open just as well as close. Ask for it by name."
 _SET_ASIDE = "Home Assistant hides it or lists it as a setting. Ask for it by name."
+_ALSO_CLOSED = " Blinds close with ha_control, and valves by name or with the kind valve."
 
 
-async def securing(context: PlanContext, action: Action, ids: Set[str]) -> list[Step]:
-    """Return a step for each lock, gate or valve among these that the action is for."""
-    home, kinds = context.home, SECURED_KINDS[action]
+async def securing(context: PlanContext, action: Action, ids: Set[str], kinds: Set[Kind]) -> list[Step]:
+    """Return a step for each device of these kinds among the IDs."""
+    home = context.home
     found = [entity for entity in home.among(ids) if home.kind_of(entity) in kinds and _is_a_device(home, entity)]
     if not found:
-        hint = "ha_search_entities shows what is where." + " Blinds close with ha_control." * (action is Action.CLOSE)
-        raise NotFound(f"There is no {listed(kinds, 'or')} there.", hint)
+        hint = "ha_search_entities shows what is where." + _ALSO_CLOSED * (Kind.GATE in kinds)
+        raise NotFound(f"There is no {listed(sorted(kinds), 'or')} there.", hint)
     steps = [await _step(context, entity, action) for entity in found]
     if all(step.skip not in (None, ALREADY_SO) for step in steps):
         reasons = " ".join(f"{step.effect.entity.id}: {step.skip}" for step in steps[:_MOST_NAMED])
@@ -43,8 +41,10 @@ async def securing(context: PlanContext, action: Action, ids: Set[str]) -> list[
 
 
 def _is_a_device(home: VisibleHome, entity: Entity) -> bool:
-    """A group only repeats its members, and a lock's own switches and buttons are no further doors."""
+    """A group only repeats its members, and neither a child lock nor a lock's own switches are further doors."""
     kind = home.kind_of(entity)
+    if entity.domain == "lock" and entity.category:
+        return False
     if entity.is_group or not is_stand_in(entity, kind):
         return not entity.is_group
     beside = [*home.having("device", entity.device_id or ""), *home.having("wraps", entity.id)]

@@ -63,10 +63,14 @@ def reach_of(
 def _place_called(
     lookup: Lookup, reference: str, domains: Collection[str], is_able: Callable[[Entity], bool]
 ) -> set[str]:
-    """Return the IDs of the able speakers in the place of this name, unless a speaker has the name too."""
+    """Return the IDs of the able speakers in the place of this name, unless an able one has the name too."""
     places = places_called(lookup.home, reference)
-    if len(places) != 1 or lookup.is_a_name(reference):
+    if len(places) != 1:
         return set()
+    for namesake in lookup.namesakes(reference):
+        members = [member for member, _ in leaves(lookup.home, namesake) if member.domain in domains]
+        if any(is_able(member) or not member.available for member in members):
+            return set()
     ids = ids_in(lookup.home, places[0])
     present = speakers_in(lookup.home, ids if lookup.within is None else ids.intersection(lookup.within), domains)
     return {speaker.id for speaker in present if is_able(speaker)}

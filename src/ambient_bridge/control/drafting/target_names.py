@@ -1,19 +1,27 @@
-"""What a name in `targets` or `exclude` means. Unlike any other name, it may mean all of a kind in a place."""
+"""What a name in `targets` means. Unlike any other name, it may mean all of a kind in a place."""
 
 from collections.abc import Callable, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ambient_bridge.errors import Ambiguous, NotFound
-from ambient_bridge.home.actions import SECURING, Action
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.devices.powered import POWER
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.kinds import GUARDED, ROUTINES, Kind
+from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES, Kind
 from ambient_bridge.home.naming.lookup import Lookup
 from ambient_bridge.home.naming.misses import no_entity
+from ambient_bridge.home.naming.namesakes import device_instead, unfit_namesakes
 from ambient_bridge.home.naming.places import ids_in, is_in_plain_sight
 from ambient_bridge.home.naming.registry_items import places_called
 from ambient_bridge.home.naming.resolution import NameRule, Resolution
 from ambient_bridge.home.visible import VisibleHome
+
+SECURED_KINDS = {Action.LOCK: Kind.LOCK, Action.CLOSE: Kind.GATE}
+"""What may be asked of all the guarded devices in a place, and of which. A valve has to be asked for."""
+
+# People say `turn on` of these, though they take another action for it.
+_TURNED_ON = {Kind.BLIND, Kind.VACUUM, Kind.LAWN_MOWER, Kind.VALVE, Kind.ALARM, *ROUTINES}
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,21 +38,37 @@ class TargetNames:
     def choose(self, reference: str) -> Resolution:
         """Return what one target means. Raises `NotFound` or `Ambiguous`."""
         lookup = Lookup(self.home, self.within, fits=self.fits)
+        if instead := self._past_a_namesake(lookup, reference):
+            return instead
         try:
             resolution = lookup.one_or_several(reference) if self._may_sweep else lookup.one(reference)
         except (NotFound, Ambiguous):
-            if place := self._whole_place(reference):
+            if place := self._whole_place(lookup, reference):
                 return place
             raise
         if resolution.rule is NameRule.PLACE:
             return self._of_this_tool(resolution) or lookup.one(reference)
         if resolution.rule is NameRule.WORDS:
-            return self._whole_place(reference) or self._unless_unrelated(resolution)
+            return self._whole_place(lookup, reference) or self._unless_unrelated(resolution)
         return self._past_a_sensor(lookup, resolution)
 
     @property
     def _may_sweep(self) -> bool:
-        return self.kinds.isdisjoint(GUARDED | ROUTINES) or self.action in SECURING
+        return self.kinds.isdisjoint(GUARDED | ROUTINES) or self.action in SECURED_KINDS
+
+    def _past_a_namesake(self, lookup: Lookup, reference: str) -> Resolution | None:
+        """A light called `Garage` cannot close, so it gives way to the garage, or to a door with that word."""
+        namesakes = unfit_namesakes(lookup, reference)
+        kinds = {self.home.kind_of(entity) for entity in namesakes}
+        if not namesakes or (self.action in POWER and kinds & _TURNED_ON):
+            return None
+        with suppress(NotFound):
+            if place := self._whole_place(replace(lookup, without={one.id for one in namesakes}), reference):
+                return place
+        # Whoever closes a skylight that is only a sensor does not mean its blind.
+        unrelated = {Kind.LOCK, Kind.SENSOR} if self.action in POWER else EVERYDAY - {Kind.BLIND}
+        device = device_instead(lookup, reference, namesakes) if kinds <= unrelated else None
+        return None if device is None or self._is_the_valve_of_a_place(device) else device
 
     def _of_this_tool(self, resolution: Resolution) -> Resolution | None:
         own = [entity for entity in resolution.entities if self._is_wanted(entity)]
@@ -56,27 +80,40 @@ class TargetNames:
     def _unless_unrelated(self, resolution: Resolution) -> Resolution:
         """A meter or a lamp that shares a word with the request is not the valve that was meant."""
         entity = resolution.entities[0]
-        if self.fits(entity) or self.home.kind_of(entity) in {*self.kinds, *GUARDED, *ROUTINES}:
+        is_related = self.fits(entity) or self.home.kind_of(entity) in {*self.kinds, *GUARDED, *ROUTINES}
+        if is_related and not self._is_the_valve_of_a_place(resolution):
             return resolution
         raise no_entity(self.home, resolution.reference, self.within is not None, (), self.fits)
 
-    def _whole_place(self, reference: str) -> Resolution | None:
+    def _is_the_valve_of_a_place(self, resolution: Resolution) -> bool:
+        """To close the cellar is not to shut off the water."""
+        is_valve = self.home.kind_of(resolution.entities[0]) is Kind.VALVE and self.kind is not Kind.VALVE
+        return is_valve and self.action is Action.CLOSE and bool(places_called(self.home, resolution.reference))
+
+    def _whole_place(self, lookup: Lookup, reference: str) -> Resolution | None:
         """A place's name reaches what is there if that is all of one kind. Otherwise the caller has to say which."""
         home, places = self.home, places_called(self.home, reference)
-        if len(places) != 1 or not self._may_sweep or Lookup(home, self.within).is_a_name(reference):
+        if len(places) != 1 or not self._may_sweep or lookup.namesakes(reference):
             return None
         ids = ids_in(home, places[0])
-        present = filter(is_in_plain_sight, home.among(ids if self.within is None else ids & self.within))
-        able = [entity for entity in present if self._is_wanted(entity) and self.fits(entity)]
-        if len({home.kind_of(entity) for entity in able}) > 1 or (able and self._fits_elsewhere(reference, ids)):
+        able = self._able(home.among(ids if self.within is None else ids & self.within))
+        if len({home.kind_of(entity) for entity in able}) > 1 or (
+            able and self._fits_elsewhere(lookup, reference, ids)
+        ):
             raise no_entity(home, reference, self.within is not None, (), self.fits)
         return Resolution(reference, NameRule.PLACE, tuple(able)) if able else None
 
-    def _fits_elsewhere(self, reference: str, place: Set[str]) -> bool:
+    def _able(self, present: list[Entity]) -> list[Entity]:
+        if self.kinds.isdisjoint(GUARDED):
+            return [one for one in present if is_in_plain_sight(one) and self._is_wanted(one) and self.fits(one)]
+        kind = self.kind or SECURED_KINDS[self.action]
+        return [one for one in present if self.home.kind_of(one) is kind and not one.category]
+
+    def _fits_elsewhere(self, lookup: Lookup, reference: str, place: Set[str]) -> bool:
         """A `Kitchen Light` that is in no area may be what `kitchen` means."""
         elsewhere = (self.home.whole.entities.keys() if self.within is None else self.within) - place
         try:
-            Lookup(self.home, elsewhere, fits=self.fits).one(reference)
+            replace(lookup, within=elsewhere).one(reference)
         except NotFound:
             return False
         except Ambiguous:
@@ -97,20 +134,3 @@ class TargetNames:
         with suppress(NotFound):
             return replace(lookup, within=able).one(resolution.reference)
         return resolution
-
-
-def excluded_by(home: VisibleHome, reference: str, among: Set[str]) -> list[Entity]:
-    """Return what a name in `exclude` means. Loose words must fit what the request reaches, or they spare nothing."""
-    lookup = Lookup(home, fits=lambda entity: entity.id in among)
-    places = places_called(home, reference)
-    if places and not lookup.is_a_name(reference):
-        resolution = Resolution(
-            reference, NameRule.PLACE, tuple(one for place in places for one in home.among(ids_in(home, place)))
-        )
-    else:
-        resolution = lookup.one_or_several(reference)
-    if resolution.rule is NameRule.WORDS and resolution.entities[0].id not in among:
-        raise no_entity(home, reference, False, (), lookup.fits)
-    if spared := tuple(entity for entity in resolution.entities if entity.id in among or entity.is_group):
-        home.record(replace(resolution, entities=spared))
-    return list(resolution.entities)

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ambient_bridge.contract.operations import UNAVAILABLE
+from ambient_bridge.control.drafting.exclusions import excluded_by
 from ambient_bridge.control.drafting.routine_steps import routine_step
-from ambient_bridge.control.drafting.target_names import TargetNames, excluded_by
+from ambient_bridge.control.drafting.target_names import TargetNames
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import Ambiguous, InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home.actions import Action, Values
@@ -47,12 +48,22 @@ class TargetResolver:
 
     def by_name(self, targets: Sequence[str], within: Set[str] | None, kind: Kind | None = None) -> list[Step]:
         """Return the steps for these names. A plural with a place reaches its devices as the place would."""
-        steps: dict[str, Step] = {}
-        for reference in targets:
-            resolution = self._choose(reference, within, kind)
+        return self.steps_for(self.resolve(targets, within, kind), within, kind)
+
+    def resolve(self, targets: Sequence[str], within: Set[str] | None, kind: Kind | None) -> list[Resolution]:
+        """Return what each name means, and keep that for the answer's notes."""
+        resolutions = [self._choose(reference, within, kind) for reference in targets]
+        for resolution in resolutions:
             self.home.record(resolution)
+        return resolutions
+
+    def steps_for(self, resolutions: Sequence[Resolution], within: Set[str] | None, kind: Kind | None) -> list[Step]:
+        """Return the steps for what `resolve` found. The guarded devices of a place are left to `securing`."""
+        steps: dict[str, Step] = {}
+        for resolution in resolutions:
             if resolution.rule is NameRule.PLACE:
-                for step in self.by_place({entity.id for entity in resolution.entities}):
+                everyday = {entity.id for entity in resolution.entities if self.home.kind_of(entity) in EVERYDAY}
+                for step in self.by_place(everyday):
                     steps.setdefault(step.effect.entity.id, step)
                 continue
             for member, path in leaves(self.home, self._checked(resolution.entities[0], within, kind)):

@@ -8,7 +8,8 @@ from pydantic import Field
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.nothing_to_do import require_something_to_do
 from ambient_bridge.control.drafting.reach import require_a_clear_reach, within
-from ambient_bridge.control.drafting.securing import SECURED_KINDS, securing
+from ambient_bridge.control.drafting.securing import securing
+from ambient_bridge.control.drafting.target_names import SECURED_KINDS
 from ambient_bridge.control.drafting.targets import TargetResolver
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
@@ -16,6 +17,7 @@ from ambient_bridge.control.planning.timed_requests import ReversibleRequest
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.kinds import GUARDED, Kind
+from ambient_bridge.home.naming.resolution import NameRule
 
 
 class AccessRequest(ReversibleRequest):
@@ -29,7 +31,7 @@ class AccessRequest(ReversibleRequest):
     area: Name | None = None
     floor: Name | None = None
     kind: Literal["lock", "gate", "valve"] | None = Field(
-        None, description="Alone: all. Like area and floor, only to lock or close"
+        None, description="Alone: all. Without targets, only to lock or close"
     )
     position: float | None = Field(None, description="0 closed, 100 open")
     value: Name | None = Field(None, description="For a number or select. Never a code")
@@ -39,31 +41,40 @@ class AccessRequest(ReversibleRequest):
         self._require_sense(action, kind)
         place = home.place(self.area, self.floor)
         if not self.targets:
-            return await securing(context, action, within(home, place, kind))
+            self._require_a_plain_sweep(action, kind)
+            return await securing(context, action, within(home, place, kind), {kind or SECURED_KINDS[action]})
         values = self.model_dump(include={"position", "value"}, exclude_none=True)
         resolver = TargetResolver(home, GUARDED, action, values)
-        steps = resolver.by_name(self.targets, place, kind)
-        require_something_to_do(resolver, steps, [step.effect.entity for step in steps])
+        resolutions = resolver.resolve(self.targets, place, kind)
+        steps = resolver.steps_for(resolutions, place, kind)
+        swept = [entity for found in resolutions if found.rule is NameRule.PLACE for entity in found.entities]
+        if not swept:
+            require_something_to_do(resolver, steps, [step.effect.entity for step in steps])
+            return steps
+        self._require_a_plain_sweep(action, kind)
+        named = {step.effect.entity.id for step in steps}
+        if ids := {entity.id for entity in swept} - named:
+            steps += await securing(context, action, ids, {home.kind_of(entity) for entity in swept})
         return steps
 
     def _require_sense(self, action: Action, kind: Kind | None) -> None:
-        has_place = bool(self.area or self.floor)
-        if action not in SECURED_KINDS and (has_place or kind or not self.targets):
+        if action not in SECURED_KINDS and not self.targets:
             raise InvalidArgument(
-                f"{action} needs targets, and takes no kind, area or floor.",
-                "Name each device. Only lock and close can be asked of a place or a kind.",
+                f"{action} needs targets.", "Name each device. Only lock and close can be asked of a place or a kind."
             )
-        require_a_clear_reach(self, self.targets, has_place, kind)
-        if self.targets:
-            return
-        if kind and kind not in SECURED_KINDS[action]:
+        require_a_clear_reach(self, self.targets, bool(self.area or self.floor), kind)
+
+    def _require_a_plain_sweep(self, action: Action, kind: Kind | None) -> None:
+        if kind and (kind is Kind.LOCK) != (action is Action.LOCK):
             other = Action.LOCK if kind is Kind.LOCK else Action.CLOSE
             raise InvalidArgument(f"The kind {kind} does not take {action}.", f"Use the action {other}.")
         if self.position is not None or self.value is not None:
-            raise InvalidArgument("position and value need targets.", f"To {action} them all, leave those out.")
+            raise InvalidArgument(
+                "position and value need targets that name each device.", f"To {action} them all, leave those out."
+            )
         if self.duration:
             raise InvalidArgument(
-                "duration needs targets, since putting back would open them all.", "Name each device."
+                "duration needs targets that name each device, since putting back would open them all."
             )
 
     def command_line(self) -> str:

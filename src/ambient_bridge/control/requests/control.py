@@ -10,7 +10,7 @@ from pydantic import Field
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.nothing_to_do import require_something_to_do
 from ambient_bridge.control.drafting.reach import require_a_clear_reach, within
-from ambient_bridge.control.drafting.targets import TargetResolver
+from ambient_bridge.control.drafting.targets import TargetResolver, leaves
 from ambient_bridge.control.drafting.vacuum_rooms import cleaning_rooms
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
@@ -22,6 +22,9 @@ from ambient_bridge.home.devices.lawn_mower import LawnMower
 from ambient_bridge.home.devices.powered import POWER
 from ambient_bridge.home.devices.vacuum import Vacuum
 from ambient_bridge.home.kinds import EVERYDAY, Kind
+from ambient_bridge.home.naming.lookup import Lookup
+from ambient_bridge.home.naming.places import rooms_of
+from ambient_bridge.home.naming.registry_items import places_called
 from ambient_bridge.home.visible import VisibleHome
 
 _SELECTING = {"action", "targets", "area", "floor", "kind", "exclude", "rooms", "dry_run", "op_id", *TIME_ARGUMENTS}
@@ -67,7 +70,7 @@ class ControlRequest(ReversibleRequest):
         self._require_sense()
         home, action = context.home, Action(self.action)
         if self.rooms:
-            return await cleaning_rooms(context, self._steps(home, action, self.kind or Kind.VACUUM), self.rooms)
+            return await self._cleaning(context, self.rooms)
         try:
             return self._steps(home, action, self.kind)
         except (NotFound, Unsupported) as error:
@@ -77,6 +80,21 @@ class ControlRequest(ReversibleRequest):
                 hint = f"To have a vacuum clean that room, give it in rooms and not as area. {error.hint}"
                 raise type(error)(error.message, hint, candidates=error.candidates) from None
             raise
+
+    async def _cleaning(self, context: PlanContext, references: Sequence[str]) -> list[Step]:
+        """A floor stands for its rooms. A place in `exclude` spares its rooms, and not the vacuum that stands there."""
+        home = context.home
+        rooms = [id for name in references for id in rooms_of(home, home.area_or_floor(name, "area"))]
+        vacuums = []
+        for name in self.exclude or ():
+            places = places_called(home, name)
+            spared = {id for place in places for id in rooms_of(home, place)}
+            rooms = [id for id in rooms if id not in spared]
+            vacuums += [one.id for one in Lookup(home, domains=("vacuum",)).namesakes(name)] if places else [name]
+        if not rooms:
+            raise InvalidArgument("rooms and exclude leave no room to clean.")
+        starts = self.model_copy(update={"exclude": vacuums})._steps(home, Action.START, self.kind or Kind.VACUUM)
+        return await cleaning_rooms(context, starts, rooms)
 
     def _steps(self, home: VisibleHome, action: Action, kind: Kind | None) -> list[Step]:
         values = self.model_dump(exclude=_SELECTING, exclude_defaults=True)
@@ -112,7 +130,7 @@ class ControlRequest(ReversibleRequest):
             return []
         fitting = []
         for kind, meanings in _WITHOUT_POWER.items():
-            if self.kind in (None, kind):
+            if self.kind is kind or (not self.kind and all(_may_be(home, name, kind) for name in self.targets)):
                 with suppress(BridgeError):
                     fitting.append(self._steps(home, meanings[action], kind))
         return fitting[0] if len(fitting) == 1 else []
@@ -131,6 +149,13 @@ class ControlRequest(ReversibleRequest):
 
     def command_line(self) -> str:
         return self.do_line(self.targets or (), "targets")
+
+
+def _may_be(home: VisibleHome, name: str, kind: Kind) -> bool:
+    """Whoever turns on a room, or a speaker that has no switch, does not mean the blinds there."""
+    if namesakes := Lookup(home).namesakes(name):
+        return any(home.kind_of(member) is kind for entity in namesakes for member, _ in leaves(home, entity))
+    return not places_called(home, name)
 
 
 def _unless_it_starts_a_mower(step: Step) -> Step:

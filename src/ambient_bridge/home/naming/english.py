@@ -9,6 +9,8 @@ QUANTIFIERS = frozenset({"all", "both"})
 ANY_PLACE = frozenset({"room", "area", "floor"})
 REVERSING = frozenset({"not", "no", "non", "off", "out", "disable", "cancel", "stop", "end", "undo", "except"})
 """Without one of these, the name of a routine or a helper says the opposite."""
+SWITCHING = frozenset({"power", "relay", "output", "channel", "socket", "on", "off", "state"})
+"""A switch with only such words in its name works its whole device."""
 
 _LIGHT, _CLIMATE, _PLAYER = Sort("light"), Sort("climate"), Sort("media_player")
 _WINDOW_COVERS = (*(Sort("cover", name) for name in ("blind", "shade", "shutter")), Sort("cover", NO_CLASS, Kind.BLIND))
@@ -21,7 +23,7 @@ _WORDS = {
     "plug, smart plug, outlet, socket": KindWord((Sort("switch", "outlet"),), near=(Sort("switch", NO_CLASS),)),
     "fan": KindWord((Sort("fan"),)),
     "cover": KindWord((Sort("cover"),)),
-    "blind, shade": KindWord(_WINDOW_COVERS, near=(Sort("cover", "curtain"),)),
+    "blind, shade": KindWord(_WINDOW_COVERS, near=(*_WINDOW_COVERS, Sort("cover", "curtain"))),
     "curtain, drape": KindWord((Sort("cover", "curtain"),), near=_WINDOW_COVERS),
     "shutter": KindWord((Sort("cover", "shutter"),), near=_WINDOW_COVERS),
     "awning": KindWord((Sort("cover", "awning"),)),
@@ -33,15 +35,13 @@ _WORDS = {
     "alarm, alarm system, alarm panel": KindWord((Sort("alarm_control_panel"),)),
     "valve": KindWord((Sort("valve"),)),
     "siren": KindWord((Sort("siren"),)),
-    "thermostat, climate": KindWord((_CLIMATE,)),
-    "heating": KindWord(near=(_CLIMATE,)),
+    "thermostat, climate, heating": KindWord((_CLIMATE,)),
     "temperature": KindWord((Sort("sensor", "temperature"),), near=(_CLIMATE,)),
     "thermometer": KindWord((Sort("sensor", "temperature"),)),
     "water heater": KindWord((Sort("water_heater"),)),
     "humidifier": KindWord((Sort("humidifier", "humidifier"), Sort("humidifier", NO_CLASS))),
-    "player, media player, media": KindWord((_PLAYER,)),
+    "player, media player, media, music": KindWord((_PLAYER,)),
     "speaker": KindWord((Sort("media_player", "speaker"), Sort("media_player", NO_CLASS))),
-    "music": KindWord(near=(_PLAYER,)),
     "tv, television": KindWord((Sort("media_player", "tv"),)),
     "tvs": KindWord((Sort("media_player", "tv"),), is_plural=True),
     "vacuum, vacuum cleaner, robot vacuum": KindWord((Sort("vacuum"),)),

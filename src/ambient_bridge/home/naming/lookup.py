@@ -5,13 +5,13 @@ Two entities that meet one rule are ambiguous. Only what the caller can see is e
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ambient_bridge.errors import Ambiguous
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED
-from ambient_bridge.home.names import fold
+from ambient_bridge.home.names import fold, folded
 from ambient_bridge.home.naming.matching import EntityMatch
 from ambient_bridge.home.naming.misses import MOST_CANDIDATES, is_id, no_entity
 from ambient_bridge.home.naming.phrase import Phrase
@@ -31,12 +31,16 @@ _SEVERAL = "Repeat the request with the ID of one of the candidates, or with eac
 
 @dataclass(frozen=True, slots=True)
 class Lookup:
-    """`within` (IDs) and `domains` narrow what a name can mean, and of several those that `fits` come first."""
+    """`within` (IDs) and `domains` narrow what a name can mean, and of several those that `fits` come first.
+
+    What is `without` (IDs) is passed over.
+    """
 
     home: "VisibleHome"
     within: Collection[str] | None = None
     domains: Collection[str] = ()
     fits: Callable[[Entity], bool] | None = None
+    without: Collection[str] = ()
 
     def one(self, reference: str) -> Resolution:
         """Return the one entity that a name means. Raises `NotFound` or `Ambiguous`."""
@@ -46,20 +50,43 @@ class Lookup:
         """Return what `one` would, or for a plural with a place, all of that kind there."""
         return self._choose(reference, plurals=True)
 
-    def is_a_name(self, reference: str) -> bool:
-        """Tell whether this is the whole name of any entity, with or without an article."""
-        if self._in_scope(self._named(reference.strip())):
-            return True
-        return any(match.is_whole_name() for match in self._matches(Phrase(self.home, reference)))
+    def namesakes(self, reference: str) -> list[Entity]:
+        """Return the entities whose whole name this is, with or without an article."""
+        if named := self._in_scope(self._named(reference.strip())):
+            return named
+        if not self._may_read_loosely(reference):
+            return []
+        return [match.entity for match in self._matches(Phrase(self.home, reference)) if match.is_whole_name()]
 
     def _choose(self, reference: str, plurals: bool) -> Resolution:
         if entity := self.home.get(reference.strip().lower()):
             return Resolution(reference, NameRule.EXACT, (entity,))
         if named := self._in_scope(self._named(reference.strip())):
-            return self._only(reference, NameRule.EXACT, self._preferred(named))
+            return self._by_whole_name(reference, NameRule.EXACT, named)
         if self._may_read_loosely(reference) and (resolution := self._by_rules(reference, plurals)):
             return resolution
         raise no_entity(self.home, reference, self.within is not None, self.domains, self.fits)
+
+    def _by_whole_name(self, reference: str, rule: NameRule, named: list[Entity]) -> Resolution:
+        named = self._preferred(named)
+        if rivals := self._rivals_for_a_short_name(reference, rule, named):
+            return self._only(reference, NameRule.WORDS, [*named, *rivals])
+        return self._only(reference, rule, named)
+
+    def _rivals_for_a_short_name(self, reference: str, rule: NameRule, named: Sequence[Entity]) -> list[Entity]:
+        """A dimmer's `Light` is no more `the light` than any other, nor is a router's setting `the LED`."""
+        if any(fold(reference) in folded(entity.name, *entity.aliases) or not self._suits(entity) for entity in named):
+            return []
+        phrase = Phrase(self.home, reference)
+        is_vague = phrase.is_a_bare_kind or (rule is not NameRule.EXACT and all(map(_is_tucked_away, named)))
+        if not is_vague or not all(EntityMatch(self.home, phrase, one).is_only_its_short_name() for one in named):
+            return []
+        domains, rivals = {entity.domain for entity in named}, []
+        for match in self._matches(phrase):
+            is_alike = match.entity.domain in domains or (phrase.is_a_bare_kind and match.is_plainly_that_kind())
+            if is_alike and match.has_every_word() and match.may_be_that_kind() and not _is_tucked_away(match.entity):
+                rivals.append(match.entity)
+        return [entity for entity in self._with_rivals([*named, *rivals]) if entity not in named]
 
     def _named(self, reference: str) -> list[Entity]:
         home = self.home
@@ -84,8 +111,8 @@ class Lookup:
         phrase = Phrase(self.home, reference)
         matches = self._matches(phrase)
         if whole := [match.entity for match in matches if match.is_whole_name()]:
-            return self._only(reference, NameRule.WHOLE_NAME, self._preferred(whole))
-        if plurals and (several := self._in_scope(plural_in_place(self.home, phrase, self.within))):
+            return self._by_whole_name(reference, NameRule.WHOLE_NAME, whole)
+        if plurals and (several := self._in_scope(plural_in_place(self.home, phrase, self.within, self._suits))):
             return Resolution(reference, NameRule.PLACE, tuple(several))
         if qualified := [match.entity for match in matches if match.is_name_with_kind_or_place()]:
             return self._only(reference, NameRule.NAME_AND_KIND, self._with_rivals(qualified) or qualified)
@@ -99,7 +126,7 @@ class Lookup:
 
     def _described(self, reference: str, matches: Sequence[EntityMatch]) -> list[Entity]:
         """Return what is left of the entities that have every word, once those that nobody would mean are gone."""
-        matches = [match for match in matches if not _is_tucked_away(match.entity) or match.is_singled_out()]
+        matches = [match for match in matches if not self._needs_a_word_of_its_own(match) or match.is_singled_out()]
         matches = self._without_side_features(matches)
         # A garage door that cannot be turned on does not become its light.
         if any(match.is_plainly_that_kind() and self._is_a_device(match.entity) for match in matches):
@@ -114,6 +141,9 @@ class Lookup:
         if self._is_something_else(reference, entities) or (len(entities) > 1 and not taking):
             return []
         return entities
+
+    def _needs_a_word_of_its_own(self, match: EntityMatch) -> bool:
+        return _is_tucked_away(match.entity) or (self.fits is not None and match.is_a_feature)
 
     def _without_side_features(self, matches: Sequence[EntityMatch]) -> list[EntityMatch]:
         """A vacuum's name does not come to mean its mop switch because the vacuum cannot be turned on."""
@@ -140,14 +170,14 @@ class Lookup:
         rest = Phrase(self.home, " ".join(phrase.words[1:]))
         whole = [match.entity for match in self._matches(rest) if match.is_whole_name()]
         if whole and is_foreign_article(phrase.words[0]):
-            return self._only(reference, NameRule.WHOLE_NAME, self._preferred(whole))
+            resolution = self._by_whole_name(" ".join(rest.words), NameRule.WHOLE_NAME, whole)
+            return replace(resolution, reference=reference)
         return None
 
     def _in_scope(self, entities: Iterable[Entity]) -> list[Entity]:
         within, domains = self.within, self.domains
-        return [
-            one for one in entities if (within is None or one.id in within) and (not domains or one.domain in domains)
-        ]
+        present = (one for one in entities if one.id not in self.without and (within is None or one.id in within))
+        return [one for one in present if not domains or one.domain in domains]
 
     def _is_a_device(self, entity: Entity) -> bool:
         return self.home.kind_of(entity) in EVERYDAY | GUARDED

@@ -5,8 +5,9 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.kinds import GUARDED, ROUTINES, Kind
-from ambient_bridge.home.naming.english import ANY_PLACE, REVERSING
+from ambient_bridge.home.kinds import GUARDED, ROUTINES, STAND_IN_DOMAINS, Kind
+from ambient_bridge.home.naming.compounds import compound_readings
+from ambient_bridge.home.naming.english import ANY_PLACE, REVERSING, SWITCHING
 from ambient_bridge.home.naming.phrase import KindMention, Phrase
 from ambient_bridge.home.naming.places import spoken_names
 from ambient_bridge.home.naming.vocabulary import split
@@ -25,6 +26,7 @@ class EntityMatch:
         self._home, self._phrase = home, phrase
         self._kind = home.kind_of(entity)
         self._names = [words for name in entity.names if (words := split(name))]
+        self._spelled_out = [*self._names, *map(self._without_compounds, self._names)]
         area, device = home.areas.get(entity.area_id or ""), home.whole.devices.get(entity.device_id or "")
         self._area_names = spoken_names(area) if area else []
         self._device_names = [split(name) for name in device.names] if device else []
@@ -36,10 +38,27 @@ class EntityMatch:
         """Tell whether the entity is called just as its device is."""
         return split(self.entity.name) in self._device_names
 
+    @property
+    def is_a_feature(self) -> bool:
+        """Tell whether it is a switch or the like for one thing about its device, as `Washer Child Lock` is."""
+        name, entity = split(self.entity.name), self.entity
+        if entity.domain not in STAND_IN_DOMAINS or entity.device_class == "outlet":
+            return False
+        kind_words = self._phrase.vocabulary.kind_words
+        general = SWITCHING | {word for word in name if word.isdigit()}
+        general |= {word for word in name if word in kind_words and kind_words[word].may_mean(self._home, entity)}
+        after_the_device = (name[len(device) :] for device in self._device_names if name[: len(device)] == device)
+        return any(not general.issuperset(words) for words in after_the_device)
+
     def is_whole_name(self) -> bool:
         """Tell whether the phrase is one of its names, but for articles, punctuation and spaces."""
         everything = range(len(self._phrase.words))
         return any(self._phrase.says(name, everything) for name in self._names)
+
+    def is_only_its_short_name(self) -> bool:
+        """Tell whether the phrase is what follows its device's name, and neither its full name nor an alias."""
+        everything, names = range(len(self._phrase.words)), (self.entity.name, *self.entity.aliases)
+        return self.is_whole_name() and not any(self._phrase.says(split(name), everything) for name in names)
 
     def is_name_with_kind_or_place(self) -> bool:
         """Tell whether the phrase is one of its names with the word for its kind, with its place, or with both."""
@@ -59,7 +78,7 @@ class EntityMatch:
             needed |= set() if self._places else phrase.links
             if self._leaves_out_a_reversal():
                 return False
-        explained = self._positions_in([*self._names, *self._device_names]) | self._in_its_area_name()
+        explained = self._positions_in([*self._spelled_out, *self._device_names]) | self._in_its_area_name()
         for positions in (mention.positions for mention in self._places):
             explained.update(positions)
         for positions in (mention.positions for mention in self._kinds):
@@ -86,13 +105,22 @@ class EntityMatch:
             if self._kind in GUARDED and self._phrase.meaningful.issubset(mention.positions):
                 return False  # `the door` is any lock's, and no more that of a `Rear Door Lock`
             return any(word in forms for name in self._names for word in name)
-        nouns = ([word for word in name if not word.isdigit()] for name in self._names)
+        nouns = ([word for word in name if not word.isdigit()] for name in self._spelled_out)
         return any(words[-1] in forms for words in nouns if words)
 
     def is_singled_out(self) -> bool:
         """Tell whether the phrase has a word of the entity's own, and not only of its device and its place."""
         shared = self._positions_in([*self._area_names, *self._device_names])
         return bool(self._positions_in([*self._names, split(self.entity.device_class or "")]) - shared)
+
+    def _without_compounds(self, name: Sequence[str]) -> tuple[str, ...]:
+        """`Kellerlicht` is a light and a gate's `Hoftor` a gate, but a `Monitor` is no `Tor`."""
+        phrase, words = self._phrase, list[str]()
+        for word in name if phrase.vocabulary.has_compounds else ():
+            readings = compound_readings(phrase.vocabulary, word)
+            likely = (one for one in readings if one[0] in phrase.place_words or self._kind in (Kind.GATE, Kind.LOCK))
+            words += next(likely, (word,))
+        return tuple(words)
 
     def _is_its_kind_word(self, name: Sequence[str]) -> bool:
         word = self._phrase.vocabulary.kind_words.get(" ".join(name))

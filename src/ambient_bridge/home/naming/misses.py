@@ -10,6 +10,7 @@ from rapidfuzz import fuzz, process
 from ambient_bridge.errors import NotFound
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.names import fold, words_of
+from ambient_bridge.home.naming.compounds import compound_readings
 from ambient_bridge.home.naming.registry_items import what_it_is
 from ambient_bridge.home.naming.vocabulary import split, vocabulary_of
 from ambient_bridge.home.ranking import Ranking
@@ -21,6 +22,8 @@ MOST_CANDIDATES = 10
 _MOST_SUGGESTIONS = 5
 _MOST_CONSIDERED = 50
 _MOST_WORDS = 8
+_ALL_OF_A_KIND = "To reach all of a kind, leave out targets and give kind, with an area or a floor if one is meant."
+_ALL_SPEAKERS = "Leave out targets, and give an area or a floor if one is meant."
 _ID = re.compile(r"[a-z_]+[.:][^\s]+", re.IGNORECASE)
 
 
@@ -45,7 +48,7 @@ def no_entity(
     candidates = [home.describe(entity) for entity in entities[:_MOST_SUGGESTIONS]]
     hints = _ruled_out(home, reference, is_narrowed, domains) or what_it_is(home, reference)
     if not hints and _is_a_whole_kind(home, reference):
-        hints = ["To reach all of a kind, leave out targets and give kind, with an area or a floor if one is meant."]
+        hints = [_ALL_SPEAKERS if "media_player" in domains else _ALL_OF_A_KIND]
     if not hints and candidates:
         hints = ["If a candidate is what was meant, repeat the request with its ID. Otherwise use ha_search_entities."]
     where = " there" if is_narrowed else ""
@@ -81,9 +84,20 @@ def _searched(home: "VisibleHome", reference: str, scope: Set[str] | None) -> li
     words = [word for word in dict.fromkeys(words_of(reference)) if word not in vocabulary.articles | vocabulary.links]
     scores: dict[str, float] = defaultdict(float)
     for word in words[:_MOST_WORDS]:
-        ids = Ranking(home, word, scope).ids
-        for id in ids:
-            scores[id] += 1 + 1 / (1 + len(ids))
+        for ids in _having_the_word(home, word, scope):
+            for id in ids:
+                scores[id] += 1 + 1 / (1 + len(ids))
     best = max(scores.values(), default=0)
     near = [id for id, score in scores.items() if score > best - 1 / 2]
     return sorted(near, key=lambda id: (-scores[id], id))[:_MOST_CONSIDERED]
+
+
+def _having_the_word(home: "VisibleHome", word: str, scope: Set[str] | None) -> list[set[str]]:
+    """Return what search finds for a word, or failing that, for each part of a compound."""
+    if ids := Ranking(home, word, scope).ids:
+        return [ids]
+    vocabulary = vocabulary_of(home.whole.info)
+    readings = list(compound_readings(vocabulary, word)) if vocabulary.has_compounds else []
+    return [
+        set[str]().union(*(Ranking(home, one, scope).ids for one in set(part))) for part in zip(*readings, strict=True)
+    ]

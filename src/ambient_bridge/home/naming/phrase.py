@@ -1,11 +1,14 @@
 """A name as it was given, taken apart into words, places and words for kinds. Nothing hidden bears on it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ambient_bridge.home.naming.compounds import compound_readings
+from ambient_bridge.home.naming.other_languages import ALL, PLURALS_BY_UMLAUT
 from ambient_bridge.home.naming.places import mentions, place_names
 from ambient_bridge.home.naming.sorts import KindWord
 from ambient_bridge.home.naming.vocabulary import UNSPACED, Vocabulary, split, vocabulary_of
@@ -15,8 +18,6 @@ if TYPE_CHECKING:
     from ambient_bridge.home.visible import VisibleHome
 
 _LONGEST_KIND_WORD = 3
-_SHORTEST_PART = 3
-_JOINING_LETTERS = ("", "n", "s", "en")
 _JOINS_ITS_ARTICLE = re.compile("[\u0590-\u06ff]")
 
 
@@ -33,9 +34,12 @@ class Phrase:
 
     def __init__(self, home: "VisibleHome", reference: str) -> None:
         self.vocabulary = vocabulary = vocabulary_of(home.whole.info)
-        self.words = tuple(_Splitter(home, vocabulary).parts(split(reference)))
+        self.place_words = {word for _, name in place_names(home) for word in name}
+        self.words = tuple(_Splitter(home, vocabulary, self.place_words).parts(split(reference)))
         self.forms = [vocabulary.forms(word) for word in self.words]
         self.places = mentions(home, vocabulary, self.words)
+        spelled = unicodedata.normalize("NFC", reference).lower()
+        self._plurals = {split(word)[0] for word in PLURALS_BY_UMLAUT if word in spelled}
         self.kinds = list(self._kind_mentions())
         self.articles: set[int] = set()
         self.links: set[int] = set()
@@ -53,6 +57,11 @@ class Phrase:
     def meaningful(self) -> set[int]:
         """Return the positions of all words but articles and links."""
         return set(range(len(self.words))) - self.articles - self.links
+
+    @property
+    def is_a_bare_kind(self) -> bool:
+        """Tell whether it is the word for a kind and no more, as `the light` is."""
+        return any(self.meaningful.issubset(mention.positions) for mention in self.kinds)
 
     @cached_property
     def names_something(self) -> bool:
@@ -83,6 +92,8 @@ class Phrase:
         for start in range(len(self.words)):
             for end in range(start + 1, min(start + _LONGEST_KIND_WORD, len(self.words)) + 1):
                 if word := self._kind_word(" ".join(self.words[start:end])):
+                    if self.words[0] in ALL or self.words[end - 1] in self._plurals:
+                        word = replace(word, is_plural=True)
                     yield KindMention(word, range(start, end))
 
     def _kind_word(self, text: str) -> KindWord | None:
@@ -111,9 +122,9 @@ def _run_together(words: Iterable[str]) -> str:
 class _Splitter:
     """Takes apart words that the home does not have, such as `Küchenlicht` and `书房的灯`."""
 
-    def __init__(self, home: "VisibleHome", vocabulary: Vocabulary) -> None:
+    def __init__(self, home: "VisibleHome", vocabulary: Vocabulary, place_words: Set[str]) -> None:
         self._home, self._vocabulary = home, vocabulary
-        self._place_words = {word for _, name in place_names(home) for word in name}
+        self._place_words = place_words
 
     def parts(self, words: Iterable[str]) -> Iterator[str]:
         for word in words:
@@ -145,12 +156,10 @@ class _Splitter:
             yield unknown
 
     def _compound(self, word: str) -> list[str]:
-        """Only a place with a kind is taken apart: a `nightlight` is not any light with `night` in its name."""
-        for cut in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1):
-            if word[cut:] in self._vocabulary.kind_words:
-                for letters in _JOINING_LETTERS:
-                    if word[:cut].removesuffix(letters) in self._place_words:
-                        return [word[:cut].removesuffix(letters), word[cut:]]
+        """In English only a place is split off: a `nightlight` is not any light with `night` in its name."""
+        for first, last in compound_readings(self._vocabulary, word):
+            if first in self._place_words or (self._vocabulary.has_compounds and self._is_known(first)):
+                return [first, last]
         return []
 
     def _with_article(self, word: str) -> list[str]:

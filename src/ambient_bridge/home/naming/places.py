@@ -29,6 +29,13 @@ def ids_in(home: "VisibleHome", place: Area | Floor) -> set[str]:
     return home.ids("area" if isinstance(place, Area) else "floor", place.id)
 
 
+def rooms_of(home: "VisibleHome", place: Area | Floor) -> list[str]:
+    """Return the IDs of the visible areas on a floor, or an area's own."""
+    if isinstance(place, Area):
+        return [place.id]
+    return [area.id for area in home.areas.values() if area.floor_id == place.id]
+
+
 def is_in_plain_sight(entity: Entity) -> bool:
     """Tell whether a request to the entity's place looks at it."""
     return not (entity.hidden_in_hub or entity.category or entity.is_group)

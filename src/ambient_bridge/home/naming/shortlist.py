@@ -27,6 +27,9 @@ def _holders(home: "VisibleHome", index: WordIndex, phrase: Phrase, position: in
     for mention in phrase.kinds:
         if position in mention.positions:
             found.update(*(sort.ids(home) for sort in (*mention.word.sorts, *mention.word.near)))
+            if phrase.vocabulary.has_compounds:
+                endings = tuple(phrase.forms[position])
+                found.update(*(index.named(word) for word in index.vocabulary if word.endswith(endings)))
     return found
 
 

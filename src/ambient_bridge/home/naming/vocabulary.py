@@ -1,16 +1,18 @@
 """The articles and the words for kinds that count in a home: those of English, and those of the hub's language.
 
-They come from the hub's own translations and from the templates of its voice assistant, which are read at first need.
+They come from the hub's own translations, from the templates of its voice assistant, which are read at first need, and
+from a short table.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import product
 from typing import TYPE_CHECKING
 
 from ambient_bridge.home.names import WORD, fold
-from ambient_bridge.home.naming import english
+from ambient_bridge.home.naming import english, other_languages
 from ambient_bridge.home.naming.sorts import KindWord, Sort
 from ambient_bridge.home.registries import HubInfo
 
@@ -68,6 +70,7 @@ class Vocabulary:
     kind_words: Mapping[str, KindWord]
     other_number: Mapping[str, frozenset[str]]
     """For a kind's word, its singular or its plurals."""
+    has_compounds: bool = False
 
     def forms(self, word: str) -> set[str]:
         """Return the words of a name that this word may stand for."""
@@ -100,6 +103,9 @@ def _foreign_articles() -> frozenset[str]:
 def _vocabulary(language: str, type_names: tuple[tuple[str, str | None, str], ...]) -> Vocabulary:
     articles, links, quantifiers, endings = english.ARTICLES, english.LINKS, english.QUANTIFIERS, frozenset[str]()
     nouns = [(name, Sort(domain, device_class)) for domain, device_class, name in type_names]
+    family = language.partition("-")[0]
+    for in_english, own_words in other_languages.KIND_WORDS.get(family, {}).items():
+        nouns += product(own_words.split(", "), english.KIND_WORDS[in_english].sorts)
     if not english.is_english(language) and (sentences := _sentences(language)):
         articles |= _words(sentences.articles())
         links |= _words(sentences.links()) - articles
@@ -113,13 +119,14 @@ def _vocabulary(language: str, type_names: tuple[tuple[str, str | None, str], ..
             quantifiers |= {words[0] for words in phrases if words[1:] in phrases} - articles - links
     kind_words: dict[str, KindWord] = {}
     other_number: dict[str, frozenset[str]] = {}
-    for code, words in ((language.partition("-")[0], _meanings(nouns)), ("en", english.KIND_WORDS)):
+    for code, words in ((family, _meanings(nouns)), ("en", english.KIND_WORDS)):
         kind_words |= words
         for singular, plural in _plurals(code, words):
             kind_words[plural] = replace(words[singular], is_plural=True)
             other_number[plural] = other_number.get(plural, frozenset()) | {singular}
             other_number[singular] = other_number.get(singular, frozenset()) | {plural}
-    return Vocabulary(articles, links, quantifiers, endings, kind_words, other_number)
+    has_compounds = family in other_languages.COMPOUNDING
+    return Vocabulary(articles, links, quantifiers, endings, kind_words, other_number, has_compounds)
 
 
 def _sentences(language: str) -> "Sentences | None":
@@ -154,9 +161,15 @@ def _meanings(nouns: Iterable[tuple[str, Sort]]) -> dict[str, KindWord]:
 
 
 def _near(sorts: Iterable[Sort]) -> tuple[Sort, ...]:
-    """A word may also mean what the English word for the same sort may, as `door` may mean a lock."""
-    words = [word for word in english.KIND_WORDS.values() if any(sort in word.sorts for sort in sorts)]
-    return tuple(dict.fromkeys(sort for word in words for sort in word.near))
+    """A word may also mean what the English word for the same sort may, as `door` may mean a lock.
+
+    The narrowest English word counts: that for a garage is `garage door`, which means no lock.
+    """
+    near: list[Sort] = []
+    for sort in sorts:
+        if words := [word for word in english.KIND_WORDS.values() if sort in word.sorts]:
+            near += min(words, key=lambda word: len(word.sorts)).near
+    return tuple(dict.fromkeys(near))
 
 
 def _plurals(language: str, words: Iterable[str]) -> Iterator[tuple[str, str]]:
