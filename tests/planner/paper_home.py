@@ -60,6 +60,23 @@ class PaperHome:
         self.configuration = Configuration(Index(parsed), Index(parsed_scripts), Index(), wiring or {}, _SERVICES)
         self.graphs, self.rules = GraphCache(self.home), rules
 
+    def context(self, policy_text):
+        """Return a context in which a request is drafted and expanded under this policy."""
+
+        async def graph(**_):
+            return self.graphs.get(self.configuration)
+
+        async def read(routine):
+            return self.configuration.routine(routine.id)
+
+        async def is_current(*_):
+            return True
+
+        policy = bind(parse_policy(policy_text, "the test"), self.home)
+        caller = Caller("tester", "tester", Scope.CONTROL)
+        definitions = SimpleNamespace(graph=graph, read=read, is_current=is_current)
+        return PlanContext(caller, policy.view(self.home, caller), policy, NOON, False, None, definitions, None)
+
     def plan(self, action, entity_id, **values):
         """Return the effects of a request, its own first, their notes, and the decision on them all."""
         policy = bind(parse_policy(shipped("everyday").read_text() + self.rules, "the test"), self.home)

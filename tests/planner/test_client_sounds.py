@@ -16,6 +16,7 @@ CALLER = Caller("tester", "tester", Scope.CONTROL)
 ASK = "confirm_required"
 NOTE = "\"{{ states('input_text.note') }}\""
 HEARD = '"{{ trigger.to_state.state }}"'
+ANYTHING = "\"{{ states('sensor.weather') }}\""
 DEN = "entity_id: media_player.den"
 SPEAK = "action: tts.speak, data: {media_player_entity_id: media_player.den, message: %s}"
 ENTITIES = [
@@ -23,6 +24,9 @@ ENTITIES = [
     entity("assist_satellite.puck", "idle"),
     entity("notify.echo_speak", platform="alexa_devices"),
     entity("notify.phone", platform="mobile_app"),
+    entity("input_text.copy", ""),
+    entity("todo.shop", "3"),
+    entity("calendar.home"),
 ]
 
 
@@ -45,6 +49,8 @@ def play(data):
         (f"action: assist_satellite.announce, data: {{entity_id: all, message: {NOTE}}}", "announce"),
         (f"action: assist_satellite.announce, data: {{entity_id: all, media_id: {NOTE}}}", "play_address"),
         (f"action: notify.send_message, data: {{entity_id: notify.echo_speak, message: {NOTE}}}", "announce"),
+        (f"action: notify.send_message, data: {{entity_id: {ANYTHING}, message: {NOTE}}}", "announce"),
+        (SPEAK % "\"{{ states(trigger.entity_id) if is_state('input_text.note', 'a') }}\"", "announce"),
         (f"action: notify.alexa_media, data: {{target: Kitchen Echo, message: {NOTE}}}", "announce"),
         (f"action: notify.mobile_app_wall, data: {{message: TTS, data: {{tts_text: {NOTE}}}}}", "announce"),
         (play(f"media_content_id: {NOTE}, media_content_type: music"), "play_address"),
@@ -75,14 +81,54 @@ def test_the_clients_text_asks_on_its_way_to_a_speaker(step, action):
         f"action: tts.speak, data: {{media_player_entity_id: media_player.den, message: Tea, language: {NOTE}}}",
         play(f"media_content_id: 'http://127.0.0.1/rain', media_content_type: music, enqueue: {NOTE}"),
         f"action: notify.send_message, data: {{entity_id: notify.phone, message: {NOTE}}}",
+        f"action: tts.speak, data: {{media_player_entity_id: {NOTE}, message: {ANYTHING}}}",
+        f"action: notify.send_message, data: {{entity_id: 'notify.ph{{{{ x }}}}', message: {NOTE}}}",
+        SPEAK % "\"{% if states('input_text.note') == 'a' %}Yes{% endif %} at {{ now().hour }}\"",
+        SPEAK % '"{{ trigger.to_state.name }} has {{ trigger.to_state.state | length }} letters"',
     ],
 )
 def test_what_the_owner_wrote_runs_at_once(step):
     assert plan(step).decision == "allow"
 
 
-def test_a_number_that_the_client_chose_may_be_read_out():
-    assert plan(SPEAK % HEARD, "input_number.level", 21).decision == "allow"
+def test_a_number_that_the_client_chose_may_be_read_out_whatever_else_the_automation_heeds():
+    triggers = "[{trigger: state, entity_id: input_number.level}, {trigger: event, event_type: go}]"
+    condition = "{condition: state, entity_id: calendar.home, state: 'off'}"
+    automation = f"[{{triggers: {triggers}, conditions: [{condition}], actions: [{{{SPEAK % HEARD}}}]}}]"
+    assert PaperHome(automation, entities=ENTITIES).plan("set", "input_number.level", value=21).decision == "allow"
+
+
+@pytest.mark.parametrize(
+    ("message", "edit", "decision"),
+    [
+        ("\"{{ states('todo.shop') }} items\"", "add", "allow"),
+        (HEARD, "add", "allow"),
+        ('"{{ found }}"', "add", ASK),
+        ('"{{ found }}"', "complete", "allow"),
+    ],
+)
+def test_a_lists_items_are_the_clients_text_and_its_count_is_not(message, edit, decision):
+    steps = f"[{{action: todo.get_items, entity_id: todo.shop, response_variable: found}}, {{{SPEAK % message}}}]"
+    home = PaperHome(f"[{{triggers: [{{trigger: state, entity_id: todo.shop}}], actions: {steps}}}]", entities=ENTITIES)
+    assert home.plan("edit_todo", "todo.shop", **{edit: "milk"}).decision == decision
+
+
+@pytest.mark.parametrize(
+    ("step", "decision"),
+    [
+        (f"action: input_text.set_value, data: {{entity_id: input_text.copy, value: {NOTE}}}", ASK),
+        (f"action: input_text.set_value, data: {{entity_id: input_text.copy, value: {ANYTHING}}}", "allow"),
+        (f"action: script.say, data: {{words: {NOTE}}}", ASK),
+        (f"action: script.say, data: {{words: Tea, room: {NOTE}}}", "allow"),
+        (f"action: script.turn_on, entity_id: script.say, data: {{variables: {{words: {NOTE}}}}}", ASK),
+        (f"action: script.turn_on, entity_id: script.say, data: {{variables: {{words: Tea, room: {NOTE}}}}}", "allow"),
+    ],
+)
+def test_the_text_is_followed_through_copies_and_arguments(step, decision):
+    words = "\"{{ words }} {{ states('input_text.copy') }}\""
+    speak = f"action: tts.speak, data: {{media_player_entity_id: '{{{{ room }}}}', message: {words}}}"
+    scripts = f"{{first: {{sequence: [{{{step}}}]}}, say: {{sequence: [{{{speak}}}]}}}}"
+    assert PaperHome(scripts=scripts, entities=ENTITIES).plan("set", "input_text.note", value="a").decision == decision
 
 
 @pytest.mark.parametrize(

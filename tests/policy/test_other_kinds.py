@@ -63,8 +63,13 @@ def test_notes_and_named_services_stay_allowed(entity, service):
     assert decision(rule, working(entity, service, service=name)) == "allow"
 
 
-def test_a_step_of_a_routine_needs_no_allow_and_meets_every_other_rule(entity, service):
+def test_a_step_of_a_routine_needs_no_allow_unless_a_clients_variables_reach_it(entity, service):
     step, routines = working(entity, service, step_service=service), 'allow = [{kinds = ["script"]}]\n'
     assert decision(routines, step) == "allow"
     assert decision(routines + 'deny = [{actions = ["start", "edit_calendar"]}]', step) == "deny"
-    assert decision(routines + 'confirm = [{kinds = ["other"]}]', step) == "confirm_required"
+    asking = f'{routines}confirm = [{{kinds = ["{entity.kind}"]}}]\n'
+    assert decision(asking, step) == "confirm_required"
+    trust = f'trust = [{{kinds = ["{entity.kind}"], actions = ["{step.change.action}"]}}]'
+    assert decision(asking + trust, step) == "allow"
+    chosen = working(entity, service, step_service=service, supplied=True)
+    assert (decision('allow = [{kinds = ["other"]}]', chosen), decision(BOTH, chosen)) == ("deny", "allow")

@@ -71,7 +71,8 @@ class Effect:
     """False where no `[[trust]]` may stand in for the owner, for a reason that the rules cannot see: the client
     supplies the data of an unseen call, it enables an opening, a code is needed, or it was not followed to its end."""
     supplied: bool = False
-    """For `run_unseen`: the client supplies its data, which is why it is not `trustable`."""
+    """For `run_unseen`: the client supplies its data, which is why it is not `trustable`. For any other action: the
+    client's variables reach the step that makes it."""
     intercepted: bool = False
     """The guard asks the bridge before the call that makes it runs."""
     deferrable: bool = False

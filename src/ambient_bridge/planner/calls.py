@@ -67,7 +67,7 @@ class ResolvedCall:
     is_device_action: bool = False
     """An integration chooses what it does, and may do that without calling any service."""
     key_sources: Mapping[str, Sources] | None = field(default=None, repr=False)
-    """Those of each key of its data and target. A script that is called by its name has `variables.NAME`."""
+    """Those of each key of its data and target, and under `variables.NAME` those of each variable that it passes."""
     service_sources: Sources = NO_SOURCES
     """Those of the template that names the service."""
     is_only_service: bool = True
@@ -76,6 +76,8 @@ class ResolvedCall:
     """The keys that `target` was resolved from."""
     supplied: frozenset[str] = frozenset()
     """The keys that hold what a client passed as a script's variables."""
+    worded: frozenset[str] = frozenset()
+    """The keys that may hold the client's own text, by whatever way it came."""
 
     @cached_property
     def domain(self) -> str:
@@ -88,7 +90,8 @@ class ResolvedCall:
     @cached_property
     def meaning(self) -> tuple[object, ...]:
         """Equal for two calls that do the same to an entity."""
-        return self.service, frozenset(self.data.items()), self.open_ended, self.is_device_action, self.supplied
+        data = frozenset(self.data.items())
+        return self.service, data, self.open_ended, self.is_device_action, self.supplied, self.worded
 
     @cached_property
     def identity(self) -> frozenset[object]:
@@ -124,11 +127,12 @@ def resolve_call(
 ) -> list[ResolvedCall]:
     """Return a call for each service that a step may name. A name that the hub would refuse gives none."""
     data = merge_data(arguments.evaluated, variables, evaluator)
-    values, sources = dict(data.values), data.sources
+    values, sources, key_sources = dict(data.values), data.sources, dict(data.key_sources or {})
     for key, config in arguments.passed_over.items():
-        values[key] = UNKNOWN
-        sources = sources.union(evaluator.pass_over(config, variables).sources)
-    data = MergedData(values, data.open_ended, sources, None if arguments.passed_over else data.key_sources)
+        values[key], its_sources = evaluator.pass_over(config, variables)
+        sources = sources.union(its_sources)
+        key_sources[key] = key_sources.get(key, NO_SOURCES).union(its_sources)
+    data = MergedData(values, data.open_ended, sources, None if data.open_ended else key_sources)
     service = written.service
     if not is_template(service):
         return [call_with(service.strip().lower(), data, written.target_keys)]
@@ -160,7 +164,18 @@ def merge_data(parts: Sequence[Json], variables: Variables, evaluator: Evaluator
             merged[key] = join(earlier, value) if may_be_undefined(value) else value
             result = results[key] if key in results else results[""]
             key_sources[key] = key_sources.get(key, NO_SOURCES).union(result.sources)
+            if key == "variables":
+                for name, its_sources in _sources_by_variable(part, result.sources, variables, evaluator).items():
+                    key_sources[name] = key_sources.get(name, NO_SOURCES).union(its_sources)
     return MergedData(merged, open_ended, sources, None if open_ended else key_sources)
+
+
+def _sources_by_variable(part: Json, whole: Sources, variables: Variables, evaluator: Evaluator) -> dict[str, Sources]:
+    """Return the sources of each of the `variables` in a call's data. `whole` are those of all of them together."""
+    written = part.get("variables") if isinstance(part, dict) else None
+    if not isinstance(written, dict) or any(map(is_template, written)):
+        return {f"variables.{ANY}": whole}
+    return {f"variables.{name}": evaluator.evaluate(config, variables).sources for name, config in written.items()}
 
 
 def call_with(service: str | None, data: MergedData, target_keys: Set[str] = frozenset()) -> ResolvedCall:

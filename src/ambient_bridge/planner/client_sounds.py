@@ -15,8 +15,7 @@ from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.home.templates.inspection import fields, options
 from ambient_bridge.home.templates.values import UNDEFINED, Abstract
 from ambient_bridge.planner.calls import ResolvedCall
-from ambient_bridge.planner.client_text import may_hold_client_text, texts_within, written_in
-from ambient_bridge.planner.graph import Graph
+from ambient_bridge.planner.client_text import texts_within
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead
 from ambient_bridge.planner.service_kinds import SETS_A_SCENE
 
@@ -28,12 +27,10 @@ _ADDRESS_KEYS = (
 _PLAYS = "media_player.play_media"
 
 
-def sound_in(
-    data: Mapping[str, Abstract], client_keys: Set[str], owners_texts: Set[str] = frozenset()
-) -> Action | None:
+def sound_in(data: Mapping[str, Abstract], client_keys: Set[str]) -> Action | None:
     """Return what a call with this data has a speaker do for the client, or None if the client chooses no sound.
 
-    The client may have supplied what is under `client_keys`, unless that is one of the owner's own texts.
+    The client may have supplied what is under `client_keys`.
     """
     selected, complete = fields(data.get("media", UNDEFINED))
     if "media" in client_keys:
@@ -42,12 +39,8 @@ def sound_in(
         client_keys = {*client_keys, *selected}
     data = {**selected, **data}
 
-    def is_the_owners(text: str) -> bool:
-        return text.strip() in owners_texts
-
     def supplied(*keys: str) -> list[str | None]:
-        found = (text for key in keys if key in data and key in client_keys for text in _texts(data[key]))
-        return [text for text in found if text is None or not is_the_owners(text)]
+        return [text for key in keys if key in data and key in client_keys for text in _texts(data[key])]
 
     types = _texts(data.get("media_content_type", UNDEFINED))
     is_a_lookup = all(type and sounds.is_a_library_type(type) for type in types)
@@ -59,7 +52,7 @@ def sound_in(
         return Action.PLAY_ADDRESS
     if any(source and sounds.is_an_address(source) for source in supplied("source")):
         return Action.PLAY_ADDRESS
-    return Action.ANNOUNCE if supplied(*_SPOKEN_KEYS) or not all(map(is_the_owners, speech)) else None
+    return Action.ANNOUNCE if supplied(*_SPOKEN_KEYS) or speech else None
 
 
 def plays_sound(call: ResolvedCall) -> bool:
@@ -88,35 +81,33 @@ def as_client_sound(change: Change, action: Action) -> Change:
     )
 
 
-def client_sound_of(graph: Graph, chain: Chain, call: ResolvedCall, player: str = "") -> Action | None:
+def client_sound_of(call: ResolvedCall, player: str = "") -> Action | None:
     """Return what a routine's call has a speaker do for the client, if anything. A scene says that by `player`."""
-    if not chain.supplied or not may_hold_client_text(graph, chain):
+    if not call.worded:
         return None
-    data, is_open_ended = call.data, call.open_ended
+    data, is_open_ended, client_keys = call.data, call.open_ended, call.worded
     if call.service in SETS_A_SCENE:
         members = {id.strip().lower(): held for id, held in fields(data.get("entities", UNDEFINED))[0].items()}
         data, complete = fields(members.get(player, UNDEFINED))
-        is_open_ended = not complete
+        is_open_ended, client_keys = not complete, frozenset(data if "entities" in call.worded else ())
     elif call.domain == "notify" and "TTS" in _texts(data.get("message", UNDEFINED)):
         data = {"message": data.get("data", UNDEFINED)}
+        client_keys = frozenset(data if "data" in call.worded else ())
     if is_open_ended and (plays_sound(call) or call.service in SETS_A_SCENE or call.domain == "notify"):
         return Action.ANNOUNCE if call.domain in ("tts", "notify") else Action.PLAY_ADDRESS
-    # Only of a script's variables is it known which keys they reach.
-    client_keys = call.supplied if call.supplied and data is call.data else data.keys()
-    written = (written_in(graph, routine.entity_id) for routine in chain.inside)
-    return sound_in(data, client_keys, frozenset[str]().union(*written))
+    return sound_in(data, client_keys)
 
 
-def with_client_sounds(graph: Graph, chain: Chain, call: ResolvedCall, leads: Iterable[Lead]) -> Iterator[Lead]:
+def with_client_sounds(chain: Chain, call: ResolvedCall, leads: Iterable[Lead]) -> Iterator[Lead]:
     """Yield the leads of a call, with each change to a speaker as what it is where the client chooses the sound."""
     is_heard = False
     for lead in leads:
         if isinstance(lead, EntityChange) and is_a_speaker(lead.entity):
             is_heard = True
-            if action := client_sound_of(graph, chain, call, lead.entity.id):
+            if action := client_sound_of(call, lead.entity.id):
                 lead = lead._replace(change=as_client_sound(lead.change, action), incidental=False)
         yield lead
-    if not is_heard and speaks_by_itself(call) and (action := client_sound_of(graph, chain, call)):
+    if not is_heard and speaks_by_itself(call) and (action := client_sound_of(call)):
         service = Entity(f"{call.service}()", name=call.service or "", kind=Kind.NOTIFICATION)
         yield EntityChange(chain, Selected(service), Change(action))
 

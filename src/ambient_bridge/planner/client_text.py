@@ -1,35 +1,71 @@
-"""Tell a text that the client may have supplied from the owner's own, and from a number that the client chose."""
+"""Follow the client's own text. A number, a boolean or a choice among the owner's options is not that."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence, Set
 
+from ambient_bridge.home.actions import CLIENT_SOUNDS, Action
+from ambient_bridge.home.changes import ServiceCall
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.routines.fields import ScriptField, fields_of
+from ambient_bridge.home.routines.model import ANY, TARGET_KEYS
+from ambient_bridge.home.templates.inspection import options
+from ambient_bridge.planner.calls import ResolvedCall
 from ambient_bridge.planner.device_changes import FREE_TEXT_DOMAINS
 from ambient_bridge.planner.graph import Graph, once_for_each_graph
 from ambient_bridge.planner.leads import Chain
-from ambient_bridge.planner.readers import made_from, routines_reading
+from ambient_bridge.planner.readers import made_from
+from ambient_bridge.planner.variables import RunArguments
 from ambient_bridge.redaction import Json
 
-_HOLDS_TEXT = (*sorted(FREE_TEXT_DOMAINS), "calendar", "todo")
+HOLDS_TEXT = FREE_TEXT_DOMAINS | {"todo", "calendar"}
+CARRIES_TEXT = CLIENT_SOUNDS | {Action.NOTIFY, Action.NOTE, Action.EDIT_TODO, Action.EDIT_CALENDAR}
+
+_ADDS_NO_TEXT = frozenset({"complete", "remove"})
+_FINDS_AN_ITEM = ("todo.remove_item", "todo.update_item")
+_NAMING_SELECTORS = ("entity", "target", "device", "area", "floor", "label")
+_TIME_SELECTORS = ("date", "datetime", "time")
 
 
-def may_hold_client_text(graph: Graph, chain: Chain) -> bool:
-    """Tell whether what the client supplied here may be text.
+def worded_in_request(
+    graph: Graph, own: Effect, calls: Sequence[ServiceCall], arguments: RunArguments
+) -> frozenset[str]:
+    """Return the names of the variables in which a request has the client's text, or `ANY` for other data."""
+    if own.entity.domain == "script" and arguments.given:
+        return frozenset(_worded_variables(graph, own, arguments))
+    if own.service:
+        has_text = not calls or any(_has_text(value) for call in calls for value in call.data.values())
+    elif own.change.action in CARRIES_TEXT:
+        has_text = _ADDS_NO_TEXT.isdisjoint(own.change.values)
+    else:
+        has_text = own.entity.domain in FREE_TEXT_DOMAINS
+    return frozenset([ANY] if has_text else [])
 
-    An automation that only hears of a new brightness or temperature, and says so, speaks no words of the client's.
-    """
-    if not chain.knock_on or not chain.inside:
-        return True
-    for entity_id, _ in chain.inside:
-        routine = graph.configuration.routine(entity_id)
-        if routine is None or entity_id in _reading_text(graph) or any(each.events for each in routine.triggers):
-            return True
-    return False
+
+def worded_keys(call: ResolvedCall, arguments: Set[str], entity_ids: Collection[str]) -> frozenset[str]:
+    """Return the keys of a call that may repeat the text of these arguments of its run, or of these entities."""
+    if not (arguments or entity_ids) or not call.sources.quote_any(arguments, entity_ids):
+        return frozenset()
+    if call.key_sources is None:
+        return frozenset({ANY, *call.data, *TARGET_KEYS})
+    return frozenset(key for key, sources in call.key_sources.items() if sources.quote_any(arguments, entity_ids))
 
 
-@once_for_each_graph
-def written_in(graph: Graph, routine_id: str) -> frozenset[str]:
-    """Return every text that stands in a routine's definition."""
-    routine = graph.configuration.routine(routine_id)
-    return frozenset(text.strip() for text in texts_within(dict(routine.source))) if routine else frozenset()
+def passed_on_as(call: ResolvedCall) -> frozenset[str]:
+    """Return the names under which a call hands the client's text on. A key that only picks something hands on none."""
+    picking = {*TARGET_KEYS, "variables", *(["item"] if call.service in _FINDS_AN_ITEM else [])}
+    return frozenset(key.removeprefix("variables.") for key in call.worded - picking)
+
+
+def stores_text(chain: Chain, entity: Entity) -> bool:
+    """Tell whether a command that comes by this chain leaves the client's text in the entity."""
+    if entity.domain == "input_select":
+        return "options" in chain.worded
+    return bool(chain.worded) and entity.domain in HOLDS_TEXT
+
+
+def holders_of_text(graph: Graph, entity: Entity) -> set[str]:
+    """Return the IDs of all that may hold a text which is stored in the entity. A to-do list's state is a count."""
+    return {entity.id} if entity.domain == "todo" else made_from(graph, entity)
 
 
 def texts_within(value: Json) -> Iterator[str]:
@@ -41,10 +77,37 @@ def texts_within(value: Json) -> Iterator[str]:
             yield from texts_within(item)
 
 
+def _worded_variables(graph: Graph, own: Effect, arguments: RunArguments) -> Iterator[str]:
+    """`ha_call_action` checks no value against its field's selector, so there only the value's type tells."""
+    script = graph.configuration.routine(own.entity.id)
+    fields = fields_of(script) if script and not own.service else {}
+    for name, value in arguments.given:
+        if own.service or name in arguments.supplied:
+            field, known = fields.get(name, ScriptField(name)), options(value)
+            if known is None or any(_is_worded(graph, field, each) for each in known):
+                yield name
+
+
+def _is_worded(graph: Graph, field: ScriptField, value: Json) -> bool:
+    """An entity stands for the text that the client may have stored in it."""
+    texts = set(texts_within(value))
+    if not texts.isdisjoint(_all_holders(graph)):
+        return True
+    if field.selector == "select":
+        return not texts <= field.options.keys()
+    if field.selector in (*_NAMING_SELECTORS, *_TIME_SELECTORS, "constant", "duration"):
+        return False
+    return _has_text(value)
+
+
+def _has_text(value: Json) -> bool:
+    """The keys of an object are text too."""
+    if isinstance(value, list):
+        return any(map(_has_text, value))
+    return isinstance(value, str | dict)
+
+
 @once_for_each_graph
-def _reading_text(graph: Graph) -> frozenset[str]:
-    holders: set[str] = set()
-    for domain in _HOLDS_TEXT:
-        for entity_id in graph.home.ids("domain", domain):
-            holders |= made_from(graph, graph.home.entities[entity_id])
-    return frozenset(entity.id for entity, _ in routines_reading(graph, holders))
+def _all_holders(graph: Graph) -> frozenset[str]:
+    ids = (id for domain in HOLDS_TEXT for id in graph.home.ids("domain", domain))
+    return frozenset(holder for id in ids for holder in holders_of_text(graph, graph.home.entities[id]))

@@ -1,6 +1,6 @@
 """Evaluate the pieces of definitions with a run's variables, each piece once for each set of values that it uses."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Set
 from functools import cached_property
 from typing import TypeGuard
 
@@ -10,6 +10,7 @@ from ambient_bridge.home.templates.builtins.vocabulary import GLOBALS
 from ambient_bridge.home.templates.evaluate import NOTHING_READ, Environment, Evaluation, Reads, evaluate
 from ambient_bridge.home.templates.members import known_text, members
 from ambient_bridge.home.templates.parsing import is_template, parse
+from ambient_bridge.home.templates.quoting import quoted_nodes
 from ambient_bridge.home.templates.values import UNKNOWN
 from ambient_bridge.planner.variables import NO_SOURCES, Binding, Sources, Variables
 from ambient_bridge.redaction import Json
@@ -39,13 +40,29 @@ class Piece:
     @cached_property
     def words(self) -> frozenset[str]:
         """Its texts that may be an entity ID or the start of one, with `states.a.b` as `a.b`."""
+        return self._words_among(node for template in self.templates for node in template.all_nodes)
+
+    @cached_property
+    def quoted_words(self) -> frozenset[str]:
+        """Those of its `words` that it uses for more than a test or a number."""
+        return self._words_among(self._quoted_nodes)
+
+    @cached_property
+    def quoted_names(self) -> frozenset[str]:
+        """Those of its `names` that it uses for more than a test or a number."""
+        return frozenset(node.name for node in self._quoted_nodes if isinstance(node, nodes.Name))
+
+    @cached_property
+    def _quoted_nodes(self) -> list[nodes.Node]:
+        return [node for template in self.templates if template.tree for node in quoted_nodes(template.tree)]
+
+    def _words_among(self, among: Iterable[nodes.Node]) -> frozenset[str]:
         found = {text for text in _texts_in(self.config) if not is_template(text)}
-        for template in self.templates:
-            for node in template.all_nodes:
-                if isinstance(node, nodes.Const):
-                    found.add(str(node.value))
-                elif isinstance(node, nodes.Getattr) and _is_a_domain(node.node):
-                    found.add(f"{node.node.attr}.{node.attr}")
+        for node in among:
+            if isinstance(node, nodes.Const):
+                found.add(str(node.value))
+            elif isinstance(node, nodes.Getattr) and _is_a_domain(node.node):
+                found.add(f"{node.node.attr}.{node.attr}")
         return frozenset(word for word in found if "." in word and " " not in word)
 
 
@@ -73,26 +90,45 @@ class Evaluator:
     def evaluate(self, config: Json, variables: Variables) -> Binding:
         """Return what a piece may come to with these variables."""
         result = self._evaluation(config, variables)
-        sources = NO_SOURCES if result.reads is NOTHING_READ else Sources(result.reads)
-        for name in result.variables:
-            if name in variables.values or name not in GLOBALS:
-                sources = sources.union(variables.sources_of(name))
+        if result.reads is NOTHING_READ and not result.variables:
+            return Binding(result.value)
+        sources = self._sources(self.piece(config), result.reads, result.variables, variables)
         if result.reads.everything and self._hides_a_name(config, sources.reads):
             sources = sources._replace(unnamed=True)
         return Binding(result.value, sources)
 
     def pass_over(self, config: Json, variables: Variables) -> Binding:
         """Return an unknown value for a piece that decides nothing, as if it read every entity that it names."""
-        piece, home = self.piece(config), self.environment.home
-        words, sources = set(piece.words), NO_SOURCES
-        for name in piece.names:
+        piece = self.piece(config)
+        reads = self._named_by(piece.words, piece.names, variables)
+        return Binding(UNKNOWN, self._sources(piece, reads, piece.names, variables))
+
+    def _sources(self, piece: Piece, reads: Reads, names: Iterable[str], variables: Variables) -> Sources:
+        """Return the sources of a piece that reads these states and uses these variables."""
+        sources = NO_SOURCES if reads is NOTHING_READ else Sources(reads, quoted=self._quoted(piece, reads, variables))
+        for name in names:
             if name in variables.values or name not in GLOBALS:
-                value, its_sources = variables.get(name)
-                sources = sources.union(its_sources)
-                words.update(filter(None, map(known_text, members(value))))
-        entities = frozenset(word for word in words if word in home.entities)
-        domains = frozenset(word.partition(".")[0] for word in piece.words if word.endswith((".", "_")))
-        return Binding(UNKNOWN, sources.union(Sources(Reads(entities, domains))) if entities or domains else sources)
+                its_own = variables.sources_of(name)
+                sources = sources.union(its_own if name in piece.quoted_names else its_own.without_quotes())
+        return sources
+
+    def _quoted(self, piece: Piece, reads: Reads, variables: Variables) -> Reads:
+        """The state of a to-do list is a count. Only a response holds its items."""
+        may_quote = self._named_by(piece.quoted_words, piece.quoted_names, variables)
+        named = self._named_by(piece.words, piece.names, variables).entities
+        entities = (id for id in reads.entities if may_quote.includes(id) or id not in named)
+        texts = frozenset(id for id in entities if not id.startswith("todo."))
+        return Reads(texts, reads.domains - {"todo"}, reads.everything)
+
+    def _named_by(self, words: Set[str], names: Iterable[str], variables: Variables) -> Reads:
+        """Return the entities that these words or the values of these variables name, and the domains of any stems."""
+        texts = set(words)
+        for name in names:
+            if name in variables.values:
+                texts.update(filter(None, map(known_text, members(variables.values[name]))))
+        entities = frozenset(text for text in texts if text in self.environment.home.entities)
+        domains = frozenset(word.partition(".")[0] for word in words if word.endswith((".", "_")))
+        return Reads(entities, domains) if entities or domains else NOTHING_READ
 
     def _hides_a_name(self, config: Json, reads: Reads) -> bool:
         """In a list or a mapping, the template that reads a text need not be the one that was not resolved."""

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 
-from ambient_bridge.home.actions import CLIENT_SOUNDS, MANAGING, Action
+from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.changes import Change, Edit, ServiceCall
 from ambient_bridge.home.effects import Effect, UnseenCause
 from ambient_bridge.home.entity import Entity
@@ -20,6 +20,7 @@ from ambient_bridge.home.templates.values import UNKNOWN, constant
 from ambient_bridge.planner import states
 from ambient_bridge.planner.budget import OutOfBudget
 from ambient_bridge.planner.calls import MergedData, call_with
+from ambient_bridge.planner.client_text import CARRIES_TEXT, worded_in_request
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.device_changes import FREE_TEXT_DOMAINS
 from ambient_bridge.planner.graph import Graph
@@ -37,7 +38,6 @@ _SECURED_BY = {
     **dict.fromkeys(("cover", "valve"), (Action.CLOSE,)),
     "alarm_control_panel": (Action.ARM_HOME, Action.ARM_AWAY, Action.ARM_NIGHT),
 }
-_CARRIES_TEXT = CLIENT_SOUNDS | frozenset({Action.NOTIFY, Action.NOTE, Action.EDIT_TODO, Action.EDIT_CALENDAR})
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,16 +62,19 @@ def expand_change(
     """
     is_a_call = own.change.action not in MANAGING and not any(isinstance(call, Edit) for call in calls)
     keeps_context = judge.has_guard and is_a_call and not _securing_may_let_in(graph, judge)
-    chain = Chain(own.entity, own.via, supplied=_carries_data(own, calls), keeps_context=keeps_context)
+    arguments = _arguments(graph, own, calls)
+    supplied = bool(arguments.supplied) or _carries_data(own, calls)
+    worded = worded_in_request(graph, own, calls, arguments)
+    chain = Chain(own.entity, own.via, supplied=supplied, keeps_context=keeps_context, worded=worded)
     services = {call.service.partition(".")[2] for call in calls}
     service = services.pop() if len(services) == 1 else None
     if own.entity.domain == "media_player" and own.change.action is Action.ANNOUNCE:
         service = "play_media"  # which is how speech reaches a player
-    lead = EntityChange(chain, Selected(own.entity), own.change, service, _arguments(own, calls))
+    lead = EntityChange(chain, Selected(own.entity), own.change, service, arguments)
     found = search_from(graph, judge, chain, [lead, *_announcements(graph, chain, own, calls)], enabled)
-    if lead.arguments.supplied:
+    if arguments.supplied:
         found = replace(found, effects=tuple(map(asking_if_supplied, found.effects)))
-    elif note := _lacking_fields(graph, own):
+    elif not arguments.given and (note := _lacking_fields(graph, own)):
         found = replace(found, notes=(note, *found.notes))
     first, *rest = found.effects
     if first.change.action is Action.RUN_UNSEEN and own.change.action is not Action.RUN_UNSEEN:
@@ -156,27 +159,31 @@ def _securing_may_let_in(graph: Graph, judge: Judge) -> bool:
 
 
 def _lacking_fields(graph: Graph, own: Effect) -> str | None:
-    """Home Assistant runs a script without its required fields, and many a script does well enough without them."""
+    """Home Assistant runs a script without its fields and their defaults, and many a script does well enough so."""
     is_a_plain_run = own.entity.domain == "script" and own.change.action is Action.RUN and not own.service
     script = graph.configuration.routine(own.entity.id) if is_a_plain_run else None
     if script is None:
         return None
-    lacking = [key for key, field in fields_of(script).items() if field.required and key not in script.defaults]
-    return f"{own.entity.id} asks for variables that were not given: {', '.join(lacking)}." if lacking else None
+    fields = [field for key, field in fields_of(script).items() if key not in script.defaults]
+    lacking = [field.key for field in fields if field.required or field.default is not None]
+    if not lacking:
+        return None
+    note = f"{own.entity.id} asks for variables that were not given: {', '.join(lacking)}."
+    if any(field.default is not None for field in fields):
+        note += " The defaults that ha_get_routine shows are sent only when variables is given, even as {}."
+    return note
 
 
 def _carries_data(own: Effect, calls: Sequence[ServiceCall]) -> bool:
     """A choice among the owner's options is not data of the client's. A text or a number is."""
     if own.service:
         return not calls or any(call.data for call in calls)
-    if own.entity.domain == "script":
-        return any("variables" in call.data for call in calls)
-    if own.change.action in _CARRIES_TEXT or own.entity.domain in (*FREE_TEXT_DOMAINS, "input_datetime", "datetime"):
+    if own.change.action in CARRIES_TEXT or own.entity.domain in (*FREE_TEXT_DOMAINS, "input_datetime", "datetime"):
         return True
     return any(isinstance(value, int | float) for value in own.change.values.values())
 
 
-def _arguments(own: Effect, calls: Sequence[ServiceCall]) -> RunArguments:
+def _arguments(graph: Graph, own: Effect, calls: Sequence[ServiceCall]) -> RunArguments:
     """What a script or an automation that the step runs is given."""
     if own.entity.domain not in ("script", "automation"):
         return RunArguments()
@@ -187,7 +194,12 @@ def _arguments(own: Effect, calls: Sequence[ServiceCall]) -> RunArguments:
     usual = "script.turn_on" if own.entity.domain == "script" else "automation.trigger"
     call = call_with(service or usual, MergedData(data, False, NO_SOURCES))
     # `ha_call_action` has a rule of its own for each service, and that covers the data.
-    return call.arguments if own.service else replace(call, supplied=frozenset(data)).arguments
+    if own.service or not call.arguments.given:
+        return call.arguments
+    # A field's default is the owner's own value, whoever sends it.
+    script = graph.configuration.routine(own.entity.id)
+    defaults = {(key, constant(field.default)) for key, field in fields_of(script).items()} if script else set()
+    return call.arguments._replace(supplied=frozenset(name for name, _ in set(call.arguments.given) - defaults))
 
 
 def _announcements(graph: Graph, chain: Chain, own: Effect, calls: Sequence[ServiceCall]) -> list[Lead]:

@@ -38,7 +38,7 @@ class Followed:
     def standing_of(self, chain: Chain) -> Hashable:
         """Return all in a chain, but for its delay, that can change the verdict on what follows."""
         trusted = self._judge.trusted_routines
-        standing = chain.knock_on, chain.certain, chain.supplied, chain.keeps_context
+        standing = chain.knock_on, chain.certain, chain.supplied, chain.worded, chain.keeps_context
         for number, routine in enumerate(chain.inside if trusted else ()):
             if routine.entity_id in trusted:
                 return standing, frozenset(chain.inside[number:])

@@ -42,8 +42,9 @@ class Interpreter:
         self._calling: list[str] = []
 
     def unabridged(self) -> "Interpreter":
-        """Return a new interpreter that works out every template, the wording of messages too."""
-        interpreter = Interpreter(self.environment, self.configuration)
+        """Return a new interpreter that works out every template, the wording of messages too, and notes the
+        details that each reads."""
+        interpreter = Interpreter(replace(self.environment, notes_details=True), self.configuration)
         interpreter.relevance = AllRelevant(interpreter.evaluator, self.configuration)
         return interpreter
 
@@ -121,7 +122,8 @@ class Interpreter:
         """Return where a call's response may come from: its data, its targets, and what a script among them reads."""
         targets = frozenset(found.entity.id for found in select(self.environment.home, call.target.known))
         domains = frozenset({call.domain} if call.target.stems else ())
-        sources = call.sources.union(Sources(Reads(targets, domains)))
+        reads = Reads(targets, domains)
+        sources = call.sources.union(Sources(reads, quoted=reads))
         for entity, routine in self.called_by(call):
             if entity.id not in self._calling and len(self._calling) <= _MOST_CALLS_DEEP:
                 sources = sources.union(self.run(entity.id, routine, call.arguments, budget).sources)

@@ -20,7 +20,7 @@ class KnockOns:
         self.dormant: dict[str, list[Lead]] = {}
         """The runs that would have started, were their automations enabled."""
         self._waiting: deque[Lead] = deque()
-        self._released: set[tuple[str, bool]] = set()
+        self._released: set[tuple[str, bool, frozenset[str]]] = set()
 
     def set_off(self, cause: Chain, firings: Iterable[Firing], keeps_context: Callable[[Trigger], bool]) -> None:
         """Queue what each of these triggers starts. `keeps_context` tells those that hand the cause's context on."""
@@ -29,6 +29,7 @@ class KnockOns:
             if entity is None:
                 continue
             chain = cause.as_knock_on(delay, cause.supplied).keeping_context(keeps_context(listener.trigger))
+            chain = chain.passing_text_on(bool(cause.worded))
             if entity.domain not in DEFINED:
                 # A template entity with triggers of its own.
                 self._waiting.append(StateChanged(chain, entity))
@@ -56,9 +57,10 @@ class KnockOns:
     def _release(self, chain: Chain, entity: Entity) -> None:
         """Nothing says how a run that is waiting was started or how far it has got, so all of it counts."""
         routine = self._graph.configuration.routine(entity.id)
-        if routine is None or not self._context.is_running(entity) or (entity.id, chain.supplied) in self._released:
+        release = (entity.id, chain.supplied, chain.worded)
+        if routine is None or not self._context.is_running(entity) or release in self._released:
             return
-        self._released.add((entity.id, chain.supplied))
+        self._released.add(release)
         chain = chain.keeping_context(False)  # it goes on in the context in which it started
         for arguments in every_start(routine, self._graph.interpreter):
             self._waiting.append(RunStarted(chain, entity, arguments))

@@ -7,8 +7,9 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect, RoutineVersion, UnseenCause
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.routines.model import Name, Routine
+from ambient_bridge.home.routines.model import ANY, Name, Routine
 from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.home.templates.reads import Detail
 from ambient_bridge.home.templates.values import Abstract
 from ambient_bridge.planner.calls import ResolvedCall
 from ambient_bridge.planner.runs import RunStep
@@ -31,6 +32,11 @@ class Chain(NamedTuple):
     """The client chose some of the data here. Of a run, that is its arguments or its `trigger`."""
     keeps_context: bool = False
     """There is a guard, and the request's context is known to come this far. See `home/contexts.py`."""
+    worded: frozenset[str] = frozenset()
+    """The keys of a step's data, or the names among a run's arguments, that may hold the client's own text. `ANY`
+    among them stands for all."""
+    has_variables: bool = False
+    """The variables that a client passed to a script reach this step."""
 
     def through(self, owner: Entity) -> "Chain":
         return self._replace(owner=owner, via=(*self.via, owner.id))
@@ -50,6 +56,10 @@ class Chain(NamedTuple):
         """Return the chain of what the hub does by itself in reaction."""
         later = self.delay.then(delay)
         return Chain(self.owner, self.via, (), True, False, later, supplied=supplied, keeps_context=self.keeps_context)
+
+    def passing_text_on(self, does: bool) -> "Chain":
+        """Return the chain beyond a link that hands the client's text on under any name, or under none."""
+        return self._replace(worded=frozenset([ANY] if does else [])) if does or self.worded else self
 
     def keeping_context(self, survives: bool) -> "Chain":
         """Return the chain beyond a link that does or does not pass the context on."""
@@ -75,6 +85,7 @@ class Chain(NamedTuple):
             basis=self.inside[-1].fingerprint + basis if self.inside else basis,
             step_service=self.step_service,
             inside=self.inside,
+            supplied=self.has_variables,
             intercepted=self.keeps_context,
         )
 
@@ -157,6 +168,8 @@ class VariablesUsed(NamedTuple):
     """The run acts on one of these, or reads it."""
     as_code: bool = False
     """The run hands them to a device as its code."""
+    details: frozenset[Detail] = frozenset()
+    """The states and attributes that they have a template read."""
 
 
 class Unseen(NamedTuple):

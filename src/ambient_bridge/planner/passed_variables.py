@@ -13,7 +13,9 @@ from ambient_bridge.home.routines.fields import is_code_key
 from ambient_bridge.home.routines.model import ANY, TARGET_KEYS, By, Name, Routine
 from ambient_bridge.home.routines.spelling import entity_ids_in
 from ambient_bridge.home.templates.inspection import items, options, texts
+from ambient_bridge.home.templates.reads import WHOLE, Detail
 from ambient_bridge.home.templates.values import UNKNOWN, Abstract
+from ambient_bridge.home.whereabouts import LOCATING_DOMAINS
 from ambient_bridge.planner.calls import MergedData, ResolvedCall, resolve_target
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead, UnknownTarget, Unseen, VariablesUsed
@@ -40,6 +42,8 @@ def of_supplied_call(
         scripts = (name for name in call.target.known.names if name.by is By.SCRIPT_KEY)
         yield from (VariablesUsed(chain, frozenset([name])) for name in scripts)
     yield from _uses(chain, call)
+    if _may_pick_from_anything(call):
+        yield VariablesUsed(chain, details=frozenset([Detail(ANY, WHOLE)]))
     if call.domain == "notify" and _may_carry_a_command(call):
         yield Unseen(chain, UnseenCause.SERVICE, "sends a notification that may be a command for the phone")
 
@@ -48,17 +52,21 @@ def of_supplied_call(
     only_aims = keys <= aims and not call.target.stems
     # The steps of a routine that the owner chose are told apart in their turn.
     keeps_trust = call.service in _RUNS_A_ROUTINE and keys.isdisjoint(aims) and not chooses_service
+    # Of such a step nothing is the owner's, so whatever it works needs an `allow`.
+    chooses_all = chooses_service and not keys.isdisjoint(aims)
     for lead in of_call(context.graph, context.judge, chain._replace(supplied=not only_aims), call):
+        if isinstance(lead, EntityChange) and chooses_all:
+            lead = lead._replace(incidental=False)
         if isinstance(lead, Unseen):
             yield lead._replace(chain=lead.chain._replace(supplied=True))
         elif isinstance(lead, EntityChange | UnknownTarget) and not keeps_trust:
-            yield lead._replace(chain=lead.chain._replace(inside=()))
+            yield lead._replace(chain=lead.chain._replace(inside=(), has_variables=True))
         else:
             yield lead
 
 
 def of_reads(context: SearchContext, chain: Chain, routine: Routine, arguments: RunArguments) -> Iterator[Lead]:
-    """Yield the entities whose states a run reads only because of the client's variables, domain by domain."""
+    """Yield what a run reads only because of the client's variables: entities, domain by domain, and details."""
     interpreter, supplied = context.interpreter_for(arguments), arguments.supplied
     unknown = tuple((name, UNKNOWN if {name, ANY} & supplied else value) for name, value in arguments.given)
     with_these = interpreter.run(chain.owner.id, routine, arguments, context.budget)
@@ -68,6 +76,8 @@ def of_reads(context: SearchContext, chain: Chain, routine: Routine, arguments: 
         by_domain[entity_id.partition(".")[0]].add(Name(By.ID, entity_id))
     for names in by_domain.values():
         yield VariablesUsed(chain, frozenset(names))
+    if details := with_these.sources.reads.details - with_any.sources.reads.details:
+        yield VariablesUsed(chain, details=details)
 
 
 def passed_on_by_event(firings: Iterable[Firing]) -> list[Firing]:
@@ -81,7 +91,7 @@ def passed_on_by_event(firings: Iterable[Firing]) -> list[Firing]:
 
 def asking_if_supplied(effect: Effect) -> Effect:
     """Return an effect that asks if it is an unseen call with the client's data, even where an `allow` vouches."""
-    return replace(effect, asks=effect.asks or _UNSEEN) if effect.supplied else effect
+    return replace(effect, asks=effect.asks or _UNSEEN) if effect.unseen and effect.supplied else effect
 
 
 def _uses(chain: Chain, call: ResolvedCall) -> Iterator[VariablesUsed]:
@@ -96,6 +106,15 @@ def _uses(chain: Chain, call: ResolvedCall) -> Iterator[VariablesUsed]:
                 yield from (VariablesUsed(chain, frozenset([name])) for name in names)
             elif possible := frozenset(name for name in names if name.value not in _NO_STATE):
                 yield VariablesUsed(chain, possible)
+
+
+def _may_pick_from_anything(call: ResolvedCall) -> bool:
+    """Tell whether data that holds the client's variables may come from any person, or from any state at all."""
+    by_key = {ANY: call.sources}
+    if call.key_sources is not None:
+        by_key = {key: call.key_sources[key] for key in call.supplied - TARGET_KEYS.keys()}
+    reads = (sources.reads for sources in by_key.values())
+    return any(each.everything or not each.domains.isdisjoint(LOCATING_DOMAINS) for each in reads)
 
 
 def _names_in(key: str, value: Abstract) -> Sequence[Name]:

@@ -1,6 +1,7 @@
 """The leads of one run of a scene, a script or an automation."""
 
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 
 from ambient_bridge.home.effects import UnseenCause
 from ambient_bridge.home.entity import Entity
@@ -12,6 +13,7 @@ from ambient_bridge.home.templates.inspection import texts
 from ambient_bridge.home.templates.values import UNDEFINED, record
 from ambient_bridge.planner import passed_variables, states
 from ambient_bridge.planner.calls import ResolvedCall, ResolvedTarget
+from ambient_bridge.planner.client_text import passed_on_as, worded_keys
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.followed import Followed
 from ambient_bridge.planner.graph import Graph
@@ -48,11 +50,13 @@ def of_run(
     context: SearchContext,
     start: RunStarted,
     supplied: Mapping[str, frozenset[str] | None],
+    worded: Collection[str],
     followed: Followed,
     *,
     without_calls: bool = False,
 ) -> Iterator[Lead]:
-    """Yield the leads of a run. `supplied` are the entities that hold data which the client chose.
+    """Yield the leads of a run. `supplied` are the entities that hold data which the client chose, and `worded`
+    those that hold its text.
 
     `without_calls` leaves out what it does by calling services, which is all that a scene does.
     """
@@ -70,10 +74,10 @@ def of_run(
         yield from of_settings(graph.home, chain, () if without_calls else routine.settings)
         return
     if type := _START_EVENTS.get(entity.domain):
-        yield from states.event(graph, chain, type, {"entity_id": entity.id})
+        yield from states.event(graph, chain.passing_text_on(False), type, {"entity_id": entity.id})
     if entity.domain == "automation":
         # Its count of runs changes again at the end, which may be too late for the context.
-        yield StateChanged(chain.keeping_context(False), entity, states.ATTRIBUTES_ONLY)
+        yield StateChanged(chain.keeping_context(False).passing_text_on(False), entity, states.ATTRIBUTES_ONLY)
     if has_variables:
         yield from passed_variables.of_reads(context, chain, routine, start.arguments)
     steps = list(run.steps)
@@ -85,7 +89,7 @@ def of_run(
     for step in steps:
         is_a_call = isinstance(step.does, ResolvedCall) and not step.does.is_device_action
         if not (without_calls and is_a_call):
-            yield from of_step(context, chain, step, supplied, followed, has_variables=has_variables)
+            yield from of_step(context, chain, step, supplied, worded, followed, has_variables=has_variables)
 
 
 def of_step(
@@ -93,6 +97,7 @@ def of_step(
     run: Chain,
     step: RunStep,
     supplied: Collection[str] = (),
+    worded: Collection[str] = (),
     followed: Followed | None = None,
     *,
     has_variables: bool = False,
@@ -110,6 +115,9 @@ def of_step(
     is_supplied = comes_from_the_client(sources)
     if isinstance(does, ResolvedCall):
         chain = run.at_step(step, does.service, is_supplied)
+        if keys := worded_keys(does, run.worded, worded):
+            does = replace(does, worded=keys)
+            chain = chain._replace(worded=passed_on_as(does))
         if followed and not followed.is_new_call(does, chain):
             return
         if has_variables and is_supplied:
@@ -117,7 +125,8 @@ def of_step(
         else:
             yield from of_call(context.graph, context.judge, chain, does)
     else:
-        yield _of_event(run.at_step(step, None, is_supplied), does, has_variables and is_supplied)
+        chain = run.at_step(step, None, is_supplied).passing_text_on(sources.quote_any(run.worded, worded))
+        yield _of_event(chain, does, has_variables and is_supplied)
 
 
 def _calls_with(step: RunStep, entity_id: str) -> bool:

@@ -10,11 +10,11 @@ from ambient_bridge.planner.calls import MergedData, ResolvedCall
 from ambient_bridge.planner.evaluator import Evaluator
 from ambient_bridge.planner.timing import Delay
 from ambient_bridge.planner.variables import (
-    FROM_ARGUMENTS,
     NO_SOURCES,
     RunArguments,
     Sources,
     Variables,
+    from_argument,
     may_be_undefined,
 )
 from ambient_bridge.redaction import Json
@@ -85,5 +85,5 @@ def first_variables(
         values[name] = own.value if passed is None else join(own.value, passed)
         # An argument that is not needed has been dropped, so a script may have been given this one.
         may_be_given = passed is not None or (not is_needed and entity_id.startswith("script."))
-        sources[name] = own.sources.union(FROM_ARGUMENTS) if may_be_given else own.sources
+        sources[name] = own.sources.union(from_argument(name)) if may_be_given else own.sources
     return variables

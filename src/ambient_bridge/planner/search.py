@@ -11,9 +11,17 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.planner import states, triggers, wiring
+from ambient_bridge.planner.client_text import stores_text
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.followed import Followed
-from ambient_bridge.planner.judge import TESTS_OF_MOVEMENT, EffectTest, is_ruled_against, opens, secures
+from ambient_bridge.planner.judge import (
+    TESTS_OF_MOVEMENT,
+    EffectTest,
+    is_ruled_against,
+    is_unwanted_client_sound,
+    opens,
+    secures,
+)
 from ambient_bridge.planner.knock_ons import KnockOns
 from ambient_bridge.planner.leads import (
     Chain,
@@ -45,6 +53,7 @@ class Search:
         thorough: bool = True,
         supplied: Iterable[str] = (),
         *,
+        worded: Iterable[str] = (),
         until_next_calls: bool = False,
     ) -> None:
         """It ends at the first effect that passes the test `until`.
@@ -59,6 +68,8 @@ class Search:
         self._followed = Followed(context.judge)
         self._supplied: dict[str, frozenset[str] | None] = dict.fromkeys(supplied)
         """The entities that now hold data which the client chose, each with the number that it was set to."""
+        self._worded = set(worded)
+        """The entities that now hold the client's own text."""
         self._changed_domains: dict[str, Chain] = {}
         self.knock_ons = KnockOns(context, enabled)
         self._questions = SideQuestions(context, self._find, self.knock_ons.enabled)
@@ -141,11 +152,17 @@ class Search:
         if start is None:
             return ()
         without_calls = self._until_next_calls and start.chain.keeps_context
-        return of_run(self._context, start, self._supplied, self._followed, without_calls=without_calls)
+        return of_run(self._context, start, self._supplied, self._worded, self._followed, without_calls=without_calls)
 
     def _state_changed(self, lead: StateChanged) -> Iterable[Lead]:
         entity, chain = lead.entity, lead.chain
-        key = (entity.id, lead.states, lead.commanded, lead.may_keep_its_state, chain.supplied, chain.keeps_context)
+        if chain.worded and (stores_text(chain, entity) or not lead.commanded):
+            self._worded.add(entity.id)
+        # The state of a to-do list is a count.
+        chain = chain.passing_text_on(bool(chain.worded) and entity.id in self._worded and entity.domain != "todo")
+        lead = lead._replace(chain=chain)
+        standing = (chain.supplied, chain.worded, chain.keeps_context)
+        key = (entity.id, lead.states, lead.commanded, lead.may_keep_its_state, standing)
         if not self._followed.is_new(key, chain if chain.knock_on else chain.as_knock_on()):
             return ()
         if chain.supplied:
@@ -184,7 +201,7 @@ class Search:
         self._record(effect)
         if finding:
             self._add(finding, lead.onward())
-        if self._thorough:
+        if self._thorough or self._until is is_unwanted_client_sound:
             self._add(self._questions.speaking_text(lead), lead.onward())
 
     def _add(self, finding: Finding, chain: Chain) -> None:
@@ -218,9 +235,14 @@ class Search:
         return self._judge.kind_of(entity) is Kind.HELPER or entity.domain == "input_button"
 
     def _find(
-        self, leads: Iterable[Lead], test: EffectTest, thorough: bool = False, supplied: Iterable[str] = ()
+        self,
+        leads: Iterable[Lead],
+        test: EffectTest,
+        thorough: bool = False,
+        supplied: Iterable[str] = (),
+        worded: Iterable[str] = (),
     ) -> tuple[Effect | None, frozenset[str]]:
-        side = Search(self._context, self.knock_ons.enabled, test, thorough, supplied)
+        side = Search(self._context, self.knock_ons.enabled, test, thorough, supplied, worded=worded)
         side.follow(leads)
         changed = side._changed_domains
         return side.found, frozenset(domain for domain in changed if not changed[domain].keeps_context)

@@ -11,14 +11,14 @@ from ambient_bridge.home.effects import UnseenCause
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES, Kind
 from ambient_bridge.home.registries import HubInfo
-from ambient_bridge.home.routines.model import ANY, MQTT_MESSAGE, By, Name, Target
+from ambient_bridge.home.routines.model import ANY, MQTT_MESSAGE, TARGET_KEYS, By, Name, Target
 from ambient_bridge.home.routines.targets import Selected, members_of, select
 from ambient_bridge.home.services.table import ServiceClass, ServiceInfo, is_phone_command
 from ambient_bridge.home.templates.inspection import fields, texts
 from ambient_bridge.home.templates.values import UNDEFINED, record
 from ambient_bridge.planner import states
 from ambient_bridge.planner.calls import MergedData, ResolvedCall, ResolvedTarget, resolve_target
-from ambient_bridge.planner.client_sounds import client_sound_of, plays_sound, with_client_sounds
+from ambient_bridge.planner.client_sounds import client_sound_of, is_a_speaker, plays_sound, with_client_sounds
 from ambient_bridge.planner.device_changes import changes_to
 from ambient_bridge.planner.graph import Graph, once_for_each_graph
 from ambient_bridge.planner.judge import Judge, is_denied_by_a_rule
@@ -37,7 +37,7 @@ _CONTROLLED = EVERYDAY | GUARDED | ROUTINES | {Kind.TODO}
 def of_call(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
     """Yield the leads of one call that a routine makes."""
     leads = _of_call(graph, judge, chain, call)
-    return with_client_sounds(graph, chain, call, leads) if chain.supplied else leads
+    return with_client_sounds(chain, call, leads) if call.worded else leads
 
 
 def _of_call(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
@@ -116,14 +116,21 @@ def _on_targets(
         ]
         provided = [entity for entity in everything if call.domain in (entity.platform, entity.domain)]
         yield from on_entities(graph, judge, chain.unless(len(provided) > 1), call, map(Selected, provided))
-    if stems and plays_sound(call) and client_sound_of(graph, chain, call):
+    if stems and (plays_sound(call) or call.domain == "notify") and client_sound_of(call):
         # The real call will show the speaker, but not who chose the sound.
-        speakers = (entities[id] for domain in domains_taken(call) for id in sorted(graph.home.ids("domain", domain)))
-        yield from on_entities(graph, judge, chain.unless(True), call, map(Selected, speakers))
+        yield from on_entities(graph, judge, chain.unless(True), call, _speakers_within_reach(graph, call, stems))
     if stems:
         # Text that the client chose can end one ID with a comma and go on with another, so its stem says nothing.
         unknown = replace(call, target=ResolvedTarget(stems=frozenset([""] if chain.supplied else stems)))
         yield UnknownTarget(chain, unknown, f"lets a template choose what {call.service} acts on")
+
+
+def _speakers_within_reach(graph: Graph, call: ResolvedCall, stems: frozenset[str]) -> list[Selected]:
+    """Where the client's text is part of the target, the target's stems say nothing."""
+    starts = tuple(stems) if call.worded.isdisjoint(TARGET_KEYS) else ("",)
+    ids = (id for domain in domains_taken(call) for id in sorted(graph.home.ids("domain", domain)))
+    reached = (graph.home.entities[id] for id in ids if id.startswith(starts))
+    return [Selected(entity) for entity in reached if is_a_speaker(entity)]
 
 
 @once_for_each_graph

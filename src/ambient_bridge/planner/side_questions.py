@@ -12,8 +12,8 @@ from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.routines.model import ANY
 from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.planner import helper_conditions, judge
+from ambient_bridge.planner.client_text import HOLDS_TEXT, holders_of_text, stores_text
 from ambient_bridge.planner.context import SearchContext
-from ambient_bridge.planner.device_changes import FREE_TEXT_DOMAINS
 from ambient_bridge.planner.judge import EffectTest
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted, StateChanged, UnknownTarget, Unseen
 from ambient_bridge.planner.readers import made_from, routines_reading
@@ -25,13 +25,16 @@ from ambient_bridge.planner.variables import ANY_ARGUMENTS
 from ambient_bridge.planner.wiring import follows_in_context
 
 T = TypeVar("T")
-_STORES_TEXT = FREE_TEXT_DOMAINS | {"todo", "calendar"}
-_ADDS_NO_TEXT = frozenset({"complete", "remove"})
 
 
 class Finder(Protocol):
     def __call__(
-        self, leads: Iterable[Lead], test: EffectTest, thorough: bool = False, supplied: Iterable[str] = ()
+        self,
+        leads: Iterable[Lead],
+        test: EffectTest,
+        thorough: bool = False,
+        supplied: Iterable[str] = (),
+        worded: Iterable[str] = (),
     ) -> tuple[Effect | None, frozenset[str]]:
         """Return the first effect of these leads that passes the test, and the domains that changed on the way
         without the request's context."""
@@ -143,22 +146,24 @@ class SideQuestions:
     def storing_text(self, lead: EntityChange) -> Finding | None:
         """The client's text asks on its way into a helper, a list or a calendar that feeds an unseen call."""
         id = lead.entity.id
-        if not lead.chain.supplied or lead.entity.domain not in _STORES_TEXT:
+        if not lead.chain.supplied or lead.entity.domain not in HOLDS_TEXT:
             return None
         fed = self._answer(("fed", id, self._judge.has_guard), lambda: self._unseen_call_fed_by(id), None)
         why = "a call that the bridge cannot see, and no trust covers that, as the assistant supplies the data"
         return Finding(f"{fed} passes it to {why}", trustable=False) if fed else None
 
     def speaking_text(self, lead: EntityChange) -> Finding:
-        """The client's text is judged as heard when it is stored, if a routine may later have a speaker use it."""
-        stores_text = lead.chain.supplied and lead.entity.domain in _STORES_TEXT
-        if not stores_text or not _ADDS_NO_TEXT.isdisjoint(lead.change.values):
+        """The client's text is judged as heard when it is stored, if a routine may later have a speaker use it.
+
+        A routine that only copies it stores it in its turn, so this is asked again of the copy.
+        """
+        if not stores_text(lead.chain, lead.entity):
             return Finding()
 
         def work_out() -> Finding:
-            affected, heard = made_from(self._graph, lead.entity), []
+            affected, heard = holders_of_text(self._graph, lead.entity), []
             for entity, _ in routines_reading(self._graph, affected, by_name=True):
-                if effect := self._find(self._runs_of(entity), judge.is_unwanted_client_sound, supplied=affected)[0]:
+                if effect := self._find(self._runs_of(entity), judge.is_unwanted_client_sound, worded=affected)[0]:
                     heard.append(replace(effect, knock_on=True))
             return Finding(effects=tuple(heard))
 

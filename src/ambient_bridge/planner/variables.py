@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
+from ambient_bridge.home.routines.model import ANY
 from ambient_bridge.home.templates.evaluate import NOTHING_READ, Reads
 from ambient_bridge.home.templates.members import members
 from ambient_bridge.home.templates.values import UNDEFINED, UNKNOWN, Abstract, join
@@ -17,13 +19,34 @@ class Sources(NamedTuple):
     """From what the run was given: its caller's variables, or `trigger`."""
     unnamed: bool = False
     """From an entity that is named where the planner cannot look: in an imported macro, or in a helper's text."""
+    quoted: Reads = NOTHING_READ
+    """Those of the `reads` whose text it may repeat. One that it only tests, or takes as a number, is not here."""
+    quoted_arguments: frozenset[str] = frozenset()
+    """The names of the arguments whose text it may repeat. `ANY` among them stands for all."""
 
     def union(self, other: "Sources") -> "Sources":
         if other is self or other is NO_SOURCES:
             return self
         if self is NO_SOURCES:
             return other
-        return Sources(self.reads | other.reads, self.arguments or other.arguments, self.unnamed or other.unnamed)
+        return Sources(
+            self.reads | other.reads,
+            self.arguments or other.arguments,
+            self.unnamed or other.unnamed,
+            self.quoted | other.quoted,
+            self.quoted_arguments | other.quoted_arguments,
+        )
+
+    def without_quotes(self) -> "Sources":
+        """Return the sources of a value that depends on this one, and repeats none of its text."""
+        return self if self is NO_SOURCES else Sources(self.reads, self.arguments, self.unnamed)
+
+    def quote_any(self, arguments: Set[str], entity_ids: Iterable[str]) -> bool:
+        """Tell whether it may repeat the text of one of these arguments or entities."""
+        own = self.quoted_arguments
+        if own and arguments and (ANY in own or ANY in arguments or not own.isdisjoint(arguments)):
+            return True
+        return self.quoted is not NOTHING_READ and any(map(self.quoted.includes, entity_ids))
 
     def include_any(self, entity_ids: Iterable[str]) -> bool:
         """Tell whether it may come from one of these entities."""
@@ -38,7 +61,13 @@ class Sources(NamedTuple):
 
 
 NO_SOURCES = Sources()
-FROM_ARGUMENTS = Sources(arguments=True)
+FROM_ARGUMENTS = Sources(arguments=True, quoted_arguments=frozenset([ANY]))
+
+
+@lru_cache(maxsize=4096)
+def from_argument(name: str) -> Sources:
+    """Return the sources of a value that a run was given under this name."""
+    return Sources(arguments=True, quoted_arguments=frozenset([name]))
 
 
 def from_entities(entity_ids: Iterable[str]) -> Sources:
@@ -88,7 +117,7 @@ class Variables:
         return Binding(self.values.get(name, self.others), self.sources_of(name))
 
     def sources_of(self, name: str) -> Sources:
-        return self.sources.get(name, FROM_ARGUMENTS)
+        return self.sources.get(name) or from_argument(name)
 
     def assign(self, name: str, binding: Binding) -> "Variables":
         value = UNKNOWN if name in self.volatile else binding.value

@@ -97,7 +97,8 @@ def _by_its_wiring(home: Home, lead: EntityChange, wiring: Wiring) -> Iterator[L
     for service, routines in wiring.actions.items():
         if service in (lead.service, ANY) or not is_known:
             for routine in routines:
-                yield RunStarted(chain.unless(True), entity, arguments, replace(routine, defaults=wiring.variables))
+                running = chain.unless(True).passing_text_on(bool(chain.worded))
+                yield RunStarted(running, entity, arguments, replace(routine, defaults=wiring.variables))
     for child in (home.entities[id] for id in sorted(wiring.forwards_to) if id in home.entities):
         onward = chain.through(entity).unless(True)
         if child.domain != entity.domain:

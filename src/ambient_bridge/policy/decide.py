@@ -9,7 +9,7 @@ import structlog
 from ambient_bridge.home.actions import MANAGING, OPENING, Action
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
-from ambient_bridge.home.kinds import ALSO_OTHER, GUARDED, Kind
+from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.policy.hours import telling_times
 from ambient_bridge.policy.limits import Breach, breaches
 from ambient_bridge.policy.matching import Case
@@ -54,7 +54,7 @@ def _by_the_rules(policy: Policy, effect: Effect, caller: Caller, now: datetime)
     if effect.change.action is Action.TOGGLE:
         raise ValueError("a toggle must be resolved before it is judged")
     case = Case(effect, policy.kind_of(effect.entity), caller.name, now.time())
-    hidden = effect.entity.id in policy.hidden_from(caller)
+    hidden = effect.entity.id in policy.hidden_from(caller) and not case.is_owners_step
     if hidden and effect.knock_on:
         hidden = effect.entity.id in policy.concealment_for(caller).asking_as_knock_ons
     rules = []
@@ -69,9 +69,10 @@ def _by_the_rules(policy: Policy, effect: Effect, caller: Caller, now: datetime)
 
 def _rules_about(policy: Policy, case: Case) -> Sequence[Rule]:
     rules = policy.rules_for(case.kind, case.client)
-    if not case.counts_as_a_player:
+    also_kind = case.also_kind
+    if also_kind is None:
         return rules
-    return [*rules, *(rule for rule in policy.rules_for(Kind.MEDIA, case.client) if rule not in rules)]
+    return [*rules, *(rule for rule in policy.rules_for(also_kind, case.client) if rule not in rules)]
 
 
 def _trust_has_lapsed(policy: Policy, case: Case, now: datetime) -> bool:
@@ -143,7 +144,7 @@ def _weigh(case: Case, rules: Sequence[Rule], hidden: bool) -> Verdict:
         elif rule.type is RuleType.DENY:
             denies.append(rule.name)
         elif rule.type is RuleType.CONFIRM:
-            confirms.append(rule.name)
+            confirms.append(rule)
         elif rule.type is RuleType.TRUST:
             trusts.append(rule.name)
         else:
@@ -155,8 +156,11 @@ def _weigh(case: Case, rules: Sequence[Rule], hidden: bool) -> Verdict:
         decision = Decision.CONFIRM if effect.knock_on else Decision.DENY
         names = denies + [limit.rule for limit in broken]
         return _verdict(decision, names, [limit.reason for limit in broken] + _amounts_to(case))
-    if not allows and not effect.knock_on and not _needs_no_allow(case):
-        return _NOT_ALLOWED_TO_MANAGE if effect.change.action in MANAGING else _NOT_ALLOWED
+    if not allows and not effect.knock_on:
+        if not case.is_owners_step:
+            return _NOT_ALLOWED_TO_MANAGE if effect.change.action in MANAGING else _NOT_ALLOWED
+        # It needs no `allow`, like a step on anything else of `other`. With none, a wider `confirm` says nothing of it.
+        confirms = [rule for rule in confirms if case.is_named_by(rule)]
 
     doubts = [limit.reason for limit in limits] + _doubts(case, allows, hidden)
     if not confirms and not doubts:
@@ -166,13 +170,8 @@ def _weigh(case: Case, rules: Sequence[Rule], hidden: bool) -> Verdict:
     if not confirms and _is_left_to_the_guard(case, hidden):
         names = [] if effect.knock_on else [rule.name for rule in allows]
         return replace(_verdict(Decision.ALLOW, names, [_LEFT_TO_THE_GUARD]), deferred=True)
-    return _verdict(Decision.CONFIRM, confirms + [limit.rule for limit in limits], doubts + _amounts_to(case))
-
-
-def _needs_no_allow(case: Case) -> bool:
-    """A routine's step on a mower or a calendar goes ahead unless a rule objects, as on anything else of `other`."""
-    effect = case.effect
-    return case.kind in ALSO_OTHER and effect.service is None and bool(effect.inside or effect.step_service)
+    names = [rule.name for rule in confirms] + [limit.rule for limit in limits]
+    return _verdict(Decision.CONFIRM, names, doubts + _amounts_to(case))
 
 
 def _is_left_to_the_guard(case: Case, hidden: bool) -> bool:

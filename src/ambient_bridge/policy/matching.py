@@ -7,7 +7,8 @@ from datetime import time
 from ambient_bridge.home.actions import CLIENT_SOUNDS, MANAGING, OPENING, Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.kinds import GUARDED, ROUTINES, Kind
+from ambient_bridge.home.kinds import ALSO_OTHER, GUARDED, ROUTINES, Kind
+from ambient_bridge.policy.other_kinds import MOWING
 from ambient_bridge.policy.rules import WHOLE_DOMAIN, Rule, RuleType
 
 NATIVE_DOMAIN = {
@@ -70,6 +71,10 @@ class Case:
         self.unseen = change.action is Action.RUN_UNSEEN
         self.names = {change.action, *change.same_as}
         self.does = self.names | change.implies
+        if self.is_owners_step:
+            # Like a step on anything else of `other`, it is a `set` too, and no `run`.
+            self.names |= {Action.SET}
+            self.does -= {Action.RUN}
         if change.action is Action.PLAY_ADDRESS:
             self.names |= {Action.PLAY}
         if change.action in CLIENT_SOUNDS:
@@ -89,9 +94,21 @@ class Case:
         return self.effect.change.action in CLIENT_SOUNDS
 
     @property
-    def counts_as_a_player(self) -> bool:
-        """Whether the rules on media players bear on it too, as on a satellite that speaks for a client."""
-        return self.is_client_sound and self.kind in _MAY_SPEAK
+    def is_owners_step(self) -> bool:
+        """Whether it is a routine's step on a mower or a calendar that none of a client's variables reach."""
+        effect = self.effect
+        if self.kind not in ALSO_OTHER or self.unseen or effect.service or effect.supplied:
+            return False
+        return bool(effect.inside or effect.step_service)
+
+    @property
+    def also_kind(self) -> Kind | None:
+        """A second kind whose rules bear on it, as those on players do on a satellite that speaks for a client."""
+        if self.is_client_sound and self.kind in _MAY_SPEAK:
+            return Kind.MEDIA
+        if self.kind in ALSO_OTHER and (self.is_owners_step or self.effect.change.action in _ABOUT_THE_ENTRY):
+            return Kind.OTHER
+        return None
 
     @property
     def opens(self) -> bool:
@@ -107,7 +124,7 @@ class Case:
 
     def matches(self, rule: Rule) -> bool:
         """Return whether the rule speaks of it, leaving aside for which clients and at what time the rule holds."""
-        if not covers(rule, self.effect.entity, self.kind) and not self._is_covered_as_a_speaker(rule):
+        if not covers(rule, self.effect.entity, self.kind) and not self._is_covered_as_another_kind(rule):
             return False
         if rule.type is RuleType.ALLOW:
             return self._fits_allow(rule)
@@ -145,12 +162,17 @@ class Case:
         grants_the_service = rule.type is RuleType.ALLOW and bool(rule.services)
         return grants_the_service or self.effect.change.action in (rule.actions or ())
 
-    def _is_covered_as_a_speaker(self, rule: Rule) -> bool:
+    def is_named_by(self, rule: Rule) -> bool:
+        """Return whether a rule names this very entity, or its own kind without `other`."""
+        kinds = rule.kinds or ()
+        return self.effect.entity.id in (rule.entities or ()) or (self.kind in kinds and Kind.OTHER not in kinds)
+
+    def _is_covered_as_another_kind(self, rule: Rule) -> bool:
         """Allowing media players allows a voice satellite too, but no way of sending messages."""
-        if not self.counts_as_a_player:
+        kind = self.also_kind
+        if kind is None or (rule.type is RuleType.ALLOW and self.kind is Kind.NOTIFICATION):
             return False
-        is_grant_to_notify = rule.type is RuleType.ALLOW and self.kind is Kind.NOTIFICATION
-        return not is_grant_to_notify and covers(rule, self.effect.entity, Kind.MEDIA)
+        return covers(rule, self.effect.entity, kind)
 
     @property
     def _is_opaque_call(self) -> bool:
@@ -160,6 +182,11 @@ class Case:
             return False
         runs_a_routine = self.effect.entity.kind in ROUTINES and not change.implies
         return self.unseen or (change.action is Action.RUN and not runs_a_routine)
+
+    @property
+    def _is_a_granted_play(self) -> bool:
+        """Whether it is a call to play through `ha_call_action`, whose `allow` has spelled the service out."""
+        return self.effect.service is not None and Action.PLAY in self.effect.change.same_as
 
     def _fits_allow(self, rule: Rule) -> bool:
         service = self.effect.service
@@ -173,9 +200,13 @@ class Case:
         effect = self.effect
         if rule.knock_ons and not effect.knock_on:
             return False
-        if rule.actions and self.names.isdisjoint(rule.actions):
+        names = self.names
+        if self.is_owners_step and not self.is_named_by(rule):
+            # A vacuum has these actions too, and the trust may be meant for that alone.
+            names = names - MOWING
+        if rule.actions and names.isdisjoint(rule.actions):
             return False
-        if self.is_client_sound and not self.is_spelled_out_by(rule):
+        if self.is_client_sound and not self.is_spelled_out_by(rule) and not self._is_a_granted_play:
             return False
         if rule.services and effect.step_service not in rule.services:
             return False

@@ -203,7 +203,20 @@ async def test_each_value_is_sent_as_its_selector_would_give_it_also_in_a_batch(
     script = house.script({"delay": 0}, fields=FIELDS | {"optional": {"default": 5}})
     arguments = {"routine": script, "variables": {name: given for name, (_, given, _) in SELECTORS.items()}}
     await house.assistant.call("ha_run_batch", operations=[{"tool": "ha_run_routine", "arguments": arguments}])
-    assert hub.calls()[0]["service_data"]["variables"] == {name: value for name, (_, _, value) in SELECTORS.items()}
+    expected = {name: value for name, (_, _, value) in SELECTORS.items()}
+    assert hub.calls()[0]["service_data"]["variables"] == expected | {"optional": 5}
+
+
+async def test_defaults_are_sent_with_variables_as_the_owners_own_and_not_without(house_with, hub):
+    house = await house_with(f'\n[[trust]]\nservices = ["{OPAQUE}"]\n')
+    step = {"if": "{{ now().year < 2000 }}", "then": [call(OPAQUE, data={"entry_id": "{{ entry }}"})]}
+    script = house.script(step, fields={"entry": {"default": "a"}, "time": {"default": "{{ now() }}"}})
+    notes = (await house.run(script))["notes"]
+    for variables in ({}, {"entry": None}):
+        await house.run(script, variables=variables)
+    assert [each["service_data"].get("variables") for each in hub.calls()] == [None, {"entry": "a"}, None]
+    assert "sent only when variables is given" in notes[0]
+    assert await decision(house, script, entry="b") == ASK
 
 
 async def test_bad_variables_get_an_error_that_names_the_cause_and_nothing_is_sent(house_with, hub):

@@ -13,10 +13,11 @@ from ambient_bridge.control.drafting.plain_text import require_plain
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.fields import SET_BY_THE_HUB, ScriptField, fields_of, is_code_key
-from ambient_bridge.home.routines.model import Routine
+from ambient_bridge.home.routines.model import Routine, is_template
 from ambient_bridge.home.routines.shown_fields import shown_default
 from ambient_bridge.home.routines.spelling import entity_ids_in
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.planner.client_text import texts_within
 from ambient_bridge.planner.service_kinds import is_of_a_device_type
 from ambient_bridge.redaction import Json
 
@@ -27,19 +28,24 @@ _NO_CODES = "Codes and secrets are never arguments. The owner can keep one in th
 
 
 def bound_variables(home: VisibleHome, script: Entity, routine: Routine, given: Mapping[str, Json]) -> dict[str, Json]:
-    """Return the variables to send, with names resolved to IDs."""
+    """Return the variables to send, with names resolved to IDs. A field that is left out gets its default."""
     _require_small(given)
     fields = {key: field for key, field in fields_of(routine).items() if key not in SET_BY_THE_HUB}
     for name in given:
         if name not in fields:
             hint = f"Its fields are: {', '.join(fields)}." if fields else "It has no fields, so leave variables out."
             raise InvalidArgument(f"{script.id} has no field {name[:80]!r}.", hint)
-    bound = {}
+    bound: dict[str, Json] = {}
     for name, field in fields.items():
         value = given.get(name)
-        if value is None and field.required and name not in routine.defaults:
-            value = _default_of(home, script, field)
         if value is None:
+            is_needed = field.required and name not in routine.defaults
+            default = _default_of(home, field) if is_needed or name not in given else None
+            if default is not None:
+                bound[name] = default
+            elif is_needed:
+                hint = _NO_CODES if field.is_secret else "ha_get_routine says what each field takes."
+                raise InvalidArgument(f"{script.id} needs a value for {name} in variables.", hint)
             continue
         if field.is_secret:
             raise InvalidArgument(f"The field {name} takes a code or a secret.", _NO_CODES)
@@ -48,13 +54,10 @@ def bound_variables(home: VisibleHome, script: Entity, routine: Routine, given: 
     return bound
 
 
-def _default_of(home: VisibleHome, script: Entity, field: ScriptField) -> Json:
-    """Home Assistant's own form fills in the default of a required field, and so does the bridge."""
+def _default_of(home: VisibleHome, field: ScriptField) -> Json:
+    """Home Assistant's own form fills in a default as it was written, and so does the bridge. It sends no template."""
     default = shown_default(home, field)
-    if default is None:
-        hint = _NO_CODES if field.is_secret else "ha_get_routine says what each field takes."
-        raise InvalidArgument(f"{script.id} needs a value for {field.key} in variables.", hint)
-    return default
+    return None if any(map(is_template, texts_within(default))) else default
 
 
 def _require_small(given: Mapping[str, Json]) -> None:

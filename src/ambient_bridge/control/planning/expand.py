@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
-from ambient_bridge.control.planning.variable_checks import check_variables
+from ambient_bridge.control.planning.variable_checks import asking_for_withheld_reads, check_variables
 from ambient_bridge.errors import HubError
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.caller import Scope
@@ -35,7 +35,7 @@ async def expand(context: PlanContext, step: Step, enabled: Set[str] = frozenset
         await check_variables(
             context.home, graph, expansion, lambda other: expand_change(other, judge, step.effect, calls, enabled)
         )
-        return expansion
+        return asking_for_withheld_reads(context.home, step.effect, expansion)
 
     return await _when_current(context, plan)
 

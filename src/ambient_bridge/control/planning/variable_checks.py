@@ -1,21 +1,31 @@
 """Refuse a script's variables for what they come to in the run: a code, or a name of something that is not there.
 
 A template may build a name, as `light.{{ room }}` does. Asking about a hidden entity there, where a missing one
-passes, would let a client try out its guesses. So both get one and the same error.
+passes, would let a client try out its guesses. So both get one and the same error. Variables that have a template
+read more than the client could ask, since the script may write that where the client sees it.
 """
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from ambient_bridge.errors import InvalidArgument, NotFound
+from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.routines.model import By, Name
 from ambient_bridge.home.routines.naming import entity_id_of, script_with_key
+from ambient_bridge.home.templates.reads import STATE, Detail
 from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.whereabouts import permitted_state
+from ambient_bridge.hub.states import allowed_attributes, shown_state
 from ambient_bridge.planner.expand import Expansion
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.leads import VariablesUsed
 from ambient_bridge.worker import in_worker
+
+_READS_MORE = "its variables have it read a state or an attribute that the assistant is not shown"
+_ANY_PLACE = "some place that is no zone"
+_SHOWN_AS_FIELDS = ("friendly_name", "device_class")
 
 
 async def check_variables(
@@ -34,6 +44,28 @@ async def check_variables(
             "With these variables, the script would use an entity, a device or a place that does not exist.",
             "ha_get_routine shows its fields, and ha_search_entities finds IDs.",
         )
+
+
+def asking_for_withheld_reads(home: VisibleHome, own: Effect, expansion: Expansion) -> Expansion:
+    """Return the expansion, with the step's own effect asking if its variables choose a read that is withheld."""
+    if all(_is_shown(home, detail) for used in expansion.variables_used for detail in used.details):
+        return expansion
+    effects = list(expansion.effects)
+    if effects and effects[0].entity is own.entity and effects[0].change == own.change and effects[0].via == own.via:
+        own = effects.pop(0)
+    return replace(expansion, effects=(replace(own, asks=own.asks or _READS_MORE, trustable=False), *effects))
+
+
+def _is_shown(home: VisibleHome, detail: Detail) -> bool:
+    """The answer does not rest on the present state, or it would give that away."""
+    entity = home.get(detail.entity_id)
+    if entity is None:
+        return False
+    if detail.part == STATE:
+        return permitted_state(home, entity, shown_state(entity, _ANY_PLACE), _ANY_PLACE) == _ANY_PLACE
+    if detail.part == "entity_id":
+        return entity.is_group and home.hidden.isdisjoint(entity.members)
+    return detail.part in _SHOWN_AS_FIELDS or detail.part in allowed_attributes(entity.domain)
 
 
 def _names_something_missing(home: VisibleHome, graph: Graph, expansion: Expansion) -> bool:

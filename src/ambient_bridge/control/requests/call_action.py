@@ -21,6 +21,7 @@ from ambient_bridge.home.changes import Change, Move, ServiceCall
 from ambient_bridge.home.devices.table import device_type, device_types
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import ALSO_OTHER
 from ambient_bridge.home.routines.goals import routine_change
 from ambient_bridge.home.routines.model import Call
 from ambient_bridge.home.routines.naming import script_with_key
@@ -145,6 +146,9 @@ class CallActionRequest(Request):
             actions = ON_ROUTINES.get(f"{entity.domain}.{call.name}", ())
             changes = [routine_change(entity, action) for action in actions]
             changes = changes or type.interpret(entity, call.name, call.data, info)
+        if changes and entity.kind in ALSO_OTHER:
+            # The rules on services know it as they do any call on something of `other`: a `run` that no trust covers.
+            changes = [Change(Action.RUN, implies=frozenset(change.action for change in changes))]
         if not changes:
             changes = [anything_it_does(entity, context.policy.kind_of(entity), info)]
         return [Effect(entity, change, service=call.service) for change in changes]

@@ -25,6 +25,7 @@ from ambient_bridge.home.templates.members import (
     weight,
 )
 from ambient_bridge.home.templates.numbers import is_number
+from ambient_bridge.home.templates.reads import STATE, WHOLE
 from ambient_bridge.home.templates.states import attributes_of, possible_states
 from ambient_bridge.home.templates.tally import Tally
 from ambient_bridge.home.templates.text import as_text, stem_of
@@ -79,6 +80,8 @@ def item(tally: Tally, owner: Member, key: Member) -> Abstract:
         return FAILED
     if name is not None:
         return attribute(tally, owner, name)
+    if isinstance(owner, StateObject):
+        tally.note_detail(owner, WHOLE)
     if isinstance(owner, (FixedList, LooseList)) and is_indexed(owner):
         return _list_item(tally, owner, key)
     if is_text(owner) and is_number(key):
@@ -176,17 +179,36 @@ def _list_item(tally: Tally, owner: FixedList | LooseList, key: Member) -> Abstr
     return tally.merge(item_of(owner), UNDEFINED, NOTHING if is_number(key) else METHOD)
 
 
+def state_of_object(tally: Tally, owner: StateObject) -> Abstract:
+    """Return `owner.state`, for a caller that notes by itself what is learned of it."""
+    entity_id = known_text(owner.entity_id)
+    return as_text(possible_states(tally.home, entity_id or "") if owner.state is None else owner.state)
+
+
+def attributes_for(tally: Tally, owner: Member, key: Abstract) -> Abstract:
+    """Return `owner.attributes`, of which only this key is about to be read."""
+    if not isinstance(owner, StateObject):
+        return attribute(tally, owner, "attributes")
+    entity_id = known_text(owner.entity_id)
+    for each in members(key):
+        tally.note_detail(owner, known_text(each) or WHOLE)
+    return record({}, complete=False) if entity_id is None else attributes_of(tally.home, entity_id)
+
+
 def _state_attribute(tally: Tally, owner: StateObject, name: str) -> Abstract:
     entity_id = known_text(owner.entity_id)
     domain, dot, object_id = stem_of(owner.entity_id).partition(".")
     if name == "entity_id":
         return owner.entity_id
     if name == "state":
-        return as_text(possible_states(tally.home, entity_id or "") if owner.state is None else owner.state)
+        tally.note_detail(owner, STATE)
+        return state_of_object(tally, owner)
     if name == "attributes":
-        return record({}, complete=False) if entity_id is None else attributes_of(tally.home, entity_id)
+        return attributes_for(tally, owner, UNKNOWN)
     if name == "domain":
         return scalar(domain) if dot else ANY_TEXT
     if name == "object_id":
         return Stem(object_id) if entity_id is None else scalar(object_id)
+    if name != "name":
+        tally.note_detail(owner, STATE if name.startswith(("last_", "state_")) else WHOLE)
     return DATETIME if name in ("last_changed", "last_updated", "last_reported") else UNKNOWN

@@ -65,8 +65,8 @@ def evaluate(
 
     value = value_of(config, 0)
     reads = NOTHING_READ
-    if tally.entities or tally.domains or tally.everything:
-        reads = Reads(frozenset(tally.entities), frozenset(tally.domains), tally.everything)
+    if tally.entities or tally.domains or tally.everything or tally.details:
+        reads = Reads(frozenset(tally.entities), frozenset(tally.domains), tally.everything, frozenset(tally.details))
     return Evaluation(
         join(value, FAILED) if tally.may_fail or value is NOTHING else value, reads, frozenset(tally.variables)
     )

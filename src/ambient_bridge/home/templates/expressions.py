@@ -28,6 +28,7 @@ from ambient_bridge.home.templates.members import (
 from ambient_bridge.home.templates.narrowing import narrowed
 from ambient_bridge.home.templates.numbers import calculate, is_number
 from ambient_bridge.home.templates.operators import operate
+from ambient_bridge.home.templates.reads import WHOLE
 from ambient_bridge.home.templates.tally import NotUnderstoodError
 from ambient_bridge.home.templates.text import as_text, concatenate
 from ambient_bridge.home.templates.values import constant, join, list_of, scalar
@@ -46,7 +47,9 @@ def text_of(parts: list[nodes.Expr], frame: Frame) -> Abstract:
     """Return the text that these expressions print, one after the other."""
     text: Abstract = EMPTY_TEXT
     for part in parts:
-        text = concatenate(frame.scope.tally, text, as_text(value_of(part, frame)))
+        value = value_of(part, frame)
+        frame.scope.tally.note_detail(value, WHOLE)  # a state object prints with all its attributes
+        text = concatenate(frame.scope.tally, text, as_text(value))
     return text
 
 
@@ -64,7 +67,7 @@ def _part(node: nodes.Getattr | nodes.Getitem, frame: Frame) -> Abstract:
     if path := _path_from_states(node, frame):
         keys = [scalar(step.attr) if isinstance(step, nodes.Getattr) else value_of(step.arg, frame) for step in path]
         return under_states(tally, keys)
-    owner = value_of(node.node, frame)
+    owner = _owner_of(node, frame)
     if isinstance(node, nodes.Getattr):
         return tally.each(partial(_attribute, frame, node.attr), owner)
     tally.spend(weight(owner) / 32)
@@ -72,6 +75,25 @@ def _part(node: nodes.Getattr | nodes.Getitem, frame: Frame) -> Abstract:
         ends = [value_of(end, frame) if end else NONE for end in (node.arg.start, node.arg.stop, node.arg.step)]
         return tally.each(access.sliced, owner, *ends)
     return tally.each(partial(access.item, tally), owner, value_of(node.arg, frame))
+
+
+def _owner_of(node: nodes.Getattr | nodes.Getitem, frame: Frame) -> Abstract:
+    """Of a state object's attributes, `state.attributes.name` reads only the one."""
+    tally, inner = frame.scope.tally, node.node
+    if not tally.environment.notes_details or not isinstance(inner, nodes.Getattr) or inner.attr != "attributes":
+        return value_of(inner, frame)
+    if isinstance(node, nodes.Getattr):
+        key: Abstract = scalar(node.attr)
+    elif isinstance(node.arg, (nodes.Const, nodes.Name)):
+        key = value_of(node.arg, frame)
+    else:
+        key = UNKNOWN
+
+    def attributes(owner: Member) -> Abstract:
+        is_a_handle = isinstance(owner, Handle)
+        return _attribute(frame, "attributes", owner) if is_a_handle else access.attributes_for(tally, owner, key)
+
+    return tally.each(attributes, value_of(inner.node, frame))
 
 
 def _path_from_states(node: nodes.Node, frame: Frame) -> list[nodes.Getattr | nodes.Getitem]:

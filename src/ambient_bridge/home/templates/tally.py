@@ -6,8 +6,20 @@ from dataclasses import dataclass, field
 from itertools import product
 
 from ambient_bridge.home.home import Home
-from ambient_bridge.home.templates.members import FAILED, UNKNOWN, Abstract, AnyOf, members, weight
-from ambient_bridge.home.templates.values import join, without
+from ambient_bridge.home.templates.members import (
+    FAILED,
+    UNKNOWN,
+    Abstract,
+    AnyOf,
+    FixedList,
+    LooseList,
+    StateObject,
+    known_text,
+    members,
+    weight,
+)
+from ambient_bridge.home.templates.reads import Detail
+from ambient_bridge.home.templates.values import item_of, join, without
 
 _MOST_STEPS = 30_000
 _MOST_STEPS_IN_ALL = 3 * _MOST_STEPS
@@ -25,6 +37,8 @@ class Environment:
     home: Home
     assumed: Mapping[str, Abstract] = field(default_factory=dict)
     """States that are taken as given, by entity ID."""
+    notes_details: bool = False
+    """Whether to note which state or attribute of each entity is read."""
 
 
 class Tally:
@@ -36,6 +50,7 @@ class Tally:
         self.entities: set[str] = set()
         self.domains: set[str] = set()
         self.everything = False
+        self.details: set[Detail] = set()
         self.variables: set[str] = set()
         self.may_fail = False
         self.steps = 0.0
@@ -50,6 +65,14 @@ class Tally:
     def has_time(self) -> bool:
         """Tell whether there is budget left for work that only adds precision."""
         return self.steps < _MOST_STEPS / 3
+
+    def note_detail(self, value: Abstract, part: str) -> None:
+        """Note that this part is read of each state object that the value may be, or may have in a list."""
+        for member in members(value) if self.environment.notes_details else ():
+            if isinstance(member, (FixedList, LooseList)):
+                self.note_detail(item_of(member), part)
+            elif isinstance(member, StateObject) and (entity_id := known_text(member.entity_id)):
+                self.details.add(Detail(entity_id, part))
 
     def spend(self, steps: float) -> None:
         """Count some work, and end the evaluation when there has been too much."""

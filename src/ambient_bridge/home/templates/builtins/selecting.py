@@ -14,9 +14,11 @@ from ambient_bridge.home.templates.members import (
     Constant,
     FixedList,
     LooseList,
+    StateObject,
     known_text,
     members,
 )
+from ambient_bridge.home.templates.reads import WHOLE
 from ambient_bridge.home.templates.tally import Tally
 from ambient_bridge.home.templates.values import constant, item_of, join, list_of, list_within, without
 
@@ -43,10 +45,14 @@ def _part(tally: Tally, value: Abstract, path: Abstract, default: Abstract = NON
     """Return the part of an item that a path such as `attributes.brightness` names."""
     text = known_text(path)
     if text is None and (not isinstance(path, Constant) or path == NONE):
+        tally.note_detail(value, WHOLE)
         return UNKNOWN
     if text is not None and (not text.isascii() or len(text) > 256):
         return UNKNOWN
     keys = [path] if text is None else [constant(int(key) if key.isdigit() else key) for key in text.split(".")]
+    if (text or "").startswith("attributes.") and all(isinstance(owner, StateObject) for owner in members(value)):
+        keys = keys[1:]
+        value = tally.each(lambda owner: access.attributes_for(tally, owner, keys[0]), value)
     for key in keys:
         value = tally.each(lambda owner, one: access.item(tally, owner, one), value, key)
         if UNDEFINED in members(value) and default != NONE:

@@ -1,6 +1,6 @@
 """The functions that read states. Each notes what it reads."""
 
-from ambient_bridge.home.templates.access import attribute, look_up
+from ambient_bridge.home.templates.access import attribute, attributes_for, look_up, state_of_object
 from ambient_bridge.home.templates.builtins.concrete import Builtin
 from ambient_bridge.home.templates.comparisons import answer, compare, equal
 from ambient_bridge.home.templates.members import (
@@ -24,6 +24,7 @@ from ambient_bridge.home.templates.members import (
     known_text,
     members,
 )
+from ambient_bridge.home.templates.reads import STATE, WHOLE
 from ambient_bridge.home.templates.states import listed_members
 from ambient_bridge.home.templates.tally import Tally
 from ambient_bridge.home.templates.text import stem_of
@@ -96,6 +97,9 @@ def _is_state(tally: Tally, entity_id: Abstract, state: Abstract) -> Abstract:
     def matches(found: Member, wanted: Member) -> Abstract:
         if found == NONE:
             return FALSE
+        if isinstance(found, StateObject) and known_text(wanted) == "home":
+            # Whoever sees a person or a tracker is told this much.
+            return compare(tally, "eq", state_of_object(tally, found), wanted)
         is_list = isinstance(wanted, (FixedList, LooseList)) and wanted.kind == "list"
         return compare(tally, "in" if is_list else "eq", attribute(tally, found, "state"), wanted)
 
@@ -110,7 +114,7 @@ def _state_attr(tally: Tally, entity_id: Abstract, name: Abstract) -> Abstract:
     def value(found: Member, key: Member) -> Abstract:
         if found == NONE:
             return NONE
-        attributes = attribute(tally, found, "attributes")
+        attributes = attributes_for(tally, found, key)
         return look_up(tally, attributes, key, NONE) if isinstance(attributes, KeyedValues) else UNKNOWN
 
     return tally.each(value, _found(tally, entity_id), name)
@@ -124,7 +128,12 @@ def _is_state_attr(tally: Tally, entity_id: Abstract, name: Abstract, value: Abs
 def read_all(tally: Tally, /, *given: Abstract) -> Abstract:
     """Note that these entities are read by a function whose result is not modelled."""
     for value in given:
-        _found(tally, value)
+        tally.note_detail(_found(tally, value), WHOLE)
+    return UNKNOWN
+
+
+def _state_translated(tally: Tally, entity_id: Abstract) -> Abstract:
+    tally.note_detail(_found(tally, entity_id), STATE)
     return UNKNOWN
 
 
@@ -183,6 +192,6 @@ BUILTINS: dict[str, Builtin] = {
     "is_state_attr": _is_state_attr,
     "state_attr": _state_attr,
     "state_attr_translated": lambda tally, entity_id, attribute: read_all(tally, entity_id),
-    "state_translated": read_all,
+    "state_translated": _state_translated,
     "states": _states,
 }
