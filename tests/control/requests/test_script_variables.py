@@ -210,11 +210,11 @@ async def test_each_value_is_sent_as_its_selector_would_give_it_also_in_a_batch(
 async def test_defaults_are_sent_with_variables_as_the_owners_own_and_not_without(house_with, hub):
     house = await house_with(f'\n[[trust]]\nservices = ["{OPAQUE}"]\n')
     step = {"if": "{{ now().year < 2000 }}", "then": [call(OPAQUE, data={"entry_id": "{{ entry }}"})]}
-    script = house.script(step, fields={"entry": {"default": "a"}, "time": {"default": "{{ now() }}"}})
+    script = house.script(step, fields={"entry": {"default": 7}, "text": {"default": "Not shown"}})
     notes = (await house.run(script))["notes"]
     for variables in ({}, {"entry": None}):
         await house.run(script, variables=variables)
-    assert [each["service_data"].get("variables") for each in hub.calls()] == [None, {"entry": "a"}, None]
+    assert [each["service_data"].get("variables") for each in hub.calls()] == [None, {"entry": 7}, None]
     assert "sent only when variables is given" in notes[0]
     assert await decision(house, script, entry="b") == ASK
 
