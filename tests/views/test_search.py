@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ambient_bridge.home.ranking import ranked
-from ambient_bridge.home.registries import Device
+from ambient_bridge.home.registries import Device, HubInfo
 from ambient_bridge.home.word_index import WordIndex, word_index
 from ambient_bridge.views.search import Search, search
 from tests.views.homes import home_of, thing
@@ -60,6 +60,23 @@ def test_a_typo_is_tried_only_when_nothing_visible_matches_without():
     things = thing("light.deck"), thing("light.desk")
     assert ranked(home_of(*things), "desk") == ["light.desk"]
     assert ranked(home_of(*things, hidden={"light.desk"}), "desk") == ["light.deck"]
+
+
+def test_the_word_for_a_type_is_no_typo_of_another():
+    assert ranked(home_of(thing("lawn_mower.mower")), "power") == []
+    assert ranked(home_of(thing("sensor.power")), "mower") == []
+
+
+def test_a_class_is_found_and_sorted_first_by_its_name_in_the_homes_language():
+    home = home_of(
+        thing("sensor.wallbox", "3.7", unit="kW", device_class="power"),
+        thing("sensor.ofen_leistung", "900", unit="W", device_class="power"),
+        *(thing(f"sensor.leistung_{n}", "1", unit="%") for n in "abc"),
+    )
+    assert "sensor.wallbox" not in ranked(home, "Leistung")
+    home.whole.info = HubInfo(language="de", type_names=(("sensor", "power", "Leistung"),))
+    found = search(home, Search(query="Leistung", sort="highest")).entities
+    assert [row.entity_id for row in found[:2]] == ["sensor.wallbox", "sensor.ofen_leistung"]
 
 
 @given(st.permutations([thing(f"light.lamp_{letter}") for letter in "abcde"]))

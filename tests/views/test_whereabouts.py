@@ -41,6 +41,8 @@ async def test_a_client_that_sees_trackers_is_told_who_is_at_work(connect, town)
     assert await states(assistant, domain="person", state="works") == {"Ida": "Works"}
     assert await states(assistant, domain="person", query="works") == {"Ida": "Works"}
     assert await states(assistant, domain="person", state="away") == {"Ida": "Works", "Jon": "Clinic", "Kit": "away"}
+    [note] = (await assistant.call(SEARCH, domain="person", state="office"))["notes"]
+    assert note.endswith("one of these: home, away, Clinic, Works.")
     summary = await assistant.call("ha_get_home_summary")
     assert (summary["presence"]["zones"], "note" in summary) == ({"Works": ["Ida"], "Clinic": ["Jon"]}, False)
     assert (await assistant.call("ha_domain_summary", domain="person"))["states"]["Works"] == 1
@@ -81,6 +83,7 @@ async def test_a_hidden_zone_is_named_by_neither_a_person_nor_a_tracker(connect,
     assert await states(assistant, query="jon phone") == {"Jon Phone": "not_home"}
     assert await states(assistant, state="Clinic") == {}
     assert (await assistant.call(SEARCH, domain="person", state="Works"))["notes"] == []
+    assert (await assistant.call(SEARCH, domain="person", state="Clinic"))["notes"][-1].endswith("home, away, Works.")
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,16 @@
 """An effect in words for the owner. Names and values come from others, so nothing in them may be invisible."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
+from ambient_bridge.approvals.effect_grouping import by_sound
+from ambient_bridge.approvals.time_words import span_words, time_words
 from ambient_bridge.contract.operations import EffectReport
 from ambient_bridge.home.actions import UNKNOWN_VALUE, Action
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.names import fold
-from ambient_bridge.home.phrases import some_of
+from ambient_bridge.home.phrases import listed, some_of
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.logs import printable
 from ambient_bridge.redaction import Json
@@ -30,6 +32,18 @@ _VERBS: Mapping[str, str] = {
     Action.NOTE: "Add a note to",
     Action.EDIT_TODO: "Edit",
     Action.EDIT_CALENDAR: "Edit",
+}
+EDITS: Mapping[str | None, Mapping[str, str]] = {
+    Action.EDIT_CALENDAR: {"add": "Add an event to", "remove": "Remove an event from"},
+    Action.EDIT_TODO: {"add": "Add an item to", "complete": "Tick off an item on", "remove": "Remove an item from"},
+}
+"""By action, the edits that it stands for. An effect has its edit's name as the key of the event or the item."""
+_MEDIA = {
+    "album": "an album",
+    "artist": "an artist",
+    "episode": "an episode",
+    "tv_show": "a show",
+    **{name: f"a {name}" for name in ("track", "playlist", "podcast", "channel", "movie")},
 }
 _STATES = {
     "armed_away": "armed (away)",
@@ -75,6 +89,31 @@ def verb(action: str | None) -> str:
     return _VERBS.get(action or "") or (action or "change").replace("_", " ").capitalize()
 
 
+def verb_of(effect: EffectReport) -> str:
+    """Return what an effect does, as far as its values tell: `Add an event to`, or `Play an album on`."""
+    if effect.action == Action.PLAY and "media_type" in effect.values:
+        return f"Play {_MEDIA.get(str(effect.values['media_type']), 'media')} on"
+    for edit, words in EDITS.get(effect.action, {}).items():
+        if edit in effect.values:
+            return words
+    return verb(effect.action)
+
+
+def values_of(effect: EffectReport) -> list[str]:
+    """Return an effect's values in words. An event or an item comes first, and then its times as people write them."""
+    values = dict(effect.values)
+    words = [f"“{values.pop(edit)}”" for edit in EDITS.get(effect.action, {}) if edit in values]
+    if words and {"start", "end"} <= values.keys():
+        words.append(span_words(str(values.pop("start")), str(values.pop("end"))))
+    if words and "due" in values:
+        words.append(f"due {time_words(str(values.pop('due')))}")
+    if words and values.pop("occurrence", None):
+        words.append("only this occurrence")
+    if effect.action == Action.PLAY and str(values.get("media_type")) in _MEDIA:
+        del values["media_type"]
+    return words + value_words(values, effect.directions)
+
+
 def value_words(values: Mapping[str, Json], directions: Mapping[str, int] | None = None) -> list[str]:
     """Such as `brightness 40%`, or `volume up` for a step from a level that is not known.
 
@@ -99,16 +138,16 @@ def value_words(values: Mapping[str, Json], directions: Mapping[str, int] | None
 
 def deeds(effects: Iterable[EffectReport]) -> str:
     """Such as `unlock Main Entrance and turn on Porch Light, Shed Light`, or `close Skylight to 50%`."""
-    by_action: dict[str, dict[tuple[str, str], str]] = {}
+    by_verb: dict[str, dict[tuple[str, str], str]] = {}
     for effect in effects:
         if effect.unplanned and effect.step_service:
-            by_action.setdefault("call", {})[effect.step_service, ""] = effect.step_service
+            by_verb.setdefault("call", {})[effect.step_service, ""] = effect.step_service
             continue
-        names, setting = by_action.setdefault(effect.action or "change", {}), _setting(effect)
+        names, setting = by_verb.setdefault(verb_of(effect).lower(), {}), _setting(effect)
         names[effect.entity_id, setting] = (effect.name or effect.entity_id) + setting
     phrases = []
-    for action, names in by_action.items():
-        phrases.append(f"{verb(action).lower()} {some_of(list(names.values()), _MOST_NAMED)}")
+    for doing, names in by_verb.items():
+        phrases.append(f"{doing} {some_of(list(names.values()), _MOST_NAMED)}")
     return " and ".join(phrases)
 
 
@@ -184,14 +223,25 @@ def with_names(text: str, home: Home) -> str:
         entity = home.entities.get(found[0])
         return f"“{name_in(home, entity.id)}”" if entity and entity.name else found[0]
 
+    seen = VisibleHome(home)
+    for described in seen.among(_ENTITY_ID.findall(text)):
+        text = text.replace(seen.describe(described), described.id)  # or its name would stand there twice
     return _ENTITY_ID.sub(named, text)
 
 
-def effect_line(effect: EffectReport, home: Home | VisibleHome) -> str:
-    """Such as `Unlock Main Entrance, through Good Morning → Let In`. For a client, give the home as it sees it."""
+def effect_line(effect: EffectReport, home: Home | VisibleHome, others: Sequence[EffectReport] = ()) -> str:
+    """Such as `Unlock Main Entrance, through Good Morning → Let In`. For a client, give the home as it sees it.
+
+    `others` do the same to other entities.
+    """
     seen = VisibleHome(home) if isinstance(home, Home) else home
-    [effect] = with_rooms([effect], seen)
-    parts = [f"{verb(effect.action)} {effect.name or effect.entity_id}", *value_words(effect.values, effect.directions)]
+    names = [one.name or one.entity_id for one in with_rooms([effect, *others], seen)]
+    parts = [f"{verb_of(effect)} {listed(names, 'and')}", *values_of(effect)]
     if effect.via:
         parts.append(f"through {' → '.join(name_for_client(seen, step) for step in effect.via)}")
     return legible(", ".join(parts) + (", to put it back" if effect.put_back else ""))
+
+
+def effect_lines(effects: Iterable[EffectReport], home: Home | VisibleHome) -> list[str]:
+    """Return a line for each effect, but only one for all the speakers that say the same."""
+    return [effect_line(first, home, others) for first, *others in by_sound(effects)]

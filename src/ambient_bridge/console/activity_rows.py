@@ -4,15 +4,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ambient_bridge.approvals.effect_words import deeds, with_rooms
+from ambient_bridge.approvals.effect_words import EDITS, deeds, values_of, with_rooms
 from ambient_bridge.approvals.endings import Ending, ending_from
 from ambient_bridge.audit.journal import WITH_OUTCOMES, AuditEvent
 from ambient_bridge.audit.reading import Filters, Record, list_entries, settled_after
 from ambient_bridge.bridge import Bridge
 from ambient_bridge.console.plain_words import plain_words, without_jargon
-from ambient_bridge.console.refused_words import what_was_refused, why_it_was_refused
+from ambient_bridge.console.refused_words import refused_subject, what_was_refused, why_it_was_refused
 from ambient_bridge.contract.operations import EffectReport
 from ambient_bridge.control.execution.wording import what_happened, what_was_asked
+from ambient_bridge.home.actions import CLIENT_SOUNDS, Action
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import capital
@@ -21,6 +22,7 @@ from ambient_bridge.home.visible import VisibleHome
 WAS_UNDERWAY = "was_underway"
 _ROWS_A_STEP = 200
 _MOST_STEPS = 100
+_WITH_A_SUBJECT = frozenset({*EDITS, *CLIENT_SOUNDS, Action.PLAY, Action.START})
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,17 @@ class Told:
     """Its event, or for `done`, how it really ended."""
     reason: str | None = None
     """Why it was refused."""
+
+    @property
+    def subject(self) -> str:
+        """The event, the message, the music or the rooms. A title leaves them out, as the client chose them."""
+        if self.record.entry.event is AuditEvent.REFUSED:
+            return refused_subject(self.record.entry)
+        for effect in self.effects:
+            is_asked_for = not (effect.via or effect.knock_on or "room" in effect.values)
+            if is_asked_for and effect.action in _WITH_A_SUBJECT and effect.values:
+                return ", ".join(values_of(effect))
+        return ""
 
 
 async def page_of_rows(

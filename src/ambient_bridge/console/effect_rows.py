@@ -1,9 +1,10 @@
 """Effects as the pages list them: with the names along their path, and the device's place and state now."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from ambient_bridge.approvals.effect_words import name_in, state_words, value_words, verb
+from ambient_bridge.approvals.effect_grouping import by_sound, with_rooms_joined
+from ambient_bridge.approvals.effect_words import name_in, state_words, values_of, verb_of
 from ambient_bridge.approvals.operation import Stage
 from ambient_bridge.console.plain_words import plain_words
 from ambient_bridge.contract.operations import EffectReport
@@ -29,6 +30,8 @@ class EffectRow:
     reason: str | None = None
     has_namesake: bool = False
     """Another entity in the same place has its name, so only its ID tells which is meant."""
+    speakers: Sequence["EffectRow"] = ()
+    """Where several say the same, a row for each. This one then stands for them all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +55,7 @@ def effect_groups(effects: Sequence[EffectReport], hub: Hub, stage: str, *, with
     saved = {effect.entity_id for effect in effects if effect.action in MANAGING}
     main, standing, besides, deferred, put_back = [], [], [], [], []
     is_asked_now = any(effect.decision is Decision.CONFIRM and not effect.put_back for effect in effects)
-    for effect in effects:
+    for effect in with_rooms_joined(effects):
         is_allowed_anyway = stage == Stage.PENDING and effect.decision is Decision.ALLOW and is_asked_now
         if effect.put_back:
             put_back.append(effect)
@@ -71,7 +74,11 @@ def effect_groups(effects: Sequence[EffectReport], hub: Hub, stage: str, *, with
 
 def effect_rows(effects: Iterable[EffectReport], hub: Hub, *, with_states: bool = True) -> list[EffectRow]:
     """Names may be as last seen. A state is given only while the hub is connected."""
-    return [_row(effect, hub.home, with_states and not hub.problem) for effect in effects]
+    rows = []
+    for alike in by_sound(with_rooms_joined(effects)):
+        each = [_row(effect, hub.home, with_states and not hub.problem) for effect in alike]
+        rows.append(replace(each[0], speakers=each) if each[1:] else each[0])
+    return rows
 
 
 def _row(effect: EffectReport, home: Home, with_state: bool) -> EffectRow:
@@ -79,7 +86,7 @@ def _row(effect: EffectReport, home: Home, with_state: bool) -> EffectRow:
     area = home.areas.get(entity.area_id or "") if entity else None
     return EffectRow(
         effect,
-        verb(effect.action),
+        verb_of(effect),
         _value_words(effect),
         [name_in(home, step) for step in effect.via],
         area.name if area else None,
@@ -94,7 +101,7 @@ def _value_words(effect: EffectReport) -> list[str]:
     values = dict(effect.values)
     for name in values.keys() & _MODES:
         values[name] = state_words(str(values[name]))
-    return value_words(values, effect.directions)
+    return values_of(effect.model_copy(update={"values": values}))
 
 
 def _has_namesake(effect: EffectReport, home: Home, area_id: str | None) -> bool:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 
-from ambient_bridge.approvals.effect_words import name_in, value_words, verb
+from ambient_bridge.approvals.effect_words import EDITS, name_in, value_words, verb
 from ambient_bridge.audit.journal import Entry
 from ambient_bridge.console.plain_words import is_validators_text, plain_words
 from ambient_bridge.errors import Ambiguous, NotFound
-from ambient_bridge.home.actions import NUMERIC_VALUES
+from ambient_bridge.home.actions import NUMERIC_VALUES, Action
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phrases import capital, counted, some_of
@@ -17,9 +17,14 @@ from ambient_bridge.redaction import REDACTED, Json
 
 _MOST_NAMED = 3
 _NO_SUCH_NAME = re.compile(r"not_found: No (entity|area|floor) is called ['\"](.+)['\"]\.")
+_WITHHELD = "not the one given (a refused value is not logged, as it may be a code)"
 _SUBJECTS = ("targets", "routine", "automation", "entity_id", "name")
 _VALUES = (*NUMERIC_VALUES, "mode", "preset", "fan_mode", "color", "effect", "source")
+_CHOSEN = ("summary", "item", "start", "end", "due", "message", "query", "media_id", "rooms")
+_EDITING = {"ha_edit_todo": EDITS[Action.EDIT_TODO], "ha_edit_calendar": EDITS[Action.EDIT_CALENDAR]}
 _DEEDS = {
+    "ha_play_media": ("Play media on", "a player"),
+    "ha_announce": ("Announce on", "the speakers"),
     "ha_run_routine": ("Run", "a routine"),
     "ha_save_automation": ("Save", "an automation"),
     "ha_delete_automation": ("Delete", "an automation"),
@@ -37,16 +42,26 @@ _DEEDS = {
 
 def what_was_refused(entry: Entry, home: Home) -> str:
     """Return a title such as `Turn on Hallway Light, brightness 140%`."""
-    request = {str(name).strip().lower(): value for name, value in entry.request.items()}
+    request = _arguments(entry)
     if isinstance(operations := request.get("operations"), list):
         return f"{counted(len(operations), 'request')} at once"
     deed, subject = _DEEDS.get(entry.tool, ("Change", "something"))
-    if (actions := _texts(request.get("action"))) and entry.tool not in ("ha_edit_todo", "ha_edit_calendar"):
-        deed = verb(actions[0])
+    if actions := _texts(request.get("action")):
+        deed = _EDITING[entry.tool].get(actions[0].lower(), deed) if entry.tool in _EDITING else verb(actions[0])
+    if request.get("rooms"):
+        subject = "a vacuum"
+    in_a_place = "everything" if subject == "something" else subject
     if services := _texts(request.get("service")):
         deed, subject = f"Call {services[0]} on", "the home"
     values = {name: request[name] for name in _VALUES if request.get(name) not in (None, REDACTED)}
-    return ", ".join([f"{deed} {_subject(request, home) or subject}", *value_words(values)])
+    return ", ".join([f"{deed} {_subject(request, home, in_a_place) or subject}", *value_words(values)])
+
+
+def refused_subject(entry: Entry) -> str:
+    """Return the client's own words for an event, a message, some music or some rooms, each in quotes."""
+    request = _arguments(entry)
+    chosen = {name: ", ".join(_texts(request.get(name))) for name in _CHOSEN}
+    return ", ".join(value_words({name: text for name, text in chosen.items() if text}))
 
 
 def why_it_was_refused(entry: Entry, home: Home) -> str:
@@ -54,7 +69,7 @@ def why_it_was_refused(entry: Entry, home: Home) -> str:
     message = entry.summary.partition(": ")[2] or entry.summary
     if is_validators_text(message):
         return "The client did not put it in a form that the bridge takes."
-    return capital(plain_words(message, home))
+    return capital(plain_words(message, home)).replace(f"not “{REDACTED}”", _WITHHELD)
 
 
 def why_it_was_not_found(entry: Entry, home: Home, policy: Policy) -> str | None:
@@ -82,14 +97,18 @@ def _name_of(noun: str, reference: str, home: VisibleHome) -> str | None:
         return None
 
 
-def _subject(request: Mapping[str, Json], home: Home) -> str:
+def _arguments(entry: Entry) -> dict[str, Json]:
+    return {str(name).strip().lower(): value for name, value in entry.request.items()}
+
+
+def _subject(request: Mapping[str, Json], home: Home, in_a_place: str) -> str:
     names = [name_in(home, text) for key in _SUBJECTS for text in _texts(request.get(key))]
     things = some_of(names, _MOST_NAMED)
     if not things and (kinds := _texts(request.get("kind"))):
         things = f"every {kinds[0].replace('_', ' ')}"
     for key, places in (("area", home.areas), ("floor", home.floors)):
         for text in _texts(request.get(key)):
-            things = f"{things or 'everything'} in {places[text].name if text in places else text}"
+            things = f"{things or in_a_place} in {places[text].name if text in places else text}"
     return things
 
 

@@ -25,6 +25,11 @@ _Tiers: TypeAlias = dict[int, set[str]]
 """Entity IDs by their score."""
 
 _FILLERS = frozenset({"a", "an", "the", "my", "our", "in", "of", "on", "at", "for", "all"})
+# Like a word for a kind, these mean what they say in a home that has no such thing: `power` is no slip for `mower`.
+_MEASURED = frozenset(
+    {"power", "energy", "current", "voltage", "battery", "water", "humidity", "moisture", "pressure", "illuminance"}
+    | {"motion", "occupancy", "presence", "smoke", "sound", "heat", "cold", "rain", "wind", "speed", "weight", "cost"}
+)
 _UMLAUT_SPELT_OUT = re.compile(r"(?<=[aou])e")
 _UNSPACED_SCRIPTS = "\u0e00"  # from Thai upwards, a word of two letters may well lie inside a longer run
 
@@ -85,7 +90,8 @@ def _second_try(home: "VisibleHome", index: WordIndex, words: list[str], within:
 def _in_language(
     home: "VisibleHome", index: WordIndex, vocabulary: Vocabulary, word: str, with_typos: bool
 ) -> _Evidence:
-    spellings = _typos(index, word) if with_typos else {}
+    is_a_type = word in _MEASURED or word in vocabulary.kind_words
+    spellings = _typos(index, word) if with_typos and not is_a_type else {}
     spellings |= dict.fromkeys(vocabulary.forms(word), _VARIANT) | _spellings(index, word)
     found = _evidence(home, index, spellings)
     if kind_word := vocabulary.kind_words.get(word):

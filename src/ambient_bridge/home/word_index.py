@@ -33,6 +33,7 @@ class WordIndex:
         self._shared_names: dict[tuple[Facet, str], tuple[str, ...]] = {}
         self._gathered: dict[tuple[str, Facet], Set[str]] = {}
         self._shape = self._layout = -1
+        self._info = home.info
         self.vocabulary: list[str] = []
         """Without numbers, which only ever match exactly."""
         self.tie_breaks: dict[str, str] = {}
@@ -62,11 +63,11 @@ class WordIndex:
 
     def refresh(self, home: Home) -> None:
         """Take in the places, devices and classes whose names have changed."""
-        if self._shape == home.shape:
+        if self._shape == home.shape and self._info is home.info:
             return
-        if self._layout != home.layout:
+        if self._layout != home.layout or self._info is not home.info:
             self._refresh_shared(home)
-        self._shape, self._layout = home.shape, home.layout
+        self._shape, self._layout, self._info = home.shape, home.layout, home.info
         self.vocabulary = [word for word in self._own.keys() | self._shared.keys() if not word.isdigit()]
 
     def _refresh_shared(self, home: Home) -> None:
@@ -118,6 +119,14 @@ def word_index(home: Home) -> WordIndex:
     return index
 
 
+def translated_types(home: Home) -> dict[tuple[Facet, str], list[str]]:
+    """Return the folded names that the hub's language has for each domain and each device class."""
+    found: dict[tuple[Facet, str], list[str]] = {}
+    for domain, device_class, name in home.info.type_names:
+        found.setdefault(("class", device_class) if device_class else ("domain", domain), []).append(fold(name))
+    return found
+
+
 def _tie_break(entity: Entity) -> str:
     """What the hub tucks away comes last, and a longer name after a shorter. Texts compare far faster than tuples."""
     is_tucked_away = entity.hidden_in_hub or entity.category is not None
@@ -137,5 +146,8 @@ def _shared_names(home: Home) -> Iterator[tuple[tuple[Facet, str], tuple[str, ..
     yield from ((("floor", floor.id), floor.names) for floor in home.floors.values())
     yield from ((("device", device.id), device.names) for device in home.devices.values())
     sorts: dict[Facet, Iterable[str]] = {"domain": home.values("domain"), "class": home.values("class"), "kind": Kind}
+    translated = translated_types(home)
     for facet, values in sorts.items():
-        yield from (((facet, value), (fold(value), _EVERYDAY_WORDS.get((facet, value), ""))) for value in values)
+        for value in values:
+            key = (facet, value)
+            yield key, (fold(value), _EVERYDAY_WORDS.get(key, ""), *translated.get(key, ()))

@@ -15,7 +15,8 @@ import mcp_types as types
 from cachetools import TTLCache
 from mcp.shared.exceptions import MCPError
 
-from ambient_bridge.approvals.effect_words import effect_line, legible
+from ambient_bridge.approvals.effect_grouping import with_rooms_joined
+from ambient_bridge.approvals.effect_words import effect_lines, legible
 from ambient_bridge.approvals.operation import APPROVAL_SECONDS, Operation, Stage
 from ambient_bridge.bridge import Bridge
 from ambient_bridge.control.planning.origin import Origin
@@ -85,11 +86,11 @@ class Elicitation:
 
     def _form(self, operation: Operation) -> types.ElicitRequestFormParams:
         assert operation.question
-        effects = [effect for effect in operation.report.effects if not effect.outcome]
+        effects = with_rooms_joined(effect for effect in operation.report.effects if not effect.outcome)
         asked = [effect for effect in effects if effect.decision is Decision.CONFIRM]
         others = [effect for effect in effects if effect.decision is not Decision.CONFIRM]
         home = self._bridge.policy.view(self._bridge.hub.home, operation.caller)
-        lines = [f"- {effect_line(effect, home)}" for effect in asked + others[:_MOST_UNASKED_LINES]]
+        lines = [f"- {line}" for line in effect_lines(asked + others[:_MOST_UNASKED_LINES], home)]
         if (more := len(others) - _MOST_UNASKED_LINES) > 0:
             lines.append(f"- and {more} more that the policy allows")
         if detail := operation.question.detail:

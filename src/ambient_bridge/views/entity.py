@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from ambient_bridge.contract.answers import Answer
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.devices.base import Accepts, Offer
+from ambient_bridge.home.devices.media_player import PLAY_MEDIA, SEARCH_MEDIA
 from ambient_bridge.home.devices.person import PRIVATE_ATTRIBUTES
 from ambient_bridge.home.devices.table import device_type
+from ambient_bridge.home.devices.vacuum import CLEAN_AREA
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import VisibleHome
@@ -15,6 +17,7 @@ from ambient_bridge.redaction import Json
 from ambient_bridge.views.rows import EntityRow, entity_row, first_few
 
 _MOST_MEMBERS = 100
+_SOUND_TOOLS = {"ha_announce", "ha_play_media"}
 _SAID_ELSEWHERE = frozenset({"unit_of_measurement", "supported_features"})
 
 
@@ -53,7 +56,8 @@ def entity_detail(home: VisibleHome, entity: Entity, verdicts: Mapping[tuple[str
     whole = home.whole
     offer = device_type(entity.domain).offers(entity, whole.info)
     floor, device = home.floors.get(entity.floor_id or ""), whole.devices.get(entity.device_id or "")
-    tool = min((tool for tool, _ in verdicts), default=None)
+    tools = {tool for tool, _ in verdicts}
+    tool = min(tools - _SOUND_TOOLS or tools, default=None)
     return EntityDetail(
         **vars(entity_row(home, entity)),
         available=entity.available,
@@ -71,7 +75,7 @@ def entity_detail(home: VisibleHome, entity: Entity, verdicts: Mapping[tuple[str
             ActionRow(action=action, decision=decision, tool=None if its == tool else its)
             for (its, action), decision in verdicts.items()
         ],
-        values=[_value_row(home, name, accepts) for name, accepts in offer.values.items()],
+        values=[_value_row(home, name, accepts) for name, accepts in offer.values.items()] + _arguments(entity),
     )
 
 
@@ -79,6 +83,16 @@ def brightness_percent(light: Entity) -> int | None:
     """At least 1 for a light that glows at all."""
     level = light.number("brightness")
     return None if level is None else max(round(level * 100 / 255), int(level > 0))
+
+
+def _arguments(entity: Entity) -> list[ValueRow]:
+    """Return what else a request may give for this entity, although it sets no value of the entity's own."""
+    names = []
+    if entity.domain == "media_player" and entity.supports(PLAY_MEDIA):
+        names = ["query", "media_id"] if entity.supports(SEARCH_MEDIA) else ["media_id"]
+    elif entity.domain == "vacuum" and entity.supports(CLEAN_AREA):
+        names = ["rooms"]
+    return [ValueRow(name=name, choices=[]) for name in names]
 
 
 def _value_row(home: VisibleHome, name: str, accepts: Accepts) -> ValueRow:

@@ -20,6 +20,7 @@ from ambient_bridge.home.whereabouts import (
     ZONES_WITHHELD,
     may_be_in_unseen_zone,
     names_seen_zone,
+    present_state,
 )
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.energy import EnergyDashboard, read_energy_dashboard
@@ -30,6 +31,7 @@ from ambient_bridge.views.sorting import Sort, measures_power, sort_by_reading
 
 _NOTHING_FOUND = "Nothing matches every word and filter. Try fewer; ha_domain_summary shows what exists."
 _MOST_PEOPLE = 10
+_MOST_STATES = 30
 
 
 class Search(Paged, Place):
@@ -81,6 +83,8 @@ def search(home: VisibleHome, asked: Search, dashboard: EnergyDashboard | None =
     shown = each(home, (leading[place] for place in places))
     rows = [Match(**vars(entity_row(home, entity)), role=roles.get(entity.id)) for entity in shown]
     notes += _unseen_zones(home, asked, total)
+    if not total and asked.state and _is_about_people(asked):
+        notes += _states_of_people(home, asked.state)
     if not total and not (notes and _is_about_people(asked)):
         page["hint"] = _NOTHING_FOUND
     return Entities(entities=rows, notes=notes, **page)
@@ -113,6 +117,18 @@ def _unseen_zones(home: VisibleHome, asked: Search, total: int) -> list[str]:
         return []
     names = first_few(unplaced, _MOST_PEOPLE, lambda person: home.conceal(person.name))
     return [f"{ZONES_WITHHELD} Away: {', '.join(names)}."]
+
+
+def _states_of_people(home: VisibleHome, asked: str) -> list[str]:
+    """Say which states there are if the one that was asked for is none of them, as `work` is not `Arbeit`."""
+    located = [*home.having("domain", "person"), *home.having("domain", "device_tracker")]
+    states = dict.fromkeys(["home", "away", *sorted(present_state(home, entity) for entity in located)])
+    states |= {home.conceal(zone.name): None for zone in home.having("domain", "zone") if zone.id != "zone.home"}
+    if fold(asked) in map(fold, (*states, *STATES_WITHOUT_ZONE)):
+        return []
+    known = [state for state in states if state not in STATES_WITHOUT_ZONE]
+    words = first_few(["home", "away", *known], _MOST_STATES, str)
+    return [f"That is not a state that anyone reads as. Search again with one of these: {', '.join(words)}."]
 
 
 def _filtered(home: VisibleHome, asked: Search) -> set[str] | None:

@@ -9,6 +9,7 @@ from ambient_bridge.home.names import words_of
 from ambient_bridge.home.units import scale_of
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.home.whereabouts import is_count_withheld
+from ambient_bridge.home.word_index import translated_types
 from ambient_bridge.hub.energy import EnergyDashboard, EnergyRole
 
 Sort: TypeAlias = Literal["highest", "lowest"]
@@ -76,11 +77,11 @@ def sort_by_reading(
         if role := sources.get(entity.id) or _own_role(entity):
             roles[entity.id] = role
 
-    words = {word.removesuffix("s") for word in words_of(query or "")}
+    words, translated = _stems(query or ""), translated_types(home.whole)
 
     def precedence(quantity: Quantity) -> tuple[bool, bool, int]:
-        named = {word.removesuffix("s") for word in words_of(quantity.name)}
-        return not quantity.is_measured, not (named and named <= words), -len(sizes[quantity])
+        names = map(_stems, (quantity.name, *translated.get(("class", quantity.name), ())))
+        return not quantity.is_measured, not any(name and name <= words for name in names), -len(sizes[quantity])
 
     quantities = sorted(sizes, key=precedence)
     ids = []
@@ -89,6 +90,10 @@ def sort_by_reading(
     counts = {quantity: len(sizes[quantity]) for quantity in quantities}
     notes = _notes(counts, len(without_number), has_roles=bool(roles), has_sources=not sources.keys().isdisjoint(ids))
     return Sorted([*ids, *without_number], roles, [home.conceal(note) for note in notes])
+
+
+def _stems(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in words_of(text)}
 
 
 def _own_role(entity: Entity) -> str | None:

@@ -83,6 +83,16 @@ async def test_one_occurrence_is_removed_and_both_edits_can_be_undone(quirky_hub
     assert stored(quirky_hub) == before
 
 
+async def test_undo_brings_back_one_of_two_identical_events_once(quirky_hub, assistant):
+    event = {"summary": "Twin", "dtstart": str(SOON), "dtend": str(SOON + timedelta(1))}
+    for _ in range(2):
+        quirky_hub.command("calendar/event/create", entity_id=FAMILY, event=event)
+    removed = await edit(assistant, "remove", "Twin")
+    for outcome in ("verified", "unchanged"):
+        assert outcomes(await assistant.call("ha_undo", undo_op_id=removed["op_id"])) == {FAMILY: outcome}
+    assert [event["summary"] for event in stored(quirky_hub)] == ["Twin", "Twin"]
+
+
 @pytest.mark.parametrize(
     "trigger", [{"trigger": "calendar", "event": "start"}, {"trigger": "state", "to": "on"}], ids=["calendar", "state"]
 )

@@ -33,6 +33,8 @@ async def test_a_running_timer_is_made_longer_or_shorter_and_put_back(quirky_hub
     assert end() - first == -120
     quirky_hub.call("timer.cancel", entity_id="timer.tea")
     assert "takes a step like" in (await assistant.error("ha_control", **step, value="soon"))["message"]
+    error = await assistant.error("ha_control", action="start", targets=["timer.tea"], value="10 Minuten")
+    assert "takes a value like H:MM:SS" in error["message"]
 
 
 async def test_a_vacuum_that_cannot_clean_rooms_is_not_started(hub, connect):
@@ -61,6 +63,12 @@ if not OLDER_HUB:  # its demo has no mower, and no vacuum cleans an area
         assert (own["entity_id"], own["outcome"], own["values"]["rooms"]) == (vacuum, "verified", "Bedroom, Kitchen")
         assert sent(hub) == [("vacuum.clean_area", vacuum), ("vacuum.set_fan_speed", vacuum)]
         assert hub.calls()[0]["service_data"]["cleaning_area_id"] == ["bedroom", "kitchen"]
+
+    async def test_an_unavailable_vacuum_is_skipped_whatever_its_suction(hub, connect, vacuum):
+        hub.set_state(vacuum, "unavailable", hub.state(vacuum)["attributes"])
+        asked = {"action": "start", "targets": [vacuum], "rooms": ["Kitchen"], "fan_mode": "nope"}
+        report = await (await connect(hub)).call("ha_control", **asked)
+        assert (outcomes(report), sent(hub)) == ({vacuum: "skipped"}, [])
 
     @pytest.mark.parametrize(
         ("rule", "answer"),

@@ -13,10 +13,11 @@ from ambient_bridge.console.policy_preview import preview_of, preview_page, save
 from ambient_bridge.console.rule_words import warning_words
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.control.policy_edits.probing import Probe
-from ambient_bridge.control.policy_edits.standing import operable, treatments, unmet
-from ambient_bridge.control.policy_edits.treatment import Subject, Treatment, Wish
+from ambient_bridge.control.policy_edits.standing import operable, sounds_of, treatments, unmet
+from ambient_bridge.control.policy_edits.treatment import SOUND_WORDS, Subject, Treatment, Wish
 from ambient_bridge.control.policy_edits.wishes import Options, can_be_excepted, change_for
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
+from ambient_bridge.home.actions import Action
 from ambient_bridge.home.caller import CLI, STDIO
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
@@ -64,6 +65,7 @@ async def choose(browser: BrowserRequest, error: BridgeError | None = None) -> R
     """Ask how the subject is to be treated, below how it is treated now."""
     context = await owners_context(browser.bridge)
     subject = _subject(browser, context.home.whole)
+    probe, entities = Probe(context, context.policy), subject.entities(context.home.whole, context.policy)
     return await preview_page(
         browser,
         "policy_choose.html",
@@ -72,9 +74,8 @@ async def choose(browser: BrowserRequest, error: BridgeError | None = None) -> R
         subject=subject,
         subject_fields={name: browser.asked(name) for name in _SUBJECT_FIELDS if browser.asked(name)},
         now=await treatments(context, subject) if subject.device else [],
-        only_read=not await operable(
-            Probe(context, context.policy), subject.entities(context.home.whole, context.policy)
-        ),
+        only_read=not await operable(probe, entities),
+        sounds={sound: SOUND_WORDS[sound] for sound in sounds_of(probe, entities)},
         clients=[*await _client_names(browser), *local_clients(browser.bridge.settings)],
         asked=browser.asked,
     )
@@ -85,7 +86,7 @@ async def confirm(browser: BrowserRequest) -> Response:
     bridge, context = browser.bridge, await owners_context(browser.bridge)
     home, subject = context.home.whole, _subject(browser, context.home.whole)
     try:
-        wish = Wish(subject, _treatment(browser), await _client(browser), _hours(browser))
+        wish = Wish(subject, _treatment(browser), await _client(browser), _hours(browser), _sounds(browser))
         is_routine = subject.device is not None and subject.device.domain in DEFINED
         routine_ids = [subject.device.id] if subject.device and is_routine else []
         options = Options(await bridge.pipeline.trust_pins.fingerprints(routine_ids), bool(browser.asked("exception")))
@@ -143,6 +144,11 @@ def _treatment(browser: BrowserRequest) -> Treatment:
         return Treatment(browser.asked("treatment"))
     except ValueError:
         raise InvalidArgument("Nothing was chosen.", "Choose what should happen when a client asks.") from None
+
+
+def _sounds(browser: BrowserRequest) -> tuple[Action, ...]:
+    is_at_once = _treatment(browser) is Treatment.AT_ONCE
+    return tuple(sound for sound in SOUND_WORDS if is_at_once and browser.asked(sound))
 
 
 async def _client(browser: BrowserRequest) -> str | None:

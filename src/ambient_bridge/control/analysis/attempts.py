@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from ambient_bridge.control.analysis.speaker_steps import is_speaking_notifier, speaker_steps
 from ambient_bridge.control.drafting.targets import TargetResolver, leaves, tool_for
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, Unsupported
@@ -38,8 +39,10 @@ def on_entity(home: VisibleHome, entity: Entity) -> Iterator[Attempt]:
         kind = home.kind_of(member)
         if tool := tool_for(kind) or _TEXT_TOOLS.get(kind):
             for action in device_type(member.domain).offers(member, home.whole.info).actions:
-                if action is not Action.TOGGLE:
+                if action is not Action.TOGGLE and not is_speaking_notifier(member):
                     requests.setdefault((tool, action), []).append(_step(home, member, action, path))
+        for tool, step in speaker_steps(home, member, path):
+            requests.setdefault((tool, step.effect.change.action), []).append(step)
     for (tool, action), steps in requests.items():
         if tool == "ha_control" and action is Action.TURN_OFF:
             steps = [*steps, *(_passed_over(*member) for member in members if home.kind_of(member[0]) in GUARDED)]

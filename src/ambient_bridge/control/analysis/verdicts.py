@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from ambient_bridge.control.analysis.speaker_steps import is_speaking_notifier, speaker_steps
 from ambient_bridge.control.drafting.targets import leaves, tool_for
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import PolicyJudge
@@ -30,14 +31,18 @@ _PLAIN_KINDS = frozenset({Kind.LIGHT, Kind.FAN, Kind.SWITCH})
 async def verdicts(context: PlanContext, entity: Entity) -> dict[tuple[str, Action], Decision]:
     """By tool and action. For a group, those of its members: each tool reaches only the kinds that are its own."""
     reached: dict[tuple[str, Action], list[Entity]] = {}
-    for member, _ in leaves(context.home, entity):
+    sounds: dict[tuple[str, Action], list[Step]] = {}
+    for member, path in leaves(context.home, entity):
+        for its_tool, step in speaker_steps(context.home, member, path):
+            sounds.setdefault((its_tool, step.effect.change.action), []).append(step)
         kind = context.home.kind_of(member)
-        if tool := tool_for(kind) or _OTHER_TOOLS.get(kind):
+        tool = tool_for(kind) or _OTHER_TOOLS.get(kind)
+        if tool and not is_speaking_notifier(member):
             for action in device_type(member.domain).offers(member, context.home.whole.info).actions:
                 if action is not Action.TOGGLE or tool == "ha_control":
                     reached.setdefault((tool, action), []).append(member)
     if context.read_only or not context.caller.scope.covers(Scope.CONTROL):
-        return dict.fromkeys(reached, Decision.DENY)
+        return dict.fromkeys([*reached, *sounds], Decision.DENY)
     if reached and (common := await _common_verdict(context, entity)):
         return dict.fromkeys(reached, common)
     context = replace(context, shows_names=False)
@@ -50,6 +55,8 @@ async def verdicts(context: PlanContext, entity: Entity) -> dict[tuple[str, Acti
         if doing not in decided:
             decided[doing] = (await plan_steps(context, _NO_REQUEST, steps)).decision
         found[tool, action] = decided[doing]
+    for key, steps in sounds.items():
+        found[key] = (await plan_steps(context, _NO_REQUEST, steps)).decision
     return found
 
 

@@ -62,7 +62,9 @@ def _vacuum_for(
 
 
 def _cleaning(context: PlanContext, start: Step, rooms: Sequence[Area]) -> Step:
-    """The first move of `start` starts the vacuum, and any other sets its suction."""
+    """The first move of `start` starts the vacuum, and any other sets its suction. An unavailable one may have none."""
+    if not start.moves:
+        return start
     vacuum, change = start.effect.entity, start.effect.change
     values = {**change.values, "rooms": ", ".join(room.name for room in rooms)}
     # That it was cleaning already does not show that it has taken these rooms.

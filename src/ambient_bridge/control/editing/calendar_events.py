@@ -39,18 +39,18 @@ def unavailable(entity: Entity) -> Step:
     return Step(Effect(entity, EDIT), futile=UNAVAILABLE)
 
 
-async def adding(context: PlanContext, entity: Entity, event: Event) -> Step:
-    """Return the step that adds an event, unless the calendar has that very one."""
-    effect = _effect(context, entity, "add", event)
-    if await _copies(context, entity, event):
+async def adding(context: PlanContext, entity: Entity, event: Event, copies_wanted: int = 1) -> Step:
+    """Return the step that adds an event, unless the calendar has that very one as often as it is wanted."""
+    effect, copies = _effect(context, entity, "add", event), len(await _copies(context, entity, event))
+    if copies >= copies_wanted:
         return Step(effect, futile=ALREADY_SO)
 
     async def is_there() -> bool:
-        return bool(await _copies(context, entity, event))
+        return len(await _copies(context, entity, event)) > copies
 
     move = Move(calendar.create(context.home, entity.id, event))
     check = partial(until, context.home.whole, "calendar", is_there)
-    return Step(effect, (move,), check=check, undo_data=_undo_data(entity, "remove", event))
+    return Step(effect, (move,), check=check, undo_data=_undo_data(entity, "remove", event, copies))
 
 
 async def removing(context: PlanContext, entity: Entity, event: Event) -> Step:
@@ -66,8 +66,8 @@ async def removing(context: PlanContext, entity: Entity, event: Event) -> Step:
         return all((other.uid, other.recurrence_id) != (event.uid, event.recurrence_id) for other in left)
 
     move, check = Move(calendar.delete(entity.id, event)), partial(until, context.home.whole, "calendar", is_gone)
-    effect = _effect(context, entity, "remove", event)
-    return Step(effect, (move,), check=check, undo_data=_undo_data(entity, "add", event))
+    effect, copies = _effect(context, entity, "remove", event), len(await _copies(context, entity, event))
+    return Step(effect, (move,), check=check, undo_data=_undo_data(entity, "add", event, copies))
 
 
 async def undoing(context: PlanContext, undo_data: Mapping[str, Json]) -> list[Step]:
@@ -82,10 +82,13 @@ async def undoing(context: PlanContext, undo_data: Mapping[str, Json]) -> list[S
     assert start and end
     location, description = str(undo_data["location"] or ""), str(undo_data["description"] or "")
     event = Event(str(undo_data["summary"]), start, end, location=location, description=description)
+    copies_before = int(str(undo_data["copies"]))
     if undo_data["action"] == "add":
-        return [await adding(context, entity, event)]
-    if copies := await _copies(context, entity, event):
-        return [await removing(context, entity, copies[0])]
+        return [await adding(context, entity, event, copies_before)]
+    copies = await _copies(context, entity, event)
+    if len(copies) > copies_before:
+        alike = [one for one in copies if (one.location or "", one.description or "") == (location, description)]
+        return [await removing(context, entity, (alike or copies)[0])]
     return [Step(_effect(context, entity, "remove", event), skip="The event has been changed or removed since.")]
 
 
@@ -116,10 +119,12 @@ def _effect(context: PlanContext, entity: Entity, action: str, event: Event) -> 
     return Effect(entity, replace(EDIT, values=values))
 
 
-def _undo_data(entity: Entity, action: str, event: Event) -> Json:
+def _undo_data(entity: Entity, action: str, event: Event, copies: int) -> Json:
+    """`copies` is how often the calendar had the event before the edit."""
     return {
         "calendar": entity.id,
         "action": action,
+        "copies": copies,
         "summary": event.summary,
         "start": event.start.isoformat(),
         "end": event.end.isoformat(),

@@ -8,12 +8,18 @@ from ambient_bridge.control.analysis.clients import clients_named
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.control.policy_edits.grouping import Line, lines_for_all, lines_for_one
-from ambient_bridge.control.policy_edits.probing import MOST_PLANNED, Answer, Probe, parts_of_the_day
+from ambient_bridge.control.policy_edits.probing import (
+    MOST_PLANNED,
+    Answer,
+    Probe,
+    counts_as_a_player,
+    parts_of_the_day,
+)
 from ambient_bridge.control.policy_edits.treatment import Treatment
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
-from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.policy.hiding import covered_by
 from ambient_bridge.policy.rules import OTHER_CLIENTS, Policy, Reach, Rule, RuleType
 
@@ -94,6 +100,8 @@ def _touched(home: Home, changed: Sequence[Rule], old: Policy, draft: Policy) ->
             ids.update(rule.routines)
         elif not rule.knock_ons:
             ids |= covered_by(rule, old, home) | covered_by(rule, draft, home)
+    if any(Kind.MEDIA in (rule.kinds or ()) for rule in changed):
+        ids.update(entity.id for entity in home.entities.values() if counts_as_a_player(entity))
     for client in {*old.hidden, *draft.hidden}:
         before, after = (set(each.hidden.get(client, each.hidden[OTHER_CLIENTS])) for each in (old, draft))
         ids |= before ^ after

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time
 
 from ambient_bridge.control.analysis.attempts import on_entity
+from ambient_bridge.control.analysis.speaker_steps import is_speaking_notifier
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.plan import asking_for_its_code, plan_steps
 from ambient_bridge.control.planning.request import Request
@@ -13,6 +14,7 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.effects import Verdict, strictest
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.matching import covers
 from ambient_bridge.policy.rules import Hours, Policy, Rule, RuleType
@@ -54,7 +56,11 @@ class Probe:
     def rules_about(self, entity: Entity) -> list[Rule]:
         """Return the rules that speak of the entity."""
         kind = self.policy.kind_of(entity)
-        return [rule for rule in self.policy.rules if covers(rule, entity, kind)]
+        rules = [rule for rule in self.policy.rules if covers(rule, entity, kind)]
+        if counts_as_a_player(entity):
+            others = (rule for rule in self.policy.rules if rule.type is not RuleType.HIDE and rule not in rules)
+            rules += [rule for rule in others if covers(rule, entity, Kind.MEDIA)]
+        return rules
 
     def actions_on(self, entity: Entity) -> set[Action]:
         """Return what a client could ask of the entity, were it not hidden."""
@@ -98,6 +104,11 @@ class Probe:
             is_unseen = any(judged.effect.change.action is Action.RUN_UNSEEN for judged in effects)
             found[attempt.action] = replace(_answer([judged.verdict for judged in effects]), has_unseen_steps=is_unseen)
         return found or {None: Answer(Treatment.AT_ONCE)}
+
+
+def counts_as_a_player(entity: Entity) -> bool:
+    """Tell whether the rules on media players hold for what it announces, although it is none."""
+    return entity.domain == "assist_satellite" or is_speaking_notifier(entity)
 
 
 def parts_of_the_day(rules: Iterable[Rule], client: str, within: Hours | None = None) -> list[Hours | None]:

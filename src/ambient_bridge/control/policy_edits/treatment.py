@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kind_words import PLURALS
 from ambient_bridge.home.kinds import Kind
-from ambient_bridge.home.phrases import capital
+from ambient_bridge.home.phrases import capital, listed
 from ambient_bridge.home.registries import Area
 from ambient_bridge.policy.rules import Hours, Policy
 
@@ -38,6 +39,7 @@ _WORDS = {
     Treatment.NEVER: "never",
     Treatment.HIDDEN: "hidden",
 }
+SOUND_WORDS = {Action.ANNOUNCE: "announcements", Action.PLAY_ADDRESS: "addresses"}
 TREATMENT_OF = {Decision.ALLOW: Treatment.AT_ONCE, Decision.CONFIRM: Treatment.ASKS, Decision.DENY: Treatment.NEVER}
 
 
@@ -74,7 +76,13 @@ class Subject:
             return [self.device]
         if self.room:
             return [home.entities[id] for id in sorted(home.ids("area", self.room.id))]
-        return [entity for entity in home.entities.values() if self.kind in (None, policy.kind_of(entity))]
+        return [entity for entity in home.entities.values() if self.kind in (None, _listed_under(entity, policy))]
+
+
+def _listed_under(entity: Entity, policy: Policy) -> Kind:
+    """All that a client can ask of a voice satellite is to announce, and for that it counts as a media player."""
+    kind = policy.kind_of(entity)
+    return Kind.MEDIA if entity.domain == "assist_satellite" and kind is Kind.OTHER else kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,8 +93,11 @@ class Wish:
     treatment: Treatment
     client: str | None = None
     hours: Hours | None = None
+    sounds: tuple[Action, ...] = ()
+    """Those of a speaker's announcements and addresses that are to run at once too. Unless chosen, they ask."""
 
     def __str__(self) -> str:
         whose = f" for {self.client}" if self.client else ""
         when = f" from {self.hours.start:%H:%M} to {self.hours.end:%H:%M}" if self.hours else ""
-        return f"{self.subject.name}: {self.treatment.words}{whose}{when}"
+        sounds = f", with {listed([SOUND_WORDS[sound] for sound in self.sounds], 'and')}" if self.sounds else ""
+        return f"{self.subject.name}: {self.treatment.words}{whose}{when}{sounds}"

@@ -46,7 +46,9 @@ async def change_for(context: PlanContext, wish: Wish, options: Options) -> Rule
         is_overruled = wish.treatment is Treatment.ASKS and _is_trusted_in_part(kept, wish, devices)
         rules.append(_rule(_RESTRICTING[wish.treatment], wish, despite_trust=is_overruled or None))
     elif devices:  # else they are only to be seen again
-        rules += _trusts(kept, wish, options)
+        rules += _trusts(kept, replace(wish, sounds=()), options)
+        if wish.sounds:
+            rules.append(_rule(RuleType.TRUST, wish, actions=list(wish.sounds)))
         drops_a_protection = any(replaced(rule) and not rule.type.permits for rule in policy.rules)
         if drops_a_protection and (guarded := sorted(_opened_at_once(kept, wish, devices))):
             openings = sorted({Action.OPEN, *(OPENING[kind] for kind in guarded)})

@@ -17,7 +17,7 @@ from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import NotFound, Unsupported
 from ambient_bridge.home.actions import Action
-from ambient_bridge.home.changes import Change
+from ambient_bridge.home.changes import Change, Command
 from ambient_bridge.home.devices import assist_satellite, media_player
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.entity import Entity
@@ -89,11 +89,8 @@ class AnnounceRequest(Request):
             return Step(speakers.effect_on(speaker, change), futile=UNAVAILABLE)
         if not _can_announce(entity):
             raise Unsupported(f"{entity.id} cannot play an announcement.", "Name another speaker, or a room.")
-        if _is_satellite(entity):
-            command = assist_satellite.announcement(entity, self._words)
-        elif voice:
-            command = media_player.announcement(entity, self._words, voice)
-        else:
+        command = _announcement(entity, self._words, voice)
+        if command is None:
             raise Unsupported(_NO_VOICE, _ADD_A_VOICE)
         return Step(speakers.effect_on(speaker, command.change), command.moves)
 
@@ -101,6 +98,17 @@ class AnnounceRequest(Request):
         """A speaker that is denied does not hold up its place. One that asks is asked about, as nearly all do."""
         [planned] = (await plan_steps(context, self, [step])).steps
         return replace(step, swept=planned.decision is Decision.DENY)
+
+
+def announcement_on(home: Home, speaker: Entity, message: str) -> Command | None:
+    """Return the command that has a satellite or a player speak, or None if it cannot."""
+    return _announcement(speaker, message, _voice(home)) if _can_announce(speaker) else None
+
+
+def _announcement(speaker: Entity, message: str, voice: Entity | None) -> Command | None:
+    if _is_satellite(speaker):
+        return assist_satellite.announcement(speaker, message)
+    return media_player.announcement(speaker, message, voice) if voice else None
 
 
 def _is_satellite(speaker: Entity) -> bool:

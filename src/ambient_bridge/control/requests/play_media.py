@@ -90,7 +90,7 @@ class PlayMediaRequest(Request):
             lambda player: player.available,
         )
         if not able:
-            raise self._unable(context, None)
+            raise self._unable(context, None, where)
         if place is not None and len({player.area_id for player in able}) == 1:
             is_to_watch = self._media_class in ("movie", "tv_show", "video")
             able = speakers.preferring(
@@ -107,11 +107,11 @@ class PlayMediaRequest(Request):
         able = filter(self._is_able, speakers.speakers_in(context.home, None, _PLAYERS))
         return [context.home.describe(player) for player in able][: speakers.MOST_CANDIDATES]
 
-    def _unable(self, context: PlanContext, player: Entity | None) -> Unsupported:
+    def _unable(self, context: PlanContext, player: Entity | None, where: str = "there") -> Unsupported:
         deed = "search for media and play it" if self.query else "play media"
         others = self._able_players(context)
         hint = f"These can: {', '.join(others)}." if others else "ha_control with play resumes what it had."
-        return Unsupported(f"{player.id} cannot {deed}." if player else f"No player there can {deed}.", hint)
+        return Unsupported(f"{player.id} cannot {deed}." if player else f"No player {where} can {deed}.", hint)
 
     async def _step(self, context: PlanContext, player: Selected) -> Step:
         entity, bare = player.entity, speakers.effect_on(player, Change(Action.PLAY))

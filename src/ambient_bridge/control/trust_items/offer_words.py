@@ -42,6 +42,8 @@ def deed_of(effect: Effect, grant: Grant, home: Home) -> str:
         deed += " with any message"
     elif grant.action is Action.PLAY_ADDRESS:
         deed += ", whatever the address"
+    elif grant.action is Action.EDIT_CALENDAR:
+        deed += " by adding or removing any event"
     elif effect.change.values:
         deed += " with any settings"
     return deed + _where(grant, home)

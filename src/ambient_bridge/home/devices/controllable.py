@@ -74,7 +74,9 @@ class Controllable(DeviceType):
     def command(self, entity: Entity, action: Action, values: Values, info: HubInfo) -> Command:
         offered = self.offers(entity, info).actions
         if action not in offered:
-            hint = f"It takes: {', '.join(offered)}." if offered else "It can only be read."
+            # Only one of the two tools has `toggle`, and which of them reaches this entity is up to the policy.
+            named = [other for other in offered if other is not Action.TOGGLE]
+            hint = f"It takes: {', '.join(named)}." if offered else "It can only be read."
             if self.instead.get(action) in offered:
                 hint = f"Use the action `{self.instead[action]}`. {hint}"
             raise Unsupported(f"{entity.id} does not take {action}.", hint)

@@ -29,7 +29,11 @@ def _seconds(text: str) -> int | None:
 
 def _seconds_asked(text: str) -> int | None:
     """A caller may also give units, as in `5m`."""
-    return round(parse_duration(text)) if _WITH_UNITS.fullmatch(text.strip()) else _seconds(text)
+    if not _WITH_UNITS.fullmatch(text.strip()):
+        return _seconds(text)
+    with suppress(InvalidArgument):  # its hint is about windows of history
+        return round(parse_duration(text))
+    return None
 
 
 def _span(seconds: int) -> str:
