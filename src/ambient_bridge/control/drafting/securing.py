@@ -29,7 +29,7 @@ _ALSO_CLOSED = " Blinds close with ha_control, and valves by name or with the ki
 async def securing(context: PlanContext, action: Action, ids: Set[str], kinds: Set[Kind]) -> list[Step]:
     """Return a step for each device of these kinds among the IDs."""
     home = context.home
-    found = [entity for entity in home.among(ids) if home.kind_of(entity) in kinds and _is_a_device(home, entity)]
+    found = [entity for entity in home.among(ids) if home.kind_of(entity) in kinds and is_one_to_secure(home, entity)]
     if not found:
         hint = "ha_search_entities shows what is where." + _ALSO_CLOSED * (Kind.GATE in kinds)
         raise NotFound(f"There is no {listed(sorted(kinds), 'or')} there.", hint)
@@ -40,8 +40,8 @@ async def securing(context: PlanContext, action: Action, ids: Set[str], kinds: S
     return steps
 
 
-def _is_a_device(home: VisibleHome, entity: Entity) -> bool:
-    """A group only repeats its members, and neither a child lock nor a lock's own switches are further doors."""
+def is_one_to_secure(home: VisibleHome, entity: Entity) -> bool:
+    """Tell whether it counts as a door or a valve. A group, a child lock and a lock's own switches do not."""
     kind = home.kind_of(entity)
     if entity.domain == "lock" and entity.category:
         return False

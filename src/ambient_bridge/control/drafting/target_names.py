@@ -4,6 +4,7 @@ from collections.abc import Callable, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from ambient_bridge.control.drafting.securing import is_one_to_secure
 from ambient_bridge.errors import Ambiguous, NotFound
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.devices.powered import POWER
@@ -107,7 +108,7 @@ class TargetNames:
         if self.kinds.isdisjoint(GUARDED):
             return [one for one in present if is_in_plain_sight(one) and self._is_wanted(one) and self.fits(one)]
         kind = self.kind or SECURED_KINDS[self.action]
-        return [one for one in present if self.home.kind_of(one) is kind and not one.category]
+        return [one for one in present if self.home.kind_of(one) is kind and is_one_to_secure(self.home, one)]
 
     def _fits_elsewhere(self, lookup: Lookup, reference: str, place: Set[str]) -> bool:
         """A `Kitchen Light` that is in no area may be what `kitchen` means."""
