@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ambient_bridge.control.drafting.targets import TargetResolver
-from ambient_bridge.errors import BridgeError, NotFound
+from ambient_bridge.errors import Ambiguous, BridgeError, NotFound
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.entity import DISABLED
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED, Kind
@@ -233,3 +233,14 @@ def test_a_home_with_something_hidden_answers_as_one_without_it(things, target, 
 
     hidden = [entity.id for entity in things[seen:]]
     assert answers(home_of(*things, hidden=hidden, areas=AREAS)) == answers(home_of(*things[:seen], areas=AREAS))
+
+
+def test_a_read_takes_a_short_name_to_the_letter_though_it_is_the_word_for_a_kind():
+    probe = replace(
+        thing("sensor.a", "Probe Temperature", device="Probe", device_class="temperature"),
+        names=("probe temperature", "temperature"),
+    )
+    home = home_of(probe, thing("sensor.b", "Garden", device_class="temperature"))
+    assert home.entity("Temperature").id == "sensor.a"
+    with pytest.raises(Ambiguous):
+        home.entity("the temperature")

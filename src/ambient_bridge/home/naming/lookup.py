@@ -75,6 +75,8 @@ class Lookup:
 
     def _rivals_for_a_short_name(self, reference: str, rule: NameRule, named: Sequence[Entity]) -> list[Entity]:
         """A dimmer's `Light` is no more `the light` than any other, nor is a router's setting `the LED`."""
+        if rule is NameRule.EXACT and not self.fits:
+            return []  # a read moves nothing, and its answer names the entity
         if any(fold(reference) in folded(entity.name, *entity.aliases) or not self._suits(entity) for entity in named):
             return []
         phrase = Phrase(self.home, reference)
