@@ -50,9 +50,9 @@ def of_run(
     context: SearchContext,
     start: RunStarted,
     supplied: Mapping[str, frozenset[str] | None],
-    worded: Collection[str],
     followed: Followed,
     *,
+    worded: Collection[str] = (),
     without_calls: bool = False,
 ) -> Iterator[Lead]:
     """Yield the leads of a run. `supplied` are the entities that hold data which the client chose, and `worded`
@@ -89,7 +89,7 @@ def of_run(
     for step in steps:
         is_a_call = isinstance(step.does, ResolvedCall) and not step.does.is_device_action
         if not (without_calls and is_a_call):
-            yield from of_step(context, chain, step, supplied, worded, followed, has_variables=has_variables)
+            yield from of_step(context, chain, step, supplied, followed, worded=worded, has_variables=has_variables)
 
 
 def of_step(
@@ -97,9 +97,9 @@ def of_step(
     run: Chain,
     step: RunStep,
     supplied: Collection[str] = (),
-    worded: Collection[str] = (),
     followed: Followed | None = None,
     *,
+    worded: Collection[str] = (),
     has_variables: bool = False,
 ) -> Iterator[Lead]:
     """Yield the leads of one step of the run that this chain leads into, which may have a client's variables."""

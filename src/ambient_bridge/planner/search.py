@@ -152,7 +152,9 @@ class Search:
         if start is None:
             return ()
         without_calls = self._until_next_calls and start.chain.keeps_context
-        return of_run(self._context, start, self._supplied, self._worded, self._followed, without_calls=without_calls)
+        return of_run(
+            self._context, start, self._supplied, self._followed, worded=self._worded, without_calls=without_calls
+        )
 
     def _state_changed(self, lead: StateChanged) -> Iterable[Lead]:
         entity, chain = lead.entity, lead.chain
