@@ -2,6 +2,7 @@
 
 import math
 import secrets
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -79,6 +80,8 @@ class WayBack:
     attributes_before: Mapping[str, Any]
     secures: bool = False
     """It locks or closes a guarded device."""
+    extends: bool = False
+    """It goes back to how the device was before an earlier request too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,10 +99,13 @@ class Schedule:
     """Set for an operation that puts back an earlier one."""
     follows: str | None = None
     """The `op_id` of that earlier one."""
-    is_late: bool = False
-    """It locks or closes again, and is still being tried after its five minutes."""
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     """Repeats of a request that share its approval share this too."""
+
+    @property
+    def is_overdue(self) -> bool:
+        """Whether the time in which it should have been sent has passed."""
+        return self.timing.due_at is not None and time.time() > self.timing.deadline
 
     @property
     def secures(self) -> bool:

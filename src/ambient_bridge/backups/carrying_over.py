@@ -64,7 +64,7 @@ def carry_over(connection: sqlite3.Connection, old: Path) -> CarriedOver:
         unconfirmed=tuple(record.name for record in active if record.id in working and record.id not in since),
         lost=tuple(record.name for record in since.values() if record.active and record.id not in restored),
         expired_approvals=_expire_approvals(connection),
-        expired_schedules=_expire_schedules(connection),
+        expired_schedules=_expire_schedules(connection, old),
         kept_password=_keep_password(connection, old),
     )
 
@@ -105,12 +105,18 @@ def _expire_approvals(connection: sqlite3.Connection) -> int:
     return len(waiting)
 
 
-def _expire_schedules(connection: sqlite3.Connection) -> int:
-    """Each may have been cancelled since, or sent. The owner is told of each, as of any that is missed."""
-    waiting = operations.waiting(connection)
-    for operation in waiting:
+def _expire_schedules(connection: sqlite3.Connection, old: Path) -> int:
+    """What the old database had still to put back goes on waiting. The owner is told that the rest is missed."""
+    newer: list[Operation] = []
+    with suppress(BridgeError), DatabaseFile(old) as database:
+        newer = database.read(operations.waiting)
+    for operation in newer:
+        operations.save(connection, operation)
+    put_backs = [operation.schedule for operation in newer if operation.schedule and operation.schedule.follows]
+    ending = [operation for operation in operations.waiting(connection) if operation.schedule not in put_backs]
+    for operation in ending:
         schedule_ledger.end(connection, operation, AuditEvent.MISSED, wording.RESTORED)
-    return len(waiting)
+    return len(ending)
 
 
 def _keep_phone(connection: sqlite3.Connection, old: Path) -> None:

@@ -1,7 +1,6 @@
 """The owner's answer to a request that waits. A yes plans it again, and sends it only if it is as it was shown."""
 
 import sqlite3
-import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -90,7 +89,7 @@ class Answering:
             plan: Plan | None = await make()
         except (NotFound, Ambiguous, Unsupported, InvalidArgument):
             plan = None
-        if plan and plan.timing and plan.timing.due_at and time.time() > plan.timing.deadline:
+        if pending.schedule and pending.schedule.is_overdue:
             return await self._database.write(partial(close, status=Status.EXPIRED, why=_TOO_LATE))
         if plan and plan.is_for_later and is_as_shown(plan, pending):
             return await self._schedule_approved(pending, approver, plan)

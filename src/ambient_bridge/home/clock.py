@@ -31,7 +31,9 @@ def next_moment(text: str, now: float, zone: tzinfo) -> float:
 
     A time with no day, or with a weekday, is the next such time. One that daylight saving skips or repeats is an error.
     """
-    words = " ".join(text.lower().split()).replace("noon", "12:00").replace("midnight", "00:00")
+    words = " ".join(text.lower().split())
+    # With a day, midnight could be either end of it.
+    words = "00:00" if words in ("midnight", "at midnight") else re.sub("(12 )?noon", "12:00", words)
     if _WITH_A_TIME.match(words):
         return parse_moment(words, now, zone)
     spoken = _SPOKEN.fullmatch(words)

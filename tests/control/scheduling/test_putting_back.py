@@ -277,3 +277,48 @@ async def test_a_locking_again_does_not_give_way_to_a_later_unlocking(hub, keep_
     clock.move(540)
 
     assert outcomes(await ended(assistant, put_back_id(opened))) == {"lock.main_entrance": "verified"}
+
+
+async def test_a_mode_goes_back_though_the_temperature_has_been_changed(hub, keep_time, clock, ended):
+    assistant = await keep_time(hub)
+    heat = {"action": "set", "targets": ["climate.hvac"], "mode": "heat", "temperature": 24, "duration": "10m"}
+    heating = await assistant.call("ha_control", **heat)
+
+    hub.call("climate.set_temperature", entity_id="climate.hvac", temperature=26)
+    clock.move(600)
+
+    await ended(assistant, put_back_id(heating))
+    now = hub.state("climate.hvac")
+    assert (now["state"], now["attributes"]["temperature"]) == ("cool", 26)
+
+
+async def test_a_short_change_within_a_longer_one_undoes_only_itself(hub, keep_time, connect, clock, ended):
+    assistant = await keep_time(hub)
+    hours = await assistant.call("ha_control", **HALLWAY_ON, brightness_percent=40, duration="4h")
+    minutes = await assistant.call("ha_control", **HALLWAY_ON, brightness_percent=100, duration="5m")
+
+    clock.move(300)
+    await ended(assistant, put_back_id(minutes))
+    assert hub.state("light.hallway")["attributes"]["brightness"] == 102
+    other = await connect(assistant.bridge, client="other")
+    longer = await other.call("ha_control", **HALLWAY_ON, duration="9h")
+    await other.call("ha_cancel", cancel_op_id=longer["op_id"])
+    clock.move(4 * 3600 - 300)
+
+    assert longer["notes"][0].startswith("An earlier request puts light.hallway back sooner, on ")
+    assert outcomes(await ended(assistant, put_back_id(hours))) == {"light.hallway": "verified"}
+
+
+async def test_a_gate_that_reverses_while_it_closes_is_closed_again(hub, keep_time, clock, ended):
+    assistant = await keep_time(hub)
+    gate = {"action": "open", "targets": ["Driveway Gate"], "duration": "10m"}
+    opened = await assistant.approve(await assistant.call("ha_control_access", **gate))
+    attributes = hub.state("cover.driveway_gate")["attributes"]
+
+    hub.set_state("cover.driveway_gate", "closing", attributes)
+    clock.move(600)
+    waiting = await assistant.call("ha_get_operations", op_id=put_back_id(opened), wait_seconds=0.3)
+    hub.set_state("cover.driveway_gate", "open", attributes)
+
+    assert waiting["status"] == "scheduled"
+    assert outcomes(await ended(assistant, put_back_id(opened))) == {"cover.driveway_gate": "verified"}

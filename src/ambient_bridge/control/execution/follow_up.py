@@ -28,6 +28,8 @@ SILENT_SECONDS = 60
 """How long a device that has shown nothing may take. The later a change comes, the likelier that a person made it."""
 
 _BETWEEN_LOOKS_SECONDS = 0.25
+# One that has stopped short has failed, and has moved.
+_MAY_HAVE_MOVED = (Outcome.VERIFIED, Outcome.IN_PROGRESS, Outcome.FAILED)
 
 log = structlog.get_logger()
 
@@ -126,7 +128,7 @@ class FollowUps:
         watched = tuple(position for position, result in results.items() if result.provisional)
         if not news and watched == operation.watched:
             return operation, False
-        moved = {at for at, result in news.items() if result.outcome in (Outcome.VERIFIED, Outcome.IN_PROGRESS)}
+        moved = {at for at, result in news.items() if result.outcome in _MAY_HAVE_MOVED}
         mementos = tuple(observation.mementos(moved))
 
         def change(stored: Operation) -> Operation:

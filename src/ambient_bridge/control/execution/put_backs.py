@@ -44,7 +44,7 @@ def naming(sending: Operation, put_backs: Sequence[Operation]) -> Operation:
 
 
 def enter(connection: sqlite3.Connection, put_backs: Sequence[tuple[Operation, Entry]]) -> None:
-    """Record them, in the place of earlier ones for the same devices."""
+    """Record them, in the place of this caller's earlier ones for the same devices."""
     for operation, entry in put_backs:
         for earlier in operations.waiting(connection):
             if _may_replace(operation, earlier):
@@ -75,14 +75,14 @@ def _put_back(
 def _may_replace(later: Operation, earlier: Operation) -> bool:
     """What the owner has approved for ten minutes is not drawn out unasked, and a locking gives way only to another."""
     assert later.schedule and earlier.schedule
-    if earlier.schedule.secures and not (later.schedule.secures and later.caller.id == earlier.caller.id):
+    if later.caller.id != earlier.caller.id or (earlier.schedule.secures and not later.schedule.secures):
         return False
     return bool(later.approver or not earlier.approver)
 
 
 def _give_way(connection: sqlite3.Connection, earlier: Operation, later: Operation) -> None:
     assert earlier.schedule and later.schedule
-    taken = {way.entity_id for way in later.schedule.ways_back}
+    taken = {way.entity_id for way in later.schedule.ways_back if way.extends}
     left = tuple(way for way in earlier.schedule.ways_back if way.entity_id not in taken)
     if left == earlier.schedule.ways_back:
         return

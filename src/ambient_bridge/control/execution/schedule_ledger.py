@@ -59,9 +59,7 @@ def begin(connection: sqlite3.Connection, sending: Operation, entry: Entry, plan
     ledger.require_free(connection, plan, senders)
     if not schedule.secures:
         is_entitled = callers.as_now(connection, sending.caller).scope.covers(Scope.CONTROL)
-        if time.time() > schedule.timing.deadline or not (
-            is_entitled and callers.is_active(connection, sending.caller.id)
-        ):
+        if schedule.is_overdue or not (is_entitled and callers.is_active(connection, sending.caller.id)):
             raise NoLongerWaiting
         if not (sending.approver or schedule.follows):
             ledger.check_rate(
@@ -75,13 +73,6 @@ def begin(connection: sqlite3.Connection, sending: Operation, entry: Entry, plan
 def amend(connection: sqlite3.Connection, waiting: Operation, amended: Operation) -> None:
     """Replace an operation that goes on waiting."""
     ledger.save_all(connection, _still_waiting(connection, waiting), amended)
-
-
-def mark_late(connection: sqlite3.Connection, waiting: Operation) -> None:
-    """Record that a guarded device has not been locked or closed in time, so that the owner is told."""
-    assert waiting.schedule
-    amend(connection, waiting, replace(waiting, schedule=replace(waiting.schedule, is_late=True)))
-    _mark_unreported(connection, waiting)
 
 
 def end(

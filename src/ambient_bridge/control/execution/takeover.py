@@ -43,7 +43,7 @@ def observation_of(operation: Operation, contexts: Sequence[str], hub: Hub, home
             watch = _watch(hub.home, effect, reported[position], operation.sent_at or 0)
             watched.append((effect, watcher.add(effect.entity.id, watch) if watch else None))
         (own, own_watch), *following = watched
-        observer = StepObserver(hub, own, [*receipts, (Receipt(Delivery.ACCEPTED), own_watch)], following)
+        observer = StepObserver(hub, own, [*receipts, (_receipt(reported[positions[0]]), own_watch)], following)
         observer.results = [
             EffectResult(reported[position].outcome, reported[position].reason, position in operation.watched)
             for position in positions
@@ -51,6 +51,11 @@ def observation_of(operation: Operation, contexts: Sequence[str], hub: Hub, home
         steps.append((observer, positions))
     watcher.changed.set()
     return Observation(hub, home, watcher, steps)
+
+
+def _receipt(own: EffectReport) -> Receipt:
+    """A step that has failed stays failed, unless its device is yet seen to move."""
+    return Receipt(Delivery.ERROR, reason=own.reason) if own.outcome is Outcome.FAILED else Receipt(Delivery.ACCEPTED)
 
 
 def _by_step(effects: Sequence[EffectReport]) -> list[list[int]]:

@@ -1,10 +1,10 @@
 """Whether someone has changed a device since a request with a `duration`, so that it is no longer to be put back."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from ambient_bridge.approvals.operation import Operation
-from ambient_bridge.approvals.schedule import WayBack
-from ambient_bridge.contract.operations import Outcome
+from ambient_bridge.approvals.schedule import ActionWithValues, WayBack
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.ways_back import steps_of
 from ambient_bridge.errors import InvalidArgument, Unsupported
@@ -13,24 +13,32 @@ from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.registries import HubInfo
 
+_MOVING = ("opening", "closing")
 _ENDING = (Action.TURN_OFF, Action.STOP, Action.PAUSE, Action.DOCK, Action.LOCK, Action.CLOSE)
 
 
-async def outstanding_ways_back(context: PlanContext) -> dict[str, WayBack]:
-    """Return, by entity ID, the ways back that earlier requests are still to take.
+class Outstanding(NamedTuple):
+    """A way back that an earlier request is still to take."""
+
+    way: WayBack
+    put_back: Operation
+    due_at: float
+
+
+async def outstanding_ways_back(context: PlanContext) -> dict[str, Outstanding]:
+    """Return the last for each entity, by its ID.
 
     Another client's tells how the device was, so it is left out where this one may not see the past.
     """
-    home, found = context.home, {}
+    past, found = context.home.past(), {}
     for put_back in await context.operations.waiting():
         assert put_back.schedule
         sent = await request_behind(context, put_back)
+        home = context.home if put_back.caller.id == context.caller.id else past
         for way in put_back.schedule.ways_back:
-            entity = (
-                home.get(way.entity_id) if put_back.caller.id == context.caller.id else home.past().get(way.entity_id)
-            )
-            if entity and not is_left_alone(way, entity, sent, home.whole.info):
-                found[way.entity_id] = way
+            entity = home.get(way.entity_id)
+            if entity and still_to_put_back(way, entity, sent, home.whole.info):
+                found[way.entity_id] = Outstanding(way, put_back, put_back.schedule.timing.due_at or 0)
     return found
 
 
@@ -41,29 +49,30 @@ async def request_behind(context: PlanContext, put_back: Operation) -> Operation
 
 
 def as_it_was_left(entity: Entity, sent: Operation | None) -> Entity | None:
-    """Return the entity as the request was seen to leave it, or None if it was not seen to arrive."""
-    if sent is None:
-        return None
-    outcomes = {effect.outcome for effect in sent.owner_report.effects if effect.entity_id == entity.id}
-    mementos = [memento for memento in sent.mementos if memento.entity_id == entity.id]
-    if Outcome.VERIFIED not in outcomes or not mementos:
+    """Return the entity as the request was last seen to leave it, or None if it was not seen to come to rest."""
+    mementos = [memento for memento in sent.mementos if memento.entity_id == entity.id] if sent else []
+    if not mementos or mementos[-1].state_after in _MOVING:
         return None
     return replace(entity, state=mementos[-1].state_after, attributes=mementos[-1].attributes_after)
 
 
-def is_left_alone(way: WayBack, entity: Entity, sent: Operation | None, info: HubInfo) -> bool:
-    """Tell whether what the way back would set has been seen to change since the request.
+def still_to_put_back(way: WayBack, entity: Entity, sent: Operation | None, info: HubInfo) -> WayBack | None:
+    """Return the way back without what has been seen to change since the request, or None if that is all of it.
 
     What was started for a while always ends: turning up a heater does not keep it on.
     """
     left = as_it_was_left(entity, sent)
-    if left is None or _ends_it(way, entity, info):
-        return False
+    if left is None or _ends_it(way, entity, info) or _shows_what_was_asked(way, entity, info):
+        return way
     type = device_type(entity.domain)
     then, now = type.reading(left), type.reading(entity)
-    has_the_state = entity.state == left.state or all(action is Action.SET for action, _ in way.actions)
-    has_the_values = all(then.get(name) == now.get(name) for _, values in way.actions for name in values)
-    return not (has_the_state and has_the_values) and not _shows_what_was_asked(way, entity, info)
+    actions = []
+    for action, values in way.actions:
+        untouched = {name: value for name, value in values.items() if then.get(name) == now.get(name)}
+        is_wanted = bool(untouched) if action is Action.SET else entity.state == left.state and untouched == values
+        if is_wanted:
+            actions.append(ActionWithValues(action, untouched))
+    return replace(way, actions=tuple(actions)) if actions else None
 
 
 def _ends_it(way: WayBack, entity: Entity, info: HubInfo) -> bool:

@@ -49,7 +49,7 @@ def way_back_of(context: PlanContext, step: Step, earlier: WayBack | None, *, is
     known = {name: value for name, value in change.values.items() if value != UNKNOWN_VALUE}
     actions = tuple(ActionWithValues(action, dict(values)) for action, values in requests)
     way = WayBack(entity.id, actions, ActionWithValues(change.action, known), before.state, dict(before.attributes))
-    return replace(way, secures=_secures(kind, foreseen_steps(context, step, way)))
+    return replace(way, extends=earlier is not None, secures=_secures(kind, foreseen_steps(context, step, way)))
 
 
 def foreseen_steps(context: PlanContext, step: Step, way: WayBack) -> list[Step]:

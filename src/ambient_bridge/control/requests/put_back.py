@@ -8,7 +8,7 @@ from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.approvals.schedule import WayBack
 from ambient_bridge.contract.operations import UNAVAILABLE
 from ambient_bridge.control.drafting.restoring import CHANGED_SINCE
-from ambient_bridge.control.planning.changed_since import as_it_was_left, is_left_alone, request_behind
+from ambient_bridge.control.planning.changed_since import as_it_was_left, request_behind, still_to_put_back
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import ALREADY_SO, Step
@@ -19,7 +19,10 @@ from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 
-_SHUT = {"closed": ALREADY_SO, "closing": "It is closing already."}
+STILL_CLOSING = "It is closing already."
+"""The putting back then waits, as an obstacle may yet reverse it."""
+
+_SHUT = {"closed": ALREADY_SO, "closing": STILL_CLOSING}
 
 
 class PutBackRequest(Request):
@@ -44,10 +47,16 @@ def _steps(context: PlanContext, way: WayBack, sent: Operation | None) -> list[S
     if entity is None or not entity.available:
         named = entity or Entity(way.entity_id, name=way.entity_id)
         return [Step(Effect(named, Change(*way.actions[0])), skip=UNAVAILABLE)]
-    if is_left_alone(way, entity, sent, home.info):
+    rest = still_to_put_back(way, entity, sent, home.info)
+    if rest is None:
         return [Step(Effect(entity, Change(*way.actions[0])), skip=CHANGED_SINCE)]
-    steps = steps_of(way, entity, home.info)
+    steps = steps_of(rest, entity, home.info)
     # Many a gate has one pulse for both ways, so one that was seen to open and has closed again gets none.
-    if steps[0].effect.change.action is Action.CLOSE and as_it_was_left(entity, sent) and entity.state in _SHUT:
+    if (
+        way.secures
+        and steps[0].effect.change.action is Action.CLOSE
+        and as_it_was_left(entity, sent)
+        and entity.state in _SHUT
+    ):
         return [replace(steps[0], futile=_SHUT[entity.state])]
     return steps

@@ -16,6 +16,7 @@ from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.terms import broken_term
+from ambient_bridge.control.requests.put_back import STILL_CLOSING
 from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.errors import (
     Ambiguous,
@@ -64,7 +65,8 @@ class DueSender:
         except schedule_ledger.NoLongerWaiting:
             return None
         except BridgeError as error:
-            return _HINDRANCES.get(type(error), "Home Assistant gave an error")
+            known = (why for kind, why in _HINDRANCES.items() if isinstance(error, kind))
+            return next(known, "Home Assistant gave an error")
 
     async def _send_or_end(self, waiting: Operation, on_record: Callable[[], None]) -> str | None:
         schedule, caller = waiting.schedule, waiting.caller
@@ -106,6 +108,8 @@ def _hindrance(plan: Plan, waiting: Operation) -> str | None:
     """Return what keeps a plan from being sent and may pass, as after a restart of the hub."""
     if plan.context.policy.missing:
         return "the policy had to be repaired first"
+    if any(planned.left_out == STILL_CLOSING for planned in plan.steps):
+        return "it was still moving"
     away = [planned.step for planned in plan.steps if planned.left_out == UNAVAILABLE]
     if not away or plan.decision is Decision.DENY:
         return None

@@ -9,7 +9,6 @@ import sqlite3
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,7 @@ from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.control.execution import schedule_ledger
 from ambient_bridge.control.execution.senders import Senders
 from ambient_bridge.control.scheduling.due import DueSender
-from ambient_bridge.control.scheduling.trouble import tell_of_trouble
+from ambient_bridge.control.scheduling.trouble import tell_of_delay, tell_of_trouble
 from ambient_bridge.control.scheduling.watches import Watches
 from ambient_bridge.errors import BridgeError, Unsupported
 from ambient_bridge.hub.client import Hub
@@ -54,6 +53,8 @@ class Timekeeper:
         self._database, self._hub, self._sender, self._watches = database, hub, sender, watches
         self._start, self._changed = start, changed
         self._servers = Senders(data_dir, "timekeepers")
+        self._waiting: dict[str, Operation] = {}
+        """As last read, by the ID of its schedule. The owner is told of a delay even if the database has failed."""
         self._in_hand: set[str] = set()
         self._hindered: dict[str, tuple[float, str]] = {}
         """By the ID of a schedule, when to try it again by the monotonic clock, and why."""
@@ -96,7 +97,15 @@ class Timekeeper:
                     wait.cancel()
 
     async def _keep_the_owner_told(self) -> None:
+        told: set[str] = set()
         while True:
+            for id, waiting in list(self._waiting.items()):
+                is_stuck = id in self._hindered or self._database.problem
+                if is_stuck and id not in told and waiting.schedule and waiting.schedule.is_overdue:
+                    with _surviving():
+                        if await tell_of_delay(self._hub, waiting):
+                            told.add(id)
+            told &= self._waiting.keys()
             with _surviving():
                 await tell_of_trouble(self._database, self._hub)
             await asyncio.sleep(_LOOK_SECONDS)
@@ -105,7 +114,8 @@ class Timekeeper:
         """See to all that waits, and return the seconds until the next look."""
         found = await self._database.read(_waiting_with_clients)
         self._watches.keep_to([operation for operation, _ in found if operation.stage is Stage.WATCHING])
-        self._hindered = {id: self._hindered[id] for id in _schedule_ids(found) & self._hindered.keys()}
+        self._waiting = {operation.schedule.id: operation for operation, _ in found if operation.schedule}
+        self._hindered = {id: self._hindered[id] for id in self._waiting.keys() & self._hindered.keys()}
         pause = _LOOK_SECONDS
         for operation, client in found:
             assert operation.schedule
@@ -134,11 +144,8 @@ class Timekeeper:
         schedule = waiting.schedule
         assert schedule
         retry_at, why = self._hindered.get(schedule.id, (0.0, _NOT_RUNNING))
-        is_too_late = time.time() > schedule.timing.deadline
-        if is_too_late and not schedule.secures:
+        if schedule.is_overdue and not schedule.secures:
             await self._end(waiting, AuditEvent.MISSED, why)
-        elif is_too_late and not schedule.is_late:
-            await self._database.write(partial(schedule_ledger.mark_late, waiting=waiting))
         elif time.monotonic() >= retry_at:
             on_record = asyncio.Event()
             self._in_hand.add(schedule.id)
@@ -165,10 +172,6 @@ class Timekeeper:
 
 def _waiting_with_clients(connection: sqlite3.Connection) -> list[tuple[Operation, CallerRecord | None]]:
     return [(operation, callers.find(connection, operation.caller.id)) for operation in operations.waiting(connection)]
-
-
-def _schedule_ids(found: list[tuple[Operation, CallerRecord | None]]) -> set[str]:
-    return {operation.schedule.id for operation, _ in found if operation.schedule}
 
 
 @contextmanager

@@ -16,21 +16,38 @@ from ambient_bridge.home.home import Home
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.store.database import Database
 
+_MISSED = "A scheduled request was missed"
 _BAD_OUTCOMES = (Outcome.FAILED, Outcome.UNKNOWN, Outcome.STOPPED)
 
 
 async def tell_of_trouble(database: Database, hub: Hub) -> None:
     """Tell the owner of each that has ended badly. One that cannot be told now stays on record for the next time."""
     for operation in await database.read(schedule_ledger.unreported):
-        assert operation.schedule
         if operation.stage is Stage.SENDING or _may_yet_end_well(operation):
             continue
-        if news := _news(operation, hub.home):
-            await hub.current()
-            tag, path = f"ambient-bridge-later-{operation.schedule.id}", f"/later/{operation.schedule.id}"
-            if not await alerts.show_alert(hub, tag, *news, path, "See the request"):
-                continue
-        await database.write(partial(schedule_ledger.mark_reported, operation=operation))
+        news = _news(operation, hub.home)
+        if news is None or await _alert(hub, operation, *news):
+            await database.write(partial(schedule_ledger.mark_reported, operation=operation))
+
+
+async def tell_of_delay(hub: Hub, overdue: Operation) -> bool:
+    """Tell the owner of an operation that can be neither sent nor ended, and return whether that went out."""
+    schedule = overdue.schedule
+    assert schedule
+    if schedule.secures:
+        return await _alert(
+            hub, overdue, "Something is still open", f"{schedule.title} is overdue. The bridge keeps trying."
+        )
+    return await _alert(hub, overdue, _MISSED, f"{schedule.title} could not be sent in time.")
+
+
+async def _alert(hub: Hub, operation: Operation, title: str, news: str) -> bool:
+    """Later news of an operation replaces the earlier."""
+    assert operation.schedule
+    await hub.current()
+    tag, path = f"ambient-bridge-later-{operation.schedule.id}", f"/later/{operation.schedule.id}"
+    message = f"{news} It was asked for by {operation.caller.name}."
+    return await alerts.show_alert(hub, tag, title, message, path, "See the request")
 
 
 def _may_yet_end_well(sent: Operation) -> bool:
@@ -44,18 +61,19 @@ def _may_yet_end_well(sent: Operation) -> bool:
 
 def _has_gone_wrong(sent: Operation) -> bool:
     """Tell whether an operation that was sent fell short in a way that its owner would want to know."""
-    puts_back = bool(sent.schedule and sent.schedule.follows)
-    return any(_falls_short(effect, puts_back) for effect in requested(sent.owner_report.effects))
+    return any(_falls_short(effect, sent) for effect in requested(sent.owner_report.effects))
 
 
-def _falls_short(effect: EffectReport, puts_back: bool) -> bool:
-    """A dead bulb among the lights of a room does not count, nor does a press or a message that shows no result."""
+def _falls_short(effect: EffectReport, sent: Operation) -> bool:
+    """A dead bulb among the lights of a room does not count, nor does a value that the device rounds, or a
+    press or a message that shows no result."""
     if effect.outcome in _BAD_OUTCOMES or ran_in_part(effect) or _is_still_open(effect):
         return True
     if effect.reason == UNAVAILABLE:
-        return puts_back or not effect.entity_id.startswith("light.")
+        return bool(sent.schedule and sent.schedule.follows) or not effect.entity_id.startswith("light.")
     if effect.outcome is Outcome.UNVERIFIED:
-        return effect.state is not None
+        has_moved = any(memento.entity_id == effect.entity_id for memento in sent.mementos)
+        return effect.state is not None and (effect.action in SECURING or not has_moved)
     if effect.outcome is not Outcome.SKIPPED:
         return False
     is_held_back = effect.action in SECURING and effect.decision in (Decision.CONFIRM, Decision.DENY)
@@ -70,14 +88,11 @@ def _news(operation: Operation, home: Home) -> tuple[str, str] | None:
     """Return the title and the message of an alert, or None if all is well."""
     schedule = operation.schedule
     assert schedule
-    asker = f"It was asked for by {operation.caller.name}."
     summary = summary_for_the_owner(operation.owner_report, home)
-    if operation.stage is Stage.SCHEDULED:
-        return "Something is still open", f"{schedule.title}: this is overdue, and the bridge keeps trying. {asker}"
     if operation.stage is Stage.EXPIRED:
-        return "A scheduled request was missed", f"{summary} {asker}"
+        return _MISSED, summary
     if operation.stage is Stage.DONE and _has_gone_wrong(operation):
-        return "A scheduled request did not work", f"{summary} {asker}"
-    if operation.stage is Stage.DONE and schedule.is_late:
-        return "A scheduled request was sent late", f"{summary} {asker}"
+        return "A scheduled request did not work", summary
+    if operation.stage is Stage.DONE and (operation.sent_at or 0) > schedule.timing.deadline:
+        return "A scheduled request was sent late", summary
     return None
