@@ -22,6 +22,8 @@ class Rest:
 
     @cached_property
     def _client(self) -> httpx.AsyncClient:
+        # Loading the trusted certificates takes longer than most requests, and plain HTTP needs none.
+        is_https = self._settings.home_assistant_url.startswith("https:")
         return httpx.AsyncClient(
             base_url=self._settings.home_assistant_url,
             headers={
@@ -29,7 +31,7 @@ class Rest:
                 "Accept-Encoding": "identity",
             },
             timeout=self._settings.request_timeout_seconds,
-            verify=self._tls(),
+            verify=self._tls() if is_https else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             trust_env=False,
         )
 
