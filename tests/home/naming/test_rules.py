@@ -244,3 +244,10 @@ def test_a_read_takes_a_short_name_to_the_letter_though_it_is_the_word_for_a_kin
     assert home.entity("Temperature").id == "sensor.a"
     with pytest.raises(Ambiguous):
         home.entity("the temperature")
+
+
+def test_beside_one_lock_the_others_are_candidates_too():
+    home = home_of(thing("lock.entry", "Smart Lock"), thing("lock.rear", "Rear Door Lock"), thing("light.a", "Front"))
+    with pytest.raises(NotFound) as missed:
+        TargetResolver(home, GUARDED, Action.LOCK, {}).by_name(["front door lock"], None)
+    assert [candidate.split()[0] for candidate in missed.value.candidates] == ["lock.rear", "lock.entry"]

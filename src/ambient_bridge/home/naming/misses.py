@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Set
+from collections.abc import Callable, Collection, Sequence, Set
 from typing import TYPE_CHECKING
 
 from rapidfuzz import fuzz, process
 
 from ambient_bridge.errors import NotFound
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.names import fold, words_of
 from ambient_bridge.home.naming.compounds import compound_readings
+from ambient_bridge.home.naming.places import is_in_plain_sight
 from ambient_bridge.home.naming.registry_items import what_it_is
 from ambient_bridge.home.naming.vocabulary import split, vocabulary_of
 from ambient_bridge.home.ranking import Ranking
@@ -44,6 +46,7 @@ def no_entity(
     ids = _like_id(home, reference, scope) if is_id(reference) else []
     entities = [home.whole.entities[id] for id in ids or _searched(home, reference, scope)]
     if fits and not ids:
+        entities += filter(fits, _other_guarded(home, list(filter(fits, entities))))
         entities.sort(key=lambda entity: not fits(entity))
     candidates = [home.describe(entity) for entity in entities[:_MOST_SUGGESTIONS]]
     hints = _ruled_out(home, reference, is_narrowed, domains) or what_it_is(home, reference)
@@ -53,6 +56,13 @@ def no_entity(
         hints = ["If a candidate is what was meant, repeat the request with its ID. Otherwise use ha_search_entities."]
     where = " there" if is_narrowed else ""
     return NotFound(f"No entity{where} is called {reference!r}.", " ".join(hints), candidates=candidates)
+
+
+def _other_guarded(home: "VisibleHome", found: Sequence[Entity]) -> list[Entity]:
+    """Any lock may be the `front door lock`, and not only one that has a word in common with that."""
+    kinds = GUARDED.intersection(map(home.kind_of, found))
+    others = home.among(id for kind in kinds for id in home.ids("kind", kind))
+    return [entity for entity in others if is_in_plain_sight(entity) and entity not in found]
 
 
 def _ruled_out(home: "VisibleHome", reference: str, is_narrowed: bool, domains: Collection[str]) -> list[str]:
