@@ -305,7 +305,7 @@ async def test_a_short_change_within_a_longer_one_undoes_only_itself(hub, keep_t
     await other.call("ha_cancel", cancel_op_id=longer["op_id"])
     clock.move(4 * 3600 - 300)
 
-    assert longer["notes"][0].startswith("An earlier request puts light.hallway back sooner, on ")
+    assert longer["notes"][0].startswith("An earlier request may put light.hallway back sooner, on ")
     assert outcomes(await ended(assistant, put_back_id(hours))) == {"light.hallway": "verified"}
 
 

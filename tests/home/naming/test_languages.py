@@ -69,3 +69,9 @@ def test_search_knows_them_too():
 def test_the_templates_of_every_language_can_be_read():
     for language in get_languages():
         assert reach(home_in(language, "Hall", "Sconce", "Ceiling"), "the hall lights") == BOTH, language
+
+
+def test_a_compound_is_not_cut_where_its_first_part_begins_two_places():
+    toilet, garden = thing("light.a", "Spot", "Gäste-WC"), thing("light.b", "Strahler", "Garten")
+    home = home_of(toilet, garden, thing("light.c", "Decke", "Gästezimmer"), areas=["Gartenhaus"], language="de")
+    assert [reach(home, target) for target in ("Gästelampe", "Gartenlampe")] == ["not_found", "light.b"]

@@ -251,3 +251,11 @@ def test_beside_one_lock_the_others_are_candidates_too():
     with pytest.raises(NotFound) as missed:
         TargetResolver(home, GUARDED, Action.LOCK, {}).by_name(["front door lock"], None)
     assert [candidate.split()[0] for candidate in missed.value.candidates] == ["lock.rear", "lock.entry"]
+
+
+def test_the_door_is_not_the_garages_only_because_no_other_can_be_closed():
+    garage = thing("cover.a", "Opener", device_class="garage", state="open")
+    home = home_of(garage, thing("lock.a", "Entry"))
+    assert reach(home, "the door", "close", kinds=GUARDED) == "ambiguous"
+    assert reach(home, "the garage door", "close", kinds=GUARDED) == "cover.a"
+    assert reach(home_of(garage), "the door", "close", kinds=GUARDED) == "cover.a"

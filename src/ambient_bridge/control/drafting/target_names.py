@@ -11,8 +11,9 @@ from ambient_bridge.home.devices.powered import POWER
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES, Kind
 from ambient_bridge.home.naming.lookup import Lookup
-from ambient_bridge.home.naming.misses import no_entity
+from ambient_bridge.home.naming.misses import MOST_CANDIDATES, no_entity
 from ambient_bridge.home.naming.namesakes import device_instead, unfit_namesakes
+from ambient_bridge.home.naming.phrase import Phrase
 from ambient_bridge.home.naming.places import ids_in, is_in_plain_sight
 from ambient_bridge.home.naming.registry_items import places_called
 from ambient_bridge.home.naming.resolution import NameRule, Resolution
@@ -50,6 +51,7 @@ class TargetNames:
         if resolution.rule is NameRule.PLACE:
             return self._of_this_tool(resolution) or lookup.one(reference)
         if resolution.rule is NameRule.WORDS:
+            self._require_no_other_door(resolution)
             return self._whole_place(lookup, reference) or self._unless_unrelated(resolution)
         return self._past_a_sensor(lookup, resolution)
 
@@ -77,6 +79,20 @@ class TargetNames:
 
     def _is_wanted(self, entity: Entity) -> bool:
         return self.home.kind_of(entity) in self.kinds and self.kind in (None, self.home.kind_of(entity))
+
+    def _require_no_other_door(self, resolution: Resolution) -> None:
+        """That only the garage's door can be closed does not make it `the door` of a home that has locks."""
+        home, gate = self.home, resolution.entities[0]
+        phrase = Phrase(home, resolution.reference)
+        if home.kind_of(gate) is not Kind.GATE or self.within is not None or not phrase.is_a_bare_kind:
+            return
+        locks = [lock for lock in home.having("domain", "lock") if is_in_plain_sight(lock)]
+        if others := [lock for lock in locks if all(kind.word.may_mean(home, lock) for kind in phrase.last_kinds)]:
+            raise Ambiguous(
+                f"{resolution.reference!r} may mean any of {1 + len(others)} doors.",
+                "Repeat the request with the ID of the one that is meant. A lock takes the action lock.",
+                candidates=[home.describe(door) for door in [gate, *others][:MOST_CANDIDATES]],
+            )
 
     def _unless_unrelated(self, resolution: Resolution) -> Resolution:
         """A meter or a lamp that shares a word with the request is not the valve that was meant."""

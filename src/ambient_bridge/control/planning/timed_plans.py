@@ -110,7 +110,7 @@ def _cut_short(plan: Plan, earlier: Sequence[Outstanding], put_back_at: float) -
         )
         if not is_replaced and context.now.timestamp() < due_at < put_back_at:
             when = moment_words(context.home.whole.stamp(due_at))
-            notes.append(f"An earlier request puts {way.entity_id} back sooner, {when}. The owner can cancel that.")
+            notes.append(f"An earlier request may put {way.entity_id} back sooner, {when}. The owner can cancel that.")
     return notes
 
 

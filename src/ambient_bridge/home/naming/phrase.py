@@ -158,9 +158,16 @@ class _Splitter:
     def _compound(self, word: str) -> list[str]:
         """In English only a place is split off: a `nightlight` is not any light with `night` in its name."""
         for first, last in compound_readings(self._vocabulary, word):
+            if self._begins_another_place(first):
+                continue
             if first in self._place_words or (self._vocabulary.has_compounds and self._is_known(first)):
                 return [first, last]
         return []
+
+    def _begins_another_place(self, part: str) -> bool:
+        """`Gästelampe` is no more the lamp of the `Gäste-WC` than of the `Gästezimmer`."""
+        is_a_place = any(part in area.names for area in self._home.areas.values())
+        return not is_a_place and any(word != part and word.startswith(part) for word in self._place_words)
 
     def _with_article(self, word: str) -> list[str]:
         for article in self._vocabulary.articles if _JOINS_ITS_ARTICLE.match(word) else ():
