@@ -102,10 +102,10 @@ def definition(client):
 
 
 def audit_filter(browser):
-    """Only the oldest row matches, so the page shows it only if the whole log was searched."""
+    """Only the oldest request matches, so the page shows it only if the whole log was searched."""
     started = time.perf_counter()
     page = browser.get("/activity", params={"entity": "light.desk"}).raise_for_status()
-    assert 'href="/activity/1"' in page.text, "The filter did not find the oldest row."
+    assert "Turn on Schreibtischlampe" in page.text, "The filter did not find the oldest row."
     return f"The filter found the oldest of {AUDIT_ROWS:,} rows in {time.perf_counter() - started:.1f} s."
 
 
@@ -164,8 +164,9 @@ def fill_audit_log(hub, folder):
             client.wire().call("ha_control", {"action": "turn_on", "targets": [light], "dry_run": True})
     with closing(sqlite3.connect(folder / "data" / "bridge.db")) as database, database:
         database.execute(
-            "WITH RECURSIVE numbers (n) AS (SELECT 3 UNION ALL SELECT n + 1 FROM numbers WHERE n < ?) "
+            "WITH RECURSIVE numbers (n) AS (SELECT (SELECT max(seq) FROM audit) + 1 "
+            "UNION ALL SELECT n + 1 FROM numbers WHERE n < ?) "
             "INSERT INTO audit (at, entry, previous_hash, hash) "
-            "SELECT at, entry, previous_hash, hash FROM numbers, audit WHERE seq = 2",
+            "SELECT at, entry, previous_hash, hash FROM numbers, audit WHERE seq = (SELECT max(seq) FROM audit)",
             [AUDIT_ROWS],
         )
