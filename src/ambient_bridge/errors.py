@@ -5,6 +5,9 @@ from typing import ClassVar
 
 from ambient_bridge.redaction import Json, redact, redact_text
 
+MOST_CANDIDATES = 10
+"""How many of the things that a name may mean an error lists."""
+
 
 class BridgeError(Exception):
     code: ClassVar[str] = "internal_error"

@@ -93,14 +93,11 @@ class Answering:
             return await self._database.write(partial(close, status=Status.EXPIRED, why=_TOO_LATE))
         if plan and plan.is_for_later and is_as_shown(plan, pending):
             return await self._schedule_approved(pending, approver, plan)
-        send = partial(self._send_approved, pending, approver, codes, remember)
-        sent = (
-            plan
-            and not plan.is_for_later
-            and await self._dispatcher.in_turn(make, partial(is_as_shown, pending=pending), send, plan)
-        )
-        if isinstance(sent, Operation):
-            return sent
+        if plan and not plan.is_for_later:
+            send = partial(self._send_approved, pending, approver, codes, remember)
+            sent = await self._dispatcher.in_turn(make, partial(is_as_shown, pending=pending), send, plan)
+            if isinstance(sent, Operation):
+                return sent
         return await self._database.write(partial(close, status=Status.EXPIRED, why=ledger.PLAN_CHANGED))
 
     def _require_approvable(self, pending: Operation, remember: Remember) -> None:
@@ -118,7 +115,7 @@ class Answering:
     async def _schedule_approved(self, pending: Operation, approver: Approver, plan: Plan) -> Operation:
         origin = Origin(pending.caller, pending.trace_id)
         waiting, entry = records.as_unsent(origin, plan, pending.op_id, records.waiting_stage(plan))
-        waiting = replace(records.approved(waiting, pending, approver.recorded_as), approver_name=approver.name)
+        waiting = records.approved(waiting, pending, approver.recorded_as, approver.name)
         entry = audit_entries.approved(entry, waiting)
         return await self._database.write(lambda db: schedule_ledger.enter_approved(db, waiting, entry))
 
@@ -137,5 +134,5 @@ class Answering:
             approval = replace(approval, remember=write)
         origin = Origin(pending.caller, pending.trace_id)
         sending = records.drawn_up(origin, plan, pending.op_id, Stage.SENDING)
-        sending = replace(records.approved(sending, pending, approver.recorded_as), approver_name=approver.name)
+        sending = records.approved(sending, pending, approver.recorded_as, approver.name)
         return await self._dispatcher.send(origin, plan, sending, typed, approval)

@@ -1,7 +1,6 @@
 """Several requests in one call. Each is its own operation; the limits count them together."""
 
 import asyncio
-import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +8,6 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.contract.arguments import MOST_LIST_ITEMS, Arguments
 from ambient_bridge.contract.operations import Listed, OperationList, OperationReport, Status
 from ambient_bridge.control.execution import ledger, records, wording
@@ -137,12 +135,8 @@ async def _try_plan(context: PlanContext, request: Request) -> Plan | None:
 
 async def _enter(pipeline: Pipeline, origin: Origin, batch: Batch, op_id: str, requests: Sequence[Request]) -> None:
     arguments = batch.model_dump(mode="json", include={"operations"})
-    blank = OperationReport(decision=Decision.ALLOW, status=Status.DONE, summary="A batch.")
-    operation = Operation(
-        *(origin.caller, op_id, TOOL, None, records.arguments_hash(TOOL, arguments), Stage.DONE, "", blank, blank),
-        created_at=time.time(),
-        parts=tuple(request.op_id for request in requests if request.op_id and not request.dry_run),
-    )
+    parts = [request.op_id for request in requests if request.op_id and not request.dry_run]
+    operation = records.standing_for(origin.caller, op_id, TOOL, arguments, "A batch.", parts)
     try:
         await pipeline.database.write(lambda db: ledger.enter(db, operation, None))
     except ledger.AlreadyOnRecord as repeat:

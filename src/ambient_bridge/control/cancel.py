@@ -1,15 +1,14 @@
 """`ha_cancel`: a client calls off one of its own operations. That sends nothing, so the policy has no say."""
 
 import sqlite3
-import time
 from functools import partial
 
 from pydantic import Field
 
 from ambient_bridge.approvals import operations
-from ambient_bridge.approvals.operation import Operation, Stage
+from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.contract.arguments import Arguments
-from ambient_bridge.contract.operations import Listed, OperationList, OperationReport, Status
+from ambient_bridge.contract.operations import Listed, OperationList, Status
 from ambient_bridge.control.execution import ledger, records, wording
 from ambient_bridge.control.pipeline import Pipeline
 from ambient_bridge.control.planning.origin import Origin
@@ -63,13 +62,7 @@ def _cancel_once(connection: sqlite3.Connection, caller: Caller, asked: Cancella
         return [part for part in parts if part]
     cancelled = cancel_for_client(connection, caller, asked.cancel_op_id)
     if asked.op_id:
-        report = OperationReport(
-            decision=Decision.ALLOW, status=Status.DONE, summary=f"Cancelled {asked.cancel_op_id}."
-        )
-        own = Operation(
-            *(caller, asked.op_id, TOOL, None, records.arguments_hash(TOOL, arguments), Stage.DONE, "", report, report),
-            created_at=time.time(),
-            parts=tuple(operation.op_id for operation in cancelled),
-        )
+        op_ids = [operation.op_id for operation in cancelled]
+        own = records.standing_for(caller, asked.op_id, TOOL, arguments, f"Cancelled {asked.cancel_op_id}.", op_ids)
         ledger.enter(connection, own, None)
     return cancelled

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Sequence, Set
 from typing import NamedTuple
 
-from ambient_bridge.control.drafting.targets import leaves
+from ambient_bridge.control.drafting.targets import leaves, require_in_place
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.errors import InvalidArgument, NotFound
+from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Decision, Effect
@@ -17,8 +17,6 @@ from ambient_bridge.home.naming.registry_items import places_called
 from ambient_bridge.home.naming.resolution import NameRule
 from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.home.visible import VisibleHome
-
-MOST_CANDIDATES = 10
 
 
 class Reach(NamedTuple):
@@ -77,10 +75,7 @@ def _place_called(
 
 
 def _speakers_of(home: VisibleHome, named: Entity, within: Set[str] | None, domains: Collection[str]) -> list[Selected]:
-    if within is not None and named.id not in within:
-        raise NotFound(
-            f"{named.id} is not in that place.", "Give targets or a place. With both, the place only narrows."
-        )
+    require_in_place(named, within)
     members = [Selected(member, path) for member, path in leaves(home, named) if member.domain in domains]
     if not members:
         raise InvalidArgument(f"{named.id} is not a speaker that this tool acts on.", "Name a media player.")

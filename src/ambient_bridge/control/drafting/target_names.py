@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ambient_bridge.control.drafting.securing import is_one_to_secure
-from ambient_bridge.errors import Ambiguous, NotFound
+from ambient_bridge.errors import MOST_CANDIDATES, Ambiguous, NotFound
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.devices.powered import POWER
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED, ROUTINES, Kind
 from ambient_bridge.home.naming.lookup import Lookup
-from ambient_bridge.home.naming.misses import MOST_CANDIDATES, no_entity
+from ambient_bridge.home.naming.misses import no_entity
 from ambient_bridge.home.naming.namesakes import device_instead, unfit_namesakes
 from ambient_bridge.home.naming.phrase import Phrase
 from ambient_bridge.home.naming.places import ids_in, is_in_plain_sight

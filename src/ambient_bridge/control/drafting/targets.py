@@ -32,6 +32,14 @@ def tool_for(kind: Kind) -> str | None:
     return next((tool for kinds, tool in tools if kind in kinds), None)
 
 
+def require_in_place(entity: Entity, within: Set[str] | None) -> None:
+    """Raise if a target was given together with a place, and is not in it."""
+    if within is not None and entity.id not in within:
+        raise NotFound(
+            f"{entity.id} is not in that place.", "Give targets or a place. With both, the place only narrows."
+        )
+
+
 def leaves(home: VisibleHome, entity: Entity) -> Iterator[tuple[Entity, tuple[Entity, ...]]]:
     """What a group holds at any depth, each with the groups that lead to it; for anything else, itself."""
     return members_of(home.whole, Selected(entity), home.hidden)
@@ -127,10 +135,7 @@ class TargetResolver:
         return True
 
     def _checked(self, entity: Entity, within: Set[str] | None, kind: Kind | None) -> Entity:
-        if within is not None and entity.id not in within:
-            raise NotFound(
-                f"{entity.id} is not in that place.", "Give targets or a place. With both, the place only narrows."
-            )
+        require_in_place(entity, within)
         if kind and not entity.is_group and self.home.kind_of(entity) is not kind:
             raise InvalidArgument(f"{entity.id} is of kind {self.home.kind_of(entity)}, not {kind}.", "Leave out kind.")
         if entity.is_group and self.home.treat_as.get(entity.id) in GUARDED - self.kinds:

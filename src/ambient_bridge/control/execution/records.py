@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import orjson
@@ -28,7 +28,9 @@ from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.control.planning.terms import terms_of
 from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.changes import Change
+from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.redaction import Json
@@ -100,6 +102,26 @@ def with_schedule_report(operation: Operation, schedule: ScheduleReport | None) 
     return replace(operation, owner_report=for_owner, report=reports.with_schedule(operation.report, schedule))
 
 
+def standing_for(
+    caller: Caller, op_id: str, tool: str, arguments: Mapping[str, Json], summary: str, parts: Iterable[str]
+) -> Operation:
+    """Return the record of a call that sends nothing itself and stands for other operations, as a batch does."""
+    report = OperationReport(decision=Decision.ALLOW, status=Status.DONE, summary=summary)
+    return Operation(
+        caller=caller,
+        op_id=op_id,
+        tool=tool,
+        arguments=None,
+        arguments_hash=arguments_hash(tool, arguments),
+        stage=Stage.DONE,
+        digest="",
+        report=report,
+        owner_report=report,
+        created_at=time.time(),
+        parts=tuple(parts),
+    )
+
+
 def as_dry_run(origin: Origin, plan: Plan) -> tuple[OperationReport, Entry]:
     """Return the caller's answer to a dry run, and its audit entry."""
     report = reports.with_trust_items(plan, reports.owner_report(plan, Status.DRY_RUN, plan.request.op_id, {}))
@@ -119,7 +141,9 @@ def with_offer(pending: Operation, offer: TrustOffer | None) -> Operation:
     return replace(pending, question=replace(pending.question, offer=offer))
 
 
-def approved(sending: Operation, pending: Operation, approver: str | None) -> Operation:
+def approved(
+    sending: Operation, pending: Operation, approver: str | None, approver_name: str | None = None
+) -> Operation:
     """Return an operation that was drawn up anew, with what it keeps from the time that it waited."""
     return replace(
         with_schedule_report(sending, pending.owner_report.schedule),
@@ -129,6 +153,7 @@ def approved(sending: Operation, pending: Operation, approver: str | None) -> Op
         question=pending.question,
         expires_at=pending.expires_at,
         approver=approver,
+        approver_name=approver_name,
         mementos=pending.mementos,
     )
 

@@ -10,10 +10,10 @@ from ambient_bridge.control.planning.ways_back import steps_of
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.devices.table import device_type
+from ambient_bridge.home.devices.travelling import MOVING
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.registries import HubInfo
 
-_MOVING = ("opening", "closing")
 _ENDING = (Action.TURN_OFF, Action.STOP, Action.PAUSE, Action.DOCK, Action.LOCK, Action.CLOSE)
 
 
@@ -51,7 +51,7 @@ async def request_behind(context: PlanContext, put_back: Operation) -> Operation
 def as_it_was_left(entity: Entity, sent: Operation | None) -> Entity | None:
     """Return the entity as the request was last seen to leave it, or None if it was not seen to come to rest."""
     mementos = [memento for memento in sent.mementos if memento.entity_id == entity.id] if sent else []
-    if not mementos or mementos[-1].state_after in _MOVING:
+    if not mementos or mementos[-1].state_after in MOVING:
         return None
     return replace(entity, state=mementos[-1].state_after, attributes=mementos[-1].attributes_after)
 

@@ -14,7 +14,7 @@ from ambient_bridge.control.editing.calendar_events import shown_end, span_of
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
-from ambient_bridge.errors import Ambiguous, InvalidArgument, NotFound
+from ambient_bridge.errors import MOST_CANDIDATES, Ambiguous, InvalidArgument, NotFound
 from ambient_bridge.home.days import first_moment, parse_day_or_moment, written
 from ambient_bridge.home.devices.table import device_types
 from ambient_bridge.home.entity import Entity
@@ -23,7 +23,6 @@ from ambient_bridge.home.periods import DAY, HOUR, Period, calendar
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.calendar import Event, events
 
-_MOST_CANDIDATES = 10
 _SEARCHED_AHEAD = 366 * DAY
 _TIME_ALONE = re.compile(r"\d?\d:\d\d(:\d\d)?")
 _DOMAIN = re.compile(r"\b([a-z_]+)\.(?=[a-z0-9_])", re.IGNORECASE)
@@ -123,5 +122,5 @@ def _require_no_entity_id(summary: str, home: VisibleHome) -> None:
 def _described(found: Sequence[Event], home: VisibleHome) -> list[str]:
     return [
         f"{event.shown_summary(home)} ({written(event.start)} to {written(shown_end(event))})"
-        for event in found[:_MOST_CANDIDATES]
+        for event in found[:MOST_CANDIDATES]
     ]

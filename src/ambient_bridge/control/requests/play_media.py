@@ -15,7 +15,7 @@ from ambient_bridge.control.drafting.plain_text import require_plain
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
-from ambient_bridge.errors import Ambiguous, InvalidArgument, NotFound, Unsupported
+from ambient_bridge.errors import MOST_CANDIDATES, Ambiguous, InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home import sounds
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
@@ -99,13 +99,13 @@ class PlayMediaRequest(Request):
                 lambda player: player.state == "playing",
             )
         if len(able) > 1:
-            candidates = [context.home.describe(player) for player in able[: speakers.MOST_CANDIDATES]]
+            candidates = [context.home.describe(player) for player in able[:MOST_CANDIDATES]]
             raise Ambiguous(f"{len(able)} players {where} can play that.", "Name one.", candidates=candidates)
         return able[0]
 
     def _able_players(self, context: PlanContext) -> list[str]:
         able = filter(self._is_able, speakers.speakers_in(context.home, None, _PLAYERS))
-        return [context.home.describe(player) for player in able][: speakers.MOST_CANDIDATES]
+        return [context.home.describe(player) for player in able][:MOST_CANDIDATES]
 
     def _unable(self, context: PlanContext, player: Entity | None, where: str = "there") -> Unsupported:
         deed = "search for media and play it" if self.query else "play media"

@@ -20,7 +20,7 @@ OPEN, CLOSE, SET_POSITION, STOP = 1, 2, 4, 8
 EITHER_WAY = (Action.OPEN, Action.CLOSE)
 OPENED, CLOSED = in_state("open", underway=["opening"]), in_state("closed", underway=["closing"])
 AT_REST = in_state("open", "closed")
-_MOVING = frozenset({"opening", "closing"})
+MOVING = frozenset({"opening", "closing"})
 _ENDS = {Action.OPEN: 100.0, Action.CLOSE: 0.0}
 
 
@@ -73,7 +73,7 @@ class Travelling(Controllable):
 
     def change(self, entity: Entity, action: Action, values: Values) -> Change:
         if values:
-            sure = entity.state not in _MOVING and not entity.attributes.get("assumed_state")
+            sure = entity.state not in MOVING and not entity.attributes.get("assumed_state")
             now = self.reading(entity) if sure else {}
             lowers = all(self.lowers(entity, name, value, now.get(name)) for name, value in values.items())
             action = Action.CLOSE if lowers else Action.OPEN
@@ -122,4 +122,4 @@ class Travelling(Controllable):
 
 
 def _at_rest(goal: Goal) -> Goal:
-    return replace(goal, reached=lambda now: now.state not in _MOVING and goal.reached(now), underway=_MOVING)
+    return replace(goal, reached=lambda now: now.state not in MOVING and goal.reached(now), underway=MOVING)

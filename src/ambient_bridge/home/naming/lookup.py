@@ -8,12 +8,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from ambient_bridge.errors import Ambiguous
+from ambient_bridge.errors import MOST_CANDIDATES, Ambiguous
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED
 from ambient_bridge.home.names import fold, folded
 from ambient_bridge.home.naming.matching import EntityMatch
-from ambient_bridge.home.naming.misses import MOST_CANDIDATES, is_id, no_entity
+from ambient_bridge.home.naming.misses import is_id, no_entity
 from ambient_bridge.home.naming.phrase import Phrase
 from ambient_bridge.home.naming.plurals import plural_in_place
 from ambient_bridge.home.naming.registry_items import called, places_called

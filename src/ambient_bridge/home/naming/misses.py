@@ -20,7 +20,6 @@ from ambient_bridge.home.ranking import Ranking
 if TYPE_CHECKING:
     from ambient_bridge.home.visible import VisibleHome
 
-MOST_CANDIDATES = 10
 _MOST_SUGGESTIONS = 5
 _MOST_CONSIDERED = 50
 _MOST_WORDS = 8

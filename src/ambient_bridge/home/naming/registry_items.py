@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from rapidfuzz import fuzz, process
 
-from ambient_bridge.errors import Ambiguous, NotFound
+from ambient_bridge.errors import MOST_CANDIDATES, Ambiguous, NotFound
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.naming.vocabulary import Vocabulary, split, vocabulary_of
 from ambient_bridge.home.registries import Area, Device, Floor, Label
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 _Named = TypeVar("_Named", Area, Floor, Label, Device)
 
-_MOST_CANDIDATES = 10
 _HINTS = {
     "area": "ha_list_areas lists them.",
     "floor": "ha_list_floors lists them.",
@@ -32,7 +31,7 @@ def registry_item(home: "VisibleHome", noun: str, reference: str, known: Mapping
     if len(matches) == 1:
         return matches[0]
     if matches:
-        candidates = [f"{item.id} ({item.name})" for item in matches[:_MOST_CANDIDATES]]
+        candidates = [f"{item.id} ({item.name})" for item in matches[:MOST_CANDIDATES]]
         raise Ambiguous(f"{len(matches)} {noun}s are called {reference!r}.", candidates=candidates)
     names = sorted(item.name for item in known.values())
     close = process.extract(reference, names, scorer=fuzz.ratio, processor=fold, score_cutoff=60, limit=3)
