@@ -117,6 +117,7 @@ async def test_from_an_empty_folder_to_a_home_that_outlasts_a_restart(hub, start
     console = await app.open_panel(page)
     await expect(console.get_by_role("main")).to_contain_text("Let in: chat")
     await press(console, re.compile("Finish|Skip the rest"))
+    await expect(console.get_by_role("heading", name="Approvals", exact=True)).to_be_visible()
     tokens += [await make_a_token(console, "other"), await make_a_token(console, "visitor", room="Büro")]
 
     chat = await app.assistant(tokens[0])
