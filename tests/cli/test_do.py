@@ -16,7 +16,7 @@ name = "Things"
 kinds = ["light", "blind", "climate", "helper", "gate", "lock", "scene", "script", "automation", "todo", "notification"]
 [[allow]]
 name = "Managing"
-kinds = ["automation", "helper", "light"]
+kinds = ["automation", "script", "scene", "helper", "light"]
 actions = ["create", "change", "delete"]
 [[allow]]
 name = "One service"
@@ -42,6 +42,8 @@ REQUESTS = [
     ("ha_edit_todo", {"entity_id": "todo.shopping_list", "action": "add", "item": "Milk"}),
     ("ha_save_automation", {"definition": AUTOMATION}),
     ("ha_delete_automation", {"automation": "automation.hallway_motion_light"}),
+    ("ha_save_script", {"definition": "alias: It's new\nsequence: [{delay: 1}]\n"}),
+    ("ha_delete_routine", {"routine": "scene.evening"}),
     ("ha_edit_helper", {"action": "create", "name": "Away", "type": "toggle"}),
     ("ha_edit_entity", {"entity_id": "light.desk", "name": "Lamp"}),
     ("ha_call_action", {"service": "input_select.select_next", "targets": ["input_select.house_mode"]}),

@@ -74,7 +74,9 @@ def test_every_released_name_is_there_and_takes_the_same_parameters():
 
 def test_an_old_name_gives_the_very_object_that_the_new_one_does():
     for old, new in (table.MODULES | table.NAMES).items():
-        assert resolve_name(f"ambient_bridge.{old}") is resolve_name(f"ambient_bridge.{new}"), old
+        was, now = (resolve_name(f"ambient_bridge.{place}") for place in (old, new))
+        # A bound method or a property's text is made anew at each look.
+        assert was is now or (was == now and "." in new.partition(":")[2]), old
 
 
 def test_the_table_holds_only_what_was_released():

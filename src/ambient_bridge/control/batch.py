@@ -31,8 +31,8 @@ class Part(Arguments):
 
 class Batch(Arguments):
     operations: list[Part] = Field(max_length=MOST_LIST_ITEMS)
-    dry_run: bool = Field(False, description="Return the plans and send nothing")
-    op_id: OpId | None = Field(None, description="Your own unique key. A repeat sends nothing")
+    dry_run: bool = Field(False, description="Only plan it")
+    op_id: OpId | None = Field(None, description="Unique key: a repeat sends nothing")
 
 
 async def run_batch(pipeline: Pipeline, origin: Origin, batch: Batch) -> OperationList:

@@ -34,6 +34,7 @@ from ambient_bridge.control.following.sending import escort
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan
+from ambient_bridge.control.planning.read_versions import ReadVersions
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.route_memory import RouteMemory
 from ambient_bridge.control.planning.timed_plans import make_timed_plan
@@ -99,6 +100,7 @@ class Pipeline:
         self._answering = Answering(
             settings, database, self._dispatcher, self.policy_editor, self._plan_again, self.timekeeper
         )
+        self._read_versions = ReadVersions()
         self._repeats = KeyedLocks()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._change = asyncio.Event()
@@ -136,6 +138,7 @@ class Pipeline:
             self.operations,
             has_guard=has_guard,
             remembered=self.route_memory.current(),
+            read_versions=self._read_versions,
         )
 
     async def verdicts(self, caller: Caller, entity: Entity) -> dict[tuple[str, Action], Decision]:

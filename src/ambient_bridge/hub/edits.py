@@ -11,6 +11,7 @@ from urllib.parse import quote
 from ambient_bridge.errors import HubError
 from ambient_bridge.home.changes import Edit
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.redaction import Json
 
@@ -30,12 +31,14 @@ class RegistryEntry:
     disabled: bool
 
 
-def save_automation(id: str, definition: Definition) -> Edit:
-    return Edit("automation.save", data={"id": id}, private={"definition": definition})
+def save_routine(id: str, definition: Definition, domain: str = "automation") -> Edit:
+    """Return the edit that writes an automation, a script or a scene into its file, over whatever has this ID."""
+    return Edit(f"{domain}.save", data={"id": id}, private={"definition": definition})
 
 
-def delete_automation(id: str) -> Edit:
-    return Edit("automation.delete", data={"id": id})
+def delete_routine(id: str, domain: str = "automation") -> Edit:
+    """Return the edit that takes an automation, a script or a scene out of its file."""
+    return Edit(f"{domain}.delete", data={"id": id})
 
 
 def create_helper(domain: str, name: str, settings: Mapping[str, Json]) -> Edit:
@@ -68,6 +71,10 @@ def _deleting(edit: Edit) -> _Command:
     return f"{edit.data['type']}/delete", {f"{edit.data['type']}_id": edit.data["id"]}
 
 
+def _saving_a_dashboard(edit: Edit) -> _Command:
+    return "lovelace/config/save", {"url_path": edit.data["url_path"], "config": edit.private["config"]}
+
+
 def _updating(edit: Edit) -> _Command:
     fields: dict[str, Json] = {"entity_id": edit.entity_id}
     fields |= {"name": edit.data["name"]} if "name" in edit.data else {}
@@ -84,20 +91,24 @@ COMMANDS: Mapping[str, Callable[[Edit], _Command]] = {
     "helper.delete": _deleting,
     "entity.update": _updating,
     "calendar.delete": _deleting_an_event,
+    "dashboard.save": _saving_a_dashboard,
 }
 FOR_ANYONE = frozenset({"calendar.delete"})
 """The edits that need no administrator."""
-METHODS = {"automation.save": "POST", "automation.delete": "DELETE"}
+METHODS = {
+    f"{domain}.{edit}": method for domain in DEFINED for edit, method in (("save", "POST"), ("delete", "DELETE"))
+}
 
 
-def automation_path(id: str) -> str:
+def routine_path(id: str, domain: str = "automation") -> str:
+    """Return the address at which the hub's editor reads and writes a routine."""
     # A client would resolve an ID of `..` as a step up the path.
-    return f"/api/config/automation/config/{quote(id, safe='').replace('.', '%2E')}"
+    return f"/api/config/{domain}/config/{quote(id, safe='').replace('.', '%2E')}"
 
 
-async def stored_automation(hub: Hub, id: str) -> Definition | None:
-    """As `automations.yaml` has it, secrets included. None when that file does not hold it."""
-    response = await hub.get(automation_path(id))
+async def stored_routine(hub: Hub, id: str, domain: str = "automation") -> Definition | None:
+    """Return a routine as the editor's file has it, secrets included, or None when that file does not hold it."""
+    response = await hub.get(routine_path(id, domain))
     if response.status_code == 404:
         return None
     try:
@@ -106,7 +117,7 @@ async def stored_automation(hub: Hub, id: str) -> Definition | None:
         definition = None
     if not isinstance(definition, dict):
         raise HubError(
-            f"Home Assistant did not give out automations.yaml (HTTP {response.status_code}).",
+            f"Home Assistant did not give out {domain}s.yaml (HTTP {response.status_code}).",
             "Its editor cannot read a file that uses `!secret` or `!include`. Edit that file by hand.",
         )
     return definition
@@ -117,6 +128,8 @@ async def fault_in(hub: Hub, definition: Definition) -> str | None:
     parts = {
         f"{part}s": definition.get(f"{part}s", definition.get(part)) for part in ("trigger", "condition", "action")
     }
+    if "sequence" in definition:
+        parts = {"actions": definition["sequence"]}
     checked = await hub.query("validate_config", **parts)
     return next((f"{part}: {result['error']}" for part, result in checked.items() if not result["valid"]), None)
 

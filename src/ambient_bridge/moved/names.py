@@ -1,6 +1,7 @@
 """The old attributes of a module: its renamed classes, functions and constants, and a package's moved modules."""
 
 from importlib import import_module
+from operator import attrgetter
 from types import ModuleType
 
 from ambient_bridge.moved.table import MODULES, NAMES
@@ -30,7 +31,7 @@ def add_old_names(module: ModuleType) -> None:
 def _object_at(place: str) -> object:
     home, name = place.split(":")
     module = import_module(PREFIX + home)
-    return getattr(module, name) if name else module
+    return attrgetter(name)(module) if name else module
 
 
 def _places_of_old_names(module: ModuleType) -> dict[str, str]:

@@ -6,7 +6,7 @@ from ambient_bridge.approvals.operation import Memento
 from ambient_bridge.contract.operations import UNAVAILABLE
 from ambient_bridge.control.drafting.routine_steps import routine_step
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.steps import ALREADY_SO, Step
+from ambient_bridge.control.planning.steps import ALREADY_SO, CHANGED_SINCE, Step
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.changes import Change
@@ -15,7 +15,6 @@ from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.registries import HubInfo
 
-CHANGED_SINCE = "It has changed since, and is left as it is."
 _LEAVES_NOTHING = MANAGING | {
     Action.RUN,
     Action.RUN_UNSEEN,

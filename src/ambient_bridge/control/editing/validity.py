@@ -8,7 +8,7 @@ from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.entity_states import states_of
 from ambient_bridge.home.phrases import some_of
-from ambient_bridge.home.routines.model import By
+from ambient_bridge.home.routines.model import By, Routine
 from ambient_bridge.home.routines.naming import entity_id_of, script_with_key
 from ambient_bridge.home.routines.redacting import redact_definition
 from ambient_bridge.home.routines.walk import mentions
@@ -16,23 +16,30 @@ from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.edits import Definition
-from ambient_bridge.hub.syntax.routines import parse_automation
+from ambient_bridge.hub.syntax.routines import parse_automation, parse_script
 
-_KEYS = frozenset(
-    {"id", "alias", "description", "note", "mode", "max", "max_exceeded", "initial_state", "trace", "use_blueprint"}
-    | {"variables", "trigger_variables", "triggers", "trigger", "conditions", "condition", "actions", "action"}
-)
+_SHARED_KEYS = {"id", "alias", "description", "note", "mode", "max", "max_exceeded"}
+_SHARED_KEYS |= {"trace", "use_blueprint", "variables"}
+_KEYS = {
+    "automation": _SHARED_KEYS
+    | {"initial_state", "trigger_variables", "triggers", "trigger", "conditions", "condition", "actions", "action"},
+    "script": _SHARED_KEYS | {"icon", "fields", "sequence"},
+}
 _MODES = ("single", "restart", "queued", "parallel")
 _MOST_STATES = 12
 _HINT = "Correct the definition and try again. Nothing was saved."
 
 
-def require_shape(definition: Definition) -> None:
+def require_shape(definition: Definition, domain: str = "automation") -> None:
     """What the hub checks only once it is saving."""
-    if unknown := sorted(definition.keys() - _KEYS):
-        raise InvalidArgument(f"An automation has no key {unknown[0][:40]!r}.", _HINT)
+    if unknown := sorted(definition.keys() - _KEYS[domain]):
+        raise InvalidArgument(f"Home Assistant's {domain} has no key {unknown[0][:40]!r}.", _HINT)
     if definition.get("mode", "single") not in _MODES:
         raise InvalidArgument(f"The mode must be one of: {', '.join(_MODES)}.", _HINT)
+    if domain == "script":
+        if definition.get("sequence") is None and "use_blueprint" not in definition:
+            raise InvalidArgument("The definition has no sequence.", _HINT)
+        return
     for part in ("trigger", "condition", "action"):
         if part in definition and f"{part}s" in definition:
             raise InvalidArgument(f"The definition has both {part} and {part}s.", _HINT)
@@ -48,8 +55,8 @@ def require_known_entities(home: VisibleHome, submitted: Definition, versions: S
     home has the home zone.
     """
     shown = [redact_definition(version, home) for version in versions]
-    before = {m.name for version in shown if isinstance(version, dict) for m in mentions(parse_automation(version))}
-    for by, name in sorted({mention.name for mention in mentions(parse_automation(submitted))} - before):
+    before = {m.name for version in shown if isinstance(version, dict) for m in mentions(_parsed(version))}
+    for by, name in sorted({mention.name for mention in mentions(_parsed(submitted))} - before):
         if name == HOME_ZONE and not home.get(name):
             require_presence_only(submitted)
             continue
@@ -65,6 +72,10 @@ def require_known_entities(home: VisibleHome, submitted: Definition, versions: S
     for comparison in comparisons(submitted):
         if comparison not in compared_before:
             _require_possible(home, comparison, sets_options)
+
+
+def _parsed(definition: Definition) -> Routine:
+    return parse_script(definition) if "sequence" in definition else parse_automation(definition)
 
 
 def _require_possible(home: VisibleHome, comparison: Comparison, sets_options: bool) -> None:

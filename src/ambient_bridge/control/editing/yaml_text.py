@@ -14,7 +14,7 @@ from ambient_bridge.hub.edits import Definition
 from ambient_bridge.redaction import REDACTED, SHORTENED, Json
 
 MOST_DEPTH = 30
-_HINT = "Give one automation as plain YAML or JSON, with alias, triggers and actions."
+_HINT = "Give one definition as plain YAML or JSON, as Home Assistant's editor shows it."
 _WORDS: dict[str, Json] = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,20})?")
 
@@ -34,7 +34,7 @@ def read_definition(text: str) -> Definition:
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     if not isinstance(value, dict):
-        raise InvalidArgument("The definition is not one automation.", _HINT)
+        raise InvalidArgument("The definition is not one automation, script or scene.", _HINT)
     return value
 
 

@@ -24,6 +24,7 @@ from ambient_bridge.hub import writer
 from ambient_bridge.hub.receipts import CODE_REFUSED, Delivery, Receipt
 
 _NO_ANSWER = "Home Assistant has not answered yet."
+_CHANGED_MEANWHILE = "It was changed in Home Assistant meanwhile, and is left as it is."
 _AFTER_A_REFUSAL_SECONDS = 0.2
 _MAY_IGNORE_A_CODE = "Some devices ignore a wrong code without saying so."
 
@@ -122,6 +123,8 @@ class Executor:
         return self.watcher.watch(effect.entity.id, goal)
 
     async def _send(self, step: Step, position: int) -> list[SentCall]:
+        if reason := await _why_not_now(step):
+            return [(Receipt(Delivery.NOT_SENT, reason=reason), None)]
         goals = [move.goal for move in step.moves]
         if goals and not any(goals):
             goals[-1] = goal_of(step.effect)
@@ -157,6 +160,14 @@ class Executor:
         if receipt.context_id:
             self._execution.contexts.append(receipt.context_id)
         return receipt
+
+
+async def _why_not_now(step: Step) -> str | None:
+    """Return why a step's precondition keeps it from being sent. One that cannot be checked does not hold."""
+    try:
+        return None if step.precondition is None or await step.precondition() else _CHANGED_MEANWHILE
+    except BridgeError as error:
+        return error.message
 
 
 def goal_of(effect: Effect) -> Goal | None:

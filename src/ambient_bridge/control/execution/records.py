@@ -69,7 +69,7 @@ def drawn_up(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> Operation:
         caller=origin.caller,
         op_id=op_id,
         tool=plan.request.tool,
-        arguments=arguments,
+        arguments=next((one.step.settled_arguments for one in plan.steps if one.step.settled_arguments), arguments),
         arguments_hash=arguments_hash(plan.request.tool, arguments),
         stage=stage,
         digest=plan.digest,

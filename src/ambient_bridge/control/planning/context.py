@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from ambient_bridge.approvals.operations import Operations
+from ambient_bridge.control.planning.read_versions import ReadVersions
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.effects import Effect, Verdict
 from ambient_bridge.home.remembered import RememberedRoutes
@@ -36,6 +37,7 @@ class PlanContext:
     remembered: RememberedRoutes = field(default_factory=dict, kw_only=True)
     is_ahead: bool = field(default=False, kw_only=True)
     """The plan is for later, so a device that is out of reach or busy just now is judged as if it were not."""
+    read_versions: ReadVersions = field(default_factory=ReadVersions, kw_only=True, compare=False)
 
     def decide(self, effect: Effect) -> Verdict:
         return decide(self.policy, effect, self.caller, self.now, read_only=self.read_only)

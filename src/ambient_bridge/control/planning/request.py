@@ -19,10 +19,8 @@ OpId = Annotated[str, Field(max_length=128, pattern=r"^[\w.:@#/+=-]+$")]
 class Request(Arguments):
     tool: ClassVar[str]
 
-    dry_run: bool = Field(False, description="Return the plan and send nothing")
-    op_id: OpId | None = Field(
-        None, description="Your own unique key. A repeat returns the first result, sending nothing"
-    )
+    dry_run: bool = Field(False, description="Only plan it")
+    op_id: OpId | None = Field(None, description="Unique key: a repeat sends nothing")
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
         """Resolve the targets and spell the calls. It changes nothing, and raises when the request makes no sense."""

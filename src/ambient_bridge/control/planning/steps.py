@@ -1,6 +1,6 @@
 """What a request asks for, before it is expanded and judged."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
 from ambient_bridge.home.changes import Move
@@ -9,6 +9,7 @@ from ambient_bridge.redaction import Json
 
 ALREADY_SO = "It is already so, and nothing was sent."
 """As the reason why a step is futile, this makes its outcome `unchanged`."""
+CHANGED_SINCE = "It has changed since, and is left as it is."
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,3 +36,7 @@ class Step:
     """Verifies what no state shows. It is awaited once, after the hub accepts, and cancelled after a few seconds."""
     created: Callable[[], str | None] | None = None
     """Gives the ID of the entity that the step made, once its check holds."""
+    precondition: Callable[[], Awaitable[bool]] | None = None
+    """Awaited just before the step is sent. Unless it holds, nothing of the step is sent."""
+    settled_arguments: Mapping[str, Json] | None = None
+    """The arguments by which to plan it again on approval, where the request's own mean "as things are now"."""

@@ -7,11 +7,10 @@ from typing import ClassVar
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.approvals.schedule import WayBack
 from ambient_bridge.contract.operations import UNAVAILABLE
-from ambient_bridge.control.drafting.restoring import CHANGED_SINCE
 from ambient_bridge.control.planning.changed_since import as_it_was_left, request_behind, still_to_put_back
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
-from ambient_bridge.control.planning.steps import ALREADY_SO, Step
+from ambient_bridge.control.planning.steps import ALREADY_SO, CHANGED_SINCE, Step
 from ambient_bridge.control.planning.ways_back import steps_of
 from ambient_bridge.errors import NotFound
 from ambient_bridge.home.actions import Action

@@ -9,12 +9,12 @@ from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.schedule import Timing
 from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.contract.operations import UNAVAILABLE
-from ambient_bridge.control.drafting.restoring import CHANGED_SINCE
 from ambient_bridge.control.execution import ledger, records, schedule_ledger
 from ambient_bridge.control.execution.dispatch import Dispatcher
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import CHANGED_SINCE
 from ambient_bridge.control.planning.terms import broken_term
 from ambient_bridge.control.requests.put_back import STILL_CLOSING
 from ambient_bridge.control.requests.table import request_types

@@ -1,0 +1,74 @@
+"""What each kind of edit has to say for itself. `revisions.py` does the rest, in the same way for all of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import ClassVar, TypeAlias
+
+from ambient_bridge.control.editing.diffs import diff_of
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.home.changes import Edit
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.hub.edits import Definition
+from ambient_bridge.redaction import Json
+
+Check: TypeAlias = Callable[[], Awaitable[bool]]
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """One change to one thing in the hub's configuration. Its versions hold their secrets."""
+
+    editable: "Editable"
+    id: str
+    before: Definition | None
+    """None for something that is created."""
+    after: Definition | None
+    """None for something that is deleted."""
+    shown: Json = None
+    """`after` as the owner is to read it, where that is more than its redacted form."""
+
+
+class Editable(ABC):
+    """A kind of thing that the hub stores and the bridge edits. `table.py` finds each instance in this package."""
+
+    key: ClassVar[str]
+    """Its name in stored undo records, which therefore never changes."""
+
+    @abstractmethod
+    async def read(self, context: PlanContext, id: str) -> Definition | None:
+        """Return the version that the hub stores now, or None if there is no such thing."""
+
+    @abstractmethod
+    def subject(self, context: PlanContext, revision: Revision) -> Entity:
+        """Return the thing as the policy sees it, whether or not it is hidden from the caller."""
+
+    @abstractmethod
+    async def judge(self, context: PlanContext, revision: Revision) -> Step:
+        """Return the step with its effect, what it entails and who must approve it, but no moves."""
+
+    @abstractmethod
+    def edit(self, revision: Revision) -> Edit:
+        """Return what the hub is sent."""
+
+    def comparable(self, version: Json) -> Json:
+        """Return a version without the differences that the hub makes as it saves."""
+        return version
+
+    def redacted(self, version: Definition | None) -> Json:
+        """Return a stored version as the owner is shown it."""
+        return version
+
+    def diff(self, revision: Revision) -> str | None:
+        """Return the change as the owner is to read it. This runs in the worker."""
+        after = self.redacted(revision.after) if revision.shown is None else revision.shown
+        return diff_of(self.comparable(self.redacted(revision.before)), self.comparable(after))
+
+    async def is_at(self, context: PlanContext, id: str, version: Definition | None) -> bool:
+        """Tell whether the hub stores this version now."""
+        return self.comparable(await self.read(context, id)) == self.comparable(version)
+
+    async def check_for(self, context: PlanContext, revision: Revision) -> Check:
+        """Return what verifies the revision once it is sent."""
+        return lambda: self.is_at(context, revision.id, revision.after)

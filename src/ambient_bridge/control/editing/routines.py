@@ -1,0 +1,196 @@
+"""What the edits of automations, scripts and scenes have in common: each is an entry in a file of the hub's editor."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+from typing import ClassVar
+
+from anyascii import anyascii
+
+from ambient_bridge.control.editing.editable import Check, Editable, Revision
+from ambient_bridge.control.editing.parts import comparable
+from ambient_bridge.control.editing.protection import reason_to_ask
+from ambient_bridge.control.editing.revisions import steps_for
+from ambient_bridge.control.editing.waiting import until
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.expand import effects_of_unsaved
+from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.errors import InvalidArgument, Unsupported
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.changes import Change, Edit
+from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.names import fold
+from ambient_bridge.home.routines.model import Routine
+from ambient_bridge.home.routines.redacting import redact_definition
+from ambient_bridge.hub import edits
+from ambient_bridge.hub.definitions import Unreadable
+from ambient_bridge.hub.edits import Definition
+from ambient_bridge.hub.states import text_or_none
+from ambient_bridge.redaction import Json
+from ambient_bridge.worker import in_worker
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """An ID in the editor's file, and what it holds."""
+
+    id: str
+    entity: Entity | None = None
+    stored: Definition | None = None
+
+
+class RoutineFile(Editable):
+    """`automations.yaml`, `scripts.yaml` or `scenes.yaml`. Its `key` is the domain."""
+
+    noun: ClassVar[str]
+    """Such as `an automation`."""
+    name_key: ClassVar[str] = "alias"
+    id_prefix: ClassVar[str] = "ambient_bridge_"
+    holds_its_id: ClassVar[bool] = True
+    """The ID stands in the definition, and not above it."""
+    why_saving_asks: ClassVar[str]
+    why_deleting_asks: ClassVar[str | None] = None
+    """With none, deleting asks only for a protected routine."""
+    ends_the_old: ClassVar[frozenset[Action]] = frozenset()
+    """The actions that changing or deleting one amounts to besides."""
+
+    @abstractmethod
+    def parse(self, definition: Definition) -> Routine:
+        """Return what the planner reads of a definition."""
+
+    @property
+    def new_id(self) -> str:
+        """No real entity has such an ID, so no rule speaks of it, and nothing hidden is mistaken for it."""
+        return f"{self.key}.(new)"
+
+    def entity_with(self, home: Home, id: str) -> Entity | None:
+        """Return the entity, enabled or not, that has this ID in the file."""
+        loaded = (home.entities[entity_id] for entity_id in home.ids("domain", self.key))
+        disabled = (entity for entity in home.disabled.values() if entity.domain == self.key)
+        return next((entity for entity in (*loaded, *disabled) if id == self.id_of(entity)), None)
+
+    def id_of(self, entity: Entity) -> str | None:
+        """Return the ID under which the file would hold this entity."""
+        return entity.unique_id or entity.text("id")
+
+    async def slot_of(self, context: PlanContext, reference: str) -> Slot:
+        """Return the slot of the routine that a caller names, by its entity, its name or its ID in the file."""
+        by_id = self.entity_with(context.home.whole, reference)
+        home = context.home.exactly()
+        entity = (by_id and home.get(by_id.id)) or home.entity(reference, domains=(self.key,))
+        if entity.domain != self.key:
+            raise InvalidArgument(f"{entity.id} is not {self.noun}.", f"ha_search_entities lists the {self.key}s.")
+        id = self.id_of(entity)
+        stored = await self.read(context, id) if id else None
+        if not id or stored is None:
+            raise Unsupported(
+                f"{entity.id} has no ID in {self.key}s.yaml, so Home Assistant's editor cannot change it.",
+                "The owner can edit it where it is defined.",
+            )
+        return Slot(id, entity, stored)
+
+    async def free_slot(self, context: PlanContext, name: Json) -> Slot:
+        """Return a slot for a new one. Its ID follows from the name, so that the plan is the same on approval."""
+        if not isinstance(name, str) or not name.strip():
+            needed = "an alias, which is its name" if self.name_key == "alias" else "a name"
+            raise InvalidArgument(f"A new {self.key} needs {needed}.")
+        if namesakes := context.home.ids("name", fold(name)) & context.home.ids("domain", self.key):
+            raise InvalidArgument(
+                f"{min(namesakes)} already has that name.",
+                f"To replace it, name it in `{self.key}`. Or choose another {self.name_key}.",
+            )
+        ids = _numbered(self.id_prefix + (_slug(name) or self.key))
+        id = next(ids)
+        while await self.is_taken(context, id):
+            id = next(ids)
+        return Slot(id)
+
+    async def is_taken(self, context: PlanContext, id: str) -> bool:
+        """Tell whether a new one may not have this ID."""
+        return bool(self.entity_with(context.home.whole, id) or await self.read(context, id) is not None)
+
+    async def saving(self, context: PlanContext, slot: Slot, definition: Definition, shown: Json) -> Step:
+        """Return the step that saves a definition. `shown` is the definition as the owner is to read it."""
+        definition = {"id": slot.id, **definition} if self.holds_its_id else definition
+        return (await steps_for(context, [Revision(self, slot.id, slot.stored, definition, shown)]))[0]
+
+    async def deleting(self, context: PlanContext, slot: Slot) -> Step:
+        """Return the step that deletes what a slot holds."""
+        return (await steps_for(context, [Revision(self, slot.id, slot.stored, None)]))[0]
+
+    async def loaded(self, context: PlanContext, id: str) -> Definition | None:
+        """Return it as the hub runs it, which is not quite the file: a blueprint is expanded, and spellings renewed."""
+        entity = self.entity_with(context.home.whole, id)
+        try:
+            return dict((await context.definitions.read(entity)).source) if entity and entity.available else None
+        except Unreadable:
+            return None
+
+    async def read(self, context: PlanContext, id: str) -> Definition | None:
+        return await edits.stored_routine(context.hub, id, self.key)
+
+    async def is_at(self, context: PlanContext, id: str, version: Definition | None) -> bool:
+        """An ID that the file lacks is not free while a routine from another file has it."""
+        is_elsewhere = version is None and self.entity_with(context.home.whole, id) is not None
+        return not is_elsewhere and await super().is_at(context, id, version)
+
+    def subject(self, context: PlanContext, revision: Revision) -> Entity:
+        name = text_or_none((revision.after or revision.before or {}).get(self.name_key)) or revision.id
+        return self.entity_with(context.home.whole, revision.id) or Entity(self.new_id, name=name, kind=Kind(self.key))
+
+    async def judge(self, context: PlanContext, revision: Revision) -> Step:
+        entity, definition = self.subject(context, revision), revision.after
+        if definition is None:
+            asks = await reason_to_ask(context, entity) or self.why_deleting_asks
+            return Step(Effect(entity, Change(Action.DELETE, implies=self.ends_the_old), asks=asks), owner_only=True)
+
+        would_do = await effects_of_unsaved(context, entity, await in_worker(lambda: self.parse(definition)))
+        effect = Effect(entity, Change(Action.CHANGE, implies=self.ends_the_old), asks=self.why_saving_asks)
+        step = Step(effect, entails=would_do.effects, owner_only=True)
+        if revision.before is not None:
+            return step
+
+        def created() -> str | None:
+            made = self.entity_with(context.home.whole, revision.id)
+            return made.id if made else None
+
+        return replace(step, effect=replace(effect, change=Change(Action.CREATE)), created=created)
+
+    def edit(self, revision: Revision) -> Edit:
+        if revision.after is None:
+            return edits.delete_routine(revision.id, self.key)
+        return edits.save_routine(revision.id, revision.after, self.key)
+
+    def comparable(self, version: Json) -> Json:
+        return comparable(version)
+
+    def redacted(self, version: Definition | None) -> Json:
+        return redact_definition(version)
+
+    async def check_for(self, context: PlanContext, revision: Revision) -> Check:
+        """The hub answers first and reloads afterwards, so the file alone proves nothing."""
+        running = await self.loaded(context, revision.id)
+
+        async def is_in_force() -> bool:
+            is_reloaded = self._is_reloaded(revision, running, await self.loaded(context, revision.id))
+            return (revision.after is None or is_reloaded) and await self.is_at(context, revision.id, revision.after)
+
+        return partial(until, context.home.whole, self.key, is_in_force)
+
+    def _is_reloaded(self, revision: Revision, running_before: Json, running: Json) -> bool:
+        unchanged: Sequence[Json] = (self.comparable(running), self.comparable(revision.before))
+        return running is not None and (running != running_before or self.comparable(revision.after) in unchanged)
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "_", anyascii(name).lower()).strip("_")[:40].rstrip("_")
+
+
+def _numbered(stem: str) -> Iterator[str]:
+    return (stem if number == 1 else f"{stem}_{number}" for number in count(1))

@@ -1,0 +1,48 @@
+"""Which version of a routine or a dashboard each client was last shown. It is kept in memory, for a day."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from cachetools import TTLCache
+
+from ambient_bridge.home.caller import Caller
+from ambient_bridge.home.effects import A_DAY
+
+Thing: TypeAlias = tuple[str, str]
+"""A kind of edit and an ID."""
+
+_MOST_THINGS = 10_000
+_MOST_PROPOSALS = 50
+
+
+@dataclass(slots=True)
+class _Known:
+    read: str
+    proposed: list[str] = field(default_factory=list)
+    """What the client has asked to save since. Another process may have saved it for the owner."""
+
+
+class ReadVersions:
+    """Versions are given by their fingerprints."""
+
+    def __init__(self) -> None:
+        self._known: TTLCache[tuple[str, Thing], _Known] = TTLCache(_MOST_THINGS, A_DAY)
+
+    def note_read(self, caller: Caller, thing: Thing, version: str) -> None:
+        """Remember the version that the caller has just been shown."""
+        known = self._known.get((caller.id, thing))
+        self._known[caller.id, thing] = known if known and known.read == version else _Known(version)
+
+    def note_proposed(self, caller: Caller, thing: Thing, version: str) -> None:
+        """Remember a version that the caller wrote itself."""
+        if known := self._known.get((caller.id, thing)):
+            known.proposed = [*known.proposed, version][-_MOST_PROPOSALS:]
+
+    def note_saved(self, caller: Caller, thing: Thing, version: str) -> None:
+        """Remember that the caller's own version is now the stored one."""
+        self._known[caller.id, thing] = _Known(version)
+
+    def is_outdated(self, caller: Caller, thing: Thing, stored: str) -> bool:
+        """Tell whether the caller knows this thing, but not the version that is stored now."""
+        known = self._known.get((caller.id, thing))
+        return known is not None and stored != known.read and stored not in known.proposed

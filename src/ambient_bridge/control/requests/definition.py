@@ -1,0 +1,51 @@
+"""What the requests that carry a routine's definition share."""
+
+import json
+from functools import cached_property
+
+from pydantic import field_validator
+
+from ambient_bridge.contract.answers import MOST_CHARACTERS
+from ambient_bridge.control.editing.submissions import Submission, submission_of
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.hub.edits import Definition
+from ambient_bridge.redaction import Json
+from ambient_bridge.worker import in_worker
+
+
+class DefinitionRequest(Request):
+    """A subclass declares the field `definition`, as text. No secret in it reaches the audit log."""
+
+    @field_validator("definition", mode="before", check_fields=False)
+    @classmethod
+    def _as_text(cls, given: object) -> object:
+        """The reading tools give an object, so one may well come back."""
+        return json.dumps(given) if isinstance(given, dict) else given
+
+    async def read(self) -> Submission:
+        """Read the definition in the worker. From then on, recording the request costs the event loop nothing."""
+        return await in_worker(lambda: self._submission)
+
+    async def submitted(self) -> Definition:
+        """Return the definition, or raise what is wrong with its text."""
+        definition = (await self.read()).definition
+        if isinstance(definition, InvalidArgument):
+            raise definition
+        return definition
+
+    def recorded(self) -> dict[str, Json]:
+        return self.arguments() | ({"definition": self._submission.redacted_text} if self._text else {})
+
+    def command_line(self) -> str | None:
+        """None where it would have to hold a secret, or would fill most of an answer."""
+        is_unfit = self._text and (len(self._text) > MOST_CHARACTERS // 2 or self._submission.is_altered)
+        return None if is_unfit else super().command_line()
+
+    @property
+    def _text(self) -> str:
+        return str(self.arguments().get("definition", ""))
+
+    @cached_property
+    def _submission(self) -> Submission:
+        return submission_of(self._text)
