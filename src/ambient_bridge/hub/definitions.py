@@ -15,9 +15,10 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.configuration import Configuration
 from ambient_bridge.home.routines.index import Index
 from ambient_bridge.home.routines.model import DEFINED, Routine
-from ambient_bridge.home.routines.naming import is_foreign_scene, loaded_scene, scene_from_members
+from ambient_bridge.home.routines.naming import is_foreign_scene, loaded_scene, scene_from_members, script_key
 from ambient_bridge.hub.cached import CachedValue
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.edits import stored_routine
 from ambient_bridge.hub.socket import Refused
 from ambient_bridge.hub.syntax.routines import fingerprint_of, parse_automation, parse_scene, parse_script
 from ambient_bridge.hub.wiring.reader import WiringReader
@@ -63,6 +64,20 @@ class Definitions:
         if not isinstance(config, dict):
             raise Unreadable(f"Home Assistant has not loaded a definition for {entity.id}.")
         return self._parsed(entity, config)
+
+    async def as_written(self, entity: Entity) -> Mapping[str, Any] | None:
+        """Return a routine as the editor's file has it, secrets included. Unlike `read`, this keeps `use_blueprint`.
+
+        There is none for a routine from another file, for a file that the editor cannot read, and without an
+        administrator's token.
+        """
+        id = script_key(entity) if entity.domain == "script" else entity.unique_id or entity.text("id")
+        if not id or not self._hub.is_admin or is_foreign_scene(entity):
+            return None
+        try:
+            return await stored_routine(self._hub, id, entity.domain)
+        except HubError:
+            return None
 
     async def automations(self, *, refresh: bool = False) -> Index:
         """Return every automation. This waits only after an edit, and never for the cache's age."""
