@@ -81,10 +81,19 @@ class Entity:
     """The other players that this one says it plays together with, hidden ones included: never show it."""
     precision: int | None = None
     """How many decimals the hub shows of a sensor's state."""
+    inherits_area: bool = False
+    """Its area is its device's, and not its own."""
+    original_name: str | None = None
+    """What its integration calls it."""
 
     @property
     def domain(self) -> str:
         return self.id.partition(".")[0]
+
+    @property
+    def own_area_id(self) -> str | None:
+        """Return the area that its own entry gives it."""
+        return None if self.inherits_area else self.area_id
 
     @property
     def available(self) -> bool:

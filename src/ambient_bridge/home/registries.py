@@ -46,6 +46,15 @@ class Device:
     firmware: str | None = None
     config_entry_ids: tuple[str, ...] = ()
     disabled: bool = False
+    inherits_area: bool = False
+    """Its area is its parent's, and not its own."""
+    original_name: str | None = None
+    """What its integration calls it."""
+
+    @property
+    def own_area_id(self) -> str | None:
+        """Return the area that its own entry gives it."""
+        return None if self.inherits_area else self.area_id
 
 
 @dataclass(frozen=True, slots=True)

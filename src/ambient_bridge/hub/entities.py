@@ -1,6 +1,7 @@
 """Put an entity together from its state, its registration, its device and its area."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import Entity
@@ -9,6 +10,26 @@ from ambient_bridge.home.kinds import LENDS_ITS_KIND, STAND_IN_DOMAINS, Kind
 from ambient_bridge.home.names import folded
 from ambient_bridge.hub.registries import Registration
 from ambient_bridge.hub.states import Reported, is_coordinate, visible_state
+
+
+class Placement(NamedTuple):
+    """The fields of an entity that come of its device and its area as well as of its own entry."""
+
+    area_id: str | None
+    floor_id: str | None
+    labels: frozenset[str]
+    inherits_area: bool
+
+
+def placement(home: Home, device_id: str | None, own_area_id: str | None, own_labels: frozenset[str]) -> Placement:
+    """Return where an entity with this entry is, and all the labels that it has."""
+    device = home.devices.get(device_id or "")
+    parent = home.devices.get(device.parent_id or "") if device else None
+    area_id = own_area_id or (device.area_id if device else None)
+    area = home.areas.get(area_id or "")
+    inherited = [owner.labels for owner in (device, parent, area) if owner and owner.labels]
+    labels = own_labels.union(*inherited) if inherited else own_labels
+    return Placement(area_id, area.floor_id if area else None, labels, bool(area_id and not own_area_id))
 
 
 def own_kind(entity_id: str, reported: Reported | None, entry: Registration) -> Kind:
@@ -31,11 +52,7 @@ def _classes(reported: Reported | None, entry: Registration) -> tuple[str | None
 def assemble(home: Home, entity_id: str, reported: Reported, entry: Registration, beside: Iterable[Kind]) -> Entity:
     """`beside` holds the own kinds of what shares its device."""
     domain, _, object_id = entity_id.partition(".")
-    device = home.devices.get(entry.device_id or "")
-    parent = home.devices.get(device.parent_id or "") if device else None
-    area_id = entry.area_id or (device.area_id if device else None)
-    area = home.areas.get(area_id or "")
-    labels = [owner.labels for owner in (device, parent, area) if owner and owner.labels]
+    place = placement(home, entry.device_id, entry.area_id, entry.labels)
     name = reported.name or entry.name or object_id.replace("_", " ")
     kind = own_kind(entity_id, reported, entry)
     if domain in STAND_IN_DOMAINS:
@@ -55,10 +72,10 @@ def assemble(home: Home, entity_id: str, reported: Reported, entry: Registration
         kind=kind,
         device_class=device_class,
         original_device_class=original_device_class,
-        area_id=area_id,
-        floor_id=area.floor_id if area else None,
+        area_id=place.area_id,
+        floor_id=place.floor_id,
         device_id=entry.device_id,
-        labels=entry.labels.union(*labels) if labels else entry.labels,
+        labels=place.labels,
         own_labels=entry.labels,
         members=tuple(dict.fromkeys(reported.listed + reported.grouped)),
         wraps=entry.wraps,
@@ -72,4 +89,6 @@ def assemble(home: Home, entity_id: str, reported: Reported, entry: Registration
         exposed=entry.exposed,
         joined=tuple(id for id in reported.joined if id != entity_id),
         precision=entry.precision,
+        inherits_area=place.inherits_area,
+        original_name=entry.original_name,
     )

@@ -35,6 +35,7 @@ class Registration:
     disabled: bool = False
     exposed: bool = False
     precision: int | None = None
+    original_name: str | None = None
 
 
 def registration(row: dict[str, Any]) -> Registration:
@@ -59,6 +60,7 @@ def registration(row: dict[str, Any]) -> Registration:
         disabled=bool(row.get("disabled_by")),
         exposed=bool(_mapping(options.get("conversation")).get("should_expose")),
         precision=_precision(_mapping(options.get("sensor"))),
+        original_name=text_or_none(row.get("original_name")),
     )
 
 
@@ -101,11 +103,12 @@ def devices(rows: list[dict[str, Any]], unchanged: Mapping[str, Device] | None =
             continue
         id, original, _ = _naming(row, "id")
         name, parent_id = text_or_none(row.get("name_by_user")) or original, _identifier(row.get("parent_device_id"))
+        own_area_id, parents_area_id = text_or_none(row.get("area_id")), text_or_none(own_areas.get(parent_id))
         found[id] = Device(
             id=id,
             name=name,
             names=folded(name),
-            area_id=text_or_none(row.get("area_id")) or text_or_none(own_areas.get(parent_id)),
+            area_id=own_area_id or parents_area_id,
             parent_id=parent_id,
             via_id=_identifier(row.get("via_device_id")),
             labels=_labels(row),
@@ -114,6 +117,8 @@ def devices(rows: list[dict[str, Any]], unchanged: Mapping[str, Device] | None =
             firmware=text_or_none(row.get("sw_version")),
             config_entry_ids=_texts(row.get("config_entries") or [row.get("config_entry_id")]),
             disabled=bool(row.get("disabled_by")),
+            inherits_area=bool(parents_area_id and not own_area_id),
+            original_name=original,
         )
     return found
 
