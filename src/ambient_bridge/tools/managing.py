@@ -5,6 +5,7 @@ from ambient_bridge.control.requests.automation import DeleteAutomationRequest, 
 from ambient_bridge.control.requests.call_action import CallActionRequest
 from ambient_bridge.control.requests.entity import EntityRequest
 from ambient_bridge.control.requests.helper import HelperRequest
+from ambient_bridge.control.requests.scene import SaveSceneRequest
 from ambient_bridge.control.requests.script import DeleteRoutineRequest, SaveScriptRequest
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.tools.tool import ToolCall, write_tool
@@ -27,6 +28,13 @@ async def ha_delete_automation(call: ToolCall, request: DeleteAutomationRequest)
 @write_tool("Save a script", destructive=True, open_world=True, scope=Scope.MANAGE)
 async def ha_save_script(call: ToolCall, request: SaveScriptRequest) -> OperationReport:
     """Create or replace a script, as ha_save_automation does."""
+    await request.read()
+    return await call.bridge.pipeline.submit(call.origin, request)
+
+
+@write_tool("Save a scene", destructive=True, scope=Scope.MANAGE)
+async def ha_save_scene(call: ToolCall, request: SaveSceneRequest) -> OperationReport:
+    """Create or replace a scene. The owner approves."""
     await request.read()
     return await call.bridge.pipeline.submit(call.origin, request)
 
