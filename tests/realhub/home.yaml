@@ -61,6 +61,39 @@ entities:
   - {id: climate.ecobee, device_area: Bedroom}
   - {id: light.ceiling_lights, device_area: Living Room}
   - {id: fan.living_room_fan, area: Living Room}
+dashboards:
+  - url_path: family-home
+    title: Family
+    config:
+      views:
+        - title: Downstairs
+          path: downstairs
+          type: sections
+          sections:
+            - type: grid
+              cards:
+                - {type: heading, heading: Kitchen, icon: "mdi:fridge"}
+                - {type: tile, entity: light.kitchen_ceiling}
+                - {type: tile, entity: switch.coffee_maker}
+            - type: grid
+              cards:
+                - {type: tile, entity: lock.main_entrance, name: Way In}
+                - type: button
+                  name: Disarm
+                  tap_action: {action: perform-action, perform_action: alarm_control_panel.alarm_disarm,
+                               target: {entity_id: alarm_control_panel.security}, data: {code: CANARY-dashboard-code}}
+        - title: Outside
+          path: outside
+          cards:
+            - {type: entities, title: Garden, entities: [light.porch, {entity: cover.driveway_gate, name: Gate}]}
+            - {type: picture, image: "http://admin:CANARY-dashboard-password@cam.invalid/still.jpg"}
+            - {type: iframe, url: "https://charts.invalid/d/1?auth_token=CANARY-dashboard-token"}
+            - {type: picture, image: /local/plan.png, tap_action: {action: url, url_path: /api/webhook/CANARY-dashboard-hook}}
+            - {type: markdown, content: "It is {{ states('sensor.garden_temperature') }} °C outside."}
+  - url_path: wall-panel
+    title: Wall Panel
+    mode: yaml
+    config: {views: [{title: Wall, cards: [{type: tile, entity: light.hallway}]}]}
 config:
   homeassistant: {name: Lab, time_zone: Europe/Berlin, unit_system: metric, country: DE, currency: EUR, latitude: 48.858372, longitude: 2.294481, elevation: 30}
   recorder: {commit_interval: 0}

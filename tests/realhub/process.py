@@ -142,13 +142,24 @@ class RealHub(HubClient):
             e["entity_id"] for e in entries if e["unique_id"] == key and e["entity_id"].startswith(f"{domain}.")
         )
 
+    def dashboard(self, url_path):
+        """The configuration of a dashboard, secrets included."""
+        return self.command("lovelace/config", url_path=url_path)
+
+    def save_dashboard(self, url_path, config, title=None):
+        """Save a dashboard, after making it if it is new. The path needs a hyphen, or is None for the default one."""
+        known = {None, *(row["url_path"] for row in self.command("lovelace/dashboards/list"))}
+        if url_path not in known:
+            self.command("lovelace/dashboards/create", url_path=url_path, title=title or url_path)
+        self.command("lovelace/config/save", url_path=url_path, config=config)
+
     def mark(self):
         """Remember the home as it is now."""
         self.command("rig/mark")
 
     def rewind(self):
         """Put the home back as it was at `mark()`. History and logbook keep what happened."""
-        for domain, key in self.command("rig/rewind"):
-            self.command(f"{domain}/delete", **{f"{domain}_id": key})
+        for command, fields in self.command("rig/rewind"):
+            self.command(command, **fields)
         self._own_contexts.clear()
         self.forget_calls()

@@ -15,7 +15,8 @@ def picture(hub):
     fields = ("name", "area_id", "labels", "hidden_by", "disabled_by")
     entries = {e["entity_id"]: [e[field] for field in fields] for e in hub.command("config/entity_registry/list")}
     areas = {area["area_id"]: area["name"] for area in hub.command("config/area_registry/list")}
-    return [{k: v for k, v in part.items() if not k.startswith(DRIFTING)} for part in (states, entries, areas)]
+    boards = {row["url_path"]: hub.dashboard(row["url_path"]) for row in hub.command("lovelace/dashboards/list")}
+    return [{k: v for k, v in part.items() if not k.startswith(DRIFTING)} for part in (states, entries, areas, boards)]
 
 
 def test_rewinding_puts_the_home_back(hub):
@@ -42,12 +43,16 @@ def test_rewinding_puts_the_home_back(hub):
     hub.command("config/area_registry/create", name="Loft")
     hub.command("config/area_registry/update", area_id="kitchen", name="Galley")
     hub.update_entity("light.desk", name="Other", area_id="loft", new_entity_id="light.other")
+    for url_path in ("family-home", "made-up", None):
+        hub.save_dashboard(url_path, {"views": []})
     assert picture(hub) != before
 
     hub.rewind()
 
     for now, then in zip(picture(hub), before, strict=True):
         assert now == then
+    with pytest.raises(CommandError, match="config_not_found"):
+        hub.dashboard(None)
 
 
 def test_the_record_holds_the_calls_of_others_and_not_the_tests_own(hub):

@@ -17,6 +17,7 @@ _FOR_ANYONE = frozenset(
         "config/area_registry/list",
         "config/device_registry/list",
         "config/label_registry/list",
+        "get_panels",
         "lovelace/config",
         "lovelace/dashboards/list",
         "history/history_during_period",

@@ -6,6 +6,7 @@ from datetime import date, time
 from enum import Enum
 from pathlib import Path
 
+from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import area_registry, device_registry, entity_registry, floor_registry, label_registry
 
 EDITABLE = {"automation": "automations.yaml", "scene": "scenes.yaml", "script": "scripts.yaml"}
@@ -44,11 +45,24 @@ def differences(old, new, fields):
     return {field: getattr(old, field) for field in fields if getattr(old, field) != getattr(new, field)}
 
 
+def stored_dashboards(hass):
+    dashboards = hass.data["lovelace"].dashboards if "lovelace" in hass.data else {}
+    return {path: dashboard for path, dashboard in dashboards.items() if dashboard.mode == "storage"}
+
+
+async def config_of(dashboard):
+    """The configuration, or None for a dashboard that was never saved."""
+    try:
+        return await dashboard.async_load(False)
+    except HomeAssistantError:
+        return None
+
+
 class Mark:
     """The home at one moment."""
 
-    def __init__(self, hass):
-        self.hass = hass
+    def __init__(self, hass, dashboards):
+        self.hass, self.dashboards = hass, dashboards
         self.files = {key: Path(hass.config.path(file)).read_bytes() for key, file in EDITABLE.items()}
         self.states = {state.entity_id: state for state in hass.states.async_all()}
         self.memories = {
@@ -69,19 +83,28 @@ class Mark:
         yield areas, areas.areas, ("name", "aliases", "floor_id", "labels")
 
     async def rewind(self):
-        """Put the home back, and return the helpers made since, which only their own commands can delete."""
+        """Put the home back, and return the commands that delete the helpers and dashboards made since."""
         await self._halt()
         for entry_id in set(self.hass.config_entries.async_entry_ids()) - self.config_entries:
             await self.hass.config_entries.async_remove(entry_id)
         await self._restore_files()
         self._restore_places()
-        helpers = await self._restore_entries()
+        deletions = await self._restore_entries() + await self._restore_dashboards()
         await self._restore_extras()
         self._restore_devices()
         await self.hass.async_block_till_done()
         self._restore_states()
         await self.hass.async_block_till_done()
-        return helpers
+        return deletions
+
+    async def _restore_dashboards(self):
+        deletions = []
+        for path, dashboard in stored_dashboards(self.hass).items():
+            if path not in self.dashboards:
+                deletions.append(["lovelace/dashboards/delete", {"dashboard_id": dashboard.config["id"]}])
+            elif (before := self.dashboards[path]) != await config_of(dashboard):
+                await (dashboard.async_delete() if before is None else dashboard.async_save(before))
+        return deletions
 
     async def _halt(self):
         for task in [task for task in self.hass._background_tasks if isinstance(task, asyncio.Task)]:
@@ -137,7 +160,7 @@ class Mark:
                 for domain in {*old.options, *new.options} if old.options != new.options else ():
                     registry.async_update_entity_options(old.entity_id, domain, old.options.get(domain))
             elif new.platform in HELPERS:
-                helpers.append([new.platform, new.unique_id])
+                helpers.append([f"{new.platform}/delete", {f"{new.platform}_id": new.unique_id}])
             else:
                 registry.async_remove(new.entity_id)
         await self.hass.async_block_till_done()
@@ -202,8 +225,10 @@ def register(hass):
     from homeassistant.components import websocket_api
 
     @websocket_api.websocket_command({"type": "rig/mark"})
-    def mark(hass, connection, message):
-        hass.data["rig_mark"] = Mark(hass)
+    @websocket_api.async_response
+    async def mark(hass, connection, message):
+        dashboards = {path: await config_of(dashboard) for path, dashboard in stored_dashboards(hass).items()}
+        hass.data["rig_mark"] = Mark(hass, dashboards)
         connection.send_result(message["id"])
 
     @websocket_api.websocket_command({"type": "rig/rewind"})

@@ -54,6 +54,29 @@ def write_config(folder, config, first):
     return config | {key: read_yaml(folder / file) for key, file in editable.items()}
 
 
+def write_dashboards(folder, home, first):
+    """Put each dashboard where the hub looks for it: in a YAML file that the configuration names, or in storage."""
+
+    def store(key, data):
+        (folder / ".storage").mkdir(exist_ok=True)
+        (folder / ".storage" / key).write_text(json.dumps({"version": 1, "key": key, "data": data}))
+
+    stored = []
+    for dashboard in home.get("dashboards", ()):
+        path = dashboard["url_path"]
+        row = {"title": dashboard["title"], "mode": dashboard.get("mode", "storage")}
+        if row["mode"] == "yaml":
+            (folder / f"{path}.yaml").write_text(yaml.safe_dump(dashboard["config"]), encoding="utf-8")
+            listed = home["config"].setdefault("lovelace", {}).setdefault("dashboards", {})
+            listed[path] = row | {"filename": f"{path}.yaml"}
+        elif first:
+            id = path.replace("-", "_")
+            stored.append(row | {"id": id, "url_path": path, "require_admin": False, "show_in_sidebar": True})
+            store(f"lovelace.{id}", {"config": dashboard["config"]})
+    if stored:
+        store("lovelace_dashboards", {"items": stored})
+
+
 def listen_on_loopback(folder, config, port):
     from homeassistant.components.network import util as network
 
@@ -95,6 +118,7 @@ async def add_entry(hass, domain):
 
 
 async def boot(args, home, first):
+    write_dashboards(args.dir, home, first)
     config = write_config(args.dir, home["config"], first)
     # A real large home spreads its entities over many integrations and grows slowly; this one does neither.
     entity_platform.MAX_ENABLED_ENTITIES_PER_CONFIG_ENTRY = core._MAX_QUEUED_EVENT_DISPATCHES = 1_000_000
