@@ -35,3 +35,5 @@ class Wiring:
     """What its templates and actions may use."""
     platform: str | None = field(default=None, compare=False)
     """Its integration, which is known here for an entity with no unique ID too."""
+    references: Mapping[str, list[str]] = field(default_factory=dict, compare=False)
+    """By attribute or option, the entity IDs and registry IDs as they are written, those that lead nowhere included."""

@@ -4,26 +4,27 @@ import asyncio
 
 from ambient_bridge.contract.answers import Paged
 from ambient_bridge.hub import health
+from ambient_bridge.references.broken import broken_references
+from ambient_bridge.references.index import ReferenceIndex
+from ambient_bridge.references.library import read_whole_library
 from ambient_bridge.tools.tool import ToolCall, read_tool
-from ambient_bridge.views.diagnosis import Diagnosis, automation_findings, diagnosis, hub_findings
+from ambient_bridge.views.diagnosis import Diagnosis, diagnosis, hub_findings, reference_findings
 from ambient_bridge.views.findings import state_findings
 from ambient_bridge.views.gaps import Gaps
-from ambient_bridge.views.references import missing_entities, read_library
 from ambient_bridge.views.tolerance import Tolerance
 
 
 @read_tool("Diagnose the home")
 async def ha_diagnose_home(call: ToolCall, asked: Paged) -> Diagnosis:
-    """What needs attention, gravest first: smoke, leaks, faults, outages, low batteries, broken automations."""
+    """What needs attention, gravest first: smoke, leaks, faults, outages, low batteries, broken references."""
     hub, gaps = call.bridge.hub, Gaps()
     integrations, repairs, library = await asyncio.gather(
         gaps.attempt("Integrations", health.integrations(hub)),
         gaps.attempt("Repairs", health.repairs(hub)),
-        read_library(call.bridge.definitions),
+        read_whole_library(call.bridge.definitions, hub),
     )
     home = await call.home()
-    missing = missing_entities(library, home)
+    broken = broken_references(ReferenceIndex(library, home))
     findings = state_findings(home, Tolerance.of(call.bridge.settings)) + hub_findings(home, integrations, repairs)
-    return diagnosis(
-        home, findings + automation_findings(home, missing), sorted([*gaps.not_checked, *missing.unchecked]), asked
-    )
+    not_checked = sorted({*gaps.not_checked, *broken.unchecked})
+    return diagnosis(home, findings + reference_findings(home, broken), not_checked, asked)

@@ -1,16 +1,22 @@
 """Everything that needs attention, gravest first, with what could not be checked."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from ambient_bridge.contract.answers import Answer, Page, Paged
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.health import Integration, Repair
+from ambient_bridge.references.broken import Absent, BrokenReferences, Status
+from ambient_bridge.references.model import Referrer, Sort
 from ambient_bridge.views.findings import Finding, Severity, gravest_first
 from ambient_bridge.views.health import failures, own_part, repair_lines
+from ambient_bridge.views.reference_list import shown_name
 from ambient_bridge.views.references import Missing
 from ambient_bridge.views.rows import first_few
 
 _MOST_MISSING = 5
+_SUBJECTS = {Sort.ENERGY: "dashboard"}
 
 
 class FindingRow(Answer):
@@ -37,17 +43,36 @@ def hub_findings(home: VisibleHome, integrations: list[Integration], repairs: li
     ]
 
 
-def automation_findings(home: VisibleHome, missing: Missing) -> list[Finding]:
+def reference_findings(home: VisibleHome, broken: BrokenReferences) -> list[Finding]:
+    """Return one finding for each thing that names what cannot be used. Steps that are switched off do not count."""
+    named: dict[Referrer, set[str]] = defaultdict(set)
+    for absent, use in broken.found:
+        if use.enabled:
+            named[use.referrer].add(_described(absent))
     return [
-        Finding(
-            Severity.WARNING,
-            "missing_entity",
-            f"names what is gone or disabled: {', '.join(first_few(missing.found[automation.id], _MOST_MISSING, str))}",
-            automation,
-            f"The automation '{automation.name}'",
+        _names_what_is_gone(
+            f"{_SUBJECTS.get(each.sort, each.sort)} '{shown_name(home, each.name)}'", each.entity, words
         )
+        for each, words in named.items()
+    ]
+
+
+def automation_findings(home: VisibleHome, missing: Missing) -> list[Finding]:
+    """Return the findings about automations and entities alone."""
+    return [
+        _names_what_is_gone(f"automation '{automation.name}'", automation, missing.found[automation.id])
         for automation in home.among(missing.found)
     ]
+
+
+def _names_what_is_gone(subject: str, entity: Entity | None, named: Iterable[str]) -> Finding:
+    says = f"names what is gone or disabled: {', '.join(first_few(sorted(named), _MOST_MISSING, str))}"
+    return Finding(Severity.WARNING, "missing_entity", says, entity, f"The {subject}")
+
+
+def _described(absent: Absent) -> str:
+    words = absent.id if absent.type == "entity" else f"the {absent.type} {absent.id}"
+    return f"{words} (no longer provided)" if absent.status is Status.RESTORED else words
 
 
 def diagnosis(home: VisibleHome, findings: list[Finding], not_checked: list[str], asked: Paged) -> Diagnosis:

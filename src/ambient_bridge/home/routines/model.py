@@ -30,6 +30,10 @@ class By(StrEnum):
     """An entity whose state a template reads."""
     TEXT = "text"
     """Text that may be an entity ID, the folded name of a place or label, `domain.*` or `ANY`."""
+    VALUE = "value"
+    """A whole value that has the form of an entity ID, in a place where it may as well be something else."""
+    ACTION = "action"
+    """The `domain.service` that is called."""
 
 
 SWEEPING = (By.DEVICE, By.AREA, By.FLOOR, By.LABEL)

@@ -20,6 +20,12 @@ class Role(StrEnum):
     """It is acted on."""
     DATA = "data"
     """It is read for a variable or for a step's data."""
+    MEMBER = "member"
+    """It is in a group."""
+    SOURCE = "source"
+    """A helper, a person or the energy dashboard is worked out from it."""
+    CARD = "card"
+    """A dashboard shows it."""
 
 
 class Mention(NamedTuple):

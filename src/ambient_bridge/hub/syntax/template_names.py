@@ -14,6 +14,8 @@ ENTITY_ID = re.compile(r"[a-z_][a-z0-9_]*\.[a-z0-9_]+")
 
 _ID_STEM = re.compile(r"([a-z_]+)\.(?:\w*_)?(?:%s|\{\})?")
 _REGISTRY_FUNCTION = re.compile(r"(?:area|floor|label|device|integration)_(?:entities|devices|areas|id)")
+_ENTITY_FUNCTION = re.compile(r"(?:area|floor|device|entity)_(?:id|name)|(?:is_)?device_attr|labels|is_hidden_entity")
+_HOLDERS = (nodes.List, nodes.Tuple, nodes.Pair, nodes.Assign, nodes.CondExpr)
 _ID_READERS = STATE_READERS - {"closest", "distance"}
 
 
@@ -46,10 +48,65 @@ def names_in_template(text: str) -> Iterator[Name]:
 
 def lists_every_state(text: str) -> bool:
     """Tell whether a template goes through all of `states`."""
+    return _walked(text).lists_every_state
+
+
+def listed_domains(text: str) -> set[str]:
+    """Return the domains whose states a template goes through, as `states.light` does."""
+    return _walked(text).domains
+
+
+def id_stems(text: str) -> set[str]:
+    """Return the beginnings of entity IDs that a template has as text, such as `sensor.pump_`."""
+    literals = filter(_ID_STEM.fullmatch, _walked(text).literals)
+    return {literal.removesuffix("%s").removesuffix("{}") for literal in literals}
+
+
+def whole_ids(text: str) -> set[str]:
+    """Return the texts that a template uses whole as if they were entity IDs, and not as patterns or as parts."""
+    tree = parse(text).tree
+    found = set()
+    waiting: list[nodes.Node] = [tree] if tree else []
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, nodes.Output) and len(node.nodes) == 1 and isinstance(node.nodes[0], nodes.TemplateData):
+            found.add(node.nodes[0].data.strip())
+        elif isinstance(node, nodes.Const) and isinstance(node.value, str):
+            found.add(node.value)
+        else:
+            waiting += _parts_used_whole(node)
+    return {word for word in found if ENTITY_ID.fullmatch(word)}
+
+
+def _parts_used_whole(node: nodes.Node) -> list[nodes.Node]:
+    """Return the nodes below this one, without the texts that it joins, searches for or hands to a method."""
+    children = children_of(node)
+    if isinstance(node, nodes.Call) and isinstance(node.node, nodes.Name):
+        whole = node.args[:1] if _ENTITY_FUNCTION.fullmatch(node.node.name) else []
+        whole = node.args if node.node.name in ("expand", "distance", "closest", "iif") else whole
+    elif isinstance(node, (nodes.Filter, nodes.Test)):
+        whole = [node.node] if node.node and _ENTITY_FUNCTION.fullmatch(node.name) else []
+    elif isinstance(node, _HOLDERS) or (isinstance(node, nodes.Output) and len(node.nodes) == 1):
+        return children
+    elif isinstance(node, nodes.Compare) and _is_about_an_entity_id(node):
+        return [node.expr, *(operand.expr for operand in node.ops)]
+    elif isinstance(node, (nodes.Concat, nodes.Mod)):
+        return [child for child in children if not isinstance(child, (nodes.Const, nodes.CondExpr))]
+    else:
+        whole = []
+    return [child for child in children if not isinstance(child, nodes.Const) or child in whole]
+
+
+def _is_about_an_entity_id(comparison: nodes.Compare) -> bool:
+    is_equality = all(operand.op in ("eq", "ne") for operand in comparison.ops)
+    return is_equality and isinstance(comparison.expr, nodes.Getattr) and comparison.expr.attr == "entity_id"
+
+
+def _walked(text: str) -> "_TemplateNames":
     found, tree = _TemplateNames(), parse(text).tree
     if tree:
         found.walk(tree)
-    return found.lists_every_state
+    return found
 
 
 class _TemplateNames:

@@ -120,6 +120,11 @@ _SENSOR_GROUP = Integration(_NUMERIC, attributes=("entity_id",), has_options=Tru
 PLATFORMS = frozenset({*_INTEGRATIONS, "group"})
 WITH_OPTIONS = frozenset({"group", *(name for name, known in _INTEGRATIONS.items() if known.has_options)})
 """The only integrations whose options flow may be opened."""
+FOLLOW_A_NEW_ID = frozenset(
+    {"compensation", "derivative", "filter", "generic_hygrostat", "generic_thermostat", "history_stats", "integration"}
+    | {"mold_indicator", "statistics", "switch_as_x", "threshold", "trend", "utility_meter"}
+)
+"""When a source's entity ID changes, Home Assistant rewrites these helpers, if they were made in the UI."""
 
 
 def integration_of(entity: Entity, platform: str | None) -> Integration | None:

@@ -98,7 +98,9 @@ class WiringReader:
                 self._awaiting_attributes.add(entity.id)
             if entity.platform == "utility_meter" and entity.config_entry_id:
                 found = replace(found, sources=found.sources | _tariff_selects(home, entity))
-            if found != Wiring():
+            if setup:
+                found = replace(found, references=setup.references)
+            if found != Wiring() or found.references:
                 wiring[entity.id] = replace(found, platform=entity.platform or platforms.get(entity.id))
         self._setups = {key: kept for key, kept in self._setups.items() if key in home.entities or key in entries}
         if wiring != self._latest:

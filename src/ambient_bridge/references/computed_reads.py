@@ -1,48 +1,45 @@
-"""Which states the templates read that work out a name, as far as their routine's own definition settles that."""
+"""Which states the templates read that work out a name, as far as the variables around them settle that."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 
 from ambient_bridge.home.home import Home
-from ambient_bridge.home.routines.index import Index
-from ambient_bridge.home.routines.model import By, Routine
+from ambient_bridge.home.routines.model import ANY, By, Name, Routine
 from ambient_bridge.home.routines.naming import entity_id_of
 from ambient_bridge.home.routines.walk import Mention
-from ambient_bridge.home.templates.evaluate import Environment, Reads, evaluate
+from ambient_bridge.home.templates.evaluate import Environment, evaluate
 from ambient_bridge.home.templates.inspection import any_item
 from ambient_bridge.home.templates.parsing import is_template
 from ambient_bridge.home.templates.values import UNKNOWN, Abstract, join, one_of, record, state_object
-from ambient_bridge.hub.syntax.template_names import lists_every_state
+from ambient_bridge.hub.syntax.template_names import id_stems, listed_domains, lists_every_state
 from ambient_bridge.redaction import Json
+from ambient_bridge.references.model import ANY_ID, Gap, Reason
 
 
-@dataclass(frozen=True, slots=True)
-class ComputedRead:
-    """One place in a routine where a template works out which state to read."""
-
-    routine_id: str
-    mention: Mention
-    reads: Reads
-    is_resolved: bool
-    """False if it may read any entity and there is no telling which."""
+def is_computed(name: Name) -> bool:
+    """Tell whether a name is the text of a template that works out which state to read."""
+    return name.by is By.TEXT and is_template(name.value)
 
 
-def computed_reads(index: Index, home: Home) -> Iterator[ComputedRead]:
-    """Yield each such place in these routines."""
-    environment = Environment(home)
-    variables: dict[str, dict[str, Abstract]] = {}
-    for name, mentions in index.mentions.items():
-        if name.by is not By.TEXT or not is_template(name.value):
-            continue
-        for routine_id, mention in mentions:
-            if routine_id not in variables:
-                variables[routine_id] = _variables(index.routines[routine_id], environment)
-            reads = evaluate(name.value, variables[routine_id], environment, others=UNKNOWN).reads
-            yield ComputedRead(routine_id, mention, reads, not reads.everything or lists_every_state(name.value))
+def computed_reads(
+    mention: Mention, variables: Mapping[str, Abstract], environment: Environment
+) -> Iterator[Mention | Gap]:
+    """Yield what the template of such a mention is known to read, and a gap for what cannot be told."""
+    template = mention.name.value
+    reads = evaluate(template, variables, environment, others=UNKNOWN).reads
+    yield from (mention._replace(name=Name(By.TEXT, entity_id)) for entity_id in sorted(reads.entities))
+    stems: set[str] = set()
+    if lists_every_state(template):
+        yield mention._replace(name=Name(By.TEXT, ANY))
+    elif reads.everything:
+        stems |= ANY_ID
+    for domain in reads.domains - listed_domains(template):
+        stems |= {stem for stem in id_stems(template) if stem.startswith(f"{domain}.")} or {f"{domain}."}
+    if stems and mention.enabled:
+        yield Gap(Reason.COMPUTED_READ, frozenset(stems))
 
 
-def _variables(routine: Routine, environment: Environment) -> dict[str, Abstract]:
+def variables_of(routine: Routine, environment: Environment) -> dict[str, Abstract]:
     """Return each variable with every value that any part of the routine gives it."""
     given: dict[str, list[Json]] = defaultdict(list)
     lists: list[Json] = []
