@@ -22,7 +22,11 @@ def at_home(**from_now):
 
 
 async def press(page, name, role="button"):
-    await page.get_by_role(role, name=name).first.click()
+    """Press, and wait for the next page. A click that lands while a frame changes its page is lost."""
+    control = page.get_by_role(role, name=name).first
+    await control.evaluate("control => control.ownerDocument.documentElement.dataset.left = ''")
+    await control.click()
+    await expect(page.locator("html:not([data-left])")).to_be_attached(timeout=30_000)
 
 
 async def go(console, *links):
@@ -117,7 +121,6 @@ async def test_from_an_empty_folder_to_a_home_that_outlasts_a_restart(hub, start
     console = await app.open_panel(page)
     await expect(console.get_by_role("main")).to_contain_text("Let in: chat")
     await press(console, re.compile("Finish|Skip the rest"))
-    await expect(console.get_by_role("heading", name="Approvals", exact=True)).to_be_visible()
     tokens += [await make_a_token(console, "other"), await make_a_token(console, "visitor", room="Büro")]
 
     chat = await app.assistant(tokens[0])

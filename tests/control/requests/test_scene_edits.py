@@ -112,8 +112,8 @@ async def test_the_owners_own_edit_is_never_overwritten(hub, trusted, monkeypatc
     mine = json.dumps({"light.hallway": "off"})
 
     def owner_saves(brightness):
-        store(
-            hub, "evening", {"name": "Evening", "entities": {"light.desk": {"state": "on", "brightness": brightness}}}
+        hub.save_scene(
+            "evening", {"name": "Evening", "entities": {"light.desk": {"state": "on", "brightness": brightness}}}
         )
         return stored(hub, "evening")
 
