@@ -187,6 +187,8 @@ def name_in(home: Home, entity_id: str) -> str:
 def name_for_client(home: VisibleHome, entity_id: str) -> str:
     """Return an entity's name, with its room only if this client can see both the room and a namesake."""
     entity = home.get(entity_id)
+    if entity_id.startswith("device.") and (device := home.whole.devices.get(entity_id.removeprefix("device."))):
+        return device.name
     if entity is None:
         return f"the new {entity_id.partition('.')[0].replace('_', ' ')}" if entity_id.endswith(_NEW) else entity_id
     return entity.name + _room_if_needed(home, entity)

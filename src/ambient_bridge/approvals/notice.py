@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ambient_bridge.approvals.change_table import beyond_the_table, row_line
 from ambient_bridge.approvals.effect_grouping import with_rooms_joined
 from ambient_bridge.approvals.effect_words import deeds, effect_lines, legible, with_rooms
 from ambient_bridge.approvals.operation import Operation, Stage
@@ -33,13 +34,14 @@ def notice_for(operation: Operation, home: Home, *, buttons: bool, linked: bool)
     question = operation.question
     assert question is not None
     effects = [effect for effect in operation.owner_report.effects if effect.outcome is not Outcome.SKIPPED]
+    effects = beyond_the_table(effects, question.table)
     effects = with_rooms_joined(effect for effect in effects if effect.entity_id not in question.sent)
     asked = [effect for effect in effects if effect.decision is not Decision.ALLOW]
     unasked = [effect for effect in effects if effect.decision is Decision.ALLOW]
-    lines = [f"• {line}" for line in effect_lines(asked, home)]
+    lines = [f"• {line}" for line in (*(legible(row_line(row)) for row in question.table), *effect_lines(asked, home))]
     allowed = [f"• {line}" for line in effect_lines(unasked, home)]
     if not (fits := _fit(lines)):
-        lines = [f"• {counted(len(asked), 'change')}, too long to show here"]
+        lines = [f"• {counted(len(asked) + len(question.table), 'change')}, too long to show here"]
     if allowed:
         lines += allowed if fits and _fit(lines + allowed) else [f"• and {len(unasked)} more that your policy allows"]
     unread = question.detail.splitlines() if question.detail else []

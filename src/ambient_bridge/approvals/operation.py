@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from ambient_bridge.approvals.change_table import Row
 from ambient_bridge.approvals.remembering import Remembered, TrustOffer
 from ambient_bridge.approvals.schedule import Schedule
 from ambient_bridge.contract.operations import OperationReport, Outcome
@@ -53,6 +54,8 @@ class Question:
     """How many tries have ended in a refused code."""
     sent: list[str] = field(default_factory=list)
     """The entities whose steps those tries did send."""
+    table: list[Row] = field(default_factory=list)
+    """What `detail` says, where a page can show it as a table."""
 
     @property
     def tries_left(self) -> int:

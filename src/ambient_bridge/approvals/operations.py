@@ -8,6 +8,7 @@ from dataclasses import asdict
 import orjson
 from pydantic import TypeAdapter
 
+from ambient_bridge.approvals.change_table import Row
 from ambient_bridge.approvals.operation import WAITING, Memento, Operation, Question, Stage
 from ambient_bridge.approvals.remembering import Remembered, TrustOffer
 from ambient_bridge.approvals.schedule import Schedule
@@ -19,6 +20,7 @@ OPEN_STAGES = "('pending', 'scheduled', 'watching', 'sending')"
 """For SQL: the stages of an operation that has not ended."""
 
 _SCHEDULE = TypeAdapter(Schedule)
+_TABLE = TypeAdapter(list[Row])
 
 
 class Operations:
@@ -197,4 +199,5 @@ def _operation(row: sqlite3.Row) -> Operation:
 def _question(stored: str) -> Question:
     fields = orjson.loads(stored)
     offer = fields.pop("offer", None)
-    return Question(**fields, offer=TrustOffer(**offer) if offer else None)
+    table = _TABLE.validate_python(fields.pop("table", []))
+    return Question(**fields, offer=TrustOffer(**offer) if offer else None, table=table)

@@ -18,7 +18,7 @@ from ambient_bridge.redaction import REDACTED, Json
 _MOST_NAMED = 3
 _NO_SUCH_NAME = re.compile(r"not_found: No (entity|area|floor) is called ['\"](.+)['\"]\.")
 _WITHHELD = "not the one given (a refused value is not logged, as it may be a code)"
-_SUBJECTS = ("targets", "routine", "automation", "entity_id", "name")
+_SUBJECTS = ("targets", "routine", "automation", "script", "scene", "entity_id", "name")
 _VALUES = (*NUMERIC_VALUES, "mode", "preset", "fan_mode", "color", "effect", "source")
 _CHOSEN = ("summary", "item", "start", "end", "due", "message", "query", "media_id", "rooms")
 _EDITING = {"ha_edit_todo": EDITS[Action.EDIT_TODO], "ha_edit_calendar": EDITS[Action.EDIT_CALENDAR]}
@@ -29,6 +29,11 @@ _DEEDS = {
     "ha_save_automation": ("Save", "an automation"),
     "ha_delete_automation": ("Delete", "an automation"),
     "ha_edit_helper": ("Edit", "a helper"),
+    "ha_save_script": ("Save", "a script"),
+    "ha_save_scene": ("Save", "a scene"),
+    "ha_delete_routine": ("Delete", "a script or a scene"),
+    "ha_edit_dashboard": ("Edit", "a dashboard"),
+    "ha_organize": ("Tidy", "names, rooms and labels"),
     "ha_edit_todo": ("Edit", "a list"),
     "ha_edit_calendar": ("Edit", "a calendar"),
     "ha_add_note": ("Add a note to", "the logbook"),

@@ -29,6 +29,7 @@ class _Shape(NamedTuple):
     item: Any
     words: Mapping[str, str]
     """For a choice: each of its words, by the form in which it may be typed."""
+    most: int = MOST_LIST_ITEMS
 
 
 class Arguments(BaseModel):
@@ -120,7 +121,13 @@ def _check_size(value: object) -> None:
 
 @cache
 def _shapes(model: type[Arguments]) -> dict[str, _Shape]:
-    return {name: _shape(field.annotation) for name, field in model.model_fields.items()}
+    """A list may declare that it takes more items than others do."""
+    shapes = {}
+    for name, field in model.model_fields.items():
+        shape = _shape(field.annotation)
+        declared = [getattr(limit, "max_length", None) or 0 for limit in field.metadata] if shape.many else []
+        shapes[name] = shape._replace(most=max([MOST_LIST_ITEMS, *declared]))
+    return shapes
 
 
 def _shape(annotation: Any, many: bool = False) -> _Shape:
@@ -143,8 +150,8 @@ def _meant(name: str, value: object, shape: _Shape) -> object:
     """The value in the declared shape, or None for a blank."""
     value = _decoded(value, "[")
     items = list(value) if isinstance(value, list | tuple) else [value]
-    if len(items) > MOST_LIST_ITEMS:
-        raise ValueError(f"{name} has {len(items)} items, and the most is {MOST_LIST_ITEMS}")
+    if len(items) > shape.most:
+        raise ValueError(f"{name} has {len(items)} items, and the most is {shape.most}")
     items = [item for item in (_item(name, item, shape) for item in items) if item is not None]
     if shape.many or not items:
         return items or None

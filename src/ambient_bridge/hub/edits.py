@@ -1,6 +1,6 @@
 """Edits of the hub's configuration: how each is spelled, and the reads that go before and after. Nothing is sent here.
 
-No edit has a field for an entity's ID, area, labels or class, on which the policy depends.
+No edit has a field for an entity's class, on which its kind depends.
 """
 
 from collections.abc import Callable, Mapping
@@ -29,6 +29,13 @@ class RegistryEntry:
     """The owner's own, which overrides the integration's."""
     hidden: bool
     disabled: bool
+    registry_id: str | None = None
+    area_id: str | None = None
+    labels: tuple[str, ...] = ()
+    aliases: tuple[str | None, ...] = ()
+    """On newer hubs, None stands for the computed name."""
+    needs_a_name_for_an_area: bool = False
+    """Its integration calls it after its device, and the hub then refuses it an area unless the owner names it."""
 
 
 def save_routine(id: str, definition: Definition, domain: str = "automation") -> Edit:
@@ -51,8 +58,29 @@ def delete_helper(helper: Entity) -> Edit:
 
 
 def update_entity(entity: Entity, changes: Mapping[str, Json]) -> Edit:
-    """`changes` may hold the fields of `RegistryEntry`."""
-    return Edit("entity.update", entity.id, changes)
+    """`changes` may hold `name`, `hidden`, `disabled`, `area_id`, `labels`, `aliases` and `new_entity_id`."""
+    return Edit("entity.update", entity.id, *_shown_and_private(changes))
+
+
+def update_device(device_id: str, changes: Mapping[str, Json]) -> Edit:
+    """Return the edit that sets a device's `name`, `area_id` or `labels`."""
+    return Edit("device.update", None, *_shown_and_private({"device_id": device_id, **changes}))
+
+
+def create_place(registry: str, name: str) -> Edit:
+    """Return the edit that creates an `area` or a `label`."""
+    return Edit(f"{registry}.create", data={"name": name})
+
+
+def delete_place(registry: str, id: str) -> Edit:
+    """Return the edit that deletes an `area` or a `label`."""
+    return Edit(f"{registry}.delete", data={f"{registry}_id": id})
+
+
+def _shown_and_private(changes: Mapping[str, Json]) -> tuple[Definition, Definition]:
+    """An undo may put back an area or a label that does not exist for the caller."""
+    private = {key: value for key, value in changes.items() if key in ("area_id", "labels")}
+    return {key: value for key, value in changes.items() if key not in private}, private
 
 
 def _creating(edit: Edit) -> _Command:
@@ -76,10 +104,21 @@ def _saving_a_dashboard(edit: Edit) -> _Command:
 
 
 def _updating(edit: Edit) -> _Command:
-    fields: dict[str, Json] = {"entity_id": edit.entity_id}
-    fields |= {"name": edit.data["name"]} if "name" in edit.data else {}
+    fields: dict[str, Json] = {"entity_id": edit.entity_id, **edit.private}
+    fields |= {key: edit.data[key] for key in ("name", "aliases", "new_entity_id") if key in edit.data}
     fields |= {f"{key}_by": "user" if edit.data[key] else None for key in ("hidden", "disabled") if key in edit.data}
     return "config/entity_registry/update", fields
+
+
+def _updating_a_device(edit: Edit) -> _Command:
+    fields: dict[str, Json] = {"device_id": edit.data["device_id"], **edit.private}
+    fields |= {"name_by_user": edit.data["name"]} if "name" in edit.data else {}
+    return "config/device_registry/update", fields
+
+
+def _on_a_place(edit: Edit) -> _Command:
+    registry, command = edit.service.split(".")
+    return f"config/{registry}_registry/{command}", dict(edit.data)
 
 
 def _deleting_an_event(edit: Edit) -> _Command:
@@ -90,6 +129,8 @@ COMMANDS: Mapping[str, Callable[[Edit], _Command]] = {
     "helper.create": _creating,
     "helper.delete": _deleting,
     "entity.update": _updating,
+    "device.update": _updating_a_device,
+    **dict.fromkeys(("area.create", "area.delete", "label.create", "label.delete"), _on_a_place),
     "calendar.delete": _deleting_an_event,
     "dashboard.save": _saving_a_dashboard,
 }
@@ -135,5 +176,16 @@ async def fault_in(hub: Hub, definition: Definition) -> str | None:
 
 
 async def entry_of(hub: Hub, entity_id: str) -> RegistryEntry:
+    """Return an entity's entry as the hub stores it now. Raises `Refused` if it has none."""
     row = await hub.query("config/entity_registry/get", entity_id=entity_id)
-    return RegistryEntry(row.get("name"), bool(row.get("hidden_by")), bool(row.get("disabled_by")))
+    return RegistryEntry(
+        name=row.get("name"),
+        hidden=bool(row.get("hidden_by")),
+        disabled=bool(row.get("disabled_by")),
+        registry_id=row.get("id"),
+        area_id=row.get("area_id"),
+        labels=tuple(sorted(row.get("labels") or ())),
+        aliases=tuple(row.get("aliases") or ()),
+        # The hubs that have this rule are those that give `next_name_part`.
+        needs_a_name_for_an_area="next_name_part" in row and bool(row.get("device_id") and not row["original_name"]),
+    )

@@ -6,6 +6,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from ambient_bridge.approvals import operations
+from ambient_bridge.approvals.change_table import beyond_the_table
 from ambient_bridge.approvals.effect_words import with_names, with_rooms
 from ambient_bridge.approvals.endings import foremost, lately_ended
 from ambient_bridge.approvals.operation import Operation, Stage
@@ -76,7 +77,8 @@ async def one(browser: BrowserRequest) -> Response:
         else:
             return browser.redirect(browser.request.url.path)
     operation = await _operation(browser)
-    groups = effect_groups(foremost(operation), browser.bridge.hub, operation.stage)
+    table = operation.question.table if operation.question else []
+    groups = effect_groups(beyond_the_table(foremost(operation), table), browser.bridge.hub, operation.stage)
     notes = [with_names(note, browser.bridge.hub.home) for note in notes_for_the_owner(operation.owner_report)]
     return await browser.page(
         "approval.html",

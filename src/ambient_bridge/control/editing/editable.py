@@ -1,13 +1,15 @@
 """What each kind of edit has to say for itself. `revisions.py` does the rest, in the same way for all of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import ClassVar, TypeAlias
 
 from ambient_bridge.control.editing.diffs import diff_of
+from ambient_bridge.control.editing.registry_changes import RegistryChange
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.control.planning.steps import CHANGED_SINCE, Step
 from ambient_bridge.home.changes import Edit
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.hub.edits import Definition
@@ -30,11 +32,30 @@ class Revision:
     """`after` as the owner is to read it, where that is more than its redacted form."""
 
 
+@dataclass(frozen=True, slots=True)
+class Remainder:
+    """How much of an undo can still be made."""
+
+    revision: Revision | None
+    why_left: str | None = None
+    """A sentence, if some or all of it is left as it is."""
+
+
+class UndoOrder(Enum):
+    """When an undo is worked out: after what it will use, and before what it stops using."""
+
+    FIRST = auto()
+    USUAL = auto()
+    LAST = auto()
+
+
 class Editable(ABC):
     """A kind of thing that the hub stores and the bridge edits. `table.py` finds each instance in this package."""
 
     key: ClassVar[str]
     """Its name in stored undo records, which therefore never changes."""
+    is_tabled: ClassVar[bool] = False
+    """The owner reads its revisions as the rows of one table."""
 
     @abstractmethod
     async def read(self, context: PlanContext, id: str) -> Definition | None:
@@ -72,3 +93,24 @@ class Editable(ABC):
     async def check_for(self, context: PlanContext, revision: Revision) -> Check:
         """Return what verifies the revision once it is sent."""
         return lambda: self.is_at(context, revision.id, revision.after)
+
+    def registry_change(self, revision: Revision) -> RegistryChange | None:
+        """Return what the revision does to the registries that the policy goes by, if anything."""
+        return None
+
+    def is_hidden(self, context: PlanContext, revision: Revision) -> bool:
+        """Tell whether the thing does not exist for the caller."""
+        return self.subject(context, revision).id in context.home.hidden
+
+    def turned_round(self, context: PlanContext, revision: Revision) -> Revision:
+        """Return the revision that would undo one that was made."""
+        return Revision(self, revision.id, before=revision.after, after=revision.before)
+
+    def undo_order(self, revision: Revision) -> UndoOrder:
+        """Return when a revision that is turned round is worked out, among the others of its request."""
+        return UndoOrder.USUAL
+
+    async def remainder(self, context: PlanContext, revision: Revision, earlier: Sequence[Revision]) -> Remainder:
+        """Return what can still be made of a revision that is turned round. The `earlier` ones will be made too."""
+        is_untouched = await self.is_at(context, revision.id, revision.before)
+        return Remainder(revision) if is_untouched else Remainder(None, CHANGED_SINCE)

@@ -12,6 +12,7 @@ from functools import partial
 import orjson
 
 from ambient_bridge.control.editing.editable import Editable, Revision
+from ambient_bridge.control.editing.registry_steps import judged_together
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument
@@ -22,7 +23,7 @@ from ambient_bridge.worker import in_worker
 
 async def steps_for(context: PlanContext, revisions: Sequence[Revision]) -> list[Step]:
     """Return a step for each revision of one request."""
-    return [await _step_for(context, revision) for revision in revisions]
+    return await judged_together(context, revisions, [await _step_for(context, revision) for revision in revisions])
 
 
 def note_as_read(context: PlanContext, editable: Editable, id: str, version: Definition | None) -> None:
@@ -48,6 +49,11 @@ async def _step_for(context: PlanContext, revision: Revision) -> Step:
     is_done = await editable.check_for(context, revision)
     context.read_versions.note_proposed(context.caller, (editable.key, id), after)
 
+    async def precondition() -> bool:
+        if step.precondition and not await step.precondition():
+            return False
+        return await editable.is_at(context, id, revision.before)
+
     async def check() -> bool:
         if not await is_done():
             return False
@@ -60,7 +66,7 @@ async def _step_for(context: PlanContext, revision: Revision) -> Step:
         moves=(Move(editable.edit(revision)),),
         detail="\n".join(filter(None, [diff, step.detail])) or None,
         undo_data={editable.key: id, "before": revision.before, "after": revision.after},
-        precondition=partial(editable.is_at, context, id, revision.before),
+        precondition=precondition,
         check=check,
     )
 

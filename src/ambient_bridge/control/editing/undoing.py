@@ -1,12 +1,13 @@
 """Undoing edits: each stored revision is turned round, and is then judged like any other."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 
-from ambient_bridge.control.editing.editable import Revision
+from ambient_bridge.control.editing.editable import Revision, UndoOrder
 from ambient_bridge.control.editing.revisions import steps_for
 from ambient_bridge.control.editing.table import editables
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.steps import CHANGED_SINCE, Step
+from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect
@@ -17,20 +18,28 @@ async def undoing_edits(context: PlanContext, records: Sequence[Mapping[str, Jso
     """Return the steps that put back what these undo records tell of. What has changed since is only listed."""
     if records:
         context.hub.require_admin("its configuration")
-    revisions, skipped = [], []
-    for revision in map(_turned_round, records):
-        subject = revision.editable.subject(context, revision)
-        if subject.id in context.home.hidden:
-            continue
-        if await revision.editable.is_at(context, revision.id, revision.before):
-            revisions.append(revision)
-        else:
-            skipped.append(Step(Effect(subject, Change(Action.CHANGE)), skip=CHANGED_SINCE))
+    turned = [done.editable.turned_round(context, done) for done in map(_revision_in, records)]
+    visible = [revision for revision in turned if not revision.editable.is_hidden(context, revision)]
+    revisions: list[Revision] = []
+    skipped = []
+    for order in UndoOrder:
+        due = [revision for revision in visible if revision.editable.undo_order(revision) is order]
+        if due and order is UndoOrder.LAST:
+            await context.definitions.scripts(refresh=True)  # which may have come to use what would be deleted
+        earlier = tuple(revisions)
+        remainders = await asyncio.gather(*(one.editable.remainder(context, one, earlier) for one in due))
+        for revision, remainder in zip(due, remainders, strict=True):
+            if remainder.revision:
+                revisions.append(remainder.revision)
+            if remainder.why_left:
+                action = Action.DELETE if order is UndoOrder.LAST else Action.CHANGE
+                effect = Effect(revision.editable.subject(context, revision), Change(action))
+                skipped.append(Step(effect, skip=remainder.why_left))
     return [*await steps_for(context, revisions), *skipped]
 
 
-def _turned_round(record: Mapping[str, Json]) -> Revision:
+def _revision_in(record: Mapping[str, Json]) -> Revision:
     editable = next(editable for key, editable in editables().items() if key in record)
-    was, became = record["before"], record["after"]
-    assert isinstance(was, dict | None) and isinstance(became, dict | None)
-    return Revision(editable, str(record[editable.key]), before=became, after=was)
+    before, after = record["before"], record["after"]
+    assert isinstance(before, dict | None) and isinstance(after, dict | None)
+    return Revision(editable, str(record[editable.key]), before, after)

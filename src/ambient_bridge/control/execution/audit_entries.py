@@ -9,6 +9,7 @@ from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.audit.journal import MOST_ITEMS, AuditEvent, Entry
 from ambient_bridge.contract.arguments import MOST_LIST_ITEMS
 from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome
+from ambient_bridge.control.editing.tidy_changes import TidyChange
 from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Judged, Plan
@@ -168,7 +169,7 @@ def _text_in(value: object) -> str:
 @cache
 def _telling_arguments() -> frozenset[str]:
     declared = {name for request in request_types().values() for name in request.model_fields}
-    return frozenset({"tool", *_NESTED, *declared}) - _FREE_FORM
+    return frozenset({"tool", *_NESTED, *declared, *TidyChange.model_fields}) - _FREE_FORM
 
 
 def _without(message: str, values: Sequence[object]) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
 from ambient_bridge.approvals.operation import Memento
@@ -25,6 +25,9 @@ from ambient_bridge.hub.receipts import CODE_REFUSED, Delivery, Receipt
 
 _NO_ANSWER = "Home Assistant has not answered yet."
 _CHANGED_MEANWHILE = "It was changed in Home Assistant meanwhile, and is left as it is."
+_NEEDS_ANOTHER = "It depends on another change of this request, which was not seen to succeed."
+_ROWS_AT_ONCE = 20
+"""A small hub would not verify two hundred edits at once in time."""
 _AFTER_A_REFUSAL_SECONDS = 0.2
 _MAY_IGNORE_A_CODE = "Some devices ignore a wrong code without saying so."
 
@@ -57,13 +60,16 @@ class Executor:
         self.watcher = StateWatcher(self._hub.home)
         self._execution = Execution()
         self._total = sum(judged.happens_now for judged in plan.effects)
+        self._ended = {id(planned): asyncio.Event() for planned in plan.active}
+        self._by_entity = {planned.step.effect.entity.id: planned for planned in plan.active}
+        self._rows = asyncio.Semaphore(_ROWS_AT_ONCE)
 
     async def run(self, earlier: Mapping[int, EffectResult] | None = None) -> Execution:
         """Send every step but those that have `earlier` results, which are by the `id()` of each judged effect."""
         self._execution.results |= earlier or {}
         before = {id: self._hub.home.entities.get(id) for id in self._plan.moved}
         with self.watcher.posted():
-            await asyncio.gather(*(self._take(planned) for planned in self._plan.active), self._tell(0, self._total))
+            await asyncio.gather(*map(self._take_in_turn, self._plan.active), self._tell(0, self._total))
             if self._escort:
                 await self._escort.settle()
         for planned in self._plan.active:
@@ -75,12 +81,28 @@ class Executor:
                     self._execution.mementos.append(memento_of(effect.change, old, new or old, undo_data))
         return self._execution
 
-    async def _take(self, planned: PlannedStep) -> None:
+    async def _take_in_turn(self, planned: PlannedStep) -> None:
+        try:
+            is_ready = all([await self._is_verified(entity_id) for entity_id in planned.step.needs])
+            async with self._rows if planned.step.row else nullcontext():
+                await self._take(planned, is_ready)
+        finally:
+            self._ended[id(planned)].set()
+
+    async def _is_verified(self, entity_id: str) -> bool:
+        """Wait for the step on this entity to end, and tell whether it was seen to succeed."""
+        if (planned := self._by_entity.get(entity_id)) is None:
+            return False
+        await self._ended[id(planned)].wait()
+        result = self._execution.results.get(id(planned.effects[0]))
+        return result is not None and result.outcome is Outcome.VERIFIED
+
+    async def _take(self, planned: PlannedStep, is_ready: bool) -> None:
         step, now = planned.step, [judged for judged in planned.effects if judged.happens_now]
         if id(now[0]) in self._execution.results:
             return
         following = [(judged.effect, self._watch(judged)) for judged in now[1:]]
-        sent = await self._send(step, self.positions[id(now[0])])
+        sent = await self._send(step, self.positions[id(now[0])], is_ready)
         observer = StepObserver(self._hub, now[0].effect, sent, following)
         is_refused = any(receipt.reason == CODE_REFUSED for receipt, _ in sent)
         await observer.look(_AFTER_A_REFUSAL_SECONDS if is_refused else VERIFY_SECONDS, self._lost)
@@ -122,8 +144,8 @@ class Executor:
             return None
         return self.watcher.watch(effect.entity.id, goal)
 
-    async def _send(self, step: Step, position: int) -> list[SentCall]:
-        if reason := await _why_not_now(step):
+    async def _send(self, step: Step, position: int, is_ready: bool) -> list[SentCall]:
+        if reason := await _why_not_now(step) if is_ready else _NEEDS_ANOTHER:
             return [(Receipt(Delivery.NOT_SENT, reason=reason), None)]
         goals = [move.goal for move in step.moves]
         if goals and not any(goals):

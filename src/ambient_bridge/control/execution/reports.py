@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from functools import cache
 from typing import Any
 
+from ambient_bridge.approvals.change_table import title_of
 from ambient_bridge.approvals.effect_words import with_rooms
 from ambient_bridge.approvals.endings import attempted
 from ambient_bridge.approvals.operation import Question
@@ -18,7 +19,7 @@ from ambient_bridge.contract.operations import (
 from ambient_bridge.control.execution import wording
 from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.expand import PolicyJudge
-from ambient_bridge.control.planning.plan import Judged, Plan
+from ambient_bridge.control.planning.plan import Judged, Plan, PlannedStep
 from ambient_bridge.control.trust_items.asking import asking_effects, ending_items
 from ambient_bridge.control.trust_items.suspected_relays import WHAT_IT_WORKS
 from ambient_bridge.home.actions import OPENING, UNKNOWN_VALUE, Action
@@ -103,7 +104,9 @@ def listed_effects(plan: Plan) -> list[Judged]:
     # What decides the request leads, the gravest first, so that no cut or skim can miss it.
     if plan.decision is not Decision.ALLOW:
         listed.sort(key=lambda judged: _gravity(plan, judged))
-    return listed + skipped[:_MOST_SKIPPED]
+    # Of many edits, each one that is left out is on record.
+    is_tabled = any(planned.step.row for planned in plan.steps)
+    return listed + (skipped if is_tabled else skipped[:_MOST_SKIPPED])
 
 
 def with_results(report: OperationReport, results: Mapping[int, EffectResult], home: Home) -> OperationReport:
@@ -137,7 +140,13 @@ def caller_report(plan: Plan, told: OperationReport) -> OperationReport:
     home = plan.context.home
     if home.hidden and told.trust_items and any(_concerns_hidden(one.effect, home) for one in asking_effects(plan)):
         told = _without_trust_items(told)
+    if notes := [note for planned in sorted(plan.steps, key=_is_undenied) for note in planned.step.notes]:
+        told = told.model_copy(update={"notes": [*notes, *told.notes]})
     return without_hidden(told, home, plan.refusal)
+
+
+def _is_undenied(planned: PlannedStep) -> bool:
+    return planned.decision is not Decision.DENY
 
 
 def without_hidden(told: OperationReport, home: VisibleHome, refusal: str | None = None) -> OperationReport:
@@ -163,8 +172,12 @@ def question(plan: Plan, for_owner: OperationReport, for_caller: OperationReport
     steps = [planned.step for planned in plan.active]
     openings, home = _openings(plan), plan.context.home
     stand_ins, schedule = _stand_ins(plan), for_owner.schedule
+    title = wording.question(with_rooms(for_owner.effects, VisibleHome(home.whole)), openings, stand_ins, schedule)
+    # What is new leads, and then what the owner is cautioned about, so that no skim of a long table can miss it.
+    table = sorted((step.row for step in steps if step.row), key=lambda row: (not row.is_place, not row.cautions))
     return Question(
-        title=wording.question(with_rooms(for_owner.effects, VisibleHome(home.whole)), openings, stand_ins, schedule),
+        title=title_of(table, undoes=plan.request.tool == "ha_undo") if table else title,
+        table=table,
         caller_title=wording.question(with_rooms(for_caller.effects, home), openings, stand_ins, schedule),
         codes=plan.missing_codes,
         # A prompt in the client could not show the owner what is hidden from that client.

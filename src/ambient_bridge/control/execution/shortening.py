@@ -1,16 +1,18 @@
 """Fit a caller's answer into a few kilobytes. The owner's report and the audit log are never shortened.
 
 The request's own steps, what decides it, guarded kinds and every outcome that is not good always stay, even if the
-answer is then too long. The summary was written from all the effects, and is left as it is.
+answer is then too long. The summary was written from all the effects, and is left as it is. Only of many edits at
+once does the answer give a tally and a sample.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ambient_bridge.approvals.endings import requested
 from ambient_bridge.contract.answers import Answer
 from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome
 from ambient_bridge.control.execution import wording
-from ambient_bridge.home.actions import Action
+from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.phrases import counted
@@ -18,6 +20,9 @@ from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 
 MOST_BYTES = 4000
 _MOST_NOTE_BYTES = 800
+_FEW_EDITS = 10
+_MOST_TROUBLED_EDITS = 40
+_MOST_NOTE_BYTES_ON_EDITS = 8000
 _SMALLEST_EFFECT_BYTES = 40
 _GOOD_OUTCOMES = (None, Outcome.VERIFIED, Outcome.UNCHANGED)
 
@@ -26,6 +31,8 @@ def shortened(report: OperationReport, home: VisibleHome) -> OperationReport:
     """Return the report as it is if it fits, and otherwise with as many of its effects as do."""
     if len(report.effects) * _SMALLEST_EFFECT_BYTES <= MOST_BYTES and _size(report) <= MOST_BYTES:
         return report
+    if sum(map(_is_an_edit, report.effects)) > 1:
+        return _with_a_sample_of_edits(report)
     effects, notes = _without_repeats(report.effects), _fewer_notes(report)
     kept: set[int] = set()
     spare: list[int] = []
@@ -48,6 +55,34 @@ def shortened(report: OperationReport, home: VisibleHome) -> OperationReport:
             break
         kept.add(position)
     return listing(kept)
+
+
+def _is_an_edit(effect: EffectReport) -> bool:
+    return effect.action in MANAGING and not effect.via
+
+
+def _with_a_sample_of_edits(report: OperationReport) -> OperationReport:
+    """The caller wrote the edits itself. What it needs is a tally, and those that were denied or did not go well."""
+    troubled, others = [], []
+    for effect in report.effects:
+        is_denied = effect.decision is Decision.DENY
+        if is_denied or effect.outcome not in _GOOD_OUTCOMES or effect.entity_id == SOMETHING_HIDDEN:
+            troubled.append(effect)
+        else:
+            others.append(effect)
+    troubled.sort(key=lambda effect: (effect.entity_id != SOMETHING_HIDDEN, effect.outcome is Outcome.SKIPPED))
+    others.sort(key=lambda effect: (not effect.knock_on, not _is_an_edit(effect)))
+    listed = [*troubled[:_MOST_TROUBLED_EDITS], *others[: max(_FEW_EDITS - len(troubled), 0)]]
+    notes = _first_notes(report.notes, _MOST_NOTE_BYTES_ON_EDITS)
+    if omitted := len(report.effects) - len(listed):
+        tally = Counter(effect.outcome or effect.decision for effect in report.effects if _is_an_edit(effect))
+        counts = ", ".join(f"{count} {word}" for word, count in tally.items())
+        notes.append(
+            f"Of {counted(tally.total(), 'edit')}: {counts}. This answer leaves out {counted(omitted, 'effect')}, "
+            "and lists first what was denied, failed or skipped."
+        )
+    fewer = {"effects": listed, "omitted_effects": omitted or None, "notes": notes, "calls": report.calls[:_FEW_EDITS]}
+    return report.model_copy(update=fewer)
 
 
 def _without_repeats(effects: Sequence[EffectReport]) -> list[EffectReport]:
@@ -106,9 +141,8 @@ def _fewer_notes(report: OperationReport) -> list[str]:
     return [*_first_notes(others), *(note for note in report.notes if note not in others)]
 
 
-def _first_notes(notes: Sequence[str]) -> list[str]:
+def _first_notes(notes: Sequence[str], room: int = _MOST_NOTE_BYTES) -> list[str]:
     kept: list[str] = []
-    room = _MOST_NOTE_BYTES
     for note in notes:
         room -= len(note.encode())
         if room < 0 and kept:

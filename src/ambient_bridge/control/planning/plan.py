@@ -105,7 +105,7 @@ class Plan:
     @cached_property
     def weight(self) -> int:
         """How many entities it counts as, for `max_entities` and `max_writes_per_minute`."""
-        return len(_counted(self.context, self.effects))
+        return len(_counted(self.context, self.steps))
 
     @cached_property
     def held(self) -> frozenset[str]:
@@ -202,14 +202,15 @@ async def _plan(context: PlanContext, request: Request, steps: Sequence[Step], e
         planned.append(_leave_out(PlannedStep(step, tuple(judged)), context.is_ahead))
         notes |= dict.fromkeys(expansion.notes)
         dormant |= expansion.dormant
-        moved |= _counted(context, planned[-1].effects)
+        moved |= _counted(context, planned[-1:])
         if len(moved) > most:
             break
     return Plan(context, request, tuple(planned), tuple(notes), _refusal(context, planned, len(moved)), dormant)
 
 
-def _counted(context: PlanContext, effects: Iterable[Judged]) -> set[str]:
+def _counted(context: PlanContext, steps: Iterable[PlannedStep]) -> set[str]:
     counts = context.policy.counts
+    effects = (judged for planned in steps if planned.step.is_counted for judged in planned.effects)
     return {judged.effect.entity.id for judged in effects if judged.happens_now and counts(judged.effect)}
 
 
@@ -249,6 +250,8 @@ def _judge(context: PlanContext, step: Step, following: Sequence[Effect]) -> Ite
     for entailed, effects in ((False, (own, *others)), (True, step.entails)):
         for effect in effects:
             verdict = context.decide(effect)
+            if effect is own and step.denial:
+                verdict = _denied_too(verdict, step.denial)
             hidden = effect.entity.id in context.home.hidden
             change = effect.change
             key = (effect.entity.id, change.action, str(change.values), effect.via, effect.knock_on, effect.basis)
@@ -257,6 +260,11 @@ def _judge(context: PlanContext, step: Step, following: Sequence[Effect]) -> Ite
             if (key, cause, verdict, entailed, effect.certain) not in seen:
                 seen.add((key, cause, verdict, entailed, effect.certain))
                 yield Judged(effect, verdict, hidden, entailed=entailed)
+
+
+def _denied_too(verdict: Verdict, denial: Verdict) -> Verdict:
+    """A caller that may not make the change at all learns nothing of what else speaks against it."""
+    return verdict if verdict.decision is Decision.DENY else denial
 
 
 def asking_for_its_code(context: PlanContext, step: Step, own: Effect) -> Effect:

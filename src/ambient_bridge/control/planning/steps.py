@@ -3,8 +3,9 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
+from ambient_bridge.approvals.change_table import Row
 from ambient_bridge.home.changes import Move
-from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.effects import Effect, Verdict
 from ambient_bridge.redaction import Json
 
 ALREADY_SO = "It is already so, and nothing was sent."
@@ -40,3 +41,13 @@ class Step:
     """Awaited just before the step is sent. Unless it holds, nothing of the step is sent."""
     settled_arguments: Mapping[str, Json] | None = None
     """The arguments by which to plan it again on approval, where the request's own mean "as things are now"."""
+    denial: Verdict | None = None
+    """Stands for its own effect, whatever the rules say of that: it would loosen the policy."""
+    needs: tuple[str, ...] = ()
+    """The entity IDs of the steps of the same request that must be verified before this one is sent."""
+    is_counted: bool = True
+    """False where neither `max_entities` nor `max_writes_per_minute` counts it."""
+    row: Row | None = None
+    """Its `detail` as a row of a table."""
+    notes: tuple[str, ...] = ()
+    """For the caller alone. The owner reads the same in `detail`."""

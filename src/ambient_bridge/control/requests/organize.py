@@ -1,0 +1,41 @@
+"""`ha_organize`: names, areas, labels, aliases and IDs in bulk, for one approval."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Self
+
+from pydantic import Field
+
+from ambient_bridge.control.editing.tidy_changes import TidyChange
+from ambient_bridge.control.editing.tidying import tidying_steps
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.request import Request
+from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.errors import InvalidArgument
+
+MOST_CHANGES = 200
+_INDEX = re.compile(r"\bchanges\.(\d+)(?:: |\.)")
+
+
+class OrganizeRequest(Request):
+    tool: ClassVar[str] = "ha_organize"
+
+    changes: list[TidyChange] = Field(max_length=MOST_CHANGES)
+
+    @classmethod
+    def parse(cls, given: Mapping[str, object]) -> Self:
+        """An error counts the changes from 1, as every other one about them does."""
+        try:
+            return super().parse(given)
+        except InvalidArgument as error:
+            if not _INDEX.search(error.message):
+                raise
+            message = _INDEX.sub(lambda found: f"Change {int(found[1]) + 1}: ", error.message)
+            raise InvalidArgument(message, f"A change has: {', '.join(TidyChange.model_fields)}.") from None
+
+    async def draft(self, context: PlanContext) -> Sequence[Step]:
+        context.hub.require_admin("editing entities")
+        return await tidying_steps(context, self.changes)
+
+    def command_line(self) -> None:
+        """Two hundred changes would fill the answer."""

@@ -1,0 +1,57 @@
+"""Devices, areas and labels as the hub stores them now, for an edit to compare and to put back."""
+
+import asyncio
+from typing import Any, Literal, TypeAlias
+from weakref import WeakKeyDictionary
+
+from ambient_bridge.errors import HubError
+from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.edits import Definition
+
+Place: TypeAlias = Literal["area", "label"]
+_Rows: TypeAlias = dict[str, dict[str, Any]]
+
+_KEYS = {"device": "id", "area": "area_id", "label": "label_id"}
+_NOT_SETTINGS = frozenset({"area_id", "label_id", "created_at", "modified_at"})
+
+_next_lists: WeakKeyDictionary[Hub, dict[str, "asyncio.Task[_Rows]"]] = WeakKeyDictionary()
+
+
+async def stored_device(hub: Hub, device_id: str) -> Definition | None:
+    """Return the name, the area and the labels that a device's own entry has, or None if there is no such device."""
+    row = (await _rows(hub, "device")).get(device_id)
+    if row is None:
+        return None
+    return {"name": row.get("name_by_user"), "area_id": row.get("area_id"), "labels": sorted(row.get("labels") or ())}
+
+
+async def stored_place(hub: Hub, registry: Place, id: str) -> Definition | None:
+    """Return the name of an area or a label, with whatever else is set on it, or None if there is none."""
+    row = (await _rows(hub, registry)).get(id)
+    return None if row is None else {key: value for key, value in row.items() if value and key not in _NOT_SETTINGS}
+
+
+async def slug_of(hub: Hub, name: str) -> str:
+    """Return the ID that the hub makes of a name, unless that is taken. Only the hub knows how it spells `书房`."""
+    hub.require_admin("its configuration")
+    body: Definition = {"template": "[{{ name | slugify }}]", "variables": {"name": name}}
+    response = await hub.rest.request("POST", "/api/template", body)
+    if response.status_code != 200:
+        raise HubError(f"Home Assistant did not say which ID a new name would get (HTTP {response.status_code}).")
+    return response.text.strip("[]")
+
+
+async def _rows(hub: Hub, registry: str) -> _Rows:
+    """The hub only gives whole lists. All who ask before the next one is requested share it, so none is stale."""
+    waiting = _next_lists.setdefault(hub, {})
+
+    async def fetch() -> _Rows:
+        try:
+            await hub.socket()
+        finally:
+            del waiting[registry]
+        return {row[_KEYS[registry]]: row for row in await hub.query(f"config/{registry}_registry/list")}
+
+    if registry not in waiting:
+        waiting[registry] = asyncio.create_task(fetch())
+    return await asyncio.shield(waiting[registry])
