@@ -4,12 +4,12 @@ No edit has a field for an entity's class, on which its kind depends.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 from urllib.parse import quote
 
 from ambient_bridge.errors import HubError
-from ambient_bridge.home.changes import Edit
+from ambient_bridge.home.changes import Edit, ServiceCall
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.hub.client import Hub
@@ -18,6 +18,7 @@ from ambient_bridge.redaction import Json
 Definition: TypeAlias = dict[str, Json]
 _Command: TypeAlias = tuple[str, dict[str, Json]]
 
+_ENTITY_FIELDS = ("name", "area_id", "labels", "aliases", "new_entity_id")
 _BOUNDS = {"counter": ("minimum", "maximum")}
 
 
@@ -59,12 +60,12 @@ def delete_helper(helper: Entity) -> Edit:
 
 def update_entity(entity: Entity, changes: Mapping[str, Json]) -> Edit:
     """`changes` may hold `name`, `hidden`, `disabled`, `area_id`, `labels`, `aliases` and `new_entity_id`."""
-    return Edit("entity.update", entity.id, *_shown_and_private(changes))
+    return Edit("entity.update", entity.id, changes)
 
 
 def update_device(device_id: str, changes: Mapping[str, Json]) -> Edit:
     """Return the edit that sets a device's `name`, `area_id` or `labels`."""
-    return Edit("device.update", None, *_shown_and_private({"device_id": device_id, **changes}))
+    return Edit("device.update", data={"device_id": device_id, **changes})
 
 
 def create_place(registry: str, name: str) -> Edit:
@@ -77,10 +78,10 @@ def delete_place(registry: str, id: str) -> Edit:
     return Edit(f"{registry}.delete", data={f"{registry}_id": id})
 
 
-def _shown_and_private(changes: Mapping[str, Json]) -> tuple[Definition, Definition]:
-    """An undo may put back an area or a label that does not exist for the caller."""
-    private = {key: value for key, value in changes.items() if key in ("area_id", "labels")}
-    return {key: value for key, value in changes.items() if key not in private}, private
+def with_places_withheld(edit: ServiceCall) -> ServiceCall:
+    """Return an update that is sent the same, but does not show its area or its labels."""
+    private = {key: edit.data[key] for key in ("area_id", "labels") if key in edit.data}
+    return replace(edit, data={key: value for key, value in edit.data.items() if key not in private}, private=private)
 
 
 def _creating(edit: Edit) -> _Command:
@@ -105,14 +106,15 @@ def _saving_a_dashboard(edit: Edit) -> _Command:
 
 def _updating(edit: Edit) -> _Command:
     fields: dict[str, Json] = {"entity_id": edit.entity_id, **edit.private}
-    fields |= {key: edit.data[key] for key in ("name", "aliases", "new_entity_id") if key in edit.data}
+    fields |= {key: edit.data[key] for key in _ENTITY_FIELDS if key in edit.data}
     fields |= {f"{key}_by": "user" if edit.data[key] else None for key in ("hidden", "disabled") if key in edit.data}
     return "config/entity_registry/update", fields
 
 
 def _updating_a_device(edit: Edit) -> _Command:
-    fields: dict[str, Json] = {"device_id": edit.data["device_id"], **edit.private}
-    fields |= {"name_by_user": edit.data["name"]} if "name" in edit.data else {}
+    fields: dict[str, Json] = {**edit.data, **edit.private}
+    if "name" in fields:
+        fields["name_by_user"] = fields.pop("name")
     return "config/device_registry/update", fields
 
 

@@ -106,7 +106,7 @@ def _about_namesakes(home: VisibleHome, changes: Sequence[RegistryChange], found
         gainers[name].add(entity.id)
     for pairs, cautions in zip(gained, found, strict=True):
         ids = {id for entity, name in pairs for id in {*home.whole.ids("name", name), *gainers[name]} - {entity.id}}
-        namesakes = [entity for id in sorted(ids) if (entity := known(home.whole, id))]
+        namesakes = [other for id in sorted(ids) if (other := known(home.whole, id))]
         if not namesakes:
             continue
         described = [_with_its_room(home.whole, entity) for entity in namesakes]

@@ -19,9 +19,10 @@ from ambient_bridge.control.editing.registry_changes import (
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.home.actions import Value, Values
+from ambient_bridge.home.changes import Move
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.hub.edits import Definition
+from ambient_bridge.hub.edits import Definition, with_places_withheld
 from ambient_bridge.redaction import redact_text
 
 _NONE = "(none)"
@@ -39,6 +40,9 @@ async def with_rows(context: PlanContext, revisions: Sequence[Revision], steps: 
         step, before = steps[position], revisions[position].before or {}
         row = replace(words.row(step.effect.entity, change, before), cautions=[*map(redact_text, caution.for_owner)])
         said = replace(step.effect.change, values=words.values(change, before))
+        if context.home.only_areas is not None:
+            # An undo may put back an area or a label that does not exist for the caller.
+            step = replace(step, moves=tuple(Move(with_places_withheld(move.call)) for move in step.moves))
         worded[position] = replace(
             step,
             effect=replace(step.effect, change=said),

@@ -164,7 +164,9 @@ class _Tidying:
         device, wanted = self._home.whole.devices[device_id], dict(wish.fields)
         if wanted.get("name") == device.name:
             del wanted["name"]
-        self._require_own(wish, stored, self._inherited_area(device.parent_id), self._inherited_labels(device.parent_id))
+        self._require_own(
+            wish, stored, self._inherited_area(device.parent_id), self._inherited_labels(device.parent_id)
+        )
         if self._home.only_areas is None and wish.removed - set(texts_in(stored["labels"])):
             area = self._home.areas.get(str(wanted.get("area_id", device.area_id)))
             self._require_own(wish, stored, None, set(area.labels) if area else set())

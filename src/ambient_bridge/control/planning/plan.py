@@ -263,7 +263,7 @@ def _judge(context: PlanContext, step: Step, following: Sequence[Effect]) -> Ite
 
 
 def _denied_too(verdict: Verdict, denial: Verdict) -> Verdict:
-    """A caller that may not make the change at all learns nothing of what else speaks against it."""
+    """Where the rules deny the change itself, that is the first thing to say of it."""
     return verdict if verdict.decision is Decision.DENY else denial
 
 
