@@ -8,9 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import Arguments, Name
-from ambient_bridge.control.drafting.plain_text import require_plain
 from ambient_bridge.errors import Ambiguous, InvalidArgument, NotFound, Unsupported
-from ambient_bridge.redaction import redact
 
 _ENTITY_ID = re.compile(r"(?!.*__)[a-z0-9][a-z0-9_]*(?<!_)\.[a-z0-9][a-z0-9_]*(?<!_)")
 _HOW_TO_CLEAR = 'To take away a name, an area or the aliases, list it in clear, as in "clear": ["area"].'
@@ -46,12 +44,11 @@ class TidyChange(Arguments):
             )
         if (self.area or "").lower() in ("none", "null"):
             raise InvalidArgument(f"{self.area!r} is no name for an area.", _HOW_TO_CLEAR)
+
+    def texts(self) -> list[tuple[str, str]]:
+        """Return each text that the hub would store, after the word for what it is."""
         texts = [("name", self.name or ""), ("area", self.area or "")]
-        texts += [*(("label", label) for label in self.add_labels), *(("alias", alias) for alias in self.aliases)]
-        for argument, text in texts:
-            require_plain(argument, text)
-            if redact(text) != text:
-                raise InvalidArgument(f"Part of the {argument} looks like a secret, so the owner could not read it.")
+        return [*texts, *(("label", label) for label in self.add_labels), *(("alias", alias) for alias in self.aliases)]
 
 
 @contextmanager

@@ -6,12 +6,14 @@ from typing import ClassVar, Self
 
 from pydantic import Field
 
-from ambient_bridge.control.editing.tidy_changes import TidyChange
+from ambient_bridge.control.drafting.plain_text import require_plain
+from ambient_bridge.control.editing.tidy_changes import TidyChange, blaming
 from ambient_bridge.control.editing.tidying import tidying_steps
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.redaction import redact
 
 MOST_CHANGES = 200
 _INDEX = re.compile(r"\bchanges\.(\d+)(?:: |\.)")
@@ -35,7 +37,17 @@ class OrganizeRequest(Request):
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
         context.hub.require_admin("editing entities")
+        for number, change in enumerate(self.changes, 1):
+            with blaming(number):
+                _require_readable(change)
         return await tidying_steps(context, self.changes)
 
     def command_line(self) -> None:
         """Two hundred changes would fill the answer."""
+
+
+def _require_readable(change: TidyChange) -> None:
+    for argument, text in change.texts():
+        require_plain(argument, text)
+        if redact(text) != text:
+            raise InvalidArgument(f"Part of the {argument} looks like a secret, so the owner could not read it.")
