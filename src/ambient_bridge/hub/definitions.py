@@ -7,7 +7,7 @@ hub shows as a spell of `unavailable`. After a minute it is read again in any ca
 import asyncio
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 from urllib.parse import quote
 
 from ambient_bridge.errors import HubAdminRequired, HubError, Unsupported
@@ -20,9 +20,13 @@ from ambient_bridge.hub.cached import CachedValue
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.edits import stored_routine
 from ambient_bridge.hub.socket import Refused
+from ambient_bridge.hub.syntax.names import listed
 from ambient_bridge.hub.syntax.routines import fingerprint_of, parse_automation, parse_scene, parse_script
 from ambient_bridge.hub.wiring.reader import WiringReader
 from ambient_bridge.planner.graph import Graph, GraphCache
+
+ServiceTargets: TypeAlias = Mapping[str, frozenset[str] | None]
+"""By `domain.service`, the domains that it takes as a target: none if it takes all, and None if it has no target."""
 
 _TRIES = 6
 _AT_ONCE = 50
@@ -108,6 +112,18 @@ class Definitions:
 
     async def has_service(self, service: str) -> bool:
         return service in await self._services.get()
+
+    async def service_targets(self) -> ServiceTargets:
+        """Return every service that the hub has just now, with what it can be aimed at."""
+        domains = await self._hub.query("get_services")
+        targets = {
+            f"{domain}.{name}": _target_domains(description.get("target"))
+            for domain, services in domains.items()
+            for name, description in services.items()
+        }
+        if targets.keys() != await self._services.get():
+            self._services.drop()
+        return targets
 
     async def platform_of(self, entity: Entity) -> str | None:
         """Also of an entity with no unique ID, of which the registry knows nothing."""
@@ -204,6 +220,13 @@ class Definitions:
 
     async def _load_split_devices(self) -> Mapping[str, list[str]]:
         return {id: await self.devices_meant_by(id) for id in sorted(self._lacking_devices)}
+
+
+def _target_domains(target: Mapping[str, Any] | None) -> frozenset[str] | None:
+    if target is None:
+        return None
+    filters = [listed(each.get("domain")) for each in listed(target.get("entity"))]
+    return frozenset().union(*filters) if all(filters) else frozenset()
 
 
 def _may_be_in_a_file(scene: Entity) -> bool:

@@ -175,15 +175,6 @@ async def test_an_id_that_looks_like_a_path_reaches_only_its_own_automation(hub,
     assert (done["effects"][0]["outcome"], hub.state("automation.new")) == ("verified", None)
 
 
-async def test_an_automation_that_the_hub_turns_down_while_saving_has_failed(hub, trusted):
-    assistant = await trusted(hub)
-    definition = {"alias": "New", "use_blueprint": {"path": "nobody/nothing.yaml", "input": {}}}
-    asked = await assistant.call("ha_save_automation", definition=definition)
-    assert "run_unseen" in [effect["action"] for effect in asked["effects"]]
-    done = await assistant.approve(asked)
-    assert (done["effects"][0]["outcome"], stored(hub, "ambient_bridge_new")) == ("failed", None)
-
-
 async def test_the_owner_is_asked_about_the_saving_and_shown_what_would_ask_later(hub, trusted):
     assistant = await trusted(hub, '[[confirm]]\nname = "Doors"\nactions = ["unlock"]')
     asked = await assistant.call(

@@ -10,6 +10,14 @@ from typing import ClassVar
 
 from anyascii import anyascii
 
+from ambient_bridge.approvals.effect_words import legible
+from ambient_bridge.control.editing.consequences import (
+    is_detaching,
+    of_its_callers,
+    of_its_reach,
+    of_the_blueprint,
+    of_the_policy,
+)
 from ambient_bridge.control.editing.editable import Check, Editable, Revision
 from ambient_bridge.control.editing.parts import comparable
 from ambient_bridge.control.editing.protection import reason_to_ask
@@ -26,14 +34,19 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
+from ambient_bridge.home.routines.blueprints import USE_BLUEPRINT, blueprint_use
 from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.routines.redacting import redact_definition
 from ambient_bridge.hub import edits
+from ambient_bridge.hub.blueprints import expanded
 from ambient_bridge.hub.definitions import Unreadable
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.hub.states import text_or_none
+from ambient_bridge.policy.related import known
 from ambient_bridge.redaction import Json
 from ambient_bridge.worker import in_worker
+
+_DETACHES = "it detaches it from its blueprint"
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,13 +159,20 @@ class RoutineFile(Editable):
 
     async def judge(self, context: PlanContext, revision: Revision) -> Step:
         entity, definition = self.subject(context, revision), revision.after
+        said = await self._of_its_place(context, revision)
         if definition is None:
             asks = await reason_to_ask(context, entity) or self.why_deleting_asks
-            return Step(Effect(entity, Change(Action.DELETE, implies=self.ends_the_old), asks=asks), owner_only=True)
+            effect = Effect(entity, Change(Action.DELETE, implies=self.ends_the_old), asks=asks)
+            return Step(effect, owner_only=True, detail=_as_detail(said))
 
-        would_do = await effects_of_unsaved(context, entity, await in_worker(lambda: self.parse(definition)))
-        effect = Effect(entity, Change(Action.CHANGE, implies=self.ends_the_old), asks=self.why_saving_asks)
-        step = Step(effect, entails=would_do.effects, owner_only=True)
+        runs, copy = await expanded(context.hub, self.key, definition), context.home.whole.copier()
+        routine = await in_worker(lambda: self.parse(runs))
+        would_do = await effects_of_unsaved(context, entity, routine)
+        reach = await in_worker(lambda: list(of_its_reach(copy(), context.home.hidden, context.caller.name, routine)))
+        said = [*of_the_blueprint(revision.before, definition, routine), *said, *reach]
+        asks = _DETACHES if is_detaching(revision.before, definition) else self.why_saving_asks
+        effect = Effect(entity, Change(Action.CHANGE, implies=self.ends_the_old), asks=asks)
+        step = Step(effect, entails=would_do.effects, owner_only=True, detail=_as_detail(said))
         if revision.before is not None:
             return step
 
@@ -168,6 +188,10 @@ class RoutineFile(Editable):
         return edits.save_routine(revision.id, revision.after, self.key)
 
     def comparable(self, version: Json) -> Json:
+        """The hub also renews the spellings of the steps that are given to a blueprint."""
+        if isinstance(version, dict) and (use := blueprint_use(version)):
+            inputs = {key: comparable(use.inputs[key], root=False) for key in sorted(use.inputs)}
+            version = version | {USE_BLUEPRINT: {"path": use.path, "input": inputs}}
         return comparable(version)
 
     def redacted(self, version: Definition | None) -> Json:
@@ -176,20 +200,44 @@ class RoutineFile(Editable):
     async def check_for(self, context: PlanContext, revision: Revision) -> Check:
         """The hub answers first and reloads afterwards, so the file alone proves nothing."""
         running = await self.loaded(context, revision.id)
+        judged = await expanded(context.hub, self.key, revision.after or {}) if blueprint_use(revision.after) else None
 
         async def is_in_force() -> bool:
-            is_reloaded = self._is_reloaded(revision, running, await self.loaded(context, revision.id))
+            now = await self.loaded(context, revision.id)
+            # The reload reads a blueprint's file again, which may no longer be the one that was judged.
+            is_as_judged = self.comparable(now) == self.comparable(judged)
+            is_reloaded = is_as_judged if judged else self._is_reloaded(revision, running, now)
             return (revision.after is None or is_reloaded) and await self.is_at(context, revision.id, revision.after)
 
         return partial(until, context.home.whole, self.key, is_in_force)
+
+    async def _of_its_place(self, context: PlanContext, revision: Revision) -> list[str]:
+        """Tell what already runs it and, for a new one, what the policy already says of the ID that it will get."""
+        entity, is_new = self.subject(context, revision), revision.before is None
+        said: list[str] = []
+        if is_new:
+            entity = Entity(self._coming_entity_id(context.home.whole, revision.id, entity.name), unique_id=revision.id)
+            said += of_the_policy(context.policy, {entity.id, f"{self.key}.{revision.id}"})
+        if self.key != "automation" or is_new:
+            said += await of_its_callers(context, entity, is_new=is_new)
+        return said
+
+    def _coming_entity_id(self, home: Home, id: str, name: str) -> str:
+        stem = _slug(name, most=None) if self.holds_its_id else id
+        return next(one for one in _numbered(f"{self.key}.{stem}") if not known(home, one))
 
     def _is_reloaded(self, revision: Revision, running_before: Json, running: Json) -> bool:
         unchanged: Sequence[Json] = (self.comparable(running), self.comparable(revision.before))
         return running is not None and (running != running_before or self.comparable(revision.after) in unchanged)
 
 
-def _slug(name: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "_", anyascii(name).lower()).strip("_")[:40].rstrip("_")
+def _as_detail(sentences: Sequence[str]) -> str | None:
+    """A name with a line break in it must not pass for a line of the diff."""
+    return "\n".join(map(legible, sentences)) or None
+
+
+def _slug(name: str, most: int | None = 40) -> str:
+    return re.sub(r"[^a-z0-9]+", "_", anyascii(name).lower()).strip("_")[:most].rstrip("_")
 
 
 def _numbered(stem: str) -> Iterator[str]:

@@ -4,22 +4,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.control.editing import validity
+from ambient_bridge.control.editing.blueprint_instances import Edited, checked_instance, require_no_silent_detaching
+from ambient_bridge.control.editing.definition_faults import Checker, entities_made_by
+from ambient_bridge.control.editing.faults import refuse_new
 from ambient_bridge.control.editing.revisions import require_as_read
-from ambient_bridge.control.editing.routines import RoutineFile
+from ambient_bridge.control.editing.routine_settings import require_settings
+from ambient_bridge.control.editing.routines import RoutineFile, Slot
 from ambient_bridge.control.editing.withheld import StepPart, Withheld
 from ambient_bridge.control.editing.yaml_text import as_text, read_definition
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.routines.blueprints import USE_BLUEPRINT, blueprint_use
 from ambient_bridge.home.routines.model import is_template
-from ambient_bridge.home.routines.redacting import redact_definition
+from ambient_bridge.home.routines.redacting import UUID, redact_definition
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.redaction import REDACTED, Json, is_secret_key, redact_text
 from ambient_bridge.worker import in_worker
 
 _NEW_SECRET = "[a new secret]"
+_MOST_SPLIT_DEVICES = 20
 
 
 class Submission(NamedTuple):
@@ -51,20 +58,46 @@ async def saving_submitted(context: PlanContext, file: RoutineFile, replaced: st
         )
     if slot.entity:
         require_as_read(context, file, slot.id, slot.stored, slot.entity.id)
-    # What the hub has loaded comes first: that is what the caller was shown.
+    require_no_silent_detaching(submitted, slot.stored)
+    if submitted.get(USE_BLUEPRINT) is None:
+        submitted.pop(USE_BLUEPRINT, None)
     versions = [version for version in (await file.loaded(context, slot.id), slot.stored) if version]
     copy = context.home.whole.copier()
-    definition, shown = await in_worker(lambda: _filled(replace(context.home, whole=copy()), submitted, versions))
-    await validity.require_valid(context.hub, definition, submitted)
-    return await file.saving(context, slot, definition, shown)
+    home = await in_worker(lambda: replace(context.home, whole=copy()))
+    definition, shown = await in_worker(lambda: _filled(home, submitted, versions))
+    checker = Checker(home, await context.definitions.service_targets(), await _made(context, file, slot, submitted))
+    if blueprint_use(submitted):
+        notes = await checked_instance(context.hub, checker, file.key, Edited(submitted, definition, versions))
+    else:
+        notes = await in_worker(
+            lambda: refuse_new(checker.faults_in(submitted), validity.saved_faults(checker, versions))
+        )
+        require_settings(definition, home.whole.info.version)
+        await validity.require_valid(context.hub, definition, submitted)
+    step = await file.saving(context, slot, definition, shown)
+    detail = "\n".join(filter(None, [step.detail, *map(legible, notes)])) or None
+    return replace(step, detail=detail)
+
+
+async def _made(context: PlanContext, file: RoutineFile, slot: Slot, submitted: Definition) -> set[str]:
+    """Return the IDs that the home lacks and the definition may name all the same. See `Checker.made`."""
+    made = {f"script.{slot.id}"} if file.key == "script" and not slot.entity else set()
+    for index in (await context.definitions.automations(), await context.definitions.scripts()):
+        for id in index.routines.keys() - context.home.hidden if index.scenes_made else ():
+            made |= entities_made_by(index.routines[id]) - context.home.hidden
+    lacking = (
+        set(UUID.findall(str(submitted))).difference(context.home.whole.devices) if "device" in str(submitted) else ()
+    )
+    for id in sorted(lacking)[:_MOST_SPLIT_DEVICES]:
+        if any(context.home.ids("device", part) for part in await context.definitions.devices_meant_by(id)):
+            made.add(id)
+    return made
 
 
 def _filled(home: VisibleHome, submitted: Definition, versions: Sequence[Definition]) -> tuple[Definition, Definition]:
     """Return the definition with its withheld values put back, and the same as the owner is to read it."""
     withheld = Withheld(home, versions)
-    definition = withheld.filled(submitted)
-    validity.require_known_entities(home, submitted, versions)
-    return definition, withheld.filled(submitted, _for_the_owner)
+    return withheld.filled(submitted), withheld.filled(submitted, _for_the_owner)
 
 
 def _for_the_owner(part: StepPart) -> Definition:

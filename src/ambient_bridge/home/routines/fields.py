@@ -71,10 +71,16 @@ class ScriptField:
     @property
     def domains(self) -> list[str]:
         """The domains of the entities that it takes, or none if it takes any."""
+        return self.filtered_by("domain")
+
+    def filtered_by(self, key: str) -> list[str]:
+        """Return the values of a key of its filters, such as `device_class`, or none if it takes any."""
         filters = self._entity_filters()
-        if not all(each.get("domain") for each in filters):
+        if self.selector == "device":
+            filters = _listed(self.settings.get("filter")) or [self.settings]
+        if not all(each.get(key) for each in filters):
             return []
-        return sorted({str(domain) for each in filters for domain in _listed(each["domain"])})
+        return sorted({str(value) for each in filters for value in _listed(each[key])})
 
     def takes(self, entity: Entity) -> bool:
         """Tell whether its selector would offer this entity."""

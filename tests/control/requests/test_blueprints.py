@@ -1,0 +1,141 @@
+"""Listing blueprints, and saving automations and scripts that are made from one, on the real hub."""
+
+import pytest
+
+from tests.control.requests import test_script_edits as scripts
+from tests.control.requests.test_automation_edits import LIGHT_ON, stored
+from tests.control.requests.test_script_edits import done
+
+MOTION_LIGHT = "homeassistant/motion_light.yaml"
+MOTION = {"motion_entity": "binary_sensor.hallway_motion", "light_target": {"entity_id": "light.study"}}
+KEEPER = """
+blueprint:
+  name: Door keeper
+  description: "Opens a door. DESCRIPTION"
+  domain: automation
+  input:
+    when: {name: When, selector: {trigger: {}}}
+    door:
+      name: The door
+      input:
+        lock: {selector: {entity: {filter: {domain: lock}}}}
+        code: {default: CANARY-default, selector: {text: {type: password}}}
+    extras:
+      collapsed: true
+      input:
+        wait: {default: 5, selector: {number: {min: 0, max: 60, unit_of_measurement: s}}}
+        tone: {default: soft, selector: {select: {options: [soft, loud]}}}
+        speaks: {default: false, selector: {boolean: {}}}
+        watched: {default: [], selector: {entity: {multiple: true}}}
+        teller: {default: persistent_notification.create, selector: {text: {}}}
+        message: {default: Open, selector: {text: {}}}
+        afterwards: {default: [], selector: {action: {}}}
+variables: {pin: !input code, tone: !input tone, speaks: !input speaks, watched: !input watched}
+trigger: !input when
+action:
+  - {service: lock.unlock, target: {entity_id: !input lock}, data: {code: !input code}}
+  - delay: !input wait
+  - {service: !input teller, data: {message: !input message}}
+  - if: "{{ speaks }}"
+    then: [{service: notify.alexa_media, data: {message: Open}}]
+  - choose: []
+    default: !input afterwards
+""".replace("DESCRIPTION", "And more. " * 200)
+KEPT = {"when": [{"platform": "time", "at": "03:33:33"}], "lock": "lock.safe"}
+
+
+def made_from(path, inputs, **keys):
+    return {"alias": "New", "use_blueprint": {"path": path, "input": inputs}} | keys
+
+
+def install(hub, text=KEEPER):
+    hub.command("blueprint/save", domain="automation", path="keeper.yaml", yaml=text, allow_override=True)
+
+
+@pytest.fixture
+def broken(hub):
+    file = hub.folder / "blueprints/automation/broken.yaml"
+    file.write_text("blueprint: {name: Broken, domain: automation, colour: CANARY-colour}")
+    yield file.name
+    file.unlink()
+
+
+async def test_blueprints_are_listed_with_their_inputs(hub, trusted, broken):
+    assistant = await trusted(hub)
+    install(hub)
+    everything = await assistant.call("ha_list_blueprints")
+    rows = {row["path"]: row for row in everything["blueprints"]}
+    assert rows["homeassistant/confirmable_notification.yaml"]["domain"] == "script"
+    motion, target, wait = rows[MOTION_LIGHT]["inputs"]
+    assert (motion["required"], motion["domains"]) == (True, ["binary_sensor"])
+    assert motion["device_classes"] == ["motion", "occupancy"]
+    assert (target["selector"], target["domains"]) == ("target", ["light"])
+    assert (wait["default"], wait["min"], wait["max"], "required" in wait) == ("120", 0, 3600, False)
+    assert "colour" in rows[broken]["broken"] and "CANARY" not in str(everything)
+
+    [keeper] = (await assistant.call("ha_list_blueprints", query="KEEPER door"))["blueprints"]
+    inputs = {one["name"]: one for one in keeper["inputs"]}
+    assert [*inputs][:4] == ["when", "lock", "code", "wait"] and len(keeper["description"]) < 500
+    assert (inputs["tone"]["options"], inputs["tone"]["default"]) == (["soft", "loud"], "soft")
+    first = await assistant.call("ha_list_blueprints", limit=1)
+    second = await assistant.call("ha_list_blueprints", limit=1, cursor=first["next_cursor"])
+    assert first["blueprints"] + second["blueprints"] == everything["blueprints"][:2]
+
+    plain_user = await trusted(hub, token=hub.user_token)
+    assert (await plain_user.error("ha_list_blueprints"))["error"] == "hub_admin_required"
+
+
+async def test_inputs_that_could_not_work_are_refused_before_the_owner_is_asked(hub, trusted, broken):
+    install(hub)
+    assistant = await trusted(hub, '[[deny]]\nname = "Critical"\nlabels = ["Critical"]')
+
+    def keeper(**changes):
+        return made_from("keeper.yaml", KEPT | changes)
+
+    for definition, words in [
+        (made_from("motion_light.yaml", MOTION), f"['{MOTION_LIGHT}'"),
+        (made_from(broken, {}), "cannot load the blueprint"),
+        (made_from(MOTION_LIGHT, {}), "Missing input light_target, motion_entity"),
+        (made_from(MOTION_LIGHT, [MOTION]), "use_blueprint must be"),
+        (made_from(MOTION_LIGHT, MOTION, actions=[LIGHT_ON]), "would replace the blueprint's"),
+        (made_from(MOTION_LIGHT, MOTION | {"light_target": "light.study"}), "takes a mapping"),
+        (made_from(MOTION_LIGHT, MOTION | {"light_target": {"area_id": "Kitchen"}}), "write kitchen"),
+        (keeper(wiat=3), "no input 'wiat'"),
+        (keeper(wait=61), "at most 60"),
+        (keeper(wait="soon"), "takes a number"),
+        (keeper(tone="shrill"), "one of: soft, loud"),
+        (keeper(speaks="off"), "true or false"),
+        (keeper(lock="light.study"), "only lock entities"),
+        (keeper(lock=["lock.safe"]), "one entity"),
+        (keeper(watched=["light.studdy"]), "light.studdy, and there is no such entity"),
+        (keeper(teller="notify.mobile_app_old_phone"), "no such action"),
+        (keeper(afterwards=[{"action": "notify.mobile_app_old_phone"}]), "no such action"),
+        (keeper(when=[{"trigger": "state", "entity_id": "lock.safe", "to": "on"}]), "never has the state"),
+        (keeper(when=[{"trigger": "state"}]), "Home Assistant does not accept"),
+    ]:
+        error = str(await assistant.error("ha_save_automation", definition=definition))
+        assert words in error and "CANARY" not in error, error
+    off = [{"action": "switch.turn_off", "entity_id": "switch.freezer"}]
+    assert (await assistant.call("ha_save_automation", definition=keeper(afterwards=off)))["status"] == "denied"
+    assert await assistant.bridge.pipeline.pending() == []
+
+    asked = await assistant.call("ha_save_automation", definition=keeper())
+    install(hub, KEEPER.replace("{{ speaks }}", "{{ speaks and tone }}"))
+    assert ((await assistant.approve(asked))["status"], stored(hub, "ambient_bridge_new")) == ("expired", None)
+    install(hub, KEEPER.replace("service: lock.unlock", "service: lock.pick"))
+    assert "blueprint calls lock.pick" in (await assistant.error("ha_save_automation", definition=keeper()))["message"]
+
+
+async def test_the_hubs_own_blueprints_for_a_phone_can_be_used(hub, trusted, register_phone):
+    register_phone(hub.owner_token)
+    [phone] = (device["id"] for device in hub.command("config/device_registry/list") if device["name"] == "Pixel")
+    assistant = await trusted(hub)
+    person = next(state["entity_id"] for state in hub.command("get_states") if state["entity_id"].startswith("person."))
+    leaving = {"person_entity": person, "zone_entity": "zone.home", "notify_device": phone}
+    await done(assistant, "ha_save_automation", definition=made_from("homeassistant/notify_leaving_zone.yaml", leaving))
+
+    asking = {"notify_device": phone, "message": "Light?", "confirm_action": [LIGHT_ON]}
+    definition = made_from("homeassistant/confirmable_notification.yaml", asking)
+    report = await done(assistant, "ha_save_script", definition=definition)
+    assert "light.study" in [effect["entity_id"] for effect in report["effects"]]
+    assert scripts.stored(hub, "new") == definition
