@@ -150,8 +150,9 @@ async def test_an_action_that_is_gone_is_named_and_a_hidden_one_is_as_unknown(hu
 
     gone = {"action": "notify.mobile_app_old_phone"}
     hub.save_script("broken", script(gone, alias="Broken"))
-    detail, _ = await told(assistant, script="Broken", definition=script(gone, LIGHT_ON, alias="Broken"))
-    assert "mobile_app_old_phone, and there is no such action. It was so before" in detail
+    detail, asked = await told(assistant, script="Broken", definition=script(gone, LIGHT_ON, alias="Broken"))
+    assert "mobile_app_old_phone, and there is no such action. It was so before" in asked["notes"][0]
+    assert asked["notes"][0] in detail
 
 
 async def test_the_settings_that_are_refused_before_asking_are_those_that_the_hub_refuses(hub, trusted):

@@ -76,7 +76,7 @@ async def saving_submitted(context: PlanContext, file: RoutineFile, replaced: st
         await validity.require_valid(context.hub, definition, submitted)
     step = await file.saving(context, slot, definition, shown)
     detail = "\n".join(filter(None, [step.detail, *map(legible, notes)])) or None
-    return replace(step, detail=detail)
+    return replace(step, detail=detail, notes=(*step.notes, *notes))
 
 
 async def _made(context: PlanContext, file: RoutineFile, slot: Slot, submitted: Definition) -> set[str]:
