@@ -107,7 +107,10 @@ def test_what_may_well_work_passes(steps):
 
 def test_a_fault_that_was_saved_or_is_switched_off_is_only_noted():
     off = {"sequence": [GONE], "enabled": False}
-    assert "disabled" in notes(off)[0]
+    assert "A disabled step calls the notify action gone" in notes(off)[0]
+    [note] = notes({"action": "sensor.secret", "enabled": False})
+    assert HOME.conceal(note) == note
+    assert "no area" in refusal(on(area_id="sensor.secret") | {"enabled": False})
     assert "It was so before" in notes(on(entity_id="light.desk"), GONE, saved=[GONE])[0]
     assert "notify.gone" in refusal(GONE, saved=[off])
     assert "notify.gone" not in refusal(GONE, on(area_id="loft"), saved=[GONE])

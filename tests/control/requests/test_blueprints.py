@@ -108,6 +108,7 @@ async def test_inputs_that_could_not_work_are_refused_before_the_owner_is_asked(
         (keeper(lock="light.study"), "only lock entities"),
         (keeper(lock=["lock.safe"]), "one entity"),
         (keeper(watched=["light.studdy"]), "light.studdy, and there is no such entity"),
+        (keeper(message="{{ states.sensor['invented'] }}"), "no such entity"),
         (keeper(teller="notify.mobile_app_old_phone"), "no such action"),
         (keeper(afterwards=[{"action": "notify.mobile_app_old_phone"}]), "no such action"),
         (keeper(when=[{"trigger": "state", "entity_id": "lock.safe", "to": "on"}]), "never has the state"),
@@ -129,10 +130,13 @@ async def test_inputs_that_could_not_work_are_refused_before_the_owner_is_asked(
 async def test_the_hubs_own_blueprints_for_a_phone_can_be_used(hub, trusted, register_phone):
     register_phone(hub.owner_token)
     [phone] = (device["id"] for device in hub.command("config/device_registry/list") if device["name"] == "Pixel")
-    assistant = await trusted(hub)
+    assistant = await trusted(hub, '[[hide]]\nname = "Places"\nentities = ["zone.home"]')
     person = next(state["entity_id"] for state in hub.command("get_states") if state["entity_id"].startswith("person."))
     leaving = {"person_entity": person, "zone_entity": "zone.home", "notify_device": phone}
-    await done(assistant, "ha_save_automation", definition=made_from("homeassistant/notify_leaving_zone.yaml", leaving))
+    definition = made_from("homeassistant/notify_leaving_zone.yaml", leaving)
+    prying = definition | {"trigger_variables": {"at": "{{ state_attr(zone_entity, 'latitude') }}"}}
+    assert "only as a zone" in (await assistant.error("ha_save_automation", definition=prying))["message"]
+    await done(assistant, "ha_save_automation", definition=definition)
 
     asking = {"notify_device": phone, "message": "Light?", "confirm_action": [LIGHT_ON]}
     definition = made_from("homeassistant/confirmable_notification.yaml", asking)

@@ -138,7 +138,11 @@ def _step_notes(checker: Checker, edited: Edited, shown: Definition, blank: Defi
     """`blank` is the blueprint with nothing for each input that is given, and so its author's part."""
     faults = Counter(fault for fault in checker.faults_in(shown) if fault.name != HOME_ZONE)
     written = _words_in(edited.submitted)
-    of_the_client = [fault for fault in faults - Counter(checker.faults_in(blank)) if fault.name.lower() in written]
+    of_the_client = []
+    for fault in faults - Counter(checker.faults_in(blank)):
+        # An input may also meet a state that the author wrote, or disable one of the author's steps.
+        if fault.name.lower() in written or not (fault.subject is Subject.VALUE or fault.is_harmless):
+            of_the_client.append(fault)
     # The author may name what is hidden from this client, and the policy then judges the effect.
     absent = set(replace(checker, home=VisibleHome(checker.home.whole)).faults_in(shown))
     others = (fault for fault in faults if fault not in of_the_client and fault.subject is not Subject.VALUE)

@@ -50,7 +50,7 @@ class Checker:
 
     home: VisibleHome
     services: ServiceTargets | None = None
-    """Without them, no action is checked."""
+    """Without them, no action but a script's is checked."""
     made: Set[str] = frozenset()
     """The IDs that may be named although they are not there: the script's own, a scene's that a routine makes, and
     a device's that the hub has split."""
@@ -85,12 +85,11 @@ class Checker:
         for name in _places_in(step.raw, call if takes_a_target else None):
             if name.value not in self.made:
                 yield from place_faults(self.home, name, enabled=step.enabled)
-        if self.services is None:
-            return
-        if action and action not in self.made:
-            for fault in action_faults(self.home, self.services, action, enabled=step.enabled):
+        calls_a_script = call is not None and call.service != action
+        if action and action not in self.made and (self.services or calls_a_script):
+            for fault in action_faults(self.home, self.services or {}, action, enabled=step.enabled):
                 yield replace(fault, always_runs=step.always_runs)
-        if call and step.enabled:
+        if self.services and call and step.enabled:
             yield from call_faults(self.home, self.services, call, sets_options=sets_options)
 
 

@@ -34,20 +34,27 @@ _HINT = "Use a candidate if it is what was meant. Otherwise ask the user which a
 
 
 def action_faults(home: VisibleHome, services: ServiceTargets, action: str, *, enabled: bool) -> Iterator[Fault]:
-    """Yield a fault if the hub has no such action, or the script or the phone behind it is hidden."""
+    """Yield a fault if the hub has no such action, or the script or the phone behind it is hidden.
+
+    In a disabled step that is harmless, except for a script, which is an entity and is held to the rule for those.
+    """
     if _exists(home, services, action):
         return
     name = action[:120]
+    if not enabled and not action.startswith("script."):
+        # A note is concealed on its way out, so a name that is spelled as an ID would tell whether that is hidden.
+        domain, _, own_name = name.partition(".")
+        message = f"A disabled step calls the {domain} action {own_name}, and there is no such action."
+        yield Fault(Subject.ACTION, action, message, is_harmless=True)
+        return
     message = f"The definition calls {name}, and there is no such action."
     renamed = home.get(action) if action.startswith("script.") else None
     if renamed and script_key(renamed) != action.partition(".")[2]:
         message += f" That script is called as script.{script_key(renamed)}, or as the target of script.turn_on."
     elif action.startswith("notify.") and home.get(action):
         message += " That is an entity: make it the target of notify.send_message."
-    if not enabled:
-        message += " Its step is disabled."
     candidates = partial(_like, home, services, name)
-    yield Fault(Subject.ACTION, action, message, is_harmless=not enabled, hint=_HINT, candidates=candidates)
+    yield Fault(Subject.ACTION, action, message, hint=_HINT, candidates=candidates)
 
 
 def call_faults(home: VisibleHome, services: ServiceTargets, call: Call, *, sets_options: bool) -> Iterator[Fault]:

@@ -8,7 +8,7 @@ from functools import partial
 
 from rapidfuzz import fuzz, process
 
-from ambient_bridge.control.editing.faults import TRY_AGAIN, Fault, Subject, is_withheld
+from ambient_bridge.control.editing.faults import Fault, Subject, is_withheld
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.naming.misses import no_entity
 from ambient_bridge.home.registries import Area, Device, Floor, Label
@@ -41,7 +41,9 @@ def place_faults(home: VisibleHome, name: Name, *, enabled: bool = True) -> Iter
     if meant := [item for item in known.values() if fold(text) in item.names]:
         message += f" Home Assistant takes no names here: write {' or '.join(item.id for item in meant[:3])}."
     candidates = partial(_like_place, text, known)
-    yield Fault(Subject.PLACE, name.value, message, is_harmless=not enabled, hint=TRY_AGAIN, candidates=candidates)
+    # A note is concealed on its way out, so one that quoted an entity's ID would tell whether that is hidden.
+    is_harmless = not enabled and "." not in text
+    yield Fault(Subject.PLACE, name.value, message, is_harmless, candidates=candidates)
 
 
 def _is_there(home: VisibleHome, name: Name) -> bool:
