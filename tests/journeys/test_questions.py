@@ -33,7 +33,9 @@ async def test_eight_questions_take_one_call_each_and_are_right_within_the_budge
 
     # What needs attention?
     diagnosis = await ask(quiet, "ha_diagnose_home")
-    assert diagnosis["complete"]
+    assert diagnosis["not_checked"] == [
+        "Home Assistant does not give out the sources and actions of: light.welcome_light."
+    ]
     assert [(row["type"], row["entity_id"]) for row in diagnosis["findings"] if row["severity"] != "info"] == [
         ("leak", "binary_sensor.utility_leak"),
         ("low_battery", "sensor.door_battery"),

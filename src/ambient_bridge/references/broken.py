@@ -18,10 +18,13 @@ from ambient_bridge.references.search import disabled_script, is_hidden, use_at
 REGISTRY_ID = re.compile(r"[0-9a-f]{32}")
 
 _PLACE_ID = re.compile(r"(?!\d+$)\w[\w ]{0,63}")
-_ENDINGS_OF_FILES_AND_HOSTS = frozenset(
+# Files and hosts, as in `camera.jpg` and `weather.com`.
+_OTHER_ENDINGS = frozenset(
     {"png", "jpg", "jpeg", "gif", "svg", "webp", "mp3", "wav", "ogg", "mp4", "m3u8", "yaml", "yml", "json", "jinja"}
     | {"txt", "log", "csv", "xml", "html", "css", "js", "py", "sh", "db", "pdf", "zip", "ics", "cgi", "php"}
     | {"com", "org", "net", "gov", "io", "local", "lan", "internal", "de", "nl", "fr", "uk", "eu"}
+    # Apple's icons, as in `lock.fill`.
+    | {"fill", "circle", "slash", "shield"}
 )
 _EVENTS = frozenset({"timer.started", "timer.restarted", "timer.paused", "timer.cancelled", "timer.finished"})
 _ACTIONS_THAT_MAKE_ENTITIES = {
@@ -125,7 +128,8 @@ class _Judge:
             own = (entity for entity in home.whole.disabled.values() if entity.device_id == id)
             is_known = device.disabled and any(entity.id not in home.hidden for entity in own)
             return Absent(id, "device", Status.DISABLED) if is_known else None
-        is_gone = REGISTRY_ID.fullmatch(id) and not self._index.library.split_devices.get(id)
+        parts = self._index.library.split_devices.get(id, ())
+        is_gone = REGISTRY_ID.fullmatch(id) and home.whole.devices.keys().isdisjoint(parts)
         return Absent(id, "device") if is_gone else None
 
     def _place(self, name: Name) -> Absent | None:
@@ -138,7 +142,7 @@ class _Judge:
 
     def _means_an_entity(self, text: str) -> bool:
         domain, _, rest = text.partition(".")
-        is_something_else = text in self._actions or text in _EVENTS or rest in _ENDINGS_OF_FILES_AND_HOSTS
+        is_something_else = text in self._actions or text in _EVENTS or rest in _OTHER_ENDINGS
         return domain in ENTITY_DOMAINS and not rest.endswith("_") and not is_something_else
 
     def _is_a_stem(self, text: str, referrer: Referrer) -> bool:

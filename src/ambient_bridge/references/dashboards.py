@@ -24,6 +24,7 @@ _CONDITIONS = frozenset({"conditions", "visibility", "state_filter"})
 _EACH_ENTITY = "this.entity_id"
 # A variable of a card template, such as decluttering-card's. Its value is written where the template is used.
 _PLACEHOLDER = re.compile(r"\[\[\s*\w+\s*]]")
+_PLAIN = re.compile(r"[\w.* ]+")
 _STEM = re.compile(r"[a-z_]+\.\w*")
 _STATE_IN_SCRIPT = re.compile(r"\bstates(?:\?\.)?\[\s*([^\]]{0,300}?)\s*]")
 _QUOTED_ID = re.compile(rf"""['"`]({ENTITY_ID.pattern})['"`](?!\s*\+)""")
@@ -84,7 +85,7 @@ def _in_a_call(part: Part) -> Iterator[Mention | Gap]:
     call = parse_call(
         {"action": service, "data": raw.get("data") or raw.get("service_data"), "target": raw.get("target")}
     )
-    targets = [name for name in call.target.names if name.value != _EACH_ENTITY and not _is_computed_text(name.value)]
+    targets = [name for name in call.target.names if _PLAIN.fullmatch(name.value) and name.value != _EACH_ENTITY]
     for name in filter(None, [action_named(call), *targets]):
         yield Mention(name, Role.ACTION, pointer(part.place), call=call)
     yield from call_gaps(call)

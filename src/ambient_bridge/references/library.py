@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from ambient_bridge.errors import HubAdminRequired, HubError, Unsupported
 from ambient_bridge.home.routines.index import Index
+from ambient_bridge.home.routines.model import By
 from ambient_bridge.home.wiring import Wiring
 from ambient_bridge.hub import health
 from ambient_bridge.hub.client import Hub
@@ -71,15 +72,23 @@ async def read_whole_library(definitions: Definitions, hub: Hub) -> Library:
         attempt("The energy dashboard", read_energy_preferences(hub)),
         attempt("Integrations", health.integrations(hub)),
     )
+    lacking = _named_devices(library) - home.devices.keys()
     return replace(
         library,
         actions=actions,
+        split_devices={id: await definitions.devices_meant_by(id) for id in lacking},
         dashboards=dashboards or (),
         energy=energy,
         failed_entries=frozenset(entry.entry_id for entry in entries or () if entry.failed),
         is_admin=bool(hub.is_admin),
         unread=tuple(sorted(unread)),
     )
+
+
+def _named_devices(library: Library) -> set[str]:
+    """The cache knows what has become of a device only if it is a call's target, and not if it is a trigger's."""
+    names = (*library.automations.mentions, *library.scripts.mentions)
+    return {name.value for name in names if name.by is By.DEVICE}
 
 
 async def _read_dashboards(hub: Hub) -> list[tuple[Dashboard, DashboardConfig]]:

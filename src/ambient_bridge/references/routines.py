@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 
 from cachetools import LRUCache, cached
 
@@ -13,7 +14,7 @@ from ambient_bridge.home.routines.walk import Mention, Role, mentions, walk
 from ambient_bridge.home.templates.evaluate import Environment
 from ambient_bridge.hub.syntax.template_names import ENTITY_ID
 from ambient_bridge.hub.syntax.written_names import Part, is_wildcard, parts_of, written_names
-from ambient_bridge.references.computed_reads import computed_reads, is_computed, variables_of
+from ambient_bridge.references.computed_reads import computed_reads, computed_targets, is_computed, variables_of
 from ambient_bridge.references.model import ANY_ID, ENTITY_DOMAINS, Gap, Reason, Referrer, Sort
 from ambient_bridge.references.places import shown_steps
 
@@ -33,6 +34,8 @@ class _Written:
     mentions: list[Mention]
     needs: list[Mention]
     gaps: list[Gap]
+    templated_calls: list[Mention]
+    """A mention of no name for each call whose action or target is a template."""
 
 
 def routine_referrer(entity: Entity, routine: Routine, environment: Environment) -> Referrer:
@@ -44,13 +47,15 @@ def found_in(routine: Routine, environment: Environment) -> Iterator[Mention | G
     """Yield all that a routine names, and the gaps where that cannot be told."""
     written = _written(routine)
     yield from written.gaps
-    variables = None
+    variables = cache(partial(variables_of, routine, environment))
     for mention in written.mentions:
-        if is_computed(mention.name):
-            variables = variables or variables_of(routine, environment)
-            yield from computed_reads(mention, variables, environment)
-        else:
-            yield mention
+        yield from computed_reads(mention, variables(), environment) if is_computed(mention.name) else [mention]
+    for mention in written.templated_calls:
+        targets = computed_targets(mention, variables(), environment)
+        if targets is not None:
+            yield from targets
+        elif mention.call and mention.enabled:
+            yield from call_gaps(mention.call)
 
 
 def call_gaps(call: Call) -> Iterator[Gap]:
@@ -88,11 +93,12 @@ def _written(routine: Routine) -> _Written:
             places[name].append(part)
     found = [_refined(each, places) for each in mentions(routine) if not is_wildcard(each.name) or each.name in places]
     gaps: list[Gap] = []
+    templated_calls = []
     for step, enabled in walk(routine):
         if step.call and (action := action_named(step.call)):
             found.append(Mention(action, Role.ACTION, step.path, enabled, step.call))
-        if step.call and enabled:
-            gaps += call_gaps(step.call)
+        if step.call and any(call_gaps(step.call)):
+            templated_calls.append(Mention(Name(By.TEXT, ""), Role.ACTION, step.path, enabled, step.call))
         elif step.form is Form.UNKNOWN:
             gaps.append(Gap(Reason.UNKNOWN_STEP))
     needs: list[Mention] = []
@@ -101,7 +107,7 @@ def _written(routine: Routine) -> _Written:
         if name.value not in known:
             others = needs if name.by in SWEEPING else found
             others += [Mention(name, Role.DATA, _path(part), part.enabled) for part in parts]
-    return _Written(found, needs, gaps)
+    return _Written(found, needs, gaps, templated_calls)
 
 
 def _refined(mention: Mention, places: dict[Name, list[Part]]) -> Mention:
@@ -109,7 +115,7 @@ def _refined(mention: Mention, places: dict[Name, list[Part]]) -> Mention:
     name = mention.name
     parts = [part for by in {name.by, By.ID, By.VALUE} for part in places.get(Name(by, name.value), ())]
     here = [part for part in parts if _is_in(part, mention.path)]
-    if name.by is By.TEXT and any(part not in places.get(name, ()) for part in here):
+    if name.by is By.TEXT and any(part not in places.get(name, ()) for part in here or parts):
         mention = mention._replace(name=Name(By.VALUE, name.value))
     if here and not any(part.enabled for part in here):
         mention = mention._replace(enabled=False)

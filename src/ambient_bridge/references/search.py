@@ -23,13 +23,14 @@ from ambient_bridge.home.routines.walk import Mention, Role
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.definitions import Definitions
+from ambient_bridge.hub.syntax.template_names import ENTITY_ID
 from ambient_bridge.hub.wiring.integrations import FOLLOW_A_NEW_ID
 from ambient_bridge.references.index import ReferenceIndex
 from ambient_bridge.references.library import read_whole_library
 from ambient_bridge.references.model import Reason, Referrer, Sort, Use
 
 _MOST_NAMED = 5
-_WORDS = {By.TEXT: "template", By.SCRIPT_KEY: "id", By.ACTION: "id"}
+_WORDS = {By.TEXT: "template", By.VALUE: "template", By.SCRIPT_KEY: "id", By.ACTION: "id"}
 _SPELLINGS = (By.ID, By.TEMPLATE, By.VALUE, By.TEXT)
 _SWEEPS = (By.DEVICE, By.AREA, By.FLOOR, By.LABEL, By.ALL)
 _STARTS = {"script": ("turn_on", "toggle"), "scene": ("turn_on",), "automation": ("trigger",)}
@@ -130,10 +131,10 @@ def use_at(referrer: Referrer, mention: Mention) -> Use:
     """Return the direct use that a mention is."""
     name = mention.name
     by = _WORDS.get(name.by, name.by.value)
-    if name.by is By.VALUE or (name.by is By.TEXT and referrer.sort is Sort.DASHBOARD and "." in name.value):
-        by = "id" if referrer.sort is Sort.DASHBOARD and not name.value.endswith("*") else "template"
+    if name.by is By.VALUE and referrer.sort is Sort.DASHBOARD:
+        by = "id"
     service = mention.call.service if mention.call else None
-    wildcard = name.by is By.TEXT and (name.value.endswith("*") or "." not in name.value)
+    wildcard = name.by is By.TEXT and not ENTITY_ID.fullmatch(name.value)
     return Use(referrer, mention.role, by, mention.path, (), service, mention.enabled, wildcard)
 
 

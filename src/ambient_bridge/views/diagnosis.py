@@ -49,12 +49,11 @@ def reference_findings(home: VisibleHome, broken: BrokenReferences) -> list[Find
     for absent, use in broken.found:
         if use.enabled:
             named[use.referrer].add(_described(absent))
-    return [
-        _names_what_is_gone(
-            f"{_SUBJECTS.get(each.sort, each.sort)} '{shown_name(home, each.name)}'", each.entity, words
-        )
-        for each, words in named.items()
-    ]
+    findings = []
+    for referrer, words in named.items():
+        subject = f"{_SUBJECTS.get(referrer.sort, referrer.sort)} '{shown_name(home, referrer.name)}'"
+        findings.append(_names_what_is_gone(subject, referrer.entity, words))
+    return findings
 
 
 def automation_findings(home: VisibleHome, missing: Missing) -> list[Finding]:

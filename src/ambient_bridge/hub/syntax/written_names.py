@@ -14,11 +14,12 @@ Place: TypeAlias = tuple[str | int, ...]
 
 ENTITY_KEY = re.compile(r"(?:\w+_)?entity(?:_ids?)?|(?:\w+_)?entities|camera_image|badges")
 
-_NAMES_NO_ENTITY = frozenset(
-    {"action", "service", "service_template", "perform_action", "trigger", "platform", "condition", "type"}
-    | {"event", "event_type", "id", "icon", "topic", "host", "filename", "file", "path", "domain"}
+# The last word of the keys whose values are no entity IDs, however much they look like them.
+_OTHER_KEY = re.compile(
+    r"(?:\w+_)?(?:action|service|service_template|trigger|platform|condition|type|event|domain|icon|symbol|sound|topic"
+    r"|host|hostname|filename|file|path|message|title|name|heading|content|text|label|tag|subject|payload)|id|channel"
 )
-_PROSE = frozenset({"message", "title", "name", "heading", "content", "text", "label", "tag", "subject", "payload"})
+_ACTION_KEYS = frozenset({"action", "service", "perform_action", "trigger", "condition", "event", "event_type"})
 _COMMENTS = frozenset({"alias", "description", "note", "example", "metadata"})
 # As in `/history?entity_id=light.desk` and `/api/camera_proxy/camera.yard`.
 _ID_IN_TEXT = re.compile(rf"(?<![\w.-]){ENTITY_ID.pattern}(?![\w-]|\.\w)")
@@ -60,17 +61,17 @@ def written_names(part: Part) -> list[Name]:
         return [] if key in _COMMENTS and "variables" not in part.place else template_names(value, key)
     if key in TARGET_KEYS:
         return [name for name in named_by_key(key, value) if name.by is not By.ALL]
-    if key in _NAMES_NO_ENTITY or key in _PROSE or key in _COMMENTS:
+    if key in _COMMENTS:
         return []
-    if ENTITY_ID.fullmatch(value) and not is_secret_key(key):
-        return [Name(By.ID if ENTITY_KEY.fullmatch(key) else By.VALUE, value)]
-    return [Name(By.TEXT, word) for word in _ID_IN_TEXT.findall(value)]
+    items = [item.strip() for item in value.split(",")]
+    if all(map(ENTITY_ID.fullmatch, items)) and _may_hold_an_id(key):
+        return [Name(By.ID if ENTITY_KEY.fullmatch(key) else By.VALUE, item) for item in items]
+    return [] if key in _ACTION_KEYS else [Name(By.TEXT, word) for word in _ID_IN_TEXT.findall(value)]
 
 
 def template_names(template: str, key: str = "") -> list[Name]:
     """Return what a template names. A whole domain is among that only if the template goes through its states."""
-    is_free = key not in _NAMES_NO_ENTITY and key not in _PROSE and not is_secret_key(key)
-    whole = whole_ids(template) if is_free else set()
+    whole = whole_ids(template) if _may_hold_an_id(key) or _reads_given_ids(template) else set()
     found = [Name(By.TEXT, f"{domain}.{ANY}") for domain in listed_domains(template)]
     for name in names_in(template):
         if name.by is By.TEXT and name.value in whole:
@@ -78,6 +79,14 @@ def template_names(template: str, key: str = "") -> list[Name]:
         elif not is_wildcard(name):
             found.append(name)
     return sorted(found)
+
+
+def _reads_given_ids(template: str) -> bool:
+    return Name(By.TEXT, template) in names_in(template)
+
+
+def _may_hold_an_id(key: str) -> bool:
+    return not _OTHER_KEY.fullmatch(key) and not is_secret_key(key)
 
 
 def is_wildcard(name: Name) -> bool:
