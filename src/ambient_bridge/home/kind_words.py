@@ -31,4 +31,5 @@ PLURALS = {
     Kind.TRACKER: "location trackers",
     Kind.SENSOR: "sensors",
     Kind.OTHER: "other things",
+    Kind.DASHBOARD: "dashboards",
 }

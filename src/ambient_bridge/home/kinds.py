@@ -32,6 +32,8 @@ class Kind(StrEnum):
     TRACKER = "tracker"
     SENSOR = "sensor"
     OTHER = "other"
+    DASHBOARD = "dashboard"
+    """No entity has this kind. The bridge makes one up for each dashboard, so that rules can speak of it."""
 
 
 GUARDED = frozenset({Kind.LOCK, Kind.GATE, Kind.ALARM, Kind.VALVE, Kind.SIREN})

@@ -9,7 +9,7 @@ import structlog
 from ambient_bridge.home.actions import MANAGING, OPENING, Action
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
-from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.policy.hours import telling_times
 from ambient_bridge.policy.limits import Breach, breaches
 from ambient_bridge.policy.matching import Case
@@ -22,6 +22,11 @@ _NOT_ALLOWED_TO_MANAGE = Verdict(
     Decision.DENY,
     reason="no rule allows it; the owner can allow managing on this client's page in the console, "
     "or with an [[allow]] that lists this action",
+)
+_NOT_ALLOWED_DASHBOARDS = Verdict(
+    Decision.DENY,
+    reason="no rule allows it; the owner can choose “Let it edit dashboards” on this client's page in the console, "
+    "or add an [[allow]] for the action change on the kind dashboard",
 )
 _LAPSED = "the trust in it lapsed when a routine was edited"
 _MAY_BE_OBEYED = "the assistant chooses what is heard, and a voice assistant may obey it"
@@ -158,7 +163,7 @@ def _weigh(case: Case, rules: Sequence[Rule], hidden: bool) -> Verdict:
         return _verdict(decision, names, [limit.reason for limit in broken] + _amounts_to(case))
     if not allows and not effect.knock_on:
         if not case.is_owners_step:
-            return _NOT_ALLOWED_TO_MANAGE if effect.change.action in MANAGING else _NOT_ALLOWED
+            return _not_allowed(case)
         # It needs no `allow`, like a step on anything else of `other`. With none, a wider `confirm` says nothing of it.
         confirms = [rule for rule in confirms if case.is_named_by(rule)]
 
@@ -172,6 +177,12 @@ def _weigh(case: Case, rules: Sequence[Rule], hidden: bool) -> Verdict:
         return replace(_verdict(Decision.ALLOW, names, [_LEFT_TO_THE_GUARD]), deferred=True)
     names = [rule.name for rule in confirms] + [limit.rule for limit in limits]
     return _verdict(Decision.CONFIRM, names, doubts + _amounts_to(case))
+
+
+def _not_allowed(case: Case) -> Verdict:
+    if case.effect.change.action not in MANAGING:
+        return _NOT_ALLOWED
+    return _NOT_ALLOWED_DASHBOARDS if case.kind is Kind.DASHBOARD else _NOT_ALLOWED_TO_MANAGE
 
 
 def _is_left_to_the_guard(case: Case, hidden: bool) -> bool:

@@ -24,6 +24,7 @@ _KIND_HINTS = {
             Kind.ALARM: ("alarm_control_panel",),
             Kind.MEDIA: ("media_player",),
             Kind.CLIMATE: ("thermostat",),
+            Kind.DASHBOARD: ("lovelace",),
             Kind.SENSOR: ("binary_sensor",),
             Kind.HELPER: ("input_boolean", "input_number", "input_select", "input_text"),
         }.items()

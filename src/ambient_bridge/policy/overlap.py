@@ -32,6 +32,7 @@ _OWN: Mapping[Kind, str] = {
     Kind.TODO: "edit_todo",
     Kind.CALENDAR: "edit_calendar",
     Kind.NOTIFICATION: "notify announce",
+    Kind.DASHBOARD: "",
 }
 
 

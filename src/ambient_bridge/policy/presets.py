@@ -14,6 +14,7 @@ from ambient_bridge.policy.loader import parse_untested
 from ambient_bridge.policy.rules import PRESET_PREFIX, Policy, Reach, Rule, RuleType
 
 _MAY_MANAGE = "may manage the home"
+_MAY_EDIT_DASHBOARDS = "may edit dashboards"
 _GUARDED_KINDS = [kind for kind in Kind if kind in GUARDED]
 _NOT_FOR_GUESTS = [*_GUARDED_KINDS, Kind.PERSON, Kind.TRACKER, Kind.CAMERA, Kind.NOTIFICATION, Kind.AUTOMATION]
 _TELLING_SENSORS = {"kinds": [Kind.SENSOR], "classes": ["door", "garage_door", "lock", "opening", "presence"]}
@@ -70,14 +71,21 @@ def managing_rule(client: str) -> NewRule:
     return _rule(RuleType.ALLOW, _MAY_MANAGE, client, comment, actions=actions, kinds=list(Kind))
 
 
+def dashboards_rule(client: str) -> NewRule:
+    """Return the rule that lets a client edit dashboards, for one whose leave to manage does not cover them."""
+    comment = "Every edit still asks you."
+    return _rule(RuleType.ALLOW, _MAY_EDIT_DASHBOARDS, client, comment, actions=[Action.CHANGE], kinds=[Kind.DASHBOARD])
+
+
 def is_preset_rule(rule: Rule, client: str) -> bool:
     """Return whether the rule is, or was written as, a part of this client's preset."""
     return rule.is_preset and rule.is_only_for(client) and not is_managing_rule(rule, client)
 
 
 def is_managing_rule(rule: Rule, client: str) -> bool:
-    """Return whether the rule is the one that was written to let this client manage."""
-    return rule.name == PRESET_PREFIX + _MAY_MANAGE and rule.type is RuleType.ALLOW and rule.is_only_for(client)
+    """Return whether the rule is one that was written to let this client manage."""
+    names = (PRESET_PREFIX + _MAY_MANAGE, PRESET_PREFIX + _MAY_EDIT_DASHBOARDS)
+    return rule.name in names and rule.type is RuleType.ALLOW and rule.is_only_for(client)
 
 
 def is_own_trust(rule: Rule, client: str) -> bool:
@@ -89,6 +97,16 @@ def may_manage(policy: Policy, client: str) -> bool:
     """Return whether any `allow` grants this client any managing action."""
     allows = (rule for rule in policy.of_type(RuleType.ALLOW) if rule.applies_to(client))
     return any(MANAGING.intersection(rule.actions or ()) for rule in allows)
+
+
+def may_edit_dashboards(policy: Policy, client: str) -> bool:
+    """Return whether any `allow` lets this client change any dashboard."""
+    for rule in policy.of_type(RuleType.ALLOW):
+        names_one = any(id.startswith(f"{Kind.DASHBOARD}.") for id in rule.entities or ())
+        is_about_them = names_one or Kind.DASHBOARD in (rule.kinds or ())
+        if is_about_them and rule.applies_to(client) and Action.CHANGE in (rule.actions or ()):
+            return True
+    return False
 
 
 def preset_of(policy: Policy, client: str) -> PresetChoice:

@@ -15,8 +15,8 @@ def known(home: Home, entity_id: str) -> Entity | None:
 
 
 def is_unlisted(id: str) -> bool:
-    """Return whether the home may have it without listing it, as with a notify service or an external statistic."""
-    return id.startswith("notify.") or is_external_statistic(id)
+    """Return whether the home may have it without listing it, as a notify service, a dashboard or a statistic."""
+    return id.startswith(("notify.", "dashboard.")) or is_external_statistic(id)
 
 
 def equivalent_ids(home: Home, entity_id: str) -> set[str]:

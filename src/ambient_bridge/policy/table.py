@@ -119,6 +119,8 @@ class Table:
         return id
 
     def entity_id(self, given: str) -> str:
+        if given.startswith("dashboard."):  # its address, which the owner copies, has hyphens
+            given = given.replace("-", "_")
         return self.dotted(given, "an entity ID", "lock.front_door")
 
     def flag(self, key: str, default: bool = False) -> bool:

@@ -60,6 +60,8 @@ class Tool:
     open_world: bool = False
     looks_back: bool = False
     """It tells of the past, so a `hide` with `history` takes it away."""
+    only_reads: bool = field(default=False, kw_only=True)
+    """It changes nothing, although it needs more than the scope `read`."""
     description: str = field(init=False)
     arguments: type[Arguments] = field(init=False)
     answer: type[Answer] = field(init=False)
@@ -72,12 +74,17 @@ class Tool:
 
     @property
     def writes(self) -> bool:
-        return self.scope is not Scope.READ
+        """Whether it can change the home."""
+        return self.scope is not Scope.READ and not self.only_reads
 
 
-def read_tool(title: str, *, charted: bool = False, looks_back: bool = False) -> Callable[[Handler], Tool]:
+def read_tool(
+    title: str, *, charted: bool = False, looks_back: bool = False, scope: Scope = Scope.READ
+) -> Callable[[Handler], Tool]:
     """Make a tool of a function that only reads. One that `looks_back` takes its view from `ToolCall.past`."""
-    return lambda handler: Tool(handler.__name__, title, handler, charted=charted, looks_back=looks_back)
+    return lambda handler: Tool(
+        handler.__name__, title, handler, scope, charted=charted, looks_back=looks_back, only_reads=True
+    )
 
 
 def write_tool(

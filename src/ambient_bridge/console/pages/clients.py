@@ -23,7 +23,7 @@ from ambient_bridge.control.policy_edits.client_access import revoke_client
 from ambient_bridge.errors import BridgeError, ConfigurationError, InvalidArgument, NotFound
 from ambient_bridge.home.actions import MANAGING
 from ambient_bridge.home.caller import Scope
-from ambient_bridge.policy.presets import is_own_trust, managing_rule, preset_of
+from ambient_bridge.policy.presets import dashboards_rule, is_own_trust, managing_rule, may_edit_dashboards, preset_of
 from ambient_bridge.policy.rules import Policy, Rule, RuleType
 from ambient_bridge.web.stranded import is_stranded
 
@@ -39,6 +39,7 @@ def routes(guard: SessionGuard) -> list[Route]:
         guard.route("/clients/{id}", one, "GET", "POST"),
         guard.route("/clients/{id}/token", token_form.show_once),
         guard.route("/clients/{id}/access", partial(change, one_at_a_time=asyncio.Lock()), "GET", "POST"),
+        guard.route("/clients/{id}/dashboards", allow_dashboards, "GET", "POST"),
         guard.route("/clients/{id}/revoke", confirm_revoking),
         guard.route("/clients/{id}/remove-rules", remove_rules, "GET", "POST"),
     ]
@@ -84,6 +85,18 @@ async def change(browser: BrowserRequest, one_at_a_time: asyncio.Lock) -> Respon
     return browser.redirect(f"/clients/{record.id}?saved=1")
 
 
+async def allow_dashboards(browser: BrowserRequest) -> Response:
+    """Let a client that manages the home edit dashboards too."""
+    record = await _asked_for(browser)
+    if not browser.posted:
+        return browser.redirect(f"/clients/{record.id}")
+    try:
+        await client_access(browser).allow_dashboards(record)
+    except (InvalidArgument, ConfigurationError) as error:
+        return await _client_page(browser, record, error)
+    return browser.redirect(f"/clients/{record.id}?saved=1")
+
+
 async def confirm_revoking(browser: BrowserRequest) -> Response:
     """Ask before a client is revoked."""
     record = await _asked_for(browser)
@@ -121,7 +134,8 @@ async def _client_page(browser: BrowserRequest, record: CallerRecord, error: Bri
     is_a_manager = record.active and record.scope is Scope.MANAGE
     managing = _rules_that_let_manage(policy, record.name) if is_a_manager else []
     cannot_manage = is_a_manager and not managing
-    has_only_the_owners = not any(rule.is_preset for rule in managing)
+    has_only_the_owners = not any(rule.name == managing_rule(record.name).table["name"] for rule in managing)
+    lacks_dashboards = bool(managing) and not may_edit_dashboards(policy, record.name)
     naming = [rule for rule in policy.rules if rule.clients and rule.applies_to(record.name)]
     own = [rule for rule in naming if rule.is_preset or is_own_trust(rule, record.name)]
     is_name_in_use = await bridge.database.read(partial(named, name=record.name))
@@ -134,6 +148,7 @@ async def _client_page(browser: BrowserRequest, record: CallerRecord, error: Bri
         other_rules=[rule.name for rule in naming if not rule.is_preset],
         left_over=0 if is_name_in_use else len(own),
         lines_to_manage=managing_rule(record.name).as_text().splitlines() if cannot_manage else [],
+        lines_for_dashboards=dashboards_rule(record.name).as_text().splitlines() if lacks_dashboards else [],
         owners_managing_rules=[rule.name for rule in managing] if has_only_the_owners else [],
         fields=fields_for(browser, record),
         based_on=access_mark(browser, record),

@@ -98,6 +98,13 @@ class ClientAccess:
 
         await self._database.write(store)
 
+    async def allow_dashboards(self, record: CallerRecord) -> None:
+        """Let a client that manages the home edit dashboards too."""
+        _require_active(record)
+        if record.scope is not Scope.MANAGE:
+            raise InvalidArgument(f"“{record.name}” does not manage the home.", "Change its access first.")
+        await self._rules.allow_dashboards(record.name, by=self._by)
+
     async def remove_rules(self, record: CallerRecord) -> None:
         """Remove what an ended client has left in the policy: its preset, its leave to manage and its trusts."""
         if await self._database.read(partial(callers.named, name=record.name)):

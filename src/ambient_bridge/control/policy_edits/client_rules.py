@@ -9,10 +9,12 @@ from ambient_bridge.errors import ConfigurationError, ReadOnlyPolicy
 from ambient_bridge.policy.editing import NewRule, RuleChange
 from ambient_bridge.policy.presets import (
     PresetChoice,
+    dashboards_rule,
     is_managing_rule,
     is_own_trust,
     is_preset_rule,
     managing_rule,
+    may_edit_dashboards,
     may_manage,
     preset_of,
     preset_rules,
@@ -48,6 +50,12 @@ class ClientRules:
     def preset_of(self, client: str) -> PresetChoice:
         """Return the client's preset in the policy in force."""
         return preset_of(self._in_force(), client)
+
+    async def allow_dashboards(self, client: str, *, by: str) -> None:
+        """Add the rule that lets the client edit dashboards, unless one does. Raises `ConfigurationError`."""
+        if not may_edit_dashboards(self._in_force(), client):
+            summary = f"“{client}” may now ask to edit dashboards."
+            await self._editor.apply(RuleChange([dashboards_rule(client)]), by=by, summary=summary)
 
     async def write(self, wanted: WantedRules, *, by: str, summary: str) -> WrittenRules:
         """Edit the policy. Raises `ConfigurationError` unless the preset is then in force and nothing is inherited."""

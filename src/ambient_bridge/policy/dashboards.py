@@ -1,0 +1,25 @@
+"""A dashboard as the rules see it: a thing of the kind `dashboard`, in no room, with an ID made from its address."""
+
+import re
+
+from anyascii import anyascii
+
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.policy.hiding import would_hide
+from ambient_bridge.policy.rules import Policy
+
+
+def dashboard_entity(url_path: str, title: str = "") -> Entity:
+    """Return the made-up entity for a dashboard, such as `dashboard.family_home` for `family-home`."""
+    slug = re.sub(r"[^a-z0-9]+", "_", anyascii(url_path).lower())
+    name = title or url_path
+    if "dashboard" not in name.lower():
+        name += " dashboard"
+    # No dashboard can be exposed to Assist, so a `hide` of what is unexposed says nothing about one.
+    return Entity(f"{Kind.DASHBOARD}.{slug}", name=name, kind=Kind.DASHBOARD, exposed=True)
+
+
+def hides_dashboard(policy: Policy, url_path: str, client: str) -> bool:
+    """Tell whether the bound policy hides a dashboard from a client, as it does from one that is kept to rooms."""
+    return would_hide(policy, dashboard_entity(url_path), client)
