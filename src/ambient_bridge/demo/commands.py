@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ambient_bridge.demo import past
+from ambient_bridge.demo import dashboards, past
 from ambient_bridge.demo.house import USER_ID, House, Refusal, beyond_the_demo
 from ambient_bridge.demo.recording import Json
 
@@ -73,6 +73,9 @@ _COMMANDS: dict[str, Callable[[House, Json], Any]] = {
         run["context"]["id"]: {key: run[key] for key in ("run_id", "domain", "item_id")}
         for run in _runs(house, message)
     },
+    "lovelace/dashboards/list": dashboards.listing,
+    "lovelace/config": dashboards.config,
+    "blueprint/list": lambda house, message: {},
     "history/history_during_period": past.history,
     "logbook/get_events": past.logbook,
     "recorder/statistics_during_period": past.statistics,

@@ -1,7 +1,7 @@
 """Hand a step to the planner, with the hub's configuration as it is now and the policy as its judge."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable, Set
+from collections.abc import Awaitable, Callable, Hashable, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 
@@ -59,6 +59,28 @@ async def effects_of_unsaved(context: PlanContext, owner: Entity, routine: Routi
         return await in_worker(lambda: expand_definition(Graph(copy(), graph.configuration), judge, owner, routine))
 
     return await _when_current(context, plan)
+
+
+async def effects_of_each_unsaved(
+    context: PlanContext, owner: Entity, routines: Sequence[Routine]
+) -> list[tuple[Effect, ...]]:
+    """As `effects_of_unsaved`, for many definitions that have nothing to do with each other."""
+    judge = PolicyJudge(context)
+    found: list[tuple[Effect, ...]] = []
+
+    async def plan(graph: Graph) -> Expansion:
+        copy = graph.home.copier()
+
+        def plan_each() -> list[tuple[Effect, ...]]:
+            own = Graph(copy(), graph.configuration)
+            return [expand_definition(own, judge, owner, routine).effects for routine in routines]
+
+        found[:] = await in_worker(plan_each)
+        return Expansion(tuple(effect for effects in found for effect in effects))
+
+    if routines:
+        await _when_current(context, plan)
+    return found
 
 
 async def _when_current(context: PlanContext, plan: Callable[[Graph], Awaitable[Expansion]]) -> Expansion:

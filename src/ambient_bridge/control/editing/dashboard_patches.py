@@ -1,0 +1,133 @@
+"""Apply a JSON Patch (RFC 6902) to a dashboard as the client was shown it. No error quotes a value."""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+
+import jsonpatch
+import orjson
+from jsonpointer import JsonPointer, JsonPointerException
+
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.dashboards.parts import Config, canonical, nodes, without_blanks
+from ambient_bridge.home.dashboards.showing import Withheld
+from ambient_bridge.redaction import Json
+
+MOST_BYTES = 256_000
+"""How much one patch may add, whether it writes or copies that."""
+MOST_DEPTH = 60
+
+_OPERATIONS = ("add", "remove", "replace", "move", "copy", "test")
+_MADE_WHEN_NEEDED = ("views", "sections", "cards", "badges", "features")
+_WITHHELD_BYTES = 2_000
+"""What a withheld value counts as. Its real size is not the client's to learn."""
+_HINT = "Read the view with ha_get_dashboard. With `view`, paths start within it, as /cards/- or /sections/0/cards/-."
+_ABSENT = object()
+
+
+def patched(config: Config, operations: Sequence[Mapping[str, Json]], view: int | None) -> Config:
+    """Return a copy with the operations applied. With `view`, their paths start at the view that has this index."""
+    document, added = deepcopy(config), 0
+    for number, given in enumerate(operations, 1):
+        try:
+            operation = _spelled_out(given, view)
+            added += _bytes_added(document, operation)
+            if added > MOST_BYTES:
+                raise InvalidArgument(f"adds more than the {MOST_BYTES:,} bytes that one patch may", "Split it up.")
+            document = _applied(document, operation)
+        except InvalidArgument as error:
+            raise InvalidArgument(f"Operation {number} of the patch {error.message}.", error.hint) from None
+    return document
+
+
+def _spelled_out(given: Mapping[str, Json], view: int | None) -> Config:
+    name = str(given.get("op")).strip().lower()
+    if name not in _OPERATIONS:
+        raise InvalidArgument(f"needs an op, which is one of {', '.join(_OPERATIONS)}")
+    operation: Config = {"op": name, "path": _from_the_root(given, "path", view)}
+    if name in ("move", "copy"):
+        operation["from"] = _from_the_root(given, "from", view)
+    elif name != "remove":
+        if "value" not in given:
+            raise InvalidArgument("needs a value")
+        try:
+            operation["value"] = orjson.loads(orjson.dumps(given["value"]))
+        except orjson.JSONEncodeError:
+            raise InvalidArgument("has a value that Home Assistant cannot store, such as a huge number") from None
+    return operation
+
+
+def _from_the_root(given: Mapping[str, Json], key: str, view: int | None) -> str:
+    text = given.get(key)
+    try:
+        steps = JsonPointer(text).parts if isinstance(text, str) else None
+    except JsonPointerException:
+        steps = None
+    if not isinstance(text, str) or steps is None:
+        raise InvalidArgument(f"needs a JSON pointer as its `{key}`, starting with a slash", _HINT)
+    if view is None or steps[:2] == ["views", str(view)]:
+        return text
+    if steps[:1] == ["views"]:
+        raise InvalidArgument(
+            f"has a `{key}` outside the view, which is /views/{view}", "Leave `view` out to patch the whole dashboard."
+        )
+    return f"/views/{view}{text}"
+
+
+def _at(document: Json, steps: Sequence[str]) -> object:
+    """Unlike the library's look-up, this never takes a character of a text, or `-`, for a value."""
+    for step in steps:
+        if isinstance(document, dict) and step in document:
+            document = document[step]
+        elif isinstance(document, list) and step in map(str, range(len(document))):
+            document = document[int(step)]
+        else:
+            return _ABSENT
+    return document
+
+
+def _existing(document: Config, path: Json) -> Json:
+    found = _at(document, JsonPointer(str(path)).parts)
+    if found is _ABSENT:
+        raise InvalidArgument(f"points at {str(path)[:200]}, where there is nothing", _HINT)
+    assert found is None or isinstance(found, dict | list | str | int | float)
+    return found
+
+
+def _bytes_added(document: Config, operation: Config) -> int:
+    if operation["op"] in ("remove", "test"):
+        return 0
+    value = _existing(document, operation["from"]) if "from" in operation else operation["value"]
+    within = list(nodes(value))
+    if str(operation["path"]).count("/") + max(len(path) for path, _ in within) > MOST_DEPTH:
+        raise InvalidArgument(f"would nest the dashboard more than {MOST_DEPTH} levels deep")
+    if operation["op"] == "move":
+        return 0
+    return len(canonical(value)) + _WITHHELD_BYTES * sum(isinstance(item, Withheld) for _, item in within)
+
+
+def _applied(document: Config, operation: Config) -> Config:
+    name, path = operation["op"], str(operation["path"])
+    if name in ("remove", "replace", "test"):
+        present = _existing(document, path)
+        if name == "test":
+            # An answer leaves out empty fields, so the client cannot know of them.
+            if canonical(without_blanks(present)) != canonical(without_blanks(operation["value"])):
+                raise InvalidArgument(f"is a test of {path[:200]} that failed", _HINT)
+            return document
+    else:
+        _make_list(document, JsonPointer(path).parts)
+    try:
+        result = jsonpatch.apply_patch(document, [operation], in_place=True)
+    except (jsonpatch.JsonPatchException, JsonPointerException, TypeError, ValueError):
+        raise InvalidArgument(f"cannot be applied at {path[:200] or 'the root'}", _HINT) from None
+    if not isinstance(result, dict):
+        raise InvalidArgument("would leave something that is not a dashboard", "A dashboard is an object with views.")
+    return result
+
+
+def _make_list(document: Config, steps: Sequence[str]) -> None:
+    """An answer leaves out an empty list, so a client cannot tell one from a list that is missing."""
+    if len(steps) >= 2 and steps[-2] in _MADE_WHEN_NEEDED and steps[-1] in ("-", "0"):
+        holder = _at(document, steps[:-2])
+        if isinstance(holder, dict) and holder.get(steps[-2]) is None:
+            holder[steps[-2]] = []

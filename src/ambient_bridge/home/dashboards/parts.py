@@ -1,0 +1,154 @@
+"""A dashboard as a tree of parts: views, sections, cards, badges, rows and the like."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import orjson
+
+from ambient_bridge.redaction import Json
+
+Config: TypeAlias = dict[str, Json]
+Path: TypeAlias = tuple[str | int, ...]
+
+_LISTS = frozenset(
+    {"views", "sections", "cards", "badges", "entities", "elements", "chips", "rows", "buttons", "tabs", "series"}
+)
+_SINGLES = frozenset({"card", "row", "header", "footer"})
+_LAYOUT = ("", "views", "sections")
+_LABELS = ("name", "title", "heading", "primary", "label")
+_LOOKS = frozenset(
+    {*_LABELS, "icon", "color", "theme", "aspect_ratio", "alt_text", "fit_mode", "vertical", "visibility", "text_only"}
+    | {"grid_options", "layout_options", "view_layout", "icon_height", "state_color", "camera_view", "action_name"}
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The whole dashboard, or anything in it that is shown as one thing."""
+
+    value: Json
+    path: Path = ()
+    parent: "Part | None" = None
+    slot: str = ""
+    """The key of its parent that holds it, such as `cards`."""
+
+    @cached_property
+    def own(self) -> Config:
+        """Its keys, without those that hold other parts. A bare entity ID is short for `entity`."""
+        if not isinstance(self.value, dict):
+            return {"entity": self.value}
+        return {key: item for key, item in self.value.items() if not holds_parts(key, item)}
+
+    @property
+    def type(self) -> str:
+        """Its `type`, or nothing."""
+        return type_of(self.value)
+
+    @property
+    def is_layout(self) -> bool:
+        """Whether it is the dashboard, a view or a section."""
+        return self.slot in _LAYOUT and (self.parent is None or self.parent.is_layout)
+
+    @property
+    def label(self) -> str | None:
+        """The words that the configuration puts on it."""
+        labels = (self.own.get(key) for key in _LABELS)
+        return next((label for label in labels if isinstance(label, str) and label.strip()), None)
+
+    def lineage(self) -> list["Part"]:
+        """Return this part and all that hold it, from the inside out."""
+        return [self, *self.parent.lineage()] if self.parent else [self]
+
+    def children(self) -> Iterator["Part"]:
+        """Yield the parts that it holds itself."""
+        for key, item in self.value.items() if isinstance(self.value, dict) else ():
+            if not holds_parts(key, item):
+                continue
+            if isinstance(item, list):
+                yield from (Part(inner, (*self.path, key, index), self, key) for index, inner in enumerate(item))
+            else:
+                yield Part(item, (*self.path, key), self, key)
+
+    def walk(self) -> Iterator["Part"]:
+        """Yield this part and every part within it, in the order of the configuration."""
+        yield self
+        for child in self.children():
+            yield from child.walk()
+
+
+def holds_parts(key: str, value: Json) -> bool:
+    """Tell whether this key of a part holds other parts."""
+    return (key in _LISTS and isinstance(value, list)) or (key in _SINGLES and isinstance(value, dict))
+
+
+def is_about_looks(key: str) -> bool:
+    """Tell whether a card's key only labels it or lays it out."""
+    return key in _LOOKS or key.startswith(("show_", "hide_"))
+
+
+def type_of(value: Json) -> str:
+    """Return a mapping's `type` in lower case, or nothing."""
+    given = value.get("type") if isinstance(value, dict) else None
+    return given.strip().lower() if isinstance(given, str) else ""
+
+
+def views_of(config: Json) -> list[Json]:
+    """Return a dashboard's views."""
+    views = config.get("views") if isinstance(config, dict) else None
+    return views if isinstance(views, list) else []
+
+
+def templates_of(part: Part, config: Config) -> list[Json]:
+    """Return the templates that a custom card is made from, which button-card and others keep beside the views."""
+    tables = [table for key, table in config.items() if key.endswith("_templates") and isinstance(table, dict)]
+    found: dict[str, list[Json]] = {}
+    waiting: list[Json] = [part.own] if tables and part.parent else []
+    while waiting:
+        for path, name in texts(waiting.pop()):
+            if last_key(path) == "template" and name not in found:
+                found[name] = [table[name] for table in tables if name in table]
+                waiting += found[name]
+    return [template for templates in found.values() for template in templates]
+
+
+def nodes(value: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
+    """Yield a value and all that is within it, each with its path."""
+    yield path, value
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from nodes(item, (*path, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from nodes(item, (*path, index))
+
+
+def texts(value: Json) -> Iterator[tuple[Path, str]]:
+    """Yield every text within a value, each with its path."""
+    return ((path, item) for path, item in nodes(value) if isinstance(item, str))
+
+
+def last_key(path: Path) -> str:
+    """Return the key under which something stands, looking past the positions in lists."""
+    return next((step for step in reversed(path) if isinstance(step, str)), "")
+
+
+def pointer(path: Path) -> str:
+    """Return a path as a JSON pointer."""
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+
+
+def canonical(value: object) -> bytes:
+    """Return bytes that are equal for two values that differ only in the order of their keys."""
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+
+
+def without_blanks(value: Json) -> Json:
+    """Return a value as a tool's answer gives it: without empty fields, and with whole numbers as integers."""
+    if isinstance(value, dict):
+        items = ((key, without_blanks(item)) for key, item in value.items())
+        return {key: item for key, item in items if item or item == 0}
+    if isinstance(value, list):
+        return [without_blanks(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value

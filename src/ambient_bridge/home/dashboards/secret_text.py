@@ -1,0 +1,71 @@
+"""The text of a card without its secrets. Of an address, only what reads as plain words is shown."""
+
+import re
+
+from ambient_bridge.home.routines.model import is_template
+from ambient_bridge.redaction import REDACTED, redact_text
+
+_ADDRESS = re.compile(r"""(?:\b[a-z][a-z0-9+]{1,15}:|(?<![^\s("'=]))//(?=[\w\[])[^\s"'<>`]+""", re.IGNORECASE)
+_LOCAL_ADDRESS = re.compile(r"""(?<![^\s("'=])/[a-z][^\s"'<>`]*""", re.IGNORECASE)
+_SITE = re.compile(r"(?P<scheme>[^/]*)//(?P<user>.*@)?(?P<host>[^/?#]*)(?P<rest>.*)")
+_WEB = ("", "http:", "https:", "media-source:")
+_WORD = re.compile(r"[^\W\dA-Z_]{0,20}\d{0,3}|(?:[A-Z][a-z]{2,15}){1,3}|\d{1,4}[a-z]?|[A-Z]{1,3}|m3u8")
+_SECRET_FOLLOWS = re.compile(
+    r"webhooks?|hooks?|hassio_ingress|hls|tts_proxy|key|token|secret|s|share|public-dashboards"
+)
+_VERSION = re.compile(r"\?(?:v|ver|version)=[\d.]{1,10}")
+_LOGIN = re.compile(r"(?<![\w.:/\]-])(?!mailto:)[\w.-]{1,64}:[^\s@/]{1,128}@(?=\w)")
+_INLINE_FILE = re.compile(r"""(\bdata:[\w/+.-]{1,60}[;,])[^\s"')]{16,}""")
+_WIFI = re.compile(r"(\bWIFI:)[A-Z]:[^\n\"']+")
+# Markdown puts emphasis and the bars of a table between a label and its value.
+_LABELLED = re.compile(
+    r"(\b(?:pass(?:word|wort|code|phrase)|pin|code|token|secret)\b[*_` ]{0,4}(?::[*_`]{1,3}\s{0,4}|[*_`]:|\||\bis\b:?)"
+    r" {0,8}+)(?!\{[{%])[^\n|]+",
+    re.IGNORECASE,
+)
+_ABOUT_A_CODE = re.compile(r"(?<![a-z])(?:code|pin|passw\w*|passcode|token|secret)(?![a-z])", re.IGNORECASE)
+_COMPARED = re.compile(r"""([=!]=\s*|is_state\([^,()]+,\s*)(?!['"](?:on|off|unknown|unavailable)['"])"""
+                       r"""(?:'[^']+'|"[^"]+"|\d{3,})""")  # fmt: skip
+
+
+def without_secrets(text: str) -> str:
+    """Return a text with a placeholder for each secret. One that has none comes back as it is."""
+    if "/" in text:
+        text = _ADDRESS.sub(lambda found: _keeping_its_end(found[0]), text)
+        text = _LOCAL_ADDRESS.sub(lambda found: _keeping_its_end(found[0]), text)
+        text = _INLINE_FILE.sub(rf"\1{REDACTED}", text)
+    if "@" in text:
+        text = _LOGIN.sub(f"{REDACTED}@", text)
+    if is_template(text) and _ABOUT_A_CODE.search(text):
+        text = _COMPARED.sub(rf"\1{REDACTED}", text)
+    text = _WIFI.sub(rf"\1{REDACTED}", _LABELLED.sub(rf"\1{REDACTED}", text))
+    # An answer is redacted once more on its way out, and must then read the same.
+    return redact_text(redact_text(text))
+
+
+def _keeping_its_end(found: str) -> str:
+    """The bracket that closes a Markdown link is no part of the address."""
+    address = found.rstrip(").,;")
+    return _address(address) + found[len(address) :]
+
+
+def _address(address: str) -> str:
+    site = _SITE.fullmatch(address)
+    if not site or address.partition("//")[0].startswith("/"):
+        return _path(address, is_checked=address.startswith("/api/"))
+    start = f"{site['scheme']}//{f'{REDACTED}@' if site['user'] else ''}{site['host']}"
+    if site["scheme"].lower() not in _WEB:
+        return f"{start}/{REDACTED}" if site["rest"].strip("/") else start + site["rest"]
+    return start + _path(site["rest"], is_checked=True)
+
+
+def _path(rest: str, *, is_checked: bool) -> str:
+    """The path of a file or a page in Home Assistant is the owner's own wording, and is not checked."""
+    path = re.split(r"[?#]", rest, maxsplit=1)[0]
+    ending, segments = rest[len(path) :], path.split("/")
+    for index, segment in enumerate(segments if is_checked else ()):
+        is_plain = all(_WORD.fullmatch(word) for word in re.split(r"[-_.]", segment)) or segment.startswith("{{")
+        if not is_plain or (index and segment and _SECRET_FOLLOWS.fullmatch(segments[index - 1])):
+            return "/".join([*segments[:index], REDACTED])
+    is_anchor = not is_checked and re.fullmatch(r"#[\w-]+", ending)
+    return rest if not ending or is_anchor or _VERSION.fullmatch(ending) else f"{path}{ending[0]}{REDACTED}"

@@ -1,0 +1,133 @@
+"""A dashboard as it may be shown. It keeps its shape, so a pointer into it is a pointer into the real one.
+
+Each value that is withheld becomes a `Withheld`, which reads as its placeholder and carries the real value unseen.
+A patch is applied to this form, so nothing that it does, and no error that it meets, can depend on a real value.
+"""
+
+import re
+from typing import Self
+
+from ambient_bridge.home.dashboards.hidden import Hidden
+from ambient_bridge.home.dashboards.parts import Config, Part, holds_parts, type_of
+from ambient_bridge.home.dashboards.secret_text import without_secrets
+from ambient_bridge.home.routines.redacting import redact_definition
+from ambient_bridge.home.visible import SOMETHING_HIDDEN
+from ambient_bridge.redaction import REDACTED, SHORTENED, Json, is_secret_key
+
+_DATA = ("data", "service_data")
+_SERVICE_KEYS = ("perform_action", "service", "action")
+_USERS = frozenset({"user", "users"})
+_STATES = frozenset({"state", "state_not", "value"})
+_TYPED_IN = re.compile(r"(?:input_)?text\.")
+_ONLY_LABELS = ("heading", "section", "divider")
+_NOTHING = Hidden()
+
+
+class Withheld(str):
+    """What is shown in the place of a value."""
+
+    real: Json
+    is_a_part: bool
+    """It stands for a whole card, row or the like that shows something hidden."""
+
+    def __new__(cls, shown: str, real: Json, *, is_a_part: bool = False) -> Self:
+        made = super().__new__(cls, shown)
+        made.real, made.is_a_part = real, is_a_part
+        return made
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def has_placeholder(text: str) -> bool:
+    """Tell whether a text holds any of the bridge's placeholders."""
+    return REDACTED in text or SHORTENED in text or SOMETHING_HIDDEN in text
+
+
+def shown(config: Config, hidden: Hidden = _NOTHING) -> Config:
+    """Return a dashboard, or a part of one, without its secrets and without what is hidden."""
+    found = _part(Part(config), hidden)
+    assert isinstance(found, dict)
+    return found
+
+
+def real(value: Json) -> Json:
+    """Return a value with all that was withheld from it put back."""
+    if isinstance(value, Withheld):
+        return value.real
+    if isinstance(value, dict):
+        return {key: real(item) for key, item in value.items()}
+    return [real(item) for item in value] if isinstance(value, list) else value
+
+
+def _part(part: Part, hidden: Hidden) -> Json:
+    """A card goes whole with what it shows, since its name and its icon tell of that too."""
+    whole = Withheld(SOMETHING_HIDDEN, part.value, is_a_part=True)
+    if not part.is_layout and hidden.is_used_by(part.own):
+        return whole
+    if not isinstance(part.value, dict):
+        return whole if hidden.is_used_by(part.value) else _value("entity", part.value, hidden)
+    if any(without_secrets(key) != key for key in part.value) and part.parent:
+        return Withheld(REDACTED, part.value, is_a_part=True)
+
+    inner: dict[str, list[Json]] = {}
+    for child in part.children():
+        inner.setdefault(child.slot, []).append(_part(child, hidden))
+    is_a_page = part.is_layout and part.slot != "sections"
+    if not is_a_page and "entity" not in part.own and _is_emptied([one for ones in inner.values() for one in ones]):
+        return whole
+
+    own, found = _mapping(part.own, hidden), {}
+    for key, item in part.value.items():
+        if holds_parts(key, item):
+            found[key] = inner.get(key, []) if isinstance(item, list) else inner[key][0]
+        elif part.is_layout and hidden.is_used_by(item):
+            found[key] = Withheld(SOMETHING_HIDDEN, item)
+        else:
+            found[key] = own[key]
+    return found
+
+
+def _is_emptied(parts: list[Json]) -> bool:
+    """Tell whether all of them are hidden, but for the headings over them."""
+    others = [part for part in parts if type_of(part) not in _ONLY_LABELS]
+    return bool(others) and all(isinstance(part, Withheld) and part == SOMETHING_HIDDEN for part in others)
+
+
+def _mapping(mapping: Config, hidden: Hidden) -> Config:
+    is_typed_in = _TYPED_IN.match(str(mapping.get("entity")))
+    found: Config = {}
+    for key, item in mapping.items():
+        is_secret = is_secret_key(key) or key in _USERS or (is_typed_in and key in _STATES)
+        if is_secret and item not in (None, "") and not isinstance(item, bool):
+            found[key] = Withheld(REDACTED, item)
+        elif key in _DATA and isinstance(item, dict) and any(name in mapping for name in _SERVICE_KEYS):
+            found[key] = _data(mapping, item, hidden)
+        else:
+            found[key] = _value(key, item, hidden)
+    return found
+
+
+def _data(action: Config, data: Config, hidden: Hidden) -> Json:
+    """Of an action's data, no more is shown than of the same step in a script."""
+    found = _value("data", data, hidden)
+    service = next(action[key] for key in _SERVICE_KEYS if key in action)
+    step = redact_definition({"action": service, "target": action.get("target"), "data": data})
+    allowed = step.get("data") if isinstance(step, dict) else None
+    if not isinstance(found, dict) or not isinstance(allowed, dict):
+        return Withheld(REDACTED, data)
+    return {key: found[key] if allowed.get(key) == item else Withheld(REDACTED, item) for key, item in data.items()}
+
+
+def _value(key: str, value: Json, hidden: Hidden) -> Json:
+    if isinstance(value, list):
+        return [_value(key, item, hidden) for item in value]
+    if isinstance(value, dict):
+        has_a_secret_key = any(without_secrets(name) != name for name in value)
+        return Withheld(REDACTED, value) if has_a_secret_key else _mapping(value, hidden)
+    if not isinstance(value, str):
+        return value
+    if hidden.is_named_in(key, value):
+        return Withheld(SOMETHING_HIDDEN, value)
+    text = without_secrets(value)
+    return Withheld(text, value) if text != value or has_placeholder(text) else value

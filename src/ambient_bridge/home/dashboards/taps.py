@@ -1,0 +1,195 @@
+"""The calls that a person can make from a card: by its actions, its features, and the controls that it has by default.
+
+A card that only opens an entity's dialog makes none, since that dialog goes by the entity's own name.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from ambient_bridge.home.dashboards.parts import Config, Part, texts, type_of
+from ambient_bridge.redaction import Json
+
+ENTITY_ID = re.compile(r"[a-z_][a-z0-9_]*\.[a-z0-9_]+")
+
+_ANY_VALUE = "{{ states(chosen) }}"
+_SWITCHING = ("turn_on", "turn_off")
+_TOGGLING: Mapping[str, tuple[str, ...]] = {
+    **dict.fromkeys(("light", "switch", "fan", "input_boolean", "automation", "humidifier", "siren"), _SWITCHING),
+    **dict.fromkeys(("script", "climate", "media_player", "remote", "water_heater"), _SWITCHING),
+    **dict.fromkeys(("button", "input_button"), ("press",)),
+    "lock": ("unlock", "lock"),
+    "cover": ("open_cover", "close_cover"),
+    "valve": ("open_valve", "close_valve"),
+    "scene": ("turn_on",),
+}
+_OTHER_CONTROLS: Mapping[str, Mapping[str, Config]] = {
+    **{domain: {"select_option": {"option": _ANY_VALUE}} for domain in ("select", "input_select")},
+    **{domain: {"set_value": {"value": _ANY_VALUE}} for domain in ("number", "input_number", "text", "input_text")},
+    "alarm_control_panel": {"alarm_disarm": {}, "alarm_arm_away": {}, "alarm_arm_home": {}},
+    "counter": {"increment": {}, "decrement": {}, "reset": {}},
+    "timer": {"start": {}, "cancel": {}, "finish": {}},
+    "vacuum": {"start": {}, "return_to_base": {}},
+    "lawn_mower": {"start_mowing": {}, "dock": {}},
+}
+_TOGGLED_BY_AN_ICON = frozenset(
+    {"light", "switch", "fan", "input_boolean", "automation", "humidifier", "valve", "group"}
+    | {"button", "input_button", "scene"}
+)
+_WITH_CONTROLS = frozenset({"light", "alarm-panel", "humidifier", "thermostat", "media-control", "toggle-group"})
+_WITH_ROWS = frozenset({"entities", "entity-filter"})
+_ONLY_DRAWS = re.compile(r"graph|chart|gauge|history|logbook|plotly|config-template")
+_CONDITIONS = frozenset({"visibility", "conditions", "state_filter", "triggers_update", "exclude"})
+_MAKES_NO_CALL = ("none", "more-info", "navigate", "assist")
+_THE_CARDS_OWN = ("entity", "this.entity_id")
+_FILLED_IN_LATER = re.compile(r"\[\[|\$\{")
+_GESTURES = {
+    "tap_action": "a tap",
+    "hold_action": "a long press",
+    "double_tap_action": "a double tap",
+    "icon_tap_action": "a tap on its icon",
+    "icon_hold_action": "a long press on its icon",
+    "icon_double_tap_action": "a double tap on its icon",
+}
+_CONTROLS = "its controls"
+
+
+@dataclass(frozen=True, slots=True)
+class Tap:
+    """One call that a person can make from a card."""
+
+    gesture: str
+    """Such as `a long press`."""
+    step: Config | None
+    """The call as a step of a script, or None where the card does not say what it calls."""
+
+
+def taps_of(part: Part, shared: list[Json]) -> list[Tap]:
+    """Return what can be done from a part itself. `shared` are the dashboard's templates that it is made from."""
+    taps = list(_by_default(part))
+    for keys in (part.own, *shared):
+        taps += _actions(keys, "", _entity_of(part.own))
+    return taps
+
+
+def service_of(action: Config) -> str | None:
+    """Return the service that an action, a row or an element calls, if it calls one."""
+    if action.get("action") in (*_MAKES_NO_CALL, "toggle", "url"):
+        return None
+    for key in ("perform_action", "service", "action"):
+        service = action.get(key)
+        if isinstance(service, str) and ("." in service or "{" in service or "[[" in service):
+            return service
+    return None
+
+
+def _entity_of(keys: Config) -> str | None:
+    entity = keys.get("entity")
+    return entity.strip().lower() if isinstance(entity, str) and entity not in _THE_CARDS_OWN else None
+
+
+def _by_default(part: Part) -> Iterator[Tap]:
+    own, type, entity = part.own, part.type, _entity_of(part.own) or ""
+    holder = next((one for one in part.lineage()[1:] if one.type not in ("conditional", "")), None)
+    within = holder.type if holder else ""
+    is_a_row = part.slot in ("entities", "row", "chips", "buttons")
+    if type.startswith("custom:") or (is_a_row and within.startswith("custom:")):
+        if not part.is_layout and not _ONLY_DRAWS.search(type if type.startswith("custom:") else within):
+            yield from _of_a_custom_card(own)
+    elif type == "area":
+        yield from _of_an_area(own)
+    elif type in _WITH_CONTROLS or own.get("features") or (is_a_row and _has_controls(type, within)):
+        yield from _controls(entity)
+    elif (type == "button" or (is_a_row and within == "buttons")) and "tap_action" not in own:
+        yield from _toggling(entity, _GESTURES["tap_action"])
+    elif entity.partition(".")[0] in _TOGGLED_BY_AN_ICON:
+        gesture = "icon_tap_action" if type == "tile" else "tap_action"
+        if (type == "tile" or (is_a_row and within == "picture-glance")) and gesture not in own:
+            yield from _toggling(entity, _GESTURES[gesture])
+
+
+def _has_controls(row_type: str, card_type: str) -> bool:
+    is_only_shown = row_type in ("simple-entity", "attribute", "conditional", "button")
+    return (card_type in _WITH_ROWS and not is_only_shown) or card_type == "toggle-group"
+
+
+def _of_a_custom_card(keys: Json) -> Iterator[Tap]:
+    """What a custom card does with an entity cannot be known, so it counts as having that entity's controls."""
+    for path, text in texts(keys):
+        is_in_an_action = any(str(step).endswith("_action") for step in path)
+        if _CONDITIONS.isdisjoint(path) and not is_in_an_action and ENTITY_ID.fullmatch(text):
+            yield from _controls(text)
+    filter = keys.get("filter") if isinstance(keys, dict) else None
+    included = filter.get("include") if isinstance(filter, dict) else None
+    for rule in included if isinstance(included, list) else ():
+        if not (isinstance(rule, dict) and "sensor" in str(rule.get("domain") or rule.get("entity_id"))):
+            yield Tap(_CONTROLS, None)
+
+
+def _of_an_area(card: Config) -> Iterator[Tap]:
+    """An area card has switches for these three. Covers are among its controls only where they are asked for."""
+    services = [f"{domain}.{name}" for domain in ("light", "switch", "fan") for name in _SWITCHING]
+    named = [text for _, text in texts(card.get("features"))]
+    if any(re.fullmatch(r"cover(?:-(?:garage|gate|door|window|damper))?", text) for text in named):
+        services += ["cover.open_cover", "cover.close_cover"]
+    for service in services:
+        yield Tap(_CONTROLS, {"action": service, "target": {"area_id": card.get("area")}})
+    for entity in filter(ENTITY_ID.fullmatch, named):
+        yield from _controls(entity)
+
+
+def _controls(entity: str) -> Iterator[Tap]:
+    domain = entity.partition(".")[0]
+    if entity:
+        yield from _toggling(entity, _CONTROLS)
+    for name, data in _OTHER_CONTROLS.get(domain, {}).items():
+        yield Tap(_CONTROLS, {"action": f"{domain}.{name}", "target": {"entity_id": entity}, "data": data})
+
+
+def _toggling(entity: str | None, gesture: str) -> Iterator[Tap]:
+    if entity is None or _FILLED_IN_LATER.search(entity) or "{" in entity:
+        yield Tap(gesture, None)
+        return
+    domain = entity.partition(".")[0]
+    services = [f"{domain}.{name}" for name in _TOGGLING.get(domain, ())]
+    if domain == "group":
+        services = [f"homeassistant.{name}" for name in _SWITCHING]
+    for service in services:
+        yield Tap(gesture, {"action": service, "target": {"entity_id": entity}})
+
+
+def _actions(value: Json, key: str, entity: str | None, gesture: str = "a tap") -> Iterator[Tap]:
+    """Find actions at any depth, since custom cards keep them under keys of their own."""
+    gesture = _GESTURES.get(key, gesture)
+    if isinstance(value, list):
+        for item in value:
+            yield from _actions(item, "", entity, gesture)
+    elif isinstance(value, str) and key.endswith("_action") and key != "perform_action":
+        if value == "toggle" or _FILLED_IN_LATER.search(value):
+            yield from _toggling(entity if value == "toggle" else None, gesture)
+    elif isinstance(value, dict):
+        entity = _entity_of(value) or entity
+        yield from _action(value, entity, gesture)
+        if key and type_of(value):  # a card in a pop-up, or in a field of a custom card
+            for part in Part(value, slot="card").walk():
+                yield from _by_default(part)
+        for inner, item in value.items():
+            yield from _actions(item, inner, entity, gesture)
+
+
+def _action(action: Config, entity: str | None, gesture: str) -> Iterator[Tap]:
+    if action.get("action") == "toggle":
+        yield from _toggling(entity, gesture)
+    elif "/api/webhook/" in f"{action.get('url_path')} {action.get('url')}":
+        yield Tap(gesture, None)
+    elif service := service_of(action):
+        for data in [action[key] for key in ("data", "service_data") if action.get(key)] or [{}]:
+            step = {"action": service, "target": _aimed(action.get("target"), entity), "data": _aimed(data, entity)}
+            is_unknown = any(_FILLED_IN_LATER.search(text) for _, text in texts(step))
+            yield Tap(gesture, None if is_unknown else step)
+
+
+def _aimed(keys: Json, entity: str | None) -> Json:
+    if isinstance(keys, dict) and keys.get("entity_id") in _THE_CARDS_OWN:
+        return keys | {"entity_id": entity or _ANY_VALUE}
+    return keys or {}
