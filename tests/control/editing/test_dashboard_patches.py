@@ -119,7 +119,7 @@ def test_withheld_values_survive_moving_relabelling_and_coming_back_as_shown():
     assert cards_after(put("/cards/0/tap_action", {"action": "none"}))[0]["image"] == CARDS[0]["image"]
     assert cards_after(put("/cards/3/aspect_ratio", "50%"))[3]["url"] == CARDS[3]["url"]
     assert cards_after(take("copy", "/cards/8", "/cards/-"))[-1] == CARDS[8]
-    stack = put("/cards/0", {"type": "grid"}), take("move", "/cards/7", "/cards/0/cards/-")
+    stack = put("/cards/0", {"type": "grid", "cards": []}), take("move", "/cards/7", "/cards/0/cards/-")
     assert cards_after(*stack)[0]["cards"] == [CARDS[6]]
     assert "several" in refusal(swap("/cards", as_shown["cards"][:1]))
 
@@ -138,7 +138,7 @@ def test_a_withheld_value_cannot_be_put_to_another_use():
         [swap("/cards/0/type", "custom:x")],
         [take("move", "/cards/2", "/cards/0/title")],
         [put("/cards/-", {"type": "button", "tap_action": {}}), take("move", "/cards/0", "/cards/8/tap_action/card")],
-        [put("/cards/5/content", "{{ config }}"), take("move", "/cards/0", "/cards/4/cards/-")],
+        [swap("/cards/5", markdown("{{ config }}") | {"cards": []}), take("move", "/cards/0", "/cards/4/cards/-")],
     ):
         assert "new use" in refusal(*operations)
     assert "placeholder" in refusal(swap("/cards/0/image", "https://elsewhere.invalid/a.jpg?[redacted]"))

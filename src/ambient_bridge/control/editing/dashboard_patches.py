@@ -114,7 +114,7 @@ def _applied(document: Config, operation: Config) -> Config:
             if canonical(without_blanks(present)) != canonical(without_blanks(operation["value"])):
                 raise InvalidArgument(f"is a test of {path[:200]} that failed", _HINT)
             return document
-    else:
+    elif name != "move":  # whose path counts positions as they are once its value is taken out
         _make_list(document, JsonPointer(path).parts)
     try:
         result = jsonpatch.apply_patch(document, [operation], in_place=True)
