@@ -39,8 +39,8 @@ class DashboardRow(Answer):
 
 class Piece(Answer):
     path: str = Field(description="Its JSON pointer, as a patch with the same `view` takes it")
-    value: Any = Field(None, description="An object lacks the keys that follow as pieces of their own")
-    continues: bool | None = Field(None, description="The next piece has more of this text")
+    members: dict[str, Any] | None = Field(None, description="Some keys of the object there, or items of the list")
+    text: str | None = Field(None, description="The next stretch of the text there")
 
 
 class DashboardAnswer(Answer):
@@ -68,9 +68,9 @@ def dashboard_page(dashboard: Dashboard, shown: Config, view: int | None, cursor
     value = shown if view is None else views_of(shown)[view]
     heading = DashboardAnswer(dashboard=dashboard.url_path, pointer=None if view is None else f"/views/{view}")
     pieces = list(_pieces(value, ()))
-    if cursor not in (None, *map(str, range(len(pieces)))):
+    if cursor not in (None, "0", *map(str, range(len(pieces)))):
         raise InvalidArgument("That is not a cursor.", "Pass the next_cursor of the previous answer, or none.")
-    if len(pieces) == 1 and isinstance(value, dict):
+    if isinstance(value, dict) and len(canonical(value)) <= _PAGE_BYTES:
         return heading.model_copy(update={"config": value})
 
     start = end = int(cursor or 0)
@@ -95,19 +95,21 @@ def _layout(view: Part) -> str:
 
 
 def _pieces(value: Json, path: Path) -> Iterator[Piece]:
-    if len(canonical(value)) <= _PAGE_BYTES:
-        yield Piece(path=pointer(path), value=value)
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _pieces(item, (*path, index))
-    elif isinstance(value, dict):
-        small = {key: item for key, item in value.items() if len(canonical({key: item})) <= _PAGE_BYTES // len(value)}
-        if small:
-            yield Piece(path=pointer(path), value=small)
-        for key in (key for key in value if key not in small):
-            yield from _pieces(value[key], (*path, key))
-    else:
+    if not isinstance(value, dict | list):
         text = str(value)
         for start in range(0, len(text), _TEXT_AT_A_TIME):
-            end = start + _TEXT_AT_A_TIME
-            yield Piece(path=pointer(path), value=text[start:end], continues=end < len(text) or None)
+            yield Piece(path=pointer(path), text=text[start : start + _TEXT_AT_A_TIME])
+        return
+    members: Config = {}
+    room = _PAGE_BYTES
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        size = len(canonical({str(key): item}))
+        if members and size > room:
+            yield Piece(path=pointer(path), members=members)
+            members, room = {}, _PAGE_BYTES
+        if size > _PAGE_BYTES:
+            yield from _pieces(item, (*path, key))
+        else:
+            members[str(key)], room = item, room - size
+    if members:
+        yield Piece(path=pointer(path), members=members)

@@ -161,7 +161,8 @@ async def test_a_long_view_comes_whole_in_parts(hub, trusted):
     while cursor or not parts:
         page = await assistant.call("ha_get_dashboard", dashboard="long-one", view="long", cursor=cursor)
         parts, cursor = parts + page["parts"], page.get("next_cursor")
-    assert [(part["path"], part["value"]) for part in parts[1:]] == [(f"/cards/{n}", c) for n, c in enumerate(cards)]
+    given = [(f"{part['path']}/{key}", item) for part in parts[1:] for key, item in part["members"].items()]
+    assert given == [(f"/cards/{number}", card) for number, card in enumerate(cards)]
     asked = await assistant.call("ha_edit_dashboard", dashboard="long-one", view=0, patch=add(DESK, "/cards/60"))
     assert len((await question(assistant, asked)).detail.split("\n")) < 25
 
