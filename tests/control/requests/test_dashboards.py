@@ -148,6 +148,14 @@ async def test_what_is_hidden_is_as_if_it_did_not_exist_and_survives_an_edit(hub
         assert await refusal(hidden, card(hidden)) == await refusal(absent, card(absent))
     assert await refusal("wall-panel", DESK, "wall-panel") == await refusal("no-panel", DESK, "no-panel")
 
+    async def notes(entity_id):
+        patch = add({"type": "custom:any-card", "lock": entity_id})
+        plan = await assistant.call("ha_edit_dashboard", dashboard=FAMILY, view=1, patch=patch, dry_run=True)
+        return plan.get("notes")
+
+    assert await notes("lock.workshop") == ["A card will be able to unlock Workshop."]
+    assert await notes("lock.main_entrance") == await notes("lock.absent")
+
     patch = add(DESK, "/views/0/sections/1/cards/0")
     await assistant.approve(await assistant.call("ha_edit_dashboard", dashboard=FAMILY, view=0, patch=patch))
     before["views"][0]["sections"][1]["cards"].insert(0, DESK)

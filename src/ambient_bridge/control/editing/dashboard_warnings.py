@@ -7,19 +7,19 @@ told of each one that opens something guarded, even where only its label, or the
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
-from ambient_bridge.approvals.effect_words import legible, name_in, verb
+from ambient_bridge.approvals.effect_words import legible, name_for_client, name_in, verb
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import PolicyJudge, effects_of_each_unsaved
 from ambient_bridge.home.actions import OPENING, Action
 from ambient_bridge.home.dashboards.addresses import outside_hosts
-from ambient_bridge.home.dashboards.parts import Config, Part, canonical, templates_of, texts
+from ambient_bridge.home.dashboards.parts import Config, Part, canonical, last_key, templates_of, texts
 from ambient_bridge.home.dashboards.secret_text import without_secrets
 from ambient_bridge.home.dashboards.taps import Tap, taps_of
 from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.phrases import listed, some_of
+from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.syntax.routines import parse_script
 from ambient_bridge.planner.judge import opens
 from ambient_bridge.policy.matching import is_stand_in
@@ -32,8 +32,10 @@ _NOUNS = {"cards": "card", "card": "card", "badges": "badge", "entities": "row",
 
 @dataclass(frozen=True, slots=True)
 class Warnings:
-    """Whole sentences, for the owner alone. They may name what is hidden from the client."""
+    """Whole sentences. All but `note` are for the owner alone, and may name what is hidden from the client."""
 
+    note: str | None
+    """The headline, as far as the client may know of it."""
     headline: str | None
     """What the cards can open, without any word of the client's."""
     openings: Sequence[str]
@@ -48,29 +50,48 @@ async def warnings_for(context: PlanContext, dashboard: Entity, before: Config, 
     routines = await in_worker(lambda: [parse_script({"sequence": [step]}) for step in steps.values()])
     effects = dict(zip(steps, await effects_of_each_unsaved(context, dashboard, routines), strict=True))
 
-    is_opening = partial(opens, PolicyJudge(context))
-    opened: dict[str, None] = {}
+    judge, whole = PolicyJudge(context), VisibleHome(context.home.whole)
+    opened: list[tuple[Tap, Effect]] = []
     openings, cautions = [], []
     for part, taps in changed:
+        following = [(tap, effect) for tap in taps for effect in effects.get(canonical(tap.step), ())]
         deeds: dict[str, dict[str, None]] = {}
-        is_unseen = any(tap.step is None for tap in taps)
-        for tap in taps:
-            for effect in effects.get(canonical(tap.step), ()):
-                if is_opening(effect):
-                    deed = _deed(context, effect)
-                    opened[deed] = None
-                    deeds.setdefault(tap.gesture, {})[deed + _route(context, dashboard, effect)] = None
-                elif effect.unseen and context.decide(effect).decision is not Decision.ALLOW:
-                    is_unseen = True
+        for tap, effect in following:
+            if opens(judge, effect):
+                opened.append((tap, effect))
+                deeds.setdefault(tap.gesture, {})[
+                    _deed(context, whole, effect) + _route(context, dashboard, effect)
+                ] = None
         card = _described(context, part)
         openings += [f"{card}: {gesture} can {listed(list(found), 'and')}." for gesture, found in deeds.items()]
-        if is_unseen:
+        if any(tap.step is None for tap in taps) or any(_is_a_doubt(context, effect) for _, effect in following):
             cautions.append(f"{card}: the bridge cannot see all that it does.")
     if hosts:
         names = listed(sorted(without_secrets(host) for host in hosts), "and")
         cautions.append(f"The dashboard will load from, or link to, {names}, which can then tell when it is used.")
-    headline = f"A card will be able to {some_of(list(opened), _MOST_IN_A_HEADLINE)}." if opened else None
-    return Warnings(headline and legible(headline), list(map(legible, openings)), list(map(legible, cautions)))
+    visible = [effect for tap, effect in opened if _is_in_plain_sight(context.home, tap, effect)]
+    return Warnings(
+        note=_headline(context, context.home, visible),
+        headline=_headline(context, whole, [effect for _, effect in opened]),
+        openings=list(map(legible, openings)),
+        cautions=list(map(legible, cautions)),
+    )
+
+
+def _is_a_doubt(context: PlanContext, effect: Effect) -> bool:
+    """What the owner has vouched for in the policy needs no caution."""
+    return effect.unseen is not None and context.decide(effect).decision is not Decision.ALLOW
+
+
+def _is_in_plain_sight(home: VisibleHome, tap: Tap, effect: Effect) -> bool:
+    """A call on something hidden must be answered as one on something that does not exist."""
+    aimed_at = (text for path, text in texts(tap.step) if last_key(path) in ("action", "entity_id"))
+    return home.hidden.isdisjoint((effect.entity.id, *effect.via, *aimed_at))
+
+
+def _headline(context: PlanContext, home: VisibleHome, openings: Sequence[Effect]) -> str | None:
+    deeds = list(dict.fromkeys(_deed(context, home, effect) for effect in openings))
+    return legible(f"A card will be able to {some_of(deeds, _MOST_IN_A_HEADLINE)}.") if deeds else None
 
 
 def _changed(before: Config, after: Config) -> Iterator[tuple[Part, list[Tap]]]:
@@ -92,9 +113,9 @@ def _hosts(config: Config) -> set[str]:
     return {host for _, text in texts(config) for host in outside_hosts(text)}
 
 
-def _deed(context: PlanContext, effect: Effect) -> str:
+def _deed(context: PlanContext, home: VisibleHome, effect: Effect) -> str:
     entity, action = effect.entity, effect.change.action
-    name, kind = name_in(context.home.whole, entity.id), context.policy.kind_of(entity)
+    name, kind = name_for_client(home, entity.id), context.policy.kind_of(entity)
     if is_stand_in(entity, kind):
         return f"{verb(OPENING[kind]).lower()} the {kind} that {name} works"
     return f"{verb(action if action in (Action.OPEN, Action.TRIGGER) else OPENING[kind]).lower()} {name}"

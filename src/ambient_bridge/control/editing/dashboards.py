@@ -27,7 +27,7 @@ from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.hub.dashboards import Dashboard, Source, read_dashboard
 from ambient_bridge.hub.edits import Definition
-from ambient_bridge.policy.dashboards import dashboard_entity
+from ambient_bridge.policy.dashboards import dashboard_entity, hides_dashboard
 from ambient_bridge.redaction import Json
 from ambient_bridge.worker import in_worker
 
@@ -53,7 +53,15 @@ class Dashboards(Editable):
             context.read_versions.note_proposed(context.caller, _view(revision.id, index), _fingerprint(view))
         warnings = await warnings_for(context, entity, _config(revision.before), after)
         detail = "\n".join(f"⚠ {line}" for line in (*warnings.openings, *warnings.cautions))
-        return Step(Effect(entity, Change(Action.CHANGE), asks=_WHY_IT_ASKS), owner_only=True, detail=detail or None)
+        return Step(
+            Effect(entity, Change(Action.CHANGE), asks=_WHY_IT_ASKS),
+            owner_only=True,
+            detail=detail or None,
+            notes=(warnings.note,) if warnings.note else (),
+        )
+
+    def is_hidden(self, context: PlanContext, revision: Revision) -> bool:
+        return hides_dashboard(context.policy, revision.id, context.caller.name)
 
     def edit(self, revision: Revision) -> Edit:
         after = revision.after or {}
