@@ -71,7 +71,7 @@ async def test_no_read_gives_away_a_secret_a_coordinate_or_a_user_id(debug_log, 
     users = [user["id"] for user in hub.command("config/auth/list")]
     stills = [hub.state("camera.demo_camera")["attributes"]["access_token"], "camera_proxy"]
     secrets = ["CANARY-", r"48\.858", r"2\.2944", hub.admin_token, *users, *stills]
-    exchanges = await sweep(await connect(hub, policy=OPEN))
+    exchanges = await sweep(await connect(hub, policy=OPEN, scope="manage"))
     assert faults(exchanges) == []
     traced = {e.arguments["automation"] for e in exchanges if "run_id" in e.arguments and not e.failed}
     assert traced >= {"automation.doorbell_notice", "automation.hallway_motion_light"}

@@ -111,7 +111,10 @@ actions: [{action: lock.unlock, target: {entity_id: !input door}}]
     hub.command("blueprint/save", domain="automation", path="opener.yaml", yaml=blueprint, allow_override=True)
     hub.save_automation("made", {"alias": "Opener", "use_blueprint": {"path": "opener.yaml", "input": {"door": LOCK}}})
     for reference in ("Opener", "party", PARTY):
-        assert (await assistant.call("ha_get_automation", automation=reference))["definition"]["actions"] == [UNLOCK]
+        read = await assistant.call("ha_get_automation", automation=reference, expanded=True)
+        assert read["definition"]["actions"] == [UNLOCK]
+    written = (await assistant.call("ha_get_automation", automation="Opener"))["definition"]
+    assert (written["use_blueprint"], "actions" in written) == ({"path": "opener.yaml", "input": {"door": LOCK}}, False)
     nameless = await assistant.call("ha_get_automation", automation="No ID and a missing light")
     assert "keeps no traces" in nameless["notes"][0]
     assert (await assistant.error("ha_get_automation", automation="script.let_in"))["error"] == "invalid_argument"
@@ -145,11 +148,14 @@ async def test_no_secret_leaves_in_a_definition(hub, connect):
     assert shown[5] == steps[5]
 
 
-async def test_a_long_definition_is_cut_and_marked(hub, connect):
+async def test_a_long_definition_says_what_is_left_out(hub, connect):
     house = House(hub, await connect(hub))
-    house.automation(NEVER, *[LIGHT_ON] * 250, description="word " * 2000)
-    definition = (await house.assistant.call("ha_get_automation", automation="probe"))["definition"]
-    assert (len(definition["actions"]), definition["actions"][-1]) == (201, "[shortened]")
+    house.automation(NEVER, *[LIGHT_ON] * 250, description="word " * 4000)
+    answer = await house.assistant.call("ha_get_automation", automation="probe")
+    definition, given = answer["definition"], len(answer["definition"]["actions"]) - 1
+    assert definition["actions"][:-1] == [LIGHT_ON] * given
+    assert definition["actions"][-1].startswith(f"part actions/{given}-249 of ")
+    assert f"actions/{given}-249" in answer["notes"][0]
     assert definition["description"].endswith("[shortened]")
 
 

@@ -1,4 +1,4 @@
-"""The steps of a raw trace. No variable, service data, message or template of one is ever shown."""
+"""The steps of a raw trace. No variable, service data or message of one is ever shown."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -7,12 +7,12 @@ from datetime import datetime
 from typing import Any
 
 from ambient_bridge.home.home import Facet, Home
+from ambient_bridge.home.routines.model import is_template
 from ambient_bridge.hub.states import shown_state, zone_of
 from ambient_bridge.hub.syntax.calls import parse_device_action
 from ambient_bridge.hub.syntax.names import listed
-from ambient_bridge.redaction import redact_prose
+from ambient_bridge.hub.trace_errors import ErrorReader
 
-_ERROR_LENGTH = 255
 _KINDS = (
     "choose", "if", "repeat", "parallel", "delay", "wait_template", "wait_for_trigger", "event", "scene", "stop",
     "conditions", "sequence", "variables", "set_conversation_response",
@@ -20,9 +20,7 @@ _KINDS = (
 _PLACES: Mapping[str, Facet] = {"area_id": "area", "floor_id": "floor", "device_id": "device", "label_id": "label"}
 _STATE_KEYS = ("option", "hvac_mode", "operation_mode", "value")
 _ID = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
-_PRIVATE_IN_ERRORS = re.compile(
-    r"(?<!\w)'.*'(?!\w)|\".*\"|\{.*}|(?<=webhook id )\S+|(?<=\bGot ).*|(?<![\w.])[\w-]{24,}(?![\w.])", re.DOTALL
-)
+_MOST_WARNINGS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,15 +47,24 @@ class TracedStep:
     """Its target is `entity_id: all`."""
     seen_zone: str | None = field(default=None, repr=False)
     """The zone in which a condition found its one person. Show only `permitted_state`."""
+    condition: Mapping[str, Any] | None = field(default=None, repr=False)
+    """How it is defined, if it is a condition that holds no others. Show only `redact_definition` of it."""
+    outcome: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """All that the hub noted of that condition's result, which may be anything that it has read."""
+    reads: tuple[str, ...] = ()
+    """The entities that a condition's template read, hidden ones included."""
+    warnings: tuple[str, ...] = ()
+    """What its templates got wrong without failing, such as a variable that is not defined."""
 
 
 def traced_steps(home: Home, raw: dict[str, Any]) -> tuple[TracedStep, ...]:
     elements = [element for repeats in raw.get("trace", {}).values() for element in repeats]
-    steps = (_step(home, element, raw.get("config")) for element in elements)
+    errors = ErrorReader(raw)
+    steps = (_step(home, element, raw.get("config"), errors) for element in elements)
     return tuple(sorted(steps, key=lambda step: step.at))
 
 
-def _step(home: Home, element: dict[str, Any], config: object) -> TracedStep:
+def _step(home: Home, element: dict[str, Any], config: object, errors: ErrorReader) -> TracedStep:
     path, result = element["path"], element.get("result") or {}
     owner, _, position = path.rpartition("/entity_id/")
     defined, call = _defined_at(config, owner or path), result.get("params") or {}
@@ -70,10 +77,12 @@ def _step(home: Home, element: dict[str, Any], config: object) -> TracedStep:
     service, given = _call(call, defined) if result.get("enabled") is not False else (None, None)
     if service == "scene.apply" and isinstance(data.get("entities"), dict):
         named += [id for id in map(str.lower, data["entities"]) if _ID.fullmatch(id)]
+    kind = f"{call['domain']}.{call['service']}" if call else _kind(path, defined)
+    is_condition = kind.endswith(" condition") and kind.split()[0] not in ("and", "or", "not")
     return TracedStep(
         path=path,
         at=datetime.fromisoformat(element["timestamp"]).timestamp(),
-        kind=f"{call['domain']}.{call['service']}" if call else _kind(path, defined),
+        kind=kind,
         entity_ids=tuple(dict.fromkeys(named)),
         places=tuple(
             (facet, str(id)) for aim in aims if call for key, facet in _PLACES.items() for id in listed(aim.get(key))
@@ -81,12 +90,16 @@ def _step(home: Home, element: dict[str, Any], config: object) -> TracedStep:
         result=_result(result),
         seen=shown_state(tested, result["state"]) if tested else None,
         sets=next((str(data[key]) for key in _STATE_KEYS if key in data), None),
-        error=_error(element["error"], data) if element.get("error") else None,
+        error=errors.shown(element["error"]) if element.get("error") else None,
         child_run_id=(element.get("child_id") or {}).get("run_id"),
         service=service,
         data=given,
         aims_at_all=any("all" in listed(aim.get("entity_id")) for aim in aims if call),
         seen_zone=zone_of(tested, result["state"]) if tested else None,
+        condition=defined if is_condition else None,
+        outcome=result if is_condition else {},
+        reads=tuple(sorted(result.get("entities") or ())),
+        warnings=tuple(dict.fromkeys(map(errors.shown, element.get("template_errors", ())[:_MOST_WARNINGS]))),
     )
 
 
@@ -109,7 +122,11 @@ def _defined_at(node: Any, path: str) -> dict[str, Any]:
             keys = (f"{part}s", part, "and", "or", "not") if part == "conditions" else (f"{part}s", part)
             inner = next((node[key] for key in keys if key in node), node)
             node = node if part == "condition" and isinstance(inner, str) and "{" not in inner else inner
-    return {"condition": "template"} if isinstance(node, str) else node if isinstance(node, dict) else {}
+    if isinstance(node, str):
+        return {"condition": "template", "value_template": node}
+    if isinstance(node, dict) and is_template(node.get("condition")):
+        return {"condition": "template", "value_template": node["condition"]}
+    return node if isinstance(node, dict) else {}
 
 
 def _kind(path: str, defined: dict[str, Any]) -> str:
@@ -118,7 +135,7 @@ def _kind(path: str, defined: dict[str, Any]) -> str:
     if path.endswith("/if"):
         return "condition"
     if isinstance(condition := defined.get("condition"), str):
-        return "template condition" if "{" in condition else f"{condition} condition"
+        return f"{condition} condition"
     if shorthand := defined.keys() & {"and", "or", "not"}:
         return f"{shorthand.pop()} condition"
     if "device_id" in defined and "domain" in defined:
@@ -152,19 +169,3 @@ def _result(result: dict[str, Any]) -> str | None:
     if "stop" in result:
         return "stopped with an error" if result.get("error") else "stopped"
     return {True: "true", False: "false"}.get(result["result"]) if isinstance(result.get("result"), bool) else None
-
-
-def _error(error: object, data: object) -> str:
-    """An error quotes whatever the step was given."""
-    text = str(error)[:2000]
-    for value in sorted(_texts(data), key=len, reverse=True):
-        text = text.replace(value, "…") if len(value) > 2 and not _ID.fullmatch(value) else text
-    return redact_prose(_PRIVATE_IN_ERRORS.sub("…", text), _ERROR_LENGTH)
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-    else:
-        yield str(value)

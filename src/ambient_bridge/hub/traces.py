@@ -1,7 +1,7 @@
 """The runs of automations and scripts that the hub has kept. Reading them needs an administrator's token."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -9,6 +9,7 @@ from ambient_bridge.home.entity import Context, Entity
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.logbook import trigger_words
 from ambient_bridge.hub.socket import Refused
+from ambient_bridge.hub.trace_errors import ErrorReader
 from ambient_bridge.hub.trace_steps import TracedStep, traced_steps
 
 RUNNING = "running"
@@ -37,6 +38,11 @@ class Trace:
     context: Context
     steps: tuple[TracedStep, ...]
     """In the order in which they ran."""
+    error: str | None = None
+    """What ended the run. No step has it where the routine's own variables could not be worked out."""
+    withheld_inputs: frozenset[str] = field(default=frozenset(), repr=False)
+    sources: object = field(default=None, repr=False)
+    """Its definition and its variables, secrets included. They tell which entities it may have read."""
 
     @property
     def last_action(self) -> TracedStep | None:
@@ -75,8 +81,17 @@ async def read_trace(hub: Hub, routine: Entity, run_id: str) -> Trace | None:
         if error.reason == "not_found":
             return None
         raise
-    context = Context(*(raw["context"].get(field) for field in Context._fields))
-    return Trace(_run(raw), context, traced_steps(hub.home, raw))
+    context = Context(*(raw["context"].get(name) for name in Context._fields))
+    errors = ErrorReader(raw)
+    variables = [element.get("changed_variables") for repeats in raw.get("trace", {}).values() for element in repeats]
+    return Trace(
+        _run(raw),
+        context,
+        traced_steps(hub.home, raw),
+        error=errors.shown(raw["error"]) if raw.get("error") else None,
+        withheld_inputs=errors.withheld_inputs,
+        sources=[raw.get("config"), variables],
+    )
 
 
 async def run_in_context(hub: Hub, context_id: str) -> tuple[Entity, str] | None:

@@ -2,20 +2,22 @@
 
 from pydantic import Field
 
-from ambient_bridge.contract.arguments import Arguments, Name
+from ambient_bridge.contract.arguments import Name
+from ambient_bridge.control.editing.reading import shown_definition
 from ambient_bridge.tools.tool import ToolCall, read_tool
 from ambient_bridge.views import automations
 from ambient_bridge.views.automations import (
     AutomationDetail,
     AutomationFilter,
     AutomationList,
+    DefinitionQuery,
     ReferenceQuery,
     Referrers,
 )
 from ambient_bridge.views.references import read_library
 
 
-class OneAutomation(Arguments):
+class OneAutomation(DefinitionQuery):
     automation: Name = Field(description="Entity ID, name or the id in its definition")
 
 
@@ -33,11 +35,13 @@ async def ha_list_automations(call: ToolCall, wanted: AutomationFilter) -> Autom
 
 @read_tool("Read an automation")
 async def ha_get_automation(call: ToolCall, wanted: OneAutomation) -> AutomationDetail:
-    """One automation's triggers, conditions and actions as Home Assistant has loaded them, without codes or message
-    text."""
-    home = await call.home()
-    entity = automations.find_automation(home, wanted.automation)
-    return automations.automation_detail(home, entity, await call.bridge.definitions.read(entity))
+    """One automation's triggers, conditions and actions, or its blueprint's inputs, without codes or the owner's
+    messages."""
+    context = await call.bridge.pipeline.plan_context(call.caller)
+    entity = automations.find_automation(context.home, wanted.automation)
+    routine = await context.definitions.read(entity)
+    shown = await shown_definition(context, entity, dict(routine.source), part=wanted.part, expanded=wanted.expanded)
+    return automations.automation_detail(context.home, entity, routine, shown.definition, shown.notes)
 
 
 @read_tool("Find automations for an entity")

@@ -1,13 +1,13 @@
 """Automations: the list, one definition, and those that refer to an entity."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 from pydantic import Field
 
 from ambient_bridge.contract.answers import Answer, Page, Paged
-from ambient_bridge.contract.arguments import EntityName, Name
+from ambient_bridge.contract.arguments import Arguments, EntityName, Name
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.names import fold
@@ -32,6 +32,11 @@ class AutomationFilter(Paged):
 class ReferenceQuery(Paged):
     entity_id: EntityName
     refresh: bool = Field(False, description="Read the definitions again first")
+
+
+class DefinitionQuery(Arguments):
+    part: Name | None = Field(None, description="Such as actions/20-39")
+    expanded: bool = Field(False, description="A blueprint's steps")
 
 
 class AutomationRow(Answer):
@@ -109,10 +114,17 @@ def automation_list(home: VisibleHome, wanted: AutomationFilter, library: Librar
     )
 
 
-def automation_detail(home: VisibleHome, entity: Entity, routine: Routine) -> AutomationDetail:
-    definition = redact_definition(routine.source, home)
+def automation_detail(
+    home: VisibleHome,
+    entity: Entity,
+    routine: Routine,
+    shown: Mapping[str, Any] | None = None,
+    notes: Sequence[str] = (),
+) -> AutomationDetail:
+    """Return an automation with its definition. `shown` is that definition, where it has been redacted already."""
+    definition = redact_definition(routine.source, home) if shown is None else dict(shown)
     assert isinstance(definition, dict)
-    notes = [_NO_ID] * (not routine.source.get("id")) + [_NOT_LOADED] * (not entity.available)
+    notes = [_NO_ID] * (not routine.source.get("id")) + [_NOT_LOADED] * (not entity.available) + list(notes)
     return AutomationDetail(
         **dict(_row(home, entity)), definition=definition, ids=_legend(home, definition), notes=notes
     )

@@ -1,11 +1,13 @@
 """What a scene or a script would do."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any, TypeVar
 
+import orjson
 from pydantic import Field
 
-from ambient_bridge.contract.answers import Answer
+from ambient_bridge.contract.answers import MOST_CHARACTERS, Answer
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
@@ -16,6 +18,9 @@ from ambient_bridge.views.automations import local_time
 from ambient_bridge.views.script_fields import FieldDetail, field_details
 
 MOST_EFFECTS = 100
+
+_ROOM_FOR_THE_REST = 4000
+_Row = TypeVar("_Row", bound=Answer)
 
 
 class Deed(Answer):
@@ -42,30 +47,47 @@ class RoutineDetail(Answer):
     definition: dict[str, Any] = Field(default_factory=dict)
 
 
+def shows_definition(home: VisibleHome, entity: Entity) -> bool:
+    """Tell whether a client may read a definition. A script's templates and descriptions may name any room."""
+    return entity.domain == "scene" or home.only_areas is None
+
+
 def routine_detail(
-    home: VisibleHome, entity: Entity, routine: Routine, effects: Sequence[Effect], notes: Sequence[str]
+    home: VisibleHome,
+    entity: Entity,
+    routine: Routine,
+    effects: Sequence[Effect],
+    notes: Sequence[str],
+    definition: Mapping[str, Any] | None = None,
 ) -> RoutineDetail:
-    """A scene's effects are its definition, so only a script's is given."""
+    """Return what a scene or a script would do. `definition` is given where it has been redacted already."""
     shown = [effect for effect in effects if effect.entity.id not in home.hidden]
     deeds = [_deed(home, effect) for effect in shown if effect.entity.id != entity.id]
     if any(setting.state is None for setting in routine.settings):
         notes = [*notes, "The states that it sets cannot be read, so all that it might do to each member is listed."]
     is_script = entity.domain == "script"
-    # Its templates and descriptions may name any room.
-    shows_definition = is_script and home.only_areas is None
-    definition = redact_definition(routine.source, home) if shows_definition else None
+    if definition is None:
+        redacted = redact_definition(routine.source, home) if shows_definition(home, entity) else None
+        definition = redacted if isinstance(redacted, dict) else {}
+    # The lists give way, since a definition that was cut could not be saved again.
+    room = MOST_CHARACTERS - _ROOM_FOR_THE_REST - len(orjson.dumps(definition))
+    all_fields = field_details(home, routine)
+    fields = _as_many_as_fit(all_fields, room * 2 // 3)
+    listed = _as_many_as_fit(deeds[:MOST_EFFECTS], room - sum(map(_size, fields)))
+    if len(fields) < len(all_fields):
+        notes = [*notes, f"Only {len(fields)} fields are listed. The definition's part named fields has them all."]
     return RoutineDetail(
         entity_id=entity.id,
         name=home.conceal(entity.name),
         running=entity.state == "on" if is_script else None,
         last_run=local_time(home, entity.text("last_triggered") if is_script else entity.state),
-        fields=field_details(home, routine),
-        effects=deeds[:MOST_EFFECTS],
+        fields=fields,
+        effects=listed,
         total=len(deeds),
-        truncated=len(deeds) > MOST_EFFECTS,
+        truncated=len(deeds) > len(listed),
         complete=all(effect.change.action is not Action.RUN_UNSEEN for effect in shown),
         notes=[note for note in notes if home.conceal(note) == note],
-        definition=definition if isinstance(definition, dict) else {},
+        definition=dict(definition),
     )
 
 
@@ -79,6 +101,14 @@ def unreadable_detail(home: VisibleHome, entity: Entity, why: str) -> RoutineDet
         complete=False,
         notes=[why],
     )
+
+
+def _as_many_as_fit(rows: Sequence[_Row], room: int) -> list[_Row]:
+    return [row for row, used in zip(rows, accumulate(map(_size, rows)), strict=True) if used <= room]
+
+
+def _size(row: Answer) -> int:
+    return len(row.model_dump_json(exclude_defaults=True)) + 1
 
 
 def _deed(home: VisibleHome, effect: Effect) -> Deed:

@@ -11,6 +11,8 @@ from ambient_bridge.home.routines.shown_fields import shown_default, shown_optio
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.redaction import Json
 
+_LONGEST_PROSE = 2000
+
 
 class FieldDetail(Answer):
     name: str
@@ -67,4 +69,6 @@ def _prose(home: VisibleHome, text: str | None) -> str | None:
     """The owner's words may name any room, so a client that is kept to some gets none of them."""
     if text is None or home.only_areas is not None:
         return None
-    return str(redact_definition(text, home))
+    shown = redact_definition({"description": text[:_LONGEST_PROSE]}, home)
+    assert isinstance(shown, dict)
+    return str(shown["description"])

@@ -1,6 +1,10 @@
+import re
+from datetime import UTC, datetime
+
 from ambient_bridge.views.past.traces import MOST_STEPS
 from tests.fixtures.hubs import CommandError
 from tests.fixtures.recorded import hiding
+from tests.realhub.install import OLDER_HUB
 
 MOTION = "automation.hallway_motion_light"
 
@@ -149,3 +153,79 @@ async def test_a_missing_run_and_a_wrong_entity_are_clear_errors(connect, still_
         ({"automation": "light.hallway"}, "invalid_argument"),
     ):
         assert (await assistant.error("ha_get_automation_trace", **arguments))["error"] == code
+
+
+async def test_an_error_keeps_its_type_and_message_and_loses_the_values_in_it(connect, hub):
+    secrets = {"variables": {"word": "CANARY-variable", "plain": "swordfish", "number": 907153}}
+    lamp = {"action": "light.turn_on", "entity_id": "light.desk"}
+    cases = {
+        "'>' not supported between instances of 'str' and 'int'": {"if": "{{ word > 3 }}", "then": []},
+        "ValueError: Template error: int got invalid input …": lamp | {"data": {"brightness": "{{ plain | int }}"}},
+        "'nothing' is undefined": {"delay": "{{ nothing.at_all }}"},
+        "notify.old_phone not found": {"action": "notify.old_phone", "data": {"message": "{{ word }}"}},
+        "input_select.house_mode": {
+            "action": "input_select.select_option",
+            "data": {"entity_id": "input_select.house_mode", "option": "{{ plain | upper }} {{ number }}"},
+        },
+    }
+    assistant = await connect(hub)
+    for words, step in cases.items():
+        run(hub, "failing", [secrets, step])
+        trace = await assistant.call("ha_get_automation_trace", automation="script.failing")
+        assert words in str(trace["steps"]), trace
+        assert [word for word in ("canary", "swordfish", "907153") if word in str(trace).lower()] == []
+    run(hub, "calling", [{"action": "script.failing"}])
+    trace = await assistant.call("ha_get_automation_trace", automation="script.calling")
+    assert ("script that it called failed" in trace["why"], "run_id" in trace["steps"][0]) == (True, True)
+
+    early = {"variables": {"x": "{{ 1 + 'CANARY-early' }}"}, "triggers": [], "actions": []}
+    hub.call("automation.trigger", entity_id=hub.save_automation("early", {"alias": "Early"} | early))
+    trace = await assistant.call("ha_get_automation_trace", automation="Early")
+    assert trace["why"].endswith("TypeError: unsupported operand type(s) for +: 'int' and 'str'")
+
+    conditions = ["{{ typo or true }}", {"or": ["{{ states('light.desk') > 3 }}"]}]
+    held = hub.save_automation("held", {"alias": "Held", "triggers": [], "conditions": conditions, "actions": []})
+    hub.call("automation.trigger", entity_id=held, skip_condition=False)
+    trace = await assistant.call("ha_get_automation_trace", automation=held)
+    assert "at condition/1/conditions/0 failed: In 'template' condition: TypeError: '>' not" in trace["why"]
+    assert OLDER_HUB or "'typo' is undefined" in str(
+        [step["warnings"] for step in trace["steps"] if "warnings" in step]
+    )
+
+
+async def test_a_failed_condition_says_what_it_wanted_and_found_unless_that_is_hidden(connect, hub, tmp_path):
+    hub.set_state("sensor.probe", "21.5")
+    other_day = ("thu", "fri", "sat", "sun", "mon", "tue", "wed")[datetime.now(UTC).weekday()]
+    conditions = [
+        {"condition": "numeric_state", "entity_id": "sensor.probe", "above": 25},
+        {"not": [{"condition": "state", "entity_id": "input_select.house_mode", "state": "Day"}]},
+        {"condition": "time", "after": "00:00:00", "weekday": other_day},
+        "{{ states('sensor.probe') | float > 30 }}",
+        {"condition": "state", "entity_id": "light.desk", "state": ["on", "off"], "for": {"hours": 900}},
+        {"condition": "numeric_state", "entity_id": "input_number.target_humidity", "below": "sensor.probe"},
+    ]
+    branches = [{"conditions": [condition], "sequence": []} for condition in conditions]
+    run(hub, "picky", [{"choose": branches}, {"or": conditions[:2]}])
+    trace = await (await connect(hub)).call("ha_get_automation_trace", automation="script.picky")
+    number, state, time, template, lasting, _ = (
+        step["because"] for step in trace["steps"] if step["step"] == "conditions"
+    )
+    assert (number, state) == (
+        "sensor.probe was 21.5, which did not meet: above 25.",
+        "input_select.house_mode was Day.",
+    )
+    assert re.fullmatch(
+        r"The time condition was false: after 00:00:00, weekday \w+\. It was \w+ \d\d:\d\d:\d\d\.", time
+    )
+    assert template == f"The template condition on sensor.probe was false: {conditions[3]}."
+    assert lasting.endswith("which did not meet: on or off, for hours 900.")
+    assert trace["why"] == f"A step ended it early. {number} {state}"
+    assert (trace["steps"][-1]["state"], trace["steps"][-1]["wanted"]) == ("Day", "Day")
+
+    hub.set_state("sensor.probe", "unavailable")
+    run(hub, "sum", [{"variables": {"x": "{{ states('sensor.probe') }}"}}, {"delay": "{{ x | float }}"}])
+    assistant = await connect(hub, folder=tmp_path / "hiding", policy=hiding("sensor.probe"))
+    traces = [await assistant.call("ha_get_automation_trace", automation=id) for id in ("script.picky", "script.sum")]
+    told = str([(trace["why"], trace["steps"]) for trace in traces])
+    assert [word for word in ("probe", "21.5", "unavailable") if word in told] == []
+    assert "ValueError" in traces[1]["why"]

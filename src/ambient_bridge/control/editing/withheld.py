@@ -1,28 +1,36 @@
 """Put back what was withheld from a definition when it was shown.
 
-A placeholder is filled only inside a step that comes back exactly as it was shown, wherever among the steps it now
+A placeholder is filled only inside a part that comes back exactly as it was shown, wherever among the steps it now
 stands. So a secret keeps its service, target and key, and cannot be sent anywhere else. What cannot be matched for
 certain is refused: a placeholder is never saved.
 """
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
-import orjson
-
-from ambient_bridge.control.editing.parts import every_part, inner_keys, own_parts
+from ambient_bridge.control.editing.parts import (
+    assembled,
+    every_part,
+    fingerprint,
+    inner_keys,
+    own_parts,
+    steps_in_input,
+    texts_in,
+    with_input,
+)
+from ambient_bridge.control.editing.secret_flow import require_no_new_flow
+from ambient_bridge.control.editing.viewer import Viewer
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.routines.model import is_template
-from ambient_bridge.home.routines.redacting import redact_definition
+from ambient_bridge.home.routines.folding import Path, Unfolded, unfolded
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.redaction import REDACTED, SHORTENED, Json
 
-_VARIABLES = ("variables", "trigger_variables")
-_TEMPLATES_SEE = ("trigger", "platform", "for_each", "event", *_VARIABLES)
-_HINT = "Send that step exactly as ha_get_automation shows it, or replace every placeholder in it with a real value."
+_ByLook: TypeAlias = dict[bytes, list[Definition]]
+
+_HINT = "Send that part exactly as it was shown to you, or replace every placeholder in it with a real value."
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,147 +39,158 @@ class StepPart:
 
     value: Definition
     restored: bool
+    """The saved definition has it just so."""
 
 
 @dataclass(slots=True)
 class Withheld:
-    """The parts of the saved versions of an automation, by how they look to this caller."""
+    """The parts of a saved automation or script, by how they look to this caller."""
 
     home: VisibleHome
     versions: Sequence[Definition]
-    _real: dict[bytes, list[Definition]] = field(default_factory=lambda: defaultdict(list))
+    """As the hub has loaded it, and then as its file has it. Values are put back only from the file's."""
+    _real: _ByLook = field(default_factory=dict)
+    known: Set[bytes] = field(default=frozenset(), kw_only=True)
+    """See `known_parts`."""
+    _viewer: Viewer = field(init=False)
 
     def __post_init__(self) -> None:
-        for version in reversed(self.versions):
-            found: dict[bytes, list[Definition]] = defaultdict(list)
-            for part in every_part(version, root=True):
-                found[_key(redact_definition(part, self.home))].append(part)
-            self._real |= found
+        self._viewer = Viewer(self.home, self.known)
+        self._real = _by_look(self._viewer, self._saved)
+
+    def unfolded(self, submitted: Definition) -> Definition:
+        """Return a definition with the parts that were left out of a long answer written out, still redacted."""
+        return unfolded(submitted, self._viewer.look(self._saved, root=True))
 
     def filled(
         self, submitted: Definition, spell: Callable[[StepPart], Definition] = lambda part: part.value
     ) -> Definition:
-        """`spell` gives each part its final form."""
-        filling = _Filling(self._real, self._in_order(submitted), spell)
-        whole = filling.step(submitted, "", root=True)
-        self._require_no_new_reader(filling.parts)
-        return whole
+        """Return a definition with its withheld values put back. `spell` gives each part its final form."""
+        submitted, saved = self.unfolded(submitted), self._saved
+        edited = _Filling(self._viewer, saved, self._real, lambda part: part.value).whole(submitted)
+        expanded = next((version for version in self.versions if "use_blueprint" not in version), None)
+        require_no_new_flow(self._viewer, saved, expanded, edited)
+        return _Filling(self._viewer, saved, self._real, spell).whole(submitted)
 
-    def _in_order(self, submitted: Definition) -> dict[str, Definition]:
-        """By path. In the automation's own lists, look-alikes keep their order while all of them are still there."""
-        paired: dict[str, Definition] = {}
-        for key in inner_keys(submitted) if self.versions else ():
-            old, new = (_steps_in(definition, key) for definition in (self.versions[0], submitted))
-            alike: dict[bytes, list[Definition]] = defaultdict(list)
-            for step in old.values():
-                alike[_key(redact_definition(step, self.home))].append(step)
-            for shown, steps in alike.items():
-                places = [place for place, step in new.items() if _key(step) == shown and _has_placeholder(step)]
-                if len(places) == len(steps):
-                    paired |= {f"/{key}/{place}": step for place, step in zip(places, steps, strict=True)}
-        return paired
-
-    def _require_no_new_reader(self, parts: Sequence[StepPart]) -> None:
-        """A template can read variables and the trigger, and so whatever was put back into them."""
-        if not any(_in_reach_of_templates(part.value, self.home) for part in parts if part.restored):
-            return
-        names = {"trigger", "wait", "repeat"}.union(*map(_variable_names, self.versions))
-        known = {_key(part) for version in self.versions for part in every_part(version, root=True)}
-        new = (part.value for part in parts if not part.restored and _key(part.value) not in known)
-        words = {
-            word for part in new for text in _texts(part) if is_template(text) for word in re.findall(r"\w+", text)
-        }
-        if read := sorted(words & names):
-            raise InvalidArgument(
-                f"A new or changed template reads `{read[0]}`, which may hold a value that was withheld.",
-                "Leave such templates as they are, or have the owner make this change in Home Assistant.",
-            )
+    @property
+    def _saved(self) -> Definition:
+        instances = [version for version in self.versions if "use_blueprint" in version]
+        return (instances or self.versions or [{}])[-1]
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class _Filling:
-    real: dict[bytes, list[Definition]]
-    paired: dict[str, Definition]
+    viewer: Viewer
+    saved: Definition
+    real: _ByLook
     spell: Callable[[StepPart], Definition]
-    parts: list[StepPart] = field(default_factory=list)
 
-    def step(self, step: Definition, path: str, *, root: bool = False) -> Definition:
-        if path in self.paired:
-            return self._take(StepPart(self.paired[path], restored=True))
-        if not root and (whole := self._sure(step)):
-            return whole
-        done: Definition = {}
-        for part in own_parts(step, root):
-            done |= self._own(part, path.strip("/") or next(iter(part)))
+    def whole(self, submitted: Definition, path: str = "") -> Definition:
+        return self._step(submitted, self.saved, path, root=True)
+
+    def _step(self, step: Definition, was: Definition, path: str, *, root: bool = False) -> Definition:
+        """`was` is the saved step that this one has come from, and is empty where that cannot be told."""
+        own: _ByLook = defaultdict(list)
+        for part in own_parts(was, root):
+            own[fingerprint(self.viewer.look(part))].append(part)
+        parts = [self._own(part, own, path.strip("/") or _name_of(part)) for part in own_parts(step, root)]
         for key in inner_keys(step):
-            done |= self._sure({key: step[key]}) or {key: self._steps(step[key], f"{path}/{key}")}
-        return {key: done[key] for key in step if key in done} | done
+            earlier = was.get(key, was.get(f"{key}s", was.get(key.removesuffix("s"))))
+            parts.append({key: self._steps(step[key], earlier, f"{path}/{key}")})
+        return assembled(step, parts)
 
-    def _steps(self, steps: Json, path: str) -> Json:
-        if isinstance(steps, list):
-            return [self._steps(item, f"{path}/{number}") for number, item in enumerate(steps)]
-        if isinstance(steps, dict):
-            return self.step(steps, path)
-        # A condition may be just a template.
-        return self._own({"condition": steps}, path.strip("/"))["condition"]
+    def _steps(self, steps: Json, were: Json, path: str) -> Json:
+        new, old = _as_steps(steps), _as_steps(were)
+        origins = self._origins(new, old) if _has_placeholder(steps) else {}
+        filled: list[Json] = []
+        for place, item in enumerate(steps if isinstance(steps, list) else [steps]):
+            where = f"{path}/{place}" if isinstance(steps, list) else path
+            done = self._step(new[place], origins.get(place) or self._only_one_like(new[place]), where)
+            filled.append(done if isinstance(item, dict) else done["condition"])
+        return filled if isinstance(steps, list) else filled[0]
 
-    def _own(self, part: Definition, where: str) -> Definition:
+    def _origins(self, new: Sequence[Definition], old: Sequence[Definition]) -> dict[int, Definition]:
+        """Return, by position, the saved step that each step of a list has come from, where that is certain."""
+        now, then = [fingerprint(step) for step in new], [fingerprint(self.viewer.look(step)) for step in old]
+        left = dict(enumerate(old))
+        origins: dict[int, Definition] = {}
+        for place, step in enumerate(new):
+            if isinstance(step, Unfolded) and (origin := self._saved_step(step.path, now[place])):
+                origins[place] = origin
+                left.pop(next((at for at, other in left.items() if other is origin), -1), None)
+        if len(now) == len(then) and sum(one != other for one, other in zip(now, then, strict=True)) <= 1:
+            return dict(enumerate(old)) | origins
+        # Look-alikes keep their order while all of them are still there.
+        for look in set(now):
+            places = [place for place in range(len(new)) if now[place] == look and place not in origins]
+            earlier = [at for at in left if then[at] == look]
+            if len(places) == len(earlier):
+                origins |= {place: left.pop(at) for place, at in zip(places, earlier, strict=True)}
+        changed = [place for place in range(len(new)) if place not in origins and _has_placeholder(new[place])]
+        if len(changed) == len(left) == 1:
+            origins[changed[0]] = left.popitem()[1]
+        return origins
+
+    def _saved_step(self, path: Path, look: bytes) -> Definition:
+        found: Json = self.saved
+        for key in path:
+            if isinstance(found, list) and key.isdigit() and int(key) < len(found):
+                found = found[int(key)]
+            else:
+                found = found.get(key) if isinstance(found, dict) else None
+        return next((step for step in self.real.get(look, ()) if step is found), {})
+
+    def _own(self, part: Definition, own: _ByLook, where: str) -> Definition:
+        look = fingerprint(part)
         if not _has_placeholder(part):
-            return self._take(StepPart(part, restored=False))
-        if found := self._sure(part):
-            return found
-        if _key(part) in self.real:
+            return self.spell(StepPart(part, restored=look in self.real))
+        if found := _only_one(own.get(look, ())) or self._only_one_like(part):
+            return self.spell(StepPart(found, restored=True))
+        if given := self._steps_of_input(part, where):
+            return given
+        if look in self.real:
             raise InvalidArgument(
                 f"{where} looks the same as another step with withheld values, so which one it is cannot be told.",
                 "Leave the list that holds it as it is, or replace its placeholders with real values.",
             )
-        raise InvalidArgument(f"{where} holds a placeholder, and is not as the saved automation has it.", _HINT)
+        raise InvalidArgument(f"{where} holds a placeholder, and is not as the saved definition has it.", _HINT)
 
-    def _sure(self, shown: Definition) -> Definition | None:
-        """The real part, where only one looks like this."""
-        candidates = self.real.get(_key(shown), []) if _has_placeholder(shown) else []
-        return self._take(StepPart(candidates[0], restored=True)) if len(set(map(_key, candidates))) == 1 else None
+    def _steps_of_input(self, part: Definition, where: str) -> Definition | None:
+        """Fill the steps that a blueprint is given, from those of the same input of the same blueprint alone."""
+        steps = steps_in_input(part)
+        for earlier in own_parts(self.saved, root=True) if steps else ():
+            were = steps_in_input(earlier)
+            if steps and were and with_input(earlier, None) == with_input(part, None):
+                filling = _Filling(self.viewer, were, _by_look(self.viewer, were), self.spell)
+                return with_input(part, filling.whole(steps, where)["sequence"])
+        return None
 
-    def _take(self, part: StepPart) -> Definition:
-        self.parts.append(part)
-        return self.spell(part)
-
-
-def _steps_in(definition: Definition, key: str) -> dict[int, Definition]:
-    steps = definition.get(key)
-    return {
-        place: step for place, step in enumerate(steps if isinstance(steps, list) else ()) if isinstance(step, dict)
-    }
+    def _only_one_like(self, shown: Definition) -> Definition:
+        return _only_one(self.real.get(fingerprint(shown), ())) if _has_placeholder(shown) else {}
 
 
-def _in_reach_of_templates(restored: Definition, home: VisibleHome) -> bool:
-    own = (own for part in every_part(restored) for own in own_parts(part, root=False))
-    return any(part != redact_definition(part, home) for part in own if any(key in part for key in _TEMPLATES_SEE))
+def _by_look(viewer: Viewer, saved: Definition) -> _ByLook:
+    found: _ByLook = defaultdict(list)
+    for part in every_part(saved, root=True):
+        found[fingerprint(viewer.look(part))].append(part)
+    return dict(found)
 
 
-def _variable_names(version: Definition) -> set[str]:
-    found = (part.get(key) for part in every_part(version, root=True) for key in _VARIABLES)
-    return {name for variables in found if isinstance(variables, dict) for name in variables}
+def _only_one(candidates: Sequence[Definition]) -> Definition:
+    return candidates[0] if len(set(map(fingerprint, candidates))) == 1 else {}
 
 
-def _texts(value: Json) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from _texts(item)
+def _as_steps(steps: Json) -> list[Definition]:
+    """A list of one may be written without the list, and a condition may be just a template."""
+    listed = steps if isinstance(steps, list) else [] if steps is None else [steps]
+    return [step if isinstance(step, dict) else {"condition": step} for step in listed]
+
+
+def _name_of(part: Definition) -> str:
+    key, value = next(iter(part.items()))
+    named = value.get("input", value) if isinstance(value, dict) else None
+    return f"{key}/{next(iter(named))[:60]}" if isinstance(named, dict) and named else key
 
 
 def _has_placeholder(value: Json) -> bool:
-    return any(mark in text for text in _texts(value) for mark in (REDACTED, SHORTENED, SOMETHING_HIDDEN))
-
-
-def _key(value: Json) -> bytes:
-    return orjson.dumps(_without_blanks(value), option=orjson.OPT_SORT_KEYS)
-
-
-def _without_blanks(value: Json) -> Json:
-    """The hub's editor writes `metadata: {}` and `data: {}`, which mean nothing and which a model leaves out."""
-    if isinstance(value, dict):
-        return {key: _without_blanks(item) for key, item in value.items() if item != {}}
-    return [_without_blanks(item) for item in value] if isinstance(value, list) else value
+    return any(mark in text for text in texts_in(value) for mark in (REDACTED, SHORTENED, SOMETHING_HIDDEN))

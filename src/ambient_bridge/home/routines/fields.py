@@ -99,21 +99,23 @@ class ScriptField:
 
 def fields_of(script: Routine) -> dict[str, ScriptField]:
     """Return a script's fields by their keys, in the order in which they were written."""
-    found = {}
-    for key, written in _mapping(script.source.get("fields")).items():
-        declared = _mapping(written)
-        selector, settings = next(iter(_mapping(declared.get("selector")).items()), (None, None))
-        name, description = (declared.get(text) for text in ("name", "description"))
-        found[key] = ScriptField(
-            key,
-            None if name is None else str(name),
-            None if description is None else str(description),
-            _is_on(declared.get("required")),
-            declared.get("default"),
-            selector,
-            _mapping(settings),
-        )
-    return found
+    return {key: field_from(key, written) for key, written in _mapping(script.source.get("fields")).items()}
+
+
+def field_from(key: str, written: object) -> ScriptField:
+    """Return the field that a script declares under this key."""
+    declared = _mapping(written)
+    selector, settings = next(iter(_mapping(declared.get("selector")).items()), (None, None))
+    name, description = (declared.get(text) for text in ("name", "description"))
+    return ScriptField(
+        key,
+        None if name is None else str(name),
+        None if description is None else str(description),
+        _is_on(declared.get("required")),
+        declared.get("default"),
+        selector,
+        _mapping(settings),
+    )
 
 
 def is_code_key(key: str) -> bool:

@@ -1,118 +1,322 @@
-"""A definition, or any part of one or of a trace, as it may be shown.
+"""A definition, or any part of one, as it may be shown.
 
 The shape stays, and only values change, so a redacted value can be matched with the real one by its place. Free-form
-data is shown by allowlist: nobody can list every key under which an integration takes a secret.
+data is shown by allowlist: nobody can list every key under which an integration takes a secret, and the owner's own
+words may hold a door code. Scope makes no difference, since whatever any client reads goes to its model's provider.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
-from itertools import islice
+from enum import Enum, auto
 
+from ambient_bridge.home.mentions import hidden_detector
+from ambient_bridge.home.routines.fields import ScriptField, field_from
+from ambient_bridge.home.routines.harmless import is_common, is_id, is_label, is_ordinary_word, is_small
 from ambient_bridge.home.routines.model import is_template
 from ambient_bridge.home.routines.naming import entity_id_of, script_with_key
+from ambient_bridge.home.routines.template_literals import speaks_of_secrets, withheld_literals, without_literals
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.redaction import REDACTED, SHORTENED, Json, is_secret_key, redact
 
 MOST_DEPTH = 32
 MOST_ITEMS = 200
-MOST_TEXT = 2000
+"""How many fields or options of a script are listed. A definition itself is redacted whole."""
+MOST_TEXT = 20_000
 
-_FREE_FORM = frozenset(
-    {"data", "data_template", "service_data", "event_data", "event_data_template", "variables", "trigger_variables"}
-    | {"changed_variables", "fields", "input", "for_each", "entities"}
-)
+UUID = re.compile(r"\b[0-9a-f]{32}\b")
+
+_NAMED_VALUES = frozenset({"variables", "trigger_variables", "changed_variables", "input"})
+_EVENT_DATA = frozenset({"event_data", "event_data_template"})
+_FREE_FORM = _NAMED_VALUES | _EVENT_DATA | {"data", "data_template", "service_data", "for_each", "entities"}
 _FREE_TEXT = frozenset(
     {"message", "title", "subject", "text", "payload", "payload_template", "command", "stop", "tag_id", "url"}
     | {"set_conversation_response", "location"}
 )
-_PLAIN_KEY = re.compile(
-    r"(?:\w+_)?(?:entity|device|area|floor|label|scene)_id|snapshot_entities|domain|service|state|option|effect|source"
-    r"|(?:\w+_)?(?:mode|color|position|temperature|humidity|percentage|speed|duration|direction)|transition|flash"
-    r"|(?:brightness|color|volume|target_temp)(?:_\w+)?|kelvin|hours|minutes|seconds|media_content_type|name"
+_PROSE = frozenset({"alias", "description", "note", "name", "label"})
+_ID_KEY = re.compile(r"(?:\w+_)?(?:entity|device|area|floor|label|scene)_id|snapshot_entities|domain|service")
+_ID = re.compile(r"[a-z0-9_]*[a-z][a-z0-9_]*(?:\.[a-z0-9_]+)?")
+_CHOICE_KEY = re.compile(
+    r"(?:\w+_)?(?:mode|color|position|temperature|humidity|percentage|speed|duration|direction|state|option|effect)"
+    r"|(?:brightness|color|volume|target_temp)(?:_\w+)?|source|transition|flash|media_content_type|name"
+    r"|(?:\w+_)?(?:kelvin|hours|minutes|seconds|milliseconds|delay|timeout|wait|interval|threshold|lux|ttl)"
+    r"|priority|importance|channel|preset|profile|language|unit_of_measurement|device_class|interruption-level"
+    r"|type|group|who|category|level|severity|operation|integration|(?:object|issue|notification)_id|action\d?"
 )
+_NAMES_A_CHOICE = re.compile(r"(?:name|option|state|channel|_id|type|group|who|mode|source|action\d?)$")
+_EVENT_KEY = re.compile(
+    r"(?:\w+_)?(?:command|action|event|type|subtype|button|gesture|scene|cluster_id|endpoint_id)(?:_name|_label)?"
+    r"|id|label|property(?:_key)?_name|command_class_name|actionName"
+)
+_BUTTON_EVENT = re.compile(r"[1-9]00\d")
+"""How deCONZ and Hue number a button and what was done to it."""
+_RADIO_ADDRESS = re.compile(r"[0-9a-f]{2}(?::[0-9a-f]{2}){7}")
 _ENTITY_ID = re.compile(r"[a-z_]+\.[a-z0-9_]+")
-UUID = re.compile(r"\b[0-9a-f]{32}\b")
 _TEXT_ENTITY = re.compile(r"\b(?:input_)?text\.\w")
+_QUOTED_WORDS = re.compile(r"""(?<=['"])\w[\w ]{0,100}(?=['"])""")
 _TYPED_KEYS = frozenset({"value", "state", "to", "from", "not_to", "not_from"})
-_SECRET_WORD = re.compile(r"code|\bpin\b|_pin|pin_|passw|token|secret|\b(?:input_)?text\.", re.IGNORECASE)
-_LITERAL = re.compile(r"'[^']*'|\"[^\"]*\"|\b\d{3,}\b")
 _COORDINATE = re.compile(r"(?<![\d.:])-?\d{1,3}\.\d{4,}")
+_CALL_KEYS = frozenset(
+    {"action", "service", "target", "entity_id", "data", "data_template", "metadata", "response_variable"}
+    | {"alias", "note", "enabled", "continue_on_error"}
+)
+_STEP_KEYS = frozenset(
+    {"condition", "trigger", "platform", "choose", "if", "repeat", "parallel", "sequence", "delay", "wait_template"}
+    | {"wait_for_trigger", "variables", "stop", "scene", "event", "and", "or", "not", "set_conversation_response"}
+)
+_PLAIN_SELECTORS = frozenset({"color_rgb", "color_temp", "date", "datetime", "duration", "time"})
 
 
-def redact_definition(value: object, home: VisibleHome | None = None) -> Json:
-    """Bounded in depth, length and count. With `home`, what is hidden from its caller is concealed too."""
-    return _Place(home).show(value)
+def redact_definition(value: object, home: VisibleHome | None = None, *, withholding: Set[str] = frozenset()) -> Json:
+    """Return a definition without what may be secret. With `home`, what is hidden from its caller is concealed too.
+
+    `withholding` holds values that are withheld wherever they stand, as a blueprint's inputs are in its steps.
+    """
+    return _Place(home, withholding).show(value)
+
+
+def redact_known(value: object, home: VisibleHome | None) -> Json:
+    """Return a part of a definition that the caller knows already. Only codes, keys and coordinates are withheld."""
+    return _Place(home, is_known=True).show(value)
+
+
+def withheld_values(value: object, shown: Json) -> Iterator[str]:
+    """Yield, as text, the values of a definition that its redacted form lacks. Of a template, those are pieces."""
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from withheld_values(item, shown.get(key) if isinstance(shown, dict) else None)
+    elif isinstance(value, list):
+        for place, item in enumerate(value):
+            yield from withheld_values(item, shown[place] if isinstance(shown, list) else None)
+    elif value != shown and not isinstance(value, bool | None):
+        yield from withheld_literals(str(value)) if is_template(value) else (str(value),)
+
+
+def withheld_inputs(written: Mapping[str, object] | None) -> frozenset[str]:
+    """Return the values that are withheld from the inputs of a blueprint's instance."""
+    instance = {"use_blueprint": (written or {}).get("use_blueprint")}
+    return frozenset(withheld_values(instance, redact_definition(instance)))
+
+
+def is_step(value: object) -> bool:
+    """Tell whether an item of a blueprint's input is an action, a condition or a trigger, and not data."""
+    if not isinstance(value, Mapping):
+        return False
+    called = value.get("action", value.get("service"))
+    if isinstance(called, str):
+        return value.keys() <= _CALL_KEYS and (is_template(called) or _ENTITY_ID.fullmatch(called) is not None)
+    return not _STEP_KEYS.isdisjoint(value) or {"device_id", "domain", "type"} <= value.keys()
+
+
+class _Within(Enum):
+    STRUCTURE = auto()
+    """Home Assistant's own keys, whose values say what happens when."""
+    DATA = auto()
+    EVENT = auto()
+    INPUT = auto()
+    SELECTOR = auto()
 
 
 @dataclass(frozen=True, slots=True)
 class _Place:
     home: VisibleHome | None
+    withholding: Set[str] = frozenset()
+    is_known: bool = False
     key: str = ""
     depth: int = 0
-    free_form: bool = False
+    within: _Within = _Within.STRUCTURE
     typed: bool = False
     """In a step about a text entity, whose value may be anything that a person types."""
 
     def show(self, value: object) -> Json:
         if value is None or isinstance(value, bool):
             return value
-        if is_secret_key(self.key) or self.key in _FREE_TEXT or (self.typed and self.key in _TYPED_KEYS):
+        if is_secret_key(self.key) or (self.typed and self.key in _TYPED_KEYS and not self._is_open_to_typing(value)):
             return REDACTED
         if not isinstance(value, Mapping | list | tuple):
             return self._leaf(value)
+        if self._is_free_text and not self.is_known and not self._is_list_of_words(value):
+            return REDACTED
         if self.depth >= MOST_DEPTH:
             return SHORTENED
         if isinstance(value, Mapping):
             return self._mapping(value)
         inner = replace(self, depth=self.depth + 1)
-        return [inner.show(item) for item in value[:MOST_ITEMS]] + [SHORTENED] * (len(value) > MOST_ITEMS)
+        if self.within is _Within.INPUT:
+            step = replace(inner, key="", within=_Within.STRUCTURE)
+            return [(step if is_step(item) else inner).show(item) for item in value]
+        return [inner.show(item) for item in value]
+
+    def _is_open_to_typing(self, value: object) -> bool:
+        return value in ("", "unknown", "unavailable") or (self.is_known and is_template(value))
+
+    def _is_list_of_words(self, value: object) -> bool:
+        """A list of digits may be a code that a remote types."""
+        return isinstance(value, list) and all(isinstance(item, str) and not item.isdigit() for item in value)
 
     def _mapping(self, value: Mapping[object, object]) -> Json:
-        about = [value.get(key) for key in ("entity_id", "action", "service", "target")]
-        typed = self.typed or bool(_TEXT_ENTITY.search(str(about))) or value.get("domain") in ("text", "input_text")
+        typed = self.typed or (self.key not in _NAMED_VALUES and _is_about_text(value))
         shown: dict[str, Json] = {}
-        for raw_key, item in islice(value.items(), MOST_ITEMS):
+        for raw_key, item in value.items():
             key, name = str(raw_key), str(self._text(str(raw_key)))
-            member = self.key == "entities"
-            inner = _Place(
-                self.home,
-                "state" if member else key,
-                self.depth + 1,
-                self.free_form or key in _FREE_FORM,
-                typed or (member and bool(_TEXT_ENTITY.match(key))),
+            is_member = self.key == "entities"
+            inner = replace(
+                self,
+                key="state" if is_member else key,
+                depth=self.depth + 1,
+                within=self._within(key),
+                typed=typed or (is_member and bool(_TEXT_ENTITY.match(key))),
             )
-            shown[name] = REDACTED if name == SOMETHING_HIDDEN else inner.show(item)
-        return shown | {SHORTENED: len(value) - MOST_ITEMS} if len(value) > MOST_ITEMS else shown
+            if name == SOMETHING_HIDDEN:
+                shown[name] = REDACTED
+            elif self.key == "fields" and self.within is _Within.STRUCTURE:
+                shown[name] = inner._field(field_from(key, item), item)
+            else:
+                shown[name] = inner.show(item)
+        return shown
+
+    def _within(self, key: str) -> _Within:
+        if self.within is _Within.SELECTOR and key == "constant":
+            return _Within.DATA
+        if self.within is not _Within.STRUCTURE or key not in _FREE_FORM:
+            return self.within
+        if key in _EVENT_DATA:
+            return _Within.EVENT
+        return _Within.INPUT if key == "input" else _Within.DATA
+
+    def _field(self, field: ScriptField, written: object) -> Json:
+        """A field says what a script takes. Only the values that it suggests are data."""
+        data = replace(self, key="default", within=_Within.DATA)
+        if not isinstance(written, Mapping):
+            return data.show(written)
+        shown: dict[str, Json] = {}
+        for key, item in written.items():
+            if key == "selector":
+                shown[key] = replace(self, key=key, within=_Within.SELECTOR).show(item)
+            elif field.is_secret and not isinstance(item, bool) and (key != "name" or not is_label(str(item))):
+                shown[key] = REDACTED
+            elif key in _PROSE:
+                shown[key] = replace(self, key=key).show(item)
+            elif _is_vouched_for(field, item):
+                shown[key] = replace(data, within=_Within.SELECTOR).show(item)
+            else:
+                shown[key] = data.show(item)
+        return shown
 
     def _leaf(self, value: object) -> Json:
-        plain = not self.free_form or bool(_PLAIN_KEY.fullmatch(self.key))
-        if isinstance(value, int | float):
-            harmless = (plain or abs(value) < 1000) and not _COORDINATE.fullmatch(str(value))
-            return redact(value) if harmless else REDACTED
         text = str(value)
+        if text in self.withholding:
+            return REDACTED
+        if isinstance(value, int | float):
+            return redact(value) if self._shows_number(value) and not _COORDINATE.fullmatch(text) else REDACTED
         if self.home and _is_hidden_place(self.key, text, self.home):
             return SOMETHING_HIDDEN
-        if plain or self._is_entity(text) or (is_template(text) and _is_one_expression(text, self.key)):
+        if is_template(text):
+            return self._template(text)
+        if self.is_known and not self._is_plain:
+            # To conceal what a caller wrote itself would tell it which of its words name something hidden.
+            return self._text(text) if is_id(text) else redact(_COORDINATE.sub(REDACTED, text), length=MOST_TEXT)
+        if self._is_plain:
+            return self._text(_without_codes(text) if self.key in _PROSE and not self.is_known else text)
+        if self._is_id(text):
             return self._text(text)
-        return REDACTED
+        return self._text(text) if self._shows_word(text) and not self._names_hidden(text) else REDACTED
 
-    def _is_entity(self, text: str) -> bool:
-        return bool(_ENTITY_ID.fullmatch(text)) and (self.home is None or text in self.home.whole.entities)
+    @property
+    def _is_plain(self) -> bool:
+        return self.within in (_Within.STRUCTURE, _Within.SELECTOR) and not self._is_free_text
+
+    @property
+    def _is_free_text(self) -> bool:
+        return self.key in _FREE_TEXT and self.within is not _Within.SELECTOR
+
+    @property
+    def _picks_a_choice(self) -> bool:
+        if self.within is _Within.EVENT and _EVENT_KEY.fullmatch(self.key):
+            return True
+        return bool(_CHOICE_KEY.fullmatch(self.key) or _ID_KEY.fullmatch(self.key))
+
+    def _shows_number(self, number: float) -> bool:
+        if self._is_plain or self.is_known:
+            return True
+        if self.within is _Within.EVENT and _EVENT_KEY.fullmatch(self.key):
+            return is_small(number) or self.key.endswith("cluster_id") or bool(_BUTTON_EVENT.fullmatch(str(number)))
+        if self.key in _FREE_TEXT:
+            return 0 <= number < 100
+        is_measure = self._picks_a_choice and not _NAMES_A_CHOICE.search(self.key)
+        return is_measure or is_small(number) or abs(number) < 1000
+
+    def _shows_word(self, text: str) -> bool:
+        if self.key in _FREE_TEXT and re.search(r"\d{3}", text):
+            return False
+        if self.within is _Within.EVENT and _RADIO_ADDRESS.fullmatch(text):
+            return True
+        return is_label(text) if self._picks_a_choice else is_common(text)
+
+    def _is_id(self, text: str) -> bool:
+        if is_id(text) or (_ID_KEY.fullmatch(self.key) and _ID.fullmatch(text)):
+            return True
+        if self.home is None:
+            return bool(self.key not in _FREE_TEXT and _ENTITY_ID.fullmatch(text)) or self._is_device_key(text)
+        return text in self.home.whole.entities or (self._is_device_key(text) and text in self.home.whole.devices)
+
+    def _is_device_key(self, text: str) -> bool:
+        """An API key looks the same as a device's ID, so the key has to speak for it."""
+        return UUID.fullmatch(text) is not None and re.search("device|remote|controller|switch", self.key) is not None
+
+    def _names_hidden(self, text: str) -> bool:
+        if not self.home or not self.home.hidden or is_common(text):
+            return False
+        if _RADIO_ADDRESS.fullmatch(text):
+            entities = (self.home.whole.entities.get(id) for id in self.home.hidden)
+            return any(entity and text in (entity.unique_id or "") for entity in entities)
+        return hidden_detector(self.home)(text)
+
+    def _template(self, text: str) -> Json:
+        if not self.is_known:
+            gives_a_label = self._is_plain or self._picks_a_choice or _works_out_a_value(text, self.key)
+            text = without_literals(text[: 2 * MOST_TEXT], gives_a_label=gives_a_label)
+            text = _QUOTED_WORDS.sub(lambda words: REDACTED if self._names_hidden(words[0]) else words[0], text)
+        return self._text(text)
 
     def _text(self, text: str) -> Json:
-        text = text[: 2 * MOST_TEXT]
-        if is_template(text) and _SECRET_WORD.search(text):
-            text = _LITERAL.sub(lambda found: found[0] if _ENTITY_ID.fullmatch(found[0][1:-1]) else REDACTED, text)
-        text = _COORDINATE.sub(REDACTED, text)
+        text = _COORDINATE.sub(REDACTED, text[: 2 * MOST_TEXT])
         if self.home and self.home.hidden:
             text = _concealed(text, self.home)
         return redact(text, length=MOST_TEXT)
 
 
-def _is_one_expression(template: str, key: str) -> bool:
-    """Rather than prose with blanks in it, or the whole of a step's data."""
-    return key not in _FREE_FORM and template.strip().startswith("{") and template.strip().endswith("}")
+def _works_out_a_value(template: str, key: str) -> bool:
+    """Tell such a template from a message with blanks in it, and from the whole of a step's data."""
+    is_wording = key in _FREE_FORM or speaks_of_secrets(key) or any(word in key for word in (*_FREE_TEXT, "msg"))
+    return not is_wording and template.strip().startswith("{") and template.strip().endswith("}")
+
+
+def _is_about_text(step: Mapping[object, object]) -> bool:
+    called = [name for name in (step.get("action"), step.get("service")) if isinstance(name, str)]
+    about = [step.get("entity_id"), step.get("target"), *called]
+    return bool(_TEXT_ENTITY.search(str(about))) or step.get("domain") in ("text", "input_text")
+
+
+def _is_vouched_for(field: ScriptField, value: object) -> bool:
+    """Tell whether a field's selector leaves no room for a secret in this value."""
+    if field.selector == "select":
+        return all(str(item) in field.options for item in (value if isinstance(value, list) else [value]))
+    if field.selector == "number":
+        return isinstance(value, int | float) and "unit_of_measurement" in field.settings
+    return field.selector in _PLAIN_SELECTORS and not any(map(str.isalpha, value if isinstance(value, str) else ""))
+
+
+def _without_codes(prose: str) -> str:
+    """In a name or a description that speaks of a code or a password, take out each word that could be one."""
+    if not speaks_of_secrets(prose):
+        return prose
+
+    def shown(word: re.Match[str]) -> str:
+        bare = word[0].strip(".,:;!?()\"'`")
+        return word[0] if is_ordinary_word(bare) or is_common(bare) or is_id(bare) else REDACTED
+
+    return re.sub(r"\S+", shown, prose)
 
 
 def _is_hidden_place(key: str, text: str, home: VisibleHome) -> bool:

@@ -39,5 +39,5 @@ def _may_be_shown(home: VisibleHome, field: ScriptField, selector: str | None, v
     places = {"area": home.areas.keys(), "floor": home.floors.keys(), "label": home.labels.keys()}
     if selector in places:
         return str(value) in places[selector]
-    as_written = {"fields": {"default": value}}
+    as_written = {"data": {"default": value}}
     return redact_definition(as_written, home) == as_written

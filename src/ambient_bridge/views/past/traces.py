@@ -1,7 +1,9 @@
 """The kept runs of an automation or a script, and the steps of one: where it stopped, and why."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 
 from pydantic import Field
 
@@ -10,17 +12,21 @@ from ambient_bridge.contract.arguments import Arguments, EntityName, Name
 from ambient_bridge.errors import NotFound, Unsupported
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.mentions import hidden_detector
+from ambient_bridge.home.routines.harmless import is_id
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
-from ambient_bridge.home.whereabouts import permitted_state
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.trace_errors import without_values
 from ambient_bridge.hub.trace_steps import TracedStep
 from ambient_bridge.hub.traces import RUNNING, Run, Trace, list_runs, read_trace
 from ambient_bridge.views.automations import find_automation
+from ambient_bridge.views.past.conditions import Check, cause, check_of
 
 MOST_STEPS, MOST_TARGETS, MOST_PATH_LEVELS = 100, 10, 24
 NO_ID = "It has no `id` in its YAML, and Home Assistant keeps traces only for automations that have one."
 NO_RUNS = "The hub has kept no run of it."
 
+_MOST_CAUSES = 5
+_ERROR_TYPE = re.compile(r"\b[A-Z][A-Za-z]*Error\b")
 _WHY = {
     "finished": "It ran to its end.",
     RUNNING: "It is still running.",
@@ -65,8 +71,13 @@ class StepRow(Answer):
     after_seconds: float | None = None
     targets: list[str] = Field(default_factory=list)
     state: str | None = None
+    """What a condition found: a state, a number or the time."""
+    wanted: str | None = None
     result: str | None = None
+    because: str | None = None
+    """For a block of conditions that did not hold, the ones in it that decided."""
     error: str | None = None
+    warnings: list[str] = Field(default_factory=list)
     run_id: str | None = None
     """Of the script that it called."""
 
@@ -75,6 +86,7 @@ class RunTrace(RunRow):
     entity_id: str
     name: str
     why: str
+    error: str | None = None
     steps: list[StepRow]
     truncated: bool | None = None
     notes: list[str] = Field(default_factory=list)
@@ -97,14 +109,16 @@ async def automation_runs(hub: Hub, home: VisibleHome, arguments: TracesArgument
 async def automation_trace(hub: Hub, home: VisibleHome, arguments: TraceArguments) -> RunTrace:
     routine = _routine(home, arguments.automation)
     trace = await _trace(hub, routine, arguments.run_id)
-    steps = list(trace.steps)
-    left_out = max(len(steps) - MOST_STEPS, 0)
-    del steps[MOST_STEPS // 2 : MOST_STEPS // 2 + left_out]  # how it began and how it ended tell the most
-    rows = [_step(home, step, trace.run.start) for step in steps]
+    story = _Story(home, trace)
+    places = list(range(len(trace.steps)))
+    left_out = max(len(places) - MOST_STEPS, 0)
+    del places[MOST_STEPS // 2 : MOST_STEPS // 2 + left_out]  # how it began and how it ended tell the most
+    rows = [story.row(place) for place in places]
     return RunTrace(
         entity_id=routine.id,
         name=home.conceal(routine.name),
-        why=_why(trace, rows),
+        why=story.why(),
+        error=story.error_of_run(),
         steps=rows,
         truncated=bool(left_out) or None,
         notes=[f"{left_out} steps in the middle are left out."] if left_out else [],
@@ -150,39 +164,132 @@ def _path(path: str) -> str:
     return path if len(levels) <= MOST_PATH_LEVELS else "/".join([*levels[:half], "…", *levels[-half:]])
 
 
-def _step(home: VisibleHome, step: TracedStep, began: float) -> StepRow:
-    path, after = _path(step.path), round(step.at - began, 1) if step.at - began >= 0.5 else None
-    named = [id for id in step.entity_ids if id not in home.hidden]
-    devices = [id for facet, id in step.places if facet == "device"]
-    if step.kind in home.hidden or ((step.entity_ids or devices) and not named and not _places(home, step)):
-        return StepRow(path=path, step=SOMETHING_HIDDEN, after_seconds=after, error="failed" if step.error else None)
-    targets = named + _places(home, step)
-    return StepRow(
-        path=path,
-        step=step.kind[:100],
-        after_seconds=after,
-        targets=targets[:MOST_TARGETS] + [f"{len(targets) - MOST_TARGETS} more"] * (len(targets) > MOST_TARGETS),
-        state=_state_seen(home, step),
-        result=step.result,
-        error=step.error and ("failed" if hidden_detector(home)(step.error) else step.error),
-        run_id=step.child_run_id,
-    )
+class _Story:
+    """One run, as one client may read it."""
 
+    def __init__(self, home: VisibleHome, trace: Trace) -> None:
+        self._home, self._trace, self._steps = home, trace, trace.steps
 
-def _state_seen(home: VisibleHome, step: TracedStep) -> str:
-    tested = home.get(step.entity_ids[0]) if step.entity_ids else None
-    return permitted_state(home, tested, step.seen, step.seen_zone) if tested and step.seen else ""
+    def row(self, place: int) -> StepRow:
+        """Return the step at this place in the run."""
+        step, began = self._steps[place], self._trace.run.start
+        path, after = _path(step.path), round(step.at - began, 1) if step.at - began >= 0.5 else None
+        if self._is_hidden(step):
+            return StepRow(path=path, step=SOMETHING_HIDDEN, after_seconds=after, error=step.error and "failed")
+        targets, check = self._targets(step), self._check(step)
+        is_block = step.result == "false" and not step.condition
+        return StepRow(
+            path=path,
+            step=step.kind[:100],
+            after_seconds=after,
+            targets=targets[:MOST_TARGETS] + [f"{len(targets) - MOST_TARGETS} more"] * (len(targets) > MOST_TARGETS),
+            state=check.found,
+            wanted=check.wanted,
+            result=step.result,
+            because=self._because(place) if is_block else None,
+            error=self._error(step.error),
+            warnings=[shown for warning in step.warnings if (shown := self._error(warning))],
+            run_id=step.child_run_id,
+        )
 
+    def error_of_run(self) -> str | None:
+        """Return the error that ended the run, if one did."""
+        return self._error(self._trace.error)
 
-def _places(home: VisibleHome, step: TracedStep) -> list[str]:
-    return [f"{facet} {id[:100]}" for facet, id in step.places if facet != "device" or home.ids("device", id)]
+    def why(self) -> str:
+        """Return why the run ended, with the step or the conditions behind that."""
+        trace, steps = self._trace, self._steps
+        why = _WHY.get(trace.run.outcome, "The hub does not say why it ended.")
+        failed = [place for place, step in enumerate(steps) if step.error]
+        if trace.run.outcome in ("error", "aborted") and trace.gave_up and failed:
+            row = self.row(failed[-1])
+            return f"{row.step} failed at {row.path}: {row.error}"
+        if trace.error:
+            return f"It failed outside its steps: {self.error_of_run()}"
+        if trace.run.outcome not in ("failed_conditions", "aborted"):
+            return why
+        unmet = [place for place, step in enumerate(steps) if step.result == "false" or step.error]
+        around_last = [place for place in unmet if f"{steps[-1].path}/".startswith(f"{steps[place].path}/")]
+        # In a loop, the same paths come round again.
+        latest = {steps[place].path: place for place in around_last}
+        return f"{why} {self._because(min(latest.values()))}" if latest else why
 
+    def _because(self, place: int) -> str:
+        causes = list(dict.fromkeys(self._causes(place)))
+        more = [f"And {len(causes) - _MOST_CAUSES} more."] * (len(causes) > _MOST_CAUSES)
+        return " ".join(causes[:_MOST_CAUSES] + more)
 
-def _why(trace: Trace, steps: Sequence[StepRow]) -> str:
-    run = trace.run
-    why = _WHY.get(run.outcome, "The hub does not say why it ended.")
-    if run.outcome in ("error", "aborted") and trace.gave_up and (failed := [step for step in steps if step.error]):
-        return f"{failed[-1].step} failed at {failed[-1].path}: {failed[-1].error}"
-    if run.outcome in ("failed_conditions", "aborted") and steps and steps[-1].result == "false" and steps[-1].state:
-        return f"{why} {steps[-1].targets[0]} was {steps[-1].state}."
-    return why
+    def _causes(self, place: int) -> Iterator[str]:
+        """Yield a sentence for each of the innermost conditions that decided this one."""
+        step = self._steps[place]
+        if self._is_hidden(step):
+            yield f"A condition is about {SOMETHING_HIDDEN}."
+            return
+        held = step.result == "true"
+        decisive = "true" if held != (step.kind == "not condition") else "false"
+        inner = [
+            at for at in self._directly_inside(place) if self._steps[at].result == decisive or self._steps[at].error
+        ]
+        for at in inner:
+            yield from self._causes(at)
+        if inner:
+            return
+        if step.error:
+            yield f"The {step.kind} at {_path(step.path)} failed: {self._error(step.error)}"
+        else:
+            subject = " and ".join(self._targets(step)[:MOST_TARGETS]) or None
+            yield cause(step.kind, subject, self._check(step), held=held)
+
+    def _directly_inside(self, place: int) -> Iterator[int]:
+        outer, last = self._steps[place].path, None
+        for at in range(place + 1, len(self._steps)):
+            path = self._steps[at].path
+            if path == outer:
+                return
+            if path.startswith(f"{outer}/") and not (last and path.startswith(f"{last}/")):
+                last = path
+                yield at
+
+    def _is_hidden(self, step: TracedStep) -> bool:
+        """A condition's result tells of all that it has read, so one hidden entity among those is enough."""
+        home = self._home
+        tested = {key: value for key, value in (step.condition or {}).items() if key != "entity_id"}
+        if step.kind in home.hidden or not home.hidden.isdisjoint(step.reads) or self._names_hidden(tested):
+            return True
+        is_aimed = step.entity_ids or any(facet == "device" for facet, _ in step.places)
+        return bool(is_aimed) and home.hidden >= set(step.entity_ids) and not self._places(step)
+
+    def _names_hidden(self, value: object) -> bool:
+        return bool(self._home.hidden) and self._home.conceal(str(value)) != str(value)
+
+    def _targets(self, step: TracedStep) -> list[str]:
+        named = dict.fromkeys((*step.entity_ids, *(id for id in step.reads if is_id(id) or self._home.get(id))))
+        return [id for id in named if id not in self._home.hidden] + self._places(step)
+
+    def _places(self, step: TracedStep) -> list[str]:
+        home = self._home
+        return [f"{facet} {id[:100]}" for facet, id in step.places if facet != "device" or home.ids("device", id)]
+
+    def _check(self, step: TracedStep) -> Check:
+        return check_of(self._home, step, self._trace.withheld_inputs)
+
+    def _error(self, error: str | None) -> str | None:
+        """Of an error that is about something hidden, only its type is left."""
+        if not error:
+            return None
+        if error in self._errors_of_hidden_steps:
+            return "failed"
+        if self._home.hidden and hidden_detector(self._home)(error):
+            return next(iter(_ERROR_TYPE.findall(error)), "failed")
+        return without_values(error, [step.data for step in self._steps]) if self._may_have_read_hidden else error
+
+    @cached_property
+    def _errors_of_hidden_steps(self) -> set[str]:
+        """A block repeats the errors of the steps inside it, alone or within its own words."""
+        hidden = [step for step in self._steps if step.error and self._is_hidden(step)]
+        around = [step for step in self._steps if any(f"{one.path}/".startswith(f"{step.path}/") for one in hidden)]
+        return {step.error for step in around if step.error}
+
+    @cached_property
+    def _may_have_read_hidden(self) -> bool:
+        return self._names_hidden(self._trace.sources)

@@ -1,0 +1,80 @@
+"""The parts of a saved routine whose text is no secret to a client: those that it wrote, and a blueprint's own choices.
+
+Whole parts are recognised, and never single texts. Otherwise a client could learn a code by writing guesses beside it
+and seeing which of them then shows elsewhere.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from ambient_bridge.control.editing.parts import input_of, own_parts, smallest_parts
+from ambient_bridge.control.editing.viewer import mark_of
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.errors import HubError
+from ambient_bridge.hub.edits import Definition
+from ambient_bridge.redaction import Json
+from ambient_bridge.worker import in_worker
+
+# An undo saves a definition too, but that one is the owner's.
+_WRITTEN_WITH = {"automation": "ha_save_automation", "script": "ha_save_script"}
+_MOST_OPERATIONS = 500
+
+
+async def known_parts(context: PlanContext, domain: str, id: str, stored: Definition | None) -> frozenset[bytes]:
+    """Return the marks of the parts that the caller knows, of the routine that has this ID in the editor's file."""
+    if stored is None or domain not in _WRITTEN_WITH:
+        return frozenset()
+    operations, _ = await context.operations.recent(context.caller.id, but_for="", start=0, limit=_MOST_OPERATIONS)
+    saves = [operation for operation in operations if operation.tool == _WRITTEN_WITH[domain]]
+    kept = [memento.kept for operation in saves for memento in operation.mementos]
+    records = [record for record in kept if isinstance(record, dict) and record.get(domain) == id]
+    inputs = await _inputs_of_blueprint(context, domain, stored)
+
+    def marks() -> frozenset[bytes]:
+        written = (mark for record in records for mark in _written_in(record))
+        return frozenset({*written, *_offered_by_blueprint(stored, inputs)})
+
+    return await in_worker(marks) if records or inputs else frozenset()
+
+
+def _written_in(record: Mapping[str, Json]) -> set[bytes]:
+    """A withheld value is put back only within a part that the earlier version has, so the rest is the client's."""
+    before, after = record.get("before") or {}, record.get("after")
+    if not isinstance(before, dict) or not isinstance(after, dict):
+        return set()
+    if "use_blueprint" in before and "use_blueprint" not in after:
+        return set()  # Release 0.1.0 filled such a definition from the blueprint's steps.
+    return _marks(after) - _marks(before)
+
+
+def _marks(definition: Definition) -> set[bytes]:
+    return {mark_of(part) for part in smallest_parts(definition, root=True)}
+
+
+async def _inputs_of_blueprint(context: PlanContext, domain: str, stored: Definition) -> dict[str, Any]:
+    """Return the inputs that an instance's blueprint declares, out of their sections."""
+    instance = stored.get("use_blueprint")
+    inputs: dict[str, Any] = {}
+    if isinstance(instance, dict):
+        with suppress(HubError):
+            blueprint = (await context.hub.query("blueprint/list", domain=domain)).get(instance.get("path")) or {}
+            for name, declared in (blueprint.get("metadata", {}).get("input") or {}).items():
+                inputs |= declared["input"] if declared and "input" in declared else {name: declared}
+    return inputs
+
+
+def _offered_by_blueprint(stored: Definition, inputs: Mapping[str, Any]) -> Iterator[bytes]:
+    for part in own_parts(stored, root=True):
+        name, value = input_of(part) or ("", None)
+        if _is_offered((inputs.get(name) or {}).get("selector") or {}, value):
+            yield mark_of(part)
+
+
+def _is_offered(selector: Mapping[str, Any], value: Json) -> bool:
+    """Tell whether an input's selector leaves no room for a secret in this value."""
+    if "select" in selector:
+        options = [option["value"] if isinstance(option, dict) else option for option in selector["select"]["options"]]
+        return all(item in options for item in (value if isinstance(value, list) else [value]))
+    is_measure = "color_temp" in selector or "unit_of_measurement" in (selector.get("number") or {})
+    return is_measure and isinstance(value, int | float)
