@@ -5,13 +5,14 @@ and seeing which of them then shows elsewhere.
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from typing import Any
 
 from ambient_bridge.control.editing.parts import input_of, own_parts, smallest_parts
 from ambient_bridge.control.editing.viewer import mark_of
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.errors import HubError
+from ambient_bridge.home.routines.blueprints import blueprint_use
+from ambient_bridge.home.routines.fields import ScriptField
+from ambient_bridge.home.routines.redacting import is_vouched_for
+from ambient_bridge.hub.blueprints import list_blueprints
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.redaction import Json
 from ambient_bridge.worker import in_worker
@@ -52,29 +53,14 @@ def _marks(definition: Definition) -> set[bytes]:
     return {mark_of(part) for part in smallest_parts(definition, root=True)}
 
 
-async def _inputs_of_blueprint(context: PlanContext, domain: str, stored: Definition) -> dict[str, Any]:
-    """Return the inputs that an instance's blueprint declares, out of their sections."""
-    instance = stored.get("use_blueprint")
-    inputs: dict[str, Any] = {}
-    if isinstance(instance, dict):
-        with suppress(HubError):
-            blueprint = (await context.hub.query("blueprint/list", domain=domain)).get(instance.get("path")) or {}
-            for name, declared in (blueprint.get("metadata", {}).get("input") or {}).items():
-                inputs |= declared["input"] if declared and "input" in declared else {name: declared}
-    return inputs
+async def _inputs_of_blueprint(context: PlanContext, domain: str, stored: Definition) -> Mapping[str, ScriptField]:
+    use = blueprint_use(stored)
+    blueprint = (await list_blueprints(context.hub, domain)).get(use.path) if use else None
+    return blueprint.inputs if blueprint else {}
 
 
-def _offered_by_blueprint(stored: Definition, inputs: Mapping[str, Any]) -> Iterator[bytes]:
+def _offered_by_blueprint(stored: Definition, inputs: Mapping[str, ScriptField]) -> Iterator[bytes]:
     for part in own_parts(stored, root=True):
         name, value = input_of(part) or ("", None)
-        if _is_offered((inputs.get(name) or {}).get("selector") or {}, value):
+        if name in inputs and is_vouched_for(inputs[name], value):
             yield mark_of(part)
-
-
-def _is_offered(selector: Mapping[str, Any], value: Json) -> bool:
-    """Tell whether an input's selector leaves no room for a secret in this value."""
-    if "select" in selector:
-        options = [option["value"] if isinstance(option, dict) else option for option in selector["select"]["options"]]
-        return all(item in options for item in (value if isinstance(value, list) else [value]))
-    is_measure = "color_temp" in selector or "unit_of_measurement" in (selector.get("number") or {})
-    return is_measure and isinstance(value, int | float)

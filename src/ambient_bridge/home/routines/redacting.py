@@ -64,7 +64,6 @@ _STEP_KEYS = frozenset(
     {"condition", "trigger", "platform", "choose", "if", "repeat", "parallel", "sequence", "delay", "wait_template"}
     | {"wait_for_trigger", "variables", "stop", "scene", "event", "and", "or", "not", "set_conversation_response"}
 )
-_PLAIN_SELECTORS = frozenset({"color_rgb", "color_temp", "date", "datetime", "duration", "time"})
 
 
 def redact_definition(value: object, home: VisibleHome | None = None, *, withholding: Set[str] = frozenset()) -> Json:
@@ -106,6 +105,17 @@ def is_step(value: object) -> bool:
     if isinstance(called, str):
         return value.keys() <= _CALL_KEYS and (is_template(called) or _ENTITY_ID.fullmatch(called) is not None)
     return not _STEP_KEYS.isdisjoint(value) or {"device_id", "domain", "type"} <= value.keys()
+
+
+def is_vouched_for(field: ScriptField, value: object) -> bool:
+    """Tell whether a field's selector leaves no room for a secret in this value."""
+    if field.selector == "select":
+        return all(str(item) in field.options for item in (value if isinstance(value, list) else [value]))
+    if field.selector == "number":
+        return isinstance(value, int | float) and "unit_of_measurement" in field.settings
+    if field.selector == "color_temp":
+        return isinstance(value, int)
+    return field.selector == "duration" and isinstance(value, dict) and all(isinstance(n, int) for n in value.values())
 
 
 class _Within(Enum):
@@ -197,7 +207,7 @@ class _Place:
                 shown[key] = REDACTED
             elif key in _PROSE:
                 shown[key] = replace(self, key=key).show(item)
-            elif _is_vouched_for(field, item):
+            elif is_vouched_for(field, item):
                 shown[key] = replace(data, within=_Within.SELECTOR).show(item)
             else:
                 shown[key] = data.show(item)
@@ -296,15 +306,6 @@ def _is_about_text(step: Mapping[object, object]) -> bool:
     called = [name for name in (step.get("action"), step.get("service")) if isinstance(name, str)]
     about = [step.get("entity_id"), step.get("target"), *called]
     return bool(_TEXT_ENTITY.search(str(about))) or step.get("domain") in ("text", "input_text")
-
-
-def _is_vouched_for(field: ScriptField, value: object) -> bool:
-    """Tell whether a field's selector leaves no room for a secret in this value."""
-    if field.selector == "select":
-        return all(str(item) in field.options for item in (value if isinstance(value, list) else [value]))
-    if field.selector == "number":
-        return isinstance(value, int | float) and "unit_of_measurement" in field.settings
-    return field.selector in _PLAIN_SELECTORS and not any(map(str.isalpha, value if isinstance(value, str) else ""))
 
 
 def _without_codes(prose: str) -> str:
