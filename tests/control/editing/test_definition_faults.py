@@ -6,7 +6,6 @@ import pytest
 
 from ambient_bridge.control.editing.definition_faults import Checker
 from ambient_bridge.control.editing.faults import refuse_new
-from ambient_bridge.control.editing.validity import saved_faults
 from ambient_bridge.errors import BridgeError
 from tests.views.homes import home_of, thing
 
@@ -35,7 +34,7 @@ def on(action="light.turn_on", **target):
 
 def notes(*steps, saved=(), home=HOME):
     checker = Checker(home, SERVICES)
-    return refuse_new(checker.faults_in({"sequence": [*steps]}), saved_faults(checker, [{"sequence": [*saved]}]))
+    return refuse_new(checker.faults_in({"sequence": [*steps]}), checker.faults_in({"sequence": [*saved]}))
 
 
 def refusal(*steps, **options):

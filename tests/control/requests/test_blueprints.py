@@ -3,8 +3,8 @@
 import pytest
 
 from tests.control.requests import test_script_edits as scripts
-from tests.control.requests.test_automation_edits import LIGHT_ON, stored
-from tests.control.requests.test_script_edits import done
+from tests.control.requests.test_automation_edits import LIGHT_ON, audit_text, new, stored
+from tests.control.requests.test_script_edits import done, told
 
 MOTION_LIGHT = "homeassistant/motion_light.yaml"
 MOTION = {"motion_entity": "binary_sensor.hallway_motion", "light_target": {"entity_id": "light.study"}}
@@ -81,8 +81,69 @@ async def test_blueprints_are_listed_with_their_inputs(hub, trusted, broken):
     second = await assistant.call("ha_list_blueprints", limit=1, cursor=first["next_cursor"])
     assert first["blueprints"] + second["blueprints"] == everything["blueprints"][:2]
 
+    assert "ha_list_blueprints" not in str(await (await trusted(hub, scope="control")).client.list_tools())
     plain_user = await trusted(hub, token=hub.user_token)
     assert (await plain_user.error("ha_list_blueprints"))["error"] == "hub_admin_required"
+
+
+async def test_an_automation_is_made_from_a_blueprint_has_one_input_changed_and_is_undone(hub, trusted):
+    assistant, id = await trusted(hub), "ambient_bridge_new"
+    asked = await assistant.call("ha_save_automation", definition=made_from(MOTION_LIGHT, MOTION))
+    effects = {(effect["entity_id"], effect["action"]) for effect in asked["effects"][1:]}
+    assert effects == {("light.study", "turn_on"), ("light.study", "turn_off")}
+    made = await assistant.approve(asked)
+    first = stored(hub, id)
+    assert (made["effects"][0]["outcome"], first["use_blueprint"]["input"]) == ("verified", MOTION)
+
+    shown = (await assistant.call("ha_get_automation", automation="New"))["definition"]
+    shown["use_blueprint"]["input"]["no_motion_wait"] = 30
+    changed = await done(assistant, "ha_save_automation", automation="New", definition=shown)
+    assert stored(hub, id)["use_blueprint"] == {"path": MOTION_LIGHT, "input": MOTION | {"no_motion_wait": 30}}
+
+    error = await assistant.error("ha_save_automation", automation="New", definition=new(LIGHT_ON))
+    assert "would detach it" in error["message"] and "use_blueprint: null" in error["hint"]
+    meant = new(LIGHT_ON, use_blueprint=None)
+    detail, asked = await told(assistant, "ha_save_automation", automation="New", definition=meant)
+    assert f"This detaches it from the blueprint {MOTION_LIGHT}" in detail
+    detached = await assistant.approve(asked)
+    assert (detached["effects"][0]["outcome"], "use_blueprint" in stored(hub, id)) == ("verified", False)
+
+    undoing = await assistant.call("ha_undo", undo_op_id=detached["op_id"])
+    assert {(effect["entity_id"], effect["action"]) for effect in undoing["effects"][1:]} == effects
+    await assistant.approve(undoing)
+    await done(assistant, "ha_undo", undo_op_id=changed["op_id"])
+    assert stored(hub, id) == first
+    assert (await assistant.call("ha_undo", undo_op_id=made["op_id"]))["effects"][0]["outcome"] == "verified"
+
+
+async def test_changing_one_input_keeps_those_that_are_withheld_and_lets_no_template_read_them(hub, trusted):
+    install(hub)
+    inputs = KEPT | {"code": "CANARY-code", "watched": ["input_boolean.guest_mode"], "dropped": 1}
+    hub.save_automation("kept", made_from("keeper.yaml", inputs))
+    assistant = await trusted(hub, '[[hide]]\nname = "Guests"\nentities = ["input_boolean.guest_mode"]')
+    before = stored(hub, "kept")["use_blueprint"]["input"]
+    read = await assistant.call("ha_get_automation", automation="New")
+    shown = read["definition"]["use_blueprint"]["input"]
+
+    async def refusal(changes, path="keeper.yaml"):
+        return await assistant.error(
+            "ha_save_automation", automation="New", definition=made_from(path, shown | changes)
+        )
+
+    errors = [await refusal({"message": "{{ pin }}"}), await refusal({"afterwards": [{"delay": "soon"}]})]
+    assert "`pin`" in errors[0]["message"] and "Home Assistant does not accept" in errors[1]["message"]
+    errors.append(await refusal({}, MOTION_LIGHT))
+
+    old_spelling = [{"service": "light.turn_on", "entity_id": "light.study"}]
+    definition = made_from("keeper.yaml", shown | {"tone": "loud", "afterwards": old_spelling})
+    detail, asked = await told(assistant, "ha_save_automation", automation="New", definition=definition)
+    assert "no input 'dropped'" in str(asked["notes"]) and "blueprint calls notify.alexa_media" in str(asked["notes"])
+    report = await assistant.approve(asked)
+    after = stored(hub, "kept")["use_blueprint"]["input"]
+    assert report["effects"][0]["outcome"] == "verified"
+    assert after == before | {"tone": "loud", "afterwards": after["afterwards"]}
+    said = f"{read} {errors} {asked} {report}"
+    assert "CANARY" not in f"{said} {detail} {audit_text(assistant)}" and "guest_mode" not in said
 
 
 async def test_inputs_that_could_not_work_are_refused_before_the_owner_is_asked(hub, trusted, broken):

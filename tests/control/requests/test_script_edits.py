@@ -68,7 +68,8 @@ async def test_a_renamed_script_keeps_its_key_and_its_secrets_and_the_owner_lear
     error = await assistant.error("ha_save_script", definition=script({"action": "script.renamed"}))
     assert "called as script.old_key" in error["message"]
 
-    shown = script(LIGHT_ON, unlock | {"data": {"code": "[redacted]"}}, alias="Safe")
+    shown = (await assistant.call("ha_get_routine", routine="script.renamed"))["definition"]
+    shown["sequence"].insert(0, LIGHT_ON)
     detail, asked = await told(assistant, script="script.renamed", definition=shown)
     report = await assistant.approve(asked)
     assert (report["effects"][0]["entity_id"], report["effects"][0]["outcome"]) == ("script.renamed", "verified")

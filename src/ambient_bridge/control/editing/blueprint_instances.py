@@ -15,8 +15,9 @@ from rapidfuzz import fuzz, process
 from ambient_bridge.control.editing import validity
 from ambient_bridge.control.editing.blueprint_inputs import input_faults
 from ambient_bridge.control.editing.definition_faults import Checker, entities_made_by, parsed
-from ambient_bridge.control.editing.faults import Fault, Subject, bounded, refuse_new, texts_in
+from ambient_bridge.control.editing.faults import Fault, Subject, bounded, refuse_new
 from ambient_bridge.control.editing.home_zone import HOME_ZONE, require_presence_only
+from ambient_bridge.control.editing.parts import texts_in
 from ambient_bridge.control.editing.routine_settings import require_settings
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.routines.blueprints import (
@@ -28,7 +29,6 @@ from ambient_bridge.home.routines.blueprints import (
     with_plural_keys,
 )
 from ambient_bridge.home.routines.model import is_template
-from ambient_bridge.home.routines.redacting import redact_definition
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.blueprints import expanded, list_blueprints, substituted
 from ambient_bridge.hub.client import Hub
@@ -48,8 +48,8 @@ class Edited(NamedTuple):
     """As the client sent it, with its placeholders. Errors tell only of this."""
     real: Definition
     """With the withheld values put back."""
-    versions: Sequence[Definition]
-    """The saved one as the hub has loaded it, and then as its file has it."""
+    saved: Sequence[Definition]
+    """What it replaces, as the client is shown it: the loaded version, and then the file's."""
 
 
 def require_no_silent_detaching(submitted: Definition, stored: Definition | None) -> None:
@@ -64,7 +64,7 @@ def require_no_silent_detaching(submitted: Definition, stored: Definition | None
 async def checked_instance(hub: Hub, checker: Checker, domain: str, edited: Edited) -> list[str]:
     """Raise for what is wrong with a definition that uses a blueprint, and return notes on the faults that may stay."""
     submitted, home = edited.submitted, checker.home
-    use, saved = blueprint_use(submitted), edited.versions[-1] if edited.versions else {}
+    use, saved = blueprint_use(submitted), edited.saved[-1] if edited.saved else {}
     assert use
     blueprint = await _blueprint_at(hub, home, domain, use.path)
     notes = await in_worker(lambda: _input_notes(checker, blueprint, use.inputs, saved))
@@ -104,8 +104,7 @@ def _input_notes(checker: Checker, blueprint: Blueprint, inputs: Definition, sav
     """An input that the client was shown may stay as it is, whatever the blueprint now says of it."""
     steps = [step for value in inputs.values() for step in listed(value)]
     made = checker.made | entities_made_by(parsed({"sequence": steps}))
-    shown = redact_definition(saved, checker.home)
-    was = blueprint_use(shown if isinstance(shown, dict) else None)
+    was = blueprint_use(saved)
     before = was.inputs if was and was.path == blueprint.path else {}
     faults, known = (input_faults(checker.home, blueprint, given, made) for given in (inputs, before))
     return refuse_new(faults, known)
@@ -147,7 +146,7 @@ def _step_notes(checker: Checker, edited: Edited, shown: Definition, blank: Defi
     absent = set(replace(checker, home=VisibleHome(checker.home.whole)).faults_in(shown))
     others = (fault for fault in faults if fault not in of_the_client and fault.subject is not Subject.VALUE)
     of_the_author = [_of_the_author(fault) for fault in others if fault in absent]
-    saved = validity.saved_faults(checker, edited.versions)
+    saved = checker.faults_in_all(edited.saved)
     return refuse_new([*of_the_client, *of_the_author], [*saved, *map(_of_the_author, saved)])
 
 

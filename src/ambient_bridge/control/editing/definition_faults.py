@@ -4,7 +4,7 @@ A template is not run, so an action or a target that one chooses is not checked.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -69,6 +69,10 @@ class Checker:
             if not is_withheld([*comparison.states]):
                 faults += comparison_faults(self.home, comparison, sets_options=sets_options)
         return faults
+
+    def faults_in_all(self, versions: Iterable[Definition]) -> list[Fault]:
+        """Return the faults of the saved versions. Give them as the client is shown them, or it could learn more."""
+        return [fault for version in versions for fault in self.faults_in(version)]
 
     def _of_entity(self, definition: Definition, reference: str) -> Iterator[Fault]:
         if reference != HOME_ZONE or self.home.get(HOME_ZONE):

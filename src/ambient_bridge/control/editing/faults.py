@@ -1,9 +1,10 @@
 """What is wrong with a definition that Home Assistant would save all the same, and what comes of that."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from ambient_bridge.control.editing.parts import texts_in
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
 from ambient_bridge.home.visible import SOMETHING_HIDDEN
 from ambient_bridge.redaction import REDACTED, SHORTENED, Json
@@ -54,15 +55,6 @@ def bounded(sentences: list[str]) -> list[str]:
     distinct = list(dict.fromkeys(sentences))
     rest = len(distinct) - _MOST_TOLD
     return [*distinct[:_MOST_TOLD], f"More faults are not listed: {rest}."] if rest > 0 else distinct
-
-
-def texts_in(value: Json) -> Iterator[str]:
-    """Yield every key and every plain value, as text."""
-    if isinstance(value, list | dict):
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from texts_in(item)
-    elif value is not None:
-        yield str(value)
 
 
 def is_withheld(value: Json) -> bool:

@@ -1,6 +1,5 @@
 """A definition as a client submits it: read, completed with what was withheld from it, checked, and made a step."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,9 +8,11 @@ from ambient_bridge.control.editing import validity
 from ambient_bridge.control.editing.blueprint_instances import Edited, checked_instance, require_no_silent_detaching
 from ambient_bridge.control.editing.definition_faults import Checker, entities_made_by
 from ambient_bridge.control.editing.faults import refuse_new
+from ambient_bridge.control.editing.known_parts import known_parts
 from ambient_bridge.control.editing.revisions import require_as_read
 from ambient_bridge.control.editing.routine_settings import require_settings
 from ambient_bridge.control.editing.routines import RoutineFile, Slot
+from ambient_bridge.control.editing.viewer import Viewer
 from ambient_bridge.control.editing.withheld import StepPart, Withheld
 from ambient_bridge.control.editing.yaml_text import as_text, read_definition
 from ambient_bridge.control.planning.context import PlanContext
@@ -19,8 +20,7 @@ from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.routines.blueprints import USE_BLUEPRINT, blueprint_use
 from ambient_bridge.home.routines.model import is_template
-from ambient_bridge.home.routines.redacting import UUID, redact_definition
-from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.routines.redacting import UUID, redact_definition, withheld_inputs
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.redaction import REDACTED, Json, is_secret_key, redact_text
 from ambient_bridge.worker import in_worker
@@ -49,7 +49,6 @@ def submission_of(text: str) -> Submission:
 async def saving_submitted(context: PlanContext, file: RoutineFile, replaced: str | None, given: Definition) -> Step:
     """Return the step that saves an automation or a script over the one that `replaced` names, or as a new one."""
     submitted = dict(given)
-    validity.require_shape(submitted, file.key)
     slot = await (file.slot_of(context, replaced) if replaced else file.free_slot(context, submitted.get("alias")))
     if (id := submitted.pop("id", None)) is not None and (not slot.entity or str(id) != slot.id):
         raise InvalidArgument(
@@ -61,22 +60,29 @@ async def saving_submitted(context: PlanContext, file: RoutineFile, replaced: st
     require_no_silent_detaching(submitted, slot.stored)
     if submitted.get(USE_BLUEPRINT) is None:
         submitted.pop(USE_BLUEPRINT, None)
-    versions = [version for version in (await file.loaded(context, slot.id), slot.stored) if version]
-    copy = context.home.whole.copier()
-    home = await in_worker(lambda: replace(context.home, whole=copy()))
-    definition, shown = await in_worker(lambda: _filled(home, submitted, versions))
-    checker = Checker(home, await context.definitions.service_targets(), await _made(context, file, slot, submitted))
-    if blueprint_use(submitted):
-        notes = await checked_instance(context.hub, checker, file.key, Edited(submitted, definition, versions))
-    else:
-        notes = await in_worker(
-            lambda: refuse_new(checker.faults_in(submitted), validity.saved_faults(checker, versions))
-        )
-        require_settings(definition, home.whole.info.version)
-        await validity.require_valid(context.hub, definition, submitted)
-    step = await file.saving(context, slot, definition, shown)
+    loaded = await file.loaded(context, slot.id)
+    known, copy = await known_parts(context, file.key, slot.id, slot.stored), context.home.whole.copier()
+    viewer = await in_worker(lambda: Viewer(replace(context.home, whole=copy()), known))
+    edited, shown = await in_worker(lambda: _filled(viewer, file, submitted, loaded, slot.stored))
+    made = await _made(context, file, slot, edited.submitted)
+    notes = await _checked(
+        context, Checker(viewer.home, await context.definitions.service_targets(), made), file, edited
+    )
+    step = await file.saving(context, slot, edited.real, shown)
     detail = "\n".join(filter(None, [step.detail, *map(legible, notes)])) or None
     return replace(step, detail=detail, notes=(*step.notes, *notes))
+
+
+async def _checked(context: PlanContext, checker: Checker, file: RoutineFile, edited: Edited) -> list[str]:
+    """Raise for what would keep a definition from working, and return notes on the faults that may stay."""
+    if blueprint_use(edited.submitted):
+        return await checked_instance(context.hub, checker, file.key, edited)
+    notes = await in_worker(
+        lambda: refuse_new(checker.faults_in(edited.submitted), checker.faults_in_all(edited.saved))
+    )
+    require_settings(edited.real, checker.home.whole.info.version)
+    await validity.require_valid(context.hub, edited.real, edited.submitted)
+    return notes
 
 
 async def _made(context: PlanContext, file: RoutineFile, slot: Slot, submitted: Definition) -> set[str]:
@@ -94,10 +100,17 @@ async def _made(context: PlanContext, file: RoutineFile, slot: Slot, submitted: 
     return made
 
 
-def _filled(home: VisibleHome, submitted: Definition, versions: Sequence[Definition]) -> tuple[Definition, Definition]:
+def _filled(
+    viewer: Viewer, file: RoutineFile, submitted: Definition, loaded: Definition | None, stored: Definition | None
+) -> tuple[Edited, Definition]:
     """Return the definition with its withheld values put back, and the same as the owner is to read it."""
-    withheld = Withheld(home, versions)
-    return withheld.filled(submitted), withheld.filled(submitted, _for_the_owner)
+    withheld = Withheld(viewer.home, [version for version in (loaded, stored) if version], known=viewer.known)
+    whole = withheld.unfolded(submitted)
+    validity.require_shape(whole, file.key)
+    looks = [redact_definition(loaded, viewer.home, withholding=withheld_inputs(stored or {}))]
+    looks += [viewer.look(stored, root=True)] if stored else []
+    saved = [look for look in looks if isinstance(look, dict)]
+    return Edited(whole, withheld.filled(submitted), saved), withheld.filled(submitted, _for_the_owner)
 
 
 def _for_the_owner(part: StepPart) -> Definition:

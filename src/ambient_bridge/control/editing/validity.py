@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ambient_bridge.control.editing.definition_faults import Checker
-from ambient_bridge.control.editing.faults import TRY_AGAIN, Fault, refuse_new
+from ambient_bridge.control.editing.faults import TRY_AGAIN, refuse_new
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.routines.blueprints import USE_BLUEPRINT
 from ambient_bridge.home.routines.redacting import redact_definition
@@ -52,14 +52,8 @@ def require_known_entities(home: VisibleHome, submitted: Definition, versions: S
     A hidden entity is as unknown as an invented one. What the saved versions were shown to name may stay, and every
     home has the home zone.
     """
-    checker = Checker(home)
-    refuse_new(checker.faults_in(submitted), saved_faults(checker, versions))
-
-
-def saved_faults(checker: Checker, versions: Sequence[Definition]) -> list[Fault]:
-    """Return the faults of the saved versions as the client is shown them, so that it learns nothing else of them."""
-    shown = [redact_definition(version, checker.home) for version in versions]
-    return [fault for version in shown if isinstance(version, dict) for fault in checker.faults_in(version)]
+    checker, shown = Checker(home), [redact_definition(version, home) for version in versions]
+    refuse_new(checker.faults_in(submitted), checker.faults_in_all(one for one in shown if isinstance(one, dict)))
 
 
 async def require_valid(hub: Hub, definition: Definition, submitted: Definition) -> None:
