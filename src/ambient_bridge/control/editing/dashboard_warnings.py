@@ -26,7 +26,7 @@ from ambient_bridge.policy.matching import is_stand_in
 from ambient_bridge.worker import in_worker
 
 _LONGEST_LABEL = 60
-_MOST_IN_A_HEADLINE = 3
+_MOST_IN_A_HEADLINE = 2
 _NOUNS = {"cards": "card", "card": "card", "badges": "badge", "entities": "row", "row": "row", "elements": "element"}
 
 
@@ -91,7 +91,10 @@ def _is_in_plain_sight(home: VisibleHome, tap: Tap, effect: Effect) -> bool:
 
 def _headline(context: PlanContext, home: VisibleHome, openings: Sequence[Effect]) -> str | None:
     deeds = list(dict.fromkeys(_deed(context, home, effect) for effect in openings))
-    return legible(f"A card will be able to {some_of(deeds, _MOST_IN_A_HEADLINE)}.") if deeds else None
+    if not deeds:
+        return None
+    words = some_of(deeds, _MOST_IN_A_HEADLINE) if len(deeds) > _MOST_IN_A_HEADLINE else listed(deeds, "and")
+    return legible(f"A card will be able to {words}.")
 
 
 def _changed(before: Config, after: Config) -> Iterator[tuple[Part, list[Tap]]]:
