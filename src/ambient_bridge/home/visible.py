@@ -36,6 +36,8 @@ class VisibleHome:
     exact_names: bool = False
     resolutions: list[Resolution] | None = field(default=None, compare=False)
     """While a request is drafted, what each of its names was taken to mean."""
+    hides_dashboard: Callable[[str], bool] = field(default=lambda url_path: False, compare=False, kw_only=True)
+    """Tells by its `url_path` whether a dashboard is hidden from the caller."""
 
     @property
     def areas(self) -> Mapping[str, Area]:

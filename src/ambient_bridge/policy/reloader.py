@@ -3,6 +3,7 @@
 import os
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import structlog
@@ -13,6 +14,7 @@ from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.binding import bind
+from ambient_bridge.policy.dashboards import hides_dashboard
 from ambient_bridge.policy.document import as_section
 from ambient_bridge.policy.examples import failures
 from ambient_bridge.policy.loader import load_policy, parse_policy, read_policy, require_passing
@@ -90,7 +92,9 @@ class PolicyReloader:
             self._pins, self._bound = pins, None
 
     def view(self, home: Home, caller: Caller) -> VisibleHome:
-        return self.bound(home).view(home, caller)
+        """Return the home as the policy in force lets this caller see it."""
+        policy = self.bound(home)
+        return replace(policy.view(home, caller), hides_dashboard=partial(hides_dashboard, policy, client=caller.name))
 
     def _follow(self) -> None:
         if self._path is None and self._default and os.path.lexists(self._default):

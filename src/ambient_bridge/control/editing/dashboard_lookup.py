@@ -7,7 +7,7 @@ from ambient_bridge.errors import MOST_CANDIDATES, Ambiguous, NotFound, Unsuppor
 from ambient_bridge.home.dashboards.parts import Config, Part, views_of
 from ambient_bridge.home.names import fold
 from ambient_bridge.hub.dashboards import DEFAULT_PATH, Dashboard, Source, list_dashboards, read_dashboard
-from ambient_bridge.policy.dashboards import dashboard_entity, hides_dashboard
+from ambient_bridge.policy.dashboards import dashboard_entity
 
 _LISTS_THEM = "ha_get_dashboard with no arguments lists the dashboards and their views."
 _NOT_STORED: Mapping[Source, tuple[str, str]] = {
@@ -26,7 +26,7 @@ _NOT_STORED: Mapping[Source, tuple[str, str]] = {
 async def visible_dashboards(context: PlanContext) -> list[Dashboard]:
     """Return the dashboards that exist for the caller."""
     dashboards = await list_dashboards(context.hub)
-    return [one for one in dashboards if not hides_dashboard(context.policy, one.url_path, context.caller.name)]
+    return [one for one in dashboards if not context.home.hides_dashboard(one.url_path)]
 
 
 async def dashboard_named(context: PlanContext, reference: str) -> Dashboard:

@@ -27,7 +27,7 @@ from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.hub.dashboards import Dashboard, Source, read_dashboard
 from ambient_bridge.hub.edits import Definition
-from ambient_bridge.policy.dashboards import dashboard_entity, hides_dashboard
+from ambient_bridge.policy.dashboards import dashboard_entity
 from ambient_bridge.redaction import Json
 from ambient_bridge.worker import in_worker
 
@@ -61,7 +61,7 @@ class Dashboards(Editable):
         )
 
     def is_hidden(self, context: PlanContext, revision: Revision) -> bool:
-        return hides_dashboard(context.policy, revision.id, context.caller.name)
+        return context.home.hides_dashboard(revision.id)
 
     def edit(self, revision: Revision) -> Edit:
         after = revision.after or {}
