@@ -8,10 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 from ambient_bridge.contract.arguments import MOST_VALUES
-from ambient_bridge.control.editing import automations
+from ambient_bridge.control.editing import diffs, submissions
 from ambient_bridge.control.execution import reports
 from ambient_bridge.control.planning import expand, pace
-from ambient_bridge.control.requests import automation
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.worker import in_worker
@@ -30,15 +29,15 @@ async def test_a_definition_is_parsed_once_and_never_on_the_event_loop(connect, 
     def spy_on(module, name):
         real = getattr(module, name)
 
-        def spy(*arguments):
+        def spy(*arguments, **options):
             calls.append((name, threading.current_thread() is threading.main_thread()))
-            return real(*arguments)
+            return real(*arguments, **options)
 
         monkeypatch.setattr(module, name, spy)
 
     for name in ("read_definition", "as_text", "Withheld"):
-        spy_on(automation, name)
-    spy_on(automations, "as_text")
+        spy_on(submissions, name)
+    spy_on(diffs, "as_text")
     spy_on(expand, "expand_definition")
     assistant = await connect(hub, scope="manage", policy=MAY_EDIT)
     report = await assistant.call("ha_save_automation", definition=DEFINITION)
@@ -84,9 +83,9 @@ async def test_arguments_with_too_many_values_are_refused_unread(connect, still_
 async def test_a_long_plan_is_written_up_off_the_event_loop(connect, hub, monkeypatch, dry_run, status):
     threads, real = [], reports.owner_report
 
-    def spy(*arguments):
+    def spy(*arguments, **options):
         threads.append(threading.current_thread())
-        return real(*arguments)
+        return real(*arguments, **options)
 
     monkeypatch.setattr(reports, "owner_report", spy)
     steps = [f"{{action: light.turn_on, entity_id: light.study, data: {{brightness_pct: {n}}}}}" for n in range(99)]
