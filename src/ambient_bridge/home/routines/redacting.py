@@ -43,7 +43,10 @@ _CHOICE_KEY = re.compile(
     r"|priority|importance|channel|preset|profile|language|unit_of_measurement|device_class|interruption-level"
     r"|type|group|who|category|level|severity|operation|integration|(?:object|issue|notification)_id|action\d?"
 )
-_NAMES_A_CHOICE = re.compile(r"(?:name|option|state|channel|_id|type|group|who|mode|source|action\d?)$")
+_MEASURE_KEY = re.compile(
+    r"(?:\w+_)?(?:temperature|speed|duration|kelvin|hours|minutes|seconds|milliseconds|delay|timeout|wait|interval"
+    r"|threshold|lux|ttl|position)|color_temp|transition"
+)
 _EVENT_KEY = re.compile(
     r"(?:\w+_)?(?:command|action|event|type|subtype|button|gesture|scene|cluster_id|endpoint_id)(?:_name|_label)?"
     r"|id|label|property(?:_key)?_name|command_class_name|actionName"
@@ -250,11 +253,11 @@ class _Place:
         if self._is_plain or self.is_known:
             return True
         if self.within is _Within.EVENT and _EVENT_KEY.fullmatch(self.key):
-            return is_small(number) or self.key.endswith("cluster_id") or bool(_BUTTON_EVENT.fullmatch(str(number)))
+            is_button = self.key == "event" and _BUTTON_EVENT.fullmatch(str(number)) is not None
+            return is_small(number) or is_button or self.key == "cluster_id"
         if self.key in _FREE_TEXT:
             return 0 <= number < 100
-        is_measure = self._picks_a_choice and not _NAMES_A_CHOICE.search(self.key)
-        return is_measure or is_small(number) or abs(number) < 1000
+        return is_small(number) or abs(number) < 1000 or _MEASURE_KEY.fullmatch(self.key) is not None
 
     def _shows_word(self, text: str) -> bool:
         if self.key in _FREE_TEXT and re.search(r"\d{3}", text):
