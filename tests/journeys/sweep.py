@@ -35,8 +35,9 @@ async def ask(assistant, tool, arguments):
 
 
 async def pages(assistant, tool, arguments):
-    paged = "cursor" in all_tools()[tool].arguments.model_fields
-    found = [await ask(assistant, tool, arguments | EXTRAS.get(tool, {}) | ({"limit": 100} if paged else {}))]
+    fields = all_tools()[tool].arguments.model_fields
+    paged = "cursor" in fields
+    found = [await ask(assistant, tool, arguments | EXTRAS.get(tool, {}) | ({"limit": 100} if "limit" in fields else {}))]
     while paged and (cursor := found[-1].data.get("next_cursor")):
         found.append(await ask(assistant, tool, found[-1].arguments | {"cursor": cursor}))
     return found
@@ -63,13 +64,18 @@ async def sweep(assistant):
         calls += [] if required else [(tool.name, {})]
         calls += [(tool.name, {name: value}) for name in required or fields for value in subjects.get(name, ())]
     exchanges = await _all(assistant, calls)
+    dashboards = [
+        ("ha_get_dashboard", {"dashboard": dashboard["url_path"]})
+        for listed in exchanges
+        for dashboard in (listed.data.get("dashboards", ()) if listed.tool == "ha_get_dashboard" else ())
+    ]
     runs = [
         ("ha_get_automation_trace", {"automation": listed.arguments["automation"], "run_id": run["run_id"]})
         for listed in exchanges
         if listed.tool == "ha_get_automation_traces"
         for run in listed.data.get("runs", ())
     ]
-    return exchanges + await _all(assistant, runs)
+    return exchanges + await _all(assistant, runs + dashboards)
 
 
 async def _all(assistant, calls):

@@ -85,7 +85,7 @@ async def test_no_read_gives_away_a_secret_a_coordinate_or_a_user_id(debug_log, 
 
 
 async def test_no_read_names_a_hidden_entity(connect, lived_in):
-    assistant = await connect(lived_in, policy=HIDING)
+    assistant = await connect(lived_in, policy=HIDING, scope="manage")
     # So that there is an operation, with hidden effects, to read back.
     assert (await assistant.call("ha_run_routine", routine="scene.welcome"))["status"] == "pending"
     exchanges = await sweep(assistant)
@@ -111,10 +111,12 @@ async def test_asking_for_a_hidden_entity_is_like_asking_for_an_invented_one(con
             for hidden in subjects[name]:
                 answer = await refusal(tool.name, name, hidden)
                 assert answer == await refusal(tool.name, name, f"{hidden}_qq"), (tool.name, hidden)
-                assert answer[0] == "not_found"
+                # This tool also takes the ID of an entity that is gone. Its own tests compare the whole answers.
+                takes_any_id = tool.name == "ha_find_references" and "." in hidden
+                assert answer[0] == (None if takes_any_id else "not_found")
 
 
 async def test_every_read_tool_works_on_the_demo_home(connect, demo):
-    exchanges = await sweep(await connect(demo, policy=OPEN))
+    exchanges = await sweep(await connect(demo, policy=OPEN, scope="manage"))
     assert faults(exchanges) == []
     assert leaks(exchanges, ["lacks the command", "The demo home cannot", "hub_unreachable", "CANARY-"]) == []
