@@ -119,7 +119,6 @@ async def test_an_automation_is_made_from_a_blueprint_has_one_input_changed_and_
 async def test_changing_one_input_keeps_those_that_are_withheld_and_lets_no_template_read_them(hub, trusted):
     install(hub)
     inputs = KEPT | {"code": "CANARY-code", "watched": ["input_boolean.guest_mode"], "dropped": 1}
-    inputs |= {"tone": "soft", "afterwards": []}
     hub.save_automation("kept", made_from("keeper.yaml", inputs))
     assistant = await trusted(hub, '[[hide]]\nname = "Guests"\nentities = ["input_boolean.guest_mode"]')
     before = stored(hub, "kept")["use_blueprint"]["input"]

@@ -30,7 +30,7 @@ async def known_parts(context: PlanContext, domain: str, id: str, stored: Defini
     saves = [operation for operation in operations if operation.tool == _WRITTEN_WITH[domain]]
     kept = [memento.kept for operation in saves for memento in operation.mementos]
     records = [record for record in kept if isinstance(record, dict) and record.get(domain) == id]
-    inputs = await _inputs_of_blueprint(context, domain, stored)
+    inputs = await inputs_of_blueprint(context, domain, stored)
 
     def marks() -> frozenset[bytes]:
         written = (mark for record in records for mark in _written_in(record))
@@ -53,7 +53,8 @@ def _marks(definition: Definition) -> set[bytes]:
     return {mark_of(part) for part in smallest_parts(definition, root=True)}
 
 
-async def _inputs_of_blueprint(context: PlanContext, domain: str, stored: Definition) -> Mapping[str, ScriptField]:
+async def inputs_of_blueprint(context: PlanContext, domain: str, stored: Definition) -> Mapping[str, ScriptField]:
+    """Return the inputs of the blueprint that a routine is made from, if it has one."""
     use = blueprint_use(stored)
     blueprint = (await list_blueprints(context.hub, domain)).get(use.path) if use else None
     return blueprint.inputs if blueprint else {}

@@ -25,8 +25,13 @@ _SAYS_WHERE = re.compile(r"chat|target|recipient|channel|topic|phone|(?:^|_)(?:i
 _WORD = re.compile(r"\w+")
 
 
-def require_no_new_flow(viewer: Viewer, saved: Definition, expanded: Definition | None, edited: Definition) -> None:
-    """Raise if `edited` reads or redirects a withheld value of `saved`. `expanded` has the steps of its blueprint."""
+def require_no_new_flow(
+    viewer: Viewer, saved: Definition, expanded: Definition | None, edited: Definition, defaults: Mapping[str, Json]
+) -> None:
+    """Raise if `edited` reads or redirects a withheld value of `saved`.
+
+    `expanded` has the steps of its blueprint, and `defaults` the defaults of that blueprint's inputs.
+    """
     before = {mark_of(part) for part in smallest_parts(saved, root=True)}
     parts = list(smallest_parts(edited, root=True))
     new = [part for part in parts if mark_of(part) not in before]
@@ -56,8 +61,9 @@ def require_no_new_flow(viewer: Viewer, saved: Definition, expanded: Definition 
             raise _redirects(name)
     addresses = [*senders, *(value for name, value in variables if name in steering)]
     for name, old, value in _changed_inputs(saved, edited) if senders else ():
-        # Where an input that was left at its default goes cannot be told from the expanded steps.
-        is_used = not _has_substance(old) or any(old == used for used in _values(addresses))
+        # Where an empty input goes cannot be told from the expanded steps.
+        was = defaults.get(name) if old is None else old
+        is_used = not _has_substance(was) or any(was == used for used in _values(addresses))
         if is_used and not _is_inert(name, old, value):
             raise _redirects(name)
 

@@ -8,7 +8,7 @@ from ambient_bridge.control.editing import validity
 from ambient_bridge.control.editing.blueprint_instances import Edited, checked_instance, require_no_silent_detaching
 from ambient_bridge.control.editing.definition_faults import Checker, entities_made_by
 from ambient_bridge.control.editing.faults import refuse_new
-from ambient_bridge.control.editing.known_parts import known_parts
+from ambient_bridge.control.editing.known_parts import inputs_of_blueprint, known_parts
 from ambient_bridge.control.editing.revisions import require_as_read
 from ambient_bridge.control.editing.routine_settings import require_settings
 from ambient_bridge.control.editing.routines import RoutineFile, Slot
@@ -63,7 +63,9 @@ async def saving_submitted(context: PlanContext, file: RoutineFile, replaced: st
     loaded = await file.loaded(context, slot.id)
     known, copy = await known_parts(context, file.key, slot.id, slot.stored), context.home.whole.copier()
     viewer = await in_worker(lambda: Viewer(replace(context.home, whole=copy()), known))
-    edited, shown = await in_worker(lambda: _filled(viewer, file, submitted, loaded, slot.stored))
+    inputs = await inputs_of_blueprint(context, file.key, slot.stored or {})
+    defaults = {key: field.default for key, field in inputs.items()}
+    edited, shown = await in_worker(lambda: _filled(viewer, file, submitted, loaded, slot.stored, defaults))
     made = await _made(context, file, slot, edited.submitted)
     notes = await _checked(
         context, Checker(viewer.home, await context.definitions.service_targets(), made), file, edited
@@ -101,10 +103,17 @@ async def _made(context: PlanContext, file: RoutineFile, slot: Slot, submitted: 
 
 
 def _filled(
-    viewer: Viewer, file: RoutineFile, submitted: Definition, loaded: Definition | None, stored: Definition | None
+    viewer: Viewer,
+    file: RoutineFile,
+    submitted: Definition,
+    loaded: Definition | None,
+    stored: Definition | None,
+    defaults: Definition,
 ) -> tuple[Edited, Definition]:
     """Return the definition with its withheld values put back, and the same as the owner is to read it."""
-    withheld = Withheld(viewer.home, [version for version in (loaded, stored) if version], known=viewer.known)
+    withheld = Withheld(
+        viewer.home, [version for version in (loaded, stored) if version], known=viewer.known, defaults=defaults
+    )
     whole = withheld.unfolded(submitted)
     validity.require_shape(whole, file.key)
     looks = [redact_definition(loaded, viewer.home, withholding=withheld_inputs(stored or {}))]

@@ -6,7 +6,7 @@ certain is refused: a placeholder is never saved.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -52,6 +52,8 @@ class Withheld:
     _real: _ByLook = field(default_factory=dict)
     known: Set[bytes] = field(default=frozenset(), kw_only=True)
     """See `known_parts`."""
+    defaults: Mapping[str, Json] = field(default_factory=dict, kw_only=True)
+    """Those of the inputs of the saved version's blueprint."""
     _viewer: Viewer = field(init=False)
 
     def __post_init__(self) -> None:
@@ -69,7 +71,7 @@ class Withheld:
         submitted, saved = self.unfolded(submitted), self._saved
         edited = _Filling(self._viewer, saved, self._real, lambda part: part.value).whole(submitted)
         expanded = next((version for version in self.versions if "use_blueprint" not in version), None)
-        require_no_new_flow(self._viewer, saved, expanded, edited)
+        require_no_new_flow(self._viewer, saved, expanded, edited, self.defaults)
         return _Filling(self._viewer, saved, self._real, spell).whole(submitted)
 
     @property
