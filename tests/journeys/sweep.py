@@ -37,7 +37,9 @@ async def ask(assistant, tool, arguments):
 async def pages(assistant, tool, arguments):
     fields = all_tools()[tool].arguments.model_fields
     paged = "cursor" in fields
-    found = [await ask(assistant, tool, arguments | EXTRAS.get(tool, {}) | ({"limit": 100} if "limit" in fields else {}))]
+    found = [
+        await ask(assistant, tool, arguments | EXTRAS.get(tool, {}) | ({"limit": 100} if "limit" in fields else {}))
+    ]
     while paged and (cursor := found[-1].data.get("next_cursor")):
         found.append(await ask(assistant, tool, found[-1].arguments | {"cursor": cursor}))
     return found
