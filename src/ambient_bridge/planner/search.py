@@ -55,15 +55,17 @@ class Search:
         *,
         worded: Iterable[str] = (),
         until_next_calls: bool = False,
+        with_knock_ons: bool = True,
     ) -> None:
         """It ends at the first effect that passes the test `until`.
 
         One that is not `thorough` is itself a guess about a helper, so it makes no further guesses of that sort.
-        With `until_next_calls` it passes over the service calls of each run that keeps the context.
+        With `until_next_calls` it passes over the service calls of each run that keeps the context. Without
+        `with_knock_ons` it starts no automation that is set off.
         """
         self._context, self._until, self._thorough = context, until, thorough
         self._graph, self._judge = context.graph, context.judge
-        self._until_next_calls = until_next_calls
+        self._until_next_calls, self._with_knock_ons = until_next_calls, with_knock_ons
         self._heeds_asking = until not in TESTS_OF_MOVEMENT
         self._followed = Followed(context.judge)
         self._supplied: dict[str, frozenset[str] | None] = dict.fromkeys(supplied)
@@ -77,12 +79,17 @@ class Search:
         self.notes: dict[str, None] = {}
         self.variables_used: list[VariablesUsed] = []
         self.found: Effect | None = None
+        self.runs: set[tuple[str, bool]] = set()
+        """The ID of each routine that may run, with whether it does so as a knock-on."""
+        self.changed: set[str] = set()
+        """The IDs of the entities whose state may change."""
+        self.unknown_targets: list[UnknownTarget] = []
 
     def follow(self, leads: Iterable[Lead]) -> None:
         """Follow these leads and all that they lead to. Raises `OutOfBudget` if that is too much."""
         stack: list[Iterator[Lead]] = [iter(leads)]
         while self.found is None:
-            lead = next(stack[-1], None) if stack else self.knock_ons.next()
+            lead = next(stack[-1], None) if stack else self._next_knock_on()
             if lead is not None:
                 self._context.budget.spend()
                 if further := self._take(lead):
@@ -94,6 +101,9 @@ class Search:
         if self.found is None and self._thorough:
             for unseen in self._questions.unread_followers(self._changed_domains):
                 self._unseen(unseen)
+
+    def _next_knock_on(self) -> Lead | None:
+        return self.knock_ons.next() if self._with_knock_ons else None
 
     def _take(self, lead: Lead) -> Iterable[Lead]:
         match lead:
@@ -109,6 +119,7 @@ class Search:
                     firings = passed_on_by_event(firings)
                 self.knock_ons.set_off(lead.chain, firings, hears_an_event_in_context)
             case UnknownTarget():
+                self.unknown_targets.append(lead)
                 self._unknown_target(lead)
             case Unseen():
                 self._unseen(lead)
@@ -145,6 +156,7 @@ class Search:
             yield remembered
 
     def _run_started(self, lead: RunStarted) -> Iterable[Lead]:
+        self.runs.add((lead.entity.id, lead.chain.knock_on))
         routine = lead.routine or definition_of(self._graph, lead.entity)
         interpreter = self._context.interpreter_for(lead.arguments)
         arguments = interpreter.reduced(routine, lead.arguments) if routine else lead.arguments
@@ -158,6 +170,7 @@ class Search:
 
     def _state_changed(self, lead: StateChanged) -> Iterable[Lead]:
         entity, chain = lead.entity, lead.chain
+        self.changed.add(entity.id)
         if chain.worded and (stores_text(chain, entity) or not lead.commanded):
             self._worded.add(entity.id)
         # The state of a to-do list is a count.

@@ -1,50 +1,78 @@
-"""Whether changes to the registries would let any client do or see what it cannot now."""
+"""Whether changes to the registries would let any client do or see what it cannot now.
+
+Rules go by areas, labels and IDs, and so do the targets and triggers of routines. Every verdict and every hidden set is
+compared for each client and each hour, and for whichever of the changes the hub may make.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
-from ambient_bridge.control.editing.predicted_home import home_after
-from ambient_bridge.control.editing.registry_changes import KEEP, EntityUpdate, RegistryChange
+from ambient_bridge.control.editing.comparing.audiences import audiences_of
+from ambient_bridge.control.editing.comparing.blind_spots import BlindSpots
+from ambient_bridge.control.editing.comparing.copies import find_copies
+from ambient_bridge.control.editing.comparing.findings import Caution as Caution
+from ambient_bridge.control.editing.comparing.findings import Findings
+from ambient_bridge.control.editing.comparing.findings import Loosening as Loosening
+from ambient_bridge.control.editing.comparing.outcomes import Outcomes, TooEntangled
+from ambient_bridge.control.editing.comparing.route_changes import RouteComparison
+from ambient_bridge.control.editing.comparing.rule_changes import RuleComparison
+from ambient_bridge.control.editing.comparing.stage import Today, TooMuchWork
+from ambient_bridge.control.editing.registry_changes import RegistryChange
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.home.caller import Scope
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.routines.configuration import Configuration
 from ambient_bridge.policy.binding import bind
-from ambient_bridge.policy.hiding import covered_by
-from ambient_bridge.policy.rules import Policy
 from ambient_bridge.worker import in_worker
+
+_IN_PARTS = "so send them in several requests"
 
 
 @dataclass(frozen=True, slots=True)
-class Loosening:
-    """One reason to deny a change."""
+class Comparison:
+    """What some changes would mean for the policy. Each list is in the order of the changes."""
 
-    position: int
-    """Of the change to blame, counted from 0."""
-    rules: tuple[str, ...]
-    """The names of the rules that would stop holding, or begin to permit. There may be none."""
-    reason: str
-    """A clause in plain words, as in a `Verdict`. It names nothing that is hidden from the caller."""
+    loosenings: list[Loosening]
+    """Why they must be denied. With none, no subset of them loosens anything."""
+    cautions: list[Caution]
+    """What the owner must be shown, and must approve, if they are not denied."""
+
+
+async def compare(context: PlanContext, changes: Sequence[RegistryChange]) -> Comparison:
+    """Compare the home as it is with what these changes may make of it. The worker does so, on a copy."""
+    if not changes:
+        return Comparison([], [])
+    configuration = (await context.definitions.graph()).configuration
+    copy = context.home.whole.copier()
+    return await in_worker(lambda: _compare(context, copy(), configuration, changes))
 
 
 async def loosenings(context: PlanContext, changes: Sequence[RegistryChange]) -> list[Loosening]:
-    """Return why these changes must be denied, in their order. With none, no subset of them loosens anything."""
-    copy = context.home.whole.copier()
-    return await in_worker(partial(_compare, context.policy, copy(), changes))
+    """Return only the `loosenings` of `compare`."""
+    return (await compare(context, changes)).loosenings
 
 
-def _compare(policy: Policy, home: Home, changes: Sequence[RegistryChange]) -> list[Loosening]:
-    found = []
-    places = [change for change in changes if not hasattr(change, "labels")]
-    for position, change in enumerate(changes):
-        after = home_after(home, [*places, change])
-        bound, names = bind(policy, after), []
-        for old, new in zip(policy.rules, bound.rules, strict=True):
-            was, now = covered_by(old, policy, home), covered_by(new, bound, after)
-            is_renamed = isinstance(change, EntityUpdate) and change.new_entity_id is not KEEP
-            if is_renamed and isinstance(change, EntityUpdate) and change.entity_id in (old.entities or ()):
-                now.discard(change.entity_id)
-            if now - was if old.type.permits else was - now:
-                names.append(old.name)
-        if names:
-            found.append(Loosening(position, tuple(sorted(names)), "it would loosen what a rule says of it"))
-    return found
+def _compare(
+    context: PlanContext, home: Home, configuration: Configuration, changes: Sequence[RegistryChange]
+) -> Comparison:
+    # The home may have changed since the policy was bound.
+    policy = bind(context.policy, home)
+    context = replace(context, policy=policy, home=policy.view(home, context.caller))
+    try:
+        outcomes = Outcomes(home, policy, changes)
+    except TooEntangled as error:
+        reason = f"too many of these changes bear on the same entities to be compared together, {_IN_PARTS}"
+        return Comparison([Loosening(error.position, (), reason)], [])
+    findings = Findings(outcomes, context.home.hidden)
+    RuleComparison(outcomes, policy, configuration, context.now, findings).compare()
+    today = Today(context, home, configuration)
+    audience = audiences_of(policy, [replace(context.caller, scope=Scope.MANAGE)], context.now)[0]
+    try:
+        routes = RouteComparison(today, outcomes, findings)
+        routes.compare()
+        find_copies(today, outcomes, routes.links, audience, findings)
+        BlindSpots(today, outcomes, routes, audience, findings).look()
+    except TooMuchWork:
+        reason = f"these changes bear on more routines than the bridge can follow at once, {_IN_PARTS}"
+        return Comparison(findings.loosenings or [Loosening(0, (), reason)], [])
+    return Comparison(findings.loosenings, findings.cautions)

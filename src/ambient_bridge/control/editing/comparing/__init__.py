@@ -1,0 +1,1 @@
+"""The parts of `loosening.py`: what changes to the registries would make of the home, and of every verdict."""

@@ -1,0 +1,160 @@
+"""What no verdict shows: routes that are known only by ID, templates that pick by name, and what cannot be read."""
+
+import re
+from collections.abc import Iterator
+
+from ambient_bridge.control.editing.comparing.audiences import Audience
+from ambient_bridge.control.editing.comparing.findings import Findings
+from ambient_bridge.control.editing.comparing.outcomes import Outcomes
+from ambient_bridge.control.editing.comparing.route_changes import RouteComparison
+from ambient_bridge.control.editing.comparing.stage import Stage, Today
+from ambient_bridge.control.editing.registry_changes import KEEP, DeviceUpdate
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.routines.model import TARGET_KEYS, Routine
+from ambient_bridge.home.routines.walk import walk
+from ambient_bridge.planner.remembered import is_unchanged
+from ambient_bridge.policy.matching import covers
+from ambient_bridge.policy.rules import RuleType
+from ambient_bridge.redaction import Json
+
+# The words by which a template may pick entities in a way that the planner does not work out.
+_IMPORTS = r"\{%-?\s*(?:from|import|include)\b"
+_PICKS_BY = {
+    "name": re.compile(rf"\b(?:friendly_|entity_|device_)?name\b|device_attr|{_IMPORTS}"),
+    "labels": re.compile(rf"\blabels\b|label_name|{_IMPORTS}"),
+    "area": re.compile(rf"\b(?:area|floor)_(?:id|name)\b|{_IMPORTS}"),
+    "visibility": re.compile(rf"is_hidden_entity|{_IMPORTS}"),
+    "ID": re.compile(rf"\b(?:search|match|object_id|startswith|endswith|regex_\w+)\b|{_IMPORTS}"),
+}
+_TEMPLATE = re.compile(r"\{[{%].*[}%]\}", re.DOTALL)
+_WATCHES_OVER_SAFETY = frozenset({"smoke", "gas", "carbon_monoxide", "moisture", "safety", "heat", "tamper"})
+
+
+class BlindSpots:
+    """Each of these is held against a change only where something guarded or denied is at stake."""
+
+    def __init__(
+        self, today: Today, outcomes: Outcomes, routes: RouteComparison, audience: Audience, findings: Findings
+    ) -> None:
+        self._today, self._outcomes, self._routes, self._findings = today, outcomes, routes, findings
+        self._links, self._audience, self._policy = routes.links, audience, today.context.policy
+
+    def look(self) -> None:
+        """Report to the findings what must be denied, and what the owner must be shown."""
+        self._remembered_routes()
+        self._picking_templates()
+        self._unread_routines()
+        self._weakened_safeguards()
+
+    def _remembered_routes(self) -> None:
+        for routes in self._today.context.remembered.values():
+            for route in (route for route in routes if is_unchanged(self._links.before.graph, route)):
+                ids = {route.entry, route.entity_id, *route.via, *(routine.entity_id for routine in route.routines)}
+                for outcome in self._outcomes.all:
+                    for id in sorted(ids & outcome.new_ids.keys()):
+                        reason = "the bridge remembers a route through {} by its ID, and would stop judging it"
+                        self._findings.deny(outcome.positions, [id], [], reason, id)
+
+    def _picking_templates(self) -> None:
+        """The planner takes such a template to pick every candidate, so a change in which it does is not seen."""
+        touched = {entity.id: entity for entity in self._outcomes.touched}
+        picking = {}
+        for id in self._links.routine_ids:
+            if text := " ".join(
+                text for each in self._links.before.routines_of(id) for text in _choosing_targets(each)
+            ):
+                picking[id] = {aspect for aspect, words in _PICKS_BY.items() if words.search(text)}
+        for id in (id for id in picking if picking[id]):
+            for effect in self._links.run_today(id).effects:
+                entity = touched.get(effect.entity.id)
+                if entity is None or not self._is_templated(id, effect.step_service):
+                    continue
+                for stage in self._links.stages:
+                    aspects = sorted(picking[id].intersection(self._changed_aspects(stage, entity)))
+                    if aspects and (objection := self._routes.objection_to(effect)):
+                        reason = f"{{}} picks entities by their {aspects[0]}, and may {objection[0]}"
+                        self._findings.deny(stage.outcome.positions, [entity.id], objection[1], reason, id, entity.id)
+                    elif aspects and not self._routes.is_open_to_the_caller(effect):
+                        reason = f"{{}} picks entities by their {aspects[0]}, and may come to pick {{}}"
+                        self._findings.caution(stage.outcome.positions, [entity.id], reason, id, entity.id)
+
+    def _is_templated(self, routine_id: str, service: str | None) -> bool:
+        steps = (walked.instruction for each in self._links.before.routines_of(routine_id) for walked in walk(each))
+        calls = [step.call for step in steps if step.call]
+        # A step that is none of its own is that of a script, to which it may hand what it has picked.
+        own = [call for call in calls if call.service in (service, None)]
+        return not own or any(call.target.templated for call in own)
+
+    def _changed_aspects(self, stage: Stage, before: Entity) -> Iterator[str]:
+        after = stage.outcome.entity(before.id) or before
+        changes = (self._outcomes.changes[position] for position in stage.outcome.positions)
+        device = self._today.home.devices.get(before.device_id or "")
+        devices = (before.device_id, device.parent_id if device else None)
+        renames_its_device = any(
+            isinstance(change, DeviceUpdate) and change.name is not KEEP and change.device_id in devices
+            for change in changes
+        )
+        for aspect, differs in (
+            ("name", before.name != after.name or renames_its_device),
+            ("labels", (before.labels, before.own_labels) != (after.labels, after.own_labels)),
+            ("area", before.area_id != after.area_id),
+            ("visibility", before.hidden_in_hub != after.hidden_in_hub),
+            ("ID", before.id != after.id),
+        ):
+            if differs:
+                yield aspect
+
+    def _unread_routines(self) -> None:
+        """One that Home Assistant has failed to load does not run."""
+        home, configuration = self._today.home, self._today.configuration
+        unread = [*configuration.automations.unread, *configuration.scripts.unread]
+        unread = [id for id in unread if id in home.entities and home.entities[id].available]
+        unread += [id for _, id in self._links.unfollowed]
+        for entity in filter(self._is_protected, self._outcomes.touched if unread else ()):
+            for stage in self._links.stages:
+                if set(self._changed_aspects(stage, entity)) - {"name"}:
+                    reason = "the bridge cannot read all of {}, which may come to reach {}"
+                    self._findings.caution(stage.outcome.positions, [entity.id], reason, unread[0], entity.id)
+
+    def _is_protected(self, entity: Entity) -> bool:
+        kind = self._policy.kind_of(entity)
+        rules = [*self._policy.of_type(RuleType.DENY), *self._policy.of_type(RuleType.CONFIRM)]
+        return kind in GUARDED or any(covers(rule, entity, kind) for rule in rules)
+
+    def _weakened_safeguards(self) -> None:
+        for stage, routine_id, effect in self._links.lost_steps:
+            if self._policy.kind_of(effect.entity) in GUARDED and not effect.unseen:
+                reason = f"{{}} would no longer do `{effect.change.action}` on {{}}"
+                causes = [effect.entity.id, *effect.via]
+                self._findings.caution(stage.outcome.positions, causes, reason, routine_id, effect.entity.id)
+        for hearings, reason in (
+            (self._links.lost_listeners, "{} would no longer hear of {}"),
+            (self._links.changed_conditions, "a condition of {} may begin or cease to go by {}"),
+        ):
+            for stage, listener_id, entity_id in hearings:
+                entity = self._today.home.entities.get(entity_id)
+                is_a_detector = entity is not None and entity.device_class in _WATCHES_OVER_SAFETY
+                effects = self._links.before.reaction(self._audience, listener_id).effects
+                if is_a_detector or any(self._policy.kind_of(effect.entity) in GUARDED for effect in effects):
+                    self._findings.caution(stage.outcome.positions, [entity_id], reason, listener_id, entity_id)
+
+
+def _choosing_targets(routine: Routine) -> Iterator[str]:
+    """Yield the templates that may decide which entities a routine acts on: its targets, variables and loops."""
+    parts: list[Json] = list(routine.defaults.values())
+    for instruction, _ in walk(routine):
+        parts += [*instruction.variables.values(), instruction.loop.for_each if instruction.loop else None]
+        call = instruction.call
+        for arguments in call.written.arguments if call and call.written else ():
+            is_partly_prose = isinstance(arguments, dict) and call is not None and call.domain != "script"
+            if is_partly_prose and isinstance(arguments, dict):
+                parts += [value for key, value in arguments.items() if key in TARGET_KEYS]
+            else:
+                parts.append(arguments)
+    while parts:
+        part = parts.pop()
+        if isinstance(part, dict | list):
+            parts += part.values() if isinstance(part, dict) else part
+        elif isinstance(part, str):
+            yield from _TEMPLATE.findall(part)
