@@ -11,6 +11,11 @@ class Budget:
     def __init__(self) -> None:
         self._left = MOST_WORK
 
+    @property
+    def spent(self) -> int:
+        """Return how much work has been counted."""
+        return MOST_WORK - self._left
+
     def spend(self) -> None:
         """Count one step of a routine or one lead, and raise `OutOfBudget` if it is one too many."""
         self._left -= 1

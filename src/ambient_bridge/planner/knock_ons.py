@@ -51,6 +51,11 @@ class KnockOns:
             for caller in callers_of(self._graph, routine):
                 self._release(cause.as_knock_on(), caller)
 
+    def unfollowed(self) -> set[str]:
+        """Return the IDs of all that has been set off and not yet followed, disabled automations included."""
+        waiting = (lead.entity.id for lead in self._waiting if isinstance(lead, RunStarted | StateChanged))
+        return {*waiting, *self.dormant}
+
     def next(self) -> Lead | None:
         return self._waiting.popleft() if self._waiting else None
 

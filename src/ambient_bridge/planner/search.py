@@ -61,12 +61,12 @@ class Search:
 
         One that is not `thorough` is itself a guess about a helper, so it makes no further guesses of that sort.
         With `until_next_calls` it passes over the service calls of each run that keeps the context. Without
-        `with_knock_ons` it starts no automation that is set off.
+        `with_knock_ons` it starts no automation that is set off, and does not work out why something asks.
         """
         self._context, self._until, self._thorough = context, until, thorough
         self._graph, self._judge = context.graph, context.judge
         self._until_next_calls, self._with_knock_ons = until_next_calls, with_knock_ons
-        self._heeds_asking = until not in TESTS_OF_MOVEMENT
+        self._heeds_asking = with_knock_ons and until not in TESTS_OF_MOVEMENT
         self._followed = Followed(context.judge)
         self._supplied: dict[str, frozenset[str] | None] = dict.fromkeys(supplied)
         """The entities that now hold data which the client chose, each with the number that it was set to."""

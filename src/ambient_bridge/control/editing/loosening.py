@@ -7,7 +7,6 @@ compared for each client and each hour, and for whichever of the changes the hub
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ambient_bridge.control.editing.comparing.audiences import audiences_of
 from ambient_bridge.control.editing.comparing.blind_spots import BlindSpots
 from ambient_bridge.control.editing.comparing.copies import find_copies
 from ambient_bridge.control.editing.comparing.findings import Caution as Caution
@@ -16,16 +15,13 @@ from ambient_bridge.control.editing.comparing.findings import Loosening as Loose
 from ambient_bridge.control.editing.comparing.outcomes import Outcomes, TooEntangled
 from ambient_bridge.control.editing.comparing.route_changes import RouteComparison
 from ambient_bridge.control.editing.comparing.rule_changes import RuleComparison
-from ambient_bridge.control.editing.comparing.stage import Today, TooMuchWork
+from ambient_bridge.control.editing.comparing.stage import Today
 from ambient_bridge.control.editing.registry_changes import RegistryChange
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.home.caller import Scope
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.routines.configuration import Configuration
 from ambient_bridge.policy.binding import bind
 from ambient_bridge.worker import in_worker
-
-_IN_PARTS = "so send them in several requests"
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,18 +57,13 @@ def _compare(
     try:
         outcomes = Outcomes(home, policy, changes)
     except TooEntangled as error:
-        reason = f"too many of these changes bear on the same entities to be compared together, {_IN_PARTS}"
+        reason = "too many of these changes bear on one entity to be compared, so send them in several requests"
         return Comparison([Loosening(error.position, (), reason)], [])
     findings = Findings(outcomes, context.home.hidden)
     RuleComparison(outcomes, policy, configuration, context.now, findings).compare()
-    today = Today(context, home, configuration)
-    audience = audiences_of(policy, [replace(context.caller, scope=Scope.MANAGE)], context.now)[0]
-    try:
-        routes = RouteComparison(today, outcomes, findings)
-        routes.compare()
-        find_copies(today, outcomes, routes.links, audience, findings)
-        BlindSpots(today, outcomes, routes, audience, findings).look()
-    except TooMuchWork:
-        reason = f"these changes bear on more routines than the bridge can follow at once, {_IN_PARTS}"
-        return Comparison(findings.loosenings or [Loosening(0, (), reason)], [])
+    today = Today(context, home, configuration, [entity.id for entity in outcomes.touched])
+    routes = RouteComparison(today, outcomes, findings)
+    routes.compare()
+    find_copies(today, outcomes, routes.links, findings)
+    BlindSpots(today, outcomes, routes, findings).look()
     return Comparison(findings.loosenings, findings.cautions)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from ambient_bridge.control.editing.comparing.audiences import Audience
 from ambient_bridge.control.editing.comparing.findings import Findings
 from ambient_bridge.control.editing.comparing.outcomes import Outcomes
 from ambient_bridge.control.editing.comparing.route_changes import RouteComparison
@@ -34,11 +33,9 @@ _WATCHES_OVER_SAFETY = frozenset({"smoke", "gas", "carbon_monoxide", "moisture",
 class BlindSpots:
     """Each of these is held against a change only where something guarded or denied is at stake."""
 
-    def __init__(
-        self, today: Today, outcomes: Outcomes, routes: RouteComparison, audience: Audience, findings: Findings
-    ) -> None:
+    def __init__(self, today: Today, outcomes: Outcomes, routes: RouteComparison, findings: Findings) -> None:
         self._today, self._outcomes, self._routes, self._findings = today, outcomes, routes, findings
-        self._links, self._audience, self._policy = routes.links, audience, today.context.policy
+        self._links, self._policy = routes.links, today.context.policy
 
     def look(self) -> None:
         """Report to the findings what must be denied, and what the owner must be shown."""
@@ -66,7 +63,7 @@ class BlindSpots:
             ):
                 picking[id] = {aspect for aspect, words in _PICKS_BY.items() if words.search(text)}
         for id in (id for id in picking if picking[id]):
-            for effect in self._links.run_today(id).effects:
+            for effect in self._links.before.run(id).effects:
                 entity = touched.get(effect.entity.id)
                 if entity is None or not self._is_templated(id, effect.step_service):
                     continue
@@ -135,7 +132,7 @@ class BlindSpots:
             for stage, listener_id, entity_id in hearings:
                 entity = self._today.home.entities.get(entity_id)
                 is_a_detector = entity is not None and entity.device_class in _WATCHES_OVER_SAFETY
-                effects = self._links.before.reaction(self._audience, listener_id).effects
+                effects = self._routes.paths.effects_from(listener_id)
                 if is_a_detector or any(self._policy.kind_of(effect.entity) in GUARDED for effect in effects):
                     self._findings.caution(stage.outcome.positions, [entity_id], reason, listener_id, entity_id)
 

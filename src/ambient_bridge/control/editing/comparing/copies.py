@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Set
 from functools import cache
 
-from ambient_bridge.control.editing.comparing.audiences import Audience, callers_of
+from ambient_bridge.control.editing.comparing.audiences import callers_of
 from ambient_bridge.control.editing.comparing.findings import Findings
 from ambient_bridge.control.editing.comparing.links import Links
 from ambient_bridge.control.editing.comparing.outcomes import Outcomes
@@ -21,7 +21,7 @@ from ambient_bridge.policy.rules import RuleType
 _HOLDS_A_VALUE = frozenset({Kind.HELPER, Kind.TODO, Kind.CALENDAR})
 
 
-def find_copies(today: Today, outcomes: Outcomes, links: Links, audience: Audience, findings: Findings) -> None:
+def find_copies(today: Today, outcomes: Outcomes, links: Links, findings: Findings) -> None:
     """Deny what has a template, a group or a routine begin to put a hidden state where it is not hidden."""
     policy = today.context.policy
     concealed = []
@@ -31,7 +31,7 @@ def find_copies(today: Today, outcomes: Outcomes, links: Links, audience: Audien
     secrets = {entity.id: entity for entity in outcomes.touched if any(entity.id in ids for _, ids in concealed)}
     if not secrets:
         return
-    for stage, secret, holders in _new_readers(links, audience, secrets):
+    for stage, secret, holders in _new_readers(links, secrets):
         for caller, ids in concealed:
             if secret.id in ids and (shown := sorted(holders - ids)):
                 hides = (rule for rule in policy.of_type(RuleType.HIDE) if rule.applies_to(caller.name))
@@ -41,16 +41,14 @@ def find_copies(today: Today, outcomes: Outcomes, links: Links, audience: Audien
                 break
 
 
-def _new_readers(
-    links: Links, audience: Audience, secrets: dict[str, Entity]
-) -> Iterator[tuple[Stage, Entity, set[str]]]:
+def _new_readers(links: Links, secrets: dict[str, Entity]) -> Iterator[tuple[Stage, Entity, set[str]]]:
     """Yield each of these entities that something begins to read, with the entities in which that may show."""
     stages = [links.before, *links.stages]
 
     @cache
     def holders_behind(id: str) -> set[str]:
         if id.partition(".")[0] in DEFINED:
-            effects = (effect for stage in stages for effect in stage.run(audience, id, ()).effects)
+            effects = (effect for stage in stages for effect in stage.run(id).effects)
             ids = {effect.entity.id for effect in effects if effect.entity.kind in _HOLDS_A_VALUE}
         else:
             ids = {id}
@@ -64,7 +62,7 @@ def _new_readers(
             yield stage, secrets[entity_id], holders_behind(listener_id)
     interpreters = {stage: stage.graph.interpreter.unabridged() for stage in stages}
     for id in links.routine_ids:
-        if not any(effect.entity.kind in _HOLDS_A_VALUE for effect in links.run_today(id).effects):
+        if not any(effect.entity.kind in _HOLDS_A_VALUE for effect in links.before.run(id).effects):
             continue
         before = _read_by(links.before, interpreters[links.before], id, secrets.keys(), if_unknown=set())
         for stage in links.stages:

@@ -64,6 +64,11 @@ class Findings:
         else:
             self.deny(others, causes, rules, reason, *ids)
 
+    def has_denied(self, entity_id: str) -> bool:
+        """Tell whether the change that bears most directly on this entity is denied already."""
+        position = self._outcomes.to_blame([entity_id], range(len(self._outcomes.changes)))
+        return any(found.position == position for found in self._loosenings)
+
     def caution(self, among: Sequence[int], causes: Iterable[str], reason: str, *ids: str) -> None:
         """Have the owner shown something about the change that bears on one of the entities `causes`."""
         position = self._outcomes.to_blame(causes, among)

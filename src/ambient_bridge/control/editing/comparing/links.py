@@ -4,9 +4,8 @@ from collections.abc import Hashable
 from functools import cached_property
 from typing import NamedTuple
 
-from ambient_bridge.control.editing.comparing.audiences import Audience
 from ambient_bridge.control.editing.comparing.outcomes import Outcome, Outcomes, only_names
-from ambient_bridge.control.editing.comparing.stage import Reach, Stage, Today
+from ambient_bridge.control.editing.comparing.stage import Stage, Today
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.home.routines.naming import names_of
@@ -39,13 +38,10 @@ def key_of(effect: Effect) -> Hashable:
 class Links:
     """Each link is listed once, with the first outcome that gains or loses it."""
 
-    def __init__(self, today: Today, outcomes: Outcomes, audience: Audience) -> None:
-        """What a routine does is the same for every audience, so any will do."""
-        self._today, self._outcomes, self._audience = today, outcomes, audience
+    def __init__(self, today: Today, outcomes: Outcomes) -> None:
+        self._today, self._outcomes = today, outcomes
         self.before = Stage(today, Outcome((), today.home, {}))
         self.stages = [Stage(today, outcome) for outcome in outcomes.all]
-        self._touched = [entity.id for entity in outcomes.touched]
-        self._runs: dict[str, Reach] = {}
         self.gained_steps: list[Step] = []
         self.lost_steps: list[Step] = []
         self.gained_listeners: list[Hearing] = []
@@ -55,16 +51,23 @@ class Links:
         self.unfollowed: list[tuple[Stage, str]] = []
         """The routines that may be affected, and that do more than can be followed."""
         self._seen: set[Hashable] = set()
-        listeners = {id: self.before.listeners_of(audience, id) for id in self._touched}
+        listeners = {id: self.before.listeners_of(id) for id in today.touched}
         for stage in self.stages:
             self._compare_runs(stage)
-            for id in self._touched:
+            for id in today.touched:
                 self._compare_listeners(stage, id, listeners[id])
+        # A step that is gained may fail to be, so it makes up for none that is lost.
+        gained = (step.effect for step in self.gained_steps if step.effect.inside)
+        self._gains = {(each.inside[-1].entity_id, each.entity.id, each.change.action) for each in gained}
+        for stage in self.stages:
+            stage.ignored = self._gains
 
     @cached_property
     def least(self) -> Stage:
         """The stage with only the links that every outcome has."""
-        return Stage(self._today, self._outcomes.least())
+        stage = Stage(self._today, self._outcomes.least())
+        stage.ignored = self._gains
+        return stage
 
     @cached_property
     def routine_ids(self) -> list[str]:
@@ -74,16 +77,10 @@ class Links:
         ids += [id for id, entity in home.disabled.items() if entity.domain in DEFINED]
         return sorted([*ids, *(id for id in wiring if wiring[id].actions)])
 
-    def run_today(self, routine_id: str) -> Reach:
-        """Return what a run of the routine does by itself today."""
-        if routine_id not in self._runs:
-            self._runs[routine_id] = self.before.run(self._audience, routine_id, self._touched)
-        return self._runs[routine_id]
-
     def _compare_runs(self, stage: Stage) -> None:
         for id in self.routine_ids if self._may_differ(stage) else ():
-            before = self.run_today(id)
-            after = stage.run(self._audience, id, self._touched)
+            before = self.before.run(id)
+            after = stage.run(id)
             if not (before.is_complete and after.is_complete):
                 self.unfollowed.append((stage, id))
             for found, own, other in ((self.gained_steps, after, before), (self.lost_steps, before, after)):
@@ -97,7 +94,7 @@ class Links:
         return not all(only_names(self._outcomes.changes[position]) for position in stage.outcome.positions)
 
     def _compare_listeners(self, stage: Stage, id: str, before: set[str]) -> None:
-        after = stage.listeners_of(self._audience, id)
+        after = stage.listeners_of(id)
         for found, ids in (
             (self.gained_listeners, after - before),
             (self.lost_listeners, before - after),

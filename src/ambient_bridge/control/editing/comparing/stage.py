@@ -4,18 +4,19 @@
 changes are made, and all that is left to compare is what leads to what.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
-from ambient_bridge.control.editing.comparing.audiences import Audience
+from ambient_bridge.control.editing.comparing.audiences import Audience, audiences_of, callers_of
 from ambient_bridge.control.editing.comparing.outcomes import Outcome
 from ambient_bridge.control.editing.comparing.predicted_home import configuration_after
 from ambient_bridge.control.editing.comparing.probes import operations_on
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.home.actions import Action
-from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
+from ambient_bridge.home.effects import Decision, Effect, Verdict
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
@@ -26,6 +27,7 @@ from ambient_bridge.home.routines.walk import Role
 from ambient_bridge.planner.budget import OutOfBudget
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.graph import Graph
+from ambient_bridge.planner.judge import Judge
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted, StateChanged
 from ambient_bridge.planner.routines import definition_of
 from ambient_bridge.planner.search import Search
@@ -35,12 +37,13 @@ from ambient_bridge.planner.triggers import fired_by_state
 from ambient_bridge.planner.variables import ANY_ARGUMENTS, RunArguments
 from ambient_bridge.policy.related import known
 
-MOST_WORK = 1_500_000
-"""The searches, and the effects that they find, in one comparison."""
+_ARE_SET_OFF = ("automation.", "script.")
+MOST_WORK = 120_000
+"""The leads that one comparison may follow in searches that go on through knock-ons. Other searches are short."""
 
 
 class TooMuchWork(Exception):
-    """The comparison leads to more than may be followed."""
+    """The comparison has followed as many leads as it may."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,16 +54,37 @@ class Reach:
     runs: frozenset[tuple[str, bool]]
     """As in `Search`, and so is `changed`."""
     changed: frozenset[str]
+    sets_off: frozenset[str]
+    """The routines and the entities that it sets off, and that the search did not go on into."""
     is_complete: bool
+
+    @property
+    def ids(self) -> set[str]:
+        """All that it comes to."""
+        moved = (effect.entity.id for effect in self.effects)
+        return {*moved, *self.changed, *self.sets_off, *(id for id, _ in self.runs)}
+
+
+class Answer(NamedTuple):
+    """How a request would be answered."""
+
+    decision: Decision
+    blocker: Effect | None
+    """An effect that has that decision, unless it is to allow."""
+    reach: Reach
+    """All that follows, if the decision is to allow."""
 
 
 class Today:
     """What all the stages of one comparison share: the home and the policy as they are now, and the count of work."""
 
-    def __init__(self, context: PlanContext, home: Home, configuration: Configuration) -> None:
+    def __init__(self, context: PlanContext, home: Home, configuration: Configuration, touched: Sequence[str]) -> None:
+        """`touched` are the IDs of the entities whose entry, or whose device's, is changed."""
+        self.touched = touched
+        self.everyone = audiences_of(context.policy, callers_of(context.policy), context.now)
         self.context, self.home, self.configuration = context, home, configuration
         self._contexts: dict[Audience, PlanContext] = {}
-        self._work = 0
+        self.work = 0
 
     def context_for(self, audience: Audience) -> PlanContext:
         """Return the context in which this audience would make a request."""
@@ -72,16 +96,9 @@ class Today:
             )
         return self._contexts[audience]
 
-    def decision(self, audience: Audience, effects: Iterable[Effect]) -> Decision:
-        """Return the strictest decision on these effects."""
-        context = self.context_for(audience)
-        return strictest(context.decide(effect).decision for effect in effects)
-
-    def spend(self, work: int) -> None:
-        """Count some work. Raises `TooMuchWork`."""
-        self._work += work
-        if self._work > MOST_WORK:
-            raise TooMuchWork
+    def decide(self, audience: Audience, effect: Effect) -> Verdict:
+        """Judge an effect on an entity of today."""
+        return self.context_for(audience).decide(effect)
 
 
 class Stage:
@@ -91,8 +108,11 @@ class Stage:
         self.today, self.outcome = today, outcome
         self.graph = Graph(outcome.home, configuration_after(today.configuration, outcome.new_ids))
         self._judges: dict[Audience, PolicyJudge] = {}
-        self._requests: dict[tuple[Audience, str, bool], dict[Action, Reach]] = {}
-        self._reactions: dict[tuple[Audience, str], Reach] = {}
+        self._runs: dict[str, Reach] = {}
+        self._changes: dict[str, Reach] = {}
+        self._answers: dict[Hashable, Answer] = {}
+        self.ignored: Set[tuple[str, str, Action]] = frozenset()
+        """The steps that hold no request back, each as a routine, an entity and an action."""
 
     def entity(self, id: str) -> Entity | None:
         """Return the entity as it is in the outcome, unless it is disabled there."""
@@ -124,58 +144,65 @@ class Stage:
             return []
         return [replace(each, defaults=wiring.variables) for actions in wiring.actions.values() for each in actions]
 
-    def run(self, audience: Audience, id: str, unlisted: Sequence[str]) -> Reach:
+    def run(self, id: str) -> Reach:
         """Return what a run of a routine does by itself, however it starts.
 
-        Of the entities `unlisted`, it is taken to reach each that a target which cannot be listed might be.
+        A target that cannot be listed is taken to be each of the touched entities that it might be.
         """
-        leads = self._starts(id, knock_on=False)
-        return self._search(audience, leads, thorough=False, with_knock_ons=False, unlisted=unlisted)
+        if id not in self._runs:
+            self._runs[id] = self.first_step(self._starts(id, knock_on=False), self.today.touched)
+        return self._runs[id]
 
-    def reaction(self, audience: Audience, id: str) -> Reach:
-        """Return all that follows when an automation is set off, or when the state of anything else changes."""
-        if (audience, id) not in self._reactions:
-            leads: list[Lead] = []
-            if id.startswith(("automation.", "script.")):
-                leads += self._starts(id, knock_on=True)
-            elif entity := self.entity(id):
-                leads.append(StateChanged(Chain(entity).as_knock_on(), entity))
-            self._reactions[audience, id] = self._search(audience, leads)
-        return self._reactions[audience, id]
+    def reaction(self, id: str) -> Reach:
+        """Return what a routine does by itself when it is set off, or what a change of any other entity comes to."""
+        if id.startswith(_ARE_SET_OFF):
+            return self.run(id)
+        if id not in self._changes:
+            self._changes[id] = self.first_step(self.setting_off(id))
+        return self._changes[id]
 
-    def following(self, audience: Audience, effect: Effect) -> Reach:
-        """Return an effect of today, with all that follows from it here."""
-        entity = self.entity(effect.entity.id)
-        if entity is None or effect.unseen:
-            return Reach((effect,), frozenset(), frozenset(), True)
-        lead = EntityChange(Chain(entity, certain=False), Selected(entity), effect.change)
-        found = self._search(audience, [lead])
-        return replace(found, effects=(effect, *found.effects))
+    def setting_off(self, id: str) -> list[Lead]:
+        """Return the leads of a routine that is set off, or of a change in any other entity."""
+        if id.startswith(_ARE_SET_OFF):
+            return list(self._starts(id, knock_on=True))
+        entity = self.entity(id)
+        return [StateChanged(Chain(entity).as_knock_on(), entity)] if entity else []
 
-    def requests(self, audience: Audience, id: str, *, sees_all: bool = False) -> dict[Action, Reach]:
-        """Return all that follows from each action that the audience can ask of an entity or a group."""
+    def requests(self, id: str, hidden: Set[str] = frozenset()) -> dict[Action, list[Lead]]:
+        """Return the leads of each action on an entity or a group, for a client from which these are hidden."""
         entity, home = self.entity(id), self.outcome.home
-        hidden = frozenset() if sees_all else self.today.context_for(audience).home.hidden
-        if entity is None or id in hidden:
-            return {}
-        key = (audience, id, sees_all and entity.is_group)
-        if key not in self._requests:
-            leads: dict[Action, list[Lead]] = {}
-            for member in members_of(home, Selected(entity)):
-                if self.old_id(member.entity.id) in hidden:
-                    continue
+        leads: dict[Action, list[Lead]] = {}
+        for member in members_of(home, Selected(entity)) if entity and id not in hidden else ():
+            if self.old_id(member.entity.id) not in hidden:
+                chain = Chain(member.entity, certain=False, keeps_context=self.today.context.has_guard)
                 for change in operations_on(member.entity, home.info):
-                    chain = Chain(member.entity, certain=False, keeps_context=self.today.context.has_guard)
                     leads.setdefault(change.action, []).append(EntityChange(chain, member, change))
-            self._requests[key] = {action: self._search(audience, each) for action, each in leads.items()}
-        return self._requests[key]
+        return leads
 
-    def listeners_of(self, audience: Audience, id: str) -> set[str]:
+    def first_step(self, leads: Iterable[Lead], unlisted: Sequence[str] = ()) -> Reach:
+        """Return what these leads come to before any automation reacts. That is the same for everyone."""
+        judge = self._judge(self.today.everyone[0])
+        search = Search(SearchContext(self.graph, judge), thorough=False, with_knock_ons=False)
+        is_complete = _follow(search, leads)
+        for chain, call, *_ in search.unknown_targets:
+            entities = filter(None, map(self.entity, unlisted))
+            within_reach = [Selected(entity) for entity in entities if entity.id.startswith(tuple(call.target.stems))]
+            possible = on_entities(self.graph, judge, chain.unless(True), call, within_reach)
+            search.effects += [lead.effect() for lead in possible if isinstance(lead, EntityChange)]
+        return self._reach_of(search, is_complete)
+
+    def answer(self, audience: Audience, leads: Sequence[Lead], key: Hashable) -> Answer:
+        """Judge these leads with all that follows, once for each key. Raises `TooMuchWork`."""
+        if (audience, key) not in self._answers:
+            self._answers[audience, key] = self._answer(audience, leads)
+        return self._answers[audience, key]
+
+    def listeners_of(self, id: str) -> set[str]:
         """Return the routines that a change of this entity may set off, and the entities that are made from it."""
         entity, graph = self.entity(id), self.graph
         if entity is None:
             return set()
-        context = SearchContext(graph, self._judge(audience))
+        context = SearchContext(graph, self._judge(self.today.everyone[0]))
         found = {each.listener.routine_id for each in fired_by_state(context, StateChanged(Chain(entity), entity))}
         found.update(listener.routine_id for listener, _ in graph.watchers_of(entity) if listener.waiting)
         # An event names it in its data.
@@ -196,36 +223,51 @@ class Stage:
                 starts = every_start(routine, self.graph.interpreter)
             yield from (RunStarted(chain, entity, arguments, routine) for arguments in starts)
 
-    def _search(
-        self,
-        audience: Audience,
-        leads: Iterable[Lead],
-        *,
-        thorough: bool = True,
-        with_knock_ons: bool = True,
-        unlisted: Sequence[str] = (),
-    ) -> Reach:
-        judge = self._judge(audience)
-        search = Search(SearchContext(self.graph, judge), thorough=thorough, with_knock_ons=with_knock_ons)
-        is_complete = True
-        try:
-            search.follow(leads)
-        except (OutOfBudget, RecursionError):
-            is_complete = False
-        effects = search.effects
-        for chain, call, *_ in search.unknown_targets if unlisted else ():
-            entities = filter(None, map(self.entity, unlisted))
-            within_reach = [Selected(entity) for entity in entities if entity.id.startswith(tuple(call.target.stems))]
-            possible = on_entities(self.graph, judge, chain.unless(True), call, within_reach)
-            effects += [lead.effect() for lead in possible if isinstance(lead, EntityChange)]
-        self.today.spend(1 + len(effects))
-        runs = frozenset((self.old_id(id), knock_on) for id, knock_on in search.runs)
-        return Reach(tuple(map(self.as_today, effects)), runs, frozenset(map(self.old_id, search.changed)), is_complete)
+    def _answer(self, audience: Audience, leads: Sequence[Lead]) -> Answer:
+        def decision_on(effect: Effect) -> Decision:
+            step = (effect.inside[-1].entity_id if effect.inside else "", effect.entity.id, effect.change.action)
+            return Decision.ALLOW if step in self.ignored else self.today.decide(audience, effect).decision
+
+        def holds_back(_: Judge, effect: Effect) -> bool:
+            return decision_on(self.as_today(effect)) is not Decision.ALLOW
+
+        # No knock-on is ever denied, so the search through those can end at the first thing that asks.
+        own = self.first_step(leads)
+        blocker = max(own.effects, key=lambda effect: list(Decision).index(decision_on(effect)), default=None)
+        if blocker and decision_on(blocker) is not Decision.ALLOW:
+            return Answer(decision_on(blocker), blocker, own)
+        if self.today.work > MOST_WORK:
+            raise TooMuchWork
+        context = SearchContext(self.graph, self._judge(audience))
+        search = Search(context, until=holds_back)
+        is_complete = _follow(search, leads)
+        self.today.work += context.budget.spent
+        if search.found or not is_complete:
+            return Answer(Decision.CONFIRM, self.as_today(search.found) if search.found else None, own)
+        return Answer(Decision.ALLOW, None, self._reach_of(search, is_complete))
+
+    def _reach_of(self, search: Search, is_complete: bool) -> Reach:
+        return Reach(
+            tuple(map(self.as_today, search.effects)),
+            frozenset((self.old_id(id), knock_on) for id, knock_on in search.runs),
+            frozenset(map(self.old_id, search.changed)),
+            frozenset(map(self.old_id, search.knock_ons.unfollowed())),
+            is_complete,
+        )
 
     def _judge(self, audience: Audience) -> PolicyJudge:
         if audience not in self._judges:
             self._judges[audience] = _TodaysJudge(self.today.context_for(audience), self)
         return self._judges[audience]
+
+
+def _follow(search: Search, leads: Iterable[Lead]) -> bool:
+    """Tell whether they could be followed to their end."""
+    try:
+        search.follow(leads)
+    except (OutOfBudget, RecursionError):
+        return False
+    return True
 
 
 class _TodaysJudge(PolicyJudge):
