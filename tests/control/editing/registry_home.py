@@ -100,12 +100,14 @@ class RegistryHome:
 
     def _make(self, change):
         if isinstance(change, EntityUpdate | DeviceUpdate):
-            return self._update(change)
+            self._update(change)
+            return
         rows, key = (
             (self.areas, "area_id") if isinstance(change, AreaCreation | AreaDeletion) else (self.labels, "label_id")
         )
         if isinstance(change, AreaCreation | LabelCreation):
-            return rows.setdefault(change.id, {key: change.id, "name": change.name})
+            rows.setdefault(change.id, {key: change.id, "name": change.name})
+            return
         rows.pop(change.id, None)
         for row in (*self.entities.values(), *self.devices.values(), *self.areas.values()):
             if rows is self.labels:

@@ -1,5 +1,6 @@
 """The links that some outcome gains or loses: from a routine to what it does, and from an entity to what hears it."""
 
+import re
 from collections.abc import Hashable
 from functools import cached_property
 from typing import NamedTuple
@@ -7,9 +8,13 @@ from typing import NamedTuple
 from ambient_bridge.control.editing.comparing.outcomes import Outcome, Outcomes, only_names
 from ambient_bridge.control.editing.comparing.stage import Stage, Today
 from ambient_bridge.home.effects import Effect
-from ambient_bridge.home.routines.model import DEFINED
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.routines.model import DEFINED, By, Name
 from ambient_bridge.home.routines.naming import names_of
-from ambient_bridge.home.routines.walk import Role
+from ambient_bridge.home.routines.walk import Role, mentions, walk
+from ambient_bridge.planner.readers import callers_of
+
+_LOOKS_UP_A_REGISTRY = re.compile(r"\{[{%].*\b(?:area|floor|label|device)(?:s|_\w+)\b")
 
 
 class Step(NamedTuple):
@@ -78,7 +83,7 @@ class Links:
         return sorted([*ids, *(id for id in wiring if wiring[id].actions)])
 
     def _compare_runs(self, stage: Stage) -> None:
-        for id in self.routine_ids if self._may_differ(stage) else ():
+        for id in self._may_differ(stage):
             before = self.before.run(id)
             after = stage.run(id)
             if not (before.is_complete and after.is_complete):
@@ -89,9 +94,55 @@ class Links:
                     if key_of(effect) not in keys and self._is_new(id, key_of(effect)):
                         found.append(Step(stage, id, effect))
 
-    def _may_differ(self, stage: Stage) -> bool:
-        """The planner does not go by the names of entities."""
-        return not all(only_names(self._outcomes.changes[position]) for position in stage.outcome.positions)
+    def _may_differ(self, stage: Stage) -> list[str]:
+        """Return the routines whose run may be another in this outcome. The planner does not go by entities' names."""
+        today, home = self._today.home, stage.outcome.home
+        if all(only_names(self._outcomes.changes[position]) for position in stage.outcome.positions):
+            return []
+        if stage.outcome.new_ids or today.entities.keys() != home.entities.keys():
+            return self.routine_ids
+        names: set[Name] = set()
+        for id in today.entities.keys() & self._today.touched:
+            before, after = today.entities[id], home.entities[id]
+            old, new = set(names_of(today, before, loosely=False)), set(names_of(home, after, loosely=False))
+            names |= old ^ new if before.hidden_in_hub == after.hidden_in_hub else old | new
+            names.update(Name(By.LABEL, label) for label in before.own_labels ^ after.own_labels)
+        found = [id for id, named in self._named.items() if named is None or not named.isdisjoint(names)]
+        for id in found:
+            if id not in today.entities or today.entities[id].domain not in DEFINED:
+                # Any routine may give a command to an entity with actions of its own.
+                return self.routine_ids
+            if self._may_be_run_unnamed(today.entities[id]):
+                return self.routine_ids
+            found += [
+                caller.id for caller in callers_of(self.before.graph, today.entities[id]) if caller.id not in found
+            ]
+        return sorted(found)
+
+    def _may_be_run_unnamed(self, routine: Entity) -> bool:
+        """Tell whether something that `callers_of` does not look at may run it: a template entity or a scene."""
+        return routine.id in self._run_unnamed or bool(self._today.home.ids("member", routine.id))
+
+    @cached_property
+    def _run_unnamed(self) -> set[str]:
+        wired = (id for id in self.routine_ids if id.partition(".")[0] not in DEFINED)
+        return {run for id in wired for run, _ in self.before.run(id).runs}
+
+    @cached_property
+    def _named(self) -> dict[str, set[Name] | None]:
+        """By routine, all that it names, or None if a template of its may come to a place or a label."""
+        found: dict[str, set[Name] | None] = {}
+        for id in self.routine_ids:
+            routines = self.before.routines_of(id)
+            calls = [step.call for each in routines for step, _ in walk(each) if step.call]
+            names = {mention.name for each in routines for mention in mentions(each)}
+            names.update(name for call in calls for name in call.target.excluded)
+            is_open = any(call.target.templated or call.open_ended or not call.service for call in calls)
+            is_open = is_open or any(
+                _LOOKS_UP_A_REGISTRY.search(repr((each.source, each.defaults))) for each in routines
+            )
+            found[id] = None if is_open else names
+        return found
 
     def _compare_listeners(self, stage: Stage, id: str, before: set[str]) -> None:
         after = stage.listeners_of(id)

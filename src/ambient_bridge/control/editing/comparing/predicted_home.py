@@ -43,9 +43,9 @@ def home_after(home: Home, changes: Sequence[RegistryChange]) -> Home:
     devices, updates = dict(home.devices), dict[str, list[EntityUpdate]]()
     for change in changes:
         match change:
-            case AreaCreation(id, name):
+            case AreaCreation(id, name) if id not in gone_areas:
                 after.areas.setdefault(id, Area(id, name, folded(name, id)))
-            case LabelCreation(id, name):
+            case LabelCreation(id, name) if id not in gone_labels:
                 after.labels.setdefault(id, Label(id, name, folded(name, id)))
             case DeviceUpdate(id) if id in devices:
                 devices[id] = _updated_device(devices[id], change)
