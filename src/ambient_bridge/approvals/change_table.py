@@ -52,6 +52,8 @@ class Row:
     """Where it is now, unless a cell says so."""
     cautions: list[str] = field(default_factory=list)
     """Whole sentences."""
+    extent: str | None = None
+    """A sentence on the entities that go with a device."""
 
     @property
     def is_place(self) -> bool:
@@ -90,7 +92,7 @@ def row_line(row: Row) -> str:
 
 def row_text(row: Row) -> str:
     """Return all of a row as text, for where no table can be shown."""
-    return "\n".join([row_line(row), *(f"  {caution}" for caution in row.cautions)])
+    return "\n".join([row_line(row), *(f"  {sentence}" for sentence in (*row.cautions, row.extent) if sentence)])
 
 
 def title_of(rows: Sequence[Row], *, undoes: bool = False) -> str:
@@ -112,6 +114,8 @@ def _changing(rows: Sequence[Row], undoes: bool) -> str:
         return f"rename {things}"
     if not undoes and aspects == [Aspect.ROOM] and all(cell.after for cell in cells):
         return f"give {things} {'its room' if is_one else 'their rooms'}"
+    if aspects[2:]:
+        return f"{'put back' if undoes else 'tidy'} {things}"
     words = [aspect if is_one else _PLURALS.get(aspect, aspect) for aspect in aspects]
     return f"{'put back' if undoes else 'change'} the {listed(words, 'and')} of {things}"
 

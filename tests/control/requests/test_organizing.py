@@ -111,10 +111,14 @@ async def test_every_field_is_changed_shown_and_put_back(hub, trusted):
         "New room: Livng Room\n  You already have “Living Room”.",
         "It is, or works, a guarded device.\n  It would share a name with “Porch Light” (Garden).",
         "Your policy names the old ID in “Hall”",
+        "The old ID stays in the ",
+        "the script “Lights Out”",
         "Bed Light (device): room none → Bedroom",
     ):
         assert words in shown
     assert "Change 8: light.bed_light stands for its device, so the area goes to the device." in asked["notes"]
+    [stale] = [note for note in asked["notes"] if note.startswith("Change 3: The old ID light.hallway stays in ")]
+    assert all(id in stale for id in ("automation.hallway_motion_light", "script.lights_out", "group.everything"))
 
     done = await approved(assistant, asked)
     assert done["summary"].startswith("Done: ") and "; already so: change 台灯" in done["summary"]

@@ -1,19 +1,20 @@
 """The requests that wait for the owner, and what became of each."""
 
 import time
+from dataclasses import replace
 
 from starlette.responses import Response
 from starlette.routing import Route
 
 from ambient_bridge.approvals import operations
-from ambient_bridge.approvals.change_table import beyond_the_table
+from ambient_bridge.approvals.change_table import Row, beyond_the_table
 from ambient_bridge.approvals.effect_words import with_names, with_rooms
 from ambient_bridge.approvals.endings import foremost, lately_ended
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.remembering import Remember
 from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_groups
-from ambient_bridge.console.plain_words import without_jargon
+from ambient_bridge.console.plain_words import plain_words, without_jargon
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.control.execution.wording import (
     notes_for_the_owner,
@@ -78,6 +79,7 @@ async def one(browser: BrowserRequest) -> Response:
             return browser.redirect(browser.request.url.path)
     operation = await _operation(browser)
     table = operation.question.table if operation.question else []
+    table = [_in_plain_words(row, browser.bridge.hub.home) for row in table]
     groups = effect_groups(beyond_the_table(foremost(operation), table), browser.bridge.hub, operation.stage)
     notes = [with_names(note, browser.bridge.hub.home) for note in notes_for_the_owner(operation.owner_report)]
     return await browser.page(
@@ -85,11 +87,16 @@ async def one(browser: BrowserRequest) -> Response:
         error=error,
         operation=operation,
         groups=groups,
+        table=table,
         summary=summary_for_the_owner(operation.owner_report, browser.bridge.hub.home),
         notes=notes,
         remember=browser.form.get("remember"),
         lines_by_hand=_lines_by_hand(browser, operation),
     )
+
+
+def _in_plain_words(row: Row, home: Home) -> Row:
+    return replace(row, cautions=[plain_words(caution, home) for caution in row.cautions])
 
 
 def _lines_by_hand(browser: BrowserRequest, operation: Operation) -> list[str]:

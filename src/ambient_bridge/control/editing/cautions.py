@@ -1,7 +1,7 @@
 """What the owner should know before approving a change to the registries, and what of that the caller may be told."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rapidfuzz import fuzz, process
@@ -23,8 +23,11 @@ from ambient_bridge.home.names import fold, folded
 from ambient_bridge.home.phrases import capital, some_of
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.related import known
+from ambient_bridge.references.model import Sort, Use
+from ambient_bridge.references.search import references_to
 
 _MOST_NAMED = 5
+_MOST_REFERRERS = 20
 _ALIKE = 80
 
 
@@ -35,6 +38,8 @@ class Cautions:
     for_owner: list[str] = field(default_factory=list)
     for_caller: list[str] = field(default_factory=list)
     """They quote nothing that the caller wrote, since concealing that would tell what is hidden."""
+    extent: str | None = None
+    """For the owner: the entities that a change to a device comes down to."""
 
 
 async def cautions_about(context: PlanContext, changes: Sequence[RegistryChange]) -> list[Cautions]:
@@ -52,6 +57,12 @@ async def cautions_about(context: PlanContext, changes: Sequence[RegistryChange]
             if change.new_entity_id is not KEEP:
                 _about_a_new_id(context, entity, change.new_entity_id, cautions)
     _about_namesakes(context.home, changes, found)
+    renamed = {}
+    for change, cautions in zip(changes, found, strict=True):
+        if isinstance(change, EntityUpdate) and change.new_entity_id is not KEEP:
+            renamed[change.entity_id] = (change.new_entity_id, cautions)
+    if renamed:
+        await _about_references(context, renamed)
     return found
 
 
@@ -79,8 +90,8 @@ async def _about_a_device(
             cautions.for_owner.append(f"This includes “{entity.name}”, and {reason}.")
     if hidden := [entity for entity in entities if entity.id in context.home.hidden]:
         cautions.for_owner.append(f"This includes {_names(hidden)}, which the assistant cannot see.")
-    if len(entities) > 1:
-        cautions.for_owner.append(f"It holds for {_names(entities)}.")
+    if entities[1:]:
+        cautions.extent = f"With {_names(entities)}."
 
 
 def _about_a_new_id(context: PlanContext, entity: Entity, new_id: str, cautions: Cautions) -> None:
@@ -97,6 +108,36 @@ def _about_a_new_id(context: PlanContext, entity: Entity, new_id: str, cautions:
         cautions.for_owner.append(f"Your policy names the old ID in {named}, which will no longer hold for it.")
         where = f" in {named}" if context.home.only_areas is None else ""
         cautions.for_caller.append(f"The policy names {entity.id}{where}. Only the owner can change it there.")
+
+
+async def _about_references(context: PlanContext, renamed: Mapping[str, tuple[str, Cautions]]) -> None:
+    """The hub moves an entity's history to its new ID, but rewrites no routine, group or dashboard."""
+    both = [*renamed, *(new_id for new_id, _ in renamed.values())]
+    in_all = await references_to(context.definitions, context.hub, VisibleHome(context.home.whole), both)
+    seen = await references_to(context.definitions, context.hub, context.home, renamed)
+    for old_id, (new_id, cautions) in renamed.items():
+        if uses := in_all.found[old_id]:
+            cautions.for_owner.append(f"The old ID stays in {_referrers(uses)}, where it will stop working.")
+        if uses := in_all.found[new_id]:
+            cautions.for_owner.append(f"The new ID is already in {_referrers(uses)}.")
+        if ids := list(dict.fromkeys(_id_for_the_caller(use) for use in seen.found[old_id])):
+            cautions.for_caller.append(
+                f"The old ID {old_id} stays in {some_of(ids, _MOST_REFERRERS)}. Update them once it has changed."
+            )
+    _, first = next(iter(renamed.values()))
+    if not in_all.complete:
+        first.for_owner.append("The bridge cannot read all of your set-up, so an old ID may be in more places.")
+    if not seen.complete:
+        first.for_caller.append(f"More may name an old ID. {' '.join(seen.unchecked)}")
+
+
+def _referrers(uses: Iterable[Use]) -> str:
+    named = dict.fromkeys(f"the {use.referrer.sort} “{use.referrer.name}”" for use in uses)
+    return some_of(list(named), _MOST_REFERRERS)
+
+
+def _id_for_the_caller(use: Use) -> str:
+    return f"the dashboard {use.referrer.id}" if use.referrer.sort is Sort.DASHBOARD else use.referrer.id
 
 
 def _about_namesakes(home: VisibleHome, changes: Sequence[RegistryChange], found: Sequence[Cautions]) -> None:

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from ambient_bridge.control.editing.editable import Revision
 from ambient_bridge.control.editing.entry_fields import texts_in
-from ambient_bridge.control.editing.loosening import Loosening, loosenings
+from ambient_bridge.control.editing.loosening import Loosening, compare
 from ambient_bridge.control.editing.registry_changes import (
     KEEP,
     AreaCreation,
@@ -44,18 +44,33 @@ async def judged_together(context: PlanContext, revisions: Sequence[Revision], s
             # The other is hidden, or the request had been refused. So this is judged as if the ID were free.
             changes[position] = replace(change, new_entity_id=f"{change.new_entity_id}__free")
             judged[position] = replace(judged[position], precondition=_refuse_the_id)
-    found: dict[int, list[Loosening]] = defaultdict(list)
-    positions = list(changes)
-    for loosening in await loosenings(context, list(changes.values())):
-        found[positions[loosening.position]].append(loosening)
-    for position, reasons in found.items():
-        judged[position] = replace(judged[position], denial=_denial(reasons))
-    return await with_rows(context, revisions, judged)
+    compared, positions = list(changes.values()), list(changes)
+    comparison = await compare(context, compared)
+    denials: dict[int, list[Loosening]] = defaultdict(list)
+    for loosening in comparison.loosenings:
+        denials[positions[loosening.position]].append(loosening)
+    for position, found in denials.items():
+        rules = tuple(sorted({rule for loosening in found for rule in loosening.rules}))
+        reason = "; ".join(dict.fromkeys(_with_old_ids(loosening.reason, compared) for loosening in found))
+        judged[position] = replace(judged[position], denial=Verdict(Decision.DENY, rules, reason))
+    cautions: dict[int, list[str]] = defaultdict(list)
+    for caution in comparison.cautions:
+        cautions[positions[caution.position]].append(_with_old_ids(caution.reason, compared))
+    for position, clauses in cautions.items():
+        if not revisions[position].editable.is_tabled:
+            judged[position] = _asking(judged[position], clauses)
+    return await with_rows(context, revisions, judged, cautions)
 
 
-def _denial(found: Sequence[Loosening]) -> Verdict:
-    rules = sorted({rule for loosening in found for rule in loosening.rules})
-    return Verdict(Decision.DENY, tuple(rules), "; ".join(dict.fromkeys(loosening.reason for loosening in found)))
+def _asking(step: Step, clauses: Sequence[str]) -> Step:
+    asks = "; ".join(filter(None, [step.effect.asks, *clauses]))
+    return replace(step, effect=replace(step.effect, asks=asks), owner_only=True)
+
+
+def _with_old_ids(reason: str, changes: Sequence[RegistryChange]) -> str:
+    """A new ID is the caller's own word, and concealing that would tell what is hidden."""
+    old_ids = {change.new_entity_id: change.entity_id for change in changes if isinstance(change, EntityUpdate)}
+    return re.sub(r"\w+\.\w+", lambda found: old_ids.get(found[0], found[0]), reason)
 
 
 def _takes_anothers_id(home: Home, change: EntityUpdate) -> bool:

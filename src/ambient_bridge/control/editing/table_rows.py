@@ -21,6 +21,7 @@ from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.home.actions import Value, Values
 from ambient_bridge.home.changes import Move
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.phrases import capital
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.edits import Definition, with_places_withheld
 from ambient_bridge.redaction import redact_text
@@ -28,8 +29,11 @@ from ambient_bridge.redaction import redact_text
 _NONE = "(none)"
 
 
-async def with_rows(context: PlanContext, revisions: Sequence[Revision], steps: Sequence[Step]) -> list[Step]:
-    """Return the steps of these revisions, with a row, values and notes for each that belongs in a table."""
+async def with_rows(context: PlanContext, revisions: Sequence[Revision], steps: Sequence[Step], shown: Mapping[int, Sequence[str]]) -> list[Step]:
+    """Return the steps of these revisions, with a row, values and notes for each that belongs in a table.
+
+    `shown` has, by position, the clauses that the comparison of the policy wants the owner to read.
+    """
     changes: dict[int, RegistryChange] = {}
     for position, revision in enumerate(revisions):
         if revision.editable.is_tabled and (change := revision.editable.registry_change(revision)):
@@ -38,7 +42,9 @@ async def with_rows(context: PlanContext, revisions: Sequence[Revision], steps: 
     cautions = await cautions_about(context, list(changes.values()))
     for (position, change), caution in zip(changes.items(), cautions, strict=True):
         step, before = steps[position], revisions[position].before or {}
-        row = replace(words.row(step.effect.entity, change, before), cautions=[*map(redact_text, caution.for_owner)])
+        row = words.row(step.effect.entity, change, before)
+        compared = [f"{capital(text)}." for text in shown.get(position, ())]
+        row = replace(row, cautions=[*compared, *map(redact_text, caution.for_owner)], extent=caution.extent)
         said = replace(step.effect.change, values=words.values(change, before))
         if context.home.only_areas is not None:
             # An undo may put back an area or a label that does not exist for the caller.
@@ -48,7 +54,7 @@ async def with_rows(context: PlanContext, revisions: Sequence[Revision], steps: 
             effect=replace(step.effect, change=said),
             row=row,
             detail=row_text(row),
-            notes=tuple(caution.for_caller),
+            notes=(*compared, *caution.for_caller),
         )
     return worded
 
@@ -83,7 +89,7 @@ class _Words:
         cells = []
         if change.name is not KEEP:
             after = redact_text(change.name) if change.name else "its original name"
-            cells.append(Cell(Aspect.NAME, [redact_text(str(before["name"] or subject.name))], [after]))
+            cells.append(Cell(Aspect.NAME, [redact_text(str(before["name"] or self._own_name(subject)))], [after]))
         if change.area_id is not KEEP:
             area_id = change.area_id or self._inherited_area(subject, change)
             new = self._area(area_id) if area_id in self.new_areas else []
@@ -121,6 +127,11 @@ class _Words:
         if isinstance(change, EntityUpdate) and change.new_entity_id is not KEEP:
             values["new_entity_id"] = change.new_entity_id
         return values
+
+    def _own_name(self, subject: Entity) -> str:
+        """Return a name without that of its device, which the hub puts before it."""
+        device = self.home.whole.devices.get(subject.device_id or "")
+        return subject.name.removeprefix(f"{device.name} ") if device else subject.name
 
     def _inherited_area(self, subject: Entity, change: EntityUpdate | DeviceUpdate) -> str | None:
         """Return the area that it will be in with none of its own."""
