@@ -130,6 +130,8 @@ async def test_every_field_is_changed_shown_and_put_back(hub, trusted):
     assert (hub.state("light.hallway"), entry(hub, "light.hall")["area_id"]) == (None, None)
     assert (entry(hub, "switch.disabled_plug")["area_id"], device(hub, "Bed Light")["area_id"]) == ("garage", "bedroom")
 
+    again = await assistant.call("ha_organize", changes=changes[-2:])
+    assert (again["status"], set(outcomes(again).values())) == ("done", {"unchanged"})
     await undone(assistant, done)
     assert registries(hub) == before
 
@@ -245,6 +247,14 @@ async def test_a_change_that_loosens_a_rule_or_reaches_what_is_denied_is_denied(
     asked = await assistant.call("ha_organize", changes=[{"entity_id": "light.shed", "area": "Bedroom"}])
     hub.update_entity("light.shed", area_id="garage")
     assert (await approved(assistant, asked))["status"] == "expired"
+
+
+async def test_showing_an_entity_again_may_not_bring_it_into_a_scripts_reach(hub, trusted):
+    hub.save_script("off", {"sequence": [{"action": "switch.turn_off", "target": {"area_id": "kitchen"}}]})
+    rule = '[[deny]]\nname = "Keep it on"\nactions = ["turn_off"]\nentities = ["switch.hidden_helper"]'
+    report = await (await trusted(hub, rule)).call("ha_edit_entity", entity_id="switch.hidden_helper", hidden=False)
+    assert report["status"] == "denied" and "Keep it on" in report["summary"]
+    assert entry(hub, "switch.hidden_helper")["hidden_by"]
 
 
 async def test_the_owner_alone_learns_of_what_is_hidden(hub, trusted):

@@ -29,7 +29,9 @@ from ambient_bridge.redaction import redact_text
 _NONE = "(none)"
 
 
-async def with_rows(context: PlanContext, revisions: Sequence[Revision], steps: Sequence[Step], shown: Mapping[int, Sequence[str]]) -> list[Step]:
+async def with_rows(
+    context: PlanContext, revisions: Sequence[Revision], steps: Sequence[Step], shown: Mapping[int, Sequence[str]]
+) -> list[Step]:
     """Return the steps of these revisions, with a row, values and notes for each that belongs in a table.
 
     `shown` has, by position, the clauses that the comparison of the policy wants the owner to read.

@@ -39,6 +39,8 @@ class _Wish:
     added: set[str] = field(default_factory=set)
     removed: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    is_passed_on: bool = False
+    """Its device takes the area in its place."""
 
     def want(self, key: str, value: Json) -> None:
         if self.fields.setdefault(key, value) != value:
@@ -109,7 +111,7 @@ class _Tidying:
         for position, (wish, _) in enumerate(changing, len(creations)):
             steps[position] = _numbered(steps[position], wish)
         for wish, revision in drafts:
-            if revision.before == revision.after and not wish.notes:
+            if revision.before == revision.after and not wish.is_passed_on:
                 effect = Effect(revision.editable.subject(self._context, revision), Change(Action.CHANGE))
                 steps.append(Step(effect, skip=ALREADY_SO))
         return steps
@@ -153,8 +155,8 @@ class _Tidying:
         if area_id or not entry.area_id:
             for_device = self._devices.setdefault(entity.device_id, _Wish(wish.number))
             for_device.want("area_id", area_id)
-            wish.notes.append(f"{entity.id} stands for its device, so the area goes to the device.")
-            for_device.notes += wish.notes
+            for_device.notes.append(f"{entity.id} stands for its device, so the area goes to the device.")
+            wish.is_passed_on = True
             if not entry.area_id:
                 del wish.fields["area_id"]
 
