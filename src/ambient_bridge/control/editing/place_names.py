@@ -41,14 +41,16 @@ class PlaceNames:
 
         A caller that is kept to some rooms creates none, or it could tell which other names exist.
         """
+        if new := self._new.get(_unspaced(name)):
+            return new.id
         try:
             return self.existing(name)
         except NotFound:
             if self._context.home.only_areas is not None:
                 raise
-        if _unspaced(name) not in self._new:
-            self._new[_unspaced(name)] = Revision(self._places, await self._free_id(name), None, {"name": name})
-        return self._new[_unspaced(name)].id
+        id = await self._free_id(name)
+        self._new[_unspaced(name)] = Revision(self._places, id, None, {"name": name})
+        return id
 
     async def _free_id(self, name: str) -> str:
         slug = await slug_of(self._context.hub, name)
