@@ -22,7 +22,7 @@ from ambient_bridge.home.actions import Value, Values
 from ambient_bridge.home.changes import Move
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.phrases import capital
-from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.hub.edits import Definition, with_places_withheld
 from ambient_bridge.redaction import redact_text
 
@@ -56,7 +56,7 @@ async def with_rows(
             effect=replace(step.effect, change=said),
             row=row,
             detail=row_text(row),
-            notes=(*compared, *caution.for_caller),
+            notes=(*(text for text in compared if SOMETHING_HIDDEN not in text.lower()), *caution.for_caller),
         )
     return worded
 
