@@ -11,7 +11,7 @@ from ambient_bridge.control.editing.registry_changes import (
     LabelCreation,
     LabelDeletion,
 )
-from tests.control.requests.test_organizing import MANAGING, approved, device
+from tests.control.requests.test_organizing import MANAGING, approved, device, question
 from tests.fixtures.servers import until
 from tests.planner.house import FREEZER, LOCK, House, call
 
@@ -92,3 +92,10 @@ async def test_no_step_of_a_sequence_takes_the_freezer_or_the_lock_past_the_poli
         assert answer["status"] == "denied"
         assert rule in [name for effect in answer["effects"] for name in effect.get("rules", ())]
     assert (await house.run(leaving, dry_run=True))["decision"] == "deny"
+
+
+async def test_the_owner_is_shown_what_a_routine_would_come_to_switch(hub, connect):
+    assistant = await connect(hub, scope="manage", client="tidier", policy=MANAGING)
+    House(hub, assistant).script(call("switch.turn_off", target={"area_id": "garden"}))
+    asked = await assistant.call("ha_organize", changes=[{"entity_id": "switch.sump_pump", "area": "Garden"}])
+    assert "would also do `turn_off` on switch.sump_pump" in repr(await question(assistant, asked))

@@ -71,6 +71,7 @@ class Outcomes:
                 self._on_device[device_id].add(entity.id)
         self._subjects = [self._subjects_of(change) for change in changes]
         self._reaches = [self._reach_of(*pair) for pair in zip(changes, self._subjects, strict=True)]
+        self._only_names = list(map(only_names, changes))
         self._named = _places_named(policy, changes)
         always, layers = self._layers()
         self.all = []
@@ -88,7 +89,7 @@ class Outcomes:
     def to_blame(self, entity_ids: Iterable[str], among: Sequence[int]) -> int | None:
         """Return the position of the change that bears most directly on one of these entities, if any does."""
         ids = set(entity_ids)
-        among = sorted(among, key=lambda position: only_names(self.changes[position]))
+        among = sorted(among, key=self._only_names.__getitem__)
         for bears_on in (self._subjects, self._reaches):
             for position in among:
                 if not ids.isdisjoint(bears_on[position]):

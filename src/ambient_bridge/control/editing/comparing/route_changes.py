@@ -19,8 +19,11 @@ from ambient_bridge.control.editing.comparing.outcomes import Outcomes
 from ambient_bridge.control.editing.comparing.paths import Paths
 from ambient_bridge.control.editing.comparing.stage import Answer, Reach, Stage, Today, TooMuchWork
 from ambient_bridge.control.planning.expand import PolicyJudge
+from ambient_bridge.home.actions import Action
 from ambient_bridge.home.caller import Scope
+from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Decision, Effect
+from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.planner import judge
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead
@@ -28,6 +31,7 @@ from ambient_bridge.planner.leads import Chain, EntityChange, Lead
 _MOST_PLANNED = 25
 """Of the entities that lead to one link."""
 _NEAREST = 4
+_SWITCHING = (Action.STOP, Action.ENABLE, Action.DISABLE)
 _NOT_FOLLOWED = "it bears on {}, which leads to more than the bridge can follow for so many changes at once"
 
 
@@ -42,6 +46,7 @@ class RouteComparison:
         self.paths = Paths(today, self.links)
         self._allowed_through = cache(self._plan_the_nearest)
         self._holds_back_as_a_knock_on = cache(self._reaction_holds_back)
+        self._may_switch_a_routine = cache(self._is_not_denied_all_switching)
         self._objection_in = cache(self._first_objection)
 
     def compare(self) -> None:
@@ -173,10 +178,20 @@ class RouteComparison:
     def _holds_back(self, audience: Audience, reach: Reach) -> bool:
         """Tell whether a request that sets this off, or that stops or enables its routine, may ask on its account."""
         its_judge = PolicyJudge(self._today.context_for(audience))
-        return not reach.is_complete or any(
-            not self._allows(audience, replace(effect, knock_on=True)) or judge.is_protected(its_judge, effect)
-            for effect in reach.effects
-        )
+        for effect in reach.effects:
+            if (
+                not self._allows(audience, replace(effect, knock_on=True))
+                or its_judge.kind_of(effect.entity) in GUARDED
+            ):
+                return True
+            if self._may_switch_a_routine(audience) and judge.is_protected(its_judge, effect):
+                return True
+        return not reach.is_complete
+
+    def _is_not_denied_all_switching(self, audience: Audience) -> bool:
+        routines = filter(None, map(self.links.before.entity, self.links.routine_ids))
+        effects = (Effect(routine, Change(action)) for routine in routines for action in _SWITCHING)
+        return any(self._today.decide(audience, effect).decision is not Decision.DENY for effect in effects)
 
     def _judge_loss(self, audience: Audience, id: str, causes: Set[str], is_a_knock_on: bool) -> None:
         hidden = self._today.context_for(audience).home.hidden
