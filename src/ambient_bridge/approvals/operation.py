@@ -56,6 +56,8 @@ class Question:
     """The entities whose steps those tries did send."""
     table: list[Row] = field(default_factory=list)
     """What `detail` says, where a page can show it as a table."""
+    warnings: list[str] = field(default_factory=list)
+    """What `detail` says that the owner must not miss."""
 
     @property
     def tries_left(self) -> int:

@@ -57,6 +57,7 @@ async def test_a_card_is_added_once_the_owner_approves_and_is_undone_with_every_
         for dashboard in ("Wall Panel", "lovelace")
     ]
     assert ("in YAML" in refused[0]["message"], "Take control" in refused[1]["hint"]) == (True, True)
+    await assistant.error("ha_edit_dashboard", patch=patch)
     log = await audited(assistant.bridge.database)
     assert "CANARY" not in str([listing, whole, asked, owners, done, await question(assistant, undoing), log])
     assert "xyzzy" not in str(log)
@@ -128,6 +129,18 @@ async def test_the_owner_is_told_of_every_card_that_opens_something_guarded_and_
     assert await told(1, add("light.desk", "/cards/0/entities/0")) == []
     assert "maps.invalid" in (await told(1, add({"type": "picture", "image": "https://maps.invalid/a.png"})))[0]
     assert hub.calls() == []
+
+
+async def test_the_warning_leads_the_title_and_the_page_and_stays_text(hub, serve, sign_in):
+    rule = 'actions = ["change"]\nkinds = ["dashboard"]\n[[hide]]\nkinds = ["lock"]'
+    served = await serve(hub, policy=f"version = 1\n[[allow]]\n{rule}\n")
+    record, _ = await served.tokens.create("laptop", Scope.MANAGE)
+    given = {"dashboard": FAMILY, "view": 1, "patch": add(button("<b>Kitchen light</b>", "script.let_in"))}
+    asked = (await invoke(served.bridge, Origin(record.caller), "ha_edit_dashboard", given)).data
+    page = await (await sign_in(served)).text(f"/approvals/{asked['approval']['id']}")
+    assert "<h1><bdi>A card will be able to unlock Main Entrance. Change Family dashboard?" in page
+    assert page.index("The card “&lt;b&gt;Kitchen light") < page.index("What will happen")
+    assert "Main Entrance" not in str(asked)
 
 
 async def test_what_is_hidden_is_as_if_it_did_not_exist_and_survives_an_edit(hub, trusted):

@@ -57,6 +57,8 @@ class Dashboards(Editable):
             Effect(entity, Change(Action.CHANGE), asks=_WHY_IT_ASKS),
             owner_only=True,
             detail=detail or None,
+            headline=warnings.headline,
+            warnings=(*warnings.openings, *warnings.cautions),
             notes=(warnings.note,) if warnings.note else (),
         )
 

@@ -19,7 +19,7 @@ from ambient_bridge.home.effects import Decision
 from ambient_bridge.redaction import REDACTED, Json, redact
 
 # A request is often refused because it holds a code or a password, and these are where a model would put one.
-_FREE_FORM = frozenset({"value", "data", "definition", "variables"})
+_FREE_FORM = frozenset({"value", "data", "definition", "patch", "variables"})
 _NESTED = ("operations", "arguments")
 """Of a batch. They may come as JSON in a string."""
 _SHORTEST_CODE = 4

@@ -173,11 +173,13 @@ def question(plan: Plan, for_owner: OperationReport, for_caller: OperationReport
     openings, home = _openings(plan), plan.context.home
     stand_ins, schedule = _stand_ins(plan), for_owner.schedule
     title = wording.question(with_rooms(for_owner.effects, VisibleHome(home.whole)), openings, stand_ins, schedule)
+    title = " ".join([*(step.headline for step in steps if step.headline), title])
     # What is new leads, and then what the owner is cautioned about, so that no skim of a long table can miss it.
     table = sorted((step.row for step in steps if step.row), key=lambda row: (not row.is_place, not row.cautions))
     return Question(
         title=title_of(table, undoes=plan.request.tool == "ha_undo") if table else title,
         table=table,
+        warnings=[warning for step in steps for warning in step.warnings],
         caller_title=wording.question(with_rooms(for_caller.effects, home), openings, stand_ins, schedule),
         codes=plan.missing_codes,
         # A prompt in the client could not show the owner what is hidden from that client.

@@ -1,7 +1,7 @@
 """What a request asks for, before it is expanded and judged."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ambient_bridge.approvals.change_table import Row
 from ambient_bridge.home.changes import Move
@@ -31,6 +31,10 @@ class Step:
     """An answer given inside the client does not count."""
     detail: str | None = None
     """Redacted text for the owner to read before approving, such as a diff. An approval is bound to it."""
+    headline: str | None = field(default=None, kw_only=True)
+    """A sentence for the owner alone, which goes before the approval's title."""
+    warnings: tuple[str, ...] = field(default=(), kw_only=True)
+    """Lines of `detail` that the approval's page also shows above all else."""
     undo_data: Json = None
     """Stored with the operation, unredacted and never shown, for `ha_undo`."""
     check: Callable[[], Awaitable[bool]] | None = None
