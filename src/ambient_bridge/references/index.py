@@ -36,6 +36,8 @@ class ReferenceIndex:
 
     def is_visible(self, referrer: Referrer) -> bool:
         """Tell whether the caller may know of a referrer."""
+        if referrer.sort is Sort.DASHBOARD:
+            return not self.home.hides_dashboard(referrer.id)
         return referrer.entity is None or referrer.id not in self.home.hidden
 
     def unchecked(self, matters: Callable[[Referrer, Gap], bool]) -> list[str]:

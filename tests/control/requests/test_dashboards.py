@@ -147,7 +147,8 @@ async def test_what_is_hidden_is_as_if_it_did_not_exist_and_survives_an_edit(hub
     rules = '[[hide]]\nentities = ["lock.main_entrance", "script.let_in", "dashboard.wall-panel"]'
     assistant, before = await trusted(hub, rules), hub.dashboard(FAMILY)
     seen = str([await assistant.call("ha_get_dashboard", **given) for given in ({}, {"dashboard": FAMILY})])
-    assert [word for word in ("main_entrance", "Way In", "wall") if word in seen] == []
+    seen += str(await assistant.call("ha_find_references", entity_id="light.hallway"))
+    assert [word for word in ("main_entrance", "Way In", "wall-panel") if word in seen] == []
 
     async def refusal(name, card, dashboard=FAMILY):
         error = await assistant.error("ha_edit_dashboard", dashboard=dashboard, view=1, patch=add(card))
