@@ -69,6 +69,10 @@ class Operations:
 
         return await self._database.search(read)
 
+    async def made_with(self, caller_id: str, tool: str) -> list[Operation]:
+        """Return those of a caller's operations with this tool that changed something."""
+        return await self._select("caller_id = ? AND tool = ? AND mementos != '[]'", caller_id, tool)
+
     async def _select(self, where: str, *parameters: object) -> list[Operation]:
         return await self._database.read(lambda connection: select(connection, where, *parameters))
 

@@ -88,13 +88,20 @@ def _clean(value: Any) -> Any:
         cleaned = {}
         for key, raw in value.items():
             # An op_id is the caller's own key, and is of no use to it changed.
-            item = raw if key == "op_id" else _clean(raw)
+            item = raw if key == "op_id" else _clean_definition(raw) if key == "definition" else _clean(raw)
             if item or item == 0:
                 cleaned[key] = item
         return cleaned
     if isinstance(value, list):
         return [_clean(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
+
+
+def _clean_definition(value: Any) -> Any:
+    """A definition is sent back to be saved, and what is empty in it has a meaning, as in `to: null` or `then: []`."""
+    if isinstance(value, dict):
+        return {key: _clean_definition(item) for key, item in value.items()}
+    return [_clean_definition(item) for item in value] if isinstance(value, list) else _clean(value)
 
 
 def _shorten(data: dict[str, Any], page_start: int | None, paged_lists: Sequence[str]) -> str:

@@ -93,3 +93,30 @@ async def test_a_client_reads_back_its_own_words_and_never_the_owners(hub, trust
     assert (await read(restarted, "both"))["actions"] == [tell("[redacted]"), tell("The washing is done")]
     other = await connect(assistant.bridge, client="other", scope="manage")
     assert (await read(other, "both"))["actions"] == [tell("[redacted]")] * 2
+
+    mine = await read(assistant, "both")
+    mine["actions"] = [LIGHT_ON, tell("The drying is done"), mine["actions"][0]]
+    await save(assistant, "both", mine)
+    assert stored(hub, "both")["actions"] == [LIGHT_ON, tell("The drying is done"), tell("CANARY-owner")]
+
+
+async def test_empty_values_and_folded_members_survive_a_round_trip(hub, trusted):
+    fields = {"words": {"default": "CANARY-default", "selector": {"text": {}}}, "flag": {"selector": {"boolean": None}}}
+    wait = {"wait_for_trigger": [{"trigger": "state", "entity_id": "light.desk", "to": None}]}
+    script = {"alias": "Blank", "variables": {"x": "", "y": []}, "fields": fields, "sequence": [wait]}
+    hub.save_script("blank", script)
+    members = {"light.desk": "on", "light.study": "off", "light.hallway": "on"}
+    hub.save_scene("some", {"name": "Some", "entities": members})
+    assistant = await trusted(hub)
+
+    shown = (await assistant.call("ha_get_routine", routine="script.blank"))["definition"]
+    await assistant.approve(
+        await assistant.call("ha_save_script", script="blank", definition=shown | {"mode": "queued"})
+    )
+    assert stored(hub, "blank", "script") == script | {"mode": "queued"}
+
+    page = (await assistant.call("ha_get_routine", routine="scene.some", part="entities/1-2"))["definition"]
+    assert "light.desk" not in page["entities"]
+    page["entities"]["light.study"] = "on"
+    await assistant.approve(await assistant.call("ha_save_scene", scene="scene.some", definition=page))
+    assert stored(hub, "some", "scene")["entities"] == members | {"light.study": "on"}

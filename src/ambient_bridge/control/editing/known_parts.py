@@ -19,15 +19,13 @@ from ambient_bridge.worker import in_worker
 
 # An undo saves a definition too, but that one is the owner's.
 _WRITTEN_WITH = {"automation": "ha_save_automation", "script": "ha_save_script"}
-_MOST_OPERATIONS = 500
 
 
 async def known_parts(context: PlanContext, domain: str, id: str, stored: Definition | None) -> frozenset[bytes]:
     """Return the marks of the parts that the caller knows, of the routine that has this ID in the editor's file."""
     if stored is None or domain not in _WRITTEN_WITH:
         return frozenset()
-    operations, _ = await context.operations.recent(context.caller.id, but_for="", start=0, limit=_MOST_OPERATIONS)
-    saves = [operation for operation in operations if operation.tool == _WRITTEN_WITH[domain]]
+    saves = await context.operations.made_with(context.caller.id, _WRITTEN_WITH[domain])
     kept = [memento.kept for operation in saves for memento in operation.mementos]
     records = [record for record in kept if isinstance(record, dict) and record.get(domain) == id]
     inputs = await inputs_of_blueprint(context, domain, stored)

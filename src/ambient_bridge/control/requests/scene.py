@@ -15,10 +15,12 @@ from ambient_bridge.control.editing.revisions import require_as_read
 from ambient_bridge.control.editing.routines import Slot
 from ambient_bridge.control.editing.scene_snapshots import snapshot_of
 from ambient_bridge.control.editing.scenes import SCENES
+from ambient_bridge.control.editing.viewer import Viewer
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.control.requests.definition import DefinitionRequest
 from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.routines.folding import folded_parts, unfolded
 from ambient_bridge.hub.edits import Definition
 
 _KEYS = ("id", "name", "icon", "entities", "metadata")
@@ -37,7 +39,7 @@ class SaveSceneRequest(DefinitionRequest):
         context.hub.require_admin("editing scenes")
         if not (self.definition or self.snapshot or (self.scene and self.name)):
             raise InvalidArgument("A scene needs its members.", "Give snapshot or definition.")
-        given = _in_full(await self.submitted()) if self.definition else {}
+        given = _in_full(await self._unfolded(context)) if self.definition else {}
         given |= {"name": self.name} if self.name else {}
         slot = await self._slot(context, given)
         if self.snapshot:
@@ -46,6 +48,14 @@ class SaveSceneRequest(DefinitionRequest):
         step = await _saving(context, slot, given)
         settled = {"scene": self.scene, "definition": json.dumps(given)}
         return [replace(step, settled_arguments=settled) if self.snapshot else step]
+
+    async def _unfolded(self, context: PlanContext) -> Definition:
+        """Return the definition with the members that were left out of a long answer written out."""
+        given = await self.submitted()
+        if not self.scene or not any(folded_parts(given)):
+            return given
+        stored = (await self._slot(context, {})).stored or {}
+        return unfolded(given, Viewer(context.home).look(stored, root=True))
 
     async def _slot(self, context: PlanContext, given: Definition) -> Slot:
         slot = await (
