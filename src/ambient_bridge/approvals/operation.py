@@ -14,6 +14,7 @@ from ambient_bridge.redaction import Json
 
 APPROVAL_SECONDS = 300
 MOST_CODE_TRIES = 3
+WARNING_MARK = "⚠ "
 WATCH_SECONDS = 3600
 """No operation is watched for longer, so this is how long a script or an automation may run."""
 
@@ -58,6 +59,12 @@ class Question:
     """What `detail` says, where a page can show it as a table."""
     warnings: list[str] = field(default_factory=list)
     """What `detail` says that the owner must not miss."""
+
+    @property
+    def detail_lines(self) -> list[str]:
+        """The lines of `detail` that are not among the `warnings`."""
+        marked = {WARNING_MARK + warning for warning in self.warnings}
+        return [line for line in self.detail.split("\n") if line not in marked] if self.detail else []
 
     @property
     def tries_left(self) -> int:

@@ -13,13 +13,13 @@ from ambient_bridge.home.changes import Edit, ServiceCall
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.helper_items import helper_item
 from ambient_bridge.redaction import Json
 
 Definition: TypeAlias = dict[str, Json]
 _Command: TypeAlias = tuple[str, dict[str, Json]]
 
 _ENTITY_FIELDS = ("name", "area_id", "labels", "aliases", "new_entity_id")
-_BOUNDS = {"counter": ("minimum", "maximum")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,14 @@ def delete_routine(id: str, domain: str = "automation") -> Edit:
 
 def create_helper(domain: str, name: str, settings: Mapping[str, Json]) -> Edit:
     """`settings` may hold `options`, `min`, `max` and `unit`."""
-    return Edit("helper.create", data={"type": domain, "name": name, **settings})
+    return store_helper(domain, helper_item(domain, name, settings))
+
+
+def store_helper(domain: str, item: Definition) -> Edit:
+    """Return the edit that creates a helper with these settings. The first value of a text may be a secret."""
+    private = {key: value for key, value in item.items() if key == "initial"}
+    shown = {key: value for key, value in item.items() if key not in private}
+    return Edit("helper.create", data={"type": domain, **shown}, private=private)
 
 
 def delete_helper(helper: Entity) -> Edit:
@@ -85,15 +92,8 @@ def with_places_withheld(edit: ServiceCall) -> ServiceCall:
 
 
 def _creating(edit: Edit) -> _Command:
-    domain = str(edit.data["type"])
-    least, most = _BOUNDS.get(domain, ("min", "max"))
-    keys = {"name": "name", "options": "options", "min": least, "max": most, "unit": "unit_of_measurement"}
-    fields = {key: edit.data[ours] for ours, key in keys.items() if ours in edit.data}
-    if domain == "input_datetime":
-        fields |= {"has_date": True, "has_time": True}
-    if domain == "counter" and "min" in edit.data:
-        fields["initial"] = edit.data["min"]
-    return f"{domain}/create", fields
+    fields = {**edit.data, **edit.private}
+    return f"{fields.pop('type')}/create", fields
 
 
 def _deleting(edit: Edit) -> _Command:

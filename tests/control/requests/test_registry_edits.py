@@ -1,5 +1,7 @@
 import pytest
 
+from tests.control.requests.test_automation_edits import question
+
 MANAGING = {"ha_save_automation", "ha_delete_automation", "ha_edit_helper", "ha_edit_entity"}
 CRITICAL = '[[deny]]\nname = "Critical"\nactions = ["turn_off"]\nlabels = ["Critical"]'
 
@@ -49,6 +51,31 @@ async def test_helpers_are_created_and_deleted(hub, trusted):
         gone = await assistant.call("ha_edit_helper", action="delete", name="mine")
         assert [report["effects"][0]["outcome"] for report in (made, gone)] == ["verified"] * 2
         assert hub.state(entity_id) is None
+        for report, is_there in ((gone, True), (made, False)):
+            undone = await assistant.call("ha_undo", undo_op_id=report["op_id"])
+            assert (undone["effects"][0]["outcome"], bool(hub.state(entity_id))) == ("verified", is_there), entity_id
+
+
+async def test_undo_brings_back_a_helpers_room_and_leaves_one_that_the_owner_has_changed(hub, trusted):
+    assistant = await trusted(hub)
+    made = await assistant.call("ha_edit_helper", action="create", name="书房", type="boolean")
+    entity_id = made["effects"][0]["entity_id"]
+    hub.command("input_boolean/update", input_boolean_id="shu_fang", name="书房", icon="mdi:book")
+    hub.update_entity(entity_id, area_id="bedroom")
+    assert (await assistant.call("ha_undo", undo_op_id=made["op_id"]))["effects"][0]["outcome"] == "skipped"
+
+    gone = await assistant.call("ha_edit_helper", action="delete", name=entity_id)
+    await assistant.call("ha_undo", undo_op_id=gone["op_id"])
+    assert (hub.state(entity_id)["attributes"]["icon"], entry(hub, entity_id)["area_id"]) == ("mdi:book", "bedroom")
+    hub.update_entity(entity_id, area_id=None)
+
+
+async def test_the_owner_is_warned_before_deleting_what_a_rule_names(hub, trusted):
+    rule = '[[hide]]\nname = "Private"\nclients = ["guest"]\nentities = ["automation.hallway_motion_light"]'
+    assistant = await trusted(hub, rule)
+    asked = await assistant.call("ha_delete_automation", automation="hallway_motion")
+    (warning,) = (await question(assistant, asked)).warnings
+    assert '"Private" names it' in warning and "Private" not in str(asked)
 
 
 async def test_a_helper_that_makes_no_sense_is_refused_with_the_cause(hub, trusted):

@@ -98,6 +98,7 @@ async def test_deleting_a_scene_or_a_script_asks_and_is_undone(hub, trusted):
     assistant = await trusted(hub)
     for routine, path in (("scene.evening", "scene/config/evening"), ("script.lights_out", "script/config/lights_out")):
         before = hub.rest("GET", f"/api/config/{path}")
+        hub.update_entity(routine, area_id="kitchen")
         asked = await assistant.call("ha_delete_routine", routine=routine)
         assert (await question(assistant, asked)).owner_only
         done = await assistant.approve(asked)
@@ -105,6 +106,8 @@ async def test_deleting_a_scene_or_a_script_asks_and_is_undone(hub, trusted):
         back = await assistant.approve(await assistant.call("ha_undo", undo_op_id=done["op_id"]))
         assert (back["effects"][0]["entity_id"], back["effects"][0]["outcome"]) == (routine, "verified")
         assert hub.rest("GET", f"/api/config/{path}") == before
+        assert hub.command("config/entity_registry/get", entity_id=routine)["area_id"] == "kitchen"
+        hub.update_entity(routine, area_id=None)
 
 
 async def test_the_owners_own_edit_is_never_overwritten(hub, trusted, monkeypatch):

@@ -28,19 +28,17 @@ _REARRANGES = re.compile(
 )
 
 
-def is_detaching(before: Definition | None, after: Definition) -> bool:
-    """Tell whether a routine stops following the blueprint that it was made from."""
+def of_detaching(before: Definition | None, after: Definition) -> Iterator[str]:
+    """Tell of the blueprint that a routine stops following."""
     was, now = blueprint_use(before), blueprint_use(after)
-    return was is not None and (now is None or now.path != was.path)
-
-
-def of_the_blueprint(before: Definition | None, after: Definition, routine: Routine) -> Iterator[str]:
-    """Tell of the blueprint that a routine follows, or stops following. The version changes with the blueprint."""
-    was, now = blueprint_use(before), blueprint_use(after)
-    if was and is_detaching(before, after):
+    if was and (now is None or now.path != was.path):
         yield f"This detaches it from the blueprint {was.path}: it will no longer follow that blueprint's updates."
-    if now:
-        yield f"Its steps come from the blueprint {now.path} (version {routine.fingerprint[:8]})."
+
+
+def of_the_blueprint(definition: Definition, routine: Routine) -> Iterator[str]:
+    """Tell of the blueprint that a routine follows. The version changes with the blueprint."""
+    if use := blueprint_use(definition):
+        yield f"Its steps come from the blueprint {use.path} (version {routine.fingerprint[:8]})."
 
 
 def of_the_policy(policy: Policy, ids: Set[str]) -> Iterator[str]:

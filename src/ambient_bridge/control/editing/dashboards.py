@@ -52,11 +52,9 @@ class Dashboards(Editable):
         for index, view in enumerate(views_of(after)):
             context.read_versions.note_proposed(context.caller, _view(revision.id, index), _fingerprint(view))
         warnings = await warnings_for(context, entity, _config(revision.before), after)
-        detail = "\n".join(f"⚠ {line}" for line in (*warnings.openings, *warnings.cautions))
         return Step(
             Effect(entity, Change(Action.CHANGE), asks=_WHY_IT_ASKS),
             owner_only=True,
-            detail=detail or None,
             headline=warnings.headline,
             warnings=(*warnings.openings, *warnings.cautions),
             notes=(warnings.note,) if warnings.note else (),

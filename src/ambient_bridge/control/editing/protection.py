@@ -1,5 +1,8 @@
 """Why an edit to an entity needs the owner even where the rules allow edits. A reason names no other entity."""
 
+from dataclasses import replace
+
+from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import expand
 from ambient_bridge.control.planning.steps import Step
@@ -8,11 +11,14 @@ from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.phrases import listed
 from ambient_bridge.home.routines.model import By
 from ambient_bridge.home.routines.naming import counterparts, groups_of, names_of
 from ambient_bridge.home.routines.targets import Selected, members_of
+from ambient_bridge.policy.binding import absences
 from ambient_bridge.policy.matching import covers
 from ambient_bridge.policy.rules import RuleType
+from ambient_bridge.worker import in_worker
 
 _WATCHFUL_CLASSES = frozenset(
     {"smoke", "gas", "carbon_monoxide", "moisture", "safety", "heat", "tamper"}
@@ -57,6 +63,30 @@ async def reason_to_ask(context: PlanContext, entity: Entity) -> str | None:
             if (user := home.entities.get(id)) and await _guards(context, user):
                 return "a routine that touches something guarded, denied or unseen depends on it"
     return None
+
+
+async def deletion_of(
+    context: PlanContext, entity: Entity, implies: frozenset[Action] = frozenset(), usual_reason: str | None = None
+) -> Step:
+    """Return the judged step that deletes an entity. The owner is warned if a rule would then name what is gone."""
+    copy = context.home.whole.copier()
+
+    def naming_rules() -> list[str]:
+        without = copy()
+        without.remove(entity.id)
+        lacking = (absence for absence in absences(context.policy, without) if absence.name == entity.id)
+        return [absence.where for absence in lacking if absence.protects and not absence.optional]
+
+    rules = await in_worker(naming_rules)
+    asks = await reason_to_ask(context, entity) or ("a rule names it" if rules else usual_reason)
+    step = Step(Effect(entity, Change(Action.DELETE, implies=implies), asks=asks))
+    if not rules:
+        return step
+    warning = (
+        f"The policy's {listed(rules, 'and')} names it. Once it is deleted, no client can change anything, "
+        "or undo this, until you repair the policy."
+    )
+    return replace(step, owner_only=True, warnings=(legible(warning),))
 
 
 async def _guards(context: PlanContext, routine: Entity) -> bool:

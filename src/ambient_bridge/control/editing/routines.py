@@ -12,7 +12,7 @@ from anyascii import anyascii
 
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.control.editing.consequences import (
-    is_detaching,
+    of_detaching,
     of_its_callers,
     of_its_reach,
     of_the_blueprint,
@@ -20,7 +20,7 @@ from ambient_bridge.control.editing.consequences import (
 )
 from ambient_bridge.control.editing.editable import Check, Editable, Revision
 from ambient_bridge.control.editing.parts import comparable
-from ambient_bridge.control.editing.protection import reason_to_ask
+from ambient_bridge.control.editing.protection import deletion_of
 from ambient_bridge.control.editing.revisions import steps_for
 from ambient_bridge.control.editing.waiting import until
 from ambient_bridge.control.planning.context import PlanContext
@@ -159,20 +159,30 @@ class RoutineFile(Editable):
 
     async def judge(self, context: PlanContext, revision: Revision) -> Step:
         entity, definition = self.subject(context, revision), revision.after
-        said = await self._of_its_place(context, revision)
         if definition is None:
-            asks = await reason_to_ask(context, entity) or self.why_deleting_asks
-            effect = Effect(entity, Change(Action.DELETE, implies=self.ends_the_old), asks=asks)
-            return Step(effect, owner_only=True, detail=_as_detail(said))
+            step = await deletion_of(context, entity, self.ends_the_old, self.why_deleting_asks)
+            callers = await of_its_callers(context, entity, is_new=False) if self.key != "automation" else []
+            return replace(step, owner_only=True, warnings=(*step.warnings, *map(legible, callers)))
 
         runs, copy = await expanded(context.hub, self.key, definition), context.home.whole.copier()
         routine = await in_worker(lambda: self.parse(runs))
         would_do = await effects_of_unsaved(context, entity, routine)
-        reach = await in_worker(lambda: list(of_its_reach(copy(), context.home.hidden, context.caller.name, routine)))
-        said = [*of_the_blueprint(revision.before, definition, routine), *said, *reach]
-        asks = _DETACHES if is_detaching(revision.before, definition) else self.why_saving_asks
-        effect = Effect(entity, Change(Action.CHANGE, implies=self.ends_the_old), asks=asks)
-        step = Step(effect, entails=would_do.effects, owner_only=True, detail=_as_detail(said))
+        facts, warnings = list(of_the_blueprint(definition, routine)), list(of_detaching(revision.before, definition))
+        asks = _DETACHES if warnings else self.why_saving_asks
+        if revision.before is None:
+            warnings += await self._of_its_coming_id(context, revision)
+        elif self.key != "automation":
+            facts += await of_its_callers(context, entity, is_new=False)
+        hidden, client = context.home.hidden, context.caller.name
+        warnings += await in_worker(lambda: list(of_its_reach(copy(), hidden, client, routine)))
+        # A name with a line break in it must not pass for a line of the diff.
+        step = Step(
+            Effect(entity, Change(Action.CHANGE, implies=self.ends_the_old), asks=asks),
+            entails=would_do.effects,
+            owner_only=True,
+            detail="\n".join(map(legible, facts)) or None,
+            warnings=tuple(map(legible, warnings)),
+        )
         if revision.before is not None:
             return step
 
@@ -180,7 +190,7 @@ class RoutineFile(Editable):
             made = self.entity_with(context.home.whole, revision.id)
             return made.id if made else None
 
-        return replace(step, effect=replace(effect, change=Change(Action.CREATE)), created=created)
+        return replace(step, effect=replace(step.effect, change=Change(Action.CREATE)), created=created)
 
     def edit(self, revision: Revision) -> Edit:
         if revision.after is None:
@@ -211,29 +221,16 @@ class RoutineFile(Editable):
 
         return partial(until, context.home.whole, self.key, is_in_force)
 
-    async def _of_its_place(self, context: PlanContext, revision: Revision) -> list[str]:
-        """Tell what already runs it and, for a new one, what the policy already says of the ID that it will get."""
-        entity, is_new = self.subject(context, revision), revision.before is None
-        said: list[str] = []
-        if is_new:
-            entity = Entity(self._coming_entity_id(context.home.whole, revision.id, entity.name), unique_id=revision.id)
-            said += of_the_policy(context.policy, {entity.id, f"{self.key}.{revision.id}"})
-        if self.key != "automation" or is_new:
-            said += await of_its_callers(context, entity, is_new=is_new)
-        return said
-
-    def _coming_entity_id(self, home: Home, id: str, name: str) -> str:
-        stem = _slug(name, most=None) if self.holds_its_id else id
-        return next(one for one in _numbered(f"{self.key}.{stem}") if not known(home, one))
+    async def _of_its_coming_id(self, context: PlanContext, revision: Revision) -> list[str]:
+        """Tell of the rules and the routines that already name the entity ID which a new one will get."""
+        stem = _slug(self.subject(context, revision).name, most=None) if self.holds_its_id else revision.id
+        id = next(one for one in _numbered(f"{self.key}.{stem}") if not known(context.home.whole, one))
+        callers = await of_its_callers(context, Entity(id, unique_id=revision.id), is_new=True)
+        return [*of_the_policy(context.policy, {id, f"{self.key}.{revision.id}"}), *callers]
 
     def _is_reloaded(self, revision: Revision, running_before: Json, running: Json) -> bool:
         unchanged: Sequence[Json] = (self.comparable(running), self.comparable(revision.before))
         return running is not None and (running != running_before or self.comparable(revision.after) in unchanged)
-
-
-def _as_detail(sentences: Sequence[str]) -> str | None:
-    """A name with a line break in it must not pass for a line of the diff."""
-    return "\n".join(map(legible, sentences)) or None
 
 
 def _slug(name: str, most: int | None = 40) -> str:

@@ -147,6 +147,7 @@ def approved(
     """Return an operation that was drawn up anew, with what it keeps from the time that it waited."""
     return replace(
         with_schedule_report(sending, pending.owner_report.schedule),
+        arguments_hash=pending.arguments_hash,
         schedule=pending.schedule,
         created_at=pending.created_at,
         approval_id=pending.approval_id,

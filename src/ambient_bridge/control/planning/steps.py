@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
 from ambient_bridge.approvals.change_table import Row
+from ambient_bridge.approvals.operation import WARNING_MARK
 from ambient_bridge.home.changes import Move
 from ambient_bridge.home.effects import Effect, Verdict
 from ambient_bridge.redaction import Json
@@ -34,7 +35,7 @@ class Step:
     headline: str | None = field(default=None, kw_only=True)
     """A sentence for the owner alone, which goes before the approval's title."""
     warnings: tuple[str, ...] = field(default=(), kw_only=True)
-    """Lines of `detail` that the approval's page also shows above all else."""
+    """Sentences for the owner alone, which the approval's page shows above all else. An approval is bound to them."""
     undo_data: Json = None
     """Stored with the operation, unredacted and never shown, for `ha_undo`."""
     check: Callable[[], Awaitable[bool]] | None = None
@@ -55,3 +56,8 @@ class Step:
     """Its `detail` as a row of a table."""
     notes: tuple[str, ...] = ()
     """For the caller alone. The owner reads the same in `detail`."""
+
+    @property
+    def owner_text(self) -> str | None:
+        """Its detail and its warnings, for a terminal or a phone."""
+        return "\n".join(filter(None, [self.detail, *(WARNING_MARK + line for line in self.warnings)])) or None

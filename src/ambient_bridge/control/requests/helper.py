@@ -1,29 +1,21 @@
 """`ha_edit_helper`: create or delete one of the hub's variables."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 from typing import ClassVar, Literal
 
-from anyascii import anyascii
 from pydantic import Field, model_validator
 
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.plain_text import require_plain
-from ambient_bridge.control.editing.protection import reason_to_ask
-from ambient_bridge.control.editing.waiting import until
+from ambient_bridge.control.editing.editable import Revision
+from ambient_bridge.control.editing.helper_entities import HELPERS
+from ambient_bridge.control.editing.revisions import steps_for
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument, Unsupported
-from ambient_bridge.home.actions import Action
-from ambient_bridge.home.changes import Change, Move
-from ambient_bridge.home.effects import Effect
-from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
-from ambient_bridge.hub import edits
+from ambient_bridge.hub.helper_items import helper_item
 from ambient_bridge.redaction import Json
 
 # By type: its domain, the settings that it needs, and those that it may have besides.
@@ -61,9 +53,10 @@ class HelperRequest(Request):
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
         context.hub.require_admin("editing helpers")
-        return [await (self._creating(context) if self.action == "create" else self._deleting(context))]
+        revision = await (self._creating(context) if self.action == "create" else self._deleting(context))
+        return await steps_for(context, [revision])
 
-    async def _creating(self, context: PlanContext) -> Step:
+    async def _creating(self, context: PlanContext) -> Revision:
         if not self.type:
             raise InvalidArgument("A new helper needs a type.", f"The types are: {', '.join(_TYPES)}.")
         require_plain("name", self.name)
@@ -74,21 +67,8 @@ class HelperRequest(Request):
             )
         if namesakes := context.home.ids("name", fold(self.name)) & context.home.ids("domain", domain):
             raise InvalidArgument(f"{min(namesakes)} already has that name.", "Use it, or choose another name.")
-        before = set(home.ids("domain", domain))
-
-        def created() -> str | None:
-            return min((home.ids("domain", domain) - before) & home.ids("name", fold(self.name)), default=None)
-
-        async def is_there() -> bool:
-            return created() is not None
-
-        # A routine may already name the ID that it will get.
-        slug = re.sub(r"[^a-z0-9]+", "_", anyascii(self.name).lower()).strip("_")
-        likely = Entity(f"{domain}.{slug}", name=self.name, kind=Kind.HELPER)
-        asks = await reason_to_ask(context, likely)
-        effect = Effect(replace(likely, id=f"{domain}.(new)"), Change(Action.CREATE), asks=asks)
-        move = Move(edits.create_helper(domain, self.name, settings))
-        return Step(effect, (move,), check=partial(until, home, domain, is_there), created=created)
+        id = await HELPERS.free_id(context, domain, self.name)
+        return Revision(HELPERS, id, before=None, after=helper_item(domain, self.name, settings))
 
     def _settings(self, type: str) -> dict[str, Json]:
         _, needed, optional = _TYPES[type]
@@ -108,16 +88,13 @@ class HelperRequest(Request):
             raise InvalidArgument("min and max must be whole numbers, and for a text's length, from 0 to 255.")
         return given | {key: int(bound) for key, bound in bounds.items()}
 
-    async def _deleting(self, context: PlanContext) -> Step:
+    async def _deleting(self, context: PlanContext) -> Revision:
         domains = [_TYPES[self.type][0]] if self.type else _DOMAINS
-        helper, home = context.home.exactly().entity(self.name, domains=domains), context.home.whole
+        helper = context.home.exactly().entity(self.name, domains=domains)
         if helper.domain not in domains:
             raise InvalidArgument(f"{helper.id} is not a {self.type + ' ' if self.type else ''}helper.")
-        if not helper.unique_id or helper.attributes.get("editable") is False:
+        id = f"{helper.domain}.{helper.unique_id}"
+        stored = await HELPERS.read(context, id) if helper.unique_id else None
+        if stored is None:
             raise Unsupported(f"{helper.id} is defined in YAML.", "The owner can take it out of that file.")
-
-        async def is_gone() -> bool:
-            return helper.id not in home.entities
-
-        effect = Effect(helper, Change(Action.DELETE), asks=await reason_to_ask(context, helper))
-        return Step(effect, (Move(edits.delete_helper(helper)),), check=partial(until, home, helper.domain, is_gone))
+        return Revision(HELPERS, id, before=stored, after=None)

@@ -27,7 +27,7 @@ class UndoRequest(Request):
         if not steps:
             raise Unsupported(
                 f"{self.undo_op_id} changed nothing that can be put back.",
-                "Messages, presses, to-do items and the making or deleting of a helper cannot be undone.",
+                "Messages, presses and to-do items cannot be undone.",
             )
         return steps
 
