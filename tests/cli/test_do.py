@@ -44,6 +44,7 @@ REQUESTS = [
     ("ha_delete_automation", {"automation": "automation.hallway_motion_light"}),
     ("ha_save_script", {"definition": "alias: It's new\nsequence: [{delay: 1}]\n"}),
     ("ha_save_scene", {"name": "It's cosy", "snapshot": ["desk lamp"]}),
+    ("ha_organize", {"changes": [{"entity_id": "light.desk", "name": "Owner's lamp"}]}),
     ("ha_delete_routine", {"routine": "scene.evening"}),
     ("ha_edit_helper", {"action": "create", "name": "Away", "type": "toggle"}),
     ("ha_edit_entity", {"entity_id": "light.desk", "name": "Lamp"}),

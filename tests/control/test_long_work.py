@@ -8,7 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from ambient_bridge.contract.arguments import MOST_VALUES
-from ambient_bridge.control.editing import diffs, submissions
+from ambient_bridge.control.editing.revising import diffs
+from ambient_bridge.control.editing.routines import submissions
 from ambient_bridge.control.execution import reports
 from ambient_bridge.control.planning import expand, pace
 from ambient_bridge.home.entity import Entity

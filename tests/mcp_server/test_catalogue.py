@@ -66,6 +66,7 @@ def test_hints_follow_openais_definitions():
         "ha_run_batch",
         "ha_save_automation",
         "ha_save_script",
+        "ha_edit_dashboard",
     }
 
 
@@ -79,7 +80,7 @@ async def test_the_whole_catalogue_fits_in_32000_bytes(demo, connect):
 
 async def test_a_caller_can_call_only_what_it_lists(hub, connect):
     bridge = (await connect(hub)).bridge
-    for scope, writes in (("read", 0), ("control", 13), ("manage", 19)):
+    for scope, writes in (("read", 0), ("control", 13), ("manage", 22)):
         assistant = await connect(bridge, client=scope, scope=scope)
         tools = (await assistant.client.list_tools()).tools
 

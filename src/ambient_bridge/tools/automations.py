@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
-from ambient_bridge.control.editing.reading import shown_definition
+from ambient_bridge.control.editing.routines.reading import shown_definition
 from ambient_bridge.tools.tool import ToolCall, read_tool
 from ambient_bridge.views import automations
 from ambient_bridge.views.automations import (

@@ -3,13 +3,13 @@
 from functools import partial
 
 from ambient_bridge.contract.operations import OperationReport
-from ambient_bridge.control.editing.dashboard_lookup import (
+from ambient_bridge.control.editing.dashboards.lookup import (
     dashboard_named,
     stored_config,
     view_index,
     visible_dashboards,
 )
-from ambient_bridge.control.editing.dashboards import note_shown, require_unchanged
+from ambient_bridge.control.editing.dashboards.stored import note_shown, require_unchanged
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.requests.dashboard import DashboardRequest
 from ambient_bridge.errors import InvalidArgument

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.contract.operations import OperationReport
-from ambient_bridge.control.editing.reading import ShownDefinition, shown_definition
+from ambient_bridge.control.editing.routines.reading import ShownDefinition, shown_definition
 from ambient_bridge.control.planning.expand import effects_of
 from ambient_bridge.control.requests.routine import RoutineRequest
 from ambient_bridge.errors import InvalidArgument

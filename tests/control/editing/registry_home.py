@@ -6,8 +6,11 @@ from types import SimpleNamespace
 
 import yaml
 
-from ambient_bridge.control.editing.loosening import compare
-from ambient_bridge.control.editing.registry_changes import (
+from ambient_bridge.control.editing.comparing.loosening import compare
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.home.caller import Caller, Scope
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.registry_changes import (
     KEEP,
     AreaCreation,
     AreaDeletion,
@@ -15,9 +18,6 @@ from ambient_bridge.control.editing.registry_changes import (
     EntityUpdate,
     LabelCreation,
 )
-from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.home.caller import Caller, Scope
-from ambient_bridge.home.home import Home
 from ambient_bridge.home.routines.configuration import Configuration
 from ambient_bridge.home.routines.index import Index
 from ambient_bridge.hub import registries

@@ -1,10 +1,10 @@
 import orjson
 import pytest
 
-from ambient_bridge.control.editing.dashboard_checks import new_references, require_harmless, require_sound
-from ambient_bridge.control.editing.dashboard_diffs import dashboard_diff, for_the_owner
-from ambient_bridge.control.editing.dashboard_patches import patched
-from ambient_bridge.control.editing.dashboard_withheld import is_as_shown, restore
+from ambient_bridge.control.editing.dashboards.checks import new_references, require_harmless, require_sound
+from ambient_bridge.control.editing.dashboards.diffs import dashboard_diff, for_the_owner
+from ambient_bridge.control.editing.dashboards.patches import patched
+from ambient_bridge.control.editing.dashboards.withheld import is_as_shown, restore
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.dashboards.hidden import Hidden
 from ambient_bridge.home.dashboards.secret_text import without_secrets

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from ambient_bridge.control.editing.definition_faults import Checker
-from ambient_bridge.control.editing.faults import refuse_new
+from ambient_bridge.control.editing.validation.definition_faults import Checker
+from ambient_bridge.control.editing.validation.faults import refuse_new
 from ambient_bridge.errors import BridgeError
 from tests.views.homes import home_of, thing
 

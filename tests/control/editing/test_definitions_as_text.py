@@ -2,8 +2,8 @@ from copy import deepcopy
 
 import pytest
 
-from ambient_bridge.control.editing.withheld import Withheld
-from ambient_bridge.control.editing.yaml_text import as_text, read_definition
+from ambient_bridge.control.editing.revising.yaml_text import as_text, read_definition
+from ambient_bridge.control.editing.withholding.withheld import Withheld
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from ambient_bridge.control.editing.validity import require_known_entities
+from ambient_bridge.control.editing.validation.validity import require_known_entities
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.entity_states import states_of
 from tests.views.homes import home_of, thing

@@ -2,7 +2,8 @@
 
 import pytest
 
-from ambient_bridge.control.editing.registry_changes import (
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.registry_changes import (
     AreaCreation,
     AreaDeletion,
     DeviceUpdate,
@@ -10,7 +11,6 @@ from ambient_bridge.control.editing.registry_changes import (
     LabelCreation,
     LabelDeletion,
 )
-from ambient_bridge.home.actions import Action
 from ambient_bridge.home.remembered import RememberedRoute
 from ambient_bridge.home.wiring import Wiring
 from ambient_bridge.policy.loader import shipped

@@ -11,7 +11,13 @@ from itertools import combinations
 from random import Random
 
 from ambient_bridge.control.analysis.attempts import on_entity
-from ambient_bridge.control.editing.registry_changes import (
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.expand import PolicyJudge
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.caller import Caller, Scope
+from ambient_bridge.home.changes import Change
+from ambient_bridge.home.effects import Decision, Effect
+from ambient_bridge.home.registry_changes import (
     AreaCreation,
     AreaDeletion,
     DeviceUpdate,
@@ -19,12 +25,6 @@ from ambient_bridge.control.editing.registry_changes import (
     LabelCreation,
     LabelDeletion,
 )
-from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.expand import PolicyJudge
-from ambient_bridge.home.actions import Action
-from ambient_bridge.home.caller import Caller, Scope
-from ambient_bridge.home.changes import Change
-from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.planner.expand import expand_change
 from ambient_bridge.policy.binding import bind
 from ambient_bridge.policy.loader import parse_policy

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from ambient_bridge.control.editing.comparing.predicted_home import home_after
-from ambient_bridge.control.editing.registry_changes import (
+from ambient_bridge.home.registry_changes import (
     AreaCreation,
     AreaDeletion,
     DeviceUpdate,

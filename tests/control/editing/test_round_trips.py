@@ -3,10 +3,10 @@ from copy import deepcopy
 
 import pytest
 
-from ambient_bridge.control.editing.parts import smallest_parts
-from ambient_bridge.control.editing.viewer import Viewer, mark_of
-from ambient_bridge.control.editing.withheld import Withheld
-from ambient_bridge.control.editing.yaml_text import as_text, read_definition
+from ambient_bridge.control.editing.revising.yaml_text import as_text, read_definition
+from ambient_bridge.control.editing.withholding.parts import smallest_parts
+from ambient_bridge.control.editing.withholding.viewer import Viewer, mark_of
+from ambient_bridge.control.editing.withholding.withheld import Withheld
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home

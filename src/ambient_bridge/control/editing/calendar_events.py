@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta, tzinfo
 from functools import partial
 
 from ambient_bridge.contract.operations import UNAVAILABLE
-from ambient_bridge.control.editing.waiting import until
+from ambient_bridge.control.editing.revising.waiting import until
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import ALREADY_SO, Step
 from ambient_bridge.errors import Unsupported

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 
-from ambient_bridge.control.editing.editable import Check, Editable, Remainder, Revision
-from ambient_bridge.control.editing.protection import deletion_of, reason_to_ask
-from ambient_bridge.control.editing.waiting import until
+from ambient_bridge.control.editing.revising.editable import Check, Editable, Remainder, Revision
+from ambient_bridge.control.editing.revising.protection import deletion_of, reason_to_ask
+from ambient_bridge.control.editing.revising.waiting import until
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.home.actions import Action

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 
-from ambient_bridge.control.editing.editable import Revision, UndoOrder
-from ambient_bridge.control.editing.revisions import steps_for
+from ambient_bridge.control.editing.registries.registry_steps import steps_for
+from ambient_bridge.control.editing.revising.editable import Revision, UndoOrder
 from ambient_bridge.control.editing.table import editables
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step

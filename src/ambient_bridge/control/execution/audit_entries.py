@@ -9,7 +9,7 @@ from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.audit.journal import MOST_ITEMS, AuditEvent, Entry
 from ambient_bridge.contract.arguments import MOST_LIST_ITEMS
 from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome
-from ambient_bridge.control.editing.tidy_changes import TidyChange
+from ambient_bridge.control.editing.registries.tidy_changes import TidyChange
 from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Judged, Plan

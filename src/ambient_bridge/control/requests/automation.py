@@ -6,8 +6,8 @@ from typing import ClassVar
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
-from ambient_bridge.control.editing.automations import AUTOMATIONS
-from ambient_bridge.control.editing.submissions import saving_submitted
+from ambient_bridge.control.editing.routines.automations import AUTOMATIONS
+from ambient_bridge.control.editing.routines.submissions import saving_submitted
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
-from ambient_bridge.control.editing.dashboard_lookup import dashboard_named
-from ambient_bridge.control.editing.dashboards import patching
+from ambient_bridge.control.editing.dashboards.lookup import dashboard_named
+from ambient_bridge.control.editing.dashboards.stored import patching
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step

@@ -6,7 +6,7 @@ from functools import cached_property
 from pydantic import field_validator
 
 from ambient_bridge.contract.answers import MOST_CHARACTERS
-from ambient_bridge.control.editing.submissions import Submission, submission_of
+from ambient_bridge.control.editing.routines.submissions import Submission, submission_of
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.hub.edits import Definition

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ambient_bridge.contract.arguments import EntityName, Name
 from ambient_bridge.control.drafting.plain_text import require_plain
-from ambient_bridge.control.editing.entries import entity_to_edit, updating
+from ambient_bridge.control.editing.registries.entries import entity_to_edit, updating
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step

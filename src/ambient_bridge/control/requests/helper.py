@@ -7,9 +7,9 @@ from pydantic import Field, model_validator
 
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.plain_text import require_plain
-from ambient_bridge.control.editing.editable import Revision
 from ambient_bridge.control.editing.helper_entities import HELPERS
-from ambient_bridge.control.editing.revisions import steps_for
+from ambient_bridge.control.editing.revising.editable import Revision
+from ambient_bridge.control.editing.revising.revisions import step_for
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
@@ -54,7 +54,7 @@ class HelperRequest(Request):
     async def draft(self, context: PlanContext) -> Sequence[Step]:
         context.hub.require_admin("editing helpers")
         revision = await (self._creating(context) if self.action == "create" else self._deleting(context))
-        return await steps_for(context, [revision])
+        return [await step_for(context, revision)]
 
     async def _creating(self, context: PlanContext) -> Revision:
         if not self.type:

@@ -7,8 +7,8 @@ from typing import ClassVar, Self
 from pydantic import Field
 
 from ambient_bridge.control.drafting.plain_text import require_plain
-from ambient_bridge.control.editing.tidy_changes import TidyChange, blaming
-from ambient_bridge.control.editing.tidying import tidying_steps
+from ambient_bridge.control.editing.registries.tidy_changes import TidyChange, blaming
+from ambient_bridge.control.editing.registries.tidying import tidying_steps
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step

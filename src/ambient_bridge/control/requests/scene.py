@@ -10,12 +10,12 @@ from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.plain_text import require_plain
-from ambient_bridge.control.editing import scene_members
-from ambient_bridge.control.editing.revisions import require_as_read
-from ambient_bridge.control.editing.routines import Slot
-from ambient_bridge.control.editing.scene_snapshots import snapshot_of
-from ambient_bridge.control.editing.scenes import SCENES
-from ambient_bridge.control.editing.viewer import Viewer
+from ambient_bridge.control.editing.revising.revisions import require_as_read
+from ambient_bridge.control.editing.routines import scene_members
+from ambient_bridge.control.editing.routines.routine_file import Slot
+from ambient_bridge.control.editing.routines.scene_snapshots import snapshot_of
+from ambient_bridge.control.editing.routines.scenes import SCENES
+from ambient_bridge.control.editing.withholding.viewer import Viewer
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.control.requests.definition import DefinitionRequest

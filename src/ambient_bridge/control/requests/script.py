@@ -6,9 +6,9 @@ from typing import ClassVar
 from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
-from ambient_bridge.control.editing.scenes import SCENES
-from ambient_bridge.control.editing.scripts import SCRIPTS
-from ambient_bridge.control.editing.submissions import saving_submitted
+from ambient_bridge.control.editing.routines.scenes import SCENES
+from ambient_bridge.control.editing.routines.scripts import SCRIPTS
+from ambient_bridge.control.editing.routines.submissions import saving_submitted
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step

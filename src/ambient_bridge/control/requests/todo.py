@@ -10,7 +10,7 @@ from pydantic import Field
 from ambient_bridge.contract.arguments import EntityName, Name
 from ambient_bridge.contract.operations import UNAVAILABLE
 from ambient_bridge.control.drafting.plain_text import require_plain
-from ambient_bridge.control.editing.waiting import until
+from ambient_bridge.control.editing.revising.waiting import until
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import ALREADY_SO, Step

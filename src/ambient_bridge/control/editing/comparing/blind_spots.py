@@ -7,9 +7,9 @@ from ambient_bridge.control.editing.comparing.findings import Findings
 from ambient_bridge.control.editing.comparing.outcomes import Outcomes
 from ambient_bridge.control.editing.comparing.route_changes import RouteComparison
 from ambient_bridge.control.editing.comparing.stage import Stage, Today
-from ambient_bridge.control.editing.registry_changes import KEEP, DeviceUpdate
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.registry_changes import KEEP, DeviceUpdate
 from ambient_bridge.home.routines.model import TARGET_KEYS, Routine
 from ambient_bridge.home.routines.walk import walk
 from ambient_bridge.planner.remembered import is_unchanged

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ambient_bridge.control.editing.comparing.outcomes import Outcomes, only_names
-from ambient_bridge.control.editing.registry_changes import KEEP, EntityUpdate, RegistryChange
+from ambient_bridge.home.registry_changes import KEEP, EntityUpdate, RegistryChange
 from ambient_bridge.home.visible import SOMETHING_HIDDEN
 
 _MOST_FOR_A_CHANGE = 3

@@ -12,7 +12,10 @@ from functools import cached_property
 from itertools import combinations, count
 
 from ambient_bridge.control.editing.comparing.predicted_home import home_after, new_ids_of
-from ambient_bridge.control.editing.registry_changes import (
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.names import fold, folded
+from ambient_bridge.home.registry_changes import (
     KEEP,
     AreaCreation,
     AreaDeletion,
@@ -21,9 +24,6 @@ from ambient_bridge.control.editing.registry_changes import (
     LabelCreation,
     RegistryChange,
 )
-from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.home import Home
-from ambient_bridge.home.names import fold, folded
 from ambient_bridge.policy.related import equivalent_ids, known, with_members
 from ambient_bridge.policy.rules import Policy
 from ambient_bridge.policy.run_together import parts_of

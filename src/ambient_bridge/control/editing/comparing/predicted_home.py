@@ -8,7 +8,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from ambient_bridge.control.editing.registry_changes import (
+from ambient_bridge.home.entity import DISABLED, UNKNOWN, Entity
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.names import folded
+from ambient_bridge.home.registries import Area, Device, Label
+from ambient_bridge.home.registry_changes import (
     KEEP,
     AreaCreation,
     AreaDeletion,
@@ -19,10 +23,6 @@ from ambient_bridge.control.editing.registry_changes import (
     LabelDeletion,
     RegistryChange,
 )
-from ambient_bridge.home.entity import DISABLED, UNKNOWN, Entity
-from ambient_bridge.home.home import Home
-from ambient_bridge.home.names import folded
-from ambient_bridge.home.registries import Area, Device, Label
 from ambient_bridge.home.routines.configuration import Configuration
 from ambient_bridge.home.routines.index import Index
 from ambient_bridge.hub.entities import placement

@@ -1,0 +1,64 @@
+"""Whether changes to the registries would let any client do or see what it cannot now.
+
+Rules go by areas, labels and IDs, and so do the targets and triggers of routines. Every verdict and every hidden set is
+compared for each client and each hour, and for whichever of the changes the hub may make.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ambient_bridge.control.editing.comparing.blind_spots import BlindSpots
+from ambient_bridge.control.editing.comparing.copies import find_copies
+from ambient_bridge.control.editing.comparing.findings import Caution as Caution
+from ambient_bridge.control.editing.comparing.findings import Findings
+from ambient_bridge.control.editing.comparing.findings import Loosening as Loosening
+from ambient_bridge.control.editing.comparing.outcomes import Outcomes, TooEntangled
+from ambient_bridge.control.editing.comparing.route_changes import RouteComparison
+from ambient_bridge.control.editing.comparing.rule_changes import RuleComparison
+from ambient_bridge.control.editing.comparing.stage import Today
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.registry_changes import RegistryChange
+from ambient_bridge.home.routines.configuration import Configuration
+from ambient_bridge.policy.binding import bind
+from ambient_bridge.worker import in_worker
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """What some changes would mean for the policy. Each list is in the order of the changes."""
+
+    loosenings: list[Loosening]
+    """Why they must be denied. With none, no subset of them loosens anything."""
+    cautions: list[Caution]
+    """What the owner must be shown, and must approve, if they are not denied."""
+
+
+async def compare(context: PlanContext, changes: Sequence[RegistryChange]) -> Comparison:
+    """Compare the home as it is with what these changes may make of it. The worker does so, on a copy."""
+    if not changes:
+        return Comparison([], [])
+    configuration = (await context.definitions.graph()).configuration
+    copy = context.home.whole.copier()
+    return await in_worker(lambda: _compare(context, copy(), configuration, changes))
+
+
+def _compare(
+    context: PlanContext, home: Home, configuration: Configuration, changes: Sequence[RegistryChange]
+) -> Comparison:
+    # The home may have changed since the policy was bound.
+    policy = bind(context.policy, home)
+    context = replace(context, policy=policy, home=policy.view(home, context.caller))
+    try:
+        outcomes = Outcomes(home, policy, changes)
+    except TooEntangled as error:
+        reason = "too many of these changes bear on one entity to be compared, so send them in several requests"
+        return Comparison([Loosening(error.position, (), reason)], [])
+    findings = Findings(outcomes, context.home.hidden)
+    RuleComparison(outcomes, policy, configuration, context.now, findings).compare()
+    today = Today(context, home, configuration, [entity.id for entity in outcomes.touched])
+    routes = RouteComparison(today, outcomes, findings)
+    routes.compare()
+    find_copies(today, outcomes, routes.links, findings)
+    BlindSpots(today, outcomes, routes, findings).look()
+    return Comparison(findings.loosenings, findings.cautions)

@@ -1,0 +1,1 @@
+"""Edits of entities, devices, areas and labels."""

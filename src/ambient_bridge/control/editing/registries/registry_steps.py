@@ -1,0 +1,113 @@
+"""What holds for the changes that one request makes to the registries, taken together.
+
+None may loosen the policy. An area or a label is created before it is used, and deleted after its last use. Those
+that the owner reads in a table get their rows.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ambient_bridge.control.editing.comparing.loosening import Loosening, compare
+from ambient_bridge.control.editing.registries.entry_fields import texts_in
+from ambient_bridge.control.editing.registries.table_rows import with_rows
+from ambient_bridge.control.editing.revising.editable import Revision
+from ambient_bridge.control.editing.revising.revisions import step_for
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.effects import Decision, Verdict
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.registry_changes import (
+    KEEP,
+    AreaCreation,
+    AreaDeletion,
+    EntityUpdate,
+    LabelCreation,
+    LabelDeletion,
+    RegistryChange,
+)
+from ambient_bridge.hub.edits import Definition
+from ambient_bridge.policy.related import known
+
+
+async def steps_for(context: PlanContext, revisions: Sequence[Revision]) -> list[Step]:
+    """Return a step for each revision of one request, with all that depends on the others."""
+    steps = [await step_for(context, revision) for revision in revisions]
+    changes = {at: change for at, one in enumerate(revisions) if (change := one.editable.registry_change(one))}
+    judged = list(steps)
+    if not changes:
+        return judged
+    for position, needs in _order(revisions, steps, changes).items():
+        judged[position] = replace(judged[position], needs=tuple(needs))
+    for position, change in changes.items():
+        if isinstance(change, EntityUpdate) and _takes_anothers_id(context.home.whole, change):
+            # The other is hidden, or the request had been refused. So this is judged as if the ID were free.
+            changes[position] = replace(change, new_entity_id=f"{change.new_entity_id}__free")
+            judged[position] = replace(judged[position], precondition=_refuse_the_id)
+    compared, positions = list(changes.values()), list(changes)
+    comparison = await compare(context, compared)
+    denials: dict[int, list[Loosening]] = defaultdict(list)
+    for loosening in comparison.loosenings:
+        denials[positions[loosening.position]].append(loosening)
+    for position, found in denials.items():
+        rules = tuple(sorted({rule for loosening in found for rule in loosening.rules}))
+        reason = "; ".join(dict.fromkeys(_with_old_ids(loosening.reason, compared) for loosening in found))
+        judged[position] = replace(judged[position], denial=Verdict(Decision.DENY, rules, reason))
+    cautions: dict[int, list[str]] = defaultdict(list)
+    for caution in comparison.cautions:
+        cautions[positions[caution.position]].append(_with_old_ids(caution.reason, compared))
+    for position, clauses in cautions.items():
+        if not revisions[position].editable.is_tabled:
+            judged[position] = _asking(judged[position], clauses)
+    return await with_rows(context, revisions, judged, cautions)
+
+
+def _asking(step: Step, clauses: Sequence[str]) -> Step:
+    asks = "; ".join(filter(None, [step.effect.asks, *clauses]))
+    return replace(step, effect=replace(step.effect, asks=asks), owner_only=True)
+
+
+def _with_old_ids(reason: str, changes: Sequence[RegistryChange]) -> str:
+    """A new ID is the caller's own word, and concealing that would tell what is hidden."""
+    old_ids = {change.new_entity_id: change.entity_id for change in changes if isinstance(change, EntityUpdate)}
+    return re.sub(r"\w+\.\w+", lambda found: old_ids.get(found[0], found[0]), reason)
+
+
+def _takes_anothers_id(home: Home, change: EntityUpdate) -> bool:
+    return change.new_entity_id is not KEEP and known(home, change.new_entity_id) is not None
+
+
+async def _refuse_the_id() -> bool:
+    raise InvalidArgument("Home Assistant cannot give it that ID.")
+
+
+def _order(
+    revisions: Sequence[Revision], steps: Sequence[Step], changes: dict[int, RegistryChange]
+) -> dict[int, list[str]]:
+    """Return, by the position of a step, the subjects of the steps that it has to wait for."""
+    needs: dict[int, list[str]] = defaultdict(list)
+    for position, place in changes.items():
+        if not isinstance(place, AreaCreation | AreaDeletion | LabelCreation | LabelDeletion):
+            continue
+        field = "area_id" if isinstance(place, AreaCreation | AreaDeletion) else "labels"
+        for at, other in changes.items():
+            if isinstance(place, AreaDeletion | LabelDeletion):
+                if _holds(revisions[at].before, field, place.id):
+                    needs[position].append(steps[at].effect.entity.id)
+                continue
+            # The hub numbers IDs that would be the same in the order in which they come.
+            is_next = at > position and isinstance(other, type(place)) and _stem(revisions[at].id) == _stem(place.id)
+            if is_next or _holds(revisions[at].after, field, place.id):
+                needs[at].append(steps[position].effect.entity.id)
+    return needs
+
+
+def _holds(version: Definition | None, field: str, id: str) -> bool:
+    value = (version or {}).get(field)
+    return id == value or id in texts_in(value)
+
+
+def _stem(id: str) -> str:
+    return re.sub(r"(_\d+)+$", "", id)

@@ -1,0 +1,1 @@
+"""The one mechanism of every edit: read, diff, judge, write, verify and undo."""

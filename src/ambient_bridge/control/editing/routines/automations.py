@@ -1,0 +1,20 @@
+"""Edits of automations."""
+
+from ambient_bridge.control.editing.routines.routine_file import RoutineFile
+from ambient_bridge.home.actions import Action
+from ambient_bridge.home.routines.model import Routine
+from ambient_bridge.hub.edits import Definition
+from ambient_bridge.hub.syntax.routines import parse_automation
+
+
+class Automations(RoutineFile):
+    key = "automation"
+    noun = "an automation"
+    why_saving_asks = "an automation acts with Home Assistant's own authority"
+    ends_the_old = frozenset({Action.DISABLE})
+
+    def parse(self, definition: Definition) -> Routine:
+        return parse_automation(definition)
+
+
+AUTOMATIONS = Automations()

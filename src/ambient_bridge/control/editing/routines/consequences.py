@@ -1,0 +1,113 @@
+"""What the owner should know about an edit of a routine, and could not tell from its diff or its effects.
+
+These sentences name what is hidden from the client, so they are for the owner alone. An approval is bound to them.
+"""
+
+import re
+from collections.abc import Iterator, Sequence, Set
+
+from ambient_bridge.control.editing.validation.home_zone import HOME_ZONE
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.home import Home
+from ambient_bridge.home.phrases import some_of
+from ambient_bridge.home.routines.blueprints import blueprint_use
+from ambient_bridge.home.routines.index import Index
+from ambient_bridge.home.routines.model import ANY, SWEEPING, By, Name, Routine, is_template
+from ambient_bridge.home.routines.naming import names_of
+from ambient_bridge.home.routines.walk import Mention, Role, mentions, walk
+from ambient_bridge.hub.edits import Definition
+from ambient_bridge.policy.rules import Policy
+
+_MOST_NAMED = 10
+_EVENTS_OF_ALL = frozenset({"state_changed", "call_service", "logbook_entry", ANY})
+# Home Assistant's own `group` actions, and those that the integration Spook adds.
+_REARRANGES = re.compile(
+    r"group\.(?:set|remove)|lovelace\.(?!reload_resources)\w+|blueprint\.\w+"
+    r"|homeassistant\.(?:(?:add|remove|create|delete|rename|hide|unhide|enable|disable)_\w+|update_entity_id|\w+_aliases)"
+)
+
+
+def of_detaching(before: Definition | None, after: Definition) -> Iterator[str]:
+    """Tell of the blueprint that a routine stops following."""
+    was, now = blueprint_use(before), blueprint_use(after)
+    if was and (now is None or now.path != was.path):
+        yield f"This detaches it from the blueprint {was.path}: it will no longer follow that blueprint's updates."
+
+
+def of_the_blueprint(definition: Definition, routine: Routine) -> Iterator[str]:
+    """Tell of the blueprint that a routine follows. The version changes with the blueprint."""
+    if use := blueprint_use(definition):
+        yield f"Its steps come from the blueprint {use.path} (version {routine.fingerprint[:8]})."
+
+
+def of_the_policy(policy: Policy, ids: Set[str]) -> Iterator[str]:
+    """Tell of the rules that already name an ID which a new routine is about to get."""
+    for rule in policy.rules:
+        for id in sorted(ids & {*(rule.entities or ()), *(rule.routines or ()), *(rule.services or ())}):
+            yield f"The policy's {rule} already names {id}, and will hold for this one."
+        for id in sorted(ids & set(rule.excepted)):
+            yield f"The policy's {rule} already excepts {id}, and will not hold for this one."
+    for id in sorted(ids & policy.treat_as.keys()):
+        yield f"The policy already treats {id} as the kind {policy.treat_as[id]}."
+
+
+async def of_its_callers(context: PlanContext, entity: Entity, *, is_new: bool) -> list[str]:
+    """Tell of the automations and scripts that run a script or a scene, directly or through other scripts."""
+    home = context.home.whole
+    indexes = [await context.definitions.automations(), await context.definitions.scripts()]
+    callers = [entity]
+    for called in callers:
+        if called is entity or called.domain == "script":
+            known = {caller.id for caller in callers}
+            callers += [home.entities[id] for id in sorted(_callers_of(home, indexes, called) - known)]
+    names = some_of([caller.name for caller in callers[1:]], _MOST_NAMED)
+    if not names:
+        return []
+    return [
+        f"These already name {entity.id}, and will start to run it: {names}." if is_new else f"It is run by: {names}."
+    ]
+
+
+def of_its_reach(home: Home, hidden: Set[str], client: str, routine: Routine) -> Iterator[str]:
+    """Tell of the steps by which a routine could do for a client what the policy keeps from that client."""
+    services = {step.call.service for step, _ in walk(routine) if step.call and step.call.service}
+    if rearranging := sorted(filter(_REARRANGES.fullmatch, services)):
+        yield (
+            f"It calls {some_of(rearranging, _MOST_NAMED)}, which can change groups, rooms, labels, IDs or dashboards. "
+            "The policy goes by those, and the bridge cannot check such a change."
+        )
+    if not hidden:
+        return
+    read = {mention.name for mention in mentions(routine) if mention.role is not Role.ACTION}
+    # Any definition may ask who is at home.
+    read -= {Name(By.ID, HOME_ZONE), Name(By.TEMPLATE, HOME_ZONE)}
+    if _may_read_anything(routine, read):
+        yield f"A template or a trigger in it can read any entity, including those that are hidden from {client}."
+        return
+    entities = (home.entities[id] for id in sorted(hidden) if id in home.entities)
+    if names := [entity.name for entity in entities if not read.isdisjoint(names_of(home, entity))]:
+        yield f"It can read what is hidden from {client}: {some_of(names, _MOST_NAMED)}."
+
+
+def _callers_of(home: Home, indexes: Sequence[Index], called: Entity) -> set[str]:
+    found = (
+        pair for name in names_of(home, called, loosely=False) for i in indexes for pair in i.mentions.get(name, ())
+    )
+    return {id for id, mention in found if id in home.entities and _may_run(mention, called)}
+
+
+def _may_run(mention: Mention, called: Entity) -> bool:
+    """An ID in a variable or a template may end up as a target."""
+    if mention.call is None:
+        return mention.enabled and mention.name.by is By.TEXT
+    is_swept = mention.name.by in (*SWEEPING, By.ALL)
+    return mention.enabled and (not is_swept or mention.call.domain in (called.domain, "homeassistant"))
+
+
+def _may_read_anything(routine: Routine, read: Set[Name]) -> bool:
+    """A template that works out which state to read is named by its own text."""
+    triggers = [*routine.triggers, *(trigger for step, _ in walk(routine) for trigger in step.awaits)]
+    if any(event.type in _EVENTS_OF_ALL for trigger in triggers for event in trigger.events):
+        return True
+    return any(name.by is By.TEXT and (name.value == ANY or is_template(name.value)) for name in read)

@@ -1,0 +1,69 @@
+"""The members of a scene that is taken from the present state, of entities or of a whole place."""
+
+from collections.abc import Sequence
+
+from ambient_bridge.control.editing.routines.scene_members import require_settable
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.expand import effects_of_unsaved
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.entity import UNKNOWN, Entity
+from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.naming.places import ids_in
+from ambient_bridge.home.naming.registry_items import places_called
+from ambient_bridge.home.routines.scene_attributes import SCENE_ATTRIBUTES
+from ambient_bridge.home.templates.states import is_withheld
+from ambient_bridge.home.visible import VisibleHome
+from ambient_bridge.hub.edits import Definition
+from ambient_bridge.hub.snapshots import scene_entry
+from ambient_bridge.hub.syntax.routines import parse_scene
+
+# Heating and media are rarely meant by "save this room", and would surprise whoever turns the scene on in summer.
+_OF_A_PLACE = frozenset({Kind.LIGHT, Kind.SWITCH, Kind.FAN, Kind.BLIND})
+
+
+async def snapshot_of(context: PlanContext, names: Sequence[str]) -> Definition:
+    """Return the present state of each entity that is named, and of the everyday devices of each place that is."""
+    members: Definition = {}
+    for name in names:
+        if (in_place := _in_place(context.home, name)) is None:
+            entity = context.home.entity(name, fits=lambda entity: entity.domain in SCENE_ATTRIBUTES)
+            require_settable(entity)
+            if not _has_a_state(entity):
+                raise InvalidArgument(f"{entity.id} shows no state that a scene could hold just now.", "Leave it out.")
+            members[entity.id] = await scene_entry(context.hub, entity)
+        elif found := await _allowed_states(context, in_place):
+            members = found | members
+        else:
+            raise InvalidArgument(
+                f"{name} has no light, switch, fan or blind that this client may set.", "Name the entities."
+            )
+    return dict(sorted(members.items()))
+
+
+def _in_place(home: VisibleHome, name: str) -> list[Entity] | None:
+    """Return what a place holds for a scene, or None if this is not the name of a place."""
+    if not (name in home.areas or name in home.floors or places_called(home, name)):
+        return None
+    found = []
+    for entity in home.among(ids_in(home, home.area_or_floor(name, "area"))):
+        is_primary = not (entity.category or entity.hidden_in_hub or entity.is_group)
+        if is_primary and home.kind_of(entity) in _OF_A_PLACE and entity.domain in SCENE_ATTRIBUTES:
+            found.append(entity)
+    return found
+
+
+def _has_a_state(entity: Entity) -> bool:
+    return entity.available and entity.state != UNKNOWN and not is_withheld(entity.state)
+
+
+async def _allowed_states(context: PlanContext, entities: Sequence[Entity]) -> Definition:
+    """As with any request for a place, what is not plainly allowed is left out, and can be asked for by name."""
+    members: Definition = {}
+    for entity in filter(_has_a_state, entities):
+        entry = await scene_entry(context.hub, entity)
+        scene = parse_scene({"entities": {entity.id: entry}})
+        would_do = await effects_of_unsaved(context, Entity("scene.(new)", kind=Kind.SCENE), scene)
+        if all(context.decide(effect).decision is Decision.ALLOW for effect in would_do.effects):
+            members[entity.id] = entry
+    return members

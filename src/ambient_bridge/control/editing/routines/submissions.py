@@ -1,0 +1,145 @@
+"""A definition as a client submits it: read, completed with what was withheld from it, checked, and made a step."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from ambient_bridge.approvals.effect_words import legible
+from ambient_bridge.control.editing.revising.revisions import require_as_read
+from ambient_bridge.control.editing.revising.yaml_text import as_text, read_definition
+from ambient_bridge.control.editing.routines.routine_file import RoutineFile, Slot
+from ambient_bridge.control.editing.validation import validity
+from ambient_bridge.control.editing.validation.blueprint_instances import (
+    Edited,
+    checked_instance,
+    require_no_silent_detaching,
+)
+from ambient_bridge.control.editing.validation.definition_faults import Checker, entities_made_by
+from ambient_bridge.control.editing.validation.faults import refuse_new
+from ambient_bridge.control.editing.validation.routine_settings import require_settings
+from ambient_bridge.control.editing.withholding.known_parts import inputs_of_blueprint, known_parts
+from ambient_bridge.control.editing.withholding.viewer import Viewer
+from ambient_bridge.control.editing.withholding.withheld import StepPart, Withheld
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.steps import Step
+from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.routines.blueprints import USE_BLUEPRINT, blueprint_use
+from ambient_bridge.home.routines.model import is_template
+from ambient_bridge.home.routines.redacting import UUID, redact_definition, withheld_inputs
+from ambient_bridge.hub.edits import Definition
+from ambient_bridge.redaction import REDACTED, Json, is_secret_key, redact_text
+from ambient_bridge.worker import in_worker
+
+_NEW_SECRET = "[a new secret]"
+_MOST_SPLIT_DEVICES = 20
+
+
+class Submission(NamedTuple):
+    definition: Definition | InvalidArgument
+    redacted_text: str
+    is_altered: bool
+    """Redacting it has changed something."""
+
+
+def submission_of(text: str) -> Submission:
+    """Read a definition. Its fault is kept for later, so that a request can be recorded before it is refused."""
+    try:
+        definition = read_definition(text)
+    except InvalidArgument as error:
+        return Submission(error, REDACTED, is_altered=True)
+    redacted = redact_definition(definition)
+    return Submission(definition, as_text(redacted), is_altered=redacted != definition)
+
+
+async def saving_submitted(context: PlanContext, file: RoutineFile, replaced: str | None, given: Definition) -> Step:
+    """Return the step that saves an automation or a script over the one that `replaced` names, or as a new one."""
+    submitted = dict(given)
+    slot = await (file.slot_of(context, replaced) if replaced else file.free_slot(context, submitted.get("alias")))
+    if (id := submitted.pop("id", None)) is not None and (not slot.entity or str(id) != slot.id):
+        raise InvalidArgument(
+            f"The definition's id is not this {file.key}'s, and saving it could overwrite another.",
+            f"Leave id out. To replace {file.noun}, name it in `{file.key}`.",
+        )
+    if slot.entity:
+        require_as_read(context, file, slot.id, slot.stored, slot.entity.id)
+    require_no_silent_detaching(submitted, slot.stored)
+    if submitted.get(USE_BLUEPRINT) is None:
+        submitted.pop(USE_BLUEPRINT, None)
+    loaded = await file.loaded(context, slot.id)
+    known, copy = await known_parts(context, file.key, slot.id, slot.stored), context.home.whole.copier()
+    viewer = await in_worker(lambda: Viewer(replace(context.home, whole=copy()), known))
+    inputs = await inputs_of_blueprint(context, file.key, slot.stored or {})
+    defaults = {key: field.default for key, field in inputs.items()}
+    edited, shown = await in_worker(lambda: _filled(viewer, file, submitted, loaded, slot.stored, defaults))
+    made = await _made(context, file, slot, edited.submitted)
+    notes = await _checked(
+        context, Checker(viewer.home, await context.definitions.service_targets(), made), file, edited
+    )
+    step = await file.saving(context, slot, edited.real, shown)
+    detail = "\n".join(filter(None, [step.detail, *map(legible, notes)])) or None
+    return replace(step, detail=detail, notes=(*step.notes, *notes))
+
+
+async def _checked(context: PlanContext, checker: Checker, file: RoutineFile, edited: Edited) -> list[str]:
+    """Raise for what would keep a definition from working, and return notes on the faults that may stay."""
+    if blueprint_use(edited.submitted):
+        return await checked_instance(context.hub, checker, file.key, edited)
+    notes = await in_worker(
+        lambda: refuse_new(checker.faults_in(edited.submitted), checker.faults_in_all(edited.saved))
+    )
+    require_settings(edited.real, checker.home.whole.info.version)
+    await validity.require_valid(context.hub, edited.real, edited.submitted)
+    return notes
+
+
+async def _made(context: PlanContext, file: RoutineFile, slot: Slot, submitted: Definition) -> set[str]:
+    """Return the IDs that the home lacks and the definition may name all the same. See `Checker.made`."""
+    made = {f"script.{slot.id}"} if file.key == "script" and not slot.entity else set()
+    for index in (await context.definitions.automations(), await context.definitions.scripts()):
+        for id in index.routines.keys() - context.home.hidden if index.scenes_made else ():
+            made |= entities_made_by(index.routines[id]) - context.home.hidden
+    lacking = (
+        set(UUID.findall(str(submitted))).difference(context.home.whole.devices) if "device" in str(submitted) else ()
+    )
+    for id in sorted(lacking)[:_MOST_SPLIT_DEVICES]:
+        if any(context.home.ids("device", part) for part in await context.definitions.devices_meant_by(id)):
+            made.add(id)
+    return made
+
+
+def _filled(
+    viewer: Viewer,
+    file: RoutineFile,
+    submitted: Definition,
+    loaded: Definition | None,
+    stored: Definition | None,
+    defaults: Definition,
+) -> tuple[Edited, Definition]:
+    """Return the definition with its withheld values put back, and the same as the owner is to read it."""
+    withheld = Withheld(
+        viewer.home, [version for version in (loaded, stored) if version], known=viewer.known, defaults=defaults
+    )
+    whole = withheld.unfolded(submitted)
+    validity.require_shape(whole, file.key)
+    looks = [redact_definition(loaded, viewer.home, withholding=withheld_inputs(stored or {}))]
+    looks += [viewer.look(stored, root=True)] if stored else []
+    saved = [look for look in looks if isinstance(look, dict)]
+    return Edited(whole, withheld.filled(submitted), saved), withheld.filled(submitted, _for_the_owner)
+
+
+def _for_the_owner(part: StepPart) -> Definition:
+    """What the client wrote is shown in full, or the owner would approve it unread."""
+    shown = redact_definition(part.value) if part.restored else _without_secrets(part.value)
+    assert isinstance(shown, dict)
+    return shown
+
+
+def _without_secrets(value: Json, key: str = "") -> Json:
+    if isinstance(value, dict):
+        return {name: _without_secrets(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_without_secrets(item, key) for item in value]
+    if is_template(value) or value is None or isinstance(value, bool):
+        return value
+    if is_secret_key(key):
+        return _NEW_SECRET
+    return redact_text(value) if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""What is wrong with a definition, found out before the owner is asked."""

@@ -1,0 +1,68 @@
+"""What is wrong with a definition that Home Assistant would save all the same, and what comes of that."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from ambient_bridge.control.editing.withholding.parts import texts_in
+from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
+from ambient_bridge.home.visible import SOMETHING_HIDDEN
+from ambient_bridge.redaction import REDACTED, SHORTENED, Json
+
+TRY_AGAIN = "Correct the definition and try again. Nothing was saved."
+
+_MOST_TOLD = 5
+
+
+class Subject(Enum):
+    """What a fault is about."""
+
+    ACTION = auto()
+    ENTITY = auto()
+    PLACE = auto()
+    """An area, a floor, a label or a device."""
+    VALUE = auto()
+    """Something that exists, and is used as it cannot be."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """Two are equal when they are the same mistake, wherever they stand."""
+
+    subject: Subject
+    name: str
+    """The word that is at fault, as it was written."""
+    message: str
+    is_harmless: bool = False
+    """It is worth a note, and is no reason to refuse."""
+    hint: str = field(default=TRY_AGAIN, compare=False)
+    candidates: Callable[[], list[str]] = field(default=list, compare=False)
+    always_runs: bool = field(default=False, compare=False)
+    """It is in a step that stands in no branch."""
+
+
+def refuse_new(faults: Iterable[Fault], saved: Iterable[Fault] = ()) -> list[str]:
+    """Raise for the faults that the saved version does not have too, and return a note on each of the others."""
+    found, known = list(dict.fromkeys(faults)), set(saved)
+    if new := [fault for fault in found if not fault.is_harmless and fault not in known]:
+        raise _error(new)
+    notes = [fault.message if fault.is_harmless else f"{fault.message} It was so before, and stays." for fault in found]
+    return bounded(notes)
+
+
+def bounded(sentences: list[str]) -> list[str]:
+    """Return the first few of some sentences about faults, and one that counts the rest."""
+    distinct = list(dict.fromkeys(sentences))
+    rest = len(distinct) - _MOST_TOLD
+    return [*distinct[:_MOST_TOLD], f"More faults are not listed: {rest}."] if rest > 0 else distinct
+
+
+def is_withheld(value: Json) -> bool:
+    """Tell whether a value holds a placeholder. The real one is not checked, as an error would tell of it."""
+    return any(mark in text for text in texts_in(value) for mark in (REDACTED, SHORTENED, SOMETHING_HIDDEN))
+
+
+def _error(faults: list[Fault]) -> BridgeError:
+    first = faults[0]
+    error = InvalidArgument if first.subject is Subject.VALUE else NotFound
+    return error(" ".join(bounded([fault.message for fault in faults])), first.hint, candidates=first.candidates())

@@ -1,0 +1,65 @@
+"""The parts of a saved routine whose text is no secret to a client: those that it wrote, and a blueprint's own choices.
+
+Whole parts are recognised, and never single texts. Otherwise a client could learn a code by writing guesses beside it
+and seeing which of them then shows elsewhere.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from ambient_bridge.control.editing.withholding.parts import input_of, own_parts, smallest_parts
+from ambient_bridge.control.editing.withholding.viewer import mark_of
+from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.home.routines.blueprints import blueprint_use
+from ambient_bridge.home.routines.fields import ScriptField
+from ambient_bridge.home.routines.redacting import is_vouched_for
+from ambient_bridge.hub.blueprints import list_blueprints
+from ambient_bridge.hub.edits import Definition
+from ambient_bridge.redaction import Json
+from ambient_bridge.worker import in_worker
+
+# An undo saves a definition too, but that one is the owner's.
+_WRITTEN_WITH = {"automation": "ha_save_automation", "script": "ha_save_script"}
+
+
+async def known_parts(context: PlanContext, domain: str, id: str, stored: Definition | None) -> frozenset[bytes]:
+    """Return the marks of the parts that the caller knows, of the routine that has this ID in the editor's file."""
+    if stored is None or domain not in _WRITTEN_WITH:
+        return frozenset()
+    saves = await context.operations.made_with(context.caller.id, _WRITTEN_WITH[domain])
+    kept = [memento.kept for operation in saves for memento in operation.mementos]
+    records = [record for record in kept if isinstance(record, dict) and record.get(domain) == id]
+    inputs = await inputs_of_blueprint(context, domain, stored)
+
+    def marks() -> frozenset[bytes]:
+        written = (mark for record in records for mark in _written_in(record))
+        return frozenset({*written, *_offered_by_blueprint(stored, inputs)})
+
+    return await in_worker(marks) if records or inputs else frozenset()
+
+
+def _written_in(record: Mapping[str, Json]) -> set[bytes]:
+    """A withheld value is put back only within a part that the earlier version has, so the rest is the client's."""
+    before, after = record.get("before") or {}, record.get("after")
+    if not isinstance(before, dict) or not isinstance(after, dict):
+        return set()
+    if "use_blueprint" in before and "use_blueprint" not in after:
+        return set()  # Release 0.1.0 filled such a definition from the blueprint's steps.
+    return _marks(after) - _marks(before)
+
+
+def _marks(definition: Definition) -> set[bytes]:
+    return {mark_of(part) for part in smallest_parts(definition, root=True)}
+
+
+async def inputs_of_blueprint(context: PlanContext, domain: str, stored: Definition) -> Mapping[str, ScriptField]:
+    """Return the inputs of the blueprint that a routine is made from, if it has one."""
+    use = blueprint_use(stored)
+    blueprint = (await list_blueprints(context.hub, domain)).get(use.path) if use else None
+    return blueprint.inputs if blueprint else {}
+
+
+def _offered_by_blueprint(stored: Definition, inputs: Mapping[str, ScriptField]) -> Iterator[bytes]:
+    for part in own_parts(stored, root=True):
+        name, value = input_of(part) or ("", None)
+        if name in inputs and is_vouched_for(inputs[name], value):
+            yield mark_of(part)
