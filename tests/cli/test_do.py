@@ -16,7 +16,7 @@ name = "Things"
 kinds = ["light", "blind", "climate", "helper", "gate", "lock", "scene", "script", "automation", "todo", "notification"]
 [[allow]]
 name = "Managing"
-kinds = ["automation", "script", "scene", "helper", "light"]
+kinds = ["automation", "script", "scene", "helper", "light", "dashboard"]
 actions = ["create", "change", "delete"]
 [[allow]]
 name = "One service"
@@ -44,7 +44,7 @@ REQUESTS = [
     ("ha_delete_automation", {"automation": "automation.hallway_motion_light"}),
     ("ha_save_script", {"definition": "alias: It's new\nsequence: [{delay: 1}]\n"}),
     ("ha_save_scene", {"name": "It's cosy", "snapshot": ["desk lamp"]}),
-    ("ha_organize", {"changes": [{"entity_id": "light.desk", "name": "Owner's lamp"}]}),
+    ("ha_edit_dashboard", {"dashboard": "Family", "view": "1", "patch": [{"op": "remove", "path": "/cards/0"}]}),
     ("ha_delete_routine", {"routine": "scene.evening"}),
     ("ha_edit_helper", {"action": "create", "name": "Away", "type": "toggle"}),
     ("ha_edit_entity", {"entity_id": "light.desk", "name": "Lamp"}),
@@ -90,7 +90,13 @@ async def test_so_does_that_of_a_write_which_needs_other_devices_or_a_server(cli
 
 def test_every_write_tool_has_its_cli_line_tried():
     writes = {name for name, tool in all_tools().items() if tool.writes}
-    assert writes == {tool for tool, _ in REQUESTS + ON_THE_QUIRKY_HUB} | {"ha_run_batch", "ha_undo", "ha_cancel"}
+    others = {
+        "ha_run_batch",
+        "ha_undo",
+        "ha_cancel",
+        "ha_organize",
+    }
+    assert writes == {tool for tool, _ in REQUESTS + ON_THE_QUIRKY_HUB} | others
 
 
 def test_the_cli_lines_of_a_batch_and_an_undo_really_run(cli, hub):

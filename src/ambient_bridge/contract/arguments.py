@@ -21,7 +21,7 @@ _HOLDERS = (list, dict, Mapping)
 
 Name = Annotated[str, Field(max_length=255)]
 """An ID, name or alias, or any other short text."""
-EntityName = Annotated[str, Field(max_length=255, description="Entity ID, name or alias")]
+EntityName = Annotated[str, Field(max_length=255, description="ID, name or alias")]
 
 
 class _Shape(NamedTuple):

@@ -15,8 +15,8 @@ Moment = Annotated[str, Field(max_length=64)]
 
 
 class Window(Arguments):
-    last: Annotated[str, Field(max_length=64, description="90m, 24h, 7d, today, yesterday, this week")] | None = None
-    start: Annotated[Moment, Field(description="ISO 8601; home time if no offset")] | None = None
+    last: Annotated[str, Field(max_length=64, description="90m, 7d, today, yesterday, this week")] | None = None
+    start: Annotated[Moment, Field(description="ISO 8601, in home time")] | None = None
     end: Moment | None = None
 
     @property

@@ -32,7 +32,7 @@ class Part(Arguments):
 class Batch(Arguments):
     operations: list[Part] = Field(max_length=MOST_LIST_ITEMS)
     dry_run: bool = Field(False, description="Only plan it")
-    op_id: OpId | None = Field(None, description="Unique key: a repeat sends nothing")
+    op_id: OpId | None = Field(None, description="Your key: a repeat sends nothing")
 
 
 async def run_batch(pipeline: Pipeline, origin: Origin, batch: Batch) -> OperationList:

@@ -13,7 +13,7 @@ from ambient_bridge.tools.tool import ToolCall, write_tool
 
 @write_tool("Save an automation", destructive=True, open_world=True, scope=Scope.MANAGE)
 async def ha_save_automation(call: ToolCall, request: SaveAutomationRequest) -> OperationReport:
-    """Create an automation or replace one. The owner always approves: give the user approval.url. Send a step that
+    """Create or replace an automation. The owner always approves: give the user approval.url. Send a step that
     holds [redacted] or [shortened] back as ha_get_automation showed it, and its real values are kept."""
     await request.read()
     return await call.bridge.pipeline.submit(call.origin, request)

@@ -20,7 +20,7 @@ class Request(Arguments):
     tool: ClassVar[str]
 
     dry_run: bool = Field(False, description="Only plan it")
-    op_id: OpId | None = Field(None, description="Unique key: a repeat sends nothing")
+    op_id: OpId | None = Field(None, description="Your key: a repeat sends nothing")
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
         """Resolve the targets and spell the calls. It changes nothing, and raises when the request makes no sense."""
