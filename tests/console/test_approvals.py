@@ -179,6 +179,15 @@ actions: [{{action: lock.unlock, target: {{entity_id: {DOOR}}}}}]
     await owner.post(url, answer="approve")
     assert "<h1>Approved and done</h1>" in await owner.text(url)
 
+    waits = [{"delay": seconds} for seconds in range(1, 40)]
+    long = {"alias": "Long", "triggers": [{"trigger": "time", "at": "03:33:33"}], "actions": waits}
+    hub.save_automation("long", long)
+    report = await assistant.call("ha_save_automation", automation="long", definition=long | {"mode": "queued"})
+    page = await owner.text(report["approval"]["url"])
+    shown, folded = page.split("unchanged lines</summary>")
+    assert "<ins>+ mode: queued</ins>" in shown and "delay: 20" in folded.partition("</details>")[0]
+    assert "it runs by itself and never asks you" in page
+
 
 async def test_with_the_hub_down_a_request_can_be_read_and_declined(hub, hub_down, assistant, serve, sign_in):
     report, _ = await ask(assistant)

@@ -41,6 +41,8 @@ async def test_filters_compose_and_are_taken_as_meant(connect, still_hub):
         ({"label": "critical", "area": ["Küche"], "limit": "50"}, ["switch.freezer"]),
         ({"available": False}, ["light.attic"]),
         ({"kind": "gate", "area": "Garage"}, ["cover.main_garage", "switch.garage_relay"]),
+        ({"area": "None", "kind": "alarm"}, ["alarm_control_panel.security"]),
+        ({"area": "no room", "label": "critical"}, []),
         ({"query": "ceiling", "area": "Kitchen"}, ["light.kitchen_ceiling"]),
     ]:
         assert ids(await assistant.call("ha_search_entities", **filters)) == expected

@@ -42,7 +42,7 @@ async def create(
     control
         Let it ask for changes, as far as the policy allows.
     manage
-        Control, and also edit automations, helpers and entities. It adds a rule to the policy for that.
+        Control, and also build and tidy the home. It adds a rule to the policy for that.
     trust_prompts
         Count an answer to a prompt inside this client as your own approval.
     expires

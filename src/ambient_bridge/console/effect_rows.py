@@ -8,11 +8,12 @@ from ambient_bridge.approvals.effect_words import name_in, state_words, values_o
 from ambient_bridge.approvals.operation import Stage
 from ambient_bridge.console.plain_words import plain_words
 from ambient_bridge.contract.operations import EffectReport
-from ambient_bridge.home.actions import MANAGING
+from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
+from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.hub.client import Hub
 
 _WITHOUT_A_TELLING_STATE = (Kind.SCENE, Kind.SCRIPT, Kind.BUTTON, Kind.NOTIFICATION, Kind.TODO, Kind.CALENDAR)
@@ -41,18 +42,20 @@ class EffectGroups:
     main: list[EffectRow]
     """What is asked for or, once it has been sent, what has an outcome."""
     standing: list[EffectRow]
-    """What a saved automation would do on every run."""
+    """What a saved routine would do on every run."""
     besides: list[EffectRow]
     """While it is pending, what the policy allows anyway. Once it has been sent, what was not seen to happen."""
     deferred: list[EffectRow]
     """What the plan could not work out, and left to the guard."""
     put_back: list[EffectRow] = field(default_factory=list)
     """What will put it back after its duration."""
+    saved: str | None = None
+    """The domain of the routine that it saves, if it saves one."""
 
 
 def effect_groups(effects: Sequence[EffectReport], hub: Hub, stage: str, *, with_states: bool = True) -> EffectGroups:
     """Sort the effects of a request that is at this stage."""
-    saved = {effect.entity_id for effect in effects if effect.action in MANAGING}
+    saved = {effect.entity_id for effect in effects if _saves_a_routine(effect)}
     main, standing, besides, deferred, put_back = [], [], [], [], []
     is_asked_now = any(effect.decision is Decision.CONFIRM and not effect.put_back for effect in effects)
     for effect in with_rooms_joined(effects):
@@ -69,7 +72,13 @@ def effect_groups(effects: Sequence[EffectReport], hub: Hub, stage: str, *, with
             main.append(effect)
     groups = (main, standing, besides, deferred, put_back)
     rows = [effect_rows(_once_each(group), hub, with_states=with_states) for group in groups]
-    return EffectGroups(*rows)
+    return replace(EffectGroups(*rows), saved=min(saved).partition(".")[0] if saved else None)
+
+
+def _saves_a_routine(effect: EffectReport) -> bool:
+    """A change to a routine's entry in the registry has values, and one to its definition has none."""
+    is_saved = effect.action in (Action.CREATE, Action.CHANGE) and not effect.values
+    return is_saved and effect.entity_id.partition(".")[0] in DEFINED
 
 
 def effect_rows(effects: Iterable[EffectReport], hub: Hub, *, with_states: bool = True) -> list[EffectRow]:

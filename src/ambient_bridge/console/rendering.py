@@ -14,6 +14,7 @@ from ambient_bridge.approvals.effect_words import legible, state_words, verb, wh
 from ambient_bridge.approvals.endings import ending_of, foremost
 from ambient_bridge.console.advice import advice, prose, statement
 from ambient_bridge.console.assets import asset_path
+from ambient_bridge.console.diff_runs import diff_runs
 from ambient_bridge.console.plain_words import without_jargon
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.clock import moment_words
@@ -51,6 +52,7 @@ def _environment() -> Environment:
         "advice": _advice,
         "capital": capital,
         "day_and_time": _day_and_time,
+        "diff_runs": diff_runs,
         "ending": ending_of,
         "foremost": foremost,
         "length_of_time": spoken,

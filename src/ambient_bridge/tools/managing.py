@@ -53,7 +53,7 @@ async def ha_edit_helper(call: ToolCall, request: HelperRequest) -> OperationRep
 
 @write_tool("Rename, hide or disable an entity", destructive=True, scope=Scope.MANAGE)
 async def ha_edit_entity(call: ToolCall, request: EntityRequest) -> OperationReport:
-    """Rename, hide or disable an entity in Home Assistant, or show or enable it again."""
+    """Rename, hide or disable an entity, or show or enable it again."""
     return await call.bridge.pipeline.submit(call.origin, request)
 
 

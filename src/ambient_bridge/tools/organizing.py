@@ -8,6 +8,6 @@ from ambient_bridge.tools.tool import ToolCall, write_tool
 
 @write_tool("Tidy names, areas and labels", destructive=True, scope=Scope.MANAGE)
 async def ha_organize(call: ToolCall, request: OrganizeRequest) -> OperationReport:
-    """Set names, areas, labels, aliases and IDs of many entities or devices in one approval. Missing areas and labels
-    are created."""
+    """Set names, areas, labels, aliases and IDs in bulk, in one approval. Missing areas and labels are created. Search
+    area=none for what has no room."""
     return await call.bridge.pipeline.submit(call.origin, request)

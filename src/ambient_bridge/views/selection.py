@@ -6,8 +6,11 @@ from ambient_bridge.errors import Ambiguous, InvalidArgument, NotFound
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
+from ambient_bridge.home.naming.registry_items import places_called
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.home.whereabouts import LOCATING_DOMAINS, present_state
+
+_NO_AREA = frozenset({"none", "no area", "no room", "unassigned"})
 
 
 def select(
@@ -20,7 +23,10 @@ def select(
     label: str | None = None,
 ) -> set[str] | None:
     """The visible IDs that pass every filter, as a caller spells them; None when no filter is given."""
-    found = [] if (placed := home.place(area, floor)) is None else [placed]
+    found = []
+    if area and fold(area) in _NO_AREA and not places_called(home, area):
+        found, area = [{entity.id for entity in home if not entity.area_id}], None
+    found += [] if (placed := home.place(area, floor)) is None else [placed]
     found += [home.ids("domain", domain_word(domain))] if domain else []
     found += [home.ids("kind", kind)] if kind else []
     found += [home.ids("label", home.label(label).id)] if label else []
