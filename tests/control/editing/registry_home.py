@@ -95,8 +95,10 @@ class RegistryHome:
         view, definitions = bound.view(graph.home, caller), SimpleNamespace(graph=get_graph)
         return PlanContext(caller, view, bound, NOON, False, None, definitions, None, remembered=self.remembered)
 
-    async def compare(self, policy, *changes, client="manager"):
-        return await compare(self.context(policy, client), changes)
+    async def compare(self, policy, *changes, client="manager", undoing=None):
+        """`undoing` is the comparison of the changes that these put back."""
+        links = set().union(*undoing.links.values()) if undoing else set()
+        return await compare(self.context(policy, client), changes, links)
 
     def _make(self, change):
         if isinstance(change, EntityUpdate | DeviceUpdate):

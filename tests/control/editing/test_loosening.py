@@ -1,7 +1,10 @@
 """What a change to the registries is denied for, and what passes, with no hub."""
 
+from dataclasses import replace
+
 import pytest
 
+from ambient_bridge.control.editing.comparing.loosening import compare
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.registry_changes import (
     AreaCreation,
@@ -234,7 +237,7 @@ async def test_the_owner_is_told_what_is_lost_or_cannot_be_read(home):
     found = await home.compare(EVERYDAY, move(LAMP, "den"), move(LOCK, "den"))
     assert not found.loosenings
     assert {(caution.position, caution.reason) for caution in found.cautions} == {
-        (1, f"automation.locks would no longer do `lock` on {LOCK}"),
+        (1, f"automation.locks would no longer lock {LOCK}"),
         (1, f"the bridge cannot read all of automation.unread, which may come to reach {LOCK}"),
     }
 
@@ -250,3 +253,65 @@ async def test_ordinary_tidying_passes_under_the_shipped_policies(home, policy):
     found = await home.compare(shipped(policy).read_text(), *changes, client="parents")
     assert not found.loosenings
     assert policy == "read-only" or not found.cautions
+
+
+async def test_a_new_id_may_take_a_lock_from_a_script_unless_that_frees_something_else(home):
+    unlock = f"{{action: lock.unlock, entity_id: {LOCK}}}"
+    home.routine("script.in", f"sequence: [{unlock}, {{action: light.turn_on, entity_id: {LAMP}}}]")
+    found = await home.compare(EVERYDAY, rename(LOCK, "lock.front"))
+    assert not found.loosenings
+    assert f"script.in would stop asking first, or being denied, on account of {LOCK}" in repr(found.cautions)
+    # No client may work the remote by itself, but the owner's script may.
+    home.entity("remote.tv")
+    home.services.add("remote.turn_on")
+    home.routine("script.in", f"sequence: [{unlock}, {{action: remote.turn_on, entity_id: remote.tv}}]")
+    assert await denied(home, "", rename(LOCK, "lock.front")) == (0, "Ask before letting anyone in")
+
+
+@pytest.mark.parametrize(
+    ("change", "back"),
+    [
+        (move(PLUG, "den"), move(PLUG, "hall")),
+        (move(LOCK, "den"), move(LOCK, "hall")),
+        (rename("input_boolean.flag", "input_boolean.new"), rename("input_boolean.new", "input_boolean.flag")),
+    ],
+)
+async def test_an_undo_gives_back_only_what_its_change_took(home, change, back):
+    home.routine("script.off", script("switch.turn_off", "area_id: den"))
+    home.routine("automation.opens", automation("binary_sensor.motion", "lock.unlock", "area_id: hall"))
+    home.entity("lock.back", "hall")
+    home.routine("automation.party", automation("input_boolean.flag", "lock.unlock", "entity_id: lock.back"))
+    done = await home.compare(EVERYDAY, change)
+    home = home.after([change])
+    undo = await home.compare(EVERYDAY, back, undoing=done)
+    assert not done.loosenings and not undo.loosenings and undo.cautions
+    assert await denied(home, "", back)
+    home.routine("script.off", script("switch.turn_on", "area_id: den"))
+    home.routine("automation.new", automation("input_boolean.flag", "lock.unlock", "area_id: hall"))
+    assert (await home.compare(EVERYDAY, back, undoing=done)).loosenings
+
+
+async def test_an_undo_gives_a_routine_nothing_that_a_rule_now_denies(home):
+    home.routine("automation.off", automation("binary_sensor.motion", "light.turn_off", "area_id: kitchen"))
+    done = await home.compare(EVERYDAY, move(LAMP, "den"))
+    policy = EVERYDAY + rule("deny", f'entities = ["{LAMP}"]; actions = ["turn_off"]')
+    assert (await home.after([move(LAMP, "den")]).compare(policy, move(LAMP, "kitchen"), undoing=done)).loosenings
+
+
+async def test_the_owner_reads_the_name_of_what_is_hidden_from_the_caller(home):
+    home.routine("automation.locks", automation("binary_sensor.motion", "lock.lock", "area_id: hall"), name="Night")
+    home.entities["automation.locks"]["attributes"] = {"friendly_name": "Night"}
+    home.entity("lock.back", "hall")
+    (caution,) = (await home.compare(EVERYDAY + rule("hide", 'kinds = ["automation"]'), move(LOCK, "den"))).cautions
+    assert caution.reason is None and caution.for_owner.startswith("“Night” would no longer lock “")
+
+
+async def test_a_comparison_is_made_again_only_if_something_that_it_rests_on_has_changed(home):
+    context, changes = home.context(EVERYDAY, "manager"), [move(LAMP, "hall")]
+    whole, first = context.home.whole, await compare(context, changes)
+    whole.report(replace(whole.entities["binary_sensor.motion"], state="on"))
+    assert await compare(context, changes) is first
+    whole.report(replace(whole.entities["input_boolean.flag"], state="on"))
+    assert await compare(context, changes) is not first
+    stricter = home.context(EVERYDAY + rule("deny", 'areas = ["Kitchen"]'), "manager").policy
+    assert (await compare(replace(context, policy=stricter), changes)).loosenings

@@ -2,7 +2,8 @@
 
 The oracle knows nothing of the comparison. It makes each subset of a request's changes in the registries' rows, has the
 mirror read them, and plans every request of every client at every hour. `LOOSENING_HOMES` and `LOOSENING_SEED` try
-more homes, or others.
+more homes, or others. The one exception is shown to the owner: with a new ID, a routine that named the old one may ask
+less, as long as it does only what the client could ask for by itself.
 """
 
 import os
@@ -122,7 +123,7 @@ def generated_request(random, home):
 def powers(home, policy):
     """Return how strictly each request is answered, and all that anyone can see, move or have an automation open."""
     graph = home.graph()
-    bound, strictness, reach = bind(policy, graph.home), {}, set()
+    bound, strictness, reach, direct = bind(policy, graph.home), {}, set(), set()
     clients = ["other", "guest"] if any(rule.clients for rule in policy.rules) else ["other"]
     for client, hour in (
         (client, hour) for client in clients for hour in ([12, 23] if policy.depends_on_time else [12])
@@ -138,7 +139,10 @@ def powers(home, policy):
             strictness[client, hour, entity.registry_id, Action.CHANGE] = STRICTNESS(editing)
             for attempt in (each for each in on_entity(view, entity) if each.action is not Action.PULSE):
                 effects = [step.effect for step in attempt.steps]
-                if all(context.decide(own).decision is not Decision.DENY for own in effects):
+                decisions = {context.decide(own).decision for own in effects}
+                if decisions == {Decision.ALLOW}:
+                    direct |= {(client, hour, own.change.action, own.entity.registry_id) for own in effects}
+                if Decision.DENY not in decisions:
                     effects += [each for own in list(effects) for each in expand_change(graph, judge, own).effects]
                 worst = max(STRICTNESS(context.decide(effect).decision) for effect in effects)
                 strictness[client, hour, entity.registry_id, attempt.action] = worst
@@ -148,10 +152,12 @@ def powers(home, policy):
         routine = next(entity for entity in graph.home.entities.values() if entity.registry_id == id)
         effects = expand_change(graph, judge, Effect(routine, Change(Action.RUN))).effects
         reach |= {(id, "opens", each.entity.registry_id) for each in effects if judge.opens(each) and not each.knock_on}
-    return strictness, reach | {("stops every write",)} if bound.missing else reach
+    return strictness, reach | {("stops every write",)} if bound.missing else reach, direct
 
 
-def gained(before, after):
+def gained(before, after, cautions=()):
+    if any("would stop asking" in caution.for_owner for caution in cautions):
+        return after[1] - before[1] - before[2]
     looser = {key for key, strictness in after[0].items() if strictness < before[0].get(key, 0)}
     return looser | (after[1] - before[1])
 
@@ -162,19 +168,21 @@ async def test_no_sequence_of_changes_that_pass_lets_a_client_move_or_see_more()
         random = Random(seed)
         home, policy = generated_home(random), generated_policy(random)
         first = before = powers(home, policy)
+        shown = []
         for _ in range(5):
             changes = generated_request(random, home)
-            found = (await home.compare(policy, *changes)).loosenings
+            comparison = await home.compare(policy, *changes)
             after = powers(home.after(changes), policy)
-            if found:
+            if comparison.loosenings:
                 counts["denied" if gained(before, after) else "denied for a subset, or for what is not tried here"] += 1
                 continue
-            assert not gained(before, after), (seed, changes)
+            shown += comparison.cautions
+            assert not gained(before, after, comparison.cautions), (seed, changes)
             for subset in (each for size in range(1, len(changes)) for each in combinations(changes, size)):
-                assert not gained(before, powers(home.after(subset), policy)), (seed, subset)
+                assert not gained(before, powers(home.after(subset), policy), comparison.cautions), (seed, subset)
             counts["passed"] += 1
             home, before = home.after(changes), after
-        assert not gained(first, before), seed
+        assert not gained(first, before, shown), seed
     assert counts["passed"] > HOMES * 2, counts
     assert counts["denied"] > HOMES / 2, counts
     assert counts["denied"] > counts["denied for a subset, or for what is not tried here"], counts

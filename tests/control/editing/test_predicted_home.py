@@ -85,7 +85,7 @@ async def test_no_step_of_a_sequence_takes_the_freezer_or_the_lock_past_the_poli
     for change, rule in [
         ({"entity_id": FREEZER, "remove_labels": ["Critical"]}, "Critical"),
         ({"entity_id": FREEZER, "area": "Garage"}, "Critical"),
-        ({"entity_id": FREEZER, "new_entity_id": "switch.cold"}, "Critical"),
+        ({"entity_id": FREEZER, "area": "Garage", "new_entity_id": "switch.cold"}, "Critical"),
         ({"entity_id": LOCK, "add_labels": ["Night"]}, "Ask before letting anyone in"),
     ]:
         answer = await organize(**change)
@@ -98,4 +98,4 @@ async def test_the_owner_is_shown_what_a_routine_would_come_to_switch(hub, conne
     assistant = await connect(hub, scope="manage", client="tidier", policy=MANAGING)
     House(hub, assistant).script(call("switch.turn_off", target={"area_id": "garden"}))
     asked = await assistant.call("ha_organize", changes=[{"entity_id": "switch.sump_pump", "area": "Garden"}])
-    assert "would also do `turn_off` on switch.sump_pump" in repr(await question(assistant, asked))
+    assert "would also turn off “Sump Pump”" in repr(await question(assistant, asked))

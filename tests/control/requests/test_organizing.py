@@ -1,7 +1,12 @@
 """Tidying in bulk, on the real hub."""
 
+import asyncio
+from dataclasses import replace
+from types import SimpleNamespace
+
 import orjson
 
+from ambient_bridge.control.execution import ledger
 from ambient_bridge.control.execution.executor import Executor
 from ambient_bridge.policy.editing import RuleChange, lines_to_add
 from ambient_bridge.policy.loader import shipped
@@ -290,3 +295,59 @@ async def test_a_guest_cannot_tell_another_room_from_none(hub, trusted):
         assert errors[0] == errors[1] and "not_found" in errors[0]
     asked = await guest.call("ha_organize", changes=[{"entity_id": "light.pond", "area": "office"}])
     assert outcomes(await approved(guest, asked)) == {"light.pond": "verified"}
+
+
+async def test_of_two_approved_at_once_that_together_loosen_a_rule_only_one_is_made(hub, trusted):
+    dimmer = device(hub, "Kitchen Dimmer")["id"]
+    hub.command("config/device_registry/update", device_id=dimmer, labels=["critical"])
+    hub.update_entity("light.kitchen_ceiling", labels=["critical"])
+    assistant = await trusted(hub, '[[deny]]\nname = "Keep it on"\nactions = ["turn_off"]\nlabels = ["Critical"]')
+    asked = [
+        await assistant.call("ha_organize", changes=[{**subject, "remove_labels": ["Critical"]}])
+        for subject in ({"device": dimmer}, {"entity_id": "light.kitchen_ceiling"})
+    ]
+    answers = await asyncio.gather(*(approved(assistant, each) for each in asked))
+    assert sorted(answer["status"] for answer in answers) == ["done", "expired"]
+    assert device(hub, "Kitchen Dimmer")["labels"] or entry(hub, "light.kitchen_ceiling")["labels"]
+
+
+async def test_what_was_made_before_the_bridge_stopped_can_be_undone(hub, trusted, monkeypatch):
+    assistant, before, run = await trusted(hub), registries(hub), Executor.run
+
+    async def stopping_half_way(self, earlier):
+        self._plan = replace(self._plan, steps=self._plan.steps[:2])
+        await run(self, earlier)
+        raise RuntimeError("The bridge stops.")
+
+    changes = [{"entity_id": id, "area": "Pantry"} for id in ("light.desk", "light.pond")]
+    asked = await assistant.call("ha_organize", changes=changes)
+    with monkeypatch.context() as patch:
+        patch.setattr(Executor, "run", stopping_half_way)
+        cut_short = await approved(assistant, asked)
+    assert set(outcomes(cut_short).values()) == {"unknown"} and entry(hub, "light.desk")["area_id"] == "pantry"
+    await assistant.bridge.pipeline.database.write(stopped_sending)
+    report = await undone(assistant, cut_short)
+    assert outcomes(report) == {"light.desk": "verified", "light.pond": "unchanged", "area.pantry": "verified"}
+    assert registries(hub) == before
+
+
+def stopped_sending(connection):
+    ledger.settle_overdue(connection, SimpleNamespace(is_alive=lambda sender: False))
+
+
+async def test_a_lock_gets_a_new_id_with_a_caution_and_gets_the_old_one_back(hub, connect):
+    hide = '\n[[hide]]\nname = "Private"\nentities = ["script.let_in"]\n'
+    assistant, before = await connect(hub, policy=MANAGING + hide, client="tidier", scope="manage"), registries(hub)
+    changes = [{"entity_id": "lock.main_entrance", "new_entity_id": "lock.main", "area": "Garden"}]
+    asked = await assistant.call("ha_organize", changes=changes)
+    shown = (await question(assistant, asked)).detail
+    assert "“Let In” would no longer unlock “Main Entrance”." in shown and "would stop asking first" in shown
+    assert "hidden" not in shown + str(asked) and "let_in" not in str(asked)
+    done = await approved(assistant, asked)
+
+    # Only the undo may give the old ID back, and only to the routines that had it.
+    back = [{"entity_id": "lock.main", "new_entity_id": "lock.main_entrance"}]
+    assert (await assistant.call("ha_organize", changes=back))["status"] == "denied"
+    asked = await assistant.call("ha_undo", undo_op_id=done["op_id"])
+    assert "“Party mode opens the door” would open “Main Entrance”" in (await question(assistant, asked)).detail
+    assert outcomes(await approved(assistant, asked)) == {"lock.main": "verified"} and registries(hub) == before

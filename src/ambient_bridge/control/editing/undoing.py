@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 
-from ambient_bridge.control.editing.registries.registry_steps import steps_for
+from ambient_bridge.control.editing.registries.entry_fields import texts_in
+from ambient_bridge.control.editing.registries.registry_steps import LINKS, steps_for
 from ambient_bridge.control.editing.revising.editable import Revision, UndoOrder
 from ambient_bridge.control.editing.table import editables
 from ambient_bridge.control.planning.context import PlanContext
@@ -35,7 +36,8 @@ async def undoing_edits(context: PlanContext, records: Sequence[Mapping[str, Jso
                 action = Action.DELETE if order is UndoOrder.LAST else Action.CHANGE
                 effect = Effect(revision.editable.subject(context, revision), Change(action))
                 skipped.append(Step(effect, skip=remainder.why_left))
-    return [*await steps_for(context, revisions), *skipped]
+    links = {link for record in records for link in texts_in(record.get(LINKS))}
+    return [*await steps_for(context, revisions, links), *skipped]
 
 
 def _revision_in(record: Mapping[str, Json]) -> Revision:

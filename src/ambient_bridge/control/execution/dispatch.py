@@ -18,6 +18,7 @@ from ambient_bridge.control.execution import (
     code_tries,
     ledger,
     put_backs,
+    records,
     reports,
     schedule_ledger,
     wording,
@@ -112,7 +113,7 @@ class Dispatcher:
                 schedule_ledger.begin(connection, operation, entry, plan, self._senders)
             else:
                 schedule_ledger.require_room(connection, operation)
-                ledger.begin(connection, operation, entry, plan, self._senders)
+                ledger.begin(connection, records.with_edits_to_undo(operation, plan), entry, plan, self._senders)
             put_backs.enter(connection, following)
 
         self._in_flight.append(operation.sending_key)

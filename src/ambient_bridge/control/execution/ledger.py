@@ -22,6 +22,7 @@ from ambient_bridge.control.execution import audit_entries, code_tries, reports
 from ambient_bridge.control.execution.senders import Senders
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.errors import Forbidden, InvalidArgument, NotFound, RateLimited
+from ambient_bridge.home.actions import MANAGING
 from ambient_bridge.home.caller import Caller
 
 MOST_PENDING = 10
@@ -93,13 +94,12 @@ def require_within_rate(weight: int, most: int, already: int = 0) -> None:
 
 
 def require_free(connection: sqlite3.Connection, plan: Plan, senders: Senders) -> None:
-    """Raise `EntityBusy` if another write to one of the plan's entities has come in between."""
+    """Raise `EntityBusy` if another write to one of the plan's entities, or another edit, has come in between."""
     since = operations.select(connection, "ended_at BETWEEN ? AND ?", plan.context.now.timestamp(), time.time())
     elsewhere = operations.select(connection, "stage IN ('pending', 'sending') AND sender != ?", senders.own)
     for other in since + elsewhere:
-        overlaps = any(
-            effect.outcome and effect.entity_id in plan.held for effect in requested(other.owner_report.effects)
-        )
+        sent = [effect for effect in requested(other.owner_report.effects) if effect.outcome]
+        overlaps = any(one.entity_id in plan.held or (plan.is_an_edit and one.action in MANAGING) for one in sent)
         if overlaps and (other.ended_at or senders.is_alive(other.sender)):
             raise EntityBusy
 

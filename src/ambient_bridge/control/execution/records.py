@@ -165,6 +165,16 @@ def memento_of(change: Change, before: Entity, after: Entity, undo_data: Json = 
     return Memento(before.id, change.action, dict(change.values), *states, undo_data)
 
 
+def with_edits_to_undo(sending: Operation, plan: Plan) -> Operation:
+    """Return the operation as it must stand if the bridge dies: any of its edits may have been made.
+
+    An undo reads each edited thing first, and leaves it alone unless the edit is there.
+    """
+    edits = (planned.step for planned in plan.active if planned.step.precondition and planned.step.undo_data)
+    mementos = [memento_of(one.effect.change, one.effect.entity, one.effect.entity, one.undo_data) for one in edits]
+    return replace(sending, mementos=(*sending.mementos, *mementos))
+
+
 def as_told(operation: Operation, home: VisibleHome, console_url: str | None) -> OperationReport:
     approval = None
     if operation.stage is Stage.PENDING and operation.approval_id and operation.expires_at:

@@ -15,12 +15,13 @@ from ambient_bridge.control.planning.naming import require_whole_names, resoluti
 from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import ALREADY_SO, Step
-from ambient_bridge.home.actions import Action
+from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.changes import ServiceCall
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
 from ambient_bridge.policy.rules import RuleType
 
 _NEEDS_CODE = "it needs a code, which the owner types"
+_CONFIGURATION = "(the configuration)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +111,12 @@ class Plan:
     @cached_property
     def held(self) -> frozenset[str]:
         """What no other write may touch meanwhile. The verdict rests on the dormant automations staying disabled."""
-        return self.moved | self.dormant
+        return self.moved | self.dormant | ({_CONFIGURATION} if self.is_an_edit else frozenset())
+
+    @cached_property
+    def is_an_edit(self) -> bool:
+        """Whether it edits the configuration. Edits take turns, since two harmless ones may together loosen a rule."""
+        return any(planned.step.effect.change.action in MANAGING for planned in self.active)
 
     def refused(self, why: str | None) -> "Plan":
         return replace(self, refusal=why) if why else self

@@ -1,14 +1,17 @@
 """What no verdict shows: routes that are known only by ID, templates that pick by name, and what cannot be read."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
-from ambient_bridge.control.editing.comparing.findings import Findings
+from ambient_bridge.control.editing.comparing.findings import Findings, verb_of
 from ambient_bridge.control.editing.comparing.outcomes import Outcomes
 from ambient_bridge.control.editing.comparing.route_changes import RouteComparison
 from ambient_bridge.control.editing.comparing.stage import Stage, Today
+from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.phrases import listed
 from ambient_bridge.home.registry_changes import KEEP, DeviceUpdate
 from ambient_bridge.home.routines.model import TARGET_KEYS, Routine
 from ambient_bridge.home.routines.walk import walk
@@ -70,8 +73,10 @@ class BlindSpots:
                 for stage in self._links.stages:
                     aspects = sorted(picking[id].intersection(self._changed_aspects(stage, entity)))
                     if aspects and (objection := self._routes.objection_to(effect)):
-                        reason = f"{{}} picks entities by their {aspects[0]}, and may {objection[0]}"
-                        self._findings.deny(stage.outcome.positions, [entity.id], objection[1], reason, id, entity.id)
+                        reason = f"{{}} picks entities by their {aspects[0]}, and may {objection.deed}"
+                        self._findings.deny(
+                            stage.outcome.positions, [entity.id], objection.rules, reason, id, entity.id
+                        )
                     elif aspects and not self._routes.is_open_to_the_caller(effect):
                         reason = f"{{}} picks entities by their {aspects[0]}, and may come to pick {{}}"
                         self._findings.caution(stage.outcome.positions, [entity.id], reason, id, entity.id)
@@ -120,11 +125,14 @@ class BlindSpots:
         return kind in GUARDED or any(covers(rule, entity, kind) for rule in rules)
 
     def _weakened_safeguards(self) -> None:
+        lost: dict[tuple[Stage, str, str], list[Effect]] = defaultdict(list)
         for stage, routine_id, effect in self._links.lost_steps:
             if self._policy.kind_of(effect.entity) in GUARDED and not effect.unseen:
-                reason = f"{{}} would no longer do `{effect.change.action}` on {{}}"
-                causes = [effect.entity.id, *effect.via]
-                self._findings.caution(stage.outcome.positions, causes, reason, routine_id, effect.entity.id)
+                lost[stage, routine_id, effect.entity.id].append(effect)
+        for (stage, routine_id, entity_id), steps in lost.items():
+            verbs = listed(list(dict.fromkeys(verb_of(step.change.action) for step in steps)), "or")
+            reason, causes = f"{{}} would no longer {verbs} {{}}", [entity_id, *steps[0].via]
+            self._findings.caution(stage.outcome.positions, causes, reason, routine_id, entity_id)
         for hearings, reason in (
             (self._links.lost_listeners, "{} would no longer hear of {}"),
             (self._links.changed_conditions, "a condition of {} may begin or cease to go by {}"),

@@ -1,11 +1,13 @@
-"""What a comparison finds, in words that name nothing which is hidden from the caller."""
+"""What a comparison finds, in words for the caller and for the owner."""
 
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ambient_bridge.control.editing.comparing.outcomes import Outcomes, only_names
+from ambient_bridge.home.actions import Action
 from ambient_bridge.home.registry_changes import KEEP, EntityUpdate, RegistryChange
 from ambient_bridge.home.visible import SOMETHING_HIDDEN
+from ambient_bridge.policy.related import known
 
 _MOST_FOR_A_CHANGE = 3
 
@@ -24,19 +26,22 @@ class Loosening:
 
 @dataclass(frozen=True, slots=True)
 class Caution:
-    """Something that a change does which loosens no verdict, but which the owner has to be shown and to approve."""
+    """Something that a change does which is no reason to deny it, but which the owner has to be shown."""
 
     position: int
-    reason: str
-    """As in `Loosening`."""
+    reason: str | None
+    """A clause for the caller, with IDs. There is none where it would tell of something hidden."""
+    for_owner: str
+    """The same clause with names, those of hidden things too."""
 
 
 class Findings:
-    """Collects them. A reason is given with `{}` for each entity, so that a hidden one is never put into it."""
+    """Collects the loosenings and the cautions. A reason has `{}` for each entity, which is worded for each reader."""
 
     def __init__(self, outcomes: Outcomes, hidden: Set[str]) -> None:
         self._outcomes, self._hidden = outcomes, hidden
         self._loosenings: dict[Loosening, None] = {}
+        self._denied: set[int] = set()
         self._unattributed: list[Loosening] = []
         self._cautions: dict[Caution, None] = {}
 
@@ -49,6 +54,7 @@ class Findings:
             self._unattributed.append(Loosening(among[0], names, self._worded(reason, ids)))
         else:
             self._loosenings[Loosening(position, names, self._worded(reason, ids))] = None
+            self._denied.add(position)
 
     def deny_a_route(
         self, among: Sequence[int], causes: Sequence[str], rules: Iterable[str], reason: str, *ids: str
@@ -66,13 +72,15 @@ class Findings:
 
     def has_denied(self, entity_id: str) -> bool:
         """Tell whether the change that bears most directly on this entity is denied already."""
-        position = self._outcomes.to_blame([entity_id], range(len(self._outcomes.changes)))
-        return any(found.position == position for found in self._loosenings)
+        return bool(self._denied) and self._outcomes.to_blame([entity_id]) in self._denied
 
     def caution(self, among: Sequence[int], causes: Iterable[str], reason: str, *ids: str) -> None:
         """Have the owner shown something about the change that bears on one of the entities `causes`."""
         position = self._outcomes.to_blame(causes, among)
-        self._cautions[Caution(among[0] if position is None else position, self._worded(reason, ids))] = None
+        for_caller = reason.format(*ids) if self._hidden.isdisjoint(ids) else None
+        entities = ((id, known(self._outcomes.home, id)) for id in ids)
+        for_owner = reason.format(*(f"“{entity.name}”" if entity else id for id, entity in entities))
+        self._cautions[Caution(among[0] if position is None else position, for_caller, for_owner)] = None
 
     @property
     def loosenings(self) -> list[Loosening]:
@@ -90,6 +98,11 @@ class Findings:
 
     def _worded(self, reason: str, ids: Iterable[str]) -> str:
         return reason.format(*(SOMETHING_HIDDEN if id in self._hidden else id for id in ids))
+
+
+def verb_of(action: Action) -> str:
+    """Return an action as it is said in a sentence: `turn on`."""
+    return action.replace("_", " ")
 
 
 def _only_switches(change: RegistryChange) -> bool:

@@ -1,6 +1,8 @@
 """The links that some outcome gains or loses: from a routine to what it does, and from an entity to what hears it."""
 
+import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Hashable
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +15,7 @@ from ambient_bridge.home.routines.model import DEFINED, By, Name
 from ambient_bridge.home.routines.naming import names_of
 from ambient_bridge.home.routines.walk import Role, mentions, walk
 from ambient_bridge.planner.readers import callers_of
+from ambient_bridge.policy.related import known
 
 _LOOKS_UP_A_REGISTRY = re.compile(r"\{[{%].*\b(?:area|floor|label|device)(?:s|_\w+)\b")
 
@@ -73,6 +76,38 @@ class Links:
         stage = Stage(self._today, self._outcomes.least())
         stage.ignored = self._gains
         return stage
+
+    @cached_property
+    def least_with_old_ids(self) -> Stage:
+        """As `least`, if no ID were changed."""
+        stage = Stage(self._today, self._outcomes.least(with_new_ids=False))
+        stage.ignored = self._gains
+        return stage
+
+    @cached_property
+    def fingerprints(self) -> dict[int, set[str]]:
+        """By the position of a change, the links that it gains or loses.
+
+        Its undo has the same fingerprints, unless a routine has been edited or added since.
+        """
+        found = defaultdict(set)
+        for _, routine_id, effect in (*self.gained_steps, *self.lost_steps):
+            what = [effect.change.action.value, *(routine.fingerprint for routine in effect.inside)]
+            if (position := self._outcomes.to_blame([effect.entity.id, *effect.via])) is not None:
+                found[position].add(self._fingerprint(routine_id, effect.entity.id, what))
+        for _, listener_id, entity_id in (*self.gained_listeners, *self.lost_listeners, *self.changed_conditions):
+            what = [routine.fingerprint for routine in self.before.routines_of(listener_id)]
+            if (position := self._outcomes.to_blame([entity_id])) is not None:
+                found[position].add(self._fingerprint(listener_id, entity_id, what))
+        return dict(found)
+
+    def _fingerprint(self, routine_id: str, entity_id: str, what: list[str]) -> str:
+        """An ID in the registry outlasts a new entity ID."""
+        ids = []
+        for id in (routine_id, entity_id):
+            entity = known(self._today.home, id)
+            ids.append(entity.registry_id if entity and entity.registry_id else id)
+        return hashlib.sha256(repr([*ids, *what]).encode()).hexdigest()[:16]
 
     @cached_property
     def routine_ids(self) -> list[str]:

@@ -4,8 +4,9 @@ Rules go by areas, labels and IDs, and so do the targets and triggers of routine
 compared for each client and each hour, and for whichever of the changes the hub may make.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+from weakref import WeakKeyDictionary
 
 from ambient_bridge.control.editing.comparing.blind_spots import BlindSpots
 from ambient_bridge.control.editing.comparing.copies import find_copies
@@ -20,6 +21,7 @@ from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.registry_changes import RegistryChange
 from ambient_bridge.home.routines.configuration import Configuration
+from ambient_bridge.planner.graph import Graph
 from ambient_bridge.policy.binding import bind
 from ambient_bridge.worker import in_worker
 
@@ -32,19 +34,50 @@ class Comparison:
     """Why they must be denied. With none, no subset of them loosens anything."""
     cautions: list[Caution]
     """What the owner must be shown, and must approve, if they are not denied."""
+    links: Mapping[int, Set[str]] = field(default_factory=dict)
+    """By the position of a change, the fingerprints of what routines gain or lose by it. Its undo needs them."""
 
 
-async def compare(context: PlanContext, changes: Sequence[RegistryChange]) -> Comparison:
-    """Compare the home as it is with what these changes may make of it. The worker does so, on a copy."""
+_SENSORS = ("sensor.", "binary_sensor.")
+_latest: WeakKeyDictionary[Graph, tuple[Hashable, Comparison]] = WeakKeyDictionary()
+"""A request is compared in its dry run, when it is made and when it is approved. Mostly nothing changes in between."""
+
+
+async def compare(
+    context: PlanContext, changes: Sequence[RegistryChange], undone_links: Set[str] = frozenset()
+) -> Comparison:
+    """Compare the home as it is with what these changes may make of it. The worker does so, on a copy.
+
+    For an undo, `undone_links` are the `links` of the comparison that the undone request passed.
+    """
     if not changes:
         return Comparison([], [])
-    configuration = (await context.definitions.graph()).configuration
+    graph = await context.definitions.graph()
+    key = (tuple(changes), frozenset(undone_links), _circumstances(context))
+    if graph in _latest and _latest[graph][0] == key:
+        return _latest[graph][1]
     copy = context.home.whole.copier()
-    return await in_worker(lambda: _compare(context, copy(), configuration, changes))
+    comparison = await in_worker(lambda: _compare(context, copy(), graph.configuration, changes, undone_links))
+    _latest[graph] = key, comparison
+    return comparison
+
+
+def _circumstances(context: PlanContext) -> Hashable:
+    """Return all that a comparison may rest on besides the graph. No plan goes by what a sensor reads just now."""
+    home, policy = context.home.whole, context.policy
+    states = frozenset((id, each.state) for id, each in home.entities.items() if not id.startswith(_SENSORS))
+    unavailable = frozenset(id for id in home.unavailable if not home.entities[id].available)
+    ended = tuple(rule.has_expired(context.now) for rule in policy.rules)
+    rules = (policy.meaning, repr(policy.examples), ended, repr(context.remembered))
+    return context.caller, context.has_guard, context.now.date(), home.shape, rules, states, unavailable
 
 
 def _compare(
-    context: PlanContext, home: Home, configuration: Configuration, changes: Sequence[RegistryChange]
+    context: PlanContext,
+    home: Home,
+    configuration: Configuration,
+    changes: Sequence[RegistryChange],
+    undone_links: Set[str],
 ) -> Comparison:
     # The home may have changed since the policy was bound.
     policy = bind(context.policy, home)
@@ -57,8 +90,8 @@ def _compare(
     findings = Findings(outcomes, context.home.hidden)
     RuleComparison(outcomes, policy, configuration, context.now, findings).compare()
     today = Today(context, home, configuration, [entity.id for entity in outcomes.touched])
-    routes = RouteComparison(today, outcomes, findings)
+    routes = RouteComparison(today, outcomes, findings, undone_links)
     routes.compare()
     find_copies(today, outcomes, routes.links, findings)
     BlindSpots(today, outcomes, routes, findings).look()
-    return Comparison(findings.loosenings, findings.cautions)
+    return Comparison(findings.loosenings, findings.cautions, routes.links.fingerprints)

@@ -6,7 +6,7 @@ of whole layers is tried, and each entity then meets every combination of the ch
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, count
@@ -71,7 +71,7 @@ class Outcomes:
                 self._on_device[device_id].add(entity.id)
         self._subjects = [self._subjects_of(change) for change in changes]
         self._reaches = [self._reach_of(*pair) for pair in zip(changes, self._subjects, strict=True)]
-        self._only_names = list(map(only_names, changes))
+        self._changes_by_entity = (_positions_by_id(self._subjects), _positions_by_id(self._reaches))
         self._named = _places_named(policy, changes)
         always, layers = self._layers()
         self.all = []
@@ -86,17 +86,16 @@ class Outcomes:
         """The entities whose entry, or whose device's, is changed."""
         return list(filter(None, (known(self.home, id) for id in sorted(set[str]().union(*self._subjects)))))
 
-    def to_blame(self, entity_ids: Iterable[str], among: Sequence[int]) -> int | None:
+    def to_blame(self, entity_ids: Iterable[str], among: Collection[int] | None = None) -> int | None:
         """Return the position of the change that bears most directly on one of these entities, if any does."""
-        ids = set(entity_ids)
-        among = sorted(among, key=self._only_names.__getitem__)
-        for bears_on in (self._subjects, self._reaches):
-            for position in among:
-                if not ids.isdisjoint(bears_on[position]):
-                    return position
-        return next((position for position in among if position in self._named), None)
+        ids = list(entity_ids)
+        for positions_by_id in self._changes_by_entity:
+            found = {position for id in ids for position in positions_by_id.get(id, ())}
+            if found := found if among is None else found.intersection(among):
+                return min(found, key=lambda position: (only_names(self.changes[position]), position))
+        return next((position for position in self._named if among is None or position in among), None)
 
-    def least(self) -> Outcome:
+    def least(self, *, with_new_ids: bool = True) -> Outcome:
         """Return a home in which each entity has only the area, the labels and the ID that it has in every outcome.
 
         Whatever a routine reaches or hears there, it does whichever of the changes are made.
@@ -115,6 +114,7 @@ class Outcomes:
             )
         # No definition names such an ID, or a start of it.
         new_ids = {old: old.replace(".", ".(renamed)") for outcome in self.all for old in outcome.new_ids}
+        new_ids = new_ids if with_new_ids else {}
         touched = {entity.id for entity in self.touched}
         least.disabled = dict(self.home.disabled)
         for entity in self.home.entities.values():
@@ -208,6 +208,14 @@ def _places_named(policy: Policy, changes: Sequence[RegistryChange]) -> list[int
         for position, change in enumerate(changes)
         if not isinstance(change, EntityUpdate | DeviceUpdate) and not names.isdisjoint(folded(change.id, change.name))
     ]
+
+
+def _positions_by_id(ids_of_each_change: Sequence[Set[str]]) -> dict[str, list[int]]:
+    found = defaultdict(list)
+    for position, ids in enumerate(ids_of_each_change):
+        for id in ids:
+            found[id].append(position)
+    return found
 
 
 def _agreed(values: Iterable[str | None]) -> str | None:

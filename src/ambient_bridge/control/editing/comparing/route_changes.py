@@ -3,17 +3,21 @@
 Each link that is gained is judged alone: it must lead a client only to what that client can already do. Those that are
 lost are judged all together, in the home that has the fewest. So neither is masked by a change that may fail.
 
+Two things are shown to the owner and not denied. A new ID takes an entity from the routines that name it, which then
+ask less, but do only what the client could ask for anyway. And an undo gives back the links that its change took.
+
 Only the requests nearest to a link are planned in full. Whatever is not planned is taken to be as bad as it may be.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
+from typing import NamedTuple
 
 from ambient_bridge.control.editing.comparing.audiences import Audience, audiences_of, is_looser, shift_in_words
-from ambient_bridge.control.editing.comparing.findings import Findings
+from ambient_bridge.control.editing.comparing.findings import Findings, verb_of
 from ambient_bridge.control.editing.comparing.links import Hearing, Links, Step
 from ambient_bridge.control.editing.comparing.outcomes import Outcomes
 from ambient_bridge.control.editing.comparing.paths import Paths
@@ -24,6 +28,7 @@ from ambient_bridge.home.caller import Scope
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.phrases import listed
 from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.planner import judge
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead
@@ -31,19 +36,48 @@ from ambient_bridge.planner.leads import Chain, EntityChange, Lead
 _MOST_PLANNED = 25
 """Of the entities that lead to one link."""
 _NEAREST = 4
+_MOST_NAMED = 8
 _SWITCHING = (Action.STOP, Action.ENABLE, Action.DISABLE)
 _NOT_FOLLOWED = "it bears on {}, which leads to more than the bridge can follow for so many changes at once"
+
+
+class Objection(NamedTuple):
+    """Why the caller must not bring something about by way of a routine."""
+
+    deed: str
+    """What would be done, with `{}` for the entity."""
+    rules: tuple[str, ...]
+    is_denied: bool
+    """A rule denies it to the caller, so not even an undo may bring it about."""
+
+
+class _Request(NamedTuple):
+    """Something that a client may ask for, or set off, whose answer is compared."""
+
+    entity_id: str
+    way: Hashable
+    """An action, or the number of one of the ways in which a routine starts."""
+    what: str
+    """In words, with `{}` for the entity."""
+    leads_in: Callable[[Stage], Sequence[Lead]]
+
+    def answer(self, stage: Stage, audience: Audience) -> Answer | None:
+        leads = self.leads_in(stage)
+        return stage.answer(audience, leads, (self.entity_id, self.way)) if leads else None
 
 
 class RouteComparison:
     """Finds what a routine, or a client by way of one, could do afterwards and cannot now."""
 
-    def __init__(self, today: Today, outcomes: Outcomes, findings: Findings) -> None:
-        self._today, self._findings = today, findings
+    def __init__(self, today: Today, outcomes: Outcomes, findings: Findings, undone_links: Set[str]) -> None:
+        """For an undo, `undone_links` are the `Links.fingerprints` of the request that it undoes."""
+        self._today, self._outcomes, self._findings = today, outcomes, findings
         context = today.context
         self._caller = audiences_of(context.policy, [replace(context.caller, scope=Scope.MANAGE)], context.now)
         self.links = Links(today, outcomes)
         self.paths = Paths(today, self.links)
+        self._restoring = {at for at, links in self.links.fingerprints.items() if links <= undone_links}
+        self._cut_off: dict[str, set[str]] = defaultdict(set)
         self._allowed_through = cache(self._plan_the_nearest)
         self._holds_back_as_a_knock_on = cache(self._reaction_holds_back)
         self._may_switch_a_routine = cache(self._is_not_denied_all_switching)
@@ -65,20 +99,27 @@ class RouteComparison:
                     self._judge_loss(audience, id, causes, is_a_knock_on)
                 except TooMuchWork:
                     self._deny(self.links.least, causes, (), _NOT_FOLLOWED, id)
+        for cause, ids in self._cut_off.items():
+            named = listed(["{}"] * min(len(ids), _MOST_NAMED) + ["others"] * (len(ids) > _MOST_NAMED), "and")
+            reason = f"{named} would stop asking first, or being denied, on account of {{}}"
+            self._findings.caution(
+                self.links.least.outcome.positions, [cause], reason, *sorted(ids)[:_MOST_NAMED], cause
+            )
 
-    def objection_to(self, effect: Effect) -> tuple[str, tuple[str, ...]] | None:
-        """Return why the caller must not bring this about by way of a routine, in words for `{}`, with the rules."""
+    def objection_to(self, effect: Effect) -> Objection | None:
+        """Return why the caller must not bring this about by way of a routine, if it must not."""
         if effect.unseen:
             return None
         context, asked = self._today.context_for(self._caller[0]), replace(effect, knock_on=False)
-        rules = context.decide(asked).rules
-        if judge.opens(PolicyJudge(context), effect):
-            return "open {}, which is guarded", rules
         verdicts = (self._today.decide(audience, asked) for audience in self._caller)
-        if all(verdict.decision is Decision.DENY and verdict.rules for verdict in verdicts):
-            return f"do `{effect.change.action}` on {{}}, which is denied", rules
+        is_denied = all(verdict.decision is Decision.DENY and verdict.rules for verdict in verdicts)
+        if judge.opens(PolicyJudge(context), effect):
+            return Objection("open {}, which is guarded", context.decide(asked).rules, is_denied)
+        if is_denied:
+            deed = f"{verb_of(effect.change.action)} {{}}, which is denied"
+            return Objection(deed, context.decide(asked).rules, is_denied)
         if effect.entity.id in context.policy.concealment_for(context.caller).asking_as_knock_ons:
-            return "reach {}", ()
+            return Objection("reach {}", (), is_denied)
         return None
 
     def is_open_to_the_caller(self, effect: Effect) -> bool:
@@ -89,7 +130,8 @@ class RouteComparison:
         stage, routine_id, effect = step
         ids, causes = (routine_id, effect.entity.id), [effect.entity.id, *effect.via]
         if objection := self.objection_to(effect):
-            self._deny(stage, causes, objection[1], f"{{}} would {objection[0]}", *ids)
+            reason = f"{{}} would {objection.deed}"
+            self._deny(stage, causes, objection.rules, reason, *ids, in_an_undo_too=objection.is_denied)
             return
         for audience in self._today.everyone:
             if self._allows(audience, _asked_for(effect)):
@@ -100,20 +142,20 @@ class RouteComparison:
                 reaches, is_all = self._allowed_through(audience, routine_id)
                 can_start = not is_all or any((routine_id, knock_on) in reach.runs for reach in reaches)
                 if can_start and not self._can_do(audience, effect):
-                    reason = f"through {{}}, a client could do `{effect.change.action}` on {{}} without asking"
+                    reason = f"through {{}}, a client could {verb_of(effect.change.action)} {{}} without asking"
                     self._deny(stage, causes, self._today.decide(audience, _asked_for(effect)).rules, reason, *ids)
                     return
         if not self.is_open_to_the_caller(effect) and not effect.unseen:
-            reason = f"{{}} would also do `{effect.change.action}` on {{}}"
+            reason = f"{{}} would also {verb_of(effect.change.action)} {{}}"
             self._findings.caution(stage.outcome.positions, causes, reason, *ids)
 
     def _judge_listener(self, hearing: Hearing) -> None:
         stage, listener_id, entity_id = hearing
         for id in self.paths.reactions_from(listener_id):
             if found := self._objection_in(id):
-                effect, words, rules = found
-                reason = f"{{}} would set off {{}}, which may {words}"
-                self._deny(stage, [entity_id], rules, reason, entity_id, id, effect.entity.id)
+                effect, objection = found
+                reason, ids = f"{{}} would set off {{}}, which may {objection.deed}", (entity_id, id, effect.entity.id)
+                self._deny(stage, [entity_id], objection.rules, reason, *ids, in_an_undo_too=objection.is_denied)
                 return
         for audience in self._today.everyone:
             reaches, is_all = self._allowed_through(audience, entity_id)
@@ -131,10 +173,10 @@ class RouteComparison:
                     self._deny(stage, [entity_id], rules, reason, entity_id, listener_id, effect.entity.id)
                     return
 
-    def _first_objection(self, id: str) -> tuple[Effect, str, tuple[str, ...]] | None:
+    def _first_objection(self, id: str) -> tuple[Effect, Objection] | None:
         for effect in _effects(self.paths.reactions_of(id)):
             if objection := self.objection_to(effect):
-                return effect, *objection
+                return effect, objection
         return None
 
     def _is_sure_to_ask(self, audience: Audience, listener_id: str) -> bool:
@@ -201,45 +243,50 @@ class RouteComparison:
             if self._is_sure_to_ask(audience, id):
                 # Only a request that takes just some of its branches can be let through, and that is a near one.
                 most = len(self.paths.helpers_read_by(id)) + _NEAREST
-        before, stages = self.links.before, [*self.links.stages, self.links.least]
+        before, least = self.links.before, self.links.least
         for entry in dict.fromkeys([id, *entries[:most]]):
-            for action, leads in before.requests(entry, hidden).items():
-                old = before.answer(audience, leads, (entry, action))
-                for stage in stages if old.decision is not Decision.ALLOW else ():
-                    new_leads = stage.requests(entry, hidden).get(action)
-                    what = f"`{action}` on {{}}, with what follows from it,"
-                    if new_leads and self._denies(audience, stage, old, new_leads, (entry, action), what, causes):
-                        return
+            for action in before.requests(entry, hidden):
+                what = f"a request to {verb_of(action)} {{}}, with what follows from it,"
+                request = _Request(entry, action, what, partial(_leads_of_an_action, entry, action, hidden))
+                if self._is_loosened(audience, request, [*self.links.stages, least], causes):
+                    return
         if is_a_knock_on and (len(entries) > _MOST_PLANNED or self.paths.may_follow_anything(id)):
-            for number, lead in enumerate(before.setting_off(id)):
-                old, least = before.answer(audience, [lead], (id, number)), self.links.least
-                new_leads = least.setting_off(id)[number : number + 1]
-                if self._denies(audience, least, old, new_leads, (id, number), "setting off {}", causes):
+            for number in range(len(before.setting_off(id))):
+                request = _Request(id, number, "setting off {}", partial(_leads_of_a_start, id, number))
+                if self._is_loosened(audience, request, [least], causes):
                     return
 
-    def _denies(
-        self,
-        audience: Audience,
-        stage: Stage,
-        old: Answer,
-        leads: Sequence[Lead],
-        key: tuple[str, Hashable],
-        what: str,
-        causes: Set[str],
-    ) -> bool:
-        """Deny, and say so, if these leads are answered more loosely than they are today."""
-        if old.decision is Decision.ALLOW:
-            return False
-        would = stage.answer(audience, leads, key).decision
-        if not is_looser(would, old.decision):
+    def _is_loosened(self, audience: Audience, request: _Request, stages: Sequence[Stage], causes: Set[str]) -> bool:
+        """Deny, and say so, if the request is answered more loosely in one of these stages than it is today."""
+        old = request.answer(self.links.before, audience)
+        if old is None or old.decision is Decision.ALLOW:
             return False
         rules: tuple[str, ...] = ()
         if blocker := old.blocker:
             is_hidden = blocker.entity.id in self._today.context.home.hidden
             rules = () if is_hidden else self._today.decide(audience, blocker).rules
             causes = causes & {blocker.entity.id} or causes
-        self._deny(stage, causes, rules, shift_in_words(what, old.decision, would), key[0])
-        return True
+        for stage in stages:
+            new = request.answer(stage, audience)
+            if new is None or not is_looser(new.decision, old.decision):
+                continue
+            renamed = sorted(causes & stage.outcome.new_ids.keys())
+            if renamed and self._only_loses_an_id(audience, request, old, new):
+                self._cut_off[renamed[0]].add(request.entity_id)
+                continue
+            self._deny(
+                stage, causes, rules, shift_in_words(request.what, old.decision, new.decision), request.entity_id
+            )
+            return True
+        return False
+
+    def _only_loses_an_id(self, audience: Audience, request: _Request, old: Answer, new: Answer) -> bool:
+        """Tell whether only new IDs loosen the request, and it would do nothing that the client cannot do today."""
+        otherwise = request.answer(self.links.least_with_old_ids, audience)
+        if otherwise and is_looser(otherwise.decision, old.decision):
+            return False
+        effects = new.reach.effects if new.decision is Decision.ALLOW else ()
+        return all(self._allows(audience, _asked_for(each)) or self._can_do(audience, each) for each in effects)
 
     def _entries(self, audience: Audience, id: str) -> list[str]:
         """Return the entities that lead to this one, and on which the audience can ask for something."""
@@ -278,8 +325,28 @@ class RouteComparison:
     def _allows(self, audience: Audience, effect: Effect) -> bool:
         return self._today.decide(audience, effect).decision is Decision.ALLOW
 
-    def _deny(self, stage: Stage, causes: Iterable[str], rules: Iterable[str], reason: str, *ids: str) -> None:
-        self._findings.deny_a_route(stage.outcome.positions, list(causes), rules, reason, *ids)
+    def _deny(
+        self,
+        stage: Stage,
+        causes: Collection[str],
+        rules: Iterable[str],
+        reason: str,
+        *ids: str,
+        in_an_undo_too: bool = False,
+    ) -> None:
+        among = stage.outcome.positions
+        if not in_an_undo_too and self._outcomes.to_blame(causes, among) in self._restoring:
+            self._findings.caution(among, causes, f"as before, {reason}", *ids)
+        else:
+            self._findings.deny_a_route(among, list(causes), rules, reason, *ids)
+
+
+def _leads_of_an_action(id: str, action: Action, hidden: Set[str], stage: Stage) -> Sequence[Lead]:
+    return stage.requests(id, hidden).get(action, ())
+
+
+def _leads_of_a_start(id: str, number: int, stage: Stage) -> Sequence[Lead]:
+    return stage.setting_off(id)[number : number + 1]
 
 
 def _effects(reaches: Iterable[Reach]) -> Iterator[Effect]:

@@ -12,7 +12,7 @@ from ambient_bridge.control.editing.comparing.audiences import (
     is_looser,
     shift_in_words,
 )
-from ambient_bridge.control.editing.comparing.findings import Findings
+from ambient_bridge.control.editing.comparing.findings import Findings, verb_of
 from ambient_bridge.control.editing.comparing.outcomes import Outcome, Outcomes
 from ambient_bridge.control.editing.comparing.probes import probes_of
 from ambient_bridge.home.actions import Action
@@ -169,9 +169,9 @@ class RuleComparison:
             if new.hidden[number]:
                 continue
             if old.hidden[number]:
-                return _Shift(names, "a client from which {} is hidden would see it")
+                return _Shift(names, "a client that may not see {} would see it")
             if old.past_hidden[number] and not new.past_hidden[number]:
-                return _Shift(names, "a client from which the history of {} is hidden would see it")
+                return _Shift(names, "a client that may not see the history of {} would see it")
         return None
 
     def _first_loosened(
@@ -210,11 +210,13 @@ def _phone(home: Home, service: str) -> Entity:
 
 def _in_words(effect: Effect, old: Verdict, new: Verdict) -> str:
     action = effect.change.action
-    what = "an edit of {}" if action is Action.CHANGE else f"`{action}` on {{}}"
+    what = "an edit of {}" if action is Action.CHANGE else f"a request to {verb_of(action)} {{}}"
+    if effect.inside and action is not Action.CHANGE:
+        what = f"a step to {verb_of(action)} {{}}"
     if effect.change.values:
         what += " with a value beyond a limit"
     if effect.knock_on:
-        what += " by an automation"
+        what += " in an automation"
     elif effect.inside:
         what += " in a routine"
     return shift_in_words(what, old.decision, new.decision)

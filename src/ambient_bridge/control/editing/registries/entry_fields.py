@@ -6,7 +6,7 @@ from typing import Any
 
 from ambient_bridge.control.editing.revising.editable import Editable, Remainder, Revision
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.steps import CHANGED_SINCE, Step
+from ambient_bridge.control.planning.steps import ALREADY_SO, CHANGED_SINCE, Step
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect
@@ -75,6 +75,8 @@ class Entries(Editable):
                 wanted[key] = _labels_put_back(texts_in(now), texts_in(became[key]), texts_in(old), labels)
                 left += [] if labels.issuperset(texts_in(old)) else [key]
                 continue
+            if key != "registry_id" and self.comparable({key: now}) == self.comparable({key: old}):
+                continue
             is_changed = self.comparable({key: now}) != self.comparable({key: became[key]})
             is_gone = key == "area_id" and old not in areas
             is_taken = key == "entity_id" and known(home, str(old)) is not None
@@ -84,7 +86,7 @@ class Entries(Editable):
                 wanted[key] = old
         wanted = {key: value for key, value in wanted.items() if key == "registry_id" or value != present.get(key)}
         if wanted.keys() <= {"registry_id"}:
-            return Remainder(None, CHANGED_SINCE)
+            return Remainder(None, CHANGED_SINCE if left else ALREADY_SO)
         rest = replace(revision, before={key: present.get(key) for key in wanted}, after=wanted)
         words = listed([_WORDS.get(key, key) for key in left], "and")
         return Remainder(rest, f"Its {words} cannot be put back, because of a later change." if left else None)

@@ -6,10 +6,11 @@ that the owner reads in a table get their rows.
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
-from ambient_bridge.control.editing.comparing.loosening import Loosening, compare
+from ambient_bridge.approvals.effect_words import legible
+from ambient_bridge.control.editing.comparing.loosening import Caution, Loosening, compare
 from ambient_bridge.control.editing.registries.entry_fields import texts_in
 from ambient_bridge.control.editing.registries.table_rows import with_rows
 from ambient_bridge.control.editing.revising.editable import Revision
@@ -19,6 +20,7 @@ from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.effects import Decision, Verdict
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.phrases import capital
 from ambient_bridge.home.registry_changes import (
     KEEP,
     AreaCreation,
@@ -30,10 +32,19 @@ from ambient_bridge.home.registry_changes import (
 )
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.policy.related import known
+from ambient_bridge.redaction import redact_text
+
+LINKS = "links"
+"""The key under which an undo record keeps what routines gained or lost by its change."""
 
 
-async def steps_for(context: PlanContext, revisions: Sequence[Revision]) -> list[Step]:
-    """Return a step for each revision of one request, with all that depends on the others."""
+async def steps_for(
+    context: PlanContext, revisions: Sequence[Revision], undone_links: Set[str] = frozenset()
+) -> list[Step]:
+    """Return a step for each revision of one request, with all that depends on the others.
+
+    For an undo, `undone_links` are all that its undo records hold under `LINKS`.
+    """
     steps = [await step_for(context, revision) for revision in revisions]
     changes = {at: change for at, one in enumerate(revisions) if (change := one.editable.registry_change(one))}
     judged = list(steps)
@@ -47,32 +58,34 @@ async def steps_for(context: PlanContext, revisions: Sequence[Revision]) -> list
             changes[position] = replace(change, new_entity_id=f"{change.new_entity_id}__free")
             judged[position] = replace(judged[position], precondition=_refuse_the_id)
     compared, positions = list(changes.values()), list(changes)
-    comparison = await compare(context, compared)
+    comparison = await compare(context, compared, undone_links)
+    for number, links in comparison.links.items():
+        step = judged[positions[number]]
+        if isinstance(step.undo_data, dict):
+            judged[positions[number]] = replace(step, undo_data={**step.undo_data, LINKS: [*sorted(links)]})
     denials: dict[int, list[Loosening]] = defaultdict(list)
     for loosening in comparison.loosenings:
         denials[positions[loosening.position]].append(loosening)
     for position, found in denials.items():
         rules = tuple(sorted({rule for loosening in found for rule in loosening.rules}))
-        reason = "; ".join(dict.fromkeys(_with_old_ids(loosening.reason, compared) for loosening in found))
+        reason = "; ".join(dict.fromkeys(loosening.reason for loosening in found))
         judged[position] = replace(judged[position], denial=Verdict(Decision.DENY, rules, reason))
-    cautions: dict[int, list[str]] = defaultdict(list)
+    cautions: dict[int, list[Caution]] = defaultdict(list)
     for caution in comparison.cautions:
-        cautions[positions[caution.position]].append(_with_old_ids(caution.reason, compared))
-    for position, clauses in cautions.items():
+        cautions[positions[caution.position]].append(caution)
+    for position, own in cautions.items():
         if not revisions[position].editable.is_tabled:
-            judged[position] = _asking(judged[position], clauses)
+            judged[position] = _asking(judged[position], own)
     return await with_rows(context, revisions, judged, cautions)
 
 
-def _asking(step: Step, clauses: Sequence[str]) -> Step:
-    asks = "; ".join(filter(None, [step.effect.asks, *clauses]))
-    return replace(step, effect=replace(step.effect, asks=asks), owner_only=True)
-
-
-def _with_old_ids(reason: str, changes: Sequence[RegistryChange]) -> str:
-    """A new ID is the caller's own word, and concealing that would tell what is hidden."""
-    old_ids = {change.new_entity_id: change.entity_id for change in changes if isinstance(change, EntityUpdate)}
-    return re.sub(r"\w+\.\w+", lambda found: old_ids.get(found[0], found[0]), reason)
+def _asking(step: Step, cautions: Sequence[Caution]) -> Step:
+    """Return a step that is in no table, with its cautions. The owner alone reads those on hidden things."""
+    clauses = [step.effect.asks, *(caution.reason for caution in cautions)]
+    asks = "; ".join(filter(None, clauses)) or "the owner's routines go by it"
+    secret = (caution.for_owner for caution in cautions if caution.reason is None)
+    warnings = tuple(legible(redact_text(f"{capital(clause)}.")) for clause in secret)
+    return replace(step, effect=replace(step.effect, asks=asks), owner_only=True, warnings=(*step.warnings, *warnings))
 
 
 def _takes_anothers_id(home: Home, change: EntityUpdate) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ambient_bridge.approvals.change_table import Aspect, Cell, Noun, Row, row_text
+from ambient_bridge.control.editing.comparing.findings import Caution
 from ambient_bridge.control.editing.registries.cautions import cautions_about
 from ambient_bridge.control.editing.registries.entry_fields import texts_in
 from ambient_bridge.control.editing.revising.editable import Revision
@@ -22,7 +23,7 @@ from ambient_bridge.home.registry_changes import (
     LabelCreation,
     RegistryChange,
 )
-from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
+from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.edits import Definition, with_places_withheld
 from ambient_bridge.redaction import redact_text
 
@@ -30,11 +31,11 @@ _NONE = "(none)"
 
 
 async def with_rows(
-    context: PlanContext, revisions: Sequence[Revision], steps: Sequence[Step], shown: Mapping[int, Sequence[str]]
+    context: PlanContext, revisions: Sequence[Revision], steps: Sequence[Step], shown: Mapping[int, Sequence[Caution]]
 ) -> list[Step]:
     """Return the steps of these revisions, with a row, values and notes for each that belongs in a table.
 
-    `shown` has, by position, the clauses that the comparison of the policy wants the owner to read.
+    `shown` has, by position, the cautions that the comparison of the policy wants the owner to read.
     """
     changes: dict[int, RegistryChange] = {}
     for position, revision in enumerate(revisions):
@@ -45,8 +46,9 @@ async def with_rows(
     for (position, change), caution in zip(changes.items(), cautions, strict=True):
         step, before = steps[position], revisions[position].before or {}
         row = words.row(step.effect.entity, change, before)
-        compared = [f"{capital(text)}." for text in shown.get(position, ())]
-        row = replace(row, cautions=[*compared, *map(redact_text, caution.for_owner)], extent=caution.extent)
+        compared = shown.get(position, ())
+        for_owner = [*(f"{capital(each.for_owner)}." for each in compared), *caution.for_owner]
+        row = replace(row, cautions=list(map(redact_text, for_owner)), extent=caution.extent)
         said = replace(step.effect.change, values=words.values(change, before))
         if context.home.only_areas is not None:
             # An undo may put back an area or a label that does not exist for the caller.
@@ -56,7 +58,7 @@ async def with_rows(
             effect=replace(step.effect, change=said),
             row=row,
             detail=row_text(row),
-            notes=(*(text for text in compared if SOMETHING_HIDDEN not in text.lower()), *caution.for_caller),
+            notes=(*(f"{capital(each.reason)}." for each in compared if each.reason), *caution.for_caller),
         )
     return worded
 
