@@ -260,12 +260,13 @@ async def test_a_new_id_may_take_a_lock_from_a_script_unless_that_frees_somethin
     home.routine("script.in", f"sequence: [{unlock}, {{action: light.turn_on, entity_id: {LAMP}}}]")
     found = await home.compare(EVERYDAY, rename(LOCK, "lock.front"))
     assert not found.loosenings
-    assert f"script.in would stop asking first, or being denied, on account of {LOCK}" in repr(found.cautions)
-    # No client may work the remote by itself, but the owner's script may.
-    home.entity("remote.tv")
-    home.services.add("remote.turn_on")
-    home.routine("script.in", f"sequence: [{unlock}, {{action: remote.turn_on, entity_id: remote.tv}}]")
-    assert await denied(home, "", rename(LOCK, "lock.front")) == (0, "Ask before letting anyone in")
+    assert "script.in would stop asking first, or being denied" in repr(found.cautions)
+    # No client may start the mower by itself, but the owner's script may.
+    home.entity("lawn_mower.lawn", attributes={"supported_features": 7})
+    home.services.add("lawn_mower.start_mowing")
+    home.routine("script.in", f"sequence: [{unlock}, {{action: lawn_mower.start_mowing, entity_id: lawn_mower.lawn}}]")
+    found = await home.compare(EVERYDAY.replace('"lawn_mower", ', ""), rename(LOCK, "lock.front"))
+    assert [each.rules for each in found.loosenings] == [("Ask before letting anyone in",)]
 
 
 @pytest.mark.parametrize(
@@ -315,3 +316,17 @@ async def test_a_comparison_is_made_again_only_if_something_that_it_rests_on_has
     assert await compare(context, changes) is not first
     stricter = home.context(EVERYDAY + rule("deny", 'areas = ["Kitchen"]'), "manager").policy
     assert (await compare(replace(context, policy=stricter), changes)).loosenings
+
+
+async def test_the_owner_is_told_when_a_routine_gains_a_light_whose_doings_are_unknown(home):
+    home.routine("automation.dawn", automation("binary_sensor.motion", "light.turn_on", "area_id: den"))
+    home.entity("light.welcome", "hall", platform="template")
+    home.wiring = {"light.welcome": Wiring(unread_actions=frozenset({"turn_on"}))}
+    (caution,) = (await home.compare(EVERYDAY, move("light.welcome", "den"))).cautions
+    assert caution.reason == "automation.dawn would also work light.welcome, and the bridge cannot see all that it does"
+
+
+async def test_the_owner_is_told_that_a_change_which_tightens_a_rule_cannot_be_undone(home):
+    for rules, change in ((GUEST, move("light.reading", "hall")), ("", label(LAMP, "protected"))):
+        (caution,) = (await home.compare(EVERYDAY + rules, change)).cautions
+        assert "an undo" in caution.reason

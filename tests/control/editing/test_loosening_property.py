@@ -32,8 +32,9 @@ from ambient_bridge.policy.loader import parse_policy
 from tests.control.editing.registry_home import RegistryHome
 from tests.planner.paper_home import NOON
 
-HOMES = int(os.environ.get("LOOSENING_HOMES", "10"))
-FIRST = int(os.environ.get("LOOSENING_SEED", "0"))
+FIRST, HOMES = (int(os.environ.get(name, "0")) for name in ("LOOSENING_SEED", "LOOSENING_HOMES"))
+# These fail without the comparison of verdicts, of lost steps, of hidden sets and of gained steps, in that order.
+SEEDS = range(FIRST, FIRST + HOMES) or (2, 4, 14, 18)
 AREAS, LABELS = ["kitchen", "hall", "den"], ["night", "protected"]
 THINGS = ["light.a", "light.b", "light.c", "switch.a", "switch.b", "input_boolean.a", "lock.a"]
 GONE = ["light.gone", "switch.gone", "lock.gone"]
@@ -164,7 +165,7 @@ def gained(before, after, cautions=()):
 
 async def test_no_sequence_of_changes_that_pass_lets_a_client_move_or_see_more():
     counts = Counter()
-    for seed in range(FIRST, FIRST + 2 * HOMES, 2):
+    for seed in SEEDS:
         random = Random(seed)
         home, policy = generated_home(random), generated_policy(random)
         first = before = powers(home, policy)
@@ -183,6 +184,6 @@ async def test_no_sequence_of_changes_that_pass_lets_a_client_move_or_see_more()
             counts["passed"] += 1
             home, before = home.after(changes), after
         assert not gained(first, before, shown), seed
-    assert counts["passed"] > HOMES * 2, counts
-    assert counts["denied"] > HOMES / 2, counts
+    assert counts["passed"] > len(SEEDS) * 2, counts
+    assert counts["denied"] > len(SEEDS) / 2, counts
     assert counts["denied"] > counts["denied for a subset, or for what is not tried here"], counts

@@ -1,1 +1,15 @@
-"""The parts of `loosening.py`: what changes to the registries would make of the home, and of every verdict."""
+"""Compare every verdict and every hidden set before and after changes to the registries.
+
+`loosening.compare` is the way in. It goes through the modules in this order:
+
+    scenarios         Any change may fail, so a request has several results. Each is a `Scenario`.
+    predicted_home    Builds the home of one scenario.
+    clients           Everyone whom the policy tells apart, at each hour that it tells apart.
+    rule_changes      Does a rule stop holding for an entity? `probes` gives the effects to try on it.
+    scenario_planner  Plans a request in one scenario, and judges it by the policy of today: the `Baseline`.
+    links             What each routine would begin or cease to do, or to listen to.
+    route_changes     Does such a link let a client do more? `paths` finds the requests that lead to it.
+    copies            Would a hidden state be copied into a visible one?
+    blind_spots       Templates that pick by name, unreadable routines, and safeguards that are lost.
+    findings          Collects the denials and the cautions, and words them for the caller and for the owner.
+"""

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ambient_bridge.control.editing.comparing.findings import Findings, verb_of
-from ambient_bridge.control.editing.comparing.outcomes import Outcomes
 from ambient_bridge.control.editing.comparing.route_changes import RouteComparison
-from ambient_bridge.control.editing.comparing.stage import Stage, Today
+from ambient_bridge.control.editing.comparing.scenario_planner import Baseline, ScenarioPlanner
+from ambient_bridge.control.editing.comparing.scenarios import Scenarios
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED
@@ -36,9 +36,9 @@ _WATCHES_OVER_SAFETY = frozenset({"smoke", "gas", "carbon_monoxide", "moisture",
 class BlindSpots:
     """Each of these is held against a change only where something guarded or denied is at stake."""
 
-    def __init__(self, today: Today, outcomes: Outcomes, routes: RouteComparison, findings: Findings) -> None:
-        self._today, self._outcomes, self._routes, self._findings = today, outcomes, routes, findings
-        self._links, self._policy = routes.links, today.context.policy
+    def __init__(self, baseline: Baseline, scenarios: Scenarios, routes: RouteComparison, findings: Findings) -> None:
+        self._baseline, self._scenarios, self._routes, self._findings = baseline, scenarios, routes, findings
+        self._links, self._policy = routes.links, baseline.context.policy
 
     def look(self) -> None:
         """Report to the findings what must be denied, and what the owner must be shown."""
@@ -48,17 +48,17 @@ class BlindSpots:
         self._weakened_safeguards()
 
     def _remembered_routes(self) -> None:
-        for routes in self._today.context.remembered.values():
+        for routes in self._baseline.context.remembered.values():
             for route in (route for route in routes if is_unchanged(self._links.before.graph, route)):
                 ids = {route.entry, route.entity_id, *route.via, *(routine.entity_id for routine in route.routines)}
-                for outcome in self._outcomes.all:
-                    for id in sorted(ids & outcome.new_ids.keys()):
+                for scenario in self._scenarios.all:
+                    for id in sorted(ids & scenario.new_ids.keys()):
                         reason = "the bridge remembers a route through {} by its ID, and would stop judging it"
-                        self._findings.deny(outcome.positions, [id], [], reason, id)
+                        self._findings.deny(scenario.positions, [id], [], reason, id)
 
     def _picking_templates(self) -> None:
         """The planner takes such a template to pick every candidate, so a change in which it does is not seen."""
-        touched = {entity.id: entity for entity in self._outcomes.touched}
+        touched = {entity.id: entity for entity in self._scenarios.touched}
         picking = {}
         for id in self._links.routine_ids:
             if text := " ".join(
@@ -70,16 +70,16 @@ class BlindSpots:
                 entity = touched.get(effect.entity.id)
                 if entity is None or not self._is_templated(id, effect.step_service):
                     continue
-                for stage in self._links.stages:
-                    aspects = sorted(picking[id].intersection(self._changed_aspects(stage, entity)))
+                for planner in self._links.planners:
+                    aspects = sorted(picking[id].intersection(self._changed_aspects(planner, entity)))
                     if aspects and (objection := self._routes.objection_to(effect)):
                         reason = f"{{}} picks entities by their {aspects[0]}, and may {objection.deed}"
                         self._findings.deny(
-                            stage.outcome.positions, [entity.id], objection.rules, reason, id, entity.id
+                            planner.scenario.positions, [entity.id], objection.rules, reason, id, entity.id
                         )
                     elif aspects and not self._routes.is_open_to_the_caller(effect):
                         reason = f"{{}} picks entities by their {aspects[0]}, and may come to pick {{}}"
-                        self._findings.caution(stage.outcome.positions, [entity.id], reason, id, entity.id)
+                        self._findings.caution(planner.scenario.positions, [entity.id], reason, id, entity.id)
 
     def _is_templated(self, routine_id: str, service: str | None) -> bool:
         steps = (walked.instruction for each in self._links.before.routines_of(routine_id) for walked in walk(each))
@@ -88,10 +88,10 @@ class BlindSpots:
         own = [call for call in calls if call.service in (service, None)]
         return not own or any(call.target.templated for call in own)
 
-    def _changed_aspects(self, stage: Stage, before: Entity) -> Iterator[str]:
-        after = stage.outcome.entity(before.id) or before
-        changes = (self._outcomes.changes[position] for position in stage.outcome.positions)
-        device = self._today.home.devices.get(before.device_id or "")
+    def _changed_aspects(self, planner: ScenarioPlanner, before: Entity) -> Iterator[str]:
+        after = planner.scenario.entity(before.id) or before
+        changes = (self._scenarios.changes[position] for position in planner.scenario.positions)
+        device = self._baseline.home.devices.get(before.device_id or "")
         devices = (before.device_id, device.parent_id if device else None)
         renames_its_device = any(
             isinstance(change, DeviceUpdate) and change.name is not KEEP and change.device_id in devices
@@ -109,15 +109,15 @@ class BlindSpots:
 
     def _unread_routines(self) -> None:
         """One that Home Assistant has failed to load does not run."""
-        home, configuration = self._today.home, self._today.configuration
+        home, configuration = self._baseline.home, self._baseline.configuration
         unread = [*configuration.automations.unread, *configuration.scripts.unread]
         unread = [id for id in unread if id in home.entities and home.entities[id].available]
         unread += [id for _, id in self._links.unfollowed]
-        for entity in filter(self._is_protected, self._outcomes.touched if unread else ()):
-            for stage in self._links.stages:
-                if set(self._changed_aspects(stage, entity)) - {"name"}:
+        for entity in filter(self._is_protected, self._scenarios.touched if unread else ()):
+            for planner in self._links.planners:
+                if set(self._changed_aspects(planner, entity)) - {"name"}:
                     reason = "the bridge cannot read all of {}, which may come to reach {}"
-                    self._findings.caution(stage.outcome.positions, [entity.id], reason, unread[0], entity.id)
+                    self._findings.caution(planner.scenario.positions, [entity.id], reason, unread[0], entity.id)
 
     def _is_protected(self, entity: Entity) -> bool:
         kind = self._policy.kind_of(entity)
@@ -125,24 +125,24 @@ class BlindSpots:
         return kind in GUARDED or any(covers(rule, entity, kind) for rule in rules)
 
     def _weakened_safeguards(self) -> None:
-        lost: dict[tuple[Stage, str, str], list[Effect]] = defaultdict(list)
-        for stage, routine_id, effect in self._links.lost_steps:
+        lost: dict[tuple[ScenarioPlanner, str, str], list[Effect]] = defaultdict(list)
+        for planner, routine_id, effect in self._links.lost_steps:
             if self._policy.kind_of(effect.entity) in GUARDED and not effect.unseen:
-                lost[stage, routine_id, effect.entity.id].append(effect)
-        for (stage, routine_id, entity_id), steps in lost.items():
+                lost[planner, routine_id, effect.entity.id].append(effect)
+        for (planner, routine_id, entity_id), steps in lost.items():
             verbs = listed(list(dict.fromkeys(verb_of(step.change.action) for step in steps)), "or")
             reason, causes = f"{{}} would no longer {verbs} {{}}", [entity_id, *steps[0].via]
-            self._findings.caution(stage.outcome.positions, causes, reason, routine_id, entity_id)
-        for hearings, reason in (
+            self._findings.caution(planner.scenario.positions, causes, reason, routine_id, entity_id)
+        for listenings, reason in (
             (self._links.lost_listeners, "{} would no longer hear of {}"),
             (self._links.changed_conditions, "a condition of {} may begin or cease to go by {}"),
         ):
-            for stage, listener_id, entity_id in hearings:
-                entity = self._today.home.entities.get(entity_id)
+            for planner, listener_id, entity_id in listenings:
+                entity = self._baseline.home.entities.get(entity_id)
                 is_a_detector = entity is not None and entity.device_class in _WATCHES_OVER_SAFETY
                 effects = self._routes.paths.effects_from(listener_id)
                 if is_a_detector or any(self._policy.kind_of(effect.entity) in GUARDED for effect in effects):
-                    self._findings.caution(stage.outcome.positions, [entity_id], reason, listener_id, entity_id)
+                    self._findings.caution(planner.scenario.positions, [entity_id], reason, listener_id, entity_id)
 
 
 def _choosing_targets(routine: Routine) -> Iterator[str]:

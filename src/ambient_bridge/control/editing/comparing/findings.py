@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 
-from ambient_bridge.control.editing.comparing.outcomes import Outcomes, only_names
+from ambient_bridge.control.editing.comparing.scenarios import Scenarios, only_names
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.registry_changes import KEEP, EntityUpdate, RegistryChange
 from ambient_bridge.home.visible import SOMETHING_HIDDEN
@@ -38,8 +38,8 @@ class Caution:
 class Findings:
     """Collects the loosenings and the cautions. A reason has `{}` for each entity, which is worded for each reader."""
 
-    def __init__(self, outcomes: Outcomes, hidden: Set[str]) -> None:
-        self._outcomes, self._hidden = outcomes, hidden
+    def __init__(self, scenarios: Scenarios, hidden: Set[str]) -> None:
+        self._scenarios, self._hidden = scenarios, hidden
         self._loosenings: dict[Loosening, None] = {}
         self._denied: set[int] = set()
         self._unattributed: list[Loosening] = []
@@ -47,7 +47,7 @@ class Findings:
 
     def deny(self, among: Sequence[int], causes: Iterable[str], rules: Iterable[str], reason: str, *ids: str) -> None:
         """Deny the change, among those at these positions, that bears on one of the entities `causes`."""
-        position = self._outcomes.to_blame(causes, among)
+        position = self._scenarios.to_blame(causes, among)
         # A rule's name may say what it is about.
         names = tuple(sorted(set(rules))) if self._hidden.isdisjoint(ids) else ()
         if position is None:
@@ -63,22 +63,22 @@ class Findings:
 
         To disable an entity takes it from every routine, and to enable it gives it back. That is the owner's to decide.
         """
-        changes = self._outcomes.changes
+        changes = self._scenarios.changes
         others = [position for position in among if not _only_switches(changes[position])]
-        if self._outcomes.to_blame(causes, others) is None and len(others) < len(among):
+        if self._scenarios.to_blame(causes, others) is None and len(others) < len(among):
             self.caution(among, causes, reason, *ids)
         else:
             self.deny(others, causes, rules, reason, *ids)
 
     def has_denied(self, entity_id: str) -> bool:
         """Tell whether the change that bears most directly on this entity is denied already."""
-        return bool(self._denied) and self._outcomes.to_blame([entity_id]) in self._denied
+        return bool(self._denied) and self._scenarios.to_blame([entity_id]) in self._denied
 
     def caution(self, among: Sequence[int], causes: Iterable[str], reason: str, *ids: str) -> None:
         """Have the owner shown something about the change that bears on one of the entities `causes`."""
-        position = self._outcomes.to_blame(causes, among)
+        position = self._scenarios.to_blame(causes, among)
         for_caller = reason.format(*ids) if self._hidden.isdisjoint(ids) else None
-        entities = ((id, known(self._outcomes.home, id)) for id in ids)
+        entities = ((id, known(self._scenarios.home, id)) for id in ids)
         for_owner = reason.format(*(f"“{entity.name}”" if entity else id for id, entity in entities))
         self._cautions[Caution(among[0] if position is None else position, for_caller, for_owner)] = None
 

@@ -13,10 +13,10 @@ from ambient_bridge.control.editing.comparing.copies import find_copies
 from ambient_bridge.control.editing.comparing.findings import Caution as Caution
 from ambient_bridge.control.editing.comparing.findings import Findings
 from ambient_bridge.control.editing.comparing.findings import Loosening as Loosening
-from ambient_bridge.control.editing.comparing.outcomes import Outcomes, TooEntangled
 from ambient_bridge.control.editing.comparing.route_changes import RouteComparison
 from ambient_bridge.control.editing.comparing.rule_changes import RuleComparison
-from ambient_bridge.control.editing.comparing.stage import Today
+from ambient_bridge.control.editing.comparing.scenario_planner import Baseline
+from ambient_bridge.control.editing.comparing.scenarios import Scenarios, TooManyCombinations
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.registry_changes import RegistryChange
@@ -83,15 +83,15 @@ def _compare(
     policy = bind(context.policy, home)
     context = replace(context, policy=policy, home=policy.view(home, context.caller))
     try:
-        outcomes = Outcomes(home, policy, changes)
-    except TooEntangled as error:
+        scenarios = Scenarios(home, policy, changes)
+    except TooManyCombinations as error:
         reason = "too many of these changes bear on one entity to be compared, so send them in several requests"
         return Comparison([Loosening(error.position, (), reason)], [])
-    findings = Findings(outcomes, context.home.hidden)
-    RuleComparison(outcomes, policy, configuration, context.now, findings).compare()
-    today = Today(context, home, configuration, [entity.id for entity in outcomes.touched])
-    routes = RouteComparison(today, outcomes, findings, undone_links)
+    findings = Findings(scenarios, context.home.hidden)
+    RuleComparison(scenarios, policy, configuration, context.now, findings).compare()
+    baseline = Baseline(context, home, configuration, [entity.id for entity in scenarios.touched])
+    routes = RouteComparison(baseline, scenarios, findings, undone_links)
     routes.compare()
-    find_copies(today, outcomes, routes.links, findings)
-    BlindSpots(today, outcomes, routes, findings).look()
+    find_copies(baseline, scenarios, routes.links, findings)
+    BlindSpots(baseline, scenarios, routes, findings).look()
     return Comparison(findings.loosenings, findings.cautions, routes.links.fingerprints)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from ambient_bridge.control.editing.comparing.links import Links
-from ambient_bridge.control.editing.comparing.stage import Reach, Today
+from ambient_bridge.control.editing.comparing.scenario_planner import Baseline, Consequences
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.kinds import Kind
@@ -15,12 +15,12 @@ from ambient_bridge.planner.readers import made_from, routines_reading
 class Paths:
     """No path that a plan would find is missing, and a condition may rule out some that are here."""
 
-    def __init__(self, today: Today, links: Links) -> None:
-        self._today, self._links, self._before = today, links, links.before
+    def __init__(self, baseline: Baseline, links: Links) -> None:
+        self._baseline, self._links, self._before = baseline, links, links.before
         self._closures: dict[str, list[str]] = {}
 
     def reactions_from(self, start: str) -> list[str]:
-        """Return this routine or entity, and all that it may set off at any remove, today or in any outcome."""
+        """Return this routine or entity, and all that it may set off at any remove, today or in any scenario."""
         if start not in self._closures:
             found, seen = [start], {start}
             for id in found:
@@ -30,9 +30,9 @@ class Paths:
             self._closures[start] = found
         return self._closures[start]
 
-    def reactions_of(self, id: str) -> list[Reach]:
-        """Return what it does by itself today, and in each outcome."""
-        return [stage.reaction(id) for stage in (self._before, *self._links.stages)]
+    def reactions_of(self, id: str) -> list[Consequences]:
+        """Return what it does by itself today, and in each scenario."""
+        return [planner.reaction(id) for planner in (self._before, *self._links.planners)]
 
     def effects_from(self, start: str) -> Iterator[Effect]:
         """Yield the effects of all the `reactions_from` it."""
@@ -74,7 +74,7 @@ class Paths:
     @cached_property
     def _reactions(self) -> dict[str, list[str]]:
         """For each entity, the routines and the template entities that lead to it in one step."""
-        wiring, found = self._today.configuration.wiring, defaultdict(list)
+        wiring, found = self._baseline.configuration.wiring, defaultdict(list)
         for id in sorted({*self._links.routine_ids, *(id for id in wiring if wiring[id].triggers)}):
             for reached in self._before.reaction(id).ids:
                 found[reached].append(id)
@@ -84,7 +84,7 @@ class Paths:
     def _requests(self) -> dict[str, list[str]]:
         """For each entity, those on which a request leads to it in one step."""
         found = defaultdict(list)
-        for id in sorted(self._today.home.entities):
+        for id in sorted(self._baseline.home.entities):
             if leads := [lead for each in self._before.requests(id).values() for lead in each]:
                 for reached in self._before.first_step(leads).ids:
                     found[reached].append(id)
@@ -92,8 +92,8 @@ class Paths:
 
     @cached_property
     def _helpers(self) -> dict[str, list[str]]:
-        graph, policy, found = self._before.graph, self._today.context.policy, defaultdict(list)
-        for id, entity in sorted(self._today.home.entities.items()):
+        graph, policy, found = self._before.graph, self._baseline.context.policy, defaultdict(list)
+        for id, entity in sorted(self._baseline.home.entities.items()):
             if policy.kind_of(entity) in (Kind.HELPER, Kind.TODO, Kind.CALENDAR):
                 for routine, _ in routines_reading(graph, made_from(graph, entity)):
                     found[routine.id].append(id)

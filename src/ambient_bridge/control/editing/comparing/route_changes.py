@@ -16,12 +16,23 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
-from ambient_bridge.control.editing.comparing.audiences import Audience, audiences_of, is_looser, shift_in_words
+from ambient_bridge.control.editing.comparing.clients import (
+    ClientAtTime,
+    clients_over_time,
+    is_looser,
+    loosening_in_words,
+)
 from ambient_bridge.control.editing.comparing.findings import Findings, verb_of
-from ambient_bridge.control.editing.comparing.links import Hearing, Links, Step
-from ambient_bridge.control.editing.comparing.outcomes import Outcomes
+from ambient_bridge.control.editing.comparing.links import Links, Listening, RoutineStep
 from ambient_bridge.control.editing.comparing.paths import Paths
-from ambient_bridge.control.editing.comparing.stage import Answer, Reach, Stage, Today, TooMuchWork
+from ambient_bridge.control.editing.comparing.scenario_planner import (
+    Answer,
+    Baseline,
+    Consequences,
+    ScenarioPlanner,
+    TooMuchWork,
+)
+from ambient_bridge.control.editing.comparing.scenarios import Scenarios
 from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.caller import Scope
@@ -59,23 +70,23 @@ class _Request(NamedTuple):
     """An action, or the number of one of the ways in which a routine starts."""
     what: str
     """In words, with `{}` for the entity."""
-    leads_in: Callable[[Stage], Sequence[Lead]]
+    leads_in: Callable[[ScenarioPlanner], Sequence[Lead]]
 
-    def answer(self, stage: Stage, audience: Audience) -> Answer | None:
-        leads = self.leads_in(stage)
-        return stage.answer(audience, leads, (self.entity_id, self.way)) if leads else None
+    def answer(self, planner: ScenarioPlanner, client: ClientAtTime) -> Answer | None:
+        leads = self.leads_in(planner)
+        return planner.answer(client, leads, (self.entity_id, self.way)) if leads else None
 
 
 class RouteComparison:
     """Finds what a routine, or a client by way of one, could do afterwards and cannot now."""
 
-    def __init__(self, today: Today, outcomes: Outcomes, findings: Findings, undone_links: Set[str]) -> None:
+    def __init__(self, baseline: Baseline, scenarios: Scenarios, findings: Findings, undone_links: Set[str]) -> None:
         """For an undo, `undone_links` are the `Links.fingerprints` of the request that it undoes."""
-        self._today, self._outcomes, self._findings = today, outcomes, findings
-        context = today.context
-        self._caller = audiences_of(context.policy, [replace(context.caller, scope=Scope.MANAGE)], context.now)
-        self.links = Links(today, outcomes)
-        self.paths = Paths(today, self.links)
+        self._baseline, self._scenarios, self._findings = baseline, scenarios, findings
+        context = baseline.context
+        self._caller = clients_over_time(context.policy, [replace(context.caller, scope=Scope.MANAGE)], context.now)
+        self.links = Links(baseline, scenarios)
+        self.paths = Paths(baseline, self.links)
         self._restoring = {at for at, links in self.links.fingerprints.items() if links <= undone_links}
         self._cut_off: dict[str, set[str]] = defaultdict(set)
         self._allowed_through = cache(self._plan_the_nearest)
@@ -84,34 +95,32 @@ class RouteComparison:
         self._objection_in = cache(self._first_objection)
 
     def compare(self) -> None:
-        """Report to the findings what any outcome loosens."""
+        """Report to the findings what any scenario loosens."""
         for step in self.links.gained_steps:
             if not self._findings.has_denied(step.effect.entity.id):
                 self._judge_step(step)
-        for hearing in self.links.gained_listeners:
-            if not self._findings.has_denied(hearing.entity_id):
-                self._judge_listener(hearing)
-        for audience in self._today.everyone:
-            for (id, is_a_knock_on), causes in self._suspects(audience).items():
+        for listening in self.links.gained_listeners:
+            if not self._findings.has_denied(listening.entity_id):
+                self._judge_listener(listening)
+        for client in self._baseline.everyone:
+            for (id, is_a_knock_on), causes in self._suspects(client).items():
                 if all(map(self._findings.has_denied, causes)):
                     continue
                 try:
-                    self._judge_loss(audience, id, causes, is_a_knock_on)
+                    self._judge_loss(client, id, causes, is_a_knock_on)
                 except TooMuchWork:
-                    self._deny(self.links.least, causes, (), _NOT_FOLLOWED, id)
+                    self._deny(self.links.in_common, causes, (), _NOT_FOLLOWED, id)
         for cause, ids in self._cut_off.items():
             named = listed(["{}"] * min(len(ids), _MOST_NAMED) + ["others"] * (len(ids) > _MOST_NAMED), "and")
-            reason = f"{named} would stop asking first, or being denied, on account of {{}}"
-            self._findings.caution(
-                self.links.least.outcome.positions, [cause], reason, *sorted(ids)[:_MOST_NAMED], cause
-            )
+            reason = f"without the old ID, {named} would stop asking first, or being denied"
+            self._findings.caution(self.links.in_common.scenario.positions, [cause], reason, *sorted(ids)[:_MOST_NAMED])
 
     def objection_to(self, effect: Effect) -> Objection | None:
         """Return why the caller must not bring this about by way of a routine, if it must not."""
         if effect.unseen:
             return None
-        context, asked = self._today.context_for(self._caller[0]), replace(effect, knock_on=False)
-        verdicts = (self._today.decide(audience, asked) for audience in self._caller)
+        context, asked = self._baseline.context_for(self._caller[0]), replace(effect, knock_on=False)
+        verdicts = (self._baseline.decide(client, asked) for client in self._caller)
         is_denied = all(verdict.decision is Decision.DENY and verdict.rules for verdict in verdicts)
         if judge.opens(PolicyJudge(context), effect):
             return Objection("open {}, which is guarded", context.decide(asked).rules, is_denied)
@@ -124,53 +133,58 @@ class RouteComparison:
 
     def is_open_to_the_caller(self, effect: Effect) -> bool:
         """Tell whether the caller could do the same by itself, at some hour and without asking."""
-        return any(self._allows(audience, _asked_for(effect)) for audience in self._caller)
+        return any(self._allows(client, _asked_for(effect)) for client in self._caller)
 
-    def _judge_step(self, step: Step) -> None:
-        stage, routine_id, effect = step
+    def _judge_step(self, step: RoutineStep) -> None:
+        planner, routine_id, effect = step
         ids, causes = (routine_id, effect.entity.id), [effect.entity.id, *effect.via]
         if objection := self.objection_to(effect):
             reason = f"{{}} would {objection.deed}"
-            self._deny(stage, causes, objection.rules, reason, *ids, in_an_undo_too=objection.is_denied)
+            self._deny(planner, causes, objection.rules, reason, *ids, in_an_undo_too=objection.is_denied)
             return
-        for audience in self._today.everyone:
-            if self._allows(audience, _asked_for(effect)):
+        for client in self._baseline.everyone:
+            if self._allows(client, _asked_for(effect)):
                 continue
             for knock_on in (False, True):
-                if not self._allows(audience, replace(effect, knock_on=knock_on or effect.knock_on)):
+                if not self._allows(client, replace(effect, knock_on=knock_on or effect.knock_on)):
                     continue
-                reaches, is_all = self._allowed_through(audience, routine_id)
+                reaches, is_all = self._allowed_through(client, routine_id)
                 can_start = not is_all or any((routine_id, knock_on) in reach.runs for reach in reaches)
-                if can_start and not self._can_do(audience, effect):
+                if can_start and not self._can_do(client, effect):
                     reason = f"through {{}}, a client could {verb_of(effect.change.action)} {{}} without asking"
-                    self._deny(stage, causes, self._today.decide(audience, _asked_for(effect)).rules, reason, *ids)
+                    self._deny(planner, causes, self._baseline.decide(client, _asked_for(effect)).rules, reason, *ids)
                     return
-        if not self.is_open_to_the_caller(effect) and not effect.unseen:
+        if effect.unseen:
+            is_trusted = all(self._allows(client, replace(effect, knock_on=False)) for client in self._caller)
+            if not is_trusted and effect.entity.id in self._baseline.touched:
+                reason = "{} would also work {}, and the bridge cannot see all that it does"
+                self._findings.caution(planner.scenario.positions, causes, reason, *ids)
+        elif not self.is_open_to_the_caller(effect):
             reason = f"{{}} would also {verb_of(effect.change.action)} {{}}"
-            self._findings.caution(stage.outcome.positions, causes, reason, *ids)
+            self._findings.caution(planner.scenario.positions, causes, reason, *ids)
 
-    def _judge_listener(self, hearing: Hearing) -> None:
-        stage, listener_id, entity_id = hearing
+    def _judge_listener(self, listening: Listening) -> None:
+        planner, listener_id, entity_id = listening
         for id in self.paths.reactions_from(listener_id):
             if found := self._objection_in(id):
                 effect, objection = found
                 reason, ids = f"{{}} would set off {{}}, which may {objection.deed}", (entity_id, id, effect.entity.id)
-                self._deny(stage, [entity_id], objection.rules, reason, *ids, in_an_undo_too=objection.is_denied)
+                self._deny(planner, [entity_id], objection.rules, reason, *ids, in_an_undo_too=objection.is_denied)
                 return
-        for audience in self._today.everyone:
-            reaches, is_all = self._allowed_through(audience, entity_id)
+        for client in self._baseline.everyone:
+            reaches, is_all = self._allowed_through(client, entity_id)
             if is_all and not any(entity_id in reach.changed for reach in reaches):
                 continue
             for effect in self.paths.effects_from(listener_id):
-                is_new = not self._allows(audience, _asked_for(effect))
-                if not is_new or not self._allows(audience, replace(effect, knock_on=True)):
+                is_new = not self._allows(client, _asked_for(effect))
+                if not is_new or not self._allows(client, replace(effect, knock_on=True)):
                     continue
-                if self._is_sure_to_ask(audience, listener_id):
+                if self._is_sure_to_ask(client, listener_id):
                     break
-                if not self._can_do(audience, effect):
+                if not self._can_do(client, effect):
                     reason = "through {}, a client could set off {} without asking, and so reach {}"
-                    rules = self._today.decide(audience, _asked_for(effect)).rules
-                    self._deny(stage, [entity_id], rules, reason, entity_id, listener_id, effect.entity.id)
+                    rules = self._baseline.decide(client, _asked_for(effect)).rules
+                    self._deny(planner, [entity_id], rules, reason, entity_id, listener_id, effect.entity.id)
                     return
 
     def _first_objection(self, id: str) -> tuple[Effect, Objection] | None:
@@ -179,16 +193,16 @@ class RouteComparison:
                 return effect, objection
         return None
 
-    def _is_sure_to_ask(self, audience: Audience, listener_id: str) -> bool:
+    def _is_sure_to_ask(self, client: ClientAtTime, listener_id: str) -> bool:
         """Tell whether setting this off asks, however it starts and whichever changes are made."""
-        least = self.links.least
+        in_common = self.links.in_common
         with suppress(TooMuchWork):
-            starts = enumerate(least.setting_off(listener_id))
-            answers = [least.answer(audience, [lead], (listener_id, number)) for number, lead in starts]
+            starts = enumerate(in_common.setting_off(listener_id))
+            answers = [in_common.answer(client, [lead], (listener_id, number)) for number, lead in starts]
             return bool(answers) and all(answer.decision is not Decision.ALLOW for answer in answers)
         return False
 
-    def _suspects(self, audience: Audience) -> dict[tuple[str, bool], set[str]]:
+    def _suspects(self, client: ClientAtTime) -> dict[tuple[str, bool], set[str]]:
         """Return the routines and entities that lose something which may hold a request back, with what they lose.
 
         Each comes with whether that holds back a request which only sets it off, too.
@@ -198,158 +212,157 @@ class RouteComparison:
             lead = EntityChange(Chain(effect.entity, certain=False), Selected(effect.entity), effect.change)
             own = before.first_step([] if effect.unseen else [lead])
             own = replace(own, effects=(effect, *own.effects))
-            is_a_knock_on = self._holds_back(audience, own) or self._sets_off_a_blocker(audience, own.sets_off)
+            is_a_knock_on = self._holds_back(client, own) or self._sets_off_a_blocker(client, own.sets_off)
             is_a_knock_on = is_a_knock_on or self.paths.is_asked_about(effect)
-            if is_a_knock_on or not all(self._allows(audience, each) for each in own.effects):
+            if is_a_knock_on or not all(self._allows(client, each) for each in own.effects):
                 found[routine_id, is_a_knock_on].update([effect.entity.id, *effect.via[1:]])
         for _, listener_id, entity_id in (*self.links.lost_listeners, *self.links.changed_conditions):
-            if self._sets_off_a_blocker(audience, [listener_id]):
+            if self._sets_off_a_blocker(client, [listener_id]):
                 found[entity_id, True].add(entity_id)
             if (group := before.entity(listener_id)) and group.is_group:
                 found[listener_id, False].add(entity_id)
         return found
 
-    def _sets_off_a_blocker(self, audience: Audience, ids: Iterable[str]) -> bool:
+    def _sets_off_a_blocker(self, client: ClientAtTime, ids: Iterable[str]) -> bool:
         reactions = (id for start in ids for id in self.paths.reactions_from(start))
-        return any(map(partial(self._holds_back_as_a_knock_on, audience), reactions))
+        return any(map(partial(self._holds_back_as_a_knock_on, client), reactions))
 
-    def _reaction_holds_back(self, audience: Audience, id: str) -> bool:
+    def _reaction_holds_back(self, client: ClientAtTime, id: str) -> bool:
         reach = self.links.before.reaction(id)
-        return self._holds_back(audience, reach) or any(map(self.paths.is_asked_about, reach.effects))
+        return self._holds_back(client, reach) or any(map(self.paths.is_asked_about, reach.effects))
 
-    def _holds_back(self, audience: Audience, reach: Reach) -> bool:
+    def _holds_back(self, client: ClientAtTime, reach: Consequences) -> bool:
         """Tell whether a request that sets this off, or that stops or enables its routine, may ask on its account."""
-        its_judge = PolicyJudge(self._today.context_for(audience))
+        its_judge = PolicyJudge(self._baseline.context_for(client))
         for effect in reach.effects:
-            if (
-                not self._allows(audience, replace(effect, knock_on=True))
-                or its_judge.kind_of(effect.entity) in GUARDED
-            ):
+            if not self._allows(client, replace(effect, knock_on=True)) or its_judge.kind_of(effect.entity) in GUARDED:
                 return True
-            if self._may_switch_a_routine(audience) and judge.is_protected(its_judge, effect):
+            if self._may_switch_a_routine(client) and judge.is_protected(its_judge, effect):
                 return True
         return not reach.is_complete
 
-    def _is_not_denied_all_switching(self, audience: Audience) -> bool:
+    def _is_not_denied_all_switching(self, client: ClientAtTime) -> bool:
         routines = filter(None, map(self.links.before.entity, self.links.routine_ids))
         effects = (Effect(routine, Change(action)) for routine in routines for action in _SWITCHING)
-        return any(self._today.decide(audience, effect).decision is not Decision.DENY for effect in effects)
+        return any(self._baseline.decide(client, effect).decision is not Decision.DENY for effect in effects)
 
-    def _judge_loss(self, audience: Audience, id: str, causes: Set[str], is_a_knock_on: bool) -> None:
-        hidden = self._today.context_for(audience).home.hidden
+    def _judge_loss(self, client: ClientAtTime, id: str, causes: Set[str], is_a_knock_on: bool) -> None:
+        hidden = self._baseline.context_for(client).home.hidden
         entries, most = [id], _MOST_PLANNED
         if is_a_knock_on:
-            entries = [*self.paths.helpers_read_by(id), *self._entries(audience, id)]
-            if self._is_sure_to_ask(audience, id):
+            entries = [*self.paths.helpers_read_by(id), *self._entries(client, id)]
+            if self._is_sure_to_ask(client, id):
                 # Only a request that takes just some of its branches can be let through, and that is a near one.
                 most = len(self.paths.helpers_read_by(id)) + _NEAREST
-        before, least = self.links.before, self.links.least
+        before, in_common = self.links.before, self.links.in_common
         for entry in dict.fromkeys([id, *entries[:most]]):
             for action in before.requests(entry, hidden):
                 what = f"a request to {verb_of(action)} {{}}, with what follows from it,"
                 request = _Request(entry, action, what, partial(_leads_of_an_action, entry, action, hidden))
-                if self._is_loosened(audience, request, [*self.links.stages, least], causes):
+                if self._is_loosened(client, request, [*self.links.planners, in_common], causes):
                     return
         if is_a_knock_on and (len(entries) > _MOST_PLANNED or self.paths.may_follow_anything(id)):
             for number in range(len(before.setting_off(id))):
                 request = _Request(id, number, "setting off {}", partial(_leads_of_a_start, id, number))
-                if self._is_loosened(audience, request, [least], causes):
+                if self._is_loosened(client, request, [in_common], causes):
                     return
 
-    def _is_loosened(self, audience: Audience, request: _Request, stages: Sequence[Stage], causes: Set[str]) -> bool:
-        """Deny, and say so, if the request is answered more loosely in one of these stages than it is today."""
-        old = request.answer(self.links.before, audience)
+    def _is_loosened(
+        self, client: ClientAtTime, request: _Request, planners: Sequence[ScenarioPlanner], causes: Set[str]
+    ) -> bool:
+        """Deny, and say so, if the request is answered more loosely in one of these scenarios than it is today."""
+        old = request.answer(self.links.before, client)
         if old is None or old.decision is Decision.ALLOW:
             return False
         rules: tuple[str, ...] = ()
         if blocker := old.blocker:
-            is_hidden = blocker.entity.id in self._today.context.home.hidden
-            rules = () if is_hidden else self._today.decide(audience, blocker).rules
+            is_hidden = blocker.entity.id in self._baseline.context.home.hidden
+            rules = () if is_hidden else self._baseline.decide(client, blocker).rules
             causes = causes & {blocker.entity.id} or causes
-        for stage in stages:
-            new = request.answer(stage, audience)
+        for planner in planners:
+            new = request.answer(planner, client)
             if new is None or not is_looser(new.decision, old.decision):
                 continue
-            renamed = sorted(causes & stage.outcome.new_ids.keys())
-            if renamed and self._only_loses_an_id(audience, request, old, new):
+            renamed = sorted(causes & planner.scenario.new_ids.keys())
+            if renamed and self._only_loses_an_id(client, request, old, new):
                 self._cut_off[renamed[0]].add(request.entity_id)
                 continue
             self._deny(
-                stage, causes, rules, shift_in_words(request.what, old.decision, new.decision), request.entity_id
+                planner, causes, rules, loosening_in_words(request.what, old.decision, new.decision), request.entity_id
             )
             return True
         return False
 
-    def _only_loses_an_id(self, audience: Audience, request: _Request, old: Answer, new: Answer) -> bool:
+    def _only_loses_an_id(self, client: ClientAtTime, request: _Request, old: Answer, new: Answer) -> bool:
         """Tell whether only new IDs loosen the request, and it would do nothing that the client cannot do today."""
-        otherwise = request.answer(self.links.least_with_old_ids, audience)
+        otherwise = request.answer(self.links.in_common_with_old_ids, client)
         if otherwise and is_looser(otherwise.decision, old.decision):
             return False
         effects = new.reach.effects if new.decision is Decision.ALLOW else ()
-        return all(self._allows(audience, _asked_for(each)) or self._can_do(audience, each) for each in effects)
+        return all(self._allows(client, _asked_for(each)) or self._can_do(client, each) for each in effects)
 
-    def _entries(self, audience: Audience, id: str) -> list[str]:
-        """Return the entities that lead to this one, and on which the audience can ask for something."""
-        hidden, found = self._today.context_for(audience).home.hidden, []
+    def _entries(self, client: ClientAtTime, id: str) -> list[str]:
+        """Return the entities that lead to this one, and on which the client can ask for something."""
+        hidden, found = self._baseline.context_for(client).home.hidden, []
         for entry in self.paths.entries_to(id):
             leads = (lead for each in self.links.before.requests(entry, hidden).values() for lead in each)
             own = (lead.effect() for lead in leads if isinstance(lead, EntityChange))
-            if any(self._today.decide(audience, effect).decision is not Decision.DENY for effect in own):
+            if any(self._baseline.decide(client, effect).decision is not Decision.DENY for effect in own):
                 found.append(entry)
             if len(found) > _MOST_PLANNED:
                 break
         return found
 
-    def _plan_the_nearest(self, audience: Audience, id: str) -> tuple[list[Reach], bool]:
+    def _plan_the_nearest(self, client: ClientAtTime, id: str) -> tuple[list[Consequences], bool]:
         """Return requests that run at once today and may lead to this entity, and whether there are no others."""
-        before, hidden = self.links.before, self._today.context_for(audience).home.hidden
-        entries, found = self._entries(audience, id), []
+        before, hidden = self.links.before, self._baseline.context_for(client).home.hidden
+        entries, found = self._entries(client, id), []
         try:
             for entry in entries[:_MOST_PLANNED]:
                 for action, leads in before.requests(entry, hidden).items():
-                    answer = before.answer(audience, leads, (entry, action))
+                    answer = before.answer(client, leads, (entry, action))
                     found += [answer.reach] if answer.decision is Decision.ALLOW else []
         except TooMuchWork:
             return found, False
         return found, len(entries) <= _MOST_PLANNED
 
-    def _can_do(self, audience: Audience, effect: Effect) -> bool:
+    def _can_do(self, client: ClientAtTime, effect: Effect) -> bool:
         """Tell whether some request that runs at once today is known to have this effect already."""
         wanted = (effect.entity.id, effect.change.action, effect.change.values)
-        for other in _effects(self._allowed_through(audience, effect.entity.id)[0]):
+        for other in _effects(self._allowed_through(client, effect.entity.id)[0]):
             is_the_same = (other.entity.id, other.change.action, other.change.values) == wanted
             if is_the_same and other.opaque_service == effect.opaque_service:
                 return True
         return False
 
-    def _allows(self, audience: Audience, effect: Effect) -> bool:
-        return self._today.decide(audience, effect).decision is Decision.ALLOW
+    def _allows(self, client: ClientAtTime, effect: Effect) -> bool:
+        return self._baseline.decide(client, effect).decision is Decision.ALLOW
 
     def _deny(
         self,
-        stage: Stage,
+        planner: ScenarioPlanner,
         causes: Collection[str],
         rules: Iterable[str],
         reason: str,
         *ids: str,
         in_an_undo_too: bool = False,
     ) -> None:
-        among = stage.outcome.positions
-        if not in_an_undo_too and self._outcomes.to_blame(causes, among) in self._restoring:
+        among = planner.scenario.positions
+        if not in_an_undo_too and self._scenarios.to_blame(causes, among) in self._restoring:
             self._findings.caution(among, causes, f"as before, {reason}", *ids)
         else:
             self._findings.deny_a_route(among, list(causes), rules, reason, *ids)
 
 
-def _leads_of_an_action(id: str, action: Action, hidden: Set[str], stage: Stage) -> Sequence[Lead]:
-    return stage.requests(id, hidden).get(action, ())
+def _leads_of_an_action(id: str, action: Action, hidden: Set[str], planner: ScenarioPlanner) -> Sequence[Lead]:
+    return planner.requests(id, hidden).get(action, ())
 
 
-def _leads_of_a_start(id: str, number: int, stage: Stage) -> Sequence[Lead]:
-    return stage.setting_off(id)[number : number + 1]
+def _leads_of_a_start(id: str, number: int, planner: ScenarioPlanner) -> Sequence[Lead]:
+    return planner.setting_off(id)[number : number + 1]
 
 
-def _effects(reaches: Iterable[Reach]) -> Iterator[Effect]:
+def _effects(reaches: Iterable[Consequences]) -> Iterator[Effect]:
     return (effect for reach in reaches for effect in reach.effects)
 
 

@@ -1,4 +1,4 @@
-"""The planner's view of one outcome, in which every effect is told, and judged, as on the entity of today.
+"""The planner's view of one scenario, in which every effect is told, and judged, as on the entity of today.
 
 `rule_changes.py` has shown that no verdict on an entity gets looser. So today's is the loosest that it gets whichever
 changes are made, and all that is left to compare is what leads to what.
@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from ambient_bridge.control.editing.comparing.audiences import Audience, audiences_of, callers_of
-from ambient_bridge.control.editing.comparing.outcomes import Outcome
+from ambient_bridge.control.editing.comparing.clients import ClientAtTime, callers_of, clients_over_time
 from ambient_bridge.control.editing.comparing.predicted_home import configuration_after
 from ambient_bridge.control.editing.comparing.probes import operations_on
+from ambient_bridge.control.editing.comparing.scenarios import Scenario
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.home.actions import Action
@@ -47,7 +47,7 @@ class TooMuchWork(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
+class Consequences:
     """What one search has found, by today's IDs."""
 
     effects: tuple[Effect, ...]
@@ -71,89 +71,89 @@ class Answer(NamedTuple):
     decision: Decision
     blocker: Effect | None
     """An effect that has that decision, unless it is to allow."""
-    reach: Reach
+    reach: Consequences
     """All that follows, if the decision is to allow."""
 
 
-class Today:
-    """What all the stages of one comparison share: the home and the policy as they are now, and the count of work."""
+class Baseline:
+    """What all the planners of one comparison share: the home and the policy as they are now, and the count of work."""
 
     def __init__(self, context: PlanContext, home: Home, configuration: Configuration, touched: Sequence[str]) -> None:
         """`touched` are the IDs of the entities whose entry, or whose device's, is changed."""
         self.touched = touched
-        self.everyone = audiences_of(context.policy, callers_of(context.policy), context.now)
+        self.everyone = clients_over_time(context.policy, callers_of(context.policy), context.now)
         self.context, self.home, self.configuration = context, home, configuration
-        self._contexts: dict[Audience, PlanContext] = {}
+        self._contexts: dict[ClientAtTime, PlanContext] = {}
         self.work = 0
 
-    def context_for(self, audience: Audience) -> PlanContext:
-        """Return the context in which this audience would make a request."""
-        if audience not in self._contexts:
-            policy, caller = audience.its_policy(self.context.policy), audience.caller
+    def context_for(self, client: ClientAtTime) -> PlanContext:
+        """Return the context in which this client would make a request."""
+        if client not in self._contexts:
+            policy, caller = client.its_policy(self.context.policy), client.caller
             view = policy.view(self.home, caller)
-            self._contexts[audience] = replace(
-                self.context, caller=caller, home=view, policy=policy, now=audience.now, read_only=False
+            self._contexts[client] = replace(
+                self.context, caller=caller, home=view, policy=policy, now=client.now, read_only=False
             )
-        return self._contexts[audience]
+        return self._contexts[client]
 
-    def decide(self, audience: Audience, effect: Effect) -> Verdict:
+    def decide(self, client: ClientAtTime, effect: Effect) -> Verdict:
         """Judge an effect on an entity of today."""
-        return self.context_for(audience).decide(effect)
+        return self.context_for(client).decide(effect)
 
 
-class Stage:
-    """Takes and gives today's IDs and entities, whatever they are in its outcome."""
+class ScenarioPlanner:
+    """Takes and gives today's IDs and entities, whatever they are in its scenario."""
 
-    def __init__(self, today: Today, outcome: Outcome) -> None:
-        self.today, self.outcome = today, outcome
-        self.graph = Graph(outcome.home, configuration_after(today.configuration, outcome.new_ids))
-        self._judges: dict[Audience, PolicyJudge] = {}
-        self._runs: dict[str, Reach] = {}
-        self._changes: dict[str, Reach] = {}
+    def __init__(self, baseline: Baseline, scenario: Scenario) -> None:
+        self.baseline, self.scenario = baseline, scenario
+        self.graph = Graph(scenario.home, configuration_after(baseline.configuration, scenario.new_ids))
+        self._judges: dict[ClientAtTime, PolicyJudge] = {}
+        self._runs: dict[str, Consequences] = {}
+        self._changes: dict[str, Consequences] = {}
         self._answers: dict[Hashable, Answer] = {}
         self.ignored: Set[tuple[str, str, Action]] = frozenset()
         """The steps that hold no request back, each as a routine, an entity and an action."""
 
     def entity(self, id: str) -> Entity | None:
-        """Return the entity as it is in the outcome, unless it is disabled there."""
-        return self.outcome.home.entities.get(self.outcome.new_ids.get(id, id))
+        """Return the entity as it is in the scenario, unless it is disabled there."""
+        return self.scenario.home.entities.get(self.scenario.new_ids.get(id, id))
 
     def old_id(self, id: str) -> str:
-        """Return today's ID for one of the outcome."""
-        return self.outcome.old_ids.get(id, id)
+        """Return today's ID for one of the scenario."""
+        return self.scenario.old_ids.get(id, id)
 
     def as_today(self, effect: Effect) -> Effect:
         """Return the effect with today's entity, and today's IDs on its way."""
         entity = self.entity_as_today(effect.entity)
-        if not self.outcome.new_ids:
+        if not self.scenario.new_ids:
             return effect if entity is effect.entity else replace(effect, entity=entity)
         inside = tuple(routine._replace(entity_id=self.old_id(routine.entity_id)) for routine in effect.inside)
         return replace(effect, entity=entity, inside=inside, via=tuple(map(self.old_id, effect.via)))
 
     def entity_as_today(self, entity: Entity) -> Entity:
-        """Return what an entity of the outcome is today."""
-        return known(self.today.home, self.old_id(entity.id)) or entity
+        """Return what an entity of the scenario is today."""
+        return known(self.baseline.home, self.old_id(entity.id)) or entity
 
     def routines_of(self, id: str) -> list[Routine]:
         """Return the definition of a routine, or the actions of a template entity."""
         entity = self.entity(id)
         if entity and entity.domain in DEFINED:
             return list(filter(None, [definition_of(self.graph, entity)]))
-        wiring = self.today.configuration.wiring.get(id)
+        wiring = self.baseline.configuration.wiring.get(id)
         if entity is None or wiring is None:
             return []
         return [replace(each, defaults=wiring.variables) for actions in wiring.actions.values() for each in actions]
 
-    def run(self, id: str) -> Reach:
+    def run(self, id: str) -> Consequences:
         """Return what a run of a routine does by itself, however it starts.
 
         A target that cannot be listed is taken to be each of the touched entities that it might be.
         """
         if id not in self._runs:
-            self._runs[id] = self.first_step(self._starts(id, knock_on=False), self.today.touched)
+            self._runs[id] = self.first_step(self._starts(id, knock_on=False), self.baseline.touched)
         return self._runs[id]
 
-    def reaction(self, id: str) -> Reach:
+    def reaction(self, id: str) -> Consequences:
         """Return what a routine does by itself when it is set off, or what a change of any other entity comes to."""
         if id.startswith(_ARE_SET_OFF):
             return self.run(id)
@@ -170,18 +170,18 @@ class Stage:
 
     def requests(self, id: str, hidden: Set[str] = frozenset()) -> dict[Action, list[Lead]]:
         """Return the leads of each action on an entity or a group, for a client from which these are hidden."""
-        entity, home = self.entity(id), self.outcome.home
+        entity, home = self.entity(id), self.scenario.home
         leads: dict[Action, list[Lead]] = {}
         for member in members_of(home, Selected(entity)) if entity and id not in hidden else ():
             if self.old_id(member.entity.id) not in hidden:
-                chain = Chain(member.entity, certain=False, keeps_context=self.today.context.has_guard)
+                chain = Chain(member.entity, certain=False, keeps_context=self.baseline.context.has_guard)
                 for change in operations_on(member.entity, home.info):
                     leads.setdefault(change.action, []).append(EntityChange(chain, member, change))
         return leads
 
-    def first_step(self, leads: Iterable[Lead], unlisted: Sequence[str] = ()) -> Reach:
+    def first_step(self, leads: Iterable[Lead], unlisted: Sequence[str] = ()) -> Consequences:
         """Return what these leads come to before any automation reacts. That is the same for everyone."""
-        judge = self._judge(self.today.everyone[0])
+        judge = self._judge(self.baseline.everyone[0])
         search = Search(SearchContext(self.graph, judge), thorough=False, with_knock_ons=False)
         is_complete = _follow(search, leads)
         for chain, call, *_ in search.unknown_targets:
@@ -191,18 +191,18 @@ class Stage:
             search.effects += [lead.effect() for lead in possible if isinstance(lead, EntityChange)]
         return self._reach_of(search, is_complete)
 
-    def answer(self, audience: Audience, leads: Sequence[Lead], key: Hashable) -> Answer:
+    def answer(self, client: ClientAtTime, leads: Sequence[Lead], key: Hashable) -> Answer:
         """Judge these leads with all that follows, once for each key. Raises `TooMuchWork`."""
-        if (audience, key) not in self._answers:
-            self._answers[audience, key] = self._answer(audience, leads)
-        return self._answers[audience, key]
+        if (client, key) not in self._answers:
+            self._answers[client, key] = self._answer(client, leads)
+        return self._answers[client, key]
 
     def listeners_of(self, id: str) -> set[str]:
         """Return the routines that a change of this entity may set off, and the entities that are made from it."""
         entity, graph = self.entity(id), self.graph
         if entity is None:
             return set()
-        context = SearchContext(graph, self._judge(self.today.everyone[0]))
+        context = SearchContext(graph, self._judge(self.baseline.everyone[0]))
         found = {each.listener.routine_id for each in fired_by_state(context, StateChanged(Chain(entity), entity))}
         found.update(listener.routine_id for listener, _ in graph.watchers_of(entity) if listener.waiting)
         # An event names it in its data.
@@ -223,10 +223,10 @@ class Stage:
                 starts = every_start(routine, self.graph.interpreter)
             yield from (RunStarted(chain, entity, arguments, routine) for arguments in starts)
 
-    def _answer(self, audience: Audience, leads: Sequence[Lead]) -> Answer:
+    def _answer(self, client: ClientAtTime, leads: Sequence[Lead]) -> Answer:
         def decision_on(effect: Effect) -> Decision:
             step = (effect.inside[-1].entity_id if effect.inside else "", effect.entity.id, effect.change.action)
-            return Decision.ALLOW if step in self.ignored else self.today.decide(audience, effect).decision
+            return Decision.ALLOW if step in self.ignored else self.baseline.decide(client, effect).decision
 
         def holds_back(_: Judge, effect: Effect) -> bool:
             return decision_on(self.as_today(effect)) is not Decision.ALLOW
@@ -236,18 +236,18 @@ class Stage:
         blocker = max(own.effects, key=lambda effect: list(Decision).index(decision_on(effect)), default=None)
         if blocker and decision_on(blocker) is not Decision.ALLOW:
             return Answer(decision_on(blocker), blocker, own)
-        if self.today.work > MOST_WORK:
+        if self.baseline.work > MOST_WORK:
             raise TooMuchWork
-        context = SearchContext(self.graph, self._judge(audience))
+        context = SearchContext(self.graph, self._judge(client))
         search = Search(context, until=holds_back)
         is_complete = _follow(search, leads)
-        self.today.work += context.budget.spent
+        self.baseline.work += context.budget.spent
         if search.found or not is_complete:
             return Answer(Decision.CONFIRM, self.as_today(search.found) if search.found else None, own)
         return Answer(Decision.ALLOW, None, self._reach_of(search, is_complete))
 
-    def _reach_of(self, search: Search, is_complete: bool) -> Reach:
-        return Reach(
+    def _reach_of(self, search: Search, is_complete: bool) -> Consequences:
+        return Consequences(
             tuple(map(self.as_today, search.effects)),
             frozenset((self.old_id(id), knock_on) for id, knock_on in search.runs),
             frozenset(map(self.old_id, search.changed)),
@@ -255,10 +255,10 @@ class Stage:
             is_complete,
         )
 
-    def _judge(self, audience: Audience) -> PolicyJudge:
-        if audience not in self._judges:
-            self._judges[audience] = _TodaysJudge(self.today.context_for(audience), self)
-        return self._judges[audience]
+    def _judge(self, client: ClientAtTime) -> PolicyJudge:
+        if client not in self._judges:
+            self._judges[client] = _BaselineJudge(self.baseline.context_for(client), self)
+        return self._judges[client]
 
 
 def _follow(search: Search, leads: Iterable[Lead]) -> bool:
@@ -270,21 +270,23 @@ def _follow(search: Search, leads: Iterable[Lead]) -> bool:
     return True
 
 
-class _TodaysJudge(PolicyJudge):
-    def __init__(self, context: PlanContext, stage: Stage) -> None:
+class _BaselineJudge(PolicyJudge):
+    def __init__(self, context: PlanContext, planner: ScenarioPlanner) -> None:
         super().__init__(context)
-        self._stage = stage
-        self.trusted_routines = frozenset(stage.outcome.new_ids.get(id, id) for id in self.trusted_routines)
+        self._planner = planner
+        self.trusted_routines = frozenset(planner.scenario.new_ids.get(id, id) for id in self.trusted_routines)
 
     @cached_property
     def without_trust(self) -> PolicyJudge:
         policy = self._context.policy.without_trust
         return (
-            self if policy is self._context.policy else _TodaysJudge(replace(self._context, policy=policy), self._stage)
+            self
+            if policy is self._context.policy
+            else _BaselineJudge(replace(self._context, policy=policy), self._planner)
         )
 
     def decide(self, effect: Effect) -> Verdict:
-        return super().decide(self._stage.as_today(effect))
+        return super().decide(self._planner.as_today(effect))
 
     def kind_of(self, entity: Entity) -> Kind:
-        return super().kind_of(self._stage.entity_as_today(entity))
+        return super().kind_of(self._planner.entity_as_today(entity))

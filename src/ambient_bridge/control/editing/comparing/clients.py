@@ -14,7 +14,7 @@ _NOON = time(12)
 
 
 @dataclass(frozen=True, slots=True)
-class Audience:
+class ClientAtTime:
     """A client with every scope, at one time of day, with control on."""
 
     caller: Caller
@@ -40,7 +40,7 @@ def callers_of(policy: Policy) -> list[Caller]:
     return [Caller(name, name, Scope.MANAGE) for name in names.values()]
 
 
-def audiences_of(policy: Policy, callers: Iterable[Caller], now: datetime) -> list[Audience]:
+def clients_over_time(policy: Policy, callers: Iterable[Caller], now: datetime) -> list[ClientAtTime]:
     """Return each caller at each hour when a rule for it starts or ends, both now and after each trust has ended."""
     found = []
     for caller in callers:
@@ -51,7 +51,7 @@ def audiences_of(policy: Policy, callers: Iterable[Caller], now: datetime) -> li
         endings = (frozenset(n for n, rule in rules.items() if rule.has_expired(moment)) for moment in moments)
         for ended in dict.fromkeys(endings):
             for at in sorted(edges) or [_NOON]:
-                found.append(Audience(caller, datetime.combine(now, at, now.tzinfo), ended))
+                found.append(ClientAtTime(caller, datetime.combine(now, at, now.tzinfo), ended))
     return found
 
 
@@ -61,7 +61,7 @@ def is_looser(after: Decision, before: Decision) -> bool:
     return order.index(after) < order.index(before)
 
 
-def shift_in_words(what: str, before: Decision, after: Decision) -> str:
+def loosening_in_words(what: str, before: Decision, after: Decision) -> str:
     """Say that the decision on something would get looser."""
     was = "is denied" if before is Decision.DENY else "needs approval"
     would = "be allowed" if after is Decision.ALLOW else "only need approval"

@@ -1,8 +1,8 @@
 """The homes that a request may leave behind, since any of its changes may fail.
 
 There are too many subsets to try. But what holds for one entity rests on few changes: its own, its device's, its
-groups'. So the changes are sorted into layers, with no two in a layer that bear on the same entity. Every combination
-of whole layers is tried, and each entity then meets every combination of the changes that bear on it.
+groups'. So the changes are sorted into batches, with no two in a batch that bear on the same entity. Every combination
+of whole batches is tried, and each entity then meets every combination of the changes that bear on it.
 """
 
 from collections import defaultdict
@@ -28,10 +28,10 @@ from ambient_bridge.policy.related import equivalent_ids, known, with_members
 from ambient_bridge.policy.rules import Policy
 from ambient_bridge.policy.run_together import parts_of
 
-MOST_LAYERS = 5
+MOST_BATCHES = 5
 
 
-class TooEntangled(Exception):
+class TooManyCombinations(Exception):
     """So many changes bear on one entity that their combinations cannot all be tried."""
 
     def __init__(self, position: int) -> None:
@@ -39,7 +39,7 @@ class TooEntangled(Exception):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Scenario:
     """The home after some of the changes."""
 
     positions: tuple[int, ...]
@@ -58,11 +58,11 @@ class Outcome:
         return known(self.home, self.new_ids.get(old_id, old_id))
 
 
-class Outcomes:
-    """All the outcomes of one request that need to be tried, those with the fewest layers first."""
+class Scenarios:
+    """All the scenarios of one request that need to be tried, those with the fewest batches first."""
 
     def __init__(self, home: Home, policy: Policy, changes: Sequence[RegistryChange]) -> None:
-        """Raises `TooEntangled`."""
+        """Raises `TooManyCombinations`."""
         self.home, self.changes = home, changes
         self._on_device: dict[str, set[str]] = defaultdict(set)
         for entity in (*home.entities.values(), *home.disabled.values()):
@@ -73,13 +73,13 @@ class Outcomes:
         self._reaches = [self._reach_of(*pair) for pair in zip(changes, self._subjects, strict=True)]
         self._changes_by_entity = (_positions_by_id(self._subjects), _positions_by_id(self._reaches))
         self._named = _places_named(policy, changes)
-        always, layers = self._layers()
+        always, batches = self._batches()
         self.all = []
-        for size in range(1 if layers else 0, len(layers) + 1):
-            for chosen in combinations(layers, size):
-                positions = tuple(sorted([*always, *(position for layer in chosen for position in layer)]))
+        for size in range(1 if batches else 0, len(batches) + 1):
+            for chosen in combinations(batches, size):
+                positions = tuple(sorted([*always, *(position for batch in chosen for position in batch)]))
                 made = [changes[position] for position in positions]
-                self.all.append(Outcome(positions, home_after(home, made), new_ids_of(home, made)))
+                self.all.append(Scenario(positions, home_after(home, made), new_ids_of(home, made)))
 
     @cached_property
     def touched(self) -> list[Entity]:
@@ -95,41 +95,43 @@ class Outcomes:
                 return min(found, key=lambda position: (only_names(self.changes[position]), position))
         return next((position for position in self._named if among is None or position in among), None)
 
-    def least(self, *, with_new_ids: bool = True) -> Outcome:
-        """Return a home in which each entity has only the area, the labels and the ID that it has in every outcome.
+    def in_common(self, *, with_new_ids: bool = True) -> Scenario:
+        """Return a home in which each entity has only the area, the labels and the ID that it has in every scenario.
 
         Whatever a routine reaches or hears there, it does whichever of the changes are made.
         """
-        least, homes = Home(), [self.home, *(outcome.home for outcome in self.all)]
-        least.info, least.floors = self.home.info, self.home.floors
-        least.areas = {id: area for id, area in self.home.areas.items() if all(id in home.areas for home in homes)}
-        least.labels = {id: each for id, each in self.home.labels.items() if all(id in home.labels for home in homes)}
+        in_common, homes = Home(), [self.home, *(scenario.home for scenario in self.all)]
+        in_common.info, in_common.floors = self.home.info, self.home.floors
+        in_common.areas = {id: area for id, area in self.home.areas.items() if all(id in home.areas for home in homes)}
+        in_common.labels = {
+            id: each for id, each in self.home.labels.items() if all(id in home.labels for home in homes)
+        }
         for id, device in self.home.devices.items():
             versions = [home.devices[id] for home in homes]
-            least.devices[id] = replace(
+            in_common.devices[id] = replace(
                 device,
                 name=_agreed(each.name for each in versions) or id,
                 area_id=_agreed(each.area_id for each in versions),
                 labels=frozenset.intersection(*(each.labels for each in versions)),
             )
         # No definition names such an ID, or a start of it.
-        new_ids = {old: old.replace(".", ".(renamed)") for outcome in self.all for old in outcome.new_ids}
+        new_ids = {old: old.replace(".", ".(renamed)") for scenario in self.all for old in scenario.new_ids}
         new_ids = new_ids if with_new_ids else {}
         touched = {entity.id for entity in self.touched}
-        least.disabled = dict(self.home.disabled)
+        in_common.disabled = dict(self.home.disabled)
         for entity in self.home.entities.values():
             if entity.id in touched:
-                entity = _common_to([entity, *filter(None, (outcome.entity(entity.id) for outcome in self.all))])
+                entity = _common_to([entity, *filter(None, (scenario.entity(entity.id) for scenario in self.all))])
             if entity.id in new_ids or entity.wraps in new_ids:
                 wraps = new_ids.get(entity.wraps or "", entity.wraps)
                 entity = replace(entity, id=new_ids.get(entity.id, entity.id), wraps=wraps)
-            least.put(entity)
-        return Outcome(tuple(range(len(self.changes))), least, new_ids)
+            in_common.put(entity)
+        return Scenario(tuple(range(len(self.changes))), in_common, new_ids)
 
-    def _layers(self) -> tuple[list[int], list[list[int]]]:
-        """Return the changes that every outcome has, as their failure could loosen nothing, and then the layers."""
+    def _batches(self) -> tuple[list[int], list[list[int]]]:
+        """Return the changes that every scenario has, as their failure could loosen nothing, and then the batches."""
         always: list[int] = []
-        layers: dict[int, list[int]] = defaultdict(list)
+        batches: dict[int, list[int]] = defaultdict(list)
         taken: dict[str, set[int]] = defaultdict(set)
         for position, change in enumerate(self.changes):
             if position in self._named:
@@ -139,14 +141,14 @@ class Outcomes:
                 continue
             reach = self._reaches[position]
             in_use = set[int]().union(*(taken[id] for id in reach))
-            layer = next(number for number in count() if number not in in_use)
-            layers[layer].append(position)
+            batch = next(number for number in count() if number not in in_use)
+            batches[batch].append(position)
             for id in reach:
-                taken[id].add(layer)
+                taken[id].add(batch)
         # What a rule's name stands for bears on every entity.
-        found = [*layers.values(), *([position] for position in self._named)]
-        if len(found) > MOST_LAYERS:
-            raise TooEntangled(found[MOST_LAYERS][0])
+        found = [*batches.values(), *([position] for position in self._named)]
+        if len(found) > MOST_BATCHES:
+            raise TooManyCombinations(found[MOST_BATCHES][0])
         return always, found
 
     def _subjects_of(self, change: RegistryChange) -> Set[str]:
