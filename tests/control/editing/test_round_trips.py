@@ -159,3 +159,27 @@ def test_a_step_that_was_left_out_is_told_from_its_look_alikes():
     page = folded(Viewer(HOME).look(saved, root=True), "actions/20")
     del page["actions"][1]
     assert Withheld(HOME, [saved]).filled(page)["actions"] == saved["actions"][:20] + saved["actions"][21:]
+
+
+def test_a_right_guess_at_a_withheld_value_fares_as_a_wrong_one():
+    def outcome(versions, definition):
+        try:
+            Withheld(HOME, versions).filled(definition)
+        except InvalidArgument as error:
+            return error.message
+        return "saved"
+
+    saved = {"variables": {"word": 4711, "other": "CANARY-1"}, "sequence": [tell("{{ other }} 9999")]}
+    instance = changed(INSTANCE, ("use_blueprint", "input"), "to", "CANARY-to")
+    expanded = changed(EXPANDED, ("actions", 0), "data", {"message": "CANARY-1", "target": "CANARY-to"})
+    shown = Viewer(HOME).look(instance, root=True)
+    outcomes = [
+        (
+            outcome([saved], {"variables": {"word": word}, "sequence": [{"delay": "{{ word }}"}]}),
+            outcome([saved], {"variables": {"other": REDACTED}, "sequence": [tell(f"{{{{ other }}}} {number}")]}),
+            outcome([expanded, instance], changed(shown, ("use_blueprint", "input"), "to", to)),
+        )
+        for word, number, to in ((4711, 9999, "CANARY-to"), (4710, 9998, "CANARY-no"))
+    ]
+    assert outcomes[0] == outcomes[1]
+    assert [told == "saved" for told in outcomes[0]] == [True, False, False]

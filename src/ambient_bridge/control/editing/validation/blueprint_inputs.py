@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Set
 
 from rapidfuzz import fuzz, process
 
-from ambient_bridge.control.editing.validation.faults import Fault, Subject, is_withheld
+from ambient_bridge.control.editing.validation.faults import Fault, Subject
 from ambient_bridge.control.editing.validation.home_zone import HOME_ZONE
 from ambient_bridge.control.editing.validation.named_things import entity_faults, place_faults
+from ambient_bridge.control.editing.withholding.parts import has_placeholder
 from ambient_bridge.home.phrases import some_of
 from ambient_bridge.home.routines.blueprints import Blueprint
 from ambient_bridge.home.routines.fields import ScriptField
@@ -47,7 +48,7 @@ def _is_left_alone(home: VisibleHome, field: ScriptField, value: Json) -> bool:
     """An author often gives an optional input a default that its own selector would not take."""
     if not field.required and (value in _EMPTY or value == shown_default(home, field)):
         return True
-    return isinstance(value, str) and (is_template(value) or is_withheld(value))
+    return isinstance(value, str) and (is_template(value) or has_placeholder(value))
 
 
 def _of_input(home: VisibleHome, field: ScriptField, value: Json, made: Set[str]) -> Iterator[Fault]:
@@ -55,7 +56,7 @@ def _of_input(home: VisibleHome, field: ScriptField, value: Json, made: Set[str]
         yield _wrong(field, value, "a list")
         return
     for item in listed(value) if field.multiple else [value]:
-        if isinstance(item, str) and (is_template(item) or is_withheld(item)):
+        if isinstance(item, str) and (is_template(item) or has_placeholder(item)):
             continue
         if wanted := _wanted_instead(home, field, item):
             yield _wrong(field, item, wanted)
@@ -144,7 +145,7 @@ def _is_color(value: Json) -> bool:
 
 
 def _are_steps(value: Json) -> bool:
-    return all(isinstance(step, dict) or is_template(step) or is_withheld(step) for step in listed(value))
+    return all(isinstance(step, dict) or is_template(step) or has_placeholder(step) for step in listed(value))
 
 
 def _matching(pattern: str) -> Callable[[Json], bool]:

@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ambient_bridge.control.editing.validation.faults import Fault, Subject, is_withheld
+from ambient_bridge.control.editing.validation.faults import Fault, Subject
 from ambient_bridge.control.editing.validation.home_zone import HOME_ZONE, require_presence_only
 from ambient_bridge.control.editing.validation.named_actions import action_faults, call_faults
 from ambient_bridge.control.editing.validation.named_states import comparisons
 from ambient_bridge.control.editing.validation.named_things import entity_faults, place_faults
 from ambient_bridge.control.editing.validation.possible_states import comparison_faults
+from ambient_bridge.control.editing.withholding.parts import has_placeholder
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.routines.fields import fields_of
 from ambient_bridge.home.routines.model import SWEEPING, TARGET_KEYS, By, Call, Name, Routine
@@ -66,7 +67,7 @@ class Checker:
         for reference in sorted(_entities_in(definition, routine).difference(self.services or ())):
             faults += checker._of_entity(definition, reference)
         for comparison in comparisons(definition):
-            if not is_withheld([*comparison.states]):
+            if not has_placeholder([*comparison.states]):
                 faults += comparison_faults(self.home, comparison, sets_options=sets_options)
         return faults
 

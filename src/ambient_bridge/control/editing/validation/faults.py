@@ -1,13 +1,13 @@
-"""What is wrong with a definition that Home Assistant would save all the same, and what comes of that."""
+"""What is wrong with a definition that Home Assistant would save all the same, and what comes of that.
+
+The real value behind a placeholder is never checked, as an error would tell of it.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from ambient_bridge.control.editing.withholding.parts import texts_in
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
-from ambient_bridge.home.visible import SOMETHING_HIDDEN
-from ambient_bridge.redaction import REDACTED, SHORTENED, Json
 
 TRY_AGAIN = "Correct the definition and try again. Nothing was saved."
 
@@ -55,11 +55,6 @@ def bounded(sentences: list[str]) -> list[str]:
     distinct = list(dict.fromkeys(sentences))
     rest = len(distinct) - _MOST_TOLD
     return [*distinct[:_MOST_TOLD], f"More faults are not listed: {rest}."] if rest > 0 else distinct
-
-
-def is_withheld(value: Json) -> bool:
-    """Tell whether a value holds a placeholder. The real one is not checked, as an error would tell of it."""
-    return any(mark in text for text in texts_in(value) for mark in (REDACTED, SHORTENED, SOMETHING_HIDDEN))
 
 
 def _error(faults: list[Fault]) -> BridgeError:

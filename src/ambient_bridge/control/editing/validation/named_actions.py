@@ -6,8 +6,9 @@ from functools import partial
 
 from rapidfuzz import fuzz, process
 
-from ambient_bridge.control.editing.validation.faults import Fault, Subject, is_withheld
+from ambient_bridge.control.editing.validation.faults import Fault, Subject
 from ambient_bridge.control.editing.validation.possible_states import state_faults
+from ambient_bridge.control.editing.withholding.parts import has_placeholder
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.phones import phone_behind
 from ambient_bridge.home.phrases import some_of
@@ -60,7 +61,7 @@ def action_faults(home: VisibleHome, services: ServiceTargets, action: str, *, e
 def call_faults(home: VisibleHome, services: ServiceTargets, call: Call, *, sets_options: bool) -> Iterator[Fault]:
     """Yield a fault for each entity that a call does nothing to, or to which it gives a value that it cannot have."""
     for setting in call.settings:
-        if (member := home.get(setting.entity_id)) and setting.state and not is_withheld(setting.state):
+        if (member := home.get(setting.entity_id)) and setting.state and not has_placeholder(setting.state):
             yield from state_faults(home, member, setting.state)
     named = (entity_id_of(home.whole, name.value) for name in call.target.names if name.by is By.ID)
     for entity in home.among(named):
@@ -116,7 +117,7 @@ def _wrong_domain(services: ServiceTargets, call: Call, entity: Entity) -> Fault
 def _value_faults(home: VisibleHome, call: Call, entity: Entity) -> Iterator[Fault]:
     key, attribute = ("option", "options") if call.service in _SELECTING else _CHOICES.get(call.service or "", ("", ""))
     value, choices = call.data.get(key), entity.options(attribute)
-    if not isinstance(value, str | int) or is_template(value) or is_withheld(value) or not choices:
+    if not isinstance(value, str | int) or is_template(value) or has_placeholder(value) or not choices:
         return
     if call.service in _SELECTING:
         for fault in state_faults(home, entity, str(value)):

@@ -8,7 +8,8 @@ from functools import partial
 
 from rapidfuzz import fuzz, process
 
-from ambient_bridge.control.editing.validation.faults import Fault, Subject, is_withheld
+from ambient_bridge.control.editing.validation.faults import Fault, Subject
+from ambient_bridge.control.editing.withholding.parts import has_placeholder
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.naming.misses import no_entity
 from ambient_bridge.home.registries import Area, Device, Floor, Label
@@ -24,7 +25,7 @@ _FIND_AN_ENTITY = "Use a candidate if it is what was meant, or find the ID with 
 
 def entity_faults(home: VisibleHome, reference: str, made: Set[str] = frozenset()) -> Iterator[Fault]:
     """Yield a fault if an ID or a registry UUID means no entity. `made` are those that routines make as they run."""
-    if reference in made or is_withheld(reference) or home.get(entity_id_of(home.whole, reference)):
+    if reference in made or has_placeholder(reference) or home.get(entity_id_of(home.whole, reference)):
         return
     name = reference[:_MOST_OF_A_NAME]
     message = f"The definition names {name}, and there is no such entity."
@@ -34,7 +35,7 @@ def entity_faults(home: VisibleHome, reference: str, made: Set[str] = frozenset(
 
 def place_faults(home: VisibleHome, name: Name, *, enabled: bool = True) -> Iterator[Fault]:
     """Yield a fault if an area, a floor, a label or a device does not have this ID."""
-    if is_withheld(name.value) or _is_there(home, name):
+    if has_placeholder(name.value) or _is_there(home, name):
         return
     known, text = _registry(home, name.by), name.value[:_MOST_OF_A_NAME]
     message = f"The definition names the {name.by} {text!r}, and no {name.by} has that ID."

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 import orjson
 
 from ambient_bridge.home.routines.redacting import is_step
+from ambient_bridge.home.visible import SOMETHING_HIDDEN
 from ambient_bridge.hub.edits import Definition
-from ambient_bridge.redaction import Json
+from ambient_bridge.redaction import REDACTED, SHORTENED, Json
 
 _HOLDS_STEPS = frozenset(
     {"triggers", "trigger", "conditions", "condition", "actions", "action", "sequence", "parallel", "choose"}
@@ -118,6 +119,11 @@ def texts_in(value: Json) -> Iterator[str]:
     elif isinstance(value, list | dict):
         for item in [*value, *value.values()] if isinstance(value, dict) else value:
             yield from texts_in(item)
+
+
+def has_placeholder(value: Json) -> bool:
+    """Tell whether anything in a value stands for what was withheld."""
+    return any(mark in text for text in texts_in(value) for mark in (REDACTED, SHORTENED, SOMETHING_HIDDEN))
 
 
 def _parts_of_key(key: str, value: Json) -> list[Definition]:

@@ -2,15 +2,19 @@
 
 A variable, a field and a blueprint's input each stand alone, but a template can read them, and one of them can say
 where another goes.
+
+A refusal never depends on whether a value that the client wrote equals a withheld one, or dry runs could test guesses.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from ambient_bridge.control.editing.withholding.parts import VARIABLES, input_of, own_parts, smallest_parts, texts_in
+from ambient_bridge.control.editing.withholding.parts import VARIABLES, fingerprint, smallest_parts, texts_in
 from ambient_bridge.control.editing.withholding.viewer import Viewer, mark_of
 from ambient_bridge.errors import InvalidArgument
+from ambient_bridge.home.routines.blueprints import blueprint_use
 from ambient_bridge.home.routines.harmless import is_time
 from ambient_bridge.home.routines.model import is_template
 from ambient_bridge.home.routines.redacting import withheld_values
@@ -25,24 +29,29 @@ _SAYS_WHERE = re.compile(r"chat|target|recipient|channel|topic|phone|(?:^|_)(?:i
 _WORD = re.compile(r"\w+")
 
 
-def require_no_new_flow(
-    viewer: Viewer, saved: Definition, expanded: Definition | None, edited: Definition, defaults: Mapping[str, Json]
-) -> None:
-    """Raise if `edited` reads or redirects a withheld value of `saved`.
+class Versions(NamedTuple):
+    """One definition, before and after an edit."""
 
-    `expanded` has the steps of its blueprint, and `defaults` the defaults of that blueprint's inputs.
-    """
-    before = {mark_of(part) for part in smallest_parts(saved, root=True)}
-    parts = list(smallest_parts(edited, root=True))
-    new = [part for part in parts if mark_of(part) not in before]
-    kept = [part for part in parts if mark_of(part) in before]
-    secret = [part for part in kept if viewer.look(part) != part]
+    saved: Definition
+    expanded: Definition | None
+    """The saved one with the steps of its blueprint."""
+    submitted: Definition
+    """As the client sent it, with its placeholders."""
+    edited: Definition
+    """With the withheld values put back."""
+
+
+def require_no_new_flow(viewer: Viewer, versions: Versions, defaults: Mapping[str, Json]) -> None:
+    """Raise if an edit reads or redirects a withheld value. `defaults` are those of the blueprint's inputs."""
+    saved, expanded, _, edited = versions
+    secret, unchanged, new = _sorted_parts(viewer, versions)
     if not secret:
         return
-    holders = secret
+    holders, kept = secret, [*secret, *unchanged]
+    changed_inputs = list(_changed_inputs(viewer, versions))
     if "use_blueprint" in edited:
         if "use_blueprint" in saved and expanded is None:
-            _require_same_inputs(saved, edited)
+            _require_inert(changed_inputs)
         steps = list(smallest_parts(expanded or {}, root=True))
         values = {value for part in secret for value in withheld_values(part, viewer.look(part))}
         holders = [*secret, *(step for step in steps if _holds_any(step, values))]
@@ -60,7 +69,7 @@ def require_no_new_flow(
         if name in steering and not _is_inert(name, old, value):
             raise _redirects(name)
     addresses = [*senders, *(value for name, value in variables if name in steering)]
-    for name, old, value in _changed_inputs(saved, edited) if senders else ():
+    for name, old, value in changed_inputs if senders else ():
         # Where an empty input goes cannot be told from the expanded steps.
         was = defaults.get(name) if old is None else old
         is_used = not _has_substance(was) or any(was == used for used in _values(addresses))
@@ -68,9 +77,26 @@ def require_no_new_flow(
             raise _redirects(name)
 
 
-def _require_same_inputs(saved: Definition, edited: Definition) -> None:
+def _sorted_parts(viewer: Viewer, versions: Versions) -> tuple[list[Definition], list[Definition], list[Definition]]:
+    """Return the parts of the edited version: those that were put back, those that are as shown, and the new ones."""
+    before = {mark_of(part) for part in smallest_parts(versions.saved, root=True)}
+    sent = Counter(mark_of(part) for part in smallest_parts(versions.submitted, root=True))
+    put_back, unchanged, new = [], [], []
+    for part in smallest_parts(versions.edited, root=True):
+        mark = mark_of(part)
+        sent[mark] -= 1
+        if sent[mark] < 0:
+            put_back.append(part)
+        elif mark in before and viewer.look(part) == part:
+            unchanged.append(part)
+        else:
+            new.append(part)
+    return put_back, unchanged, new
+
+
+def _require_inert(changed_inputs: Iterable[tuple[str, Json, Json]]) -> None:
     """Without its blueprint's steps, any input may say where another goes."""
-    for name, old, value in _changed_inputs(saved, edited):
+    for name, old, value in changed_inputs:
         if not _is_inert(name, old, value):
             raise _redirects(name)
 
@@ -145,10 +171,20 @@ def _changed_variables(
         yield name, None, name
 
 
-def _changed_inputs(saved: Definition, edited: Definition) -> Iterator[tuple[str, Json, Json]]:
-    old, now = (dict(filter(None, map(input_of, own_parts(version, root=True)))) for version in (saved, edited))
-    if "use_blueprint" in edited:
-        yield from ((name, old.get(name), now.get(name)) for name in old | now if old.get(name) != now.get(name))
+def _changed_inputs(viewer: Viewer, versions: Versions) -> Iterator[tuple[str, Json, Json]]:
+    """Yield each input that does not come back as it was shown, with its old and its new value."""
+    if "use_blueprint" not in versions.edited:
+        return
+    old, now = _inputs(versions.saved), _inputs(versions.edited)
+    shown, sent = _inputs(viewer.look(versions.saved, root=True)), _inputs(versions.submitted)
+    for name in old | now:
+        if name not in shown or name not in sent or fingerprint(shown[name]) != fingerprint(sent[name]):
+            yield name, old.get(name), now.get(name)
+
+
+def _inputs(definition: Definition) -> dict[str, Json]:
+    use = blueprint_use(definition)
+    return use.inputs if use else {}
 
 
 def _is_inert(name: str, *values: Json) -> bool:

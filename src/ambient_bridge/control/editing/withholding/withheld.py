@@ -14,19 +14,19 @@ from ambient_bridge.control.editing.withholding.parts import (
     assembled,
     every_part,
     fingerprint,
+    has_placeholder,
     inner_keys,
     own_parts,
     steps_in_input,
-    texts_in,
     with_input,
 )
-from ambient_bridge.control.editing.withholding.secret_flow import require_no_new_flow
+from ambient_bridge.control.editing.withholding.secret_flow import Versions, require_no_new_flow
 from ambient_bridge.control.editing.withholding.viewer import Viewer
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.routines.folding import Path, Unfolded, unfolded
-from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
+from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.edits import Definition
-from ambient_bridge.redaction import REDACTED, SHORTENED, Json
+from ambient_bridge.redaction import Json
 
 _ByLook: TypeAlias = dict[bytes, list[Definition]]
 
@@ -71,7 +71,7 @@ class Withheld:
         submitted, saved = self.unfolded(submitted), self._saved
         edited = _Filling(self._viewer, saved, self._real, lambda part: part.value).whole(submitted)
         expanded = next((version for version in self.versions if "use_blueprint" not in version), None)
-        require_no_new_flow(self._viewer, saved, expanded, edited, self.defaults)
+        require_no_new_flow(self._viewer, Versions(saved, expanded, submitted, edited), self.defaults)
         return _Filling(self._viewer, saved, self._real, spell).whole(submitted)
 
     @property
@@ -103,7 +103,7 @@ class _Filling:
 
     def _steps(self, steps: Json, were: Json, path: str) -> Json:
         new, old = _as_steps(steps), _as_steps(were)
-        origins = self._origins(new, old) if _has_placeholder(steps) else {}
+        origins = self._origins(new, old) if has_placeholder(steps) else {}
         filled: list[Json] = []
         for place, item in enumerate(steps if isinstance(steps, list) else [steps]):
             where = f"{path}/{place}" if isinstance(steps, list) else path
@@ -128,7 +128,7 @@ class _Filling:
             earlier = [at for at in left if then[at] == look]
             if len(places) == len(earlier):
                 origins |= {place: left.pop(at) for place, at in zip(places, earlier, strict=True)}
-        changed = [place for place in range(len(new)) if place not in origins and _has_placeholder(new[place])]
+        changed = [place for place in range(len(new)) if place not in origins and has_placeholder(new[place])]
         if len(changed) == len(left) == 1:
             origins[changed[0]] = left.popitem()[1]
         return origins
@@ -144,7 +144,7 @@ class _Filling:
 
     def _own(self, part: Definition, own: _ByLook, where: str) -> Definition:
         look = fingerprint(part)
-        if not _has_placeholder(part):
+        if not has_placeholder(part):
             return self.spell(StepPart(part, restored=look in self.real))
         if found := _only_one(own.get(look, ())) or self._only_one_like(part):
             return self.spell(StepPart(found, restored=True))
@@ -168,7 +168,7 @@ class _Filling:
         return None
 
     def _only_one_like(self, shown: Definition) -> Definition:
-        return _only_one(self.real.get(fingerprint(shown), ())) if _has_placeholder(shown) else {}
+        return _only_one(self.real.get(fingerprint(shown), ())) if has_placeholder(shown) else {}
 
 
 def _by_look(viewer: Viewer, saved: Definition) -> _ByLook:
@@ -192,7 +192,3 @@ def _name_of(part: Definition) -> str:
     key, value = next(iter(part.items()))
     named = value.get("input", value) if isinstance(value, dict) else None
     return f"{key}/{next(iter(named))[:60]}" if isinstance(named, dict) and named else key
-
-
-def _has_placeholder(value: Json) -> bool:
-    return any(mark in text for text in texts_in(value) for mark in (REDACTED, SHORTENED, SOMETHING_HIDDEN))
