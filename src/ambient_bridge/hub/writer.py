@@ -57,7 +57,7 @@ async def _edit(hub: Hub, edit: Edit) -> Receipt:
         command, fields = edits.COMMANDS[edit.service](edit)
         await socket.command(command, fields)
         return Receipt(Delivery.ACCEPTED)
-    path = edits.routine_path(str(edit.data["id"]), domain=edit.service.partition(".")[0])
+    path = edits.routine_path(str({**edit.data, **edit.private}["id"]), domain=edit.service.partition(".")[0])
     status = (await hub.rest.request(edits.METHODS[edit.service], path, edit.private.get("definition"))).status_code
     if status == 200:
         return Receipt(Delivery.ACCEPTED)

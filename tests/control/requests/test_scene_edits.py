@@ -82,6 +82,7 @@ async def test_a_scene_that_could_not_work_is_refused_before_the_owner_is_asked(
         ({"definition": "cover.main_garage: Closed"}, 'Write "closed"'),
         ({"definition": "light.hallway: {brightness: 3}"}, "no state"),
         ({"definition": "light.hallway: {state: on, brightness_pct: 3}"}, "from 0 to 255"),
+        ({"definition": "light.hallway: {state: on, brightness: high}"}, "a number from 0 to 255"),
         ({"definition": "light.hallway: '{{ 1 }}'"}, "template"),
         ({"definition": "light.hallway: {state: on, effect: '[redacted]'}"}, "placeholder"),
         ({"definition": "entities: [light.hallway]"}, "mapping"),
@@ -141,3 +142,26 @@ async def test_the_owners_own_edit_is_never_overwritten(hub, trusted, monkeypatc
     effect = (await assistant.approve(asked))["effects"][0]
     assert (effect["outcome"], "meanwhile" in effect["reason"]) == ("failed", True)
     assert stored(hub, "evening")["entities"]["light.desk"]["brightness"] == 3
+
+
+async def test_members_may_be_a_list_of_states_and_a_group_is_taken_member_by_member(hub, trusted):
+    assistant = await trusted(hub)
+    hub.call("light.turn_off", entity_id="light.bedroom_ceiling")
+    desk = {"entity_id": "light.desk", "state": "on", "attributes": {"brightness": 9, "friendly_name": "Desk"}}
+    listed = [desk, {"entity_id": "light.study", "state": "off", "effect": None}]
+    await assistant.approve(
+        await assistant.call("ha_save_scene", name="A", definition=listed, snapshot="light.ceilings")
+    )
+    members = stored(hub, "ambient_bridge_a")["entities"]
+    assert members.pop("light.kitchen_ceiling")["state"] == "on"
+    off = {"state": "off"}
+    assert members == {"light.bedroom_ceiling": off, "light.desk": {"state": "on", "brightness": 9}, "light.study": off}
+
+    for text in (
+        "scene: [{entities: {light.desk: on}}]",
+        "- {entity_id: light.desk, state: on}\n" + "- {entity_id: light.study, state: on}",
+    ):
+        await assistant.call("ha_save_scene", name="B", definition=text, dry_run=True)
+    typed = {"text.text": "CANARY-typed"}
+    asked = await assistant.call("ha_save_scene", name="C", definition=typed)
+    assert "CANARY" not in f"{asked} {audit_text(assistant)}"

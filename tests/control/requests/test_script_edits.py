@@ -167,7 +167,7 @@ async def test_the_settings_that_are_refused_before_asking_are_those_that_the_hu
     wrong = [{"fields": {"x": {"selector": selector}}} for selector in selectors]
     wrong += [{"fields": fields} for fields in (["x"], {"x": None}, {"x": {"type": "text"}}, {"x": {"example": [1]}})]
     wrong += [{"icon": "lamp"}, {"max": 1}, {"max_exceeded": "quiet"}, {"trace": {"kept": 3}}, {"mode": "often"}]
-    wrong += [{"variables": ["x"]}, {"variables": {"x": "{{ 1 + }}"}}, {"description": None}, {"note": "Hello"}]
+    wrong += [{"variables": ["x"]}, {"variables": {"x": "{{ 1 + }}"}}, {"description": [1]}, {"note": "Hello"}]
     for keys in wrong:
         assert hub.request("POST", "/api/config/script/config/new", script(LIGHT_ON, **keys)).status_code == 400, keys
         assert (await assistant.error("ha_save_script", definition=script(LIGHT_ON, **keys)))[
@@ -186,3 +186,64 @@ async def test_a_script_that_the_hub_turns_down_while_saving_has_failed(hub, tru
     definition = script(LIGHT_ON, fields={"x": {"selector": {"country": {"countries": "all"}}}})
     report = await assistant.approve(await assistant.call("ha_save_script", definition=definition))
     assert (report["effects"][0]["outcome"], stored(hub, "new")) == ("failed", None)
+
+
+async def test_a_definition_may_come_as_its_file_has_it(hub, trusted):
+    assistant = await trusted(hub)
+    text = "```yaml\nscript:\n  my_key: {alias: Mine, icon: , sequence: [{delay: 1}]}\n```"
+    await done(assistant, "ha_save_script", definition=text)
+    assert stored(hub, "my_key") == {"alias": "Mine", "sequence": [{"delay": 1}]}
+    again = {"my_key": script(LIGHT_ON)}
+    assert "name it in `script`" in (await assistant.error("ha_save_script", definition=again))["hint"]
+    await assistant.call("ha_save_script", script="Mine", definition=again, dry_run=True)
+    await assistant.call("ha_save_automation", definition=f"automation: [{new(LIGHT_ON)}]", dry_run=True)
+
+
+async def test_a_new_routine_may_name_itself_and_learns_nothing_of_a_hidden_namesake(hub, trusted):
+    assistant = await trusted(
+        hub, '[[hide]]\nname = "Private"\nentities = ["script.good_morning", "automation.doorbell_notice"]'
+    )
+
+    def once(name):
+        return new(
+            {"action": "automation.turn_off", "entity_id": f"automation.doorbell_{name}"}, alias=f"doorbell {name}"
+        )
+
+    def again(name):
+        return script({"action": f"script.good_{name}"}, alias=f"good {name}")
+
+    for tool, named, hidden in (("ha_save_automation", once, "notice"), ("ha_save_script", again, "morning")):
+        taken, free = [
+            str(await assistant.call(tool, definition=named(name), dry_run=True)) for name in (hidden, "zzz")
+        ]
+        assert taken == free.replace("zzz", hidden)
+    made = await done(assistant, "ha_save_automation", definition=once("notice"))
+    saved = hub.rest("GET", "/api/config/automation/config/ambient_bridge_doorbell_notice")
+    assert made["effects"][0]["entity_id"] == saved["actions"][0]["entity_id"] == "automation.doorbell_notice_2"
+
+
+async def test_a_template_does_not_excuse_a_step_that_is_denied_by_default_or_for_any_target(hub, trusted):
+    rules = '[[deny]]\nname = "Doors"\nactions = ["unlock"]\n[[deny]]\nname = "Desk"\nentities = ["light.desk"]'
+    assistant = await trusted(hub, rules)
+    for action, default, decision in [
+        ("lock.unlock", None, "deny"),
+        ("light.turn_on", "light.desk", "deny"),
+        ("light.turn_on", "light.study", "confirm_required"),
+        ("lock.lock", None, "confirm_required"),
+    ]:
+        definition = script(
+            {"action": action, "target": {"entity_id": "{{ it }}"}}, fields={"it": {"default": default}}
+        )
+        assert (await assistant.call("ha_save_script", definition=definition, dry_run=True))["decision"] == decision
+
+
+async def test_a_script_for_the_lights_of_a_room_does_not_depend_on_a_helper_there(hub, trusted):
+    assistant = await trusted(hub, '[[deny]]\nname = "Doors"\nactions = ["unlock"]')
+    unlock = {"action": "lock.unlock", "entity_id": "lock.safe"}
+    await assistant.call("ha_edit_helper", action="create", type="boolean", name="Spare")
+    hub.update_entity("input_boolean.spare", area_id="kitchen")
+    for action, decision in (("light.turn_on", "allow"), ("homeassistant.turn_on", "confirm_required")):
+        hub.save_script("room", script({"action": action, "target": {"area_id": "kitchen"}}, unlock))
+        report = await assistant.call("ha_edit_helper", action="delete", name="Spare", dry_run=True)
+        assert report["decision"] == decision, report
+    await assistant.approve(await assistant.call("ha_edit_helper", action="delete", name="Spare"))

@@ -16,6 +16,7 @@ from ambient_bridge.control.requests.definition import DefinitionRequest
 
 class SaveAutomationRequest(DefinitionRequest):
     tool: ClassVar[str] = "ha_save_automation"
+    domain: ClassVar[str] = "automation"
 
     automation: Name | None = Field(None, description="The one to replace. Leave out for a new one")
     definition: str = Field(description="The whole automation, as YAML")

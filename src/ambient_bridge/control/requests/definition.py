@@ -2,6 +2,7 @@
 
 import json
 from functools import cached_property
+from typing import ClassVar
 
 from pydantic import field_validator
 
@@ -16,6 +17,8 @@ from ambient_bridge.worker import in_worker
 
 class DefinitionRequest(Request):
     """A subclass declares the field `definition`, as text. No secret in it reaches the audit log."""
+
+    domain: ClassVar[str]
 
     @field_validator("definition", mode="before", check_fields=False)
     @classmethod
@@ -48,4 +51,4 @@ class DefinitionRequest(Request):
 
     @cached_property
     def _submission(self) -> Submission:
-        return submission_of(self._text)
+        return submission_of(self._text, self.domain)

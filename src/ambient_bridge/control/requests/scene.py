@@ -4,13 +4,12 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
-from pydantic import Field
+from pydantic import Field, ModelWrapValidatorHandler, model_validator
 
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.plain_text import require_plain
-from ambient_bridge.control.editing.revising.revisions import require_as_read
 from ambient_bridge.control.editing.routines import scene_members
 from ambient_bridge.control.editing.routines.routine_file import Slot
 from ambient_bridge.control.editing.routines.scene_snapshots import snapshot_of
@@ -29,19 +28,29 @@ _ICON = re.compile(r"[\w-]+:[\w-]+")
 
 class SaveSceneRequest(DefinitionRequest):
     tool: ClassVar[str] = "ha_save_scene"
+    domain: ClassVar[str] = "scene"
 
     scene: Name | None = Field(None, description="The one to replace")
     name: Name | None = None
     definition: str | None = Field(None, description="YAML: entities, with their states")
     snapshot: list[Name] | None = Field(None, description="Entities or areas, as they are now")
 
+    @model_validator(mode="wrap")
+    @classmethod
+    def _members_as_a_list(cls, given: object, build: ModelWrapValidatorHandler[Self]) -> Self:
+        """Any other argument that takes one value refuses a list."""
+        members = given.get("definition") if isinstance(given, dict) else None
+        if isinstance(given, dict) and isinstance(members, list) and len(members) > 1:
+            given = given | {"definition": {"entities": members}}
+        return build(given)
+
     async def draft(self, context: PlanContext) -> Sequence[Step]:
         context.hub.require_admin("editing scenes")
         if not (self.definition or self.snapshot or (self.scene and self.name)):
             raise InvalidArgument("A scene needs its members.", "Give snapshot or definition.")
-        given = _in_full(await self._unfolded(context)) if self.definition else {}
+        given = _checked_keys(await self._unfolded(context)) if self.definition else {}
         given |= {"name": self.name} if self.name else {}
-        slot = await self._slot(context, given)
+        slot = await SCENES.slot_for(context, self.scene, given)
         if self.snapshot:
             # What the definition says of an entity goes before its present state.
             given["entities"] = await snapshot_of(context, self.snapshot) | _members_of(given)
@@ -54,27 +63,11 @@ class SaveSceneRequest(DefinitionRequest):
         given = await self.submitted()
         if not self.scene or not any(folded_parts(given)):
             return given
-        stored = (await self._slot(context, {})).stored or {}
+        stored = (await SCENES.slot_for(context, self.scene, {})).stored or {}
         return unfolded(given, Viewer(context.home).look(stored, root=True))
 
-    async def _slot(self, context: PlanContext, given: Definition) -> Slot:
-        slot = await (
-            SCENES.slot_of(context, self.scene) if self.scene else SCENES.free_slot(context, given.get("name"))
-        )
-        if "id" in given and (not slot.entity or str(given["id"]) != slot.id):
-            raise InvalidArgument(
-                "The definition's id is not this scene's, and saving it could overwrite another.",
-                "Leave id out. To replace a scene, name it in `scene`.",
-            )
-        if slot.entity:
-            require_as_read(context, SCENES, slot.id, slot.stored, slot.entity.id)
-        return slot
 
-
-def _in_full(definition: Definition) -> Definition:
-    """A definition may be just its members."""
-    if definition and all("." in key for key in definition):
-        return {"entities": definition}
+def _checked_keys(definition: Definition) -> Definition:
     if unknown := [key for key in definition if key not in _KEYS]:
         raise InvalidArgument(f"A scene has no key {unknown[0][:40]!r}.", "It has name, icon and entities.")
     if not isinstance(definition.get("entities", {}), dict):

@@ -20,6 +20,7 @@ _FILES = {"script": SCRIPTS, "scene": SCENES}
 
 class SaveScriptRequest(DefinitionRequest):
     tool: ClassVar[str] = "ha_save_script"
+    domain: ClassVar[str] = "script"
 
     script: Name | None = Field(None, description="The one to replace")
     definition: str = Field(description="YAML: alias, fields, sequence")

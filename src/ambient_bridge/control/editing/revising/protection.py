@@ -10,11 +10,13 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.phrases import listed
-from ambient_bridge.home.routines.model import By
+from ambient_bridge.home.routines.model import SWEEPING, By
 from ambient_bridge.home.routines.naming import counterparts, groups_of, names_of
 from ambient_bridge.home.routines.targets import Selected, members_of
+from ambient_bridge.home.routines.walk import Mention
 from ambient_bridge.policy.binding import absences
 from ambient_bridge.policy.matching import covers
 from ambient_bridge.policy.rules import RuleType
@@ -54,11 +56,13 @@ async def reason_to_ask(context: PlanContext, entity: Entity) -> str | None:
     home = context.home.whole
     related = [entity, *counterparts(home, entity), *groups_of(home, entity)]
     # A step that acts on all entities depends on none of them.
-    names = {name for other in related for name in names_of(home, other) if name.by is not By.ALL}
+    names = [(name, other) for other in related for name in names_of(home, other) if name.by is not By.ALL]
     for index in (await context.definitions.automations(), await context.definitions.scripts(refresh=True)):
         if any(id in home.entities and home.entities[id].available for id in index.unread):
             return "a routine that the bridge cannot read may depend on it"
-        users = {id for name in names for id, mention in index.mentions.get(name, ()) if mention.enabled}
+        users = set()
+        for name, other in names:
+            users |= {id for id, mention in index.mentions.get(name, ()) if _may_use(home, mention, other)}
         for id in sorted(users):
             if (user := home.entities.get(id)) and await _guards(context, user):
                 return "a routine that touches something guarded, denied or unseen depends on it"
@@ -87,6 +91,13 @@ async def deletion_of(
         "or undo this, until you repair the policy."
     )
     return replace(step, owner_only=True, warnings=(legible(warning),))
+
+
+def _may_use(home: Home, mention: Mention, entity: Entity) -> bool:
+    """An action for the lights of a room passes over the rest. An integration's own action may take any domain."""
+    domain = mention.call.domain if mention.call and mention.name.by in SWEEPING else None
+    is_for_others = domain not in (None, entity.domain, entity.platform) and bool(home.ids("domain", domain or ""))
+    return mention.enabled and not is_for_others
 
 
 async def _guards(context: PlanContext, routine: Entity) -> bool:

@@ -16,10 +16,14 @@ from ambient_bridge.redaction import REDACTED, SHORTENED, Json
 MOST_DEPTH = 30
 _HINT = "Give one definition as plain YAML or JSON, as Home Assistant's editor shows it."
 _WORDS: dict[str, Json] = {"true": True, "false": False, "null": None, "~": None, "": None}
+_FENCED = re.compile(r"```[a-z]*\r?\n(.*)```", re.DOTALL)
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,20})?")
 
 
 def read_definition(text: str) -> Definition:
+    """Return the mapping that a text spells. A list of states is read as the `entities` of a scene."""
+    if fenced := _FENCED.fullmatch(text.strip()):
+        text = fenced[1]
     # JSON may be indented with tabs, and spells an emoji as two escapes. YAML takes neither.
     with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
         text = orjson.dumps(orjson.loads(text)).decode()
@@ -33,6 +37,8 @@ def read_definition(text: str) -> Definition:
     value = _value(root) if root else None
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
+    elif isinstance(value, list) and value and all(isinstance(item, dict) and "state" in item for item in value):
+        value = {"entities": value}
     if not isinstance(value, dict):
         raise InvalidArgument("The definition is not one automation, script or scene.", _HINT)
     return value

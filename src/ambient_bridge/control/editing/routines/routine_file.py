@@ -13,7 +13,7 @@ from anyascii import anyascii
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.control.editing.revising.editable import Check, Editable, Revision
 from ambient_bridge.control.editing.revising.protection import deletion_of
-from ambient_bridge.control.editing.revising.revisions import step_for
+from ambient_bridge.control.editing.revising.revisions import require_as_read, step_for
 from ambient_bridge.control.editing.revising.waiting import until
 from ambient_bridge.control.editing.routines.consequences import (
     of_detaching,
@@ -22,6 +22,8 @@ from ambient_bridge.control.editing.routines.consequences import (
     of_the_blueprint,
     of_the_policy,
 )
+from ambient_bridge.control.editing.routines.own_id import OwnId
+from ambient_bridge.control.editing.routines.templated_steps import denied_effects
 from ambient_bridge.control.editing.withholding.parts import comparable
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import effects_of_unsaved
@@ -41,11 +43,13 @@ from ambient_bridge.hub import edits
 from ambient_bridge.hub.blueprints import expanded
 from ambient_bridge.hub.definitions import Unreadable
 from ambient_bridge.hub.edits import Definition
+from ambient_bridge.hub.registry_rows import slug_of
 from ambient_bridge.hub.states import text_or_none
 from ambient_bridge.policy.related import known
 from ambient_bridge.redaction import Json
 from ambient_bridge.worker import in_worker
 
+_LONGEST_SLUG = 40
 _DETACHES = "it detaches it from its blueprint"
 
 
@@ -56,6 +60,8 @@ class Slot:
     id: str
     entity: Entity | None = None
     stored: Definition | None = None
+    own_id: OwnId | None = None
+    """Of a new one."""
 
 
 class RoutineFile(Editable):
@@ -108,8 +114,28 @@ class RoutineFile(Editable):
             )
         return Slot(id, entity, stored)
 
-    async def free_slot(self, context: PlanContext, name: Json) -> Slot:
-        """Return a slot for a new one. Its ID follows from the name, so that the plan is the same on approval."""
+    async def slot_for(self, context: PlanContext, replaced: str | None, given: Definition) -> Slot:
+        """Return the slot in which to save a definition: that of the routine which `replaced` names, or a new one."""
+        id = None if given.get("id") is None else str(given["id"])
+        if replaced:
+            slot = await self.slot_of(context, replaced)
+            is_another = id not in (None, slot.id)
+        else:
+            key = None if self.holds_its_id else id
+            slot = await self.free_slot(context, given.get(self.name_key), key)
+            holder = self.entity_with(context.home.whole, key) if key else None
+            is_another = id != key or (holder is not None and holder.id not in context.home.hidden)
+        if is_another:
+            raise InvalidArgument(
+                f"The definition's id is not this {self.key}'s, and saving it could overwrite another.",
+                f"Leave id out. To replace {self.noun}, name it in `{self.key}`.",
+            )
+        if slot.entity:
+            require_as_read(context, self, slot.id, slot.stored, slot.entity.id)
+        return slot
+
+    async def free_slot(self, context: PlanContext, name: Json, key: str | None = None) -> Slot:
+        """Return a slot for a new one. Its ID follows from `key` or the name, so the plan is the same on approval."""
         if not isinstance(name, str) or not name.strip():
             needed = "an alias, which is its name" if self.name_key == "alias" else "a name"
             raise InvalidArgument(f"A new {self.key} needs {needed}.")
@@ -118,11 +144,17 @@ class RoutineFile(Editable):
                 f"{min(namesakes)} already has that name.",
                 f"To replace it, name it in `{self.key}`. Or choose another {self.name_key}.",
             )
-        ids = _numbered(self.id_prefix + (_slug(name) or self.key))
-        id = next(ids)
-        while await self.is_taken(context, id):
-            id = next(ids)
-        return Slot(id)
+        ids = _numbered(self.id_prefix + (_slug(key or name) or self.key))
+        taken = []
+        while await self.is_taken(context, id := next(ids)):
+            taken.append(id)
+        return Slot(id, own_id=await self.own_id(context, name, id, taken))
+
+    async def own_id(self, context: PlanContext, name: str, id: str, passed_over: Sequence[str] = ()) -> OwnId:
+        """Return the entity ID of a new one, which has this ID in the file since those `passed_over` were taken."""
+        home, stem = context.home, f"{self.key}.{await slug_of(context.hub, name)}"
+        expected = next(one for one in _numbered(stem) if one in home.hidden or not known(home.whole, one))
+        return OwnId(expected, next(one for one in _numbered(stem) if not known(home.whole, one)))
 
     async def is_taken(self, context: PlanContext, id: str) -> bool:
         """Tell whether a new one may not have this ID."""
@@ -178,7 +210,7 @@ class RoutineFile(Editable):
         # A name with a line break in it must not pass for a line of the diff.
         step = Step(
             Effect(entity, Change(Action.CHANGE, implies=self.ends_the_old), asks=asks),
-            entails=would_do.effects,
+            entails=(*would_do.effects, *await denied_effects(context, entity, routine)),
             owner_only=True,
             detail="\n".join(map(legible, facts)) or None,
             warnings=tuple(map(legible, warnings)),
@@ -195,7 +227,9 @@ class RoutineFile(Editable):
     def edit(self, revision: Revision) -> Edit:
         if revision.after is None:
             return edits.delete_routine(revision.id, self.key)
-        return edits.save_routine(revision.id, revision.after, self.key)
+        edit = edits.save_routine(revision.id, revision.after, self.key)
+        # The number at the end of a new one's ID would tell of a hidden namesake.
+        return edit if revision.before else replace(edit, data={}, private={**edit.data, **edit.private})
 
     def comparable(self, version: Json) -> Json:
         """The hub also renews the spellings of the steps that are given to a blueprint."""
@@ -223,8 +257,7 @@ class RoutineFile(Editable):
 
     async def _of_its_coming_id(self, context: PlanContext, revision: Revision) -> list[str]:
         """Tell of the rules and the routines that already name the entity ID which a new one will get."""
-        stem = _slug(self.subject(context, revision).name, most=None) if self.holds_its_id else revision.id
-        id = next(one for one in _numbered(f"{self.key}.{stem}") if not known(context.home.whole, one))
+        id = (await self.own_id(context, self.subject(context, revision).name, revision.id)).real
         callers = await of_its_callers(context, Entity(id, unique_id=revision.id), is_new=True)
         return [*of_the_policy(context.policy, {id, f"{self.key}.{revision.id}"}), *callers]
 
@@ -233,8 +266,8 @@ class RoutineFile(Editable):
         return running is not None and (running != running_before or self.comparable(revision.after) in unchanged)
 
 
-def _slug(name: str, most: int | None = 40) -> str:
-    return re.sub(r"[^a-z0-9]+", "_", anyascii(name).lower()).strip("_")[:most].rstrip("_")
+def _slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "_", anyascii(name).lower()).strip("_")[:_LONGEST_SLUG].rstrip("_")
 
 
 def _numbered(stem: str) -> Iterator[str]:

@@ -1,5 +1,8 @@
 """The members of a scene as a client gives them: completed with what was withheld from it, and checked."""
 
+import re
+
+from ambient_bridge.control.editing.withholding.parts import has_placeholder
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.entity_states import states_of
@@ -9,9 +12,12 @@ from ambient_bridge.home.routines.redacting import redact_definition
 from ambient_bridge.home.routines.scene_attributes import SCENE_ATTRIBUTES
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.hub.edits import Definition
-from ambient_bridge.redaction import REDACTED, SHORTENED, Json, redact
+from ambient_bridge.redaction import Json, redact
 
 _MOST_STATES = 12
+_DESCRIBES = re.compile(r"friendly_name|icon|device_class|(?:supported|min|max)_\w+|\w+_(?:list|modes|step_size)")
+_HIGHEST = {"brightness": 255, "volume_level": 1}
+_HIGHEST |= dict.fromkeys(("current_position", "current_tilt_position", "percentage", "humidity"), 100)
 _HINT = "Correct the definition and try again. Nothing was saved."
 
 
@@ -63,14 +69,22 @@ def _member(home: VisibleHome, id: str, wanted: Json, saved: Json) -> Json:
     member: Definition = {}
     for name, value in _as_mapping(wanted).items():
         is_as_shown = name in was and value == was_shown.get(name)
-        member[name] = was[name] if is_as_shown else _checked(home, entity, name, value)
+        if is_as_shown:
+            member[name] = was[name]
+        elif name == "state" or not (value is None or _only_describes(entity, name)):
+            member[name] = _checked(home, entity, name, value)
     if "state" not in member:
         raise InvalidArgument(f"The scene gives {id} no state.", _HINT)
     return member if isinstance(wanted, dict) else member["state"]
 
 
+def _only_describes(entity: Entity, name: str) -> bool:
+    """Home Assistant's own editor writes these into a scene, and turning it on passes over them."""
+    return name not in SCENE_ATTRIBUTES[entity.domain] and _DESCRIBES.fullmatch(name) is not None
+
+
 def _checked(home: VisibleHome, entity: Entity, name: str, value: Json) -> Json:
-    if any(mark in str(value) for mark in (REDACTED, SHORTENED, SOMETHING_HIDDEN)):
+    if has_placeholder(value):
         raise InvalidArgument(f"The {name[:40]} of {entity.id} is a placeholder, and not as the scene has it.", _HINT)
     if is_template(value):
         raise InvalidArgument(f"The {name[:40]} of {entity.id} is a template, which a scene does not render.", _HINT)
@@ -80,7 +94,13 @@ def _checked(home: VisibleHome, entity: Entity, name: str, value: Json) -> Json:
         sets = ", ".join(("state", *known))
         scale = " Its brightness runs from 0 to 255." if entity.domain == "light" else ""
         raise InvalidArgument(f"A scene does not set {name[:40]!r} of {entity.id}. It sets: {sets}.{scale}", _HINT)
+    if (most := _HIGHEST.get(name)) and not _is_number_up_to(most, value):
+        raise InvalidArgument(f"The {name} of {entity.id} must be a number from 0 to {most}.", _HINT)
     return value
+
+
+def _is_number_up_to(most: int, value: Json) -> bool:
+    return re.fullmatch(r"[0-9]{1,9}(?:\.[0-9]+)?", str(value)) is not None and float(str(value)) <= most
 
 
 def _checked_state(home: VisibleHome, entity: Entity, value: Json) -> str:

@@ -12,6 +12,7 @@ from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.naming.places import ids_in
 from ambient_bridge.home.naming.registry_items import places_called
 from ambient_bridge.home.routines.scene_attributes import SCENE_ATTRIBUTES
+from ambient_bridge.home.routines.targets import Selected, members_of
 from ambient_bridge.home.templates.states import is_withheld
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.edits import Definition
@@ -28,10 +29,8 @@ async def snapshot_of(context: PlanContext, names: Sequence[str]) -> Definition:
     for name in names:
         if (in_place := _in_place(context.home, name)) is None:
             entity = context.home.entity(name, fits=lambda entity: entity.domain in SCENE_ATTRIBUTES)
-            require_settable(entity)
-            if not _has_a_state(entity):
-                raise InvalidArgument(f"{entity.id} shows no state that a scene could hold just now.", "Leave it out.")
-            members[entity.id] = await scene_entry(context.hub, entity)
+            for part in _parts_of(context.home, entity):
+                members[part.id] = await scene_entry(context.hub, part)
         elif found := await _allowed_states(context, in_place):
             members = found | members
         else:
@@ -39,6 +38,16 @@ async def snapshot_of(context: PlanContext, names: Sequence[str]) -> Definition:
                 f"{name} has no light, switch, fan or blind that this client may set.", "Name the entities."
             )
     return dict(sorted(members.items()))
+
+
+def _parts_of(home: VisibleHome, entity: Entity) -> list[Entity]:
+    """A group shows only an average, and a scene would give that to every member. So it stands for its members."""
+    require_settable(entity)
+    inside = [found.entity for found in members_of(home.whole, Selected(entity), home.hidden)]
+    parts = [part for part in inside or [entity] if part.domain in SCENE_ATTRIBUTES and _has_a_state(part)]
+    if not parts:
+        raise InvalidArgument(f"{entity.id} shows no state that a scene could hold just now.", "Leave it out.")
+    return parts
 
 
 def _in_place(home: VisibleHome, name: str) -> list[Entity] | None:

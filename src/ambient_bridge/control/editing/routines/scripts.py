@@ -1,12 +1,17 @@
 """Edits of scripts."""
 
+from collections.abc import Sequence
+
+from ambient_bridge.control.editing.routines.own_id import OwnId
 from ambient_bridge.control.editing.routines.routine_file import RoutineFile
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.routines.naming import script_key
+from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.hub.syntax.routines import parse_script
+from ambient_bridge.policy.related import known
 
 
 class Scripts(RoutineFile):
@@ -29,6 +34,17 @@ class Scripts(RoutineFile):
         if name in home.entities or name in home.disabled or await context.definitions.has_service(name):
             return True
         return await super().is_taken(context, id)
+
+    async def own_id(self, context: PlanContext, name: str, id: str, passed_over: Sequence[str] = ()) -> OwnId:
+        """A script's entity ID is made of its key."""
+        expected = next((key for key in passed_over if self._seems_free(context.home, key)), id)
+        return OwnId(f"script.{expected}", f"script.{id}")
+
+    def _seems_free(self, home: VisibleHome, key: str) -> bool:
+        """Tell whether a key is taken only by what is hidden."""
+        holders = (self.entity_with(home.whole, key), known(home.whole, f"script.{key}"))
+        ids = {holder.id for holder in holders if holder}
+        return bool(ids) and ids <= home.hidden
 
 
 SCRIPTS = Scripts()

@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ambient_bridge.approvals.effect_words import legible
-from ambient_bridge.control.editing.revising.revisions import require_as_read
 from ambient_bridge.control.editing.revising.yaml_text import as_text, read_definition
 from ambient_bridge.control.editing.routines.routine_file import RoutineFile, Slot
+from ambient_bridge.control.editing.routines.wrappers import unwrapped
 from ambient_bridge.control.editing.validation import validity
 from ambient_bridge.control.editing.validation.blueprint_instances import (
     Edited,
@@ -40,10 +40,10 @@ class Submission(NamedTuple):
     """Redacting it has changed something."""
 
 
-def submission_of(text: str) -> Submission:
+def submission_of(text: str, domain: str) -> Submission:
     """Read a definition. Its fault is kept for later, so that a request can be recorded before it is refused."""
     try:
-        definition = read_definition(text)
+        definition = unwrapped(read_definition(text), domain)
     except InvalidArgument as error:
         return Submission(error, REDACTED, is_altered=True)
     redacted = redact_definition(definition)
@@ -53,14 +53,8 @@ def submission_of(text: str) -> Submission:
 async def saving_submitted(context: PlanContext, file: RoutineFile, replaced: str | None, given: Definition) -> Step:
     """Return the step that saves an automation or a script over the one that `replaced` names, or as a new one."""
     submitted = dict(given)
-    slot = await (file.slot_of(context, replaced) if replaced else file.free_slot(context, submitted.get("alias")))
-    if (id := submitted.pop("id", None)) is not None and (not slot.entity or str(id) != slot.id):
-        raise InvalidArgument(
-            f"The definition's id is not this {file.key}'s, and saving it could overwrite another.",
-            f"Leave id out. To replace {file.noun}, name it in `{file.key}`.",
-        )
-    if slot.entity:
-        require_as_read(context, file, slot.id, slot.stored, slot.entity.id)
+    slot = await file.slot_for(context, replaced, submitted)
+    submitted.pop("id", None)
     require_no_silent_detaching(submitted, slot.stored)
     if submitted.get(USE_BLUEPRINT) is None:
         submitted.pop(USE_BLUEPRINT, None)
@@ -70,11 +64,14 @@ async def saving_submitted(context: PlanContext, file: RoutineFile, replaced: st
     inputs = await inputs_of_blueprint(context, file.key, slot.stored or {})
     defaults = {key: field.default for key, field in inputs.items()}
     edited, shown = await in_worker(lambda: _filled(viewer, file, submitted, loaded, slot.stored, defaults))
-    made = await _made(context, file, slot, edited.submitted)
+    made = await _made(context, slot, edited.submitted)
     notes = await _checked(
         context, Checker(viewer.home, await context.definitions.service_targets(), made), file, edited
     )
-    step = await file.saving(context, slot, edited.real, shown)
+    real = edited.real
+    if slot.own_id:
+        real, shown = slot.own_id.put_into(real), slot.own_id.put_into(shown)
+    step = await file.saving(context, slot, real, shown)
     detail = "\n".join(filter(None, [step.detail, *map(legible, notes)])) or None
     return replace(step, detail=detail, notes=(*step.notes, *notes))
 
@@ -91,9 +88,9 @@ async def _checked(context: PlanContext, checker: Checker, file: RoutineFile, ed
     return notes
 
 
-async def _made(context: PlanContext, file: RoutineFile, slot: Slot, submitted: Definition) -> set[str]:
+async def _made(context: PlanContext, slot: Slot, submitted: Definition) -> set[str]:
     """Return the IDs that the home lacks and the definition may name all the same. See `Checker.made`."""
-    made = {f"script.{slot.id}"} if file.key == "script" and not slot.entity else set()
+    made = {slot.own_id.expected} if slot.own_id else set()
     for index in (await context.definitions.automations(), await context.definitions.scripts()):
         for id in index.routines.keys() - context.home.hidden if index.scenes_made else ():
             made |= entities_made_by(index.routines[id]) - context.home.hidden

@@ -53,8 +53,8 @@ class Checker:
     services: ServiceTargets | None = None
     """Without them, no action but a script's is checked."""
     made: Set[str] = frozenset()
-    """The IDs that may be named although they are not there: the script's own, a scene's that a routine makes, and
-    a device's that the hub has split."""
+    """The IDs that may be named although they are not there: a new routine's own, a scene's that a routine makes,
+    and a device's that the hub has split."""
 
     def faults_in(self, definition: Definition) -> list[Fault]:
         """Return the faults of an automation or a script that has its own steps."""

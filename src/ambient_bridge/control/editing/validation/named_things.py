@@ -19,7 +19,7 @@ from ambient_bridge.home.visible import VisibleHome
 
 _MOST_CANDIDATES = 3
 _MOST_OF_A_NAME = 120
-_ITSELF = "A new automation has no ID yet, and names itself as {{ this.entity_id }}."
+_ITSELF = "An automation can name itself as {{ this.entity_id }}."
 _FIND_AN_ENTITY = "Use a candidate if it is what was meant, or find the ID with ha_search_entities. Nothing was saved."
 
 
