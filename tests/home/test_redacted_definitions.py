@@ -72,6 +72,20 @@ def test_a_secret_is_withheld_wherever_it_is_put(secret):
         assert [part for part in parts if needle in str(redact_definition(part, home))] == []
 
 
+@pytest.mark.parametrize(
+    ("part", "secret"),
+    [
+        (call(command=["KEY_4", "KEY_7", "KEY_1", "KEY_1"]), "7"),
+        (call(message="{{ caller == '+49 171 234 567' }}"), "171"),
+        (call(message="{{ words.get('wifi', 'sesame') }} {{ text | replace('X', 'sesame') }}"), "sesame"),
+        ({"fields": {"gate_code": {"default": "4711", "selector": {"select": {"options": ["4711"]}}}}}, "4711"),
+        ({"name": "A scene that is refused", "input_text.wifi": "sesame"}, "sesame"),
+    ],
+)
+def test_a_secret_in_pieces_or_among_choices_is_withheld(part, secret):
+    assert secret not in str(redact_definition(part, HOME))
+
+
 def test_what_is_newly_shown_names_nothing_hidden():
     parts = [event(id="wine_vault"), call(message="{{ states('lock.wine_vault') }}{{ x == 'Wine Vault' }}")]
     assert "wine" not in str(redact_definition([*parts, given(door="lock.wine_vault")], HOME)).lower()
@@ -84,6 +98,11 @@ def test_what_is_newly_shown_names_nothing_hidden():
         ("UndefinedError: 'dict object' has no attribute 'level'", None),
         ("Action notify.mobile_app_old_phone not found", None),
         ("Invalid value for input_number.a: 150.0 (range 30.0 - 70.0)", None),
+        ("required key not provided at 'value'", None),
+        ("offset unknown should be format 'HH:MM'", None),
+        ("offset sesame should be format 'HH:MM'", "offset … should be format 'HH:MM'"),
+        ("Template rendered invalid entity IDs: sesame", "Template rendered invalid entity IDs: …"),
+        ("did you mean <Light.FLASH: 'flash'>? at 'sesame'", "did you mean 'flash'? at …"),
         ("KeyError: 'swordfish'", "KeyError: …"),
         ("The panel refused SWORDFISH and 4711", "The panel refused … and …"),
         ("Cannot reach https://a.invalid/abc or 10.0.0.5:80 as xK9fQ2mZp", "Cannot reach … or … as …"),

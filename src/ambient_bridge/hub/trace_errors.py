@@ -6,8 +6,8 @@ word that people would not write.
 """
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Set
+from functools import cached_property, partial
 from typing import Any
 
 from ambient_bridge.home.routines.harmless import is_common, is_id, is_ordinary_word, is_small
@@ -26,6 +26,12 @@ _QUOTED = re.compile(
     r"""(?<!\w)b?(['"`])([^'"`\n]{0,80})\1(?![\w'"`])|(?<!\w)b?(?:'.*'(?!\w)|".*"|['"`].*)|\{.*}""", re.DOTALL
 )
 _PRIVATE = re.compile(r"(?<=webhook id )\S+|(?<=\bGot ).*|\b[a-z]{2,10}://\S+|<[^<>]*=.*>|\S+@\w\S*", re.DOTALL)
+# Where the hub puts what a template gave into its own words, without quotes.
+_RENDERED = re.compile(
+    r"((?:^|(?<=: ))offset |rendered invalid [\w ]+: |Invalid \w+ specified: )(.*?)(?= should be format |\Z)", re.DOTALL
+)
+_ENUM_MEMBER = re.compile(r"<\w+\.[A-Z_]+: ('\w+')>")
+_OF_A_SCHEMA = re.compile(r"required key not provided (?:at |@ data\[)'\w+'|did you mean (?:'\w+'(?:, | or )?)+\?")
 _WORD = re.compile(r"""[^\s()\[\]{},;'"`=…]+""")
 _NAME = re.compile(r"\w+")
 _DOTTED_NAME = re.compile(r"[A-Za-z_]+(?:\.[A-Za-z_]+)+")
@@ -33,13 +39,14 @@ _OF_PYTHON = re.compile(
     r"(?:\w+\.)*(?:str|int|float|bool|list|dict|tuple|set|bytes|None|NoneType|datetime|date|time|timedelta|generator"
     r"|(?:Logging|Strict)?Undefined|Template\w*State\w*|State|ReadOnlyDict|\w*Wrapper|Namespace|method)"
     r"(?: object)?|[-+*/%<>=!~()\[\]{}|,:.]{1,2}|end of \w+ \w+|end\w{2,5}|else|elif|above|below|after|before"
-    r"|state|numeric_state|template|and|or|not|zone|sun|device|trigger|condition|if|choose|while|until|data"
+    r"|state|numeric_state|template|and|or|not|zone|sun|device|trigger|condition|if|choose|while|until|data|HH:MM\S*"
 )
 _OF_YAML = re.compile(r"\bNode(Str|List|Dict)Class\b")
 """What the hub's YAML reader calls the types that everyone knows."""
 _STATE_OR_NUMBER = re.compile(
     r"""(?:(?<=input )|(?<=state )|(?<=value ))'[^']*'|'(?:unknown|unavailable|)'|(?<![\w.])-?\d+(?:\.\d+)?\b"""
 )
+_OF_THE_HUB = frozenset({"IDs", "HH:MM", "HH:MM:SS", "HH:MM:SS.F"})
 _NO_VALUE = frozenset({"", "unknown", "unavailable"})
 
 
@@ -63,12 +70,14 @@ class ErrorReader:
             if element.get("error") == error and "stop" in (element.get("result") or {}):
                 return self._reason_to_stop(error)
         text = _QUOTED_TEMPLATE.sub(rf"\1 {LEFT_OUT}", str(error))[:_MOST_READ]
-        text = _OF_YAML.sub(lambda found: found[1].lower(), text)
+        text = _ENUM_MEMBER.sub(r"\1", _OF_YAML.sub(lambda found: found[1].lower(), text))
+        text = _RENDERED.sub(lambda found: found[0] if found[2] in _NO_VALUE else found[1] + LEFT_OUT, text)
         for value in self._values:
             if value.lower() in text.lower():
                 edge = r"\b" if len(value) < 8 and value.isalnum() else ""
                 text = re.sub(rf"{edge}{re.escape(value)}{edge}", LEFT_OUT, text, flags=re.IGNORECASE)
-        text = _QUOTED.sub(self._quoted, _PRIVATE.sub(LEFT_OUT, text))
+        keys = {key for phrase in _OF_A_SCHEMA.findall(text) for key in re.findall(r"'(\w+)'", phrase)}
+        text = _QUOTED.sub(partial(self._quoted, keys), _PRIVATE.sub(LEFT_OUT, text))
         return redact_prose(" ".join(_WORD.sub(self._word, text).split()), _ERROR_LENGTH)
 
     def _reason_to_stop(self, reason: object) -> str:
@@ -78,12 +87,12 @@ class ErrorReader:
         is_harmless = is_plain and not speaks_of_secrets(text) and text not in self.withheld_inputs
         return redact_prose(text, _ERROR_LENGTH) if is_harmless else LEFT_OUT
 
-    def _quoted(self, quoted: re.Match[str]) -> str:
+    def _quoted(self, schema_keys: Set[str], quoted: re.Match[str]) -> str:
         inside = quoted[2]
         if inside is None:
             return LEFT_OUT
         is_known = inside in _NO_VALUE or inside in self._public or _OF_PYTHON.fullmatch(inside) or is_id(inside)
-        return quoted[0] if is_known else LEFT_OUT
+        return quoted[0] if is_known or inside in schema_keys else LEFT_OUT
 
     def _word(self, word: re.Match[str]) -> str:
         bare = word[0].rstrip(".:!?")
@@ -125,7 +134,7 @@ def without_values(error: str, given: object) -> str:
     for value in filter(None, _texts(given)):
         if not is_id(value):
             error = re.sub(rf"(?<![\w.]){re.escape(value)}(?!\w)", LEFT_OUT, error)
-    return _STATE_OR_NUMBER.sub(LEFT_OUT, error)
+    return _STATE_OR_NUMBER.sub(LEFT_OUT, _RENDERED.sub(rf"\1{LEFT_OUT}", error))
 
 
 def _says_something(value: str) -> bool:
@@ -134,6 +143,8 @@ def _says_something(value: str) -> bool:
 
 
 def _is_wording(word: str) -> bool:
+    if word in _OF_THE_HUB:
+        return True
     has_no_digits = not re.search(r"\d", word) or re.fullmatch(r"[a-z]+_\d{1,2}", word)
     return bool(has_no_digits) and (is_ordinary_word(word) or word.endswith(("Error", "Exception")))
 

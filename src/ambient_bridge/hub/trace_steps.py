@@ -1,4 +1,4 @@
-"""The steps of a raw trace. No variable, service data or message of one is ever shown."""
+"""The steps of a raw trace. No variable or rendered service data of one is ever shown."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -55,6 +55,8 @@ class TracedStep:
     """The entities that a condition's template read, hidden ones included."""
     warnings: tuple[str, ...] = ()
     """What its templates got wrong without failing, such as a variable that is not defined."""
+    written: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """How it is defined, if it calls an action. Show only a redacted form of it."""
 
 
 def traced_steps(home: Home, raw: dict[str, Any]) -> tuple[TracedStep, ...]:
@@ -100,7 +102,12 @@ def _step(home: Home, element: dict[str, Any], config: object, errors: ErrorRead
         outcome=result if is_condition else {},
         reads=tuple(sorted(result.get("entities") or ())),
         warnings=tuple(dict.fromkeys(map(errors.shown, element.get("template_errors", ())[:_MOST_WARNINGS]))),
+        written=defined if _calls_an_action(path, defined) else {},
     )
+
+
+def _calls_an_action(path: str, defined: Mapping[str, Any]) -> bool:
+    return not path.startswith("trigger") and isinstance(defined.get("action", defined.get("service")), str)
 
 
 def _call(call: Mapping[str, Any], defined: dict[str, Any]) -> tuple[str | None, Mapping[str, Any] | None]:

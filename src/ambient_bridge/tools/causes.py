@@ -1,5 +1,7 @@
 """Tools about why something happened: the runs of automations, and the cause of a change."""
 
+from ambient_bridge.control.editing.routines.reading import known_parts_of
+from ambient_bridge.control.editing.withholding.viewer import Viewer
 from ambient_bridge.tools.tool import ToolCall, read_tool
 from ambient_bridge.views.past.causes import Cause, CauseArguments, activity_cause
 from ambient_bridge.views.past.traces import (
@@ -9,6 +11,7 @@ from ambient_bridge.views.past.traces import (
     TracesArguments,
     automation_runs,
     automation_trace,
+    find_routine,
 )
 
 
@@ -21,7 +24,10 @@ async def ha_get_automation_traces(call: ToolCall, asked: TracesArguments) -> Ru
 @read_tool("Steps of a run", looks_back=True)
 async def ha_get_automation_trace(call: ToolCall, asked: TraceArguments) -> RunTrace:
     """One run's steps, where it stopped and why. Default: the latest run."""
-    return await automation_trace(call.bridge.hub, await call.past(), asked)
+    context = await call.bridge.pipeline.plan_context(call.caller)
+    home = context.home.past()
+    known = await known_parts_of(context, find_routine(home, asked.automation))
+    return await automation_trace(call.bridge.hub, home, asked, Viewer(home, known).look)
 
 
 @read_tool("Why it changed", looks_back=True)

@@ -11,9 +11,10 @@ from ambient_bridge.contract.arguments import Arguments, EntityName, Name
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.names import fold
+from ambient_bridge.home.routines.concealing import UUID
 from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.routines.naming import entity_id_of
-from ambient_bridge.home.routines.redacting import UUID, redact_definition
+from ambient_bridge.home.routines.redacting import redact_definition
 from ambient_bridge.home.routines.walk import Role
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.views.references import Library, Reference, missing_entities, references_to

@@ -10,6 +10,7 @@ from ambient_bridge.home.names import fold
 from ambient_bridge.home.routines.blueprints import Blueprint
 from ambient_bridge.home.routines.fields import ScriptField
 from ambient_bridge.home.routines.shown_fields import shown_default, shown_options
+from ambient_bridge.home.routines.template_literals import without_codes
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.redaction import redact_prose
 
@@ -91,6 +92,9 @@ def _detail(home: VisibleHome, blueprint: Blueprint) -> BlueprintDetail:
 
 
 def _input(home: VisibleHome, field: ScriptField, description_length: int) -> InputDetail:
+    if field.is_secret or field.offers_codes:
+        note = "It takes a code or a secret."
+        return InputDetail(name=field.key, description=note, required=field.required or None, selector=field.selector)
     least, most = field.bounds
     unit = field.settings.get("unit_of_measurement", field.settings.get("unit"))
     options = list(shown_options(home, field)) if home.only_areas is None else []
@@ -125,4 +129,4 @@ def _prose(home: VisibleHome, text: str | None, length: int) -> str | None:
     """The author's words may name any room, so a client that is kept to some gets none of them."""
     if text is None or home.only_areas is not None:
         return None
-    return redact_prose(home.conceal(" ".join(text.split())), length)
+    return redact_prose(home.conceal(without_codes(" ".join(text.split()))), length)

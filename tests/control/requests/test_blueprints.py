@@ -11,7 +11,7 @@ MOTION = {"motion_entity": "binary_sensor.hallway_motion", "light_target": {"ent
 KEEPER = """
 blueprint:
   name: Door keeper
-  description: "Opens a door. DESCRIPTION"
+  description: "Opens a door. Its code is CANARY-words. DESCRIPTION"
   domain: automation
   input:
     when: {name: When, selector: {trigger: {}}}
@@ -19,7 +19,7 @@ blueprint:
       name: The door
       input:
         lock: {selector: {entity: {filter: {domain: lock}}}}
-        code: {default: CANARY-default, selector: {text: {type: password}}}
+        code: {description: CANARY-hint, default: CANARY-default, selector: {text: {type: password}}}
     extras:
       collapsed: true
       input:

@@ -1,6 +1,8 @@
 import re
 from datetime import UTC, datetime
 
+import pytest
+
 from ambient_bridge.views.past.traces import MOST_STEPS
 from tests.fixtures.hubs import CommandError
 from tests.fixtures.recorded import hiding
@@ -229,3 +231,21 @@ async def test_a_failed_condition_says_what_it_wanted_and_found_unless_that_is_h
     told = str([(trace["why"], trace["steps"]) for trace in traces])
     assert [word for word in ("probe", "21.5", "unavailable") if word in told] == []
     assert "ValueError" in traces[1]["why"]
+
+
+async def test_a_step_has_the_message_that_the_client_wrote_and_nothing_worked_out_from_what_is_hidden(trusted, hub):
+    def note(message):
+        return {"action": "persistent_notification.create", "data": {"message": message}}
+
+    hub.set_state("sensor.mood", "grumpy")
+    hub.save_script("notes", {"sequence": [note("CANARY-owner"), {"action": "notify.{{ states('sensor.mood') }}"}]})
+    assistant = await trusted(hub, '[[hide]]\nname = "Mood"\nentities = ["sensor.mood"]')
+    for added in (note("Feed the cat"), {"delay": 0}):
+        shown = (await assistant.call("ha_get_routine", routine="script.notes"))["definition"]
+        shown["sequence"].insert(0, added)
+        await assistant.approve(await assistant.call("ha_save_script", script="script.notes", definition=shown))
+    with pytest.raises(CommandError):
+        hub.call("script.notes")
+    trace = await assistant.call("ha_get_automation_trace", automation="script.notes")
+    assert [step.get("message") for step in trace["steps"]] == [None, "Feed the cat", None, None]
+    assert "grumpy" not in str(trace)

@@ -36,6 +36,11 @@ class ScriptField:
         return is_secret_key(self.key) and self.key != "key" and self.selector in (None, "text", "number", "object")
 
     @property
+    def offers_codes(self) -> bool:
+        """Whether it is a choice between the codes themselves, and not between their names."""
+        return is_secret_key(self.key) and any(re.search(r"\d{4}", option) for option in self.options)
+
+    @property
     def multiple(self) -> bool:
         """Whether it takes a list."""
         return _is_on(self.settings.get("multiple"))

@@ -80,6 +80,8 @@ def is_pattern(text: str) -> bool:
     if not re.search(r"[\\^$*+%\[|{]", text) or sum(map(str.isalnum, text)) > _LONGEST_LABEL:
         return False
     literal = re.sub(r"\\+x[0-9A-Fa-f]{2}|\\+.|%[-0-9.]{0,4}[a-z]|\w-\w(?=(?:\w-\w|[_ .-])*])", " ", text)
+    if sum(map(str.isdigit, re.sub(r"\{\d*,?\d*}", "", literal))) > 3:
+        return False
     return all(map(is_ordinary_word, re.findall(r"[\w-]+", literal)))
 
 

@@ -10,12 +10,32 @@ from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from ambient_bridge.home.mentions import hidden_detector
+from ambient_bridge.home.routines.concealing import RADIO_ADDRESS, UUID, concealed, is_hidden_place, names_hidden
+from ambient_bridge.home.routines.definition_keys import (
+    CHOICE_KEY,
+    ENTITY_ID,
+    EVENT_DATA,
+    EVENT_KEY,
+    FREE_FORM,
+    FREE_TEXT,
+    ID_KEY,
+    MEASURE_KEY,
+    NAMED_VALUES,
+    PROSE,
+    TEXT_ENTITY,
+    TYPED_KEYS,
+    is_about_text,
+    is_step,
+)
 from ambient_bridge.home.routines.fields import ScriptField, field_from
-from ambient_bridge.home.routines.harmless import is_common, is_id, is_label, is_ordinary_word, is_small
+from ambient_bridge.home.routines.harmless import is_common, is_id, is_label, is_small
 from ambient_bridge.home.routines.model import is_template
-from ambient_bridge.home.routines.naming import entity_id_of, script_with_key
-from ambient_bridge.home.routines.template_literals import speaks_of_secrets, withheld_literals, without_literals
+from ambient_bridge.home.routines.template_literals import (
+    speaks_of_secrets,
+    withheld_literals,
+    without_codes,
+    without_literals,
+)
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.redaction import REDACTED, SHORTENED, Json, is_secret_key, redact
 
@@ -24,49 +44,12 @@ MOST_ITEMS = 200
 """How many fields or options of a script are listed. A definition itself is redacted whole."""
 MOST_TEXT = 20_000
 
-UUID = re.compile(r"\b[0-9a-f]{32}\b")
 
-_NAMED_VALUES = frozenset({"variables", "trigger_variables", "changed_variables", "input"})
-_EVENT_DATA = frozenset({"event_data", "event_data_template"})
-_FREE_FORM = _NAMED_VALUES | _EVENT_DATA | {"data", "data_template", "service_data", "for_each", "entities"}
-_FREE_TEXT = frozenset(
-    {"message", "title", "subject", "text", "payload", "payload_template", "command", "stop", "tag_id", "url"}
-    | {"set_conversation_response", "location"}
-)
-_PROSE = frozenset({"alias", "description", "note", "name", "label"})
-_ID_KEY = re.compile(r"(?:\w+_)?(?:entity|device|area|floor|label|scene)_id|snapshot_entities|domain|service")
 _ID = re.compile(r"[a-z0-9_]*[a-z][a-z0-9_]*(?:\.[a-z0-9_]+)?")
-_CHOICE_KEY = re.compile(
-    r"(?:\w+_)?(?:mode|color|position|temperature|humidity|percentage|speed|duration|direction|state|option|effect)"
-    r"|(?:brightness|color|volume|target_temp)(?:_\w+)?|source|transition|flash|media_content_type|name"
-    r"|(?:\w+_)?(?:kelvin|hours|minutes|seconds|milliseconds|delay|timeout|wait|interval|threshold|lux|ttl)"
-    r"|priority|importance|channel|preset|profile|language|unit_of_measurement|device_class|interruption-level"
-    r"|type|group|who|category|level|severity|operation|integration|(?:object|issue|notification)_id|action\d?"
-)
-_MEASURE_KEY = re.compile(
-    r"(?:\w+_)?(?:temperature|speed|duration|kelvin|hours|minutes|seconds|milliseconds|delay|timeout|wait|interval"
-    r"|threshold|lux|ttl|position)|color_temp|transition"
-)
-_EVENT_KEY = re.compile(
-    r"(?:\w+_)?(?:command|action|event|type|subtype|button|gesture|scene|cluster_id|endpoint_id)(?:_name|_label)?"
-    r"|id|label|property(?:_key)?_name|command_class_name|actionName"
-)
 _BUTTON_EVENT = re.compile(r"[1-9]00\d")
 """How deCONZ and Hue number a button and what was done to it."""
-_RADIO_ADDRESS = re.compile(r"[0-9a-f]{2}(?::[0-9a-f]{2}){7}")
-_ENTITY_ID = re.compile(r"[a-z_]+\.[a-z0-9_]+")
-_TEXT_ENTITY = re.compile(r"\b(?:input_)?text\.\w")
 _QUOTED_WORDS = re.compile(r"""(?<=['"])\w[\w ]{0,100}(?=['"])""")
-_TYPED_KEYS = frozenset({"value", "state", "to", "from", "not_to", "not_from"})
 _COORDINATE = re.compile(r"(?<![\d.:])-?\d{1,3}\.\d{4,}")
-_CALL_KEYS = frozenset(
-    {"action", "service", "target", "entity_id", "data", "data_template", "metadata", "response_variable"}
-    | {"alias", "note", "enabled", "continue_on_error"}
-)
-_STEP_KEYS = frozenset(
-    {"condition", "trigger", "platform", "choose", "if", "repeat", "parallel", "sequence", "delay", "wait_template"}
-    | {"wait_for_trigger", "variables", "stop", "scene", "event", "and", "or", "not", "set_conversation_response"}
-)
 
 
 def redact_definition(value: object, home: VisibleHome | None = None, *, withholding: Set[str] = frozenset()) -> Json:
@@ -100,20 +83,12 @@ def withheld_inputs(written: Mapping[str, object] | None) -> frozenset[str]:
     return frozenset(withheld_values(instance, redact_definition(instance)))
 
 
-def is_step(value: object) -> bool:
-    """Tell whether an item of a blueprint's input is an action, a condition or a trigger, and not data."""
-    if not isinstance(value, Mapping):
-        return False
-    called = value.get("action", value.get("service"))
-    if isinstance(called, str):
-        return value.keys() <= _CALL_KEYS and (is_template(called) or _ENTITY_ID.fullmatch(called) is not None)
-    return not _STEP_KEYS.isdisjoint(value) or {"device_id", "domain", "type"} <= value.keys()
-
-
 def is_vouched_for(field: ScriptField, value: object) -> bool:
     """Tell whether a field's selector leaves no room for a secret in this value."""
     if field.selector == "select":
-        return all(str(item) in field.options for item in (value if isinstance(value, list) else [value]))
+        return not field.offers_codes and all(
+            str(item) in field.options for item in (value if isinstance(value, list) else [value])
+        )
     if field.selector == "number":
         return isinstance(value, int | float) and "unit_of_measurement" in field.settings
     if field.selector == "color_temp":
@@ -144,7 +119,7 @@ class _Place:
     def show(self, value: object) -> Json:
         if value is None or isinstance(value, bool):
             return value
-        if is_secret_key(self.key) or (self.typed and self.key in _TYPED_KEYS and not self._is_open_to_typing(value)):
+        if is_secret_key(self.key) or (self.typed and self.key in TYPED_KEYS and not self._is_open_to_typing(value)):
             return REDACTED
         if not isinstance(value, Mapping | list | tuple):
             return self._leaf(value)
@@ -164,21 +139,23 @@ class _Place:
         return value in ("", "unknown", "unavailable") or (self.is_known and is_template(value))
 
     def _is_list_of_words(self, value: object) -> bool:
-        """A list of digits may be a code that a remote types."""
-        return isinstance(value, list) and all(isinstance(item, str) and not item.isdigit() for item in value)
+        """A list of digits, or of keys such as `KEY_4`, may be a code that a remote types."""
+        if not isinstance(value, list) or not all(isinstance(item, str) and not item.isdigit() for item in value):
+            return False
+        return sum(map(str.isdigit, str(value))) <= 2
 
     def _mapping(self, value: Mapping[object, object]) -> Json:
-        typed = self.typed or (self.key not in _NAMED_VALUES and _is_about_text(value))
+        typed = self.typed or (self.key not in NAMED_VALUES and is_about_text(value))
         shown: dict[str, Json] = {}
         for raw_key, item in value.items():
             key, name = str(raw_key), str(self._text(str(raw_key)))
-            is_member = self.key == "entities"
+            is_member = self.key == "entities" or (self.within is _Within.STRUCTURE and is_id(key))
             inner = replace(
                 self,
                 key="state" if is_member else key,
                 depth=self.depth + 1,
-                within=self._within(key),
-                typed=typed or (is_member and bool(_TEXT_ENTITY.match(key))),
+                within=self._within("entities" if is_member else key),
+                typed=typed or (is_member and bool(TEXT_ENTITY.match(key))),
             )
             if name == SOMETHING_HIDDEN:
                 shown[name] = REDACTED
@@ -191,9 +168,9 @@ class _Place:
     def _within(self, key: str) -> _Within:
         if self.within is _Within.SELECTOR and key == "constant":
             return _Within.DATA
-        if self.within is not _Within.STRUCTURE or key not in _FREE_FORM:
+        if self.within is not _Within.STRUCTURE or key not in FREE_FORM:
             return self.within
-        if key in _EVENT_DATA:
+        if key in EVENT_DATA:
             return _Within.EVENT
         return _Within.INPUT if key == "input" else _Within.DATA
 
@@ -205,10 +182,15 @@ class _Place:
         shown: dict[str, Json] = {}
         for key, item in written.items():
             if key == "selector":
-                shown[key] = replace(self, key=key, within=_Within.SELECTOR).show(item)
-            elif field.is_secret and not isinstance(item, bool) and (key != "name" or not is_label(str(item))):
+                within = _Within.DATA if field.offers_codes else _Within.SELECTOR
+                shown[key] = replace(self, key=key, within=within).show(item)
+            elif (
+                (field.is_secret or field.offers_codes)
+                and not isinstance(item, bool)
+                and (key != "name" or not is_label(str(item)))
+            ):
                 shown[key] = REDACTED
-            elif key in _PROSE:
+            elif key in PROSE:
                 shown[key] = replace(self, key=key).show(item)
             elif is_vouched_for(field, item):
                 shown[key] = replace(data, within=_Within.SELECTOR).show(item)
@@ -222,7 +204,7 @@ class _Place:
             return REDACTED
         if isinstance(value, int | float):
             return redact(value) if self._shows_number(value) and not _COORDINATE.fullmatch(text) else REDACTED
-        if self.home and _is_hidden_place(self.key, text, self.home):
+        if self.home and is_hidden_place(self.key, text, self.home):
             return SOMETHING_HIDDEN
         if is_template(text):
             return self._template(text)
@@ -230,10 +212,10 @@ class _Place:
             # To conceal what a caller wrote itself would tell it which of its words name something hidden.
             return self._text(text) if is_id(text) else redact(_COORDINATE.sub(REDACTED, text), length=MOST_TEXT)
         if self._is_plain:
-            return self._text(_without_codes(text) if self.key in _PROSE and not self.is_known else text)
+            return self._text(without_codes(text) if self.key in PROSE and not self.is_known else text)
         if self._is_id(text):
             return self._text(text)
-        return self._text(text) if self._shows_word(text) and not self._names_hidden(text) else REDACTED
+        return self._text(text) if self._shows_word(text) and not names_hidden(text, self.home) else REDACTED
 
     @property
     def _is_plain(self) -> bool:
@@ -241,100 +223,57 @@ class _Place:
 
     @property
     def _is_free_text(self) -> bool:
-        return self.key in _FREE_TEXT and self.within is not _Within.SELECTOR
+        return self.key in FREE_TEXT and self.within is not _Within.SELECTOR
 
     @property
     def _picks_a_choice(self) -> bool:
-        if self.within is _Within.EVENT and _EVENT_KEY.fullmatch(self.key):
+        if self.within is _Within.EVENT and EVENT_KEY.fullmatch(self.key):
             return True
-        return bool(_CHOICE_KEY.fullmatch(self.key) or _ID_KEY.fullmatch(self.key))
+        return bool(CHOICE_KEY.fullmatch(self.key) or ID_KEY.fullmatch(self.key))
 
     def _shows_number(self, number: float) -> bool:
         if self._is_plain or self.is_known:
             return True
-        if self.within is _Within.EVENT and _EVENT_KEY.fullmatch(self.key):
+        if self.within is _Within.EVENT and EVENT_KEY.fullmatch(self.key):
             is_button = self.key == "event" and _BUTTON_EVENT.fullmatch(str(number)) is not None
             return is_small(number) or is_button or self.key == "cluster_id"
-        if self.key in _FREE_TEXT:
+        if self.key in FREE_TEXT:
             return 0 <= number < 100
-        return is_small(number) or abs(number) < 1000 or _MEASURE_KEY.fullmatch(self.key) is not None
+        return is_small(number) or abs(number) < 1000 or MEASURE_KEY.fullmatch(self.key) is not None
 
     def _shows_word(self, text: str) -> bool:
-        if self.key in _FREE_TEXT and re.search(r"\d{3}", text):
+        if self.key in FREE_TEXT and re.search(r"\d{3}", text):
             return False
-        if self.within is _Within.EVENT and _RADIO_ADDRESS.fullmatch(text):
+        if self.within is _Within.EVENT and RADIO_ADDRESS.fullmatch(text):
             return True
         return is_label(text) if self._picks_a_choice else is_common(text)
 
     def _is_id(self, text: str) -> bool:
-        if is_id(text) or (_ID_KEY.fullmatch(self.key) and _ID.fullmatch(text)):
+        if is_id(text) or (ID_KEY.fullmatch(self.key) and _ID.fullmatch(text)):
             return True
         if self.home is None:
-            return bool(self.key not in _FREE_TEXT and _ENTITY_ID.fullmatch(text)) or self._is_device_key(text)
+            return bool(self.key not in FREE_TEXT and ENTITY_ID.fullmatch(text)) or self._is_device_key(text)
         return text in self.home.whole.entities or (self._is_device_key(text) and text in self.home.whole.devices)
 
     def _is_device_key(self, text: str) -> bool:
         """An API key looks the same as a device's ID, so the key has to speak for it."""
         return UUID.fullmatch(text) is not None and re.search("device|remote|controller|switch", self.key) is not None
 
-    def _names_hidden(self, text: str) -> bool:
-        if not self.home or not self.home.hidden or is_common(text):
-            return False
-        if _RADIO_ADDRESS.fullmatch(text):
-            entities = (self.home.whole.entities.get(id) for id in self.home.hidden)
-            return any(entity and text in (entity.unique_id or "") for entity in entities)
-        return hidden_detector(self.home)(text)
-
     def _template(self, text: str) -> Json:
         if not self.is_known:
             gives_a_label = self._is_plain or self._picks_a_choice or _works_out_a_value(text, self.key)
             text = without_literals(text[: 2 * MOST_TEXT], gives_a_label=gives_a_label)
-            text = _QUOTED_WORDS.sub(lambda words: REDACTED if self._names_hidden(words[0]) else words[0], text)
+            text = _QUOTED_WORDS.sub(lambda words: REDACTED if names_hidden(words[0], self.home) else words[0], text)
         return self._text(text)
 
     def _text(self, text: str) -> Json:
         text = _COORDINATE.sub(REDACTED, text[: 2 * MOST_TEXT])
         if self.home and self.home.hidden:
-            text = _concealed(text, self.home)
+            text = concealed(text, self.home)
         return redact(text, length=MOST_TEXT)
 
 
 def _works_out_a_value(template: str, key: str) -> bool:
     """Tell such a template from a message with blanks in it, and from the whole of a step's data."""
-    is_wording = key in _FREE_FORM or speaks_of_secrets(key) or any(word in key for word in (*_FREE_TEXT, "msg"))
+    is_wording = key in FREE_FORM or speaks_of_secrets(key) or any(word in key for word in (*FREE_TEXT, "msg"))
     return not is_wording and template.strip().startswith("{") and template.strip().endswith("}")
-
-
-def _is_about_text(step: Mapping[object, object]) -> bool:
-    called = [name for name in (step.get("action"), step.get("service")) if isinstance(name, str)]
-    about = [step.get("entity_id"), step.get("target"), *called]
-    return bool(_TEXT_ENTITY.search(str(about))) or step.get("domain") in ("text", "input_text")
-
-
-def _without_codes(prose: str) -> str:
-    """In a name or a description that speaks of a code or a password, take out each word that could be one."""
-    if not speaks_of_secrets(prose):
-        return prose
-
-    def shown(word: re.Match[str]) -> str:
-        bare = word[0].strip(".,:;!?()\"'`")
-        return word[0] if is_ordinary_word(bare) or is_common(bare) or is_id(bare) else REDACTED
-
-    return re.sub(r"\S+", shown, prose)
-
-
-def _is_hidden_place(key: str, text: str, home: VisibleHome) -> bool:
-    if home.only_areas is None:
-        return False
-    visible: Mapping[str, Mapping[str, object]] = {"area_id": home.areas, "floor_id": home.floors}
-    return key in visible and text not in visible[key]
-
-
-def _concealed(text: str, home: VisibleHome) -> str:
-    def behind(uuid: re.Match[str]) -> str:
-        on_device = home.whole.ids("device", uuid[0])
-        hidden = entity_id_of(home.whole, uuid[0]) in home.hidden or (on_device and on_device <= home.hidden)
-        return SOMETHING_HIDDEN if hidden else uuid[0]
-
-    called = script_with_key(home.whole, text.removeprefix("script.")) if text.startswith("script.") else None
-    return SOMETHING_HIDDEN if called and called.id in home.hidden else home.conceal(UUID.sub(behind, text))

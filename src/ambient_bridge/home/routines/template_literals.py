@@ -7,7 +7,7 @@ need debugging.
 import re
 from collections.abc import Callable, Iterator
 
-from ambient_bridge.home.routines.harmless import is_common, is_id, is_label, is_pattern, is_small
+from ambient_bridge.home.routines.harmless import is_common, is_id, is_label, is_ordinary_word, is_pattern, is_small
 from ambient_bridge.redaction import REDACTED
 
 _STRING = r"""'(?:[^'\\]|\\.)*+(?:'|\\?\Z)|"(?:[^"\\]|\\.)*+(?:"|\\?\Z)"""
@@ -24,6 +24,7 @@ _TAKES_NAMES = re.compile(
     r"|get|(?:area|floor|label|device|integration)_\w+|is_device_attr|startswith|endswith|sum|import"
     r"|search|match|regex_\w+|replace|split"
 )
+_THEN_TAKES_A_RESULT = frozenset({"get", "replace", "regex_replace"})
 _NAME = re.compile(r"[a-z_]+(?:\.[a-z_][a-z0-9_]*|\.$)+|[a-z]+(?:_[a-z]+)+")
 _DEVICE_ID = re.compile(r"[0-9a-f]{32}")
 _KEYWORDS = frozenset({"if", "else", "elif", "and", "or", "not", "set", "for", "is"})
@@ -44,6 +45,18 @@ def withheld_literals(template: str) -> list[str]:
 def speaks_of_secrets(text: str) -> bool:
     """Tell whether a text has a word such as `code` or `password` in it, or names an entity that holds typed text."""
     return _SECRET_WORD.search(text) is not None
+
+
+def without_codes(prose: str) -> str:
+    """Return a name or a description that speaks of a code or a password without each word that could be one."""
+    if not speaks_of_secrets(prose):
+        return prose
+
+    def shown(word: re.Match[str]) -> str:
+        bare = word[0].strip(".,:;!?()\"'`")
+        return word[0] if is_ordinary_word(bare) or is_common(bare) or is_id(bare) else REDACTED
+
+    return re.sub(r"\S+", shown, prose)
 
 
 def _pieces(template: str, gives_a_label: bool) -> Iterator[tuple[str, bool]]:
@@ -71,6 +84,7 @@ def _prose(text: str, may_be_shown: Callable[[str], bool], is_wary: bool) -> Ite
 def _code(code: str, may_be_result: Callable[[str], bool], is_wary: bool) -> Iterator[tuple[str, bool]]:
     # For each bracket that is open: whether the text in it names something, or is compared with something.
     holds_names: list[bool] = []
+    opened_by: list[str] = []
     previous, end = "", 0
     for token in _TOKEN.finditer(code):
         text = token[0]
@@ -89,8 +103,12 @@ def _code(code: str, may_be_result: Callable[[str], bool], is_wary: bool) -> Ite
             yield text, True
         if text in ("(", "[", "{"):
             holds_names.append(_opens_names(text, previous))
+            opened_by.append(previous)
         elif text in (")", "]", "}") and holds_names:
             holds_names.pop()
+            opened_by.pop()
+        elif text == "," and opened_by and opened_by[-1] in _THEN_TAKES_A_RESULT:
+            holds_names[-1] = False
         previous = text
 
 

@@ -1,9 +1,7 @@
 """The kept runs of an automation or a script, and the steps of one: where it stopped, and why."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
 
 from pydantic import Field
 
@@ -11,22 +9,18 @@ from ambient_bridge.contract.answers import Answer, Page, Paged
 from ambient_bridge.contract.arguments import Arguments, EntityName, Name
 from ambient_bridge.errors import NotFound, Unsupported
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.mentions import hidden_detector
-from ambient_bridge.home.routines.harmless import is_id
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.trace_errors import without_values
-from ambient_bridge.hub.trace_steps import TracedStep
 from ambient_bridge.hub.traces import RUNNING, Run, Trace, list_runs, read_trace
 from ambient_bridge.views.automations import find_automation
-from ambient_bridge.views.past.conditions import Check, cause, check_of
+from ambient_bridge.views.past.conditions import cause
+from ambient_bridge.views.past.visible_run import Look, VisibleRun
 
 MOST_STEPS, MOST_TARGETS, MOST_PATH_LEVELS = 100, 10, 24
 NO_ID = "It has no `id` in its YAML, and Home Assistant keeps traces only for automations that have one."
 NO_RUNS = "The hub has kept no run of it."
 
 _MOST_CAUSES = 5
-_ERROR_TYPE = re.compile(r"\b[A-Z][A-Za-z]*Error\b")
 _WHY = {
     "finished": "It ran to its end.",
     RUNNING: "It is still running.",
@@ -70,6 +64,8 @@ class StepRow(Answer):
     step: str
     after_seconds: float | None = None
     targets: list[str] = Field(default_factory=list)
+    message: str | None = None
+    """As it is written in the definition, and not as it was rendered."""
     state: str | None = None
     """What a condition found: a state, a number or the time."""
     wanted: str | None = None
@@ -93,7 +89,7 @@ class RunTrace(RunRow):
 
 
 async def automation_runs(hub: Hub, home: VisibleHome, arguments: TracesArguments) -> Runs:
-    routine = _routine(home, arguments.automation)
+    routine = find_routine(home, arguments.automation)
     runs = await list_runs(hub, routine)
     shown, page = arguments.page(runs, "raise limit")
     notes = [] if runs else [NO_RUNS if routine.unique_id else NO_ID]
@@ -106,10 +102,13 @@ async def automation_runs(hub: Hub, home: VisibleHome, arguments: TracesArgument
     )
 
 
-async def automation_trace(hub: Hub, home: VisibleHome, arguments: TraceArguments) -> RunTrace:
-    routine = _routine(home, arguments.automation)
+async def automation_trace(
+    hub: Hub, home: VisibleHome, arguments: TraceArguments, look: Look | None = None
+) -> RunTrace:
+    """Return one run. With `look`, a step has its message where the caller may read that in the definition."""
+    routine = find_routine(home, arguments.automation)
     trace = await _trace(hub, routine, arguments.run_id)
-    story = _Story(home, trace)
+    story = _Story(VisibleRun(home, trace, look), trace)
     places = list(range(len(trace.steps)))
     left_out = max(len(places) - MOST_STEPS, 0)
     del places[MOST_STEPS // 2 : MOST_STEPS // 2 + left_out]  # how it began and how it ended tell the most
@@ -126,7 +125,8 @@ async def automation_trace(hub: Hub, home: VisibleHome, arguments: TraceArgument
     )
 
 
-def _routine(home: VisibleHome, reference: str) -> Entity:
+def find_routine(home: VisibleHome, reference: str) -> Entity:
+    """Return the automation or the script that a caller names."""
     with suppress(NotFound):
         if (named := home.entity(reference, domains=("automation", "script"))).domain == "script":
             return named
@@ -165,36 +165,37 @@ def _path(path: str) -> str:
 
 
 class _Story:
-    """One run, as one client may read it."""
+    """The rows of one run, and the sentences that say why it went as it did."""
 
-    def __init__(self, home: VisibleHome, trace: Trace) -> None:
-        self._home, self._trace, self._steps = home, trace, trace.steps
+    def __init__(self, visible: VisibleRun, trace: Trace) -> None:
+        self._visible, self._trace, self._steps = visible, trace, trace.steps
 
     def row(self, place: int) -> StepRow:
         """Return the step at this place in the run."""
         step, began = self._steps[place], self._trace.run.start
         path, after = _path(step.path), round(step.at - began, 1) if step.at - began >= 0.5 else None
-        if self._is_hidden(step):
+        if self._visible.is_hidden(step):
             return StepRow(path=path, step=SOMETHING_HIDDEN, after_seconds=after, error=step.error and "failed")
-        targets, check = self._targets(step), self._check(step)
+        targets, check = self._visible.targets(step), self._visible.check(step)
         is_block = step.result == "false" and not step.condition
         return StepRow(
             path=path,
             step=step.kind[:100],
             after_seconds=after,
             targets=targets[:MOST_TARGETS] + [f"{len(targets) - MOST_TARGETS} more"] * (len(targets) > MOST_TARGETS),
+            message=self._visible.message(step),
             state=check.found,
             wanted=check.wanted,
             result=step.result,
             because=self._because(place) if is_block else None,
-            error=self._error(step.error),
-            warnings=[shown for warning in step.warnings if (shown := self._error(warning))],
+            error=self._visible.error(step.error),
+            warnings=[shown for warning in step.warnings if (shown := self._visible.error(warning))],
             run_id=step.child_run_id,
         )
 
     def error_of_run(self) -> str | None:
         """Return the error that ended the run, if one did."""
-        return self._error(self._trace.error)
+        return self._visible.error(self._trace.error)
 
     def why(self) -> str:
         """Return why the run ended, with the step or the conditions behind that."""
@@ -222,7 +223,7 @@ class _Story:
     def _causes(self, place: int) -> Iterator[str]:
         """Yield a sentence for each of the innermost conditions that decided this one."""
         step = self._steps[place]
-        if self._is_hidden(step):
+        if self._visible.is_hidden(step):
             yield f"A condition is about {SOMETHING_HIDDEN}."
             return
         held = step.result == "true"
@@ -235,10 +236,10 @@ class _Story:
         if inner:
             return
         if step.error:
-            yield f"The {step.kind} at {_path(step.path)} failed: {self._error(step.error)}"
+            yield f"The {step.kind} at {_path(step.path)} failed: {self._visible.error(step.error)}"
         else:
-            subject = " and ".join(self._targets(step)[:MOST_TARGETS]) or None
-            yield cause(step.kind, subject, self._check(step), held=held)
+            subject = " and ".join(self._visible.targets(step)[:MOST_TARGETS]) or None
+            yield cause(step.kind, subject, self._visible.check(step), held=held)
 
     def _directly_inside(self, place: int) -> Iterator[int]:
         outer, last = self._steps[place].path, None
@@ -249,47 +250,3 @@ class _Story:
             if path.startswith(f"{outer}/") and not (last and path.startswith(f"{last}/")):
                 last = path
                 yield at
-
-    def _is_hidden(self, step: TracedStep) -> bool:
-        """A condition's result tells of all that it has read, so one hidden entity among those is enough."""
-        home = self._home
-        tested = {key: value for key, value in (step.condition or {}).items() if key != "entity_id"}
-        if step.kind in home.hidden or not home.hidden.isdisjoint(step.reads) or self._names_hidden(tested):
-            return True
-        is_aimed = step.entity_ids or any(facet == "device" for facet, _ in step.places)
-        return bool(is_aimed) and home.hidden >= set(step.entity_ids) and not self._places(step)
-
-    def _names_hidden(self, value: object) -> bool:
-        return bool(self._home.hidden) and self._home.conceal(str(value)) != str(value)
-
-    def _targets(self, step: TracedStep) -> list[str]:
-        named = dict.fromkeys((*step.entity_ids, *(id for id in step.reads if is_id(id) or self._home.get(id))))
-        return [id for id in named if id not in self._home.hidden] + self._places(step)
-
-    def _places(self, step: TracedStep) -> list[str]:
-        home = self._home
-        return [f"{facet} {id[:100]}" for facet, id in step.places if facet != "device" or home.ids("device", id)]
-
-    def _check(self, step: TracedStep) -> Check:
-        return check_of(self._home, step, self._trace.withheld_inputs)
-
-    def _error(self, error: str | None) -> str | None:
-        """Of an error that is about something hidden, only its type is left."""
-        if not error:
-            return None
-        if error in self._errors_of_hidden_steps:
-            return "failed"
-        if self._home.hidden and hidden_detector(self._home)(error):
-            return next(iter(_ERROR_TYPE.findall(error)), "failed")
-        return without_values(error, [step.data for step in self._steps]) if self._may_have_read_hidden else error
-
-    @cached_property
-    def _errors_of_hidden_steps(self) -> set[str]:
-        """A block repeats the errors of the steps inside it, alone or within its own words."""
-        hidden = [step for step in self._steps if step.error and self._is_hidden(step)]
-        around = [step for step in self._steps if any(f"{one.path}/".startswith(f"{step.path}/") for one in hidden)]
-        return {step.error for step in around if step.error}
-
-    @cached_property
-    def _may_have_read_hidden(self) -> bool:
-        return self._names_hidden(self._trace.sources)

@@ -55,6 +55,14 @@ async def shown_definition(
     return _with_notes(page, [_NOT_RELOADED] if loaded and file.comparable(loaded) != file.comparable(stored) else [])
 
 
+async def known_parts_of(context: PlanContext, entity: Entity) -> frozenset[bytes]:
+    """Return the marks of the parts of a routine that the caller wrote itself. See `known_parts`."""
+    file = _FILES[entity.domain]
+    id = file.id_of(entity) if context.caller.scope.covers(Scope.MANAGE) else None
+    written = await context.definitions.as_written(entity) if id else None
+    return await known_parts(context, file.key, id, dict(written)) if id and written else frozenset()
+
+
 def _with_notes(page: Definition, notes: list[str]) -> ShownDefinition:
     if left_out := list(folded_parts(page)):
         names = ", ".join(left_out[:_MOST_NAMED]) + (" and more" if len(left_out) > _MOST_NAMED else "")

@@ -23,8 +23,9 @@ from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.routines.blueprints import USE_BLUEPRINT, blueprint_use
+from ambient_bridge.home.routines.concealing import UUID
 from ambient_bridge.home.routines.model import is_template
-from ambient_bridge.home.routines.redacting import UUID, redact_definition, withheld_inputs
+from ambient_bridge.home.routines.redacting import redact_definition, withheld_inputs
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.redaction import REDACTED, Json, is_secret_key, redact_text
 from ambient_bridge.worker import in_worker

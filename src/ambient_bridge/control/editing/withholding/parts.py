@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import orjson
 
-from ambient_bridge.home.routines.redacting import is_step
+from ambient_bridge.home.routines.definition_keys import is_step
 from ambient_bridge.home.visible import SOMETHING_HIDDEN
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.redaction import REDACTED, SHORTENED, Json
