@@ -165,3 +165,10 @@ async def test_members_may_be_a_list_of_states_and_a_group_is_taken_member_by_me
     typed = {"text.text": "CANARY-typed"}
     asked = await assistant.call("ha_save_scene", name="C", definition=typed)
     assert "CANARY" not in f"{asked} {audit_text(assistant)}"
+
+
+async def test_a_scene_too_large_for_a_client_to_turn_on_says_so(hub, connect):
+    policy = 'max_entities = 1\n[[allow]]\nactions = ["create", "turn_on"]\nkinds = ["scene", "light"]'
+    assistant = await connect(hub, scope="manage", policy=policy)
+    asked = await assistant.call("ha_save_scene", name="Two", definition={"light.desk": "on", "light.study": "on"})
+    assert "max_entities" in asked["notes"][0] and asked["notes"][0] in (await question(assistant, asked)).detail

@@ -98,4 +98,9 @@ async def _saving(context: PlanContext, slot: Slot, given: Definition) -> Step:
         raise InvalidArgument("The scene has no entities.", "To remove a scene, use ha_delete_routine.")
     definition = saved | written | {"entities": members}
     for_the_owner = shown | written | {"entities": scene_members.for_the_owner(members, before)}
-    return await SCENES.saving(context, slot, definition, for_the_owner)
+    step = await SCENES.saving(context, slot, definition, for_the_owner)
+    most = context.policy.max_entities
+    if len(members.keys() - context.home.hidden) <= most:
+        return step
+    note = f"A client may be refused this scene: it has more than {most} entities, which is the policy's max_entities."
+    return replace(step, detail=f"{step.detail}\n{note}", notes=(*step.notes, note))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ambient_bridge.control.editing.routines.scene_members import require_settable
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.expand import effects_of_unsaved
+from ambient_bridge.control.planning.expand import effects_of_each_unsaved
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.entity import UNKNOWN, Entity
@@ -68,11 +68,11 @@ def _has_a_state(entity: Entity) -> bool:
 
 async def _allowed_states(context: PlanContext, entities: Sequence[Entity]) -> Definition:
     """As with any request for a place, what is not plainly allowed is left out, and can be asked for by name."""
+    entries = {entity.id: await scene_entry(context.hub, entity) for entity in filter(_has_a_state, entities)}
+    scenes = [parse_scene({"entities": {id: entry}}) for id, entry in entries.items()]
+    would_do = await effects_of_each_unsaved(context, Entity("scene.(new)", kind=Kind.SCENE), scenes)
     members: Definition = {}
-    for entity in filter(_has_a_state, entities):
-        entry = await scene_entry(context.hub, entity)
-        scene = parse_scene({"entities": {entity.id: entry}})
-        would_do = await effects_of_unsaved(context, Entity("scene.(new)", kind=Kind.SCENE), scene)
-        if all(context.decide(effect).decision is Decision.ALLOW for effect in would_do.effects):
-            members[entity.id] = entry
+    for (id, entry), effects in zip(entries.items(), would_do, strict=True):
+        if all(context.decide(effect).decision is Decision.ALLOW for effect in effects):
+            members[id] = entry
     return members
