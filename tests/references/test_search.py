@@ -209,3 +209,15 @@ async def test_only_what_would_break_with_a_new_id_is_named_by_it(monkeypatch):
         "sensor.pump_1": [],
     }
     assert answer.complete
+
+
+def test_a_row_that_calls_a_script_is_found_and_a_views_name_keeps_its_secret():
+    row = "{type: entities, entities: [{type: call-service, name: Go, action: script.s}]}"
+    answer = find("script.s", script="sequence: []", card=row, view="The guest password is CANARY")
+    assert values(answer, "view") == ["The guest password is [redacted]"]
+    assert values(find(card=row), "missing") == ["script.s"]
+
+
+def test_a_filter_that_is_a_template_leaves_the_search_incomplete():
+    card = """{type: 'custom:auto-entities', filter: {template: "{{ integration_entities('hue') }}"}}"""
+    assert not find("light.desk", card=card)["complete"]

@@ -14,6 +14,7 @@ from ambient_bridge.control.analysis import replay as replaying
 from ambient_bridge.control.analysis import routes as routing
 from ambient_bridge.control.analysis.explain import try_for_clients
 from ambient_bridge.control.analysis.remembered import check_routes
+from ambient_bridge.control.editing.dashboards.lookup import misspelt_dashboards
 from ambient_bridge.control.planning.route_memory import RouteMemory
 from ambient_bridge.errors import ConfigurationError, HubUnauthorized, HubUnreachable, InvalidArgument
 from ambient_bridge.home.caller import CLI
@@ -73,6 +74,7 @@ async def check(file: Path | None = None, /) -> Exit:
                 faults = [*slips(policy, home, names), *review.faults(policy, home)]
                 warnings = review.warnings(policy, home, names)
                 warnings += await bridge.pipeline.trust_pins.lapses()
+                warnings += await misspelt_dashboards(bridge.hub, policy)
                 unchecked = ""
         except (HubUnreachable, HubUnauthorized) as error:
             unchecked = error.message

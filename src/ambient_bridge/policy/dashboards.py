@@ -1,13 +1,15 @@
 """A dashboard as the rules see it: a thing of the kind `dashboard`, in no room, with an ID made from its address."""
 
 import re
+from collections.abc import Iterable
 
 from anyascii import anyascii
 
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.policy.binding import MissingName
 from ambient_bridge.policy.hiding import would_hide
-from ambient_bridge.policy.rules import Policy
+from ambient_bridge.policy.rules import WHOLE_DOMAIN, Policy
 
 
 def dashboard_entity(url_path: str, title: str = "") -> Entity:
@@ -18,6 +20,18 @@ def dashboard_entity(url_path: str, title: str = "") -> Entity:
         name += " dashboard"
     # No dashboard can be exposed to Assist, so a `hide` of what is unexposed says nothing about one.
     return Entity(f"{Kind.DASHBOARD}.{slug}", name=name, kind=Kind.DASHBOARD, exposed=True)
+
+
+def unknown_dashboards(policy: Policy, url_paths: Iterable[str]) -> list[str]:
+    """Return a warning for the owner on each dashboard that a rule names and that is not among these."""
+    ids = [dashboard_entity(url_path).id for url_path in url_paths]
+    found = []
+    for rule in policy.rules:
+        for id in (*(rule.entities or ()), *rule.excepted):
+            is_of_one = id.startswith(f"{Kind.DASHBOARD}.") and not id.endswith(WHOLE_DOMAIN)
+            if is_of_one and id not in ids and not rule.optional:
+                found.append(MissingName(str(rule), "dashboard", id, False, False, ids).with_a_guess())
+    return found
 
 
 def hides_dashboard(policy: Policy, url_path: str, client: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ambient_bridge.home.dashboards.taps import services_of
 from ambient_bridge.home.routines.model import By, Name, is_template
 from ambient_bridge.home.routines.walk import Mention, Role
 from ambient_bridge.home.templates.evaluate import Environment
@@ -79,11 +80,11 @@ def _found(config: Mapping[str, Any], environment: Environment) -> Iterator[Ment
 def _in_a_call(part: Part) -> Iterator[Mention | Gap]:
     """Yield the action and the targets of a tap action or of a button row."""
     raw = part.value
-    service = raw.get("perform_action") or raw.get("service")
-    if not isinstance(service, str) or not ("." in service or _is_computed_text(service)):
+    services = services_of(raw)
+    if not services:
         return
     call = parse_call(
-        {"action": service, "data": raw.get("data") or raw.get("service_data"), "target": raw.get("target")}
+        {"action": services[0], "data": raw.get("data") or raw.get("service_data"), "target": raw.get("target")}
     )
     targets = [name for name in call.target.names if _PLAIN.fullmatch(name.value) and name.value != _EACH_ENTITY]
     for name in filter(None, [action_named(call), *targets]):
@@ -95,6 +96,8 @@ def _in_a_card(part: Part) -> Iterator[Mention | Gap]:
     card = part.value
     if card.get("type") == "area" and isinstance(area := card.get("area"), str) and not _is_computed_text(area):
         yield Mention(Name(By.AREA, area), Role.CARD, pointer((*part.place, "area")))
+    if part.key == "filter" and card.get("template"):
+        yield Gap(Reason.CARD_FILTER)
     is_filter_rule = part.key == "include" and "filter" in part.place[-3:-1] and "type" not in card
     if is_filter_rule and not ENTITY_ID.fullmatch(pattern := str(card.get("entity_id"))):
         domain = card.get("domain")

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
+from threading import Lock
 
 from cachetools import LRUCache, cached
 
@@ -84,7 +85,7 @@ def action_named(call: Call) -> Name | None:
     return Name(By.ACTION, written) if is_named else None
 
 
-@cached(LRUCache(10_000), key=lambda routine: routine.fingerprint)
+@cached(LRUCache(10_000), key=lambda routine: routine.fingerprint, lock=Lock())
 def _written(routine: Routine) -> _Written:
     """The planner's mentions have the roles. A pass over the plain JSON adds what matters only here."""
     places: dict[Name, list[Part]] = defaultdict(list)

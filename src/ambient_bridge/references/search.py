@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from ambient_bridge.home.copies import on_a_copy
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
@@ -68,8 +69,12 @@ async def references_to(
     That leaves out a reference by registry ID, device, place or label, a script that is called by its key, and the
     helpers that Home Assistant rewrites by itself.
     """
-    index = ReferenceIndex(await read_whole_library(definitions, hub), home)
-    found = {}
+    library, ids = await read_whole_library(definitions, hub), list(entity_ids)
+    return await on_a_copy(home, lambda copy: _references_to(ReferenceIndex(library, copy), ids))
+
+
+def _references_to(index: ReferenceIndex, entity_ids: list[str]) -> IdReferences:
+    home, found = index.home, {}
     for entity_id in entity_ids:
         names = [] if is_hidden(home, entity_id) else [Name(by, entity_id) for by in _SPELLINGS]
         uses = _visible(index, _by_names(index, names))

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.editing.routines.reading import shown_definition
+from ambient_bridge.home.copies import on_a_copy
 from ambient_bridge.tools.tool import ToolCall, read_tool
 from ambient_bridge.views import automations
 from ambient_bridge.views.automations import (
@@ -25,12 +26,12 @@ class OneAutomation(DefinitionQuery):
 async def ha_list_automations(call: ToolCall, wanted: AutomationFilter) -> AutomationList:
     """List automations, whether each is enabled and when it last ran. It also finds the broken ones that name an
     entity that is gone."""
-    library = None
-    if wanted.missing_entities:
-        await call.home()
-        call.bridge.hub.require_admin("automation definitions")
-        library = await read_library(call.bridge.definitions)
-    return automations.automation_list(await call.home(), wanted, library)
+    home = await call.home()
+    if not wanted.missing_entities:
+        return automations.automation_list(home, wanted, None)
+    call.bridge.hub.require_admin("automation definitions")
+    library = await read_library(call.bridge.definitions)
+    return await on_a_copy(await call.home(), lambda copy: automations.automation_list(copy, wanted, library))
 
 
 @read_tool("Read an automation")
@@ -52,4 +53,4 @@ async def ha_find_automations_for_entity(call: ToolCall, wanted: ReferenceQuery)
     entity = home.entity(wanted.entity_id)
     call.bridge.hub.require_admin("automation definitions")
     library = await read_library(call.bridge.definitions, refresh=wanted.refresh)
-    return automations.referrers(await call.home(), wanted, entity, library)
+    return await on_a_copy(await call.home(), lambda copy: automations.referrers(copy, wanted, entity, library))

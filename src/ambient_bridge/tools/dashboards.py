@@ -12,7 +12,6 @@ from ambient_bridge.control.editing.dashboards.lookup import (
 from ambient_bridge.control.editing.dashboards.stored import note_shown, require_unchanged
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.requests.dashboard import DashboardRequest
-from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.home.dashboards.hidden import Hidden
 from ambient_bridge.home.dashboards.parts import Config, Part, views_of
@@ -28,9 +27,7 @@ async def ha_get_dashboard(call: ToolCall, asked: DashboardQuery) -> DashboardAn
     """List dashboards and their views, or read one."""
     context = await call.bridge.pipeline.plan_context(call.caller)
     hidden = Hidden.in_home(context.home)
-    if asked.dashboard is None:
-        if asked.view is not None:
-            raise InvalidArgument("A view needs its dashboard.", "With no arguments, this tool lists both.")
+    if asked.dashboard is None and asked.view is None:
         return DashboardAnswer(dashboards=await _rows(context, hidden))
 
     dashboard = await dashboard_named(context, asked.dashboard)

@@ -3,6 +3,8 @@
 import asyncio
 
 from ambient_bridge.contract.answers import Paged
+from ambient_bridge.home.copies import on_a_copy
+from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub import health
 from ambient_bridge.references.broken import broken_references
 from ambient_bridge.references.index import ReferenceIndex
@@ -23,8 +25,12 @@ async def ha_diagnose_home(call: ToolCall, asked: Paged) -> Diagnosis:
         gaps.attempt("Repairs", health.repairs(hub)),
         read_whole_library(call.bridge.definitions, hub),
     )
-    home = await call.home()
-    broken = broken_references(ReferenceIndex(library, home))
-    findings = state_findings(home, Tolerance.of(call.bridge.settings)) + hub_findings(home, integrations, repairs)
-    not_checked = sorted({*gaps.not_checked, *broken.unchecked})
-    return diagnosis(home, findings + reference_findings(home, broken), not_checked, asked)
+    tolerance = Tolerance.of(call.bridge.settings)
+
+    def diagnose(home: VisibleHome) -> Diagnosis:
+        broken = broken_references(ReferenceIndex(library, home))
+        findings = state_findings(home, tolerance) + hub_findings(home, integrations, repairs)
+        not_checked = sorted({*gaps.not_checked, *broken.unchecked})
+        return diagnosis(home, findings + reference_findings(home, broken), not_checked, asked)
+
+    return await on_a_copy(await call.home(), diagnose)

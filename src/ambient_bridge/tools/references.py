@@ -1,5 +1,6 @@
 """The tool that finds references."""
 
+from ambient_bridge.home.copies import on_a_copy
 from ambient_bridge.references.index import ReferenceIndex
 from ambient_bridge.references.library import read_whole_library
 from ambient_bridge.tools.tool import ToolCall, read_tool
@@ -11,4 +12,4 @@ async def ha_find_references(call: ToolCall, wanted: ReferenceSearch) -> Referen
     """Which routines, groups, helpers and dashboards use an entity, even a gone one. With none: all broken
     references."""
     library = await read_whole_library(call.bridge.definitions, call.bridge.hub)
-    return reference_list(ReferenceIndex(library, await call.home()), wanted)
+    return await on_a_copy(await call.home(), lambda home: reference_list(ReferenceIndex(library, home), wanted))

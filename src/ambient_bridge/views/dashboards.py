@@ -8,7 +8,7 @@ from pydantic import Field
 from ambient_bridge.contract.answers import Answer
 from ambient_bridge.contract.arguments import Arguments, Name
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.dashboards.parts import Config, Part, Path, canonical, pointer, views_of
+from ambient_bridge.home.dashboards.parts import Config, Part, Path, canonical, layout_of, pointer, views_of
 from ambient_bridge.hub.dashboards import Dashboard, Source
 from ambient_bridge.redaction import Json
 
@@ -59,7 +59,7 @@ def dashboard_row(dashboard: Dashboard, title: str, source: Source, shown: Confi
     rows = []
     for index, view in enumerate(map(Part, views_of(shown))):
         path, name = (str(view.own[key]) if view.own.get(key) else None for key in ("path", "title"))
-        rows.append(ViewRow(index=index, path=path, title=name, type=_layout(view)))
+        rows.append(ViewRow(index=index, path=path, title=name, type=layout_of(view)))
     return DashboardRow(url_path=dashboard.url_path, title=title, source=source, views=rows)
 
 
@@ -82,16 +82,6 @@ def dashboard_page(dashboard: Dashboard, shown: Config, view: int | None, cursor
         end += 1
     more = {"truncated": True, "next_cursor": str(end), "hint": _GOES_ON} if end < len(pieces) else {}
     return heading.model_copy(update={"parts": pieces[start:end], **more})
-
-
-def _layout(view: Part) -> str:
-    if "strategy" in view.own:
-        return "generated"
-    if view.type:
-        return view.type
-    if view.own.get("panel"):
-        return "panel"
-    return "sections" if isinstance(view.value, dict) and "sections" in view.value else "masonry"
 
 
 def _pieces(value: Json, path: Path) -> Iterator[Piece]:

@@ -11,7 +11,7 @@ from ambient_bridge.references.broken import Absent, BrokenReferences, Status
 from ambient_bridge.references.model import Referrer, Sort
 from ambient_bridge.views.findings import Finding, Severity, gravest_first
 from ambient_bridge.views.health import failures, own_part, repair_lines
-from ambient_bridge.views.reference_list import shown_name
+from ambient_bridge.views.reference_list import referrer_name
 from ambient_bridge.views.references import Missing
 from ambient_bridge.views.rows import first_few
 
@@ -51,7 +51,7 @@ def reference_findings(home: VisibleHome, broken: BrokenReferences) -> list[Find
             named[use.referrer].add(_described(absent))
     findings = []
     for referrer, words in named.items():
-        subject = f"{_SUBJECTS.get(referrer.sort, referrer.sort)} '{shown_name(home, referrer.name)}'"
+        subject = f"{_SUBJECTS.get(referrer.sort, referrer.sort)} '{referrer_name(home, referrer)}'"
         findings.append(_names_what_is_gone(subject, referrer.entity, words))
     return findings
 

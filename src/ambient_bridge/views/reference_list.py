@@ -5,6 +5,7 @@ from pydantic import Field
 from ambient_bridge.contract.answers import Answer, Page, Paged
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.errors import Ambiguous, NotFound
+from ambient_bridge.home.dashboards.secret_text import without_secrets
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.mentions import hidden_detector
 from ambient_bridge.home.routines.naming import entity_id_of
@@ -14,7 +15,7 @@ from ambient_bridge.hub.syntax.template_names import ENTITY_ID
 from ambient_bridge.redaction import redact_prose
 from ambient_bridge.references.broken import REGISTRY_ID, Absent, Status, broken_references, status_of
 from ambient_bridge.references.index import ReferenceIndex
-from ambient_bridge.references.model import ENTITY_DOMAINS, Sort, Use
+from ambient_bridge.references.model import ENTITY_DOMAINS, Referrer, Sort, Use
 from ambient_bridge.references.search import uses_of, uses_of_id
 
 _LONGEST_NAME = 100
@@ -80,9 +81,14 @@ def reference_list(index: ReferenceIndex, wanted: ReferenceSearch) -> ReferenceL
     )
 
 
-def shown_name(home: VisibleHome, text: str) -> str:
-    """Return the name of a referrer or of a view as it may be shown."""
-    return redact_prose(home.conceal(text), _LONGEST_NAME)
+def referrer_name(home: VisibleHome, referrer: Referrer) -> str:
+    """Return a referrer's name as it may be shown. A dashboard named after something hidden goes by its address."""
+    tells_too_much = referrer.sort is Sort.DASHBOARD and hidden_detector(home)(referrer.name)
+    return _shown(home, referrer.id if tells_too_much else referrer.name)
+
+
+def _shown(home: VisibleHome, text: str) -> str:
+    return redact_prose(without_secrets(home.conceal(text)), _LONGEST_NAME)
 
 
 def _broken(index: ReferenceIndex, wanted: ReferenceSearch) -> ReferenceList:
@@ -136,7 +142,7 @@ def _row(home: VisibleHome, use: Use, absent: Absent | None = None) -> UseRow:
         status=absent.status if absent else None,
         type=referrer.sort,
         id=home.conceal(referrer.id),
-        name=shown_name(home, referrer.name),
+        name=referrer_name(home, referrer),
         role=use.role,
         by=use.by,
         action=use.service,
@@ -154,4 +160,4 @@ def _view(home: VisibleHome, use: Use) -> str | None:
         return None
     index = use.path.split("/")[2]
     name = use.referrer.views.get(index, index)
-    return index if hidden_detector(home)(name) else shown_name(home, name)
+    return index if hidden_detector(home)(name) else _shown(home, name)

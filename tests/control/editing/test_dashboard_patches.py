@@ -81,6 +81,11 @@ def test_secrets_in_text_are_withheld_and_ordinary_text_is_not():
         "/local/a.png?x=CANARY",
         "**Password:** CANARY",
         "The gate code is CANARY",
+        "WLAN-Passwort: CANARY",
+        "Mot de passe : CANARY",
+        "cam.local/view?k=CANARY",
+        "https://CANARY13abcdef0123456789abcdef012.remote.invalid/",
+        "[[[ return user.id == 'CANARY0123456789abcdef0123456789' ]]]",
         "WIFI:T:WPA;S:Home;P:CANARY;;",
         "{{ states('input_text.pin') == 'CANARY' }}",
     ]
@@ -89,10 +94,45 @@ def test_secrets_in_text_are_withheld_and_ordinary_text_is_not():
         "/local/Plan_2024-v2.png?v=3",
         "/lovelace/kitchen#lights",
         "mdi:door-open",
+        "Is it on? a=1. The user has a code for 2024",
         "## Today\n[Docs](https://www.home-assistant.io/dashboards/cards/), at 10:30, {{ 7 // 2 }} km/h",
         "Write to mailto:me@example.invalid",
     ]
     assert list(map(without_secrets, ordinary)) == ordinary
+
+
+def test_secrets_under_a_custom_cards_own_keys_are_withheld():
+    device = {"device_id": "0123456789abcdef" * 2}
+    cards = [
+        {"type": "custom:state-switch", "entity": "user", "states": {"4711" + "abcdef0" * 4: markdown("a")}},
+        {"type": "custom:map-card", "x": 52.374711, "center": [52.374711, 4.894711], "zoom": 1.5},
+        {"type": "custom:x", "pass": "4711", "licence": "a4711" * 6, "target": device},
+        {"type": "conditional", "conditions": [{"entity": "input_number.pin", "state": "4711"}]},
+        markdown("Door code 4711"),
+    ]
+    text = str(shown(dashboard(*cards)))
+    assert ("4711" in text, str(device) in text, "1.5" in text) == (False, True, True)
+
+
+def test_a_card_goes_into_the_last_section_and_nothing_goes_where_it_would_not_show():
+    card, before = (
+        markdown("a"),
+        {"views": [{"path": "a", "sections": [{}, {}]}, {"type": "sections"}, {"cards": [{}]}]},
+    )
+    assert patched(before, [put("/cards/-", card)], 0)["views"][0]["sections"] == [{}, {"cards": [card]}]
+    assert patched(before, [put("/cards/-", card)], 1)["views"][1]["sections"] == [{"type": "grid", "cards": [card]}]
+    require_sound(before, patched(before, [put("/views/-", {"path": "b", "type": "custom:grid-layout"})], 0))
+    for operation in (
+        put("/cards/-", card),
+        put("/views/-", card),
+        put("/views/-", {"path": "a"}),
+        put("/views/0/sections/-", card),
+        put("/views/0/cards/0", card),
+        put("/views/2/sections/-", {"type": "grid"}),
+    ):
+        after = patched(before, [put("/views/2/cards/0/type", "map"), operation], None)
+        with pytest.raises(BridgeError, match="would not show"):
+            require_sound(before, after)
 
 
 def test_nothing_hidden_shows_wherever_it_is_named():

@@ -7,7 +7,7 @@ from ambient_bridge.policy.presets import Preset, preset_of
 from ambient_bridge.tools.catalogue import invoke
 from tests.fixtures.writes import audited
 
-FAMILY = "family-home"
+FAMILY, LOCK = "family-home", "lock.main_entrance"
 DESK = {"type": "tile", "entity": "light.desk"}
 
 
@@ -63,6 +63,16 @@ async def test_a_card_is_added_once_the_owner_approves_and_is_undone_with_every_
     assert "xyzzy" not in str(log)
 
 
+async def test_a_dashboard_or_view_that_is_not_named_is_the_one_that_can_be_meant(hub, trusted):
+    assistant = await trusted(hub)
+    assert (await assistant.call("ha_get_dashboard", view="outside"))["dashboard"] == FAMILY
+    several = await assistant.error("ha_edit_dashboard", patch=add(DESK))
+    assert (several["error"], several["candidates"]) == ("ambiguous", ["0: Downstairs", "1: Outside"])
+    hub.save_dashboard(None, {"views": [{"type": "sections", "sections": [{"type": "grid"}]}]})
+    await assistant.approve(await assistant.call("ha_edit_dashboard", patch=add(DESK)))
+    assert hub.dashboard(None) == {"views": [{"type": "sections", "sections": [{"type": "grid", "cards": [DESK]}]}]}
+
+
 async def test_an_edit_made_meanwhile_is_never_overwritten(hub, trusted):
     assistant, config = await trusted(hub), {"views": [{"cards": [DESK]}, {"cards": []}]}
 
@@ -103,8 +113,22 @@ async def test_the_owner_is_told_of_every_card_that_opens_something_guarded_and_
         {"type": "alarm-panel", "name": "panel", "entity": "alarm_control_panel.security"},
         {"type": "area", "name": "area", "area": "garage"},
         {"type": "custom:mushroom-lock-card", "name": "custom", "entity": "lock.main_entrance"},
+        {"type": "entity-button", "name": "old button", "entity": "switch.garage_relay"},
+        {"type": "area", "name": "covers", "area": "garden", "features": [{"type": "area-controls"}]},
+        {"type": "tile", "name": "own", "entity": LOCK, "tap_action": {"action": "toggle", "entity": "light.desk"}},
+        button("third part", "lock.unlock.x", entity_id=LOCK),
     ]
+    unlocking = {"type": "call-service", "action": "lock.unlock", "data": {"entity_id": LOCK}}
+    rows = [
+        {"type": "simple-entity", "name": "header", "entity": "switch.garage_relay"},
+        unlocking | {"name": "two services", "perform_action": "light.turn_on"},
+        unlocking | {"name": "two targets", "target": {"entity_id": "lock.safe"}},
+    ]
+    opening.append({"type": "entities", "show_header_toggle": True, "entities": rows})
     ordinary = [
+        {"type": "custom:mushroom-entity-card", "entity": LOCK},
+        {"type": "custom:mushroom-chips-card", "chips": [{"type": "entity", "entity": LOCK}]},
+        {"type": "custom:auto-entities", "filter": {"include": [{"attributes": {"device_class": "battery"}}]}},
         DESK,
         button("lock up", "lock.lock", entity_id="lock.main_entrance"),
         {"type": "tile", "entity": "lock.main_entrance"},
@@ -120,7 +144,12 @@ async def test_the_owner_is_told_of_every_card_that_opens_something_guarded_and_
     assert await told("outside", add({"type": "grid", "cards": ordinary})) == []
     warnings = await told("outside", add({"type": "grid", "cards": opening}))
     named = {line.split("“")[1].partition("”")[0] for line in warnings if " can " in line}
-    assert named == {card.get("name", "row") for card in opening}
+    assert named == {card.get("name", "row") for card in opening + rows}
+    assert any("“two targets”" in line and "Main Entrance" in line for line in warnings)
+    sidebar = {"sections": [{"cards": [{"type": "entities", "entities": [LOCK]}]}]}
+    assert "can unlock Main Entrance" in (await told(0, add(sidebar, "/sidebar")))[0]
+    link = {"type": "markdown", "content": "[Lights](/api/webhook/a)"}
+    assert len(await told(1, add(link) + add({"strategy": {"type": "original-states"}}, "/views/-"))) == 2
     assert "a long press can unlock Main Entrance (through Good Morning → Let In)." in "".join(warnings)
 
     [relabelled] = await told(0, [{"op": "replace", "path": "/sections/1/cards/1/name", "value": "Kitchen light"}])
@@ -133,11 +162,14 @@ async def test_the_owner_is_told_of_every_card_that_opens_something_guarded_and_
 
 async def test_the_warning_leads_the_title_and_the_page_and_stays_text(hub, serve, sign_in):
     rule = 'actions = ["change"]\nkinds = ["dashboard"]\n[[hide]]\nkinds = ["lock"]'
+    rule += '\n[[hide]]\nentities = ["dashboard.wall-panel", "dashboard.famly-home"]'
     served = await serve(hub, policy=f"version = 1\n[[allow]]\n{rule}\n")
     record, _ = await served.tokens.create("laptop", Scope.MANAGE)
     given = {"dashboard": FAMILY, "view": 1, "patch": add(button("<b>Kitchen light</b>", "script.let_in"))}
     asked = (await invoke(served.bridge, Origin(record.caller), "ha_edit_dashboard", given)).data
-    page = await (await sign_in(served)).text(f"/approvals/{asked['approval']['id']}")
+    owner = await sign_in(served)
+    page, rules = await owner.text(f"/approvals/{asked['approval']['id']}"), await owner.text("/policy")
+    assert (rules.count("which Home Assistant does not have"), "dashboard.famly_home" in rules) == (1, True)
     assert "<h1><bdi>A card will be able to unlock Main Entrance. Change Family dashboard?" in page
     assert page.index("The card “&lt;b&gt;Kitchen light") < page.index("What will happen")
     assert "Main Entrance" not in str(asked)
@@ -169,6 +201,10 @@ async def test_what_is_hidden_is_as_if_it_did_not_exist_and_survives_an_edit(hub
 
     assert await notes("lock.workshop") == ["A card will be able to unlock Workshop."]
     assert await notes("lock.main_entrance") == await notes("lock.absent")
+
+    move = [{"op": "move", "from": "/sections/1/cards/0", "path": "/sections/0/cards/0"}]
+    plan = await assistant.call("ha_edit_dashboard", dashboard=FAMILY, view=0, patch=move, dry_run=True)
+    assert [word for word in ("main_entrance", "Way In") if word in str(plan)] == []
 
     patch = add(DESK, "/views/0/sections/1/cards/0")
     await assistant.approve(await assistant.call("ha_edit_dashboard", dashboard=FAMILY, view=0, patch=patch))

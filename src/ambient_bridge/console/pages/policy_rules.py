@@ -12,6 +12,7 @@ from ambient_bridge.console.pages.policy import callers_by_name
 from ambient_bridge.console.policy_preview import confirm_page
 from ambient_bridge.console.rule_words import key_of, rule_words, warning_words
 from ambient_bridge.console.session_guard import SessionGuard
+from ambient_bridge.control.editing.dashboards.lookup import misspelt_dashboards
 from ambient_bridge.control.policy_edits.repairs import gone_names
 from ambient_bridge.errors import HubUnauthorized, HubUnreachable, NotFound
 from ambient_bridge.home.kind_words import PLURALS
@@ -35,6 +36,7 @@ async def rules(browser: BrowserRequest) -> Response:
     if home:
         with suppress(HubUnreachable, HubUnauthorized):
             warnings += await browser.bridge.pipeline.trust_pins.lapses()
+            warnings += await misspelt_dashboards(hub, policy)
     all_rules, words = [rule_words(rule, hub.home) for rule in policy.rules], fold(browser.asked("find")).split()
     return await browser.page(
         "policy_rules.html",

@@ -19,7 +19,7 @@ _TELLING = ("op", "path", "from")
 class DashboardRequest(Request):
     tool: ClassVar[str] = "ha_edit_dashboard"
 
-    dashboard: Name
+    dashboard: Name | None = None
     view: Name | None = Field(None, description="Paths start in it")
     patch: list[dict[str, Any]] = Field(description="RFC 6902")
 

@@ -15,8 +15,8 @@ Path: TypeAlias = tuple[str | int, ...]
 _LISTS = frozenset(
     {"views", "sections", "cards", "badges", "entities", "elements", "chips", "rows", "buttons", "tabs", "series"}
 )
-_SINGLES = frozenset({"card", "row", "header", "footer"})
-_LAYOUT = ("", "views", "sections")
+_SINGLES = frozenset({"card", "row", "header", "footer", "sidebar"})
+_LAYOUT = ("", "views", "sidebar", "sections")
 _LABELS = ("name", "title", "heading", "primary", "label")
 _LOOKS = frozenset(
     {*_LABELS, "icon", "color", "theme", "aspect_ratio", "alt_text", "fit_mode", "vertical", "visibility", "text_only"}
@@ -48,7 +48,7 @@ class Part:
 
     @property
     def is_layout(self) -> bool:
-        """Whether it is the dashboard, a view or a section."""
+        """Whether it is the dashboard, a view, a view's sidebar or a section."""
         return self.slot in _LAYOUT and (self.parent is None or self.parent.is_layout)
 
     @property
@@ -98,6 +98,17 @@ def views_of(config: Json) -> list[Json]:
     """Return a dashboard's views."""
     views = config.get("views") if isinstance(config, dict) else None
     return views if isinstance(views, list) else []
+
+
+def layout_of(view: Part) -> str:
+    """Return a view's type, which Home Assistant works out from its keys where none is given."""
+    if "strategy" in view.own:
+        return "generated"
+    if view.type:
+        return view.type
+    if view.own.get("panel"):
+        return "panel"
+    return "sections" if isinstance(view.value, dict) and "sections" in view.value else "masonry"
 
 
 def templates_of(part: Part, config: Config) -> list[Json]:

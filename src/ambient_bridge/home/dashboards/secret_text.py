@@ -23,6 +23,14 @@ _LABELLED = re.compile(
     r" {0,8}+)(?!\{[{%])[^\n|]+",
     re.IGNORECASE,
 )
+_LABELLED_ABROAD = re.compile(
+    r"((?:passwort|kennwort|wachtwoord|mot de passe|contraseña|senha|lösenord|passord|adgangskode|salasana|hasło|heslo"
+    r"|jelszó|пароль|密码|密碼|パスワード|비밀번호)[*_` ]{0,4}[:：=|][*_`]{0,3} {0,8}+)(?!\{[{%])[^\n|]+",
+    re.IGNORECASE,
+)
+_DIGITS_OF_A_CODE = re.compile(r"((?:code|\bpin)[*_` ]{1,6})\d{4,}", re.IGNORECASE)
+_QUERY = re.compile(r"""(?<=[\w/])\?(?!(?:v|ver|version)=[\d.]{1,10}(?![^\s"')]))[\w.-]{1,64}=[^\s"'<>`)]+""")
+_RANDOM = re.compile(r"(?<![a-z0-9])(?=[a-z]{0,64}\d)(?=\d{0,64}[a-z])[a-z0-9]{24,}", re.IGNORECASE)
 _ABOUT_A_CODE = re.compile(r"(?<![a-z])(?:code|pin|passw\w*|passcode|token|secret)(?![a-z])", re.IGNORECASE)
 _COMPARED = re.compile(r"""([=!]=\s*|is_state\([^,()]+,\s*)(?!['"](?:on|off|unknown|unavailable)['"])"""
                        r"""(?:'[^']+'|"[^"]+"|\d{3,})""")  # fmt: skip
@@ -34,13 +42,28 @@ def without_secrets(text: str) -> str:
         text = _ADDRESS.sub(lambda found: _keeping_its_end(found[0]), text)
         text = _LOCAL_ADDRESS.sub(lambda found: _keeping_its_end(found[0]), text)
         text = _INLINE_FILE.sub(rf"\1{REDACTED}", text)
+    if "?" in text:
+        text = _QUERY.sub(f"?{REDACTED}", text)
+    if "user" in text.lower():
+        text = _RANDOM.sub(REDACTED, text)
     if "@" in text:
         text = _LOGIN.sub(f"{REDACTED}@", text)
     if is_template(text) and _ABOUT_A_CODE.search(text):
         text = _COMPARED.sub(rf"\1{REDACTED}", text)
-    text = _WIFI.sub(rf"\1{REDACTED}", _LABELLED.sub(rf"\1{REDACTED}", text))
+    for labelled in (_LABELLED, _LABELLED_ABROAD, _DIGITS_OF_A_CODE, _WIFI):
+        text = labelled.sub(rf"\1{REDACTED}", text)
     # An answer is redacted once more on its way out, and must then read the same.
     return redact_text(redact_text(text))
+
+
+def is_random(text: str) -> bool:
+    """Tell whether a whole text is a long run of letters and digits, as an API key or a user's ID is."""
+    return _RANDOM.fullmatch(text) is not None
+
+
+def is_about_a_code(text: str) -> bool:
+    """Tell whether a text, such as an entity's ID, has a word for a code or a password."""
+    return _ABOUT_A_CODE.search(text) is not None
 
 
 def _keeping_its_end(found: str) -> str:
@@ -53,7 +76,7 @@ def _address(address: str) -> str:
     site = _SITE.fullmatch(address)
     if not site or address.partition("//")[0].startswith("/"):
         return _path(address, is_checked=address.startswith("/api/"))
-    start = f"{site['scheme']}//{f'{REDACTED}@' if site['user'] else ''}{site['host']}"
+    start = f"{site['scheme']}//{f'{REDACTED}@' if site['user'] else ''}{_RANDOM.sub(REDACTED, site['host'])}"
     if site["scheme"].lower() not in _WEB:
         return f"{start}/{REDACTED}" if site["rest"].strip("/") else start + site["rest"]
     return start + _path(site["rest"], is_checked=True)

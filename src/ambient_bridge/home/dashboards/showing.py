@@ -9,14 +9,15 @@ from typing import Self
 
 from ambient_bridge.home.dashboards.hidden import Hidden
 from ambient_bridge.home.dashboards.parts import Config, Part, holds_parts, type_of
-from ambient_bridge.home.dashboards.secret_text import without_secrets
+from ambient_bridge.home.dashboards.secret_text import is_about_a_code, is_random, without_secrets
 from ambient_bridge.home.routines.redacting import redact_definition
 from ambient_bridge.home.visible import SOMETHING_HIDDEN
 from ambient_bridge.redaction import REDACTED, SHORTENED, Json, is_secret_key
 
 _DATA = ("data", "service_data")
 _SERVICE_KEYS = ("perform_action", "service", "action")
-_USERS = frozenset({"user", "users"})
+_PRIVATE_KEYS = frozenset({"user", "users", "pass", "pw", "appid", "app_id"})
+_HOLDS_AN_ID = re.compile(r"device|entit|entry|area|floor|label|pipeline")
 _STATES = frozenset({"state", "state_not", "value"})
 _TYPED_IN = re.compile(r"(?:input_)?text\.")
 _ONLY_LABELS = ("heading", "section", "divider")
@@ -67,7 +68,7 @@ def _part(part: Part, hidden: Hidden) -> Json:
         return whole
     if not isinstance(part.value, dict):
         return whole if hidden.is_used_by(part.value) else _value("entity", part.value, hidden)
-    if any(without_secrets(key) != key for key in part.value) and part.parent:
+    if any(map(_is_a_secret, part.value)) and part.parent:
         return Withheld(REDACTED, part.value, is_a_part=True)
 
     inner: dict[str, list[Json]] = {}
@@ -95,10 +96,12 @@ def _is_emptied(parts: list[Json]) -> bool:
 
 
 def _mapping(mapping: Config, hidden: Hidden) -> Config:
-    is_typed_in = _TYPED_IN.match(str(mapping.get("entity")))
+    entity = str(mapping.get("entity"))
+    is_typed_in = _TYPED_IN.match(entity) or is_about_a_code(entity)
     found: Config = {}
     for key, item in mapping.items():
-        is_secret = is_secret_key(key) or key in _USERS or (is_typed_in and key in _STATES)
+        is_its_value = is_typed_in and key in _STATES and item not in ("on", "off")
+        is_secret = is_secret_key(key) or key in _PRIVATE_KEYS or is_its_value
         if is_secret and item not in (None, "") and not isinstance(item, bool):
             found[key] = Withheld(REDACTED, item)
         elif key in _DATA and isinstance(item, dict) and any(name in mapping for name in _SERVICE_KEYS):
@@ -119,12 +122,22 @@ def _data(action: Config, data: Config, hidden: Hidden) -> Json:
     return {key: found[key] if allowed.get(key) == item else Withheld(REDACTED, item) for key, item in data.items()}
 
 
+def _is_a_secret(key: str) -> bool:
+    return is_random(key) or without_secrets(key) != key
+
+
+def _is_a_coordinate(value: Json) -> bool:
+    """Map cards keep a place under keys of their own, such as `x` or `center`."""
+    return isinstance(value, float) and 1 < abs(value) <= 180 and round(value, 3) != value
+
+
 def _value(key: str, value: Json, hidden: Hidden) -> Json:
     if isinstance(value, list):
         return [_value(key, item, hidden) for item in value]
     if isinstance(value, dict):
-        has_a_secret_key = any(without_secrets(name) != name for name in value)
-        return Withheld(REDACTED, value) if has_a_secret_key else _mapping(value, hidden)
+        return Withheld(REDACTED, value) if any(map(_is_a_secret, value)) else _mapping(value, hidden)
+    if _is_a_coordinate(value) or (isinstance(value, str) and is_random(value) and not _HOLDS_AN_ID.search(key)):
+        return Withheld(REDACTED, value)
     if not isinstance(value, str):
         return value
     if hidden.is_named_in(key, value):

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ambient_bridge.home.dashboards.parts import Config, Part, texts, type_of
+from ambient_bridge.home.routines.model import TARGET_KEYS
 from ambient_bridge.redaction import Json
 
 ENTITY_ID = re.compile(r"[a-z_][a-z0-9_]*\.[a-z0-9_]+")
@@ -32,17 +33,20 @@ _OTHER_CONTROLS: Mapping[str, Mapping[str, Config]] = {
     "vacuum": {"start": {}, "return_to_base": {}},
     "lawn_mower": {"start_mowing": {}, "dock": {}},
 }
-_TOGGLED_BY_AN_ICON = frozenset(
+_TOGGLED_BY_A_HEADER = frozenset(
     {"light", "switch", "fan", "input_boolean", "automation", "humidifier", "valve", "group"}
-    | {"button", "input_button", "scene"}
 )
+_TOGGLED_BY_AN_ICON = _TOGGLED_BY_A_HEADER | {"button", "input_button", "scene"}
+_BUTTONS = ("button", "entity-button")
 _WITH_CONTROLS = frozenset({"light", "alarm-panel", "humidifier", "thermostat", "media-control", "toggle-group"})
 _WITH_ROWS = frozenset({"entities", "entity-filter"})
 _ONLY_DRAWS = re.compile(r"graph|chart|gauge|history|logbook|plotly|config-template")
+_WITHOUT_CONTROLS = frozenset({"custom:mushroom-entity-card", "custom:mushroom-entity-badge"})
 _CONDITIONS = frozenset({"visibility", "conditions", "state_filter", "triggers_update", "exclude"})
 _MAKES_NO_CALL = ("none", "more-info", "navigate", "assist")
 _THE_CARDS_OWN = ("entity", "this.entity_id")
 _FILLED_IN_LATER = re.compile(r"\[\[|\$\{")
+_SENSORS = re.compile(r"(?:binary_)?sensor(?:\.[\w*]+)?")
 _GESTURES = {
     "tap_action": "a tap",
     "hold_action": "a long press",
@@ -69,18 +73,17 @@ def taps_of(part: Part, shared: list[Json]) -> list[Tap]:
     taps = list(_by_default(part))
     for keys in (part.own, *shared):
         taps += _actions(keys, "", _entity_of(part.own))
+        if any("/api/webhook/" in text for _, text in texts(keys)):
+            taps.append(Tap(_GESTURES["tap_action"], None))
     return taps
 
 
-def service_of(action: Config) -> str | None:
-    """Return the service that an action, a row or an element calls, if it calls one."""
+def services_of(action: Config) -> list[str]:
+    """Return the services that an action, a row or an element names. Which key counts differs from card to card."""
     if action.get("action") in (*_MAKES_NO_CALL, "toggle", "url"):
-        return None
-    for key in ("perform_action", "service", "action"):
-        service = action.get(key)
-        if isinstance(service, str) and ("." in service or "{" in service or "[[" in service):
-            return service
-    return None
+        return []
+    named = (action.get(key) for key in ("perform_action", "service", "action"))
+    return [name for name in named if isinstance(name, str) and ("." in name or "{" in name or "[[" in name)]
 
 
 def _entity_of(keys: Config) -> str | None:
@@ -93,14 +96,18 @@ def _by_default(part: Part) -> Iterator[Tap]:
     holder = next((one for one in part.lineage()[1:] if one.type not in ("conditional", "")), None)
     within = holder.type if holder else ""
     is_a_row = part.slot in ("entities", "row", "chips", "buttons")
-    if type.startswith("custom:") or (is_a_row and within.startswith("custom:")):
-        if not part.is_layout and not _ONLY_DRAWS.search(type if type.startswith("custom:") else within):
+    yield from _of_a_header(part)
+    yield from _of_button_features(own, entity)
+    if part.is_layout and "strategy" in own:
+        yield Tap(_CONTROLS, None)
+    elif type.startswith("custom:") or (is_a_row and within.startswith("custom:")):
+        if not part.is_layout and _may_have_controls(type, within):
             yield from _of_a_custom_card(own)
     elif type == "area":
         yield from _of_an_area(own)
     elif type in _WITH_CONTROLS or own.get("features") or (is_a_row and _has_controls(type, within)):
         yield from _controls(entity)
-    elif (type == "button" or (is_a_row and within == "buttons")) and "tap_action" not in own:
+    elif (type in _BUTTONS or (is_a_row and within == "buttons")) and "tap_action" not in own:
         yield from _toggling(entity, _GESTURES["tap_action"])
     elif entity.partition(".")[0] in _TOGGLED_BY_AN_ICON:
         gesture = "icon_tap_action" if type == "tile" else "tap_action"
@@ -113,6 +120,32 @@ def _has_controls(row_type: str, card_type: str) -> bool:
     return (card_type in _WITH_ROWS and not is_only_shown) or card_type == "toggle-group"
 
 
+def _may_have_controls(type: str, within: str) -> bool:
+    """Tell whether a custom card, or a row within one, may do more than its actions say."""
+    if type in _WITHOUT_CONTROLS or (type, within) == ("entity", "custom:mushroom-chips-card"):
+        return False
+    return not _ONLY_DRAWS.search(type if type.startswith("custom:") else within)
+
+
+def _of_a_header(row: Part) -> Iterator[Tap]:
+    """The switch in a card's header works every row that can be toggled, even one that has no switch of its own."""
+    card, entity = row.parent, _entity_of(row.own) or ""
+    if not card or row.slot != "entities" or card.type not in _WITH_ROWS or _has_controls(row.type, card.type):
+        return
+    keys = next((inner.own for inner in card.children() if inner.slot == "card"), {}) | card.own
+    if keys.get("show_header_toggle", keys.get("title")) and entity.partition(".")[0] in _TOGGLED_BY_A_HEADER:
+        yield from _toggling(entity, "the switch in its card's header")
+
+
+def _of_button_features(card: Config, entity: str) -> Iterator[Tap]:
+    """A button among the features hands its `data` to the card's script."""
+    features = card.get("features")
+    for feature in features if isinstance(features, list) and entity.startswith("script.") else ():
+        if isinstance(feature, dict) and feature.get("data"):
+            data: Config = {"variables": feature["data"]}
+            yield Tap(_CONTROLS, {"action": "script.turn_on", "target": {"entity_id": entity}, "data": data})
+
+
 def _of_a_custom_card(keys: Json) -> Iterator[Tap]:
     """What a custom card does with an entity cannot be known, so it counts as having that entity's controls."""
     for path, text in texts(keys):
@@ -122,15 +155,25 @@ def _of_a_custom_card(keys: Json) -> Iterator[Tap]:
     filter = keys.get("filter") if isinstance(keys, dict) else None
     included = filter.get("include") if isinstance(filter, dict) else None
     for rule in included if isinstance(included, list) else ():
-        if not (isinstance(rule, dict) and "sensor" in str(rule.get("domain") or rule.get("entity_id"))):
+        if not _picks_only_sensors(rule):
             yield Tap(_CONTROLS, None)
 
 
+def _picks_only_sensors(rule: Json) -> bool:
+    if not isinstance(rule, dict):
+        return False
+    attributes = rule.get("attributes")
+    is_of_batteries = isinstance(attributes, dict) and attributes.get("device_class") == "battery"
+    return is_of_batteries or _SENSORS.fullmatch(str(rule.get("domain") or rule.get("entity_id"))) is not None
+
+
 def _of_an_area(card: Config) -> Iterator[Tap]:
-    """An area card has switches for these three. Covers are among its controls only where they are asked for."""
+    """An area card has switches for these three. Its feature has covers too, unless it lists other controls."""
     services = [f"{domain}.{name}" for domain in ("light", "switch", "fan") for name in _SWITCHING]
-    named = [text for _, text in texts(card.get("features"))]
-    if any(re.fullmatch(r"cover(?:-(?:garage|gate|door|window|damper))?", text) for text in named):
+    features = card.get("features")
+    named = [text for _, text in texts(features)]
+    has_all = isinstance(features, list) and any(isinstance(one, dict) and not one.get("controls") for one in features)
+    if has_all or any(re.fullmatch(r"cover(?:-(?:garage|gate|door|window|damper))?", text) for text in named):
         services += ["cover.open_cover", "cover.close_cover"]
     for service in services:
         yield Tap(_CONTROLS, {"action": service, "target": {"area_id": card.get("area")}})
@@ -163,11 +206,14 @@ def _actions(value: Json, key: str, entity: str | None, gesture: str = "a tap") 
     gesture = _GESTURES.get(key, gesture)
     if isinstance(value, list):
         for item in value:
-            yield from _actions(item, "", entity, gesture)
+            yield from _actions(item, key, entity, gesture)
     elif isinstance(value, str) and key.endswith("_action") and key != "perform_action":
         if value == "toggle" or _FILLED_IN_LATER.search(value):
             yield from _toggling(entity if value == "toggle" else None, gesture)
     elif isinstance(value, dict):
+        # Home Assistant's cards toggle their own entity, and some custom ones take the action's.
+        if key.endswith("_action") and value.get("action") == "toggle" and entity and _entity_of(value):
+            yield from _toggling(entity, gesture)
         entity = _entity_of(value) or entity
         yield from _action(value, entity, gesture)
         if key and type_of(value):  # a card in a pop-up, or in a field of a custom card
@@ -180,13 +226,23 @@ def _actions(value: Json, key: str, entity: str | None, gesture: str = "a tap") 
 def _action(action: Config, entity: str | None, gesture: str) -> Iterator[Tap]:
     if action.get("action") == "toggle":
         yield from _toggling(entity, gesture)
-    elif "/api/webhook/" in f"{action.get('url_path')} {action.get('url')}":
-        yield Tap(gesture, None)
-    elif service := service_of(action):
-        for data in [action[key] for key in ("data", "service_data") if action.get(key)] or [{}]:
-            step = {"action": service, "target": _aimed(action.get("target"), entity), "data": _aimed(data, entity)}
-            is_unknown = any(_FILLED_IN_LATER.search(text) for _, text in texts(step))
-            yield Tap(gesture, None if is_unknown else step)
+    for service in services_of(action):
+        # The frontend drops whatever follows a second dot.
+        name = ".".join(service.split(".")[:2]) if ENTITY_ID.match(service) else service
+        for target, data in _arguments(action):
+            step = {"action": name, "target": _aimed(target, entity), "data": _aimed(data, entity)}
+            if any(_FILLED_IN_LATER.search(text) for _, text in texts(step)):
+                yield Tap(gesture, None)
+            if not any(_FILLED_IN_LATER.search(text) for _, text in texts([name, step["target"]])):
+                yield Tap(gesture, step)
+
+
+def _arguments(action: Config) -> Iterator[tuple[Json, Json]]:
+    """Yield each target and data that a card may send. A row that calls a service leaves out its `target`."""
+    for data in [action[key] for key in ("data", "service_data") if action.get(key)] or [{}]:
+        yield action.get("target"), data
+        if action.get("target") and isinstance(data, dict) and not TARGET_KEYS.keys().isdisjoint(data):
+            yield None, data
 
 
 def _aimed(keys: Json, entity: str | None) -> Json:

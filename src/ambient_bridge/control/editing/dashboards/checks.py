@@ -11,9 +11,20 @@ from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
 from ambient_bridge.home.dashboards.active_content import active_content
 from ambient_bridge.home.dashboards.addresses import may_send_a_state
-from ambient_bridge.home.dashboards.parts import Config, Part, Path, canonical, last_key, nodes, pointer, texts
+from ambient_bridge.home.dashboards.parts import (
+    Config,
+    Part,
+    Path,
+    canonical,
+    last_key,
+    layout_of,
+    nodes,
+    pointer,
+    texts,
+    views_of,
+)
 from ambient_bridge.home.dashboards.showing import Withheld
-from ambient_bridge.home.dashboards.taps import ENTITY_ID, service_of
+from ambient_bridge.home.dashboards.taps import ENTITY_ID, services_of
 from ambient_bridge.home.names import is_external_statistic
 from ambient_bridge.home.routines.model import By, is_template
 from ambient_bridge.home.routines.naming import script_with_key
@@ -21,6 +32,7 @@ from ambient_bridge.hub.syntax.template_names import names_in_template
 
 _ENTITY_KEYS = frozenset({"entity", "entities", "entity_id", "entity_ids", "camera_image", "badges"})
 _LISTS_OF_OBJECTS = ("views", "sections", "cards")
+_TYPES = {"views": ("masonry", "sections", "panel", "sidebar"), "sections": ("grid",)}
 _BY_THE_OWNER = "Only the owner can add that, in Home Assistant. Nothing was saved."
 
 
@@ -75,10 +87,8 @@ def _faults(config: Config) -> Iterator[tuple[str, Path, object]]:
             yield "is not an object", part.path, part.value
         elif is_a_card and not part.type:
             yield "is a card without a `type`", part.path, part.own
-        elif is_a_card and holder and holder.slot == "views" and holder.type == "sections":
-            yield "would not show: this view has its cards in /sections/N/cards", part.path, None
-        elif part.slot == "sections" and holder and holder.slot == "views" and _ignores_sections(holder):
-            yield "would not show: only a view of the type `sections` has sections", part.path, None
+        elif reason := _why_it_would_not_show(part):
+            yield f"would not show: {reason}", part.path, None
         for key in _LISTS_OF_OBJECTS if not part.type.startswith("custom:") else ():
             if part.own.get(key) is not None:
                 yield "is not a list", (*part.path, key), part.own[key]
@@ -88,8 +98,24 @@ def _cards_around(part: Part) -> list[Part]:
     return [holder for holder in part.lineage()[1:] if not holder.is_layout]
 
 
-def _ignores_sections(view: Part) -> bool:
-    return view.type in ("masonry", "panel", "sidebar")
+def _why_it_would_not_show(part: Part) -> str | None:
+    holder = part.parent
+    if holder is None or not holder.is_layout:
+        return None
+    if holder.parent is None and part.slot in ("cards", "sections", "badges"):
+        return "it is outside every view"
+    if part.slot in _TYPES and part.type not in ("", *_TYPES[part.slot]) and not part.type.startswith("custom:"):
+        return f"the types of {part.slot} are {', '.join(_TYPES[part.slot])}, and a card goes into their `cards`"
+    layout = layout_of(holder) if holder.slot == "views" else None
+    if part.slot == "cards" and layout == "sections":
+        return "a view with sections has its cards in /sections/N/cards"
+    if part.slot == "sections" and layout in ("masonry", "panel", "sidebar"):
+        return "only a view of the type `sections` has sections"
+    if part.slot == "views" and (path := part.own.get("path")) and not isinstance(path, Withheld):
+        earlier = views_of(holder.value)[: int(part.path[-1])]
+        if any(Part(view).own.get("path") == path for view in earlier):
+            return "an earlier view has the same `path`"
+    return None
 
 
 def new_references(before: Config, after: Config) -> list[Reference]:
@@ -104,8 +130,8 @@ def _references(config: Config) -> Iterator[Reference]:
         is_strict = part.parent and not any(one.type.startswith("custom:") for one in (part, *_cards_around(part)))
         for inner, item in nodes(part.own):
             path, key = (*part.path, *inner[not isinstance(part.value, dict) :]), last_key(inner)
-            if isinstance(item, dict) and (service := service_of(item)) and ENTITY_ID.fullmatch(service):
-                yield Reference("action", service, path)
+            if isinstance(item, dict):
+                yield from (Reference("action", name, path) for name in services_of(item) if ENTITY_ID.fullmatch(name))
             elif not isinstance(item, str) or isinstance(item, Withheld):
                 continue
             elif is_template(item):

@@ -1,5 +1,6 @@
 """Apply a JSON Patch (RFC 6902) to a dashboard as the client was shown it. No error quotes a value."""
 
+import re
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 
@@ -8,7 +9,7 @@ import orjson
 from jsonpointer import JsonPointer, JsonPointerException
 
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.dashboards.parts import Config, canonical, nodes, without_blanks
+from ambient_bridge.home.dashboards.parts import Config, Part, canonical, layout_of, nodes, views_of, without_blanks
 from ambient_bridge.home.dashboards.showing import Withheld
 from ambient_bridge.redaction import Json
 
@@ -18,6 +19,7 @@ MOST_DEPTH = 60
 
 _OPERATIONS = ("add", "remove", "replace", "move", "copy", "test")
 _MADE_WHEN_NEEDED = ("views", "sections", "cards", "badges", "features")
+_OF_A_VIEW = re.compile(r"/(?:cards|sections|badges)(?:/|$)")
 _WITHHELD_BYTES = 2_000
 """What a withheld value counts as. Its real size is not the client's to learn."""
 _HINT = "Read the view with ha_get_dashboard. With `view`, paths start within it, as /cards/- or /sections/0/cards/-."
@@ -29,7 +31,7 @@ def patched(config: Config, operations: Sequence[Mapping[str, Json]], view: int 
     document, added = deepcopy(config), 0
     for number, given in enumerate(operations, 1):
         try:
-            operation = _spelled_out(given, view)
+            operation = _into_a_section(document, _spelled_out(given, view))
             added += _bytes_added(document, operation)
             if added > MOST_BYTES:
                 raise InvalidArgument(f"adds more than the {MOST_BYTES:,} bytes that one patch may", "Split it up.")
@@ -37,6 +39,26 @@ def patched(config: Config, operations: Sequence[Mapping[str, Json]], view: int 
         except InvalidArgument as error:
             raise InvalidArgument(f"Operation {number} of the patch {error.message}.", error.hint) from None
     return document
+
+
+def starts_in_a_view(operations: Sequence[Mapping[str, Json]]) -> bool:
+    """Tell whether the paths of a patch are of what only a view has, such as /cards/-."""
+    return bool(operations) and all(_OF_A_VIEW.match(str(operation.get("path"))) for operation in operations)
+
+
+def _into_a_section(document: Config, operation: Config) -> Config:
+    """A view with sections shows no cards of its own, so one that is added at its end goes into its last section."""
+    found = re.fullmatch(r"/views/(\d{1,4})/cards/-", str(operation["path"]))
+    if not found or operation["op"] != "add" or int(found[1]) >= len(views_of(document)):
+        return operation
+    view = Part(views_of(document)[int(found[1])])
+    if layout_of(view) != "sections":
+        return operation
+    sections = [part for part in view.children() if part.slot == "sections"]
+    if sections and isinstance(sections[-1].value, dict) and "strategy" not in sections[-1].own:
+        return operation | {"path": f"/views/{found[1]}/sections/{len(sections) - 1}/cards/-"}
+    section: Config = {"type": "grid", "cards": [operation["value"]]}
+    return operation | {"path": f"/views/{found[1]}/sections/-", "value": section}
 
 
 def _spelled_out(given: Mapping[str, Json], view: int | None) -> Config:
@@ -64,7 +86,7 @@ def _from_the_root(given: Mapping[str, Json], key: str, view: int | None) -> str
         steps = None
     if not isinstance(text, str) or steps is None:
         raise InvalidArgument(f"needs a JSON pointer as its `{key}`, starting with a slash", _HINT)
-    if view is None or steps[:2] == ["views", str(view)]:
+    if view is None or steps[:2] == ["views", str(view)] or steps == ["views", "-"]:
         return text
     if steps[:1] == ["views"]:
         raise InvalidArgument(

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 
 from ambient_bridge.control.editing.dashboards import checks
 from ambient_bridge.control.editing.dashboards.diffs import dashboard_diff, for_the_owner
-from ambient_bridge.control.editing.dashboards.lookup import stored_config, view_index, visible_dashboards
-from ambient_bridge.control.editing.dashboards.patches import patched
+from ambient_bridge.control.editing.dashboards.lookup import only_view, stored_config, view_index, visible_dashboards
+from ambient_bridge.control.editing.dashboards.patches import patched, starts_in_a_view
 from ambient_bridge.control.editing.dashboards.warnings import warnings_for
 from ambient_bridge.control.editing.dashboards.withheld import is_as_shown, restore
 from ambient_bridge.control.editing.revising.editable import Editable, Revision
@@ -109,6 +109,8 @@ async def patching(
     config, hidden = await stored_config(context, dashboard), Hidden.in_home(context.home)
     before = await in_worker(lambda: shown(config, hidden))
     index = None if view is None else view_index(before, view)
+    if index is None and starts_in_a_view(operations):
+        index = only_view(before)
     require_unchanged(context, dashboard, config, _views_named(config, operations) if index is None else [index])
 
     def checked() -> tuple[Config, list[checks.Reference]]:
