@@ -49,7 +49,7 @@ class EffectGroups:
     """What the plan could not work out, and left to the guard."""
     put_back: list[EffectRow] = field(default_factory=list)
     """What will put it back after its duration."""
-    saved: str | None = None
+    saved: str | None = field(default=None, kw_only=True)
     """The domain of the routine that it saves, if it saves one."""
 
 
@@ -72,7 +72,7 @@ def effect_groups(effects: Sequence[EffectReport], hub: Hub, stage: str, *, with
             main.append(effect)
     groups = (main, standing, besides, deferred, put_back)
     rows = [effect_rows(_once_each(group), hub, with_states=with_states) for group in groups]
-    return replace(EffectGroups(*rows), saved=min(saved).partition(".")[0] if saved else None)
+    return EffectGroups(*rows, saved=min(saved).partition(".")[0] if saved else None)
 
 
 def _saves_a_routine(effect: EffectReport) -> bool:
