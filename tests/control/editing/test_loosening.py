@@ -330,3 +330,18 @@ async def test_the_owner_is_told_that_a_change_which_tightens_a_rule_cannot_be_u
     for rules, change in ((GUEST, move("light.reading", "hall")), ("", label(LAMP, "protected"))):
         (caution,) = (await home.compare(EVERYDAY + rules, change)).cautions
         assert "an undo" in caution.reason
+
+
+async def test_a_routine_gains_no_helper_whose_change_opens_the_door(home):
+    at_dawn = "trigger: time, at: '07:00:00'"
+    home.routine("automation.dawn", automation(at_dawn, "input_boolean.turn_on", "area_id: hall"))
+    home.entity("input_boolean.first", "den")
+    home.routine("automation.next", automation("input_boolean.first", "input_boolean.turn_on", "area_id: den"))
+    heard = "trigger: state, entity_id: input_boolean.flag, to: 'on'"
+    home.routine("automation.party", automation(heard, "lock.unlock", f"entity_id: {LOCK}"))
+    found = await home.compare(EVERYDAY, move("input_boolean.first", "hall"))
+    assert not found.loosenings and "automation.dawn would set off automation.party" in repr(found.cautions)
+    del home.entities["automation.next"]
+    assert await denied(home, "", move("input_boolean.flag", "hall")) == (0, "Ask before letting anyone in")
+    home.routine("automation.dawn", automation(at_dawn, "input_boolean.turn_off", "area_id: hall"))
+    assert await denied(home, "", move("input_boolean.flag", "hall")) is None

@@ -3,10 +3,11 @@
 import asyncio
 from dataclasses import replace
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import orjson
 
-from ambient_bridge.control.execution import ledger
+from ambient_bridge.control.execution import dispatch, ledger
 from ambient_bridge.control.execution.executor import Executor
 from ambient_bridge.policy.editing import RuleChange, lines_to_add
 from ambient_bridge.policy.loader import shipped
@@ -323,6 +324,7 @@ async def test_what_was_made_before_the_bridge_stopped_can_be_undone(hub, truste
     asked = await assistant.call("ha_organize", changes=changes)
     with monkeypatch.context() as patch:
         patch.setattr(Executor, "run", stopping_half_way)
+        patch.setattr(dispatch, "log", Mock())  # its traceback takes a second to draw
         cut_short = await approved(assistant, asked)
     assert set(outcomes(cut_short).values()) == {"unknown"} and entry(hub, "light.desk")["area_id"] == "pantry"
     await assistant.bridge.pipeline.database.write(stopped_sending)

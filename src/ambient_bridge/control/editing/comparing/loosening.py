@@ -10,9 +10,7 @@ from weakref import WeakKeyDictionary
 
 from ambient_bridge.control.editing.comparing.blind_spots import BlindSpots
 from ambient_bridge.control.editing.comparing.copies import find_copies
-from ambient_bridge.control.editing.comparing.findings import Caution as Caution
-from ambient_bridge.control.editing.comparing.findings import Findings
-from ambient_bridge.control.editing.comparing.findings import Loosening as Loosening
+from ambient_bridge.control.editing.comparing.findings import Caution, Findings, Loosening
 from ambient_bridge.control.editing.comparing.route_changes import RouteComparison
 from ambient_bridge.control.editing.comparing.rule_changes import RuleComparison
 from ambient_bridge.control.editing.comparing.scenario_planner import Baseline

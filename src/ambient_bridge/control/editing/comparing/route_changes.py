@@ -99,6 +99,7 @@ class RouteComparison:
         for step in self.links.gained_steps:
             if not self._findings.has_denied(step.effect.entity.id):
                 self._judge_step(step)
+                self._judge_what_it_sets_off(step)
         for listening in self.links.gained_listeners:
             if not self._findings.has_denied(listening.entity_id):
                 self._judge_listener(listening)
@@ -159,9 +160,31 @@ class RouteComparison:
             if not is_trusted and effect.entity.id in self._baseline.touched:
                 reason = "{} would also work {}, and the bridge cannot see all that it does"
                 self._findings.caution(planner.scenario.positions, causes, reason, *ids)
-        elif not self.is_open_to_the_caller(effect):
+        elif effect.asks or not self.is_open_to_the_caller(effect):
             reason = f"{{}} would also {verb_of(effect.change.action)} {{}}"
             self._findings.caution(planner.scenario.positions, causes, reason, *ids)
+
+    def _judge_what_it_sets_off(self, step: RoutineStep) -> None:
+        """A routine that no client starts may open a door by way of a helper or a lamp that another one listens to.
+
+        What follows at a further remove may be ruled out by a condition on the way, so the owner decides on that.
+        """
+        planner, routine_id, effect = step
+        entity, causes = planner.entity(effect.entity.id), [effect.entity.id, *effect.via]
+        if entity is None or effect.unseen or effect.change.action is Action.RUN:
+            return
+        lead = EntityChange(Chain(entity, certain=False), Selected(entity), effect.change)
+        for listener_id in sorted(planner.first_step([lead]).sets_off):
+            for id in self.paths.reactions_from(listener_id):
+                if found := self._objection_in(id):
+                    deed, objection = found
+                    reason = f"through {{}}, {{}} would set off {{}}, which may {objection.deed}"
+                    ids = (effect.entity.id, routine_id, id, deed.entity.id)
+                    if id == listener_id:
+                        self._deny(planner, causes, objection.rules, reason, *ids, in_an_undo_too=objection.is_denied)
+                    else:
+                        self._findings.caution(planner.scenario.positions, causes, reason, *ids)
+                    break
 
     def _judge_listener(self, listening: Listening) -> None:
         planner, listener_id, entity_id = listening

@@ -31,6 +31,12 @@ def texts_in(value: Json) -> list[str]:
     return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
+def holds(version: Definition | None, field: str, id: str) -> bool:
+    """Tell whether this field of an entry holds the area or the label with this ID."""
+    value = (version or {}).get(field)
+    return id == value or id in texts_in(value)
+
+
 def fields_of(changes: Definition) -> dict[str, Any]:
     """Return changed fields as `registry_changes.py` takes them."""
     fields: dict[str, Any] = dict(changes)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from ambient_bridge.control.editing.registries.entry_fields import texts_in, tidying
+from ambient_bridge.control.editing.registries.entry_fields import holds, tidying
 from ambient_bridge.control.editing.revising.editable import Editable, Remainder, Revision, UndoOrder
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
@@ -93,18 +93,13 @@ class Places(Editable):
         remainder = await super().remainder(context, revision, earlier)
         if revision.after or remainder.revision is None:
             return remainder
-        leaving = {one.id for one in earlier if self.is_in(one.before, revision.id)}
-        leaving -= {one.id for one in earlier if self.is_in(one.after, revision.id)}
+        leaving = {one.id for one in earlier if holds(one.before, self.field, revision.id)}
+        leaving -= {one.id for one in earlier if holds(one.after, self.field, revision.id)}
         is_held = not leaving.issuperset(self.holders(context.home.whole, revision.id))
         is_ruled = any(self.is_named_by(rule, revision.id) for rule in context.policy.rules)
         if is_held or is_ruled or await self._may_be_in_a_routine(context, revision):
             return Remainder(None, _IN_USE)
         return remainder
-
-    def is_in(self, version: Definition | None, id: str) -> bool:
-        """Tell whether this version of an entry holds the area or the label with this ID."""
-        value = (version or {}).get(self.field)
-        return id == value or id in texts_in(value)
 
     async def _may_be_in_a_routine(self, context: PlanContext, revision: Revision) -> bool:
         names = (Name(self.by, revision.id), Name(By.TEXT, fold(revision.id)), Name(By.TEXT, fold(_name_in(revision))))

@@ -10,8 +10,9 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from ambient_bridge.approvals.effect_words import legible
-from ambient_bridge.control.editing.comparing.loosening import Caution, Loosening, compare
-from ambient_bridge.control.editing.registries.entry_fields import texts_in
+from ambient_bridge.control.editing.comparing.findings import Caution, Loosening
+from ambient_bridge.control.editing.comparing.loosening import compare
+from ambient_bridge.control.editing.registries.entry_fields import holds
 from ambient_bridge.control.editing.registries.table_rows import with_rows
 from ambient_bridge.control.editing.revising.editable import Revision
 from ambient_bridge.control.editing.revising.revisions import step_for
@@ -30,7 +31,6 @@ from ambient_bridge.home.registry_changes import (
     LabelDeletion,
     RegistryChange,
 )
-from ambient_bridge.hub.edits import Definition
 from ambient_bridge.policy.related import known
 from ambient_bridge.redaction import redact_text
 
@@ -107,19 +107,14 @@ def _order(
         field = "area_id" if isinstance(place, AreaCreation | AreaDeletion) else "labels"
         for at, other in changes.items():
             if isinstance(place, AreaDeletion | LabelDeletion):
-                if _holds(revisions[at].before, field, place.id):
+                if holds(revisions[at].before, field, place.id):
                     needs[position].append(steps[at].effect.entity.id)
                 continue
             # The hub numbers IDs that would be the same in the order in which they come.
             is_next = at > position and isinstance(other, type(place)) and _stem(revisions[at].id) == _stem(place.id)
-            if is_next or _holds(revisions[at].after, field, place.id):
+            if is_next or holds(revisions[at].after, field, place.id):
                 needs[at].append(steps[position].effect.entity.id)
     return needs
-
-
-def _holds(version: Definition | None, field: str, id: str) -> bool:
-    value = (version or {}).get(field)
-    return id == value or id in texts_in(value)
 
 
 def _stem(id: str) -> str:
