@@ -12,6 +12,7 @@ from ambient_bridge.contract.arguments import EntityName, Name
 from ambient_bridge.contract.windows import Moment, Span, Window
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.asked_states import state_meant
+from ambient_bridge.home.copies import on_a_copy
 from ambient_bridge.home.devices.person import AWAY
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.names import fold
@@ -166,7 +167,8 @@ def _among(automation: Entity, evidence: Sequence[Evidence]) -> bool:
 
 async def _referring(inquiry: Inquiry, definitions: Definitions, entity: Entity) -> list[Entity]:
     """Those that act on it come first."""
-    references = references_to(await read_library(definitions), inquiry.home, entity)
+    library = await read_library(definitions)
+    references = await on_a_copy(inquiry.home, lambda home: references_to(library, home, entity))
     inquiry.notes.extend(references.unchecked)
     ranked = sorted(references.found, key=lambda reference: reference.role is not Role.ACTION)
     return list({reference.routine.id: reference.routine for reference in ranked}.values())
