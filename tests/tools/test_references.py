@@ -104,6 +104,7 @@ async def test_a_hidden_entity_is_like_one_that_never_was(still_hub, connect):
     hidden, unknown = [await assistant.call(FIND, entity_id=id) for id in (LOCK, "lock.main_entrancf")]
     assert hidden | {"entity_id": ""} == unknown | {"entity_id": ""}
     assert (hidden["status"], hidden["total"]) == ("gone", 0)
+    assert "exists and is not visible to this client" in hidden["notes"][0]
     assert "main_entrance" not in json.dumps(await assistant.call(FIND))
     assert (await assistant.error(FIND, entity_id="Main Entrance"))["error"] == "not_found"
 

@@ -19,6 +19,9 @@ from ambient_bridge.references.model import ENTITY_DOMAINS, Referrer, Sort, Use
 from ambient_bridge.references.search import uses_of, uses_of_id
 
 _LONGEST_NAME = 100
+_MAY_BE_HIDDEN = (
+    "It is gone, or it exists and is not visible to this client. What uses something that is not visible is not listed."
+)
 
 
 class ReferenceSearch(Paged):
@@ -55,6 +58,7 @@ class ReferenceList(Page):
     references: list[UseRow]
     complete: bool
     unchecked: list[str] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)
 
 
 def reference_list(index: ReferenceIndex, wanted: ReferenceSearch) -> ReferenceList:
@@ -77,6 +81,7 @@ def reference_list(index: ReferenceIndex, wanted: ReferenceSearch) -> ReferenceL
         references=[_row(index.home, use) for use in part],
         complete=not uses.unchecked,
         unchecked=uses.unchecked,
+        notes=[_MAY_BE_HIDDEN] if status is Status.GONE and index.home.hidden else [],
         **page,
     )
 

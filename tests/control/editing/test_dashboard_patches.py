@@ -297,3 +297,5 @@ def test_the_owner_reads_all_that_the_client_wrote_and_no_secret():
     after = edited(put("/cards/-", card), swap("/cards/1/name", "Off"), take("move", "/cards/3", "/cards/0"))
     diff = dashboard_diff(shown(dashboard(*CARDS)), for_the_owner(after))
     assert ("https://a.invalid/?to=me" in diff, "CANARY-" in diff, ": CANARY\n" in diff + "\n") == (True, False, False)
+    assert [line[0] for line in diff.splitlines() if "Moved to here (iframe)" in line] == ["+"]
+    assert [line[0] for line in diff.splitlines() if "Moved from here (iframe)" in line] == ["-"]

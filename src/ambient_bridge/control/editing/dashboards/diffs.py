@@ -11,6 +11,7 @@ from ambient_bridge.redaction import REDACTED, Json, is_secret_key
 
 _NEW_SECRET = "[a new secret]"
 _FOLDED = "… unchanged"
+_MOVED = re.compile(rf"^([+-]) *(?:- )+(?={_FOLDED})")
 _LONGEST_UNFOLDED = 300
 _NEIGHBOURS = 2
 _CODE = re.compile(r"[\w-]+")
@@ -42,7 +43,16 @@ def dashboard_diff(before: Config, after: Config) -> str:
             indent = run[_NEIGHBOURS].partition("-")[0]
             run[_NEIGHBOURS:-_NEIGHBOURS] = [f"{indent}… and {len(run) - 2 * _NEIGHBOURS} more"]
         kept += run
-    return "\n".join(kept)
+    return "\n".join(map(_as_a_move, kept))
+
+
+def _as_a_move(line: str) -> str:
+    """A part is folded only where both versions have it equally often, so one that comes or goes has moved."""
+    if not (moved := _MOVED.match(line)):
+        return line
+    indent = " " * (line.index("- ", 1) - 1)
+    words = "Moved to here" if moved[1] == "+" else "Moved from here"
+    return f"{moved[1]}{indent}{words}{line[moved.end() :].removeprefix(_FOLDED)}"
 
 
 def _folded(value: Json, unchanged: set[bytes]) -> Json:
