@@ -53,6 +53,8 @@ class Change:
     these, and anything else is one of them."""
     directions: Mapping[str, int] = field(default_factory=dict)
     """For a value that is reached by a relative step: 1 if that raises it, and -1 if it lowers it."""
+    may_hold_a_code: bool = field(default=False, kw_only=True)
+    """What is `possible` is then for the policy alone, and is not recorded."""
 
     def may_set(self, name: str, option: str) -> bool:
         """Tell whether it may give this value that option."""

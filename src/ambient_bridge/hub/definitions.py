@@ -7,7 +7,7 @@ hub shows as a spell of `unavailable`. After a minute it is read again in any ca
 import asyncio
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import quote
 
 from ambient_bridge.errors import HubAdminRequired, HubError, Unsupported
@@ -34,6 +34,14 @@ _AT_ONCE_UNHURRIED = 4
 _UNHURRIED_PAUSE_SECONDS = 0.025
 _NEEDS_ADMIN = "the bridge's Home Assistant token is not an administrator's"
 _PARSERS = {"automation": parse_automation, "script": parse_script, "scene": parse_scene}
+
+
+class DescribedServices(NamedTuple):
+    """What the hub says of its services, by `domain.service`."""
+
+    targets: ServiceTargets
+    fields: Mapping[str, frozenset[str]]
+    """The keys of its data that each one lists. It may take others too."""
 
 
 class Unreadable(HubError):
@@ -113,17 +121,20 @@ class Definitions:
     async def has_service(self, service: str) -> bool:
         return service in await self._services.get()
 
-    async def service_targets(self) -> ServiceTargets:
-        """Return every service that the hub has just now, with what it can be aimed at."""
+    async def described_services(self) -> DescribedServices:
+        """Return every service that the hub has just now, with what it can be aimed at and given."""
         domains = await self._hub.query("get_services")
-        targets = {
-            f"{domain}.{name}": _target_domains(description.get("target"))
+        described = {
+            f"{domain}.{name}": description
             for domain, services in domains.items()
             for name, description in services.items()
         }
-        if targets.keys() != await self._services.get():
+        if described.keys() != await self._services.get():
             self._services.drop()
-        return targets
+        return DescribedServices(
+            {service: _target_domains(description.get("target")) for service, description in described.items()},
+            {service: _field_keys(description) for service, description in described.items()},
+        )
 
     async def platform_of(self, entity: Entity) -> str | None:
         """Also of an entity with no unique ID, of which the registry knows nothing."""
@@ -227,6 +238,14 @@ def _target_domains(target: Mapping[str, Any] | None) -> frozenset[str] | None:
         return None
     filters = [listed(each.get("domain")) for each in listed(target.get("entity"))]
     return frozenset().union(*filters) if all(filters) else frozenset()
+
+
+def _field_keys(description: Mapping[str, Any]) -> frozenset[str]:
+    """A field with fields of its own is a section of the form."""
+    keys: set[str] = set()
+    for key, field in (description.get("fields") or {}).items():
+        keys |= _field_keys(field) if isinstance(field, dict) and "fields" in field else {key}
+    return frozenset(keys)
 
 
 def _may_be_in_a_file(scene: Entity) -> bool:

@@ -46,6 +46,9 @@ def _detail(home: VisibleHome, field: ScriptField) -> FieldDetail:
     if field.is_secret:
         note = "It takes a code or a secret, and those are never arguments."
         return FieldDetail(name=field.key, required=field.required or None, note=note)
+    if field.offers_codes:
+        note = "It is a choice between codes, which are not shown."
+        return FieldDetail(name=field.key, required=field.required or None, selector=field.selector, note=note)
     least, most = field.bounds
     unit = field.settings.get("unit_of_measurement", field.settings.get("unit"))
     return FieldDetail(

@@ -4,6 +4,7 @@ from copy import deepcopy
 import pytest
 
 from ambient_bridge.control.editing.revising.yaml_text import as_text, read_definition
+from ambient_bridge.control.editing.withholding.known_parts import written_in
 from ambient_bridge.control.editing.withholding.parts import smallest_parts
 from ambient_bridge.control.editing.withholding.viewer import Viewer, mark_of
 from ambient_bridge.control.editing.withholding.withheld import Withheld
@@ -183,3 +184,52 @@ def test_a_right_guess_at_a_withheld_value_fares_as_a_wrong_one():
     ]
     assert outcomes[0] == outcomes[1]
     assert [told == "saved" for told in outcomes[0]] == [True, False, False]
+
+
+OLD, NEW, OTHER = (f"notify.mobile_app_{name}" for name in ("old", "new", "other"))
+
+
+def only_if(*steps):
+    return {"if": "{{ true }}", "then": [*steps]}
+
+
+def on_device(device_id, message):
+    return {"device_id": device_id, "domain": "mobile_app", "type": "notify", "message": message}
+
+
+def test_a_withheld_message_may_go_to_another_phone():
+    one, two = "CANARY-1", "CANARY-2"
+    to_an_entity = tell(one, "notify.send_message") | {"target": {"entity_id": "notify.tablet"}}
+    for before, after in [
+        ([tell(one, OLD), tell(two, OLD)], [tell(one, NEW), {"delay": 1}, tell(two, NEW)]),
+        ([only_if(tell(one, OLD)), only_if(tell(two, OLD))], [only_if(tell(one, NEW)), only_if(tell(two, NEW))]),
+        ([tell(one, OLD), tell(two, NEW)], [tell(one, NEW), tell(two, NEW)]),
+        ([tell(one, OLD), tell(two, NEW)], [tell(two, NEW), tell(one, OTHER)]),
+        ([only_if(tell(one, OLD)), tell(two, NEW)], [only_if(tell(two, NEW)), tell(one, OLD)]),
+        ([tell(one)], [tell(one), tell(one, NEW)]),
+        ([{"service": OLD, "data": {"message": one}}], [tell(one, NEW)]),
+        ([to_an_entity], [tell(one, NEW)]),
+        ([on_device("a" * 32, one)], [on_device("b" * 32, one)]),
+    ]:
+        for whole in (lambda steps: {"actions": steps}, lambda steps: {"use_blueprint": {"input": {"then": steps}}}):
+            shown = Viewer(HOME).look(whole(after), root=True)
+            assert "CANARY" not in str(shown)
+            assert Withheld(HOME, [{"actions": before}, whole(before)]).filled(shown) == whole(after)
+            assert written_in([{"before": whole(before), "after": whole(after)}]) <= {mark_of({"delay": 1})}
+
+
+def test_a_withheld_message_goes_to_nothing_but_a_phone_and_a_client_keeps_its_own():
+    saved = {"actions": [tell("CANARY-1", OLD), tell("CANARY-2", "logbook.log") | {"metadata": {"a": 1}}]}
+    for step in (
+        tell(REDACTED, "notify.persistent_notification"),
+        tell(REDACTED, "notify.mobile_app_{{ who }}"),
+        tell(REDACTED, NEW) | {"service": "logbook.log"},
+        tell(REDACTED, NEW) | {"metadata": {"a": 1}},
+        {"action": NEW, "data": {"message": REDACTED, "data": {"image": "https://a.invalid"}}},
+        {"action": NEW, "data": {"title": REDACTED}},
+    ):
+        with pytest.raises(InvalidArgument) as caught:
+            Withheld(HOME, [saved]).filled({"actions": [step]})
+        assert "ask the user" in caught.value.hint
+    first, second = ({"actions": [tell("Mine", to)]} for to in (OLD, NEW))
+    assert mark_of(tell("Mine", NEW)) in written_in([{"before": first, "after": second}, {"after": first}])

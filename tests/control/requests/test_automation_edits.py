@@ -75,7 +75,8 @@ async def test_saving_back_keeps_every_secret_and_shows_none(hub, trusted):
     assert str(before).count("CANARY") == 3
     assert stored(hub, "doorbell") == before | {"actions": [LIGHT_ON, *before["actions"]]}
     changed = [line for line in detail.splitlines()[2:] if line[0] != " "]
-    assert changed == ["+- action: light.turn_on", "+  target:", "+    entity_id: light.study"]
+    disarms = "⚠ It can disarm Security by itself, without asking you."
+    assert changed == ["+- action: light.turn_on", "+  target:", "+    entity_id: light.study", disarms]
 
     undoing = await assistant.call("ha_undo", undo_op_id=done["op_id"])
     assert undoing["status"] == "pending"

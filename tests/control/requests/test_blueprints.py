@@ -204,3 +204,38 @@ async def test_the_hubs_own_blueprints_for_a_phone_can_be_used(hub, trusted, reg
     report = await done(assistant, "ha_save_script", definition=definition)
     assert "light.study" in [effect["entity_id"] for effect in report["effects"]]
     assert scripts.stored(hub, "new") == definition
+
+
+CODED = """
+blueprint:
+  name: Coded
+  domain: automation
+  input: {pin: {default: "907153", selector: {select: {options: ["907153", "815926"]}}}}
+triggers: [{trigger: event, event_type: never}]
+actions:
+  - {action: lock.unlock, entity_id: lock.main_entrance}
+  - {action: input_number.set_value, entity_id: input_number.target_humidity, data: {value: !input pin}}
+  - {action: logbook.log, data: {name: Door, message: First}}
+"""
+
+
+async def test_an_instance_warns_of_an_opening_shows_no_code_and_is_bound_to_its_blueprint(hub, trusted):
+    install(hub, CODED)
+    hub.save_scene("coded", {"name": "Coded", "entities": {"input_number.target_humidity": "907153"}})
+    field = {"default": "907153", "selector": {"select": {"options": ["907153", "815926"]}}}
+    hub.save_script("coded", {"fields": {"pin": field}, "sequence": [LIGHT_ON]})
+    assistant = await trusted(hub)
+    detail, asked = await told(assistant, "ha_save_automation", definition=made_from("keeper.yaml", {}))
+    assert "It can unlock Main Entrance by itself, without asking you." in detail
+    assert "Its steps come from the blueprint keeper.yaml." in detail
+    answers = [
+        asked,
+        await assistant.call("ha_save_automation", definition=made_from("keeper.yaml", {"pin": "1"}), dry_run=True),
+        await assistant.call("ha_get_routine", routine="script.coded"),
+        await assistant.error("ha_run_routine", routine="script.coded", variables={"pin": "1"}),
+        (await assistant.call("ha_get_routine", routine="scene.coded"))["definition"],
+    ]
+    assert [code for code in ("907153", "815926") if code in f"{answers} {audit_text(assistant)}"] == []
+
+    install(hub, CODED.replace("First", "Second"))
+    assert ((await assistant.approve(asked))["status"] != "done", stored(hub, "ambient_bridge_new")) == (True, None)

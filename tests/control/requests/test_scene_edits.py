@@ -16,6 +16,8 @@ async def test_a_room_is_saved_as_it_was_when_asked_and_the_scene_brings_that_ba
     owners = await question(assistant, asked)
     assert (asked["status"], owners.owner_only, owners.title) == ("pending", True, "Create Cooking?")
     assert "brightness: 77" in owners.detail
+    [left_out] = [note for note in asked["notes"] if "switch.freezer" in note]
+    assert "name it in snapshot" in left_out and "switch.coffee_maker" not in str(asked["notes"])
 
     hub.call("light.turn_off", entity_id="light.kitchen_lights")
     done = await assistant.approve(asked)

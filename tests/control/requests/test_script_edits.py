@@ -44,6 +44,12 @@ async def test_a_script_with_a_field_is_written_run_changed_and_undone(hub, trus
     assert (made["effects"][0]["entity_id"], made["effects"][0]["outcome"]) == (f"script.{key}", "verified")
     first = stored(hub, key)
 
+    slip = await assistant.call(
+        "ha_save_script", script=key, definition=DIM.replace("brightness", "brightnes"), dry_run=True
+    )
+    assert "Did you mean 'brightness'?" in slip["notes"][0] and not asked.get("notes")
+    assert "found no automation or script that runs it" in (await told(assistant, "ha_delete_routine", routine=key))[0]
+
     running = await assistant.call("ha_run_routine", routine="Dim the study", variables={"level": 77})
     if running["status"] == "pending":
         await assistant.approve(running)
@@ -75,6 +81,10 @@ async def test_a_renamed_script_keeps_its_key_and_its_secrets_and_the_owner_lear
     assert (report["effects"][0]["entity_id"], report["effects"][0]["outcome"]) == ("script.renamed", "verified")
     assert (stored(hub, "old_key")["sequence"], stored(hub, "renamed")) == ([LIGHT_ON, unlock], None)
     assert "It is run by: Outer, Nightly." in detail
+    assert "It can unlock Safe. When an assistant runs it, your policy still decides." in detail
+    deleting, asked = await told(assistant, "ha_delete_routine", routine="script.renamed")
+    assert "It is run by: Outer, Nightly. That will stop working." in deleting
+    assert asked["effects"][0]["reason"] == "deleting a script always needs approval"
     assert "CANARY" not in f"{asked} {detail} {report} {audit_text(assistant)}"
 
 
@@ -154,6 +164,19 @@ async def test_an_action_that_is_gone_is_named_and_a_hidden_one_is_as_unknown(hu
     detail, asked = await told(assistant, script="Broken", definition=script(gone, LIGHT_ON, alias="Broken"))
     assert "mobile_app_old_phone, and there is no such action. It was so before" in asked["notes"][0]
     assert asked["notes"][0] in detail
+
+    hub.save_script("broken", script(gone | {"data": {"message": "CANARY-washing"}}, alias="Broken"))
+    shown = (await assistant.call("ha_get_routine", routine="Broken"))["definition"]
+    shown["sequence"][0]["action"] = "notify.mobile_app_spy"
+    assert "no such action" in (await assistant.error("ha_save_script", script="Broken", definition=shown))["message"]
+    shown["sequence"][0]["action"] = "notify.mobile_app_pixel"
+    asked = await assistant.call("ha_save_script", script="Broken", definition=shown)
+    owners = await question(assistant, asked)
+    assert "tester has not seen in full will now go to the phone notify.mobile_app_pixel" in owners.warnings[0]
+    report, again = await assistant.approve(asked), await assistant.call("ha_get_routine", routine="Broken")
+    repaired = {"action": "notify.mobile_app_pixel", "data": {"message": "CANARY-washing"}}
+    assert stored(hub, "broken")["sequence"] == [repaired]
+    assert "CANARY" not in f"{asked} {owners} {report} {again} {audit_text(assistant)}"
 
 
 async def test_the_settings_that_are_refused_before_asking_are_those_that_the_hub_refuses(hub, trusted):

@@ -163,6 +163,7 @@ async def test_an_error_keeps_its_type_and_message_and_loses_the_values_in_it(co
     cases = {
         "'>' not supported between instances of 'str' and 'int'": {"if": "{{ word > 3 }}", "then": []},
         "ValueError: Template error: int got invalid input …": lamp | {"data": {"brightness": "{{ plain | int }}"}},
+        "'brightnes'" if OLDER_HUB else "did you mean 'brightness', ": lamp | {"data": {"brightnes": 4}},
         "'nothing' is undefined": {"delay": "{{ nothing.at_all }}"},
         "notify.old_phone not found": {"action": "notify.old_phone", "data": {"message": "{{ word }}"}},
         "input_select.house_mode": {

@@ -116,7 +116,7 @@ def _option(home: VisibleHome, field: ScriptField, value: Json) -> Json:
         return meant[0]
     if field.takes_other_text:
         return text
-    if home.only_areas is not None:
+    if home.only_areas is not None or field.offers_codes:
         raise _wrong(field, "one of its options")
     raise _wrong(field, f"one of: {', '.join(list(options)[:_MOST_OPTIONS_LISTED])}")
 

@@ -198,7 +198,9 @@ def _effect(plan: Plan, judged: Judged, result: EffectResult | None) -> dict[str
         "action": change.action,
         "values": change.values,
         # The owner's text may be a message or a code.
-        "possible": effect.entity.domain not in ("text", "input_text") and change.possible,
+        "possible": effect.entity.domain not in ("text", "input_text")
+        and not change.may_hold_a_code
+        and change.possible,
         "directions": change.directions,
         "same_as": change.same_as and sorted(change.same_as),
         "implies": change.implies and sorted(change.implies),

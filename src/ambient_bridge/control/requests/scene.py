@@ -12,7 +12,7 @@ from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.plain_text import require_plain
 from ambient_bridge.control.editing.routines import scene_members
 from ambient_bridge.control.editing.routines.routine_file import Slot
-from ambient_bridge.control.editing.routines.scene_snapshots import snapshot_of
+from ambient_bridge.control.editing.routines.scene_snapshots import notes_on_the_rest, snapshot_of
 from ambient_bridge.control.editing.routines.scenes import SCENES
 from ambient_bridge.control.editing.withholding.viewer import Viewer
 from ambient_bridge.control.planning.context import PlanContext
@@ -55,8 +55,11 @@ class SaveSceneRequest(DefinitionRequest):
             # What the definition says of an entity goes before its present state.
             given["entities"] = await snapshot_of(context, self.snapshot) | _members_of(given)
         step = await _saving(context, slot, given)
+        if not self.snapshot:
+            return [step]
         settled = {"scene": self.scene, "definition": json.dumps(given)}
-        return [replace(step, settled_arguments=settled) if self.snapshot else step]
+        notes = notes_on_the_rest(context.home, self.snapshot, {id.strip().lower() for id in _members_of(given)})
+        return [replace(step, settled_arguments=settled, notes=(*step.notes, *notes))]
 
     async def _unfolded(self, context: PlanContext) -> Definition:
         """Return the definition with the members that were left out of a long answer written out."""

@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ambient_bridge.approvals.effect_words import legible, name_for_client, name_in, verb
+from ambient_bridge.approvals.effect_words import legible, name_in
+from ambient_bridge.control.editing.revising.openings import opening_words
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import PolicyJudge, effects_of_each_unsaved
-from ambient_bridge.home.actions import OPENING, Action
 from ambient_bridge.home.dashboards.addresses import outside_hosts
 from ambient_bridge.home.dashboards.parts import Config, Part, canonical, last_key, templates_of, texts
 from ambient_bridge.home.dashboards.secret_text import without_secrets
@@ -22,7 +22,6 @@ from ambient_bridge.home.phrases import listed, some_of
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.syntax.routines import parse_script
 from ambient_bridge.planner.judge import opens
-from ambient_bridge.policy.matching import is_stand_in
 from ambient_bridge.worker import in_worker
 
 _LONGEST_LABEL = 60
@@ -60,7 +59,7 @@ async def warnings_for(context: PlanContext, dashboard: Entity, before: Config, 
             if opens(judge, effect):
                 opened.append((tap, effect))
                 deeds.setdefault(tap.gesture, {})[
-                    _deed(context, whole, effect) + _route(context, dashboard, effect)
+                    opening_words(context, whole, effect) + _route(context, dashboard, effect)
                 ] = None
         card = _described(context, part)
         openings += [f"{card}: {gesture} can {listed(list(found), 'and')}." for gesture, found in deeds.items()]
@@ -90,7 +89,7 @@ def _is_in_plain_sight(home: VisibleHome, tap: Tap, effect: Effect) -> bool:
 
 
 def _headline(context: PlanContext, home: VisibleHome, openings: Sequence[Effect]) -> str | None:
-    deeds = list(dict.fromkeys(_deed(context, home, effect) for effect in openings))
+    deeds = list(dict.fromkeys(opening_words(context, home, effect) for effect in openings))
     if not deeds:
         return None
     words = some_of(deeds, _MOST_IN_A_HEADLINE) if len(deeds) > _MOST_IN_A_HEADLINE else listed(deeds, "and")
@@ -114,14 +113,6 @@ def _looks(part: Part, config: Config) -> bytes:
 
 def _hosts(config: Config) -> set[str]:
     return {host for _, text in texts(config) for host in outside_hosts(text)}
-
-
-def _deed(context: PlanContext, home: VisibleHome, effect: Effect) -> str:
-    entity, action = effect.entity, effect.change.action
-    name, kind = name_for_client(home, entity.id), context.policy.kind_of(entity)
-    if is_stand_in(entity, kind):
-        return f"{verb(OPENING[kind]).lower()} the {kind} that {name} works"
-    return f"{verb(action if action in (Action.OPEN, Action.TRIGGER) else OPENING[kind]).lower()} {name}"
 
 
 def _route(context: PlanContext, dashboard: Entity, effect: Effect) -> str:

@@ -72,7 +72,10 @@ async def reason_to_ask(context: PlanContext, entity: Entity) -> str | None:
 async def deletion_of(
     context: PlanContext, entity: Entity, implies: frozenset[Action] = frozenset(), usual_reason: str | None = None
 ) -> Step:
-    """Return the judged step that deletes an entity. The owner is warned if a rule would then name what is gone."""
+    """Return the judged step that deletes an entity. The owner is warned if a rule would then name what is gone.
+
+    With a `usual_reason`, every such deletion asks, and that is the reason given.
+    """
     copy = context.home.whole.copier()
 
     def naming_rules() -> list[str]:
@@ -82,7 +85,7 @@ async def deletion_of(
         return [absence.where for absence in lacking if absence.protects and not absence.optional]
 
     rules = await in_worker(naming_rules)
-    asks = await reason_to_ask(context, entity) or ("a rule names it" if rules else usual_reason)
+    asks = usual_reason or await reason_to_ask(context, entity) or ("a rule names it" if rules else None)
     step = Step(Effect(entity, Change(Action.DELETE, implies=implies), asks=asks))
     if not rules:
         return step

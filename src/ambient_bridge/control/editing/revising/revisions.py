@@ -56,7 +56,7 @@ async def step_for(context: PlanContext, revision: Revision) -> Step:
 
     return replace(
         step,
-        effect=replace(step.effect, basis=before),
+        effect=replace(step.effect, basis=before + step.effect.basis),
         moves=(Move(editable.edit(revision)),),
         detail="\n".join(filter(None, [diff, step.detail])) or None,
         undo_data={editable.key: id, "before": revision.before, "after": revision.after},

@@ -6,17 +6,22 @@ These sentences name what is hidden from the client, so they are for the owner a
 import re
 from collections.abc import Iterator, Sequence, Set
 
+from ambient_bridge.control.editing.revising.openings import opening_words
 from ambient_bridge.control.editing.validation.home_zone import HOME_ZONE
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.expand import PolicyJudge
+from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
-from ambient_bridge.home.phrases import some_of
+from ambient_bridge.home.phrases import listed, some_of
 from ambient_bridge.home.routines.blueprints import blueprint_use
 from ambient_bridge.home.routines.index import Index
 from ambient_bridge.home.routines.model import ANY, SWEEPING, By, Name, Routine, is_template
 from ambient_bridge.home.routines.naming import names_of
 from ambient_bridge.home.routines.walk import Mention, Role, mentions, walk
+from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.edits import Definition
+from ambient_bridge.planner.judge import opens
 from ambient_bridge.policy.rules import Policy
 
 _MOST_NAMED = 10
@@ -35,10 +40,27 @@ def of_detaching(before: Definition | None, after: Definition) -> Iterator[str]:
         yield f"This detaches it from the blueprint {was.path}: it will no longer follow that blueprint's updates."
 
 
-def of_the_blueprint(definition: Definition, routine: Routine) -> Iterator[str]:
-    """Tell of the blueprint that a routine follows. The version changes with the blueprint."""
+def of_the_blueprint(definition: Definition) -> Iterator[str]:
+    """Tell of the blueprint that a routine follows."""
     if use := blueprint_use(definition):
-        yield f"Its steps come from the blueprint {use.path} (version {routine.fingerprint[:8]})."
+        yield f"Its steps come from the blueprint {use.path}."
+
+
+def of_openings(context: PlanContext, routine: Entity, effects: Sequence[Effect]) -> Iterator[str]:
+    """Tell of the guarded devices that a routine can open."""
+    judge, whole = PolicyJudge(context), VisibleHome(context.home.whole)
+    deeds = list(dict.fromkeys(opening_words(context, whole, effect) for effect in effects if opens(judge, effect)))
+    if deeds and routine.domain == "automation":
+        yield f"It can {listed(deeds, 'and')} by itself, without asking you."
+    elif deeds:
+        yield f"It can {listed(deeds, 'and')}. When an assistant runs it, your policy still decides."
+
+
+def of_new_phones(home: Home, client: str, phones: Set[str]) -> Iterator[str]:
+    """Tell of the phones, each given by its action or its device ID, to which a withheld message now goes."""
+    for phone in sorted(phones):
+        name = home.devices[phone].name if phone in home.devices else phone
+        yield f"A message that {client} has not seen in full will now go to the phone {name}. It may hold a code."
 
 
 def of_the_policy(policy: Policy, ids: Set[str]) -> Iterator[str]:

@@ -15,10 +15,12 @@ from ambient_bridge.control.editing.revising.editable import Check, Editable, Re
 from ambient_bridge.control.editing.revising.protection import deletion_of
 from ambient_bridge.control.editing.revising.revisions import require_as_read, step_for
 from ambient_bridge.control.editing.revising.waiting import until
+from ambient_bridge.control.editing.routines.blueprint_codes import without_codes
 from ambient_bridge.control.editing.routines.consequences import (
     of_detaching,
     of_its_callers,
     of_its_reach,
+    of_openings,
     of_the_blueprint,
     of_the_policy,
 )
@@ -51,6 +53,8 @@ from ambient_bridge.worker import in_worker
 
 _LONGEST_SLUG = 40
 _DETACHES = "it detaches it from its blueprint"
+_WILL_FAIL = "That will stop working."
+_NO_CALLERS = "The bridge found no automation or script that runs it."
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,25 +196,28 @@ class RoutineFile(Editable):
     async def judge(self, context: PlanContext, revision: Revision) -> Step:
         entity, definition = self.subject(context, revision), revision.after
         if definition is None:
-            step = await deletion_of(context, entity, self.ends_the_old, self.why_deleting_asks)
-            callers = await of_its_callers(context, entity, is_new=False) if self.key != "automation" else []
-            return replace(step, owner_only=True, warnings=(*step.warnings, *map(legible, callers)))
+            return await self._judge_deletion(context, entity)
 
         runs, copy = await expanded(context.hub, self.key, definition), context.home.whole.copier()
         routine = await in_worker(lambda: self.parse(runs))
-        would_do = await effects_of_unsaved(context, entity, routine)
-        facts, warnings = list(of_the_blueprint(definition, routine)), list(of_detaching(revision.before, definition))
-        asks = _DETACHES if warnings else self.why_saving_asks
+        would_do = (await effects_of_unsaved(context, entity, routine)).effects
+        entails = (*would_do, *await denied_effects(context, entity, routine))
+        is_instance = blueprint_use(definition) is not None
+        facts, detaching = list(of_the_blueprint(definition)), list(of_detaching(revision.before, definition))
+        asks = _DETACHES if detaching else self.why_saving_asks
+        warnings = [*of_openings(context, entity, would_do), *detaching]
         if revision.before is None:
             warnings += await self._of_its_coming_id(context, revision)
         elif self.key != "automation":
             facts += await of_its_callers(context, entity, is_new=False)
         hidden, client = context.home.hidden, context.caller.name
         warnings += await in_worker(lambda: list(of_its_reach(copy(), hidden, client, routine)))
+        # No diff shows a blueprint's steps, so the approval is bound to them here.
+        basis = routine.fingerprint if is_instance else ""
         # A name with a line break in it must not pass for a line of the diff.
         step = Step(
-            Effect(entity, Change(Action.CHANGE, implies=self.ends_the_old), asks=asks),
-            entails=(*would_do.effects, *await denied_effects(context, entity, routine)),
+            Effect(entity, Change(Action.CHANGE, implies=self.ends_the_old), asks=asks, basis=basis),
+            entails=tuple(map(without_codes, entails)) if is_instance else entails,
             owner_only=True,
             detail="\n".join(map(legible, facts)) or None,
             warnings=tuple(map(legible, warnings)),
@@ -254,6 +261,14 @@ class RoutineFile(Editable):
             return (revision.after is None or is_reloaded) and await self.is_at(context, revision.id, revision.after)
 
         return partial(until, context.home.whole, self.key, is_in_force)
+
+    async def _judge_deletion(self, context: PlanContext, entity: Entity) -> Step:
+        step = replace(await deletion_of(context, entity, self.ends_the_old, self.why_deleting_asks), owner_only=True)
+        if self.key == "automation":
+            return step
+        if callers := await of_its_callers(context, entity, is_new=False):
+            return replace(step, warnings=(*step.warnings, *(legible(f"{told} {_WILL_FAIL}") for told in callers)))
+        return replace(step, detail=_NO_CALLERS)
 
     async def _of_its_coming_id(self, context: PlanContext, revision: Revision) -> list[str]:
         """Tell of the rules and the routines that already name the entity ID which a new one will get."""

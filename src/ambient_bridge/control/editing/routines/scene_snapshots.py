@@ -1,6 +1,6 @@
 """The members of a scene that is taken from the present state, of entities or of a whole place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from ambient_bridge.control.editing.routines.scene_members import require_settable
 from ambient_bridge.control.planning.context import PlanContext
@@ -11,6 +11,7 @@ from ambient_bridge.home.entity import UNKNOWN, Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.naming.places import ids_in
 from ambient_bridge.home.naming.registry_items import places_called
+from ambient_bridge.home.phrases import some_of
 from ambient_bridge.home.routines.scene_attributes import SCENE_ATTRIBUTES
 from ambient_bridge.home.routines.targets import Selected, members_of
 from ambient_bridge.home.templates.states import is_withheld
@@ -21,6 +22,7 @@ from ambient_bridge.hub.syntax.routines import parse_scene
 
 # Heating and media are rarely meant by "save this room", and would surprise whoever turns the scene on in summer.
 _OF_A_PLACE = frozenset({Kind.LIGHT, Kind.SWITCH, Kind.FAN, Kind.BLIND})
+_MOST_NAMED = 15
 
 
 async def snapshot_of(context: PlanContext, names: Sequence[str]) -> Definition:
@@ -31,13 +33,35 @@ async def snapshot_of(context: PlanContext, names: Sequence[str]) -> Definition:
             entity = context.home.entity(name, fits=lambda entity: entity.domain in SCENE_ATTRIBUTES)
             for part in _parts_of(context.home, entity):
                 members[part.id] = await scene_entry(context.hub, part)
-        elif found := await _allowed_states(context, in_place):
+        elif found := await _allowed_states(context, [one for one in in_place if _is_everyday(context.home, one)]):
             members = found | members
         else:
             raise InvalidArgument(
                 f"{name} has no light, switch, fan or blind that this client may set.", "Name the entities."
             )
     return dict(sorted(members.items()))
+
+
+def notes_on_the_rest(home: VisibleHome, names: Sequence[str], members: Set[str]) -> Iterator[str]:
+    """Yield notes on the devices of the places among `names` that a scene with these members leaves out."""
+    left_out = {entity.id: entity for name in names for entity in _in_place(home, name) or ()}
+    by_reason: dict[str, list[str]] = {}
+    for id in sorted(left_out.keys() - members):
+        by_reason.setdefault(_why_left_out(home, left_out[id]), []).append(id)
+    for reason, ids in by_reason.items():
+        yield f"Left out of the scene: {some_of(ids, _MOST_NAMED)}. {reason}"
+
+
+def _why_left_out(home: VisibleHome, entity: Entity) -> str:
+    if not _has_a_state(entity):
+        return "There is no state to save just now. To include one, give its state in definition."
+    if not _is_everyday(home, entity):
+        return "A place stands only for its lights, switches, fans and blinds. To include another, name it in snapshot."
+    return "The policy does not plainly allow setting these. To ask for one, name it in snapshot."
+
+
+def _is_everyday(home: VisibleHome, entity: Entity) -> bool:
+    return home.kind_of(entity) in _OF_A_PLACE
 
 
 def _parts_of(home: VisibleHome, entity: Entity) -> list[Entity]:
@@ -51,13 +75,13 @@ def _parts_of(home: VisibleHome, entity: Entity) -> list[Entity]:
 
 
 def _in_place(home: VisibleHome, name: str) -> list[Entity] | None:
-    """Return what a place holds for a scene, or None if this is not the name of a place."""
+    """Return what a scene could set in a place, or None if this is not the name of a place."""
     if not (name in home.areas or name in home.floors or places_called(home, name)):
         return None
     found = []
     for entity in home.among(ids_in(home, home.area_or_floor(name, "area"))):
         is_primary = not (entity.category or entity.hidden_in_hub or entity.is_group)
-        if is_primary and home.kind_of(entity) in _OF_A_PLACE and entity.domain in SCENE_ATTRIBUTES:
+        if is_primary and entity.domain in SCENE_ATTRIBUTES:
             found.append(entity)
     return found
 

@@ -13,7 +13,7 @@ class Scenes(RoutineFile):
     noun = "a scene"
     name_key = "name"
     why_saving_asks = "a scene acts with Home Assistant's own authority"
-    why_deleting_asks = "whatever turns the scene on will stop working"
+    why_deleting_asks = "deleting a scene always needs approval"
 
     def parse(self, definition: Definition) -> Routine:
         return parse_scene(definition)

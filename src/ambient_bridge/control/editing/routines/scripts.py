@@ -20,7 +20,7 @@ class Scripts(RoutineFile):
     id_prefix = ""
     holds_its_id = False
     why_saving_asks = "a script acts with Home Assistant's own authority"
-    why_deleting_asks = "whatever runs the script will stop working"
+    why_deleting_asks = "deleting a script always needs approval"
 
     def parse(self, definition: Definition) -> Routine:
         return parse_script(definition)

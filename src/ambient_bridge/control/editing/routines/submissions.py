@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.control.editing.revising.yaml_text import as_text, read_definition
+from ambient_bridge.control.editing.routines.consequences import of_new_phones
 from ambient_bridge.control.editing.routines.routine_file import RoutineFile, Slot
 from ambient_bridge.control.editing.routines.wrappers import unwrapped
 from ambient_bridge.control.editing.validation import validity
@@ -64,17 +65,17 @@ async def saving_submitted(context: PlanContext, file: RoutineFile, replaced: st
     viewer = await in_worker(lambda: Viewer(replace(context.home, whole=copy()), known))
     inputs = await inputs_of_blueprint(context, file.key, slot.stored or {})
     defaults = {key: field.default for key, field in inputs.items()}
-    edited, shown = await in_worker(lambda: _filled(viewer, file, submitted, loaded, slot.stored, defaults))
+    edited, shown, phones = await in_worker(lambda: _filled(viewer, file, submitted, loaded, slot.stored, defaults))
     made = await _made(context, slot, edited.submitted)
-    notes = await _checked(
-        context, Checker(viewer.home, await context.definitions.service_targets(), made), file, edited
-    )
+    services = await context.definitions.described_services()
+    notes = await _checked(context, Checker(viewer.home, services.targets, made, services.fields), file, edited)
     real = edited.real
     if slot.own_id:
         real, shown = slot.own_id.put_into(real), slot.own_id.put_into(shown)
     step = await file.saving(context, slot, real, shown)
     detail = "\n".join(filter(None, [step.detail, *map(legible, notes)])) or None
-    return replace(step, detail=detail, notes=(*step.notes, *notes))
+    warnings = map(legible, of_new_phones(context.home.whole, context.caller.name, phones))
+    return replace(step, detail=detail, notes=(*step.notes, *notes), warnings=(*step.warnings, *warnings))
 
 
 async def _checked(context: PlanContext, checker: Checker, file: RoutineFile, edited: Edited) -> list[str]:
@@ -111,8 +112,9 @@ def _filled(
     loaded: Definition | None,
     stored: Definition | None,
     defaults: Definition,
-) -> tuple[Edited, Definition]:
-    """Return the definition with its withheld values put back, and the same as the owner is to read it."""
+) -> tuple[Edited, Definition, set[str]]:
+    """Return the definition with its withheld values put back, the same as the owner is to read it, and the phones
+    that get a withheld message which they did not get before."""
     withheld = Withheld(
         viewer.home, [version for version in (loaded, stored) if version], known=viewer.known, defaults=defaults
     )
@@ -121,7 +123,15 @@ def _filled(
     looks = [redact_definition(loaded, viewer.home, withholding=withheld_inputs(stored or {}))]
     looks += [viewer.look(stored, root=True)] if stored else []
     saved = [look for look in looks if isinstance(look, dict)]
-    return Edited(whole, withheld.filled(submitted), saved), withheld.filled(submitted, _for_the_owner)
+    phones = set()
+
+    def noting_phones(part: StepPart) -> Definition:
+        if part.new_phone:
+            phones.add(part.new_phone)
+        return part.value
+
+    real = withheld.filled(submitted, noting_phones)
+    return Edited(whole, real, saved), withheld.filled(submitted, _for_the_owner), phones
 
 
 def _for_the_owner(part: StepPart) -> Definition:

@@ -73,6 +73,8 @@ def _wrong(field: ScriptField, value: Json, wanted: str) -> Fault:
 def _wanted_instead(home: VisibleHome, field: ScriptField, value: Json) -> str | None:
     if field.selector in ("number", "color_temp"):
         return _wanted_number(field, value)
+    if field.offers_codes:
+        return None  # A refusal would list the codes, or tell a right guess from a wrong one.
     if field.selector == "select" and not field.takes_other_text:
         options = list(shown_options(home, field))
         if isinstance(value, str | int | float) and str(value) in options:

@@ -5,12 +5,12 @@ A template is not run, so an action or a target that one chooses is not checked.
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ambient_bridge.control.editing.validation.faults import Fault, Subject
 from ambient_bridge.control.editing.validation.home_zone import HOME_ZONE, require_presence_only
-from ambient_bridge.control.editing.validation.named_actions import action_faults, call_faults
+from ambient_bridge.control.editing.validation.named_actions import action_faults, call_faults, key_faults
 from ambient_bridge.control.editing.validation.named_states import comparisons
 from ambient_bridge.control.editing.validation.named_things import entity_faults, place_faults
 from ambient_bridge.control.editing.validation.possible_states import comparison_faults
@@ -55,6 +55,8 @@ class Checker:
     made: Set[str] = frozenset()
     """The IDs that may be named although they are not there: a new routine's own, a scene's that a routine makes,
     and a device's that the hub has split."""
+    fields: Mapping[str, Set[str]] = field(default_factory=dict)
+    """By action, the keys of its data that it lists."""
 
     def faults_in(self, definition: Definition) -> list[Fault]:
         """Return the faults of an automation or a script that has its own steps."""
@@ -92,8 +94,10 @@ class Checker:
                 yield from place_faults(self.home, name, enabled=step.enabled)
         calls_a_script = call is not None and call.service != action
         if action and action not in self.made and (self.services or calls_a_script):
-            for fault in action_faults(self.home, self.services or {}, action, enabled=step.enabled):
-                yield replace(fault, always_runs=step.always_runs)
+            absent = list(action_faults(self.home, self.services or {}, action, enabled=step.enabled))
+            yield from (replace(fault, always_runs=step.always_runs) for fault in absent)
+            if not absent:
+                yield from key_faults(action, self.fields.get(action, frozenset()), step.raw.get("data"))
         if self.services and call and step.enabled:
             yield from call_faults(self.home, self.services, call, sets_options=sets_options)
 

@@ -1,6 +1,6 @@
 """The actions that a definition calls: whether each exists, takes its target, and can set what it is given."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import replace
 from functools import partial
 
@@ -12,7 +12,7 @@ from ambient_bridge.control.editing.withholding.parts import has_placeholder
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.phones import phone_behind
 from ambient_bridge.home.phrases import some_of
-from ambient_bridge.home.routines.model import By, Call, is_template
+from ambient_bridge.home.routines.model import TARGET_KEYS, By, Call, is_template
 from ambient_bridge.home.routines.naming import entity_id_of, script_key, script_with_key
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.definitions import ServiceTargets
@@ -20,6 +20,7 @@ from ambient_bridge.planner.service_kinds import GENERIC
 
 _MOST_CANDIDATES = 5
 _MOST_CHOICES = 12
+_LIKENESS_OF_A_SLIP = 85
 _SELECTING = ("input_select.select_option", "select.select_option")
 # By service: the key of its data, and the attribute that lists what an entity takes there.
 _CHOICES = {
@@ -69,6 +70,16 @@ def call_faults(home: VisibleHome, services: ServiceTargets, call: Call, *, sets
             yield _wrong_domain(services, call, entity)
         elif not (sets_options and entity.domain == "input_select"):
             yield from _value_faults(home, call, entity)
+
+
+def key_faults(action: str, fields: Set[str], data: object) -> Iterator[Fault]:
+    """Yield a harmless fault for each key that is nearly one of an action's fields. It may take keys that it omits."""
+    for key in data if isinstance(data, dict) else ():
+        if key in fields or key in TARGET_KEYS or not key.isidentifier():
+            continue
+        if close := process.extractOne(key, sorted(fields), scorer=fuzz.ratio, score_cutoff=_LIKENESS_OF_A_SLIP):
+            message = f"{action} lists no key {key[:60]!r}, so that step may fail. Did you mean {close[0]!r}?"
+            yield Fault(Subject.VALUE, key, message, is_harmless=True)
 
 
 def _exists(home: VisibleHome, services: ServiceTargets, action: str) -> bool:

@@ -4,9 +4,10 @@ Whole parts are recognised, and never single texts. Otherwise a client could lea
 and seeing which of them then shows elsewhere.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from ambient_bridge.control.editing.withholding.parts import input_of, own_parts, smallest_parts
+from ambient_bridge.control.editing.withholding.recipients import message_mark, phone_of
 from ambient_bridge.control.editing.withholding.viewer import mark_of
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.home.routines.blueprints import blueprint_use
@@ -31,24 +32,36 @@ async def known_parts(context: PlanContext, domain: str, id: str, stored: Defini
     inputs = await inputs_of_blueprint(context, domain, stored)
 
     def marks() -> frozenset[bytes]:
-        written = (mark for record in records for mark in _written_in(record))
-        return frozenset({*written, *_offered_by_blueprint(stored, inputs)})
+        return frozenset({*written_in(records), *_offered_by_blueprint(stored, inputs)})
 
     return await in_worker(marks) if records or inputs else frozenset()
 
 
-def _written_in(record: Mapping[str, Json]) -> set[bytes]:
-    """A withheld value is put back only within a part that the earlier version has, so the rest is the client's."""
+def written_in(records: Iterable[Mapping[str, Json]]) -> set[bytes]:
+    """Return the marks of the parts that a client wrote, given the undo records of its saves."""
+    new_parts = [pair for record in records for pair in _new_parts(record)]
+    written: set[bytes] = set()
+    while more := {mark for mark, sources in new_parts if mark not in written and sources <= written}:
+        written |= more
+    return written
+
+
+def _new_parts(record: Mapping[str, Json]) -> Iterator[tuple[bytes, set[bytes]]]:
+    """Yield the mark of each part that a save added, with those of the earlier parts whose text it may hold.
+
+    A withheld value is put back only within a part that the earlier version has, or in a notification to a phone.
+    """
     before, after = record.get("before") or {}, record.get("after")
     if not isinstance(before, dict) or not isinstance(after, dict):
-        return set()
+        return
     if "use_blueprint" in before and "use_blueprint" not in after:
-        return set()  # Release 0.1.0 filled such a definition from the blueprint's steps.
-    return _marks(after) - _marks(before)
-
-
-def _marks(definition: Definition) -> set[bytes]:
-    return {mark_of(part) for part in smallest_parts(definition, root=True)}
+        return  # Release 0.1.0 filled such a definition from the blueprint's steps.
+    messages = {mark_of(part): message_mark(part) for part in smallest_parts(before, root=True)}
+    for part in smallest_parts(after, root=True):
+        if (mark := mark_of(part)) in messages:
+            continue
+        message = message_mark(part) if phone_of(part) else None
+        yield mark, {earlier for earlier in messages if messages[earlier] == message} if message else set()
 
 
 async def inputs_of_blueprint(context: PlanContext, domain: str, stored: Definition) -> Mapping[str, ScriptField]:

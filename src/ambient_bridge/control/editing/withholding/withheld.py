@@ -1,13 +1,13 @@
 """Put back what was withheld from a definition when it was shown.
 
 A placeholder is filled only inside a part that comes back exactly as it was shown, wherever among the steps it now
-stands. So a secret keeps its service, target and key, and cannot be sent anywhere else. What cannot be matched for
-certain is refused: a placeholder is never saved.
+stands. So a secret keeps its service, target and key, and cannot be sent anywhere else, except to a phone (see
+`recipients.py`). What cannot be matched for certain is refused: a placeholder is never saved.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from ambient_bridge.control.editing.withholding.parts import (
@@ -17,8 +17,15 @@ from ambient_bridge.control.editing.withholding.parts import (
     has_placeholder,
     inner_keys,
     own_parts,
+    smallest_parts,
     steps_in_input,
     with_input,
+)
+from ambient_bridge.control.editing.withholding.recipients import (
+    message_mark,
+    phone_of,
+    readdressed,
+    without_recipients,
 )
 from ambient_bridge.control.editing.withholding.secret_flow import Versions, require_no_new_flow
 from ambient_bridge.control.editing.withholding.viewer import Viewer
@@ -30,7 +37,11 @@ from ambient_bridge.redaction import Json
 
 _ByLook: TypeAlias = dict[bytes, list[Definition]]
 
-_HINT = "Send that part exactly as it was shown to you, or replace every placeholder in it with a real value."
+_HINT = (
+    "Send that part exactly as it was shown to you. A notification may also go to a notify.mobile_app_ action, if "
+    "nothing else in it changes. For any other change, ask the user what each placeholder in it should say, or have "
+    "the owner make the change in Home Assistant. Nothing was saved."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +50,9 @@ class StepPart:
 
     value: Definition
     restored: bool
-    """The saved definition has it just so."""
+    """Its values are those of the saved definition."""
+    new_phone: str | None = field(default=None, kw_only=True)
+    """The action or the device ID of the phone to which a withheld message now goes."""
 
 
 @dataclass(slots=True)
@@ -69,10 +82,12 @@ class Withheld:
     ) -> Definition:
         """Return a definition with its withheld values put back. `spell` gives each part its final form."""
         submitted, saved = self.unfolded(submitted), self._saved
-        edited = _Filling(self._viewer, saved, self._real, lambda part: part.value).whole(submitted)
+        added = _looks_in(submitted) - _looks_in(self._viewer.look(saved, root=True))
+        filling = _Filling(self._viewer, saved, self._real, added.keys(), lambda part: part.value)
+        edited = filling.whole(submitted)
         expanded = next((version for version in self.versions if "use_blueprint" not in version), None)
         require_no_new_flow(self._viewer, Versions(saved, expanded, submitted, edited), self.defaults)
-        return _Filling(self._viewer, saved, self._real, spell).whole(submitted)
+        return replace(filling, spell=spell).whole(submitted)
 
     @property
     def _saved(self) -> Definition:
@@ -85,6 +100,8 @@ class _Filling:
     viewer: Viewer
     saved: Definition
     real: _ByLook
+    added: Set[bytes]
+    """The looks that the submitted version has more often than the saved one. Any other part has at most moved."""
     spell: Callable[[StepPart], Definition]
 
     def whole(self, submitted: Definition, path: str = "") -> Definition:
@@ -113,7 +130,8 @@ class _Filling:
 
     def _origins(self, new: Sequence[Definition], old: Sequence[Definition]) -> dict[int, Definition]:
         """Return, by position, the saved step that each step of a list has come from, where that is certain."""
-        now, then = [fingerprint(step) for step in new], [fingerprint(self.viewer.look(step)) for step in old]
+        shown = [self.viewer.look(step) for step in old]
+        now, then = [fingerprint(step) for step in new], [fingerprint(step) for step in shown]
         left = dict(enumerate(old))
         origins: dict[int, Definition] = {}
         for place, step in enumerate(new):
@@ -122,12 +140,17 @@ class _Filling:
                 left.pop(next((at for at, other in left.items() if other is origin), -1), None)
         if len(now) == len(then) and sum(one != other for one, other in zip(now, then, strict=True)) <= 1:
             return dict(enumerate(old)) | origins
-        # Look-alikes keep their order while all of them are still there.
-        for look in set(now):
-            places = [place for place in range(len(new)) if now[place] == look and place not in origins]
-            earlier = [at for at in left if then[at] == look]
-            if len(places) == len(earlier):
-                origins |= {place: left.pop(at) for place, at in zip(places, earlier, strict=True)}
+
+        def pair_look_alikes(now: Sequence[bytes], then: Sequence[bytes]) -> None:
+            """They keep their order while all of them are still there."""
+            for look in set(now):
+                places = [place for place in range(len(new)) if now[place] == look and place not in origins]
+                earlier = [at for at in left if then[at] == look]
+                if len(places) == len(earlier):
+                    origins.update({place: left.pop(at) for place, at in zip(places, earlier, strict=True)})
+
+        pair_look_alikes(now, then)
+        pair_look_alikes(_whoever_is_notified(new), _whoever_is_notified(shown))
         changed = [place for place in range(len(new)) if place not in origins and has_placeholder(new[place])]
         if len(changed) == len(left) == 1:
             origins[changed[0]] = left.popitem()[1]
@@ -146,8 +169,14 @@ class _Filling:
         look = fingerprint(part)
         if not has_placeholder(part):
             return self.spell(StepPart(part, restored=look in self.real))
-        if found := _only_one(own.get(look, ())) or self._only_one_like(part):
+        if found := _only_one(own.get(look, ())):
             return self.spell(StepPart(found, restored=True))
+        if look in self.added and (found := self._for_another_phone(part, own)):
+            return self.spell(StepPart(found, restored=True, new_phone=phone_of(found)))
+        if found := self._only_one_like(part):
+            return self.spell(StepPart(found, restored=True))
+        if look not in self.real and (found := self._for_another_phone(part, self.real)):
+            return self.spell(StepPart(found, restored=True, new_phone=phone_of(found)))
         if given := self._steps_of_input(part, where):
             return given
         if look in self.real:
@@ -157,13 +186,22 @@ class _Filling:
             )
         raise InvalidArgument(f"{where} holds a placeholder, and is not as the saved definition has it.", _HINT)
 
+    def _for_another_phone(self, part: Definition, among: _ByLook) -> Definition:
+        """Return the only notification that looks like this part but for its recipient, sent to this part's phone."""
+        if not phone_of(part):
+            return {}
+        mark = message_mark(part)
+        notifications = (saved for parts in among.values() for saved in parts if message_mark(saved))
+        alike = [saved for saved in notifications if message_mark(self.viewer.look(saved)) == mark]
+        return _only_one([readdressed(saved, part) for saved in alike])
+
     def _steps_of_input(self, part: Definition, where: str) -> Definition | None:
         """Fill the steps that a blueprint is given, from those of the same input of the same blueprint alone."""
         steps = steps_in_input(part)
         for earlier in own_parts(self.saved, root=True) if steps else ():
             were = steps_in_input(earlier)
             if steps and were and with_input(earlier, None) == with_input(part, None):
-                filling = _Filling(self.viewer, were, _by_look(self.viewer, were), self.spell)
+                filling = replace(self, saved=were, real=_by_look(self.viewer, were))
                 return with_input(part, filling.whole(steps, where)["sequence"])
         return None
 
@@ -176,6 +214,14 @@ def _by_look(viewer: Viewer, saved: Definition) -> _ByLook:
     for part in every_part(saved, root=True):
         found[fingerprint(viewer.look(part))].append(part)
     return dict(found)
+
+
+def _looks_in(shown: Definition) -> Counter[bytes]:
+    return Counter(map(fingerprint, smallest_parts(shown, root=True)))
+
+
+def _whoever_is_notified(steps: Iterable[Definition]) -> list[bytes]:
+    return [fingerprint(without_recipients(step)) for step in steps]
 
 
 def _only_one(candidates: Sequence[Definition]) -> Definition:
