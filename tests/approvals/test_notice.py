@@ -2,6 +2,7 @@
 
 import pytest
 
+from ambient_bridge.approvals.change_table import Cell, Row
 from ambient_bridge.approvals.endings import ending_from
 from ambient_bridge.approvals.notice import notice_for
 from ambient_bridge.approvals.operation import Operation, Question, Stage
@@ -20,9 +21,9 @@ def effect(**given):
     )
 
 
-def notice(*effects, title="Unlock Door?", detail=None, linked=True):
+def notice(*effects, title="Unlock Door?", detail=None, linked=True, **shown):
     report = OperationReport(decision="confirm_required", status="pending", summary="", effects=list(effects))
-    question = Question(title, title, detail=detail)
+    question = Question(title, title, detail=detail, **shown)
     operation = Operation(
         Caller("c", "mine"), "op", "tool", {}, "", Stage.PENDING, "", report, report, 0, "a", question
     )
@@ -56,6 +57,13 @@ def test_what_cannot_be_shown_whole_cannot_be_approved_from_it():
     assert not notice(effect(values={"value": "x" * 500})).approvable
     assert not notice(effect(), detail="+ a new line").approvable
     assert "`ambient-bridge approvals`" in notice(effect(), detail="+ a new line", linked=False).message
+
+
+def test_it_says_that_there_are_cautions_and_then_offers_no_approval():
+    row = Row("entity", "light.a", "Lamp", [Cell("ID", ["light.a"], ["light.b"])], cautions=["It breaks a script."])
+    told = notice(table=[row])
+    assert not told.approvable and "There is 1 caution to read first." in told.message
+    assert "There are 2 cautions" in notice(table=[row], warnings=["It opens a door."]).message
 
 
 def test_a_name_cannot_add_a_line_reverse_the_text_or_carry_markup():

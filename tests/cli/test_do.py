@@ -48,6 +48,7 @@ REQUESTS = [
     ("ha_delete_routine", {"routine": "scene.evening"}),
     ("ha_edit_helper", {"action": "create", "name": "Away", "type": "toggle"}),
     ("ha_edit_entity", {"entity_id": "light.desk", "name": "Lamp"}),
+    ("ha_organize", {"changes": [{"entity_id": "light.desk", "name": "Ann's lamp", "clear": ["area"]}]}),
     ("ha_call_action", {"service": "input_select.select_next", "targets": ["input_select.house_mode"]}),
 ]
 ON_THE_QUIRKY_HUB = [
@@ -90,12 +91,7 @@ async def test_so_does_that_of_a_write_which_needs_other_devices_or_a_server(cli
 
 def test_every_write_tool_has_its_cli_line_tried():
     writes = {name for name, tool in all_tools().items() if tool.writes}
-    others = {
-        "ha_run_batch",
-        "ha_undo",
-        "ha_cancel",
-        "ha_organize",
-    }
+    others = {"ha_run_batch", "ha_undo", "ha_cancel"}
     assert writes == {tool for tool, _ in REQUESTS + ON_THE_QUIRKY_HUB} | others
 
 

@@ -53,7 +53,7 @@ class Row:
     cautions: list[str] = field(default_factory=list)
     """Whole sentences."""
     extent: str | None = None
-    """A sentence on the entities that go with a device."""
+    """Sentences that warn of nothing: the entities that go with a device, and the routines that would control it."""
 
     @property
     def is_place(self) -> bool:

@@ -139,7 +139,7 @@ def value_words(values: Mapping[str, Json], directions: Mapping[str, int] | None
 def deeds(effects: Iterable[EffectReport]) -> str:
     """Such as `unlock Main Entrance and turn on Porch Light, Shed Light`, or `close Skylight to 50%`."""
     by_verb: dict[str, dict[tuple[str, str], str]] = {}
-    for effect in effects:
+    for effect in _without_twin_devices(list(effects)):
         if effect.unplanned and effect.step_service:
             by_verb.setdefault("call", {})[effect.step_service, ""] = effect.step_service
             continue
@@ -149,6 +149,17 @@ def deeds(effects: Iterable[EffectReport]) -> str:
     for doing, names in by_verb.items():
         phrases.append(f"{doing} {some_of(list(names.values()), _MOST_NAMED)}")
     return " and ".join(phrases)
+
+
+def _without_twin_devices(effects: Sequence[EffectReport]) -> list[EffectReport]:
+    """A lamp and the device that it is named after are one thing to the owner."""
+    entities = {(effect.name, effect.action) for effect in effects if not is_a_device(effect.entity_id)}
+    return [one for one in effects if not is_a_device(one.entity_id) or (one.name, one.action) not in entities]
+
+
+def is_a_device(id: str) -> bool:
+    """Tell whether an effect's ID stands for a device in the registry. Such an ID means nothing to an owner."""
+    return id.startswith("device.")
 
 
 def _setting(effect: EffectReport) -> str:
@@ -187,8 +198,9 @@ def name_in(home: Home, entity_id: str) -> str:
 def name_for_client(home: VisibleHome, entity_id: str) -> str:
     """Return an entity's name, with its room only if this client can see both the room and a namesake."""
     entity = home.get(entity_id)
-    if entity_id.startswith("device.") and (device := home.whole.devices.get(entity_id.removeprefix("device."))):
-        return device.name
+    if is_a_device(entity_id):
+        device = home.whole.devices.get(entity_id.removeprefix("device."))
+        return device.name if device else "a device that is gone"
     if entity is None:
         return f"the new {entity_id.partition('.')[0].replace('_', ' ')}" if entity_id.endswith(_NEW) else entity_id
     return entity.name + _room_if_needed(home, entity)

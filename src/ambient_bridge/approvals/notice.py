@@ -47,7 +47,10 @@ def notice_for(operation: Operation, home: Home, *, buttons: bool, linked: bool)
     unread = question.detail.splitlines() if question.detail else []
     if operation.tool == _WITH_VARIABLES and fits and _fit(lines + unread):
         lines, unread = lines + unread, []
-    approvable = buttons and fits and not question.codes and not unread
+    cautions = len(question.warnings) + sum(len(row.cautions) for row in question.table)
+    if cautions:
+        lines.append(f"There {'is' if cautions == 1 else 'are'} {counted(cautions, 'caution')} to read first.")
+    approvable = buttons and fits and not question.codes and not unread and not cautions
     if not approvable:
         todo = "type the code" if question.codes else "read it and answer"
         lines.append(f"Tap to {todo}." if linked else f"Use `ambient-bridge approvals` to {todo}.")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from ambient_bridge.approvals.effect_grouping import by_sound, with_rooms_joined
-from ambient_bridge.approvals.effect_words import name_in, state_words, values_of, verb_of
+from ambient_bridge.approvals.effect_words import is_a_device, name_in, state_words, values_of, verb_of
 from ambient_bridge.approvals.operation import Stage
 from ambient_bridge.console.plain_words import plain_words
 from ambient_bridge.contract.operations import EffectReport
@@ -59,6 +59,8 @@ def effect_groups(effects: Sequence[EffectReport], hub: Hub, stage: str, *, with
     main, standing, besides, deferred, put_back = [], [], [], [], []
     is_asked_now = any(effect.decision is Decision.CONFIRM and not effect.put_back for effect in effects)
     for effect in with_rooms_joined(effects):
+        if effect.decision is Decision.ALLOW and any(map(is_a_device, effect.via)):
+            continue  # the device's own row says it all
         is_allowed_anyway = stage == Stage.PENDING and effect.decision is Decision.ALLOW and is_asked_now
         if effect.put_back:
             put_back.append(effect)
@@ -114,6 +116,8 @@ def _value_words(effect: EffectReport) -> list[str]:
 
 
 def _has_namesake(effect: EffectReport, home: Home, area_id: str | None) -> bool:
+    if is_a_device(effect.entity_id):
+        return False
     others = home.ids("name", fold(effect.name or "")) - {effect.entity_id}
     return any(area_id is None or home.entities[other].area_id == area_id for other in others)
 

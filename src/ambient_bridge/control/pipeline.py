@@ -12,6 +12,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
 
+from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals import operations
 from ambient_bridge.approvals.console_address import running_console
 from ambient_bridge.approvals.operation import WAITING, Operation, Stage
@@ -139,6 +140,7 @@ class Pipeline:
             has_guard=has_guard,
             remembered=self.route_memory.current(),
             read_versions=self._read_versions,
+            tokens=Tokens(self.database),
         )
 
     async def verdicts(self, caller: Caller, entity: Entity) -> dict[tuple[str, Action], Decision]:

@@ -345,3 +345,26 @@ async def test_a_routine_gains_no_helper_whose_change_opens_the_door(home):
     assert await denied(home, "", move("input_boolean.flag", "hall")) == (0, "Ask before letting anyone in")
     home.routine("automation.dawn", automation(at_dawn, "input_boolean.turn_off", "area_id: hall"))
     assert await denied(home, "", move("input_boolean.flag", "hall")) is None
+
+
+@pytest.mark.parametrize(
+    ("target", "joining", "leaving"),
+    [("area_id: den", move(LAMP, "den"), move(LAMP, "hall")), ("label_id: night", label(LAMP, "night"), label(LAMP))],
+)
+async def test_a_trigger_or_a_condition_that_targets_a_place_or_a_label_is_compared(home, target, joining, leaving):
+    heard = f"trigger: light.turned_on, target: {{{target}}}"
+    home.routine("automation.opens", automation(heard, "lock.unlock", f"entity_id: {LOCK}"))
+    assert await denied(home, "", joining) == (0, "Ask before letting anyone in")
+    assert await denied(home.after([joining]), "", leaving) == (0, "Ask before letting anyone in")
+    checked = f"{{conditions: [{{condition: light.is_on, target: {{{target}}}}}], "
+    opens = automation("binary_sensor.motion", "lock.unlock", f"entity_id: {LOCK}")
+    home.routine("automation.opens", checked + opens.removeprefix("{"))
+    cautions = [caution.reason for caution in (await home.compare(EVERYDAY, joining)).cautions]
+    assert f"a condition of automation.opens may begin or cease to go by {LAMP}" in cautions
+
+
+async def test_a_routine_that_gains_a_lamp_is_named_without_a_caution(home):
+    dusk = automation("binary_sensor.motion", "light.turn_on", "label_id: night")
+    home.routine("automation.dusk", dusk, attributes={"friendly_name": "Dusk"})
+    found = await home.compare(EVERYDAY, move(SPEAKER, "den"), label(LAMP, "night"))
+    assert (found.reached_by, found.cautions) == ({1: ["Dusk"]}, [])

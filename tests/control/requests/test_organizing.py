@@ -1,17 +1,21 @@
 """Tidying in bulk, on the real hub."""
 
 import asyncio
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 from unittest.mock import Mock
 
 import orjson
 
+from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.control.execution import dispatch, ledger
 from ambient_bridge.control.execution.executor import Executor
+from ambient_bridge.home.caller import Scope
 from ambient_bridge.policy.editing import RuleChange, lines_to_add
 from ambient_bridge.policy.loader import shipped
-from ambient_bridge.policy.presets import managing_rule
+from ambient_bridge.policy.presets import Preset, PresetChoice, managing_rule, preset_rules
+from tests.realhub.install import OLDER_HUB
 
 MANAGING = shipped("everyday").read_text(encoding="utf-8") + "\n".join(
     ["", *lines_to_add(RuleChange(add=[managing_rule("tidier")]))]
@@ -119,10 +123,11 @@ async def test_every_field_is_changed_shown_and_put_back(hub, trusted):
         "Your policy names the old ID in “Hall”",
         "The old ID stays in the ",
         "the script “Lights Out”",
-        "Bed Light (device): room none → Bedroom",
+        f"Bed Light{'' if OLDER_HUB else ' (device)'}: room none → Bedroom",
     ):
         assert words in shown
-    assert "Change 8: light.bed_light stands for its device, so the area goes to the device." in asked["notes"]
+    passed_on = "Change 8: light.bed_light stands for its device, so the area goes to the device."
+    assert (passed_on in asked["notes"]) is not OLDER_HUB
     [stale] = [note for note in asked["notes"] if note.startswith("Change 3: The old ID light.hallway stays in ")]
     assert all(id in stale for id in ("automation.hallway_motion_light", "script.lights_out", "group.everything"))
 
@@ -134,7 +139,8 @@ async def test_every_field_is_changed_shown_and_put_back(hub, trusted):
     assert (desk["labels"], entry(hub, "switch.freezer")["labels"]) == (["cosy"], [])
     assert (multi["name_by_user"], multi["area_id"], multi["labels"]) == ("Multi", "livng_room", ["critical"])
     assert (hub.state("light.hallway"), entry(hub, "light.hall")["area_id"]) == (None, None)
-    assert (entry(hub, "switch.disabled_plug")["area_id"], device(hub, "Bed Light")["area_id"]) == ("garage", "bedroom")
+    bed_light = entry(hub, "light.bed_light") if OLDER_HUB else device(hub, "Bed Light")
+    assert (entry(hub, "switch.disabled_plug")["area_id"], bed_light["area_id"]) == ("garage", "bedroom")
 
     again = await assistant.call("ha_organize", changes=changes[-2:])
     assert (again["status"], set(outcomes(again).values())) == ("done", {"unchanged"})
@@ -242,6 +248,7 @@ async def test_a_change_that_loosens_a_rule_or_reaches_what_is_denied_is_denied(
         for dry_run in (True, False):
             report = await assistant.call("ha_organize", changes=[harmless, change], dry_run=dry_run)
             assert report["decision"] == "deny" and rule in report["summary"] and rule in report["effects"][0]["rules"]
+            assert report["notes"][0].startswith("Change 2 is denied. Sent without it, the rest would not be denied.")
     assert report["status"] == "denied" and entry(hub, "light.pond")["name"] is None
 
     done = await approved(
@@ -252,6 +259,48 @@ async def test_a_change_that_loosens_a_rule_or_reaches_what_is_denied_is_denied(
 
     asked = await assistant.call("ha_organize", changes=[{"entity_id": "light.shed", "area": "Bedroom"}])
     hub.update_entity("light.shed", area_id="garage")
+    assert (await approved(assistant, asked))["status"] == "expired"
+
+
+async def test_a_guest_blocks_only_named_changes_and_none_once_it_has_ended(hub, serve, sign_in, connect):
+    preset = preset_rules("sitter", PresetChoice(Preset.GUEST, ("bedroom",)))
+    hub.save_script(
+        "dusk", {"alias": "Dusk", "sequence": [{"action": "light.turn_on", "target": {"area_id": "bedroom"}}]}
+    )
+    served = await serve(hub, policy="\n".join([MANAGING, *lines_to_add(RuleChange(add=preset))]))
+    owner, assistant = await sign_in(served), await connect(served.bridge, client="tidier", scope="manage")
+    changes = [
+        {"entity_id": "light.bed_light", "area": "Bedroom"},
+        {"entity_id": "light.desk", "name": "Schreibtischlampe", "aliases": ["reader"]},
+        {"entity_id": "light.ceiling_lights", "area": "Bedroom"},
+        {"entity_id": "light.bed_light", "aliases": ["night light"]},
+        {"device": "Kitchen Dimmer", "area": "Bedroom"},
+        # This changes nothing, until the one before is left out.
+        {"entity_id": "light.kitchen_ceiling", "area": "Bedroom"},
+    ]
+
+    async def decision():
+        return (await assistant.call("ha_organize", changes=changes[:1], dry_run=True))["decision"]
+
+    # No record says that the guest has ended.
+    way_out, *notes = (await assistant.call("ha_organize", changes=changes))["notes"]
+    blamed = "1, 3, 5 and 6" if OLDER_HUB else "1, 3, 4, 5 and 6"
+    assert way_out.startswith(f"Changes {blamed} are denied. Sent without them, the rest would not be denied.")
+    assert "in Home Assistant" in way_out and "the owner can remove them" in way_out
+    assert sum("stands for its device" in note for note in notes) == (0 if OLDER_HUB else 1)
+    entry_page = await owner.text(re.search(r"/activity/\d+", await owner.text("/activity"))[0])
+    assert "Bed Light" in entry_page and "<code>device." not in entry_page and "Allowed" not in entry_page
+
+    tokens = Tokens(served.bridge.database)
+    await tokens.create("Sitter", Scope.CONTROL, False)
+    assert await decision() == "deny"
+    await tokens.revoke("Sitter")
+    asked = await assistant.call("ha_organize", changes=changes[:4])
+    rows = {row.id: row for row in (await question(assistant, asked)).table}
+    assert [cell.aspect for cell in rows["light.desk"].cells] == ["aliases"]
+    assert sum("“Dusk”" in (row.extent or "") for row in rows.values()) == 2
+    assert not any(row.cautions for row in rows.values()) and asked["summary"].count("Bed Light") == 1
+    await tokens.create("sitter", Scope.CONTROL, False)
     assert (await approved(assistant, asked))["status"] == "expired"
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.operations import Operations
 from ambient_bridge.control.planning.read_versions import ReadVersions
 from ambient_bridge.home.caller import Caller
@@ -38,6 +39,8 @@ class PlanContext:
     is_ahead: bool = field(default=False, kw_only=True)
     """The plan is for later, so a device that is out of reach or busy just now is judged as if it were not."""
     read_versions: ReadVersions = field(default_factory=ReadVersions, kw_only=True, compare=False)
+    tokens: Tokens | None = field(default=None, kw_only=True, compare=False)
+    """Without it, no client is known to have ended."""
 
     def decide(self, effect: Effect) -> Verdict:
         return decide(self.policy, effect, self.caller, self.now, read_only=self.read_only)

@@ -16,6 +16,7 @@ from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.redaction import redact
 
 MOST_CHANGES = 200
+_LONGEST_COMMAND_LINE = 1000
 _INDEX = re.compile(r"\bchanges\.(\d+)(?:: |\.)")
 
 
@@ -42,8 +43,10 @@ class OrganizeRequest(Request):
                 _require_readable(change)
         return await tidying_steps(context, self.changes)
 
-    def command_line(self) -> None:
-        """Two hundred changes would fill the answer."""
+    def command_line(self) -> str | None:
+        """None where so many changes would fill the answer."""
+        line = super().command_line()
+        return line if line and len(line) <= _LONGEST_COMMAND_LINE else None
 
 
 def _require_readable(change: TidyChange) -> None:

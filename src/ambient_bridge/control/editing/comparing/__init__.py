@@ -2,6 +2,7 @@
 
 `loosening.compare` is the way in. It goes through the modules in this order:
 
+    ended_clients     The preset of a client that has ended holds for nobody, and is left out.
     scenarios         Any change may fail, so a request has several results. Each is a `Scenario`.
     predicted_home    Builds the home of one scenario.
     clients           Everyone whom the policy tells apart, at each hour that it tells apart.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 
+from ambient_bridge.approvals.effect_words import verb
 from ambient_bridge.control.editing.comparing.scenarios import Scenarios, only_names
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.registry_changes import KEEP, EntityUpdate, RegistryChange
@@ -44,6 +45,7 @@ class Findings:
         self._denied: set[int] = set()
         self._unattributed: list[Loosening] = []
         self._cautions: dict[Caution, None] = {}
+        self.reached_by: dict[int, list[str]] = {}
 
     def deny(self, among: Sequence[int], causes: Iterable[str], rules: Iterable[str], reason: str, *ids: str) -> None:
         """Deny the change, among those at these positions, that bears on one of the entities `causes`."""
@@ -82,6 +84,12 @@ class Findings:
         for_owner = reason.format(*(f"“{entity.name}”" if entity else id for id, entity in entities))
         self._cautions[Caution(among[0] if position is None else position, for_caller, for_owner)] = None
 
+    def note_a_new_target(self, among: Sequence[int], causes: Iterable[str], routine_id: str) -> None:
+        """Note that a routine would begin to control one of the entities `causes`, where that needs no caution."""
+        position, routine = self._scenarios.to_blame(causes, among), known(self._scenarios.home, routine_id)
+        if position is not None and routine and routine.name not in self.reached_by.setdefault(position, []):
+            self.reached_by[position].append(routine.name)
+
     @property
     def loosenings(self) -> list[Loosening]:
         """In the order of the changes. What no change bears on directly mostly follows from another finding."""
@@ -102,7 +110,7 @@ class Findings:
 
 def verb_of(action: Action) -> str:
     """Return an action as it is said in a sentence: `turn on`."""
-    return action.replace("_", " ")
+    return "switch on and off" if action is Action.PULSE else verb(action).lower()
 
 
 def _only_switches(change: RegistryChange) -> bool:

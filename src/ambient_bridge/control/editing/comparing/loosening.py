@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from ambient_bridge.control.editing.comparing.blind_spots import BlindSpots
 from ambient_bridge.control.editing.comparing.copies import find_copies
+from ambient_bridge.control.editing.comparing.ended_clients import without_ended_presets
 from ambient_bridge.control.editing.comparing.findings import Caution, Findings, Loosening
 from ambient_bridge.control.editing.comparing.route_changes import RouteComparison
 from ambient_bridge.control.editing.comparing.rule_changes import RuleComparison
@@ -34,6 +35,8 @@ class Comparison:
     """What the owner must be shown, and must approve, if they are not denied."""
     links: Mapping[int, Set[str]] = field(default_factory=dict)
     """By the position of a change, the fingerprints of what routines gain or lose by it. Its undo needs them."""
+    reached_by: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    """By the position of a change, the names of the routines that gain a harmless target. Some may be hidden."""
 
 
 _SENSORS = ("sensor.", "binary_sensor.")
@@ -50,6 +53,7 @@ async def compare(
     """
     if not changes:
         return Comparison([], [])
+    context = replace(context, policy=await without_ended_presets(context))
     graph = await context.definitions.graph()
     key = (tuple(changes), frozenset(undone_links), _circumstances(context))
     if graph in _latest and _latest[graph][0] == key:
@@ -92,4 +96,4 @@ def _compare(
     routes.compare()
     find_copies(baseline, scenarios, routes.links, findings)
     BlindSpots(baseline, scenarios, routes, findings).look()
-    return Comparison(findings.loosenings, findings.cautions, routes.links.fingerprints)
+    return Comparison(findings.loosenings, findings.cautions, routes.links.fingerprints, findings.reached_by)

@@ -163,6 +163,8 @@ class RouteComparison:
         elif effect.asks or not self.is_open_to_the_caller(effect):
             reason = f"{{}} would also {verb_of(effect.change.action)} {{}}"
             self._findings.caution(planner.scenario.positions, causes, reason, *ids)
+        else:
+            self._findings.note_a_new_target(planner.scenario.positions, causes, routine_id)
 
     def _judge_what_it_sets_off(self, step: RoutineStep) -> None:
         """A routine that no client starts may open a door by way of a helper or a lamp that another one listens to.

@@ -76,7 +76,8 @@ async def steps_for(
     for position, own in cautions.items():
         if not revisions[position].editable.is_tabled:
             judged[position] = _asking(judged[position], own)
-    return await with_rows(context, revisions, judged, cautions)
+    reached_by = {positions[number]: names for number, names in comparison.reached_by.items()}
+    return await with_rows(context, revisions, judged, cautions, reached_by)
 
 
 def _asking(step: Step, cautions: Sequence[Caution]) -> Step:

@@ -13,7 +13,7 @@ from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.home.actions import Value, Values
 from ambient_bridge.home.changes import Move
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.phrases import capital
+from ambient_bridge.home.phrases import capital, some_of
 from ambient_bridge.home.registry_changes import (
     KEEP,
     AreaCreation,
@@ -28,14 +28,21 @@ from ambient_bridge.hub.edits import Definition, with_places_withheld
 from ambient_bridge.redaction import redact_text
 
 _NONE = "(none)"
+_ORIGINAL_NAME = "its original name"
+_MOST_NAMED = 5
 
 
 async def with_rows(
-    context: PlanContext, revisions: Sequence[Revision], steps: Sequence[Step], shown: Mapping[int, Sequence[Caution]]
+    context: PlanContext,
+    revisions: Sequence[Revision],
+    steps: Sequence[Step],
+    shown: Mapping[int, Sequence[Caution]],
+    reached_by: Mapping[int, Sequence[str]],
 ) -> list[Step]:
     """Return the steps of these revisions, with a row, values and notes for each that belongs in a table.
 
-    `shown` has, by position, the cautions that the comparison of the policy wants the owner to read.
+    `shown` has, by position, the cautions that the comparison of the policy wants the owner to read, and
+    `reached_by` the names of the routines that would begin to control something.
     """
     changes: dict[int, RegistryChange] = {}
     for position, revision in enumerate(revisions):
@@ -48,7 +55,8 @@ async def with_rows(
         row = words.row(step.effect.entity, change, before)
         compared = shown.get(position, ())
         for_owner = [*(f"{capital(each.for_owner)}." for each in compared), *caution.for_owner]
-        row = replace(row, cautions=list(map(redact_text, for_owner)), extent=caution.extent)
+        extent = " ".join(filter(None, [caution.extent, _new_controllers(reached_by.get(position, ()))]))
+        row = replace(row, cautions=list(map(redact_text, for_owner)), extent=redact_text(extent) or None)
         said = replace(step.effect.change, values=words.values(change, before))
         if context.home.only_areas is not None:
             # An undo may put back an area or a label that does not exist for the caller.
@@ -61,6 +69,11 @@ async def with_rows(
             notes=(*(f"{capital(each.reason)}." for each in compared if each.reason), *caution.for_caller),
         )
     return worded
+
+
+def _new_controllers(names: Sequence[str]) -> str | None:
+    quoted = [f"“{name}”" for name in names]
+    return f"It would now be controlled by {some_of(quoted, _MOST_NAMED)}." if names else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,8 +105,9 @@ class _Words:
             return Row(noun, subject.id, name[0], [cell])
         cells = []
         if change.name is not KEEP:
-            after = redact_text(change.name) if change.name else "its original name"
-            cells.append(Cell(Aspect.NAME, [redact_text(str(before["name"] or self._own_name(subject)))], [after]))
+            after = redact_text(change.name) if change.name else _ORIGINAL_NAME
+            was = redact_text(str(before["name"] or self._own_name(subject)))
+            cells.append(Cell(Aspect.NAME, [_ORIGINAL_NAME if was == after and not before["name"] else was], [after]))
         if change.area_id is not KEEP:
             area_id = change.area_id or self._inherited_area(subject, change)
             new = self._area(area_id) if area_id in self.new_areas else []

@@ -1,7 +1,7 @@
 """One change of `ha_organize`, as a caller writes it, and what is wrong with it whatever the home is like."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
@@ -9,6 +9,7 @@ from pydantic import Field
 
 from ambient_bridge.contract.arguments import Arguments, Name
 from ambient_bridge.errors import Ambiguous, InvalidArgument, NotFound, Unsupported
+from ambient_bridge.home.phrases import listed
 
 _ENTITY_ID = re.compile(r"(?!.*__)[a-z0-9][a-z0-9_]*(?<!_)\.[a-z0-9][a-z0-9_]*(?<!_)")
 _HOW_TO_CLEAR = 'To take away a name, an area or the aliases, list it in clear, as in "clear": ["area"].'
@@ -49,6 +50,12 @@ class TidyChange(Arguments):
         """Return each text that the hub would store, after the word for what it is."""
         texts = [("name", self.name or ""), ("area", self.area or "")]
         return [*texts, *(("label", label) for label in self.add_labels), *(("alias", alias) for alias in self.aliases)]
+
+
+def changes_in_words(numbers: Iterable[int]) -> str:
+    """Return `Change 2`, or `Changes 2, 3 and 7`. It leaves none out."""
+    words = [str(number) for number in sorted(numbers)]
+    return f"Change{'s' * (len(words) > 1)} {listed(words, 'and')}"
 
 
 @contextmanager

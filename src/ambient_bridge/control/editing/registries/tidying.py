@@ -1,16 +1,17 @@
 """From the changes of `ha_organize` to one revision for each entity, device, new area and new label."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ambient_bridge.control.editing.registries.denials import NumberedStep, with_the_way_out
 from ambient_bridge.control.editing.registries.device_entries import DEVICES
 from ambient_bridge.control.editing.registries.entries import TIDIED_ENTRIES, entity_to_edit, registered, version_of
-from ambient_bridge.control.editing.registries.entry_fields import texts_in
+from ambient_bridge.control.editing.registries.entry_fields import holds, texts_in
 from ambient_bridge.control.editing.registries.place_names import PlaceNames
 from ambient_bridge.control.editing.registries.places import AREAS, LABELS
 from ambient_bridge.control.editing.registries.registry_steps import steps_for
-from ambient_bridge.control.editing.registries.tidy_changes import TidyChange, blaming
+from ambient_bridge.control.editing.registries.tidy_changes import TidyChange, blaming, changes_in_words
 from ambient_bridge.control.editing.revising.editable import Editable, Revision
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import ALREADY_SO, Step
@@ -35,6 +36,8 @@ class _Wish:
 
     number: int
     """Of the first change that is about it."""
+    numbers: set[int] = field(default_factory=set)
+    """Of all the changes that are about it."""
     fields: Definition = field(default_factory=dict)
     added: set[str] = field(default_factory=set)
     removed: set[str] = field(default_factory=set)
@@ -49,8 +52,12 @@ class _Wish:
 
 async def tidying_steps(context: PlanContext, changes: Sequence[TidyChange]) -> list[Step]:
     """Return the steps for these changes. The first that makes no sense raises an error with its number."""
+    return await with_the_way_out(context, dict(enumerate(changes, 1)), _draft)
+
+
+async def _draft(context: PlanContext, changes: Mapping[int, TidyChange]) -> list[NumberedStep]:
     tidying = _Tidying(context)
-    for number, change in enumerate(changes, 1):
+    for number, change in changes.items():
         with blaming(number):
             await tidying.take(number, change)
     return await tidying.steps()
@@ -77,6 +84,7 @@ class _Tidying:
             wish = self._entities.setdefault(entity.id, _Wish(number))
             if change.new_entity_id:
                 wish.want("entity_id", self._new_id(entity, change.new_entity_id.lower()))
+        wish.numbers.add(number)
         if change.name or "name" in change.clear:
             wish.want("name", change.name)
         if change.area or "area" in change.clear:
@@ -89,7 +97,7 @@ class _Tidying:
         if wish.added & wish.removed:
             raise InvalidArgument("One label is both added and removed.")
 
-    async def steps(self) -> list[Step]:
+    async def steps(self) -> list[NumberedStep]:
         """Return the steps for all that is wanted, with new areas and labels first."""
         entries = dict(zip(self._entities, await asyncio.gather(*map(self._entry, self._entities)), strict=True))
         for entity_id, wish in self._entities.items():
@@ -108,13 +116,30 @@ class _Tidying:
         changing = [(wish, revision) for wish, revision in drafts if revision.before != revision.after]
         creations = [*self._areas.creations, *self._labels.creations]
         steps = await steps_for(self._context, [*creations, *(revision for _, revision in changing)])
-        for position, (wish, _) in enumerate(changing, len(creations)):
-            steps[position] = _numbered(steps[position], wish)
+        numbered = []
+        for step, creation in zip(steps, creations, strict=False):
+            key = "area_id" if creation.editable is AREAS else "labels"
+            users = (wish.numbers for wish, revision in changing if holds(revision.after, key, creation.id))
+            numbered.append(NumberedStep(step, set[int]().union(*users)))
+        passed_on = self._note_on_what_is_passed_on()
+        for step, (wish, _) in zip(steps[len(creations) :], changing, strict=True):
+            notes = (*passed_on, *(f"Change {wish.number}: {note}" for note in (*wish.notes, *step.notes)))
+            numbered.append(NumberedStep(replace(step, notes=notes), wish.numbers))
+            passed_on = []
         for wish, revision in drafts:
             if revision.before == revision.after and not wish.is_passed_on:
                 effect = Effect(revision.editable.subject(self._context, revision), Change(Action.CHANGE))
-                steps.append(Step(effect, skip=ALREADY_SO))
-        return steps
+                numbered.append(NumberedStep(Step(effect, skip=ALREADY_SO), wish.numbers))
+        return numbered
+
+    def _note_on_what_is_passed_on(self) -> list[str]:
+        numbers = {id: wish.number for id, wish in self._entities.items() if wish.is_passed_on}
+        if not numbers:
+            return []
+        subject = "each entity" if len(numbers) > 1 else next(iter(numbers))
+        return [
+            f"{changes_in_words(numbers.values())}: {subject} stands for its device, so the area goes to the device."
+        ]
 
     def _entity(self, entity_id: str) -> Entity:
         if entity := registered(self._home, entity_id):
@@ -155,7 +180,7 @@ class _Tidying:
         if area_id or not entry.area_id:
             for_device = self._devices.setdefault(entity.device_id, _Wish(wish.number))
             for_device.want("area_id", area_id)
-            for_device.notes.append(f"{entity.id} stands for its device, so the area goes to the device.")
+            for_device.numbers |= wish.numbers
             wish.is_passed_on = True
             if not entry.area_id:
                 del wish.fields["area_id"]
@@ -176,6 +201,8 @@ class _Tidying:
 
     def _of_entity(self, entity: Entity, entry: RegistryEntry, wish: _Wish) -> Revision:
         stored, wanted = version_of(entity.id, entry), dict(wish.fields)
+        if not entry.name and wanted.get("name") == entity.name and not entry.needs_a_name_for_an_area:
+            del wanted["name"]
         inherited_area = self._inherited_area(entity.device_id)
         area = self._home.whole.areas.get(str(wanted.get("area_id", entry.area_id) or inherited_area))
         inherited_labels = self._inherited_labels(entity.device_id) | (area.labels if area else set())
@@ -228,11 +255,3 @@ def _revision(editable: Editable, id: str, stored: Definition, wanted: Definitio
         if editable.comparable({key: value}) != editable.comparable({key: stored[key]}):
             after[key] = value
     return Revision(editable, id, {key: stored[key] for key in after}, after)
-
-
-def _numbered(step: Step, wish: _Wish) -> Step:
-    """Return a step whose notes and whose denial say which change they are about."""
-    notes = [*wish.notes, *step.notes]
-    if step.denial:
-        notes.insert(0, f"It is denied: {step.denial.reason}.")
-    return replace(step, notes=tuple(f"Change {wish.number}: {note}" for note in notes))
