@@ -284,8 +284,7 @@ async def test_a_guest_blocks_only_named_changes_and_none_once_it_has_ended(hub,
 
     # No record says that the guest has ended.
     way_out, *notes = (await assistant.call("ha_organize", changes=changes))["notes"]
-    blamed = "1, 3, 5 and 6" if OLDER_HUB else "1, 3, 4, 5 and 6"
-    assert way_out.startswith(f"Changes {blamed} are denied. Sent without them, the rest would not be denied.")
+    assert way_out.startswith("Changes 1, 3, 4, 5 and 6 are denied. Sent without them, the rest would not be denied.")
     assert "in Home Assistant" in way_out and "the owner can remove them" in way_out
     assert sum("stands for its device" in note for note in notes) == (0 if OLDER_HUB else 1)
     entry_page = await owner.text(re.search(r"/activity/\d+", await owner.text("/activity"))[0])
