@@ -44,7 +44,7 @@ def notice_for(operation: Operation, home: Home, *, buttons: bool, linked: bool)
         lines = [f"• {counted(len(asked) + len(question.table), 'change')}, too long to show here"]
     if allowed:
         lines += allowed if fits and _fit(lines + allowed) else [f"• and {len(unasked)} more that your policy allows"]
-    unread = question.detail.splitlines() if question.detail else []
+    unread = question.to_read
     if operation.tool == _WITH_VARIABLES and fits and _fit(lines + unread):
         lines, unread = lines + unread, []
     cautions = len(question.warnings) + sum(len(row.cautions) for row in question.table)

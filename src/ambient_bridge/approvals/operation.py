@@ -14,7 +14,6 @@ from ambient_bridge.redaction import Json
 
 APPROVAL_SECONDS = 300
 MOST_CODE_TRIES = 3
-WARNING_MARK = "⚠ "
 WATCH_SECONDS = 3600
 """No operation is watched for longer, so this is how long a script or an automation may run."""
 
@@ -58,13 +57,12 @@ class Question:
     table: list[Row] = field(default_factory=list)
     """What `detail` says, where a page can show it as a table."""
     warnings: list[str] = field(default_factory=list)
-    """What `detail` says that the owner must not miss."""
+    """What the owner must not miss, and could not tell from the effects or from `detail`."""
 
     @property
-    def detail_lines(self) -> list[str]:
-        """The lines of `detail` that are not among the `warnings`."""
-        marked = {WARNING_MARK + warning for warning in self.warnings}
-        return [line for line in self.detail.split("\n") if line not in marked] if self.detail else []
+    def to_read(self) -> list[str]:
+        """All that the owner has to read besides the effects, for where there is no page."""
+        return [*(self.detail or "").splitlines(), *(f"⚠ {warning}" for warning in self.warnings)]
 
     @property
     def tries_left(self) -> int:

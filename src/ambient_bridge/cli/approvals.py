@@ -117,7 +117,7 @@ def _show(operation: Operation) -> None:
     left = spoken(max(operation.expires_at - time.time(), 0))
     output.line(legible(f"Asked by {operation.caller.name}. It expires in {left}."))
     reports.show_effects(operation.owner_report)
-    for text in (operation.question.detail or "").splitlines():
+    for text in operation.question.to_read:
         output.line(legible(text))
     if operation.question.codes:
         output.line(legible(f"Needs the code for {', then '.join(operation.question.codes.values())}."))
@@ -143,5 +143,6 @@ def _as_json(operation: Operation) -> dict[str, object]:
         "effects": report["effects"],
         "notes": report["notes"],
         "detail": operation.question.detail,
+        "warnings": operation.question.warnings,
         "would_trust": {"deeds": offer.deeds, "cautions": [*offer.warnings, *offer.cautions]} if offer else None,
     }

@@ -65,7 +65,8 @@ async def test_saving_back_keeps_every_secret_and_shows_none(hub, trusted):
     definition = await shown(assistant, DOORBELL)
     definition["action"].insert(0, LIGHT_ON)
     asked = await assistant.call("ha_save_automation", automation=DOORBELL, definition=yaml.safe_dump(definition))
-    detail = (await question(assistant, asked)).detail
+    owners = await question(assistant, asked)
+    detail, warnings = owners.detail, owners.warnings
     done = await assistant.approve(asked)
     assert done["effects"][0]["outcome"] == "verified"
     # The hub renews old spellings as it saves.
@@ -75,8 +76,8 @@ async def test_saving_back_keeps_every_secret_and_shows_none(hub, trusted):
     assert str(before).count("CANARY") == 3
     assert stored(hub, "doorbell") == before | {"actions": [LIGHT_ON, *before["actions"]]}
     changed = [line for line in detail.splitlines()[2:] if line[0] != " "]
-    disarms = "⚠ It can disarm Security by itself, without asking you."
-    assert changed == ["+- action: light.turn_on", "+  target:", "+    entity_id: light.study", disarms]
+    assert changed == ["+- action: light.turn_on", "+  target:", "+    entity_id: light.study"]
+    assert warnings == ["It can disarm Security by itself, without asking you."]
 
     undoing = await assistant.call("ha_undo", undo_op_id=done["op_id"])
     assert undoing["status"] == "pending"

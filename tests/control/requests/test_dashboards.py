@@ -139,7 +139,7 @@ async def test_the_owner_is_told_of_every_card_that_opens_something_guarded_and_
 
     async def told(view, patch):
         asked = await assistant.call("ha_edit_dashboard", dashboard=FAMILY, view=view, patch=patch)
-        return [line for line in (await question(assistant, asked)).detail.split("\n") if line.startswith("⚠")]
+        return [line for line in (await question(assistant, asked)).to_read if line.startswith("⚠")]
 
     assert await told("outside", add({"type": "grid", "cards": ordinary})) == []
     warnings = await told("outside", add({"type": "grid", "cards": opening}))

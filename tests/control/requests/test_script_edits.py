@@ -33,7 +33,7 @@ async def done(assistant, tool, **arguments):
 async def told(assistant, tool="ha_save_script", **arguments):
     """Return what the owner reads, and what the client is told."""
     asked = await assistant.call(tool, **arguments)
-    return (await question(assistant, asked)).detail, asked
+    return "\n".join((await question(assistant, asked)).to_read), asked
 
 
 async def test_a_script_with_a_field_is_written_run_changed_and_undone(hub, trusted):

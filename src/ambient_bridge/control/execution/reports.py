@@ -191,7 +191,7 @@ def question(plan: Plan, for_owner: OperationReport, for_caller: OperationReport
 
 def detail_of(plan: Plan) -> str | None:
     """Return the text that the owner is to read in full."""
-    return "\n".join(filter(None, (planned.step.owner_text for planned in plan.active))) or None
+    return "\n".join(planned.step.detail for planned in plan.active if planned.step.detail) or None
 
 
 def ended(report: OperationReport, status: Status, why: str | None = None) -> OperationReport:

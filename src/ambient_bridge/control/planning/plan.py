@@ -158,7 +158,8 @@ class Plan:
 
     def _hash_with(self, effects: Sequence[object], besides: Sequence[str]) -> str:
         calls = [(call.service, call.entity_id, dict(call.data), dict(call.private)) for call in self.calls]
-        details = [*(planned.step.owner_text for planned in self.active), *besides]
+        warnings = [warning for planned in self.active for warning in planned.step.warnings]
+        details = [*(planned.step.detail for planned in self.active), *warnings, *besides]
         return hashlib.sha256(orjson.dumps([effects, calls, details], option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
 from ambient_bridge.approvals.change_table import Row
-from ambient_bridge.approvals.operation import WARNING_MARK
 from ambient_bridge.home.changes import Move
 from ambient_bridge.home.effects import Effect, Verdict
 from ambient_bridge.redaction import Json
@@ -56,8 +55,3 @@ class Step:
     """Its `detail` as a row of a table."""
     notes: tuple[str, ...] = ()
     """For the caller alone. The owner reads the same in `detail`."""
-
-    @property
-    def owner_text(self) -> str | None:
-        """Its detail and its warnings, for a terminal or a phone."""
-        return "\n".join(filter(None, [self.detail, *(WARNING_MARK + line for line in self.warnings)])) or None
