@@ -31,6 +31,7 @@ from ambient_bridge.references.library import read_whole_library
 from ambient_bridge.references.model import Reason, Referrer, Sort, Use
 
 _MOST_NAMED = 5
+_MOST_FOR_THE_OWNER = 20
 _WORDS = {By.TEXT: "template", By.VALUE: "template", By.SCRIPT_KEY: "id", By.ACTION: "id"}
 _SPELLINGS = (By.ID, By.TEMPLATE, By.VALUE, By.TEXT)
 _SWEEPS = (By.DEVICE, By.AREA, By.FLOOR, By.LABEL, By.ALL)
@@ -81,6 +82,12 @@ def _references_to(index: ReferenceIndex, entity_ids: list[str]) -> IdReferences
         will_change = home.get(entity_id) is not None
         found[entity_id] = [use for use in uses if not (will_change and _follows_a_new_id(use.referrer))]
     return IdReferences(found, index.unchecked(lambda _, gap: gap.may_hide(found)))
+
+
+def referrers_in_words(uses: Iterable[Use]) -> str:
+    """Return what makes these uses, for the owner: `the scene “Film”, the dashboard “Home”`."""
+    named = dict.fromkeys(f"the {use.referrer.sort} “{use.referrer.name}”" for use in uses)
+    return some_of(list(named), _MOST_FOR_THE_OWNER)
 
 
 def uses_of(index: ReferenceIndex, entity: Entity) -> Uses:

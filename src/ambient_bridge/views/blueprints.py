@@ -13,6 +13,7 @@ from ambient_bridge.home.routines.shown_fields import shown_default, shown_optio
 from ambient_bridge.home.routines.template_literals import without_codes
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.redaction import redact_prose
+from ambient_bridge.views.script_fields import FieldDetail
 
 _MOST_OF_A_DESCRIPTION = 400
 _MOST_OF_A_LABEL = 100
@@ -26,22 +27,8 @@ class BlueprintQuery(Paged):
     query: str | None = None
 
 
-class InputDetail(Answer):
-    name: str
-    label: str | None = None
-    description: str | None = None
-    required: bool | None = None
-    default: str | None = None
-    """Any but text is given as JSON, since a schema has one type for it."""
-    selector: str | None = None
-    multiple: bool | None = None
-    min: float | None = None
-    max: float | None = None
-    unit: str | None = None
-    options: list[str] = Field(default_factory=list)
+class InputDetail(FieldDetail):
     more_options: int | None = None
-    custom_value: bool | None = None
-    domains: list[str] = Field(default_factory=list)
     device_classes: list[str] = Field(default_factory=list)
     integrations: list[str] = Field(default_factory=list)
 

@@ -83,6 +83,10 @@ def test_secrets_in_text_are_withheld_and_ordinary_text_is_not():
         "The gate code is CANARY",
         "WLAN-Passwort: CANARY",
         "Mot de passe : CANARY",
+        "Het wifiwachtwoord is CANARY",
+        "## Wachtwoord\n\nCANARY",
+        "| SSID | Password |\n|---|---|\n| Home | CANARY |",
+        "密码：CANARY",
         "cam.local/view?k=CANARY",
         "https://CANARY13abcdef0123456789abcdef012.remote.invalid/",
         "[[[ return user.id == 'CANARY0123456789abcdef0123456789' ]]]",
@@ -90,10 +94,15 @@ def test_secrets_in_text_are_withheld_and_ordinary_text_is_not():
         "{{ states('input_text.pin') == 'CANARY' }}",
     ]
     assert [text for text in secret if "CANARY" in without_secrets(text)] == []
+    assert without_secrets("Toegangscode garage: 918273") == "Toegangscode garage: [redacted]"
+    assert without_secrets("My password is x\n\nWelcome") == "My password [redacted]\n\nWelcome"
     ordinary = [
         "/local/Plan_2024-v2.png?v=3",
         "/lovelace/kitchen#lights",
         "mdi:door-open",
+        "mdi:form-textbox-password",
+        "input_text.wifi_password",
+        "Passwords are kept elsewhere",
         "Is it on? a=1. The user has a code for 2024",
         "## Today\n[Docs](https://www.home-assistant.io/dashboards/cards/), at 10:30, {{ 7 // 2 }} km/h",
         "Write to mailto:me@example.invalid",

@@ -385,13 +385,21 @@ def stopped_sending(connection):
     ledger.settle_overdue(connection, SimpleNamespace(is_alive=lambda sender: False))
 
 
+async def test_the_title_leads_with_a_door_that_a_new_id_may_open(hub, trusted):
+    unlock = {"action": "lock.unlock", "target": {"entity_id": "lock.main_entrance"}}
+    hub.save_automation("any", {"triggers": [{"trigger": "state", "entity_id": "light.study"}], "actions": [unlock]})
+    assistant = await trusted(hub)
+    asked = await assistant.call("ha_organize", changes=[{"entity_id": "light.study", "new_entity_id": "light.den"}])
+    assert (await question(assistant, asked)).title.startswith("This may unlock Main Entrance. ")
+
+
 async def test_a_lock_gets_a_new_id_with_a_caution_and_gets_the_old_one_back(hub, connect):
     hide = '\n[[hide]]\nname = "Private"\nentities = ["script.let_in"]\n'
     assistant, before = await connect(hub, policy=MANAGING + hide, client="tidier", scope="manage"), registries(hub)
     changes = [{"entity_id": "lock.main_entrance", "new_entity_id": "lock.main", "area": "Garden"}]
     asked = await assistant.call("ha_organize", changes=changes)
     shown = (await question(assistant, asked)).detail
-    assert "“Let In” would no longer unlock “Main Entrance”." in shown and "would stop asking first" in shown
+    assert "“Let In” would no longer unlock “Main Entrance”." in shown and "could then use that more freely" in shown
     assert "hidden" not in shown + str(asked) and "let_in" not in str(asked)
     done = await approved(assistant, asked)
 

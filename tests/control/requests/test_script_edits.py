@@ -48,7 +48,10 @@ async def test_a_script_with_a_field_is_written_run_changed_and_undone(hub, trus
         "ha_save_script", script=key, definition=DIM.replace("brightness", "brightnes"), dry_run=True
     )
     assert "Did you mean 'brightness'?" in slip["notes"][0] and not asked.get("notes")
-    assert "found no automation or script that runs it" in (await told(assistant, "ha_delete_routine", routine=key))[0]
+    assert (
+        "found no automation, script or card that runs it"
+        in (await told(assistant, "ha_delete_routine", routine=key))[0]
+    )
 
     running = await assistant.call("ha_run_routine", routine="Dim the study", variables={"level": 77})
     if running["status"] == "pending":
@@ -84,6 +87,10 @@ async def test_a_renamed_script_keeps_its_key_and_its_secrets_and_the_owner_lear
     assert "It can unlock Safe. When an assistant runs it, your policy still decides." in detail
     deleting, asked = await told(assistant, "ha_delete_routine", routine="script.renamed")
     assert "It is run by: Outer, Nightly. That will stop working." in deleting
+    card = {"type": "tile", "entity": "script.let_in"}
+    hub.save_dashboard("family-home", {"views": [{"cards": [card]}]})
+    on_a_card, _ = await told(assistant, "ha_delete_routine", routine="script.let_in")
+    assert "It has a card on the dashboard “Family”." in on_a_card
     assert asked["effects"][0]["reason"] == "deleting a script always needs approval"
     assert "CANARY" not in f"{asked} {detail} {report} {audit_text(assistant)}"
 

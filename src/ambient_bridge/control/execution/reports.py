@@ -176,8 +176,13 @@ def question(plan: Plan, for_owner: OperationReport, for_caller: OperationReport
     title = " ".join([*(step.headline for step in steps if step.headline), title])
     # What is new leads, and then what the owner is cautioned about, so that no skim of a long table can miss it.
     table = sorted((step.row for step in steps if step.row), key=lambda row: (not row.is_place, not row.cautions))
+    if table:
+        # An entity that gets a new ID reports its state anew, which may set an automation off.
+        following = [effect for effect in for_owner.effects if effect.knock_on and effect.outcome is None]
+        title = wording.opening_warning(following, openings, stand_ins)
+        title += title_of(table, undoes=plan.request.tool == "ha_undo")
     return Question(
-        title=title_of(table, undoes=plan.request.tool == "ha_undo") if table else title,
+        title=title,
         table=table,
         warnings=[warning for step in steps for warning in step.warnings],
         caller_title=wording.question(with_rooms(for_caller.effects, home), openings, stand_ins, schedule),

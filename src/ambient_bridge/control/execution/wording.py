@@ -56,7 +56,7 @@ def question(
     if any(effect.action in MANAGING for effect in named):
         return title
     others = [effect for effect in effects if effect.outcome is None and effect not in (*named, *back)]
-    return _warning(others, openings or {}, stand_ins or {}) + title
+    return opening_warning(others, openings or {}, stand_ins or {}) + title
 
 
 def summary(
@@ -238,7 +238,7 @@ def _only_the_way_back(asked: Sequence[EffectReport]) -> Sequence[EffectReport]:
     return asked if all(effect.put_back for effect in asked) else []
 
 
-def _warning(effects: Sequence[EffectReport], openings: Openings, stand_ins: Mapping[str, str]) -> str:
+def opening_warning(effects: Sequence[EffectReport], openings: Openings, stand_ins: Mapping[str, str]) -> str:
     """Return a sentence on the openings among these effects, or nothing if there is none."""
     found, is_sure = [], True
     for effect in effects:

@@ -23,12 +23,19 @@ _LABELLED = re.compile(
     r" {0,8}+)(?!\{[{%])[^\n|]+",
     re.IGNORECASE,
 )
-_LABELLED_ABROAD = re.compile(
-    r"((?:passwort|kennwort|wachtwoord|mot de passe|contraseña|senha|lösenord|passord|adgangskode|salasana|hasło|heslo"
-    r"|jelszó|пароль|密码|密碼|パスワード|비밀번호)[*_` ]{0,4}[:：=|][*_`]{0,3} {0,8}+)(?!\{[{%])[^\n|]+",
+_PASSWORD = (
+    "password|passphrase|passwort|kennwort|wachtwoord|mot de passe|contraseña|senha|lösenord|passord|adgangskode"
+    "|salasana|hasło|heslo|jelszó|пароль|密码|密碼|パスワード|비밀번호"
+)
+# No pattern finds the password in a sentence, below a heading or in a table, so the rest of the paragraph goes.
+_AFTER_A_PASSWORD = re.compile(
+    rf"((?<![\w./])[^\W_]{{0,20}}(?:{_PASSWORD})(?![a-z_-])[\s*_`:：=|]*+)"
+    rf"(?!{re.escape(REDACTED)}|\{{[{{%])(?:.|\n(?!\s*\n))+",
     re.IGNORECASE,
 )
-_DIGITS_OF_A_CODE = re.compile(r"((?:code|\bpin)[*_` ]{1,6})\d{4,}", re.IGNORECASE)
+_DIGITS_OF_A_CODE = re.compile(
+    r"((?:code|\bpin)(?:[*_` ]{1,6}|(?: [^\W\d]{1,20}){1,3}[*_` ]{0,3}:[*_` ]{0,4}))\d{4,}", re.IGNORECASE
+)
 _QUERY = re.compile(r"""(?<=[\w/])\?(?!(?:v|ver|version)=[\d.]{1,10}(?![^\s"')]))[\w.-]{1,64}=[^\s"'<>`)]+""")
 _RANDOM = re.compile(r"(?<![a-z0-9])(?=[a-z]{0,64}\d)(?=\d{0,64}[a-z])[a-z0-9]{24,}", re.IGNORECASE)
 _ABOUT_A_CODE = re.compile(r"(?<![a-z])(?:code|pin|passw\w*|passcode|token|secret)(?![a-z])", re.IGNORECASE)
@@ -50,7 +57,7 @@ def without_secrets(text: str) -> str:
         text = _LOGIN.sub(f"{REDACTED}@", text)
     if is_template(text) and _ABOUT_A_CODE.search(text):
         text = _COMPARED.sub(rf"\1{REDACTED}", text)
-    for labelled in (_LABELLED, _LABELLED_ABROAD, _DIGITS_OF_A_CODE, _WIFI):
+    for labelled in (_LABELLED, _AFTER_A_PASSWORD, _DIGITS_OF_A_CODE, _WIFI):
         text = labelled.sub(rf"\1{REDACTED}", text)
     # An answer is redacted once more on its way out, and must then read the same.
     return redact_text(redact_text(text))

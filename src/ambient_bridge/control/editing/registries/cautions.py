@@ -11,6 +11,7 @@ from ambient_bridge.control.editing.revising.protection import own_reason_to_ask
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.names import fold, folded
 from ambient_bridge.home.phrases import capital, some_of
 from ambient_bridge.home.registry_changes import (
@@ -24,7 +25,7 @@ from ambient_bridge.home.registry_changes import (
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.related import known
 from ambient_bridge.references.model import Sort, Use
-from ambient_bridge.references.search import references_to
+from ambient_bridge.references.search import references_to, referrers_in_words
 
 _MOST_NAMED = 5
 _MOST_REFERRERS = 20
@@ -117,9 +118,11 @@ async def _about_references(context: PlanContext, renamed: Mapping[str, tuple[st
     seen = await references_to(context.definitions, context.hub, context.home, renamed)
     for old_id, (new_id, cautions) in renamed.items():
         if uses := in_all.found[old_id]:
-            cautions.for_owner.append(f"The old ID stays in {_referrers(uses)}, where it will stop working.")
+            cautions.for_owner.append(f"The old ID stays in {referrers_in_words(uses)}, where it will stop working.")
+            if context.policy.kind_of(known(context.home.whole, old_id) or Entity(old_id)) in GUARDED:
+                cautions.for_owner.append("Where a step holds its code, only you can put that right.")
         if uses := in_all.found[new_id]:
-            cautions.for_owner.append(f"The new ID is already in {_referrers(uses)}.")
+            cautions.for_owner.append(f"The new ID is already in {referrers_in_words(uses)}.")
         if ids := list(dict.fromkeys(_id_for_the_caller(use) for use in seen.found[old_id])):
             cautions.for_caller.append(
                 f"The old ID {old_id} stays in {some_of(ids, _MOST_REFERRERS)}. Update them once it has changed."
@@ -129,11 +132,6 @@ async def _about_references(context: PlanContext, renamed: Mapping[str, tuple[st
         first.for_owner.append("The bridge cannot read all of your set-up, so an old ID may be in more places.")
     if not seen.complete:
         first.for_caller.append(f"More may name an old ID. {' '.join(seen.unchecked)}")
-
-
-def _referrers(uses: Iterable[Use]) -> str:
-    named = dict.fromkeys(f"the {use.referrer.sort} “{use.referrer.name}”" for use in uses)
-    return some_of(list(named), _MOST_REFERRERS)
 
 
 def _id_for_the_caller(use: Use) -> str:

@@ -23,6 +23,8 @@ from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.planner.judge import opens
 from ambient_bridge.policy.rules import Policy
+from ambient_bridge.references.model import Sort
+from ambient_bridge.references.search import references_to, referrers_in_words
 
 _MOST_NAMED = 10
 _EVENTS_OF_ALL = frozenset({"state_changed", "call_service", "logbook_entry", ANY})
@@ -89,6 +91,13 @@ async def of_its_callers(context: PlanContext, entity: Entity, *, is_new: bool) 
     return [
         f"These already name {entity.id}, and will start to run it: {names}." if is_new else f"It is run by: {names}."
     ]
+
+
+async def of_its_cards(context: PlanContext, entity: Entity) -> list[str]:
+    """Tell of the dashboards that name a script or a scene."""
+    references = await references_to(context.definitions, context.hub, VisibleHome(context.home.whole), [entity.id])
+    cards = [use for use in references.found[entity.id] if use.referrer.sort is Sort.DASHBOARD]
+    return [f"It has a card on {referrers_in_words(cards)}."] if cards else []
 
 
 def of_its_reach(home: Home, hidden: Set[str], client: str, routine: Routine) -> Iterator[str]:

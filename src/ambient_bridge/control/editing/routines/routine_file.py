@@ -19,6 +19,7 @@ from ambient_bridge.control.editing.routines.blueprint_codes import without_code
 from ambient_bridge.control.editing.routines.consequences import (
     of_detaching,
     of_its_callers,
+    of_its_cards,
     of_its_reach,
     of_openings,
     of_the_blueprint,
@@ -54,7 +55,7 @@ from ambient_bridge.worker import in_worker
 _LONGEST_SLUG = 40
 _DETACHES = "it detaches it from its blueprint"
 _WILL_FAIL = "That will stop working."
-_NO_CALLERS = "The bridge found no automation or script that runs it."
+_NO_CALLERS = "The bridge found no automation, script or card that runs it."
 
 
 @dataclass(frozen=True, slots=True)
@@ -266,9 +267,9 @@ class RoutineFile(Editable):
         step = replace(await deletion_of(context, entity, self.ends_the_old, self.why_deleting_asks), owner_only=True)
         if self.key == "automation":
             return step
-        if callers := await of_its_callers(context, entity, is_new=False):
-            return replace(step, warnings=(*step.warnings, *(legible(f"{told} {_WILL_FAIL}") for told in callers)))
-        return replace(step, detail=_NO_CALLERS)
+        users = [*await of_its_callers(context, entity, is_new=False), *await of_its_cards(context, entity)]
+        warnings = (*step.warnings, *(legible(f"{told} {_WILL_FAIL}") for told in users))
+        return replace(step, warnings=warnings, detail=None if users else _NO_CALLERS)
 
     async def _of_its_coming_id(self, context: PlanContext, revision: Revision) -> list[str]:
         """Tell of the rules and the routines that already name the entity ID which a new one will get."""
