@@ -44,7 +44,9 @@ class HubClient:
     @contextmanager
     def socket(self, token=None):
         address = f"{self.url.replace('http', 'ws', 1)}/api/websocket"
-        with connect(address, proxy=None, max_size=None, compression=None, open_timeout=TIMEOUT) as connection:
+        # No pings: while a test leaves events unread, the answer to one waits behind them, and the socket would close.
+        options = {"proxy": None, "max_size": None, "compression": None, "ping_interval": None}
+        with connect(address, open_timeout=TIMEOUT, **options) as connection:
             connection.recv(TIMEOUT)
             connection.send(json.dumps({"type": "auth", "access_token": token or self._token}))
             if (answer := json.loads(connection.recv(TIMEOUT)))["type"] != "auth_ok":
