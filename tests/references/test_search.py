@@ -214,7 +214,7 @@ async def test_only_what_would_break_with_a_new_id_is_named_by_it(monkeypatch):
 def test_a_row_that_calls_a_script_is_found_and_a_views_name_keeps_its_secret():
     row = "{type: entities, entities: [{type: call-service, name: Go, action: script.s}]}"
     answer = find("script.s", script="sequence: []", card=row, view="The guest password is CANARY")
-    assert values(answer, "view") == ["The guest password is [redacted]"]
+    assert values(answer, "view") == ["The guest password [redacted]"]
     assert values(find(card=row), "missing") == ["script.s"]
 
 

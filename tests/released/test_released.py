@@ -67,6 +67,32 @@ async def test_a_released_database_opens_whole(hub, serve, tmp_path, file):
         assert await served.database.read(lambda db: db.execute("PRAGMA journal_mode").fetchone()[0]) == "wal"
 
 
+async def test_the_undo_records_of_the_first_release_put_things_back(hub, trusted):
+    assistant = await trusted(hub)
+    was = hub.rest("GET", "/api/config/automation/config/hallway_motion")
+    hub.save_automation("hallway_motion", was | {"mode": "restart"})
+    hub.update_entity("light.desk", name="Mine", hidden_by="user")
+    records = [
+        {"automation": "hallway_motion", "before": was, "after": was | {"mode": "restart"}},
+        {"entity": "light.desk", "before": {"name": None, "hidden": False}, "after": {"name": "Mine", "hidden": True}},
+    ]
+    for number, record in enumerate(records):
+        note = await assistant.call("ha_add_note", entity_id="light.desk", message="Any operation will do")
+        memento = {"entity_id": record.get("entity", "automation.hallway_motion_light"), "action": "change"}
+        memento |= {"values": {}, "state_before": "on", "attributes_before": {}, "state_after": "on"}
+        stored = json.dumps([memento | {"attributes_after": {}, "kept": record}]), note["op_id"]
+        await assistant.bridge.database.write(
+            lambda db, stored=stored: db.execute("UPDATE operations SET mementos = ? WHERE op_id = ?", stored)
+        )
+        undoing = await assistant.call("ha_undo", undo_op_id=note["op_id"])
+        undone = await assistant.approve(undoing) if undoing["status"] == "pending" else undoing
+        assert undone["effects"][0]["outcome"] == "verified", number
+
+    entry = hub.command("config/entity_registry/get", entity_id="light.desk")
+    assert (entry["name"], entry["hidden_by"]) == (None, None)
+    assert hub.rest("GET", "/api/config/automation/config/hallway_motion") == was
+
+
 @pytest.mark.parametrize("edited", [False, True])
 async def test_released_pins_hold_for_the_script_as_it_was(hub, start_bridge, tmp_path, edited):
     (tmp_path / "data").mkdir()

@@ -260,7 +260,7 @@ async def test_a_new_id_may_take_a_lock_from_a_script_unless_that_frees_somethin
     home.routine("script.in", f"sequence: [{unlock}, {{action: light.turn_on, entity_id: {LAMP}}}]")
     found = await home.compare(EVERYDAY, rename(LOCK, "lock.front"))
     assert not found.loosenings
-    assert "script.in would no longer reach it, so an assistant could then use that more freely" in repr(found.cautions)
+    assert "script.in would no longer affect it, so an assistant could do that more freely" in repr(found.cautions)
     # No client may start the mower by itself, but the owner's script may.
     home.entity("lawn_mower.lawn", attributes={"supported_features": 7})
     home.services.add("lawn_mower.start_mowing")

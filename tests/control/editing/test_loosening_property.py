@@ -156,10 +156,18 @@ def powers(home, policy):
     return strictness, reach | {("stops every write",)} if bound.missing else reach, direct
 
 
-def gained(before, after, cautions=()):
-    if any("would stop asking" in caution.for_owner for caution in cautions):
-        return after[1] - before[1] - before[2]
+def said_to_get_freer(home, cautions):
+    """Return the registry IDs of what the owner was told would no longer affect an entity that gets a new ID."""
+    told = " ".join(caution.reason for caution in cautions if "do that more freely" in caution.reason)
+    entities = home.graph().home.entities.values() if told else ()
+    names_only_some = "others" in told or "something hidden" in told
+    return {entity.registry_id for entity in entities if names_only_some or f" {entity.id}" in told}
+
+
+def gained(before, after, freer=()):
     looser = {key for key, strictness in after[0].items() if strictness < before[0].get(key, 0)}
+    if freer:
+        return {key for key in looser if key[2] not in freer} | (after[1] - before[1] - before[2])
     return looser | (after[1] - before[1])
 
 
@@ -169,7 +177,7 @@ async def test_no_sequence_of_changes_that_pass_lets_a_client_move_or_see_more()
         random = Random(seed)
         home, policy = generated_home(random), generated_policy(random)
         first = before = powers(home, policy)
-        shown = []
+        shown = set()
         for _ in range(5):
             changes = generated_request(random, home)
             comparison = await home.compare(policy, *changes)
@@ -177,10 +185,11 @@ async def test_no_sequence_of_changes_that_pass_lets_a_client_move_or_see_more()
             if comparison.loosenings:
                 counts["denied" if gained(before, after) else "denied for a subset, or for what is not tried here"] += 1
                 continue
-            shown += comparison.cautions
-            assert not gained(before, after, comparison.cautions), (seed, changes)
+            freer = said_to_get_freer(home, comparison.cautions)
+            shown |= freer
+            assert not gained(before, after, freer), (seed, changes)
             for subset in (each for size in range(1, len(changes)) for each in combinations(changes, size)):
-                assert not gained(before, powers(home.after(subset), policy), comparison.cautions), (seed, subset)
+                assert not gained(before, powers(home.after(subset), policy), freer), (seed, subset)
             counts["passed"] += 1
             home, before = home.after(changes), after
         assert not gained(first, before, shown), seed

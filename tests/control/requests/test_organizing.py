@@ -399,7 +399,7 @@ async def test_a_lock_gets_a_new_id_with_a_caution_and_gets_the_old_one_back(hub
     changes = [{"entity_id": "lock.main_entrance", "new_entity_id": "lock.main", "area": "Garden"}]
     asked = await assistant.call("ha_organize", changes=changes)
     shown = (await question(assistant, asked)).detail
-    assert "“Let In” would no longer unlock “Main Entrance”." in shown and "could then use that more freely" in shown
+    assert "“Let In” would no longer unlock “Main Entrance”." in shown and "could do that more freely" in shown
     assert "hidden" not in shown + str(asked) and "let_in" not in str(asked)
     done = await approved(assistant, asked)
 

@@ -113,7 +113,7 @@ class RouteComparison:
                     self._deny(self.links.in_common, causes, (), _NOT_FOLLOWED, id)
         for cause, ids in self._cut_off.items():
             named = listed(["{}"] * min(len(ids), _MOST_NAMED) + ["others"] * (len(ids) > _MOST_NAMED), "and")
-            reason = f"{named} would no longer reach it, so an assistant could then use that more freely"
+            reason = f"using {named} would no longer affect it, so an assistant could do that more freely"
             self._findings.caution(self.links.in_common.scenario.positions, [cause], reason, *sorted(ids)[:_MOST_NAMED])
 
     def objection_to(self, effect: Effect) -> Objection | None:
