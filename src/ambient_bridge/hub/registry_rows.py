@@ -1,6 +1,8 @@
 """Devices, areas and labels as the hub stores them now, for an edit to compare and to put back."""
 
 import asyncio
+from collections.abc import Iterator
+from itertools import count
 from typing import Any, Literal, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -39,6 +41,11 @@ async def slug_of(hub: Hub, name: str) -> str:
     if response.status_code != 200:
         raise HubError(f"Home Assistant did not say which ID a new name would get (HTTP {response.status_code}).")
     return response.text.strip("[]")
+
+
+def numbered(slug: str) -> Iterator[str]:
+    """Yield the IDs that the hub tries in turn until one is free: `hall`, `hall_2`, `hall_3` and so on."""
+    return (slug if number == 1 else f"{slug}_{number}" for number in count(1))
 
 
 async def _rows(hub: Hub, registry: str) -> _Rows:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import count
 
 from ambient_bridge.control.editing.revising.editable import Check, Editable, Remainder, Revision
 from ambient_bridge.control.editing.revising.protection import deletion_of, reason_to_ask
@@ -19,7 +18,7 @@ from ambient_bridge.home.kinds import Kind
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.hub.helper_items import stored_helpers
-from ambient_bridge.hub.registry_rows import slug_of
+from ambient_bridge.hub.registry_rows import numbered, slug_of
 
 
 class Helpers(Editable):
@@ -28,8 +27,9 @@ class Helpers(Editable):
     async def free_id(self, context: PlanContext, domain: str, name: str) -> str:
         """Return the ID that the hub will give to a new helper of this name."""
         slug, stored = await slug_of(context.hub, name), await stored_helpers(context.hub, domain)
-        ids = (slug if number == 1 else f"{slug}_{number}" for number in count(1))
-        free = (id for id in ids if id not in stored and not _entity_with(context.home.whole, f"{domain}.{id}"))
+        free = (
+            id for id in numbered(slug) if id not in stored and not _entity_with(context.home.whole, f"{domain}.{id}")
+        )
         return f"{domain}.{next(free)}"
 
     async def read(self, context: PlanContext, id: str) -> Definition | None:

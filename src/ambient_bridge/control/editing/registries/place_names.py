@@ -1,14 +1,12 @@
 """Which area or label a caller means by a name, and the ID that the hub will give to one that is missing."""
 
-from itertools import count
-
 from ambient_bridge.control.editing.registries.places import Places
 from ambient_bridge.control.editing.revising.editable import Revision
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.errors import NotFound
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.hub.registry_rows import slug_of
+from ambient_bridge.hub.registry_rows import numbered, slug_of
 
 
 class PlaceNames:
@@ -55,8 +53,7 @@ class PlaceNames:
     async def _free_id(self, name: str) -> str:
         slug = await slug_of(self._context.hub, name)
         taken = {*self._places.seen_in(VisibleHome(self._context.home.whole)), *(new.id for new in self.creations)}
-        ids = (slug if number == 1 else f"{slug}_{number}" for number in count(1))
-        return next(id for id in ids if id not in taken)
+        return next(id for id in numbered(slug) if id not in taken)
 
 
 def _unspaced(name: str) -> str:

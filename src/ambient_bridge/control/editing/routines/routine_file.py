@@ -2,10 +2,9 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count
 from typing import ClassVar
 
 from anyascii import anyascii
@@ -46,7 +45,7 @@ from ambient_bridge.hub import edits
 from ambient_bridge.hub.blueprints import expanded
 from ambient_bridge.hub.definitions import Unreadable
 from ambient_bridge.hub.edits import Definition
-from ambient_bridge.hub.registry_rows import slug_of
+from ambient_bridge.hub.registry_rows import numbered, slug_of
 from ambient_bridge.hub.states import text_or_none
 from ambient_bridge.policy.related import known
 from ambient_bridge.redaction import Json
@@ -149,7 +148,7 @@ class RoutineFile(Editable):
                 f"{min(namesakes)} already has that name.",
                 f"To replace it, name it in `{self.key}`. Or choose another {self.name_key}.",
             )
-        ids = _numbered(self.id_prefix + (_slug(key or name) or self.key))
+        ids = numbered(self.id_prefix + (_slug(key or name) or self.key))
         taken = []
         while await self.is_taken(context, id := next(ids)):
             taken.append(id)
@@ -158,8 +157,8 @@ class RoutineFile(Editable):
     async def own_id(self, context: PlanContext, name: str, id: str, passed_over: Sequence[str] = ()) -> OwnId:
         """Return the entity ID of a new one, which has this ID in the file since those `passed_over` were taken."""
         home, stem = context.home, f"{self.key}.{await slug_of(context.hub, name)}"
-        expected = next(one for one in _numbered(stem) if one in home.hidden or not known(home.whole, one))
-        return OwnId(expected, next(one for one in _numbered(stem) if not known(home.whole, one)))
+        expected = next(one for one in numbered(stem) if one in home.hidden or not known(home.whole, one))
+        return OwnId(expected, next(one for one in numbered(stem) if not known(home.whole, one)))
 
     async def is_taken(self, context: PlanContext, id: str) -> bool:
         """Tell whether a new one may not have this ID."""
@@ -284,7 +283,3 @@ class RoutineFile(Editable):
 
 def _slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "_", anyascii(name).lower()).strip("_")[:_LONGEST_SLUG].rstrip("_")
-
-
-def _numbered(stem: str) -> Iterator[str]:
-    return (stem if number == 1 else f"{stem}_{number}" for number in count(1))
