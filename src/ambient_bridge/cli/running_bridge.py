@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-import httpx2
+import httpx
 
 from ambient_bridge.approvals.console_address import running_console
 from ambient_bridge.control.execution.senders import Senders
@@ -21,8 +21,8 @@ def fault_of_running_bridge(settings: Settings) -> DatabaseUnusable | None:
     if not (settings.data_dir / FILE_NAME).exists() and Senders(settings.data_dir).any_alive():
         return DatabaseUnusable(DatabaseFault.GONE)
     if url := _address_in_use(settings):
-        with suppress(httpx2.HTTPError, httpx2.InvalidURL, ValueError, LookupError, TypeError):
-            reply = httpx2.get(f"{url}/health", timeout=_HEALTH_SECONDS, trust_env=False)
+        with suppress(httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError):
+            reply = httpx.get(f"{url}/health", timeout=_HEALTH_SECONDS, trust_env=False)
             return DatabaseUnusable(DatabaseFault(reply.json()["storage"]))
     return None
 

@@ -10,7 +10,7 @@ import ssl
 import time
 from collections.abc import Sequence
 
-import httpx2
+import httpx
 import structlog
 
 from ambient_bridge.access.oauth_clients import OAuthClient, OAuthClients
@@ -69,7 +69,7 @@ async def _fetch(url: str) -> bytes:
     try:
         async with (
             asyncio.timeout(FETCH_SECONDS),
-            httpx2.AsyncClient(verify=trust, trust_env=False, follow_redirects=False, timeout=None) as http,
+            httpx.AsyncClient(verify=trust, trust_env=False, follow_redirects=False, timeout=None) as http,
             http.stream("GET", url, headers=headers) as response,
         ):
             if response.status_code != 200:
@@ -79,7 +79,7 @@ async def _fetch(url: str) -> bytes:
                     raise _unusable(f"it is larger than {LARGEST_BYTES} bytes")
     except TimeoutError:
         raise _unusable("its host did not answer in time") from None
-    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise _unusable(f"its host could not be reached ({error or type(error).__name__})") from None
     return document
 

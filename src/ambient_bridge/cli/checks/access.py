@@ -1,9 +1,11 @@
 """The way in: the port, the public address, the console's password, and the clients."""
 
+import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-import httpx2
+import httpx
+import truststore
 
 from ambient_bridge.access.callers import CallerRecord
 from ambient_bridge.access.silent import perhaps_stopped_by_a_cdn
@@ -42,17 +44,19 @@ async def check_public_address(settings: Settings) -> CheckResult:
         )
     if not running_console(settings.data_dir):
         return CheckResult(_PUBLIC, Health.OFF, f"{url} was not checked, as the bridge is not running.")
+    # By itself, httpx would not trust an authority that the owner has added to the operating system.
+    trust = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
-        async with httpx2.AsyncClient(timeout=settings.request_timeout_seconds, trust_env=False) as http:
+        async with httpx.AsyncClient(verify=trust, timeout=settings.request_timeout_seconds, trust_env=False) as http:
             discovery = await http.get(f"{url}/.well-known/oauth-protected-resource/mcp")
             challenge = await http.post(f"{url}/mcp", json={})
-    except httpx2.HTTPError as error:
+    except httpx.HTTPError as error:
         fix = "Check that the tunnel or proxy is running, and its DNS name and certificate."
         return CheckResult(_PUBLIC, Health.PROBLEM, f"{url} cannot be reached: {str(error) or 'it timed out'}.", fix)
     return _judge(settings, discovery, challenge)
 
 
-def _judge(settings: Settings, discovery: httpx2.Response, challenge: httpx2.Response) -> CheckResult:
+def _judge(settings: Settings, discovery: httpx.Response, challenge: httpx.Response) -> CheckResult:
     url, resource = settings.public_url, None
     with suppress(ValueError, LookupError, TypeError):
         resource = discovery.json()["resource"]
