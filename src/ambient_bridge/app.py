@@ -28,6 +28,7 @@ from ambient_bridge.mcp_server.endpoint import McpEndpoint
 from ambient_bridge.mcp_server.server import build_server
 from ambient_bridge.oauth.routes import oauth_routes
 from ambient_bridge.store.watch import watch_database
+from ambient_bridge.tasks import in_background
 from ambient_bridge.tools.catalogue import all_tools
 from ambient_bridge.web.addresses import Addresses
 from ambient_bridge.web.host_check import HostCheckMiddleware
@@ -115,13 +116,9 @@ async def _warming_up(bridge: Bridge) -> AsyncIterator[None]:
     if bridge.settings.read_only:
         yield
         return
-    task = asyncio.create_task(work())
-    try:
-        await asyncio.wait([task], timeout=WARM_UP_SECONDS)
+    async with in_background(work()) as tasks:
+        await asyncio.wait(tasks, timeout=WARM_UP_SECONDS)
         yield
-    finally:
-        task.cancel()
-        await asyncio.wait([task])
 
 
 @asynccontextmanager
@@ -135,18 +132,13 @@ async def _chores(bridge: Bridge) -> AsyncIterator[None]:
         answer=pipeline.answer,
         summarise=summary_for_the_owner,
     )
-    tasks = [
-        asyncio.create_task(watch_database(bridge.database, Tokens(bridge.database).record_marked)),
-        asyncio.create_task(prune_daily(bridge.database, bridge.settings.audit_retention_days)),
-        asyncio.create_task(watch_policy(bridge.database, bridge.hub, bridge.policy)),
-    ]
-    try:
-        async with notifier.running():
-            yield
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
+    chores = in_background(
+        watch_database(bridge.database, Tokens(bridge.database).record_marked),
+        prune_daily(bridge.database, bridge.settings.audit_retention_days),
+        watch_policy(bridge.database, bridge.hub, bridge.policy),
+    )
+    async with chores, notifier.running():
+        yield
 
 
 @contextmanager

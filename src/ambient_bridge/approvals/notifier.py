@@ -32,6 +32,7 @@ from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.phones import NotificationButton, Tap
 from ambient_bridge.hub.receipts import Delivery
 from ambient_bridge.store.database import Database
+from ambient_bridge.tasks import in_background
 
 APPROVER = "phone"
 _ACTION_PREFIX = "abn_"
@@ -78,13 +79,8 @@ class Notifier:
     async def running(self) -> AsyncIterator["Notifier"]:
         """Follow the phone in force, which the owner may choose or change meanwhile."""
         phones.on_tap(self._hub, self._hear)
-        tasks = [asyncio.create_task(job) for job in (self._keep_phone_current(), self._take_taps())]
-        try:
+        async with in_background(self._keep_phone_current(), self._take_taps(), insist=True):
             yield self
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _keep_phone_current(self) -> None:
         while True:

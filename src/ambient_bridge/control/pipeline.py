@@ -58,6 +58,7 @@ from ambient_bridge.hub.definitions import Definitions
 from ambient_bridge.policy.reloader import PolicyReloader
 from ambient_bridge.settings import Settings
 from ambient_bridge.store.database import Database
+from ambient_bridge.tasks import cancel_and_wait
 from ambient_bridge.worker import in_worker
 
 # What another process does shows only in the database, so a wait looks there this often.
@@ -114,8 +115,7 @@ class Pipeline:
                 try:
                     yield
                 finally:
-                    sweeping.cancel()
-                    await asyncio.wait([sweeping])
+                    await cancel_and_wait([sweeping])
                     while self._tasks:
                         await asyncio.wait(self._tasks)
                     await self._dispatcher.follow_ups.stop()

@@ -31,6 +31,7 @@ from ambient_bridge.hub.pool import MOST_REPLY_BYTES, SocketPool
 from ambient_bridge.hub.rest import Rest
 from ambient_bridge.hub.socket import CLOSED, REJECTED_TOKEN, NoReply, Refused, Socket, connect_socket, open_socket
 from ambient_bridge.settings import Settings
+from ambient_bridge.tasks import cancel_and_wait, in_background
 
 HEARTBEAT_SECONDS = 5
 _RETRY_SECONDS = (0.1, 0.5, 1, 2)
@@ -65,8 +66,7 @@ class Hub:
         try:
             yield self
         finally:
-            task.cancel()
-            await asyncio.wait([task])
+            await cancel_and_wait([task])
             await self.pool.close(HubUnreachable(CLOSED))
             await self.rest.close()
 
@@ -202,17 +202,15 @@ class Hub:
             self._live, self.problem = (socket, feed), None
             self.connections += 1
             self._tried.set()
-            tasks: list[asyncio.Future[Any]] = [asyncio.create_task(job) for job in (feed.follow(), _heartbeat(socket))]
-            try:
-                await asyncio.wait([*tasks, socket.closed], return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                self._live = None
-                for task in tasks:
-                    task.cancel()
-                ended = await asyncio.gather(*tasks, return_exceptions=True)
+            async with in_background(feed.follow(), _heartbeat(socket), insist=True) as tasks:
+                try:
+                    await asyncio.wait([*tasks, socket.closed], return_when=asyncio.FIRST_COMPLETED)
+                finally:
+                    self._live = None
             if socket.closed.done():
                 return socket.closed.result()
-            raise next(error for error in ended if isinstance(error, Exception))
+            errors = [task.exception() for task in tasks if not task.cancelled()]
+            raise next(error for error in errors if isinstance(error, Exception))
 
     def _tell(self, event: dict[str, Any]) -> None:
         for handler in self._handlers.get(event["event_type"], ()):

@@ -20,6 +20,7 @@ from ambient_bridge.mcp_server.changes import ChangeFeed
 from ambient_bridge.mcp_server.peers import Context, Peers
 from ambient_bridge.mcp_server.resources import protocol_error
 from ambient_bridge.mcp_server.subscriber import MOST_SUBSCRIPTIONS, Subscriber
+from ambient_bridge.tasks import cancel_and_wait
 
 MOST_STREAMS = 32
 
@@ -124,9 +125,4 @@ def _session_state(context: Context) -> dict[str, Any]:
 
 def _for_the_session(context: Context, job: Coroutine[Any, Any, None]) -> None:
     task = asyncio.create_task(job)
-
-    async def end() -> None:
-        task.cancel()
-        await asyncio.wait([task])
-
-    context.session._connection.exit_stack.push_async_callback(end)
+    context.session._connection.exit_stack.push_async_callback(cancel_and_wait, [task])

@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.access.usage import Usage
 from ambient_bridge.bridge import Bridge
+from ambient_bridge.tasks import cancel_and_wait
 from ambient_bridge.web.bearer_auth import BearerAuthMiddleware
 from ambient_bridge.web.exchanges import Exchanges
 from ambient_bridge.web.rates import Rate, address_of
@@ -77,8 +78,7 @@ class Site:
         try:
             yield
         finally:
-            watching.cancel()
-            await asyncio.wait([watching])
+            await cancel_and_wait([watching])
             await self._usage.settled()
 
     @property

@@ -21,6 +21,7 @@ from ambient_bridge.control.execution.verification import VERIFY_SECONDS, Effect
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.store.database import Database
+from ambient_bridge.tasks import cancel_and_wait
 
 MOVING_SECONDS = 600
 """How long a device may be on its way."""
@@ -95,9 +96,7 @@ class FollowUps:
 
     async def stop(self) -> None:
         """Stop following. Another process on the same database, or the next one, takes over."""
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await cancel_and_wait(self._tasks, insist=True)
 
     async def _follow(self, operation: Operation, observation: Observation, unrecorded: Entry | None) -> None:
         if unrecorded:

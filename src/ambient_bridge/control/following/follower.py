@@ -29,6 +29,7 @@ from ambient_bridge.hub.lineage import Lineage, RealCall
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.judge import is_denied_by_a_rule, opens
 from ambient_bridge.redaction import Json
+from ambient_bridge.tasks import cancel_and_wait
 
 _NOT_APPROVED = "The guard stopped it, as it was neither allowed nor approved."
 _NO_ANSWER = "The guard stopped it, as the bridge did not answer in time."
@@ -82,8 +83,7 @@ class Follower:
         try:
             yield
         finally:
-            working.cancel()
-            await asyncio.wait([working])
+            await cancel_and_wait([working])
             await self.recorder.close()
 
     async def caught_up(self) -> None:

@@ -27,6 +27,7 @@ from ambient_bridge.hub.client import Hub
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.judge import Judge, is_denied_by_a_rule, opens
 from ambient_bridge.store.database import Database
+from ambient_bridge.tasks import cancel_and_wait
 
 _GATHER_SECONDS = 0.25
 """How long news is gathered before it is written, so that one run makes one row in the audit log."""
@@ -95,9 +96,7 @@ class Recorder:
         """Give what is still to be written a moment."""
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=_ON_CLOSING_SECONDS)
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await cancel_and_wait(self._tasks, insist=True)
 
     def _watching(self, sighting: Sighting, effect: Effect, since: Sequence[tuple[Entity, Entity]]) -> Sighting:
         home, goal = self._hub.home, goal_of(effect) if effect.unseen is None else None

@@ -27,6 +27,7 @@ from ambient_bridge.control.scheduling.watches import Watches
 from ambient_bridge.errors import BridgeError, Unsupported
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.store.database import Database
+from ambient_bridge.tasks import in_background
 
 _LOOK_SECONDS = 1.0
 _RETRY_SECONDS = 2.0
@@ -75,13 +76,8 @@ class Timekeeper:
     async def running(self) -> AsyncIterator[None]:
         """Keep the time until the block ends."""
         with self._servers.present(), self._watches.listening():
-            tasks = [asyncio.create_task(job) for job in (self._keep_time(), self._keep_the_owner_told())]
-            try:
+            async with in_background(self._keep_time(), self._keep_the_owner_told()):
                 yield
-            finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.wait(tasks)
 
     async def _keep_time(self) -> None:
         await self._hub.first_attempt()
