@@ -1,4 +1,16 @@
-"""Measure the bridge beside ha-mcp, Home Assistant's own server and the floor: `python -m benchmarks`."""
+"""Measure the bridge beside ha-mcp, Home Assistant's own server and the floor: `python -m benchmarks`.
+
+The entities are added to the rig's own home, five to a device in 40 areas, and the larger home also has 500
+automations. All servers use one Home Assistant, whose sensors change 200 times a second. They take turns after a
+warm-up, over kept-alive HTTP on loopback, and each protocol era is compared with the same era. Searches a second are
+from 8 clients at once.
+
+The bridge checks a token, and caches no answer and no decision. Its search must put the right entity first and its
+switch must be `verified`, which includes two flushes of the audit log. The other servers' searches are checked only for
+errors.
+
+`--pad` with no size measures isolation alone. `--alone --soak 10 --isolation` watches the bridge's memory over time.
+"""
 
 import argparse
 import tempfile

@@ -1,6 +1,9 @@
 """Measure what the guard adds to a service call: `python -m benchmarks.guard`.
 
 Each figure is the time of a script that makes many calls, as the hub's own trace has it, divided by their number.
+
+Runs with and without the guard take turns, and the result is the median of the differences within each pair. The aim is
+under 20 microseconds for an unrelated call, and under 5 ms for one that is judged.
 """
 
 import argparse

@@ -1,4 +1,8 @@
-"""What a client's read costs while others ask for the most that they can. Each load checks that it really ran."""
+"""What a client's read costs while others ask for the most that they can. Each load checks that it really ran.
+
+One client reads a light every 10 ms while another client and the owner load the bridge. The aim is under 50 ms at the
+99th percentile, and under 250 MB. Memory is the process's peak since it started.
+"""
 
 import json
 import sqlite3

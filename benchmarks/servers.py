@@ -1,4 +1,12 @@
-"""The servers under comparison, each on the same hub, and how each is asked the same things."""
+"""The servers under comparison, each on the same hub, and how each is asked the same things.
+
+ha-mcp's search does more than the bridge's: it also looks inside definitions, which it fetches one by one for up to 30
+s. Home Assistant parses all of `automations.yaml` for each, so 500 automations would use up that time.
+`config_time_budget` ends the fetching after the first ten. A filter by domain or area would skip it.
+
+The bridge gives a verdict on each action of the light that is read. No automation hears these lights and no rule tells
+their actions apart, so one decision gives all of a light's verdicts. Any other light has each action planned.
+"""
 
 import json
 import os

@@ -2,6 +2,12 @@
 
 Only its automations, scripts, scenes, blueprints, groups, helpers and template entities are loaded, into a real Home
 Assistant on loopback. Every other entity that they name gets a made-up state. Each request is a dry run.
+
+The requests turn lights, fans, players and toggles on and off, open and close blinds, set each thermostat, list and
+number, and run each scene and script. A request counts if it asks or is denied.
+
+Plans are timed on an HTTP server, which works out what they share before it listens. The first plans over stdio, and
+those after an edit to a routine, do that work themselves and are slower.
 """
 
 import argparse

@@ -1,4 +1,9 @@
-"""What `policy review` and `policy trust` print."""
+"""What `policy review` and `policy trust` print.
+
+With `-o json`, `review` gives the counts `requests`, `asking` and `denied`, then `items` and `beyond_trust`. An item's
+`requests` is how many ask because of it, and `still_asking` how many would ask once it and all before it are trusted.
+`trust` gives `written`, `file`, `items` and `already_trusted`.
+"""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

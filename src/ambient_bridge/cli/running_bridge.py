@@ -1,4 +1,8 @@
-"""Ask a running bridge about its database. Only it can tell that its own has been moved."""
+"""Ask a running bridge about its database. Only it can tell that its own has been moved.
+
+The bridge is found by its files in `DATA_DIR` or at `MCP_PORT`. So it is not found if all of `DATA_DIR` is gone and it
+runs over stdio or with `MCP_PORT=0`.
+"""
 
 from contextlib import suppress
 

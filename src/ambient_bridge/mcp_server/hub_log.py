@@ -1,4 +1,8 @@
-"""The hub's errors as MCP log messages."""
+"""The hub's errors as MCP log messages.
+
+A legacy client that sets a logging level gets new warnings and errors within about 3 s, and is told when the hub goes
+and comes back. Reading the hub's log needs an administrator's token.
+"""
 
 import time
 from collections.abc import Mapping

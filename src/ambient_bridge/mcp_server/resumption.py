@@ -4,6 +4,8 @@ The SDK hands one store to every session and names streams by bare request IDs, 
 caller's answers to another. Here each session has its own, and a session belongs to one caller.
 
 Messages are kept packed, since the list of tools alone takes 600 KB as objects. Only bytes made here are unpickled.
+
+A session keeps its last 100 events, up to 48 KiB when packed, for 5 minutes.
 """
 
 import pickle

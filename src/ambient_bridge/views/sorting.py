@@ -1,4 +1,8 @@
-"""Order entities by their readings, across units. Only readings of one quantity are ever compared."""
+"""Order entities by their readings, across units. Only readings of one quantity are ever compared.
+
+A row with a `role` follows the rest of its quantity, since a total or a chip's temperature would otherwise lead the
+list. With no energy dashboard, a whole-home meter cannot be told from an appliance.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -2,6 +2,9 @@
 
 They come from the hub's own translations, from the templates of its voice assistant, which are read at first need, and
 from a short table.
+
+Plurals are known only where they are regular. A name whose stem changes with its case, as Russian names do, needs an
+alias.
 """
 
 import re

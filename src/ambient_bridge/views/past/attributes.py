@@ -1,4 +1,7 @@
-"""Recorded attributes: the one that is asked about, what a thermostat was doing, and the unit of a measurement."""
+"""Recorded attributes: the one that is asked about, what a thermostat was doing, and the unit of a measurement.
+
+Beyond 2,000 states, a change of unit is noticed only if the oldest, lowest or highest state is in another unit.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""External statistics with one reading a day, week or month. The hub files each under the hour in which it begins."""
+"""External statistics with one reading a day, week or month. The hub files each under the hour in which it begins.
+
+Such a reading counts in full in the window where it begins, so only windows of whole days compare well.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta, tzinfo

@@ -1,4 +1,8 @@
-"""What energy cost, added up as the energy dashboard does. A cost that is not known is never counted as zero."""
+"""What energy cost, added up as the energy dashboard does. A cost that is not known is never counted as zero.
+
+`electricity` is grid import less `export_compensation`, and `total` adds gas and water. A sum that lacks a cost is
+`partial`, and is not compared. A price entity that failed for only part of the window goes unnoticed.
+"""
 
 import re
 from collections.abc import Mapping, Sequence

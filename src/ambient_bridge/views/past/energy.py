@@ -1,4 +1,8 @@
-"""Energy by meter, in one unit. Meters overlap, so totals, gas, water and costs come only from the energy dashboard."""
+"""Energy by meter, in one unit. Meters overlap, so totals, gas, water and costs come only from the energy dashboard.
+
+The whole home's use is the dashboard's whole-home meter, or else grid import, solar and battery discharge, less export
+and battery charge. There is no total if one of these is hidden or has no statistics, or if the sum is below zero.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,8 @@
-"""One entity's recorded states: its changes, and a summary of the whole window however the changes are paged."""
+"""One entity's recorded states: its changes, and a summary of the whole window however the changes are paged.
+
+The state at the window's start is `summary.first`, and is no change. A change has `duration_seconds` only where the
+window also holds the next one.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

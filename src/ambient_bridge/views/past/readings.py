@@ -1,4 +1,8 @@
-"""Statistics for a window: the whole hours that stand for it, the period before, and the arithmetic on readings."""
+"""Statistics for a window: the whole hours that stand for it, the period before, and the arithmetic on readings.
+
+A meter's use is the sum of its hourly changes, so a reset does no harm. A window under an hour uses the five-minute
+statistics. Beyond 10,000 hourly readings the hub is asked by the day, and gaps within a day go unnoticed.
+"""
 
 import asyncio
 import math

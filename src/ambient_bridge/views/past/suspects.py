@@ -1,4 +1,9 @@
-"""Evidence from the automations that refer to an entity, for a change that the hub links to nothing."""
+"""Evidence from the automations that refer to an entity, for a change that the hub links to nothing.
+
+A trace with a step that asked for this state within the 30 s before is `confirmed`, if nothing else changed the entity
+in between. A run within the 2 minutes before is `strong`, and a mere reference is `possible`. A hidden automation is
+never evidence.
+"""
 
 import asyncio
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""The kept runs of an automation or a script, and the steps of one: where it stopped, and why."""
+"""The kept runs of an automation or a script, and the steps of one: where it stopped, and why.
+
+A trace holds no variables, service data or webhook IDs. A step's message is shown as the definition shows it, and never
+as it was rendered. The error of a called script is in that script's own trace.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
