@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ambient_bridge.contract.answers import Page
+from ambient_bridge.contract.operations import OperationReport
 from ambient_bridge.contract.schemas import input_schema
 from ambient_bridge.tools.catalogue import all_tools
 
@@ -10,65 +11,103 @@ PAGE = Path(__file__).parents[2] / "docs" / "tools.md"
 MARKER = "<!-- scripts/tools-doc writes everything below this line. -->"
 
 # Arguments that the rules at the top of the page explain once.
-SHARED = {
-    "place": ("area", "floor"),
-    "window": ("last", "start", "end"),
-    "paging": ("limit", "cursor"),
-    "write": ("dry_run", "op_id"),
-}
+SHARED = {"place": ("area", "floor"), "window": ("last", "start", "end"), "paging": ("limit", "cursor")}
+NOTES_SAID_ONCE = ("ID, name or alias", "Entity ID, name or alias", "Entity ID or name")
+
+# Arguments that would not fit in a line of this length get a line each.
+LONGEST_LINE = 110
+
+# What every write tool has. The sentence under the heading names them.
+WRITE_ARGUMENTS = ("dry_run", "op_id")
+WRITE_FIELDS = tuple(OperationReport.model_fields)
 
 
 def page():
     head = PAGE.read_text(encoding="utf-8").partition(MARKER)[0]
-    tools = all_tools().values()
     parts = [MARKER]
-    for heading, writes in (("Read tools", False), ("Write tools", True)):
-        chosen = [tool for tool in tools if tool.writes is writes]
-        rows = [(f"[`{tool.name}`](#{tool.name})", tool.title, f"`{tool.scope}`") for tool in chosen]
-        parts += [f"## {heading}", table(("Tool", "For", "Scope"), rows), *map(section, chosen)]
+    for writes in (False, True):
+        parts.append("## Write tools" if writes else "## Read tools")
+        if writes:
+            parts.append(
+                f"Every write tool also takes {quoted(WRITE_ARGUMENTS, ' and ')}. "
+                f"[Its answer](writes.md#the-answer) has the fields {quoted(WRITE_FIELDS)}."
+            )
+        tools = [tool for tool in all_tools().values() if tool.writes is writes]
+        for scope in dict.fromkeys(tool.scope for tool in tools):
+            parts.append(f"### With the scope `{scope}`")
+            parts += [section(tool) for tool in tools if tool.scope == scope]
     return head + "\n\n".join(parts) + "\n"
 
 
 def section(tool):
+    lines = []
+    taken = arguments(tool)
+    in_one_line = ", ".join(taken)
+    if len(in_one_line) > LONGEST_LINE:
+        lines += ["- Arguments:", *(f"  - {one}" for one in taken)]
+    elif taken:
+        lines.append(f"- Arguments: {in_one_line}")
+    if fields := own_fields(tool):
+        label = "Answer adds" if tool.writes else "Answer"
+        lines.append(f"- {label}: {quoted(fields)}")
+    return "\n\n".join(filter(None, [f"#### {tool.name}", tool.description, "\n".join(lines)]))
+
+
+def arguments(tool):
     schema = input_schema(tool.arguments)
     own, required = dict(schema["properties"]), schema.get("required", ())
     shared = [group for group, names in SHARED.items() if own.keys() >= set(names)]
-    for name in (name for group in shared for name in SHARED[group]):
-        del own[name]
-    rows = [
-        (f"`{name}`" + " (required)" * (name in required), takes(part), part.get("description", ""))
-        for name, part in own.items()
-    ]
-    paged = issubclass(tool.answer, Page)
-    fields = [name for name in tool.answer.model_fields if not (paged and name in Page.model_fields)]
-    parts = [
-        f"### {tool.name}",
-        tool.description,
-        table(("Argument", "Takes", "Note"), rows) if rows else "",
-        f"Shared arguments: {', '.join(shared)}." if shared else "",
-        f"Answer: {quoted(fields)}.",
-    ]
-    return "\n\n".join(filter(None, parts))
+    for group in shared:
+        for name in SHARED[group]:
+            del own[name]
+    if tool.writes:
+        for name in WRITE_ARGUMENTS:
+            del own[name]
+    listed = [argument(name, part, name in required) for name, part in own.items()]
+    return listed + [f"*{group}*" for group in shared]
+
+
+def argument(name, schema, is_required):
+    shown = f"**`{name}`**" if is_required else f"`{name}`"
+    details = [takes(schema)]
+    if "default" in schema:
+        details.append(f"default `{str(schema['default']).lower()}`")
+    if schema.get("description") not in NOTES_SAID_ONCE:
+        details.append(schema.get("description"))
+    said = "; ".join(filter(None, details))
+    return f"{shown} ({said})" if said else shown
 
 
 def takes(schema):
+    """Return what an argument takes, or nothing for plain text."""
     if schema["type"] == "array":
-        return f"list of {takes(schema['items'])}"
-    words = quoted(schema["enum"]) if "enum" in schema else schema["type"]
+        items = takes(schema["items"])
+        return f"list of {items}" if items else "list"
+    if "enum" in schema:
+        return quoted(schema["enum"])
     if schema.get("properties"):
-        words += f" with {quoted(schema['properties'])}"
+        return f"objects with {quoted(schema['properties'])}"
+    if "minimum" in schema and "maximum" in schema:
+        return f"{schema['minimum']:g} to {schema['maximum']:g}"
+    if schema["type"] == "string":
+        return ""
     bounds = [f"{word} {schema[key]:g}" for word, key in (("from", "minimum"), ("to", "maximum")) if key in schema]
-    default = f"; default `{str(schema['default']).lower()}`" if "default" in schema else ""
-    return " ".join([words, *bounds]) + default
+    return " ".join([schema["type"], *bounds])
 
 
-def quoted(names):
-    return ", ".join(f"`{name}`" for name in names)
+def own_fields(tool):
+    """Return the fields of a tool's answer, without those that the page gives once for all writes or all pages."""
+    said_once = []
+    if tool.writes:
+        assert tool.answer.model_fields.keys() >= set(WRITE_FIELDS)
+        said_once += WRITE_FIELDS
+    if issubclass(tool.answer, Page):
+        said_once += Page.model_fields
+    return [name for name in tool.answer.model_fields if name not in said_once]
 
 
-def table(headings, rows):
-    lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in (headings, *rows)]
-    return "\n".join([lines[0], "|---" * len(headings) + "|", *lines[1:]])
+def quoted(names, between=", "):
+    return between.join(f"`{name}`" for name in names)
 
 
 if __name__ == "__main__":
