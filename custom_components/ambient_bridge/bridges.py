@@ -1,4 +1,8 @@
-"""Put a question to the bridge whose call it descends from. Several processes may serve one bridge."""
+"""Put a question to the bridge whose call it descends from. Several processes may serve one bridge.
+
+Where two bridges use one Home Assistant, each is asked only about its own writes. A bridge that was away hears of the
+last 100 refusals when it is back.
+"""
 
 import asyncio
 import itertools

@@ -1,4 +1,8 @@
-"""Wrap every service, and let a call in a marked context run only if the bridge agrees."""
+"""Wrap every service, and let a call in a marked context run only if the bridge agrees.
+
+A call in any other context is not delayed, logged or refused. Another integration may wrap a service too, as Adaptive
+Lighting does, and both wrappers work in either order.
+"""
 
 import asyncio
 import json

@@ -1,4 +1,9 @@
-"""Which contexts descend from a call that a bridge made."""
+"""Which contexts descend from a call that a bridge made.
+
+Marks are kept in memory for at least a day. A restart of Home Assistant ends them, together with the runs that they
+belong to. Once a day's marks fill all but the room for descendants, a bridge's further calls are refused, because
+forgetting a mark would let its run go on unjudged.
+"""
 
 import time
 from collections import OrderedDict

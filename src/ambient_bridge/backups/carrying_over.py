@@ -1,6 +1,8 @@
 """Keep a restore from undoing what the owner has since taken back or decided.
 
 That is read from the marks of revocations, and from the database that is being replaced, as far as it is readable.
+Every browser is signed out of the console, and a newer password stays. A hosted client that has refreshed its token
+since the backup must connect again. The audit rows and `op_id`s since the backup stay only in the files set aside.
 """
 
 import sqlite3

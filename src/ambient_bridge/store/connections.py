@@ -1,4 +1,7 @@
-"""The connections to one database: one for each kind of work, and all to the same files."""
+"""The connections to one database: one for each kind of work, and all to the same files.
+
+A file that is moved or replaced is noticed. `cp` over the open file is noticed only if its source is a backup.
+"""
 
 import sqlite3
 import threading
