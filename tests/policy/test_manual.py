@@ -1,4 +1,4 @@
-"""docs/policy.md, held against the engine and the real hub."""
+"""docs/policy.md, held against the engine and the real hub. `further_examples/` has what it says only in words."""
 
 import re
 from pathlib import Path
@@ -17,6 +17,9 @@ from ambient_bridge.policy.review import faults, warnings
 
 MANUAL = (Path(__file__).parents[2] / "docs/policy.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
+FURTHER_EXAMPLES = [
+    file.read_text(encoding="utf-8") for file in sorted(Path(__file__).with_name("further_examples").glob("*.toml"))
+]
 
 
 @pytest.fixture
@@ -26,7 +29,8 @@ async def home(hub, start_bridge):
 
 async def test_every_example_is_valid_and_passes_its_tests_in_a_real_home(home):
     assert len(EXAMPLES) == MANUAL.count("```") / 2 > 0
-    for text in EXAMPLES:
+    assert FURTHER_EXAMPLES
+    for text in (*EXAMPLES, *FURTHER_EXAMPLES):
         policy = parse_policy(text, "policy.md")
         assert faults(policy, home) == [], text
         assert all(run_example(bind(policy, home), example, home) for example in policy.examples), text
