@@ -114,7 +114,7 @@ def unasked(plan):
 
 def verdict_on(plan, entity_id):
     own = [step.effects[0] for step in plan.steps] if plan else []
-    return next((judged.verdict for judged in own if judged.effect.entity.id == entity_id), None)
+    return next((judged.verdict for judged in own if judged.effect.subject.id == entity_id), None)
 
 
 @examples(120)
@@ -173,9 +173,9 @@ async def test_adding_a_restriction_never_lets_more_be_sent_unasked(plan, policy
     before, after = [await plan(rules, tool, **arguments) for rules in (policy, stricter)]
     if type == "hide" and before and after:
         # A group no longer holds a member that is hidden, so what that member held up may go ahead without it.
-        gone = {step.step.effect.entity.id for step in before.steps} & after.context.home.hidden
+        gone = {step.step.effect.subject.id for step in before.steps} & after.context.home.hidden
         assert gone.isdisjoint(entity_id for _, entity_id, _ in unasked(after))
-        allowed = {step.step.effect.entity.id for step in before.active if step.decision is Decision.ALLOW}
+        allowed = {step.step.effect.subject.id for step in before.active if step.decision is Decision.ALLOW}
         assert {entity_id for _, entity_id, _ in unasked(after)} <= allowed
     else:
         assert unasked(after) <= unasked(before)

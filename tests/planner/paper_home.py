@@ -87,7 +87,7 @@ class PaperHome:
         is_amended = found.effects and found.effects[0].entity is own.entity and not found.effects[0].via
         effects = list(found.effects) if is_amended and found.effects[0].change == own.change else [own, *found.effects]
         decision = strictest(context.decide(effect).decision for effect in effects)
-        moves = {(effect.entity.id, str(effect.change.action)) for effect in effects[1:]}
+        moves = {(effect.subject.id, str(effect.change.action)) for effect in effects[1:]}
         return SimpleNamespace(effects=effects, notes=found.notes, decision=str(decision), moves=moves)
 
 

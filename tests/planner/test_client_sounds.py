@@ -158,4 +158,4 @@ def test_an_announcement_on_a_player_is_heard_as_a_call_to_play():
     calls = [move.call for move in command.moves]
     graph = home.graphs.get(home.configuration)
     found = expand_change(graph, PolicyJudge(context), Effect(player, command.change), calls)
-    assert "lock.door" in {effect.entity.id for effect in found.effects}
+    assert "lock.door" in {effect.subject.id for effect in found.effects}

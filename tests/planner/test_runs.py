@@ -118,7 +118,7 @@ HOURS = {
 @pytest.mark.parametrize("case", HOURS)
 def test_a_step_comes_when_the_steps_before_it_have_taken_their_time(case):
     steps, expected = HOURS[case]
-    effects = [effect for effect in run(steps, SLOW).effects if effect.entity.id == "light.a"]
+    effects = [effect for effect in run(steps, SLOW).effects if effect.subject.id == "light.a"]
     assert {(effect.delay, effect.lateness) for effect in effects} == expected
 
 

@@ -143,7 +143,7 @@ def requests(effect, caller, now):
     unedited = [one.entity_id for at, one in enumerate(inside) if all(pin == "pinned" for _, pin in inside[at:])]
     context |= {"does": context["words"] + context["implies"], "unedited": unedited}
     context |= {"knock_on": effect.knock_on, "trustable": effect.trustable, "step_service": effect.step_service or ""}
-    request = {"principal": 'Client::"any"', "action": 'Action::"any"', "resource": f'Thing::"{effect.entity.id}"'}
+    request = {"principal": 'Client::"any"', "action": 'Action::"any"', "resource": f'Thing::"{effect.subject.id}"'}
     return [request | {"context": context | {"unasked": unasked}} for unasked in (False, True)]
 
 

@@ -117,6 +117,19 @@ def test_an_old_field_is_read_given_and_replaced_by_its_old_name():
     assert replace(step, keep="after").undo_data == "after"
 
 
+def test_the_entity_of_an_effect_can_still_be_read_as_one_where_its_subject_is_none():
+    from ambient_bridge.home.effects import Effect
+    from ambient_bridge.home.subjects import NotifyService
+
+    effect = Effect(entity=NotifyService.of("notify.family"), change=None)
+    assert effect.entity is effect.subject
+    assert (effect.entity.id, effect.entity.state, effect.entity.attributes) == ("notify.family", "unknown", {})
+    assert effect.entity.available
+    assert not effect.entity.supports(1)
+    with pytest.raises(AttributeError):
+        _ = effect.entity.colour
+
+
 async def test_code_written_for_the_first_release_plans_a_request(hub, start_bridge):
     from ambient_bridge.control.plan import make_plan
     from ambient_bridge.control.request import request_types

@@ -11,13 +11,12 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.phrases import listed, some_of
+from ambient_bridge.home.subjects import NEW_SUFFIX
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.logs import printable
 from ambient_bridge.redaction import Json
 
 _ENTITY_ID = re.compile(r"(?<!calls )\b[a-z_]+\.[a-z0-9_]+")
-_NEW = ".(new)"
-"""How the ID ends that a plan gives to what it is about to create."""
 
 _VERBS: Mapping[str, str] = {
     Action.NEXT: "Skip forward on",
@@ -202,7 +201,9 @@ def name_for_client(home: VisibleHome, entity_id: str) -> str:
         device = home.whole.devices.get(entity_id.removeprefix("device."))
         return device.name if device else "a device that is gone"
     if entity is None:
-        return f"the new {entity_id.partition('.')[0].replace('_', ' ')}" if entity_id.endswith(_NEW) else entity_id
+        return (
+            f"the new {entity_id.partition('.')[0].replace('_', ' ')}" if entity_id.endswith(NEW_SUFFIX) else entity_id
+        )
     return entity.name + _room_if_needed(home, entity)
 
 

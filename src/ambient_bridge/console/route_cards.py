@@ -16,8 +16,8 @@ from ambient_bridge.control.analysis.routes import UNSEEN, Route
 from ambient_bridge.control.planning.pace import give_way
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.home.visible import VisibleHome
 
 _MOST_DEVICES = 200
@@ -60,7 +60,7 @@ def _groups(door: DoorRoutes) -> list[RouteGroup]:
     return groups
 
 
-def _is_only_denied(device: Entity, home: VisibleHome) -> bool:
+def _is_only_denied(device: Subject, home: VisibleHome) -> bool:
     """A wide `deny` can cover thousands of lights, which must not push a lock off the page."""
     return device is not UNSEEN and home.kind_of(device) not in GUARDED
 

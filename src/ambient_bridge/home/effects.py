@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.subjects import Subject
 
 A_DAY = 86400
 
@@ -36,8 +37,9 @@ class UnseenCause(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Effect:
-    entity: Entity
-    """Made up, with just an ID, name and kind, where the hub has none: a notify service, an automation to create."""
+    """One thing that would happen to one subject. The policy judges each effect by itself."""
+
+    subject: Subject
     change: Change
     """In the device's own terms. For a stand-in, `decide()` judges the opening action of its kind."""
     via: tuple[str, ...] = ()

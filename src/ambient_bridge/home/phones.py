@@ -8,25 +8,26 @@ from anyascii import anyascii
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.subjects import NotifyService
 
 PHONE_SERVICES = "notify.mobile_app_"
 NOTIFY_SERVICE = re.compile(r"notify\.[a-z0-9_]+")
 
 
-def phone_behind(home: Home, service: str) -> Entity | None:
-    """Return the phone's notify entity, or else the entity that `phones_without_entity` makes for it."""
+def phone_behind(home: Home, service: str) -> Entity | NotifyService | None:
+    """Return the notify entity of the phone that has this service, or the service itself if it has none."""
     owned = (entity for entity in _of_phones(home, "notify") if service in _services(home, entity))
     return next(owned, None) or next((phone for phone in phones_without_entity(home) if phone.id == service), None)
 
 
-def phones_without_entity(home: Home) -> Iterator[Entity]:
+def phones_without_entity(home: Home) -> Iterator[NotifyService]:
     """For each phone with no notify entity: its service, in the place of its device and with that device's labels."""
     served = {entity.device_id for entity in _of_phones(home, "notify")}
     for tracker in _of_phones(home, "device_tracker"):
         if (device := home.devices.get(tracker.device_id or "")) and device.id not in served:
             area = home.areas.get(device.area_id or "")
             for service in sorted(_services(home, tracker)):
-                yield Entity(
+                yield NotifyService(
                     service,
                     name=service,
                     kind=Kind.NOTIFICATION,

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 from urllib.parse import unquote_plus
 
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.subjects import Subject
 
 MediaClass = Literal[
     "music", "track", "album", "artist", "playlist", "genre", "podcast", "episode", "channel", "movie", "tv_show"
@@ -58,9 +59,9 @@ def echoes_the_query(media_id: str, query: str) -> bool:
     return "//" in address and asked in address.partition("?")[2]
 
 
-def notifier_speaks(notifier: Entity) -> bool:
+def notifier_speaks(notifier: Subject) -> bool:
     """Tell whether a notify entity or service reads its message out. Of a service, only the name is known."""
-    if notifier.platform:
+    if isinstance(notifier, Entity) and notifier.platform:
         return notifier.platform in _SPEAKING_PLATFORMS
     name = notifier.id.partition(".")[2]
     return not name.startswith("mobile_app_") and _SPEAKING_NAME.search(name) is not None

@@ -15,6 +15,7 @@ from ambient_bridge.home.naming.places import ids_in
 from ambient_bridge.home.naming.registry_items import registry_item
 from ambient_bridge.home.naming.resolution import Resolution
 from ambient_bridge.home.registries import Area, Device, Floor, Label
+from ambient_bridge.home.subjects import Subject
 
 SOMETHING_HIDDEN = "something hidden"
 ONLY_THE_PRESENT = "ha_get_entity and ha_get_home_summary say how things are now. Only the owner can allow more."
@@ -77,7 +78,7 @@ class VisibleHome:
     def get(self, entity_id: str) -> Entity | None:
         return None if entity_id in self.hidden else self.whole.entities.get(entity_id)
 
-    def kind_of(self, entity: Entity) -> Kind:
+    def kind_of(self, entity: Subject) -> Kind:
         return self.treat_as.get(entity.id, entity.kind)
 
     def ids(self, facet: Facet, value: str) -> set[str]:

@@ -7,7 +7,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from ambient_bridge.moved.members import add_old_keywords, add_old_members
+from ambient_bridge.moved.members import add_members_of_old_classes, add_old_keywords, add_old_members
 from ambient_bridge.moved.names import PREFIX, add_old_names
 from ambient_bridge.moved.table import MODULES
 
@@ -74,4 +74,5 @@ class _PresentModuleLoader(_PlainLoader):
         self._loader.exec_module(module)
         add_old_names(module)
         add_old_members(module)
+        add_members_of_old_classes(module)
         add_old_keywords(module)

@@ -6,8 +6,8 @@ from functools import wraps
 from types import ModuleType
 from typing import Any
 
-from ambient_bridge.moved.names import PREFIX
-from ambient_bridge.moved.table import KEYWORDS, MEMBERS
+from ambient_bridge.moved.names import PREFIX, object_at
+from ambient_bridge.moved.table import KEYWORDS, MEMBERS, ONCE_ANOTHER_CLASS
 
 
 class _OldMember:
@@ -33,6 +33,23 @@ def add_old_members(module: ModuleType) -> None:
             setattr(owner, old_name, _OldMember(new_name))
             for constructor in ("__init__", "__new__"):
                 _accept(owner, constructor, {old_name: new_name})
+
+
+def add_members_of_old_classes(module: ModuleType) -> None:
+    """Let an object that used to be of another class still give out the members that only that class has."""
+    for place, converter in ONCE_ANOTHER_CLASS.items():
+        home, class_name = place.split(":")
+        if PREFIX + home == module.__name__:
+            getattr(module, class_name).__getattr__ = _reading_through(object_at(converter))
+
+
+def _reading_through(convert: Any) -> Callable[[object, str], object]:
+    def old_member(instance: object, name: str) -> object:
+        if name.startswith("_"):  # Python looks these up on an object that it is still copying
+            raise AttributeError(name)
+        return getattr(convert(instance), name)
+
+    return old_member
 
 
 def add_old_keywords(module: ModuleType) -> None:

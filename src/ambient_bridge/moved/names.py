@@ -17,7 +17,7 @@ def add_old_names(module: ModuleType) -> None:
 
     def old_attribute(name: str) -> object:
         if name in places:
-            return _object_at(places[name])
+            return object_at(places[name])
         if name == "__all__":  # what `import *` asks for
             return [name for name in all_names() if not name.startswith("_")]
         raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}", name=name, obj=module)
@@ -28,7 +28,8 @@ def add_old_names(module: ModuleType) -> None:
     vars(module).update(__getattr__=old_attribute, __dir__=all_names)
 
 
-def _object_at(place: str) -> object:
+def object_at(place: str) -> object:
+    """Return what stands at a place of the table, importing its module if need be."""
     home, name = place.split(":")
     module = import_module(PREFIX + home)
     return attrgetter(name)(module) if name else module

@@ -147,9 +147,15 @@ MEMBERS = {
     "control.pipeline:Pipeline.survey": "plan_context",
     "control.planning.plan:Plan.survey": "context",
     "control.planning.steps:Step.keep": "undo_data",
+    "home.effects:Effect.entity": "subject",
     "mcp_server.resource_table:ResourceUri.shelf": "resource_type",
 }
 """A class at its place now with the released name of a method or field, and that member's name now."""
+
+ONCE_ANOTHER_CLASS = {
+    "home.subjects:NonEntity": "home.subjects:as_entity",
+}
+"""A class whose objects were released as those of another, and the function that still makes such an object of one."""
 
 KEYWORDS = {
     "cli.policy_views": {"survey": "context"},

@@ -9,9 +9,9 @@ from dataclasses import replace
 from ambient_bridge.home import sounds
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.home.subjects import NotifyService, Subject, UntargetedService, as_entity
 from ambient_bridge.home.templates.inspection import fields, options
 from ambient_bridge.home.templates.values import UNDEFINED, Abstract
 from ambient_bridge.planner.calls import ResolvedCall
@@ -61,7 +61,7 @@ def plays_sound(call: ResolvedCall) -> bool:
     return call.service == _PLAYS or bool(info and (info.like == _PLAYS or "assist_satellite" in info.domains))
 
 
-def is_a_speaker(entity: Entity) -> bool:
+def is_a_speaker(entity: Subject) -> bool:
     """Tell whether what is sent to this entity may be heard in the home."""
     return entity.domain in sounds.SPEAKER_DOMAINS or (entity.domain == "notify" and sounds.notifier_speaks(entity))
 
@@ -71,7 +71,7 @@ def speaks_by_itself(call: ResolvedCall) -> bool:
     if call.domain != "notify":
         return call.domain == "tts" and plays_sound(call)
     has_a_phone_speak = "TTS" in _texts(call.data.get("message", UNDEFINED))
-    return has_a_phone_speak or sounds.notifier_speaks(Entity(call.service or ""))
+    return has_a_phone_speak or sounds.notifier_speaks(NotifyService.of(call.service or ""))
 
 
 def as_client_sound(change: Change, action: Action) -> Change:
@@ -108,8 +108,8 @@ def with_client_sounds(chain: Chain, call: ResolvedCall, leads: Iterable[Lead]) 
                 lead = lead._replace(change=as_client_sound(lead.change, action), incidental=False)
         yield lead
     if not is_heard and speaks_by_itself(call) and (action := client_sound_of(call)):
-        service = Entity(f"{call.service}()", name=call.service or "", kind=Kind.NOTIFICATION)
-        yield EntityChange(chain, Selected(service), Change(action))
+        service = UntargetedService.of(call.service or "", Kind.NOTIFICATION)
+        yield EntityChange(chain, Selected(as_entity(service)), Change(action))
 
 
 def _texts(value: Abstract) -> list[str | None]:

@@ -30,14 +30,14 @@ def worded_in_request(
     graph: Graph, own: Effect, calls: Sequence[ServiceCall], arguments: RunArguments
 ) -> frozenset[str]:
     """Return the names of the variables in which a request has the client's text, or `ANY` for other data."""
-    if own.entity.domain == "script" and arguments.given:
+    if own.subject.domain == "script" and arguments.given:
         return frozenset(_worded_variables(graph, own, arguments))
     if own.service:
         has_text = not calls or any(_has_text(value) for call in calls for value in call.data.values())
     elif own.change.action in CARRIES_TEXT:
         has_text = _ADDS_NO_TEXT.isdisjoint(own.change.values)
     else:
-        has_text = own.entity.domain in FREE_TEXT_DOMAINS
+        has_text = own.subject.domain in FREE_TEXT_DOMAINS
     return frozenset([ANY] if has_text else [])
 
 
@@ -79,7 +79,7 @@ def texts_within(value: Json) -> Iterator[str]:
 
 def _worded_variables(graph: Graph, own: Effect, arguments: RunArguments) -> Iterator[str]:
     """`ha_call_action` checks no value against its field's selector, so there only the value's type tells."""
-    script = graph.configuration.routine(own.entity.id)
+    script = graph.configuration.routine(own.subject.id)
     fields = fields_of(script) if script and not own.service else {}
     for name, value in arguments.given:
         if own.service or name in arguments.supplied:

@@ -16,6 +16,7 @@ from ambient_bridge.home.routines.fields import fields_of
 from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.home.services.table import service_info
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.home.templates.values import UNKNOWN, constant
 from ambient_bridge.planner import states
 from ambient_bridge.planner.budget import OutOfBudget
@@ -65,12 +66,12 @@ def expand_change(
     arguments = _arguments(graph, own, calls)
     supplied = bool(arguments.supplied) or _carries_data(own, calls)
     worded = worded_in_request(graph, own, calls, arguments)
-    chain = Chain(own.entity, own.via, supplied=supplied, keeps_context=keeps_context, worded=worded)
+    chain = Chain(as_entity(own.subject), own.via, supplied=supplied, keeps_context=keeps_context, worded=worded)
     services = {call.service.partition(".")[2] for call in calls}
     service = services.pop() if len(services) == 1 else None
-    if own.entity.domain == "media_player" and own.change.action is Action.ANNOUNCE:
+    if own.subject.domain == "media_player" and own.change.action is Action.ANNOUNCE:
         service = "play_media"  # which is how speech reaches a player
-    lead = EntityChange(chain, Selected(own.entity), own.change, service, arguments)
+    lead = EntityChange(chain, Selected(as_entity(own.subject)), own.change, service, arguments)
     found = search_from(graph, judge, chain, [lead, *_announcements(graph, chain, own, calls)], enabled)
     if arguments.supplied:
         found = replace(found, effects=tuple(map(asking_if_supplied, found.effects)))
@@ -160,15 +161,15 @@ def _securing_may_let_in(graph: Graph, judge: Judge) -> bool:
 
 def _lacking_fields(graph: Graph, own: Effect) -> str | None:
     """Home Assistant runs a script without its fields and their defaults, and many a script does well enough so."""
-    is_a_plain_run = own.entity.domain == "script" and own.change.action is Action.RUN and not own.service
-    script = graph.configuration.routine(own.entity.id) if is_a_plain_run else None
+    is_a_plain_run = own.subject.domain == "script" and own.change.action is Action.RUN and not own.service
+    script = graph.configuration.routine(own.subject.id) if is_a_plain_run else None
     if script is None:
         return None
     fields = [field for key, field in fields_of(script).items() if key not in script.defaults]
     lacking = [field.key for field in fields if field.required or field.default is not None]
     if not lacking:
         return None
-    note = f"{own.entity.id} asks for variables that were not given: {', '.join(lacking)}."
+    note = f"{own.subject.id} asks for variables that were not given: {', '.join(lacking)}."
     if any(field.default is not None for field in fields):
         note += " The defaults that ha_get_routine shows are sent only when variables is given, even as {}."
     return note
@@ -178,26 +179,26 @@ def _carries_data(own: Effect, calls: Sequence[ServiceCall]) -> bool:
     """A choice among the owner's options is not data of the client's. A text or a number is."""
     if own.service:
         return not calls or any(call.data for call in calls)
-    if own.change.action in CARRIES_TEXT or own.entity.domain in (*FREE_TEXT_DOMAINS, "input_datetime", "datetime"):
+    if own.change.action in CARRIES_TEXT or own.subject.domain in (*FREE_TEXT_DOMAINS, "input_datetime", "datetime"):
         return True
     return any(isinstance(value, int | float) for value in own.change.values.values())
 
 
 def _arguments(graph: Graph, own: Effect, calls: Sequence[ServiceCall]) -> RunArguments:
     """What a script or an automation that the step runs is given."""
-    if own.entity.domain not in ("script", "automation"):
+    if own.subject.domain not in ("script", "automation"):
         return RunArguments()
     service = calls[0].service if calls else None
     if own.service and (service is None or not service.startswith(("script.", "automation."))):
         return RunArguments(others=UNKNOWN, overrides_any=True)
     data = {key: constant(value) for call in calls for key, value in call.data.items()}
-    usual = "script.turn_on" if own.entity.domain == "script" else "automation.trigger"
+    usual = "script.turn_on" if own.subject.domain == "script" else "automation.trigger"
     call = call_with(service or usual, MergedData(data, False, NO_SOURCES))
     # `ha_call_action` has a rule of its own for each service, and that covers the data.
     if own.service or not call.arguments.given:
         return call.arguments
     # A field's default is the owner's own value, whoever sends it.
-    script = graph.configuration.routine(own.entity.id)
+    script = graph.configuration.routine(own.subject.id)
     defaults = {(key, constant(field.default)) for key, field in fields_of(script).items()} if script else set()
     return call.arguments._replace(supplied=frozenset(name for name, _ in set(call.arguments.given) - defaults))
 
@@ -206,7 +207,7 @@ def _announcements(graph: Graph, chain: Chain, own: Effect, calls: Sequence[Serv
     """The events of the calls that are not an entity's own service, such as a notification in the hub."""
     leads: list[Lead] = []
     if not calls and own.change.action is Action.NOTIFY:
-        calls = [ServiceCall(own.entity.id)]
+        calls = [ServiceCall(own.subject.id)]
     for call in calls:
         if isinstance(call, Edit) or (call.entity_id and not own.service):
             continue
@@ -225,12 +226,12 @@ def _each_once(effects: Sequence[Effect]) -> tuple[Effect, ...]:
         change = effect.change
         way = (change.action, str(change.values))
         if not effect.knock_on and effect.unseen is None:
-            ways[effect.entity.id].add(way)
-        what = (effect.entity.id, way, change.same_as, change.implies, str(change.possible), effect.unseen)
+            ways[effect.subject.id].add(way)
+        what = (effect.subject.id, way, change.same_as, change.implies, str(change.possible), effect.unseen)
         judged_by = (effect.knock_on, effect.asks, effect.trustable, effect.delay, effect.lateness, effect.step_service)
         path = () if effect.knock_on or effect.unseen else effect.via
         key = (what, judged_by, effect.inside, path, effect.intercepted, effect.deferrable)
         if key not in distinct or (effect.certain and not distinct[key].certain):
             distinct[key] = effect
     found = distinct.values()
-    return tuple(replace(effect, lasting=False) if len(ways[effect.entity.id]) > 1 else effect for effect in found)
+    return tuple(replace(effect, lasting=False) if len(ways[effect.subject.id]) > 1 else effect for effect in found)

@@ -7,9 +7,9 @@ from typing import Protocol, TypeAlias
 from ambient_bridge.home.actions import CLIENT_SOUNDS, SECURING, Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Decision, Effect, Verdict
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.home.remembered import RememberedRoutes
+from ambient_bridge.home.subjects import Subject
 
 
 class Judge(Protocol):
@@ -41,7 +41,7 @@ class Judge(Protocol):
 
     def decide(self, effect: Effect) -> Verdict: ...
 
-    def kind_of(self, entity: Entity) -> Kind: ...
+    def kind_of(self, entity: Subject) -> Kind: ...
 
     def opens(self, effect: Effect) -> bool:
         """Tell whether it opens, unlocks or disarms something guarded."""
@@ -66,7 +66,7 @@ def opens(judge: Judge, effect: Effect) -> bool:
 def secures(judge: Judge, effect: Effect) -> bool:
     """Tell whether it locks, closes or arms something guarded."""
     change = effect.change
-    return judge.kind_of(effect.entity) in GUARDED and not SECURING.isdisjoint({change.action, *change.same_as})
+    return judge.kind_of(effect.subject) in GUARDED and not SECURING.isdisjoint({change.action, *change.same_as})
 
 
 def opens_or_secures(judge: Judge, effect: Effect) -> bool:
@@ -88,7 +88,7 @@ def is_protected(judge: Judge, effect: Effect) -> bool:
     """Tell whether it is guarded, denied or unseen. A rule against switching a freezer off covers switching it on."""
     if effect.change.action is Action.RUN_UNSEEN:
         return is_not_allowed(judge, effect)
-    if judge.kind_of(effect.entity) in GUARDED:
+    if judge.kind_of(effect.subject) in GUARDED:
         return True
     decision = judge.decide(effect).decision
     if decision is Decision.DENY or (effect.asks and decision is Decision.CONFIRM):

@@ -180,7 +180,7 @@ class SideQuestions:
             if self._moves_something_guarded(entity)
         )
         if securing := self._find(influence.hindered, judge.secures)[0]:
-            return Finding(f"it may keep {securing.via[0]} from securing {securing.entity.id}", unseen=unseen)
+            return Finding(f"it may keep {securing.via[0]} from securing {securing.subject.id}", unseen=unseen)
         return Finding(unseen=unseen)
 
     def _unseen_call_fed_by(self, text_id: str) -> str | None:

@@ -5,26 +5,25 @@ from collections.abc import Iterable
 
 from anyascii import anyascii
 
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.subjects import DashboardSubject
 from ambient_bridge.policy.binding import MissingName
 from ambient_bridge.policy.hiding import would_hide
 from ambient_bridge.policy.rules import WHOLE_DOMAIN, Policy
 
 
-def dashboard_entity(url_path: str, title: str = "") -> Entity:
-    """Return the made-up entity for a dashboard, such as `dashboard.family_home` for `family-home`."""
+def dashboard_subject(url_path: str, title: str = "") -> DashboardSubject:
+    """Return the subject for a dashboard, such as `dashboard.family_home` for `family-home`."""
     slug = re.sub(r"[^a-z0-9]+", "_", anyascii(url_path).lower())
     name = title or url_path
     if "dashboard" not in name.lower():
         name += " dashboard"
-    # No dashboard can be exposed to Assist, so a `hide` of what is unexposed says nothing about one.
-    return Entity(f"{Kind.DASHBOARD}.{slug}", name=name, kind=Kind.DASHBOARD, exposed=True)
+    return DashboardSubject(f"{Kind.DASHBOARD}.{slug}", name, Kind.DASHBOARD)
 
 
 def unknown_dashboards(policy: Policy, url_paths: Iterable[str]) -> list[str]:
     """Return a warning for the owner on each dashboard that a rule names and that is not among these."""
-    ids = [dashboard_entity(url_path).id for url_path in url_paths]
+    ids = [dashboard_subject(url_path).id for url_path in url_paths]
     found = []
     for rule in policy.rules:
         for id in (*(rule.entities or ()), *rule.excepted):
@@ -36,4 +35,4 @@ def unknown_dashboards(policy: Policy, url_paths: Iterable[str]) -> list[str]:
 
 def hides_dashboard(policy: Policy, url_path: str, client: str) -> bool:
     """Tell whether the bound policy hides a dashboard from a client, as it does from one that is kept to rooms."""
-    return would_hide(policy, dashboard_entity(url_path), client)
+    return would_hide(policy, dashboard_subject(url_path), client)

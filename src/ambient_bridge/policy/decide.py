@@ -39,7 +39,7 @@ def decide(policy: Policy, effect: Effect, caller: Caller, now: datetime, *, rea
     try:
         return _barred(effect, caller, read_only) or _by_the_rules(policy, effect, caller, now)
     except Exception:
-        log.exception("An effect could not be judged", entity=effect.entity.id)
+        log.exception("An effect could not be judged", entity=effect.subject.id)
         return Verdict(Decision.DENY, reason="it could not be judged")
 
 
@@ -58,10 +58,10 @@ def _barred(effect: Effect, caller: Caller, read_only: bool) -> Verdict | None:
 def _by_the_rules(policy: Policy, effect: Effect, caller: Caller, now: datetime) -> Verdict:
     if effect.change.action is Action.TOGGLE:
         raise ValueError("a toggle must be resolved before it is judged")
-    case = Case(effect, policy.kind_of(effect.entity), caller.name, now.time())
-    hidden = effect.entity.id in policy.hidden_from(caller) and not case.is_owners_step
+    case = Case(effect, policy.kind_of(effect.subject), caller.name, now.time())
+    hidden = effect.subject.id in policy.hidden_from(caller) and not case.is_owners_step
     if hidden and effect.knock_on:
-        hidden = effect.entity.id in policy.concealment_for(caller).asking_as_knock_ons
+        hidden = effect.subject.id in policy.concealment_for(caller).asking_as_knock_ons
     rules = []
     for rule in _rules_about(policy, case):
         if case.matches(rule) and not rule.has_expired(now):

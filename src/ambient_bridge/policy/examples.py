@@ -15,6 +15,7 @@ from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
 from ambient_bridge.home.entity import UNKNOWN, Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import ROUTINES, Kind
+from ambient_bridge.home.subjects import AnyOfKind, Subject, as_entity
 from ambient_bridge.policy.decide import decide
 from ambient_bridge.policy.matching import NATIVE_DOMAIN
 from ambient_bridge.policy.related import known, with_members
@@ -73,14 +74,14 @@ def _without_until(policy: Policy, rules: Iterable[Rule]) -> Policy:
 def _run(policy: Policy, example: Example, home: Home) -> Verdict | None:
     caller = Caller("test", example.client, Scope.MANAGE)
     now = datetime.combine(home.now(), example.at, home.info.zone)
-    effects = [Effect(entity, _change(example, entity, home)) for entity in _subjects(example, home)]
+    effects = [Effect(entity, _change(example, as_entity(entity), home)) for entity in _subjects(example, home)]
     verdicts = [decide(policy, effect, caller, now, read_only=False) for effect in effects]
     return max(verdicts, key=lambda verdict: list(Decision).index(verdict.decision), default=None)
 
 
-def _subjects(example: Example, home: Home) -> list[Entity]:
+def _subjects(example: Example, home: Home) -> list[Subject]:
     if example.kind:
-        return [Entity(f"{_DOMAINS.get(example.kind, example.kind)}.(any)", kind=example.kind)]
+        return [AnyOfKind.of(_DOMAINS.get(example.kind, example.kind), example.kind)]
     entities = (known(home, id) for id in sorted(with_members(home, [example.entity or ""])))
     return [entity for entity in entities if entity and not entity.is_group]
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence, Set
 
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.phones import phones_without_entity
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.policy.matching import covers
 from ambient_bridge.policy.related import equivalent_ids, known
 from ambient_bridge.policy.rules import OTHER_CLIENTS, Concealment, Policy, Rule, RuleType
@@ -30,8 +30,8 @@ def concealments_by_client(policy: Policy, home: Home) -> dict[str, Concealment]
     }
 
 
-def would_hide(policy: Policy, entity: Entity, client: str) -> bool:
-    """Tell whether a `hide` of the bound policy covers an entity that is made up, such as one in another room."""
+def would_hide(policy: Policy, entity: Subject, client: str) -> bool:
+    """Tell whether a `hide` of the bound policy covers a subject that the home does not hold, such as a dashboard."""
     hides = (rule for rule in policy.of_type(RuleType.HIDE) if not rule.history and rule.applies_to(client))
     return any(covers(rule, entity, policy.kind_of(entity)) for rule in hides)
 

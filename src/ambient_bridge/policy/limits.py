@@ -9,6 +9,7 @@ from ambient_bridge.home.changes import Change
 from ambient_bridge.home.devices.fan import most_to_ask
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.names import fold
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.policy.rules import Range, Rule
 
 # A request for 72 °F reaches a home in Celsius as 22.22, which must still count as 72 °F.
@@ -51,7 +52,7 @@ def _on_the_device(limit: Range, effect: Effect) -> tuple[Range, str]:
     allowed = describe_range(limit)
     if limit.value != "speed_percent" or limit.max is None:
         return limit, allowed
-    most = most_to_ask(effect.entity, limit.max)
+    most = most_to_ask(as_entity(effect.subject), limit.max)
     if most < limit.max:
         allowed += f" (asked for more than {math.floor(most)}, this fan runs too fast)"
     return replace(limit, max=most), allowed
@@ -60,7 +61,7 @@ def _on_the_device(limit: Range, effect: Effect) -> tuple[Range, str]:
 def _values(effect: Effect) -> Values:
     """A plain `open` goes all the way, so a limit on position has to see it."""
     change = effect.change
-    if change.action in _END_POSITIONS and effect.entity.domain in ("cover", "valve") and "tilt" not in change.values:
+    if change.action in _END_POSITIONS and effect.subject.domain in ("cover", "valve") and "tilt" not in change.values:
         return {"position": _END_POSITIONS[change.action], **change.values}
     return change.values
 

@@ -1,6 +1,6 @@
 """Whether one rule speaks of one effect. All the keys of a rule must hold; in a list, any value."""
 
-from collections.abc import Set
+from collections.abc import Collection, Set
 from dataclasses import dataclass, field, replace
 from datetime import time
 
@@ -8,6 +8,7 @@ from ambient_bridge.home.actions import CLIENT_SOUNDS, MANAGING, OPENING, Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import ALSO_OTHER, GUARDED, ROUTINES, Kind
+from ambient_bridge.home.subjects import DashboardSubject, Subject
 from ambient_bridge.policy.other_kinds import MOWING
 from ambient_bridge.policy.rules import WHOLE_DOMAIN, Rule, RuleType
 
@@ -23,12 +24,12 @@ _MAY_SPEAK = frozenset({Kind.OTHER, Kind.NOTIFICATION})
 _STARTS_NOTHING = _ABOUT_THE_ENTRY | {Action.STOP, Action.ENABLE, Action.DISABLE}
 
 
-def is_stand_in(entity: Entity, kind: Kind) -> bool:
+def is_stand_in(entity: Subject, kind: Kind) -> bool:
     """Return whether the entity works a guarded device without being one, as a relay does."""
     return kind in GUARDED and entity.domain != NATIVE_DOMAIN[kind]
 
 
-def covers(rule: Rule, entity: Entity, kind: Kind) -> bool:
+def covers(rule: Rule, entity: Subject, kind: Kind) -> bool:
     """Whether the keys that say which things a rule is about hold for this one."""
     reach = rule.reach
     return (
@@ -37,14 +38,25 @@ def covers(rule: Rule, entity: Entity, kind: Kind) -> bool:
         and (rule.areas is None or entity.area_id in reach.areas)
         and (rule.floors is None or entity.floor_id in reach.floors)
         and (rule.labels is None or entity.id in reach.labelled or not entity.labels.isdisjoint(reach.labels))
-        and (
-            rule.classes is None or entity.device_class in rule.classes or entity.original_device_class in rule.classes
-        )
-        and not (rule.unexposed and entity.exposed)
+        and (rule.classes is None or _has_a_class(entity, rule.classes))
+        and not (rule.unexposed and _counts_as_exposed(entity))
         and entity.id not in reach.excepted
         and entity.area_id not in reach.excepted_areas
         and not (rule.excepted and entity.domain + WHOLE_DOMAIN in rule.excepted)
     )
+
+
+def _has_a_class(subject: Subject, classes: Collection[str]) -> bool:
+    if not isinstance(subject, Entity):
+        return False
+    return subject.device_class in classes or subject.original_device_class in classes
+
+
+def _counts_as_exposed(subject: Subject) -> bool:
+    """No dashboard can be exposed to Assist, so a `hide` of what is unexposed says nothing about one."""
+    if isinstance(subject, Entity):
+        return subject.exposed
+    return isinstance(subject, DashboardSubject)
 
 
 def tells_actions_apart(rule: Rule) -> bool:
@@ -84,7 +96,7 @@ class Case:
             # Many panels end a triggered alarm disarmed.
             self.does |= {Action.DISARM}
         operates = change.action not in _ABOUT_THE_ENTRY and not self.unseen
-        if operates and is_stand_in(self.effect.entity, self.kind):
+        if operates and is_stand_in(self.effect.subject, self.kind):
             self.names = {OPENING[self.kind]}
             self.does |= self.names
 
@@ -119,12 +131,12 @@ class Case:
     def trustable(self) -> bool:
         """Whether it is of a sort that the owner may say yes to in advance."""
         effect = self.effect
-        may_open = self.opens or (self.unseen and is_stand_in(effect.entity, self.kind))
+        may_open = self.opens or (self.unseen and is_stand_in(effect.subject, self.kind))
         return effect.trustable and not may_open and self.does.isdisjoint(MANAGING) and not self._is_opaque_call
 
     def matches(self, rule: Rule) -> bool:
         """Return whether the rule speaks of it, leaving aside for which clients and at what time the rule holds."""
-        if not covers(rule, self.effect.entity, self.kind) and not self._is_covered_as_another_kind(rule):
+        if not covers(rule, self.effect.subject, self.kind) and not self._is_covered_as_another_kind(rule):
             return False
         if rule.type is RuleType.ALLOW:
             return self._fits_allow(rule)
@@ -155,7 +167,7 @@ class Case:
     def is_vouched_for_by(self, rule: Rule) -> bool:
         """Return whether an `allow` that grants it also names this very entity, and lets it be started."""
         starts = rule.actions is None or not _STARTS_NOTHING.issuperset(rule.actions)
-        return starts and self.effect.entity.id in (rule.entities or ())
+        return starts and self.effect.subject.id in (rule.entities or ())
 
     def is_spelled_out_by(self, rule: Rule) -> bool:
         """Return whether a rule that matches it lists its very action, or grants its very service."""
@@ -165,14 +177,14 @@ class Case:
     def is_named_by(self, rule: Rule) -> bool:
         """Return whether a rule names this very entity, or its own kind without `other`."""
         kinds = rule.kinds or ()
-        return self.effect.entity.id in (rule.entities or ()) or (self.kind in kinds and Kind.OTHER not in kinds)
+        return self.effect.subject.id in (rule.entities or ()) or (self.kind in kinds and Kind.OTHER not in kinds)
 
     def _is_covered_as_another_kind(self, rule: Rule) -> bool:
         """Allowing media players allows a voice satellite too, but no way of sending messages."""
         kind = self.also_kind
         if kind is None or (rule.type is RuleType.ALLOW and self.kind is Kind.NOTIFICATION):
             return False
-        return covers(rule, self.effect.entity, kind)
+        return covers(rule, self.effect.subject, kind)
 
     @property
     def _is_opaque_call(self) -> bool:
@@ -180,7 +192,7 @@ class Case:
         change = self.effect.change
         if self.effect.service is None:
             return False
-        runs_a_routine = self.effect.entity.kind in ROUTINES and not change.implies
+        runs_a_routine = self.effect.subject.kind in ROUTINES and not change.implies
         return self.unseen or (change.action is Action.RUN and not runs_a_routine)
 
     @property
@@ -217,7 +229,7 @@ class Case:
     def _is_singled_out_by(self, rule: Rule) -> bool:
         """Trusting switches in general says nothing of a switch that runs actions which nobody has seen."""
         spells_it_out = self.unseen and Action.RUN_UNSEEN in (rule.actions or ())
-        return bool(rule.services or rule.routines) or spells_it_out or self.effect.entity.id in (rule.entities or ())
+        return bool(rule.services or rule.routines) or spells_it_out or self.effect.subject.id in (rule.entities or ())
 
     def _is_inside(self, rule: Rule) -> bool:
         """Whether a routine that the rule names leads to it, through definitions that are all as they were pinned."""

@@ -15,6 +15,7 @@ from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.phrases import some_of
 from ambient_bridge.home.routines.naming import counterparts, is_opaque
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.policy.hiding import covered_by
 from ambient_bridge.policy.matching import Case
 from ambient_bridge.policy.overlap import includes, may_meet, operating_actions
@@ -81,7 +82,7 @@ def _overriding(allow: Rule, others: list[Rule], cases: list[Case]) -> tuple[Rul
         if any(_is_meant_to_ask(confirm, allow, case) for confirm in _matching(case, others, RuleType.CONFIRM)):
             return None
     # Naming such an entity vouches for what cannot be seen in it, so the rule has a purpose.
-    if first.kind in GUARDED and is_opaque(first.effect.entity):
+    if first.kind in GUARDED and is_opaque(as_entity(first.effect.subject)):
         return None
     if all(_matching(case, always, RuleType.ALLOW) for case in cases):
         return confirms[0], first
@@ -109,7 +110,7 @@ def _shares_a_client(trust: Rule, allow: Rule) -> bool:
 def _is_meant_to_ask(confirm: Rule, allow: Rule, case: Case) -> bool:
     """Return whether the `confirm` singles out what the `allow` does, so that the two were written as a pair."""
     if allow.entities:
-        return case.effect.entity.id in confirm.reach.entities and _has_the_same_clients(confirm, allow)
+        return case.effect.subject.id in confirm.reach.entities and _has_the_same_clients(confirm, allow)
     places = ("areas", "floors", "labels")
     same_places = all(getattr(confirm, key) == getattr(allow, key) for key in places)
     is_narrowed = allow.clients or allow.between or any(getattr(allow, key) for key in places)

@@ -10,10 +10,10 @@ from functools import cached_property, lru_cache
 from ambient_bridge.home.actions import Action, Values
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.effects import Decision, Effect
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.names import fold
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.run_together import with_parts
 
@@ -244,7 +244,7 @@ class Policy:
             self._rules_for[kind, client] = tuple(rule for rule in rules if rule.kinds is None or kind in rule.kinds)
         return self._rules_for[kind, client]
 
-    def kind_of(self, entity: Entity) -> Kind:
+    def kind_of(self, entity: Subject) -> Kind:
         """Return the entity's kind, after `treat_as`."""
         return self.treat_as.get(entity.id, entity.kind)
 
@@ -274,7 +274,7 @@ class Policy:
         """Return whether the effect counts towards `max_entities` and `max_writes_per_minute`."""
         if self.count_lights_off:
             return True
-        change, is_light = effect.change, self.kind_of(effect.entity) is Kind.LIGHT
+        change, is_light = effect.change, self.kind_of(effect.subject) is Kind.LIGHT
         if change.action is Action.RUN_UNSEEN:
             # What was asked of such a light is an effect of its own.
             return not is_light

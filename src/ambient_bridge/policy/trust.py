@@ -22,7 +22,7 @@ def can_be_trusted(policy: Policy, effect: Effect, caller: Caller, now: datetime
     """Return whether the effect asks, and some trust rule could lift that. `policy` is bound to the home."""
     if decide(policy, effect, caller, now, read_only=False).decision is not Decision.CONFIRM:
         return False
-    entity_id = effect.entity.id
+    entity_id = effect.subject.id
     by_name = Rule(RuleType.TRUST, "", entities=(entity_id,), reach=Reach(entities={entity_id}))
     if effect.change.action in CLIENT_SOUNDS:
         by_name = replace(by_name, actions=(effect.change.action,))

@@ -21,6 +21,7 @@ from ambient_bridge.home.routines.naming import (
 )
 from ambient_bridge.home.routines.targets import is_swept, select
 from ambient_bridge.home.routines.walk import Mention, Role
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.definitions import Definitions
@@ -125,7 +126,7 @@ def is_hidden(home: VisibleHome, id: str) -> bool:
     if id in home.hidden or id in home.whole.entities:
         return id in home.hidden
     domain, _, name = id.partition(".")
-    behind = None
+    behind: Subject | None = None
     if domain == "script":
         behind = script_with_key(home.whole, name) or disabled_script(home.whole, name)
     elif domain == "notify":

@@ -61,8 +61,8 @@ def routine_detail(
     definition: Mapping[str, Any] | None = None,
 ) -> RoutineDetail:
     """Return what a scene or a script would do. `definition` is given where it has been redacted already."""
-    shown = [effect for effect in effects if effect.entity.id not in home.hidden]
-    deeds = [_deed(home, effect) for effect in shown if effect.entity.id != entity.id]
+    shown = [effect for effect in effects if effect.subject.id not in home.hidden]
+    deeds = [_deed(home, effect) for effect in shown if effect.subject.id != entity.id]
     if any(setting.state is None for setting in routine.settings):
         notes = [*notes, "The states that it sets cannot be read, so all that it might do to each member is listed."]
     is_script = entity.domain == "script"
@@ -113,8 +113,8 @@ def _size(row: Answer) -> int:
 
 def _deed(home: VisibleHome, effect: Effect) -> Deed:
     return Deed(
-        entity_id=effect.entity.id,
-        name=home.conceal(effect.entity.name),
+        entity_id=effect.subject.id,
+        name=home.conceal(effect.subject.name),
         action=effect.change.action,
         values=dict(effect.change.values),
         via=[SOMETHING_HIDDEN if id in home.hidden else id for id in effect.via[1:]],

@@ -148,7 +148,7 @@ def powers(home, policy):
                 worst = max(STRICTNESS(context.decide(effect).decision) for effect in effects)
                 strictness[client, hour, entity.registry_id, attempt.action] = worst
                 if worst == 0:
-                    reach |= {(client, hour, effect.change.action, effect.entity.registry_id) for effect in effects}
+                    reach |= {(client, hour, effect.change.action, effect.subject.registry_id) for effect in effects}
     for id in ("script-a", "automation-a", "automation-b"):
         routine = next(entity for entity in graph.home.entities.values() if entity.registry_id == id)
         effects = expand_change(graph, judge, Effect(routine, Change(Action.RUN))).effects

@@ -48,7 +48,7 @@ def reach(home, target, action="turn_on", *, kinds=EVERYDAY, area=None, kind=Non
         steps = TargetResolver(home, kinds, Action(action), values).by_name([target], home.place(area, None), kind)
     except BridgeError as error:
         return error.code
-    return " ".join(sorted(step.effect.entity.id for step in steps if not step.skip))
+    return " ".join(sorted(step.effect.subject.id for step in steps if not step.skip))
 
 
 THINGS = (

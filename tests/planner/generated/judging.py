@@ -51,7 +51,7 @@ async def try_case(stage, assistant, case):
         missed |= {move for move in moves if not any(_foresees(effect, move) for effect in effects)}
     if plan.decision == "allow":
         missed |= {move for move in moves if move.action in ("unlock", "open")}
-    planned = {Move(effect.entity.id, str(effect.change.action)) for effect in effects}
+    planned = {Move(effect.subject.id, str(effect.change.action)) for effect in effects}
     return Trial(frozenset(moves), seen, frozenset(missed), frozenset(planned))
 
 
@@ -78,7 +78,7 @@ def _move(entity_id, old_state, new_state):
 
 def _foresees(effect, move):
     change = effect.change
-    if effect.entity.id != move.entity_id or move.action not in (change.action, *change.same_as, *change.implies):
+    if effect.subject.id != move.entity_id or move.action not in (change.action, *change.same_as, *change.implies):
         return False
     if move.value is None:
         return True

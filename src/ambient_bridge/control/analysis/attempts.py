@@ -14,6 +14,7 @@ from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import EVERYDAY, GUARDED, Kind
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.home.visible import VisibleHome
 
 _SWEEPING = (Action.TURN_OFF, Action.TURN_ON, Action.OPEN, Action.CLOSE)
@@ -53,8 +54,8 @@ def on_area(home: VisibleHome, area_id: str, name: str) -> Iterator[Attempt]:
     for action in _SWEEPING:
         steps = list(TargetResolver(home, EVERYDAY, action, {}).by_place(home.ids("area", area_id)))
         # Guarded devices are passed over whatever the action. It is shown for the one that would unlock a lock.
-        guarded = [step.effect.entity for step in steps if home.kind_of(step.effect.entity) in GUARDED]
-        passed = [_passed_over(entity, ()) for entity in guarded if action is Action.TURN_OFF]
+        guarded = [step.effect.subject for step in steps if home.kind_of(step.effect.subject) in GUARDED]
+        passed = [_passed_over(as_entity(entity), ()) for entity in guarded if action is Action.TURN_OFF]
         yield Attempt(name, action, [*(step for step in steps if not step.skip), *passed])
 
 

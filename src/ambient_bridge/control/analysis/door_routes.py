@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ambient_bridge.control.analysis.routes import Route
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.matching import is_stand_in
 
@@ -29,15 +30,15 @@ def by_door(routes: Sequence[Route], home: VisibleHome) -> list[DoorRoutes]:
     doors = {}
     for device in devices:
         if device.id not in stand_ins:
-            doors[device.id] = DoorRoutes(device, list(by_device[device.id]))
+            doors[device.id] = DoorRoutes(as_entity(device), list(by_device[device.id]))
     guarded = [door for door in doors.values() if home.kind_of(door.device) in GUARDED]
     for stand_in in stand_ins.values():
-        worked = [door for door in guarded if _works(stand_in, door.device, by_device, home)]
+        worked = [door for door in guarded if _works(as_entity(stand_in), door.device, by_device, home)]
         for door in worked:
-            _join(door, stand_in, by_device[stand_in.id])
+            _join(door, as_entity(stand_in), by_device[stand_in.id])
         if not worked:
             # Another stand-in on its device, or one that shows it as another type, then joins it.
-            doors[stand_in.id] = DoorRoutes(stand_in, list(by_device[stand_in.id]))
+            doors[stand_in.id] = DoorRoutes(as_entity(stand_in), list(by_device[stand_in.id]))
             guarded.append(doors[stand_in.id])
     return [doors[id] for id in by_device if id in doors]
 

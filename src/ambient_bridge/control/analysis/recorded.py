@@ -12,9 +12,9 @@ from ambient_bridge.home.actions import Action, Value
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Decision, Effect, RoutineVersion, UnseenCause
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.subjects import RecordedSubject
 from ambient_bridge.policy.related import known
 
 
@@ -47,7 +47,7 @@ class RecordedEffect(BaseModel):
     def in_home(self, home: Home) -> Effect:
         """Return the effect as it was planned, on the entity as it is now."""
         return Effect(
-            known(home, self.entity_id) or Entity(self.entity_id, kind=self.kind),
+            known(home, self.entity_id) or RecordedSubject(self.entity_id, kind=self.kind),
             Change(
                 self.action, self.values, self.same_as, self.implies, possible=self.possible, directions=self.directions
             ),

@@ -69,7 +69,7 @@ async def _on_a_place(context: PlanContext, record: Record, recorded: list[Recor
     for id, member in members.items():
         own = member.in_home(context.home.whole)
         effects = [own, *(await expand(context, Step(own, swept=True))).effects]
-        if context.home.kind_of(own.entity) is member.kind and _verdict(context, effects).decision is Decision.ALLOW:
+        if context.home.kind_of(own.subject) is member.kind and _verdict(context, effects).decision is Decision.ALLOW:
             sent[id] = effects
     if not sent:
         return Replayed(record, Verdict(Decision.DENY, reason="nothing there would be plainly allowed"))
@@ -81,7 +81,7 @@ async def _on_a_place(context: PlanContext, record: Record, recorded: list[Recor
 
 
 def _verdict(context: PlanContext, effects: list[Effect]) -> Verdict:
-    counted = {effect.entity.id for effect in effects if not effect.knock_on and context.policy.counts(effect)}
+    counted = {effect.subject.id for effect in effects if not effect.knock_on and context.policy.counts(effect)}
     if len(counted) > context.policy.max_entities:
         return Verdict(Decision.DENY, reason="it is more than max_entities")
     verdicts = [context.decide(effect) for effect in effects]

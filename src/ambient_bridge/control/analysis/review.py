@@ -14,6 +14,7 @@ from ambient_bridge.control.trust_items.everyday import everyday_requests
 from ambient_bridge.control.trust_items.items import TrustItem, items_of
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.effects import Decision
+from ambient_bridge.home.subjects import as_entity
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +77,7 @@ async def _everyday_plans(context: PlanContext) -> AsyncIterator[Plan]:
         except (InvalidArgument, Unsupported):
             continue
         # A script that is running just now is reviewed all the same.
-        steps = [replace(step, futile=None) if step.effect.entity.available else step for step in steps]
+        steps = [replace(step, futile=None) if as_entity(step.effect.subject).available else step for step in steps]
         plan = await plan_steps(context, request, steps)
         if plan.active:
             yield plan
@@ -113,4 +114,4 @@ def _vagueness(judged: Judged) -> tuple[bool, bool]:
 def _in_words(judged: Judged) -> str:
     effect, verdict = judged.effect, judged.verdict
     why = verdict.reason or ", ".join(verdict.rules)
-    return legible(f"{verb(effect.change.action)} “{effect.entity.name or effect.entity.id}”: {why}")
+    return legible(f"{verb(effect.change.action)} “{effect.subject.name or effect.subject.id}”: {why}")

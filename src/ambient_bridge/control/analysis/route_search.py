@@ -14,14 +14,15 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision, Verdict, strictest
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import EVERYDAY, ROUTINES, Kind
+from ambient_bridge.home.subjects import NonEntity, Subject
 
-UNSEEN = Entity("(unseen)", name="Whatever the bridge cannot see")
+UNSEEN = NonEntity("(unseen)", name="Whatever the bridge cannot see")
 _INTERFERING = (Action.STOP, Action.ENABLE, Action.DISABLE)
 
 
 @dataclass(frozen=True, slots=True)
 class Route:
-    device: Entity
+    device: Subject
     """`UNSEEN` where the way leads to a step that could move anything."""
     entry: str
     """What the client names: an entity's ID, an area's name, or a service that it calls with no target."""
@@ -109,7 +110,7 @@ def _leading_somewhere(entry: Iterable[Attempt], leading: Set[tuple[str, Action]
     """A group or an area leads only where its members do, except that one routine may enable another."""
     for attempt in entry:
         for step in attempt.steps:
-            entity = step.effect.entity
+            entity = step.effect.subject
             if attempt.service or step.skip or entity.kind in ROUTINES or (entity.id, attempt.action) in leading:
                 yield attempt
                 break
@@ -118,7 +119,7 @@ def _leading_somewhere(entry: Iterable[Attempt], leading: Set[tuple[str, Action]
 def _of_one_entry(plans: Sequence[tuple[Attempt, Plan]], watched: Set[str]) -> Iterator[Route]:
     started = [judged for attempt, plan in plans if attempt.action is Action.RUN for judged in plan.effects[1:]]
     for attempt, plan in plans:
-        interferes = attempt.action in _INTERFERING and attempt.steps[0].effect.entity.kind in ROUTINES
+        interferes = attempt.action in _INTERFERING and attempt.steps[0].effect.subject.kind in ROUTINES
         reached = [*plan.effects, *(judged for judged in started if interferes and not judged.effect.knock_on)]
         yield from _of_one_plan(attempt, plan, reached, watched)
 
@@ -135,13 +136,13 @@ def _of_one_plan(attempt: Attempt, plan: Plan, reached: Sequence[Judged], watche
     for judged in reached:
         effect = judged.effect
         unseen = effect.change.action is Action.RUN_UNSEEN
-        if not unseen and effect.entity.id not in watched:
+        if not unseen and effect.subject.id not in watched:
             continue
         verdict = Verdict(Decision.DENY, judged.verdict.rules, judged.left_out) if judged.left_out else overall
         is_deferred = verdict.decision is Decision.ALLOW and judged.verdict.deferred
-        path = (*effect.via, effect.entity.id) if unseen else effect.via
+        path = (*effect.via, effect.subject.id) if unseen else effect.via
         yield Route(
-            UNSEEN if unseen else effect.entity,
+            UNSEEN if unseen else effect.subject,
             attempt.entry,
             attempt.action,
             tuple(dict.fromkeys(id for id in path if id != attempt.entry)),

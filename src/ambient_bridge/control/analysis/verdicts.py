@@ -19,6 +19,7 @@ from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.planner.expand import leads_nowhere
 from ambient_bridge.policy.matching import covers, tells_actions_apart
 
@@ -51,7 +52,7 @@ async def verdicts(context: PlanContext, entity: Entity) -> dict[tuple[str, Acti
     for (tool, action), members in reached.items():
         steps = await _steps(context, tool, entity, action, members)
         # A toggle comes to the same steps as one of the other actions.
-        doing = str([(step.effect.entity.id, step.effect.change.action, step.effect.change.values) for step in steps])
+        doing = str([(step.effect.subject.id, step.effect.change.action, step.effect.change.values) for step in steps])
         if doing not in decided:
             decided[doing] = (await plan_steps(context, _NO_REQUEST, steps)).decision
         found[tool, action] = decided[doing]
@@ -79,7 +80,7 @@ async def _steps(context: PlanContext, tool: str, entity: Entity, action: Action
     if action is not Action.SET and (kind := request_types().get(tool)):
         with suppress(InvalidArgument, Unsupported):
             drafted = await kind.parse({"action": action, **named}).draft(context)
-            if any(not step.skip and step.effect.entity.available for step in drafted):
+            if any(not step.skip and as_entity(step.effect.subject).available for step in drafted):
                 return [step for step in drafted if not step.skip]
     # It takes a value, or is unavailable just now: the action is judged bare.
     return [Step(Effect(member, Change(Action.TURN_ON if action is Action.TOGGLE else action))) for member in members]

@@ -9,6 +9,7 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED, Kind
+from ambient_bridge.home.subjects import as_entity
 
 # The kind that a caller has in mind with each of these actions.
 _MEANT_FOR = {
@@ -25,7 +26,7 @@ def require_something_to_do(
 
     `reached` is all that the request looked at. A guarded device that was passed over stays a denial.
     """
-    if any(not step.skip or _is_guarded_from(resolver, step.effect.entity) for step in steps):
+    if any(not step.skip or _is_guarded_from(resolver, as_entity(step.effect.subject)) for step in steps):
         return
     home = resolver.home
     own = [entity for entity in reached if home.kind_of(entity) in resolver.kinds]

@@ -35,7 +35,7 @@ async def securing(context: PlanContext, action: Action, ids: Set[str], kinds: S
         raise NotFound(f"There is no {listed(sorted(kinds), 'or')} there.", hint)
     steps = [await _step(context, entity, action) for entity in found]
     if all(step.skip not in (None, ALREADY_SO) for step in steps):
-        reasons = " ".join(f"{step.effect.entity.id}: {step.skip}" for step in steps[:_MOST_NAMED])
+        reasons = " ".join(f"{step.effect.subject.id}: {step.skip}" for step in steps[:_MOST_NAMED])
         raise Unsupported(f"Nothing was sent. {reasons}", "Name one in targets.")
     return steps
 
@@ -77,6 +77,6 @@ async def _step(context: PlanContext, entity: Entity, action: Action) -> Step:
 
 async def _works_a_relay(context: PlanContext, step: Step) -> bool:
     for effect in (await expand(context, step)).effects:
-        if not effect.knock_on and is_stand_in(effect.entity, context.policy.kind_of(effect.entity)):
+        if not effect.knock_on and is_stand_in(effect.subject, context.policy.kind_of(effect.subject)):
             return True
     return False

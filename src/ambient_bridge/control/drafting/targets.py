@@ -72,7 +72,7 @@ class TargetResolver:
             if resolution.rule is NameRule.PLACE:
                 everyday = {entity.id for entity in resolution.entities if self.home.kind_of(entity) in EVERYDAY}
                 for step in self.by_place(everyday):
-                    steps.setdefault(step.effect.entity.id, step)
+                    steps.setdefault(step.effect.subject.id, step)
                 continue
             for member, path in leaves(self.home, self._checked(resolution.entities[0], within, kind)):
                 if not path:

@@ -12,6 +12,7 @@ from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.phrases import listed
 from ambient_bridge.home.registries import Area
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.vacuums import mapped_areas
 from ambient_bridge.policy.hiding import would_hide
@@ -23,8 +24,8 @@ async def cleaning_rooms(context: PlanContext, starts: Sequence[Step], reference
     """Turn the steps that would start some vacuums into those that clean these rooms, each with one vacuum."""
     home = context.home
     rooms = {room.id: room for room in map(home.area, references)}
-    steps = {step.effect.entity.id: step for step in starts if not step.skip}
-    vacuums = [step.effect.entity for step in steps.values()]
+    steps = {step.effect.subject.id: step for step in starts if not step.skip}
+    vacuums = [as_entity(step.effect.subject) for step in steps.values()]
     if others := [entity.id for entity in vacuums if entity.domain != "vacuum"]:
         raise InvalidArgument(f"rooms is only for vacuums, and {others[0]} is not one.")
     if not any(vacuum.supports(CLEAN_AREA) for vacuum in vacuums):
@@ -65,14 +66,14 @@ def _cleaning(context: PlanContext, start: Step, rooms: Sequence[Area]) -> Step:
     """The first move of `start` starts the vacuum, and any other sets its suction. An unavailable one may have none."""
     if not start.moves:
         return start
-    vacuum, change = start.effect.entity, start.effect.change
+    vacuum, change = start.effect.subject, start.effect.change
     values = {**change.values, "rooms": ", ".join(room.name for room in rooms)}
     # That it was cleaning already does not show that it has taken these rooms.
     whole = replace(change, values=values, goal=change.goal and replace(change.goal, partial=True))
     first, *others = start.moves
     call = ServiceCall("vacuum.clean_area", vacuum.id, {"cleaning_area_id": [room.id for room in rooms]})
     move = Move(call, first.goal and replace(first.goal, partial=True))
-    visits = tuple(_visit(context, vacuum, change, room) for room in rooms if room.id != vacuum.area_id)
+    visits = tuple(_visit(context, as_entity(vacuum), change, room) for room in rooms if room.id != vacuum.area_id)
     return Step(replace(start.effect, change=whole), (move, *others), entails=visits)
 
 

@@ -15,6 +15,7 @@ from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
+from ambient_bridge.home.subjects import NewEntity, Subject, as_entity
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.hub.helper_items import stored_helpers
@@ -36,22 +37,22 @@ class Helpers(Editable):
         domain, _, item_id = id.partition(".")
         return (await stored_helpers(context.hub, domain)).get(item_id)
 
-    def subject(self, context: PlanContext, revision: Revision) -> Entity:
+    def subject(self, context: PlanContext, revision: Revision) -> Subject:
         name = str((revision.after or revision.before or {})["name"])
-        new = Entity(f"{revision.id.partition('.')[0]}.(new)", name=name, kind=Kind.HELPER)
+        new = NewEntity.of(revision.id.partition(".")[0], Kind.HELPER, name)
         return _entity_with(context.home.whole, revision.id) or new
 
     async def judge(self, context: PlanContext, revision: Revision) -> Step:
         entity = self.subject(context, revision)
         if revision.after is None:
-            return await deletion_of(context, entity)
+            return await deletion_of(context, as_entity(entity))
 
         def created() -> str | None:
             made = _entity_with(context.home.whole, revision.id)
             return made.id if made else None
 
         # A routine may already name the ID that it will get.
-        asks = await reason_to_ask(context, replace(entity, id=revision.id))
+        asks = await reason_to_ask(context, as_entity(replace(entity, id=revision.id)))
         return Step(Effect(entity, Change(Action.CREATE), asks=asks), created=created)
 
     def edit(self, revision: Revision) -> Edit:

@@ -24,7 +24,7 @@ def is_as_shown(plan: Plan, pending: Operation) -> bool:
     for judged in plan.all_effects:
         effect, verdict = judged.effect, judged.verdict
         is_trusted = verdict.decision is Decision.ALLOW and not trusts.isdisjoint(verdict.rules)
-        now = (effect.entity.id, effect.change.action, effect.via, verdict.decision, verdict.rules, verdict.deferred)
+        now = (effect.subject.id, effect.change.action, effect.via, verdict.decision, verdict.rules, verdict.deferred)
         if not (judged.left_out or is_trusted or now in shown):
             return False
     return True

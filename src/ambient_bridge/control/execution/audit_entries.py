@@ -192,13 +192,13 @@ def _in_order_of_record(plan: Plan) -> list[Judged]:
 def _effect(plan: Plan, judged: Judged, result: EffectResult | None) -> dict[str, Json]:
     effect, change = judged.effect, judged.effect.change
     fields: dict[str, Any] = {
-        "entity_id": (result and result.created) or effect.entity.id,
-        "name": effect.entity.name,
-        "kind": plan.context.home.kind_of(effect.entity),
+        "entity_id": (result and result.created) or effect.subject.id,
+        "name": effect.subject.name,
+        "kind": plan.context.home.kind_of(effect.subject),
         "action": change.action,
         "values": change.values,
         # The owner's text may be a message or a code.
-        "possible": effect.entity.domain not in ("text", "input_text")
+        "possible": effect.subject.domain not in ("text", "input_text")
         and not change.may_hold_a_code
         and change.possible,
         "directions": change.directions,

@@ -43,7 +43,7 @@ def earlier_results(plan: Plan, pending: Operation) -> dict[int, EffectResult]:
     for planned in plan.active:
         for judged in planned.effects if _entity_of(planned) in _sent(pending) else ():
             effect = judged.effect
-            results[id(judged)] = _result(plan, judged, told.get((effect.entity.id, effect.change.action, effect.via)))
+            results[id(judged)] = _result(plan, judged, told.get((effect.subject.id, effect.change.action, effect.via)))
     return results
 
 
@@ -86,13 +86,13 @@ def _sent(operation: Operation) -> list[str]:
 
 
 def _entity_of(planned: PlannedStep) -> str:
-    return planned.step.effect.entity.id
+    return planned.step.effect.subject.id
 
 
 def _result(plan: Plan, judged: Judged, told: EffectReport | None) -> EffectResult:
     if told is None or told.outcome is None:
         return EffectResult(None)
-    goal, now = judged.effect.change.goal, plan.context.home.whole.entities.get(judged.effect.entity.id)
+    goal, now = judged.effect.change.goal, plan.context.home.whole.entities.get(judged.effect.subject.id)
     if told.reason == _SET_OUT and goal and now and goal.reached(now):
         return EffectResult(Outcome.VERIFIED)
     return EffectResult(told.outcome, told.reason)

@@ -20,6 +20,7 @@ from ambient_bridge.home.changes import Goal, Move
 from ambient_bridge.home.devices.assumed import is_assumed
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.hub import writer
 from ambient_bridge.hub.receipts import CODE_REFUSED, Delivery, Receipt
 
@@ -61,7 +62,7 @@ class Executor:
         self._execution = Execution()
         self._total = sum(judged.happens_now for judged in plan.effects)
         self._ended = {id(planned): asyncio.Event() for planned in plan.active}
-        self._by_entity = {planned.step.effect.entity.id: planned for planned in plan.active}
+        self._by_entity = {planned.step.effect.subject.id: planned for planned in plan.active}
         self._rows = asyncio.Semaphore(_ROWS_AT_ONCE)
 
     async def run(self, earlier: Mapping[int, EffectResult] | None = None) -> Execution:
@@ -75,10 +76,12 @@ class Executor:
         for planned in self._plan.active:
             for judged in (judged for judged in planned.effects if judged.happens_now):
                 effect, outcome = judged.effect, self._execution.results[id(judged)].outcome
-                old, new = before[effect.entity.id] or effect.entity, self._hub.home.entities.get(effect.entity.id)
+                old, new = before[effect.subject.id] or effect.subject, self._hub.home.entities.get(effect.subject.id)
                 undo_data = planned.step.undo_data if judged is planned.effects[0] else None
-                if differs(old, new) or (undo_data is not None and outcome is not Outcome.FAILED):
-                    self._execution.mementos.append(memento_of(effect.change, old, new or old, undo_data))
+                if differs(as_entity(old), new) or (undo_data is not None and outcome is not Outcome.FAILED):
+                    self._execution.mementos.append(
+                        memento_of(effect.change, as_entity(old), as_entity(new or old), undo_data)
+                    )
         return self._execution
 
     async def _take_in_turn(self, planned: PlannedStep) -> None:
@@ -117,7 +120,7 @@ class Executor:
     def _with_a_code(self, step: Step, sent: Sequence[SentCall], result: EffectResult) -> EffectResult:
         receipt, _ = sent[0]
         if receipt.reason == CODE_REFUSED and result.outcome is Outcome.FAILED:
-            self._execution.refused_codes.add(step.effect.entity.id)
+            self._execution.refused_codes.add(step.effect.subject.id)
             return EffectResult(Outcome.FAILED, CODE_REFUSED)
         if receipt.delivery is Delivery.ACCEPTED and result.outcome is Outcome.UNVERIFIED:
             return replace(result, reason=f"{result.reason} {_MAY_IGNORE_A_CODE}")
@@ -140,9 +143,9 @@ class Executor:
 
     def _watch_for(self, effect: Effect, goal: Goal | None) -> Watch | None:
         """An assumed state only repeats what it was told, so it is not watched."""
-        if goal is None or is_assumed(self._hub.home, effect.entity):
+        if goal is None or is_assumed(self._hub.home, as_entity(effect.subject)):
             return None
-        return self.watcher.watch(effect.entity.id, goal)
+        return self.watcher.watch(effect.subject.id, goal)
 
     async def _send(self, step: Step, position: int, is_ready: bool) -> list[SentCall]:
         if reason := await _why_not_now(step) if is_ready else _NEEDS_ANOTHER:
@@ -165,7 +168,7 @@ class Executor:
     async def _send_one(self, step: Step, position: int, move: Move, watch: Watch | None) -> Receipt:
         call = move.call
         if move.needs_code:
-            call = replace(call, private={**call.private, "code": self._codes[step.effect.entity.id]})
+            call = replace(call, private={**call.private, "code": self._codes[step.effect.subject.id]})
         if self._escort:
             call = self._escort.expect(position, call)
         try:
@@ -194,4 +197,4 @@ async def _why_not_now(step: Step) -> str | None:
 
 def goal_of(effect: Effect) -> Goal | None:
     """Return how to see that an effect has come, as closely as its values are known."""
-    return effect.change.goal or device_type(effect.entity.domain).loose_goal(effect.entity, effect.change)
+    return effect.change.goal or device_type(effect.subject.domain).loose_goal(as_entity(effect.subject), effect.change)

@@ -18,6 +18,7 @@ from ambient_bridge.control.execution import ledger, records, reports
 from ambient_bridge.control.execution.amending import amend, write_until_taken
 from ambient_bridge.control.execution.observer import StepObserver
 from ambient_bridge.control.execution.verification import VERIFY_SECONDS, EffectResult, StateWatcher, differs
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.store.database import Database
@@ -61,9 +62,9 @@ class Observation:
         """Yield what `ha_undo` needs for those of these effects whose entities have changed."""
         for observer, own in self.steps:
             for position, effect in zip(own, observer.effects, strict=True):
-                now = self.hub.home.entities.get(effect.entity.id)
-                if position in positions and now and differs(effect.entity, now):
-                    yield records.memento_of(effect.change, effect.entity, now)
+                now = self.hub.home.entities.get(effect.subject.id)
+                if position in positions and now and differs(as_entity(effect.subject), now):
+                    yield records.memento_of(effect.change, as_entity(effect.subject), now)
 
     def patience(self) -> float:
         """Return how long to wait for more news."""

@@ -22,6 +22,7 @@ from ambient_bridge.control.execution.verification import EffectResult, Watch, h
 from ambient_bridge.home.actions import UNKNOWN_VALUE, Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.routines.model import DEFINED
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.receipts import Delivery, Receipt
 from ambient_bridge.hub.traces import RUNNING
@@ -74,7 +75,7 @@ class StepObserver:
     def yield_to_another(self, entity_ids: Set[str]) -> None:
         """Take note that someone else acts on these entities. One that had not set out will now move for them."""
         for position, (effect, result) in enumerate(zip(self.effects, self.results, strict=True)):
-            if effect.entity.id in entity_ids and result.outcome not in (None, Outcome.IN_PROGRESS):
+            if effect.subject.id in entity_ids and result.outcome not in (None, Outcome.IN_PROGRESS):
                 self.results[position] = replace(result, provisional=False)
 
     @property
@@ -87,9 +88,9 @@ class StepObserver:
         routines = {}
         for effect, watch in zip(self.effects, self._watches, strict=True):
             if is_run(effect) and (watch is None or watch.first_context or effect is self.effects[0]):
-                routines[effect.entity.id] = effect.entity
+                routines[effect.subject.id] = effect.subject
         for routine in routines.values():
-            await self._traces.read(routine)
+            await self._traces.read(as_entity(routine))
         for effect, watch in zip(self.effects, self._watches, strict=True):
             if watch and UNKNOWN_VALUE in effect.change.values.values():
                 step = self._traces.step_behind(effect)
@@ -100,7 +101,7 @@ class StepObserver:
         moved = set()
         for effect, watch in zip(self.effects, self._watches, strict=True):
             if watch and any(has_a_cause(one) and not self._traces.owns(one) for one in watch.responses):
-                moved.add(effect.entity.id)
+                moved.add(effect.subject.id)
         return moved
 
     def _due(self) -> list[Watch]:
@@ -160,7 +161,7 @@ class StepObserver:
     def _rivals(self, effect: Effect) -> list[tuple[Effect, Watch | None]]:
         """Return the other ways in which the step may change an effect's entity."""
         pairs = () if effect.lasting else zip(self.effects, self._watches, strict=True)
-        return [(one, watch) for one, watch in pairs if one is not effect and one.entity.id == effect.entity.id]
+        return [(one, watch) for one, watch in pairs if one is not effect and one.subject.id == effect.subject.id]
 
     def _is_untaken(self, effect: Effect, watch: Watch | None) -> bool:
         """Tell whether one call could have gone several ways, as a toggle can, and did not go this one."""
@@ -229,17 +230,17 @@ class StepObserver:
 
     def _of_routine(self, effect: Effect, by_state: EffectResult) -> EffectResult:
         home = self._hub.home
-        routine = home.entities.get(effect.entity.id, effect.entity)
+        routine = home.entities.get(effect.subject.id, effect.subject)
         results = list(zip(self.effects, self.results, strict=True))
         if routine.domain == "scene":
-            return routine_results.of_scene(home, routine, by_state, results)
+            return routine_results.of_scene(home, as_entity(routine), by_state, results)
         if self._is_cut_off and by_state.outcome is not Outcome.VERIFIED:
             return by_state
-        return routine_results.of_run(home, routine, by_state, self._traces.of(routine.id), results)
+        return routine_results.of_run(home, as_entity(routine), by_state, self._traces.of(routine.id), results)
 
 
 def _is_routine(effect: Effect) -> bool:
-    return effect.change.action is Action.RUN and effect.entity.domain in DEFINED
+    return effect.change.action is Action.RUN and effect.subject.domain in DEFINED
 
 
 async def _wait_for(watches: Sequence[Watch], deadline: float, lost: "asyncio.Future[Any]") -> None:

@@ -57,7 +57,7 @@ def _put_back(
 ) -> tuple[Operation, Entry]:
     assert plan.way_back
     entity_ids = {way.entity_id for way in ways}
-    steps = tuple(planned for planned in plan.way_back.steps if planned.step.effect.entity.id in entity_ids)
+    steps = tuple(planned for planned in plan.way_back.steps if planned.step.effect.subject.id in entity_ids)
     op_id = records.new_op_id()
     # A put-back has no repeats, so its `op_id` serves as the ID of its schedule.
     own = replace(plan.way_back, request=PutBackRequest(schedule_id=op_id), steps=steps, timing=timing)

@@ -32,6 +32,7 @@ from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
 from ambient_bridge.redaction import Json
 
@@ -171,7 +172,10 @@ def with_edits_to_undo(sending: Operation, plan: Plan) -> Operation:
     An undo reads each edited thing first, and leaves it alone unless the edit is there.
     """
     edits = (planned.step for planned in plan.active if planned.step.precondition and planned.step.undo_data)
-    mementos = [memento_of(one.effect.change, one.effect.entity, one.effect.entity, one.undo_data) for one in edits]
+    mementos = [
+        memento_of(one.effect.change, as_entity(one.effect.subject), as_entity(one.effect.subject), one.undo_data)
+        for one in edits
+    ]
     return replace(sending, mementos=(*sending.mementos, *mementos))
 
 

@@ -213,14 +213,14 @@ def _openings(plan: Plan) -> wording.Openings:
         if opens(judge, effect):
             action = effect.change.action
             is_plain = action in (Action.OPEN, Action.TRIGGER)
-            openings[effect.entity.id, action] = action if is_plain else OPENING[judge.kind_of(effect.entity)]
+            openings[effect.subject.id, action] = action if is_plain else OPENING[judge.kind_of(effect.subject)]
     return openings
 
 
 def _stand_ins(plan: Plan) -> dict[str, str]:
     """Return what each relay in the plan works, in words."""
     found = {}
-    for entity in (judged.effect.entity for judged in plan.all_effects):
+    for entity in (judged.effect.subject for judged in plan.all_effects):
         kind = plan.context.home.kind_of(entity)
         if is_stand_in(entity, kind):
             found[entity.id] = WHAT_IT_WORKS[kind]
@@ -235,7 +235,7 @@ def _tells_of_hidden_steps(note: str, home: VisibleHome) -> bool:
 def _concerns_hidden(effect: Effect, home: VisibleHome) -> bool:
     """An item's ID is a digest of what it is about, against which a caller could try its guesses."""
     routines = (routine.entity_id for routine in effect.inside)
-    names = " ".join([effect.entity.id, *effect.via, *routines, effect.step_service or "", effect.asks or ""])
+    names = " ".join([effect.subject.id, *effect.via, *routines, effect.step_service or "", effect.asks or ""])
     return home.conceal(names) != names
 
 
@@ -263,7 +263,7 @@ def _concealed(effect: EffectReport, home: VisibleHome, conceal: Callable[[str],
 
 
 def _gravity(plan: Plan, judged: Judged) -> tuple[bool, bool]:
-    return judged.verdict.decision is not plan.decision, plan.context.home.kind_of(judged.effect.entity) not in GUARDED
+    return judged.verdict.decision is not plan.decision, plan.context.home.kind_of(judged.effect.subject) not in GUARDED
 
 
 def _effects(plan: Plan, listed: Sequence[Judged], results: Mapping[int, EffectResult]) -> list[EffectReport]:
@@ -277,7 +277,7 @@ def _effects(plan: Plan, listed: Sequence[Judged], results: Mapping[int, EffectR
         effects.append(_effect(plan, judged, safe_values[key], results.get(id(judged))))
     for judged in listed:
         if (result := results.get(id(judged))) and result.created:
-            effects = [_renamed(effect, judged.effect.entity.id, result.created) for effect in effects]
+            effects = [_renamed(effect, judged.effect.subject.id, result.created) for effect in effects]
     return effects
 
 
@@ -291,7 +291,7 @@ def _effect(plan: Plan, judged: Judged, values: dict[str, Any], result: EffectRe
     effect, verdict = judged.effect, judged.verdict
     if judged.left_out:
         result = EffectResult(judged.left_out_as, judged.left_out)
-    now = plan.context.home.whole.entities.get(effect.entity.id)
+    now = plan.context.home.whole.entities.get(effect.subject.id)
     is_verified = result and result.outcome is Outcome.VERIFIED and UNKNOWN_VALUE in effect.change.values.values()
     observed = result and result.outcome not in _UNOBSERVED and (effect.change.goal or is_verified)
     never_judged = judged.left_out and verdict.decision is Decision.ALLOW and not verdict.rules
@@ -308,8 +308,8 @@ def _listed(
 ) -> EffectReport:
     is_deferred = bool(verdict and verdict.deferred)
     return EffectReport(
-        entity_id=effect.entity.id,
-        name=effect.entity.name,
+        entity_id=effect.subject.id,
+        name=effect.subject.name,
         action=effect.change.action,
         values=values,
         directions={name: way for name, way in effect.change.directions.items() if values.get(name) == UNKNOWN_VALUE},

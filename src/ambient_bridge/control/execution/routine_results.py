@@ -12,6 +12,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.routines.goals import is_running
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.hub.trace_steps import TracedStep
 from ambient_bridge.hub.traces import RUNNING, Trace
 
@@ -43,7 +44,9 @@ def of_run(home: Home, routine: Entity, by_state: EffectResult, traces: Sequence
         return by_state
     if routine.domain == "automation" and is_running(routine):
         return _RUNNING
-    is_read = all(effect.change.action is not Action.RUN_UNSEEN for effect, _ in all_ if effect.entity.id == routine.id)
+    is_read = all(
+        effect.change.action is not Action.RUN_UNSEEN for effect, _ in all_ if effect.subject.id == routine.id
+    )
     if inner and is_read and not by_state.reason and all(result.outcome in _SEEN for result in inner):
         return by_state
     return EffectResult(Outcome.UNVERIFIED, by_state.reason or _NO_TRACE)
@@ -55,12 +58,16 @@ def of_scene(home: Home, scene: Entity, by_state: EffectResult, all_: Results) -
         return by_state
     if by_state.reason:
         return _short_of_done(by_state.reason, did_some=True)
-    members = {effect.entity.id: effect.entity for effect, _ in all_ if scene.id in effect.via}
+    members = {effect.subject.id: effect.subject for effect, _ in all_ if scene.id in effect.via}
     if _has_lost_a_member(home, scene):
         return _short_of_done(f"One of its members {_GONE}.", bool(members))
-    judged = {effect.entity.id for effect, result in all_ if result.outcome}
+    judged = {effect.subject.id for effect, result in all_ if result.outcome}
     for member in members.values():
-        if member.id not in judged and member.kind in GUARDED and not differs(member, home.entities.get(member.id)):
+        if (
+            member.id not in judged
+            and member.kind in GUARDED
+            and not differs(as_entity(member), home.entities.get(member.id))
+        ):
             return EffectResult(Outcome.UNVERIFIED, f"The bridge cannot read what it does to {member.id}.")
     return by_state
 

@@ -11,6 +11,7 @@ from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Context, Entity
 from ambient_bridge.home.home import Home
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.receipts import Delivery, Receipt
 from ambient_bridge.hub.trace_steps import TracedStep
@@ -28,18 +29,18 @@ _ENDINGS = {
 
 def passed_over(home: Home, effect: Effect) -> str | None:
     """Why the hub does not hand this step of a routine to the device, as with "turn off every media player"."""
-    entity, change = effect.entity, effect.change
+    entity, change = as_entity(effect.subject), effect.change
     if not entity.available and not home.entities.get(entity.id, entity).available:
         return UNAVAILABLE
     by_feature = entity.domain == "media_player" and change.action in _BY_FEATURE
-    if by_feature and change.action not in device_type(entity.domain).offers(entity, home.info).actions:
+    if by_feature and change.action not in device_type(entity.domain).offers(as_entity(entity), home.info).actions:
         return f"It does not take {change.action}."
     return None
 
 
 def is_run(effect: Effect) -> bool:
     """Tell whether an effect is a run of a script or an automation, of which the hub keeps a trace."""
-    return effect.change.action is Action.RUN and effect.entity.domain in ("script", "automation")
+    return effect.change.action is Action.RUN and effect.subject.domain in ("script", "automation")
 
 
 class RunTraces:
@@ -81,7 +82,7 @@ class RunTraces:
 
     def step_behind(self, effect: Effect) -> TracedStep | None:
         """Return the last step that has run and makes this effect."""
-        target = effect.entity.id
+        target = effect.subject.id
         service = effect.step_service
         for entity in reversed([self._hub.home.entities.get(entity_id) for entity_id in effect.via]):
             if entity is None:
@@ -127,7 +128,7 @@ async def broke_off(hub: Hub, effect: Effect) -> bool:
     """Tell whether the newest run of an effect's routine gave up. Only an administrator's token can tell."""
     if is_run(effect) and hub.is_admin:
         with suppress(BridgeError):
-            for run in (await list_runs(hub, effect.entity))[:1]:
-                trace = await read_trace(hub, effect.entity, run.id)
+            for run in (await list_runs(hub, as_entity(effect.subject)))[:1]:
+                trace = await read_trace(hub, as_entity(effect.subject), run.id)
                 return bool(trace and trace.gave_up)
     return False

@@ -22,6 +22,7 @@ from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.routines.goals import is_running
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.receipts import Delivery, Receipt
@@ -41,7 +42,7 @@ def observation_of(operation: Operation, contexts: Sequence[str], hub: Hub, home
         for position in positions:
             effect = _effect(hub.home, reported[position], reported)
             watch = _watch(hub.home, effect, reported[position], operation.sent_at or 0)
-            watched.append((effect, watcher.add(effect.entity.id, watch) if watch else None))
+            watched.append((effect, watcher.add(effect.subject.id, watch) if watch else None))
         (own, own_watch), *following = watched
         observer = StepObserver(hub, own, [*receipts, (_receipt(reported[positions[0]]), own_watch)], following)
         observer.results = [
@@ -87,7 +88,7 @@ def _effect(home: Home, reported: EffectReport, others: Sequence[EffectReport]) 
 
 def _watch(home: Home, effect: Effect, reported: EffectReport, sent_at: float) -> Watch | None:
     """Return a watch that has seen what the report says, and then the entity as it is now."""
-    entity = effect.entity
+    entity = as_entity(effect.subject)
     goal = _HAS_ENDED if is_run(effect) else goal_of_command(entity, effect.change, home.info)
     if goal is None or is_assumed(home, entity):
         return None

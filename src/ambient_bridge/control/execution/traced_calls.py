@@ -8,6 +8,7 @@ from ambient_bridge.home.changes import Change, Goal
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.registries import HubInfo
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.hub.trace_steps import TracedStep
 
 
@@ -25,9 +26,9 @@ def real_goal(step: TracedStep, effect: Effect, info: HubInfo) -> Goal | None:
 
 def is_other_way(effect: Effect, info: HubInfo) -> bool:
     """Tell whether its values are reached by another action. A plan lists a blind's 50% as opening and as closing."""
-    entity, change = effect.entity, effect.change
+    entity, change = effect.subject, effect.change
     try:
-        command = device_type(entity.domain).command(entity, Action.SET, change.values, info)
+        command = device_type(entity.domain).command(as_entity(entity), Action.SET, change.values, info)
     except BridgeError:
         return False
     return command.change.action is not change.action
@@ -35,7 +36,7 @@ def is_other_way(effect: Effect, info: HubInfo) -> bool:
 
 def is_against_its_group(effect: Effect) -> bool:
     """Tell whether a toggle cannot do this to a member, since its group toggles as one, by the group's own state."""
-    group = next((group for group in effect.within if group.domain == effect.entity.domain), None)
+    group = next((group for group in effect.within if group.domain == effect.subject.domain), None)
     return bool(group and (group.state, effect.change.action) in (("on", Action.TURN_ON), ("off", Action.TURN_OFF)))
 
 
@@ -47,9 +48,9 @@ def is_set_by_a_scene(effect: Effect) -> bool:
 def _changes(step: TracedStep, effect: Effect, info: HubInfo) -> Sequence[Change] | None:
     """Return what the step's call means for the effect's entity, or None if the trace does not say."""
     domain, _, service = (step.service or "").partition(".")
-    if step.data is None or domain not in (effect.entity.domain, "homeassistant"):
+    if step.data is None or domain not in (effect.subject.domain, "homeassistant"):
         return None
-    return device_type(effect.entity.domain).interpret(effect.entity, service, step.data, info)
+    return device_type(effect.subject.domain).interpret(as_entity(effect.subject), service, step.data, info)
 
 
 def _fits(real: Change, planned: Change) -> bool:

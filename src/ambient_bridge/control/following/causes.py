@@ -38,7 +38,7 @@ def route_to(
         entry=entry.entity_id,
         entry_action=Action(entry.action or Action.RUN),
         option=str(option) if option and entry.entity_id.startswith(("select.", "input_select.")) else None,
-        entity_id=effect.entity.id,
+        entity_id=effect.subject.id,
         action=change.action,
         routines=tuple(filter(None, routines)),
         via=via,

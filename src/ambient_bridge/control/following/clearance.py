@@ -11,6 +11,7 @@ from ambient_bridge.home.effects import Decision, Effect, Verdict
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.routines.model import DEFINED
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.planner.judge import Judge, is_denied_by_a_rule, opens
 from ambient_bridge.redaction import redact
 
@@ -82,7 +83,7 @@ class Clearance:
             is_as_asked = was_asked and _is_same_action(planned, effect)
             if is_as_asked and _has_its_values(planned, effect, or_unknown=True):
                 return True
-            if is_opening and is_by_a_scene and _opens(judge, effect.entity, planned):
+            if is_opening and is_by_a_scene and _opens(judge, as_entity(effect.subject), planned):
                 return True
             if not is_opening and (was_asked or is_by_a_scene):
                 return True
@@ -112,7 +113,7 @@ class Clearance:
     def _on_the_way(self, effect: Effect, path: Set[str]) -> Iterator[tuple[int, EffectReport]]:
         """Yield the planned effects on its entity whose own routine is one that the real effect comes through."""
         way = {*path, *effect.via}
-        for position, planned in self._planned.get(effect.entity.id, ()):
+        for position, planned in self._planned.get(effect.subject.id, ()):
             routines = [step for step in planned.via if _is_traced(step)]
             if effect.unseen or (routines[-1] in way if routines else not _has_an_automation(way)):
                 yield position, planned

@@ -174,7 +174,7 @@ class Follower:
         call = replace(call, called_earlier=(*own_step, *told.get(call.context_id, ())))
         ruling = judge.rule_on(call, {after.id: before for before, after in reversed(since)})
         self.recorder.came(setting, ruling, call.context_id, since)
-        if more := _with_actions(setting.graph, [effect.entity.id for effect in ruling.own]):
+        if more := _with_actions(setting.graph, [effect.subject.id for effect in ruling.own]):
             told[call.context_id] = list(dict.fromkeys([*told.get(call.context_id, ()), *more]))
 
     async def _take_move(self, tag: str, way: RealCall, entity: Entity, action: Action, _: _Job) -> None:

@@ -22,6 +22,7 @@ from ambient_bridge.home.devices.assumed import is_assumed
 from ambient_bridge.home.effects import Decision, Effect, Verdict
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import DEFINED
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.planner.graph import Graph
@@ -56,14 +57,14 @@ class Recorder:
         aftermath, judge = setting.aftermath, setting.judge
         objections = [each for each in ruling.objections if each.effect.inside == ruling.chain.inside]
         grave = [each for each in objections if opens(judge, each.effect) or is_denied_by_a_rule(judge, each.effect)]
-        objected_to = {each.effect.entity.id: each.verdict for each in objections}
+        objected_to = {each.effect.subject.id: each.verdict for each in objections}
         for effect in ruling.own:
-            verdict = objected_to.get(effect.entity.id)
+            verdict = objected_to.get(effect.subject.id)
             position = None if verdict else aftermath.clearance.position_of(effect, ruling.path)
             if position is not None and not aftermath.operation.owner_report.effects[position].knock_on:
                 continue  # the step's own observer has it
-            is_news = position is not None or not aftermath.clearance.names(effect.entity.id)
-            if verdict or (is_news and effect.unseen is None and effect.entity.domain not in DEFINED):
+            is_news = position is not None or not aftermath.clearance.names(effect.subject.id)
+            if verdict or (is_news and effect.unseen is None and effect.subject.domain not in DEFINED):
                 sighting = Sighting(position, _reported(judge, effect, verdict), context_id=context_id)
                 self._add(aftermath, self._watching(sighting, effect, since))
         self._raise(setting, grave, stopped=False)
@@ -77,8 +78,8 @@ class Recorder:
     def stopped(self, setting: Setting, ruling: Ruling, why: str) -> None:
         """Take note of a call that the guard refused."""
         aftermath, judge = setting.aftermath, setting.judge
-        objected_to = {each.effect.entity.id for each in ruling.objections}
-        along = [(effect, None) for effect in ruling.own if effect.entity.id not in objected_to]
+        objected_to = {each.effect.subject.id for each in ruling.objections}
+        along = [(effect, None) for effect in ruling.own if effect.subject.id not in objected_to]
         for effect, verdict in (*_worth_telling(ruling.objections), *along):
             position = aftermath.clearance.position_if_stopped(effect, ruling.path, is_at_fault=verdict is not None)
             self._add(
@@ -100,9 +101,9 @@ class Recorder:
 
     def _watching(self, sighting: Sighting, effect: Effect, since: Sequence[tuple[Entity, Entity]]) -> Sighting:
         home, goal = self._hub.home, goal_of(effect) if effect.unseen is None else None
-        if goal and not is_assumed(home, effect.entity):
-            changes = [(before, after) for before, after in since if after.id == effect.entity.id]
-            sighting.watch = Watch(changes[0][0] if changes else home.entities.get(effect.entity.id), goal)
+        if goal and not is_assumed(home, as_entity(effect.subject)):
+            changes = [(before, after) for before, after in since if after.id == effect.subject.id]
+            sighting.watch = Watch(changes[0][0] if changes else home.entities.get(effect.subject.id), goal)
             for _, after in changes:
                 sighting.watch.see(after)
             sighting.look()
@@ -162,8 +163,8 @@ class Recorder:
 
 def _worth_telling(objections: Sequence[Objection]) -> list[Objection]:
     """That a template lock has actions of its own adds nothing to saying that it was to unlock."""
-    named = {each.effect.entity.id for each in objections if each.effect.unseen is None}
-    return [each for each in objections if each.effect.unseen is None or each.effect.entity.id not in named]
+    named = {each.effect.subject.id for each in objections if each.effect.unseen is None}
+    return [each for each in objections if each.effect.unseen is None or each.effect.subject.id not in named]
 
 
 def _reported(judge: Judge, effect: Effect, objection: Verdict | None) -> EffectReport:

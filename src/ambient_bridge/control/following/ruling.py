@@ -78,7 +78,7 @@ class CallJudge:
 
     def run_secures_something_else(self, ruling: Ruling) -> bool:
         """Tell whether an error in this call could keep its run from locking, closing or arming another device."""
-        spared = {effect.entity.id for effect in ruling.own}
+        spared = {effect.subject.id for effect in ruling.own}
         for routine_id in sorted(ruling.path & self._home.entities.keys()):
             if routine_id.startswith(("script.", "automation.")) and (
                 routine := self._graph.configuration.routine(routine_id)
@@ -87,7 +87,7 @@ class CallJudge:
                 if any(call and call.target.templated and call.name.startswith(_SECURING_SERVICES) for call in calls):
                     return True
                 effects = expand_definition(self._graph, self._judge, self._home.entities[routine_id], routine).effects
-                if any(self._is_securing(one) and one.entity.id not in spared for one in effects):
+                if any(self._is_securing(one) and one.subject.id not in spared for one in effects):
                     return True
         return False
 
@@ -123,14 +123,14 @@ class CallJudge:
 
     def _is_securing(self, effect: Effect) -> bool:
         """Whatever is done to a stand-in may open its device."""
-        is_relay = is_stand_in(effect.entity, self._judge.kind_of(effect.entity))
+        is_relay = is_stand_in(effect.subject, self._judge.kind_of(effect.subject))
         return secures(self._judge, effect) and not is_relay and effect.change.action in SECURING
 
     def _works_a_guarded_device(self, effect: Effect, path: frozenset[str]) -> bool:
         """Tell whether it is how a guarded device does as it was told, as a template cover pulses its relay."""
         is_opening, is_relay = (
             opens(self._judge, effect),
-            is_stand_in(effect.entity, self._judge.kind_of(effect.entity)),
+            is_stand_in(effect.subject, self._judge.kind_of(effect.subject)),
         )
         called = [self._home.entities[id] for id in path if id in self._home.entities]
         # Where one call had several targets, it is not known whose action this is.

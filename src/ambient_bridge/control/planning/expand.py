@@ -15,6 +15,7 @@ from ambient_bridge.home.effects import Effect, Verdict
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.routines.model import DEFINED, Routine
+from ambient_bridge.home.subjects import Subject, as_entity
 from ambient_bridge.planner.expand import Expansion, expand_change, expand_definition
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.policy.matching import Case
@@ -90,10 +91,12 @@ async def _when_current(context: PlanContext, plan: Callable[[Graph], Awaitable[
         expansion = await plan(graph)
         unchecked = {}
         for effect in expansion.effects:
-            is_run = effect.entity.domain in DEFINED and effect.change.action is Action.RUN and not effect.knock_on
-            if is_run and effect.entity.id not in context.checked_routines:
-                unchecked[effect.entity.id] = effect.entity
-        checks = [context.definitions.is_current(graph.configuration, entity) for entity in unchecked.values()]
+            is_run = effect.subject.domain in DEFINED and effect.change.action is Action.RUN and not effect.knock_on
+            if is_run and effect.subject.id not in context.checked_routines:
+                unchecked[effect.subject.id] = effect.subject
+        checks = [
+            context.definitions.is_current(graph.configuration, as_entity(entity)) for entity in unchecked.values()
+        ]
         if not checks or all(await asyncio.gather(*checks)):
             context.checked_routines.update(unchecked)
             return expansion
@@ -126,8 +129,8 @@ class PolicyJudge:
     def decide(self, effect: Effect) -> Verdict:
         return self._context.decide(effect)
 
-    def kind_of(self, entity: Entity) -> Kind:
+    def kind_of(self, entity: Subject) -> Kind:
         return self._context.policy.kind_of(entity)
 
     def opens(self, effect: Effect) -> bool:
-        return Case(effect, self.kind_of(effect.entity), self._context.caller.name, self._context.now.time()).opens
+        return Case(effect, self.kind_of(effect.subject), self._context.caller.name, self._context.now.time()).opens

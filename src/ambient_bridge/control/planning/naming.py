@@ -32,7 +32,7 @@ def resolution_notes(home: VisibleHome, resolutions: Iterable[Resolution]) -> li
 
 def require_whole_names(context: PlanContext, resolutions: Iterable[Resolution], effects: Sequence[Effect]) -> None:
     """Raise `NotFound` if one step, with these effects, needs a fuller name than the one that led to it."""
-    reached = {id for effect in effects for id in (effect.entity.id, *effect.via)}
+    reached = {id for effect in effects for id in (effect.subject.id, *effect.via)}
     for resolution in resolutions:
         entity = resolution.entities[0]
         if resolution.rule in (NameRule.EXACT, NameRule.PLACE) or entity.id not in reached:
@@ -50,9 +50,9 @@ def _needs_more(context: PlanContext, rule: NameRule, effect: Effect) -> str | N
     """Return what the effect does, if a name that met only this rule is too little for it."""
     if effect.change.action in MANAGING:
         return "changing the configuration"
-    if rule is not NameRule.WORDS or effect.knock_on or effect.entity.id in context.home.hidden:
+    if rule is not NameRule.WORDS or effect.knock_on or effect.subject.id in context.home.hidden:
         return None
     if "remove" in effect.change.values:
         return "removing something"
-    case = Case(effect, context.home.kind_of(effect.entity), context.caller.name, context.now.time())
+    case = Case(effect, context.home.kind_of(effect.subject), context.caller.name, context.now.time())
     return "opening a guarded device" if case.opens else None

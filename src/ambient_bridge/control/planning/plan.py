@@ -18,6 +18,7 @@ from ambient_bridge.control.planning.steps import ALREADY_SO, Step
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.changes import ServiceCall
 from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.policy.rules import RuleType
 
 _NEEDS_CODE = "it needs a code, which the owner types"
@@ -101,7 +102,7 @@ class Plan:
     @cached_property
     def moved(self) -> frozenset[str]:
         """The entities that it changes."""
-        return frozenset(judged.effect.entity.id for judged in self.effects if judged.happens_now)
+        return frozenset(judged.effect.subject.id for judged in self.effects if judged.happens_now)
 
     @cached_property
     def weight(self) -> int:
@@ -128,16 +129,16 @@ class Plan:
     @property
     def missing_codes(self) -> dict[str, str]:
         steps = (planned.step for planned in self.active if _lacks_code(self.context, planned.step))
-        return {step.effect.entity.id: step.effect.entity.name for step in steps}
+        return {step.effect.subject.id: step.effect.subject.name for step in steps}
 
     @cached_property
     def digest(self) -> str:
         """Equal for two plans only when they do the same things, by the same paths and under the same rules."""
         effects = [
-            (e.entity.id, e.change.action, dict(e.change.values), e.via, e.knock_on, e.basis, v.decision, v.rules)
+            (e.subject.id, e.change.action, dict(e.change.values), e.via, e.knock_on, e.basis, v.decision, v.rules)
             for e, v in ((judged.effect, judged.verdict) for judged in self.effects if not judged.left_out)
         ]
-        deferred = [judged.effect.entity.id for judged in self.effects if judged.verdict.deferred]
+        deferred = [judged.effect.subject.id for judged in self.effects if judged.verdict.deferred]
         return self._hash_with(effects, [*deferred, *self._later(lambda back: back.digest)])
 
     @cached_property
@@ -147,7 +148,7 @@ class Plan:
         for effect in (judged.effect for judged in self.effects if not judged.left_out):
             change = effect.change
             path = (effect.via, effect.knock_on, effect.basis, effect.step_service)
-            effects.add(repr((effect.entity.id, change.action.value, sorted(change.values.items()), path)))
+            effects.add(repr((effect.subject.id, change.action.value, sorted(change.values.items()), path)))
         return self._hash_with(sorted(effects), self._later(lambda back: back.outline))
 
     def _later(self, hash_of: Callable[["Plan"], str]) -> list[str]:
@@ -175,7 +176,7 @@ async def plan_steps(context: PlanContext, request: Request, steps: Sequence[Ste
     while True:
         plan = await _plan(context, request, steps, enabled)
         effects = (judged.effect for step in plan.active for judged in step.effects)
-        woken = plan.dormant & {effect.entity.id for effect in effects if effect.change.action is Action.ENABLE}
+        woken = plan.dormant & {effect.subject.id for effect in effects if effect.change.action is Action.ENABLE}
         if woken <= enabled:
             return _with_names(plan)
         enabled |= woken
@@ -218,7 +219,7 @@ async def _plan(context: PlanContext, request: Request, steps: Sequence[Step], e
 def _counted(context: PlanContext, steps: Iterable[PlannedStep]) -> set[str]:
     counts = context.policy.counts
     effects = (judged for planned in steps if planned.step.is_counted for judged in planned.effects)
-    return {judged.effect.entity.id for judged in effects if judged.happens_now and counts(judged.effect)}
+    return {judged.effect.subject.id for judged in effects if judged.happens_now and counts(judged.effect)}
 
 
 def too_many(most: int, subject: str = "It") -> str:
@@ -259,9 +260,9 @@ def _judge(context: PlanContext, step: Step, following: Sequence[Effect]) -> Ite
             verdict = context.decide(effect)
             if effect is own and step.denial:
                 verdict = _denied_too(verdict, step.denial)
-            hidden = effect.entity.id in context.home.hidden
+            hidden = effect.subject.id in context.home.hidden
             change = effect.change
-            key = (effect.entity.id, change.action, str(change.values), effect.via, effect.knock_on, effect.basis)
+            key = (effect.subject.id, change.action, str(change.values), effect.via, effect.knock_on, effect.basis)
             # Steps that a different trust would cover stay apart.
             cause = (effect.step_service, effect.unseen, effect.trustable) if effect.unseen else None
             if (key, cause, verdict, entailed, effect.certain) not in seen:
@@ -280,7 +281,7 @@ def asking_for_its_code(context: PlanContext, step: Step, own: Effect) -> Effect
 
 
 def _lacks_code(context: PlanContext, step: Step) -> bool:
-    known = step.effect.entity.id in context.hub.settings.device_codes
+    known = step.effect.subject.id in context.hub.settings.device_codes
     return not known and any(move.needs_code for move in step.moves)
 
 
@@ -305,6 +306,6 @@ def _leave_out(planned: PlannedStep, is_ahead: bool) -> PlannedStep:
 
 def _why_futile(step: Step) -> str | None:
     """An edit or a note is made in the hub and needs no device."""
-    entity = step.effect.entity
+    entity = step.effect.subject
     needs_it = any(type(move.call) is ServiceCall and move.call.entity_id == entity.id for move in step.moves)
-    return UNAVAILABLE if needs_it and not entity.available else step.futile
+    return UNAVAILABLE if needs_it and not as_entity(entity).available else step.futile

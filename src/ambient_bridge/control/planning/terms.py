@@ -41,7 +41,7 @@ def _terms(plan: Plan) -> Iterator[tuple[str, str]]:
     for planned in plan.steps:
         own = planned.step.effect
         if not planned.step.swept:
-            yield _digest("target", own.via[0] if own.via else own.entity.id), _OTHER_TARGET
+            yield _digest("target", own.via[0] if own.via else own.subject.id), _OTHER_TARGET
     for planned in plan.active:
         for effect in (judged.effect for judged in planned.effects):
             if effect.basis and not effect.knock_on:
@@ -65,9 +65,9 @@ def _asking(planned: PlannedStep, *, with_values: bool) -> Iterator[str]:
     for judged in planned.effects:
         effect, verdict = judged.effect, judged.verdict
         if verdict.decision is Decision.CONFIRM:
-            path = (step.effect.entity.id, effect.via, effect.knock_on, effect.basis, effect.step_service)
+            path = (step.effect.subject.id, effect.via, effect.knock_on, effect.basis, effect.step_service)
             values = (dict(effect.change.values), calls, step.detail) if with_values else None
-            yield _digest("asks", effect.entity.id, effect.change.action, path, verdict.rules, values)
+            yield _digest("asks", effect.subject.id, effect.change.action, path, verdict.rules, values)
 
 
 def _digest(*parts: object) -> str:

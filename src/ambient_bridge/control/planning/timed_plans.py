@@ -56,7 +56,7 @@ async def _with_the_way_back(plan: Plan, timing: Timing) -> Plan:
     skipped: dict[str, str] = {}
     already_so = []
     for step in (planned.step for planned in plan.active):
-        entity = step.effect.entity
+        entity = step.effect.subject
         try:
             way = _way_back(context, step, earlier.get(entity.id), timing, put_back_at)
         except Unsupported as error:
@@ -73,10 +73,10 @@ async def _with_the_way_back(plan: Plan, timing: Timing) -> Plan:
     back = await plan_steps(_ahead(context, put_back_at), plan.request, steps_back)
     for planned in back.steps:
         if planned.left_out:
-            skipped[planned.step.effect.entity.id] = _WAY_BACK_NOT_ALLOWED
+            skipped[planned.step.effect.subject.id] = _WAY_BACK_NOT_ALLOWED
     if skipped:
         plan = await plan_steps(context, plan.request, _skipping(plan, skipped))
-    kept = tuple(planned for planned in back.steps if planned.step.effect.entity.id not in skipped)
+    kept = tuple(planned for planned in back.steps if planned.step.effect.subject.id not in skipped)
     cut_short = _cut_short(plan, [earlier[id] for id in ways if id in earlier], put_back_at)
     notes = (
         *plan.notes,
@@ -116,7 +116,7 @@ def _cut_short(plan: Plan, earlier: Sequence[Outstanding], put_back_at: float) -
 
 def _skipping(plan: Plan, reasons: dict[str, str]) -> list[Step]:
     steps = (planned.step for planned in plan.steps)
-    return [replace(step, skip=reasons.get(step.effect.entity.id, step.skip)) for step in steps]
+    return [replace(step, skip=reasons.get(step.effect.subject.id, step.skip)) for step in steps]
 
 
 def _notes(entity_ids: Sequence[str], timing: Timing) -> list[str]:

@@ -51,7 +51,7 @@ def asking_for_withheld_reads(home: VisibleHome, own: Effect, expansion: Expansi
     if all(_is_shown(home, detail) for used in expansion.variables_used for detail in used.details):
         return expansion
     effects = list(expansion.effects)
-    if effects and effects[0].entity is own.entity and effects[0].change == own.change and effects[0].via == own.via:
+    if effects and effects[0].subject is own.subject and effects[0].change == own.change and effects[0].via == own.via:
         own = effects.pop(0)
     return replace(expansion, effects=(replace(own, asks=own.asks or _READS_MORE, trustable=False), *effects))
 

@@ -18,6 +18,7 @@ from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.home.registries import HubInfo
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.policy.matching import is_stand_in
 
 _WITHOUT_IT = "Leave out duration."
@@ -35,7 +36,7 @@ def way_back_of(context: PlanContext, step: Step, earlier: WayBack | None, *, is
 
     With an `earlier` way back that is still to be taken, the device goes back to how it was before both.
     """
-    entity, change = step.effect.entity, step.effect.change
+    entity, change = as_entity(step.effect.subject), step.effect.change
     kind = context.home.kind_of(entity)
     if kind is Kind.GATE and is_stand_in(entity, kind):
         raise Unsupported(
@@ -56,10 +57,10 @@ def foreseen_steps(context: PlanContext, step: Step, way: WayBack) -> list[Step]
     """Return the steps of a way back, as they will be once this step has been sent."""
     own, info = step.effect, context.home.whole.info
     try:
-        steps = steps_of(way, way_back.as_changed(own.entity, own.change), info)
+        steps = steps_of(way, way_back.as_changed(as_entity(own.subject), own.change), info)
     except (InvalidArgument, Unsupported) as error:
-        raise Unsupported(f"{own.entity.id} could not be put back: {error.message}", _WITHOUT_IT) from None
-    return [replace(each, effect=replace(each.effect, entity=own.entity), swept=step.swept) for each in steps]
+        raise Unsupported(f"{own.subject.id} could not be put back: {error.message}", _WITHOUT_IT) from None
+    return [replace(each, effect=replace(each.effect, subject=own.subject), swept=step.swept) for each in steps]
 
 
 def steps_of(way: WayBack, entity: Entity, info: HubInfo) -> list[Step]:

@@ -18,6 +18,7 @@ from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.home.naming.resolution import NameRule
+from ambient_bridge.home.subjects import as_entity
 
 
 class AccessRequest(ReversibleRequest):
@@ -49,10 +50,10 @@ class AccessRequest(ReversibleRequest):
         steps = resolver.steps_for(resolutions, place, kind)
         swept = [entity for found in resolutions if found.rule is NameRule.PLACE for entity in found.entities]
         if not swept:
-            require_something_to_do(resolver, steps, [step.effect.entity for step in steps])
+            require_something_to_do(resolver, steps, [as_entity(step.effect.subject) for step in steps])
             return steps
         self._require_a_plain_sweep(action, kind)
-        named = {step.effect.entity.id for step in steps}
+        named = {step.effect.subject.id for step in steps}
         if ids := {entity.id for entity in swept} - named:
             steps += await securing(context, action, ids, {home.kind_of(entity) for entity in swept})
         return steps

@@ -46,8 +46,8 @@ class AnnounceRequest(Request):
         named, places = speakers.reach_of(home, self.targets, place, SPEAKER_DOMAINS, _can_announce)
         steps = self._on_named(named, voice)
         for each in places:
-            reached = {step.effect.entity.id for step in steps}
-            steps += [step for step in await self._in(context, each, voice) if step.effect.entity.id not in reached]
+            reached = {step.effect.subject.id for step in steps}
+            steps += [step for step in await self._in(context, each, voice) if step.effect.subject.id not in reached]
         return steps
 
     async def _in(self, context: PlanContext, place: Set[str] | None, voice: Entity | None) -> list[Step]:

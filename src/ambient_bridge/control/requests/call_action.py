@@ -25,6 +25,7 @@ from ambient_bridge.home.kinds import ALSO_OTHER
 from ambient_bridge.home.routines.goals import routine_change
 from ambient_bridge.home.routines.model import Call
 from ambient_bridge.home.routines.naming import script_with_key
+from ambient_bridge.home.subjects import UntargetedService, as_entity
 from ambient_bridge.home.templates.values import constant
 from ambient_bridge.hub.phones import has_service
 from ambient_bridge.planner.calls import MergedData, call_with
@@ -53,7 +54,7 @@ class CallActionRequest(Request):
     @property
     def _itself(self) -> Effect:
         service = self.service.lower()
-        return Effect(Entity(f"{service}()", name=service), Change(Action.RUN), service=service)
+        return Effect(UntargetedService.of(service), Change(Action.RUN), service=service)
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
         service = self.service.lower()
@@ -82,7 +83,7 @@ class CallActionRequest(Request):
             effect for entity in entities_in(context.home, self.data or {}) for effect in self._on(context, entity)
         ]
         if script:
-            aimed = [([replace(itself, entity=script, change=routine_change(script, Action.RUN))], False)]
+            aimed = [([replace(itself, subject=script, change=routine_change(script, Action.RUN))], False)]
         else:
             aimed = [(effects, True) for effects in self._aimed(context)] or [([self._untargeted(itself)], False)]
         return [
@@ -104,7 +105,7 @@ class CallActionRequest(Request):
         """All of the data is the client's, so what it has a speaker say or play is judged as that."""
         data = MergedData({key: constant(value) for key, value in self._call.data.items()}, False, NO_SOURCES)
         call = call_with(self._call.service, data)
-        heard = [effect for effect in effects if is_a_speaker(effect.entity)]
+        heard = [effect for effect in effects if is_a_speaker(effect.subject)]
         if not heard and (speaks_by_itself(call) or plays_sound(call)):
             heard = [effects[0]]
         action = sound_in(call.data, call.data.keys()) if heard else None
@@ -156,10 +157,12 @@ class CallActionRequest(Request):
     async def _step(self, context: PlanContext, effects: Sequence[Effect], targeted: bool) -> Step:
         """The first effect is the step's own. The others are what it may do instead, or besides."""
         own, *others = effects
-        entity, call = own.entity, self._call
-        if any(other.entity is entity for other in others):
+        entity, call = own.subject, self._call
+        if any(other.subject is entity for other in others):
             own = replace(own, change=replace(own.change, goal=None))
-        needs_code = call.domain == entity.domain and device_type(entity.domain).needs_code(entity, call.name)
+        needs_code = call.domain == entity.domain and device_type(entity.domain).needs_code(
+            as_entity(entity), call.name
+        )
         blocks = call.service == "automation.trigger" or (entity.domain == "script" and not targeted)
         sent = ServiceCall(str(call.service), entity.id if targeted else None, call.data)
         move = Move(sent, needs_code=needs_code, blocks=blocks)

@@ -25,6 +25,7 @@ from ambient_bridge.home.kinds import EVERYDAY, Kind
 from ambient_bridge.home.naming.lookup import Lookup
 from ambient_bridge.home.naming.places import rooms_of
 from ambient_bridge.home.naming.registry_items import places_called
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.home.visible import VisibleHome
 
 _SELECTING = {"action", "targets", "area", "floor", "kind", "exclude", "rooms", "dry_run", "op_id", *TIME_ARGUMENTS}
@@ -102,13 +103,13 @@ class ControlRequest(ReversibleRequest):
         targets, place = self._reach(resolver, kind)
         if targets:
             steps = resolver.by_name(targets, place, kind)
-            reached = [step.effect.entity for step in steps]
+            reached = [as_entity(step.effect.subject) for step in steps]
         else:
             ids = within(home, place, kind)
             steps, reached = list(resolver.by_place(ids)), resolver.in_plain_sight(ids)
-        excluded = resolver.excluded(self.exclude or (), {step.effect.entity.id for step in steps})
+        excluded = resolver.excluded(self.exclude or (), {step.effect.subject.id for step in steps})
         require_something_to_do(resolver, steps, reached, kind)
-        kept = [step for step in steps if step.effect.entity.id not in excluded]
+        kept = [step for step in steps if step.effect.subject.id not in excluded]
         if len(kept) < len(steps) and all(step.skip for step in kept):
             raise InvalidArgument("exclude leaves nothing to act on.")
         return kept if kind else [_unless_it_starts_a_mower(step) for step in kept]
@@ -160,6 +161,6 @@ def _may_be(home: VisibleHome, name: str, kind: Kind) -> bool:
 
 def _unless_it_starts_a_mower(step: Step) -> Step:
     """Whoever starts a floor or a room may have only its vacuum in mind."""
-    if step.swept and step.effect.entity.domain == "lawn_mower" and step.effect.change.action is Action.START:
+    if step.swept and step.effect.subject.domain == "lawn_mower" and step.effect.change.action is Action.START:
         return replace(step, futile="A mower starts only by its name, or with the kind lawn_mower.")
     return step

@@ -1,6 +1,7 @@
 """`ha_add_note`: a line in the logbook. It names its author, so that it cannot pass for something that happened."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from ambient_bridge.contract.arguments import EntityName, Name
@@ -12,7 +13,7 @@ from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Move, ServiceCall
 from ambient_bridge.home.effects import Effect
-from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.subjects import RegistryItem, Subject
 from ambient_bridge.redaction import Json
 
 
@@ -38,10 +39,11 @@ class NoteRequest(Request):
         effect = Effect(subject, Change(Action.NOTE, {"message": self.message}))
         return [Step(effect, (Move(ServiceCall("logbook.log", data=data)),))]
 
-    def _subject(self, context: PlanContext) -> Entity:
+    def _subject(self, context: PlanContext) -> Subject:
         if self.entity_id:
             return context.home.entity(self.entity_id, within=context.home.place(self.area, None))
         if not self.area:
             raise InvalidArgument("The note is about nothing.", "Give an entity_id or an area.")
         area = context.home.area(self.area)
-        return Entity(f"area.{area.id}", name=area.name, area_id=area.id, floor_id=area.floor_id, labels=area.labels)
+        subject = RegistryItem.of("area", area.id, area.name)
+        return replace(subject, area_id=area.id, floor_id=area.floor_id, labels=area.labels)

@@ -21,11 +21,10 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Move, ServiceCall
 from ambient_bridge.home.devices.notify import TITLE
 from ambient_bridge.home.effects import Decision, Effect
-from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.phones import NOTIFY_SERVICE, phone_behind
 from ambient_bridge.home.phrases import capital
 from ambient_bridge.home.sounds import notifier_speaks
+from ambient_bridge.home.subjects import NotifyService, as_entity
 from ambient_bridge.hub.phones import has_service
 from ambient_bridge.redaction import Json, redact_text
 
@@ -55,7 +54,7 @@ class NotificationRequest(Request):
             raise InvalidArgument("targets holds a blank name.", "Name the recipients, or leave targets out.")
         references = self.targets or [await _the_owner(context)]
         try:
-            steps = {step.effect.entity.id: step for name in references for step in await self._steps(context, name)}
+            steps = {step.effect.subject.id: step for name in references for step in await self._steps(context, name)}
         except NotFound as error:
             # The default is no name of the client's, and may be that of a hidden phone.
             message = error.message if self.targets else "This client has no default recipient."
@@ -89,7 +88,7 @@ class NotificationRequest(Request):
             phone = phone_behind(home.whole, service)
             if service not in home.hidden and not (phone and phone.id in home.hidden):
                 name = "Home Assistant" if service == IN_THE_HUB else service
-                recipient = phone or Entity(service, name=name, kind=Kind.NOTIFICATION)
+                recipient = phone or NotifyService.of(service, name)
                 return [self._step(context, Effect(recipient, Change(Action.NOTIFY)), service)]
         found = list(leaves(home, home.entity(reference, domains=("notify",))))
         if other := next((entity for entity, _ in found if entity.domain != "notify"), None):
@@ -120,11 +119,11 @@ class NotificationRequest(Request):
         sender = re.sub(r"[<>\[\]{}&]", "", context.caller.name)
         title = f"{sender}: {self.title}" if self.title else f"Message from {sender}"
         data: dict[str, Json] = {"title": title, "message": self.message}
-        if not service and not effect.entity.supports(TITLE):
+        if not service and not as_entity(effect.subject).supports(TITLE):
             data = {"message": f"{title}\n{self.message}"}
-        call = ServiceCall(service or "notify.send_message", None if service else effect.entity.id, data)
+        call = ServiceCall(service or "notify.send_message", None if service else effect.subject.id, data)
         text = f"{title}\n{self.message}"
-        if notifier_speaks(effect.entity):
+        if notifier_speaks(effect.subject):
             require_showable("message", text)
             change = Change(Action.ANNOUNCE, {"message": text}, same_as=frozenset({Action.NOTIFY}))
             effect = replace(effect, change=change)

@@ -38,7 +38,7 @@ def grant_in(context: PlanContext, effect: Effect, verdict: Verdict) -> Grant | 
     """Return the grant that would let the effect run at once, or None if it does not ask or no trust can end that."""
     if not can_be_trusted(context.policy, effect, context.caller, context.now):
         return None
-    return grant_for(effect, verdict, context.policy, hidden=effect.entity.id in context.home.hidden)
+    return grant_for(effect, verdict, context.policy, hidden=effect.subject.id in context.home.hidden)
 
 
 def ending_items(plan: Plan) -> list[str]:

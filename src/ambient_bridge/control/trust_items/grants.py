@@ -6,6 +6,7 @@ from enum import StrEnum
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Effect, RoutineVersion, UnseenCause, Verdict
 from ambient_bridge.home.routines.model import DEFINED
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.policy.rules import Policy, RuleType
 
 
@@ -76,7 +77,7 @@ def grant_for(effect: Effect, verdict: Verdict, policy: Policy, *, hidden: bool)
     # The actions of a template entity are no routine that `in` could name, but `services` still keeps a rule to steps.
     service = None if routine else effect.step_service
     topic = Topic(cause, effect.asks or "", verdict.rules)
-    return Grant(topic, effect.entity.id, effect.change.action, routine, service, effect.knock_on)
+    return Grant(topic, effect.subject.id, effect.change.action, routine, service, effect.knock_on)
 
 
 def kept_to_its_path(grant: Grant, effect: Effect) -> Grant:
@@ -92,11 +93,13 @@ def kept_to_its_path(grant: Grant, effect: Effect) -> Grant:
 
 
 def _for_unseen(effect: Effect, routine: RoutineVersion | None) -> Grant:
-    entity, service = effect.entity, effect.step_service
+    entity, service = effect.subject, effect.step_service
     if effect.unseen is UnseenCause.SERVICE and service:
         return Grant(Topic(Cause.SERVICES, service.partition(".")[0]), entity.id, routine=routine, service=service)
     if effect.unseen is UnseenCause.DEFINITION:
-        return Grant(Topic(Cause.DEFINITIONS, entity.domain, (entity.platform or "homeassistant",)), entity.id)
+        return Grant(
+            Topic(Cause.DEFINITIONS, entity.domain, (as_entity(entity).platform or "homeassistant",)), entity.id
+        )
     if effect.unseen is UnseenCause.ACTIONS:
         return Grant(Topic(Cause.ACTIONS, entity.kind), entity.id)
     if effect.unseen is UnseenCause.SOURCES:

@@ -26,8 +26,8 @@ _WITHOUT_A_FINGERPRINT = (Cause.STEPS, Cause.DEFINITIONS, Cause.ACTIONS, Cause.S
 
 def deed_of(effect: Effect, grant: Grant, home: Home) -> str:
     """Return all that the grant for an effect lets through, such as `turn on Coffee Maker, as part of Bedtime`."""
-    is_in_the_home = effect.entity.id in home.entities
-    name = name_in(home, effect.entity.id) if is_in_the_home else effect.entity.name or effect.entity.id
+    is_in_the_home = effect.subject.id in home.entities
+    name = name_in(home, effect.subject.id) if is_in_the_home else effect.subject.name or effect.subject.id
     if grant.topic.cause is Cause.SERVICES:
         deed = f"call {grant.service}"
     elif grant.topic.cause is Cause.SOURCES:

@@ -67,7 +67,7 @@ class BlindSpots:
                 picking[id] = {aspect for aspect, words in _PICKS_BY.items() if words.search(text)}
         for id in (id for id in picking if picking[id]):
             for effect in self._links.before.run(id).effects:
-                entity = touched.get(effect.entity.id)
+                entity = touched.get(effect.subject.id)
                 if entity is None or not self._is_templated(id, effect.step_service):
                     continue
                 for planner in self._links.planners:
@@ -127,8 +127,8 @@ class BlindSpots:
     def _weakened_safeguards(self) -> None:
         lost: dict[tuple[ScenarioPlanner, str, str], list[Effect]] = defaultdict(list)
         for planner, routine_id, effect in self._links.lost_steps:
-            if self._policy.kind_of(effect.entity) in GUARDED and not effect.unseen:
-                lost[planner, routine_id, effect.entity.id].append(effect)
+            if self._policy.kind_of(effect.subject) in GUARDED and not effect.unseen:
+                lost[planner, routine_id, effect.subject.id].append(effect)
         for (planner, routine_id, entity_id), steps in lost.items():
             verbs = listed(list(dict.fromkeys(verb_of(step.change.action) for step in steps)), "or")
             reason, causes = f"{{}} would no longer {verbs} {{}}", [entity_id, *steps[0].via]
@@ -141,7 +141,7 @@ class BlindSpots:
                 entity = self._baseline.home.entities.get(entity_id)
                 is_a_detector = entity is not None and entity.device_class in _WATCHES_OVER_SAFETY
                 effects = self._routes.paths.effects_from(listener_id)
-                if is_a_detector or any(self._policy.kind_of(effect.entity) in GUARDED for effect in effects):
+                if is_a_detector or any(self._policy.kind_of(effect.subject) in GUARDED for effect in effects):
                     self._findings.caution(planner.scenario.positions, [entity_id], reason, listener_id, entity_id)
 
 

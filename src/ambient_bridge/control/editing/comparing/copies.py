@@ -49,7 +49,7 @@ def _new_readers(links: Links, secrets: dict[str, Entity]) -> Iterator[tuple[Sce
     def holders_behind(id: str) -> set[str]:
         if id.partition(".")[0] in DEFINED:
             effects = (effect for planner in planners for effect in planner.run(id).effects)
-            ids = {effect.entity.id for effect in effects if effect.entity.kind in _HOLDS_A_VALUE}
+            ids = {effect.subject.id for effect in effects if effect.subject.kind in _HOLDS_A_VALUE}
         else:
             ids = {id}
         for planner in planners:
@@ -62,7 +62,7 @@ def _new_readers(links: Links, secrets: dict[str, Entity]) -> Iterator[tuple[Sce
             yield planner, secrets[entity_id], holders_behind(listener_id)
     interpreters = {planner: planner.graph.interpreter.unabridged() for planner in planners}
     for id in links.routine_ids:
-        if not any(effect.entity.kind in _HOLDS_A_VALUE for effect in links.before.run(id).effects):
+        if not any(effect.subject.kind in _HOLDS_A_VALUE for effect in links.before.run(id).effects):
             continue
         before = _read_by(links.before, interpreters[links.before], id, secrets.keys(), if_unknown=set())
         for planner in links.planners:

@@ -40,7 +40,7 @@ class Listening(NamedTuple):
 def key_of(effect: Effect) -> Hashable:
     """Return what makes two effects the same, in whichever scenario."""
     change = effect.change
-    return effect.entity.id, change.action, str(change.values), effect.inside, effect.unseen, effect.step_service
+    return effect.subject.id, change.action, str(change.values), effect.inside, effect.unseen, effect.step_service
 
 
 class Links:
@@ -66,7 +66,7 @@ class Links:
                 self._compare_listeners(planner, id, listeners[id])
         # A step that is gained may fail to be, so it makes up for none that is lost.
         gained = (step.effect for step in self.gained_steps if step.effect.inside)
-        self._gains = {(each.inside[-1].entity_id, each.entity.id, each.change.action) for each in gained}
+        self._gains = {(each.inside[-1].entity_id, each.subject.id, each.change.action) for each in gained}
         for planner in self.planners:
             planner.ignored = self._gains
 
@@ -93,8 +93,8 @@ class Links:
         found = defaultdict(set)
         for _, routine_id, effect in (*self.gained_steps, *self.lost_steps):
             what = [effect.change.action.value, *(routine.fingerprint for routine in effect.inside)]
-            if (position := self._scenarios.to_blame([effect.entity.id, *effect.via])) is not None:
-                found[position].add(self._fingerprint(routine_id, effect.entity.id, what))
+            if (position := self._scenarios.to_blame([effect.subject.id, *effect.via])) is not None:
+                found[position].add(self._fingerprint(routine_id, effect.subject.id, what))
         for _, listener_id, entity_id in (*self.gained_listeners, *self.lost_listeners, *self.changed_conditions):
             what = [routine.fingerprint for routine in self.before.routines_of(listener_id)]
             if (position := self._scenarios.to_blame([entity_id])) is not None:

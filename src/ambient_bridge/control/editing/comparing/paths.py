@@ -52,7 +52,7 @@ class Paths:
 
     def is_asked_about(self, effect: Effect) -> bool:
         """Tell whether the planner may have it ask for what a routine does, as with a helper in a condition."""
-        id = effect.entity.id
+        id = effect.subject.id
         if id.startswith(("automation.", "script.")):
             return effect.change.action is not Action.RUN
         return id in self._helpers_read

@@ -41,6 +41,7 @@ from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.phrases import listed
 from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.planner import judge
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead
 
@@ -97,7 +98,7 @@ class RouteComparison:
     def compare(self) -> None:
         """Report to the findings what any scenario loosens."""
         for step in self.links.gained_steps:
-            if not self._findings.has_denied(step.effect.entity.id):
+            if not self._findings.has_denied(step.effect.subject.id):
                 self._judge_step(step)
                 self._judge_what_it_sets_off(step)
         for listening in self.links.gained_listeners:
@@ -128,7 +129,7 @@ class RouteComparison:
         if is_denied:
             deed = f"{verb_of(effect.change.action)} {{}}, which is denied"
             return Objection(deed, context.decide(asked).rules, is_denied)
-        if effect.entity.id in context.policy.concealment_for(context.caller).asking_as_knock_ons:
+        if effect.subject.id in context.policy.concealment_for(context.caller).asking_as_knock_ons:
             return Objection("reach {}", (), is_denied)
         return None
 
@@ -138,7 +139,7 @@ class RouteComparison:
 
     def _judge_step(self, step: RoutineStep) -> None:
         planner, routine_id, effect = step
-        ids, causes = (routine_id, effect.entity.id), [effect.entity.id, *effect.via]
+        ids, causes = (routine_id, effect.subject.id), [effect.subject.id, *effect.via]
         if objection := self.objection_to(effect):
             reason = f"{{}} would {objection.deed}"
             self._deny(planner, causes, objection.rules, reason, *ids, in_an_undo_too=objection.is_denied)
@@ -157,7 +158,7 @@ class RouteComparison:
                     return
         if effect.unseen:
             is_trusted = all(self._allows(client, replace(effect, knock_on=False)) for client in self._caller)
-            if not is_trusted and effect.entity.id in self._baseline.touched:
+            if not is_trusted and effect.subject.id in self._baseline.touched:
                 reason = "{} would also work {}, and the bridge cannot see all that it does"
                 self._findings.caution(planner.scenario.positions, causes, reason, *ids)
         elif effect.asks or not self.is_open_to_the_caller(effect):
@@ -172,7 +173,7 @@ class RouteComparison:
         What follows at a further remove may be ruled out by a condition on the way, so the owner decides on that.
         """
         planner, routine_id, effect = step
-        entity, causes = planner.entity(effect.entity.id), [effect.entity.id, *effect.via]
+        entity, causes = planner.entity(effect.subject.id), [effect.subject.id, *effect.via]
         if entity is None or effect.unseen or effect.change.action is Action.RUN:
             return
         lead = EntityChange(Chain(entity, certain=False), Selected(entity), effect.change)
@@ -181,7 +182,7 @@ class RouteComparison:
                 if found := self._objection_in(id):
                     deed, objection = found
                     reason = f"through {{}}, {{}} would set off {{}}, which may {objection.deed}"
-                    ids = (effect.entity.id, routine_id, id, deed.entity.id)
+                    ids = (effect.subject.id, routine_id, id, deed.subject.id)
                     if id == listener_id:
                         self._deny(planner, causes, objection.rules, reason, *ids, in_an_undo_too=objection.is_denied)
                     else:
@@ -193,7 +194,7 @@ class RouteComparison:
         for id in self.paths.reactions_from(listener_id):
             if found := self._objection_in(id):
                 effect, objection = found
-                reason, ids = f"{{}} would set off {{}}, which may {objection.deed}", (entity_id, id, effect.entity.id)
+                reason, ids = f"{{}} would set off {{}}, which may {objection.deed}", (entity_id, id, effect.subject.id)
                 self._deny(planner, [entity_id], objection.rules, reason, *ids, in_an_undo_too=objection.is_denied)
                 return
         for client in self._baseline.everyone:
@@ -209,7 +210,7 @@ class RouteComparison:
                 if not self._can_do(client, effect):
                     reason = "through {}, a client could set off {} without asking, and so reach {}"
                     rules = self._baseline.decide(client, _asked_for(effect)).rules
-                    self._deny(planner, [entity_id], rules, reason, entity_id, listener_id, effect.entity.id)
+                    self._deny(planner, [entity_id], rules, reason, entity_id, listener_id, effect.subject.id)
                     return
 
     def _first_objection(self, id: str) -> tuple[Effect, Objection] | None:
@@ -234,13 +235,15 @@ class RouteComparison:
         """
         before, found = self.links.before, defaultdict(set)
         for _, routine_id, effect in self.links.lost_steps:
-            lead = EntityChange(Chain(effect.entity, certain=False), Selected(effect.entity), effect.change)
+            lead = EntityChange(
+                Chain(as_entity(effect.subject), certain=False), Selected(as_entity(effect.subject)), effect.change
+            )
             own = before.first_step([] if effect.unseen else [lead])
             own = replace(own, effects=(effect, *own.effects))
             is_a_knock_on = self._holds_back(client, own) or self._sets_off_a_blocker(client, own.sets_off)
             is_a_knock_on = is_a_knock_on or self.paths.is_asked_about(effect)
             if is_a_knock_on or not all(self._allows(client, each) for each in own.effects):
-                found[routine_id, is_a_knock_on].update([effect.entity.id, *effect.via[1:]])
+                found[routine_id, is_a_knock_on].update([effect.subject.id, *effect.via[1:]])
         for _, listener_id, entity_id in (*self.links.lost_listeners, *self.links.changed_conditions):
             if self._sets_off_a_blocker(client, [listener_id]):
                 found[entity_id, True].add(entity_id)
@@ -260,7 +263,7 @@ class RouteComparison:
         """Tell whether a request that sets this off, or that stops or enables its routine, may ask on its account."""
         its_judge = PolicyJudge(self._baseline.context_for(client))
         for effect in reach.effects:
-            if not self._allows(client, replace(effect, knock_on=True)) or its_judge.kind_of(effect.entity) in GUARDED:
+            if not self._allows(client, replace(effect, knock_on=True)) or its_judge.kind_of(effect.subject) in GUARDED:
                 return True
             if self._may_switch_a_routine(client) and judge.is_protected(its_judge, effect):
                 return True
@@ -301,9 +304,9 @@ class RouteComparison:
             return False
         rules: tuple[str, ...] = ()
         if blocker := old.blocker:
-            is_hidden = blocker.entity.id in self._baseline.context.home.hidden
+            is_hidden = blocker.subject.id in self._baseline.context.home.hidden
             rules = () if is_hidden else self._baseline.decide(client, blocker).rules
-            causes = causes & {blocker.entity.id} or causes
+            causes = causes & {blocker.subject.id} or causes
         for planner in planners:
             new = request.answer(planner, client)
             if new is None or not is_looser(new.decision, old.decision):
@@ -353,9 +356,9 @@ class RouteComparison:
 
     def _can_do(self, client: ClientAtTime, effect: Effect) -> bool:
         """Tell whether some request that runs at once today is known to have this effect already."""
-        wanted = (effect.entity.id, effect.change.action, effect.change.values)
-        for other in _effects(self._allowed_through(client, effect.entity.id)[0]):
-            is_the_same = (other.entity.id, other.change.action, other.change.values) == wanted
+        wanted = (effect.subject.id, effect.change.action, effect.change.values)
+        for other in _effects(self._allowed_through(client, effect.subject.id)[0]):
+            is_the_same = (other.subject.id, other.change.action, other.change.values) == wanted
             if is_the_same and other.opaque_service == effect.opaque_service:
                 return True
         return False
@@ -393,4 +396,4 @@ def _effects(reaches: Iterable[Consequences]) -> Iterator[Effect]:
 
 def _asked_for(effect: Effect) -> Effect:
     """Return the same change as a client would ask for it."""
-    return Effect(effect.entity, effect.change)
+    return Effect(effect.subject, effect.change)

@@ -22,6 +22,7 @@ from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import ALSO_OTHER, Kind
 from ambient_bridge.home.phones import PHONE_SERVICES, phone_behind
 from ambient_bridge.home.routines.configuration import Configuration
+from ambient_bridge.home.subjects import NotifyService, Subject, as_entity
 from ambient_bridge.policy.binding import absences, bind
 from ambient_bridge.policy.examples import failures
 from ambient_bridge.policy.matching import covers
@@ -138,7 +139,7 @@ class RuleComparison:
             if version and (rebound or version is not entity or entity.id in shown_otherwise):
                 yield entity.id, entity, version
         for service in self._phones:
-            yield service, _phone(self._home, service), _phone(scenario.home, service)
+            yield service, as_entity(_phone(self._home, service)), as_entity(_phone(scenario.home, service))
 
     def _owners_of(self, key: str) -> list[str]:
         """Return the entities from which a phone's service takes its place."""
@@ -197,7 +198,7 @@ class RuleComparison:
     def _first_loosened(
         self, probes: Sequence[Effect], policy: Policy, after: _Judged, rules: Sequence[Rule]
     ) -> _Loosened | None:
-        pairs = [(probe, replace(probe, entity=after.entity)) for probe in probes]
+        pairs = [(probe, replace(probe, subject=after.entity)) for probe in probes]
         for client in self._clients(rules):
             old_policy, new_policy = client.its_policy(policy), client.its_policy(after.policy)
             # A client cannot ask for what it cannot see. Only a routine that it runs, or sets off, reaches that.
@@ -224,8 +225,8 @@ def _differing(before: Mapping[str, Set[str]], after: Mapping[str, Set[str]]) ->
     return set[str]().union(*(ids ^ after[client] for client, ids in before.items()))
 
 
-def _phone(home: Home, service: str) -> Entity:
-    return phone_behind(home, service) or Entity(service, name=service, kind=Kind.NOTIFICATION)
+def _phone(home: Home, service: str) -> Subject:
+    return phone_behind(home, service) or NotifyService.of(service)
 
 
 def _in_words(effect: Effect, old: Verdict, new: Verdict) -> str:

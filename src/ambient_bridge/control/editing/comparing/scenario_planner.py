@@ -24,6 +24,7 @@ from ambient_bridge.home.routines.configuration import Configuration
 from ambient_bridge.home.routines.model import DEFINED, By, Name, Routine
 from ambient_bridge.home.routines.targets import Selected, members_of
 from ambient_bridge.home.routines.walk import Role
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.planner.budget import OutOfBudget
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.graph import Graph
@@ -61,7 +62,7 @@ class Consequences:
     @property
     def ids(self) -> set[str]:
         """All that it comes to."""
-        moved = (effect.entity.id for effect in self.effects)
+        moved = (effect.subject.id for effect in self.effects)
         return {*moved, *self.changed, *self.sets_off, *(id for id, _ in self.runs)}
 
 
@@ -124,13 +125,13 @@ class ScenarioPlanner:
 
     def as_today(self, effect: Effect) -> Effect:
         """Return the effect with today's entity, and today's IDs on its way."""
-        entity = self.entity_as_today(effect.entity)
+        entity = self.entity_as_today(effect.subject)
         if not self.scenario.new_ids:
-            return effect if entity is effect.entity else replace(effect, entity=entity)
+            return effect if entity is effect.subject else replace(effect, subject=entity)
         inside = tuple(routine._replace(entity_id=self.old_id(routine.entity_id)) for routine in effect.inside)
-        return replace(effect, entity=entity, inside=inside, via=tuple(map(self.old_id, effect.via)))
+        return replace(effect, subject=entity, inside=inside, via=tuple(map(self.old_id, effect.via)))
 
-    def entity_as_today(self, entity: Entity) -> Entity:
+    def entity_as_today(self, entity: Subject) -> Subject:
         """Return what an entity of the scenario is today."""
         return known(self.baseline.home, self.old_id(entity.id)) or entity
 
@@ -225,7 +226,7 @@ class ScenarioPlanner:
 
     def _answer(self, client: ClientAtTime, leads: Sequence[Lead]) -> Answer:
         def decision_on(effect: Effect) -> Decision:
-            step = (effect.inside[-1].entity_id if effect.inside else "", effect.entity.id, effect.change.action)
+            step = (effect.inside[-1].entity_id if effect.inside else "", effect.subject.id, effect.change.action)
             return Decision.ALLOW if step in self.ignored else self.baseline.decide(client, effect).decision
 
         def holds_back(_: Judge, effect: Effect) -> bool:
@@ -288,5 +289,5 @@ class _BaselineJudge(PolicyJudge):
     def decide(self, effect: Effect) -> Verdict:
         return super().decide(self._planner.as_today(effect))
 
-    def kind_of(self, entity: Entity) -> Kind:
+    def kind_of(self, entity: Subject) -> Kind:
         return super().kind_of(self._planner.entity_as_today(entity))

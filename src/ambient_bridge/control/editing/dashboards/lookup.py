@@ -9,7 +9,7 @@ from ambient_bridge.home.dashboards.parts import Config, Part, views_of
 from ambient_bridge.home.names import fold
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.dashboards import DEFAULT_PATH, Dashboard, Source, list_dashboards, read_dashboard
-from ambient_bridge.policy.dashboards import dashboard_entity, unknown_dashboards
+from ambient_bridge.policy.dashboards import dashboard_subject, unknown_dashboards
 from ambient_bridge.policy.rules import Policy
 
 _LISTS_THEM = "ha_get_dashboard with no arguments lists the dashboards and their views."
@@ -51,7 +51,7 @@ async def dashboard_named(context: PlanContext, reference: str | None) -> Dashbo
     found = (
         [one for one in dashboards if one.url_path == path]
         or [one for one in dashboards if fold(reference) in (fold(one.title), fold(one.url_path))]
-        or [one for one in dashboards if reference == dashboard_entity(one.url_path).id]
+        or [one for one in dashboards if reference == dashboard_subject(one.url_path).id]
         or [one for one in dashboards if (fold(reference), one.url_path) == ("default", DEFAULT_PATH)]
     )
     if len(found) == 1:

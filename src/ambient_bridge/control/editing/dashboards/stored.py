@@ -24,10 +24,10 @@ from ambient_bridge.home.dashboards.hidden import Hidden
 from ambient_bridge.home.dashboards.parts import Config, canonical, views_of
 from ambient_bridge.home.dashboards.showing import real, shown
 from ambient_bridge.home.effects import Effect
-from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.subjects import Subject, as_entity
 from ambient_bridge.hub.dashboards import Dashboard, Source, read_dashboard
 from ambient_bridge.hub.edits import Definition
-from ambient_bridge.policy.dashboards import dashboard_entity
+from ambient_bridge.policy.dashboards import dashboard_subject
 from ambient_bridge.redaction import Json
 from ambient_bridge.worker import in_worker
 
@@ -44,14 +44,14 @@ class Dashboards(Editable):
                 return _version(dashboard, found.config) if found.source is Source.STORAGE else None
         return None
 
-    def subject(self, context: PlanContext, revision: Revision) -> Entity:
-        return dashboard_entity(revision.id, str((revision.before or {})["title"]))
+    def subject(self, context: PlanContext, revision: Revision) -> Subject:
+        return dashboard_subject(revision.id, str((revision.before or {})["title"]))
 
     async def judge(self, context: PlanContext, revision: Revision) -> Step:
         entity, after = self.subject(context, revision), _config(revision.after)
         for index, view in enumerate(views_of(after)):
             context.read_versions.note_proposed(context.caller, _view(revision.id, index), _fingerprint(view))
-        warnings = await warnings_for(context, entity, _config(revision.before), after)
+        warnings = await warnings_for(context, as_entity(entity), _config(revision.before), after)
         return Step(
             Effect(entity, Change(Action.CHANGE), asks=_WHY_IT_ASKS),
             owner_only=True,
@@ -125,7 +125,7 @@ async def patching(
     stored, readable = await in_worker(lambda: (real(after), for_the_owner(after)))
     # Comparing the real values would tell a right guess at a secret from a wrong one.
     if is_as_shown(before, after):
-        entity = dashboard_entity(dashboard.url_path, dashboard.title)
+        entity = dashboard_subject(dashboard.url_path, dashboard.title)
         return Step(Effect(entity, Change(Action.CHANGE)), skip=ALREADY_SO)
     revision = Revision(
         DASHBOARDS, dashboard.url_path, _version(dashboard, config), _version(dashboard, stored), readable

@@ -85,7 +85,7 @@ def _is_a_doubt(context: PlanContext, effect: Effect) -> bool:
 def _is_in_plain_sight(home: VisibleHome, tap: Tap, effect: Effect) -> bool:
     """A call on something hidden must be answered as one on something that does not exist."""
     aimed_at = (text for path, text in texts(tap.step) if last_key(path) in ("action", "entity_id"))
-    return home.hidden.isdisjoint((effect.entity.id, *effect.via, *aimed_at))
+    return home.hidden.isdisjoint((effect.subject.id, *effect.via, *aimed_at))
 
 
 def _headline(context: PlanContext, home: VisibleHome, openings: Sequence[Effect]) -> str | None:

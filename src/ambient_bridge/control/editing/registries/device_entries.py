@@ -12,6 +12,7 @@ from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.registry_changes import DeviceUpdate
+from ambient_bridge.home.subjects import RegistryItem, Subject, as_entity
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.hub.registry_rows import stored_device
@@ -34,8 +35,8 @@ class DeviceEntries(Entries):
     async def read(self, context: PlanContext, id: str) -> Definition | None:
         return await stored_device(context.hub, id)
 
-    def subject(self, context: PlanContext, revision: Revision) -> Entity:
-        home, subject = context.home.whole, Entity(f"device.{revision.id}", name="a device that is gone")
+    def subject(self, context: PlanContext, revision: Revision) -> Subject:
+        home, subject = context.home.whole, RegistryItem.of("device", revision.id, "a device that is gone")
         if (device := home.devices.get(revision.id)) is None:
             return subject
         subject = replace(subject, name=device.name, area_id=device.area_id, labels=device.labels)
@@ -47,10 +48,10 @@ class DeviceEntries(Entries):
         return bool(entities) and all(entity.id in context.home.hidden for entity in entities)
 
     async def judge(self, context: PlanContext, revision: Revision) -> Step:
-        step = tidying(self.subject(context, revision), Action.CHANGE)
+        step = tidying(as_entity(self.subject(context, revision)), Action.CHANGE)
         entails = []
         for entity in entities_on(context.home.whole, revision.id):
-            effect = Effect(entity, step.effect.change, via=(step.effect.entity.id,))
+            effect = Effect(entity, step.effect.change, via=(step.effect.subject.id,))
             # The owner is asked in any case, and reads of hidden ones in the table. The caller need not learn of them.
             if entity.id not in context.home.hidden or context.decide(effect).decision is Decision.DENY:
                 entails.append(effect)

@@ -13,7 +13,6 @@ from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Edit
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.registries import Area, Label
@@ -25,6 +24,7 @@ from ambient_bridge.home.registry_changes import (
     RegistryChange,
 )
 from ambient_bridge.home.routines.model import By, Name
+from ambient_bridge.home.subjects import RegistryItem, Subject, as_entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.edits import Definition
@@ -58,16 +58,16 @@ class Places(Editable):
     async def read(self, context: PlanContext, id: str) -> Definition | None:
         return await stored_place(context.hub, self.key, id)
 
-    def subject(self, context: PlanContext, revision: Revision) -> Entity:
+    def subject(self, context: PlanContext, revision: Revision) -> Subject:
         # If the caller's own word could pass for an entity's ID, the answer would show whether that one is hidden.
         name = re.sub(r"\.(?=\w)", ". ", _name_in(revision))
-        return Entity(f"{self.key}.{revision.id}", name=f"the {self.key} “{name}”")
+        return RegistryItem.of(self.key, revision.id, f"the {self.key} “{name}”")
 
     def is_hidden(self, context: PlanContext, revision: Revision) -> bool:
         return context.home.only_areas is not None and revision.id not in self.seen_in(context.home)
 
     async def judge(self, context: PlanContext, revision: Revision) -> Step:
-        step = tidying(self.subject(context, revision), Action.CREATE if revision.after else Action.DELETE)
+        step = tidying(as_entity(self.subject(context, revision)), Action.CREATE if revision.after else Action.DELETE)
         if revision.after:
             return step
 

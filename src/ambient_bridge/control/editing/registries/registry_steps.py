@@ -109,12 +109,12 @@ def _order(
         for at, other in changes.items():
             if isinstance(place, AreaDeletion | LabelDeletion):
                 if holds(revisions[at].before, field, place.id):
-                    needs[position].append(steps[at].effect.entity.id)
+                    needs[position].append(steps[at].effect.subject.id)
                 continue
             # The hub numbers IDs that would be the same in the order in which they come.
             is_next = at > position and isinstance(other, type(place)) and _stem(revisions[at].id) == _stem(place.id)
             if is_next or holds(revisions[at].after, field, place.id):
-                needs[at].append(steps[position].effect.entity.id)
+                needs[at].append(steps[position].effect.subject.id)
     return needs
 
 

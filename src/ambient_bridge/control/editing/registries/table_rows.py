@@ -23,6 +23,7 @@ from ambient_bridge.home.registry_changes import (
     LabelCreation,
     RegistryChange,
 )
+from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.edits import Definition, with_places_withheld
 from ambient_bridge.redaction import redact_text
@@ -52,7 +53,7 @@ async def with_rows(
     cautions = await cautions_about(context, list(changes.values()))
     for (position, change), caution in zip(changes.items(), cautions, strict=True):
         step, before = steps[position], revisions[position].before or {}
-        row = words.row(step.effect.entity, change, before)
+        row = words.row(as_entity(step.effect.subject), change, before)
         compared = shown.get(position, ())
         for_owner = [*(f"{capital(each.for_owner)}." for each in compared), *caution.for_owner]
         extent = " ".join(filter(None, [caution.extent, _new_controllers(reached_by.get(position, ()))]))

@@ -10,8 +10,8 @@ from ambient_bridge.control.editing.revising.diffs import diff_of
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import CHANGED_SINCE, Step
 from ambient_bridge.home.changes import Edit
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.registry_changes import RegistryChange
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.redaction import Json
 
@@ -62,7 +62,7 @@ class Editable(ABC):
         """Return the version that the hub stores now, or None if there is no such thing."""
 
     @abstractmethod
-    def subject(self, context: PlanContext, revision: Revision) -> Entity:
+    def subject(self, context: PlanContext, revision: Revision) -> Subject:
         """Return the thing as the policy sees it, whether or not it is hidden from the caller."""
 
     @abstractmethod

@@ -10,7 +10,7 @@ from ambient_bridge.policy.matching import is_stand_in
 
 def opening_words(context: PlanContext, home: VisibleHome, effect: Effect) -> str:
     """Return an effect that opens something in words, such as `unlock Main Entrance`."""
-    entity, action = effect.entity, effect.change.action
+    entity, action = effect.subject, effect.change.action
     name, kind = name_for_client(home, entity.id), context.policy.kind_of(entity)
     if is_stand_in(entity, kind):
         return f"{verb(OPENING[kind]).lower()} the {kind} that {name} works"

@@ -106,4 +106,4 @@ def _may_use(home: Home, mention: Mention, entity: Entity) -> bool:
 async def _guards(context: PlanContext, routine: Entity) -> bool:
     """Whether stopping it would ask."""
     following = await expand(context, Step(Effect(routine, Change(Action.STOP))))
-    return any(effect.asks for effect in following.effects if effect.entity.id == routine.id)
+    return any(effect.asks for effect in following.effects if effect.subject.id == routine.id)

@@ -41,6 +41,7 @@ from ambient_bridge.home.names import fold
 from ambient_bridge.home.routines.blueprints import USE_BLUEPRINT, blueprint_use
 from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.routines.redacting import redact_definition
+from ambient_bridge.home.subjects import NEW_SUFFIX, NewEntity, Subject, as_entity
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.blueprints import expanded
 from ambient_bridge.hub.definitions import Unreadable
@@ -90,7 +91,7 @@ class RoutineFile(Editable):
     @property
     def new_id(self) -> str:
         """No real entity has such an ID, so no rule speaks of it, and nothing hidden is mistaken for it."""
-        return f"{self.key}.(new)"
+        return self.key + NEW_SUFFIX
 
     def entity_with(self, home: Home, id: str) -> Entity | None:
         """Return the entity, enabled or not, that has this ID in the file."""
@@ -189,27 +190,27 @@ class RoutineFile(Editable):
         is_elsewhere = version is None and self.entity_with(context.home.whole, id) is not None
         return not is_elsewhere and await super().is_at(context, id, version)
 
-    def subject(self, context: PlanContext, revision: Revision) -> Entity:
+    def subject(self, context: PlanContext, revision: Revision) -> Subject:
         name = text_or_none((revision.after or revision.before or {}).get(self.name_key)) or revision.id
-        return self.entity_with(context.home.whole, revision.id) or Entity(self.new_id, name=name, kind=Kind(self.key))
+        return self.entity_with(context.home.whole, revision.id) or NewEntity.of(self.key, Kind(self.key), name)
 
     async def judge(self, context: PlanContext, revision: Revision) -> Step:
         entity, definition = self.subject(context, revision), revision.after
         if definition is None:
-            return await self._judge_deletion(context, entity)
+            return await self._judge_deletion(context, as_entity(entity))
 
         runs, copy = await expanded(context.hub, self.key, definition), context.home.whole.copier()
         routine = await in_worker(lambda: self.parse(runs))
-        would_do = (await effects_of_unsaved(context, entity, routine)).effects
-        entails = (*would_do, *await denied_effects(context, entity, routine))
+        would_do = (await effects_of_unsaved(context, as_entity(entity), routine)).effects
+        entails = (*would_do, *await denied_effects(context, as_entity(entity), routine))
         is_instance = blueprint_use(definition) is not None
         facts, detaching = list(of_the_blueprint(definition)), list(of_detaching(revision.before, definition))
         asks = _DETACHES if detaching else self.why_saving_asks
-        warnings = [*of_openings(context, entity, would_do), *detaching]
+        warnings = [*of_openings(context, as_entity(entity), would_do), *detaching]
         if revision.before is None:
             warnings += await self._of_its_coming_id(context, revision)
         elif self.key != "automation":
-            facts += await of_its_callers(context, entity, is_new=False)
+            facts += await of_its_callers(context, as_entity(entity), is_new=False)
         hidden, client = context.home.hidden, context.caller.name
         warnings += await in_worker(lambda: list(of_its_reach(copy(), hidden, client, routine)))
         # No diff shows a blueprint's steps, so the approval is bound to them here.

@@ -14,6 +14,7 @@ from ambient_bridge.home.naming.registry_items import places_called
 from ambient_bridge.home.phrases import some_of
 from ambient_bridge.home.routines.scene_attributes import SCENE_ATTRIBUTES
 from ambient_bridge.home.routines.targets import Selected, members_of
+from ambient_bridge.home.subjects import NewEntity, as_entity
 from ambient_bridge.home.templates.states import is_withheld
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.edits import Definition
@@ -94,7 +95,7 @@ async def _allowed_states(context: PlanContext, entities: Sequence[Entity]) -> D
     """As with any request for a place, what is not plainly allowed is left out, and can be asked for by name."""
     entries = {entity.id: await scene_entry(context.hub, entity) for entity in filter(_has_a_state, entities)}
     scenes = [parse_scene({"entities": {id: entry}}) for id, entry in entries.items()]
-    would_do = await effects_of_each_unsaved(context, Entity("scene.(new)", kind=Kind.SCENE), scenes)
+    would_do = await effects_of_each_unsaved(context, as_entity(NewEntity.of("scene", Kind.SCENE)), scenes)
     members: Definition = {}
     for (id, entry), effects in zip(entries.items(), would_do, strict=True):
         if all(context.decide(effect).decision is Decision.ALLOW for effect in effects):

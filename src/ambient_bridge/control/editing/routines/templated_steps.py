@@ -47,7 +47,7 @@ async def _on_every_target(context: PlanContext, owner: Entity, service: str) ->
         return []
     call = parse_script({"sequence": [{"action": service, "target": {"entity_id": sorted(targets)}}]})
     [effects] = await effects_of_each_unsaved(context, owner, [call])
-    own = [effect for effect in effects if effect.entity.id in targets and not effect.knock_on]
+    own = [effect for effect in effects if effect.subject.id in targets and not effect.knock_on]
     return own if all(_is_denied(context, effect) for effect in own) else []
 
 
