@@ -1,4 +1,9 @@
-"""Settings from the environment and a `.env` file. The environment wins, and a blank value counts as unset."""
+"""Settings from the environment and a `.env` file. The environment wins, and a blank value counts as unset.
+
+The file is UTF-8, with one `NAME=value` on each line. Letter case in names, quotes, spaces, `export`, comments, a
+byte-order mark and CRLF make no difference. A backslash inside double quotes is an escape, so a Windows path needs
+single quotes or none. A name that is no setting is ignored, and `misspelt` finds it for `doctor` and `serve`.
+"""
 
 import hashlib
 import os
