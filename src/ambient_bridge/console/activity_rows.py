@@ -12,7 +12,8 @@ from ambient_bridge.bridge import Bridge
 from ambient_bridge.console.plain_words import plain_words, without_jargon
 from ambient_bridge.console.refused_words import refused_subject, what_was_refused, why_it_was_refused
 from ambient_bridge.contract.operations import EffectReport
-from ambient_bridge.control.execution.wording import what_happened, what_was_asked
+from ambient_bridge.control.execution.outcome_wording import what_happened
+from ambient_bridge.control.execution.request_wording import what_was_asked
 from ambient_bridge.home.actions import CLIENT_SOUNDS, Action
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home

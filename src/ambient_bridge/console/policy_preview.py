@@ -18,7 +18,7 @@ from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.policy_difference import Difference, difference_of
 from ambient_bridge.console.rule_words import action_words, hours_words, warning_words
 from ambient_bridge.control.analysis.replay import Replayed
-from ambient_bridge.control.execution.wording import request_words
+from ambient_bridge.control.execution.request_wording import request_words
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.policy_edits.comparison import (
     Shift,

@@ -133,6 +133,6 @@ class Answering:
             )
             approval = replace(approval, remember=write)
         origin = Origin(pending.caller, pending.trace_id)
-        sending = records.drawn_up(origin, plan, pending.op_id, Stage.SENDING)
+        sending = records.new_operation(origin, plan, pending.op_id, Stage.SENDING)
         sending = records.approved(sending, pending, approver.recorded_as, approver.name)
         return await self._dispatcher.send(origin, plan, sending, typed, approval)

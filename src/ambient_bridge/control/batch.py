@@ -10,7 +10,7 @@ from pydantic import Field
 
 from ambient_bridge.contract.arguments import MOST_LIST_ITEMS, Arguments
 from ambient_bridge.contract.operations import Listed, OperationList, OperationReport, Status
-from ambient_bridge.control.execution import ledger, records, wording
+from ambient_bridge.control.execution import ledger, outcome_wording, records
 from ambient_bridge.control.pipeline import Pipeline
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.origin import Origin
@@ -84,7 +84,7 @@ def combined(op_id: str | None, parts: Sequence[Listed]) -> OperationList:
 
 def _standing(part: Listed) -> str:
     if part.status is Status.DONE:
-        return wording.standing(part.effects or ())
+        return outcome_wording.standing(part.effects or ())
     return {Status.DRY_RUN: "planned", None: "in error"}.get(part.status) or str(part.status)
 
 
@@ -136,7 +136,7 @@ async def _try_plan(context: PlanContext, request: Request) -> Plan | None:
 async def _enter(pipeline: Pipeline, origin: Origin, batch: Batch, op_id: str, requests: Sequence[Request]) -> None:
     arguments = batch.model_dump(mode="json", include={"operations"})
     parts = [request.op_id for request in requests if request.op_id and not request.dry_run]
-    operation = records.standing_for(origin.caller, op_id, TOOL, arguments, "A batch.", parts)
+    operation = records.parent_operation(origin.caller, op_id, TOOL, arguments, "A batch.", parts)
     try:
         await pipeline.database.write(lambda db: ledger.enter(db, operation, None))
     except ledger.AlreadyOnRecord as repeat:

@@ -9,7 +9,7 @@ from ambient_bridge.approvals import operations
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.contract.arguments import Arguments
 from ambient_bridge.contract.operations import Listed, OperationList, Status
-from ambient_bridge.control.execution import ledger, records, wording
+from ambient_bridge.control.execution import ledger, records, request_wording
 from ambient_bridge.control.pipeline import Pipeline
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.request import OpId
@@ -43,7 +43,9 @@ async def cancel(pipeline: Pipeline, origin: Origin, asked: Cancellation) -> Ope
     told = [pipeline.as_told(origin, operation) for operation in found]
     if len(told) == 1 and not asked.dry_run:
         return OperationList.model_validate(dict(told[0]))
-    requests = "; ".join(wording.request_words(each.effects) + wording.when_words(each.schedule) for each in told)
+    requests = "; ".join(
+        request_wording.request_words(each.effects) + request_wording.when_words(each.schedule) for each in told
+    )
     return OperationList(
         op_id=asked.cancel_op_id,
         decision=Decision.ALLOW,
@@ -63,6 +65,6 @@ def _cancel_once(connection: sqlite3.Connection, caller: Caller, asked: Cancella
     cancelled = cancel_for_client(connection, caller, asked.cancel_op_id)
     if asked.op_id:
         op_ids = [operation.op_id for operation in cancelled]
-        own = records.standing_for(caller, asked.op_id, TOOL, arguments, f"Cancelled {asked.cancel_op_id}.", op_ids)
+        own = records.parent_operation(caller, asked.op_id, TOOL, arguments, f"Cancelled {asked.cancel_op_id}.", op_ids)
         ledger.enter(connection, own, None)
     return cancelled

@@ -31,7 +31,7 @@ from ambient_bridge.control.execution.sweeper import Sweeper
 from ambient_bridge.control.following.follower import Follower
 from ambient_bridge.control.following.recorder import Recorder
 from ambient_bridge.control.following.roots import Roots
-from ambient_bridge.control.following.sending import escort
+from ambient_bridge.control.following.tracking import track_calls
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan
@@ -88,7 +88,7 @@ class Pipeline:
             (database.identity(), self._senders.own),
             answers=not (settings.read_only or policy.is_draft),
         )
-        self._dispatcher = Dispatcher(database, self._senders, partial(escort, self._follower))
+        self._dispatcher = Dispatcher(database, self._senders, partial(track_calls, self._follower))
         self._sweeper = Sweeper(database, hub, self._senders, self._dispatcher.follow_ups, self._view)
         self.timekeeper = Timekeeper(
             settings.data_dir,
@@ -239,7 +239,7 @@ class Pipeline:
     def as_told(self, origin: Origin, operation: Operation) -> OperationReport:
         needed = operation.stage is Stage.PENDING and not origin.console_url
         url = running_console(self._settings.data_dir) if needed else origin.console_url
-        return records.as_told(operation, self._view(origin.caller), url)
+        return records.current_report(operation, self._view(origin.caller), url)
 
     async def record_refusal(self, origin: Origin, tool: str, given: Mapping[str, object], error: BridgeError) -> None:
         """The caller gets the first error even when the log cannot be written: nothing was going to be sent."""
@@ -280,7 +280,9 @@ class Pipeline:
             return (await self.plan(origin.caller, request)).refused(refusal)
 
         async def send(plan: Plan) -> Operation:
-            return await self._dispatcher.send(origin, plan, records.drawn_up(origin, plan, op_id, Stage.SENDING), {})
+            return await self._dispatcher.send(
+                origin, plan, records.new_operation(origin, plan, op_id, Stage.SENDING), {}
+            )
 
         plan = await self._dispatcher.in_turn(make, _is_to_be_sent_now, send)
         if isinstance(plan, Operation):

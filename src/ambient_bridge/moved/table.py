@@ -91,6 +91,10 @@ NAMES = {
     "control.editing.stakes:own_stake": "control.editing.revising.protection:own_reason_to_ask",
     "control.editing.stakes:stake": "control.editing.revising.protection:reason_to_ask",
     "control.editing.withheld:Part": "control.editing.withholding.withheld:StepPart",
+    "control.records:as_told": "control.execution.records:current_report",
+    "control.records:drawn_up": "control.execution.records:new_operation",
+    "control.reports:caller_report": "control.execution.caller_reports:caller_report",
+    "control.reports:question": "control.execution.questions:question",
     "control.request:request_types": "control.requests.table:request_types",
     "control.steps:Expansion": "planner.expand:Expansion",
     "control.survey:Survey": "control.planning.context:PlanContext",
@@ -100,6 +104,8 @@ NAMES = {
     "control.steps:UNAVAILABLE": "contract.operations:UNAVAILABLE",
     "control.verification:Lookout": "control.execution.verification:StateWatcher",
     "control.verification:Result": "control.execution.verification:EffectResult",
+    "control.wording:question": "control.execution.request_wording:question",
+    "control.wording:standing": "control.execution.outcome_wording:standing",
     "demo.house:Cause": "demo.house:LogbookCause",
     "home.devices.event:Event": "home.devices.event:EventEntity",
     "home.devices.notify:Notifier": "home.devices.notify:NotifyEntity",
@@ -144,6 +150,8 @@ NAMES = {
 
 MEMBERS = {
     "control.execution.locks:KeyedLocks.on": "hold",
+    "control.execution.verification:StateWatcher.posted": "listening",
+    "control.execution.verification:Watch.stirred": "has_changed",
     "control.pipeline:Pipeline.survey": "plan_context",
     "control.planning.plan:Plan.survey": "context",
     "control.planning.steps:Step.keep": "undo_data",

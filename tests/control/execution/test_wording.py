@@ -3,7 +3,8 @@
 import pytest
 
 from ambient_bridge.contract.operations import EffectReport, Status
-from ambient_bridge.control.execution.wording import question, summary
+from ambient_bridge.control.execution.request_wording import question
+from ambient_bridge.control.execution.wording import summary
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision
 

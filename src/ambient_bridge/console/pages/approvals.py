@@ -16,12 +16,9 @@ from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.effect_rows import effect_groups
 from ambient_bridge.console.plain_words import plain_words, without_jargon
 from ambient_bridge.console.session_guard import SessionGuard
-from ambient_bridge.control.execution.wording import (
-    notes_for_the_owner,
-    summary_for_the_owner,
-    what_happened,
-    what_was_asked,
-)
+from ambient_bridge.control.execution.outcome_wording import what_happened
+from ambient_bridge.control.execution.request_wording import what_was_asked
+from ambient_bridge.control.execution.wording import notes_for_the_owner, summary_for_the_owner
 from ambient_bridge.control.policy_edits.remembering import new_rules
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
 from ambient_bridge.home.home import Home

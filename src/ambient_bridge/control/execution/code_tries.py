@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ambient_bridge.approvals.operation import MOST_CODE_TRIES, Operation, Stage
 from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome, Status
-from ambient_bridge.control.execution import reports, wording
+from ambient_bridge.control.execution import caller_reports, reports, wording
 from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.plan import Judged, Plan, PlannedStep
 from ambient_bridge.hub.receipts import CODE_REFUSED
@@ -70,7 +70,7 @@ def reopened(plan: Plan, done: Operation, refused: Set[str], positions: Mapping[
         question=replace(question, outline=rest.outline),
         digest=rest.digest,
         owner_report=for_owner,
-        report=reports.caller_report(plan, for_owner),
+        report=caller_reports.caller_report(plan, for_owner),
     )
 
 

@@ -15,15 +15,16 @@ from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.contract.operations import Status
 from ambient_bridge.control.execution import (
     audit_entries,
+    caller_reports,
     code_tries,
     ledger,
     put_backs,
     records,
     reports,
+    request_wording,
     schedule_ledger,
-    wording,
 )
-from ambient_bridge.control.execution.escort import Escort, Escorts
+from ambient_bridge.control.execution.call_tracker import CallTracker, TrackCalls
 from ambient_bridge.control.execution.executor import Executor
 from ambient_bridge.control.execution.follow_up import FollowUps, Observation
 from ambient_bridge.control.execution.locks import MOST_WAIT_SECONDS, KeyedLocks, still_busy
@@ -50,8 +51,8 @@ class Approval:
 
 
 class Dispatcher:
-    def __init__(self, database: Database, senders: Senders, escorts: Escorts | None = None) -> None:
-        self._database, self._senders, self._escorts = database, senders, escorts
+    def __init__(self, database: Database, senders: Senders, track_calls: TrackCalls | None = None) -> None:
+        self._database, self._senders, self._track_calls = database, senders, track_calls
         self._locks = KeyedLocks()
         self._in_flight: list[object] = []
         self.follow_ups = FollowUps(database)
@@ -102,7 +103,7 @@ class Dispatcher:
         operation, approval = replace(operation, sender=self._senders.own), approval or Approval()
         sent_earlier = operation.question.sent if operation.question else []
         unsent = [effect for effect in operation.owner_report.effects if effect.entity_id not in sent_earlier]
-        doing = wording.request_words(unsent)
+        doing = request_wording.request_words(unsent)
         entry = audit_entries.approved(
             audit_entries.of_plan(AuditEvent.SENDING, origin, plan, operation.owner_report), operation
         )
@@ -118,7 +119,7 @@ class Dispatcher:
 
         self._in_flight.append(operation.sending_key)
         try:
-            async with self._escorts(plan, operation) if self._escorts else nullcontext() as escort:
+            async with self._track_calls(plan, operation) if self._track_calls else nullcontext() as tracker:
                 await self._database.write(begin)
                 if on_due:
                     on_due()
@@ -126,8 +127,8 @@ class Dispatcher:
                 if approval.remember:
                     operation = replace(operation, remembered=await approval.remember())
                 stored = {id: code.get_secret_value() for id, code in plan.context.hub.settings.device_codes.items()}
-                executor = Executor(plan, {**stored, **codes}, origin.tell, escort)
-                return await self._carry_out(origin, plan, operation, executor, approval, escort)
+                executor = Executor(plan, {**stored, **codes}, origin.tell, tracker)
+                return await self._carry_out(origin, plan, operation, executor, approval, tracker)
         finally:
             self._in_flight.remove(operation.sending_key)
 
@@ -138,7 +139,7 @@ class Dispatcher:
         operation: Operation,
         executor: Executor,
         approval: Approval,
-        escort: Escort | None,
+        tracker: CallTracker | None,
     ) -> Operation:
         try:
             execution = await executor.run(approval.earlier)
@@ -147,21 +148,21 @@ class Dispatcher:
             return operation
         as_planned = reports.owner_report(plan, Status.DONE, operation.op_id, execution.results)
         as_planned = reports.with_schedule(as_planned, operation.owner_report.schedule)
-        for_owner, positions = escort.add_to(as_planned) if escort else as_planned, executor.positions
+        for_owner, positions = tracker.add_to(as_planned) if tracker else as_planned, executor.positions
         steps = [(observer, [positions[id(judged)] for judged in now]) for observer, now in execution.observers]
         observation = Observation(plan.context.hub, plan.context.home, executor.watcher, steps)
         done = replace(
             operation,
             stage=Stage.DONE,
             ended_at=time.time(),
-            report=reports.caller_report(plan, for_owner),
+            report=caller_reports.caller_report(plan, for_owner),
             owner_report=for_owner,
             mementos=(*operation.mementos, *execution.mementos),
             watched=observation.unsettled(),
         )
         entry = audit_entries.of_sent(origin, plan, for_owner, positions, execution.results)
         entry = audit_entries.approved(entry, done, execution.contexts)
-        roots = escort.roots if escort else {}
+        roots = tracker.roots if tracker else {}
         if waiting := code_tries.reopened(plan, done, execution.refused_codes, positions):
             # If that cannot be recorded, the request ends with this try.
             with suppress(StorageError):
@@ -174,7 +175,7 @@ class Dispatcher:
         self, done: Operation, entry: Entry, observation: Observation, roots: Mapping[str, int]
     ) -> Operation:
         try:
-            with observation.watcher.posted():
+            with observation.watcher.listening():
                 await self._database.write(lambda db: ledger.finish(db, done, entry, roots))
         except StorageError as error:
             log.error(f"The outcome of a write could not be recorded. {error.message}", summary=entry.summary)

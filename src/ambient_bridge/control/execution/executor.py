@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ambient_bridge.approvals.operation import Memento
 from ambient_bridge.contract.operations import Outcome
-from ambient_bridge.control.execution.escort import Escort
+from ambient_bridge.control.execution.call_tracker import CallTracker
 from ambient_bridge.control.execution.observer import SentCall, StepObserver
 from ambient_bridge.control.execution.records import memento_of
 from ambient_bridge.control.execution.reports import listed_effects
@@ -51,9 +51,9 @@ class Executor:
         plan: Plan,
         codes: Mapping[str, str],
         tell: Callable[[int, int], Awaitable[None]],
-        escort: Escort | None = None,
+        tracker: CallTracker | None = None,
     ) -> None:
-        self._plan, self._codes, self._tell, self._escort = plan, codes, tell, escort
+        self._plan, self._codes, self._tell, self._tracker = plan, codes, tell, tracker
         self.positions = {id(judged): position for position, judged in enumerate(listed_effects(plan))}
         """By the `id()` of each judged effect, its position in the owner's report."""
         self._hub = plan.context.hub
@@ -69,10 +69,10 @@ class Executor:
         """Send every step but those that have `earlier` results, which are by the `id()` of each judged effect."""
         self._execution.results |= earlier or {}
         before = {id: self._hub.home.entities.get(id) for id in self._plan.moved}
-        with self.watcher.posted():
+        with self.watcher.listening():
             await asyncio.gather(*map(self._take_in_turn, self._plan.active), self._tell(0, self._total))
-            if self._escort:
-                await self._escort.settle()
+            if self._tracker:
+                await self._tracker.settle()
         for planned in self._plan.active:
             for judged in (judged for judged in planned.effects if judged.happens_now):
                 effect, outcome = judged.effect, self._execution.results[id(judged)].outcome
@@ -169,16 +169,16 @@ class Executor:
         call = move.call
         if move.needs_code:
             call = replace(call, private={**call.private, "code": self._codes[step.effect.subject.id]})
-        if self._escort:
-            call = self._escort.expect(position, call)
+        if self._tracker:
+            call = self._tracker.expect(position, call)
         try:
             async with asyncio.timeout(VERIFY_SECONDS if move.blocks else None):
                 receipt = await writer.send(self._hub, call)
         except TimeoutError:
-            began = watch is not None and watch.stirred
+            began = watch is not None and watch.has_changed
             receipt = Receipt(Delivery.ACCEPTED) if began else Receipt(Delivery.NO_REPLY, reason=_NO_ANSWER)
-        if self._escort:
-            self._escort.sent(position, receipt.context_id)
+        if self._tracker:
+            self._tracker.sent(position, receipt.context_id)
         if move.blocks and not receipt.context_id and watch and (start := watch.first_context):
             # Only a good reply names the call's context. The start of the run shows it too.
             receipt = replace(receipt, context_id=start.parent_id or start.id)

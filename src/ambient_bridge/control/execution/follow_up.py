@@ -14,7 +14,7 @@ import structlog
 from ambient_bridge.approvals.operation import WATCH_SECONDS, Memento, Operation
 from ambient_bridge.audit.journal import Entry
 from ambient_bridge.contract.operations import Outcome
-from ambient_bridge.control.execution import ledger, records, reports
+from ambient_bridge.control.execution import caller_reports, ledger, records, reports
 from ambient_bridge.control.execution.amending import amend, write_until_taken
 from ambient_bridge.control.execution.observer import StepObserver
 from ambient_bridge.control.execution.verification import VERIFY_SECONDS, EffectResult, StateWatcher, differs
@@ -83,7 +83,7 @@ class FollowUps:
     def start(self, operation: Operation, observation: Observation, unrecorded: Entry | None = None) -> None:
         """Follow an operation to its end. `unrecorded` is its `done` entry, where the database has refused that."""
         listening = ExitStack()
-        listening.enter_context(observation.watcher.posted())
+        listening.enter_context(observation.watcher.listening())
         task = asyncio.create_task(self._follow(operation, observation, unrecorded))
         self._tasks[task] = observation
         task.add_done_callback(self._tasks.pop)
@@ -133,7 +133,7 @@ class FollowUps:
 
         def change(stored: Operation) -> Operation:
             for_owner = reports.with_results(stored.owner_report, news, observation.hub.home)
-            for_caller = reports.without_hidden(for_owner, observation.home)
+            for_caller = caller_reports.without_hidden(for_owner, observation.home)
             undoable = stored.mementos + mementos
             return replace(stored, owner_report=for_owner, report=for_caller, mementos=undoable, watched=watched)
 

@@ -220,7 +220,7 @@ class StepObserver:
         if receipt.delivery is Delivery.NO_REPLY:
             return EffectResult(Outcome.UNKNOWN, receipt.reason, may_follow)
         if receipt.delivery is Delivery.ERROR:
-            outcome = Outcome.UNVERIFIED if watch and watch.stirred else Outcome.FAILED
+            outcome = Outcome.UNVERIFIED if watch and watch.has_changed else Outcome.FAILED
             return EffectResult(outcome, receipt.reason, may_follow)
         if watch and not watch.settled.done():
             return EffectResult(Outcome.UNVERIFIED, "Home Assistant accepted it, but it has not been seen.", True)

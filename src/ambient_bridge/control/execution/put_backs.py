@@ -12,7 +12,14 @@ from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.schedule import Timing, WayBack
 from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.contract.operations import ScheduleReport
-from ambient_bridge.control.execution import audit_entries, ledger, records, reports, schedule_ledger, wording
+from ambient_bridge.control.execution import (
+    audit_entries,
+    ledger,
+    records,
+    reports,
+    request_wording,
+    schedule_ledger,
+)
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.control.planning.terms import terms_of_the_way_back
@@ -90,5 +97,5 @@ def _give_way(connection: sqlite3.Connection, earlier: Operation, later: Operati
         schedule_ledger.end(connection, earlier, AuditEvent.CANCELLED, _TAKEN_OVER)
         return
     for_owner, for_caller = (reports.without(report, taken) for report in (earlier.owner_report, earlier.report))
-    schedule = replace(earlier.schedule, ways_back=left, title=wording.schedule_title(for_owner.effects))
+    schedule = replace(earlier.schedule, ways_back=left, title=request_wording.schedule_title(for_owner.effects))
     operations.save(connection, replace(earlier, schedule=schedule, owner_report=for_owner, report=for_caller))

@@ -21,7 +21,7 @@ from ambient_bridge.contract.operations import (
     ScheduleReport,
     Status,
 )
-from ambient_bridge.control.execution import audit_entries, reports, wording
+from ambient_bridge.control.execution import audit_entries, caller_reports, questions, reports, request_wording
 from ambient_bridge.control.execution.shortening import shortened
 from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.origin import Origin
@@ -57,14 +57,14 @@ def require_same(operation: Operation, tool: str, arguments: Mapping[str, Json])
         )
 
 
-def drawn_up(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> Operation:
+def new_operation(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> Operation:
     """While it is sending, its reports are those that must stand if the bridge dies."""
     status = Status.DONE if stage is Stage.SENDING else Status(stage)
     unknown = {id(judged): _CUT_SHORT for judged in plan.effects if judged.happens_now and stage is Stage.SENDING}
     for_owner = reports.owner_report(plan, status, op_id, unknown)
     if stage is Stage.PENDING:
         for_owner = reports.with_trust_items(plan, for_owner)
-    for_caller = reports.caller_report(plan, for_owner)
+    for_caller = caller_reports.caller_report(plan, for_owner)
     arguments = plan.request.arguments()
     return Operation(
         caller=origin.caller,
@@ -77,7 +77,7 @@ def drawn_up(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> Operation:
         report=for_caller,
         owner_report=for_owner,
         created_at=time.time(),
-        question=reports.question(plan, for_owner, for_caller) if stage is Stage.PENDING else None,
+        question=questions.question(plan, for_owner, for_caller) if stage is Stage.PENDING else None,
         sent_at=time.time() if stage is Stage.SENDING else None,
         trace_id=origin.trace_id,
         weight=plan.weight if stage is Stage.SENDING else 0,
@@ -88,8 +88,8 @@ def drawn_up(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> Operation:
 def _schedule_of(plan: Plan, for_owner: OperationReport) -> Schedule | None:
     if plan.timing is None:
         return None
-    title = wording.schedule_title(with_rooms(for_owner.effects, VisibleHome(plan.context.home.whole)))
-    return Schedule(plan.timing, title, terms_of(plan), reports.detail_of(plan))
+    title = request_wording.schedule_title(with_rooms(for_owner.effects, VisibleHome(plan.context.home.whole)))
+    return Schedule(plan.timing, title, terms_of(plan), questions.detail_of(plan))
 
 
 def waiting_stage(plan: Plan) -> Stage:
@@ -103,7 +103,7 @@ def with_schedule_report(operation: Operation, schedule: ScheduleReport | None) 
     return replace(operation, owner_report=for_owner, report=reports.with_schedule(operation.report, schedule))
 
 
-def standing_for(
+def parent_operation(
     caller: Caller, op_id: str, tool: str, arguments: Mapping[str, Json], summary: str, parts: Iterable[str]
 ) -> Operation:
     """Return the record of a call that sends nothing itself and stands for other operations, as a batch does."""
@@ -127,12 +127,12 @@ def as_dry_run(origin: Origin, plan: Plan) -> tuple[OperationReport, Entry]:
     """Return the caller's answer to a dry run, and its audit entry."""
     report = reports.with_trust_items(plan, reports.owner_report(plan, Status.DRY_RUN, plan.request.op_id, {}))
     entry = audit_entries.of_plan(AuditEvent.DRY_RUN, origin, plan, report)
-    return shortened(reports.caller_report(plan, report), plan.context.home), entry
+    return shortened(caller_reports.caller_report(plan, report), plan.context.home), entry
 
 
 def as_unsent(origin: Origin, plan: Plan, op_id: str, stage: Stage) -> tuple[Operation, Entry]:
     """Return a request that is denied, pending or for later as an operation, and its audit entry."""
-    operation = drawn_up(origin, plan, op_id, stage)
+    operation = new_operation(origin, plan, op_id, stage)
     return operation, audit_entries.of_plan(AuditEvent(stage), origin, plan, operation.owner_report)
 
 
@@ -179,7 +179,7 @@ def with_edits_to_undo(sending: Operation, plan: Plan) -> Operation:
     return replace(sending, mementos=(*sending.mementos, *mementos))
 
 
-def as_told(operation: Operation, home: VisibleHome, console_url: str | None) -> OperationReport:
+def current_report(operation: Operation, home: VisibleHome, console_url: str | None) -> OperationReport:
     approval = None
     if operation.stage is Stage.PENDING and operation.approval_id and operation.expires_at:
         url = f"{console_url}/approvals/{operation.approval_id}" if console_url else None

@@ -1,13 +1,8 @@
 """A plan as it is told: to the caller, for whom hidden things are `something hidden`, and to the owner in full."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
-from functools import cache
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
-from ambient_bridge.approvals.change_table import title_of
-from ambient_bridge.approvals.effect_words import with_rooms
-from ambient_bridge.approvals.endings import attempted
-from ambient_bridge.approvals.operation import Question
 from ambient_bridge.contract.operations import (
     CallReport,
     EffectReport,
@@ -18,23 +13,16 @@ from ambient_bridge.contract.operations import (
 )
 from ambient_bridge.control.execution import wording
 from ambient_bridge.control.execution.verification import EffectResult
-from ambient_bridge.control.planning.expand import PolicyJudge
-from ambient_bridge.control.planning.plan import Judged, Plan, PlannedStep
-from ambient_bridge.control.trust_items.asking import asking_effects, ending_items
-from ambient_bridge.control.trust_items.suspected_relays import WHAT_IT_WORKS
-from ambient_bridge.home.actions import OPENING, UNKNOWN_VALUE, Action
-from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
+from ambient_bridge.control.planning.plan import Judged, Plan
+from ambient_bridge.control.trust_items.asking import ending_items
+from ambient_bridge.home.actions import UNKNOWN_VALUE
+from ambient_bridge.home.effects import Decision, Effect, Verdict
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED
-from ambient_bridge.home.mentions import hidden_detector
 from ambient_bridge.home.periods import spoken
-from ambient_bridge.home.visible import SOMETHING_HIDDEN, VisibleHome
-from ambient_bridge.planner.judge import opens
-from ambient_bridge.policy.matching import is_stand_in
 from ambient_bridge.redaction import redact, redact_text
 
 _MOST_SKIPPED = 25
-_AS_ASKED = (Outcome.VERIFIED, Outcome.UNCHANGED)
 _UNOBSERVED = (Outcome.SKIPPED, Outcome.UNKNOWN, Outcome.STOPPED)
 
 
@@ -135,131 +123,10 @@ def with_trust_items(plan: Plan, report: OperationReport) -> OperationReport:
     return report.model_copy(update={"trust_items": item_ids, "notes": [*report.notes, note]})
 
 
-def caller_report(plan: Plan, told: OperationReport) -> OperationReport:
-    """Return the owner's report as the plan's caller may see it."""
-    home = plan.context.home
-    if home.hidden and told.trust_items and any(_concerns_hidden(one.effect, home) for one in asking_effects(plan)):
-        told = _without_trust_items(told)
-    if notes := [note for planned in sorted(plan.steps, key=_is_undenied) for note in planned.step.notes]:
-        told = told.model_copy(update={"notes": [*notes, *told.notes]})
-    return without_hidden(told, home, plan.refusal)
-
-
-def _is_undenied(planned: PlannedStep) -> bool:
-    return planned.decision is not Decision.DENY
-
-
-def without_hidden(told: OperationReport, home: VisibleHome, refusal: str | None = None) -> OperationReport:
-    """Return a report in which all that is hidden is `something hidden`."""
-    if not home.hidden:
-        return told
-    conceal = cache(home.conceal)
-    effects = [_concealed(effect, home, conceal) for effect in told.effects if effect.entity_id not in home.hidden]
-    # However many there are, they are one: not even their number is told.
-    if hidden := [effect.decision for effect in told.effects if effect.entity_id in home.hidden and effect.decision]:
-        tried = (effect for effect in attempted(told.effects) if effect.entity_id in home.hidden)
-        # Nor is what went wrong with one, but only that the request is not known to be done in full.
-        outcome = Outcome.UNVERIFIED if any(effect.outcome not in _AS_ASKED for effect in tried) else None
-        effects.append(EffectReport(entity_id=SOMETHING_HIDDEN, decision=strictest(hidden), outcome=outcome))
-    summary = told.summary
-    if effects != told.effects:
-        summary = wording.summary(told.status, told.decision, effects, refusal, told.schedule)
-    notes = [home.conceal(note) for note in told.notes if not _tells_of_hidden_steps(note, home)]
-    return told.model_copy(update={"effects": effects, "summary": summary, "notes": notes})
-
-
-def question(plan: Plan, for_owner: OperationReport, for_caller: OperationReport) -> Question:
-    steps = [planned.step for planned in plan.active]
-    openings, home = _openings(plan), plan.context.home
-    stand_ins, schedule = _stand_ins(plan), for_owner.schedule
-    title = wording.question(with_rooms(for_owner.effects, VisibleHome(home.whole)), openings, stand_ins, schedule)
-    title = " ".join([*(step.headline for step in steps if step.headline), title])
-    # What is new leads, and then what the owner is cautioned about, so that no skim of a long table can miss it.
-    table = sorted((step.row for step in steps if step.row), key=lambda row: (not row.is_place, not row.cautions))
-    if table:
-        # An entity that gets a new ID reports its state anew, which may set an automation off.
-        following = [effect for effect in for_owner.effects if effect.knock_on and effect.outcome is None]
-        title = wording.opening_warning(following, openings, stand_ins)
-        title += title_of(table, undoes=plan.request.tool == "ha_undo")
-    return Question(
-        title=title,
-        table=table,
-        warnings=[warning for step in steps for warning in step.warnings],
-        caller_title=wording.question(with_rooms(for_caller.effects, home), openings, stand_ins, schedule),
-        codes=plan.missing_codes,
-        # A prompt in the client could not show the owner what is hidden from that client.
-        owner_only=any(step.owner_only for step in steps) or any(judged.hidden for judged in plan.all_effects),
-        detail=detail_of(plan),
-        outline=plan.outline,
-    )
-
-
-def detail_of(plan: Plan) -> str | None:
-    """Return the text that the owner is to read in full."""
-    return "\n".join(planned.step.detail for planned in plan.active if planned.step.detail) or None
-
-
 def ended(report: OperationReport, status: Status, why: str | None = None) -> OperationReport:
     """Return the report of a request that has not been sent, with another such status."""
     summary = wording.summary(status, report.decision, report.effects, why, report.schedule)
     return report.model_copy(update={"status": status, "summary": summary, "approval": None})
-
-
-def _openings(plan: Plan) -> wording.Openings:
-    """Whatever works a stand-in, such as a gate's relay, amounts to the opening of its kind."""
-    judge = PolicyJudge(plan.context)
-    openings: dict[tuple[str, str | None], Action] = {}
-    for effect in (judged.effect for judged in plan.all_effects):
-        if opens(judge, effect):
-            action = effect.change.action
-            is_plain = action in (Action.OPEN, Action.TRIGGER)
-            openings[effect.subject.id, action] = action if is_plain else OPENING[judge.kind_of(effect.subject)]
-    return openings
-
-
-def _stand_ins(plan: Plan) -> dict[str, str]:
-    """Return what each relay in the plan works, in words."""
-    found = {}
-    for entity in (judged.effect.subject for judged in plan.all_effects):
-        kind = plan.context.home.kind_of(entity)
-        if is_stand_in(entity, kind):
-            found[entity.id] = WHAT_IT_WORKS[kind]
-    return found
-
-
-def _tells_of_hidden_steps(note: str, home: VisibleHome) -> bool:
-    """A note on a routine's steps starts with its ID. Without the ID it would still give those steps away."""
-    return note.partition(" ")[0] in home.hidden
-
-
-def _concerns_hidden(effect: Effect, home: VisibleHome) -> bool:
-    """An item's ID is a digest of what it is about, against which a caller could try its guesses."""
-    routines = (routine.entity_id for routine in effect.inside)
-    names = " ".join([effect.subject.id, *effect.via, *routines, effect.step_service or "", effect.asks or ""])
-    return home.conceal(names) != names
-
-
-def _without_trust_items(report: OperationReport) -> OperationReport:
-    return report.model_copy(update={"trust_items": None, "notes": wording.notes_for_the_owner(report)})
-
-
-def _concealed(effect: EffectReport, home: VisibleHome, conceal: Callable[[str], str]) -> EffectReport:
-    changes: dict[str, object] = {}
-    if not home.hidden.isdisjoint(effect.via):
-        changes["via"] = [SOMETHING_HIDDEN if id in home.hidden else id for id in effect.via]
-    for field, text in (("name", effect.name), ("state", effect.state), ("reason", effect.reason)):
-        if text and "." in text and conceal(text) != text:
-            changes[field] = conceal(text)
-    before, _, message = (effect.reason or "").partition(": “")
-    if message and effect.outcome and hidden_detector(home)(message):
-        changes["reason"] = f"{before}."
-    if effect.step_service and conceal(effect.step_service) != effect.step_service:
-        changes["step_service"] = None
-    if home.only_areas is not None and effect.rules:
-        changes["rules"] = []  # their names may tell of anything in the rest of the home
-    elif any("." in name and conceal(name) != name for name in effect.rules):
-        changes["rules"] = [conceal(name) for name in effect.rules]
-    return effect.model_copy(update=changes) if changes else effect
 
 
 def _gravity(plan: Plan, judged: Judged) -> tuple[bool, bool]:

@@ -91,7 +91,7 @@ class Watch:
             self.settled.set_result(None)
 
     @property
-    def stirred(self) -> bool:
+    def has_changed(self) -> bool:
         """Whether the entity now differs in any way from how it was."""
         return differs(self._first, self._last)
 
@@ -140,7 +140,7 @@ class StateWatcher:
         return watch
 
     @contextmanager
-    def posted(self) -> Iterator["StateWatcher"]:
+    def listening(self) -> Iterator["StateWatcher"]:
         """Listen to the mirror until the block ends."""
         stop = self._home.watch(self._changed)
         try:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.contract.operations import EffectReport, Outcome
-from ambient_bridge.control.execution import reports
+from ambient_bridge.control.execution import caller_reports, reports
 from ambient_bridge.control.execution.amending import amend
 from ambient_bridge.control.execution.executor import goal_of
 from ambient_bridge.control.execution.verification import EffectResult, Watch
@@ -151,7 +151,9 @@ class Recorder:
         if for_owner == operation.owner_report:
             return operation
         return replace(
-            operation, owner_report=for_owner, report=reports.without_hidden(for_owner, self._view(operation.caller))
+            operation,
+            owner_report=for_owner,
+            report=caller_reports.without_hidden(for_owner, self._view(operation.caller)),
         )
 
     def _start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":

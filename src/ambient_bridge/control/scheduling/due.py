@@ -95,7 +95,7 @@ class DueSender:
 
     async def _send(self, waiting: Operation, on_record: Callable[[], None], plan: Plan) -> Operation:
         origin = Origin(waiting.caller, waiting.trace_id)
-        sending = records.drawn_up(origin, plan, waiting.op_id, Stage.SENDING)
+        sending = records.new_operation(origin, plan, waiting.op_id, Stage.SENDING)
         sending = records.approved(sending, waiting, waiting.approver, waiting.approver_name)
         return await self._dispatcher.send(origin, plan, sending, {}, on_due=on_record)
 

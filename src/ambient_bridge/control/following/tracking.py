@@ -1,4 +1,4 @@
-"""Follow one operation while it is being sent: the `Escort` that the dispatcher is given."""
+"""Follow one operation while it is being sent: the `CallTracker` that the dispatcher is given."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -67,7 +67,7 @@ class Sending:
 
 
 @asynccontextmanager
-async def escort(follower: Follower, plan: Plan, operation: Operation) -> AsyncIterator[Sending]:
+async def track_calls(follower: Follower, plan: Plan, operation: Operation) -> AsyncIterator[Sending]:
     """Follow an operation from before its first call. What comes after the block is added to its record."""
     context, fallback = plan.context, None
     graph = await context.definitions.graph() if context.has_guard else None

@@ -10,7 +10,7 @@ from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.home.changes import ServiceCall
 
 
-class Escort(Protocol):
+class CallTracker(Protocol):
     """For one operation. A step is given by the position of its own effect in the owner's report."""
 
     @property
@@ -30,5 +30,5 @@ class Escort(Protocol):
         """Return the owner's report with all that has been seen to follow."""
 
 
-Escorts: TypeAlias = Callable[[Plan, Operation], AbstractAsyncContextManager[Escort]]
-"""Gives the escort of an operation for as long as that is being sent."""
+TrackCalls: TypeAlias = Callable[[Plan, Operation], AbstractAsyncContextManager[CallTracker]]
+"""Gives the tracker of an operation for as long as that is being sent."""
