@@ -9,7 +9,7 @@ from ambient_bridge.access.callers import CallerKind, CallerRecord
 from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.hub import probe
-from ambient_bridge.hub.client import HEARTBEAT_SECONDS
+from ambient_bridge.hub.transport import HEARTBEAT_SECONDS
 from ambient_bridge.settings import Settings
 from tests.console.test_setup import words
 

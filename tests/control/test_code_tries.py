@@ -10,8 +10,8 @@ import time_machine
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.changes import ServiceCall
 from ambient_bridge.hub import writer
+from ambient_bridge.hub.errors import Refused
 from ambient_bridge.hub.receipts import CODE_REFUSED
-from ambient_bridge.hub.socket import Refused
 from tests.fixtures.writes import audited, outcomes, sent
 
 SAFE, DOOR, ALARM = "lock.safe", "lock.main_entrance", "alarm_control_panel.security"
@@ -133,7 +133,7 @@ async def test_only_an_error_that_blames_the_code_is_called_a_refusal(reason, me
 
     call = ServiceCall("alarm_control_panel.alarm_disarm", ALARM, private={"code": "1111"})
 
-    receipt = await writer.send(SimpleNamespace(socket=refusing), call)
+    receipt = await writer.send(SimpleNamespace(_transport=SimpleNamespace(socket=refusing)), call)
 
     assert (receipt.reason == CODE_REFUSED) is is_refused
 

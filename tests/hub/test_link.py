@@ -11,8 +11,8 @@ import respx
 from websockets.asyncio.server import serve as serve_websocket
 
 from ambient_bridge.errors import HubAdminRequired, HubError, HubUnauthorized, HubUnreachable, Unsupported
+from ambient_bridge.hub.errors import NoReply
 from ambient_bridge.hub.rest import Rest
-from ambient_bridge.hub.socket import NoReply
 from tests.fixtures.bridges import settings_for
 from tests.fixtures.servers import until
 from tests.fixtures.writes import HALLWAY_ON, outcomes, sent
@@ -34,7 +34,7 @@ async def test_a_frozen_stopped_or_killed_hub_is_never_served_as_current_and_get
     link = assistant.bridge.hub
     for fail, recover in ((own_hub.freeze, own_hub.thaw), (own_hub.kill, own_hub.start), (own_hub.stop, own_hub.start)):
         with monkeypatch.context() as patch:
-            patch.setattr("ambient_bridge.hub.client.HEARTBEAT_SECONDS", 0.3)
+            patch.setattr("ambient_bridge.hub.transport.HEARTBEAT_SECONDS", 0.3)
             await asyncio.to_thread(fail)
             write = await assistant.client.call_tool("ha_control", HALLWAY_ON)
             await becomes(link, connected=False)
@@ -52,7 +52,7 @@ async def test_a_frozen_stopped_or_killed_hub_is_never_served_as_current_and_get
 @pytest.fixture
 async def slow_link(hub, relay, start_bridge, monkeypatch):
     """A link on which the list of states takes several heartbeats and time-outs to arrive, and its relay."""
-    monkeypatch.setattr("ambient_bridge.hub.client.HEARTBEAT_SECONDS", 0.5)
+    monkeypatch.setattr("ambient_bridge.hub.transport.HEARTBEAT_SECONDS", 0.5)
     wire = await relay(hub)
     link = (await start_bridge(wire)).hub
     for n in range(20):
@@ -105,7 +105,7 @@ async def test_what_changed_while_the_link_was_down_is_there_when_it_is_back(hub
 
 
 async def test_a_rejected_token_is_tried_once(hub, relay, connect, monkeypatch):
-    monkeypatch.setattr("ambient_bridge.hub.client._RETRY_SECONDS", (0,))
+    monkeypatch.setattr("ambient_bridge.hub.transport._RETRY_SECONDS", (0,))
     wire = await relay(hub)
     assistant = await connect(wire, token="revoked-long-ago")
 
@@ -132,7 +132,7 @@ async def test_a_non_admin_token_is_learnt_once_and_provokes_no_request(hub, rel
 
 
 async def test_reading_the_present_costs_the_hub_nothing(hub, relay, connect, monkeypatch):
-    monkeypatch.setattr("ambient_bridge.hub.client.HEARTBEAT_SECONDS", 3600)
+    monkeypatch.setattr("ambient_bridge.hub.transport.HEARTBEAT_SECONDS", 3600)
     wire, heard = await relay(hub), []
     assistant = await connect(wire)
     await assistant.call("ha_get_entity", **LIGHT)  # the first reads the automations, for its verdicts

@@ -9,9 +9,8 @@ from ambient_bridge.approvals.console_address import owner_link
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.approvals.phone_check import check_phone
 from ambient_bridge.errors import BridgeError
-from ambient_bridge.home.changes import ServiceCall
-from ambient_bridge.hub import phones, writer
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.notifications import clear_from_hub, clear_from_phone, show_in_hub, show_on_phone
 from ambient_bridge.hub.receipts import Delivery
 
 # Home Assistant shows a notification as Markdown, in which a bare address is a link too.
@@ -35,12 +34,11 @@ async def show_alert(hub: Hub, tag: str, title: str, message: str, path: str, li
     markdown = _MARKDOWN.sub(r"\\\g<0>", message)
     if link and link_text:
         markdown += f"\n\n[{link_text}]({link})"
-    data = {"notification_id": tag, "title": title, "message": markdown}
-    receipts = [await writer.send(hub, ServiceCall("persistent_notification.create", data=data))]
+    deliveries = [await show_in_hub(hub, tag, title, markdown)]
     with suppress(BridgeError):
         if service := (await check_phone(hub)).service:
-            receipts.append(await writer.send(hub, phones.show(service, tag, title, message, link=link)))
-    accepted = [receipt.delivery is Delivery.ACCEPTED for receipt in receipts]
+            deliveries.append(await show_on_phone(hub, service, tag, title, message, link=link))
+    accepted = [delivery is Delivery.ACCEPTED for delivery in deliveries]
     if not all(accepted):
         log.warning("That may not have reached the owner")
     return any(accepted)
@@ -48,8 +46,8 @@ async def show_alert(hub: Hub, tag: str, title: str, message: str, path: str, li
 
 async def clear_alert(hub: Hub, tag: str) -> bool:
     """Take an alert away again, and tell whether Home Assistant took the call."""
-    receipt = await writer.send(hub, ServiceCall("persistent_notification.dismiss", data={"notification_id": tag}))
+    delivery = await clear_from_hub(hub, tag)
     with suppress(BridgeError):
         if service := (await check_phone(hub)).service:
-            await writer.send(hub, phones.clear(service, tag))
-    return receipt.delivery is Delivery.ACCEPTED
+            await clear_from_phone(hub, service, tag)
+    return delivery is Delivery.ACCEPTED

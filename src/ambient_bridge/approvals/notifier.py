@@ -27,8 +27,9 @@ from ambient_bridge.contract.operations import OperationReport
 from ambient_bridge.errors import BridgeError, HubError, HubUnauthorized, HubUnreachable, InvalidArgument
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.phones import PHONE_SERVICES
-from ambient_bridge.hub import phones, writer
+from ambient_bridge.hub import phones
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.notifications import clear_from_phone, show_on_phone
 from ambient_bridge.hub.phones import NotificationButton, Tap
 from ambient_bridge.hub.receipts import Delivery
 from ambient_bridge.store.database import Database
@@ -99,7 +100,7 @@ class Notifier:
             for approval_id, service in await self._database.write(notifications.take_finished):
                 # Any other service would show the command as a message.
                 if service.startswith(PHONE_SERVICES):
-                    await writer.send(self._hub, phones.clear(service, _tag(approval_id)))
+                    await clear_from_phone(self._hub, service, _tag(approval_id))
         if not await phone_in_force(self._hub.settings, self._database):
             return
         pending = {operation.approval_id: operation for operation in await self._pending() if operation.approval_id}
@@ -123,11 +124,12 @@ class Notifier:
         # Android shows the first three, and iOS all of them.
         titles = {"Approve": approve, "Decline": decline, "Always": always, "For an hour": hour}
         buttons = [NotificationButton(title, action_id) for title, action_id in titles.items() if action_id]
-        call = phones.show(phone.service, _tag(approval_id), notice.title, notice.message, link=link, buttons=buttons)
-        receipt = await writer.send(self._hub, call)
-        if receipt.delivery is Delivery.NOT_SENT:
+        delivery = await show_on_phone(
+            self._hub, phone.service, _tag(approval_id), notice.title, notice.message, link=link, buttons=buttons
+        )
+        if delivery is Delivery.NOT_SENT:
             await self._database.write(lambda connection: notifications.release(connection, approval_id))
-        elif receipt.delivery is not Delivery.ACCEPTED:
+        elif delivery is not Delivery.ACCEPTED:
             log.warning("An approval may not have reached the phone", service=phone.service, approval=approval_id)
 
     def _hear(self, tap: Tap) -> None:
@@ -188,7 +190,7 @@ class Notifier:
 
     async def _tell(self, approval_id: str, service: str, news: str) -> None:
         tag, link = f"{_tag(approval_id)}-outcome", self._link(approval_id)
-        await writer.send(self._hub, phones.show(service, tag, "About your answer", legible(news), link=link))
+        await show_on_phone(self._hub, service, tag, "About your answer", legible(news), link=link)
 
     def _link(self, approval_id: str) -> str | None:
         return owner_link(self._hub.settings, f"/approvals/{approval_id}")
@@ -222,8 +224,10 @@ async def send_test(hub: Hub, database: Database) -> None:
         message += " Press “It works” to finish the test."
     await database.write(partial(phone_trial.start, service=phone.service, action_id=action_id))
     link = owner_link(hub.settings, "/phone")
-    call = phones.show(phone.service, _tag("test"), "A test from Ambient Bridge", message, link=link, buttons=buttons)
-    if (await writer.send(hub, call)).delivery is not Delivery.ACCEPTED:
+    delivery = await show_on_phone(
+        hub, phone.service, _tag("test"), "A test from Ambient Bridge", message, link=link, buttons=buttons
+    )
+    if delivery is not Delivery.ACCEPTED:
         await database.write(phone_trial.forget)
         raise HubError(
             "Home Assistant could not pass the test on to the phone.",

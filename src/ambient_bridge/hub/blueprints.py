@@ -10,7 +10,7 @@ from ambient_bridge.home.routines.fields import ScriptField, fields_of
 from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.edits import Definition
-from ambient_bridge.hub.socket import Refused
+from ambient_bridge.hub.errors import Refused
 from ambient_bridge.hub.states import text_or_none
 
 _MISSING_INPUT = "Missing input "

@@ -1,225 +1,171 @@
-"""The facade on Home Assistant: a live `Home`, and the read commands that the other modules here build on.
+"""The read-only client of Home Assistant: a live `Home`, and the reads that the other modules here build on.
+
+Nothing here can change the home. A command, service or path that the caller chooses must be listed in `commands`, or
+`ValueError` is raised and nothing is sent. The other requests are fixed.
 
 An old state is never served as current. While the socket is down, silent or still loading, `current()` raises.
 """
 
 import asyncio
-import ssl
-import time
-from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
-from functools import cache
+from contextlib import asynccontextmanager
 from typing import Any
+from urllib.parse import quote
 
-import httpx
-import structlog
-
-from ambient_bridge.errors import (
-    BridgeError,
-    ConfigurationError,
-    HubAdminRequired,
-    HubUnauthorized,
-    HubUnreachable,
-    Unsupported,
-)
+from ambient_bridge.errors import HubAdminRequired, HubError, Unsupported
 from ambient_bridge.home.home import Home
 from ambient_bridge.hub import commands
-from ambient_bridge.hub.feed import Feed
-from ambient_bridge.hub.mirror import Mirror
-from ambient_bridge.hub.pool import MOST_REPLY_BYTES, SocketPool
-from ambient_bridge.hub.rest import Rest
-from ambient_bridge.hub.socket import CLOSED, REJECTED_TOKEN, NoReply, Refused, Socket, connect_socket, open_socket
+from ambient_bridge.hub.errors import Refused
+from ambient_bridge.hub.rest import Response
+from ambient_bridge.hub.socket import Socket
+from ambient_bridge.hub.status import HubStatus
+from ambient_bridge.hub.transport import Transport
+from ambient_bridge.hub.wiring.integrations import WITH_OPTIONS
+from ambient_bridge.redaction import Json
 from ambient_bridge.settings import Settings
-from ambient_bridge.tasks import cancel_and_wait, in_background
 
-HEARTBEAT_SECONDS = 5
-_RETRY_SECONDS = (0.1, 0.5, 1, 2)
-
-log = structlog.get_logger()
+_OPTIONS_FLOWS = "/api/config/config_entries/options/flow"
 
 
-class Hub:
+class Hub(HubStatus):
+    """Home Assistant as views, tools and plans hold it: they can read all of it, and change none of it.
+
+    The methods that return raw replies are meant for this package, which turns those into the bridge's own types.
+    """
+
     def __init__(self, settings: Settings) -> None:
         settings.require_hub()
+        super().__init__()
         self.settings = settings
-        self.home = Home()
-        """As last seen. Only what `current()` returns may be served."""
-        self.problem: BridgeError | None = HubUnreachable("The bridge is still connecting to Home Assistant.")
-        self.is_admin: bool | None = None
-        self.user_id: str | None = None
-        self.connections = 0
-        """Rises with each new socket. Whatever was cached under an earlier one may have missed events."""
-        self._tls = cache(lambda: _trust(settings))
-        if settings.home_assistant_ca_file:
-            self._tls()
-        self.rest = Rest(settings, self._tls)
-        self.pool = SocketPool(self._connect_apart)
-        self._mirror = Mirror(self.home)
-        self._live: tuple[Socket, Feed] | None = None
-        self._tried = asyncio.Event()
-        self._handlers: dict[str, list[Callable[[Any], None]]] = defaultdict(list)
+        self._transport = Transport(settings, status=self)
+        self._turn = asyncio.Lock()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Hub"]:
-        task = asyncio.create_task(self._stay_connected())
-        try:
+        """Stay connected until the block ends. The block starts at once, whether or not the hub can be reached."""
+        async with self._transport.running():
             yield self
-        finally:
-            await cancel_and_wait([task])
-            await self.pool.close(HubUnreachable(CLOSED))
-            await self.rest.close()
 
     async def first_attempt(self) -> None:
         """Wait until the first try at connecting has ended, either way."""
-        await self._tried.wait()
+        await self._transport.first_attempt()
 
     async def current(self) -> Home:
-        await self.socket()
+        """Return the home as it is now, or raise `HubUnreachable` or `HubUnauthorized` if that is not known."""
+        await self._transport.socket()
         return self.home
 
     async def barrier(self) -> Home:
-        """`current()`, once the hub has just answered: all that it did before now is in the mirror.
+        """Return `current()` once the hub has answered a ping, so that all that it did before now is in the mirror.
 
         A write waits on this, so it is never left in the buffer of a frozen hub to be carried out later.
         """
-        await (await self.socket()).command("ping", timeout=HEARTBEAT_SECONDS)
-        if self._live:
-            self._live[1].hurry()
+        await self._transport.catch_up()
         return await self.current()
 
     def link_lost(self) -> "asyncio.Future[Any]":
-        """Done once the present connection has ended. Wait on it with `asyncio.wait`, which does not cancel it."""
-        if self._live:
-            return self._live[0].closed
-        lost = asyncio.get_running_loop().create_future()
-        lost.set_result(self.problem)
-        return lost
+        """Return a future that is done once the present connection has ended.
 
-    async def socket(self) -> Socket:
-        """For this package alone."""
-        await self._tried.wait()
-        if live := self._live:
-            await live[1].settled()
-            if not live[0].closed.done():
-                return live[0]
-        problem = self.problem or HubUnreachable("The connection to Home Assistant was lost.")
-        raise (HubUnauthorized if isinstance(problem, HubUnauthorized) else HubUnreachable)(
-            problem.message, problem.hint
-        )
+        Wait on it with `asyncio.wait`, which does not cancel it.
+        """
+        return self._transport.closed()
 
     async def query(self, command: str, /, **fields: object) -> Any:
-        """The raw result of a read command, for this package alone. Fields that are None are left out."""
-        socket = await self.socket()
+        """Send a WebSocket command that only reads, and return its raw result. Fields that are None are left out."""
+        socket = await self._transport.socket()
         self._check_read(command)
         return await _read(socket, command, fields)
 
     async def query_apart(self, command: str, /, **fields: object) -> tuple[Any, int]:
         """Return what `query` would, and its size in bytes, from a socket that neither states nor writes use."""
-        await self.socket()
+        await self.current()
         self._check_read(command)
-        async with self.pool.borrow() as socket:
+        async with self._transport.pool.borrow() as socket:
             before = socket.connection.bytes_read
             result = await _read(socket, command, fields)
             return result, socket.connection.bytes_read - before
 
     async def query_service(self, service: str, entity_id: str, data: Mapping[str, object]) -> Any:
-        """The raw response of one of the three services that only read."""
-        if service not in commands.READING_SERVICES:
-            raise ValueError(f"{service} is not known to be a read")
+        """Call a service that only returns data, such as a forecast, and return its raw response for the entity."""
+        commands.require_reading_service(service)
         domain, name = service.split(".")
         fields = {"domain": domain, "service": name, "service_data": data, "target": {"entity_id": entity_id}}
-        result = await _read(await self.socket(), "call_service", fields | {"return_response": True})
+        socket = await self._transport.socket()
+        result = await _read(socket, "call_service", fields | {"return_response": True})
         return result["response"].get(entity_id)
 
-    async def get(self, path: str) -> httpx.Response:
-        """A REST read, for this package alone."""
-        await self.socket()
+    async def get(self, path: str) -> Response:
+        """Return the response to a GET of a REST path that only reads. The caller quotes what goes into the path."""
+        commands.require_reading_path(path)
+        await self.current()
         if path.startswith(commands.ADMIN_PATHS):
             self.require_admin("its configuration")
-        return await self.rest.request("GET", path)
+        return await self._transport.rest.request("GET", path)
+
+    async def get_config(self) -> Response:
+        """Return the response to a GET of `/api/config`. Unlike `get`, this asks while the socket is down too."""
+        return await self._transport.rest.request("GET", "/api/config")
+
+    async def slugify(self, name: str) -> str:
+        """Return the ID that the hub makes of a name. It renders a fixed template, with the name as a variable."""
+        self.require_admin("its configuration")
+        body: dict[str, Json] = {"template": "[{{ name | slugify }}]", "variables": {"name": name}}
+        response = await self._transport.rest.request("POST", "/api/template", body)
+        if response.status_code != 200:
+            raise HubError(f"Home Assistant did not say which ID a new name would get (HTTP {response.status_code}).")
+        return response.text.strip("[]")
+
+    async def first_options_step(self, entry_id: str) -> Any:
+        """Open the options flow of a helper's config entry, close it again, and return its raw first step.
+
+        No step is submitted. Another integration's flow might act on being opened, so it raises `HubError`.
+        """
+        # The socket refuses a user who has just lost their rights without counting a failed login, as a 401 would.
+        entry = (await self.query("config_entries/get_single", entry_id=entry_id))["config_entry"]
+        if entry["domain"] not in WITH_OPTIONS:
+            raise HubError("The bridge opens the options of Home Assistant's own helpers only.")
+        rest = self._transport.rest
+        response = await rest.request("POST", _OPTIONS_FLOWS, {"handler": entry_id, "show_advanced_options": True})
+        if response.status_code != 200:
+            raise HubError(f"Home Assistant did not open a helper's options (HTTP {response.status_code}).")
+        try:
+            step = response.json()
+            flow_id = quote(step["flow_id"], safe="")
+        except (ValueError, LookupError, TypeError):
+            raise HubError("Home Assistant's reply is not a step of a flow.") from None
+        await rest.request("DELETE", f"{_OPTIONS_FLOWS}/{flow_id}")
+        return step
 
     def require_admin(self, feature: str) -> None:
+        """Raise `HubAdminRequired`, naming the feature, unless the token is an administrator's."""
         if not self.is_admin:
             raise HubAdminRequired(
                 f"Home Assistant keeps {feature} for administrators, and the bridge's token is not one."
             )
 
     def on_event(self, event_type: str, handler: Callable[[Any], None]) -> None:
-        """Hear an event of those in `commands`, raw, across reconnects. Without an admin token none comes."""
+        """Call `handler` with each raw event of a type that `commands` lists, across reconnects.
+
+        Without an administrator's token no event comes.
+        """
         if event_type not in (*commands.EVENTS, *commands.BUSY_EVENTS):
             raise ValueError(f"The bridge does not subscribe to {event_type}")
-        self._handlers[event_type].append(handler)
+        self._transport.on_event(event_type, handler)
+
+    async def give_way(self) -> None:
+        """Let other tasks run. However many replies are being worked on, only one goes on in each turn of the loop."""
+        async with self._turn:
+            await asyncio.sleep(0)
 
     def _check_read(self, command: str) -> None:
         if commands.needs_admin(command):
             self.require_admin(command)
 
-    async def _connect_apart(self) -> Socket:
-        await self.socket()  # the hub may have gone while this waited for its turn
-        if self.rest.rejected:
-            raise HubUnauthorized(REJECTED_TOKEN)
-        try:
-            return await connect_socket(self.settings, self._tls, MOST_REPLY_BYTES)
-        except HubUnauthorized:
-            self.rest.rejected = True
-            raise
-
-    async def _stay_connected(self) -> None:
-        failures = 0
-        while True:
-            connections = self.connections
-            try:
-                problem = await self._session()
-            except BridgeError as error:
-                problem = error
-            except Exception:  # whatever the hub sent, the bridge lives on and tries again
-                log.exception("Home Assistant's data could not be loaded")
-                problem = HubUnreachable("Home Assistant sent data that the bridge cannot read.")
-            if self._tried.is_set() and (self.problem is None or self.problem.message != problem.message):
-                log.warning(f"{problem.message} {problem.hint}")
-            self._live, self.problem = None, problem
-            self._tried.set()
-            await self.pool.close(problem)
-            if isinstance(problem, HubUnauthorized):
-                self.rest.rejected = True
-                return
-            failures = 0 if self.connections > connections else min(failures + 1, len(_RETRY_SECONDS) - 1)
-            await asyncio.sleep(_RETRY_SECONDS[failures])
-
-    async def _session(self) -> BridgeError:
-        if self.rest.rejected:
-            raise HubUnauthorized(REJECTED_TOKEN)
-        async with open_socket(self.settings, self._tls) as socket:
-            user = await socket.command("auth/current_user")
-            self.is_admin, self.user_id = bool(user["is_admin"]), user["id"]
-            feed = Feed(socket, self._mirror)
-            await feed.load()
-            for event_type in dict.fromkeys((*commands.EVENTS, *self._handlers)) if self.is_admin else ():
-                await socket.subscribe("subscribe_events", {"event_type": event_type}, self._tell)
-            if self._tried.is_set():
-                log.info("Connected to Home Assistant", entities=len(self.home.entities))
-            self._live, self.problem = (socket, feed), None
-            self.connections += 1
-            self._tried.set()
-            async with in_background(feed.follow(), _heartbeat(socket), insist=True) as tasks:
-                try:
-                    await asyncio.wait([*tasks, socket.closed], return_when=asyncio.FIRST_COMPLETED)
-                finally:
-                    self._live = None
-            if socket.closed.done():
-                return socket.closed.result()
-            errors = [task.exception() for task in tasks if not task.cancelled()]
-            raise next(error for error in errors if isinstance(error, Exception))
-
-    def _tell(self, event: dict[str, Any]) -> None:
-        for handler in self._handlers.get(event["event_type"], ()):
-            handler(event)
-
 
 async def _read(socket: Socket, command: str, fields: Mapping[str, object]) -> Any:
+    given = {name: value for name, value in fields.items() if value is not None}
     try:
-        return await socket.command(command, {name: value for name, value in fields.items() if value is not None})
+        return await socket.command(command, given)
     except Refused as error:
         if error.reason == "unknown_command":
             raise Unsupported(
@@ -229,25 +175,3 @@ async def _read(socket: Socket, command: str, fields: Mapping[str, object]) -> A
         if error.reason == "unauthorized":
             raise HubAdminRequired(f"Home Assistant keeps {command} for administrators.") from None
         raise
-
-
-async def _heartbeat(socket: Socket) -> None:
-    """Raise once the hub has sent no byte for two beats."""
-    connection = socket.connection
-    while True:
-        await asyncio.sleep(connection.heard_at + HEARTBEAT_SECONDS - time.monotonic())
-        heard = connection.bytes_read
-        # A hub that is busy sending is alive, even with the answer to the ping stuck behind all that.
-        with suppress(NoReply):
-            await socket.command("ping", timeout=HEARTBEAT_SECONDS)
-        if connection.bytes_read == heard:
-            raise HubUnreachable("Home Assistant has stopped answering.")
-
-
-def _trust(settings: Settings) -> ssl.SSLContext:
-    try:
-        return ssl.create_default_context(cafile=settings.home_assistant_ca_file)
-    except OSError as error:
-        raise ConfigurationError(
-            f"HOME_ASSISTANT_CA_FILE cannot be used: {error.strerror or error}.", "Point it at a PEM certificate."
-        ) from None

@@ -1,4 +1,11 @@
-"""All that the bridge may ask of the hub without going through the writer."""
+"""All that a reader may ask of the hub. `Hub` and `FeedSocket` check each request here before they send it.
+
+To read something new, add its command or path, once you have seen in Home Assistant's code that it changes nothing.
+"""
+
+import posixpath
+import re
+from urllib.parse import unquote
 
 _FOR_ANYONE = frozenset(
     {
@@ -45,6 +52,24 @@ _FOR_ADMINS = frozenset(
         "ambient_bridge/info",
     }
 )
+_FOR_THE_FEED = frozenset(
+    {
+        "get_config",
+        "frontend/get_translations",
+        *(f"config/{registry}_registry/list" for registry in ("entity", "device", "area", "floor", "label")),
+        "config/entity_registry/get_entries",
+        "subscribe_entities",
+        "subscribe_events",
+    }
+)
+_ID = r"[^/\\?#]*"
+_READING_PATHS = (
+    "/api/(config|components|events|services|error_log)?",
+    f"/api/(states|calendars|logbook|history/period)(/{_ID})?",
+    f"/api/(camera|image)_proxy/{_ID}",
+    f"/api/config/(automation|script|scene)/config/{_ID}",
+)
+"""Patterns for the paths at which a GET only reads. That is not so everywhere: a GET can fire a webhook."""
 ADMIN_PATHS = ("/api/config/",)
 READING_SERVICES = frozenset({"weather.get_forecasts", "calendar.get_events", "todo.get_items"})
 EVENTS = ("automation_reloaded", "mobile_app_notification_action", "ambient_bridge_guard_changed")
@@ -53,6 +78,33 @@ BUSY_EVENTS = ("call_service", "automation_triggered", "script_started")
 
 
 def needs_admin(command: str) -> bool:
+    """Tell whether only an administrator may send this read command. Raises `ValueError` if it is not a known read."""
     if command not in _FOR_ANYONE | _FOR_ADMINS:
-        raise ValueError(f"{command} is not known to be a read")
+        raise _not_a_read(command)
     return command in _FOR_ADMINS
+
+
+def require_feed_command(command: str) -> None:
+    """Raise `ValueError` unless this is one of the reads and subscriptions that fill the mirror."""
+    if command not in _FOR_THE_FEED:
+        raise _not_a_read(command)
+
+
+def require_reading_service(service: str) -> None:
+    """Raise `ValueError` unless this `domain.service` only returns data."""
+    if service not in READING_SERVICES:
+        raise _not_a_read(service)
+
+
+def require_reading_path(path: str) -> None:
+    """Raise `ValueError` unless a GET of this path, which may have a query string, only reads."""
+    path = path.partition("?")[0]
+    is_listed = any(re.fullmatch(pattern, path) for pattern in _READING_PATHS)
+    # A proxy may decode a quoted ID, and then follow the `../` in it.
+    behind_a_proxy = posixpath.normpath(unquote(path).partition("?")[0])
+    if not is_listed or behind_a_proxy.startswith("/api/webhook/"):
+        raise _not_a_read(path)
+
+
+def _not_a_read(request: str) -> ValueError:
+    return ValueError(f"{request} is not known to be a read")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.socket import Refused
+from ambient_bridge.hub.errors import Refused
 from ambient_bridge.redaction import Json
 
 DEFAULT_PATH = "lovelace"

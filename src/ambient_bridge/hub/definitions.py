@@ -19,7 +19,7 @@ from ambient_bridge.home.routines.naming import is_foreign_scene, loaded_scene, 
 from ambient_bridge.hub.cached import CachedValue
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.edits import stored_routine
-from ambient_bridge.hub.socket import Refused
+from ambient_bridge.hub.errors import Refused
 from ambient_bridge.hub.syntax.names import listed
 from ambient_bridge.hub.syntax.routines import fingerprint_of, parse_automation, parse_scene, parse_script
 from ambient_bridge.hub.wiring.reader import WiringReader

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.socket import Refused
+from ambient_bridge.hub.errors import Refused
 
 
 class EnergyRole(StrEnum):

@@ -17,9 +17,10 @@ from ambient_bridge.errors import HubUnreachable
 from ambient_bridge.home.naming.english import NAMED_DOMAINS, is_english
 from ambient_bridge.home.registries import Device, HubInfo
 from ambient_bridge.hub import registries
+from ambient_bridge.hub.errors import Refused
+from ambient_bridge.hub.feed_socket import FeedSocket
 from ambient_bridge.hub.mirror import Mirror
 from ambient_bridge.hub.registries import Registration
-from ambient_bridge.hub.socket import Refused, Socket
 
 # A large home's registry takes a small hub far longer than any other reply.
 _LOAD_SECONDS = 60
@@ -52,7 +53,7 @@ class _Stale:
 
 
 class Feed:
-    def __init__(self, socket: Socket, mirror: Mirror) -> None:
+    def __init__(self, socket: FeedSocket, mirror: Mirror) -> None:
         self._socket, self._mirror, self._home = socket, mirror, mirror.home
         self._stale, self._cosmetic = _Stale(), _Stale()
         self._cosmetic_due = 0.0

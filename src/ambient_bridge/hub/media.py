@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ambient_bridge.errors import HubError
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.socket import Refused
+from ambient_bridge.hub.errors import Refused
 from ambient_bridge.redaction import redact_prose
 
 _LONGEST_TITLE = 200

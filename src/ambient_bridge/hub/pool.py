@@ -23,7 +23,6 @@ class SocketPool:
         self._free = asyncio.Semaphore(MOST_SOCKETS)
         self._idle: dict[Socket, asyncio.TimerHandle] = {}
         self._open: set[Socket] = set()
-        self._turn = asyncio.Lock()
 
     @asynccontextmanager
     async def borrow(self) -> AsyncIterator[Socket]:
@@ -37,11 +36,6 @@ class SocketPool:
                 raise
             loop = asyncio.get_running_loop()
             self._idle[socket] = loop.call_later(_IDLE_SECONDS, socket.close, HubUnreachable(CLOSED))
-
-    async def give_way(self) -> None:
-        """Let other tasks run. However many replies are being worked on, only one goes on in each turn of the loop."""
-        async with self._turn:
-            await asyncio.sleep(0)
 
     async def close(self, cause: BridgeError) -> None:
         """Close every socket, failing the commands that wait on them. The pool can be used again."""

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-import httpx
-
 from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable
 from ambient_bridge.hub.client import Hub
 
@@ -79,7 +77,7 @@ async def _by_socket(hub: Hub, patience: float) -> Probe | None:
 
 async def _by_rest(hub: Hub) -> Probe:
     try:
-        state = _run_state(await hub.rest.request("GET", "/api/config"))
+        state = await _run_state(hub)
     except HubUnauthorized as rejection:
         return Probe(reachable=True, authenticated=False, problem=rejection)
     except BridgeError as error:
@@ -98,8 +96,9 @@ async def _by_rest(hub: Hub) -> Probe:
     return Probe(reachable=True, authenticated=True, admin=hub.is_admin, rest_only=True, problem=problem)
 
 
-def _run_state(response: httpx.Response) -> str | None:
-    """None when what answered is not Home Assistant."""
+async def _run_state(hub: Hub) -> str | None:
+    """Return the state that the REST API reports, such as `RUNNING`, or None if what answers is not Home Assistant."""
+    response = await hub.get_config()
     try:
         return str(response.json()["state"]) if response.status_code == 200 else None
     except (ValueError, LookupError, TypeError):

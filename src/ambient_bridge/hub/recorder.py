@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from ambient_bridge.errors import HubError, Unsupported
 from ambient_bridge.home.periods import HOUR, Period
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.socket import MessageTooLarge, NoReply
+from ambient_bridge.hub.errors import MessageTooLarge, NoReply
 
 MOST_BYTES = 32 * 2**20
 MOST_SECONDS = 45
@@ -92,7 +92,7 @@ async def read_slices(hub: Hub, command: str, period: Period, /, **fields: objec
 async def in_turns(hub: Hub, rows: Sequence[T]) -> AsyncIterator[Sequence[T]]:
     """Yield rows a millisecond's work at a time, letting other requests run in between."""
     for first in range(0, len(rows), _ROWS_IN_A_TURN):
-        await hub.pool.give_way()
+        await hub.give_way()
         yield rows[first : first + _ROWS_IN_A_TURN]
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.socket import Refused
+from ambient_bridge.hub.errors import Refused
 
 
 async def read_actions(hub: Hub) -> frozenset[str]:

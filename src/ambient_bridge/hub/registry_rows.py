@@ -6,7 +6,6 @@ from itertools import count
 from typing import Any, Literal, TypeAlias
 from weakref import WeakKeyDictionary
 
-from ambient_bridge.errors import HubError
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.edits import Definition
 
@@ -35,12 +34,7 @@ async def stored_place(hub: Hub, registry: Place, id: str) -> Definition | None:
 
 async def slug_of(hub: Hub, name: str) -> str:
     """Return the ID that the hub makes of a name, unless that is taken. Only the hub knows how it spells `书房`."""
-    hub.require_admin("its configuration")
-    body: Definition = {"template": "[{{ name | slugify }}]", "variables": {"name": name}}
-    response = await hub.rest.request("POST", "/api/template", body)
-    if response.status_code != 200:
-        raise HubError(f"Home Assistant did not say which ID a new name would get (HTTP {response.status_code}).")
-    return response.text.strip("[]")
+    return await hub.slugify(name)
 
 
 def numbered(slug: str) -> Iterator[str]:
@@ -54,7 +48,7 @@ async def _rows(hub: Hub, registry: str) -> _Rows:
 
     async def fetch() -> _Rows:
         try:
-            await hub.socket()
+            await hub.current()
         finally:
             del waiting[registry]
         return {row[_KEYS[registry]]: row for row in await hub.query(f"config/{registry}_registry/list")}

@@ -3,15 +3,19 @@
 import ssl
 from collections.abc import Callable
 from functools import cached_property
+from typing import TypeAlias
 
 import httpx
 
 from ambient_bridge.errors import HubError, HubUnauthorized, HubUnreachable
-from ambient_bridge.hub.socket import REJECTED_TOKEN, STARTING, NoReply, why_unreachable
+from ambient_bridge.hub.errors import NoReply
+from ambient_bridge.hub.socket import REJECTED_TOKEN, STARTING, why_unreachable
 from ambient_bridge.redaction import Json
 from ambient_bridge.settings import Settings
 
 MOST_BODY_BYTES = 16 * 2**20
+
+Response: TypeAlias = httpx.Response
 
 
 class Rest:
@@ -39,7 +43,7 @@ class Rest:
         if "_client" in vars(self):
             await self._client.aclose()
 
-    async def request(self, method: str, path: str, body: Json = None) -> httpx.Response:
+    async def request(self, method: str, path: str, body: Json = None) -> Response:
         """Any status is returned but 401, and a read's 502. Quote what goes into `path`."""
         if self.rejected:
             raise HubUnauthorized(REJECTED_TOKEN)

@@ -14,8 +14,9 @@ import structlog
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.frames import CloseCode
 
-from ambient_bridge.errors import BridgeError, HubError, HubUnauthorized, HubUnreachable
+from ambient_bridge.errors import BridgeError, HubUnauthorized, HubUnreachable
 from ambient_bridge.hub.connection import DirectConnect, MeteredConnection
+from ambient_bridge.hub.errors import MessageTooLarge, NoReply, Refused
 from ambient_bridge.settings import Settings
 
 MOST_MESSAGE_BYTES = 128 * 2**20
@@ -25,22 +26,6 @@ CLOSED = "The connection to Home Assistant was closed."
 _PAUSE_IN_A_MESSAGE_SECONDS = 2
 
 log = structlog.get_logger()
-
-
-class NoReply(HubUnreachable):
-    """The command left, and may have been carried out."""
-
-
-class Refused(HubError):
-    """The hub answered with an error. Its text may hold anything, so `reason` is the part to act on."""
-
-    def __init__(self, reason: str, message: str) -> None:
-        super().__init__(f"Home Assistant answered: {message}")
-        self.reason = reason
-
-
-class MessageTooLarge(NoReply):
-    """The hub began a message over the socket's limit, which ended the connection."""
 
 
 class Socket:

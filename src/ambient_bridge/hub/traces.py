@@ -7,8 +7,8 @@ from typing import Any
 
 from ambient_bridge.home.entity import Context, Entity
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.errors import Refused
 from ambient_bridge.hub.logbook import trigger_words
-from ambient_bridge.hub.socket import Refused
 from ambient_bridge.hub.trace_errors import ErrorReader
 from ambient_bridge.hub.trace_steps import TracedStep, traced_steps
 

@@ -6,9 +6,10 @@ from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.changes import Edit, ServiceCall
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.errors import NoReply, Refused
 from ambient_bridge.hub.guard import MarkedCall
 from ambient_bridge.hub.receipts import CODE_REFUSED, Delivery, Receipt
-from ambient_bridge.hub.socket import NoReply, Refused
+from ambient_bridge.hub.transport import transport_of
 
 _STOPPED = "Ambient Bridge stopped"
 _CAUSES = {
@@ -45,12 +46,14 @@ async def _call(hub: Hub, call: ServiceCall) -> Receipt:
     command, marks = "call_service", {}
     if isinstance(call, MarkedCall):
         command, marks = "ambient_bridge/call", call.marking.as_fields()
-    result = await (await hub.socket()).command(command, {**fields, **target, **marks})
+    socket = await transport_of(hub).socket()
+    result = await socket.command(command, {**fields, **target, **marks})
     return Receipt(Delivery.ACCEPTED, result["context"]["id"])
 
 
 async def _edit(hub: Hub, edit: Edit) -> Receipt:
-    socket = await hub.socket()
+    transport = transport_of(hub)
+    socket = await transport.socket()
     if edit.service not in edits.FOR_ANYONE:
         hub.require_admin("its configuration")
     if edit.service in edits.COMMANDS:
@@ -58,7 +61,8 @@ async def _edit(hub: Hub, edit: Edit) -> Receipt:
         await socket.command(command, fields)
         return Receipt(Delivery.ACCEPTED)
     path = edits.routine_path(str({**edit.data, **edit.private}["id"]), domain=edit.service.partition(".")[0])
-    status = (await hub.rest.request(edits.METHODS[edit.service], path, edit.private.get("definition"))).status_code
+    response = await transport.rest.request(edits.METHODS[edit.service], path, edit.private.get("definition"))
+    status = response.status_code
     if status == 200:
         return Receipt(Delivery.ACCEPTED)
     # A proxy gives these when it tires of waiting. The body of any other may quote the definition.

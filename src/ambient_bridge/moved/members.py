@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from functools import wraps
+from operator import attrgetter
 from types import ModuleType
 from typing import Any
 
@@ -23,6 +24,28 @@ class _OldMember:
         setattr(instance, self._new_name, value)
 
 
+class _OldMemberOfPart:
+    """Reads and writes an attribute that has moved to a part of the object. Its new name is `part.attribute`."""
+
+    def __init__(self, new_name: str) -> None:
+        self._new_name = new_name
+
+    def __get__(self, instance: object, owner: type) -> object:
+        read = attrgetter(self._new_name)
+        if instance is not None:
+            return read(instance)
+
+        # The class has no part to ask, so a method that is called through it is looked up at the call.
+        def method(self: object, *arguments: object, **keywords: object) -> Any:
+            return read(self)(*arguments, **keywords)
+
+        return method
+
+    def __set__(self, instance: object, value: object) -> None:
+        part, attribute = self._new_name.split(".")
+        setattr(getattr(instance, part), attribute, value)
+
+
 def add_old_members(module: ModuleType) -> None:
     """Give the module's classes their old methods and fields. A constructor takes an old field as a keyword too."""
     for place, new_name in MEMBERS.items():
@@ -30,7 +53,7 @@ def add_old_members(module: ModuleType) -> None:
         if PREFIX + home == module.__name__:
             class_name, old_name = member.split(".")
             owner = getattr(module, class_name)
-            setattr(owner, old_name, _OldMember(new_name))
+            setattr(owner, old_name, _OldMemberOfPart(new_name) if "." in new_name else _OldMember(new_name))
             for constructor in ("__init__", "__new__"):
                 _accept(owner, constructor, {old_name: new_name})
 

@@ -116,6 +116,8 @@ NAMES = {
     "hub.agenda:Event": "hub.agenda:CalendarEvent",
     "hub.agenda:Outlook": "hub.agenda:ForecastPeriod",
     "hub.agenda:When": "hub.agenda:CalendarTime",
+    "hub.client:HEARTBEAT_SECONDS": "hub.transport:HEARTBEAT_SECONDS",
+    "hub.client:log": "hub.transport:log",
     "hub.edits:Entry": "hub.edits:RegistryEntry",
     "hub.edits:automation_path": "hub.edits:routine_path",
     "hub.edits:delete_automation": "hub.edits:delete_routine",
@@ -128,6 +130,8 @@ NAMES = {
     "hub.logbook:Entry": "hub.logbook:LogbookRow",
     "hub.logbook:Link": "hub.logbook:ContextSource",
     "hub.phones:Button": "hub.phones:NotificationButton",
+    "hub.socket:NoReply": "hub.errors:NoReply",
+    "hub.socket:Refused": "hub.errors:Refused",
     "hub.statistics:Reading": "hub.statistics:StatisticRow",
     "mcp_server.shelf:Address": "mcp_server.resource_table:ResourceUri",
     "mcp_server.shelf:SHELVES": "mcp_server.resource_table:RESOURCE_TYPES",
@@ -156,9 +160,11 @@ MEMBERS = {
     "control.planning.plan:Plan.survey": "context",
     "control.planning.steps:Step.keep": "undo_data",
     "home.effects:Effect.entity": "subject",
+    "hub.client:Hub.rest": "_transport.rest",
+    "hub.client:Hub.socket": "_transport.socket",
     "mcp_server.resource_table:ResourceUri.shelf": "resource_type",
 }
-"""A class at its place now with the released name of a method or field, and that member's name now."""
+"""A class at its place now with the released name of a method or field, and that member's dotted name now."""
 
 ONCE_ANOTHER_CLASS = {
     "home.subjects:NonEntity": "home.subjects:as_entity",

@@ -24,7 +24,8 @@ from ambient_bridge.home.changes import Change
 from ambient_bridge.home.entity import Context, Entity
 from ambient_bridge.home.remembered import RememberedRoutes
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.hub.guard import GuardAnswer, GuardLink, GuardQuestion
+from ambient_bridge.hub.guard import GuardAnswer, GuardQuestion
+from ambient_bridge.hub.guard_link import GuardLink
 from ambient_bridge.hub.lineage import Lineage, RealCall
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.judge import is_denied_by_a_rule, opens

@@ -109,7 +109,7 @@ async def statistics(
         shown, page = arguments.page(buckets, "use a larger bucket")
         fields |= {"buckets": [_bucket(whole, statistic, *each) for each in shown], **page}
     answer = Statistics(entity_id=statistic.id, unit=statistic.unit, previous=before, notes=notes, **fields)
-    await hub.pool.give_way()
+    await hub.give_way()
     return answer, statistics_chart(whole, title, statistic, found, size, _headline(answer), notes)
 
 

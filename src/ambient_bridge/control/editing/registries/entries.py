@@ -20,7 +20,7 @@ from ambient_bridge.home.routines.naming import entity_id_of
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.edits import Definition, RegistryEntry
-from ambient_bridge.hub.socket import Refused
+from ambient_bridge.hub.errors import Refused
 from ambient_bridge.policy.related import known
 from ambient_bridge.redaction import Json
 

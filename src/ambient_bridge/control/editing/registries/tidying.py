@@ -24,7 +24,7 @@ from ambient_bridge.home.names import fold
 from ambient_bridge.home.naming.registry_items import registry_item
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.edits import Definition, RegistryEntry
-from ambient_bridge.hub.socket import Refused
+from ambient_bridge.hub.errors import Refused
 from ambient_bridge.redaction import Json
 
 _ARGUMENTS = {"area_id": "area", "entity_id": "ID"}
