@@ -9,6 +9,7 @@ from ambient_bridge.home.actions import TEMPERATURES
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import Trigger
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.home.wiring import Wiring
 
 DOMAINS = frozenset(
@@ -44,13 +45,14 @@ _SEVERAL_ACTIONS = {"fan": "turn_on", "climate": "set_temperature", "water_heate
 _LIMITS = ("above", "below", "options")
 
 
-def reports_in_context(entity: Entity, wiring: Wiring | None) -> bool:
+def reports_in_context(entity: Subject, wiring: Wiring | None) -> bool:
     """Tell whether an entity shows the result of a command in that command's context.
 
     One with actions of its own shows it when they are over, and a wrapper when its switch has.
     """
     has_actions = wiring is not None and bool(wiring.actions or wiring.unread_actions)
-    return entity.domain in DOMAINS and not has_actions and not entity.wraps
+    is_a_wrapper = isinstance(entity, Entity) and bool(entity.wraps)
+    return entity.domain in DOMAINS and not has_actions and not is_a_wrapper
 
 
 def is_group_in_context(group: Entity, wiring: Wiring | None) -> bool:
@@ -65,7 +67,7 @@ def follows_in_context(wiring: Wiring, *, is_available: bool) -> bool:
     return wiring.platform in FOLLOWERS and all(map(_is_rendered_at_once, wiring.templates))
 
 
-def forwards_in_context(entity: Entity, wiring: Wiring, service: str | None, change: Change) -> bool:
+def forwards_in_context(entity: Subject, wiring: Wiring, service: str | None, change: Change) -> bool:
     """Tell whether a helper entity passes a command on in its context. `service` is None where it is not known.
 
     While a template entity runs one action, any change of its sources replaces the context for the next.
@@ -77,7 +79,7 @@ def forwards_in_context(entity: Entity, wiring: Wiring, service: str | None, cha
     return wiring.platform in FORWARDERS
 
 
-def hears_a_change_in_context(changed: Entity, trigger: Trigger) -> bool:
+def hears_a_change_in_context(changed: Subject, trigger: Trigger) -> bool:
     """Tell whether a trigger that an entity's change of state fires hands on that change's context."""
     if trigger.platform == "event":
         return all(event.type == "state_changed" for event in trigger.events)

@@ -7,7 +7,7 @@ written in policy files, so their spelling never changes.
 from dataclasses import dataclass
 from typing import Self, TypeAlias
 
-from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.entity import UNKNOWN, Entity
 from ambient_bridge.home.kinds import Kind
 
 NEW_SUFFIX = ".(new)"
@@ -86,6 +86,16 @@ class AnyOfKind(NonEntity):
 
 class RecordedSubject(NonEntity):
     """A subject of which only a record is left: an entity that is gone, or any of the other sorts here."""
+
+
+def present_state(subject: Subject) -> str:
+    """Return an entity's state, and `unknown` for any other subject."""
+    return subject.state if isinstance(subject, Entity) else UNKNOWN
+
+
+def is_available(subject: Subject) -> bool:
+    """Tell whether a command can reach the subject. Only an entity can be unavailable."""
+    return subject.available if isinstance(subject, Entity) else True
 
 
 def require_entity(subject: Subject) -> Entity:

@@ -10,8 +10,7 @@ from ambient_bridge.home import sounds
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.kinds import Kind
-from ambient_bridge.home.routines.targets import Selected
-from ambient_bridge.home.subjects import NotifyService, Subject, UntargetedService, as_entity
+from ambient_bridge.home.subjects import NotifyService, Subject, UntargetedService
 from ambient_bridge.home.templates.inspection import fields, options
 from ambient_bridge.home.templates.values import UNDEFINED, Abstract
 from ambient_bridge.planner.calls import ResolvedCall
@@ -102,14 +101,14 @@ def with_client_sounds(chain: Chain, call: ResolvedCall, leads: Iterable[Lead]) 
     """Yield the leads of a call, with each change to a speaker as what it is where the client chooses the sound."""
     is_heard = False
     for lead in leads:
-        if isinstance(lead, EntityChange) and is_a_speaker(lead.entity):
+        if isinstance(lead, EntityChange) and is_a_speaker(lead.subject):
             is_heard = True
-            if action := client_sound_of(call, lead.entity.id):
+            if action := client_sound_of(call, lead.subject.id):
                 lead = lead._replace(change=as_client_sound(lead.change, action), incidental=False)
         yield lead
     if not is_heard and speaks_by_itself(call) and (action := client_sound_of(call)):
         service = UntargetedService.of(call.service or "", Kind.NOTIFICATION)
-        yield EntityChange(chain, Selected(as_entity(service)), Change(action))
+        yield EntityChange(chain, service, Change(action))
 
 
 def _texts(value: Abstract) -> list[str | None]:

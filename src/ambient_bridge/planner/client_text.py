@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Sequence, Set
 from ambient_bridge.home.actions import CLIENT_SOUNDS, Action
 from ambient_bridge.home.changes import ServiceCall
 from ambient_bridge.home.effects import Effect
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.fields import ScriptField, fields_of
 from ambient_bridge.home.routines.model import ANY, TARGET_KEYS
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.home.templates.inspection import options
 from ambient_bridge.planner.calls import ResolvedCall
 from ambient_bridge.planner.device_changes import FREE_TEXT_DOMAINS
@@ -56,14 +56,14 @@ def passed_on_as(call: ResolvedCall) -> frozenset[str]:
     return frozenset(key.removeprefix("variables.") for key in call.worded - picking)
 
 
-def stores_text(chain: Chain, entity: Entity) -> bool:
+def stores_text(chain: Chain, entity: Subject) -> bool:
     """Tell whether a command that comes by this chain leaves the client's text in the entity."""
     if entity.domain == "input_select":
         return "options" in chain.worded
     return bool(chain.worded) and entity.domain in HOLDS_TEXT
 
 
-def holders_of_text(graph: Graph, entity: Entity) -> set[str]:
+def holders_of_text(graph: Graph, entity: Subject) -> set[str]:
     """Return the IDs of all that may hold a text which is stored in the entity. A to-do list's state is a count."""
     return {entity.id} if entity.domain == "todo" else made_from(graph, entity)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.goals import is_running
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.planner.budget import Budget, OutOfBudget
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.interpreter import Interpreter
@@ -57,7 +58,7 @@ class SearchContext:
         self._consulted.enabled.add(automation.id)
         return automation.state == "on" or automation.id in by_the_request
 
-    def is_running(self, routine: Entity) -> bool:
+    def is_running(self, routine: Subject) -> bool:
         self._consulted.running.add(routine.id)
         return is_running(routine)
 
@@ -65,7 +66,7 @@ class SearchContext:
         self._consulted.available.add(entity.id)
         return entity.available
 
-    def rests_on_state_of(self, entity: Entity) -> None:
+    def rests_on_state_of(self, entity: Subject) -> None:
         self._consulted.states.add(entity.id)
 
     @contextmanager

@@ -14,9 +14,8 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.routines.fields import fields_of
 from ambient_bridge.home.routines.model import Routine
-from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.home.services.table import service_info
-from ambient_bridge.home.subjects import as_entity
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.home.templates.values import UNKNOWN, constant
 from ambient_bridge.planner import states
 from ambient_bridge.planner.budget import OutOfBudget
@@ -66,12 +65,12 @@ def expand_change(
     arguments = _arguments(graph, own, calls)
     supplied = bool(arguments.supplied) or _carries_data(own, calls)
     worded = worded_in_request(graph, own, calls, arguments)
-    chain = Chain(as_entity(own.subject), own.via, supplied=supplied, keeps_context=keeps_context, worded=worded)
+    chain = Chain(own.subject, own.via, supplied=supplied, keeps_context=keeps_context, worded=worded)
     services = {call.service.partition(".")[2] for call in calls}
     service = services.pop() if len(services) == 1 else None
     if own.subject.domain == "media_player" and own.change.action is Action.ANNOUNCE:
         service = "play_media"  # which is how speech reaches a player
-    lead = EntityChange(chain, Selected(as_entity(own.subject)), own.change, service, arguments)
+    lead = EntityChange(chain, own.subject, own.change, service, arguments)
     found = search_from(graph, judge, chain, [lead, *_announcements(graph, chain, own, calls)], enabled)
     if arguments.supplied:
         found = replace(found, effects=tuple(map(asking_if_supplied, found.effects)))
@@ -85,7 +84,7 @@ def expand_change(
     return replace(found, effects=tuple(rest) if amended == own else (amended, *rest))
 
 
-def expand_definition(graph: Graph, judge: Judge, owner: Entity, routine: Routine) -> Expansion:
+def expand_definition(graph: Graph, judge: Judge, owner: Subject, routine: Routine) -> Expansion:
     """Return what a run of this definition may do, however it is started, with its knock-ons."""
     chain = Chain(owner)
     starts = every_start(routine, graph.interpreter)
@@ -98,7 +97,7 @@ def leads_nowhere(graph: Graph, judge: Judge, entity: Entity) -> bool:
 
     def work_out() -> bool:
         # What is not certain is followed whatever the entity's present state, so the answer does not rest on that.
-        lead = EntityChange(Chain(entity, certain=False), Selected(entity), Change(Action.SET))
+        lead = EntityChange(Chain(entity, certain=False), entity, Change(Action.SET))
         search = Search(context)
         search.follow([lead])
         return search.effects == [lead.effect()] and not search.notes
@@ -148,7 +147,7 @@ def _securing_may_let_in(graph: Graph, judge: Judge) -> bool:
             for entity in (graph.home.entities[id] for id in sorted(graph.home.ids("domain", domain))):
                 chain = Chain(entity, certain=False, keeps_context=True)
                 if judge.kind_of(entity) in GUARDED:
-                    leads += [EntityChange(chain, Selected(entity), Change(action)) for action in actions]
+                    leads += [EntityChange(chain, entity, Change(action)) for action in actions]
         search = Search(context, until=reacts_past_the_guard, thorough=False, until_next_calls=True)
         search.follow(leads)
         return search.found is not None

@@ -46,7 +46,7 @@ class Followed:
 
     def new_run(self, start: RunStarted) -> RunStarted | None:
         """Return the run to follow, or None if one that covers it has been followed."""
-        chain, id = start.chain, start.entity.id
+        chain, id = start.chain, start.subject.id
         is_circular = id in chain.via
         if is_circular and self._runs[id] > _MOST_ARGUMENTS:
             supplied = frozenset([ANY] if start.arguments.supplied else [])

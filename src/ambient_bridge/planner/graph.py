@@ -14,6 +14,7 @@ from ambient_bridge.home.routines.index import Index, Listener
 from ambient_bridge.home.routines.model import ANY, Name, Routine
 from ambient_bridge.home.routines.naming import entity_id_of, names_of
 from ambient_bridge.home.routines.targets import select
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.home.templates.evaluate import DESCRIBING_ATTRIBUTES, Environment, Reads
 from ambient_bridge.home.templates.values import UNKNOWN, Abstract, one_of
 from ambient_bridge.planner.interpreter import Interpreter
@@ -37,7 +38,7 @@ class Readers(Generic[T]):
         for key in [ANY] if reads.everything else (*reads.entities, *reads.domains):
             self._by_key[key].append(reader)
 
-    def of(self, entity: Entity) -> list[T]:
+    def of(self, entity: Subject) -> list[T]:
         found = self._by_key
         return [*found.get(entity.id, ()), *found.get(entity.domain, ()), *found.get(ANY, ())]
 
@@ -65,7 +66,7 @@ class Graph:
             self._assuming[entity_id, states] = Interpreter(environment, self.configuration, base)
         return self._assuming[entity_id, states]
 
-    def followers_of(self, entity: Entity) -> list[Entity]:
+    def followers_of(self, entity: Subject) -> list[Entity]:
         """Return the helper entities that are known to be worked out from it. Its groups are not among them."""
         ids = self._followers.of(entity)
         return [self.home.entities[id] for id in ids if id in self.home.entities]
@@ -80,7 +81,7 @@ class Graph:
             if wiring[id].unread_sources
         ]
 
-    def watchers_of(self, entity: Entity) -> list[tuple[Listener, Name]]:
+    def watchers_of(self, entity: Subject) -> list[tuple[Listener, Name]]:
         """Return the triggers that name it, its device or a place or label of its, each with that name."""
         names = names_of(self.home, entity, loosely=False)
         return [(listener, name) for name in names for listener in self.listeners_for(name)]

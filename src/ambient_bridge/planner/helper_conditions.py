@@ -12,6 +12,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.index import Listener
 from ambient_bridge.home.routines.model import Routine, Trigger
 from ambient_bridge.home.routines.naming import entity_id_of
+from ambient_bridge.home.subjects import is_available, present_state
 from ambient_bridge.home.templates.evaluate import state_of
 from ambient_bridge.home.templates.inspection import is_true, options
 from ambient_bridge.home.templates.values import UNKNOWN
@@ -52,10 +53,10 @@ class Influence:
 
 def change_of(graph: Graph, lead: EntityChange) -> HelperChange:
     """Return the states that a helper goes from and to. Its present state counts only if the change comes at once."""
-    entity, after = lead.entity, states_after(lead) or None
-    is_at_once = lead.chain.certain and not lead.chain.via and entity.available
-    if is_at_once and (entity.domain == "timer" or (after and entity.state not in after)):
-        before = {entity.state}
+    entity, after = lead.subject, states_after(lead) or None
+    is_at_once = lead.chain.certain and not lead.chain.via and is_available(entity)
+    if is_at_once and (entity.domain == "timer" or (after and present_state(entity) not in after)):
+        before = {present_state(entity)}
     else:
         every = options(state_of(entity.id, graph.interpreter.environment)) if after and len(after) == 1 else None
         before = {state for state in every or () if isinstance(state, str)} - {*(after or ()), "unknown", "unavailable"}

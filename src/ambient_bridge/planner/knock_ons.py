@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import DEFINED, Trigger
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.leads import Chain, Lead, RunStarted, StateChanged
 from ambient_bridge.planner.readers import callers_of
@@ -45,7 +46,7 @@ class KnockOns:
         self.enabled.add(automation_id)
         self._waiting.extend(self.dormant.pop(automation_id, ()))
 
-    def end(self, cause: Chain, routine: Entity) -> None:
+    def end(self, cause: Chain, routine: Subject) -> None:
         """When a run ends, or is stopped, the run that called it goes on."""
         if self._context.is_running(routine):
             for caller in callers_of(self._graph, routine):
@@ -53,7 +54,7 @@ class KnockOns:
 
     def unfollowed(self) -> set[str]:
         """Return the IDs of all that has been set off and not yet followed, disabled automations included."""
-        waiting = (lead.entity.id for lead in self._waiting if isinstance(lead, RunStarted | StateChanged))
+        waiting = (lead.subject.id for lead in self._waiting if isinstance(lead, RunStarted | StateChanged))
         return {*waiting, *self.dormant}
 
     def next(self) -> Lead | None:

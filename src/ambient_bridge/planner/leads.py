@@ -8,7 +8,7 @@ from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect, RoutineVersion, UnseenCause
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import ANY, Name, Routine
-from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.home.templates.reads import Detail
 from ambient_bridge.home.templates.values import Abstract
 from ambient_bridge.planner.calls import ResolvedCall
@@ -20,7 +20,7 @@ from ambient_bridge.planner.variables import NO_ARGUMENTS, RunArguments
 class Chain(NamedTuple):
     """How a lead was reached. The fields that `Effect` has too mean what they mean there."""
 
-    owner: Entity
+    owner: Subject
     """The routine or entity that answers for what cannot be seen here."""
     via: tuple[str, ...] = ()
     inside: tuple[RoutineVersion, ...] = ()
@@ -38,10 +38,10 @@ class Chain(NamedTuple):
     has_variables: bool = False
     """The variables that a client passed to a script reach this step."""
 
-    def through(self, owner: Entity) -> "Chain":
+    def through(self, owner: Subject) -> "Chain":
         return self._replace(owner=owner, via=(*self.via, owner.id))
 
-    def into(self, owner: Entity, routine: Routine) -> "Chain":
+    def into(self, owner: Subject, routine: Routine) -> "Chain":
         inside = (*self.inside, RoutineVersion(owner.id, routine.fingerprint))
         return self._replace(owner=owner, via=(*self.via, owner.id), inside=inside, step_service=None)
 
@@ -71,10 +71,10 @@ class Chain(NamedTuple):
     def unless(self, doubtful: bool) -> "Chain":
         return self._replace(certain=False) if doubtful and self.certain else self
 
-    def effect(self, entity: Entity, change: Change, within: tuple[Entity, ...] = (), basis: str = "") -> Effect:
+    def effect(self, subject: Subject, change: Change, within: tuple[Entity, ...] = (), basis: str = "") -> Effect:
         """Return the effect of a change here. `basis` is what it rests on besides the routine that makes it."""
         return Effect(
-            entity,
+            subject,
             change,
             (*self.via, *(group.id for group in within)) if within else self.via,
             within,
@@ -91,10 +91,10 @@ class Chain(NamedTuple):
 
 
 class EntityChange(NamedTuple):
-    """A command reaches an entity."""
+    """A command reaches an entity, or another subject such as a notify service."""
 
     chain: Chain
-    selected: Selected
+    subject: Subject
     change: Change
     service: str | None = None
     """The entity's own service that makes it, without the domain, where that is known."""
@@ -106,25 +106,23 @@ class EntityChange(NamedTuple):
     """The effect that it is incidental to. A rule that objects to both is met once."""
     templated: bool = False
     """A template gives some of the call's data."""
-
-    @property
-    def entity(self) -> Entity:
-        return self.selected.entity
+    within: tuple[Entity, ...] = ()
+    """The groups through which the entity was named, outermost first."""
 
     def effect(self, basis: str = "") -> Effect:
-        effect = self.chain.effect(self.selected.entity, self.change, self.selected.within, basis)
+        effect = self.chain.effect(self.subject, self.change, self.within, basis)
         return replace(effect, deferrable=True) if self.templated and effect.intercepted else effect
 
     def onward(self) -> Chain:
         """Return the chain of what follows from it, which leads through the groups that named it."""
-        if not self.selected.within:
+        if not self.within:
             return self.chain
-        return self.chain._replace(via=(*self.chain.via, *(group.id for group in self.selected.within)))
+        return self.chain._replace(via=(*self.chain.via, *(group.id for group in self.within)))
 
 
 class StateChanged(NamedTuple):
     chain: Chain
-    entity: Entity
+    subject: Subject
     states: frozenset[str] | None = None
     """Those that it may pass through: None for any, and none at all where only its attributes change."""
     commanded: bool = False
@@ -145,7 +143,7 @@ class EventFired(NamedTuple):
 
 class RunStarted(NamedTuple):
     chain: Chain
-    entity: Entity
+    subject: Subject
     arguments: RunArguments
     routine: Routine | None = None
     """Where it is left out, the search looks up the entity's saved definition."""

@@ -6,10 +6,11 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import ANY, Routine
 from ambient_bridge.home.routines.naming import groups_of, names_of
 from ambient_bridge.home.routines.walk import Mention, Role
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.planner.graph import Graph, once_for_each_graph
 
 
-def made_from(graph: Graph, entity: Entity) -> set[str]:
+def made_from(graph: Graph, entity: Subject) -> set[str]:
     """Return the IDs of the entity, and of all that are known to be worked out from it, at any depth."""
     found, waiting = {entity.id}, [entity]
     while waiting:
@@ -36,7 +37,7 @@ def routines_reading(graph: Graph, entity_ids: Iterable[str], by_name: bool = Fa
     return [(entity, routine) for entity, routine in routines if routine]
 
 
-def callers_of(graph: Graph, routine: Entity) -> list[Entity]:
+def callers_of(graph: Graph, routine: Subject) -> list[Entity]:
     """Return the scripts and automations that may run this routine, by its name or through a template."""
     ids = set(_running(graph, routine.id))
     for index in (graph.configuration.automations, graph.configuration.scripts):

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from ambient_bridge.home.devices.table import goal_of_command
 from ambient_bridge.home.effects import Decision, RoutineVersion, UnseenCause
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.remembered import RememberedRoute
-from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.judge import Judge
@@ -19,7 +18,7 @@ from ambient_bridge.planner.starts import every_start
 def remembered_after(context: SearchContext, lead: EntityChange, enabled: Set[str]) -> Iterator[tuple[Lead, str]]:
     """Yield what this change has led to before, each with a note. `enabled` are the automations that it enables."""
     entities = context.graph.home.entities
-    for route in context.judge.remembered.get(lead.entity.id, ()):
+    for route in context.judge.remembered.get(lead.subject.id, ()):
         if not route.starts_with(lead.change) or not is_unchanged(context.graph, route):
             continue
         automations = [entities[id] for id, _ in route.routines if id.startswith("automation.")]
@@ -30,7 +29,7 @@ def remembered_after(context: SearchContext, lead: EntityChange, enabled: Set[st
             yield from ((run, note) for run in _runs(context.graph, lead.onward(), route))
 
 
-def has_stopped_actions(judge: Judge, entity: Entity) -> bool:
+def has_stopped_actions(judge: Judge, entity: Subject) -> bool:
     """Tell whether one of an entity's own actions was seen to need the owner, as that of a template light on a plug
     does. Its other actions then ask first too, and do not fail once each."""
     return any(route.via == (entity.id,) and not route.knock_on for route in judge.remembered.get(entity.id, ()))
@@ -77,7 +76,7 @@ def _lead(context: SearchContext, cause: Chain, route: RememberedRoute) -> Lead:
         why = f"{doing}, and the bridge cannot see what that does"
         return Unseen(chain._replace(owner=entity), route.unseen, why, route.trustable)
     change = replace(route.change, goal=goal_of_command(entity, route.change, context.graph.home.info))
-    lead = EntityChange(chain, Selected(entity), change)
+    lead = EntityChange(chain, entity, change)
     if context.judge.decide(lead.effect()).decision is not Decision.DENY:
         return lead
     # A template may choose otherwise this time, so the request asks where a step that is written so would deny it.

@@ -9,6 +9,7 @@ from ambient_bridge.home.routines.goals import is_running
 from ambient_bridge.home.routines.model import By, Name, Routine
 from ambient_bridge.home.routines.naming import is_foreign_scene, loaded_scene
 from ambient_bridge.home.services.table import LIGHTING_PLATFORMS
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.home.templates.inspection import texts
 from ambient_bridge.home.templates.values import UNDEFINED, record
 from ambient_bridge.planner import passed_variables, states
@@ -36,12 +37,12 @@ _START_EVENTS = {"script": "script_started", "automation": "automation_triggered
 _HUB_EVENTS = frozenset({"state_changed", "state_reported", "call_service"})
 
 
-def definition_of(graph: Graph, entity: Entity) -> Routine | None:
+def definition_of(graph: Graph, entity: Subject) -> Routine | None:
     """Return a routine's definition, or None if the hub does not give it out."""
     routine = graph.configuration.routine(entity.id)
     if entity.domain != "scene":
         return routine
-    if is_foreign_scene(entity):
+    if not isinstance(entity, Entity) or is_foreign_scene(entity):
         return None
     return loaded_scene(entity, routine)
 
@@ -60,7 +61,7 @@ def of_run(
 
     `without_calls` leaves out what it does by calling services, which is all that a scene does.
     """
-    graph, entity = context.graph, start.entity
+    graph, entity = context.graph, start.subject
     routine = start.routine
     if routine is None:
         yield from _of_unread(graph, start.chain.through(entity), entity)
@@ -141,9 +142,9 @@ def _of_event(chain: Chain, event: ResolvedEvent, carries_variables: bool) -> Le
     return EventFired(chain, event.type, record(values, complete=not event.data.open_ended), devices, carries_variables)
 
 
-def _of_unread(graph: Graph, chain: Chain, entity: Entity) -> Iterator[Lead]:
+def _of_unread(graph: Graph, chain: Chain, entity: Subject) -> Iterator[Lead]:
     chain = chain._replace(inside=(), step_service=None)
-    if entity.domain == "scene" and entity.platform in LIGHTING_PLATFORMS:
+    if isinstance(entity, Entity) and entity.domain == "scene" and entity.platform in LIGHTING_PLATFORMS:
         lights = [id for id in graph.home.ids("domain", "light") if graph.home.entities[id].platform == entity.platform]
         call = ResolvedCall("light.turn_on", ResolvedTarget(stems=frozenset(lights)), open_ended=True)
         yield UnknownTarget(chain, call, f"may set any light of {entity.platform}", UnseenCause.DEFINITION)

@@ -36,7 +36,7 @@ def of_settings(home: Home, chain: Chain, settings: Iterable[Setting]) -> Iterat
                 continue
             here = chain.unless(setting.state is None or len(changes) > 1)
             for change in changes:
-                yield EntityChange(here, found, without_text(entity, change))
+                yield EntityChange(here, entity, without_text(entity, change), within=found.within)
 
 
 def of_scene_call(home: Home, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:

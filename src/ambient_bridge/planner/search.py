@@ -7,9 +7,9 @@ from functools import partial
 from ambient_bridge.home.actions import MANAGING, Action
 from ambient_bridge.home.contexts import hears_a_change_in_context, hears_an_event_in_context
 from ambient_bridge.home.effects import Effect
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.routines.model import DEFINED
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.planner import states, triggers, wiring
 from ambient_bridge.planner.client_text import stores_text
 from ambient_bridge.planner.context import SearchContext
@@ -128,7 +128,7 @@ class Search:
         return ()
 
     def _entity_change(self, lead: EntityChange) -> Iterator[Lead]:
-        entity, change, chain = lead.entity, lead.change, lead.chain
+        entity, change, chain = lead.subject, lead.change, lead.chain
         is_a_routine = entity.domain in DEFINED
         if entity.domain == "alarm_control_panel":
             # Whether arming also disarms depends on how it is armed now.
@@ -156,11 +156,11 @@ class Search:
             yield remembered
 
     def _run_started(self, lead: RunStarted) -> Iterable[Lead]:
-        self.runs.add((lead.entity.id, lead.chain.knock_on))
-        routine = lead.routine or definition_of(self._graph, lead.entity)
+        self.runs.add((lead.subject.id, lead.chain.knock_on))
+        routine = lead.routine or definition_of(self._graph, lead.subject)
         interpreter = self._context.interpreter_for(lead.arguments)
         arguments = interpreter.reduced(routine, lead.arguments) if routine else lead.arguments
-        start = self._followed.new_run(RunStarted(lead.chain, lead.entity, arguments, routine))
+        start = self._followed.new_run(RunStarted(lead.chain, lead.subject, arguments, routine))
         if start is None:
             return ()
         without_calls = self._until_next_calls and start.chain.keeps_context
@@ -169,7 +169,7 @@ class Search:
         )
 
     def _state_changed(self, lead: StateChanged) -> Iterable[Lead]:
-        entity, chain = lead.entity, lead.chain
+        entity, chain = lead.subject, lead.chain
         self.changed.add(entity.id)
         if chain.worded and (stores_text(chain, entity) or not lead.commanded):
             self._worded.add(entity.id)
@@ -196,7 +196,7 @@ class Search:
 
     def _list(self, lead: EntityChange) -> None:
         """Record its effect, with why it asks whatever the rules say, and the definition that it rests on."""
-        entity, change = lead.entity, lead.change
+        entity, change = lead.subject, lead.change
         if change.action in _OPERATES_NOTHING:
             self._record(lead.effect())
             return
@@ -246,7 +246,7 @@ class Search:
         if self.found is None and self._until is not None and self._until(self._judge, effect):
             self.found = effect
 
-    def _is_helper(self, entity: Entity) -> bool:
+    def _is_helper(self, entity: Subject) -> bool:
         return self._judge.kind_of(entity) is Kind.HELPER or entity.domain == "input_button"
 
     def _find(

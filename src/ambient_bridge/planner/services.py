@@ -85,7 +85,9 @@ def on_entities(
                 yield from of_call(graph, judge, chain._replace(step_service=service), _aimed_at(call, service, entity))
             for change in changes or ():
                 here = chain.unless(len(changes or ()) > 1)
-                yield EntityChange(here, member, change, call.name, call.arguments, templated=data.is_templated)
+                yield EntityChange(
+                    here, entity, change, call.name, call.arguments, templated=data.is_templated, within=member.within
+                )
 
 
 def domains_taken(call: ResolvedCall) -> Sequence[str]:
@@ -208,7 +210,12 @@ def _by_the_table(
         values = with_unit({**change.values, **dict.fromkeys(_unread_values(call, info), UNKNOWN_VALUE)}, hub)
         here = chain.unless(incidental or len(changes) > 1)
         yield EntityChange(
-            here, member, replace(change, values=values, goal=None), service or None, incidental=incidental
+            here,
+            entity,
+            replace(change, values=values, goal=None),
+            service or None,
+            incidental=incidental,
+            within=member.within,
         )
 
 

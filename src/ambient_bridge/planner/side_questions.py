@@ -11,6 +11,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.routines.model import ANY
 from ambient_bridge.home.routines.targets import Selected
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.planner import helper_conditions, judge
 from ambient_bridge.planner.client_text import HOLDS_TEXT, holders_of_text, stores_text
 from ambient_bridge.planner.context import SearchContext
@@ -55,7 +56,7 @@ class SideQuestions:
         self._context, self._find, self._enabled = context, find, enabled
         self._graph, self._judge = context.graph, context.judge
 
-    def switching(self, entity: Entity, change: Change) -> Finding:
+    def switching(self, entity: Subject, change: Change) -> Finding:
         """Stopping, enabling or disabling a routine asks if the routine touches something protected."""
         if not self._run_has(entity, judge.is_protected):
             return Finding()
@@ -137,7 +138,7 @@ class SideQuestions:
 
     def changing_a_helper(self, lead: EntityChange) -> Finding:
         """A helper asks where it may switch an automation's opening on, or its locking, closing or arming off."""
-        if lead.entity.domain != "calendar" and self._graph.unread_listener():
+        if lead.subject.domain != "calendar" and self._graph.unread_listener():
             return Finding("it may set off an automation that the bridge cannot read")
         change = helper_conditions.change_of(self._graph, lead)
         with self._context.without_trust():
@@ -145,8 +146,8 @@ class SideQuestions:
 
     def storing_text(self, lead: EntityChange) -> Finding | None:
         """The client's text asks on its way into a helper, a list or a calendar that feeds an unseen call."""
-        id = lead.entity.id
-        if not lead.chain.supplied or lead.entity.domain not in HOLDS_TEXT:
+        id = lead.subject.id
+        if not lead.chain.supplied or lead.subject.domain not in HOLDS_TEXT:
             return None
         fed = self._answer(("fed", id, self._judge.has_guard), lambda: self._unseen_call_fed_by(id), None)
         why = "a call that the bridge cannot see, and no trust covers that, as the assistant supplies the data"
@@ -157,17 +158,17 @@ class SideQuestions:
 
         A routine that only copies it stores it in its turn, so this is asked again of the copy.
         """
-        if not stores_text(lead.chain, lead.entity):
+        if not stores_text(lead.chain, lead.subject):
             return Finding()
 
         def work_out() -> Finding:
-            affected, heard = holders_of_text(self._graph, lead.entity), []
+            affected, heard = holders_of_text(self._graph, lead.subject), []
             for entity, _ in routines_reading(self._graph, affected, by_name=True):
                 if effect := self._find(self._runs_of(entity), judge.is_unwanted_client_sound, worded=affected)[0]:
                     heard.append(replace(effect, knock_on=True))
             return Finding(effects=tuple(heard))
 
-        return self._answer(("heard", lead.entity.id), work_out, Finding())
+        return self._answer(("heard", lead.subject.id), work_out, Finding())
 
     def _through_conditions(self, change: helper_conditions.HelperChange) -> Finding:
         influence = helper_conditions.influence_of(self._context, change, self._enabled)
@@ -194,7 +195,7 @@ class SideQuestions:
                 return entity.id
         return None
 
-    def _runs_of(self, entity: Entity, keeps_context: bool = False) -> list[Lead]:
+    def _runs_of(self, entity: Subject, keeps_context: bool = False) -> list[Lead]:
         routine = definition_of(self._graph, entity)
         starts = every_start(routine, self._graph.interpreter) if routine else [ANY_ARGUMENTS]
         return [
@@ -209,7 +210,7 @@ class SideQuestions:
 
         return self._answer(("unresolved", routine.id), work_out, False)
 
-    def _run_has(self, entity: Entity, test: EffectTest, keeps_context: bool = False) -> bool:
+    def _run_has(self, entity: Subject, test: EffectTest, keeps_context: bool = False) -> bool:
         def work_out() -> bool:
             return self._find(self._runs_of(entity, keeps_context), test)[0] is not None
 

@@ -5,7 +5,9 @@ from functools import lru_cache
 
 from ambient_bridge.home import contexts
 from ambient_bridge.home.actions import MANAGING, TEMPERATURES, UNKNOWN_VALUE, Action
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import ANY, By, Name
+from ambient_bridge.home.subjects import present_state
 from ambient_bridge.home.templates.values import Abstract, constant, record
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.leads import Chain, EntityChange, EventFired, Lead, StateChanged
@@ -53,7 +55,7 @@ _TIMER_ENDINGS = {"cancel": ("timer.cancelled",), "finish": ("timer.finished",)}
 
 def announcements(graph: Graph, lead: EntityChange) -> Iterator[Lead]:
     """Yield the change of state and the events that come with a command."""
-    entity, action, chain = lead.entity, lead.change.action, lead.onward()
+    entity, action, chain = lead.subject, lead.change.action, lead.onward()
     about_it = {"entity_id": entity.id}
     if action is Action.NOTE:
         yield from event(graph, chain, "logbook_entry", about_it)
@@ -63,9 +65,9 @@ def announcements(graph: Graph, lead: EntityChange) -> Iterator[Lead]:
         if entity.domain == "automation":
             yield from event(graph, chain, "automation_reloaded", {})
     else:
-        named = frozenset(Name(By.ID, each.id) for each in (entity, *lead.selected.within))
+        named = frozenset(Name(By.ID, each.id) for each in (entity, *lead.within))
         # A group turns a toggle into whichever service it comes to.
-        is_known = lead.service and not (lead.service == "toggle" and lead.selected.within)
+        is_known = lead.service and not (lead.service == "toggle" and lead.within)
         facts = {"domain": entity.domain, "service": str(lead.service)} if is_known else {"domain": entity.domain}
         yield from event(graph, chain, "call_service", facts, named)
         if entity.domain == "timer":
@@ -75,7 +77,7 @@ def announcements(graph: Graph, lead: EntityChange) -> Iterator[Lead]:
         elif entity.domain == "calendar":
             chain = chain.after(ANY_TIME)  # its state changes when the event begins
     wiring = graph.configuration.wiring
-    is_passed_down = all(contexts.is_group_in_context(group, wiring.get(group.id)) for group in lead.selected.within)
+    is_passed_down = all(contexts.is_group_in_context(group, wiring.get(group.id)) for group in lead.within)
     reporting = chain.keeping_context(is_passed_down and contexts.reports_in_context(entity, wiring.get(entity.id)))
     yield StateChanged(reporting, entity, states_after(lead), commanded=True)
 
@@ -96,7 +98,7 @@ def _event_data(facts: tuple[tuple[str, str], ...]) -> Abstract:
 
 def states_after(lead: EntityChange) -> frozenset[str] | None:
     """Return the states that a command may take its entity through, or None for any."""
-    change, domain = lead.change, lead.entity.domain
+    change, domain = lead.change, lead.subject.domain
     if change.action is Action.RUN and change.implies:
         # This stands for a service that may do anything.
         return None
@@ -115,9 +117,9 @@ def states_after(lead: EntityChange) -> frozenset[str] | None:
 
 def _values_set(lead: EntityChange) -> frozenset[str] | None:
     value = lead.change.values.get("value")
-    if lead.entity.domain == "input_number":
+    if lead.subject.domain == "input_number":
         return frozenset({str(float(value))}) if isinstance(value, int | float) else None
-    if lead.entity.domain == "counter":
+    if lead.subject.domain == "counter":
         return frozenset({str(int(value))}) if isinstance(value, int | float) else None
     chosen = lead.change.possible.get("value", ()) if value == UNKNOWN_VALUE else (value,)
     states = [option for option in chosen if isinstance(option, str)]
@@ -128,21 +130,21 @@ def _values_set(lead: EntityChange) -> frozenset[str] | None:
 def _keeps_its_state(lead: EntityChange) -> bool:
     """Turning the volume or the heat up or down switches nothing. A thermostat on `auto` may leave that mode."""
     change = lead.change
-    states, dials = _STEADY.get(lead.entity.domain, ((), set()))
-    if not lead.chain.certain or lead.entity.state not in states or not change.values.keys() <= dials:
+    states, dials = _STEADY.get(lead.subject.domain, ((), set()))
+    if not lead.chain.certain or present_state(lead.subject) not in states or not change.values.keys() <= dials:
         return False
     return change.action in (Action.MUTE, Action.UNMUTE) or (change.action is Action.SET and bool(change.values))
 
 
 def _of_a_timer(graph: Graph, chain: Chain, lead: EntityChange) -> Iterator[Lead]:
-    action, about_it = lead.change.action, {"entity_id": lead.entity.id}
+    action, about_it = lead.change.action, {"entity_id": lead.subject.id}
     endings = _TIMER_ENDINGS.get(lead.service or "", ("timer.cancelled", "timer.finished"))
     for type in _TIMER_EVENTS.get(action, endings):
         yield from event(graph, chain, type, about_it)
     if action in (Action.START, Action.SET):
         later = chain.unless(True).after(_time_left(lead)).keeping_context(False)
         yield from event(graph, later, "timer.finished", about_it)
-        yield StateChanged(later, lead.entity, frozenset({"idle"}))
+        yield StateChanged(later, lead.subject, frozenset({"idle"}))
 
 
 def _time_left(lead: EntityChange) -> Delay:
@@ -151,5 +153,6 @@ def _time_left(lead: EntityChange) -> Delay:
         return ANY_TIME
     if "value" in lead.change.values:
         return duration_of(constant(lead.change.values["value"]))
-    whole = duration_of(constant(lead.entity.text("duration")))
-    return whole if lead.chain.delay == AT_ONCE and lead.entity.state != "paused" else up_to(whole)
+    duration = lead.subject.text("duration") if isinstance(lead.subject, Entity) else None
+    whole = duration_of(constant(duration))
+    return whole if lead.chain.delay == AT_ONCE and present_state(lead.subject) != "paused" else up_to(whole)

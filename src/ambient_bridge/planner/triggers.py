@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ambient_bridge.home.devices.dials import as_number
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.index import Listener
 from ambient_bridge.home.routines.model import ANY, MQTT_MESSAGE, SWEEPING, BusEvent, By, Name, Trigger
+from ambient_bridge.home.subjects import NonEntity, Subject
 from ambient_bridge.home.templates.inspection import fields, is_true, options
 from ambient_bridge.home.templates.values import UNKNOWN, Abstract, constant, one_of, record, state_object
 from ambient_bridge.planner.conditions import is_in_range
@@ -48,7 +48,7 @@ class _StateChange(NamedTuple):
 
 def fired_by_state(context: SearchContext, lead: StateChanged) -> Sequence[Firing]:
     """Return the triggers that a change of state may fire."""
-    graph, change = context.graph, _StateChange(lead.entity.id, lead.states, lead.may_keep_its_state)
+    graph, change = context.graph, _StateChange(lead.subject.id, lead.states, lead.may_keep_its_state)
     firings, waits = _fired_by_state(graph, change)
     for routine_id, listeners in waits.items():
         # Most waits are in routines that are not running, and need no closer look.
@@ -66,7 +66,7 @@ def fired_by_event(graph: Graph, lead: EventFired) -> Sequence[Firing]:
 def _fired_by_state(graph: Graph, change: _StateChange) -> tuple[Sequence[Firing], Mapping[str, list[Listener]]]:
     """The triggers of automations that it may fire, and by routine, the waits that may hear it."""
     id = change.entity_id
-    entity = graph.home.entities.get(id) or Entity(id)
+    entity = graph.home.entities.get(id) or NonEntity(id)
     named = [each for each, name in graph.watchers_of(entity) if _fires(each.trigger, name, entity, change.states)]
     triggers: list[Listener] = []
     waits: dict[str, list[Listener]] = {}
@@ -138,7 +138,7 @@ def _state_facts(trigger: Trigger, change: _StateChange) -> Mapping[str, Abstrac
     }
 
 
-def _fires(trigger: Trigger, name: Name, entity: Entity, states: frozenset[str] | None) -> bool:
+def _fires(trigger: Trigger, name: Name, entity: Subject, states: frozenset[str] | None) -> bool:
     if trigger.events and all(_EVENTS_OF_NO_STATE.fullmatch(event.type) for event in trigger.events):
         return False
     if name.by in SWEEPING and trigger.domains is not None and entity.domain not in trigger.domains:

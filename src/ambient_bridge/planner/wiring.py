@@ -14,6 +14,7 @@ from ambient_bridge.home.kinds import GUARDED, LENDS_ITS_KIND, STAND_IN_DOMAINS
 from ambient_bridge.home.routines.model import ANY
 from ambient_bridge.home.routines.naming import counterparts, groups_of
 from ambient_bridge.home.routines.targets import Selected, members_of
+from ambient_bridge.home.subjects import Subject, is_available
 from ambient_bridge.home.templates.values import UNKNOWN
 from ambient_bridge.home.wiring import Wiring
 from ambient_bridge.planner.context import SearchContext
@@ -41,7 +42,7 @@ _HAS_NO_STATE_OF_ITS_OWN = frozenset({"button", "scene", "notify", "update", "sc
 
 def passed_on(graph: Graph, lead: EntityChange) -> Iterator[Lead]:
     """Yield what else is commanded when this entity is."""
-    home, entity = graph.home, lead.entity
+    home, entity = graph.home, lead.subject
     yield from _to_wrappers(home, lead)
     if entity.domain in STAND_IN_DOMAINS and entity.kind in LENDS_ITS_KIND:
         yield from _to_the_door(home, lead)
@@ -53,7 +54,7 @@ def passed_on(graph: Graph, lead: EntityChange) -> Iterator[Lead]:
 
 def followers(context: SearchContext, lead: StateChanged) -> Iterator[Lead]:
     """Yield what else may change when this entity's state does."""
-    graph, entity, chain = context.graph, lead.entity, lead.chain
+    graph, entity, chain = context.graph, lead.subject, lead.chain
     home, apart = graph.home, chain.keeping_context(False)
     # Switching a member on never switches its group off. Of other groups that cannot be said.
     of_groups = lead.states if lead.states in (ON, OFF, ATTRIBUTES_ONLY) else None
@@ -64,8 +65,11 @@ def followers(context: SearchContext, lead: StateChanged) -> Iterator[Lead]:
     for follower in graph.followers_of(entity):
         yield StateChanged(chain if chain.keeps_context and follows_in_context(context, follower) else apart, follower)
     if lead.commanded:
-        yield from (StateChanged(apart, other) for other in _on_its_device(home, entity) if _may_follow(other, entity))
-    elif not entity.is_group:
+        if isinstance(entity, Entity):
+            yield from (
+                StateChanged(apart, other) for other in _on_its_device(home, entity) if _may_follow(other, entity)
+            )
+    elif not (isinstance(entity, Entity) and entity.is_group):
         yield from (StateChanged(apart, other) for other in counterparts(home, entity) if other.wraps)
     if wiring := graph.configuration.wiring.get(entity.id):
         # The owner set it up to do this by itself, as with an automation.
@@ -81,9 +85,9 @@ def follows_in_context(context: SearchContext, follower: Entity) -> bool:
 
 
 def _by_its_wiring(home: Home, lead: EntityChange, wiring: Wiring) -> Iterator[Lead]:
-    entity = lead.entity
+    entity = lead.subject
     chain = lead.onward().keeping_context(contexts.forwards_in_context(entity, wiring, lead.service, lead.change))
-    if chain.certain and not entity.available:
+    if chain.certain and not is_available(entity):
         # The hub passes over it. By the time of a later step it may be back.
         return
     # A scene or a toggle calls services of its own choosing.
@@ -105,17 +109,24 @@ def _by_its_wiring(home: Home, lead: EntityChange, wiring: Wiring) -> Iterator[L
             yield from _switched(home, onward, child, _ways(lead.change))
             continue
         for member in members_of(home, Selected(child)):
-            yield EntityChange(onward, member, replace(lead.change, goal=None), lead.service, templated=lead.templated)
+            yield EntityChange(
+                onward,
+                member.entity,
+                replace(lead.change, goal=None),
+                lead.service,
+                templated=lead.templated,
+                within=member.within,
+            )
 
 
 def _to_wrappers(home: Home, lead: EntityChange) -> Iterator[EntityChange]:
     """A switch and the light, cover or lock that shows it are one device. A group of switches can be shown so too."""
-    entity, chain = lead.entity, lead.onward()
+    entity, chain = lead.subject, lead.onward()
     for shown in (entity, *(groups_of(home, entity) if entity.domain == "switch" else ())):
         for other in counterparts(home, shown):
             if other.id in chain.via:
                 continue
-            wrapper = shown if shown.wraps else other
+            wrapper = shown if isinstance(shown, Entity) and shown.wraps else other
             inverted = wrapper.inverted and wrapper.domain in _INVERTIBLE
             ways = tuple(on != inverted for on in _ways(lead.change))
             yield from _switched(home, chain.through(entity).unless(shown is not entity), other, ways)
@@ -126,7 +137,7 @@ def _switched(home: Home, chain: Chain, entity: Entity, ways: tuple[bool, ...]) 
         for member in members_of(home, Selected(entity)):
             service = _INVERTIBLE.get(member.entity.domain, _SWITCHING)[on]
             for change in device_type(member.entity.domain).interpret(member.entity, service, {}, home.info) or ():
-                yield EntityChange(chain.unless(len(ways) > 1), member, change, service)
+                yield EntityChange(chain.unless(len(ways) > 1), member.entity, change, service, within=member.within)
 
 
 def _ways(change: Change) -> tuple[bool, ...]:
@@ -139,24 +150,27 @@ def _ways(change: Change) -> tuple[bool, ...]:
 
 def _to_the_door(home: Home, lead: EntityChange) -> Iterator[EntityChange]:
     """A relay answers to the rules on the lock, gate or alarm whose device it is on."""
-    chain = lead.onward().through(lead.entity).unless(True).keeping_context(False)
-    for door in _on_its_device(home, lead.entity):
+    chain = lead.onward().through(lead.subject).unless(True).keeping_context(False)
+    for door in _on_its_device(home, lead.subject):
         if door.kind in LENDS_ITS_KIND and door.domain not in STAND_IN_DOMAINS and not door.wraps:
-            yield EntityChange(chain, Selected(door), Change(OPENING[door.kind]), incidental=True, beside=lead.effect())
+            yield EntityChange(chain, door, Change(OPENING[door.kind]), incidental=True, beside=lead.effect())
 
 
 def _to_joined_players(home: Home, lead: EntityChange) -> Iterator[EntityChange]:
     """Often only one of the players lists the others."""
-    entity, chain = lead.entity, lead.onward()
+    entity, chain = lead.subject, lead.onward()
+    joined = entity.joined if isinstance(entity, Entity) else ()
     for id in sorted(home.ids("domain", "media_player")):
         other = home.entities[id]
-        if (id in entity.joined or entity.id in other.joined) and id not in chain.via:
+        if (id in joined or entity.id in other.joined) and id not in chain.via:
             change, onward = replace(lead.change, goal=None), chain.through(entity).unless(True).keeping_context(False)
-            yield EntityChange(onward, Selected(other), change, lead.service, incidental=True, beside=lead.effect())
+            yield EntityChange(onward, other, change, lead.service, incidental=True, beside=lead.effect())
 
 
-def _on_its_device(home: Home, entity: Entity) -> list[Entity]:
+def _on_its_device(home: Home, entity: Subject) -> list[Entity]:
     """With those of the device that its own is a part of."""
+    if not isinstance(entity, Entity):
+        return []
     device = home.devices.get(entity.device_id or "")
     device_ids = filter(None, (entity.device_id, device.parent_id if device else None))
     return [home.entities[id] for device_id in device_ids for id in sorted(home.ids("device", device_id))]

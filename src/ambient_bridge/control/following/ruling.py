@@ -15,8 +15,8 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.home.routines.naming import script_with_key
-from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.home.routines.walk import walk
+from ambient_bridge.home.subjects import require_entity
 from ambient_bridge.hub.lineage import RealCall
 from ambient_bridge.planner.expand import expand_definition
 from ambient_bridge.planner.graph import Graph
@@ -145,19 +145,19 @@ class CallJudge:
 
     def _taken(self, leads: Sequence[Lead], call: RealCall, before: Mapping[str, Entity]) -> list[Lead]:
         """Leave out the ways that a toggle or a position does not go from the present state. A plan lists them all."""
-        ways = Counter(lead.entity.id for lead in leads if isinstance(lead, EntityChange))
+        ways = Counter(lead.subject.id for lead in leads if isinstance(lead, EntityChange))
         taken = []
         for lead in leads:
-            if isinstance(lead, EntityChange) and ways[lead.entity.id] > 1:
-                lead = lead._replace(selected=Selected(before.get(lead.entity.id, lead.entity), lead.selected.within))
+            if isinstance(lead, EntityChange) and ways[lead.subject.id] > 1:
+                lead = lead._replace(subject=before.get(lead.subject.id, lead.subject))
                 if self._goes_another_way(lead, call):
                     continue
             taken.append(lead)
         return taken
 
     def _goes_another_way(self, lead: EntityChange, call: RealCall) -> bool:
-        entity, action = lead.entity, lead.change.action
-        if entity.state in ("opening", "closing") or lead.selected.within:
+        entity, action = require_entity(lead.subject), lead.change.action
+        if entity.state in ("opening", "closing") or lead.within:
             return False
         if call.service.endswith(".toggle") and entity.number("current_position") not in (None, 0, 100):
             return False  # it goes against its last direction, which no state shows

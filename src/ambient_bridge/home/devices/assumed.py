@@ -3,14 +3,17 @@
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.routines.naming import entity_id_of
+from ambient_bridge.home.subjects import Subject
 
 
-def is_assumed(home: Home, entity: Entity) -> bool:
+def is_assumed(home: Home, entity: Subject) -> bool:
     """Tell whether the entity's state only repeats what it was last told, in whole or in part.
 
     A `switch_as_x` wrapper never passes `assumed_state` on, and only some groups do, so this also looks at the wrapped
-    switch and at every member, hidden ones included.
+    switch and at every member, hidden ones included. A subject that is no entity has no state to assume.
     """
+    if not isinstance(entity, Entity):
+        return False
     seen = {entity.id}
     waiting = [entity]
     while waiting:

@@ -3,9 +3,13 @@
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Goal
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.subjects import Subject
 
 
-def is_running(routine: Entity) -> bool:
+def is_running(routine: Subject) -> bool:
+    """Tell whether a script or an automation has a run under way. One that is not saved yet has none."""
+    if not isinstance(routine, Entity):
+        return False
     return routine.state == "on" if routine.domain == "script" else bool(routine.number("current"))
 
 

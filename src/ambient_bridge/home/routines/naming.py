@@ -7,6 +7,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.routines.model import ANY, By, Name, Routine, Setting
+from ambient_bridge.home.subjects import Subject
 
 SCRIPTED_PLATFORMS = frozenset({"template", "universal", "switch"})
 """Their entities pass a command on as the owner's YAML says, which the hub does not give out."""
@@ -26,8 +27,11 @@ def entity_id_of(home: Home, reference: str) -> str:
     return ids.get(reference, reference)
 
 
-def script_key(script: Entity) -> str:
-    return script.unique_id or script.id.partition(".")[2]
+def script_key(script: Subject) -> str:
+    """Return the key under which a script is saved, which is also the name of its service."""
+    if isinstance(script, Entity) and script.unique_id:
+        return script.unique_id
+    return script.id.partition(".")[2]
 
 
 def script_with_key(home: Home, key: str) -> Entity | None:
@@ -38,8 +42,13 @@ def script_with_key(home: Home, key: str) -> Entity | None:
     return next((script for script in scripts if script_key(script) == key), None)
 
 
-def is_foreign_scene(entity: Entity) -> bool:
-    return entity.domain == "scene" and (not entity.members or entity.platform not in (None, "homeassistant"))
+def is_foreign_scene(entity: Subject) -> bool:
+    """Tell whether it is a scene whose members Home Assistant does not know, such as one in a vendor's bridge."""
+    if entity.domain != "scene":
+        return False
+    if not isinstance(entity, Entity):
+        return True
+    return not entity.members or entity.platform not in (None, "homeassistant")
 
 
 def loaded_scene(scene: Entity, from_file: Routine | None) -> Routine:
@@ -54,19 +63,28 @@ def scene_from_members(scene: Entity) -> Routine:
     return Routine(",".join(scene.members), settings=tuple(map(Setting, scene.members)))
 
 
-def is_opaque(entity: Entity) -> bool:
-    return entity.platform in SCRIPTED_PLATFORMS or is_foreign_scene(entity)
+def is_opaque(entity: Subject) -> bool:
+    """Tell whether a command to it does things that Home Assistant does not give out."""
+    if isinstance(entity, Entity) and entity.platform in SCRIPTED_PLATFORMS:
+        return True
+    return is_foreign_scene(entity)
 
 
-def groups_of(home: Home, entity: Entity) -> list[Entity]:
-    """The groups that hold it, at any depth, nearest first."""
-    found = [entity]
+def groups_of(home: Home, entity: Subject) -> list[Entity]:
+    """Return the groups that hold an entity, at any depth, nearest first."""
+    groups = []
     seen = {entity.id}
-    for member in found:
-        holders = [home.entities[id] for id in sorted(home.ids("member", member.id)) if id not in seen]
-        seen.update(holder.id for holder in holders)
-        found.extend(holder for holder in holders if holder.is_group)
-    return found[1:]
+    member_ids = [entity.id]
+    for member_id in member_ids:  # the list grows as groups are found
+        for holder_id in sorted(home.ids("member", member_id)):
+            if holder_id in seen:
+                continue
+            seen.add(holder_id)
+            holder = home.entities[holder_id]
+            if holder.is_group:
+                groups.append(holder)
+                member_ids.append(holder.id)
+    return groups
 
 
 def same_switch(home: Home, entity_id: str) -> set[str]:
@@ -78,26 +96,30 @@ def same_switch(home: Home, entity_id: str) -> set[str]:
     return {entity_id, switch_id, *home.ids("wraps", switch_id), *by_uuid}
 
 
-def counterparts(home: Home, entity: Entity) -> list[Entity]:
-    """The switch that it shows as another type, or those that show it."""
-    if not entity.wraps and entity.domain != "switch":
+def counterparts(home: Home, entity: Subject) -> list[Entity]:
+    """Return the switch that this entity shows as another type, or the entities that show this switch."""
+    is_a_wrapper = isinstance(entity, Entity) and bool(entity.wraps)
+    if not is_a_wrapper and entity.domain != "switch":
         return []
     others = (home.entities[id] for id in sorted(same_switch(home, entity.id) - {entity.id}) if id in home.entities)
-    return [other for other in others if not (entity.wraps and other.wraps)]
+    return [other for other in others if not (is_a_wrapper and other.wraps)]
 
 
-def names_of(home: Home, entity: Entity, *, loosely: bool = True) -> Iterator[Name]:
+def names_of(home: Home, entity: Subject, *, loosely: bool = True) -> Iterator[Name]:
     """Yield the names that can mean it, the most direct first. Those of its groups are not among them.
 
     `loosely` adds the texts by which a template may come to it, such as the name of its area or its integration.
     """
-    yield from (Name(By.ID, id) for id in (entity.id, entity.registry_id) if id)
+    registry_id = device_id = platform = None
+    if isinstance(entity, Entity):
+        registry_id, device_id, platform = entity.registry_id, entity.device_id, entity.platform
+    yield from (Name(By.ID, id) for id in (entity.id, registry_id) if id)
     if entity.domain == "script":
         yield Name(By.SCRIPT_KEY, script_key(entity))
     yield from (Name(By.TEMPLATE, entity.id), Name(By.TEXT, entity.id))
-    device = home.devices.get(entity.device_id or "")
+    device = home.devices.get(device_id or "")
     for by, ids, registry in (
-        (By.DEVICE, (entity.device_id, device.parent_id if device else None), home.devices),
+        (By.DEVICE, (device_id, device.parent_id if device else None), home.devices),
         (By.AREA, (entity.area_id,), home.areas),
         (By.FLOOR, (entity.floor_id,), home.floors),
         (By.LABEL, sorted(entity.labels), home.labels),
@@ -106,8 +128,8 @@ def names_of(home: Home, entity: Entity, *, loosely: bool = True) -> Iterator[Na
             yield Name(by, id)
             if loosely:
                 yield from (Name(By.TEXT, name) for name in (fold(id), *(registry[id].names if id in registry else ())))
-    if loosely and entity.platform:
-        yield Name(By.TEXT, fold(entity.platform))
+    if loosely and platform:
+        yield Name(By.TEXT, fold(platform))
     yield from (Name(By.ALL, entity.domain), Name(By.ALL, ANY))
     if loosely:
         yield from (Name(By.TEXT, f"{entity.domain}.{ANY}"), Name(By.TEXT, ANY))

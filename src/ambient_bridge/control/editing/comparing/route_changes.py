@@ -40,8 +40,6 @@ from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.phrases import listed
-from ambient_bridge.home.routines.targets import Selected
-from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.planner import judge
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead
 
@@ -176,7 +174,7 @@ class RouteComparison:
         entity, causes = planner.entity(effect.subject.id), [effect.subject.id, *effect.via]
         if entity is None or effect.unseen or effect.change.action is Action.RUN:
             return
-        lead = EntityChange(Chain(entity, certain=False), Selected(entity), effect.change)
+        lead = EntityChange(Chain(entity, certain=False), entity, effect.change)
         for listener_id in sorted(planner.first_step([lead]).sets_off):
             for id in self.paths.reactions_from(listener_id):
                 if found := self._objection_in(id):
@@ -235,9 +233,7 @@ class RouteComparison:
         """
         before, found = self.links.before, defaultdict(set)
         for _, routine_id, effect in self.links.lost_steps:
-            lead = EntityChange(
-                Chain(as_entity(effect.subject), certain=False), Selected(as_entity(effect.subject)), effect.change
-            )
+            lead = EntityChange(Chain(effect.subject, certain=False), effect.subject, effect.change)
             own = before.first_step([] if effect.unseen else [lead])
             own = replace(own, effects=(effect, *own.effects))
             is_a_knock_on = self._holds_back(client, own) or self._sets_off_a_blocker(client, own.sets_off)

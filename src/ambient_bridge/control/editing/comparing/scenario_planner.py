@@ -177,7 +177,9 @@ class ScenarioPlanner:
             if self.old_id(member.entity.id) not in hidden:
                 chain = Chain(member.entity, certain=False, keeps_context=self.baseline.context.has_guard)
                 for change in operations_on(member.entity, home.info):
-                    leads.setdefault(change.action, []).append(EntityChange(chain, member, change))
+                    leads.setdefault(change.action, []).append(
+                        EntityChange(chain, member.entity, change, within=member.within)
+                    )
         return leads
 
     def first_step(self, leads: Iterable[Lead], unlisted: Sequence[str] = ()) -> Consequences:
