@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ambient_bridge.audit.journal import AuditEvent
-from ambient_bridge.control.planning.plan import make_plan
+from ambient_bridge.control.planning.making import make_plan
 from ambient_bridge.control.requests.table import request_types
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.effects import Decision

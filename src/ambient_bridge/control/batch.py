@@ -13,8 +13,9 @@ from ambient_bridge.contract.operations import Listed, OperationList, OperationR
 from ambient_bridge.control.execution import ledger, outcome_wording, records
 from ambient_bridge.control.pipeline import Pipeline
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.making import too_many
 from ambient_bridge.control.planning.origin import Origin
-from ambient_bridge.control.planning.plan import Plan, too_many
+from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.control.planning.request import OpId, Request
 from ambient_bridge.control.planning.timed_plans import make_timed_plan
 from ambient_bridge.control.requests.table import request_types

@@ -40,7 +40,7 @@ async def cancel(pipeline: Pipeline, origin: Origin, asked: Cancellation) -> Ope
     except BridgeError as error:
         await pipeline.record_refusal(origin, TOOL, asked.model_dump(), error)
         raise
-    told = [pipeline.as_told(origin, operation) for operation in found]
+    told = [pipeline.report_for(origin, operation) for operation in found]
     if len(told) == 1 and not asked.dry_run:
         return OperationList.model_validate(dict(told[0]))
     requests = "; ".join(

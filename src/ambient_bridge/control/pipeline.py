@@ -236,7 +236,7 @@ class Pipeline:
                 async with asyncio.timeout(_LOOK_AGAIN_SECONDS):
                     await change.wait()
 
-    def as_told(self, origin: Origin, operation: Operation) -> OperationReport:
+    def report_for(self, origin: Origin, operation: Operation) -> OperationReport:
         needed = operation.stage is Stage.PENDING and not origin.console_url
         url = running_console(self._settings.data_dir) if needed else origin.console_url
         return records.current_report(operation, self._view(origin.caller), url)
@@ -256,7 +256,7 @@ class Pipeline:
                 await self.database.write(partial(journal.append, entry=entry))
                 return report
             async with self._repeats.hold([f"{origin.caller.id} {request.op_id}"] if request.op_id else []):
-                return self.as_told(origin, await self._once(origin, request, refusal))
+                return self.report_for(origin, await self._once(origin, request, refusal))
         except StorageError:
             raise
         except BridgeError as error:

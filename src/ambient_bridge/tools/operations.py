@@ -56,19 +56,19 @@ async def _one(call: ToolCall, op_id: str, wait_seconds: float) -> OperationList
     if not (operation := await pipeline.settled(call.caller, op_id, wait_seconds)):
         raise NotFound(f"This client has no operation {op_id!r}.", "Leave out op_id to list the recent ones.")
     if operation.tool != BATCH:
-        return pipeline.as_told(call.origin, operation)
+        return pipeline.report_for(call.origin, operation)
     parts = {id: await pipeline.settled(call.caller, id, deadline - time.monotonic()) for id in operation.parts}
     return combined(
         operation.op_id,
         [
-            listed(pipeline.as_told(call.origin, part)) if part else Listed(op_id=id, message="It was not sent.")
+            listed(pipeline.report_for(call.origin, part)) if part else Listed(op_id=id, message="It was not sent.")
             for id, part in parts.items()
         ],
     )
 
 
 def _brief(call: ToolCall, operation: Operation) -> Listed:
-    told = call.bridge.pipeline.as_told(call.origin, operation)
+    told = call.bridge.pipeline.report_for(call.origin, operation)
     return Listed.model_validate(
         told.model_dump(include={"op_id", "decision", "status", "summary", "approval", "schedule"})
     )

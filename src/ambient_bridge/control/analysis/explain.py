@@ -9,8 +9,9 @@ from ambient_bridge.control.analysis.clients import ClientClass, Whose, loosenes
 from ambient_bridge.control.analysis.places import place_meant
 from ambient_bridge.control.drafting.targets import leaves, tool_for
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.making import make_plan, plan_steps
 from ambient_bridge.control.planning.pace import give_way
-from ambient_bridge.control.planning.plan import Plan, make_plan, plan_steps
+from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.control.requests.table import request_types

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from ambient_bridge.approvals.effect_words import legible, verb
 from ambient_bridge.control.analysis.ordering import most_telling_first
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.making import plan_steps
 from ambient_bridge.control.planning.pace import give_way
-from ambient_bridge.control.planning.plan import Judged, Plan, plan_steps
+from ambient_bridge.control.planning.plan import Judged, Plan
 from ambient_bridge.control.trust_items.asking import Asking, why_it_asks
 from ambient_bridge.control.trust_items.everyday import everyday_requests
 from ambient_bridge.control.trust_items.items import TrustItem, items_of

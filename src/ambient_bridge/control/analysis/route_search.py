@@ -7,8 +7,9 @@ from ambient_bridge.control.analysis import attempts, service_attempts
 from ambient_bridge.control.analysis.attempts import Attempt
 from ambient_bridge.control.analysis.clients import Whose
 from ambient_bridge.control.planning.context import PlanContext
+from ambient_bridge.control.planning.making import plan_steps
 from ambient_bridge.control.planning.pace import give_way
-from ambient_bridge.control.planning.plan import Judged, Plan, plan_steps
+from ambient_bridge.control.planning.plan import Judged, Plan
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision, Verdict, strictest

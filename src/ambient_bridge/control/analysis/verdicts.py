@@ -7,7 +7,7 @@ from ambient_bridge.control.analysis.speaker_steps import is_speaking_notifier, 
 from ambient_bridge.control.drafting.targets import leaves, tool_for
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import PolicyJudge
-from ambient_bridge.control.planning.plan import plan_steps
+from ambient_bridge.control.planning.making import plan_steps
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.control.requests.table import request_types

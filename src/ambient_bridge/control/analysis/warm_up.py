@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import PolicyJudge
+from ambient_bridge.control.planning.making import make_plan
 from ambient_bridge.control.planning.pace import give_way
-from ambient_bridge.control.planning.plan import make_plan
 from ambient_bridge.control.trust_items.everyday import everyday_requests
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.entity import Entity

@@ -8,7 +8,8 @@ from functools import partial
 from ambient_bridge.approvals.schedule import Timing, WayBack
 from ambient_bridge.control.planning.changed_since import Outstanding, outstanding_ways_back
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.plan import Plan, make_plan, plan_steps
+from ambient_bridge.control.planning.making import make_plan, plan_steps
+from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.control.planning.ways_back import foreseen_steps, way_back_of

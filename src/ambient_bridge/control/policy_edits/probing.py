@@ -7,7 +7,8 @@ from datetime import datetime, time
 from ambient_bridge.control.analysis.attempts import on_entity
 from ambient_bridge.control.analysis.speaker_steps import is_speaking_notifier
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.plan import asking_for_its_code, plan_steps
+from ambient_bridge.control.planning.judging import asking_if_code_is_missing
+from ambient_bridge.control.planning.making import plan_steps
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.policy_edits.treatment import TREATMENT_OF, Treatment
 from ambient_bridge.home.actions import Action
@@ -77,7 +78,7 @@ class Probe:
             self.policy.kind_of(entity),
             tuple(map(id, self.rules_about(entity))),
             tuple(entity.id in hidden for hidden in self.policy.hidden.values()),
-            tuple(asking_for_its_code(self._context, step, step.effect).asks for step in steps),
+            tuple(asking_if_code_is_missing(self._context, step, step.effect).asks for step in steps),
             tuple((change.action, change.same_as, change.implies, str(change.values)) for change in changes),
         )
 
@@ -97,7 +98,7 @@ class Probe:
             steps = [step for step in attempt.steps if not step.skip]
             if not in_full:
                 found[attempt.action] = _answer(
-                    [context.decide(asking_for_its_code(context, step, step.effect)) for step in steps]
+                    [context.decide(asking_if_code_is_missing(context, step, step.effect)) for step in steps]
                 )
                 continue
             effects = (await plan_steps(context, Request(), steps)).effects

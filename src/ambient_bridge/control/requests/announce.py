@@ -12,7 +12,7 @@ from ambient_bridge.contract.operations import UNAVAILABLE
 from ambient_bridge.control.drafting import speakers
 from ambient_bridge.control.drafting.plain_text import require_plain, require_showable
 from ambient_bridge.control.planning.context import PlanContext
-from ambient_bridge.control.planning.plan import plan_steps
+from ambient_bridge.control.planning.making import plan_steps
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import NotFound, Unsupported

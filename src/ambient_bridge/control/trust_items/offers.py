@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from ambient_bridge.approvals.remembering import TrustOffer
 from ambient_bridge.control.planning.expand import PolicyJudge
-from ambient_bridge.control.planning.plan import Plan, plan_steps
+from ambient_bridge.control.planning.making import plan_steps
+from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.control.trust_items.asking import asking_effects, grant_in
 from ambient_bridge.control.trust_items.grants import Grant, kept_to_its_path
 from ambient_bridge.control.trust_items.items import tables_for
