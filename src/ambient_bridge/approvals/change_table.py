@@ -1,5 +1,6 @@
 """The table in which the owner reads many changes to names, rooms, labels, aliases and IDs."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -45,13 +46,13 @@ class Row:
 
     noun: str
     id: str
-    """As the effect has it."""
+    """The ID of the effect's subject, such as `light.lamp` or `area.kitchen`."""
     name: str
     cells: list[Cell]
     place: str | None = None
     """Where it is now, unless a cell says so."""
     cautions: list[str] = field(default_factory=list)
-    """Whole sentences."""
+    """What the owner must read before approving, in whole sentences."""
     extent: str | None = None
     """Sentences that warn of nothing: the entities that go with a device, and the routines that would control it."""
 
@@ -73,53 +74,95 @@ def beyond_the_table(effects: Sequence[EffectReport], rows: Sequence[Row]) -> li
     """Return the effects that a table does not tell of: what is left out, has gone wrong, or may follow."""
     if not rows:
         return list(effects)
-    as_tabled = (None, Outcome.VERIFIED, Outcome.UNCHANGED)
-    return [effect for effect in effects if effect.action not in MANAGING or effect.outcome not in as_tabled]
+    return [effect for effect in effects if not _is_in_the_table(effect)]
+
+
+def _is_in_the_table(effect: EffectReport) -> bool:
+    return effect.action in MANAGING and effect.outcome in (None, Outcome.VERIFIED, Outcome.UNCHANGED)
 
 
 def row_line(row: Row) -> str:
     """Return a row as one line, without its cautions, such as `Lamp: room none → Pantry (new)`."""
+    if row.is_new:
+        return f"New {row.noun}: {row.name}"
     if row.is_place:
-        return f"{'New' if row.is_new else 'Delete the'} {row.noun}: {row.name}"
-    changes = []
-    for cell in row.cells:
-        after = [f"{text} (new)" if text in cell.new else text for text in cell.after]
-        changes.append(f"{cell.aspect} {', '.join(cell.before) or 'none'} → {', '.join(after) or 'none'}")
-    asides = [row.place] if row.place else []
-    asides += ["device"] if row.noun == Noun.DEVICE else []
-    return f"{row.name}{''.join(f' ({aside})' for aside in asides)}: {'; '.join(changes)}"
+        return f"Delete the {row.noun}: {row.name}"
+    heading = row.name
+    if row.place:
+        heading += f" ({row.place})"
+    if row.noun == Noun.DEVICE:
+        heading += " (device)"
+    return f"{heading}: {'; '.join(map(_cell_words, row.cells))}"
+
+
+def _cell_words(cell: Cell) -> str:
+    after = []
+    for text in cell.after:
+        if text in cell.new:
+            text += " (new)"
+        after.append(text)
+    return f"{cell.aspect} {', '.join(cell.before) or 'none'} → {', '.join(after) or 'none'}"
 
 
 def row_text(row: Row) -> str:
     """Return all of a row as text, for where no table can be shown."""
-    return "\n".join([row_line(row), *(f"  {sentence}" for sentence in (*row.cautions, row.extent) if sentence)])
+    lines = [row_line(row)]
+    for sentence in (*row.cautions, row.extent):
+        if sentence:
+            lines.append(f"  {sentence}")
+    return "\n".join(lines)
 
 
 def title_of(rows: Sequence[Row], *, undoes: bool = False) -> str:
     """Return the question that a table asks, such as `Give 40 entities their rooms?`. It quotes no new name."""
-    things = [row for row in rows if not row.is_place]
-    clauses = [_changing(things, undoes)] if things else []
-    for verb, is_new in (("add", True), ("delete", False)):
-        if places := _how_many([row for row in rows if row.is_place and row.is_new is is_new]):
-            clauses.append(f"{verb} {places}")
+    changed, added, deleted = [], [], []
+    for row in rows:
+        if row.is_new:
+            added.append(row)
+        elif row.is_place:
+            deleted.append(row)
+        else:
+            changed.append(row)
+    clauses = []
+    if changed:
+        clauses.append(_clause_on_changes(changed, undoes))
+    if added:
+        clauses.append(f"add {_how_many(added)}")
+    if deleted:
+        clauses.append(f"delete {_how_many(deleted)}")
     return capital(", and ".join(clauses)) + "?"
 
 
-def _changing(rows: Sequence[Row], undoes: bool) -> str:
-    cells = [cell for row in rows for cell in row.cells]
-    aspects = [aspect for aspect in Aspect if any(cell.aspect == aspect for cell in cells)]
-    is_one = len(rows) == 1
-    things = rows[0].name if is_one else _how_many(rows)
+def _clause_on_changes(rows: Sequence[Row], undoes: bool) -> str:
+    """Return what is done to these entities and devices, such as `rename Lamp` or `tidy 12 entities`."""
+    cells = []
+    for row in rows:
+        cells += row.cells
+    changed = {cell.aspect for cell in cells}
+    aspects = [aspect for aspect in Aspect if aspect in changed]
+    words: Sequence[str]
+    if len(rows) == 1:
+        things = rows[0].name
+        rooms = "its room"
+        words = aspects
+    else:
+        things = _how_many(rows)
+        rooms = "their rooms"
+        words = [_PLURALS.get(aspect, aspect) for aspect in aspects]
     if not undoes and aspects == [Aspect.NAME]:
         return f"rename {things}"
     if not undoes and aspects == [Aspect.ROOM] and all(cell.after for cell in cells):
-        return f"give {things} {'its room' if is_one else 'their rooms'}"
-    if aspects[2:]:
+        return f"give {things} {rooms}"
+    if len(aspects) > 2:
         return f"{'put back' if undoes else 'tidy'} {things}"
-    words = [aspect if is_one else _PLURALS.get(aspect, aspect) for aspect in aspects]
     return f"{'put back' if undoes else 'change'} the {listed(words, 'and')} of {things}"
 
 
 def _how_many(rows: Sequence[Row]) -> str:
-    counts = ((noun, sum(row.noun == noun for row in rows)) for noun in Noun)
-    return listed([counted(count, noun).replace("entitys", "entities") for noun, count in counts if count], "and")
+    """Return a count for each noun, such as `3 entities and 1 device`."""
+    counts = Counter(row.noun for row in rows)
+    phrases = []
+    for noun in Noun:
+        if counts[noun]:
+            phrases.append(counted(counts[noun], noun).replace("entitys", "entities"))
+    return listed(phrases, "and")

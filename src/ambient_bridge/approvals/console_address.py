@@ -11,6 +11,7 @@ from ambient_bridge.settings import InstalledApp, Settings
 
 @contextmanager
 def announce_console(data_dir: Path, url: str) -> Iterator[None]:
+    """Publish the console's address in the data folder. It counts while this process holds the lock beside it."""
     lock = FileLock(data_dir / "console.lock", timeout=1)
     # With a second server on the same data, either console will do.
     with suppress(Timeout):
@@ -23,6 +24,7 @@ def announce_console(data_dir: Path, url: str) -> Iterator[None]:
 
 
 def running_console(data_dir: Path) -> str | None:
+    """Return the address of the console that runs on this data folder, or None if none does."""
     # Taking the lock would make a data folder that has been removed.
     if not (data_dir / "console.url").exists():
         return None
@@ -48,4 +50,6 @@ def owner_link(settings: Settings, path: str) -> str | None:
     if settings.installed_app:
         return f"{panel_path(settings.installed_app)}{path}"
     console = running_console(settings.data_dir)
-    return console and f"{settings.public_url or console}{path}"
+    if console is None:
+        return None
+    return f"{settings.public_url or console}{path}"

@@ -9,21 +9,26 @@ from ambient_bridge.home.phrases import listed
 
 
 def with_rooms_joined(effects: Iterable[EffectReport]) -> list[EffectReport]:
-    """Return one effect for each vacuum that is sent to some rooms. It has the strictest verdict of them all."""
+    """Return the effects with only one for each vacuum that is sent to some rooms, which has their strictest verdict.
+
+    A plan has an effect for the cleaning as a whole, and one for the visit to each room.
+    """
     effects = list(effects)
-    sent = {effect.entity_id for effect in effects if _is_cleaning(effect)}
-    visits = [effect for effect in effects if "room" in effect.values and effect.entity_id in sent]
+    visits: dict[str, list[EffectReport]] = {effect.entity_id: [] for effect in effects if _is_cleaning(effect)}
+    for effect in effects:
+        if "room" in effect.values and effect.entity_id in visits:
+            visits[effect.entity_id].append(effect)
     joined = []
     for effect in effects:
         if _is_cleaning(effect):
-            joined.append(_with_visits(effect, [visit for visit in visits if visit.entity_id == effect.entity_id]))
-        elif effect not in visits:
+            joined.append(_with_visits(effect, visits[effect.entity_id]))
+        elif effect not in visits.get(effect.entity_id, ()):
             joined.append(effect)
     return joined
 
 
 def by_sound(effects: Iterable[EffectReport]) -> list[list[EffectReport]]:
-    """Return the effects in order, each alone, but with the speakers together that play one thing and fare alike."""
+    """Return the effects in order, in groups of one. Only speakers that differ in nothing but their name share one."""
     groups: dict[object, list[EffectReport]] = {}
     for position, effect in enumerate(effects):
         key: object = position
@@ -38,12 +43,20 @@ def _is_cleaning(effect: EffectReport) -> bool:
 
 
 def _with_visits(cleaning: EffectReport, visits: Sequence[EffectReport]) -> EffectReport:
-    decision = strictest(effect.decision for effect in (cleaning, *visits) if effect.decision)
-    deciding = [effect for effect in (cleaning, *visits) if effect.decision is decision]
-    rules = dict.fromkeys(rule for effect in deciding for rule in effect.rules)
-    reasons = [effect.reason for effect in deciding if effect.reason]
+    """Return the cleaning with the strictest decision of it and its visits, and the rules and reasons behind that."""
+    effects = (cleaning, *visits)
+    decision = strictest(effect.decision for effect in effects if effect.decision)
+    rules: list[str] = []
+    reasons = []
     if cleaning.decision is not decision:
         rooms = [str(visit.values["room"]) for visit in visits if visit.decision is decision]
-        reasons.insert(0, f"this is because of {listed(rooms, 'and')}")
-    reason = cleaning.reason if cleaning.outcome else "; ".join(dict.fromkeys(reasons)) or None
-    return cleaning.model_copy(update={"decision": decision, "rules": list(rules), "reason": reason})
+        reasons.append(f"this is because of {listed(rooms, 'and')}")
+    for effect in effects:
+        if effect.decision is decision:
+            rules += effect.rules
+            if effect.reason:
+                reasons.append(effect.reason)
+    reason = "; ".join(dict.fromkeys(reasons)) or None
+    if cleaning.outcome:
+        reason = cleaning.reason
+    return cleaning.model_copy(update={"decision": decision, "rules": list(dict.fromkeys(rules)), "reason": reason})

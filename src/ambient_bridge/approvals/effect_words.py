@@ -1,6 +1,11 @@
-"""An effect in words for the owner. Names and values come from others, so nothing in them may be invisible."""
+"""An effect in words for the owner. Names and values come from others, so nothing in them may be invisible.
+
+These functions take reports, which are stored and so hold only the ID of an effect's subject. What sort of subject it
+was is read from the spelling of that ID, such as `device.abc` or `script.(new)`, which `home/subjects.py` fixes.
+"""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from ambient_bridge.approvals.effect_grouping import by_sound
@@ -65,7 +70,7 @@ _PERCENTAGES = frozenset({"position", "tilt"})
 
 
 def legible(text: str) -> str:
-    """Control, direction and zero-width characters spelt out, as `\\u202e`."""
+    """Return the text with its control, direction and zero-width characters spelt out, as in `\\u202e`."""
     return printable(text)
 
 
@@ -101,49 +106,72 @@ def verb_of(effect: EffectReport) -> str:
 def values_of(effect: EffectReport) -> list[str]:
     """Return an effect's values in words. An event or an item comes first, and then its times as people write them."""
     values = dict(effect.values)
-    words = [f"“{values.pop(edit)}”" for edit in EDITS.get(effect.action, {}) if edit in values]
-    if words and {"start", "end"} <= values.keys():
-        words.append(span_words(str(values.pop("start")), str(values.pop("end"))))
-    if words and "due" in values:
-        words.append(f"due {time_words(str(values.pop('due')))}")
-    if words and values.pop("occurrence", None):
-        words.append("only this occurrence")
+    words = []
+    for edit in EDITS.get(effect.action, {}):
+        if edit in values:
+            words.append(f"“{values.pop(edit)}”")
+    is_event_or_item = bool(words)
+    if is_event_or_item:
+        if "start" in values and "end" in values:
+            words.append(span_words(str(values.pop("start")), str(values.pop("end"))))
+        if "due" in values:
+            words.append(f"due {time_words(str(values.pop('due')))}")
+        if values.pop("occurrence", None):
+            words.append("only this occurrence")
     if effect.action == Action.PLAY and str(values.get("media_type")) in _MEDIA:
-        del values["media_type"]
+        del values["media_type"]  # the verb says it
     return words + value_words(values, effect.directions)
 
 
 def value_words(values: Mapping[str, Json], directions: Mapping[str, int] | None = None) -> list[str]:
-    """Such as `brightness 40%`, or `volume up` for a step from a level that is not known.
+    """Return each value in words, such as `brightness 40%`, or `volume up` for a step from a level that is not known.
 
     Text is quoted, since the client may have written it.
     """
-    degrees = f" °{unit}" if (unit := values.get("temperature_unit")) else ""
+    directions = directions or {}
     words = []
     for key, value in values.items():
         if key == "temperature_unit":
             continue
-        suffix = next((suffix for suffix in _UNITS if key.endswith(suffix)), "")
-        label = key.removesuffix(suffix).replace("_", " ")
-        if isinstance(value, int | float) and not isinstance(value, bool):
-            unit = "%" if key in _PERCENTAGES else _UNITS.get(suffix, "")
-            words.append(f"{label} {value:.12g}{degrees if key.startswith('temperature') else unit}")
+        label, unit = _label_and_unit(key, values.get("temperature_unit"))
+        if _is_number(value):
+            words.append(f"{label} {value:.12g}{unit}")
         elif value == UNKNOWN_VALUE:
-            words.append(f"{label} {_WAYS[(directions or {}).get(key, 0)]}")
+            words.append(f"{label} {_WAYS[directions.get(key, 0)]}")
         else:
             words.append(f"{label} “{value}”")
     return words
 
 
+def _label_and_unit(key: str, temperature_unit: Json) -> tuple[str, str]:
+    """Return what a value is called and what follows its number: `brightness` and `%` for `brightness_percent`."""
+    name = key
+    unit = ""
+    for suffix, symbol in _UNITS.items():
+        if key.endswith(suffix):
+            name = key.removesuffix(suffix)
+            unit = symbol
+    if key.startswith("temperature"):
+        unit = f" °{temperature_unit}" if temperature_unit else ""
+    elif key in _PERCENTAGES:
+        unit = "%"
+    return name.replace("_", " "), unit
+
+
+def _is_number(value: Json) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
 def deeds(effects: Iterable[EffectReport]) -> str:
-    """Such as `unlock Main Entrance and turn on Porch Light, Shed Light`, or `close Skylight to 50%`."""
-    by_verb: dict[str, dict[tuple[str, str], str]] = {}
+    """Return what the effects do as one phrase, such as `unlock Main Entrance and close Skylight to 50%`."""
+    by_verb: dict[str, dict[tuple[str, str], str]] = defaultdict(dict)
     for effect in _without_twin_devices(list(effects)):
         if effect.unplanned and effect.step_service:
-            by_verb.setdefault("call", {})[effect.step_service, ""] = effect.step_service
+            by_verb["call"][effect.step_service, ""] = effect.step_service
             continue
-        names, setting = by_verb.setdefault(verb_of(effect).lower(), {}), _setting(effect)
-        names[effect.entity_id, setting] = (effect.name or effect.entity_id) + setting
+        setting = _setting(effect)
+        name = effect.name or effect.entity_id
+        by_verb[verb_of(effect).lower()][effect.entity_id, setting] = name + setting
     phrases = []
     for doing, names in by_verb.items():
         phrases.append(f"{doing} {some_of(list(names.values()), _MOST_NAMED)}")
@@ -151,9 +179,14 @@ def deeds(effects: Iterable[EffectReport]) -> str:
 
 
 def _without_twin_devices(effects: Sequence[EffectReport]) -> list[EffectReport]:
-    """A lamp and the device that it is named after are one thing to the owner."""
-    entities = {(effect.name, effect.action) for effect in effects if not is_a_device(effect.entity_id)}
-    return [one for one in effects if not is_a_device(one.entity_id) or (one.name, one.action) not in entities]
+    """Leave out a device that has the name and the action of an entity. To the owner, the two are one thing."""
+    on_entities = {(effect.name, effect.action) for effect in effects if not is_a_device(effect.entity_id)}
+    distinct = []
+    for effect in effects:
+        is_twin = is_a_device(effect.entity_id) and (effect.name, effect.action) in on_entities
+        if not is_twin:
+            distinct.append(effect)
+    return distinct
 
 
 def is_a_device(id: str) -> bool:
@@ -162,7 +195,7 @@ def is_a_device(id: str) -> bool:
 
 
 def _setting(effect: EffectReport) -> str:
-    """Such as ` to 21 °C`, where the action alone would not say what is set."""
+    """Return what follows the name in a title, such as ` to 21 °C`, where the action alone does not say what is set."""
     values = {key: value for key, value in effect.values.items() if _may_stand_in_a_title(effect, key)}
     if effect.action in _ENDS_OF_TRAVEL:
         if values.get("position") == _ENDS_OF_TRAVEL[effect.action]:
@@ -171,19 +204,23 @@ def _setting(effect: EffectReport) -> str:
         return ""
     words = value_words(values, effect.directions)
     if len(words) == 1 and values.keys() <= {"temperature", "temperature_unit", "value", "position"}:
-        words = [words[0].partition(" ")[2]]
+        words = [words[0].partition(" ")[2]]  # the value needs no label
     if not words:
         return ""
-    return f" ({' and '.join(words)})" if effect.directions else f" to {' and '.join(words)}"
+    if effect.directions:
+        return f" ({' and '.join(words)})"
+    return f" to {' and '.join(words)}"
 
 
 def _may_stand_in_a_title(effect: EffectReport, key: str) -> bool:
-    """Of text, only a choice of one word may. The client could write anything else to sway the owner."""
+    """Tell whether a value is a number or a choice of one word. A client could write other text to sway the owner."""
     value = effect.values[key]
     if not isinstance(value, str):
-        return type(value) in (int, float)
+        return _is_number(value)
+    if key == "temperature_unit" or key in effect.directions:
+        return True
     is_choice = key in _CHOICES or effect.entity_id.startswith(("select.", "input_select."))
-    return key == "temperature_unit" or key in effect.directions or bool(is_choice and _ONE_WORD.fullmatch(value))
+    return is_choice and _ONE_WORD.fullmatch(value) is not None
 
 
 def name_in(home: Home, entity_id: str) -> str:
@@ -196,15 +233,16 @@ def name_in(home: Home, entity_id: str) -> str:
 
 def name_for_client(home: VisibleHome, entity_id: str) -> str:
     """Return an entity's name, with its room only if this client can see both the room and a namesake."""
-    entity = home.get(entity_id)
     if is_a_device(entity_id):
         device = home.whole.devices.get(entity_id.removeprefix("device."))
         return device.name if device else "a device that is gone"
-    if entity is None:
-        return (
-            f"the new {entity_id.partition('.')[0].replace('_', ' ')}" if entity_id.endswith(NEW_SUFFIX) else entity_id
-        )
-    return entity.name + _room_if_needed(home, entity)
+    entity = home.get(entity_id)
+    if entity is not None:
+        return entity.name + _room_if_needed(home, entity)
+    if entity_id.endswith(NEW_SUFFIX):
+        domain = entity_id.partition(".")[0]
+        return f"the new {domain.replace('_', ' ')}"
+    return entity_id
 
 
 def with_rooms(effects: Iterable[EffectReport], home: VisibleHome) -> list[EffectReport]:
@@ -212,16 +250,20 @@ def with_rooms(effects: Iterable[EffectReport], home: VisibleHome) -> list[Effec
     named = []
     for effect in effects:
         entity = home.get(effect.entity_id)
-        room = _room_if_needed(home, entity) if entity and effect.name else ""
-        named.append(effect.model_copy(update={"name": f"{effect.name}{room}"}) if room else effect)
+        if entity and effect.name:
+            room = _room_if_needed(home, entity)
+            if room:
+                effect = effect.model_copy(update={"name": f"{effect.name}{room}"})
+        named.append(effect)
     return named
 
 
 def _room_if_needed(home: VisibleHome, entity: Entity) -> str:
-    """Such as ` (Study)`, if another entity of its domain has its name."""
-    room, name = home.area_name(entity), fold(entity.name)
+    """Return the entity's room, such as ` (Study)`, if another entity of its domain has its name."""
+    room = home.area_name(entity)
     if room is None:
         return ""
+    name = fold(entity.name)
     for other in map(home.get, home.whole.ids("name", name)):
         if other and other.id != entity.id and other.domain == entity.domain and fold(other.name) == name:
             return f" ({room})"
@@ -231,30 +273,36 @@ def _room_if_needed(home: VisibleHome, entity: Entity) -> str:
 def with_names(text: str, home: Home) -> str:
     """Return a reason or a note for the owner, with each entity's name in the place of its ID.
 
-    A service keeps its own.
+    The name of a service, which follows the word `calls`, is left as it is.
     """
 
-    def named(found: re.Match[str]) -> str:
-        entity = home.entities.get(found[0])
-        return f"“{name_in(home, entity.id)}”" if entity and entity.name else found[0]
+    def name_for(match: re.Match[str]) -> str:
+        entity = home.entities.get(match[0])
+        if entity and entity.name:
+            return f"“{name_in(home, entity.id)}”"
+        return match[0]
 
-    seen = VisibleHome(home)
-    for described in seen.among(_ENTITY_ID.findall(text)):
-        text = text.replace(seen.describe(described), described.id)  # or its name would stand there twice
-    return _ENTITY_ID.sub(named, text)
+    visible = VisibleHome(home)
+    for described in visible.among(_ENTITY_ID.findall(text)):
+        text = text.replace(visible.describe(described), described.id)  # or its name would stand there twice
+    return _ENTITY_ID.sub(name_for, text)
 
 
 def effect_line(effect: EffectReport, home: Home | VisibleHome, others: Sequence[EffectReport] = ()) -> str:
-    """Such as `Unlock Main Entrance, through Good Morning → Let In`. For a client, give the home as it sees it.
+    """Return an effect as a line, such as `Unlock Main Entrance, through Good Morning → Let In`.
 
-    `others` do the same to other entities.
+    For a client, give the home as that client sees it. `others` are effects that do the same to other entities.
     """
-    seen = VisibleHome(home) if isinstance(home, Home) else home
-    names = [one.name or one.entity_id for one in with_rooms([effect, *others], seen)]
+    if isinstance(home, Home):
+        home = VisibleHome(home)
+    names = [named.name or named.entity_id for named in with_rooms([effect, *others], home)]
     parts = [f"{verb_of(effect)} {listed(names, 'and')}", *values_of(effect)]
     if effect.via:
-        parts.append(f"through {' → '.join(name_for_client(seen, step) for step in effect.via)}")
-    return legible(", ".join(parts) + (", to put it back" if effect.put_back else ""))
+        route = [name_for_client(home, entity_id) for entity_id in effect.via]
+        parts.append(f"through {' → '.join(route)}")
+    if effect.put_back:
+        parts.append("to put it back")
+    return legible(", ".join(parts))
 
 
 def effect_lines(effects: Iterable[EffectReport], home: Home | VisibleHome) -> list[str]:

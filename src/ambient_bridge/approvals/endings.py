@@ -12,6 +12,8 @@ from ambient_bridge.home.effects import Decision
 
 
 class Ending(StrEnum):
+    """How a request that was sent has turned out, taking the outcomes of all its effects together."""
+
     DONE = "done"
     UNCHANGED = "unchanged"
     UNDERWAY = "underway"
@@ -21,16 +23,18 @@ class Ending(StrEnum):
 
 
 def foremost(operation: Operation) -> list[EffectReport]:
-    """The effects, with those that the owner is asked about first."""
+    """Return an operation's effects, with those that the owner is asked about first."""
     return sorted(operation.owner_report.effects, key=lambda effect: effect.decision is not Decision.CONFIRM)
 
 
 def ending_of(operation: Operation) -> Ending | Stage:
-    """Its stage, until it has been sent."""
+    """Return how an operation has ended if it was sent, and otherwise its stage."""
     if operation.stage is not Stage.DONE:
         return operation.stage
     ending = ending_from(operation.owner_report.effects)
-    return Ending.UNCONFIRMED if ending is Ending.UNDERWAY and not operation.is_underway else ending
+    if ending is Ending.UNDERWAY and not operation.is_underway:
+        return Ending.UNCONFIRMED
+    return ending
 
 
 def requested(effects: Sequence[EffectReport]) -> list[EffectReport]:
@@ -38,19 +42,27 @@ def requested(effects: Sequence[EffectReport]) -> list[EffectReport]:
 
     What the hub does in reaction, or beyond the plan, has outcomes too, but counts only if the guard stopped it.
     """
-    return [one for one in effects if one.outcome is Outcome.STOPPED or not (one.knock_on or one.unplanned)]
+    counted = []
+    for effect in effects:
+        is_side_effect = effect.knock_on or effect.unplanned
+        if effect.outcome is Outcome.STOPPED or not is_side_effect:
+            counted.append(effect)
+    return counted
 
 
 def attempted(effects: Sequence[EffectReport]) -> list[EffectReport]:
     """Return the effects that have an outcome, less what was left alone on purpose, such as the lock in a room."""
     effects = requested(effects)
     troubled = {effect.entity_id for effect in effects if effect.outcome in (Outcome.FAILED, Outcome.UNVERIFIED)}
-    found = []
+    attempts = []
     for effect in effects:
-        was_wanted = effect.reason == UNAVAILABLE or is_left_open(effect) or not troubled.isdisjoint(effect.via)
-        if effect.outcome and (effect.outcome is not Outcome.SKIPPED or was_wanted):
-            found.append(effect)
-    return found
+        if effect.outcome is Outcome.SKIPPED:
+            is_behind_trouble = not troubled.isdisjoint(effect.via)
+            if effect.reason == UNAVAILABLE or is_left_open(effect) or is_behind_trouble:
+                attempts.append(effect)
+        elif effect.outcome:
+            attempts.append(effect)
+    return attempts
 
 
 def is_left_open(effect: EffectReport) -> bool:
@@ -67,25 +79,34 @@ def ran_in_part(effect: EffectReport) -> bool:
 
 def ending_from(effects: Sequence[EffectReport]) -> Ending:
     """Return how a request that was sent has ended. Only outcomes count, and never what the policy decided."""
-    tried = attempted(effects)
-    outcomes = {Outcome.FAILED if effect.outcome is Outcome.STOPPED else effect.outcome for effect in tried}
-    # That a routine ran is no achievement of its own where its steps have outcomes.
-    routines = {step for effect in tried if not effect.knock_on for step in effect.via}
-    achieved = {effect.outcome for effect in tried if effect.entity_id not in routines}
-    if Outcome.IN_PROGRESS in outcomes and Outcome.FAILED not in outcomes:
+    attempts = attempted(effects)
+    outcomes = {effect.outcome for effect in attempts}
+    has_failure = Outcome.FAILED in outcomes or Outcome.STOPPED in outcomes
+    if Outcome.IN_PROGRESS in outcomes and not has_failure:
         return Ending.UNDERWAY
-    falls_short = not outcomes.isdisjoint({Outcome.FAILED, Outcome.SKIPPED}) or any(map(ran_in_part, tried))
-    if falls_short and Outcome.VERIFIED in achieved:
+    has_success = _has_verified_change(attempts)
+    falls_short = has_failure or Outcome.SKIPPED in outcomes or any(map(ran_in_part, attempts))
+    if falls_short and has_success:
         return Ending.PARTLY
-    if Outcome.FAILED not in outcomes and outcomes & {Outcome.UNKNOWN, Outcome.UNVERIFIED}:
+    is_in_doubt = Outcome.UNKNOWN in outcomes or Outcome.UNVERIFIED in outcomes
+    if is_in_doubt and not has_failure:
         return Ending.UNCONFIRMED
-    if falls_short or not tried:
+    if falls_short or not attempts:
         return Ending.FAILED
-    return Ending.DONE if Outcome.VERIFIED in achieved else Ending.UNCHANGED
+    return Ending.DONE if has_success else Ending.UNCHANGED
+
+
+def _has_verified_change(attempts: Sequence[EffectReport]) -> bool:
+    """Tell whether anything was seen to change. That a routine ran does not count where its steps have outcomes."""
+    routines: set[str] = set()
+    for effect in attempts:
+        if not effect.knock_on:
+            routines.update(effect.via)
+    return any(effect.outcome is Outcome.VERIFIED and effect.entity_id not in routines for effect in attempts)
 
 
 def lately_ended(connection: sqlite3.Connection, limit: int) -> list[Operation]:
-    """One operation for each approval, newest first."""
+    """Return one operation for each approval that is no longer pending, newest first."""
     first = "SELECT min(id) FROM operations AS same WHERE same.approval_id = operations.approval_id"
     where = f"approval_id IS NOT NULL AND stage != 'pending' AND id = ({first})"
     return select(connection, f"{where} ORDER BY id DESC LIMIT ?", limit)

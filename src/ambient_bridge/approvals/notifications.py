@@ -11,6 +11,7 @@ _NO_BUTTONS = "approve_hash = NULL, decline_hash = NULL, hour_hash = NULL, alway
 
 
 def shown(connection: sqlite3.Connection) -> set[str]:
+    """Return the IDs of the approvals that have a notification on the phone."""
     return {row["approval_id"] for row in connection.execute("SELECT approval_id FROM notifications")}
 
 
@@ -24,7 +25,10 @@ def claim(
     hour: str | None = None,
     always: str | None = None,
 ) -> bool:
-    """Return True for the one process that is to send it. The last four parameters are the buttons' action IDs."""
+    """Record a notification, and return True for the one process that is to send it.
+
+    The last four parameters are the action IDs of its buttons, or None for a button that it does not have.
+    """
     insert = (
         "INSERT OR IGNORE INTO notifications "
         "(approval_id, service, approve_hash, decline_hash, hour_hash, always_hash) "
@@ -35,6 +39,7 @@ def claim(
 
 
 def release(connection: sqlite3.Connection, approval_id: str) -> None:
+    """Give up the claim on a notification that could not be sent, so that it is tried again."""
     connection.execute("DELETE FROM notifications WHERE approval_id = ?", (approval_id,))
 
 
@@ -49,20 +54,23 @@ def any_finished(connection: sqlite3.Connection) -> bool:
 
 
 def take_finished(connection: sqlite3.Connection) -> list[tuple[str, str]]:
-    """The approval and service of each notification that is now to be cleared."""
+    """Remove the notifications that are now to be cleared, and return the approval ID and the service of each."""
     rows = connection.execute(f"DELETE FROM notifications WHERE {_FINISHED} RETURNING approval_id, service")
     return [(row["approval_id"], row["service"]) for row in rows]
 
 
 def button(connection: sqlite3.Connection, action_id: str) -> tuple[str, bool] | None:
-    """The approval that this button answers, and whether it approves."""
+    """Return the ID of the approval that this button answers, and whether it approves. An unknown button gives None."""
     query = (
         "SELECT approval_id, decline_hash FROM notifications "
         "WHERE ? IN (approve_hash, decline_hash, hour_hash, always_hash)"
     )
     digest = button_hash(action_id)
     row = connection.execute(query, (digest,)).fetchone()
-    return (row["approval_id"], row["decline_hash"] != digest) if row else None
+    if not row:
+        return None
+    approves = row["decline_hash"] != digest
+    return row["approval_id"], approves
 
 
 def remember_of(connection: sqlite3.Connection, action_id: str) -> Remember:
@@ -77,10 +85,11 @@ def remember_of(connection: sqlite3.Connection, action_id: str) -> Remember:
 
 
 def press(connection: sqlite3.Connection, action_id: str) -> tuple[str, bool] | None:
-    """`button`, after which none of that notification's buttons works again."""
-    if pressed := button(connection, action_id):
-        spend = f"UPDATE notifications SET {_NO_BUTTONS} WHERE approval_id = ?"
-        connection.execute(spend, (pressed[0],))
+    """Return what `button` does, and see that none of that notification's buttons works again."""
+    pressed = button(connection, action_id)
+    if pressed:
+        approval_id, _ = pressed
+        connection.execute(f"UPDATE notifications SET {_NO_BUTTONS} WHERE approval_id = ?", (approval_id,))
     return pressed
 
 

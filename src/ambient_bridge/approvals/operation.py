@@ -19,6 +19,8 @@ WATCH_SECONDS = 3600
 
 
 class Stage(StrEnum):
+    """How far an operation has come. `PENDING` waits for the owner, and `DONE` was sent, whatever the outcome."""
+
     PENDING = "pending"
     SCHEDULED = "scheduled"
     WATCHING = "watching"
@@ -61,8 +63,11 @@ class Question:
 
     @property
     def to_read(self) -> list[str]:
-        """All that the owner has to read besides the effects, for where there is no page."""
-        return [*(self.detail or "").splitlines(), *(f"⚠ {warning}" for warning in self.warnings)]
+        """Return the lines of `detail` and `warnings`, for a place that cannot show the console's page."""
+        lines = (self.detail or "").splitlines()
+        for warning in self.warnings:
+            lines.append(f"⚠ {warning}")
+        return lines
 
     @property
     def tries_left(self) -> int:
@@ -93,14 +98,17 @@ class Memento:
 
 @dataclass(frozen=True, slots=True)
 class Operation:
+    """A request on record, from its first verdict to its outcome. Its caller and `op_id` identify it."""
+
     caller: Caller
     op_id: str
     tool: str
     arguments: Mapping[str, Json] | None
-    """Kept only while it is pending or waits."""
+    """The tool's arguments. They are stored only until the operation is sent or ends."""
     arguments_hash: str
     stage: Stage
     digest: str
+    """The digest of its plan, which is what an approval covers."""
     report: OperationReport
     """For the caller. While sending, it is what stands if the bridge dies: every outcome unknown."""
     owner_report: OperationReport
@@ -111,6 +119,7 @@ class Operation:
     expires_at: float | None = None
     approver: str | None = None
     sender: str | None = None
+    """The bridge process that sends it."""
     sent_at: float | None = None
     ended_at: float | None = None
     mementos: tuple[Memento, ...] = ()
@@ -122,7 +131,7 @@ class Operation:
     watched: tuple[int, ...] = ()
     """The positions, in the owner's report, of the effects whose outcome may still change. `sender` watches them."""
     approver_name: str | None = field(default=None, kw_only=True)
-    """Who that was, where `approver` says only that it was the phone."""
+    """Who answered, where `approver` says only that it was the phone."""
     remembered: Remembered | None = None
     schedule: Schedule | None = field(default=None, kw_only=True)
     """Set for a request that is sent later or put back, and for the putting back."""
@@ -136,5 +145,5 @@ class Operation:
 
     @property
     def sending_key(self) -> object:
-        """Equal for the operations that one sending serves."""
+        """Return a key that is equal for operations which are sent as one, as the repeats under one approval are."""
         return self.approval_id or (self.caller.id, self.op_id)

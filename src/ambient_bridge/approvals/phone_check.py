@@ -12,6 +12,8 @@ from ambient_bridge.store.database import Database
 
 
 class PhoneStatus(StrEnum):
+    """What the owner's phone gets: nothing, as none is chosen or it is gone, only a link, or buttons too."""
+
     OFF = "off"
     BROKEN = "broken"
     LINK_ONLY = "link_only"
@@ -20,10 +22,13 @@ class PhoneStatus(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class PhoneCheck:
+    """The result of checking a phone, with a sentence for the owner and advice where it gets no buttons."""
+
     reach: PhoneStatus
     message: str
     fix: str | None = None
     service: str = ""
+    """The notify service to call. It is empty if there is no phone to tell."""
     user_id: str | None = field(default=None, repr=False)
     """The one hub user whose answer counts. It is never shown or stored."""
     holder: str | None = None
@@ -46,7 +51,7 @@ async def check_phone(hub: Hub, database: Database | None = None) -> PhoneCheck:
 
 
 def check_of(hub: Hub, phone: Phone) -> PhoneCheck:
-    """Return what this phone would get, were it the one in force."""
+    """Return what this phone would get if it were the chosen one. It gets buttons only if a tap can be trusted."""
     if not hub.is_admin:
         fix = "For buttons, give the bridge the token of an administrator made just for it."
         return _link_only(phone, "only an administrator's token can hear the answer", fix)

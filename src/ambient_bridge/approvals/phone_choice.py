@@ -12,16 +12,21 @@ from ambient_bridge.store.database_file import DatabaseFile
 
 @dataclass(frozen=True, slots=True)
 class PhoneChoice:
+    """The phone that is told about approvals, by its notify service."""
+
     service: str
     name: str
     """What it was called when it was chosen, for when the hub no longer has it."""
     is_setting: bool = False
+    """It comes from APPROVAL_NOTIFY_SERVICE, and not from the console."""
 
 
 async def phone_in_force(settings: Settings, database: Database | None = None) -> PhoneChoice | None:
     """Return the phone that is told, if any. Without an open database, the file is read and never created."""
-    if given := settings.approval_notify_service.lower():
-        service = given if "." in given else f"notify.{given}"
+    service = settings.approval_notify_service.lower()
+    if service:
+        if "." not in service:
+            service = f"notify.{service}"
         return PhoneChoice(service, service, is_setting=True)
     if database:
         return await database.read(stored)

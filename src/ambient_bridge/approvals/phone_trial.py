@@ -10,6 +10,8 @@ from ambient_bridge.approvals.operation import APPROVAL_SECONDS
 
 @dataclass(frozen=True, slots=True)
 class PhoneTrial:
+    """A test notification that was sent to a phone."""
+
     service: str
     has_button: bool
     sent_at: float

@@ -34,7 +34,7 @@ class Remembered:
     """What came of an approval for an hour or for always."""
 
     until: float | None = None
-    """None is for always."""
+    """When the trust ends, or None if it is for always."""
     edit_id: str | None = None
     """The change of the policy file. There is none where it had the rules already, or where there is a `problem`."""
     problem: str | None = None

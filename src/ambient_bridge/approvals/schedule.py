@@ -86,11 +86,11 @@ class WayBack:
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    """What an operation with a timing keeps."""
+    """What is stored with an operation that is sent later or put back, or that puts back an earlier one."""
 
     timing: Timing
     title: str
-    """For the owner, such as `Unlock Main Entrance`."""
+    """What the owner is shown, such as `Unlock Main Entrance`."""
     terms: tuple[str, ...] = ()
     """Digests of what was allowed or approved. See `control/planning/terms.py`."""
     detail: str | None = None

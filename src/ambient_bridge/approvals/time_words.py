@@ -4,7 +4,7 @@ from datetime import datetime
 
 
 def time_words(stamp: str) -> str:
-    """Return `Tue 12 Jan 2027 at 19:30`, or for a date, only the day. What is neither is quoted."""
+    """Return a time as `Tue 12 Jan 2027 at 19:30`, and a date as only the day. Any other text is quoted."""
     try:
         moment = datetime.fromisoformat(stamp)
     except ValueError:
@@ -12,7 +12,9 @@ def time_words(stamp: str) -> str:
     day = f"{moment:%a} {moment.day} {moment:%b %Y}"
     if "T" not in stamp:
         return day
-    return f"{day} at {moment:%H:%M:%S}" if moment.second else f"{day} at {moment:%H:%M}"
+    if moment.second:
+        return f"{day} at {moment:%H:%M:%S}"
+    return f"{day} at {moment:%H:%M}"
 
 
 def span_words(start: str, end: str) -> str:
@@ -21,4 +23,6 @@ def span_words(start: str, end: str) -> str:
     last_day, _, last_time = time_words(end).partition(" at ")
     if first_day != last_day:
         return f"{time_words(start)} to {time_words(end)}"
-    return f"{first_day}, {first_time} to {last_time}" if first_time else f"{first_day}, all day"
+    if first_time:
+        return f"{first_day}, {first_time} to {last_time}"
+    return f"{first_day}, all day"

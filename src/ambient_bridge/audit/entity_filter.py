@@ -1,4 +1,8 @@
-"""Tell whether an audit row names an entity. SQLite rules most rows out first, without Python's interpreter lock."""
+"""Tell whether an audit row names an entity.
+
+This is the one filter that uses no index, so it reads the whole log if little matches. A GLOB pattern therefore lets
+SQLite rule most rows out first, without Python's interpreter lock, and only the rest are parsed here.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -36,12 +40,17 @@ def glob_pattern_for_part(part: str) -> str:
     return _pattern(orjson.dumps(part).decode()[1:-1])
 
 
-def _pattern(whole: str) -> str:
-    text, spellings = whole[: _LONGEST_PATTERN + _LONGEST_FOLD], _spellings()
+def _pattern(folded_text: str) -> str:
+    """Return a GLOB pattern for the text in any case. It may match too much, but never too little."""
+    text = folded_text[: _LONGEST_PATTERN + _LONGEST_FOLD]
+    spellings = _spellings()
     parts = []
     for character in text:
-        others = spellings.get(character, "")
-        parts.append(f"[{character}{others}]" if others or character in "*?[" else character)
+        other_cases = spellings.get(character, "")
+        if other_cases or character in "*?[":
+            parts.append(f"[{character}{other_cases}]")
+        else:
+            parts.append(character)
     # Some letters fold to several, as ß does to ss.
     for start in range(len(text)):
         for end in range(start + 2, min(start + _LONGEST_FOLD, len(text)) + 1):
@@ -74,9 +83,12 @@ def mentions(text: str, part: str) -> bool:
 
 
 def _names_in_effects(stored: dict[str, Any]) -> list[object]:
-    # A very long list ends in a mark that it was shortened.
-    effects = [effect for effect in stored.get("effects", ()) if isinstance(effect, dict)]
-    return [effect.get(key) for effect in effects for key in ("entity_id", "name", "via")]
+    names = []
+    for effect in stored.get("effects", ()):
+        # A very long list ends in a mark that it was shortened.
+        if isinstance(effect, dict):
+            names += [effect.get("entity_id"), effect.get("name"), effect.get("via")]
+    return names
 
 
 def _names_in_request(value: object) -> object:
@@ -88,18 +100,22 @@ def _names_in_request(value: object) -> object:
 
 
 def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-    elif isinstance(value, str):
+    """Yield every string in a JSON value, at any depth."""
+    if isinstance(value, str):
         yield value
+    elif isinstance(value, dict):
+        for item in value.values():
+            yield from _texts(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
 
 
 @cache
 def _spellings() -> dict[str, str]:
     """Return, for each result of case folding, the other characters that fold to it."""
-    found: dict[str, str] = defaultdict(str)
+    spellings: dict[str, str] = defaultdict(str)
     for character in map(chr, range(_PAST_THE_LAST_CASED_LETTER)):
         if character.casefold() != character:
-            found[character.casefold()] += character
-    return dict(found)
+            spellings[character.casefold()] += character
+    return dict(spellings)

@@ -1,4 +1,8 @@
-"""The audit log as lines of JSON or CSV, one record at a time."""
+"""The audit log as lines of JSON or CSV, one record at a time.
+
+Times are in UTC, and control and direction characters are escaped. In CSV, text that a spreadsheet would run as a
+formula gets a leading `'`.
+"""
 
 import csv
 import io
@@ -15,16 +19,18 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def json_line(record: Record) -> bytes:
+    """Return a record as a line of JSON, with the exact time and the previous hash, which its own hash covers."""
     chained = {"at": record.at, "previous_hash": record.previous_hash}
     return f"{printable_json(record.as_json() | chained)}\n".encode()
 
 
 def csv_heading() -> bytes:
-    """With a byte-order mark, without which Excel does not read UTF-8."""
+    """Return the first line of the CSV. It has a byte-order mark, without which Excel does not read UTF-8."""
     return _csv(COLUMNS).encode("utf-8-sig")
 
 
 def csv_line(record: Record) -> bytes:
+    """Return a record as a line of CSV, in the order of `COLUMNS`."""
     values = record.as_json()
     return _csv(_cell(values.get(column, "")) for column in COLUMNS).encode()
 
@@ -32,8 +38,12 @@ def csv_line(record: Record) -> bytes:
 def _cell(value: object) -> str:
     text = printable(value) if isinstance(value, str) else printable_json(value)
     # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one, quoted or not.
-    parts = text.split(";")
-    return ";".join(f"'{part}" if part.lstrip(' "').startswith(_FORMULA_STARTS) else part for part in parts)
+    parts = []
+    for part in text.split(";"):
+        if part.lstrip(' "').startswith(_FORMULA_STARTS):
+            part = f"'{part}"
+        parts.append(part)
+    return ";".join(parts)
 
 
 def _csv(cells: Iterable[str]) -> str:

@@ -18,6 +18,8 @@ MOST_ITEMS = 500
 
 
 class AuditEvent(StrEnum):
+    """What a row of the audit log records. One operation usually has several rows, such as `sending` and `done`."""
+
     DRY_RUN = "dry_run"
     DENIED = "denied"
     REFUSED = "refused"
@@ -56,7 +58,7 @@ WITH_OUTCOMES = (AuditEvent.DONE, AuditEvent.SETTLED)
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """For the owner's eyes: hidden entities are named here."""
+    """The content of one row of the audit log. It names hidden entities, so it is only for the owner."""
 
     event: AuditEvent
     client: str
@@ -87,14 +89,22 @@ class Entry:
     """The times of a request that is sent later or put back, as its answer gives them."""
 
     def times(self) -> ScheduleReport | None:
-        """Return `schedule` as an answer gives it."""
-        return ScheduleReport.model_validate(self.schedule) if self.schedule else None
+        """Return `schedule` as a tool's answer gives it, or None for a request that has no timing."""
+        if not self.schedule:
+            return None
+        return ScheduleReport.model_validate(self.schedule)
 
     def reported_effects(self) -> list[EffectReport]:
-        """Return the effects as an answer lists them. A very long list ends in a mark that it was shortened."""
-        stored = [effect for effect in self.effects if isinstance(effect, dict)]
-        told = [effect | {"reason": effect["left_out"]} if "left_out" in effect else effect for effect in stored]
-        return [EffectReport.model_validate(effect, extra="ignore") for effect in told]
+        """Return `effects` as a tool's answer lists them."""
+        reports = []
+        for effect in self.effects:
+            # A very long list ends in a mark that it was shortened.
+            if not isinstance(effect, dict):
+                continue
+            if "left_out" in effect:
+                effect = effect | {"reason": effect["left_out"]}
+            reports.append(EffectReport.model_validate(effect, extra="ignore"))
+        return reports
 
 
 def owner_entry(event: AuditEvent, by: str, summary: str, request: Mapping[str, Json]) -> Entry:
@@ -103,18 +113,33 @@ def owner_entry(event: AuditEvent, by: str, summary: str, request: Mapping[str, 
 
 
 def row_hash(previous_hash: str, seq: int, at: float, entry: str) -> str:
+    """Return the hash of a row. Every stored log was hashed this way, so the formula can never change."""
     return hashlib.sha256(f"{previous_hash}\n{seq}\n{at:.6f}\n{entry}".encode()).hexdigest()
 
 
 def append(connection: sqlite3.Connection, entry: Entry) -> None:
-    """Call it inside `Database.write`, in the same transaction as whatever it records."""
-    given = {f.name: value for f in fields(entry) if (value := getattr(entry, f.name))}
-    text = orjson.dumps(redact(given, depth=10, items=MOST_ITEMS, length=2000)).decode()
-    last = connection.execute("SELECT hash FROM audit ORDER BY seq DESC LIMIT 1").fetchone()
+    """Redact the entry, and add it to the end of the chain.
+
+    Call this inside `Database.write`, in the same transaction as whatever the entry records.
+    """
+    text = _stored_text(entry)
+    last_row = connection.execute("SELECT hash FROM audit ORDER BY seq DESC LIMIT 1").fetchone()
+    previous_hash = last_row["hash"] if last_row else FIRST_HASH
     # Numbers are never used twice, so rows cut from the end leave a gap.
-    used = connection.execute("SELECT seq FROM sqlite_sequence WHERE name = 'audit'").fetchone()
-    seq, previous, at = used["seq"] + 1 if used else 1, last["hash"] if last else FIRST_HASH, time.time()
+    counter = connection.execute("SELECT seq FROM sqlite_sequence WHERE name = 'audit'").fetchone()
+    seq = counter["seq"] + 1 if counter else 1
+    at = time.time()
     connection.execute(
         "INSERT INTO audit (seq, at, entry, previous_hash, hash) VALUES (?, ?, ?, ?, ?)",
-        (seq, at, text, previous, row_hash(previous, seq, at, text)),
+        (seq, at, text, previous_hash, row_hash(previous_hash, seq, at, text)),
     )
+
+
+def _stored_text(entry: Entry) -> str:
+    """Return the entry as redacted JSON, without its empty fields."""
+    values = {}
+    for field in fields(entry):
+        value = getattr(entry, field.name)
+        if value:
+            values[field.name] = value
+    return orjson.dumps(redact(values, depth=10, items=MOST_ITEMS, length=2000)).decode()

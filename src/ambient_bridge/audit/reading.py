@@ -31,8 +31,8 @@ END"""
 
 
 @dataclass(frozen=True, slots=True)
-class Mention:
-    """A loose search. A row passes if it has either."""
+class LooseSearch:
+    """What the owner typed into a search box. A row passes if it matches `text` or `entity_ids`."""
 
     text: str
     """Part of a name or an ID as it was recorded, in any letter case."""
@@ -42,7 +42,7 @@ class Mention:
 
 @dataclass(frozen=True, slots=True)
 class Filters:
-    """All that are given must hold."""
+    """Which rows to read. A row must pass every filter that is given."""
 
     client: str | None = None
     entity: str | None = None
@@ -57,7 +57,7 @@ class Filters:
     trust_item: str | None = field(default=None, kw_only=True)
     caller_id: str | None = field(default=None, kw_only=True)
     """One token or connection, where `client` is all that ever had a name."""
-    mention: Mention | None = field(default=None, kw_only=True)
+    mention: LooseSearch | None = field(default=None, kw_only=True)
 
 
 EVERYTHING = Filters()
@@ -65,6 +65,8 @@ EVERYTHING = Filters()
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """One row of the audit log, with its place in the chain."""
+
     seq: int
     at: float
     entry: Entry
@@ -74,6 +76,7 @@ class Record:
     """The entry exactly as it was hashed."""
 
     def as_json(self) -> dict[str, Json]:
+        """Return the stored entry's fields, with the row's number, its time in UTC and its hash."""
         stored: Mapping[str, Json] = orjson.loads(self.text)
         time = datetime.fromtimestamp(self.at, UTC).isoformat(timespec="milliseconds")
         return {"seq": self.seq, "time": time, **stored, "hash": self.hash}
@@ -81,6 +84,8 @@ class Record:
 
 @dataclass(frozen=True, slots=True)
 class RecordPage:
+    """One page of the rows that match, newest first."""
+
     records: list[Record]
     older: int | None
     """Pass it as `before` for the next page. None on the last."""
@@ -93,12 +98,16 @@ async def list_entries(
     first, last = await database.search(_span)
     if before is not None:
         last = min(last, before - 1)
-    found: list[Record] = []
-    while last >= first and len(found) <= limit:
-        step = partial(_step, filters=filters, start=last, stop=first, newest_first=True, limit=limit + 1 - len(found))
+    matches: list[Record] = []
+    # One row beyond the limit shows that there is another page.
+    while last >= first and len(matches) <= limit:
+        still_wanted = limit + 1 - len(matches)
+        step = partial(_step, filters=filters, start=last, stop=first, newest_first=True, limit=still_wanted)
         records, last = await database.search(step)
-        found += records
-    return RecordPage(found[:limit], found[limit - 1].seq if len(found) > limit else None)
+        matches += records
+    if len(matches) > limit:
+        return RecordPage(matches[:limit], older=matches[limit - 1].seq)
+    return RecordPage(matches, older=None)
 
 
 async def all_entries(database: Searchable, filters: Filters = EVERYTHING) -> AsyncIterator[Record]:
@@ -121,6 +130,7 @@ def settled_after(connection: sqlite3.Connection, seq: int) -> set[tuple[str, st
 
 
 def _span(connection: sqlite3.Connection) -> tuple[int, int]:
+    """Return the numbers of the first and the last row. For an empty log, that is an empty range."""
     first, last = connection.execute("SELECT (SELECT min(seq) FROM audit), (SELECT max(seq) FROM audit)").fetchone()
     return (1, 0) if first is None else (first, last)
 
@@ -131,12 +141,13 @@ def _step(
     """Search some way from `start` towards `stop`. Returns what matches, and where the next step starts."""
     order, direction = ("DESC", -1) if newest_first else ("ASC", 1)
     # Counted in rows, so that a gap in the numbers costs nothing however wide it is.
-    table, stretch = table_by_fields(connection), sorted((start, stop))
+    table = table_by_fields(connection)
     furthest = f"SELECT seq FROM {table} WHERE seq BETWEEN ? AND ? ORDER BY seq {order} LIMIT 1 OFFSET {_ROWS_A_STEP}"
-    row = connection.execute(furthest, stretch).fetchone()
+    row = connection.execute(furthest, sorted((start, stop))).fetchone()
     end = row["seq"] if row else stop
     tests = {"seq >= ?": min(start, end), "seq <= ?": max(start, end), **_tests(filters)}
-    conditions, parameters = list(tests), list(tests.values())
+    conditions = list(tests)
+    parameters = list(tests.values())
     if filters.mention:
         text = filters.mention.text.strip().casefold()
         conditions.append(_MENTIONS)
@@ -166,7 +177,10 @@ def _tests(filters: Filters) -> dict[str, object]:
         tests[f"instr({field_sql('trust_items')}, json_quote(?))"] = filters.trust_item
     if filters.entity:
         wanted = filters.entity.strip().casefold()
-        tests["entry GLOB ?"], tests["glob(?, entry)"] = glob_patterns(wanted)
+        quick_pattern, close_pattern = glob_patterns(wanted)
+        # These two are the same test, spelt differently so that each has its own key.
+        tests["entry GLOB ?"] = quick_pattern
+        tests["glob(?, entry)"] = close_pattern
         tests["CASE WHEN json_valid(entry) THEN names_entity(entry, ?) END"] = wanted
     return {test: value for test, value in tests.items() if value is not None}
 

@@ -1,7 +1,8 @@
-"""Remove what is older than AUDIT_RETENTION_DAYS, and give its space back.
+"""Remove the audit rows that are older than AUDIT_RETENTION_DAYS, and give their space back.
 
 A removal is first recorded as a row, which names the last link to go. The rows then go in steps so small that a write
-to the home, which waits for the same lock, is hardly held up.
+to the home, which waits for the same lock, is hardly held up. If the rows that are due to go do not verify, they are
+kept and a warning is logged. The ended operations of that age go too, so their `op_id`s are free again.
 """
 
 import asyncio
@@ -91,7 +92,10 @@ def _last_to_go(connection: sqlite3.Connection, cutoff: float) -> Link | None:
         if not is_old:
             break
         last = Link(seq, hash)
-    if last and (fault := next(faults_through(connection, last.seq), None)):
+    if last is None:
+        return None
+    fault = next(faults_through(connection, last.seq), None)
+    if fault:
         raise StorageError(
             f"Old audit rows were kept, since removing them would hide a fault. {fault}",
             "Run `ambient-bridge audit verify`.",
@@ -108,10 +112,13 @@ def _record_removal(connection: sqlite3.Connection, last: Link, days: int) -> No
 
 
 def _delete_pruned_rows(connection: sqlite3.Connection) -> int:
-    through, size = None, 0
+    """Delete the next few rows of a removal that is on record, and return how many."""
+    through = None
+    size = 0
     query = "SELECT seq, length(entry) FROM audit WHERE seq <= ? ORDER BY seq LIMIT ?"
     for seq, length in connection.execute(query, (last_pruned(connection).seq, _ROWS_A_STEP)):
-        through, size = seq, size + length
+        through = seq
+        size += length
         if size > _BYTES_A_STEP:
             break
     return connection.execute("DELETE FROM audit WHERE seq <= ?", (through,)).rowcount

@@ -13,7 +13,7 @@ from ambient_bridge.access.tokens import Tokens
 from ambient_bridge.approvals.endings import Ending
 from ambient_bridge.approvals.operation import Stage
 from ambient_bridge.audit.journal import WITH_OUTCOMES, AuditEvent
-from ambient_bridge.audit.reading import Filters, Mention, list_entries
+from ambient_bridge.audit.reading import Filters, LooseSearch, list_entries
 from ambient_bridge.bridge import Bridge
 from ambient_bridge.console.activity_rows import WAS_UNDERWAY, page_of_rows, rows_for
 from ambient_bridge.console.activity_rows import Told as Told
@@ -118,7 +118,7 @@ def _filters(given: Mapping[str, str], home: Home) -> Filters:
     if not text or text.lower() in home.entities:
         return replace(filters, entity=text)
     entity_ids = [entity.id for entity in home.entities.values() if is_found_by(text, entity, home)]
-    return replace(filters, mention=Mention(text, entity_ids))
+    return replace(filters, mention=LooseSearch(text, entity_ids))
 
 
 def _events(given: Mapping[str, str]) -> Sequence[str]:
