@@ -76,7 +76,7 @@ class ResolvedCall:
     """The keys that `target` was resolved from."""
     supplied: frozenset[str] = frozenset()
     """The keys that hold what a client passed as a script's variables."""
-    worded: frozenset[str] = frozenset()
+    text_keys: frozenset[str] = frozenset()
     """The keys that may hold the client's own text, by whatever way it came."""
 
     @cached_property
@@ -91,7 +91,7 @@ class ResolvedCall:
     def meaning(self) -> tuple[object, ...]:
         """Equal for two calls that do the same to an entity."""
         data = frozenset(self.data.items())
-        return self.service, data, self.open_ended, self.is_device_action, self.supplied, self.worded
+        return self.service, data, self.open_ended, self.is_device_action, self.supplied, self.text_keys
 
     @cached_property
     def identity(self) -> frozenset[object]:

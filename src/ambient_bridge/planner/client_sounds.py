@@ -82,16 +82,16 @@ def as_client_sound(change: Change, action: Action) -> Change:
 
 def client_sound_of(call: ResolvedCall, player: str = "") -> Action | None:
     """Return what a routine's call has a speaker do for the client, if anything. A scene says that by `player`."""
-    if not call.worded:
+    if not call.text_keys:
         return None
-    data, is_open_ended, client_keys = call.data, call.open_ended, call.worded
+    data, is_open_ended, client_keys = call.data, call.open_ended, call.text_keys
     if call.service in SETS_A_SCENE:
         members = {id.strip().lower(): held for id, held in fields(data.get("entities", UNDEFINED))[0].items()}
         data, complete = fields(members.get(player, UNDEFINED))
-        is_open_ended, client_keys = not complete, frozenset(data if "entities" in call.worded else ())
+        is_open_ended, client_keys = not complete, frozenset(data if "entities" in call.text_keys else ())
     elif call.domain == "notify" and "TTS" in _texts(data.get("message", UNDEFINED)):
         data = {"message": data.get("data", UNDEFINED)}
-        client_keys = frozenset(data if "data" in call.worded else ())
+        client_keys = frozenset(data if "data" in call.text_keys else ())
     if is_open_ended and (plays_sound(call) or call.service in SETS_A_SCENE or call.domain == "notify"):
         return Action.ANNOUNCE if call.domain in ("tts", "notify") else Action.PLAY_ADDRESS
     return sound_in(data, client_keys)

@@ -26,12 +26,12 @@ _NAMING_SELECTORS = ("entity", "target", "device", "area", "floor", "label")
 _TIME_SELECTORS = ("date", "datetime", "time")
 
 
-def worded_in_request(
+def text_keys_of_request(
     graph: Graph, own: Effect, calls: Sequence[ServiceCall], arguments: RunArguments
 ) -> frozenset[str]:
     """Return the names of the variables in which a request has the client's text, or `ANY` for other data."""
     if own.subject.domain == "script" and arguments.given:
-        return frozenset(_worded_variables(graph, own, arguments))
+        return frozenset(_variables_with_text(graph, own, arguments))
     if own.service:
         has_text = not calls or any(_has_text(value) for call in calls for value in call.data.values())
     elif own.change.action in CARRIES_TEXT:
@@ -41,7 +41,7 @@ def worded_in_request(
     return frozenset([ANY] if has_text else [])
 
 
-def worded_keys(call: ResolvedCall, arguments: Set[str], entity_ids: Collection[str]) -> frozenset[str]:
+def text_keys_of_call(call: ResolvedCall, arguments: Set[str], entity_ids: Collection[str]) -> frozenset[str]:
     """Return the keys of a call that may repeat the text of these arguments of its run, or of these entities."""
     if not (arguments or entity_ids) or not call.sources.quote_any(arguments, entity_ids):
         return frozenset()
@@ -53,14 +53,14 @@ def worded_keys(call: ResolvedCall, arguments: Set[str], entity_ids: Collection[
 def passed_on_as(call: ResolvedCall) -> frozenset[str]:
     """Return the names under which a call hands the client's text on. A key that only picks something hands on none."""
     picking = {*TARGET_KEYS, "variables", *(["item"] if call.service in _FINDS_AN_ITEM else [])}
-    return frozenset(key.removeprefix("variables.") for key in call.worded - picking)
+    return frozenset(key.removeprefix("variables.") for key in call.text_keys - picking)
 
 
 def stores_text(chain: Chain, entity: Subject) -> bool:
     """Tell whether a command that comes by this chain leaves the client's text in the entity."""
     if entity.domain == "input_select":
-        return "options" in chain.worded
-    return bool(chain.worded) and entity.domain in HOLDS_TEXT
+        return "options" in chain.text_keys
+    return bool(chain.text_keys) and entity.domain in HOLDS_TEXT
 
 
 def holders_of_text(graph: Graph, entity: Subject) -> set[str]:
@@ -77,18 +77,18 @@ def texts_within(value: Json) -> Iterator[str]:
             yield from texts_within(item)
 
 
-def _worded_variables(graph: Graph, own: Effect, arguments: RunArguments) -> Iterator[str]:
+def _variables_with_text(graph: Graph, own: Effect, arguments: RunArguments) -> Iterator[str]:
     """`ha_call_action` checks no value against its field's selector, so there only the value's type tells."""
     script = graph.configuration.routine(own.subject.id)
     fields = fields_of(script) if script and not own.service else {}
     for name, value in arguments.given:
         if own.service or name in arguments.supplied:
             field, known = fields.get(name, ScriptField(name)), options(value)
-            if known is None or any(_is_worded(graph, field, each) for each in known):
+            if known is None or any(_is_client_text(graph, field, each) for each in known):
                 yield name
 
 
-def _is_worded(graph: Graph, field: ScriptField, value: Json) -> bool:
+def _is_client_text(graph: Graph, field: ScriptField, value: Json) -> bool:
     """An entity stands for the text that the client may have stored in it."""
     texts = set(texts_within(value))
     if not texts.isdisjoint(_all_holders(graph)):

@@ -19,7 +19,7 @@ _MOST_PIECES = 50_000
 _MOST_RESULTS = 50_000
 
 
-class Piece:
+class DefinitionPiece:
     """Any part of a definition, with what is known of it whatever the variables are."""
 
     def __init__(self, config: Json) -> None:
@@ -71,11 +71,11 @@ class Evaluator:
 
     def __init__(self, environment: Environment, base: "Evaluator | None" = None) -> None:
         self.environment, self._base = environment, base
-        self._pieces: dict[object, Piece] = {}
+        self._pieces: dict[object, DefinitionPiece] = {}
         self._results: dict[Hashable, Evaluation] = {}
         self.assumed = [id for id, state in environment.assumed.items() if state is not UNKNOWN]
 
-    def piece(self, config: Json) -> Piece:
+    def piece(self, config: Json) -> DefinitionPiece:
         """Return what is known of a part of a definition. A list or a mapping is told by its identity."""
         if self._base:
             return self._base.piece(config)
@@ -84,7 +84,7 @@ class Evaluator:
         if piece is None:
             if len(self._pieces) >= _MOST_PIECES:
                 self._pieces.clear()
-            piece = self._pieces[key] = Piece(config)
+            piece = self._pieces[key] = DefinitionPiece(config)
         return piece
 
     def evaluate(self, config: Json, variables: Variables) -> Binding:
@@ -103,7 +103,7 @@ class Evaluator:
         reads = self._named_by(piece.words, piece.names, variables)
         return Binding(UNKNOWN, self._sources(piece, reads, piece.names, variables))
 
-    def _sources(self, piece: Piece, reads: Reads, names: Iterable[str], variables: Variables) -> Sources:
+    def _sources(self, piece: DefinitionPiece, reads: Reads, names: Iterable[str], variables: Variables) -> Sources:
         """Return the sources of a piece that reads these states and uses these variables."""
         sources = NO_SOURCES if reads is NOTHING_READ else Sources(reads, quoted=self._quoted(piece, reads, variables))
         for name in names:
@@ -112,7 +112,7 @@ class Evaluator:
                 sources = sources.union(its_own if name in piece.quoted_names else its_own.without_quotes())
         return sources
 
-    def _quoted(self, piece: Piece, reads: Reads, variables: Variables) -> Reads:
+    def _quoted(self, piece: DefinitionPiece, reads: Reads, variables: Variables) -> Reads:
         """The state of a to-do list is a count. Only a response holds its items."""
         may_quote = self._named_by(piece.quoted_words, piece.quoted_names, variables)
         named = self._named_by(piece.words, piece.names, variables).entities

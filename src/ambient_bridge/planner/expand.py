@@ -20,15 +20,15 @@ from ambient_bridge.home.templates.values import UNKNOWN, constant
 from ambient_bridge.planner import states
 from ambient_bridge.planner.budget import OutOfBudget
 from ambient_bridge.planner.calls import MergedData, call_with
-from ambient_bridge.planner.client_text import CARRIES_TEXT, worded_in_request
+from ambient_bridge.planner.client_text import CARRIES_TEXT, text_keys_of_request
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.device_changes import FREE_TEXT_DOMAINS
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.judge import Judge, reacts_past_the_guard
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted, Unseen, VariablesUsed
 from ambient_bridge.planner.passed_variables import asking_if_supplied
-from ambient_bridge.planner.search import Search
-from ambient_bridge.planner.services import announced
+from ambient_bridge.planner.search import EffectSearch
+from ambient_bridge.planner.services import events_of_call
 from ambient_bridge.planner.starts import every_start
 from ambient_bridge.planner.variables import NO_SOURCES, RunArguments
 
@@ -64,14 +64,14 @@ def expand_change(
     keeps_context = judge.has_guard and is_a_call and not _securing_may_let_in(graph, judge)
     arguments = _arguments(graph, own, calls)
     supplied = bool(arguments.supplied) or _carries_data(own, calls)
-    worded = worded_in_request(graph, own, calls, arguments)
-    chain = Chain(own.subject, own.via, supplied=supplied, keeps_context=keeps_context, worded=worded)
+    text_keys = text_keys_of_request(graph, own, calls, arguments)
+    chain = Chain(own.subject, own.via, supplied=supplied, keeps_context=keeps_context, text_keys=text_keys)
     services = {call.service.partition(".")[2] for call in calls}
     service = services.pop() if len(services) == 1 else None
     if own.subject.domain == "media_player" and own.change.action is Action.ANNOUNCE:
         service = "play_media"  # which is how speech reaches a player
     lead = EntityChange(chain, own.subject, own.change, service, arguments)
-    found = search_from(graph, judge, chain, [lead, *_announcements(graph, chain, own, calls)], enabled)
+    found = search_from(graph, judge, chain, [lead, *_events_of_calls(graph, chain, own, calls)], enabled)
     if arguments.supplied:
         found = replace(found, effects=tuple(map(asking_if_supplied, found.effects)))
     elif not arguments.given and (note := _lacking_fields(graph, own)):
@@ -98,7 +98,7 @@ def leads_nowhere(graph: Graph, judge: Judge, entity: Entity) -> bool:
     def work_out() -> bool:
         # What is not certain is followed whatever the entity's present state, so the answer does not rest on that.
         lead = EntityChange(Chain(entity, certain=False), entity, Change(Action.SET))
-        search = Search(context)
+        search = EffectSearch(context)
         search.follow([lead])
         return search.effects == [lead.effect()] and not search.notes
 
@@ -120,7 +120,7 @@ def search_from(
     until_next_calls: bool = False,
 ) -> Expansion:
     """Return all that these leads come to. `chain` answers for it if they are too many to follow."""
-    search = Search(SearchContext(graph, judge), enabled, until_next_calls=until_next_calls)
+    search = EffectSearch(SearchContext(graph, judge), enabled, until_next_calls=until_next_calls)
     try:
         search.follow(leads)
     except (OutOfBudget, RecursionError):
@@ -148,7 +148,7 @@ def _securing_may_let_in(graph: Graph, judge: Judge) -> bool:
                 chain = Chain(entity, certain=False, keeps_context=True)
                 if judge.kind_of(entity) in GUARDED:
                     leads += [EntityChange(chain, entity, Change(action)) for action in actions]
-        search = Search(context, until=reacts_past_the_guard, thorough=False, until_next_calls=True)
+        search = EffectSearch(context, until=reacts_past_the_guard, thorough=False, until_next_calls=True)
         search.follow(leads)
         return search.found is not None
 
@@ -202,7 +202,7 @@ def _arguments(graph: Graph, own: Effect, calls: Sequence[ServiceCall]) -> RunAr
     return call.arguments._replace(supplied=frozenset(name for name, _ in set(call.arguments.given) - defaults))
 
 
-def _announcements(graph: Graph, chain: Chain, own: Effect, calls: Sequence[ServiceCall]) -> list[Lead]:
+def _events_of_calls(graph: Graph, chain: Chain, own: Effect, calls: Sequence[ServiceCall]) -> list[Lead]:
     """The events of the calls that are not an entity's own service, such as a notification in the hub."""
     leads: list[Lead] = []
     if not calls and own.change.action is Action.NOTIFY:
@@ -211,7 +211,7 @@ def _announcements(graph: Graph, chain: Chain, own: Effect, calls: Sequence[Serv
         if isinstance(call, Edit) or (call.entity_id and not own.service):
             continue
         data = MergedData({key: constant(value) for key, value in call.data.items()}, False, NO_SOURCES)
-        leads += announced(graph, chain, call_with(call.service, data))
+        leads += events_of_call(graph, chain, call_with(call.service, data))
         for type in service_info(call.service, call.data.keys()).fires:
             leads += states.event(graph, chain, type, {})
     return leads

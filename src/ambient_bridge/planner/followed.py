@@ -33,16 +33,16 @@ class Followed:
 
     def is_new_call(self, call: ResolvedCall, chain: Chain) -> bool:
         """Tell whether the routine has not made this call yet, in this run or in another of its knock-on runs."""
-        return not chain.knock_on or self.is_new((chain.inside[-1], call.identity, self.standing_of(chain)), chain)
+        return not chain.knock_on or self.is_new((chain.inside[-1], call.identity, self.verdict_key(chain)), chain)
 
-    def standing_of(self, chain: Chain) -> Hashable:
+    def verdict_key(self, chain: Chain) -> Hashable:
         """Return all in a chain, but for its delay, that can change the verdict on what follows."""
         trusted = self._judge.trusted_routines
-        standing = chain.knock_on, chain.certain, chain.supplied, chain.worded, chain.keeps_context
+        verdict_key = chain.knock_on, chain.certain, chain.supplied, chain.text_keys, chain.keeps_context
         for number, routine in enumerate(chain.inside if trusted else ()):
             if routine.entity_id in trusted:
-                return standing, frozenset(chain.inside[number:])
-        return standing
+                return verdict_key, frozenset(chain.inside[number:])
+        return verdict_key
 
     def new_run(self, start: RunStarted) -> RunStarted | None:
         """Return the run to follow, or None if one that covers it has been followed."""
@@ -51,7 +51,7 @@ class Followed:
         if is_circular and self._runs[id] > _MOST_ARGUMENTS:
             supplied = frozenset([ANY] if start.arguments.supplied else [])
             start = start._replace(arguments=ANY_ARGUMENTS._replace(supplied=supplied))
-        key = (id, start.routine and start.routine.fingerprint, start.arguments, self.standing_of(chain))
+        key = (id, start.routine and start.routine.fingerprint, start.arguments, self.verdict_key(chain))
         earlier = self._delays.setdefault(key, [])
         if earlier:
             if not self._adds_hours(chain, earlier):

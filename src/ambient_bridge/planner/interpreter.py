@@ -15,7 +15,7 @@ from ambient_bridge.planner.budget import Budget
 from ambient_bridge.planner.calls import ResolvedCall, merge_data, resolve_call
 from ambient_bridge.planner.conditions import Truth, all_hold, truth_of, truth_of_enabled
 from ambient_bridge.planner.evaluator import Evaluator
-from ambient_bridge.planner.positions import Position, assigned_in, may_stop, meet
+from ambient_bridge.planner.positions import RunPosition, assigned_in, may_stop, meet
 from ambient_bridge.planner.relevance import AllRelevant, Relevance, SplitCall
 from ambient_bridge.planner.runs import ResolvedEvent, RoutineRun, RunStep, first_variables
 from ambient_bridge.planner.timing import ANY_TIME, AT_ONCE, Delay, duration_of, up_to
@@ -151,16 +151,16 @@ class _Pass:
             entity_id, routine.defaults, arguments, self._evaluator, self._needed, routine.fields
         )
         conditions = routine.conditions if arguments.checks_conditions else ()
-        start, refused = self._split(conditions, Position(variables), "condition")
+        start, refused = self._split(conditions, RunPosition(variables), "condition")
         end = self._sequence(routine.instructions, start) if start else None
         self._ends += [position.delay for position in (end, refused) if position]
         duration = reduce(Delay.either, self._ends)
         return RoutineRun(tuple(self._steps), duration, self._sources, starts=start is not None)
 
-    def _sequence(self, instructions: Sequence[Instruction], at: Position) -> Position | None:
+    def _sequence(self, instructions: Sequence[Instruction], at: RunPosition) -> RunPosition | None:
         """A condition that fails ends the sequence that it stands in, and no more than that."""
-        ended_early: list[Position | None] = []
-        now: Position | None = at
+        ended_early: list[RunPosition | None] = []
+        now: RunPosition | None = at
         for instruction in instructions:
             if now is None:
                 break
@@ -174,13 +174,13 @@ class _Pass:
             now = meet([enabled, skipped])
         return meet([now, *ended_early])
 
-    def _enabled(self, instruction: Instruction, at: Position) -> tuple[Position | None, Position | None]:
+    def _enabled(self, instruction: Instruction, at: RunPosition) -> tuple[RunPosition | None, RunPosition | None]:
         if instruction.enabled_by is None:
             return (at, None) if instruction.enabled else (None, at)
         truth = truth_of_enabled(self._evaluate(instruction.enabled_by, at))
         return at.split([truth], f"{instruction.path}/enabled")
 
-    def _step(self, instruction: Instruction, at: Position) -> Position | None:
+    def _step(self, instruction: Instruction, at: RunPosition) -> RunPosition | None:
         match instruction.form:
             case Form.CALL:
                 return self._call(instruction, at)
@@ -209,7 +209,7 @@ class _Pass:
                 return at.after(ANY_TIME)
         return at
 
-    def _call(self, instruction: Instruction, at: Position) -> Position:
+    def _call(self, instruction: Instruction, at: RunPosition) -> RunPosition:
         interpreter, written = self._interpreter, instruction.call.written if instruction.call else None
         if instruction.call is None or written is None:
             self._add(instruction, ResolvedCall(None, is_device_action=True), at)
@@ -225,7 +225,7 @@ class _Pass:
         self._sources = self._sources.union(response)
         return (meet(ends) or at).forget(instruction.responses, response)
 
-    def _wait(self, instruction: Instruction, at: Position) -> Position | None:
+    def _wait(self, instruction: Instruction, at: RunPosition) -> RunPosition | None:
         timeout = duration_of(self._evaluate(instruction.duration, at).value)
         after = at.after(up_to(timeout)).forget(instruction.responses)
         if instruction.duration is not None or [each.platform for each in instruction.awaits] != ["template"]:
@@ -233,11 +233,11 @@ class _Pass:
         awaited = self._evaluate(instruction.awaits[0].source.get("value_template"), after)
         return self._never_goes_on() if is_true(awaited.value) is False else after
 
-    def _never_goes_on(self) -> Position | None:
+    def _never_goes_on(self) -> RunPosition | None:
         self._ends.append(ANY_TIME)
         return None
 
-    def _nested(self, instruction: Instruction, at: Position) -> Position | None:
+    def _nested(self, instruction: Instruction, at: RunPosition) -> RunPosition | None:
         if instruction.loop:
             after = self._repeat(instruction, instruction.loop, at)
         elif instruction.form is Form.BRANCH:
@@ -253,9 +253,9 @@ class _Pass:
         # Whichever way it went, the next step comes.
         return after._replace(conditions=at.conditions, certain=at.certain and not after.held_up)
 
-    def _choose(self, instruction: Instruction, at: Position) -> Position | None:
-        ends: list[Position | None] = []
-        rest: Position | None = at
+    def _choose(self, instruction: Instruction, at: RunPosition) -> RunPosition | None:
+        ends: list[RunPosition | None] = []
+        rest: RunPosition | None = at
         for number, (conditions, branch) in enumerate(zip(instruction.conditions, instruction.branches, strict=True)):
             if rest is None:
                 break
@@ -264,7 +264,7 @@ class _Pass:
                 ends.append(self._sequence(branch, taken))
         return meet(ends)
 
-    def _parallel(self, branches: Sequence[Sequence[Instruction]], at: Position) -> Position | None:
+    def _parallel(self, branches: Sequence[Sequence[Instruction]], at: RunPosition) -> RunPosition | None:
         """A `sequence` step is the case of one branch. The step ends when its last branch does."""
         assigned = [assigned_in(branch) for branch in branches]
         after = at
@@ -277,10 +277,10 @@ class _Pass:
             after = after.beside(end or at.in_doubt().forget(assigned[number]), assigned[number])
         return after
 
-    def _repeat(self, instruction: Instruction, loop: Loop, at: Position) -> Position | None:
+    def _repeat(self, instruction: Instruction, loop: Loop, at: RunPosition) -> RunPosition | None:
         body, outer = instruction.branches[0], at.variables.get("repeat")
         rounds = loops.rounds_of(loop, lambda config: self._evaluate(config, at), at.copies)
-        now: Position | None = at.in_doubt()._replace(copies=at.copies * max(len(rounds.each or ()), 1))
+        now: RunPosition | None = at.in_doubt()._replace(copies=at.copies * max(len(rounds.each or ()), 1))
         if now and rounds.each is None:
             now = self._any_round(instruction, loop, rounds, now)
         for repeat in rounds.each or ():
@@ -290,11 +290,13 @@ class _Pass:
                 now = now._replace(conditions=at.conditions)
         return now.assign("repeat", outer)._replace(copies=at.copies) if now else None
 
-    def _any_round(self, instruction: Instruction, loop: Loop, rounds: loops.Rounds, at: Position) -> Position | None:
+    def _any_round(
+        self, instruction: Instruction, loop: Loop, rounds: loops.Rounds, at: RunPosition
+    ) -> RunPosition | None:
         """Go through the body once, as if any number of rounds had gone before."""
         body, first_step, first_end = instruction.branches[0], len(self._steps), len(self._ends)
         start = at.forget(assigned_in(body)).assign("repeat", rounds.any)
-        inside: Position | None = start.split([Truth(None, rounds.any.sources)], f"{instruction.path}/rounds")[0]
+        inside: RunPosition | None = start.split([Truth(None, rounds.any.sources)], f"{instruction.path}/rounds")[0]
         if inside and loop.while_ is not None:
             inside, _ = self._split(loop.while_, inside, f"{instruction.path}/while")
         end = self._sequence(body, inside._replace(delay=AT_ONCE)) if inside else None
@@ -304,7 +306,7 @@ class _Pass:
         after = start.join(end._replace(delay=offset.then(end.delay))) if end else start
         return after if self._may_end(loop, after) else self._never_goes_on()
 
-    def _may_end(self, loop: Loop, at: Position) -> bool:
+    def _may_end(self, loop: Loop, at: RunPosition) -> bool:
         """A condition that raises an error ends either kind of loop."""
         truths = [truth_of(each, at.variables, self._evaluator) for each in loop.while_ or loop.until or ()]
         for truth in truths:
@@ -315,8 +317,8 @@ class _Pass:
         return all_hold(truth.holds for truth in truths) is not goes_on_while
 
     def _split(
-        self, conditions: Sequence[RoutineCondition], at: Position, place: str
-    ) -> tuple[Position | None, Position | None]:
+        self, conditions: Sequence[RoutineCondition], at: RunPosition, place: str
+    ) -> tuple[RunPosition | None, RunPosition | None]:
         truths = []
         for condition in conditions:
             truths.append(truth_of(condition, at.variables, self._evaluator))
@@ -325,7 +327,7 @@ class _Pass:
                 break
         return at.split(truths, place)
 
-    def _evaluate(self, config: Json, at: Position) -> Binding:
+    def _evaluate(self, config: Json, at: RunPosition) -> Binding:
         result = self._evaluator.evaluate(config, at.variables)
         self._sources = self._sources.union(result.sources)
         return result
@@ -334,7 +336,7 @@ class _Pass:
         self,
         instruction: Instruction,
         does: ResolvedCall | ResolvedEvent | None,
-        at: Position,
+        at: RunPosition,
         sources: Sources = NO_SOURCES,
     ) -> None:
         self._sources = self._sources.union(sources)

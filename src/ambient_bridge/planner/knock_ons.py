@@ -30,7 +30,7 @@ class KnockOns:
             if entity is None:
                 continue
             chain = cause.as_knock_on(delay, cause.supplied).keeping_context(keeps_context(listener.trigger))
-            chain = chain.passing_text_on(bool(cause.worded))
+            chain = chain.passing_text_on(bool(cause.text_keys))
             if entity.domain not in DEFINED:
                 # A template entity with triggers of its own.
                 self._waiting.append(StateChanged(chain, entity))
@@ -63,11 +63,11 @@ class KnockOns:
     def _release(self, chain: Chain, entity: Entity) -> None:
         """Nothing says how a run that is waiting was started or how far it has got, so all of it counts."""
         routine = self._graph.configuration.routine(entity.id)
-        release = (entity.id, chain.supplied, chain.worded)
+        release = (entity.id, chain.supplied, chain.text_keys)
         if routine is None or not self._context.is_running(entity) or release in self._released:
             return
         self._released.add(release)
-        chain = chain.keeping_context(False)  # it goes on in the context in which it started
+        chain = chain.without_context()  # it goes on in the context in which it started
         for arguments in every_start(routine, self._graph.interpreter):
             self._waiting.append(RunStarted(chain, entity, arguments))
         if entity.domain == "script":

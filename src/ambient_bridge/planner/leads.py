@@ -32,7 +32,7 @@ class Chain(NamedTuple):
     """The client chose some of the data here. Of a run, that is its arguments or its `trigger`."""
     keeps_context: bool = False
     """There is a guard, and the request's context is known to come this far. See `home/contexts.py`."""
-    worded: frozenset[str] = frozenset()
+    text_keys: frozenset[str] = frozenset()
     """The keys of a step's data, or the names among a run's arguments, that may hold the client's own text. `ANY`
     among them stands for all."""
     has_variables: bool = False
@@ -59,17 +59,30 @@ class Chain(NamedTuple):
 
     def passing_text_on(self, does: bool) -> "Chain":
         """Return the chain beyond a link that hands the client's text on under any name, or under none."""
-        return self._replace(worded=frozenset([ANY] if does else [])) if does or self.worded else self
+        return self._replace(text_keys=frozenset([ANY] if does else [])) if does or self.text_keys else self
 
     def keeping_context(self, survives: bool) -> "Chain":
-        """Return the chain beyond a link that does or does not pass the context on."""
-        return self._replace(keeps_context=False) if self.keeps_context and not survives else self
+        """Return the chain beyond a link that does or does not pass the request's context on."""
+        if self.keeps_context and not survives:
+            return self._replace(keeps_context=False)
+        return self
+
+    def without_context(self) -> "Chain":
+        """Return the chain beyond a link that loses the request's context, where the guard can stop nothing."""
+        return self.keeping_context(False)
 
     def after(self, delay: Delay) -> "Chain":
         return self._replace(delay=self.delay.then(delay))
 
-    def unless(self, doubtful: bool) -> "Chain":
-        return self._replace(certain=False) if doubtful and self.certain else self
+    def uncertain_if(self, is_doubtful: bool) -> "Chain":
+        """Return the chain of something that may not happen if `is_doubtful`, and otherwise this chain."""
+        if is_doubtful and self.certain:
+            return self._replace(certain=False)
+        return self
+
+    def uncertain(self) -> "Chain":
+        """Return the chain of something that may or may not happen."""
+        return self.uncertain_if(True)
 
     def effect(self, subject: Subject, change: Change, within: tuple[Entity, ...] = (), basis: str = "") -> Effect:
         """Return the effect of a change here. `basis` is what it rests on besides the routine that makes it."""

@@ -10,7 +10,7 @@ from ambient_bridge.planner.timing import AT_ONCE, Delay
 from ambient_bridge.planner.variables import NO_SOURCES, Binding, Sources, Variables
 
 
-class Position(NamedTuple):
+class RunPosition(NamedTuple):
     variables: Variables
     delay: Delay = AT_ONCE
     certain: bool = True
@@ -21,19 +21,19 @@ class Position(NamedTuple):
     copies: int = 1
     """How many times the loops around it are gone through, round by round."""
 
-    def assign(self, name: str, binding: Binding) -> "Position":
+    def assign(self, name: str, binding: Binding) -> "RunPosition":
         return self._replace(variables=self.variables.assign(name, binding))
 
-    def forget(self, names: Set[str], also_from: Sources = NO_SOURCES) -> "Position":
+    def forget(self, names: Set[str], also_from: Sources = NO_SOURCES) -> "RunPosition":
         return self._replace(variables=self.variables.forget(names, also_from)) if names else self
 
-    def after(self, delay: Delay) -> "Position":
+    def after(self, delay: Delay) -> "RunPosition":
         return self._replace(delay=self.delay.then(delay), certain=False, held_up=True)
 
-    def in_doubt(self) -> "Position":
+    def in_doubt(self) -> "RunPosition":
         return self._replace(certain=False)
 
-    def split(self, truths: Sequence[Truth], place: str) -> tuple["Position | None", "Position | None"]:
+    def split(self, truths: Sequence[Truth], place: str) -> tuple["RunPosition | None", "RunPosition | None"]:
         """Return the position if all these conditions hold and the one if they do not, or None for what cannot be."""
         answer = all_hold(truth.holds for truth in truths)
         if answer is not None:
@@ -47,9 +47,9 @@ class Position(NamedTuple):
         failed = self._replace(certain=False, conditions=self.conditions | {OpenCondition(f"{place}/not", sources)})
         return held, failed
 
-    def join(self, other: "Position") -> "Position":
+    def join(self, other: "RunPosition") -> "RunPosition":
         """Return what is known where either this way or the other was taken."""
-        return Position(
+        return RunPosition(
             self.variables.join(other.variables),
             self.delay.either(other.delay),
             self.certain and other.certain,
@@ -58,17 +58,17 @@ class Position(NamedTuple):
             self.copies,
         )
 
-    def beside(self, branch: "Position", assigned: Set[str]) -> "Position":
+    def beside(self, branch: "RunPosition", assigned: Set[str]) -> "RunPosition":
         """Return what is known once a parallel branch, which may assign these names, has ended too."""
         variables = self.variables
         for name in assigned:
             variables = variables.assign(name, branch.variables.get(name))
         delay = self.delay.later_of(branch.delay)
         certain, held_up = self.certain and branch.certain, self.held_up or branch.held_up
-        return Position(variables, delay, certain, held_up, self.conditions | branch.conditions, self.copies)
+        return RunPosition(variables, delay, certain, held_up, self.conditions | branch.conditions, self.copies)
 
 
-def meet(positions: Iterable[Position | None]) -> Position | None:
+def meet(positions: Iterable[RunPosition | None]) -> RunPosition | None:
     """Return what is known where these ways meet, or None if the run takes none of them."""
     met = None
     for position in positions:

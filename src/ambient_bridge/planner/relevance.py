@@ -37,7 +37,7 @@ class SplitCall(NamedTuple):
     """The variables that any part of the call may use."""
 
 
-class Check(NamedTuple):
+class ConditionCheck(NamedTuple):
     """One of an automation's conditions, with those of the automation's own variables that it needs."""
 
     condition: RoutineCondition
@@ -48,7 +48,7 @@ class Relevance:
     def __init__(self, evaluator: Evaluator, configuration: Configuration) -> None:
         self._evaluator, self._configuration = evaluator, configuration
         self._variables: dict[str, frozenset[str] | None] = {}
-        self._checks: dict[str, list[Check]] = {}
+        self._checks: dict[str, list[ConditionCheck]] = {}
         self._calls: dict[int, tuple[Call, SplitCall]] = {}
 
     def variables_of(self, routine: Routine) -> frozenset[str] | None:
@@ -58,14 +58,14 @@ class Relevance:
             self._variables[routine.fingerprint] = self._work_out(routine)
         return self._variables[routine.fingerprint]
 
-    def checks_of(self, routine: Routine) -> list[Check]:
+    def checks_of(self, routine: Routine) -> list[ConditionCheck]:
         """Return an automation's conditions in the order in which to try them. The caller may improve that order."""
         if routine.fingerprint not in self._checks:
             checks = []
             for condition in routine.conditions:
                 names = self._used_by(_in_conditions((condition,)), list(routine.defaults.items()))
                 needed = {name: config for name, config in routine.defaults.items() if name in names}
-                checks.append(Check(condition, needed))
+                checks.append(ConditionCheck(condition, needed))
             self._checks[routine.fingerprint] = sorted(checks, key=lambda check: len(check.defaults))
         return self._checks[routine.fingerprint]
 

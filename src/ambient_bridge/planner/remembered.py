@@ -63,7 +63,7 @@ def _lead(context: SearchContext, cause: Chain, route: RememberedRoute) -> Lead:
     entities = context.graph.home.entities
     entity = entities[route.entity_id]
     starts = [number for number, (id, _) in enumerate(route.routines) if id.startswith("automation.")]
-    chain = (cause.as_knock_on() if route.knock_on else cause.unless(True))._replace(
+    chain = (cause.as_knock_on() if route.knock_on else cause.uncertain())._replace(
         owner=entities.get(route.via[-1], cause.owner) if route.via else cause.owner,
         via=tuple(dict.fromkeys((*cause.via, *route.via))),
         inside=route.routines[starts[-1] if starts else 0 :],

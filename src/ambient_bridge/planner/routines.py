@@ -14,7 +14,7 @@ from ambient_bridge.home.templates.inspection import texts
 from ambient_bridge.home.templates.values import UNDEFINED, record
 from ambient_bridge.planner import passed_variables, states
 from ambient_bridge.planner.calls import ResolvedCall, ResolvedTarget
-from ambient_bridge.planner.client_text import passed_on_as, worded_keys
+from ambient_bridge.planner.client_text import passed_on_as, text_keys_of_call
 from ambient_bridge.planner.context import SearchContext
 from ambient_bridge.planner.followed import Followed
 from ambient_bridge.planner.graph import Graph
@@ -53,10 +53,10 @@ def of_run(
     supplied: Mapping[str, frozenset[str] | None],
     followed: Followed,
     *,
-    worded: Collection[str] = (),
+    text_holders: Collection[str] = (),
     without_calls: bool = False,
 ) -> Iterator[Lead]:
-    """Yield the leads of a run. `supplied` are the entities that hold data which the client chose, and `worded`
+    """Yield the leads of a run. `supplied` are the entities that hold data which the client chose, and `text_holders`
     those that hold its text.
 
     `without_calls` leaves out what it does by calling services, which is all that a scene does.
@@ -70,7 +70,7 @@ def of_run(
     run = None if routine.settings else interpreter.run(entity.id, routine, start.arguments, context.budget)
     if run and not run.starts:
         return
-    chain = start.chain.into(entity, routine).unless(is_running(entity))
+    chain = start.chain.into(entity, routine).uncertain_if(is_running(entity))
     if run is None:
         yield from of_settings(graph.home, chain, () if without_calls else routine.settings)
         return
@@ -78,7 +78,7 @@ def of_run(
         yield from states.event(graph, chain.passing_text_on(False), type, {"entity_id": entity.id})
     if entity.domain == "automation":
         # Its count of runs changes again at the end, which may be too late for the context.
-        yield StateChanged(chain.keeping_context(False).passing_text_on(False), entity, states.ATTRIBUTES_ONLY)
+        yield StateChanged(chain.without_context().passing_text_on(False), entity, states.ATTRIBUTES_ONLY)
     if has_variables:
         yield from passed_variables.of_reads(context, chain, routine, start.arguments)
     steps = list(run.steps)
@@ -90,7 +90,9 @@ def of_run(
     for step in steps:
         is_a_call = isinstance(step.does, ResolvedCall) and not step.does.is_device_action
         if not (without_calls and is_a_call):
-            yield from of_step(context, chain, step, supplied, followed, worded=worded, has_variables=has_variables)
+            yield from of_step(
+                context, chain, step, supplied, followed, text_holders=text_holders, has_variables=has_variables
+            )
 
 
 def of_step(
@@ -100,7 +102,7 @@ def of_step(
     supplied: Collection[str] = (),
     followed: Followed | None = None,
     *,
-    worded: Collection[str] = (),
+    text_holders: Collection[str] = (),
     has_variables: bool = False,
 ) -> Iterator[Lead]:
     """Yield the leads of one step of the run that this chain leads into, which may have a client's variables."""
@@ -116,9 +118,9 @@ def of_step(
     is_supplied = comes_from_the_client(sources)
     if isinstance(does, ResolvedCall):
         chain = run.at_step(step, does.service, is_supplied)
-        if keys := worded_keys(does, run.worded, worded):
-            does = replace(does, worded=keys)
-            chain = chain._replace(worded=passed_on_as(does))
+        if keys := text_keys_of_call(does, run.text_keys, text_holders):
+            does = replace(does, text_keys=keys)
+            chain = chain._replace(text_keys=passed_on_as(does))
         if followed and not followed.is_new_call(does, chain):
             return
         if has_variables and is_supplied:
@@ -126,7 +128,7 @@ def of_step(
         else:
             yield from of_call(context.graph, context.judge, chain, does)
     else:
-        chain = run.at_step(step, None, is_supplied).passing_text_on(sources.quote_any(run.worded, worded))
+        chain = run.at_step(step, None, is_supplied).passing_text_on(sources.quote_any(run.text_keys, text_holders))
         yield _of_event(chain, does, has_variables and is_supplied)
 
 

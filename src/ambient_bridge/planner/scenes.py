@@ -34,7 +34,7 @@ def of_settings(home: Home, chain: Chain, settings: Iterable[Setting]) -> Iterat
                     chain, UnseenCause.STEP, f"sets {entity.id}, a type of device that the bridge does not know"
                 )
                 continue
-            here = chain.unless(setting.state is None or len(changes) > 1)
+            here = chain.uncertain_if(setting.state is None or len(changes) > 1)
             for change in changes:
                 yield EntityChange(here, entity, without_text(entity, change), within=found.within)
 
@@ -51,10 +51,10 @@ def of_scene_call(home: Home, chain: Chain, call: ResolvedCall) -> Iterator[Lead
     settings = [setting for id, wanted in entities.items() for setting in _settings(id.strip().lower(), wanted)]
     settings += [Setting(id.strip().lower()) for text in sorted(snapshot.exact) for id in text.split(",")]
     is_sure = call.service == "scene.apply" and len(options(call.data.get("entities", UNDEFINED)) or ()) == 1
-    yield from of_settings(home, chain.unless(not is_sure), settings)
+    yield from of_settings(home, chain.uncertain_if(not is_sure), settings)
     for scene_id in sorted(texts(call.data.get("scene_id", UNDEFINED)).exact):
         made = home.entities.get(f"scene.{scene_id}") or Entity(f"scene.{scene_id}")
-        yield StateChanged(chain.keeping_context(False), made)
+        yield StateChanged(chain.without_context(), made)
     if call.open_ended or not complete or snapshot.stems:
         yield Unseen(chain, UnseenCause.STEP, "sets up a scene from a template", by_calls=call.service == "scene.apply")
 

@@ -37,14 +37,14 @@ from ambient_bridge.planner.leads import (
 from ambient_bridge.planner.passed_variables import passed_on_by_event
 from ambient_bridge.planner.remembered import has_stopped_actions, remembered_after
 from ambient_bridge.planner.routines import definition_of, of_run
-from ambient_bridge.planner.side_questions import Finding, SideQuestions
+from ambient_bridge.planner.side_questions import SideFinding, SideQuestions
 
 _SWITCHES_A_ROUTINE = frozenset({Action.STOP, Action.ENABLE, Action.DISABLE})
 _ENDS_A_RUN = frozenset({Action.STOP, Action.DISABLE})
 _OPERATES_NOTHING = MANAGING | {Action.NOTE}
 
 
-class Search:
+class EffectSearch:
     def __init__(
         self,
         context: SearchContext,
@@ -53,7 +53,7 @@ class Search:
         thorough: bool = True,
         supplied: Iterable[str] = (),
         *,
-        worded: Iterable[str] = (),
+        text_holders: Iterable[str] = (),
         until_next_calls: bool = False,
         with_knock_ons: bool = True,
     ) -> None:
@@ -70,7 +70,7 @@ class Search:
         self._followed = Followed(context.judge)
         self._supplied: dict[str, frozenset[str] | None] = dict.fromkeys(supplied)
         """The entities that now hold data which the client chose, each with the number that it was set to."""
-        self._worded = set(worded)
+        self._text_holders = set(text_holders)
         """The entities that now hold the client's own text."""
         self._changed_domains: dict[str, Chain] = {}
         self.knock_ons = KnockOns(context, enabled)
@@ -141,9 +141,9 @@ class Search:
         if change.action is Action.RUN and is_a_routine:
             yield RunStarted(lead.onward(), entity, lead.arguments)
         doing = (entity.id, change.action, str(change.values), str(change.possible), lead.service)
-        if not self._followed.is_new((doing, self._followed.standing_of(chain)), chain):
+        if not self._followed.is_new((doing, self._followed.verdict_key(chain)), chain):
             return
-        yield from states.announcements(self._graph, lead)
+        yield from states.reported_by_the_hub(self._graph, lead)
         if change.action is Action.ENABLE:
             self.knock_ons.enable(entity.id)
         if is_a_routine and not _ENDS_A_RUN.isdisjoint({change.action, *change.implies}):
@@ -165,19 +165,26 @@ class Search:
             return ()
         without_calls = self._until_next_calls and start.chain.keeps_context
         return of_run(
-            self._context, start, self._supplied, self._followed, worded=self._worded, without_calls=without_calls
+            self._context,
+            start,
+            self._supplied,
+            self._followed,
+            text_holders=self._text_holders,
+            without_calls=without_calls,
         )
 
     def _state_changed(self, lead: StateChanged) -> Iterable[Lead]:
         entity, chain = lead.subject, lead.chain
         self.changed.add(entity.id)
-        if chain.worded and (stores_text(chain, entity) or not lead.commanded):
-            self._worded.add(entity.id)
+        if chain.text_keys and (stores_text(chain, entity) or not lead.commanded):
+            self._text_holders.add(entity.id)
         # The state of a to-do list is a count.
-        chain = chain.passing_text_on(bool(chain.worded) and entity.id in self._worded and entity.domain != "todo")
+        chain = chain.passing_text_on(
+            bool(chain.text_keys) and entity.id in self._text_holders and entity.domain != "todo"
+        )
         lead = lead._replace(chain=chain)
-        standing = (chain.supplied, chain.worded, chain.keeps_context)
-        key = (entity.id, lead.states, lead.commanded, lead.may_keep_its_state, standing)
+        verdict_key = (chain.supplied, chain.text_keys, chain.keeps_context)
+        key = (entity.id, lead.states, lead.commanded, lead.may_keep_its_state, verdict_key)
         if not self._followed.is_new(key, chain if chain.knock_on else chain.as_knock_on()):
             return ()
         if chain.supplied:
@@ -219,7 +226,7 @@ class Search:
         if self._thorough or self._until is is_unwanted_client_sound:
             self._add(self._questions.speaking_text(lead), lead.onward())
 
-    def _add(self, finding: Finding, chain: Chain) -> None:
+    def _add(self, finding: SideFinding, chain: Chain) -> None:
         """List what a side search has found as following from this chain."""
         for effect in finding.effects:
             self._record(replace(effect, via=(*chain.via, *effect.via)))
@@ -231,7 +238,7 @@ class Search:
             for effect in self._questions.guarded_within_reach(lead):
                 self._record(effect)
             return
-        unseen = self._questions.unknown_target(lead, self._followed.standing_of(lead.chain), self._thorough)
+        unseen = self._questions.unknown_target(lead, self._followed.verdict_key(lead.chain), self._thorough)
         if unseen:
             self._unseen(unseen)
         else:
@@ -255,9 +262,9 @@ class Search:
         test: EffectTest,
         thorough: bool = False,
         supplied: Iterable[str] = (),
-        worded: Iterable[str] = (),
+        text_holders: Iterable[str] = (),
     ) -> tuple[Effect | None, frozenset[str]]:
-        side = Search(self._context, self.knock_ons.enabled, test, thorough, supplied, worded=worded)
+        side = EffectSearch(self._context, self.knock_ons.enabled, test, thorough, supplied, text_holders=text_holders)
         side.follow(leads)
         changed = side._changed_domains
         return side.found, frozenset(domain for domain in changed if not changed[domain].keeps_context)

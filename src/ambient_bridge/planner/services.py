@@ -37,14 +37,14 @@ _CONTROLLED = EVERYDAY | GUARDED | ROUTINES | {Kind.TODO}
 def of_call(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
     """Yield the leads of one call that a routine makes."""
     leads = _of_call(graph, judge, chain, call)
-    return with_client_sounds(chain, call, leads) if call.worded else leads
+    return with_client_sounds(chain, call, leads) if call.text_keys else leads
 
 
 def _of_call(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
     if call.service is None:
         yield _of_unknown_service(graph, judge, chain, call)
         return
-    yield from announced(graph, chain, call)
+    yield from events_of_call(graph, chain, call)
     if call.service in SETS_A_SCENE:
         yield from of_scene_call(graph.home, chain, call)
         return
@@ -84,7 +84,7 @@ def on_entities(
             elif changes is None and service in graph.configuration.services:
                 yield from of_call(graph, judge, chain._replace(step_service=service), _aimed_at(call, service, entity))
             for change in changes or ():
-                here = chain.unless(len(changes or ()) > 1)
+                here = chain.uncertain_if(len(changes or ()) > 1)
                 yield EntityChange(
                     here, entity, change, call.name, call.arguments, templated=data.is_templated, within=member.within
                 )
@@ -111,16 +111,16 @@ def _on_targets(
     paths, stems = _reached_by(graph, target, tuple(domains_taken(call)))
     entities = graph.home.entities
     found = [Selected(entities[id], tuple(map(entities.__getitem__, groups))) for id, groups in paths]
-    yield from on_entities(graph, judge, chain.unless(not target.sure), call, found)
+    yield from on_entities(graph, judge, chain.uncertain_if(not target.sure), call, found)
     if info and info.all_by_default and not (target.known.names and target.sure):
         everything = [
             graph.home.entities[id] for domain in info.domains for id in sorted(graph.home.ids("domain", domain))
         ]
         provided = [entity for entity in everything if call.domain in (entity.platform, entity.domain)]
-        yield from on_entities(graph, judge, chain.unless(len(provided) > 1), call, map(Selected, provided))
+        yield from on_entities(graph, judge, chain.uncertain_if(len(provided) > 1), call, map(Selected, provided))
     if stems and (plays_sound(call) or call.domain == "notify") and client_sound_of(call):
         # The real call will show the speaker, but not who chose the sound.
-        yield from on_entities(graph, judge, chain.unless(True), call, _speakers_within_reach(graph, call, stems))
+        yield from on_entities(graph, judge, chain.uncertain(), call, _speakers_within_reach(graph, call, stems))
     if stems:
         # Text that the client chose can end one ID with a comma and go on with another, so its stem says nothing.
         unknown = replace(call, target=ResolvedTarget(stems=frozenset([""] if chain.supplied else stems)))
@@ -129,7 +129,7 @@ def _on_targets(
 
 def _speakers_within_reach(graph: Graph, call: ResolvedCall, stems: frozenset[str]) -> list[Selected]:
     """Where the client's text is part of the target, the target's stems say nothing."""
-    starts = tuple(stems) if call.worded.isdisjoint(TARGET_KEYS) else ("",)
+    starts = tuple(stems) if call.text_keys.isdisjoint(TARGET_KEYS) else ("",)
     ids = (id for domain in domains_taken(call) for id in sorted(graph.home.ids("domain", domain)))
     reached = (graph.home.entities[id] for id in ids if id.startswith(starts))
     return [Selected(entity) for entity in reached if is_a_speaker(entity)]
@@ -195,7 +195,7 @@ def _by_the_table(
     graph: Graph, judge: Judge, chain: Chain, member: Selected, info: ServiceInfo, call: ResolvedCall
 ) -> Iterator[Lead]:
     # An integration's own service need not credit the caller with what it changes.
-    entity, hub, chain = member.entity, graph.home.info, chain.keeping_context(False)
+    entity, hub, chain = member.entity, graph.home.info, chain.without_context()
     kind = judge.kind_of(entity)
     domain, _, service = (info.like or "").partition(".")
     changes = changes_to(entity, service, call.device_data, hub) if domain == entity.domain else None
@@ -208,7 +208,7 @@ def _by_the_table(
     incidental = info.incidental or kind not in _CONTROLLED
     for change in changes:
         values = with_unit({**change.values, **dict.fromkeys(_unread_values(call, info), UNKNOWN_VALUE)}, hub)
-        here = chain.unless(incidental or len(changes) > 1)
+        here = chain.uncertain_if(incidental or len(changes) > 1)
         yield EntityChange(
             here,
             entity,
@@ -223,9 +223,9 @@ def _state_changes(graph: Graph, chain: Chain, call: ResolvedCall) -> Iterator[S
     """A scene that an earlier step makes is not in the home yet."""
     for name in call.target.known.names:
         if name.by is By.ID and name.value not in graph.home.entities:
-            yield StateChanged(chain.keeping_context(False), Entity(name.value))
+            yield StateChanged(chain.without_context(), Entity(name.value))
     for entity, _ in select(graph.home, call.target.known):
-        yield StateChanged(chain.keeping_context(False), entity)
+        yield StateChanged(chain.without_context(), entity)
 
 
 def _opaque(chain: Chain, service: str) -> Unseen:
@@ -253,11 +253,11 @@ def _of_unknown_service(graph: Graph, judge: Judge, chain: Chain, call: Resolved
     return Unseen(chain, UnseenCause.STEP, why, trustable, by_calls=not call.is_device_action)
 
 
-def announced(graph: Graph, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
+def events_of_call(graph: Graph, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
     names = call.target.known.names
     key = next((name.value for name in names if name.by is By.SCRIPT_KEY), None)
     named = frozenset(() if call.target.stems else (name for name in names if "." in name.value))
     yield from states.event(graph, chain, "call_service", {"domain": call.domain, "service": key or call.name}, named)
     if call.service == "mqtt.publish" and "topic" in call.data:
         message = record({"topic": call.data["topic"]}, complete=False)
-        yield EventFired(chain.keeping_context(False), MQTT_MESSAGE, message)
+        yield EventFired(chain.without_context(), MQTT_MESSAGE, message)

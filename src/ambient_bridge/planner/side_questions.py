@@ -35,14 +35,14 @@ class Finder(Protocol):
         test: EffectTest,
         thorough: bool = False,
         supplied: Iterable[str] = (),
-        worded: Iterable[str] = (),
+        text_holders: Iterable[str] = (),
     ) -> tuple[Effect | None, frozenset[str]]:
         """Return the first effect of these leads that passes the test, and the domains that changed on the way
         without the request's context."""
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class SideFinding:
     """What a change needs the owner for, although its own effect may be allowed."""
 
     asks: str | None = None
@@ -56,19 +56,19 @@ class SideQuestions:
         self._context, self._find, self._enabled = context, find, enabled
         self._graph, self._judge = context.graph, context.judge
 
-    def switching(self, entity: Subject, change: Change) -> Finding:
+    def switching(self, entity: Subject, change: Change) -> SideFinding:
         """Stopping, enabling or disabling a routine asks if the routine touches something protected."""
         if not self._run_has(entity, judge.is_protected):
-            return Finding()
+            return SideFinding()
         may_enable = Action.ENABLE in (change.action, *change.implies)
         opens = may_enable and self._run_has(entity, judge.opens)
-        return Finding(f"{entity.id} touches something guarded, denied or unseen", trustable=not opens)
+        return SideFinding(f"{entity.id} touches something guarded, denied or unseen", trustable=not opens)
 
-    def unknown_target(self, lead: UnknownTarget, standing: Hashable, thorough: bool) -> Unseen | None:
+    def unknown_target(self, lead: UnknownTarget, verdict_key: Hashable, thorough: bool) -> Unseen | None:
         """A call whose target is not known asks, unless all that it could reach is allowed."""
-        chain, call = lead.chain.unless(True).keeping_context(False), lead.call
+        chain, call = lead.chain.uncertain().without_context(), lead.call
         when = chain.delay if self._judge.depends_on_time else None
-        question = (call.meaning, call.target.stems, standing, when, thorough)
+        question = (call.meaning, call.target.stems, verdict_key, when, thorough)
 
         def work_out() -> tuple[bool, bool]:
             leads = list(on_entities(self._graph, self._judge, chain, call, self._within_reach(lead)))
@@ -85,7 +85,7 @@ class SideQuestions:
         if lead.call.service in GENERIC:
             return []
         guarded = [found for found in self._within_reach(lead) if self._judge.kind_of(found.entity) in GUARDED]
-        leads = on_entities(self._graph, self._judge, lead.chain.unless(True), lead.call, guarded)
+        leads = on_entities(self._graph, self._judge, lead.chain.uncertain(), lead.call, guarded)
         return [each.effect() for each in leads if isinstance(each, EntityChange)]
 
     def unread_followers(self, changed: Mapping[str, Chain]) -> Iterator[Unseen]:
@@ -136,44 +136,46 @@ class SideQuestions:
             lost |= further
         return frozenset([*slipping, *self._unread_routes(lost)[0]])
 
-    def changing_a_helper(self, lead: EntityChange) -> Finding:
+    def changing_a_helper(self, lead: EntityChange) -> SideFinding:
         """A helper asks where it may switch an automation's opening on, or its locking, closing or arming off."""
         if lead.subject.domain != "calendar" and self._graph.unread_listener():
-            return Finding("it may set off an automation that the bridge cannot read")
+            return SideFinding("it may set off an automation that the bridge cannot read")
         change = helper_conditions.change_of(self._graph, lead)
         with self._context.without_trust():
-            return self._answer(change, lambda: self._through_conditions(change), Finding())
+            return self._answer(change, lambda: self._through_conditions(change), SideFinding())
 
-    def storing_text(self, lead: EntityChange) -> Finding | None:
+    def storing_text(self, lead: EntityChange) -> SideFinding | None:
         """The client's text asks on its way into a helper, a list or a calendar that feeds an unseen call."""
         id = lead.subject.id
         if not lead.chain.supplied or lead.subject.domain not in HOLDS_TEXT:
             return None
         fed = self._answer(("fed", id, self._judge.has_guard), lambda: self._unseen_call_fed_by(id), None)
         why = "a call that the bridge cannot see, and no trust covers that, as the assistant supplies the data"
-        return Finding(f"{fed} passes it to {why}", trustable=False) if fed else None
+        return SideFinding(f"{fed} passes it to {why}", trustable=False) if fed else None
 
-    def speaking_text(self, lead: EntityChange) -> Finding:
+    def speaking_text(self, lead: EntityChange) -> SideFinding:
         """The client's text is judged as heard when it is stored, if a routine may later have a speaker use it.
 
         A routine that only copies it stores it in its turn, so this is asked again of the copy.
         """
         if not stores_text(lead.chain, lead.subject):
-            return Finding()
+            return SideFinding()
 
-        def work_out() -> Finding:
+        def work_out() -> SideFinding:
             affected, heard = holders_of_text(self._graph, lead.subject), []
             for entity, _ in routines_reading(self._graph, affected, by_name=True):
-                if effect := self._find(self._runs_of(entity), judge.is_unwanted_client_sound, worded=affected)[0]:
+                if effect := self._find(self._runs_of(entity), judge.is_unwanted_client_sound, text_holders=affected)[
+                    0
+                ]:
                     heard.append(replace(effect, knock_on=True))
-            return Finding(effects=tuple(heard))
+            return SideFinding(effects=tuple(heard))
 
-        return self._answer(("heard", lead.subject.id), work_out, Finding())
+        return self._answer(("heard", lead.subject.id), work_out, SideFinding())
 
-    def _through_conditions(self, change: helper_conditions.HelperChange) -> Finding:
+    def _through_conditions(self, change: helper_conditions.HelperChange) -> SideFinding:
         influence = helper_conditions.influence_of(self._context, change, self._enabled)
         if opening := self._find(influence.favoured, judge.opens)[0]:
-            return Finding(f"it may let {opening.via[0]} go ahead", trustable=False, effects=(opening,))
+            return SideFinding(f"it may let {opening.via[0]} go ahead", trustable=False, effects=(opening,))
         why = "has a condition that may read this helper, and opens, locks, closes or arms something guarded"
         unseen = tuple(
             Unseen(Chain(entity).as_knock_on().through(entity), UnseenCause.SOURCES, why)
@@ -181,8 +183,8 @@ class SideQuestions:
             if self._moves_something_guarded(entity)
         )
         if securing := self._find(influence.hindered, judge.secures)[0]:
-            return Finding(f"it may keep {securing.via[0]} from securing {securing.subject.id}", unseen=unseen)
-        return Finding(unseen=unseen)
+            return SideFinding(f"it may keep {securing.via[0]} from securing {securing.subject.id}", unseen=unseen)
+        return SideFinding(unseen=unseen)
 
     def _unseen_call_fed_by(self, text_id: str) -> str | None:
         """Return a routine that could later hand this text to an unseen call, with nobody being asked then."""

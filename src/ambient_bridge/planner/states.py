@@ -53,7 +53,7 @@ _TIMER_EVENTS = {
 _TIMER_ENDINGS = {"cancel": ("timer.cancelled",), "finish": ("timer.finished",)}
 
 
-def announcements(graph: Graph, lead: EntityChange) -> Iterator[Lead]:
+def reported_by_the_hub(graph: Graph, lead: EntityChange) -> Iterator[Lead]:
     """Yield the change of state and the events that come with a command."""
     entity, action, chain = lead.subject, lead.change.action, lead.onward()
     about_it = {"entity_id": entity.id}
@@ -142,7 +142,7 @@ def _of_a_timer(graph: Graph, chain: Chain, lead: EntityChange) -> Iterator[Lead
     for type in _TIMER_EVENTS.get(action, endings):
         yield from event(graph, chain, type, about_it)
     if action in (Action.START, Action.SET):
-        later = chain.unless(True).after(_time_left(lead)).keeping_context(False)
+        later = chain.uncertain().after(_time_left(lead)).without_context()
         yield from event(graph, later, "timer.finished", about_it)
         yield StateChanged(later, lead.subject, frozenset({"idle"}))
 

@@ -55,7 +55,7 @@ def passed_on(graph: Graph, lead: EntityChange) -> Iterator[Lead]:
 def followers(context: SearchContext, lead: StateChanged) -> Iterator[Lead]:
     """Yield what else may change when this entity's state does."""
     graph, entity, chain = context.graph, lead.subject, lead.chain
-    home, apart = graph.home, chain.keeping_context(False)
+    home, apart = graph.home, chain.without_context()
     # Switching a member on never switches its group off. Of other groups that cannot be said.
     of_groups = lead.states if lead.states in (ON, OFF, ATTRIBUTES_ONLY) else None
     for id in sorted(home.ids("member", entity.id)):
@@ -73,7 +73,7 @@ def followers(context: SearchContext, lead: StateChanged) -> Iterator[Lead]:
         yield from (StateChanged(apart, other) for other in counterparts(home, entity) if other.wraps)
     if wiring := graph.configuration.wiring.get(entity.id):
         # The owner set it up to do this by itself, as with an automation.
-        switching = chain.as_knock_on().through(entity).keeping_context(False)
+        switching = chain.as_knock_on().through(entity).without_context()
         for switch in (home.entities[id] for id in sorted(wiring.switches) if id in home.entities):
             yield from _switched(home, switching, switch, (True, False))
 
@@ -101,10 +101,10 @@ def _by_its_wiring(home: Home, lead: EntityChange, wiring: Wiring) -> Iterator[L
     for service, routines in wiring.actions.items():
         if service in (lead.service, ANY) or not is_known:
             for routine in routines:
-                running = chain.unless(True).passing_text_on(bool(chain.worded))
+                running = chain.uncertain().passing_text_on(bool(chain.text_keys))
                 yield RunStarted(running, entity, arguments, replace(routine, defaults=wiring.variables))
     for child in (home.entities[id] for id in sorted(wiring.forwards_to) if id in home.entities):
-        onward = chain.through(entity).unless(True)
+        onward = chain.through(entity).uncertain()
         if child.domain != entity.domain:
             yield from _switched(home, onward, child, _ways(lead.change))
             continue
@@ -129,7 +129,7 @@ def _to_wrappers(home: Home, lead: EntityChange) -> Iterator[EntityChange]:
             wrapper = shown if isinstance(shown, Entity) and shown.wraps else other
             inverted = wrapper.inverted and wrapper.domain in _INVERTIBLE
             ways = tuple(on != inverted for on in _ways(lead.change))
-            yield from _switched(home, chain.through(entity).unless(shown is not entity), other, ways)
+            yield from _switched(home, chain.through(entity).uncertain_if(shown is not entity), other, ways)
 
 
 def _switched(home: Home, chain: Chain, entity: Entity, ways: tuple[bool, ...]) -> Iterator[EntityChange]:
@@ -137,7 +137,9 @@ def _switched(home: Home, chain: Chain, entity: Entity, ways: tuple[bool, ...]) 
         for member in members_of(home, Selected(entity)):
             service = _INVERTIBLE.get(member.entity.domain, _SWITCHING)[on]
             for change in device_type(member.entity.domain).interpret(member.entity, service, {}, home.info) or ():
-                yield EntityChange(chain.unless(len(ways) > 1), member.entity, change, service, within=member.within)
+                yield EntityChange(
+                    chain.uncertain_if(len(ways) > 1), member.entity, change, service, within=member.within
+                )
 
 
 def _ways(change: Change) -> tuple[bool, ...]:
@@ -150,7 +152,7 @@ def _ways(change: Change) -> tuple[bool, ...]:
 
 def _to_the_door(home: Home, lead: EntityChange) -> Iterator[EntityChange]:
     """A relay answers to the rules on the lock, gate or alarm whose device it is on."""
-    chain = lead.onward().through(lead.subject).unless(True).keeping_context(False)
+    chain = lead.onward().through(lead.subject).uncertain().without_context()
     for door in _on_its_device(home, lead.subject):
         if door.kind in LENDS_ITS_KIND and door.domain not in STAND_IN_DOMAINS and not door.wraps:
             yield EntityChange(chain, door, Change(OPENING[door.kind]), incidental=True, beside=lead.effect())
@@ -163,7 +165,7 @@ def _to_joined_players(home: Home, lead: EntityChange) -> Iterator[EntityChange]
     for id in sorted(home.ids("domain", "media_player")):
         other = home.entities[id]
         if (id in joined or entity.id in other.joined) and id not in chain.via:
-            change, onward = replace(lead.change, goal=None), chain.through(entity).unless(True).keeping_context(False)
+            change, onward = replace(lead.change, goal=None), chain.through(entity).uncertain().without_context()
             yield EntityChange(onward, other, change, lead.service, incidental=True, beside=lead.effect())
 
 

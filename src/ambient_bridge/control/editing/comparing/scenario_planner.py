@@ -31,7 +31,7 @@ from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.judge import Judge
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead, RunStarted, StateChanged
 from ambient_bridge.planner.routines import definition_of
-from ambient_bridge.planner.search import Search
+from ambient_bridge.planner.search import EffectSearch
 from ambient_bridge.planner.services import on_entities
 from ambient_bridge.planner.starts import every_start
 from ambient_bridge.planner.triggers import fired_by_state
@@ -53,7 +53,7 @@ class Consequences:
 
     effects: tuple[Effect, ...]
     runs: frozenset[tuple[str, bool]]
-    """As in `Search`, and so is `changed`."""
+    """As in `EffectSearch`, and so is `changed`."""
     changed: frozenset[str]
     sets_off: frozenset[str]
     """The routines and the entities that it sets off, and that the search did not go on into."""
@@ -185,12 +185,12 @@ class ScenarioPlanner:
     def first_step(self, leads: Iterable[Lead], unlisted: Sequence[str] = ()) -> Consequences:
         """Return what these leads come to before any automation reacts. That is the same for everyone."""
         judge = self._judge(self.baseline.everyone[0])
-        search = Search(SearchContext(self.graph, judge), thorough=False, with_knock_ons=False)
+        search = EffectSearch(SearchContext(self.graph, judge), thorough=False, with_knock_ons=False)
         is_complete = _follow(search, leads)
         for chain, call, *_ in search.unknown_targets:
             entities = filter(None, map(self.entity, unlisted))
             within_reach = [Selected(entity) for entity in entities if entity.id.startswith(tuple(call.target.stems))]
-            possible = on_entities(self.graph, judge, chain.unless(True), call, within_reach)
+            possible = on_entities(self.graph, judge, chain.uncertain(), call, within_reach)
             search.effects += [lead.effect() for lead in possible if isinstance(lead, EntityChange)]
         return self._reach_of(search, is_complete)
 
@@ -242,14 +242,14 @@ class ScenarioPlanner:
         if self.baseline.work > MOST_WORK:
             raise TooMuchWork
         context = SearchContext(self.graph, self._judge(client))
-        search = Search(context, until=holds_back)
+        search = EffectSearch(context, until=holds_back)
         is_complete = _follow(search, leads)
         self.baseline.work += context.budget.spent
         if search.found or not is_complete:
             return Answer(Decision.CONFIRM, self.as_today(search.found) if search.found else None, own)
         return Answer(Decision.ALLOW, None, self._reach_of(search, is_complete))
 
-    def _reach_of(self, search: Search, is_complete: bool) -> Consequences:
+    def _reach_of(self, search: EffectSearch, is_complete: bool) -> Consequences:
         return Consequences(
             tuple(map(self.as_today, search.effects)),
             frozenset((self.old_id(id), knock_on) for id, knock_on in search.runs),
@@ -264,7 +264,7 @@ class ScenarioPlanner:
         return self._judges[client]
 
 
-def _follow(search: Search, leads: Iterable[Lead]) -> bool:
+def _follow(search: EffectSearch, leads: Iterable[Lead]) -> bool:
     """Tell whether they could be followed to their end."""
     try:
         search.follow(leads)
