@@ -14,7 +14,7 @@ from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.requests.dashboard import DashboardRequest
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.home.dashboards.hidden import Hidden
-from ambient_bridge.home.dashboards.parts import Config, Part, views_of
+from ambient_bridge.home.dashboards.parts import Config, DashboardPart, views_of
 from ambient_bridge.home.dashboards.showing import shown
 from ambient_bridge.hub.dashboards import Source, read_dashboard
 from ambient_bridge.tools.tool import ToolCall, read_tool, write_tool
@@ -52,12 +52,12 @@ async def _rows(context: PlanContext, hidden: Hidden) -> list[DashboardRow]:
     for dashboard in await visible_dashboards(context):
         found = await read_dashboard(context.hub, dashboard)
         views = views_of(found.config) if found.source is Source.STORAGE else []
-        outline: Config = {"title": dashboard.title, "views": [_without_cards(Part(view)) for view in views]}
+        outline: Config = {"title": dashboard.title, "views": [_without_cards(DashboardPart(view)) for view in views]}
         visible = shown(outline, hidden)
         rows.append(dashboard_row(dashboard, str(visible["title"]), found.source, visible))
     return rows
 
 
-def _without_cards(view: Part) -> Config:
+def _without_cards(view: DashboardPart) -> Config:
     has_sections = isinstance(view.value, dict) and "sections" in view.value
     return view.own | {"sections": []} if has_sections else view.own

@@ -8,7 +8,7 @@ from pydantic import Field
 from ambient_bridge.contract.answers import Answer
 from ambient_bridge.contract.arguments import Arguments, Name
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.dashboards.parts import Config, Part, Path, canonical, layout_of, pointer, views_of
+from ambient_bridge.home.dashboards.parts import Config, DashboardPart, Path, canonical, layout_of, pointer, views_of
 from ambient_bridge.hub.dashboards import Dashboard, Source
 from ambient_bridge.redaction import Json
 
@@ -57,7 +57,7 @@ class DashboardAnswer(Answer):
 def dashboard_row(dashboard: Dashboard, title: str, source: Source, shown: Config) -> DashboardRow:
     """Return a dashboard's line in the list, from the form in which it may be shown."""
     rows = []
-    for index, view in enumerate(map(Part, views_of(shown))):
+    for index, view in enumerate(map(DashboardPart, views_of(shown))):
         path, name = (str(view.own[key]) if view.own.get(key) else None for key in ("path", "title"))
         rows.append(ViewRow(index=index, path=path, title=name, type=layout_of(view)))
     return DashboardRow(url_path=dashboard.url_path, title=title, source=source, views=rows)

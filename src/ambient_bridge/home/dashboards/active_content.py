@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from ambient_bridge.home.dashboards.parts import (
     Config,
-    Part,
+    DashboardPart,
     Path,
     canonical,
     is_about_looks,
@@ -62,7 +62,7 @@ def active_content(config: Config) -> list[ActiveContent]:
 
 def _from_templates(config: Config) -> Iterator[ActiveContent]:
     """button-card hands its variables to the owner's scripts as data. Other cards paste theirs into the code."""
-    for part in Part(config).walk():
+    for part in DashboardPart(config).walk():
         for found in _find(templates_of(part, config), part.path, (part.type,)):
             if found.what == PAGE or part.type != "custom:button-card":
                 keys = {key: item for key, item in part.own.items() if not is_about_looks(key)}

@@ -25,12 +25,12 @@ _LOOKS = frozenset(
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class DashboardPart:
     """The whole dashboard, or anything in it that is shown as one thing."""
 
     value: Json
     path: Path = ()
-    parent: "Part | None" = None
+    parent: "DashboardPart | None" = None
     slot: str = ""
     """The key of its parent that holds it, such as `cards`."""
 
@@ -57,21 +57,23 @@ class Part:
         labels = (self.own.get(key) for key in _LABELS)
         return next((label for label in labels if isinstance(label, str) and label.strip()), None)
 
-    def lineage(self) -> list["Part"]:
+    def lineage(self) -> list["DashboardPart"]:
         """Return this part and all that hold it, from the inside out."""
         return [self, *self.parent.lineage()] if self.parent else [self]
 
-    def children(self) -> Iterator["Part"]:
+    def children(self) -> Iterator["DashboardPart"]:
         """Yield the parts that it holds itself."""
         for key, item in self.value.items() if isinstance(self.value, dict) else ():
             if not holds_parts(key, item):
                 continue
             if isinstance(item, list):
-                yield from (Part(inner, (*self.path, key, index), self, key) for index, inner in enumerate(item))
+                yield from (
+                    DashboardPart(inner, (*self.path, key, index), self, key) for index, inner in enumerate(item)
+                )
             else:
-                yield Part(item, (*self.path, key), self, key)
+                yield DashboardPart(item, (*self.path, key), self, key)
 
-    def walk(self) -> Iterator["Part"]:
+    def walk(self) -> Iterator["DashboardPart"]:
         """Yield this part and every part within it, in the order of the configuration."""
         yield self
         for child in self.children():
@@ -100,7 +102,7 @@ def views_of(config: Json) -> list[Json]:
     return views if isinstance(views, list) else []
 
 
-def layout_of(view: Part) -> str:
+def layout_of(view: DashboardPart) -> str:
     """Return a view's type, which Home Assistant works out from its keys where none is given."""
     if "strategy" in view.own:
         return "generated"
@@ -111,7 +113,7 @@ def layout_of(view: Part) -> str:
     return "sections" if isinstance(view.value, dict) and "sections" in view.value else "masonry"
 
 
-def templates_of(part: Part, config: Config) -> list[Json]:
+def templates_of(part: DashboardPart, config: Config) -> list[Json]:
     """Return the templates that a custom card is made from, which button-card and others keep beside the views."""
     tables = [table for key, table in config.items() if key.endswith("_templates") and isinstance(table, dict)]
     found: dict[str, list[Json]] = {}

@@ -1,6 +1,6 @@
 """A dashboard as it may be shown. It keeps its shape, so a pointer into it is a pointer into the real one.
 
-Each value that is withheld becomes a `Withheld`, which reads as its placeholder and carries the real value unseen.
+Each value that is withheld becomes a `WithheldValue`, which reads as its placeholder and carries the real value unseen.
 A patch is applied to this form, so nothing that it does, and no error that it meets, can depend on a real value.
 """
 
@@ -8,7 +8,7 @@ import re
 from typing import Self
 
 from ambient_bridge.home.dashboards.hidden import Hidden
-from ambient_bridge.home.dashboards.parts import Config, Part, holds_parts, type_of
+from ambient_bridge.home.dashboards.parts import Config, DashboardPart, holds_parts, type_of
 from ambient_bridge.home.dashboards.secret_text import is_about_a_code, is_random, without_secrets
 from ambient_bridge.home.routines.redacting import redact_definition
 from ambient_bridge.home.visible import SOMETHING_HIDDEN
@@ -24,7 +24,7 @@ _ONLY_LABELS = ("heading", "section", "divider")
 _NOTHING = Hidden()
 
 
-class Withheld(str):
+class WithheldValue(str):
     """What is shown in the place of a value."""
 
     real: Json
@@ -47,29 +47,29 @@ def has_placeholder(text: str) -> bool:
 
 def shown(config: Config, hidden: Hidden = _NOTHING) -> Config:
     """Return a dashboard, or a part of one, without its secrets and without what is hidden."""
-    found = _part(Part(config), hidden)
+    found = _part(DashboardPart(config), hidden)
     assert isinstance(found, dict)
     return found
 
 
 def real(value: Json) -> Json:
     """Return a value with all that was withheld from it put back."""
-    if isinstance(value, Withheld):
+    if isinstance(value, WithheldValue):
         return value.real
     if isinstance(value, dict):
         return {key: real(item) for key, item in value.items()}
     return [real(item) for item in value] if isinstance(value, list) else value
 
 
-def _part(part: Part, hidden: Hidden) -> Json:
+def _part(part: DashboardPart, hidden: Hidden) -> Json:
     """A card goes whole with what it shows, since its name and its icon tell of that too."""
-    whole = Withheld(SOMETHING_HIDDEN, part.value, is_a_part=True)
+    whole = WithheldValue(SOMETHING_HIDDEN, part.value, is_a_part=True)
     if not part.is_layout and hidden.is_used_by(part.own):
         return whole
     if not isinstance(part.value, dict):
         return whole if hidden.is_used_by(part.value) else _value("entity", part.value, hidden)
     if any(map(_is_a_secret, part.value)) and part.parent:
-        return Withheld(REDACTED, part.value, is_a_part=True)
+        return WithheldValue(REDACTED, part.value, is_a_part=True)
 
     inner: dict[str, list[Json]] = {}
     for child in part.children():
@@ -83,7 +83,7 @@ def _part(part: Part, hidden: Hidden) -> Json:
         if holds_parts(key, item):
             found[key] = inner.get(key, []) if isinstance(item, list) else inner[key][0]
         elif part.is_layout and hidden.is_used_by(item):
-            found[key] = Withheld(SOMETHING_HIDDEN, item)
+            found[key] = WithheldValue(SOMETHING_HIDDEN, item)
         else:
             found[key] = own[key]
     return found
@@ -92,7 +92,7 @@ def _part(part: Part, hidden: Hidden) -> Json:
 def _is_emptied(parts: list[Json]) -> bool:
     """Tell whether all of them are hidden, but for the headings over them."""
     others = [part for part in parts if type_of(part) not in _ONLY_LABELS]
-    return bool(others) and all(isinstance(part, Withheld) and part == SOMETHING_HIDDEN for part in others)
+    return bool(others) and all(isinstance(part, WithheldValue) and part == SOMETHING_HIDDEN for part in others)
 
 
 def _mapping(mapping: Config, hidden: Hidden) -> Config:
@@ -103,7 +103,7 @@ def _mapping(mapping: Config, hidden: Hidden) -> Config:
         is_its_value = is_typed_in and key in _STATES and item not in ("on", "off")
         is_secret = is_secret_key(key) or key in _PRIVATE_KEYS or is_its_value
         if is_secret and item not in (None, "") and not isinstance(item, bool):
-            found[key] = Withheld(REDACTED, item)
+            found[key] = WithheldValue(REDACTED, item)
         elif key in _DATA and isinstance(item, dict) and any(name in mapping for name in _SERVICE_KEYS):
             found[key] = _data(mapping, item, hidden)
         else:
@@ -118,8 +118,10 @@ def _data(action: Config, data: Config, hidden: Hidden) -> Json:
     step = redact_definition({"action": service, "target": action.get("target"), "data": data})
     allowed = step.get("data") if isinstance(step, dict) else None
     if not isinstance(found, dict) or not isinstance(allowed, dict):
-        return Withheld(REDACTED, data)
-    return {key: found[key] if allowed.get(key) == item else Withheld(REDACTED, item) for key, item in data.items()}
+        return WithheldValue(REDACTED, data)
+    return {
+        key: found[key] if allowed.get(key) == item else WithheldValue(REDACTED, item) for key, item in data.items()
+    }
 
 
 def _is_a_secret(key: str) -> bool:
@@ -135,12 +137,12 @@ def _value(key: str, value: Json, hidden: Hidden) -> Json:
     if isinstance(value, list):
         return [_value(key, item, hidden) for item in value]
     if isinstance(value, dict):
-        return Withheld(REDACTED, value) if any(map(_is_a_secret, value)) else _mapping(value, hidden)
+        return WithheldValue(REDACTED, value) if any(map(_is_a_secret, value)) else _mapping(value, hidden)
     if _is_a_coordinate(value) or (isinstance(value, str) and is_random(value) and not _HOLDS_AN_ID.search(key)):
-        return Withheld(REDACTED, value)
+        return WithheldValue(REDACTED, value)
     if not isinstance(value, str):
         return value
     if hidden.is_named_in(key, value):
-        return Withheld(SOMETHING_HIDDEN, value)
+        return WithheldValue(SOMETHING_HIDDEN, value)
     text = without_secrets(value)
-    return Withheld(text, value) if text != value or has_placeholder(text) else value
+    return WithheldValue(text, value) if text != value or has_placeholder(text) else value

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from ambient_bridge.home.dashboards.parts import Config, Part, texts, type_of
+from ambient_bridge.home.dashboards.parts import Config, DashboardPart, texts, type_of
 from ambient_bridge.home.routines.model import TARGET_KEYS
 from ambient_bridge.redaction import Json
 
@@ -59,7 +59,7 @@ _CONTROLS = "its controls"
 
 
 @dataclass(frozen=True, slots=True)
-class Tap:
+class CardCall:
     """One call that a person can make from a card."""
 
     gesture: str
@@ -68,13 +68,13 @@ class Tap:
     """The call as a step of a script, or None where the card does not say what it calls."""
 
 
-def taps_of(part: Part, shared: list[Json]) -> list[Tap]:
+def taps_of(part: DashboardPart, shared: list[Json]) -> list[CardCall]:
     """Return what can be done from a part itself. `shared` are the dashboard's templates that it is made from."""
     taps = list(_by_default(part))
     for keys in (part.own, *shared):
         taps += _actions(keys, "", _entity_of(part.own))
         if any("/api/webhook/" in text for _, text in texts(keys)):
-            taps.append(Tap(_GESTURES["tap_action"], None))
+            taps.append(CardCall(_GESTURES["tap_action"], None))
     return taps
 
 
@@ -91,7 +91,7 @@ def _entity_of(keys: Config) -> str | None:
     return entity.strip().lower() if isinstance(entity, str) and entity not in _THE_CARDS_OWN else None
 
 
-def _by_default(part: Part) -> Iterator[Tap]:
+def _by_default(part: DashboardPart) -> Iterator[CardCall]:
     own, type, entity = part.own, part.type, _entity_of(part.own) or ""
     holder = next((one for one in part.lineage()[1:] if one.type not in ("conditional", "")), None)
     within = holder.type if holder else ""
@@ -99,7 +99,7 @@ def _by_default(part: Part) -> Iterator[Tap]:
     yield from _of_a_header(part)
     yield from _of_button_features(own, entity)
     if part.is_layout and "strategy" in own:
-        yield Tap(_CONTROLS, None)
+        yield CardCall(_CONTROLS, None)
     elif type.startswith("custom:") or (is_a_row and within.startswith("custom:")):
         if not part.is_layout and _may_have_controls(type, within):
             yield from _of_a_custom_card(own)
@@ -127,7 +127,7 @@ def _may_have_controls(type: str, within: str) -> bool:
     return not _ONLY_DRAWS.search(type if type.startswith("custom:") else within)
 
 
-def _of_a_header(row: Part) -> Iterator[Tap]:
+def _of_a_header(row: DashboardPart) -> Iterator[CardCall]:
     """The switch in a card's header works every row that can be toggled, even one that has no switch of its own."""
     card, entity = row.parent, _entity_of(row.own) or ""
     if not card or row.slot != "entities" or card.type not in _WITH_ROWS or _has_controls(row.type, card.type):
@@ -137,16 +137,16 @@ def _of_a_header(row: Part) -> Iterator[Tap]:
         yield from _toggling(entity, "the switch in its card's header")
 
 
-def _of_button_features(card: Config, entity: str) -> Iterator[Tap]:
+def _of_button_features(card: Config, entity: str) -> Iterator[CardCall]:
     """A button among the features hands its `data` to the card's script."""
     features = card.get("features")
     for feature in features if isinstance(features, list) and entity.startswith("script.") else ():
         if isinstance(feature, dict) and feature.get("data"):
             data: Config = {"variables": feature["data"]}
-            yield Tap(_CONTROLS, {"action": "script.turn_on", "target": {"entity_id": entity}, "data": data})
+            yield CardCall(_CONTROLS, {"action": "script.turn_on", "target": {"entity_id": entity}, "data": data})
 
 
-def _of_a_custom_card(keys: Json) -> Iterator[Tap]:
+def _of_a_custom_card(keys: Json) -> Iterator[CardCall]:
     """What a custom card does with an entity cannot be known, so it counts as having that entity's controls."""
     for path, text in texts(keys):
         is_in_an_action = any(str(step).endswith("_action") for step in path)
@@ -156,7 +156,7 @@ def _of_a_custom_card(keys: Json) -> Iterator[Tap]:
     included = filter.get("include") if isinstance(filter, dict) else None
     for rule in included if isinstance(included, list) else ():
         if not _picks_only_sensors(rule):
-            yield Tap(_CONTROLS, None)
+            yield CardCall(_CONTROLS, None)
 
 
 def _picks_only_sensors(rule: Json) -> bool:
@@ -167,7 +167,7 @@ def _picks_only_sensors(rule: Json) -> bool:
     return is_of_batteries or _SENSORS.fullmatch(str(rule.get("domain") or rule.get("entity_id"))) is not None
 
 
-def _of_an_area(card: Config) -> Iterator[Tap]:
+def _of_an_area(card: Config) -> Iterator[CardCall]:
     """An area card has switches for these three. Its feature has covers too, unless it lists other controls."""
     services = [f"{domain}.{name}" for domain in ("light", "switch", "fan") for name in _SWITCHING]
     features = card.get("features")
@@ -176,32 +176,32 @@ def _of_an_area(card: Config) -> Iterator[Tap]:
     if has_all or any(re.fullmatch(r"cover(?:-(?:garage|gate|door|window|damper))?", text) for text in named):
         services += ["cover.open_cover", "cover.close_cover"]
     for service in services:
-        yield Tap(_CONTROLS, {"action": service, "target": {"area_id": card.get("area")}})
+        yield CardCall(_CONTROLS, {"action": service, "target": {"area_id": card.get("area")}})
     for entity in filter(ENTITY_ID.fullmatch, named):
         yield from _controls(entity)
 
 
-def _controls(entity: str) -> Iterator[Tap]:
+def _controls(entity: str) -> Iterator[CardCall]:
     domain = entity.partition(".")[0]
     if entity:
         yield from _toggling(entity, _CONTROLS)
     for name, data in _OTHER_CONTROLS.get(domain, {}).items():
-        yield Tap(_CONTROLS, {"action": f"{domain}.{name}", "target": {"entity_id": entity}, "data": data})
+        yield CardCall(_CONTROLS, {"action": f"{domain}.{name}", "target": {"entity_id": entity}, "data": data})
 
 
-def _toggling(entity: str | None, gesture: str) -> Iterator[Tap]:
+def _toggling(entity: str | None, gesture: str) -> Iterator[CardCall]:
     if entity is None or _FILLED_IN_LATER.search(entity) or "{" in entity:
-        yield Tap(gesture, None)
+        yield CardCall(gesture, None)
         return
     domain = entity.partition(".")[0]
     services = [f"{domain}.{name}" for name in _TOGGLING.get(domain, ())]
     if domain == "group":
         services = [f"homeassistant.{name}" for name in _SWITCHING]
     for service in services:
-        yield Tap(gesture, {"action": service, "target": {"entity_id": entity}})
+        yield CardCall(gesture, {"action": service, "target": {"entity_id": entity}})
 
 
-def _actions(value: Json, key: str, entity: str | None, gesture: str = "a tap") -> Iterator[Tap]:
+def _actions(value: Json, key: str, entity: str | None, gesture: str = "a tap") -> Iterator[CardCall]:
     """Find actions at any depth, since custom cards keep them under keys of their own."""
     gesture = _GESTURES.get(key, gesture)
     if isinstance(value, list):
@@ -217,13 +217,13 @@ def _actions(value: Json, key: str, entity: str | None, gesture: str = "a tap") 
         entity = _entity_of(value) or entity
         yield from _action(value, entity, gesture)
         if key and type_of(value):  # a card in a pop-up, or in a field of a custom card
-            for part in Part(value, slot="card").walk():
+            for part in DashboardPart(value, slot="card").walk():
                 yield from _by_default(part)
         for inner, item in value.items():
             yield from _actions(item, inner, entity, gesture)
 
 
-def _action(action: Config, entity: str | None, gesture: str) -> Iterator[Tap]:
+def _action(action: Config, entity: str | None, gesture: str) -> Iterator[CardCall]:
     if action.get("action") == "toggle":
         yield from _toggling(entity, gesture)
     for service in services_of(action):
@@ -232,9 +232,9 @@ def _action(action: Config, entity: str | None, gesture: str) -> Iterator[Tap]:
         for target, data in _arguments(action):
             step = {"action": name, "target": _aimed(target, entity), "data": _aimed(data, entity)}
             if any(_FILLED_IN_LATER.search(text) for _, text in texts(step)):
-                yield Tap(gesture, None)
+                yield CardCall(gesture, None)
             if not any(_FILLED_IN_LATER.search(text) for _, text in texts([name, step["target"]])):
-                yield Tap(gesture, step)
+                yield CardCall(gesture, step)
 
 
 def _arguments(action: Config) -> Iterator[tuple[Json, Json]]:

@@ -13,7 +13,7 @@ from ambient_bridge.home.dashboards.active_content import active_content
 from ambient_bridge.home.dashboards.addresses import may_send_a_state
 from ambient_bridge.home.dashboards.parts import (
     Config,
-    Part,
+    DashboardPart,
     Path,
     canonical,
     last_key,
@@ -23,7 +23,7 @@ from ambient_bridge.home.dashboards.parts import (
     texts,
     views_of,
 )
-from ambient_bridge.home.dashboards.showing import Withheld
+from ambient_bridge.home.dashboards.showing import WithheldValue
 from ambient_bridge.home.dashboards.taps import ENTITY_ID, services_of
 from ambient_bridge.home.names import is_external_statistic
 from ambient_bridge.home.routines.model import By, is_template
@@ -37,7 +37,7 @@ _BY_THE_OWNER = "Only the owner can add that, in Home Assistant. Nothing was sav
 
 
 @dataclass(frozen=True, slots=True)
-class Reference:
+class CardReference:
     """An entity, an action or an area that a dashboard names."""
 
     noun: str
@@ -78,9 +78,9 @@ def require_sound(before: Config, after: Config) -> None:
 
 def _faults(config: Config) -> Iterator[tuple[str, Path, object]]:
     """A custom card may fill in what the cards within it lack."""
-    for part in Part(config).walk():
+    for part in DashboardPart(config).walk():
         holder = part.parent
-        if isinstance(part.value, Withheld) or any(one.type.startswith("custom:") for one in _cards_around(part)):
+        if isinstance(part.value, WithheldValue) or any(one.type.startswith("custom:") for one in _cards_around(part)):
             continue
         is_a_card = part.slot == "cards" or (part.slot == "card" and holder and holder.type == "conditional")
         if part.slot in _LISTS_OF_OBJECTS and not isinstance(part.value, dict):
@@ -94,11 +94,11 @@ def _faults(config: Config) -> Iterator[tuple[str, Path, object]]:
                 yield "is not a list", (*part.path, key), part.own[key]
 
 
-def _cards_around(part: Part) -> list[Part]:
+def _cards_around(part: DashboardPart) -> list[DashboardPart]:
     return [holder for holder in part.lineage()[1:] if not holder.is_layout]
 
 
-def _why_it_would_not_show(part: Part) -> str | None:
+def _why_it_would_not_show(part: DashboardPart) -> str | None:
     holder = part.parent
     if holder is None or not holder.is_layout:
         return None
@@ -111,37 +111,39 @@ def _why_it_would_not_show(part: Part) -> str | None:
         return "a view with sections has its cards in /sections/N/cards"
     if part.slot == "sections" and layout in ("masonry", "panel", "sidebar"):
         return "only a view of the type `sections` has sections"
-    if part.slot == "views" and (path := part.own.get("path")) and not isinstance(path, Withheld):
+    if part.slot == "views" and (path := part.own.get("path")) and not isinstance(path, WithheldValue):
         earlier = views_of(holder.value)[: int(part.path[-1])]
-        if any(Part(view).own.get("path") == path for view in earlier):
+        if any(DashboardPart(view).own.get("path") == path for view in earlier):
             return "an earlier view has the same `path`"
     return None
 
 
-def new_references(before: Config, after: Config) -> list[Reference]:
+def new_references(before: Config, after: Config) -> list[CardReference]:
     """Return what the dashboard comes to name."""
     known = set(_references(before))
     return [reference for reference in dict.fromkeys(_references(after)) if reference not in known]
 
 
-def _references(config: Config) -> Iterator[Reference]:
-    for part in Part(config).walk():
+def _references(config: Config) -> Iterator[CardReference]:
+    for part in DashboardPart(config).walk():
         # A custom card has words of its own for these keys, such as patterns and variables.
         is_strict = part.parent and not any(one.type.startswith("custom:") for one in (part, *_cards_around(part)))
         for inner, item in nodes(part.own):
             path, key = (*part.path, *inner[not isinstance(part.value, dict) :]), last_key(inner)
             if isinstance(item, dict):
-                yield from (Reference("action", name, path) for name in services_of(item) if ENTITY_ID.fullmatch(name))
-            elif not isinstance(item, str) or isinstance(item, Withheld):
+                yield from (
+                    CardReference("action", name, path) for name in services_of(item) if ENTITY_ID.fullmatch(name)
+                )
+            elif not isinstance(item, str) or isinstance(item, WithheldValue):
                 continue
             elif is_template(item):
                 yield from (
-                    Reference("entity", value, path) for by, value in names_in_template(item) if by is By.TEMPLATE
+                    CardReference("entity", value, path) for by, value in names_in_template(item) if by is By.TEMPLATE
                 )
             elif key in _ENTITY_KEYS or key.endswith("_entity"):
-                yield from (Reference("entity", name, path) for name in _entities_in(item, bool(is_strict)))
+                yield from (CardReference("entity", name, path) for name in _entities_in(item, bool(is_strict)))
             elif is_strict and key in ("area", "area_id"):
-                yield Reference("area", item, path)
+                yield CardReference("area", item, path)
 
 
 def _entities_in(text: str, is_strict: bool) -> Iterator[str]:
@@ -151,7 +153,7 @@ def _entities_in(text: str, is_strict: bool) -> Iterator[str]:
             yield name
 
 
-async def require_existing(context: PlanContext, references: list[Reference]) -> None:
+async def require_existing(context: PlanContext, references: list[CardReference]) -> None:
     """Refuse a name that means nothing to this client."""
     for reference in references:
         if not await _exists(context, reference):
@@ -161,7 +163,7 @@ async def require_existing(context: PlanContext, references: list[Reference]) ->
             )
 
 
-async def _exists(context: PlanContext, reference: Reference) -> bool:
+async def _exists(context: PlanContext, reference: CardReference) -> bool:
     home, name = context.home, reference.name
     if reference.noun == "area":
         return name in home.areas

@@ -5,8 +5,8 @@ from collections import Counter
 from itertools import groupby
 
 from ambient_bridge.control.editing.revising.diffs import diff_of
-from ambient_bridge.home.dashboards.parts import Config, Part, canonical, holds_parts, nodes
-from ambient_bridge.home.dashboards.showing import Withheld, shown
+from ambient_bridge.home.dashboards.parts import Config, DashboardPart, canonical, holds_parts, nodes
+from ambient_bridge.home.dashboards.showing import WithheldValue, shown
 from ambient_bridge.redaction import REDACTED, Json, is_secret_key
 
 _NEW_SECRET = "[a new secret]"
@@ -19,7 +19,7 @@ _CODE = re.compile(r"[\w-]+")
 
 def for_the_owner(value: Json, key: str = "") -> Json:
     """Return a patched dashboard with what was hidden from the client, and without anyone's secrets."""
-    if isinstance(value, Withheld):
+    if isinstance(value, WithheldValue):
         key = "card" if value.is_a_part else key
         return shown({key: value.real})[key] if value != REDACTED else str(value)
     if isinstance(value, dict):
@@ -72,6 +72,6 @@ def _folded(value: Json, unchanged: set[bytes]) -> Json:
 
 
 def _summary(value: Json) -> str:
-    part = Part(value)
+    part = DashboardPart(value)
     words = " ".join(f"{part.type} {part.label or part.own.get('entity') or part.own.get('path') or ''}".split())
     return f"{_FOLDED} ({words.replace(': ', ' ').replace(' #', ' ')[:50]})" if words else _FOLDED

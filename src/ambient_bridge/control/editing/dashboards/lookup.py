@@ -5,7 +5,7 @@ from itertools import islice
 
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.errors import MOST_CANDIDATES, Ambiguous, HubError, NotFound, Unsupported
-from ambient_bridge.home.dashboards.parts import Config, Part, views_of
+from ambient_bridge.home.dashboards.parts import Config, DashboardPart, views_of
 from ambient_bridge.home.names import fold
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.dashboards import DEFAULT_PATH, Dashboard, Source, list_dashboards, read_dashboard
@@ -85,7 +85,7 @@ async def stored_config(context: PlanContext, dashboard: Dashboard) -> Config:
 
 def view_index(shown: Config, reference: str) -> int:
     """Return the position of the view that has this path, or else this title, or else this index."""
-    views = dict(enumerate(Part(view).own for view in views_of(shown)))
+    views = dict(enumerate(DashboardPart(view).own for view in views_of(shown)))
     found = (
         [index for index, view in views.items() if view.get("path") == reference.strip("/")]
         or [index for index, view in views.items() if "title" in view and fold(str(view["title"])) == fold(reference)]
@@ -111,5 +111,5 @@ def only_view(shown: Config) -> int:
 
 
 def _view_names(shown: Config, indexes: Iterable[int]) -> list[str]:
-    views = [(index, Part(views_of(shown)[index]).own) for index in islice(indexes, MOST_CANDIDATES)]
+    views = [(index, DashboardPart(views_of(shown)[index]).own) for index in islice(indexes, MOST_CANDIDATES)]
     return [f"{index}: {view.get('title') or view.get('path') or ''}" for index, view in views]

@@ -9,8 +9,16 @@ import orjson
 from jsonpointer import JsonPointer, JsonPointerException
 
 from ambient_bridge.errors import InvalidArgument
-from ambient_bridge.home.dashboards.parts import Config, Part, canonical, layout_of, nodes, views_of, without_blanks
-from ambient_bridge.home.dashboards.showing import Withheld
+from ambient_bridge.home.dashboards.parts import (
+    Config,
+    DashboardPart,
+    canonical,
+    layout_of,
+    nodes,
+    views_of,
+    without_blanks,
+)
+from ambient_bridge.home.dashboards.showing import WithheldValue
 from ambient_bridge.redaction import Json
 
 MOST_BYTES = 256_000
@@ -51,7 +59,7 @@ def _into_a_section(document: Config, operation: Config) -> Config:
     found = re.fullmatch(r"/views/(\d{1,4})/cards/-", str(operation["path"]))
     if not found or operation["op"] != "add" or int(found[1]) >= len(views_of(document)):
         return operation
-    view = Part(views_of(document)[int(found[1])])
+    view = DashboardPart(views_of(document)[int(found[1])])
     if layout_of(view) != "sections":
         return operation
     sections = [part for part in view.children() if part.slot == "sections"]
@@ -124,7 +132,7 @@ def _bytes_added(document: Config, operation: Config) -> int:
         raise InvalidArgument(f"would nest the dashboard more than {MOST_DEPTH} levels deep")
     if operation["op"] == "move":
         return 0
-    return len(canonical(value)) + _WITHHELD_BYTES * sum(isinstance(item, Withheld) for _, item in within)
+    return len(canonical(value)) + _WITHHELD_BYTES * sum(isinstance(item, WithheldValue) for _, item in within)
 
 
 def _applied(document: Config, operation: Config) -> Config:

@@ -113,7 +113,7 @@ async def patching(
         index = only_view(before)
     require_unchanged(context, dashboard, config, _views_named(config, operations) if index is None else [index])
 
-    def checked() -> tuple[Config, list[checks.Reference]]:
+    def checked() -> tuple[Config, list[checks.CardReference]]:
         after = patched(before, operations, index)
         restore(before, after)
         checks.require_harmless(before, after)

@@ -13,9 +13,9 @@ from ambient_bridge.control.editing.revising.openings import opening_words
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import PolicyJudge, effects_of_each_unsaved
 from ambient_bridge.home.dashboards.addresses import outside_hosts
-from ambient_bridge.home.dashboards.parts import Config, Part, canonical, last_key, templates_of, texts
+from ambient_bridge.home.dashboards.parts import Config, DashboardPart, canonical, last_key, templates_of, texts
 from ambient_bridge.home.dashboards.secret_text import without_secrets
-from ambient_bridge.home.dashboards.taps import Tap, taps_of
+from ambient_bridge.home.dashboards.taps import CardCall, taps_of
 from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.phrases import listed, some_of
@@ -50,7 +50,7 @@ async def warnings_for(context: PlanContext, dashboard: Entity, before: Config, 
     effects = dict(zip(steps, await effects_of_each_unsaved(context, dashboard, routines), strict=True))
 
     judge, whole = PolicyJudge(context), VisibleHome(context.home.whole)
-    opened: list[tuple[Tap, Effect]] = []
+    opened: list[tuple[CardCall, Effect]] = []
     openings, cautions = [], []
     for part, taps in changed:
         following = [(tap, effect) for tap in taps for effect in effects.get(canonical(tap.step), ())]
@@ -82,7 +82,7 @@ def _is_a_doubt(context: PlanContext, effect: Effect) -> bool:
     return effect.unseen is not None and context.decide(effect).decision is not Decision.ALLOW
 
 
-def _is_in_plain_sight(home: VisibleHome, tap: Tap, effect: Effect) -> bool:
+def _is_in_plain_sight(home: VisibleHome, tap: CardCall, effect: Effect) -> bool:
     """A call on something hidden must be answered as one on something that does not exist."""
     aimed_at = (text for path, text in texts(tap.step) if last_key(path) in ("action", "entity_id"))
     return home.hidden.isdisjoint((effect.subject.id, *effect.via, *aimed_at))
@@ -96,17 +96,17 @@ def _headline(context: PlanContext, home: VisibleHome, openings: Sequence[Effect
     return legible(f"A card will be able to {words}.")
 
 
-def _changed(before: Config, after: Config) -> Iterator[tuple[Part, list[Tap]]]:
+def _changed(before: Config, after: Config) -> Iterator[tuple[DashboardPart, list[CardCall]]]:
     """Of look-alikes that have grown in number, any may be the new one."""
-    old = Counter(_looks(part, before) for part in Part(before).walk())
-    parts = [(part, _looks(part, after)) for part in Part(after).walk()]
+    old = Counter(_looks(part, before) for part in DashboardPart(before).walk())
+    parts = [(part, _looks(part, after)) for part in DashboardPart(after).walk()]
     new = Counter(looks for _, looks in parts)
     for part, looks in parts:
         if new[looks] > old[looks] and part.parent:
             yield part, taps_of(part, templates_of(part, after))
 
 
-def _looks(part: Part, config: Config) -> bytes:
+def _looks(part: DashboardPart, config: Config) -> bytes:
     around = [holder.own for holder in part.lineage()[1:] if not holder.is_layout]
     return canonical([part.slot, part.own, around, templates_of(part, config)])
 
@@ -120,7 +120,7 @@ def _route(context: PlanContext, dashboard: Entity, effect: Effect) -> str:
     return f" (through {' → '.join(names)})" if names else ""
 
 
-def _described(context: PlanContext, part: Part) -> str:
+def _described(context: PlanContext, part: DashboardPart) -> str:
     """Such as `The card “Kitchen light” in the view “Home”`."""
     view = next((holder for holder in reversed(part.lineage()) if holder.slot == "views"), part)
     entity = context.home.whole.entities.get(str(part.own.get("entity")))

@@ -13,7 +13,7 @@ from typing import Any
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.dashboards.parts import (
     Config,
-    Part,
+    DashboardPart,
     Path,
     canonical,
     is_about_looks,
@@ -22,7 +22,7 @@ from ambient_bridge.home.dashboards.parts import (
     texts,
     without_blanks,
 )
-from ambient_bridge.home.dashboards.showing import Withheld, has_placeholder
+from ambient_bridge.home.dashboards.showing import WithheldValue, has_placeholder
 from ambient_bridge.home.routines.model import is_template
 from ambient_bridge.redaction import Json
 
@@ -40,7 +40,7 @@ class _Placeholder:
     path: Path
     use: bytes
     """All that decides what is done with the value."""
-    holder: Part
+    holder: DashboardPart
     """The card that tells it from others of the same use."""
 
 
@@ -48,14 +48,14 @@ def restore(before: Config, after: Config) -> None:
     """Give each placeholder that the client wrote into `after` its value, and refuse any that is out of place."""
     originals, present = list(_placeholders(before)), list(_placeholders(after))
     uses = {id(one.text): one.use for one in originals}
-    kept = [one for one in present if isinstance(one.text, Withheld)]
+    kept = [one for one in present if isinstance(one.text, WithheldValue)]
     for one in kept:
         if uses.get(id(one.text)) != one.use:
             raise InvalidArgument(f"The patch would put the withheld value at {pointer(one.path)} to a new use.", _HINT)
 
     still_there = {id(one.text) for one in kept}
     missing = [one for one in originals if id(one.text) not in still_there]
-    written = [one for one in present if not isinstance(one.text, Withheld)]
+    written = [one for one in present if not isinstance(one.text, WithheldValue)]
     for likeness in (_whole_card, _own_keys):
         missing, written = _pair(after, missing, written, likeness)
     for one in written:
@@ -65,7 +65,9 @@ def restore(before: Config, after: Config) -> None:
 
 def is_as_shown(before: Config, after: Config) -> bool:
     """Tell whether both read the same, and have the very same withheld values in the same places."""
-    old, new = ({path: id(text) for path, text in texts(one) if isinstance(text, Withheld)} for one in (before, after))
+    old, new = (
+        {path: id(text) for path, text in texts(one) if isinstance(text, WithheldValue)} for one in (before, after)
+    )
     return old == new and canonical(before) == canonical(after)
 
 
@@ -73,7 +75,7 @@ def _placeholders(config: Config) -> Iterator[_Placeholder]:
     for path, item in nodes(config):
         if isinstance(item, dict) and any(map(has_placeholder, item)):
             raise InvalidArgument(f"A key at {pointer(path) or 'the root'} is a placeholder.", _HINT)
-    for part in Part(config).walk():
+    for part in DashboardPart(config).walk():
         for path, text in texts(part.own):
             if not has_placeholder(text):
                 continue
@@ -85,7 +87,7 @@ def _placeholders(config: Config) -> Iterator[_Placeholder]:
                 yield _Placeholder(text, (*part.path, *path[1:]), use, part.parent)
 
 
-def _use(part: Part, path: Path) -> bytes:
+def _use(part: DashboardPart, path: Path) -> bytes:
     """One of Home Assistant's cards does the same with an address whatever else it has. Of others, nobody can say."""
     key = str(path[0])
     bound: Config = {key: part.own[key]}
@@ -97,22 +99,25 @@ def _use(part: Part, path: Path) -> bytes:
     return canonical([without_blanks(bound), path, part.slot if part.is_layout else None, _readers(part)])
 
 
-def _readers(part: Part) -> list[str]:
+def _readers(part: DashboardPart) -> list[str]:
     """A card's templates are given its whole configuration, with all the cards within it."""
     found = (text for holder in part.lineage() if not holder.is_layout for _, text in texts(holder.own))
     return sorted(text for text in found if is_template(text) and _READS_ITS_CARD.search(text))
 
 
-def _whole_card(holder: Part) -> Json:
+def _whole_card(holder: DashboardPart) -> Json:
     return holder.value
 
 
-def _own_keys(holder: Part) -> Json:
+def _own_keys(holder: DashboardPart) -> Json:
     return holder.own
 
 
 def _pair(
-    after: Config, missing: Sequence[_Placeholder], written: Sequence[_Placeholder], likeness: Callable[[Part], Json]
+    after: Config,
+    missing: Sequence[_Placeholder],
+    written: Sequence[_Placeholder],
+    likeness: Callable[[DashboardPart], Json],
 ) -> tuple[list[_Placeholder], list[_Placeholder]]:
     """Look-alikes keep their order while all of them come back. Return what is left of both lists."""
     looks = {holder: canonical(without_blanks(likeness(holder))) for holder in {o.holder for o in (*missing, *written)}}
@@ -154,7 +159,7 @@ def _require_no_more_hidden(after: Config) -> None:
     """The client cannot know what such a card does, and nothing that checks a new card can look into it."""
     seen: Counter[int] = Counter()
     for path, text in texts(after):
-        if isinstance(text, Withheld) and text.is_a_part:
+        if isinstance(text, WithheldValue) and text.is_a_part:
             seen[id(text)] += 1
             if seen[id(text)] > 1:
                 raise InvalidArgument(f"{pointer(path)} would be a copy of a card that this client cannot see.", _HINT)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Set
 
 from rapidfuzz import fuzz, process
 
-from ambient_bridge.control.editing.validation.faults import Fault, Subject
+from ambient_bridge.control.editing.validation.faults import Fault, FaultType
 from ambient_bridge.control.editing.validation.home_zone import HOME_ZONE
 from ambient_bridge.control.editing.validation.named_things import entity_faults, place_faults
 from ambient_bridge.control.editing.withholding.parts import has_placeholder
@@ -41,7 +41,7 @@ def input_faults(home: VisibleHome, blueprint: Blueprint, given: Mapping[str, Js
 def _unknown(blueprint: Blueprint, key: str) -> Fault:
     close = [name for name, _, _ in process.extract(key, list(blueprint.inputs), scorer=fuzz.ratio, limit=5)]
     message = f"The blueprint has no input {key[:60]!r}."
-    return Fault(Subject.VALUE, key, message, hint=_HINT, candidates=lambda: close)
+    return Fault(FaultType.VALUE, key, message, hint=_HINT, candidates=lambda: close)
 
 
 def _is_left_alone(home: VisibleHome, field: ScriptField, value: Json) -> bool:
@@ -67,7 +67,7 @@ def _of_input(home: VisibleHome, field: ScriptField, value: Json, made: Set[str]
 
 
 def _wrong(field: ScriptField, value: Json, wanted: str) -> Fault:
-    return Fault(Subject.VALUE, str(value), f"The input {field.key} takes {wanted}.", hint=_HINT)
+    return Fault(FaultType.VALUE, str(value), f"The input {field.key} takes {wanted}.", hint=_HINT)
 
 
 def _wanted_instead(home: VisibleHome, field: ScriptField, value: Json) -> str | None:
@@ -119,7 +119,7 @@ def _of_entity(home: VisibleHome, field: ScriptField, reference: str, made: Set[
     elif entity and not field.takes(entity):
         # A door sensor may well do where the form offers only motion sensors.
         message = f"Home Assistant's own form would not offer {id} for the input {field.key}."
-        yield Fault(Subject.VALUE, id, message, is_harmless=True)
+        yield Fault(FaultType.VALUE, id, message, is_harmless=True)
 
 
 def _is_number(value: Json) -> bool:

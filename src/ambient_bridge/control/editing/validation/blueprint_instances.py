@@ -15,7 +15,7 @@ from rapidfuzz import fuzz, process
 from ambient_bridge.control.editing.validation import validity
 from ambient_bridge.control.editing.validation.blueprint_inputs import input_faults
 from ambient_bridge.control.editing.validation.definition_faults import Checker, entities_made_by, parsed
-from ambient_bridge.control.editing.validation.faults import Fault, Subject, bounded, refuse_new
+from ambient_bridge.control.editing.validation.faults import Fault, FaultType, bounded, refuse_new
 from ambient_bridge.control.editing.validation.home_zone import HOME_ZONE, require_presence_only
 from ambient_bridge.control.editing.validation.routine_settings import require_settings
 from ambient_bridge.control.editing.withholding.parts import texts_in
@@ -140,11 +140,11 @@ def _step_notes(checker: Checker, edited: Edited, shown: Definition, blank: Defi
     of_the_client = []
     for fault in faults - Counter(checker.faults_in(blank)):
         # An input may also meet a state that the author wrote, or disable one of the author's steps.
-        if fault.name.lower() in written or not (fault.subject is Subject.VALUE or fault.is_harmless):
+        if fault.name.lower() in written or not (fault.type is FaultType.VALUE or fault.is_harmless):
             of_the_client.append(fault)
     # The author may name what is hidden from this client, and the policy then judges the effect.
     absent = set(replace(checker, home=VisibleHome(checker.home.whole)).faults_in(shown))
-    others = (fault for fault in faults if fault not in of_the_client and fault.subject is not Subject.VALUE)
+    others = (fault for fault in faults if fault not in of_the_client and fault.type is not FaultType.VALUE)
     of_the_author = [_of_the_author(fault) for fault in others if fault in absent]
     saved = checker.faults_in_all(edited.saved)
     return refuse_new([*of_the_client, *of_the_author], [*saved, *map(_of_the_author, saved)])
@@ -160,4 +160,4 @@ def _of_the_author(fault: Fault) -> Fault:
     message = fault.message.replace("The definition", "The blueprint", 1)
     hint = "Give the input that chooses it, if there is one. Otherwise only the owner can repair the blueprint."
     is_harmless = not fault.always_runs
-    return Fault(fault.subject, fault.name, message, is_harmless, hint, fault.candidates)
+    return Fault(fault.type, fault.name, message, is_harmless, hint, fault.candidates)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ambient_bridge.control.editing.validation.faults import Fault, Subject
+from ambient_bridge.control.editing.validation.faults import Fault, FaultType
 from ambient_bridge.control.editing.validation.home_zone import HOME_ZONE, require_presence_only
 from ambient_bridge.control.editing.validation.named_actions import action_faults, call_faults, key_faults
 from ambient_bridge.control.editing.validation.named_states import comparisons
@@ -84,7 +84,7 @@ class Checker:
         try:
             require_presence_only(definition)
         except InvalidArgument as error:
-            yield Fault(Subject.VALUE, HOME_ZONE, error.message, hint=error.hint)
+            yield Fault(FaultType.VALUE, HOME_ZONE, error.message, hint=error.hint)
 
     def _of_step(self, step: _Step, sets_options: bool) -> Iterator[Fault]:
         call, action = _call_of(step.raw)

@@ -14,7 +14,7 @@ TRY_AGAIN = "Correct the definition and try again. Nothing was saved."
 _MOST_TOLD = 5
 
 
-class Subject(Enum):
+class FaultType(Enum):
     """What a fault is about."""
 
     ACTION = auto()
@@ -29,7 +29,7 @@ class Subject(Enum):
 class Fault:
     """Two are equal when they are the same mistake, wherever they stand."""
 
-    subject: Subject
+    type: FaultType
     name: str
     """The word that is at fault, as it was written."""
     message: str
@@ -59,5 +59,5 @@ def bounded(sentences: list[str]) -> list[str]:
 
 def _error(faults: list[Fault]) -> BridgeError:
     first = faults[0]
-    error = InvalidArgument if first.subject is Subject.VALUE else NotFound
+    error = InvalidArgument if first.type is FaultType.VALUE else NotFound
     return error(" ".join(bounded([fault.message for fault in faults])), first.hint, candidates=first.candidates())

@@ -6,7 +6,7 @@ from functools import partial
 
 from rapidfuzz import fuzz, process
 
-from ambient_bridge.control.editing.validation.faults import Fault, Subject
+from ambient_bridge.control.editing.validation.faults import Fault, FaultType
 from ambient_bridge.control.editing.validation.possible_states import state_faults
 from ambient_bridge.control.editing.withholding.parts import has_placeholder
 from ambient_bridge.home.entity import Entity
@@ -47,7 +47,7 @@ def action_faults(home: VisibleHome, services: ServiceTargets, action: str, *, e
         # A note is concealed on its way out, so a name that is spelled as an ID would tell whether that is hidden.
         domain, _, own_name = name.partition(".")
         message = f"A disabled step calls the {domain} action {own_name}, and there is no such action."
-        yield Fault(Subject.ACTION, action, message, is_harmless=True)
+        yield Fault(FaultType.ACTION, action, message, is_harmless=True)
         return
     message = f"The definition calls {name}, and there is no such action."
     renamed = home.get(action) if action.startswith("script.") else None
@@ -56,7 +56,7 @@ def action_faults(home: VisibleHome, services: ServiceTargets, action: str, *, e
     elif action.startswith("notify.") and home.get(action):
         message += " That is an entity: make it the target of notify.send_message."
     candidates = partial(_like, home, services, name)
-    yield Fault(Subject.ACTION, action, message, hint=_HINT, candidates=candidates)
+    yield Fault(FaultType.ACTION, action, message, hint=_HINT, candidates=candidates)
 
 
 def call_faults(home: VisibleHome, services: ServiceTargets, call: Call, *, sets_options: bool) -> Iterator[Fault]:
@@ -79,7 +79,7 @@ def key_faults(action: str, fields: Set[str], data: object) -> Iterator[Fault]:
             continue
         if close := process.extractOne(key, sorted(fields), scorer=fuzz.ratio, score_cutoff=_LIKENESS_OF_A_SLIP):
             message = f"{action} lists no key {key[:60]!r}, so that step may fail. Did you mean {close[0]!r}?"
-            yield Fault(Subject.VALUE, key, message, is_harmless=True)
+            yield Fault(FaultType.VALUE, key, message, is_harmless=True)
 
 
 def _exists(home: VisibleHome, services: ServiceTargets, action: str) -> bool:
@@ -122,7 +122,7 @@ def _wrong_domain(services: ServiceTargets, call: Call, entity: Entity) -> Fault
         # The other actions of these domains stand for scripts and phones, which may be hidden.
         own = [service for service in own if entity.domain in (services[service] or ())]
     close = process.extract(f"{entity.domain}.{call.name}", own, scorer=fuzz.ratio, limit=_MOST_CANDIDATES)
-    return Fault(Subject.VALUE, str(call.service), message, candidates=lambda: [service for service, _, _ in close])
+    return Fault(FaultType.VALUE, str(call.service), message, candidates=lambda: [service for service, _, _ in close])
 
 
 def _value_faults(home: VisibleHome, call: Call, entity: Entity) -> Iterator[Fault]:
@@ -135,4 +135,4 @@ def _value_faults(home: VisibleHome, call: Call, entity: Entity) -> Iterator[Fau
             yield replace(fault, message=f"{call.service} cannot select {fault.name[:60]!r}. {fault.message}")
     elif str(value) not in choices:
         listed = home.conceal(some_of(choices, _MOST_CHOICES))
-        yield Fault(Subject.VALUE, str(value), f"{entity.id} has no {key} {str(value)[:60]!r}. It has: {listed}.")
+        yield Fault(FaultType.VALUE, str(value), f"{entity.id} has no {key} {str(value)[:60]!r}. It has: {listed}.")

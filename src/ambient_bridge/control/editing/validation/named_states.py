@@ -20,7 +20,7 @@ _HELPER_ID = re.compile(r"input_(?:select|text|number|boolean|datetime)\.\w+")
 _NO_VALUE = frozenset({"", "none", "None"})
 
 
-class Comparison(NamedTuple):
+class StateComparison(NamedTuple):
     """Some entities, and the states that one key or one test compares each of them with."""
 
     entity_ids: tuple[str, ...]
@@ -29,7 +29,7 @@ class Comparison(NamedTuple):
     """The states are those of `not_to` or `not_from`."""
 
 
-def comparisons(value: Json, key: str = "") -> Iterator[Comparison]:
+def comparisons(value: Json, key: str = "") -> Iterator[StateComparison]:
     """Yield every comparison with states that are written out. One of an attribute, or a disabled one, is none."""
     if isinstance(value, list):
         for item in value:
@@ -46,7 +46,7 @@ def comparisons(value: Json, key: str = "") -> Iterator[Comparison]:
             yield from _of_one_node(node)
 
 
-def _of_one_mapping(raw: Mapping[str, Json]) -> Iterator[Comparison]:
+def _of_one_mapping(raw: Mapping[str, Json]) -> Iterator[StateComparison]:
     if "attribute" in raw:
         return
     if raw.get("trigger", raw.get("platform")) == "state":
@@ -59,10 +59,10 @@ def _of_one_mapping(raw: Mapping[str, Json]) -> Iterator[Comparison]:
     for key in keys:
         states = listed(raw.get(key))
         if states and all(isinstance(state, str | bool) and not _HELPER_ID.fullmatch(str(state)) for state in states):
-            yield Comparison(entity_ids, tuple(states), excludes=key.startswith("not_"))
+            yield StateComparison(entity_ids, tuple(states), excludes=key.startswith("not_"))
 
 
-def _of_one_node(node: nodes.Node) -> Iterator[Comparison]:
+def _of_one_node(node: nodes.Node) -> Iterator[StateComparison]:
     entity_id, states = None, None
     if isinstance(node, nodes.Call) and _is_called(node, "is_state") and len(node.args) == 2:
         entity_id, states = _text(node.args[0]), _texts(node.args[1])
@@ -74,7 +74,7 @@ def _of_one_node(node: nodes.Node) -> Iterator[Comparison]:
         if operator in ("eq", "ne") or (operator in ("in", "notin") and _text(other) is None):
             entity_id, states = _entity_read_by(node.expr), _texts(other)
     if entity_id and states and _NO_VALUE.isdisjoint(states):
-        yield Comparison((entity_id.lower(),), states)
+        yield StateComparison((entity_id.lower(),), states)
 
 
 def _entity_read_by(node: nodes.Node) -> str | None:

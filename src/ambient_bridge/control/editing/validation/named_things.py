@@ -8,7 +8,7 @@ from functools import partial
 
 from rapidfuzz import fuzz, process
 
-from ambient_bridge.control.editing.validation.faults import Fault, Subject
+from ambient_bridge.control.editing.validation.faults import Fault, FaultType
 from ambient_bridge.control.editing.withholding.parts import has_placeholder
 from ambient_bridge.home.names import fold
 from ambient_bridge.home.naming.misses import no_entity
@@ -30,7 +30,7 @@ def entity_faults(home: VisibleHome, reference: str, made: Set[str] = frozenset(
     name = reference[:_MOST_OF_A_NAME]
     message = f"The definition names {name}, and there is no such entity."
     hint = f"{_ITSELF} {_FIND_AN_ENTITY}" if reference.startswith("automation.") else _FIND_AN_ENTITY
-    yield Fault(Subject.ENTITY, reference, message, hint=hint, candidates=partial(_like, home, name))
+    yield Fault(FaultType.ENTITY, reference, message, hint=hint, candidates=partial(_like, home, name))
 
 
 def place_faults(home: VisibleHome, name: Name, *, enabled: bool = True) -> Iterator[Fault]:
@@ -44,7 +44,7 @@ def place_faults(home: VisibleHome, name: Name, *, enabled: bool = True) -> Iter
     candidates = partial(_like_place, text, known)
     # A note is concealed on its way out, so one that quoted an entity's ID would tell whether that is hidden.
     is_harmless = not enabled and "." not in text
-    yield Fault(Subject.PLACE, name.value, message, is_harmless, candidates=candidates)
+    yield Fault(FaultType.PLACE, name.value, message, is_harmless, candidates=candidates)
 
 
 def _is_there(home: VisibleHome, name: Name) -> bool:

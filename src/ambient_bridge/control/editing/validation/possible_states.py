@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ambient_bridge.control.editing.validation.faults import Fault, Subject
+from ambient_bridge.control.editing.validation.faults import Fault, FaultType
 from ambient_bridge.control.editing.validation.home_zone import HOME_ZONE
-from ambient_bridge.control.editing.validation.named_states import Comparison
+from ambient_bridge.control.editing.validation.named_states import StateComparison
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.entity_states import states_of
 from ambient_bridge.home.phrases import some_of
@@ -14,7 +14,7 @@ from ambient_bridge.home.visible import VisibleHome
 _MOST_STATES = 12
 
 
-def comparison_faults(home: VisibleHome, comparison: Comparison, *, sets_options: bool) -> Iterator[Fault]:
+def comparison_faults(home: VisibleHome, comparison: StateComparison, *, sets_options: bool) -> Iterator[Fault]:
     """Yield a fault where an entity can have none of the states, or one stands in for a real state that is missing.
 
     Any other spare state does no harm, and neither does excluding what never occurs.
@@ -42,7 +42,7 @@ def state_faults(home: VisibleHome, entity: Entity, state: str) -> Iterator[Faul
         yield _never_has(home, entity, state)
 
 
-def _stands_in(home: VisibleHome, entity: Entity, state: str | bool, comparison: Comparison) -> bool:
+def _stands_in(home: VisibleHome, entity: Entity, state: str | bool, comparison: StateComparison) -> bool:
     """Tell whether the state plainly means a real one that the comparison lacks."""
     text = _as_text(state)
     meant = states_of(home, entity, text).resembling(text)
@@ -68,4 +68,4 @@ def _never_has(home: VisibleHome, entity: Entity, state: str | bool) -> Fault:
         advice = f"Its states are: {home.conceal(some_of(known.words, _MOST_STATES))}."
     else:
         advice = "A state is text: put it in quotes."
-    return Fault(Subject.VALUE, text, f"In Home Assistant, {entity.id} never has the state {text[:60]!r}. {advice}")
+    return Fault(FaultType.VALUE, text, f"In Home Assistant, {entity.id} never has the state {text[:60]!r}. {advice}")
