@@ -82,7 +82,7 @@ NAMES = {
     "console.pages.sign_in:home": "console.pages.setup:home",
     "console.visit:Visit": "console.browser_request:BrowserRequest",
     "control.editing.automations:NEW_AUTOMATION": "control.editing.routines.automations:AUTOMATIONS.new_id",
-    "control.editing.automations:Slot": "control.editing.routines.routine_file:Slot",
+    "control.editing.automations:Slot": "control.editing.routines.slots:Slot",
     "control.editing.automations:automation_with": "control.editing.routines.automations:AUTOMATIONS.entity_with",
     "control.editing.automations:deleting": "control.editing.routines.automations:AUTOMATIONS.deleting",
     "control.editing.automations:loaded": "control.editing.routines.automations:AUTOMATIONS.loaded",

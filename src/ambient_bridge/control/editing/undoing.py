@@ -19,7 +19,7 @@ async def undoing_edits(context: PlanContext, records: Sequence[Mapping[str, Jso
     """Return the steps that put back what these undo records tell of. What has changed since is only listed."""
     if records:
         context.hub.require_admin("its configuration")
-    turned = [done.editable.turned_round(context, done) for done in map(_revision_in, records)]
+    turned = [done.editable.inverse(context, done) for done in map(_revision_in, records)]
     visible = [revision for revision in turned if not revision.editable.is_hidden(context, revision)]
     revisions: list[Revision] = []
     skipped = []

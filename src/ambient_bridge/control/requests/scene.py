@@ -11,9 +11,9 @@ from pydantic import Field, ModelWrapValidatorHandler, model_validator
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.plain_text import require_plain
 from ambient_bridge.control.editing.routines import scene_members
-from ambient_bridge.control.editing.routines.routine_file import Slot
 from ambient_bridge.control.editing.routines.scene_snapshots import notes_on_the_rest, snapshot_of
 from ambient_bridge.control.editing.routines.scenes import SCENES
+from ambient_bridge.control.editing.routines.slots import Slot
 from ambient_bridge.control.editing.withholding.viewer import Viewer
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step

@@ -29,7 +29,7 @@ class NumberedStep(NamedTuple):
 _Draft: TypeAlias = Callable[[PlanContext, Mapping[int, TidyChange]], Awaitable[list[NumberedStep]]]
 
 
-async def with_the_way_out(context: PlanContext, changes: Mapping[int, TidyChange], draft: _Draft) -> list[Step]:
+async def with_denial_notes(context: PlanContext, changes: Mapping[int, TidyChange], draft: _Draft) -> list[Step]:
     """Return the steps that `draft` makes of these changes. The first that is denied has the notes on all denials."""
     drafted = await draft(context, changes)
     steps, denied = [each.step for each in drafted], _denied(context, drafted)

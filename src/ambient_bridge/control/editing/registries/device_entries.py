@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ambient_bridge.control.editing.registries.entry_fields import Entries, fields_of, tidying
+from ambient_bridge.control.editing.registries.entry_fields import Entries, fields_of, table_row_step
 from ambient_bridge.control.editing.revising.editable import Revision
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
@@ -30,7 +30,7 @@ class DeviceEntries(Entries):
     """The policy sees a device as something of the kind `other`, in its area and with its labels."""
 
     key = "device"
-    is_tabled = True
+    is_shown_in_table = True
 
     async def read(self, context: PlanContext, id: str) -> Definition | None:
         return await stored_device(context.hub, id)
@@ -48,7 +48,7 @@ class DeviceEntries(Entries):
         return bool(entities) and all(entity.id in context.home.hidden for entity in entities)
 
     async def judge(self, context: PlanContext, revision: Revision) -> Step:
-        step = tidying(as_entity(self.subject(context, revision)), Action.CHANGE)
+        step = table_row_step(as_entity(self.subject(context, revision)), Action.CHANGE)
         entails = []
         for entity in entities_on(context.home.whole, revision.id):
             effect = Effect(entity, step.effect.change, via=(step.effect.subject.id,))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ambient_bridge.control.editing.registries.entry_fields import Entries, fields_of, tidying
+from ambient_bridge.control.editing.registries.entry_fields import Entries, fields_of, table_row_step
 from ambient_bridge.control.editing.registries.registry_steps import steps_for
 from ambient_bridge.control.editing.revising.editable import Remainder, Revision
 from ambient_bridge.control.editing.revising.protection import own_reason_to_ask, reason_to_ask
@@ -96,17 +96,17 @@ class TidiedEntries(EntityEntries):
     """An entity's row in a table of changes. Both versions hold `registry_id`, which outlasts a change of ID."""
 
     key = "tidied_entity"
-    is_tabled = True
+    is_shown_in_table = True
 
     async def is_at(self, context: PlanContext, id: str, version: Definition | None) -> bool:
         return await super().is_at(context, str((version or {}).get("entity_id", id)), version)
 
     async def judge(self, context: PlanContext, revision: Revision) -> Step:
-        return tidying(self.subject(context, revision), Action.CHANGE)
+        return table_row_step(self.subject(context, revision), Action.CHANGE)
 
-    def turned_round(self, context: PlanContext, revision: Revision) -> Revision:
+    def inverse(self, context: PlanContext, revision: Revision) -> Revision:
         present_id = entity_id_of(context.home.whole, str((revision.after or {})["registry_id"]))
-        turned = super().turned_round(context, revision)
+        turned = super().inverse(context, revision)
         return replace(turned, id=present_id) if "." in present_id else turned
 
     async def remainder(self, context: PlanContext, revision: Revision, earlier: Sequence[Revision]) -> Remainder:

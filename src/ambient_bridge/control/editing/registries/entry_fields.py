@@ -20,7 +20,7 @@ from ambient_bridge.redaction import Json
 _WORDS = {"area_id": "area", "entity_id": "ID", "hidden": "visibility", "disabled": "being enabled"}
 
 
-def tidying(subject: Entity, action: Action) -> Step:
+def table_row_step(subject: Entity, action: Action) -> Step:
     """Return the step for one row of a table of changes. It moves no device, and the owner always reads it."""
     effect = Effect(subject, Change(action), asks="rules and routines go by names, areas and labels")
     return Step(effect, owner_only=True, is_counted=False)

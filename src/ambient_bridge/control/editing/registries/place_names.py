@@ -1,6 +1,6 @@
 """Which area or label a caller means by a name, and the ID that the hub will give to one that is missing."""
 
-from ambient_bridge.control.editing.registries.places import Places
+from ambient_bridge.control.editing.registries.places import PlaceRegistry
 from ambient_bridge.control.editing.revising.editable import Revision
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.errors import NotFound
@@ -12,7 +12,7 @@ from ambient_bridge.hub.registry_rows import numbered, slug_of
 class PlaceNames:
     """The areas or the labels, for the length of one request."""
 
-    def __init__(self, context: PlanContext, places: Places) -> None:
+    def __init__(self, context: PlanContext, places: PlaceRegistry) -> None:
         self._context, self._places = context, places
         self._seen = places.seen_in(context.home)
         self._new: dict[str, Revision] = {}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from ambient_bridge.control.editing.registries.entry_fields import holds, tidying
+from ambient_bridge.control.editing.registries.entry_fields import holds, table_row_step
 from ambient_bridge.control.editing.revising.editable import Editable, Remainder, Revision, UndoOrder
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
@@ -34,11 +34,11 @@ from ambient_bridge.policy.rules import Rule
 _IN_USE = "Something else uses it, so it is left."
 
 
-class Places(Editable):
+class PlaceRegistry(Editable):
     """The areas or the labels. The policy sees each as something of the kind `other`."""
 
     key: ClassVar[Place]
-    is_tabled = True
+    is_shown_in_table = True
     by: ClassVar[By]
     field: ClassVar[str]
     """Where an entry holds one."""
@@ -67,7 +67,9 @@ class Places(Editable):
         return context.home.only_areas is not None and revision.id not in self.seen_in(context.home)
 
     async def judge(self, context: PlanContext, revision: Revision) -> Step:
-        step = tidying(as_entity(self.subject(context, revision)), Action.CREATE if revision.after else Action.DELETE)
+        step = table_row_step(
+            as_entity(self.subject(context, revision)), Action.CREATE if revision.after else Action.DELETE
+        )
         if revision.after:
             return step
 
@@ -111,7 +113,7 @@ class Places(Editable):
         return False
 
 
-class Areas(Places):
+class AreaRegistry(PlaceRegistry):
     """The areas."""
 
     key = "area"
@@ -133,7 +135,7 @@ class Areas(Places):
         return (AreaCreation if revision.after else AreaDeletion)(revision.id, _name_in(revision))
 
 
-class Labels(Places):
+class LabelRegistry(PlaceRegistry):
     """The labels."""
 
     key = "label"
@@ -156,8 +158,8 @@ class Labels(Places):
         return (LabelCreation if revision.after else LabelDeletion)(revision.id, _name_in(revision))
 
 
-AREAS = Areas()
-LABELS = Labels()
+AREAS = AreaRegistry()
+LABELS = LabelRegistry()
 
 
 def _name_in(revision: Revision) -> str:

@@ -74,7 +74,7 @@ async def steps_for(
     for caution in comparison.cautions:
         cautions[positions[caution.position]].append(caution)
     for position, own in cautions.items():
-        if not revisions[position].editable.is_tabled:
+        if not revisions[position].editable.is_shown_in_table:
             judged[position] = _asking(judged[position], own)
     reached_by = {positions[number]: names for number, names in comparison.reached_by.items()}
     return await with_rows(context, revisions, judged, cautions, reached_by)

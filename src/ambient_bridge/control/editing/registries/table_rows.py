@@ -47,7 +47,7 @@ async def with_rows(
     """
     changes: dict[int, RegistryChange] = {}
     for position, revision in enumerate(revisions):
-        if revision.editable.is_tabled and (change := revision.editable.registry_change(revision)):
+        if revision.editable.is_shown_in_table and (change := revision.editable.registry_change(revision)):
             changes[position] = change
     worded, words = list(steps), _Words.of(context.home, list(changes.values()))
     cautions = await cautions_about(context, list(changes.values()))

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ambient_bridge.control.editing.registries.denials import NumberedStep, with_the_way_out
+from ambient_bridge.control.editing.registries.denials import NumberedStep, with_denial_notes
 from ambient_bridge.control.editing.registries.device_entries import DEVICES
 from ambient_bridge.control.editing.registries.entries import TIDIED_ENTRIES, entity_to_edit, registered, version_of
 from ambient_bridge.control.editing.registries.entry_fields import holds, texts_in
@@ -52,7 +52,7 @@ class _Wish:
 
 async def tidying_steps(context: PlanContext, changes: Sequence[TidyChange]) -> list[Step]:
     """Return the steps for these changes. The first that makes no sense raises an error with its number."""
-    return await with_the_way_out(context, dict(enumerate(changes, 1)), _draft)
+    return await with_denial_notes(context, dict(enumerate(changes, 1)), _draft)
 
 
 async def _draft(context: PlanContext, changes: Mapping[int, TidyChange]) -> list[NumberedStep]:

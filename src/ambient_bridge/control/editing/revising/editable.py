@@ -1,9 +1,10 @@
-"""What each kind of edit has to say for itself. `revisions.py` does the rest, in the same way for all of them."""
+"""What each kind of edit has to provide. `revisions.py` does the rest, in the same way for all of them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 from typing import ClassVar, TypeAlias
 
 from ambient_bridge.control.editing.revising.diffs import diff_of
@@ -31,18 +32,27 @@ class Revision:
     shown: Json = None
     """`after` as the owner is to read it, where that is more than its redacted form."""
 
+    @property
+    def latest(self) -> Definition:
+        """Return the version after the change, or the one before it for something that is deleted."""
+        return self.after or self.before or {}
+
 
 @dataclass(frozen=True, slots=True)
 class Remainder:
     """How much of an undo can still be made."""
 
     revision: Revision | None
+    """What is still to be sent, or None if nothing is."""
     why_left: str | None = None
     """A sentence, if some or all of it is left as it is."""
 
 
 class UndoOrder(Enum):
-    """When an undo is worked out: after what it will use, and before what it stops using."""
+    """Where an undo stands among the others of its request.
+
+    An area is created `FIRST`, since others move into it. It is deleted `LAST`, once they have moved out.
+    """
 
     FIRST = auto()
     USUAL = auto()
@@ -50,11 +60,14 @@ class UndoOrder(Enum):
 
 
 class Editable(ABC):
-    """A kind of thing that the hub stores and the bridge edits. `editing/table.py` finds each instance."""
+    """A kind of thing that the hub stores and the bridge edits.
+
+    `editing/table.py` finds each instance that is a global of a module in `editing/`, or in a folder directly below it.
+    """
 
     key: ClassVar[str]
-    """Its name in stored undo records, which therefore never changes."""
-    is_tabled: ClassVar[bool] = False
+    """Its name in stored undo records, which therefore never changes. It cannot be a key that `undo_data.py` uses."""
+    is_shown_in_table: ClassVar[bool] = False
     """The owner reads its revisions as the rows of one table."""
 
     @abstractmethod
@@ -83,7 +96,9 @@ class Editable(ABC):
 
     def diff(self, revision: Revision) -> str | None:
         """Return the change as the owner is to read it. This runs in the worker."""
-        after = self.redacted(revision.after) if revision.shown is None else revision.shown
+        after = revision.shown
+        if after is None:
+            after = self.redacted(revision.after)
         return diff_of(self.comparable(self.redacted(revision.before)), self.comparable(after))
 
     async def is_at(self, context: PlanContext, id: str, version: Definition | None) -> bool:
@@ -92,7 +107,7 @@ class Editable(ABC):
 
     async def check_for(self, context: PlanContext, revision: Revision) -> Check:
         """Return what verifies the revision once it is sent."""
-        return lambda: self.is_at(context, revision.id, revision.after)
+        return partial(self.is_at, context, revision.id, revision.after)
 
     def registry_change(self, revision: Revision) -> RegistryChange | None:
         """Return what the revision does to the registries that the policy goes by, if anything."""
@@ -102,15 +117,16 @@ class Editable(ABC):
         """Tell whether the thing does not exist for the caller."""
         return self.subject(context, revision).id in context.home.hidden
 
-    def turned_round(self, context: PlanContext, revision: Revision) -> Revision:
+    def inverse(self, context: PlanContext, revision: Revision) -> Revision:
         """Return the revision that would undo one that was made."""
         return Revision(self, revision.id, before=revision.after, after=revision.before)
 
     def undo_order(self, revision: Revision) -> UndoOrder:
-        """Return when a revision that is turned round is worked out, among the others of its request."""
+        """Return where an inverse revision stands among the others of its request."""
         return UndoOrder.USUAL
 
     async def remainder(self, context: PlanContext, revision: Revision, earlier: Sequence[Revision]) -> Remainder:
-        """Return what can still be made of a revision that is turned round. The `earlier` ones will be made too."""
-        is_untouched = await self.is_at(context, revision.id, revision.before)
-        return Remainder(revision) if is_untouched else Remainder(None, CHANGED_SINCE)
+        """Return what can still be made of an inverse revision. The `earlier` ones will be made too."""
+        if await self.is_at(context, revision.id, revision.before):
+            return Remainder(revision)
+        return Remainder(None, CHANGED_SINCE)

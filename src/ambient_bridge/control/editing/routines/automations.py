@@ -11,7 +11,7 @@ class Automations(RoutineFile):
     key = "automation"
     noun = "an automation"
     why_saving_asks = "an automation acts with Home Assistant's own authority"
-    ends_the_old = frozenset({Action.DISABLE})
+    implied_actions = frozenset({Action.DISABLE})
 
     def parse(self, definition: Definition) -> Routine:
         return parse_automation(definition)

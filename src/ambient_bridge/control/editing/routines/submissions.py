@@ -6,7 +6,8 @@ from typing import NamedTuple
 from ambient_bridge.approvals.effect_words import legible
 from ambient_bridge.control.editing.revising.yaml_text import as_text, read_definition
 from ambient_bridge.control.editing.routines.consequences import of_new_phones
-from ambient_bridge.control.editing.routines.routine_file import RoutineFile, Slot
+from ambient_bridge.control.editing.routines.routine_file import RoutineFile
+from ambient_bridge.control.editing.routines.slots import Slot
 from ambient_bridge.control.editing.routines.wrappers import unwrapped
 from ambient_bridge.control.editing.validation import validity
 from ambient_bridge.control.editing.validation.blueprint_instances import (

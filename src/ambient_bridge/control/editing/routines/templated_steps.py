@@ -4,51 +4,68 @@ Such a step only asks, since what the template gives may well be allowed. That i
 leads to a denied effect, or where the action is denied for every entity that it could be aimed at.
 """
 
+from functools import partial
+
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import effects_of_each_unsaved
 from ambient_bridge.home.effects import Decision, Effect
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.fields import fields_of
 from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.routines.walk import walk
+from ambient_bridge.home.subjects import Subject, as_entity
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.hub.syntax.routines import parse_script
 from ambient_bridge.worker import in_worker
 
 
-async def denied_effects(context: PlanContext, owner: Entity, routine: Routine) -> list[Effect]:
+async def denied_effects(context: PlanContext, owner: Subject, routine: Routine) -> list[Effect]:
     """Return the denied effects that a routine's templated steps have by default, or whatever they are aimed at."""
-    calls = [step.call for step, enabled in walk(routine) if enabled and step.call]
-    if not any(call.service is None or call.target.templated for call in calls):
+    has_templated_step = False
+    services_with_templated_target = set()
+    for step, enabled in walk(routine):
+        if not enabled or not step.call:
+            continue
+        if step.call.service is None or step.call.target.templated:
+            has_templated_step = True
+        if step.call.service and step.call.target.templated:
+            services_with_templated_target.add(step.call.service)
+    if not has_templated_step:
         return []
-    found = await _with_defaults(context, owner, routine)
-    for service in sorted({call.service for call in calls if call.service and call.target.templated}):
-        found += await _on_every_target(context, owner, service)
-    return found
+    denied = await _with_defaults(context, owner, routine)
+    for service in sorted(services_with_templated_target):
+        denied += await _on_every_target(context, owner, service)
+    return denied
 
 
-async def _with_defaults(context: PlanContext, owner: Entity, script: Routine) -> list[Effect]:
-    """Home Assistant's own form for running a script starts from the defaults."""
+async def _with_defaults(context: PlanContext, owner: Subject, script: Routine) -> list[Effect]:
+    """Return the denied effects of a run with the defaults, from which Home Assistant's form for a script starts."""
     defaults: Definition = {key: field.default for key, field in fields_of(script).items() if field.default is not None}
     if not defaults:
         return []
     variables = script.source.get("variables")
+    if not isinstance(variables, dict):
+        variables = {}
     # What a run is given comes first, and overrides a variable of the same name.
-    own = variables if isinstance(variables, dict) else {}
-    source = {**script.source, "fields": {}, "variables": defaults | own | defaults}
-    [effects] = await effects_of_each_unsaved(context, owner, [await in_worker(lambda: parse_script(source))])
+    source = {**script.source, "fields": {}, "variables": defaults | variables | defaults}
+    with_defaults = await in_worker(partial(parse_script, source))
+    [effects] = await effects_of_each_unsaved(context, as_entity(owner), [with_defaults])
     return [effect for effect in effects if _is_denied(context, effect)]
 
 
-async def _on_every_target(context: PlanContext, owner: Entity, service: str) -> list[Effect]:
-    """Only what the client sees counts, or the answer would tell of the rest."""
+async def _on_every_target(context: PlanContext, owner: Subject, service: str) -> list[Effect]:
+    """Return a service's effects on all the entities of its domain, if every one is denied.
+
+    Only what the client sees counts, or the answer would tell of the rest.
+    """
     targets = context.home.ids("domain", service.partition(".")[0])
     if not targets:
         return []
     call = parse_script({"sequence": [{"action": service, "target": {"entity_id": sorted(targets)}}]})
-    [effects] = await effects_of_each_unsaved(context, owner, [call])
-    own = [effect for effect in effects if effect.subject.id in targets and not effect.knock_on]
-    return own if all(_is_denied(context, effect) for effect in own) else []
+    [effects] = await effects_of_each_unsaved(context, as_entity(owner), [call])
+    direct = [effect for effect in effects if effect.subject.id in targets and not effect.knock_on]
+    if all(_is_denied(context, effect) for effect in direct):
+        return direct
+    return []
 
 
 def _is_denied(context: PlanContext, effect: Effect) -> bool:
