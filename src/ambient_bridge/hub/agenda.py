@@ -23,12 +23,16 @@ _EARLIEST_EASTERN_MIDNIGHT, _LATEST_EVENING = time(16), time(21)
 
 @dataclass(frozen=True, slots=True)
 class CalendarTime:
+    """A moment as a Unix time, or a whole day by the moment at which it starts."""
+
     at: float
     whole_day: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class ForecastPeriod:
+    """The forecast for one hour, half day or day, which starts at `at`."""
+
     at: float
     condition: str | None
     measures: Mapping[str, float]
@@ -39,6 +43,8 @@ class ForecastPeriod:
 
 @dataclass(frozen=True, slots=True)
 class CalendarEvent:
+    """An event as an agenda shows it: with its texts redacted, and without its ID."""
+
     summary: str
     start: CalendarTime
     end: CalendarTime
@@ -48,13 +54,15 @@ class CalendarEvent:
 
 @dataclass(frozen=True, slots=True)
 class Task:
+    """An open item of a to-do list, as an agenda shows it."""
+
     summary: str
     due: CalendarTime | None
     description: str | None
 
 
 async def forecast(hub: Hub, entity_id: str, step: str) -> list[ForecastPeriod]:
-    """`step` is `daily`, `twice_daily` or `hourly`."""
+    """Return a weather entity's forecast. `step` is `daily`, `twice_daily` or `hourly`."""
     reply = await hub.query_service("weather.get_forecasts", entity_id, {"type": step})
     zone = hub.home.info.zone
     stamped = [(stamp, row) for row in _rows(reply, "forecast") if (stamp := _parsed(row.get("datetime")))]
@@ -78,6 +86,7 @@ async def forecast(hub: Hub, entity_id: str, step: str) -> list[ForecastPeriod]:
 
 
 async def events(hub: Hub, entity_id: str, period: Period) -> list[CalendarEvent]:
+    """Return the events of a calendar within a period."""
     window = {"start_date_time": hub.home.stamp(period.start), "end_date_time": hub.home.stamp(period.end)}
     reply, zone = await hub.query_service("calendar.get_events", entity_id, window), hub.home.info.zone
     return [
@@ -94,6 +103,7 @@ async def events(hub: Hub, entity_id: str, period: Period) -> list[CalendarEvent
 
 
 async def open_tasks(hub: Hub, entity_id: str) -> list[Task]:
+    """Return the items of a to-do list that are not done yet."""
     reply = await hub.query_service("todo.get_items", entity_id, {"status": ["needs_action"]})
     return [
         Task(
@@ -125,7 +135,8 @@ def _are_eastern_midnights(stamps: list[datetime], now: datetime) -> bool:
     """Return whether days are stamped in UTC with the midnights of a zone to the east of the home.
 
     Those look like the home's evenings. But read as evenings they would begin with yesterday, or late tonight once
-    that zone's next day has begun.
+    that zone's next day has begun. Such a forecast that leaves out today cannot be told from the home's evenings, and
+    is read a day early.
     """
     days = stamps[1:] or stamps  # today may be stamped with the present hour
     if not days or not all(_as_midnight(stamp, now.tzinfo) for stamp in days):

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class CachedValue(Generic[T]):
-    """It is loaded once however many ask, and a load that a drop overtook is thrown away."""
+    """A cached value that is loaded once however many ask. A load that a drop overtook is thrown away."""
 
     def __init__(self, hub: Hub, load: Callable[[], Coroutine[Any, Any, T]]) -> None:
         self._hub, self._load = hub, load
@@ -26,15 +26,19 @@ class CachedValue(Generic[T]):
         self._loading: tuple[Hashable, asyncio.Task[None]] | None = None
 
     def drop(self, _event: object = None) -> None:
+        """Make the next `get` load the value again. It can serve as the handler of an event."""
         self._drops += 1
 
     @property
     def is_valid(self) -> bool:
-        """Whether it has a value that was not dropped, however old."""
+        """Whether there is a value that was not dropped, however old it is."""
         return self._last is not None and self._last[0] == (self._hub.connections, self._drops)
 
     async def get(self, *, or_last: bool = False) -> T:
-        """With `or_last`, a value that has only aged, and was not dropped, is served while the next one loads."""
+        """Return the value, loading it if need be.
+
+        With `or_last`, a value that has only aged, and was not dropped, is served while the next one loads.
+        """
         for _ in range(_TRIES):
             version = (self._hub.connections, self._drops)
             if (fresh := self._fresh.get(version)) is not None:

@@ -17,7 +17,10 @@ from ambient_bridge.redaction import Json
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """Its texts are not redacted, so that it can be put back as it was. Show only `shown_summary`."""
+    """A calendar event as the hub stores it.
+
+    Its texts are not redacted, so that it can be put back as it was. Show only `shown_summary`.
+    """
 
     summary: str
     start: date

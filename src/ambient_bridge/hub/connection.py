@@ -8,7 +8,7 @@ _LARGE_MESSAGE_BYTES = 32 * 2**10
 
 
 class MeteredConnection(ClientConnection):
-    """Times are those of `time.monotonic()`."""
+    """A connection that counts the bytes it reads and notes when they came, by `time.monotonic()`."""
 
     bytes_read = 0
     heard_at = 0.0
@@ -32,6 +32,8 @@ class MeteredConnection(ClientConnection):
 
 
 class DirectConnect(connect):
+    """Opens a WebSocket as `websockets.connect` does, but follows no redirect."""
+
     def process_redirect(self, exc: Exception) -> Exception:
         """Follow no redirect: the token goes to the configured address and to no other."""
         return exc

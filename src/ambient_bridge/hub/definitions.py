@@ -49,6 +49,8 @@ class Unreadable(HubError):
 
 
 class Definitions:
+    """Reads the hub's scenes, scripts and automations, and keeps them parsed for the planner."""
+
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._indexes = {domain: CachedValue(hub, partial(self._load_index, domain)) for domain in DEFINED}
@@ -83,7 +85,7 @@ class Definitions:
         There is none for a routine from another file, for a file that the editor cannot read, and without an
         administrator's token.
         """
-        id = script_key(entity) if entity.domain == "script" else entity.unique_id or entity.text("id")
+        id = _key_in_its_file(entity)
         if not id or not self._hub.is_admin or is_foreign_scene(entity):
             return None
         try:
@@ -113,22 +115,23 @@ class Definitions:
         except (Unsupported, Unreadable):
             fingerprint = None
         cached = configuration.routine(entity.id)
-        is_current = fingerprint == (cached.fingerprint if cached else None)
+        cached_fingerprint = cached.fingerprint if cached else None
+        is_current = fingerprint == cached_fingerprint
         if not is_current:
             self._indexes[entity.domain].drop()
         return is_current
 
     async def has_service(self, service: str) -> bool:
+        """Tell whether the hub has this `domain.service`, going by the cached list."""
         return service in await self._services.get()
 
     async def described_services(self) -> DescribedServices:
         """Return every service that the hub has just now, with what it can be aimed at and given."""
         domains = await self._hub.query("get_services")
-        described = {
-            f"{domain}.{name}": description
-            for domain, services in domains.items()
-            for name, description in services.items()
-        }
+        described = {}
+        for domain, services in domains.items():
+            for name, description in services.items():
+                described[f"{domain}.{name}"] = description
         if described.keys() != await self._services.get():
             self._services.drop()
         return DescribedServices(
@@ -137,11 +140,17 @@ class Definitions:
         )
 
     async def platform_of(self, entity: Entity) -> str | None:
-        """Also of an entity with no unique ID, of which the registry knows nothing."""
-        return entity.platform or (await self._wiring.platforms()).get(entity.id)
+        """Return the integration that provides an entity, even one with no unique ID, which the registry lacks."""
+        if entity.platform:
+            return entity.platform
+        platforms = await self._wiring.platforms()
+        return platforms.get(entity.id)
 
     async def devices_meant_by(self, device_id: str) -> list[str]:
-        """A device that the hub has split is gone from the registry, yet its ID still reaches the parts."""
+        """Return the devices that a target with this device ID reaches.
+
+        A device that the hub has split is gone from the registry, yet its ID still reaches the parts.
+        """
         found = await self._hub.query("extract_from_target", target={"device_id": [device_id]})
         return sorted(found["referenced_devices"])
 
@@ -151,17 +160,17 @@ class Definitions:
         return await self._indexes[domain].get(or_last=True)
 
     async def _read_configuration(self) -> Configuration:
-        """It is the very same object until something in it changes. A part that is dropped while another loads is
-        loaded again, so all of it held at one moment."""
+        """Return all routines, helpers and services, as the very same object until something in them changes.
+
+        A part that is dropped while another loads is loaded again, so all of it held at one moment.
+        """
         for _ in range(_TRIES):
             wiring = await self._wiring.get()
-            automations, scripts, scenes = [await self._index(domain) for domain in ("automation", "script", "scene")]
+            automations = await self._index("automation")
+            scripts = await self._index("script")
+            scenes = await self._index("scene")
             services = await self._services.get(or_last=True)
-            lacking = (automations.devices | scripts.devices).difference(self._hub.home.devices)
-            if lacking != self._lacking_devices:
-                self._lacking_devices = lacking
-                self._split_devices.drop()
-            split_devices = await self._split_devices.get(or_last=True)
+            split_devices = await self._split_devices_among(automations.devices | scripts.devices)
             if wiring is await self._wiring.get() and all(cache.is_valid for cache in self._indexes.values()):
                 configuration = Configuration(automations, scripts, scenes, wiring, services, split_devices)
                 if configuration != self._configuration:
@@ -169,11 +178,21 @@ class Definitions:
                 return self._configuration
         raise HubError("Home Assistant keeps reloading its configuration.", "Try again in a moment.")
 
+    async def _split_devices_among(self, device_ids: frozenset[str]) -> Mapping[str, list[str]]:
+        """Return, for each of these devices that the registry lacks, the devices that its ID still reaches."""
+        lacking = device_ids.difference(self._hub.home.devices)
+        if lacking != self._lacking_devices:
+            self._lacking_devices = lacking
+            self._split_devices.drop()
+        return await self._split_devices.get(or_last=True)
+
     def _notice(self, before: Entity | None, after: Entity | None) -> None:
+        """Drop what the coming, going or reloading of an entity may have made stale."""
         entity = after or before
         assert entity
         is_replaced = before is None or after is None or before.available != after.available
-        if is_replaced and entity.domain in DEFINED and (entity.domain != "scene" or entity.unique_id):
+        is_in_no_file = entity.domain == "scene" and not entity.unique_id
+        if is_replaced and entity.domain in DEFINED and not is_in_no_file:
             self._indexes[entity.domain].drop()
         if before is None:
             self._services.drop()
@@ -218,12 +237,12 @@ class Definitions:
     async def _scene(self, scene: Entity) -> Routine:
         if is_foreign_scene(scene):
             raise Unreadable(f"{scene.id} is kept by another system, which does not say what it does.")
-        if scene.unique_id and self._hub.is_admin:
-            response = await self._hub.get(f"/api/config/scene/config/{quote(scene.unique_id, safe='')}")
-            config = response.json() if response.status_code == 200 else None
-            routine = self._parsed(scene, config) if isinstance(config, dict) else None
-            return loaded_scene(scene, routine)
-        return scene_from_members(scene)
+        if not scene.unique_id or not self._hub.is_admin:
+            return scene_from_members(scene)
+        response = await self._hub.get(f"/api/config/scene/config/{quote(scene.unique_id, safe='')}")
+        config = response.json() if response.status_code == 200 else None
+        routine = self._parsed(scene, config) if isinstance(config, dict) else None
+        return loaded_scene(scene, routine)
 
     async def _load_services(self) -> frozenset[str]:
         domains = await self._hub.query("get_services")
@@ -237,15 +256,26 @@ def _target_domains(target: Mapping[str, Any] | None) -> frozenset[str] | None:
     if target is None:
         return None
     filters = [listed(each.get("domain")) for each in listed(target.get("entity"))]
-    return frozenset().union(*filters) if all(filters) else frozenset()
+    if not all(filters):  # one of them takes any domain
+        return frozenset()
+    return frozenset().union(*filters)
 
 
 def _field_keys(description: Mapping[str, Any]) -> frozenset[str]:
     """A field with fields of its own is a section of the form."""
     keys: set[str] = set()
     for key, field in (description.get("fields") or {}).items():
-        keys |= _field_keys(field) if isinstance(field, dict) and "fields" in field else {key}
+        if isinstance(field, dict) and "fields" in field:
+            keys |= _field_keys(field)
+        else:
+            keys.add(key)
     return frozenset(keys)
+
+
+def _key_in_its_file(routine: Entity) -> str | None:
+    if routine.domain == "script":
+        return script_key(routine)
+    return routine.unique_id or routine.text("id")
 
 
 def _may_be_in_a_file(scene: Entity) -> bool:

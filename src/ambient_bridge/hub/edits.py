@@ -50,7 +50,7 @@ def delete_routine(id: str, domain: str = "automation") -> Edit:
 
 
 def create_helper(domain: str, name: str, settings: Mapping[str, Json]) -> Edit:
-    """`settings` may hold `options`, `min`, `max` and `unit`."""
+    """Return the edit that creates a helper. `settings` may hold `options`, `min`, `max` and `unit`."""
     return store_helper(domain, helper_item(domain, name, settings))
 
 
@@ -62,11 +62,15 @@ def store_helper(domain: str, item: Definition) -> Edit:
 
 
 def delete_helper(helper: Entity) -> Edit:
+    """Return the edit that deletes a helper that was made in Home Assistant's UI."""
     return Edit("helper.delete", helper.id, {"type": helper.domain, "id": helper.unique_id})
 
 
 def update_entity(entity: Entity, changes: Mapping[str, Json]) -> Edit:
-    """`changes` may hold `name`, `hidden`, `disabled`, `area_id`, `labels`, `aliases` and `new_entity_id`."""
+    """Return the edit that changes an entity's entry in the registry.
+
+    `changes` may hold `name`, `hidden`, `disabled`, `area_id`, `labels`, `aliases` and `new_entity_id`.
+    """
     return Edit("entity.update", entity.id, changes)
 
 
@@ -88,26 +92,31 @@ def delete_place(registry: str, id: str) -> Edit:
 def with_places_withheld(edit: ServiceCall) -> ServiceCall:
     """Return an update that is sent the same, but does not show its area or its labels."""
     private = {key: edit.data[key] for key in ("area_id", "labels") if key in edit.data}
-    return replace(edit, data={key: value for key, value in edit.data.items() if key not in private}, private=private)
+    shown = {key: value for key, value in edit.data.items() if key not in private}
+    return replace(edit, data=shown, private=private)
 
 
-def _creating(edit: Edit) -> _Command:
+def _creating_a_helper(edit: Edit) -> _Command:
     fields = {**edit.data, **edit.private}
-    return f"{fields.pop('type')}/create", fields
+    domain = fields.pop("type")
+    return f"{domain}/create", fields
 
 
-def _deleting(edit: Edit) -> _Command:
-    return f"{edit.data['type']}/delete", {f"{edit.data['type']}_id": edit.data["id"]}
+def _deleting_a_helper(edit: Edit) -> _Command:
+    domain = edit.data["type"]
+    return f"{domain}/delete", {f"{domain}_id": edit.data["id"]}
 
 
 def _saving_a_dashboard(edit: Edit) -> _Command:
     return "lovelace/config/save", {"url_path": edit.data["url_path"], "config": edit.private["config"]}
 
 
-def _updating(edit: Edit) -> _Command:
+def _updating_an_entity(edit: Edit) -> _Command:
     fields: dict[str, Json] = {"entity_id": edit.entity_id, **edit.private}
     fields |= {key: edit.data[key] for key in _ENTITY_FIELDS if key in edit.data}
-    fields |= {f"{key}_by": "user" if edit.data[key] else None for key in ("hidden", "disabled") if key in edit.data}
+    for key in ("hidden", "disabled"):
+        if key in edit.data:
+            fields[f"{key}_by"] = "user" if edit.data[key] else None
     return "config/entity_registry/update", fields
 
 
@@ -128,19 +137,19 @@ def _deleting_an_event(edit: Edit) -> _Command:
 
 
 COMMANDS: Mapping[str, Callable[[Edit], _Command]] = {
-    "helper.create": _creating,
-    "helper.delete": _deleting,
-    "entity.update": _updating,
+    "helper.create": _creating_a_helper,
+    "helper.delete": _deleting_a_helper,
+    "entity.update": _updating_an_entity,
     "device.update": _updating_a_device,
     **dict.fromkeys(("area.create", "area.delete", "label.create", "label.delete"), _on_a_place),
     "calendar.delete": _deleting_an_event,
     "dashboard.save": _saving_a_dashboard,
 }
+"""For each edit that goes over the WebSocket, the function that gives its command and that command's fields."""
 FOR_ANYONE = frozenset({"calendar.delete"})
 """The edits that need no administrator."""
-METHODS = {
-    f"{domain}.{edit}": method for domain in DEFINED for edit, method in (("save", "POST"), ("delete", "DELETE"))
-}
+METHODS = {f"{domain}.save": "POST" for domain in DEFINED} | {f"{domain}.delete": "DELETE" for domain in DEFINED}
+"""For each edit that goes over REST, its HTTP method."""
 
 
 def routine_path(id: str, domain: str = "automation") -> str:
@@ -167,14 +176,22 @@ async def stored_routine(hub: Hub, id: str, domain: str = "automation") -> Defin
 
 
 async def fault_in(hub: Hub, definition: Definition) -> str | None:
-    """What the hub finds wrong with its triggers, conditions and actions. It may quote any part of them."""
-    parts = {
-        f"{part}s": definition.get(f"{part}s", definition.get(part)) for part in ("trigger", "condition", "action")
-    }
+    """Return the first fault that the hub finds in a definition's triggers, conditions and actions, or None.
+
+    The text may quote any part of them.
+    """
+    parts = {}
     if "sequence" in definition:
-        parts = {"actions": definition["sequence"]}
-    checked = await hub.query("validate_config", **parts)
-    return next((f"{part}: {result['error']}" for part, result in checked.items() if not result["valid"]), None)
+        parts["actions"] = definition["sequence"]
+    else:
+        for singular in ("trigger", "condition", "action"):
+            plural = f"{singular}s"
+            parts[plural] = definition.get(plural, definition.get(singular))
+    results = await hub.query("validate_config", **parts)
+    for part, result in results.items():
+        if not result["valid"]:
+            return f"{part}: {result['error']}"
+    return None
 
 
 async def entry_of(hub: Hub, entity_id: str) -> RegistryEntry:

@@ -10,6 +10,8 @@ from ambient_bridge.hub.errors import Refused
 
 
 class EnergyRole(StrEnum):
+    """What a meter measures, according to the energy dashboard."""
+
     FROM_GRID = "from_grid"
     TO_GRID = "to_grid"
     SOLAR = "solar"
@@ -72,7 +74,10 @@ class Tariff:
 
 @dataclass(frozen=True, slots=True)
 class EnergyDashboard:
-    """Its tables are by statistic ID, and empty where the dashboard was never set up."""
+    """How the owner has set up the energy dashboard.
+
+    Its tables are by statistic ID, and empty where the dashboard was never set up.
+    """
 
     roles: dict[str, list[EnergyRole]] = field(default_factory=dict)
     balance: dict[str, int] = field(default_factory=dict)

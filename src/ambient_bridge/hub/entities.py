@@ -33,6 +33,7 @@ def placement(home: Home, device_id: str | None, own_area_id: str | None, own_la
 
 
 def own_kind(entity_id: str, reported: Reported | None, entry: Registration) -> Kind:
+    """Return the kind that an entity has by itself, before another entity of its device lends it one."""
     domain = entity_id.partition(".")[0]
     phone_location = entry.platform == "mobile_app" and "location" in (entry.unique_id or "")
     # A proximity sensor tells how far someone is from a zone.
@@ -50,7 +51,10 @@ def _classes(reported: Reported | None, entry: Registration) -> tuple[str | None
 
 
 def assemble(home: Home, entity_id: str, reported: Reported, entry: Registration, beside: Iterable[Kind]) -> Entity:
-    """`beside` holds the own kinds of what shares its device."""
+    """Return the entity that a state and a registry entry make.
+
+    `beside` holds the own kinds of what shares its device.
+    """
     domain, _, object_id = entity_id.partition(".")
     place = placement(home, entry.device_id, entry.area_id, entry.labels)
     name = reported.name or entry.name or object_id.replace("_", " ")

@@ -7,7 +7,7 @@ version: those are fetched at once after a quiet spell, and together during a bu
 import asyncio
 import gc
 import time
-from collections.abc import Collection, Set
+from collections.abc import Collection, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,7 +15,7 @@ from typing import Any
 
 from ambient_bridge.errors import HubUnreachable
 from ambient_bridge.home.naming.english import NAMED_DOMAINS, is_english
-from ambient_bridge.home.registries import Device, HubInfo
+from ambient_bridge.home.registries import Area, Device, HubInfo
 from ambient_bridge.hub import registries
 from ambient_bridge.hub.errors import Refused
 from ambient_bridge.hub.feed_socket import FeedSocket
@@ -53,6 +53,8 @@ class _Stale:
 
 
 class Feed:
+    """Fills the mirror from one socket, and keeps it up to date for as long as that socket lives."""
+
     def __init__(self, socket: FeedSocket, mirror: Mirror) -> None:
         self._socket, self._mirror, self._home = socket, mirror, mirror.home
         self._stale, self._cosmetic = _Stale(), _Stale()
@@ -63,6 +65,7 @@ class Feed:
         self._this_round: asyncio.Future[Any] | None = None
 
     async def load(self) -> None:
+        """Subscribe to changes, then read the registries and all states. Raises if the hub is still starting."""
         # A large home makes a million objects and no cycles, and the collector would walk them over and over.
         gc.disable()
         try:
@@ -193,26 +196,43 @@ class Feed:
         return entries
 
     async def _fetch(self, stale: set[str], stale_devices: Set[str]) -> set[str]:
-        """Replace whole registries, all at one moment. Returns the entities that this touches."""
+        """Replace whole registries, all at one moment. Return the entities that this touches."""
         home = self._home
         rows = {registry: await self._list(registry) for registry in stale - {"config"}}
         if "config" in stale:
             home.info = await self._info(await self._socket.command("get_config"))
-        areas, devices = home.areas, home.devices
-        home.areas = registries.areas(rows["area"]) if "area" in rows else areas
-        home.floors = registries.floors(rows["floor"]) if "floor" in rows else home.floors
-        home.labels = registries.labels(rows["label"]) if "label" in rows else home.labels
-        home.devices = (
-            registries.devices(rows["device"], _unchanged(devices, stale_devices)) if "device" in rows else devices
-        )
+        areas_before, devices_before = home.areas, home.devices
+        if "area" in rows:
+            home.areas = registries.areas(rows["area"])
+        if "floor" in rows:
+            home.floors = registries.floors(rows["floor"])
+        if "label" in rows:
+            home.labels = registries.labels(rows["label"])
+        if "device" in rows:
+            home.devices = registries.devices(rows["device"], _unchanged(devices_before, stale_devices))
         home.shape += 1
-        remade = [device for id, device in home.devices.items() if device is not devices.get(id)]
-        changed = {device.id for device in remade if device != devices.get(device.id)}
-        children = {id for id, device in home.devices.items() if device.parent_id in changed} if changed else set()
-        moved = {id for id in {*areas, *home.areas} if areas.get(id) != home.areas.get(id)}
-        in_moved = {entity_id for id in moved for entity_id in home.ids("area", id)}
-        disabled = {id for id, entity in home.disabled.items() if entity.area_id in moved} if moved else set()
-        return self._mirror.on_devices(changed | children) | in_moved | disabled
+        return self._on_changed_devices(devices_before) | self._in_changed_areas(areas_before)
+
+    def _on_changed_devices(self, before: Mapping[str, Device]) -> set[str]:
+        """Return the entities of the devices that have changed, and those of such a device's parts."""
+        devices = self._home.devices
+        # Most are the very same object, which is far quicker to see than that they are equal.
+        remade = [device for id, device in devices.items() if device is not before.get(id)]
+        changed = {device.id for device in remade if device != before.get(device.id)}
+        if not changed:
+            return set()
+        children = {id for id, device in devices.items() if device.parent_id in changed}
+        return self._mirror.on_devices(changed | children)
+
+    def _in_changed_areas(self, before: Mapping[str, Area]) -> set[str]:
+        """Return the entities, disabled ones included, of the areas that have come, gone or changed."""
+        home = self._home
+        changed = {id for id in {*before, *home.areas} if before.get(id) != home.areas.get(id)}
+        if not changed:
+            return set()
+        enabled = {entity_id for id in changed for entity_id in home.ids("area", id)}
+        disabled = {id for id, entity in home.disabled.items() if entity.area_id in changed}
+        return enabled | disabled
 
 
 def _unchanged(devices: dict[str, Device], stale: Set[str]) -> dict[str, Device]:

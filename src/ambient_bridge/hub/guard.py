@@ -21,6 +21,8 @@ _COPY = (
 
 
 class GuardStatus(StrEnum):
+    """Whether the bridge can use the guard, or why it cannot."""
+
     ABSENT = "absent"
     NOT_RUNNING = "not_running"
     NEEDS_ADMIN = "needs_admin"
@@ -29,7 +31,10 @@ class GuardStatus(StrEnum):
 
 
 class GuardAnswer(StrEnum):
+    """What the bridge tells the guard to do with a call that is waiting."""
+
     PASS = "pass"
+    """The call goes ahead."""
     STOP = "stop"
     """The call fails, which ends its run."""
     SKIP = "skip"
@@ -40,6 +45,8 @@ class GuardAnswer(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class GuardCheck:
+    """The guard's status, with a message for the owner and what they can do about it."""
+
     status: GuardStatus
     message: str
     fix: str | None = None
@@ -65,9 +72,15 @@ class Marking:
     fallback: Fallback
 
     def as_fields(self) -> dict[str, object]:
-        """Return it as the guard's command takes it."""
-        lists = {"denied": self.fallback.denied, "openings": self.fallback.openings, "guarded": self.fallback.guarded}
-        return {"bridge": self.bridge, "sender": self.sender, "tag": self.tag, **lists}
+        """Return the marking as the fields of the guard's `call` command."""
+        return {
+            "bridge": self.bridge,
+            "sender": self.sender,
+            "tag": self.tag,
+            "denied": self.fallback.denied,
+            "openings": self.fallback.openings,
+            "guarded": self.fallback.guarded,
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +92,8 @@ class MarkedCall(ServiceCall):
 
 @dataclass(frozen=True, slots=True)
 class GuardQuestion:
+    """The guard's question whether a call may go ahead. `tag` is that of the `Marking` that the call follows from."""
+
     number: int | None
     """None where it is no question any more: the guard has refused the call, as the bridge did not answer."""
     tag: str

@@ -25,12 +25,13 @@ class GuardLink:
         self._changes = 0
         self._checked: tuple[int, int] | None = None
         self._subscribed_on: int | None = None
-        self._turn = asyncio.Lock()
+        self._checking = asyncio.Lock()
         hub.on_event(f"{DOMAIN}_guard_changed", self._notice)
 
     async def is_active(self) -> bool:
         """Tell whether the guard will ask about what follows from a call. From then on its questions are heard."""
-        async with self._turn:
+        async with self._checking:
+            # The guard is checked anew on each connection, and whenever it announces that it has started or stopped.
             while (version := (self._hub.connections, self._changes)) != self._checked:
                 try:
                     self.was_active = await self._attach()
@@ -47,8 +48,13 @@ class GuardLink:
         return bool(await socket.command(f"{DOMAIN}/answer", fields))
 
     async def _attach(self) -> bool:
-        is_loaded = self._changes or DOMAIN in (await self._hub.current()).info.components
-        if not is_loaded or (await check_guard(self._hub)).status is not GuardStatus.ACTIVE:
+        """Tell whether the guard is active, and if so subscribe to its questions, once for each connection."""
+        if not self._changes:
+            home = await self._hub.current()
+            if DOMAIN not in home.info.components:
+                return False
+        check = await check_guard(self._hub)
+        if check.status is not GuardStatus.ACTIVE:
             return False
         socket = await transport_of(self._hub).socket()
         connection = self._hub.connections
@@ -62,8 +68,13 @@ class GuardLink:
 
     def _hear(self, event: dict[str, Any]) -> None:
         data = event["data"] if isinstance(event["data"], dict) else {}
-        enclosing = tuple(map(tuple, event["enclosing"]))
-        way = (tuple(event["automations"]), event["knock_on"], enclosing)
-        call = RealCall(event["service"], data, event["context"], *way)
+        call = RealCall(
+            service=event["service"],
+            data=data,
+            context_id=event["context"],
+            automations=tuple(event["automations"]),
+            knock_on=event["knock_on"],
+            enclosing=tuple(tuple(outer_call) for outer_call in event["enclosing"]),
+        )
         assert self._on_question
         self._on_question(GuardQuestion(event.get("question"), event["tag"], call))

@@ -13,6 +13,8 @@ _MESSAGE_LENGTH = 500
 
 @dataclass(frozen=True, slots=True)
 class Integration:
+    """One config entry of an integration, and the state that it is in."""
+
     entry_id: str
     domain: str
     title: str | None
@@ -21,12 +23,16 @@ class Integration:
 
     @property
     def failed(self) -> bool:
+        """Whether the entry is in one of the states that mean a failure."""
         return self.state in _FAILED
 
 
 @dataclass(frozen=True, slots=True)
 class Repair:
-    """The hub has no text for one. Its ID is left behind, since that often holds an entity's."""
+    """An open issue on Home Assistant's Repairs page.
+
+    The hub has no text for one. Its ID is left behind, since that often holds an entity's.
+    """
 
     domain: str
     issue: str
@@ -35,6 +41,8 @@ class Repair:
 
 @dataclass(frozen=True, slots=True)
 class LogEntry:
+    """One entry of Home Assistant's system log."""
+
     level: str
     source: str
     messages: tuple[str, ...]
@@ -46,7 +54,7 @@ class LogEntry:
 
 
 async def integrations(hub: Hub) -> list[Integration]:
-    """Without the discoveries that the owner chose to ignore."""
+    """Return the hub's config entries, without the discoveries that the owner chose to ignore."""
     return [
         Integration(
             entry_id=str(row.get("entry_id")),
@@ -61,7 +69,7 @@ async def integrations(hub: Hub) -> list[Integration]:
 
 
 async def repairs(hub: Hub) -> list[Repair]:
-    """Without the dismissed ones."""
+    """Return the hub's open repairs, without those that the owner dismissed."""
     return [
         Repair(
             domain=text_or_none(row.get("issue_domain") or row.get("domain")) or "unknown",
@@ -74,6 +82,7 @@ async def repairs(hub: Hub) -> list[Repair]:
 
 
 async def log_entries(hub: Hub) -> list[LogEntry]:
+    """Return the entries of the system log. It takes an administrator's token."""
     return [_log_entry(row) for row in await hub.query("system_log/list")]
 
 

@@ -18,6 +18,8 @@ SAME_MOMENT = 0.001
 
 
 class StateInterval(NamedTuple):
+    """A stretch of time that an entity spent in one state. The times are Unix times."""
+
     start: float
     end: float
     state: str
@@ -85,7 +87,7 @@ class HistoryReader:
                 yield joiner.entity, [joiner.oldest]
 
     def is_carried(self, spell: StateInterval) -> bool:
-        """Whether a spell began before the period, and so with no change within it."""
+        """Tell whether a spell began before the period, and so with no change within it."""
         return spell.start - self.period.start < SAME_MOMENT
 
 

@@ -17,11 +17,14 @@ IMAGE_DOMAINS = tuple(_PATHS)
 
 @dataclass(frozen=True, slots=True)
 class CameraImage:
+    """One picture, as the bytes of its file and their media type."""
+
     content: bytes
     media_type: str
 
 
 async def still(hub: Hub, entity: Entity) -> CameraImage:
+    """Return the present picture of a camera or an image entity. Raises if there is none that clients can take."""
     response = await hub.get(_PATHS[entity.domain].format(quote(entity.id, safe="")))
     if response.status_code != 200 or not response.content:
         cause = "it is switched off" if response.status_code == 503 else f"the hub answered HTTP {response.status_code}"

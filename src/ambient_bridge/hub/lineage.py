@@ -44,20 +44,24 @@ class Descent(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Known:
+class _ContextRecord:
     parent_id: str | None
     automation: str = ""
     was_triggered: bool = True
     """False for an automation that a step runs."""
     running: list[str] = field(default_factory=list)
+    """The scripts that are running in this context, outermost first."""
 
 
 class Lineage:
-    """Only an administrator's token hears the events. Any token sees the context of a state."""
+    """Remembers the parents of recent contexts, and passes each service call in the hub to `on_call`.
+
+    Only an administrator's token hears the events. Any token sees the context of a state.
+    """
 
     def __init__(self, hub: Hub, on_call: Callable[[str, Mapping[str, Json], Context], None]) -> None:
         self._on_call = on_call
-        self._contexts: LRUCache[str, _Known] = LRUCache(_MOST_CONTEXTS)
+        self._contexts: LRUCache[str, _ContextRecord] = LRUCache(_MOST_CONTEXTS)
         self._script_contexts: dict[str, str] = {}
         hub.on_event("call_service", self._called)
         hub.on_event("automation_triggered", self._automation_triggered)
@@ -65,33 +69,40 @@ class Lineage:
         hub.home.watch(self._changed)
 
     def descent_of(self, context: Context) -> Descent:
-        """Follow a context's parents up to the first that has none, or none that is known."""
-        own = known = self._contexts.get(context.id) or _Known(context.parent_id)
-        root_id, generations = context.id, list[_Known]()
+        """Return where a context comes from, by following its parents up to the first that has no known parent."""
+        own = self._contexts.get(context.id) or _ContextRecord(context.parent_id)
+        root_id, known = context.id, own
+        generations: list[_ContextRecord] = []
         while known.parent_id and len(generations) < _MOST_GENERATIONS:
             generations.insert(0, known)
-            root_id, known = known.parent_id, self._contexts.get(known.parent_id) or _Known(None)
+            root_id = known.parent_id
+            known = self._contexts.get(root_id) or _ContextRecord(parent_id=None)
         automations = tuple(each.automation for each in generations)
         knock_on = any(each.was_triggered for each in generations)
-        return Descent(root_id, automations, knock_on, tuple((name,) for name in own.running))
+        enclosing = tuple((script_id,) for script_id in own.running)
+        return Descent(root_id, automations, knock_on, enclosing)
 
-    def _known(self, context: Context) -> _Known:
-        return self._contexts.setdefault(context.id, _Known(context.parent_id))
+    def _record(self, context: Context) -> _ContextRecord:
+        return self._contexts.setdefault(context.id, _ContextRecord(context.parent_id))
 
     def _called(self, event: dict[str, Any]) -> None:
         context, data = _context_of(event), event["data"]
         if context.parent_id:
-            self._known(context)
-        given = data.get("service_data")
-        self._on_call(f"{data.get('domain')}.{data.get('service')}", given if isinstance(given, dict) else {}, context)
+            self._record(context)
+        service_data = data.get("service_data")
+        if not isinstance(service_data, dict):
+            service_data = {}
+        self._on_call(f"{data.get('domain')}.{data.get('service')}", service_data, context)
 
     def _automation_triggered(self, event: dict[str, Any]) -> None:
-        known = self._known(_context_of(event))
-        known.automation, known.was_triggered = str(event["data"].get("entity_id")), "source" in event["data"]
+        known = self._record(_context_of(event))
+        known.automation = str(event["data"].get("entity_id"))
+        known.was_triggered = "source" in event["data"]
 
     def _script_started(self, event: dict[str, Any]) -> None:
         context, script_id = _context_of(event), str(event["data"].get("entity_id"))
-        if script_id not in (running := self._known(context).running):
+        running = self._record(context).running
+        if script_id not in running:
             running.append(script_id)
         self._script_contexts[script_id] = context.id
 
@@ -103,7 +114,7 @@ class Lineage:
             if known and after.id in known.running:
                 known.running.remove(after.id)
         elif after.context.parent_id and after.domain == "automation":
-            known = self._known(after.context)
+            known = self._record(after.context)
             known.automation = known.automation or after.id
 
 

@@ -36,6 +36,8 @@ class ContextSource:
 
 @dataclass(frozen=True, slots=True)
 class LogbookRow:
+    """One entry of the logbook: a change of state, or an event such as the start of an automation."""
+
     at: float
     entity_id: str | None
     link: ContextSource
@@ -93,7 +95,7 @@ async def read_logbook(
 
 
 def trigger_words(description: object) -> str | None:
-    """The hub's description of a trigger, as it may be shown."""
+    """Return the hub's description of a trigger as it may be shown."""
     text = text_or_none(description)
     for pattern, replacement in _PRIVATE_TRIGGERS:
         text = text and pattern.sub(replacement, text)

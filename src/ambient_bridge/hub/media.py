@@ -12,6 +12,8 @@ _LONGEST_TITLE = 200
 
 @dataclass(frozen=True, slots=True)
 class MediaItem:
+    """One thing that a player has found in its library."""
+
     id: str
     """As the player gave it, which may be with a key in it: send it, and show it only redacted."""
     type: str

@@ -17,6 +17,8 @@ _MOST_EARLY = 8
 
 
 class Mirror:
+    """Keeps each entity's last state and registry entry, and builds the entities of a `Home` from them."""
+
     def __init__(self, home: Home) -> None:
         self.home = home
         self.awaited: set[str] = set()
@@ -41,6 +43,7 @@ class Mirror:
         self.rebuild(sorted({*self._reported, *entries, *self.home.entities, *self.home.disabled}))
 
     def take_states(self, event: dict[str, Any]) -> None:
+        """Apply one event of `subscribe_entities`, which holds removed (`r`), added (`a`) and changed (`c`) states."""
         for entity_id in event.get("r", ()):
             self._reported.pop(entity_id, None)
             self.rebuild(self._with_neighbours(entity_id))
@@ -59,7 +62,7 @@ class Mirror:
                 raise LookupError(f"{entity_id} keeps changing, and its first state has not come")
 
     def take_entries(self, entries: Mapping[str, Registration | None]) -> set[str]:
-        """Returns the entities to rebuild."""
+        """Store registry entries, where None removes one, and return the IDs of the entities to rebuild."""
         touched: set[str] = set()
         for entity_id, entry in entries.items():
             touched |= self._with_neighbours(entity_id)
@@ -68,9 +71,11 @@ class Mirror:
         return touched
 
     def on_devices(self, device_ids: Iterable[str]) -> set[str]:
+        """Return the IDs of the entities that belong to these devices."""
         return {entity_id for device_id in device_ids for entity_id in self._on_device.get(device_id, ())}
 
     def rebuild(self, entity_ids: Iterable[str]) -> None:
+        """Put these entities together anew in the home, or remove those that are neither there nor disabled."""
         for entity_id in entity_ids:
             reported, entry = self._reported.get(entity_id), self._entries.get(entity_id, _UNREGISTERED)
             if reported and (entity_id in self.home.entities or entity_id not in self.awaited):

@@ -28,7 +28,7 @@ async def find_user(hub: Hub, user_id: str) -> HubUser | None:
 
 
 async def person_of(hub: Hub, user_id: str) -> str | None:
-    """The entity ID of the person who signs in as this user. It may be a hidden one."""
+    """Return the entity ID of the person who signs in as this user, if any. It may be a hidden one."""
     if not hub.home.ids("domain", "person"):
         return None
     listed = await hub.query("person/list")

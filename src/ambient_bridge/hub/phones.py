@@ -18,13 +18,18 @@ from ambient_bridge.redaction import Json
 
 @dataclass(frozen=True, slots=True)
 class NotificationButton:
+    """A button on a notification. The phone reports `action_id` when it is pressed."""
+
     title: str
     action_id: str = field(repr=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Tap:
-    """Anyone with a phone can report one, for any action ID. Only `user_id` is vouched for by the hub."""
+    """A report that a notification's button was pressed.
+
+    Anyone with a phone can report one, for any action ID. Only `user_id` is vouched for by the hub.
+    """
 
     action_id: str = field(repr=False)
     user_id: str | None = field(repr=False)
@@ -43,13 +48,16 @@ class Phone:
 
 
 async def has_service(hub: Hub, service: str) -> bool:
+    """Tell whether the hub has this `domain.service` just now."""
     domain, _, name = service.partition(".")
-    return name in (await hub.query("get_services")).get(domain, {})
+    services = await hub.query("get_services")
+    return name in services.get(domain, {})
 
 
 async def list_phones(hub: Hub) -> list[Phone]:
     """Return the phones that the hub can notify, by name."""
-    services = [f"notify.{name}" for name in (await hub.query("get_services")).get("notify", {})]
+    domains = await hub.query("get_services")
+    services = [f"notify.{name}" for name in domains.get("notify", {})]
     found = await _phones(hub, [service for service in services if service.startswith(PHONE_SERVICES)])
     return sorted(found, key=lambda phone: phone.name.casefold())
 
@@ -62,7 +70,8 @@ async def phone_of(hub: Hub, service: str) -> Phone:
 
 async def phone_users(hub: Hub, service: str) -> set[str | None]:
     """Return the users of the phones that go by this service's name, with None for a phone that is nobody's."""
-    return set((await phone_of(hub, service)).user_ids)
+    phone = await phone_of(hub, service)
+    return set(phone.user_ids)
 
 
 async def _phones(hub: Hub, services: Sequence[str]) -> list[Phone]:
@@ -84,13 +93,20 @@ def _phone(home: Home, service: str, entries: Sequence[dict[str, Any]], people: 
         names = [*_device_names(home, entry["entry_id"]), entry["title"]]
         if _letters(own_name) not in map(_letters, names):
             continue
-        name, trackers = names[0], _trackers(home, entry["entry_id"])
+        name = names[0]
+        trackers = _trackers(home, entry["entry_id"])
         carriers = [person for person in people if trackers.intersection(person.get("device_trackers", ()))]
-        owners |= {person["user_id"]: str(person["name"]) for person in carriers} or {None: ""}
-    return Phone(service, name, tuple(sorted(filter(None, owners.values()))), frozenset(owners))
+        for person in carriers:
+            owners[person["user_id"]] = str(person["name"])
+        if not carriers:
+            owners[None] = ""
+    owner_names = sorted(owner for owner in owners.values() if owner)
+    return Phone(service, name, tuple(owner_names), frozenset(owners))
 
 
 def on_tap(hub: Hub, handler: Callable[[Tap], None]) -> None:
+    """Call `handler` whenever a phone reports that a button was pressed. It takes an administrator's token."""
+
     def hear(event: dict[str, Any]) -> None:
         if isinstance(action_id := event["data"].get("action"), str):
             handler(Tap(action_id, event["context"].get("user_id")))
@@ -107,7 +123,10 @@ def show(
     link: str | None = None,
     buttons: Sequence[NotificationButton] = (),
 ) -> ServiceCall:
-    """A notification that replaces any earlier one with this tag. iOS and Android each ignore the other's keys."""
+    """Return the call that shows a notification in place of any earlier one with this tag.
+
+    iOS and Android each ignore the other's keys.
+    """
     data: dict[str, Json] = {
         "tag": tag,
         "ttl": 0,
@@ -116,16 +135,20 @@ def show(
         "importance": "high",
         "push": {"interruption-level": "time-sensitive"},
     }
-    actions: list[Json] = [{"action": b.action_id, "title": b.title, "authenticationRequired": True} for b in buttons]
     if link:
         data |= {"url": link, "clickAction": link}
-    if actions:
-        data["actions"] = actions
+    if buttons:
+        data["actions"] = [_as_action(button) for button in buttons]
     return ServiceCall(service, data={"title": _plain(title), "message": _plain(message)}, private={"data": data})
 
 
 def clear(service: str, tag: str) -> ServiceCall:
+    """Return the call that takes the notification with this tag off the phone."""
     return ServiceCall(service, data={"message": "clear_notification", "data": {"tag": tag}})
+
+
+def _as_action(button: NotificationButton) -> Json:
+    return {"action": button.action_id, "title": button.title, "authenticationRequired": True}
 
 
 def _plain(text: str) -> str:
@@ -143,5 +166,6 @@ def _device_names(home: Home, entry_id: str) -> list[str]:
 
 
 def _trackers(home: Home, entry_id: str) -> set[str]:
-    trackers = (*(home.entities[id] for id in home.ids("domain", "device_tracker")), *home.disabled.values())
-    return {tracker.id for tracker in trackers if tracker.config_entry_id == entry_id}
+    candidates = [home.entities[id] for id in home.ids("domain", "device_tracker")]
+    candidates += home.disabled.values()
+    return {entity.id for entity in candidates if entity.config_entry_id == entry_id}

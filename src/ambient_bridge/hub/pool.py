@@ -18,6 +18,8 @@ _IDLE_SECONDS = 30
 
 
 class SocketPool:
+    """Lends up to `MOST_SOCKETS` sockets, which it opens on demand and closes when they have been idle a while."""
+
     def __init__(self, connect: Callable[[], Awaitable[Socket]]) -> None:
         self._connect = connect
         self._free = asyncio.Semaphore(MOST_SOCKETS)

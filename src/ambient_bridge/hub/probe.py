@@ -24,6 +24,8 @@ _one_at_a_time: WeakKeyDictionary[Hub, asyncio.Lock] = WeakKeyDictionary()
 
 @dataclass(frozen=True, slots=True)
 class Probe:
+    """How far the bridge gets with the hub, and the problem that stops it there."""
+
     reachable: bool
     authenticated: bool | None = None
     """None where the bridge did not get far enough to know."""
@@ -35,6 +37,7 @@ class Probe:
 
 
 async def probe(hub: Hub) -> Probe:
+    """Find out whether the hub answers and takes the token. If the socket is down, REST is asked for the cause."""
     await hub.first_attempt()
     async with _one_at_a_time.setdefault(hub, asyncio.Lock()):
         return await _by_socket(hub, _SETTLE_SECONDS) or await _by_rest(hub)

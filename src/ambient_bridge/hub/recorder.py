@@ -31,6 +31,8 @@ T = TypeVar("T")
 
 
 class TooManyRecords(HubError):
+    """The recorder has more to say than the bridge takes in one reply."""
+
     default_hint = "Ask about a shorter window, or about fewer entities."
 
     def __init__(self) -> None:
@@ -39,6 +41,8 @@ class TooManyRecords(HubError):
 
 @dataclass(frozen=True, slots=True)
 class Slice:
+    """The recorder's raw reply for one part of a period, which begins at `start`."""
+
     reply: Any
     start: float
     is_last: bool

@@ -17,6 +17,8 @@ _TYPE_NAME = re.compile(r"component\.(\w+)\.entity_component\.(\w+)\.name")
 
 @dataclass(frozen=True, slots=True)
 class Registration:
+    """What the bridge keeps of an entity's entry in the entity registry."""
+
     id: str | None = None
     name: str | None = None
     aliases: tuple[str, ...] = ()
@@ -39,6 +41,7 @@ class Registration:
 
 
 def registration(row: dict[str, Any]) -> Registration:
+    """Return what the bridge keeps of one row of the entity registry."""
     options = _mapping(row.get("options"))
     wrapper = _mapping(options.get("switch_as_x"))
     return Registration(
@@ -73,6 +76,7 @@ def _precision(options: dict[str, Any]) -> int | None:
 
 
 def areas(rows: list[dict[str, Any]]) -> dict[str, Area]:
+    """Return the areas in the rows of the area registry, by ID."""
     found = {}
     for row in rows:
         id, name, aliases = _naming(row, "area_id")
@@ -81,6 +85,7 @@ def areas(rows: list[dict[str, Any]]) -> dict[str, Area]:
 
 
 def floors(rows: list[dict[str, Any]]) -> dict[str, Floor]:
+    """Return the floors in the rows of the floor registry, by ID."""
     found = {}
     for row in rows:
         id, name, aliases = _naming(row, "floor_id")
@@ -90,6 +95,7 @@ def floors(rows: list[dict[str, Any]]) -> dict[str, Floor]:
 
 
 def labels(rows: list[dict[str, Any]]) -> dict[str, Label]:
+    """Return the labels in the rows of the label registry, by ID."""
     return {id: Label(id, name, folded(name, id)) for id, name, _ in (_naming(row, "label_id") for row in rows)}
 
 

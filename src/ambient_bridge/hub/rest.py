@@ -19,6 +19,8 @@ Response: TypeAlias = httpx.Response
 
 
 class Rest:
+    """Sends any request to the hub's REST API, with the bridge's token."""
+
     def __init__(self, settings: Settings, tls: Callable[[], ssl.SSLContext]) -> None:
         self._settings, self._tls = settings, tls
         self.rejected = False
@@ -40,11 +42,15 @@ class Rest:
         )
 
     async def close(self) -> None:
+        """Close the HTTP connections, if any were opened."""
         if "_client" in vars(self):
             await self._client.aclose()
 
     async def request(self, method: str, path: str, body: Json = None) -> Response:
-        """Any status is returned but 401, and a read's 502. Quote what goes into `path`."""
+        """Send one request, and return the whole response. The caller quotes what goes into `path`.
+
+        Any status is returned, except that 401 raises `HubUnauthorized` and a GET's 502 raises `HubUnreachable`.
+        """
         if self.rejected:
             raise HubUnauthorized(REJECTED_TOKEN)
         try:

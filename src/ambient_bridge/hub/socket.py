@@ -1,5 +1,7 @@
-"""One signed-in WebSocket. A single task reads it and never waits on a consumer; when it closes, every waiting
-command fails at once."""
+"""One signed-in WebSocket.
+
+A single task reads it and never waits on a consumer. When it closes, every waiting command fails at once.
+"""
 
 import asyncio
 import ssl
@@ -29,6 +31,8 @@ log = structlog.get_logger()
 
 
 class Socket:
+    """A signed-in WebSocket that matches each reply to its command and each event to its subscription."""
+
     def __init__(self, connection: MeteredConnection, timeout: float) -> None:
         self.connection, self._timeout = connection, timeout
         self._last_id = 0
@@ -36,20 +40,30 @@ class Socket:
         self._handlers: dict[int, Callable[[Any], None]] = {}
         self._reading: asyncio.Task[None] | None = None
         self.closed: asyncio.Future[BridgeError] = asyncio.get_running_loop().create_future()
+        """Done once the socket has closed, with the cause as its result."""
         self.messages_read = 0
 
     async def command(self, kind: str, fields: dict[str, Any] | None = None, timeout: float | None = None) -> Any:
+        """Send a command of this type and return its result. `timeout` replaces the configured one.
+
+        Raises `Refused` if the hub answers with an error, `NoReply` if the command may have left and no answer came,
+        and `HubUnreachable` if the socket had closed before.
+        """
         return await self._send({**(fields or {}), "type": kind}, timeout or self._timeout, None)
 
     async def subscribe(self, kind: str, fields: dict[str, Any], handler: Callable[[Any], None]) -> None:
-        """`handler` runs in the reading task, for as long as the socket lives, and must not block."""
+        """Send a command that subscribes, and pass each of its events to `handler`.
+
+        `handler` runs in the reading task, for as long as the socket lives, and must not block.
+        """
         await self._send({**fields, "type": kind}, self._timeout, handler)
 
     async def _send(self, message: dict[str, Any], timeout: float, handler: Callable[[Any], None] | None) -> Any:
         if self.closed.done():
             raise HubUnreachable(self.closed.result().message)
         # IDs must reach the hub in rising order, so nothing may be awaited between here and the send.
-        number = self._last_id = self._last_id + 1
+        self._last_id += 1
+        number = self._last_id
         frame = orjson.dumps(message | {"id": number})
         reply = self._waiting[number] = asyncio.get_running_loop().create_future()
         if handler:
@@ -100,25 +114,33 @@ class Socket:
         self._reading = asyncio.create_task(self.read())
 
     async def read(self) -> None:
+        """Hand each message to whoever waits for it, until the connection ends. Then close the socket."""
         try:
             while True:
                 frame = orjson.loads(await self.connection.next_message())
                 self.messages_read += 1
-                for message in frame if isinstance(frame, list) else (frame,):
-                    self._dispatch(message)
-                frame = message = None  # a snapshot of many megabytes is not kept while the hub is quiet
+                self._dispatch_frame(frame)
+                del frame  # a snapshot of many megabytes is not kept while the hub is quiet
         except ConnectionClosed as closed:
             self.close(_why_closed(closed))
         except Exception:  # past a message that could not be applied, the mirror is not to be trusted
             log.exception("A message from Home Assistant could not be read")
             self.close(HubUnreachable("Home Assistant sent a message that the bridge cannot read."))
 
+    def _dispatch_frame(self, frame: Any) -> None:
+        """The hub may put several messages into one frame, as a list."""
+        messages = frame if isinstance(frame, list) else [frame]
+        for message in messages:
+            self._dispatch(message)
+
     def _dispatch(self, message: dict[str, Any]) -> None:
         number = message.get("id", 0)
         if message["type"] == "event":
             if handler := self._handlers.get(number):
                 handler(message["event"])
-        elif (reply := self._waiting.get(number)) and not reply.done():
+            return
+        reply = self._waiting.get(number)
+        if reply and not reply.done():
             reply.set_result(message)
 
 
@@ -178,7 +200,10 @@ async def _sign_in(connection: MeteredConnection, settings: Settings) -> None:
 
 
 def why_unreachable(error: BaseException, *, is_app: bool = False) -> BridgeError:
-    """In the bridge's own words: a library's would carry the hub's address to the model."""
+    """Return the error to report for a failure to connect.
+
+    It is in the bridge's own words, since a library's would carry the hub's address to the model.
+    """
     if isinstance(error, InvalidStatus):
         status = error.response.status_code
         if status == 401:

@@ -46,7 +46,7 @@ class Reported:
     joined: tuple[str, ...] = ()
 
     def apply(self, domain: str, added: dict[str, Any], removed: list[str]) -> bool:
-        """Merge a whole state or a diff. True when more than the state and plain attributes changed."""
+        """Merge a whole state or a diff, and tell whether more than the state and plain attributes changed."""
         if "s" in added:
             self.state = sys.intern(str(added["s"]))
         if "lc" in added:
@@ -91,7 +91,7 @@ class Reported:
 
 
 def shown_state(entity: Entity, raw: object) -> str:
-    """A state of this entity, now or in the past, as it may leave the hub package."""
+    """Return a state of this entity, now or in the past, as it may leave the hub package."""
     return visible_state(entity.id, entity.attributes.get("mode"), str(raw))
 
 
@@ -105,11 +105,15 @@ def _zone_name(state: str) -> str | None:
 
 
 def is_coordinate(entity_id: str) -> bool:
-    """Cars and satellite dishes report each half of their position as a sensor, and no device class marks it."""
+    """Tell whether an entity's ID marks it as a latitude or a longitude.
+
+    Cars and satellite dishes report each half of their position as a sensor, and no device class marks it.
+    """
     return "itude" in entity_id and _COORDINATE_ID.search(entity_id) is not None
 
 
 def visible_state(entity_id: str, mode: Json, state: str) -> str:
+    """Return a state as it may be shown: a person is only home or away, and secrets and coordinates are redacted."""
     if state in (UNAVAILABLE, UNKNOWN):
         return state
     if entity_id.startswith("person."):
@@ -118,6 +122,7 @@ def visible_state(entity_id: str, mode: Json, state: str) -> str:
 
 
 def text_or_none(value: object) -> str | None:
+    """Return a plain value as redacted text of at most 255 characters, or None for any other value."""
     return sys.intern(redact_text(str(value)[:1000])[:255]) if isinstance(value, _SCALARS) else None
 
 

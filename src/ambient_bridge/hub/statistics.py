@@ -20,6 +20,8 @@ _CIRCULAR_MEAN = 2
 
 @dataclass(frozen=True, slots=True)
 class Statistic:
+    """One series of long-term statistics, as the recorder describes it."""
+
     id: str
     """An entity's ID, or `source:name` for one that an integration imports."""
     name: str | None
@@ -30,6 +32,8 @@ class Statistic:
 
 
 class StatisticRow(NamedTuple):
+    """The figures of one statistic for one stretch of time. `used` is how far a meter advanced in it."""
+
     start: float
     end: float
     used: float | None
@@ -39,11 +43,13 @@ class StatisticRow(NamedTuple):
 
 
 async def find_statistic(hub: Hub, entity_id: str) -> Statistic | None:
+    """Return the statistic that the recorder keeps for an entity, or None if it keeps none."""
     rows = await ask_recorder(hub, "recorder/get_statistics_metadata", statistic_ids=[entity_id])
     return _statistic(rows[0]) if rows else None
 
 
 async def list_meters(hub: Hub) -> list[Statistic]:
+    """Return the statistics that have a sum, such as those of energy and water."""
     return [_statistic(row) for row in await ask_recorder(hub, "recorder/list_statistic_ids", statistic_type="sum")]
 
 
@@ -55,7 +61,10 @@ async def list_statistics(hub: Hub) -> list[Statistic]:
 async def read_statistics(
     hub: Hub, ids: Collection[str], period: Period, grain: Grain, *, as_energy: bool = False
 ) -> dict[str, list[StatisticRow]]:
-    """The readings that begin within the period, oldest first. By `day`, the part days at its ends come as hours."""
+    """Return, by statistic, the rows that begin within the period, oldest first.
+
+    By `day`, the part days at its ends come as hours.
+    """
     return {id: rows async for id, rows in each_statistic(hub, ids, period, grain, as_energy=as_energy)}
 
 

@@ -10,6 +10,8 @@ from ambient_bridge.hub.states import text_or_none
 
 @dataclass(frozen=True, slots=True)
 class Item:
+    """One item of a to-do list, done or not."""
+
     id: str
     summary: str
     done: bool
@@ -17,6 +19,7 @@ class Item:
 
 
 async def items(hub: Hub, entity_id: str) -> list[Item]:
+    """Return the items of a to-do list, done or not. One without a summary is left out."""
     reply = await hub.query_service("todo.get_items", entity_id, {"status": ["needs_action", "completed"]})
     return [
         Item(

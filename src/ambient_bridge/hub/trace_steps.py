@@ -25,6 +25,8 @@ _MOST_WARNINGS = 3
 
 @dataclass(frozen=True, slots=True)
 class TracedStep:
+    """One trigger, condition or action that a run went through. `path` is its place in the definition."""
+
     path: str
     at: float
     kind: str
@@ -60,6 +62,7 @@ class TracedStep:
 
 
 def traced_steps(home: Home, raw: dict[str, Any]) -> tuple[TracedStep, ...]:
+    """Return the steps of a raw trace, in the order in which they ran."""
     elements = [element for repeats in raw.get("trace", {}).values() for element in repeats]
     errors = ErrorReader(raw)
     steps = (_step(home, element, raw.get("config"), errors) for element in elements)

@@ -18,6 +18,8 @@ _OUTERMOST = re.compile(r"(?:sequence|action)/\d+")
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    """One run of an automation or a script, as the hub lists it."""
+
     id: str
     start: float
     end: float | None
@@ -28,12 +30,14 @@ class Run:
 
     @property
     def acted(self) -> bool:
-        """It got past its conditions and its mode."""
+        """Whether the run got past its conditions and its mode."""
         return self.outcome not in ("failed_conditions", "failed_single", "failed_max_runs")
 
 
 @dataclass(frozen=True, slots=True)
 class Trace:
+    """One run, with the steps that it went through."""
+
     run: Run
     context: Context
     steps: tuple[TracedStep, ...]
@@ -67,7 +71,7 @@ class Trace:
 
 
 async def list_runs(hub: Hub, routine: Entity) -> list[Run]:
-    """Newest first. An automation without an ID has none."""
+    """Return the kept runs of an automation or a script, newest first. An automation without an ID has none."""
     if not routine.unique_id:
         return []
     rows = await hub.query("trace/list", domain=routine.domain, item_id=routine.unique_id)
@@ -75,6 +79,7 @@ async def list_runs(hub: Hub, routine: Entity) -> list[Run]:
 
 
 async def read_trace(hub: Hub, routine: Entity, run_id: str) -> Trace | None:
+    """Return the trace of one run, or None if the hub does not have it."""
     try:
         raw = await hub.query("trace/get", domain=routine.domain, item_id=routine.unique_id, run_id=run_id)
     except Refused as error:
@@ -95,7 +100,7 @@ async def read_trace(hub: Hub, routine: Entity, run_id: str) -> Trace | None:
 
 
 async def run_in_context(hub: Hub, context_id: str) -> tuple[Entity, str] | None:
-    """An automation or a script that ran in this context, and that run's ID. It may be a hidden one."""
+    """Return an automation or a script that ran in this context, and that run's ID. It may be a hidden one."""
     if found := (await hub.query("trace/contexts")).get(context_id):
         for entity_id in hub.home.ids("domain", found["domain"]):
             if (routine := hub.home.entities[entity_id]).unique_id == found["item_id"]:

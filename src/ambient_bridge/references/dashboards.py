@@ -13,7 +13,7 @@ from ambient_bridge.hub.dashboards import Dashboard, DashboardConfig, Source
 from ambient_bridge.hub.syntax.calls import parse_call
 from ambient_bridge.hub.syntax.names import listed
 from ambient_bridge.hub.syntax.template_names import ENTITY_ID
-from ambient_bridge.hub.syntax.written_names import ENTITY_KEY, Part, Place, parts_of, written_names
+from ambient_bridge.hub.syntax.written_names import ENTITY_KEY, NestedValue, Place, parts_of, written_names
 from ambient_bridge.redaction import Json
 from ambient_bridge.references.computed_reads import computed_reads, is_computed
 from ambient_bridge.references.model import ANY_ID, ENTITY_DOMAINS, Gap, Reason, Referrer, Sort, split
@@ -77,7 +77,7 @@ def _found(config: Mapping[str, Any], environment: Environment) -> Iterator[Ment
                 yield Mention(item, role, pointer(part.place))
 
 
-def _in_a_call(part: Part) -> Iterator[Mention | Gap]:
+def _in_a_call(part: NestedValue) -> Iterator[Mention | Gap]:
     """Yield the action and the targets of a tap action or of a button row."""
     raw = part.value
     services = services_of(raw)
@@ -92,7 +92,7 @@ def _in_a_call(part: Part) -> Iterator[Mention | Gap]:
     yield from call_gaps(call)
 
 
-def _in_a_card(part: Part) -> Iterator[Mention | Gap]:
+def _in_a_card(part: NestedValue) -> Iterator[Mention | Gap]:
     card = part.value
     if card.get("type") == "area" and isinstance(area := card.get("area"), str) and not _is_computed_text(area):
         yield Mention(Name(By.AREA, area), Role.CARD, pointer((*part.place, "area")))
@@ -104,7 +104,7 @@ def _in_a_card(part: Part) -> Iterator[Mention | Gap]:
         yield Gap(Reason.CARD_FILTER, frozenset({f"{domain}."}) if str(domain) in ENTITY_DOMAINS else _stems(pattern))
 
 
-def _in_a_value(part: Part) -> Iterator[Name | Gap]:
+def _in_a_value(part: NestedValue) -> Iterator[Name | Gap]:
     text = part.value
     if not isinstance(text, str) or not _is_computed_text(text):
         yield from written_names(part)

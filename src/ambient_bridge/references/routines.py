@@ -14,7 +14,7 @@ from ambient_bridge.home.routines.model import SWEEPING, By, Call, Form, Name, R
 from ambient_bridge.home.routines.walk import Mention, Role, mentions, walk
 from ambient_bridge.home.templates.evaluate import Environment
 from ambient_bridge.hub.syntax.template_names import ENTITY_ID
-from ambient_bridge.hub.syntax.written_names import Part, is_wildcard, parts_of, written_names
+from ambient_bridge.hub.syntax.written_names import NestedValue, is_wildcard, parts_of, written_names
 from ambient_bridge.references.computed_reads import computed_reads, computed_targets, is_computed, variables_of
 from ambient_bridge.references.model import ANY_ID, ENTITY_DOMAINS, Gap, Reason, Referrer, Sort
 from ambient_bridge.references.places import shown_steps
@@ -88,7 +88,7 @@ def action_named(call: Call) -> Name | None:
 @cached(LRUCache(10_000), key=lambda routine: routine.fingerprint, lock=Lock())
 def _written(routine: Routine) -> _Written:
     """The planner's mentions have the roles. A pass over the plain JSON adds what matters only here."""
-    places: dict[Name, list[Part]] = defaultdict(list)
+    places: dict[Name, list[NestedValue]] = defaultdict(list)
     for part in parts_of(dict(routine.source)):
         for name in written_names(part):
             places[name].append(part)
@@ -111,7 +111,7 @@ def _written(routine: Routine) -> _Written:
     return _Written(found, needs, gaps, templated_calls)
 
 
-def _refined(mention: Mention, places: dict[Name, list[Part]]) -> Mention:
+def _refined(mention: Mention, places: dict[Name, list[NestedValue]]) -> Mention:
     """Mark a text that stands whole as a value, and a name that only a condition has which is switched off."""
     name = mention.name
     parts = [part for by in {name.by, By.ID, By.VALUE} for part in places.get(Name(by, name.value), ())]
@@ -123,7 +123,7 @@ def _refined(mention: Mention, places: dict[Name, list[Part]]) -> Mention:
     return mention
 
 
-def _is_in(part: Part, step_path: str) -> bool:
+def _is_in(part: NestedValue, step_path: str) -> bool:
     """Tell whether a part belongs to a step itself, and not to a step in one of its branches."""
     # A lone step need not be in a list, though a trace gives it the index 0.
     own = [key for key in _path(part).split("/") if key != "0"]
@@ -132,6 +132,6 @@ def _is_in(part: Part, step_path: str) -> bool:
     return own[: len(step)] == step and _BRANCHES.isdisjoint(rest)
 
 
-def _path(part: Part) -> str:
+def _path(part: NestedValue) -> str:
     steps = shown_steps(part.place)
     return "/".join([_IN_A_TRACE.get(step, step) for step in steps[:1]] + steps[1:])

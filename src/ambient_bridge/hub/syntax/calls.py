@@ -38,7 +38,10 @@ _BRIGHTNESS_STEPS = {"brightness_increase": 10, "brightness_decrease": -10}
 
 
 def parse_call(raw: Mapping[str, Any]) -> Call:
-    """Later keys win, as in the hub: `data`, `data_template`, `target`, and last a bare `entity_id`."""
+    """Return the call that a step makes.
+
+    Later keys win, as in the hub: `data`, `data_template`, `target`, and last a bare `entity_id`.
+    """
     service = str(raw.get("action", raw.get("service", raw.get("service_template"))))
     arguments = [raw[key] for key in ("data", "data_template", "target") if raw.get(key) is not None]
     if "entity_id" in raw:
@@ -83,6 +86,7 @@ def _scene_call(service: str, data: Mapping[str, Any], open_ended: bool) -> Call
 
 
 def parse_settings(entities: Any) -> tuple[Setting, ...]:
+    """Return the states that a scene's `entities` set. An entity that a template names is left out."""
     items = entities.items() if isinstance(entities, dict) else ()
     return tuple(_setting(str(id).strip().lower(), wanted) for id, wanted in items if not is_template(id))
 
@@ -97,6 +101,7 @@ def _setting(entity_id: str, wanted: Any) -> Setting:
 
 
 def parse_device_action(raw: Mapping[str, Any]) -> Call:
+    """Return the service call that a device action stands for. Its service is None where that is not known."""
     domain, type = str(raw.get("domain")), str(raw.get("type"))
     data = {key: value for key, value in raw.items() if key not in _DEVICE_KEYS}
     if (domain, type) == ("mobile_app", "notify"):

@@ -18,11 +18,14 @@ _PROSE_KEYS = frozenset({"alias", "note", "description", "metadata", "action", "
 
 
 def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    """Return a value as a list, as the hub reads it: None is an empty list, and one item is a list of one."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def switched(raw: Mapping[str, Any]) -> bool | None:
-    """Its `enabled` key. None when a template decides."""
+    """Return what the `enabled` key of a step, a trigger or a condition says, or None if a template decides."""
     value = raw.get("enabled", True)
     if is_template(value):
         return None
@@ -30,12 +33,12 @@ def switched(raw: Mapping[str, Any]) -> bool | None:
 
 
 def target_items(value: Any) -> list[Any]:
-    """The hub takes a mapping of entities as the list of its keys."""
+    """Return the items of a target's value. The hub takes a mapping of entities as the list of its keys."""
     return list(value) if isinstance(value, dict) else listed(value)
 
 
 def named_by_key(key: str, value: Any) -> list[Name]:
-    """The plain part of one target key."""
+    """Return what one key of a target names in plain text, leaving out its templates."""
     items = [str(item) for item in target_items(value) if isinstance(item, str | int) and not is_template(item)]
     if key == "entity_id":
         items = [part.strip().lower() for item in items for part in item.split(",")]
@@ -44,6 +47,7 @@ def named_by_key(key: str, value: Any) -> list[Name]:
 
 
 def names_in(value: Any) -> frozenset[Name]:
+    """Return what a piece of a definition names, in its nested values and its templates too."""
     return frozenset(_scan(value, "", MOST_DEPTH))
 
 
@@ -72,13 +76,13 @@ def _scan(value: Any, key: str, depth: int) -> Iterator[Name]:
 
 
 def values_in(variables: Any) -> frozenset[Name]:
-    """What variables name, for templates that use them: a plain value may also be a place or a label."""
+    """Return what variables name, for templates that use them. A plain value may also be a place or a label."""
     values = variables.values() if isinstance(variables, dict) else ()
     plain = (item for value in values for item in listed(value) if isinstance(item, str) and not is_template(item))
     return names_in(variables) | {Name(By.TEXT, fold(item)) for item in plain if item != ANY}
 
 
 def facts_in(data: Any) -> dict[str, str]:
-    """The plain text values of an event's data."""
+    """Return those values of an event's data that are plain text, by key."""
     items = data.items() if isinstance(data, dict) else ()
     return {str(key): value for key, value in items if isinstance(value, str) and not is_template(value)}

@@ -40,7 +40,10 @@ _CALLS: Mapping[str, Callable[[Mapping[str, Any]], Call]] = {
 
 
 def parse_automation(config: Mapping[str, Any]) -> Routine:
-    """One that still has `use_blueprint`, as an unsaved one may, is a single `UNKNOWN` step."""
+    """Return the routine that an automation's definition describes.
+
+    One that still has `use_blueprint`, as an unsaved one may, is a single `UNKNOWN` step.
+    """
     variables = {key: config.get(key) for key in ("variables", "trigger_variables")}
     usable = frozenset().union(*map(values_in, variables.values()))
     return Routine(
@@ -56,6 +59,7 @@ def parse_automation(config: Mapping[str, Any]) -> Routine:
 
 
 def parse_script(config: Mapping[str, Any]) -> Routine:
+    """Return the routine that a script's definition describes."""
     variables = config.get("variables")
     instructions = _Reader(values_in(variables)).body(config, config.get("sequence"), "sequence")
     return Routine(
@@ -69,6 +73,7 @@ def parse_script(config: Mapping[str, Any]) -> Routine:
 
 
 def parse_scene(config: Mapping[str, Any]) -> Routine:
+    """Return the routine that a scene's definition describes, which has settings and no steps."""
     return Routine(fingerprint_of(config), config, settings=parse_settings(config.get("entities")))
 
 
@@ -81,7 +86,10 @@ def _mapping(value: Any) -> dict[str, Any]:
 
 
 def fingerprint_of(config: Mapping[str, Any]) -> str:
-    """The same for as long as the definition is. The hub gives an `id` to an automation when it saves another."""
+    """Return a digest that stays the same for as long as the definition does.
+
+    It leaves out `id`, which the hub gives to an automation when it saves another.
+    """
     without_id = {key: value for key, value in config.items() if key != "id"}
     return hashlib.sha256(ascii(without_id).encode()).hexdigest()[:16]
 

@@ -22,11 +22,15 @@ _EVENT_OF_PLATFORM = {
 
 
 def parse_triggers(raw: Any, path: str, variables: frozenset[Name]) -> tuple[Trigger, ...]:
-    """`variables` is what the routine's variables name: a template may use any of them."""
+    """Return the triggers that a definition lists at `path`.
+
+    `variables` is what the routine's variables name: a template may use any of them.
+    """
     return tuple(_trigger(item, path, index, variables) for index, item in enumerate(_flattened(raw)))
 
 
 def template_trigger(text: Any, path: str, variables: frozenset[Name]) -> Trigger:
+    """Return the trigger that watches what this template names."""
     return Trigger(path, "template", names_in(text) | variables, source={"value_template": text})
 
 

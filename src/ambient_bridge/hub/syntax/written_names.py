@@ -25,7 +25,7 @@ _COMMENTS = frozenset({"alias", "description", "note", "example", "metadata"})
 _ID_IN_TEXT = re.compile(rf"(?<![\w.-]){ENTITY_ID.pattern}(?![\w-]|\.\w)")
 
 
-class Part(NamedTuple):
+class NestedValue(NamedTuple):
     """One value inside a definition or a dashboard."""
 
     value: Any
@@ -36,20 +36,24 @@ class Part(NamedTuple):
     """False inside a step, a trigger or a condition that is switched off."""
 
 
-def parts_of(config: Any) -> Iterator[Part]:
+def parts_of(config: Any) -> Iterator[NestedValue]:
     """Yield a value and all that it holds, at any depth, in the order in which they are written."""
-    waiting = [Part(config, (), "", True)]
+    waiting = [NestedValue(config, (), "", True)]
     while waiting:
         value, place, key, enabled = part = waiting.pop()
         yield part
         if isinstance(value, dict):
             enabled = enabled and (key in ("data", "variables") or switched(value) is not False)
-            waiting += [Part(item, (*place, str(name)), str(name), enabled) for name, item in reversed(value.items())]
+            waiting += [
+                NestedValue(item, (*place, str(name)), str(name), enabled) for name, item in reversed(value.items())
+            ]
         elif isinstance(value, list):
-            waiting += [Part(value[index], (*place, index), key, enabled) for index in reversed(range(len(value)))]
+            waiting += [
+                NestedValue(value[index], (*place, index), key, enabled) for index in reversed(range(len(value)))
+            ]
 
 
-def written_names(part: Part) -> list[Name]:
+def written_names(part: NestedValue) -> list[Name]:
     """Return what a text names, or what the keys of a mapping do. The parts below it are not looked at."""
     value, key = part.value, part.key
     if isinstance(value, dict):

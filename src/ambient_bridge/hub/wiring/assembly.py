@@ -7,12 +7,12 @@ from dataclasses import replace
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.wiring import Wiring
-from ambient_bridge.hub.wiring.integrations import EVERYTHING, ON_OR_OFF, Integration, takes_commands
+from ambient_bridge.hub.wiring.integrations import EVERYTHING, ON_OR_OFF, HelperIntegration, takes_commands
 from ambient_bridge.hub.wiring.setups import HelperSetup
 from ambient_bridge.hub.wiring.template_actions import services_that_run
 
 
-def unread_wiring(entity: Entity, integration: Integration) -> Wiring:
+def unread_wiring(entity: Entity, integration: HelperIntegration) -> Wiring:
     """Return the wiring of an entity of which nothing could be read."""
     follows = integration.follows
     if entity.platform == "template" and entity.config_entry_id:
@@ -22,7 +22,9 @@ def unread_wiring(entity: Entity, integration: Integration) -> Wiring:
     return Wiring(unread_sources=follows, unread_actions=passes_on)
 
 
-def wiring_from(entity: Entity, integration: Integration, setup: HelperSetup, entity_ids: Mapping[str, str]) -> Wiring:
+def wiring_from(
+    entity: Entity, integration: HelperIntegration, setup: HelperSetup, entity_ids: Mapping[str, str]
+) -> Wiring:
     """Return the wiring of an entity with this setup. `entity_ids` gives the home's entity IDs by registry ID."""
     sources: set[str] = set()
     for references in setup.references.values():

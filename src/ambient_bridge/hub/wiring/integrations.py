@@ -33,7 +33,7 @@ _TAKE_NO_COMMANDS = frozenset({"sensor", "binary_sensor", "event", "image", "wea
 
 
 @dataclass(frozen=True, slots=True)
-class Integration:
+class HelperIntegration:
     """What is known of the entities of one integration before anything is read."""
 
     follows: frozenset[str] = frozenset()
@@ -59,54 +59,58 @@ def _only(*domains: str) -> frozenset[str]:
 
 
 # A template in YAML may read anything. Taking it so would make every request ask, so it is taken to read helpers.
-_TEMPLATE = Integration(_HELPERS, EVERYTHING)
-_CUSTOM_THERMOSTAT = Integration(_ROOM_SENSORS | ON_OR_OFF | {"climate", "valve"}, EVERYTHING, domains=_only("climate"))
-_TIMED_COVER = Integration(_only("cover", "switch", "input_boolean", "binary_sensor"), EVERYTHING)
+_TEMPLATE = HelperIntegration(_HELPERS, EVERYTHING)
+_CUSTOM_THERMOSTAT = HelperIntegration(
+    _ROOM_SENSORS | ON_OR_OFF | {"climate", "valve"}, EVERYTHING, domains=_only("climate")
+)
+_TIMED_COVER = HelperIntegration(_only("cover", "switch", "input_boolean", "binary_sensor"), EVERYTHING)
 
-_INTEGRATIONS: Mapping[str, Integration] = {
-    "alert": Integration(EVERYTHING),
-    "bayesian": Integration(_HELPERS, attributes=("observations",), also_follows=_HELPERS),
-    "compensation": Integration(EVERYTHING, attributes=("source",), has_options=True),
-    "derivative": Integration(_NUMERIC, attributes=("source",), has_options=True),
-    "energy": Integration(_NUMERIC),
-    "filter": Integration(_NUMERIC | {"binary_sensor"}, attributes=("entity_id",), has_options=True),
-    "flux": Integration(passes_on=_TURNING_ON),
-    "generic_hygrostat": Integration(_NUMERIC | ON_OR_OFF, EVERYTHING, has_options=True, drives="humidifier"),
-    "generic_thermostat": Integration(_NUMERIC | ON_OR_OFF, EVERYTHING, has_options=True, drives="heater"),
-    "history_stats": Integration(EVERYTHING, has_options=True),
-    "integration": Integration(_NUMERIC, attributes=("source",), has_options=True),
-    "min_max": Integration(_NUMERIC, attributes=("entity_id",), has_options=True),
-    "mold_indicator": Integration(_NUMERIC, has_options=True),
-    "panasonic_viera": Integration(passes_on=_TURNING_ON, needs_yaml=True),
-    "person": Integration(_only("device_tracker")),
-    "plant": Integration(_NUMERIC, attributes=("sensors",)),
-    "proximity": Integration(_TRACKERS),
-    "statistics": Integration(_NUMERIC | {"binary_sensor"}, has_options=True),
-    "switch": Integration(_only("switch"), EVERYTHING, domains=_only("light")),
-    "template": Integration(_HELPERS, EVERYTHING, has_options=True),
-    "threshold": Integration(_NUMERIC, attributes=("entity_id",), has_options=True),
-    "trend": Integration(EVERYTHING, attributes=("entity_id",), has_options=True),
-    "universal": Integration(_PARTS_OF_A_PLAYER, EVERYTHING),
-    "utility_meter": Integration(_NUMERIC, has_options=True, domains=_only("sensor")),
-    "wake_on_lan": Integration(passes_on=_TURNING_OFF, domains=_only("switch")),
-    "zone": Integration(_TRACKERS),
+_INTEGRATIONS: Mapping[str, HelperIntegration] = {
+    "alert": HelperIntegration(EVERYTHING),
+    "bayesian": HelperIntegration(_HELPERS, attributes=("observations",), also_follows=_HELPERS),
+    "compensation": HelperIntegration(EVERYTHING, attributes=("source",), has_options=True),
+    "derivative": HelperIntegration(_NUMERIC, attributes=("source",), has_options=True),
+    "energy": HelperIntegration(_NUMERIC),
+    "filter": HelperIntegration(_NUMERIC | {"binary_sensor"}, attributes=("entity_id",), has_options=True),
+    "flux": HelperIntegration(passes_on=_TURNING_ON),
+    "generic_hygrostat": HelperIntegration(_NUMERIC | ON_OR_OFF, EVERYTHING, has_options=True, drives="humidifier"),
+    "generic_thermostat": HelperIntegration(_NUMERIC | ON_OR_OFF, EVERYTHING, has_options=True, drives="heater"),
+    "history_stats": HelperIntegration(EVERYTHING, has_options=True),
+    "integration": HelperIntegration(_NUMERIC, attributes=("source",), has_options=True),
+    "min_max": HelperIntegration(_NUMERIC, attributes=("entity_id",), has_options=True),
+    "mold_indicator": HelperIntegration(_NUMERIC, has_options=True),
+    "panasonic_viera": HelperIntegration(passes_on=_TURNING_ON, needs_yaml=True),
+    "person": HelperIntegration(_only("device_tracker")),
+    "plant": HelperIntegration(_NUMERIC, attributes=("sensors",)),
+    "proximity": HelperIntegration(_TRACKERS),
+    "statistics": HelperIntegration(_NUMERIC | {"binary_sensor"}, has_options=True),
+    "switch": HelperIntegration(_only("switch"), EVERYTHING, domains=_only("light")),
+    "template": HelperIntegration(_HELPERS, EVERYTHING, has_options=True),
+    "threshold": HelperIntegration(_NUMERIC, attributes=("entity_id",), has_options=True),
+    "trend": HelperIntegration(EVERYTHING, attributes=("entity_id",), has_options=True),
+    "universal": HelperIntegration(_PARTS_OF_A_PLAYER, EVERYTHING),
+    "utility_meter": HelperIntegration(_NUMERIC, has_options=True, domains=_only("sensor")),
+    "wake_on_lan": HelperIntegration(passes_on=_TURNING_OFF, domains=_only("switch")),
+    "zone": HelperIntegration(_TRACKERS),
     UNKNOWN_PLATFORM: _TEMPLATE,
     # Custom integrations. Their options flows are never opened.
-    "alarmo": Integration(_only("binary_sensor"), EVERYTHING, domains=_only("alarm_control_panel")),
+    "alarmo": HelperIntegration(_only("binary_sensor"), EVERYTHING, domains=_only("alarm_control_panel")),
     "better_thermostat": _CUSTOM_THERMOSTAT,
     "climate_template": _TEMPLATE,
     "cover_rf_time_based": _TIMED_COVER,
     "cover_time_based": _TIMED_COVER,
     "cover_time_based_synced": _TIMED_COVER,
     "dual_smart_thermostat": _CUSTOM_THERMOSTAT,
-    "magic_areas": Integration(EVERYTHING, EVERYTHING, domains=_only("binary_sensor", "sensor", "switch")),
+    "magic_areas": HelperIntegration(EVERYTHING, EVERYTHING, domains=_only("binary_sensor", "sensor", "switch")),
     "media_player_template": _TEMPLATE,
-    "nodered": Integration(passes_on=EVERYTHING),
-    "powercalc": Integration(EVERYTHING, attributes=("source_entity", "entities", "source"), domains=_only("sensor")),
-    "presence_simulation": Integration(passes_on=EVERYTHING),
-    "scheduler": Integration(passes_on=_TURNING_ON, domains=_only("switch")),
+    "nodered": HelperIntegration(passes_on=EVERYTHING),
+    "powercalc": HelperIntegration(
+        EVERYTHING, attributes=("source_entity", "entities", "source"), domains=_only("sensor")
+    ),
+    "presence_simulation": HelperIntegration(passes_on=EVERYTHING),
+    "scheduler": HelperIntegration(passes_on=_TURNING_ON, domains=_only("switch")),
     "smart_thermostat": _CUSTOM_THERMOSTAT,
-    "versatile_thermostat": Integration(
+    "versatile_thermostat": HelperIntegration(
         _CUSTOM_THERMOSTAT.follows,
         EVERYTHING,
         attributes=("underlying_entities",),
@@ -115,7 +119,7 @@ _INTEGRATIONS: Mapping[str, Integration] = {
         domains=_only("climate"),
     ),
 }
-_SENSOR_GROUP = Integration(_NUMERIC, attributes=("entity_id",), has_options=True)
+_SENSOR_GROUP = HelperIntegration(_NUMERIC, attributes=("entity_id",), has_options=True)
 
 PLATFORMS = frozenset({*_INTEGRATIONS, "group"})
 WITH_OPTIONS = frozenset({"group", *(name for name, known in _INTEGRATIONS.items() if known.has_options)})
@@ -127,7 +131,7 @@ FOLLOW_A_NEW_ID = frozenset(
 """When a source's entity ID changes, Home Assistant rewrites these helpers, if they were made in the UI."""
 
 
-def integration_of(entity: Entity, platform: str | None) -> Integration | None:
+def integration_of(entity: Entity, platform: str | None) -> HelperIntegration | None:
     """Return what describes this entity, or None if it needs no wiring."""
     if platform == "group":
         return _group(entity)
@@ -142,10 +146,10 @@ def takes_commands(entity: Entity) -> bool:
     return entity.domain not in _TAKE_NO_COMMANDS
 
 
-def _group(group: Entity) -> Integration | None:
+def _group(group: Entity) -> HelperIntegration | None:
     """`Entity.members` lacks the numbers in a sensor group, and every member of a group that is unavailable."""
     if group.domain == "sensor":
         return _SENSOR_GROUP
     if group.members or group.domain == "group":
         return None
-    return Integration(_only(group.domain), EVERYTHING, has_options=True, drives="entities")
+    return HelperIntegration(_only(group.domain), EVERYTHING, has_options=True, drives="entities")

@@ -17,7 +17,7 @@ from ambient_bridge.home.wiring import Wiring
 from ambient_bridge.hub.cached import CachedValue
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.wiring.assembly import unread_wiring, wiring_from
-from ambient_bridge.hub.wiring.integrations import PLATFORMS, UNKNOWN_PLATFORM, Integration, integration_of
+from ambient_bridge.hub.wiring.integrations import PLATFORMS, UNKNOWN_PLATFORM, HelperIntegration, integration_of
 from ambient_bridge.hub.wiring.options_flow import read_options_form
 from ambient_bridge.hub.wiring.setups import HelperSetup, setup_in_attributes, setup_in_form
 
@@ -113,7 +113,9 @@ class WiringReader:
         except BridgeError:
             return {}
 
-    async def _setup(self, entity: Entity, integration: Integration, entries: Mapping[str, Any]) -> HelperSetup | None:
+    async def _setup(
+        self, entity: Entity, integration: HelperIntegration, entries: Mapping[str, Any]
+    ) -> HelperSetup | None:
         """The attributes come first: they cost less than a flow, and any token may read them."""
 
         async def from_attributes() -> HelperSetup | None:
@@ -155,7 +157,7 @@ class WiringReader:
 
 def _helpers_in(
     home: Home, platforms: Mapping[str, str], entries: Mapping[str, Any]
-) -> list[tuple[Entity, Integration]]:
+) -> list[tuple[Entity, HelperIntegration]]:
     helpers = []
     for entity in home.entities.values():
         integration = integration_of(entity, entity.platform or platforms.get(entity.id))
