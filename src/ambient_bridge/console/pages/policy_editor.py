@@ -12,10 +12,10 @@ from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.policy_preview import preview_of, preview_page, save_if_confirmed
 from ambient_bridge.console.rule_words import warning_words
 from ambient_bridge.console.session_guard import SessionGuard
-from ambient_bridge.control.policy_edits.probing import Probe
-from ambient_bridge.control.policy_edits.standing import operable, sounds_of, treatments, unmet
-from ambient_bridge.control.policy_edits.treatment import SOUND_WORDS, Subject, Treatment, Wish
-from ambient_bridge.control.policy_edits.wishes import Options, can_be_excepted, change_for
+from ambient_bridge.control.policy_edits.probing import PolicyProbe
+from ambient_bridge.control.policy_edits.treatment import SOUND_WORDS, Selection, Treatment, TreatmentChoice
+from ambient_bridge.control.policy_edits.treatment_report import operable, sounds_of, treatments, unmet
+from ambient_bridge.control.policy_edits.treatment_rules import RuleOptions, can_be_excepted, change_for
 from ambient_bridge.errors import BridgeError, InvalidArgument, NotFound
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.caller import CLI, STDIO
@@ -65,7 +65,7 @@ async def choose(browser: BrowserRequest, error: BridgeError | None = None) -> R
     """Ask how the subject is to be treated, below how it is treated now."""
     context = await owners_context(browser.bridge)
     subject = _subject(browser, context.home.whole)
-    probe, entities = Probe(context, context.policy), subject.entities(context.home.whole, context.policy)
+    probe, entities = PolicyProbe(context, context.policy), subject.entities(context.home.whole, context.policy)
     return await preview_page(
         browser,
         "policy_choose.html",
@@ -86,29 +86,31 @@ async def confirm(browser: BrowserRequest) -> Response:
     bridge, context = browser.bridge, await owners_context(browser.bridge)
     home, subject = context.home.whole, _subject(browser, context.home.whole)
     try:
-        wish = Wish(subject, _treatment(browser), await _client(browser), _hours(browser), _sounds(browser))
+        treatment = _treatment(browser)
+        choice = TreatmentChoice(subject, treatment, await _client(browser), _hours(browser), _sounds(browser))
         is_routine = subject.device is not None and subject.device.domain in DEFINED
         routine_ids = [subject.device.id] if subject.device and is_routine else []
-        options = Options(await bridge.pipeline.trust_pins.fingerprints(routine_ids), bool(browser.asked("exception")))
-        draft = bridge.pipeline.policy_editor.draft(await change_for(context, wish, options))
+        definitions = await bridge.pipeline.trust_pins.fingerprints(routine_ids)
+        options = RuleOptions(definitions, bool(browser.asked("exception")))
+        draft = bridge.pipeline.policy_editor.draft(await change_for(context, choice, options))
     except InvalidArgument as error:
         return await choose(browser, error)
-    outcome = await save_if_confirmed(browser, draft, f"{wish}.")
+    outcome = await save_if_confirmed(browser, draft, f"{choice}.")
     if isinstance(outcome, Response):
         return outcome
     preview = await preview_of(bridge, draft)
-    in_the_way = await unmet(preview.draft_context, wish) if preview.draft_context else []
+    in_the_way = await unmet(preview.draft_context, choice) if preview.draft_context else []
     query = {name: value for name, value in browser.request.query_params.items() if name != "exception"}
-    may_help = in_the_way and can_be_excepted(wish) and not options.as_exception
+    may_help = in_the_way and can_be_excepted(choice) and not options.as_exception
     if may_help:
-        excepting = await change_for(context, wish, Options(options.definitions, as_exception=True))
+        excepting = await change_for(context, choice, RuleOptions(options.definitions, as_exception=True))
         may_help = bridge.pipeline.policy_editor.draft(excepting).new_text != draft.new_text
     return await preview_page(
         browser,
         "policy_confirm.html",
         preview,
         outcome,
-        title=str(wish),
+        title=str(choice),
         back=f"/policy/edit/how?{urlencode(query)}",
         unmet=in_the_way,
         in_words=lambda text: warning_words(text, home),
@@ -127,14 +129,14 @@ async def _client_names(browser: BrowserRequest) -> list[str]:
     return sorted(record.name for record in await Tokens(browser.bridge.database).active())
 
 
-def _subject(browser: BrowserRequest, home: Home) -> Subject:
+def _subject(browser: BrowserRequest, home: Home) -> Selection:
     device, room, kind = (browser.asked(name) for name in _SUBJECT_FIELDS)
     try:
         if device:
-            return Subject(device=home.entities[device], device_name=name_in(home, device))
+            return Selection(device=home.entities[device], device_name=name_in(home, device))
         if room:
-            return Subject(room=home.areas[room])
-        return Subject(kind=Kind(kind) if kind else None)
+            return Selection(room=home.areas[room])
+        return Selection(kind=Kind(kind) if kind else None)
     except (KeyError, ValueError):
         raise NotFound("Home Assistant does not have that now.", "Pick it again under Policy.") from None
 

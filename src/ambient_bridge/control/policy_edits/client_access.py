@@ -42,15 +42,21 @@ class Access:
 
 @dataclass(frozen=True, slots=True)
 class NewToken:
+    """A token that has just been made. This is the only time that its secret is known."""
+
     record: CallerRecord
     rules: WrittenRules
     secret: str = field(repr=False)
 
 
 class ClientAccess:
+    """Changes a client's record and its rules in the policy together."""
+
     def __init__(self, database: Database, editor: PolicyEditor, in_force: Callable[[], Policy], *, by: str) -> None:
-        """`by` is who the audit log says has acted."""
-        self._database, self._rules, self._by = database, ClientRules(editor, in_force), by
+        """Act as `by`, whom the audit log will name. `in_force` returns the policy in force."""
+        self._database = database
+        self._rules = ClientRules(editor, in_force)
+        self._by = by
 
     async def create_token(self, name: str, access: Access, *, trusts_prompts: bool = False) -> NewToken:
         """Make a token. Raises `InvalidArgument`, or `ConfigurationError` if its rules cannot be put in force."""
@@ -115,6 +121,7 @@ class ClientAccess:
         )
 
     async def _admit(self, record: CallerRecord, choice: PresetChoice | None) -> WrittenRules:
+        """Write a new client's rules, and record it in the audit log. It may replace a client of the same name."""
         everyone = await self._database.read(callers.everyone)
         earlier = [other for other in everyone if other.id != record.id and fold(other.name) == fold(record.name)]
         old = next((other for other in earlier if other.id == record.replaces), None)

@@ -24,6 +24,8 @@ from ambient_bridge.policy.rules import Policy, Rule
 
 @dataclass(frozen=True, slots=True)
 class WantedRules:
+    """What the policy should say about one client's name."""
+
     client: str
     choice: PresetChoice | None
     """None leaves its preset as it is."""
@@ -31,21 +33,27 @@ class WantedRules:
     follows_an_ended_client: bool = False
     """The name was that of a client that has ended, whose remembered approvals are to go."""
     drops_every_trust: bool = False
+    """The trusts that the owner wrote for this name are to go too."""
 
 
 @dataclass(frozen=True, slots=True)
 class WrittenRules:
+    """What came of writing a client's rules, for the owner to be told."""
+
     dropped: tuple[Rule, ...] = ()
     """The rules that an ended client had left under this name."""
     managing_problem: ConfigurationError | None = None
     """Why the rule that allows managing could not be written. The client can do the rest."""
     allowed_managing: bool = False
-    """That rule was added."""
+    """The rule that allows managing was added."""
 
 
 class ClientRules:
+    """Writes a client's preset, and the rules that let it manage the home, into the policy file."""
+
     def __init__(self, editor: PolicyEditor, in_force: Callable[[], Policy]) -> None:
-        self._editor, self._in_force = editor, in_force
+        self._editor = editor
+        self._in_force = in_force
 
     def preset_of(self, client: str) -> PresetChoice:
         """Return the client's preset in the policy in force."""
@@ -67,7 +75,9 @@ class ClientRules:
             return WrittenRules(managing_problem=error if wanted.manages else None)
 
         is_new_preset = wanted.choice not in (None, preset_of(policy, wanted.client))
-        limits = preset_rules(wanted.client, wanted.choice) if wanted.choice and is_new_preset else []
+        limits = []
+        if wanted.choice and is_new_preset:
+            limits = preset_rules(wanted.client, wanted.choice)
         obsolete = [rule for rule in policy.rules if _is_obsolete(rule, wanted, is_new_preset)]
         grants, withdrawn = _managing_rules(policy, wanted)
         if not (limits or obsolete or grants or withdrawn):
@@ -82,21 +92,27 @@ class ClientRules:
             return WrittenRules(managing_problem=error if grants else None)
         if wanted.choice and self.preset_of(wanted.client) != wanted.choice:
             raise ConfigurationError("The new rules were saved, but are not in force.", "Policy says why.")
-        return WrittenRules(tuple(obsolete) if wanted.follows_an_ended_client else (), allowed_managing=bool(grants))
+        dropped = tuple(obsolete) if wanted.follows_an_ended_client else ()
+        return WrittenRules(dropped, allowed_managing=bool(grants))
 
 
 def _is_obsolete(rule: Rule, wanted: WantedRules, is_new_preset: bool) -> bool:
-    """A trust that the owner wrote for a name stays for the next client of that name, as when a token is rotated."""
+    """Tell whether a rule is to go.
+
+    A trust that the owner wrote for a name stays for the next client of that name, as when a token is rotated.
+    """
     if is_own_trust(rule, wanted.client):
         return wanted.drops_every_trust or (wanted.follows_an_ended_client and is_from_an_approval(rule))
     return is_new_preset and is_preset_rule(rule, wanted.client)
 
 
 def _managing_rules(policy: Policy, wanted: WantedRules) -> tuple[list[NewRule], list[Rule]]:
-    """Return those to add and those to remove. Where the owner has said what it may manage, that stands alone."""
+    """Return the rules on managing to add, and those to remove. None is added if the client may manage anything."""
     if not wanted.manages:
         return [], [rule for rule in policy.rules if is_managing_rule(rule, wanted.client)]
-    return [] if may_manage(policy, wanted.client) else [managing_rule(wanted.client)], []
+    if may_manage(policy, wanted.client):
+        return [], []
+    return [managing_rule(wanted.client)], []
 
 
 def _with_what_to_remove(error: ConfigurationError, obsolete: list[Rule]) -> ConfigurationError:

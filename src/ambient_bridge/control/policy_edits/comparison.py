@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from ambient_bridge.control.analysis.clients import clients_named
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.pace import give_way
-from ambient_bridge.control.policy_edits.grouping import Line, lines_for_all, lines_for_one
+from ambient_bridge.control.policy_edits.grouping import Line, Sample, lines_for_all, lines_for_one
 from ambient_bridge.control.policy_edits.probing import (
     MOST_PLANNED,
-    Answer,
-    Probe,
+    PolicyProbe,
+    ProbeResult,
     counts_as_a_player,
     parts_of_the_day,
 )
@@ -26,6 +26,8 @@ from ambient_bridge.policy.rules import OTHER_CLIENTS, Policy, Reach, Rule, Rule
 
 @dataclass(frozen=True, slots=True)
 class Shift:
+    """How a draft changes the treatment of one action on a device."""
+
     before: Treatment
     after: Treatment
     is_guarded: bool = False
@@ -41,12 +43,12 @@ class Shift:
 def rules_only_in(policy: Policy, other: Policy) -> list[Rule]:
     """Return the rules that the other policy lacks. A rule with no name of its own is the same wherever it stands."""
     others = Counter(map(_identity, other.rules))
-    found = []
+    extra = []
     for rule in policy.rules:
         others[_identity(rule)] -= 1
         if others[_identity(rule)] < 0:
-            found.append(rule)
-    return found
+            extra.append(rule)
+    return extra
 
 
 def changed_rules(old: Policy, new: Policy) -> list[Rule]:
@@ -67,15 +69,18 @@ async def device_shifts(context: PlanContext, draft: Policy) -> list[Line[Shift]
 
     `draft` is bound to the home. What follows from a request counts for the devices that a changed rule names.
     """
-    old, new = Probe(context, context.policy), Probe(context, draft)
+    old = PolicyProbe(context, context.policy)
+    new = PolicyProbe(context, draft)
     changed = changed_rules(context.policy, draft)
-    named = {id for rule in changed for id in (*(rule.routines or ()), *(rule.entities or ()))}
+    named: set[str] = set()
+    for rule in changed:
+        named |= _ids_named_by(rule)
     known: dict[Hashable, list[Line[Shift]]] = {}
     by_entity = []
     for entity in _touched(context.home.whole, changed, context.policy, draft):
         await give_way()
-        in_full = entity.id in named and (len(named) <= MOST_PLANNED or _may_be_vouched_for(entity, changed))
-        key = entity.id if in_full else (old.likeness(entity), new.likeness(entity))
+        in_full = entity.id in named and (len(named) <= MOST_PLANNED or _is_permitted_by_name(entity, changed))
+        key = entity.id if in_full else (old.equivalence_key(entity), new.equivalence_key(entity))
         if key not in known:
             known[key] = await _shifts_of(entity, old, new, in_full)
         by_entity.append((entity, known[key]))
@@ -83,13 +88,18 @@ async def device_shifts(context: PlanContext, draft: Policy) -> list[Line[Shift]
 
 
 def _identity(rule: Rule) -> str:
+    """Return what makes two rules the same. A name such as `allow 3` only gives the rule's place, and is left out."""
     is_numbered = rule.name.removeprefix(f"{rule.type} ").isdecimal()
     return repr(replace(rule, reach=Reach(), name="" if is_numbered else rule.name))
 
 
-def _may_be_vouched_for(entity: Entity, changed: Sequence[Rule]) -> bool:
-    """A rule that permits and names an entity lets through what cannot be seen in it, which no cap may hide."""
-    return any(rule.type.permits and entity.id in (*(rule.entities or ()), *(rule.routines or ())) for rule in changed)
+def _ids_named_by(rule: Rule) -> set[str]:
+    return {*(rule.entities or ()), *(rule.routines or ())}
+
+
+def _is_permitted_by_name(entity: Entity, changed: Sequence[Rule]) -> bool:
+    """Tell whether a rule that permits names the entity. That lets unseen steps through, which must always be shown."""
+    return any(rule.type.permits and entity.id in _ids_named_by(rule) for rule in changed)
 
 
 def _touched(home: Home, changed: Sequence[Rule], old: Policy, draft: Policy) -> list[Entity]:
@@ -103,46 +113,66 @@ def _touched(home: Home, changed: Sequence[Rule], old: Policy, draft: Policy) ->
     if any(Kind.MEDIA in (rule.kinds or ()) for rule in changed):
         ids.update(entity.id for entity in home.entities.values() if counts_as_a_player(entity))
     for client in {*old.hidden, *draft.hidden}:
-        before, after = (set(each.hidden.get(client, each.hidden[OTHER_CLIENTS])) for each in (old, draft))
+        before = set(old.hidden.get(client, old.hidden[OTHER_CLIENTS]))
+        after = set(draft.hidden.get(client, draft.hidden[OTHER_CLIENTS]))
         ids |= before ^ after
-    entities = (home.entities[id] for id in ids if id in home.entities)
-    return sorted((entity for entity in entities if not entity.is_group), key=lambda entity: entity.name.casefold())
+    entities = []
+    for id in ids:
+        entity = home.entities.get(id)
+        if entity and not entity.is_group:
+            entities.append(entity)
+    return sorted(entities, key=lambda entity: entity.name.casefold())
 
 
-async def _shifts_of(entity: Entity, old: Probe, new: Probe, in_full: bool) -> list[Line[Shift]]:
+async def _shifts_of(entity: Entity, old: PolicyProbe, new: PolicyProbe, in_full: bool) -> list[Line[Shift]]:
+    """Return how the treatment of one entity changes, for each client and at each hour."""
     all_rules = [*old.policy.rules, *new.policy.rules]
-    timed = all_rules if in_full else [*old.rules_about(entity), *new.rules_about(entity)]
+    relevant_rules = all_rules if in_full else [*old.rules_about(entity), *new.rules_about(entity)]
     clients = clients_named(all_rules)
-    is_guarded = not GUARDED.isdisjoint({old.policy.kind_of(entity), new.policy.kind_of(entity)})
-    found = []
-    results: dict[str, set[Treatment]] = defaultdict(set)
+    is_guarded = old.policy.kind_of(entity) in GUARDED or new.policy.kind_of(entity) in GUARDED
+    samples = []
+    new_treatments: dict[str, set[Treatment]] = defaultdict(set)
     for client in clients:
-        for part in parts_of_the_day(timed, client):
-            before = await old.answers(entity, client, part, in_full=in_full)
-            after = await new.answers(entity, client, part, in_full=in_full)
-            found += [(shift, action, client, part) for action, shift in _shifts(before, after, is_guarded)]
-            results[client] |= {answer.treatment for answer in after.values()}
-    affected = {client for _, _, client, _ in found}
-    shifts = {shift for shift, _, _, _ in found}
-    exceptions = {client for client in clients if _is_an_exception(results[client], shifts)}
+        for part in parts_of_the_day(relevant_rules, client):
+            before = await old.results(entity, client, part, in_full=in_full)
+            after = await new.results(entity, client, part, in_full=in_full)
+            for action, shift in _shifts(before, after, is_guarded):
+                samples.append(Sample(shift, action, client, part))
+            new_treatments[client] |= {result.treatment for result in after.values()}
+    affected = {sample.client for sample in samples}
+    shifts = {sample.finding for sample in samples}
+    exceptions = {client for client in clients if _is_an_exception(new_treatments[client], shifts)}
     # Were those that no rule names left out, a change for one client would read as one for all.
     worth_naming = {OTHER_CLIENTS, *affected, *exceptions}
-    return lines_for_one(found, old.actions_on(entity) | new.actions_on(entity), worth_naming)
+    return lines_for_one(samples, old.actions_on(entity) | new.actions_on(entity), worth_naming)
 
 
 def _is_an_exception(its_treatments: Set[Treatment], shifts: Set[Shift]) -> bool:
-    """Of a client that is not affected. "Never, for all but a guest" would read as if the guest were exempt."""
+    """Tell whether a client that the shifts do not affect should be named as an exception to them.
+
+    One that is treated as strictly already is not: "Never, for all but a guest" would read as if the guest were exempt.
+    """
     if its_treatments == {Treatment.HIDDEN}:
         return False
-    return any(shift.is_looser or own.is_looser_than(shift.after) for shift in shifts for own in its_treatments)
+    for shift in shifts:
+        for treatment in its_treatments:
+            if shift.is_looser or treatment.is_looser_than(shift.after):
+                return True
+    return False
 
 
 def _shifts(
-    before: Mapping[Action | None, Answer], after: Mapping[Action | None, Answer], is_guarded: bool
+    before: Mapping[Action | None, ProbeResult], after: Mapping[Action | None, ProbeResult], is_guarded: bool
 ) -> Iterator[tuple[Action | None, Shift]]:
     actions: list[Action | None] = [action for action in {**before, **after} if action]
     for action in actions or [None]:
-        old, new = (found.get(action) or found.get(None) or Answer(Treatment.NEVER) for found in (before, after))
+        old = _result_of(action, before)
+        new = _result_of(action, after)
         if old.treatment is not new.treatment:
             runs_unseen = new.has_unseen_steps and new.treatment is Treatment.AT_ONCE
             yield action, Shift(old.treatment, new.treatment, is_guarded, runs_unseen)
+
+
+def _result_of(action: Action | None, results: Mapping[Action | None, ProbeResult]) -> ProbeResult:
+    """Return an action's result. A hidden entity has one for all actions, and an action that it lacks never runs."""
+    return results.get(action) or results.get(None) or ProbeResult(Treatment.NEVER)

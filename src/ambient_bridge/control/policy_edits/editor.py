@@ -35,15 +35,17 @@ class Draft:
     old_text: str = field(repr=False)
     new_text: str = field(repr=False)
     policy: Policy = field(repr=False)
-    """As written. Only a bound one can decide."""
+    """The new policy. It must be bound to a home before it can decide anything."""
 
 
 def version_of(text: str) -> str:
-    """Return what tells one text of the file from any other."""
+    """Return a hash of the file's text, by which a form can tell that the file has changed since it was shown."""
     return hashlib.sha256(text.encode()).hexdigest()
 
 
 class PolicyEditor:
+    """Reads the policy file, makes drafts of changes to it, and saves them."""
+
     def __init__(
         self,
         settings: Settings,
@@ -51,7 +53,10 @@ class PolicyEditor:
         home: Callable[[], Home],
         follows_a_file: Callable[[], bool] = lambda: False,
     ) -> None:
-        self._settings, self._database, self._home = settings, database, home
+        """Edit the file that the settings name. `follows_a_file` tells whether the policy in force came from a file."""
+        self._settings = settings
+        self._database = database
+        self._home = home
         self._follows_a_file = follows_a_file
 
     @property
@@ -65,11 +70,15 @@ class PolicyEditor:
 
     def read(self) -> str:
         """Return the file's text exactly, or the packaged policy's. Raises `ConfigurationError`."""
-        return read_as_saved(self.file if self._should_exist() else shipped("everyday"))
+        if self._should_exist():
+            return read_as_saved(self.file)
+        return read_as_saved(shipped("everyday"))
 
     def read_if_there(self) -> str:
         """Return what `read` does, or no text if the file has gone, so that the owner can write it anew."""
-        return "" if self._should_exist() and not self.file.exists() else self.read()
+        if self._should_exist() and not self.file.exists():
+            return ""
+        return self.read()
 
     def draft(self, change: RuleChange) -> Draft:
         """Return what the change would make of the file. Raises `ConfigurationError` if that is no good policy."""
@@ -126,7 +135,7 @@ class PolicyEditor:
         return edit
 
     def _should_exist(self) -> bool:
-        """The packaged policy must never take the place of one whose file has gone."""
+        """Tell whether there ought to be a file. The packaged policy must never take the place of one that has gone."""
         return bool(self._settings.policy_in_force) or self._follows_a_file()
 
     def _swap(self, old_text: str, new_text: str) -> None:

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from itertools import chain
+from typing import Generic, NamedTuple, TypeVar
 
 from ambient_bridge.control.analysis.clients import Whose
 from ambient_bridge.home.actions import Action
@@ -11,6 +12,17 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.policy.rules import Hours
 
 Finding = TypeVar("Finding", bound=Hashable)
+
+
+class Sample(NamedTuple, Generic[Finding]):
+    """What was found on one entity for one action, one client and one part of the day."""
+
+    finding: Finding
+    action: Action | None
+    """None stands for seeing the entity."""
+    client: str
+    part: Hours | None
+    """None stands for the whole day."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,26 +39,33 @@ class Line(Generic[Finding]):
 
 
 def lines_for_one(
-    found: Iterable[tuple[Finding, Action | None, str, Hours | None]],
-    all_actions: Collection[Action],
-    all_clients: Collection[str],
+    samples: Iterable[Sample[Finding]], all_actions: Collection[Action], all_clients: Collection[str]
 ) -> list[Line[Finding]]:
-    """Join the findings on one entity, each of which has an action, a client and a part of the day."""
-    parts: dict[tuple[Finding, Action | None, str], list[Hours | None]] = defaultdict(list)
-    for finding, action, client, part in found:
-        parts[finding, action, client].append(part)
-    clients: dict[tuple[Finding, Action | None, tuple[Hours, ...]], set[str]] = defaultdict(set)
-    for (finding, action, client), its_parts in parts.items():
-        clients[finding, action, _joined_hours(its_parts)].add(client)
-    actions: dict[tuple[Finding, Whose | None, tuple[Hours, ...]], list[Action | None]] = defaultdict(list)
-    for (finding, action, hours), names in clients.items():
+    """Join the samples of one entity that have the same finding: first their hours, then clients, then actions."""
+    parts: dict[Sample[Finding], list[Hours | None]] = defaultdict(list)
+    for sample in samples:
+        parts[sample._replace(part=None)].append(sample.part)
+
+    # From here on, each key is a line that lacks what is being gathered for it.
+    clients: dict[Line[Finding], set[str]] = defaultdict(set)
+    for sample, its_parts in parts.items():
+        one_action = (sample.action,) if sample.action else ()
+        line = Line(sample.finding, one_action, None, _joined_hours(its_parts), can_act=bool(all_actions))
+        clients[line].add(sample.client)
+
+    actions: dict[Line[Finding], list[tuple[Action, ...]]] = defaultdict(list)
+    for line, names in clients.items():
         others = frozenset(all_clients) - names
-        actions[finding, Whose(frozenset(names), others) if others else None, hours].append(action)
+        whose = Whose(frozenset(names), others) if others else None
+        actions[replace(line, actions=(), clients=whose)].append(line.actions)
+
     lines = []
-    for (finding, whose, hours), its_actions in actions.items():
-        is_all = None in its_actions or set(its_actions) >= set(all_actions)
-        listed = () if is_all else tuple(filter(None, its_actions))
-        lines.append(Line(finding, listed, whose, hours, can_act=bool(all_actions)))
+    for line, groups in actions.items():
+        its_actions = tuple(chain.from_iterable(groups))
+        is_for_all_actions = () in groups or set(its_actions) >= set(all_actions)
+        if not is_for_all_actions:
+            line = replace(line, actions=its_actions)
+        lines.append(line)
     return lines
 
 
@@ -56,7 +75,8 @@ def lines_for_all(by_entity: Iterable[tuple[Entity, Sequence[Line[Finding]]]]) -
     for entity, lines in by_entity:
         for line in lines:
             key = (line.finding, line.actions, str(line.clients), line.hours, line.can_act)
-            joined.setdefault(key, (line, []))[1].append(entity)
+            _, entities = joined.setdefault(key, (line, []))
+            entities.append(entity)
     return [replace(line, entities=entities) for line, entities in joined.values()]
 
 

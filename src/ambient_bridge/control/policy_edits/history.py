@@ -12,6 +12,8 @@ MOST_KEPT = 50
 
 @dataclass(frozen=True, slots=True)
 class PolicyEdit:
+    """One save of the policy file: who made it and why, and the whole text before and after."""
+
     made_by: str
     summary: str
     old_text: str = field(repr=False)

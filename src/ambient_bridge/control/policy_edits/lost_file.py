@@ -26,5 +26,8 @@ def _limited_clients(connection: sqlite3.Connection) -> list[str]:
     if text is None:
         return []
     rules = parse_untested(as_plain_text(text), "The policy as it was last saved").rules
-    names = (record.name for record in callers.everyone(connection) if record.active)
-    return [name for name in names if any(is_preset_rule(rule, name) for rule in rules)]
+    limited = []
+    for record in callers.everyone(connection):
+        if record.active and any(is_preset_rule(rule, record.name) for rule in rules):
+            limited.append(record.name)
+    return limited

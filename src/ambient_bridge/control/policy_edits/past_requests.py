@@ -16,6 +16,8 @@ from ambient_bridge.store.database import Database
 
 @dataclass(frozen=True, slots=True)
 class PastRequests:
+    """How many past requests were judged again, and those that a draft would have answered differently."""
+
     count: int
     differing: list[tuple[Replayed, Replayed]]
     """Each as the policy in force would answer it, and as the draft would. Equal requests share their answers."""
@@ -26,12 +28,13 @@ async def past_requests(context: PlanContext, draft: Policy, database: Database,
     under_the_draft = replace(context, policy=draft)
     timed = [rule for rule in (*context.policy.rules, *draft.rules) if rule.between or rule.until]
     known: dict[Hashable, tuple[Replayed | None, Replayed | None]] = {}
-    count, differing = 0, []
+    count = 0
+    differing = []
     async for record in decided_requests(database, since):
         await give_way()
         if record.entry.event is AuditEvent.DRY_RUN:
             continue
-        key = _likeness(record, timed, context.home.whole.info.zone)
+        key = _equivalence_key(record, timed, context.home.whole.info.zone)
         if key not in known:
             known[key] = await replay_one(context, record), await replay_one(under_the_draft, record)
         before, after = known[key]
@@ -42,9 +45,10 @@ async def past_requests(context: PlanContext, draft: Policy, database: Database,
     return PastRequests(count, differing)
 
 
-def _likeness(record: Record, timed: Sequence[Rule], zone: tzinfo) -> Hashable:
+def _equivalence_key(record: Record, timed: Sequence[Rule], zone: tzinfo) -> Hashable:
     """Return a key that requests share when they are the same, and the same rules were in force for them."""
-    entry, at = record.entry, datetime.fromtimestamp(judged_for(record), zone)
+    entry = record.entry
+    at = datetime.fromtimestamp(judged_for(record), zone)
     in_force = tuple((rule.between and at.time() in rule.between, rule.has_expired(at)) for rule in timed)
     comes_later = any("delay" in effect or "lateness" in effect for effect in entry.effects)
     moment = record.at if timed and comes_later else None

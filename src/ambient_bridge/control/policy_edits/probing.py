@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time
+from itertools import pairwise
 
 from ambient_bridge.control.analysis.attempts import on_entity
 from ambient_bridge.control.analysis.speaker_steps import is_speaking_notifier
@@ -21,12 +22,14 @@ from ambient_bridge.policy.matching import covers
 from ambient_bridge.policy.rules import Hours, Policy, Rule, RuleType
 
 MOST_PLANNED = 40
-"""Of more devices than this, only their own answers are looked at, and not what follows from them."""
+"""With more devices than this, only the actions on them are judged, and not what follows from those."""
 _NOON = time(12)
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class ProbeResult:
+    """How a policy treats one action on one entity, for one client at one time of day."""
+
     treatment: Treatment
     rules: tuple[str, ...] = ()
     """The names of the rules behind it."""
@@ -34,11 +37,14 @@ class Answer:
     has_unseen_steps: bool = False
 
 
-class Probe:
-    """It asks as a client with every scope, as if control were on and no name in the policy were gone."""
+class PolicyProbe:
+    """Tries requests on a policy, and sends nothing.
+
+    It asks as a client with every scope, as if control were on and no name in the policy were gone.
+    """
 
     def __init__(self, context: PlanContext, policy: Policy) -> None:
-        """`policy` is bound to the context's home. A trust counts until it ends, whatever hour is asked about."""
+        """Probe `policy`, which is bound to the context's home. A trust that has not ended counts at every hour."""
         rules = tuple(replace(rule, until=None) for rule in policy.rules if not rule.has_expired(context.now))
         self.policy = replace(policy, rules=rules, missing=())
         self._context = replace(context, policy=self.policy, read_only=False)
@@ -48,7 +54,8 @@ class Probe:
     def context_for(self, client: str, part: Hours | None) -> PlanContext:
         """Return the context of this client in this part of the day."""
         if (client, part) not in self._contexts:
-            caller, now = Caller(client, client, Scope.MANAGE), self._context.now
+            caller = Caller(client, client, Scope.MANAGE)
+            now = self._context.now
             at = datetime.combine(now, part.start if part else _NOON, now.tzinfo)
             home = self.policy.view(self._whole.whole, caller)
             self._contexts[client, part] = replace(self._context, caller=caller, home=home, now=at)
@@ -56,55 +63,67 @@ class Probe:
 
     def rules_about(self, entity: Entity) -> list[Rule]:
         """Return the rules that speak of the entity."""
+        return [self.policy.rules[position] for position in self._positions_of_rules_about(entity)]
+
+    def _positions_of_rules_about(self, entity: Entity) -> list[int]:
         kind = self.policy.kind_of(entity)
-        rules = [rule for rule in self.policy.rules if covers(rule, entity, kind)]
-        if counts_as_a_player(entity):
-            others = (rule for rule in self.policy.rules if rule.type is not RuleType.HIDE and rule not in rules)
-            rules += [rule for rule in others if covers(rule, entity, Kind.MEDIA)]
-        return rules
+        is_a_player = counts_as_a_player(entity)
+        as_itself, as_a_player = [], []
+        for position, rule in enumerate(self.policy.rules):
+            if covers(rule, entity, kind):
+                as_itself.append(position)
+            elif is_a_player and rule.type is not RuleType.HIDE and covers(rule, entity, Kind.MEDIA):
+                as_a_player.append(position)
+        return as_itself + as_a_player
 
     def actions_on(self, entity: Entity) -> set[Action]:
         """Return what a client could ask of the entity, were it not hidden."""
         return {attempt.action for attempt in on_entity(self._whole, entity)}
 
-    def likeness(self, entity: Entity) -> Hashable:
-        """Return a key that two entities share only if their own answers are the same for everyone at every hour."""
+    def equivalence_key(self, entity: Entity) -> Hashable:
+        """Return a key that two entities share only if their own results are the same for everyone at every hour."""
         if entity.is_group:
             return entity.id
-        steps = [step for attempt in on_entity(self._whole, entity) for step in attempt.steps]
-        changes = (step.effect.change for step in steps)
+        changes = []
+        for attempt in on_entity(self._whole, entity):
+            for step in attempt.steps:
+                change = step.effect.change
+                asks = asking_if_code_is_missing(self._context, step, step.effect).asks
+                changes.append((change.action, change.same_as, change.implies, str(change.values), asks))
         return (
             entity.domain,
             self.policy.kind_of(entity),
-            tuple(map(id, self.rules_about(entity))),
+            tuple(self._positions_of_rules_about(entity)),
             tuple(entity.id in hidden for hidden in self.policy.hidden.values()),
-            tuple(asking_if_code_is_missing(self._context, step, step.effect).asks for step in steps),
-            tuple((change.action, change.same_as, change.implies, str(change.values)) for change in changes),
+            tuple(changes),
         )
 
-    async def answers(
+    async def results(
         self, entity: Entity, client: str, part: Hours | None, *, in_full: bool = False
-    ) -> dict[Action | None, Answer]:
-        """Return the answer to each action on the entity. None stands for seeing it, if it takes none or is hidden.
+    ) -> dict[Action | None, ProbeResult]:
+        """Return the result of each action on the entity. None stands for seeing it, if it takes none or is hidden.
 
         With `in_full`, all that follows from an action is judged too, as it is in a request. That takes far longer.
         """
         context = self.context_for(client, part)
         if entity.id in context.home.hidden:
-            hides = (rule for rule in self.rules_about(entity) if rule.type is RuleType.HIDE and not rule.history)
-            return {None: Answer(Treatment.HIDDEN, tuple(rule.name for rule in hides if rule.applies_to(client)))}
-        found: dict[Action | None, Answer] = {}
+            hiding_rules = []
+            for rule in self.rules_about(entity):
+                if rule.type is RuleType.HIDE and not rule.history and rule.applies_to(client):
+                    hiding_rules.append(rule.name)
+            return {None: ProbeResult(Treatment.HIDDEN, tuple(hiding_rules))}
+        results: dict[Action | None, ProbeResult] = {}
         for attempt in on_entity(context.home, entity):
             steps = [step for step in attempt.steps if not step.skip]
-            if not in_full:
-                found[attempt.action] = _answer(
-                    [context.decide(asking_if_code_is_missing(context, step, step.effect)) for step in steps]
-                )
-                continue
-            effects = (await plan_steps(context, Request(), steps)).effects
-            is_unseen = any(judged.effect.change.action is Action.RUN_UNSEEN for judged in effects)
-            found[attempt.action] = replace(_answer([judged.verdict for judged in effects]), has_unseen_steps=is_unseen)
-        return found or {None: Answer(Treatment.AT_ONCE)}
+            if in_full:
+                effects = (await plan_steps(context, Request(), steps)).effects
+                verdicts = [judged.verdict for judged in effects]
+                has_unseen_steps = any(judged.effect.change.action is Action.RUN_UNSEEN for judged in effects)
+            else:
+                verdicts = [context.decide(asking_if_code_is_missing(context, step, step.effect)) for step in steps]
+                has_unseen_steps = False
+            results[attempt.action] = _result(verdicts, has_unseen_steps)
+        return results or {None: ProbeResult(Treatment.AT_ONCE)}
 
 
 def counts_as_a_player(entity: Entity) -> bool:
@@ -114,16 +133,31 @@ def counts_as_a_player(entity: Entity) -> bool:
 
 def parts_of_the_day(rules: Iterable[Rule], client: str, within: Hours | None = None) -> list[Hours | None]:
     """Cut the day, or some hours of it, wherever a rule for this client starts or ends. None is the whole day."""
-    spans = [within, *(rule.between for rule in rules if rule.applies_to(client))]
-    edges = sorted({edge for span in spans if span for edge in (span.start, span.end)})
+    edges: set[time] = set()
+    if within:
+        edges |= {within.start, within.end}
+    for rule in rules:
+        if rule.between and rule.applies_to(client):
+            edges |= {rule.between.start, rule.between.end}
     if not edges:
         return [None]
-    parts = (Hours(start, end) for start, end in zip(edges, [*edges[1:], edges[0]], strict=True))
-    return [part for part in parts if within is None or part.start in within]
+    starts = sorted(edges)
+    parts: list[Hours | None] = []
+    # The last part runs over midnight.
+    for start, end in pairwise([*starts, starts[0]]):
+        if within is None or start in within:
+            parts.append(Hours(start, end))
+    return parts
 
 
-def _answer(verdicts: Sequence[Verdict]) -> Answer:
+def _result(verdicts: Sequence[Verdict], has_unseen_steps: bool) -> ProbeResult:
+    """Return the strictest of these verdicts, with the rules of all that are as strict and the first reason."""
     decision = strictest(verdict.decision for verdict in verdicts)
-    deciding = [verdict for verdict in verdicts if verdict.decision is decision]
-    rules = tuple(sorted({name for verdict in deciding for name in verdict.rules}))
-    return Answer(TREATMENT_OF[decision], rules, next((verdict.reason for verdict in deciding if verdict.reason), None))
+    rules: set[str] = set()
+    reason = None
+    for verdict in verdicts:
+        if verdict.decision is decision:
+            rules.update(verdict.rules)
+            if verdict.reason and reason is None:
+                reason = verdict.reason
+    return ProbeResult(TREATMENT_OF[decision], tuple(sorted(rules)), reason, has_unseen_steps)

@@ -1,6 +1,8 @@
 """Write an approval for an hour, or for always, into the policy as `[[trust]]` rules for its client alone.
 
-The rules that approvals wrote are known by the end of their names. No other rule is ever removed here.
+The rules are written once the owner's yes is on record, whether or not the device then responds. Those that approvals
+wrote are known by the end of their names, and no other rule is ever removed here. So an owner keeps such a rule from
+being replaced by renaming it.
 """
 
 import time
@@ -31,15 +33,18 @@ async def remember_approval(
     if not await runs_at_once(plan, offer.tables):
         return Remembered(problem=_NO_LONGER)
     context = plan.context
-    until = int(time.time()) + HOUR_SECONDS if remember is Remember.HOUR else None
-    lasting = [rule for rule in context.policy.rules if is_from_an_approval(rule) and rule.until is None]
-    offered = new_rules(offer, None if until is None else _moment(until, context.home.whole.info.zone))
-    wanted = [new for new in offered if not any(_covers(old, as_rules([new.table])[0]) for old in lasting)]
+    if remember is Remember.HOUR:
+        until = int(time.time()) + HOUR_SECONDS
+        offered = new_rules(offer, _moment(until, context.home.whole.info.zone))
+    else:
+        until = None
+        offered = new_rules(offer)
+    wanted = [new for new in offered if not _is_always_approved(new, context.policy.rules)]
     if not wanted:
         return Remembered()
 
     added = as_rules([new.table for new in wanted])
-    change = RuleChange(add=wanted, remove=lambda rule: _is_spent(rule, added, context.now))
+    change = RuleChange(add=wanted, remove=lambda rule: _is_obsolete(rule, added, context.now))
     summary = f"Approved {_SPANS[remember]}: {context.caller.name} may {'; '.join(offer.deeds)}."
     try:
         edit = await editor.apply(change, by=approver, summary=summary)
@@ -55,14 +60,15 @@ def new_rules(offer: TrustOffer, until: datetime | None = None) -> list[NewRule]
     rules = []
     for table in offer.tables:
         if until:
-            table = table | {"until": until}
-        name = table["name"] + _NAME_ENDS[Remember.HOUR if until else Remember.ALWAYS]
-        rules.append(NewRule(RuleType.TRUST, table | {"name": name}))
+            table = table | {"until": until, "name": table["name"] + _NAME_ENDS[Remember.HOUR]}
+        else:
+            table = table | {"name": table["name"] + _NAME_ENDS[Remember.ALWAYS]}
+        rules.append(NewRule(RuleType.TRUST, table))
     return rules
 
 
 def _moment(epoch: float, zone: tzinfo) -> datetime:
-    """With a fixed offset, since an hour on the home's clock may come twice."""
+    """Return a moment in the home's time, with a fixed offset, since an hour on the home's clock may come twice."""
     local = datetime.fromtimestamp(epoch, zone)
     offset = local.utcoffset()
     assert offset is not None
@@ -75,7 +81,15 @@ def is_from_an_approval(rule: Rule) -> bool:
     return rule.type is RuleType.TRUST and has_the_name and len(rule.clients or ()) == 1
 
 
-def _is_spent(old: Rule, added: Sequence[Rule], now: datetime) -> bool:
+def _is_always_approved(new: NewRule, rules: Sequence[Rule]) -> bool:
+    """Tell whether an earlier approval for always has written a rule that trusts all that the new one would."""
+    for old in rules:
+        if is_from_an_approval(old) and old.until is None and _covers(old, as_rules([new.table])[0]):
+            return True
+    return False
+
+
+def _is_obsolete(old: Rule, added: Sequence[Rule], now: datetime) -> bool:
     """Tell whether an approval wrote the rule, and it has expired or one of the new rules takes its place."""
     if not is_from_an_approval(old):
         return False
@@ -90,7 +104,7 @@ def _is_spent(old: Rule, added: Sequence[Rule], now: datetime) -> bool:
 
 def _covers(wide: Rule, narrow: Rule) -> bool:
     """Tell whether one rule trusts all that another does, whenever each of them ends."""
-    if wide.definitions != narrow.definitions or _setting(wide) != _setting(narrow):
+    if wide.definitions != narrow.definitions or _other_keys(wide) != _other_keys(narrow):
         return False
     has_its_entities = set(narrow.entities or ["any"]) <= set(wide.entities or ())
     return has_its_entities and set(narrow.actions or ["any"]) <= set(wide.actions or ())
@@ -103,6 +117,6 @@ def _renews(new: Rule, old: Rule) -> bool:
     return is_edited and _covers(new, replace(old, definitions=new.definitions))
 
 
-def _setting(rule: Rule) -> str:
-    """Identify for whom and where a rule holds, with whatever the owner has since added to it."""
+def _other_keys(rule: Rule) -> str:
+    """Identify all that a rule says besides its entities, its actions and its end, such as its client and its hours."""
     return pin_key(replace(rule, entities=None, actions=None, until=None))

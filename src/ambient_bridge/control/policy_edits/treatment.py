@@ -15,7 +15,7 @@ from ambient_bridge.policy.rules import Hours, Policy
 
 
 class Treatment(StrEnum):
-    """From the loosest to the strictest."""
+    """What happens when a client asks for something on a device. They are listed from the loosest to the strictest."""
 
     AT_ONCE = "at_once"
     ASKS = "asks"
@@ -24,7 +24,7 @@ class Treatment(StrEnum):
 
     @property
     def words(self) -> str:
-        """Return it as it stands after a device's name."""
+        """Return the words that follow a device's name, such as `runs at once`."""
         return _WORDS[self]
 
     def is_looser_than(self, other: "Treatment") -> bool:
@@ -44,14 +44,14 @@ TREATMENT_OF = {Decision.ALLOW: Treatment.AT_ONCE, Decision.CONFIRM: Treatment.A
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
-    """One device, one room or one kind. With none of them, it is everything."""
+class Selection:
+    """The devices that the owner has picked: one device, one room or one kind. With none of these, everything."""
 
     device: Entity | None = None
     room: Area | None = None
     kind: Kind | None = None
     device_name: str = ""
-    """With its room, if it has a namesake."""
+    """What the owner calls `device`, with its room if it has a namesake."""
 
     @property
     def name(self) -> str:
@@ -60,15 +60,19 @@ class Subject:
             return self.device_name or self.device.id
         if self.room:
             return self.room.name
-        return capital(PLURALS[self.kind]) if self.kind else "Everything"
+        if self.kind:
+            return capital(PLURALS[self.kind])
+        return "Everything"
 
-    def keys(self) -> dict[str, object]:
+    def rule_keys(self) -> dict[str, object]:
         """Return the keys by which a rule names it. A room goes by its ID, which outlasts a new name."""
         if self.device:
             return {"entities": [self.device.id]}
         if self.room:
             return {"areas": [self.room.id]}
-        return {"kinds": [self.kind]} if self.kind else {}
+        if self.kind:
+            return {"kinds": [self.kind]}
+        return {}
 
     def entities(self, home: Home, policy: Policy) -> list[Entity]:
         """Return all that it stands for. `policy` is bound to the home."""
@@ -76,20 +80,25 @@ class Subject:
             return [self.device]
         if self.room:
             return [home.entities[id] for id in sorted(home.ids("area", self.room.id))]
-        return [entity for entity in home.entities.values() if self.kind in (None, _listed_under(entity, policy))]
+        if self.kind:
+            return [entity for entity in home.entities.values() if _listed_under(entity, policy) == self.kind]
+        return list(home.entities.values())
 
 
 def _listed_under(entity: Entity, policy: Policy) -> Kind:
-    """All that a client can ask of a voice satellite is to announce, and for that it counts as a media player."""
+    """Return the kind under which the owner finds an entity."""
     kind = policy.kind_of(entity)
-    return Kind.MEDIA if entity.domain == "assist_satellite" and kind is Kind.OTHER else kind
+    # All that a client can ask of a voice satellite is to announce, and for that it counts as a media player.
+    if entity.domain == "assist_satellite" and kind is Kind.OTHER:
+        return Kind.MEDIA
+    return kind
 
 
 @dataclass(frozen=True, slots=True)
-class Wish:
-    """What the owner has chosen. With no `client` it holds for every client, and with no `hours` all day."""
+class TreatmentChoice:
+    """How the owner wants a selection treated. With no `client` it is for all, and with no `hours` all day."""
 
-    subject: Subject
+    selection: Selection
     treatment: Treatment
     client: str | None = None
     hours: Hours | None = None
@@ -97,7 +106,11 @@ class Wish:
     """Those of a speaker's announcements and addresses that are to run at once too. Unless chosen, they ask."""
 
     def __str__(self) -> str:
-        whose = f" for {self.client}" if self.client else ""
-        when = f" from {self.hours.start:%H:%M} to {self.hours.end:%H:%M}" if self.hours else ""
-        sounds = f", with {listed([SOUND_WORDS[sound] for sound in self.sounds], 'and')}" if self.sounds else ""
-        return f"{self.subject.name}: {self.treatment.words}{whose}{when}{sounds}"
+        text = f"{self.selection.name}: {self.treatment.words}"
+        if self.client:
+            text += f" for {self.client}"
+        if self.hours:
+            text += f" from {self.hours.start:%H:%M} to {self.hours.end:%H:%M}"
+        if self.sounds:
+            text += f", with {listed([SOUND_WORDS[sound] for sound in self.sounds], 'and')}"
+        return text

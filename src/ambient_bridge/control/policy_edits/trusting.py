@@ -19,6 +19,7 @@ async def trust_items(
     rules = []
     for item in items:
         question = question_for(item, context.home.whole)
-        rules += [NewRule(RuleType.TRUST, table, question) for table in item.rules(clients_for(item, context))]
+        for table in item.rules(clients_for(item, context)):
+            rules.append(NewRule(RuleType.TRUST, table, question))
     summary = f"Trusted: {'; '.join(heading_for(item, context.home.whole) for item in items)}."
     return await editor.apply(RuleChange(add=rules), by=by, summary=summary)

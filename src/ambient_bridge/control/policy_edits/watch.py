@@ -1,7 +1,8 @@
 """Tell the owner when the policy has stopped protecting, so that every write is refused.
 
-Each distinct fault is told once, however many processes share the database and however often they restart. The alert
-is taken away when the last fault is fixed.
+Entities come and go during a reload or a start, so a fault counts only once it has lasted a few seconds, and not for
+half a minute after Home Assistant is back. Each distinct fault is told once, however many processes share the database
+and however often they restart. The alert is taken away when the last fault is fixed.
 """
 
 import asyncio
@@ -30,7 +31,10 @@ _MOST_TOLD = 3
 
 
 async def watch_policy(database: Database, hub: Hub, policy: PolicyReloader) -> None:
-    """Run until cancelled. A read-only bridge sends nothing, but binding lets it too notice an entity's new ID."""
+    """Check the policy every second until cancelled, and show or clear the alert when its faults change.
+
+    A read-only bridge sends no alert. It still binds the policy, since that is how it notices an entity's new ID.
+    """
     await hub.first_attempt()
     seen: set[str] | None = None
     handled: set[str] | None = None
@@ -42,7 +46,8 @@ async def watch_policy(database: Database, hub: Hub, policy: PolicyReloader) -> 
             faults = broken_protections(policy.bound(hub.home), hub.home)
             keys = {fault.key for fault in faults}
             if keys != seen:
-                seen, due = keys, max(due, time.monotonic() + SETTLE_SECONDS)
+                seen = keys
+                due = max(due, time.monotonic() + SETTLE_SECONDS)
             elif keys != handled and not hub.settings.read_only and time.monotonic() >= due:
                 with suppress(BridgeError):
                     if await _bring_up_to_date(database, hub, faults):
@@ -55,10 +60,10 @@ async def watch_policy(database: Database, hub: Hub, policy: PolicyReloader) -> 
 async def _bring_up_to_date(database: Database, hub: Hub, faults: list[BrokenProtection]) -> bool:
     """Tell of the new faults, or clear the alert if none is left. Return False if that has to be tried again."""
     keys = {fault.key for fault in faults}
-    if keys == await database.read(_told):
+    if keys == await database.read(_alerted_keys):
         return True
     # Recording comes first, so that of several processes only one finds a fault to be new.
-    before = await database.write(lambda connection: _replace_told(connection, keys))
+    before = await database.write(lambda connection: _replace_alerted_keys(connection, keys))
     is_done = True
     if keys - before:
         newest_first = sorted(faults, key=lambda fault: fault.key in before)
@@ -67,7 +72,7 @@ async def _bring_up_to_date(database: Database, hub: Hub, faults: list[BrokenPro
     elif before and not keys:
         is_done = await alerts.clear_alert(hub, _TAG)
     if not is_done:
-        await database.write(lambda connection: _replace_told(connection, before))
+        await database.write(lambda connection: _replace_alerted_keys(connection, before))
     return is_done
 
 
@@ -79,12 +84,12 @@ def _message(faults: list[BrokenProtection]) -> str:
     return " ".join(sentences)
 
 
-def _told(connection: sqlite3.Connection) -> set[str]:
+def _alerted_keys(connection: sqlite3.Connection) -> set[str]:
     return {row["fault"] for row in connection.execute("SELECT fault FROM policy_alerts")}
 
 
-def _replace_told(connection: sqlite3.Connection, keys: Set[str]) -> set[str]:
-    before = _told(connection)
+def _replace_alerted_keys(connection: sqlite3.Connection, keys: Set[str]) -> set[str]:
+    before = _alerted_keys(connection)
     connection.execute("DELETE FROM policy_alerts")
     connection.executemany("INSERT INTO policy_alerts VALUES (?)", [(key,) for key in keys])
     return before
