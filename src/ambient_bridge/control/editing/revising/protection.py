@@ -17,7 +17,7 @@ from ambient_bridge.home.routines.model import SWEEPING, By, Name
 from ambient_bridge.home.routines.naming import counterparts, groups_of, names_of
 from ambient_bridge.home.routines.targets import Selected, members_of
 from ambient_bridge.home.routines.walk import Mention
-from ambient_bridge.home.subjects import Subject, as_entity
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.policy.binding import absences
 from ambient_bridge.policy.matching import covers
 from ambient_bridge.policy.rules import Rule, RuleType
@@ -29,35 +29,35 @@ _SAFETY_CLASSES = frozenset(
 )
 
 
-async def own_reason_to_ask(context: PlanContext, subject: Subject) -> str | None:
+async def own_reason_to_ask(context: PlanContext, entity: Subject) -> str | None:
     """Return why something is protected in itself, or None if it is not.
 
     Even its name is protected, since the owner goes by that name when approving.
     """
     home, policy = context.home.whole, context.policy
-    related = [subject]
-    if isinstance(subject, Entity):
-        related += counterparts(home, subject)
-        related += [member.entity for member in members_of(home, Selected(subject))]
+    related = [entity]
+    if isinstance(entity, Entity):
+        related += counterparts(home, entity)
+        related += [member.entity for member in members_of(home, Selected(entity))]
     if any(policy.kind_of(other) in GUARDED for other in related):
         return "it is, or works, a guarded device"
-    if _is_a_safety_sensor(subject):
+    if _is_a_safety_sensor(entity):
         return "it watches over the home's safety"
     for rule in (*policy.of_type(RuleType.DENY), *policy.of_type(RuleType.CONFIRM)):
         if _singles_things_out(rule) and any(covers(rule, other, policy.kind_of(other)) for other in related):
             return "a rule protects it"
-    if subject.domain in ("automation", "script", "scene") and await _stopping_would_ask(context, subject):
+    if entity.domain in ("automation", "script", "scene") and await _stopping_would_ask(context, entity):
         return "it touches something guarded, denied or unseen"
     return None
 
 
-async def reason_to_ask(context: PlanContext, subject: Subject) -> str | None:
+async def reason_to_ask(context: PlanContext, entity: Subject) -> str | None:
     """Return why something is protected, in itself or for what would stop or start working without it."""
-    own_reason = await own_reason_to_ask(context, subject)
+    own_reason = await own_reason_to_ask(context, entity)
     if own_reason:
         return own_reason
     home = context.home.whole
-    names = _names_that_reach(home, subject)
+    names = _names_that_reach(home, entity)
     for index in (await context.definitions.automations(), await context.definitions.scripts(refresh=True)):
         if any(id in home.entities and home.entities[id].available for id in index.unread):
             return "a routine that the bridge cannot read may depend on it"
@@ -123,10 +123,10 @@ def _names_that_reach(home: Home, subject: Subject) -> list[tuple[Name, Subject]
     related = [subject]
     if isinstance(subject, Entity):
         related += counterparts(home, subject)
-    related += groups_of(home, as_entity(subject))
+    related += groups_of(home, subject)
     names = []
     for other in related:
-        for name in names_of(home, as_entity(other)):
+        for name in names_of(home, other):
             # A step that acts on all entities depends on none of them.
             if name.by is not By.ALL:
                 names.append((name, other))
