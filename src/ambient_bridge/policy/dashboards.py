@@ -23,14 +23,19 @@ def dashboard_subject(url_path: str, title: str = "") -> DashboardSubject:
 
 def unknown_dashboards(policy: Policy, url_paths: Iterable[str]) -> list[str]:
     """Return a warning for the owner on each dashboard that a rule names and that is not among these."""
-    ids = [dashboard_subject(url_path).id for url_path in url_paths]
-    found = []
+    existing_ids = [dashboard_subject(url_path).id for url_path in url_paths]
+    warnings = []
     for rule in policy.rules:
+        if rule.optional:
+            continue
         for id in (*(rule.entities or ()), *rule.excepted):
-            is_of_one = id.startswith(f"{Kind.DASHBOARD}.") and not id.endswith(WHOLE_DOMAIN)
-            if is_of_one and id not in ids and not rule.optional:
-                found.append(MissingName(str(rule), "dashboard", id, False, False, ids).with_a_guess())
-    return found
+            names_a_dashboard = id.startswith(f"{Kind.DASHBOARD}.") and not id.endswith(WHOLE_DOMAIN)
+            if names_a_dashboard and id not in existing_ids:
+                missing = MissingName(
+                    str(rule), "dashboard", id, protects=False, optional=False, candidates=existing_ids
+                )
+                warnings.append(missing.with_a_guess())
+    return warnings
 
 
 def hides_dashboard(policy: Policy, url_path: str, client: str) -> bool:

@@ -15,7 +15,7 @@ from ambient_bridge.home.effects import Decision, Effect, Verdict, strictest
 from ambient_bridge.home.entity import UNKNOWN, Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import ROUTINES, Kind
-from ambient_bridge.home.subjects import AnyOfKind, Subject, as_entity
+from ambient_bridge.home.subjects import AnyOfKind, Subject
 from ambient_bridge.policy.decide import decide
 from ambient_bridge.policy.matching import NATIVE_DOMAIN
 from ambient_bridge.policy.related import known, with_members
@@ -27,30 +27,39 @@ _AT_REST = {"alarm_control_panel": "disarmed"}
 
 @dataclass(frozen=True, slots=True)
 class Failure:
+    """A `[[test]]` whose verdict is not the one that it expects."""
+
     example: Example
     verdict: Verdict
     on_a_routine: bool
+    """Its entity is a routine, whose steps a test does not judge."""
     through_expiry: bool = False
     """It would pass, had no trust reached its `until`."""
 
     @property
     def looser(self) -> bool:
-        """The rules let more through than the owner expects, so something has stopped protecting."""
+        """Return whether the rules let more through than the test expects, so that a protection has gone."""
         return strictest([self.verdict.decision, self.example.expect]) is self.example.expect
 
     def __str__(self) -> str:
-        example, verdict = self.example, self.verdict
-        why = ", ".join([*(f'"{name}"' for name in verdict.rules), *filter(None, [verdict.reason])])
-        aside = "; a test judges a routine itself, not its steps" if self.on_a_routine else ""
-        by = f" by {example.client}" if example.client else ""
+        example = self.example
+        grounds = [f'"{name}"' for name in self.verdict.rules]
+        if self.verdict.reason:
+            grounds.append(self.verdict.reason)
+        why = ", ".join(grounds)
+        if self.on_a_routine:
+            why += "; a test judges a routine itself, not its steps"
+        request = f"{example.action} on {example.entity or example.kind}"
+        if example.client:
+            request += f" by {example.client}"
         return (
-            f'[[test]] "{example.name}" expects {example.expect} for {example.action} on '
-            f"{example.entity or example.kind}{by}, but the rules give {verdict.decision} ({why}{aside})"
+            f'[[test]] "{example.name}" expects {example.expect} for {request}, '
+            f"but the rules give {self.verdict.decision} ({why})"
         )
 
 
 def failures(policy: Policy, home: Home) -> Iterator[Failure]:
-    """`policy` is bound to `home`. A test whose entity is not there is not run."""
+    """Yield the tests that fail. `policy` is bound to `home`, and a test whose entity is not there is not run."""
     for example in policy.examples:
         verdict = run_example(policy, example, home)
         if verdict and verdict.decision is not example.expect:
@@ -61,39 +70,60 @@ def failures(policy: Policy, home: Home) -> Iterator[Failure]:
 
 
 def run_example(policy: Policy, example: Example, home: Home) -> Verdict | None:
-    """On a group, the strictest verdict among its members. None where the home lacks the entity."""
+    """Return the verdict on one test, or None if the home lacks its entity.
+
+    On a group, it is the strictest verdict among the members.
+    """
     # A test has a time of day of its own, but a trust expires by the real clock.
     unexpired = [rule for rule in policy.rules if not rule.has_expired(home.now())]
     return _run(_without_until(policy, unexpired), example, home)
 
 
 def _without_until(policy: Policy, rules: Iterable[Rule]) -> Policy:
-    return replace(policy, rules=tuple(replace(rule, until=None) if rule.until else rule for rule in rules))
+    """Return the policy with only these rules, none of which expires."""
+    lasting = []
+    for rule in rules:
+        lasting.append(replace(rule, until=None) if rule.until else rule)
+    return replace(policy, rules=tuple(lasting))
 
 
 def _run(policy: Policy, example: Example, home: Home) -> Verdict | None:
     caller = Caller("test", example.client, Scope.MANAGE)
     now = datetime.combine(home.now(), example.at, home.info.zone)
-    effects = [Effect(entity, _change(example, as_entity(entity), home)) for entity in _subjects(example, home)]
-    verdicts = [decide(policy, effect, caller, now, read_only=False) for effect in effects]
+    verdicts = []
+    for subject in _subjects(example, home):
+        effect = Effect(subject, _change(example, subject, home))
+        verdicts.append(decide(policy, effect, caller, now, read_only=False))
     return max(verdicts, key=lambda verdict: list(Decision).index(verdict.decision), default=None)
 
 
-def _subjects(example: Example, home: Home) -> list[Subject]:
+def _subjects(example: Example, home: Home) -> Iterator[Subject]:
+    """Yield what a test is about: any one thing of its kind, its entity, or the members of its group."""
     if example.kind:
-        return [AnyOfKind.of(_DOMAINS.get(example.kind, example.kind), example.kind)]
-    entities = (known(home, id) for id in sorted(with_members(home, [example.entity or ""])))
-    return [entity for entity in entities if entity and not entity.is_group]
+        yield AnyOfKind.of(_DOMAINS.get(example.kind, example.kind), example.kind)
+        return
+    for entity_id in sorted(with_members(home, [example.entity or ""])):
+        entity = known(home, entity_id)
+        if entity and not entity.is_group:
+            yield entity
 
 
-def _change(example: Example, entity: Entity, home: Home) -> Change:
-    """As the device's type reads it, and from rest, so that a test does not come and go with the device's state."""
+def _change(example: Example, subject: Subject, home: Home) -> Change:
+    """Return the change that a test asks for, as the subject's type of device reads it."""
+    # The type is shown a plain device at rest, so that a test does not come and go with the real one's state.
+    at_rest = Entity(subject.id, _AT_REST.get(subject.domain, UNKNOWN))
+
+    values = example.values
     # A test on a kind must give one result with or without a hub, so its temperature is in the limit's own unit.
-    heats = example.entity and not set(TEMPERATURES).isdisjoint(example.values)
-    values = {"temperature_unit": home.info.temperature_unit, **example.values} if heats else example.values
+    if example.entity and any(name in values for name in TEMPERATURES):
+        values = {"temperature_unit": home.info.temperature_unit, **values}
     if "speed_percent" in values:
-        values = {**values, "speed_percent": percent_to_send(entity, float(values["speed_percent"]))}
-    type = device_type(entity.domain)
+        fan = subject if isinstance(subject, Entity) else at_rest
+        values = {**values, "speed_percent": percent_to_send(fan, float(values["speed_percent"]))}
+
+    type = device_type(subject.domain)
     if isinstance(type, Controllable) and (example.action is Action.SET or example.action in type.verbs):
-        return type.change(Entity(entity.id, _AT_REST.get(entity.domain, UNKNOWN)), example.action, values)
-    return Change(example.action, values, implies=frozenset(POWER if example.action is Action.PULSE else ()))
+        return type.change(at_rest, example.action, values)
+    if example.action is Action.PULSE:
+        return Change(example.action, values, implies=frozenset(POWER))
+    return Change(example.action, values)

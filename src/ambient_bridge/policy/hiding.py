@@ -1,4 +1,10 @@
-"""What the `hide` rules take away from each client."""
+"""Work out what the `hide` rules take away from each client.
+
+A `hide` with `except_areas` and no other key on things also hides the other areas and floors, the integrations of which
+its client sees nothing, repairs, and the text of scripts. An external statistic that no rule names counts as an
+unexposed sensor in no area. It is also hidden with an entity that its name mentions, and with any entity of its
+integration, unless the rules that hide those have it in `except`.
+"""
 
 from collections.abc import Iterable, Sequence, Set
 
@@ -12,87 +18,127 @@ from ambient_bridge.policy.rules import OTHER_CLIENTS, Concealment, Policy, Rule
 
 
 def hidden_by_client(policy: Policy, home: Home) -> dict[str, Set[str]]:
-    """`policy` has its rules bound already."""
-    return _covered_by_client([rule for rule in policy.of_type(RuleType.HIDE) if not rule.history], policy, home)
+    """Return the IDs that each client may not see, for `Policy.hidden`. `policy` has its rules bound already."""
+    return _covered_by_client(_hides_of_the_present(policy), policy, home)
 
 
 def concealments_by_client(policy: Policy, home: Home) -> dict[str, Concealment]:
     """Return the rest of what the `hide` rules mean for each client. `policy` has its `hidden` already."""
-    hides = policy.of_type(RuleType.HIDE)
-    of_the_present = [rule for rule in hides if not rule.history]
-    past = _covered_by_client([rule for rule in hides if rule.history], policy, home)
-    asking = policy.hidden
-    if any(rule.spares_knock_ons for rule in of_the_present):
-        asking = _covered_by_client([rule for rule in of_the_present if not rule.spares_knock_ons], policy, home)
-    return {
-        client: Concealment(asking[client], past[client], _only_areas(of_the_present, client))
-        for client in policy.hidden
-    }
+    history_hides = [rule for rule in policy.of_type(RuleType.HIDE) if rule.history]
+    past = _covered_by_client(history_hides, policy, home)
+
+    hides = _hides_of_the_present(policy)
+    hides_for_knock_ons = [rule for rule in hides if not rule.spares_knock_ons]
+    asking_as_knock_ons = policy.hidden
+    if len(hides_for_knock_ons) < len(hides):
+        asking_as_knock_ons = _covered_by_client(hides_for_knock_ons, policy, home)
+
+    concealments = {}
+    for client in policy.hidden:
+        concealments[client] = Concealment(asking_as_knock_ons[client], past[client], _only_areas(hides, client))
+    return concealments
 
 
-def would_hide(policy: Policy, entity: Subject, client: str) -> bool:
+def would_hide(policy: Policy, subject: Subject, client: str) -> bool:
     """Tell whether a `hide` of the bound policy covers a subject that the home does not hold, such as a dashboard."""
-    hides = (rule for rule in policy.of_type(RuleType.HIDE) if not rule.history and rule.applies_to(client))
-    return any(covers(rule, entity, policy.kind_of(entity)) for rule in hides)
+    for rule in _hides_of_the_present(policy):
+        if rule.applies_to(client) and covers(rule, subject, policy.kind_of(subject)):
+            return True
+    return False
+
+
+def _hides_of_the_present(policy: Policy) -> list[Rule]:
+    """Return the `hide` rules that hide things altogether, and not only their history."""
+    return [rule for rule in policy.of_type(RuleType.HIDE) if not rule.history]
 
 
 def _covered_by_client(rules: Sequence[Rule], policy: Policy, home: Home) -> dict[str, Set[str]]:
     """Return what these rules hide, for each client that any `hide` of the policy names and for all others."""
+    clients = {OTHER_CLIENTS}
+    for rule in policy.of_type(RuleType.HIDE):
+        clients.update(map(fold, rule.client_names))
+
     phones = list(phones_without_entity(home)) if rules else []
-    hides = [
-        (rule, covered_by(rule, policy, home) | {phone.id for phone in phones if covers(rule, phone, phone.kind)})
-        for rule in rules
-    ]
-    named = (fold(client) for rule in policy.of_type(RuleType.HIDE) for client in rule.client_names)
-    return {
-        client: _with_mirrors(home, (id for rule, ids in hides if rule.applies_to(client) for id in ids))
-        for client in {OTHER_CLIENTS, *named}
-    }
+    covered: dict[str, set[str]] = {client: set() for client in clients}
+    for rule in rules:
+        ids = covered_by(rule, policy, home)
+        for phone in phones:
+            if covers(rule, phone, phone.kind):
+                ids.add(phone.id)
+        for client in clients:
+            if rule.applies_to(client):
+                covered[client] |= ids
+    return {client: _with_derived_entities(home, ids) for client, ids in covered.items()}
 
 
 def _only_areas(hides: Sequence[Rule], client: str) -> Set[str] | None:
-    """A rule that hides everything outside some areas hides the other areas themselves."""
-    kept_to = [
-        set(rule.reach.excepted_areas)
-        for rule in hides
-        if rule.excepted_areas and not rule.picks_things and rule.applies_to(client)
-    ]
-    return set.intersection(*kept_to) if kept_to else None
+    """Return the IDs of the only areas that the client may see, or None if no rule hides all but some areas."""
+    spared_by_each_rule = []
+    for rule in hides:
+        if rule.excepted_areas and not rule.picks_things and rule.applies_to(client):
+            spared_by_each_rule.append(set(rule.reach.excepted_areas))
+    if not spared_by_each_rule:
+        return None
+    return set.intersection(*spared_by_each_rule)
 
 
 def covered_by(rule: Rule, policy: Policy, home: Home) -> set[str]:
-    """The IDs of all that a bound rule is about, disabled entities included."""
-    entities = filter(None, (known(home, id) for id in {*_candidates(rule, policy, home), *home.disabled}))
-    return {entity.id for entity in entities if covers(rule, entity, policy.kind_of(entity))}
+    """Return the IDs of all the entities that a bound rule is about, disabled ones included."""
+    covered = set()
+    for entity_id in {*_candidates(rule, policy, home), *home.disabled}:
+        entity = known(home, entity_id)
+        if entity and covers(rule, entity, policy.kind_of(entity)):
+            covered.add(entity.id)
+    return covered
 
 
 def _candidates(rule: Rule, policy: Policy, home: Home) -> Iterable[str]:
-    """From an index where the rule has a key for one, so that a large home is not scanned."""
-    reach = rule.reach
+    """Return the IDs that the rule may cover. Where it can, it uses an index, so that a large home is not scanned."""
     if rule.entities:
-        return reach.entities
+        return rule.reach.entities
+    ids: set[str] = set()
     if rule.labels:
-        return set(reach.labelled).union(*(home.ids("label", id) for id in reach.labels))
-    if rule.areas:
-        return set[str]().union(*(home.ids("area", id) for id in reach.areas))
-    if rule.kinds:
-        return set(policy.treat_as).union(*(home.ids("kind", kind) for kind in rule.kinds))
-    return home.entities
+        ids.update(rule.reach.labelled)
+        for label_id in rule.reach.labels:
+            ids.update(home.ids("label", label_id))
+    elif rule.areas:
+        for area_id in rule.reach.areas:
+            ids.update(home.ids("area", area_id))
+    elif rule.kinds:
+        ids.update(policy.treat_as)
+        for kind in rule.kinds:
+            ids.update(home.ids("kind", kind))
+    else:
+        return home.entities
+    return ids
 
 
-def _with_mirrors(home: Home, entity_ids: Iterable[str]) -> frozenset[str]:
-    """Adds what would only repeat a hidden state: a switch shown as another type, the energy dashboard's sensor for a
-    meter's cost, and a group with no other member."""
+def _with_derived_entities(home: Home, entity_ids: Set[str]) -> frozenset[str]:
+    """Return these hidden IDs, with those of the entities that would only repeat a hidden state."""
     hidden = set(entity_ids)
-    for cost in [f"{id}_{ending}" for id in hidden for ending in ("cost", "compensation")]:
-        if cost in home.entities and home.entities[cost].platform == "energy":
-            hidden.add(cost)
-    for switch in home.values("wraps"):
-        if not hidden.isdisjoint(same := equivalent_ids(home, switch)):
-            hidden |= same
-    fresh: Set[str] = hidden
-    while fresh:
-        groups = {group for id in fresh & home.values("member") for group in home.ids("member", id)} - hidden
-        fresh = {id for id in groups if home.entities[id].is_group and hidden.issuperset(home.entities[id].members)}
-        hidden |= fresh
+
+    # The energy dashboard makes sensors for what a meter costs and earns.
+    for entity_id in entity_ids:
+        for sensor_id in (f"{entity_id}_cost", f"{entity_id}_compensation"):
+            if sensor_id in home.entities and home.entities[sensor_id].platform == "energy":
+                hidden.add(sensor_id)
+
+    # A switch may be shown as another type.
+    for switch_id in home.values("wraps"):
+        equivalents = equivalent_ids(home, switch_id)
+        if not hidden.isdisjoint(equivalents):
+            hidden |= equivalents
+
+    # A group may have none but hidden members, and may itself be the last visible member of another group.
+    newly_hidden = hidden
+    while newly_hidden:
+        holder_ids: set[str] = set()
+        for member_id in newly_hidden & home.values("member"):
+            holder_ids.update(home.ids("member", member_id))
+        newly_hidden = set()
+        for holder_id in holder_ids - hidden:
+            holder = home.entities[holder_id]
+            if holder.is_group and hidden.issuperset(holder.members):
+                newly_hidden.add(holder_id)
+        hidden |= newly_hidden
     return frozenset(hidden)

@@ -10,7 +10,7 @@ from ambient_bridge.home.routines.naming import same_switch
 
 
 def known(home: Home, entity_id: str) -> Entity | None:
-    """A disabled entity is still there, and comes back under the same rules."""
+    """Return the entity with this ID, even if it is disabled, since it then comes back under the same rules."""
     return home.entities.get(entity_id) or home.disabled.get(entity_id)
 
 
@@ -20,18 +20,19 @@ def is_unlisted(id: str) -> bool:
 
 
 def equivalent_ids(home: Home, entity_id: str) -> set[str]:
-    """The entity, and those that are the same physical switch or phone."""
+    """Return the entity's ID, with those of the entities that are the same physical switch or phone."""
     return same_switch(home, entity_id) | set(same_recipient(home, entity_id))
 
 
 def with_members(home: Home, entity_ids: Iterable[str]) -> set[str]:
     """Return these entities, their members at any depth, and the equivalents of them all. A scene is no group."""
-    found: set[str] = set()
+    reached: set[str] = set()
     waiting = list(entity_ids)
     while waiting:
-        for entity_id in equivalent_ids(home, waiting.pop()) - found:
-            found.add(entity_id)
-            if (entity := home.entities.get(entity_id)) and entity.is_group:
+        for entity_id in equivalent_ids(home, waiting.pop()) - reached:
+            reached.add(entity_id)
+            entity = home.entities.get(entity_id)
+            if entity and entity.is_group:
                 # By ID, as a member that is missing or disabled comes back under the same rules.
                 waiting += entity.members
-    return found
+    return reached

@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import structlog
 
@@ -18,17 +19,28 @@ from ambient_bridge.policy.dashboards import hides_dashboard
 from ambient_bridge.policy.document import as_section
 from ambient_bridge.policy.examples import failures
 from ambient_bridge.policy.loader import load_policy, parse_policy, read_policy, require_passing
-from ambient_bridge.policy.renames import Renames, still_hiding
+from ambient_bridge.policy.renames import Renames, hiding_new_ids
 from ambient_bridge.policy.rules import Policy
 from ambient_bridge.policy.trust import Pins, with_pins
 
 log = structlog.get_logger()
 # Two saves within one tick of the file system's clock can look alike, so a file this young is always read.
 _SETTLES_IN_SECONDS = 2
-_CLOSED = as_section("hide", {"name": "Everything is hidden until the file is mended", "kinds": list(Kind)})
+_HIDE_EVERYTHING = as_section("hide", {"name": "Everything is hidden until the file is mended", "kinds": list(Kind)})
+
+
+class _FileStamp(NamedTuple):
+    """What shows, without reading a file, that it has not changed."""
+
+    inode: int
+    size: int
+    modified_ns: int
+    changed_ns: int
 
 
 class PolicyReloader:
+    """Holds the policy in force, and reads its file again when that has changed."""
+
     def __init__(
         self, path: Path | None, default: Path | None = None, *, is_draft: bool = False, may_start_bad: bool = False
     ) -> None:
@@ -37,7 +49,8 @@ class PolicyReloader:
         With no path, the packaged everyday policy is in force until a file appears at `default`. With
         `may_start_bad`, a bad file hides everything and allows nothing until it is mended.
         """
-        self._path, self._default = path, default
+        self._path = path
+        self._default = default
         self.is_draft = is_draft
         """The file is only being tried, so nothing is stored on its account."""
         self._pins: Pins = {}
@@ -47,17 +60,19 @@ class PolicyReloader:
         except ConfigurationError:
             if not may_start_bad:
                 raise
-            self._policy = parse_policy(_CLOSED, "the policy for a file that cannot be used")
+            self._policy = parse_policy(_HIDE_EVERYTHING, "the policy for a file that cannot be used")
         self._problem: str | None = None
-        self._stamp: tuple[int, ...] | None = None
+        self._stamp: _FileStamp | None = None
         self._text: str | None = None
         self._home = Home()
-        self._bound: tuple[int, Policy] | None = None
+        self._bound: Policy | None = None
+        self._bound_layout = 0
+        """The `layout` that the home had when `_bound` was made."""
 
     @property
     def problem(self) -> str | None:
-        """Why the file as it now stands is not the policy in force."""
-        self._follow()
+        """Return why the file as it now stands is not the policy in force, or None if it is."""
+        self._reload_if_changed()
         return self._problem
 
     def follows_a_file(self) -> bool:
@@ -65,22 +80,35 @@ class PolicyReloader:
         return self._path is not None
 
     def current(self) -> Policy:
-        """As written. Only a bound one can decide."""
-        self._follow()
+        """Return the policy in force as it is written. To decide, use `bound`."""
+        self._reload_if_changed()
         return self._policy
 
     def bound(self, home: Home) -> Policy:
+        """Return the policy in force, bound to this home. It is bound again only after either has changed.
+
+        A `[[test]]` that now gets a looser answer than it expects is listed in `missing`, so writes are refused.
+        """
         if home is not self._home:
-            self._home, self._bound = home, None
-        if self._problem and (self._bound is None or self._bound[0] != home.layout):
+            self._home = home
+            self._bound = None
+        if self._problem and (self._bound is None or self._bound_layout != home.layout):
             # An edit that failed a test may pass it now that the home has changed.
             self._stamp = self._text = None
-        self._follow()
-        if self._bound is None or self._bound[0] != home.layout:
-            policy = bind(still_hiding(with_pins(self._policy, self._pins), self.new_ids(home)), home)
-            failing = [f'[[test]] "{f.example.name}" no longer passes' for f in failures(policy, home) if f.looser]
-            self._bound = home.layout, replace(policy, missing=(*policy.missing, *failing))
-        return self._bound[1]
+        self._reload_if_changed()
+        if self._bound is None or self._bound_layout != home.layout:
+            self._bound = self._bind(home)
+            self._bound_layout = home.layout
+        return self._bound
+
+    def _bind(self, home: Home) -> Policy:
+        pinned = with_pins(self._policy, self._pins)
+        policy = bind(hiding_new_ids(pinned, self.new_ids(home)), home)
+        missing = list(policy.missing)
+        for failure in failures(policy, home):
+            if failure.looser:
+                missing.append(f'[[test]] "{failure.example.name}" no longer passes')
+        return replace(policy, missing=tuple(missing))
 
     def new_ids(self, home: Home) -> dict[str, str]:
         """Return the present ID of each entity that has had another since the bridge saw the policy name it."""
@@ -89,14 +117,15 @@ class PolicyReloader:
     def pin(self, pins: Pins) -> None:
         """Take the definitions for the trust rules that give none of their own."""
         if pins != self._pins:
-            self._pins, self._bound = pins, None
+            self._pins = pins
+            self._bound = None
 
     def view(self, home: Home, caller: Caller) -> VisibleHome:
         """Return the home as the policy in force lets this caller see it."""
         policy = self.bound(home)
         return replace(policy.view(home, caller), hides_dashboard=partial(hides_dashboard, policy, client=caller.name))
 
-    def _follow(self) -> None:
+    def _reload_if_changed(self) -> None:
         if self._path is None and self._default and os.path.lexists(self._default):
             self._path = self._default
         if self._path is None:
@@ -106,31 +135,35 @@ class PolicyReloader:
             return
         self._stamp = stamp
         try:
-            self._take(self._path)
+            self._load(self._path)
         except ConfigurationError as error:
             problem = f"{error.message} {error.hint}"
             if problem != self._problem:
                 log.warning("The policy file was not reloaded, and the last good policy stays", problem=problem)
             self._problem = problem
 
-    def _take(self, path: Path) -> None:
-        earlier, self._text = self._text, None
+    def _load(self, path: Path) -> None:
+        """Put the file's policy in force if it is new. Raises `ConfigurationError` if it is bad."""
+        earlier = self._text
+        self._text = None  # so that, after a failure to read, the same text is parsed again
         self._text = read_policy(path)
         if self._text == earlier:
             return
         policy = parse_policy(self._text, str(path))
         if (policy.digest, policy.source) != (self._policy.digest, self._policy.source):
             require_passing(policy, self._home)
-            self._policy, self._bound = policy, None
+            self._policy = policy
+            self._bound = None
             log.info("Policy reloaded", file=str(path), digest=policy.digest[:12])
         self._problem = None
 
 
-def _settled_stamp(path: Path) -> tuple[int, ...] | None:
+def _settled_stamp(path: Path) -> _FileStamp | None:
+    """Return the file's stamp, or None if it is gone or too young for its stamp to be relied on."""
     try:
         status = path.stat()
     except OSError:
         return None
     if abs(time.time() - max(status.st_mtime, status.st_ctime)) < _SETTLES_IN_SECONDS:
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return _FileStamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)

@@ -18,6 +18,7 @@ from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.run_together import with_parts
 
 OTHER_CLIENTS = ""
+"""Where clients are listed by name, this stands for all those that no rule names."""
 
 WHOLE_DOMAIN = ".*"
 """In an `except`, a domain with this after it stands for all the entities of that domain."""
@@ -30,6 +31,8 @@ _with_parts = lru_cache(maxsize=1024)(with_parts)
 
 
 class RuleType(StrEnum):
+    """The six sections of a policy file that hold rules, such as `[[allow]]`."""
+
     ALLOW = "allow"
     CONFIRM = "confirm"
     DENY = "deny"
@@ -39,13 +42,16 @@ class RuleType(StrEnum):
 
     @property
     def permits(self) -> bool:
-        """Whether such a rule lets more through. Its names are then read narrowly, and any other rule's widely."""
+        """Return whether such a rule lets more through, as an `allow` or a `trust` does.
+
+        The names in such a rule are read narrowly, and those in any other rule widely.
+        """
         return self in (RuleType.ALLOW, RuleType.TRUST)
 
 
 @dataclass(frozen=True, slots=True)
 class Hours:
-    """From `start` up to, but not including, `end`. It may cross midnight."""
+    """A span of the day from `start` up to, but not including, `end`. It may cross midnight."""
 
     start: time
     end: time
@@ -61,7 +67,10 @@ class Hours:
 
 @dataclass(frozen=True, slots=True)
 class Range:
+    """The least and the most that a `limit` lets one value be."""
+
     value: str
+    """The name of the value, such as `brightness_percent`."""
     min: float | None = None
     max: float | None = None
     unit: str | None = None
@@ -84,7 +93,10 @@ class Reach:
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """Entities and places are as the owner wrote them. Matching goes by `reach`, which binding fills in."""
+    """One rule of a policy file.
+
+    Its entities and places are as the owner wrote them. Matching goes by `reach`, which `bind` fills in.
+    """
 
     type: RuleType
     name: str
@@ -98,8 +110,11 @@ class Rule:
     between: Hours | None = None
     services: tuple[str, ...] | None = None
     excepted: tuple[str, ...] = ()
+    """The key `except`."""
     optional: bool = False
+    """It is no fault if the home lacks something that the rule names."""
     unexposed: bool = False
+    """In a `hide`: it covers only what is not exposed to Assist."""
     ranges: tuple[Range, ...] = ()
     modes: tuple[str, ...] | None = None
     reach: Reach = Reach()
@@ -108,8 +123,9 @@ class Rule:
     definitions: Mapping[str, str] | None = field(default=None, hash=False)
     """By entity ID, the fingerprints that `routines`, and the routines that they call, must still have."""
     knock_ons: bool = False
+    """In a `trust`: it holds only for what automations do in reaction."""
     until: datetime | None = None
-    """Without a zone, it is in the home's."""
+    """When a `trust` expires. Without a time zone, it is in the home's."""
     excepted_areas: tuple[str, ...] = ()
     history: bool = False
     """In a `hide`: it hides the past, and not the present."""
@@ -125,25 +141,27 @@ class Rule:
 
     @property
     def lacks_definitions(self) -> bool:
-        """Whether it has an `in` that the bridge has to pin."""
+        """Return whether it has an `in` with no `definitions`, which the bridge then has to pin."""
         return self.routines is not None and self.definitions is None
 
     @property
     def is_preset(self) -> bool:
-        """Whether the bridge wrote it for the access of one client."""
+        """Return whether the bridge wrote it for the access of one client."""
         return self.name.startswith(PRESET_PREFIX) and len(self.clients or ()) == 1
 
     @property
     def picks_things(self) -> bool:
-        """Whether it is about some things and not others, leaving its exceptions aside."""
+        """Return whether it is about some things and not others, leaving its exceptions aside."""
         keys = (self.kinds, self.entities, self.areas, self.floors, self.labels, self.classes, self.unexposed)
         return any(keys)
 
     @property
     def client_names(self) -> tuple[str, ...]:
-        """The names for which its `clients` hold. A rule that restricts also holds for each part of `kids, guest`."""
+        """Return the names for which it holds. A rule that restricts also holds for each part of `kids, guest`."""
         names = self.clients or ()
-        return names if self.type.permits or self.is_preset else _with_parts(names)
+        if self.type.permits or self.is_preset:
+            return names
+        return _with_parts(names)
 
     def is_only_for(self, client: str) -> bool:
         """Return whether its `clients` are this one name and no other."""
@@ -162,7 +180,7 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """One `[[test]]`. It has an `entity` or a `kind`."""
+    """One `[[test]]` of a policy file. It has either an `entity` or a `kind`."""
 
     name: str
     action: Action
@@ -188,13 +206,18 @@ class Concealment:
 
 @dataclass(frozen=True)
 class Policy:
+    """The rules and settings of one policy file. Only a policy that `bind` has returned can decide."""
+
     rules: tuple[Rule, ...] = ()
     treat_as: Mapping[str, Kind] = field(default_factory=dict)
+    """By entity ID, the kind that the owner says it really is."""
     optional_treat_as: Set[str] = frozenset()
+    """The IDs in `treat_as` that the home may lack."""
     examples: tuple[Example, ...] = ()
     max_entities: int = 50
     max_writes_per_minute: int = 60
     digest: str = ""
+    """The SHA-256 of its text."""
     source: str = ""
     """Where it came from, in words for the owner."""
     missing: tuple[str, ...] = ()
@@ -208,28 +231,31 @@ class Policy:
 
     @property
     def names_services(self) -> bool:
-        """Whether some `allow` grants a service to `ha_call_action`."""
+        """Return whether some `allow` grants a service to `ha_call_action`."""
         return any(rule.services for rule in self.of_type(RuleType.ALLOW))
 
     @cached_property
     def depends_on_time(self) -> bool:
-        """Whether some rule has `between`, so that it matters when an effect comes."""
+        """Return whether some rule has `between`, so that it matters when an effect comes."""
         return any(rule.between for rule in self.rules)
 
     @cached_property
     def trusted_routines(self) -> frozenset[str]:
-        """The IDs of all the routines that some trust names with `in`."""
-        return frozenset(id for rule in self.rules for id in rule.routines or ())
+        """Return the IDs of all the routines that some trust names with `in`."""
+        routine_ids: set[str] = set()
+        for rule in self.rules:
+            routine_ids.update(rule.routines or ())
+        return frozenset(routine_ids)
 
     @cached_property
     def without_trust(self) -> "Policy":
-        """The same policy less its `[[trust]]` rules."""
+        """Return the same policy without its `[[trust]]` rules."""
         rules = tuple(rule for rule in self.rules if rule.type is not RuleType.TRUST)
         return self if len(rules) == len(self.rules) else replace(self, rules=rules)
 
     @cached_property
     def meaning(self) -> str:
-        """Equal for two policies, bound to one home, whose rules and kinds are the same."""
+        """Return a digest that is equal for two policies, bound to one home, with the same rules and kinds."""
         written = [replace(rule, reach=Reach()) for rule in self.rules]
         return hashlib.sha256(repr((written, sorted(self.treat_as.items()))).encode()).hexdigest()
 
@@ -239,10 +265,14 @@ class Policy:
 
     def rules_for(self, kind: Kind, client: str) -> tuple[Rule, ...]:
         """Return the rules that can bear on a verdict for this kind of thing and this client."""
-        if (kind, client) not in self._rules_for:
-            rules = (rule for rule in self.rules if rule.type is not RuleType.HIDE and rule.applies_to(client))
-            self._rules_for[kind, client] = tuple(rule for rule in rules if rule.kinds is None or kind in rule.kinds)
-        return self._rules_for[kind, client]
+        if (kind, client) not in self._rules_by_kind_and_client:
+            rules = []
+            for rule in self.rules:
+                has_the_kind = rule.kinds is None or kind in rule.kinds
+                if has_the_kind and rule.type is not RuleType.HIDE and rule.applies_to(client):
+                    rules.append(rule)
+            self._rules_by_kind_and_client[kind, client] = tuple(rules)
+        return self._rules_by_kind_and_client[kind, client]
 
     def kind_of(self, entity: Subject) -> Kind:
         """Return the entity's kind, after `treat_as`."""
@@ -254,8 +284,8 @@ class Policy:
 
     def concealment_for(self, caller: Caller) -> Concealment:
         """Return what else the `hide` rules mean for this caller."""
-        own = self.concealments.get(_fold_client(caller.name))
-        return own or self.concealments.get(OTHER_CLIENTS) or Concealment()
+        for_its_name = self.concealments.get(_fold_client(caller.name))
+        return for_its_name or self.concealments.get(OTHER_CLIENTS) or Concealment()
 
     def hides_all_history_from(self, caller: Caller) -> bool:
         """Return whether a `hide` takes the past of everything from this caller. It needs no binding."""
@@ -274,13 +304,15 @@ class Policy:
         """Return whether the effect counts towards `max_entities` and `max_writes_per_minute`."""
         if self.count_lights_off:
             return True
-        change, is_light = effect.change, self.kind_of(effect.subject) is Kind.LIGHT
-        if change.action is Action.RUN_UNSEEN:
+        action = effect.change.action
+        is_light = self.kind_of(effect.subject) is Kind.LIGHT
+        if action is Action.RUN_UNSEEN:
             # What was asked of such a light is an effect of its own.
             return not is_light
         behind_a_light = bool(effect.via) and effect.via[-1].startswith("light.")
-        return not (change.action is Action.TURN_OFF and (is_light or behind_a_light))
+        turns_a_light_off = action is Action.TURN_OFF and (is_light or behind_a_light)
+        return not turns_a_light_off
 
     @cached_property
-    def _rules_for(self) -> dict[tuple[Kind, str], tuple[Rule, ...]]:
+    def _rules_by_kind_and_client(self) -> dict[tuple[Kind, str], tuple[Rule, ...]]:
         return {}

@@ -1,20 +1,26 @@
-"""Several names that were typed as one text, as in `clients = "kids, guest"`.
+"""Split several names that were typed as one text, as in `clients = "kids, guest"`.
 
-A client or a room may really have such a name, so the text alone never settles it.
+A client or a room may really have such a name, so the text alone never settles it. Until the owner corrects such a
+text, a rule that restricts holds for each of its parts too, and an `allow` or a `trust` holds for none of them.
 """
 
 import re
 
 _PUNCTUATION = r"[,;|\t\r\n，、；،]"
 _SEPARATOR = re.compile(rf"{_PUNCTUATION}|[/&+]|\s(?:and|or)\s", re.IGNORECASE)
-_DRESS = " \u00a0[]{}\"'“”‘’"
+_QUOTES_AND_BRACKETS = " \u00a0[]{}\"'“”‘’"
 
 
 def parts_of(text: str) -> tuple[str, ...]:
     """Return the names that a text holds if it is meant as a list, or none if it can only be one name."""
-    stripped = (part.strip(_DRESS) for part in _SEPARATOR.split(text))
-    parts = tuple(part for part in stripped if part)
-    return () if parts == (text,) else parts
+    parts = []
+    for piece in _SEPARATOR.split(text):
+        name = piece.strip(_QUOTES_AND_BRACKETS)
+        if name:
+            parts.append(name)
+    if parts == [text]:
+        return ()
+    return tuple(parts)
 
 
 def is_punctuated(text: str) -> bool:
@@ -24,4 +30,8 @@ def is_punctuated(text: str) -> bool:
 
 def with_parts(names: tuple[str, ...]) -> tuple[str, ...]:
     """Return the names, each followed by its parts. This is how a rule that restricts reads them."""
-    return tuple(dict.fromkeys(each for name in names for each in (name, *parts_of(name))))
+    all_names = []
+    for name in names:
+        all_names.append(name)
+        all_names += parts_of(name)
+    return tuple(dict.fromkeys(all_names))

@@ -39,7 +39,10 @@ def with_pins(policy: Policy, pins: Pins) -> Policy:
     """Return the policy with these pins as the `definitions` of the rules that give none."""
     rules = []
     for rule in policy.rules:
-        rules.append(replace(rule, definitions=pins.get(pin_key(rule))) if rule.lacks_definitions else rule)
+        if rule.lacks_definitions:
+            rules.append(replace(rule, definitions=pins.get(pin_key(rule))))
+        else:
+            rules.append(rule)
     return replace(policy, rules=tuple(rules))
 
 
