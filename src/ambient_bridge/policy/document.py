@@ -8,7 +8,7 @@ import textwrap
 import tomllib
 from collections.abc import Iterator, Mapping, MutableMapping, MutableSequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomlkit
 
@@ -24,22 +24,42 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _BRACKET = re.compile(r"(?:^|(?<=[\r\n]))[ \t]*\[")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Section:
+    """The text under one header of the file."""
+
     body: str
     """From its header to its last key. The first section has no header, and holds the keys that come before any."""
     tail: str = ""
     """The comments and blank lines after that, which belong to what follows."""
 
     def spelling(self, key: str) -> str | None:
-        return next((given for given in _parsed(self.body) if as_word(given) == key), None)
+        """Return the top-level key as this section spells it, such as `Deny`, or None if it has no such key."""
+        for given in _parsed(self.body):
+            if as_word(given) == key:
+                return given
+        return None
+
+
+class _Location(NamedTuple):
+    """Where one table stands in the file."""
+
+    section: _Section
+    spelling: str
+    """How the section spells the table's key."""
+    position: int
+    """Which of the section's tables under that key it is."""
 
 
 class PolicyDocument:
-    """The text must be valid TOML. A table is known by its key, such as `deny`, and its place among those."""
+    """The text of a policy file, which must be valid TOML, with methods that edit single tables.
+
+    A table is known by its key, such as `deny`, and by its place among the tables under that key, counted from 0.
+    """
 
     def __init__(self, text: str) -> None:
-        self._bom, self._line_end = _bom_of(text), _line_end_of(text)
+        self._bom = _bom_of(text)
+        self._line_end = _line_end_of(text)
         self._sections = [_with_tail_apart(part) for part in _parts(text.removeprefix(_BOM))]
 
     def __str__(self) -> str:
@@ -48,21 +68,24 @@ class PolicyDocument:
     def tables(self, key: str) -> list[dict[str, Any]]:
         """Return the tables under this key in the file's order, with their keys spelt properly."""
         found = []
-        for section, spelling in self._listing(key):
+        for section, spelling in self._sections_with_a_list(key):
             for table in _parsed(section.body)[spelling]:
                 found.append({as_word(name): value for name, value in table.items()})
         return found
 
     def comment_in(self, key: str, place: int) -> str:
         """Return the words of the comment lines between a table's header and its last key."""
-        section, _, _ = self._find(key, place)
-        lines = [line.strip() for line in _LINE.findall(section.body) if section is not self._sections[0]]
+        section = self._find(key, place).section
+        if section is self._sections[0]:
+            return ""
+        lines = [line.strip() for line in _LINE.findall(section.body)]
         return " ".join(line.lstrip("# ") for line in lines if line.startswith("#"))
 
     def append(self, key: str, table: Mapping[str, object], comment: str = "") -> None:
         """Add a table at the end of the file, or to the list in which the file keeps such tables."""
         head = self._sections[0]
-        if spelling := head.spelling(key):
+        spelling = head.spelling(key)
+        if spelling:
             document = _editable(head)
             listed = document.item(spelling)
             assert isinstance(listed, tomlkit.items.Array)
@@ -73,8 +96,7 @@ class PolicyDocument:
                 listed.append(_as_item(table))
             self._rewrite(head, document)
             return
-        spelling = next((spelling for _, spelling in self._holding(key)), key)
-        self._add_section(as_section(spelling, table, comment))
+        self._add_section(as_section(self._spelling(key), table, comment))
 
     def remove(self, key: str, place: int) -> None:
         """Remove a table. The comments above it stay, since they may speak of more than it."""
@@ -84,7 +106,7 @@ class PolicyDocument:
             del _listed(document, spelling)[index]
             self._rewrite(section, document)
             return
-        position = next(number for number, each in enumerate(self._sections) if each is section)
+        position = self._sections.index(section)
         before = self._sections[position - 1]
         lines = _LINE.findall(before.tail)
         if lines and not lines[-1].strip() and not section.tail.lstrip(" \t").startswith("#"):
@@ -110,7 +132,7 @@ class PolicyDocument:
 
     def treat_as(self, entity_id: str, value: object | None) -> None:
         """Set the entry of `[treat_as]` for this entity. None removes it."""
-        for section, spelling in self._holding(TREAT_AS):
+        for section, spelling in self._sections_with(TREAT_AS):
             document = _editable(section)
             if value is not None and entity_id in document[spelling]:
                 document[spelling][entity_id] = _as_item(value)  # which keeps its comment
@@ -120,22 +142,31 @@ class PolicyDocument:
                 self._rewrite(section, document)
         if value is None:
             return
-        for section, spelling in self._holding(TREAT_AS):
+        for section, spelling in self._sections_with(TREAT_AS):
             if section is self._sections[0] or not _parsed(_LINE.findall(section.body)[0])[spelling]:
                 document = _editable(section)
                 document[spelling][entity_id] = _as_item(value)
                 self._rewrite(section, document)
                 return
-        spelling = next((spelling for _, spelling in self._holding(TREAT_AS)), TREAT_AS)
-        self._add_section(f"[{tomlkit.key(spelling).as_string()}]\n{tomlkit.dumps({entity_id: _as_item(value)})}")
+        header = tomlkit.key(self._spelling(TREAT_AS)).as_string()
+        self._add_section(f"[{header}]\n{tomlkit.dumps({entity_id: _as_item(value)})}")
 
-    def _holding(self, key: str) -> Iterator[tuple[_Section, str]]:
+    def _spelling(self, key: str) -> str:
+        """Return the key as the file first spells it, or as it is if the file does not have it."""
+        for _, spelling in self._sections_with(key):
+            return spelling
+        return key
+
+    def _sections_with(self, key: str) -> Iterator[tuple[_Section, str]]:
+        """Yield each section that has this top-level key, with its spelling there."""
         for section in self._sections:
-            if spelling := section.spelling(key):
+            spelling = section.spelling(key)
+            if spelling:
                 yield section, spelling
 
-    def _listing(self, key: str) -> list[tuple[_Section, str]]:
-        found = list(self._holding(key))
+    def _sections_with_a_list(self, key: str) -> list[tuple[_Section, str]]:
+        """Return the sections with this key, in each of which it must be a list of tables."""
+        found = list(self._sections_with(key))
         if any(isinstance(_parsed(section.body)[spelling], dict) for section, spelling in found):
             raise ConfigurationError(
                 f"A section [{key}.…] stands apart from its rule, so such rules cannot be changed one by one.",
@@ -143,12 +174,11 @@ class PolicyDocument:
             )
         return found
 
-    def _find(self, key: str, place: int) -> tuple[_Section, str, int]:
-        """Return the section that holds a table, how it spells the key, and the table's place within it."""
-        for section, spelling in self._listing(key):
+    def _find(self, key: str, place: int) -> _Location:
+        for section, spelling in self._sections_with_a_list(key):
             count = len(_parsed(section.body)[spelling])
             if place < count:
-                return section, spelling, place
+                return _Location(section, spelling, place)
             place -= count
         raise LookupError(key)
 
@@ -197,7 +227,7 @@ def _parsed(text: str) -> dict[str, Any]:
     return tomllib.loads(_LINE_END.sub("\n", text))
 
 
-def _is_whole(text: str) -> bool:
+def _is_complete_toml(text: str) -> bool:
     """Tell whether the text ends outside any list or long string."""
     try:
         _parsed(text)
@@ -210,7 +240,7 @@ def _parts(text: str) -> list[str]:
     """Cut the text before each header. A header such as `[limit.temperature]` stays with the rule above it."""
     starts = [0]
     for bracket in _BRACKET.finditer(text):
-        if _is_whole(text[starts[-1] : bracket.start()]):
+        if _is_complete_toml(text[starts[-1] : bracket.start()]):
             starts.append(bracket.start())
     parts: list[str] = []
     for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
@@ -223,17 +253,19 @@ def _parts(text: str) -> list[str]:
 
 
 def _continues(earlier: str, part: str) -> bool:
+    """Return whether a part such as `[limit.temperature]` belongs to the rule in the part before it."""
     [(key, value)] = _parsed(part).items()
     return isinstance(value, dict) and isinstance(_parsed(earlier).get(key), list)
 
 
 def _with_tail_apart(part: str) -> _Section:
+    """Return the part as a section, with its closing comments and blank lines as the tail."""
     lines = _LINE.findall(part)
     end = len(lines)
     while end and lines[end - 1].strip()[:1] in ("", "#"):
         end -= 1
     # The last lines of a long string may look like comments.
-    while end < len(lines) and not _is_whole("".join(lines[:end])):
+    while end < len(lines) and not _is_complete_toml("".join(lines[:end])):
         end += 1
     return _Section("".join(lines[:end]), "".join(lines[end:]))
 
@@ -263,7 +295,10 @@ def _amend_list(listed: tomlkit.items.Array, wanted: list[str]) -> None:
 
 
 def _drop_entry(entries: MutableMapping[str, Any], entity_id: str) -> bool:
-    """To TOML, an entity ID without quotes is a table within a table."""
+    """Remove an entity's entry, and return whether there was one.
+
+    To TOML, an entity ID without quotes is a table within a table.
+    """
     for given, value in list(entries.items()):
         name = given.strip().lower()
         if name == entity_id:
@@ -275,7 +310,10 @@ def _drop_entry(entries: MutableMapping[str, Any], entity_id: str) -> bool:
 
 
 def _as_item(value: object) -> Any:
-    """Keep a value on one line. A name from the hub may hold characters that would steer a terminal or an editor."""
+    """Return a value as tomlkit is to write it: on one line, and with control characters escaped.
+
+    A name from the hub may hold characters that would steer a terminal or an editor.
+    """
     if isinstance(value, str):
         return tomlkit.value('"' + "".join(map(_as_in_a_string, value)) + '"')
     if isinstance(value, Mapping):

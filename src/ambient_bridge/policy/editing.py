@@ -18,6 +18,8 @@ from ambient_bridge.policy.rules import Policy, Rule, RuleType
 
 @dataclass(frozen=True, slots=True)
 class NewRule:
+    """A rule that is to be added to a policy file."""
+
     type: RuleType
     table: Mapping[str, object]
     """Its keys as the file has them, such as `name`, `entities` and `except`."""
@@ -30,6 +32,8 @@ class NewRule:
 
 @dataclass(frozen=True, slots=True)
 class RuleChange:
+    """One edit of a policy file: the rules to add, remove and update, and the `[treat_as]` entries to set."""
+
     add: Sequence[NewRule] = ()
     """A trust that lapsed when its routine was edited is renewed where it stands, and not added again."""
     remove: Callable[[Rule], bool] | None = None
@@ -46,30 +50,43 @@ def changed_text(text: str, change: RuleChange, source: str, home: Home) -> str:
     """Return the policy's text with this change. Raises `ConfigurationError` if the text is no valid policy."""
     policy = parse_untested(as_plain_text(text), source)
     document = PolicyDocument(text)
-    new_trusts = [new for new in change.add if new.type is RuleType.TRUST]
-    as_parsed = as_rules([new.table for new in new_trusts]) if new_trusts else []
-    renewals = successors(policy.of_type(RuleType.TRUST), as_parsed)
-    placed = []
-    for type in RuleType:
-        for place, rule in reversed(list(enumerate(policy.of_type(type)))):
-            is_lapsed = type is RuleType.TRUST and place in renewals
-            if change.remove and change.remove(rule):
-                document.remove(type, place)
-            elif is_lapsed and (successor := renewals[place]):
-                document.update(type, place, renewed_keys(rule, successor))
-                placed.append(new_trusts[as_parsed.index(successor)])
-            elif is_lapsed:
-                document.remove(type, place)
-            elif change.update and (values := change.update(rule)):
-                document.update(type, place, values)
+    used_for_renewal = _change_existing_rules(document, policy, change)
     for entity_id, kind in change.treat_as.items():
         document.treat_as(entity_id, kind)
     for new in change.add:
-        if not any(new is each for each in placed):
+        if not any(new is used for used in used_for_renewal):
             document.append(new.type, new.table, new.comment)
     if change.correct_tests:
         correct_tests(document, source, home)
     return str(document)
+
+
+def _change_existing_rules(document: PolicyDocument, policy: Policy, change: RuleChange) -> list[NewRule]:
+    """Remove, renew and update the rules that the file has. Return the new trusts that took a lapsed one's place."""
+    new_trusts = [new for new in change.add if new.type is RuleType.TRUST]
+    parsed_trusts = []
+    if new_trusts:
+        parsed_trusts = as_rules([new.table for new in new_trusts])
+    renewals = successors(policy.of_type(RuleType.TRUST), parsed_trusts)
+
+    used_for_renewal = []
+    for type in RuleType:
+        # Going backwards, a removal does not move the rules that are still to come.
+        for position, rule in reversed(list(enumerate(policy.of_type(type)))):
+            if change.remove and change.remove(rule):
+                document.remove(type, position)
+            elif type is RuleType.TRUST and position in renewals:
+                successor = renewals[position]
+                if successor is None:
+                    document.remove(type, position)
+                else:
+                    document.update(type, position, renewed_keys(rule, successor))
+                    used_for_renewal.append(new_trusts[parsed_trusts.index(successor)])
+            elif change.update:
+                values = change.update(rule)
+                if values:
+                    document.update(type, position, values)
+    return used_for_renewal
 
 
 def correct_tests(document: PolicyDocument, source: str, home: Home) -> None:
@@ -94,7 +111,8 @@ def checked_policy(text: str, source: str, home: Home) -> Policy:
 def lines_to_add(change: RuleChange) -> list[str]:
     """Return what the change adds, for an owner who has to edit the file by hand."""
     sections = [new.as_text() for new in change.add]
-    if kinds := {entity_id: str(kind) for entity_id, kind in change.treat_as.items() if kind}:
+    kinds = {entity_id: str(kind) for entity_id, kind in change.treat_as.items() if kind}
+    if kinds:
         sections.append(tomlkit.dumps({TREAT_AS: kinds}))
     return "\n".join(sections).splitlines()
 
@@ -106,4 +124,8 @@ def as_rules(tables: Sequence[Mapping[str, object]]) -> list[Rule]:
 
 def as_sections(key: str, tables: Sequence[Mapping[str, object]], comments: Mapping[object, str] | None = None) -> str:
     """Return the tables as TOML sections that each start with `[[key]]`. `comments` are by the tables' names."""
-    return "\n".join(as_section(key, table, (comments or {}).get(table.get("name"), "")) for table in tables)
+    comments = comments or {}
+    sections = []
+    for table in tables:
+        sections.append(as_section(key, table, comments.get(table.get("name"), "")))
+    return "\n".join(sections)

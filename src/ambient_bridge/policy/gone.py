@@ -21,20 +21,23 @@ def broken_protections(policy: Policy, home: Home) -> list[BrokenProtection]:
     """Return each distinct fault behind `policy.missing`. `policy` is bound to `home`."""
     if not policy.missing:
         return []
-    gone = [absence for absence in absences(policy, home) if absence.protects and not absence.optional]
-    found = {}
+    gone = [absence for absence in absences(policy, home) if absence.blocks_writes]
+    named_in_a_hide = {absence.name for absence in gone if absence.where.startswith(f"[[{RuleType.HIDE}]]")}
+    faults = {}
     for absence in gone:
         key = f"{absence.noun} {absence.name}"
         sentence = f"Your policy names the {absence.noun} “{absence.name}”, which Home Assistant does not have."
-        if any(other.name == absence.name and other.where.startswith(f"[[{RuleType.HIDE}]]") for other in gone):
+        if absence.name in named_in_a_hide:
             sentence += " What it hid may be visible to your assistants."
-        found[key] = BrokenProtection(key, sentence, is_a_name=True)
+        faults[key] = BrokenProtection(key, sentence, is_a_name=True)
     for clause in sorted(set(policy.missing).difference(map(str, gone))):
         sentence = f"In your policy, {clause.replace('[[test]]', 'the test')}."
-        found[clause] = BrokenProtection(clause, sentence, is_a_name=False)
-    return list(found.values())
+        faults[clause] = BrokenProtection(clause, sentence, is_a_name=False)
+    return list(faults.values())
 
 
 def repair_path(faults: list[BrokenProtection]) -> str:
     """Return the page of the console on which these faults are put right."""
-    return "/policy/repair" if any(fault.is_a_name for fault in faults) else "/policy"
+    if any(fault.is_a_name for fault in faults):
+        return "/policy/repair"
+    return "/policy"

@@ -31,13 +31,16 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def shipped(name: str) -> Path:
-    """A wheel carries the repository's `policies/` inside the package."""
+    """Return the path of a policy that comes with the bridge, such as `everyday`.
+
+    A wheel carries the repository's `policies/` inside the package.
+    """
     packaged = _PACKAGE / "policies"
     return (packaged if packaged.is_dir() else _PACKAGE.parents[1] / "policies") / f"{name}.toml"
 
 
 def load_policy(path: Path | None) -> Policy:
-    """With no path, the packaged everyday policy."""
+    """Return the policy in a file or, with no path, the packaged everyday policy. Raises `ConfigurationError`."""
     if path is None:
         return parse_policy(read_policy(shipped("everyday")), "the packaged everyday.toml")
     return parse_policy(read_policy(path), str(path))
@@ -72,7 +75,7 @@ def parse_policy(text: str, source: str) -> Policy:
 
 def parse_untested(text: str, source: str) -> Policy:
     """Return the policy, if it is valid, whatever its tests would say."""
-    file = _document(text, source).having(_KEYS)
+    file = _parse_toml(text, source).having(_KEYS)
     if file.count("version", 1) != 1:
         file.fail("this bridge reads only version = 1", "Upgrade ambient-bridge, or correct the version.")
     kinds = file.items.get("treat_as", {})
@@ -80,11 +83,14 @@ def parse_untested(text: str, source: str) -> Policy:
         file.fail("treat_as must be one table", "Write [treat_as], with single brackets.")
     treat_as = list(read_treat_as(Table(f"{source}, [treat_as]", kinds)))
     defaults = Policy()
-    rules = (read_rule(type, name, table) for type in RuleType for name, table in _sections(file, type))
+    rules = []
+    for type in RuleType:
+        for name, table in _sections(file, type):
+            rules.append(with_other_kinds(read_rule(type, name, table)))
     return Policy(
-        rules=tuple(map(with_other_kinds, rules)),
-        treat_as={id: kind for id, kind, _ in treat_as},
-        optional_treat_as={id for id, _, optional in treat_as if optional},
+        rules=tuple(rules),
+        treat_as={entry.entity_id: entry.kind for entry in treat_as},
+        optional_treat_as={entry.entity_id for entry in treat_as if entry.optional},
         examples=tuple(read_example(name, table) for name, table in _sections(file, "test")),
         max_entities=file.count("max_entities", defaults.max_entities),
         max_writes_per_minute=file.count("max_writes_per_minute", defaults.max_writes_per_minute),
@@ -101,33 +107,41 @@ def require_passing(policy: Policy, home: Home) -> None:
             Table(policy.source, {}).fail(str(failure), "Correct the rules or the test.")
 
 
-def _document(text: str, source: str) -> Table:
+def _parse_toml(text: str, source: str) -> Table:
     try:
         file = Table(source, tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-        raise ConfigurationError(f"{source}: it is not valid TOML: {cause}.", _hint(text, str(cause))) from None
+        raise ConfigurationError(
+            f"{source}: it is not valid TOML: {cause}.", _hint_on_bad_toml(text, str(cause))
+        ) from None
     if not file.items:
         file.fail("it is empty", "A policy that allows nothing is the one line: version = 1")
     return file
 
 
-def _hint(text: str, cause: str) -> str:
+def _hint_on_bad_toml(text: str, cause: str) -> str:
+    """Return advice on the likeliest mistake. `cause` is the parser's message, which names a line or the end."""
+    lines = text.split("\n")
     place = re.search(r"at line (\d+)", cause)
-    line = text.split("\n")[int(place[1]) - 1 if place else -1]
+    line = lines[int(place[1]) - 1] if place else lines[-1]
     for pattern, hint in _MISTYPED.items():
         if re.search(pattern, line):
             return hint
-    hints = (hint for marks, hint in _PASTED.items() if any(mark in text for mark in marks))
-    return next(hints, "Check the quotes and brackets there.")
+    for marks, hint in _PASTED.items():
+        if any(mark in text for mark in marks):
+            return hint
+    return "Check the quotes and brackets there."
 
 
 def _sections(file: Table, key: str) -> Iterator[tuple[str, Table]]:
-    """Each with the name that it goes by if it gives none."""
+    """Yield each `[[key]]` table, after the name that it goes by if it gives none, such as `deny 2`."""
     sections = file.items.get(key, [])
     if not isinstance(sections, list) or not all(isinstance(section, dict) for section in sections):
         file.fail(f"{key} must be a list of tables", f"Start each one with [[{key}]], in double brackets.")
     for number, section in enumerate(sections, 1):
-        name = next((value for given, value in section.items() if as_word(given) == "name"), None)
-        label = quoted(name) if isinstance(name, str) and name.strip() else f"number {number}"
+        names = [value for given, value in section.items() if as_word(given) == "name"]
+        label = f"number {number}"
+        if names and isinstance(names[0], str) and names[0].strip():
+            label = quoted(names[0])
         yield f"{key} {number}", Table(f"{file.where}, [[{key}]] {label}", section)

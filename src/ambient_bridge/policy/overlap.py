@@ -8,7 +8,7 @@ from ambient_bridge.policy.rules import Rule, RuleType
 
 _ON_ANYTHING = MANAGING | {Action.NOTE, Action.RUN_UNSEEN}
 _ON_STAND_INS = "turn_on turn_off pulse run set"
-_OWN: Mapping[Kind, str] = {
+_ACTIONS_BY_KIND: Mapping[Kind, str] = {
     Kind.LIGHT: "turn_on turn_off pulse set",
     Kind.SWITCH: "turn_on turn_off pulse set",
     Kind.FAN: "turn_on turn_off pulse set",
@@ -37,11 +37,13 @@ _OWN: Mapping[Kind, str] = {
 
 
 def actions_of(kind: Kind) -> set[Action]:
-    """All that anything of this kind may take. It only feeds warnings, and never a decision."""
-    if kind not in _OWN:
+    """Return every action that something of this kind may take. `decide()` does not use it."""
+    if kind not in _ACTIONS_BY_KIND:
         return set(Action)
-    words = f"{_OWN[kind]} {_ON_STAND_INS if kind in GUARDED else ''}"
-    return {*map(Action, words.split()), *_ON_ANYTHING}
+    words = _ACTIONS_BY_KIND[kind].split()
+    if kind in GUARDED:
+        words += _ON_STAND_INS.split()
+    return {*map(Action, words), *_ON_ANYTHING}
 
 
 def operating_actions(kind: Kind) -> set[Action]:
@@ -50,15 +52,18 @@ def operating_actions(kind: Kind) -> set[Action]:
 
 
 def may_meet(rule: Rule, allow: Rule) -> bool:
-    """False only where no effect can match both. Actions are left out, as one change has several names."""
-    if rule.services and not set(rule.services) & set(allow.services or ()):
+    """Return False only where no effect can match both rules. Actions are left out, as one change has several names."""
+    if rule.services and set(rule.services).isdisjoint(allow.services or ()):
         return False
-    keys = ((rule.kinds, allow.kinds), (rule.clients, allow.clients))
-    return all(ours is None or theirs is None or set(ours) & set(theirs) for ours, theirs in keys)
+    return _may_share(rule.kinds, allow.kinds) and _may_share(rule.clients, allow.clients)
+
+
+def _may_share(first: Collection[str] | None, second: Collection[str] | None) -> bool:
+    return first is None or second is None or not set(first).isdisjoint(second)
 
 
 def includes(outer: Rule, inner: Rule) -> bool:
-    """True only where `outer` matches every effect that `inner` does."""
+    """Return True only where `outer` matches every effect that `inner` does."""
     keys = ("kinds", "actions", "entities", "areas", "floors", "labels", "clients", "services")
     return (
         all(_holds_all(getattr(outer, key), getattr(inner, key)) for key in keys)

@@ -1,4 +1,4 @@
-"""A client's preset, and its leave to manage, as rules for its name.
+"""A client's preset, and its permission to manage, as rules for its name.
 
 Nothing else records a preset: it is read back from the rules, and is `custom` once they have been edited.
 """
@@ -17,10 +17,12 @@ _MAY_MANAGE = "may manage the home"
 _MAY_EDIT_DASHBOARDS = "may edit dashboards"
 _GUARDED_KINDS = [kind for kind in Kind if kind in GUARDED]
 _NOT_FOR_GUESTS = [*_GUARDED_KINDS, Kind.PERSON, Kind.TRACKER, Kind.CAMERA, Kind.NOTIFICATION, Kind.AUTOMATION]
-_TELLING_SENSORS = {"kinds": [Kind.SENSOR], "classes": ["door", "garage_door", "lock", "opening", "presence"]}
+_DOOR_AND_PRESENCE_SENSORS = {"kinds": [Kind.SENSOR], "classes": ["door", "garage_door", "lock", "opening", "presence"]}
 
 
 class Preset(StrEnum):
+    """The levels of access that the owner can choose for a client. `full` adds no rule to the policy."""
+
     FULL = "full"
     EVERYDAY = "everyday"
     GUEST = "guest"
@@ -30,6 +32,8 @@ class Preset(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class PresetChoice:
+    """A preset with what it needs to know."""
+
     preset: Preset = Preset.FULL
     areas: tuple[str, ...] = ()
     """A guest's rooms. The bridge writes their IDs, which outlast a new name."""
@@ -59,7 +63,7 @@ def preset_rules(client: str, choice: PresetChoice) -> list[NewRule]:
         _rule(RuleType.DENY, "a guest works no doors, phones or automations", client, "", **private),
         _rule(RuleType.HIDE, "a guest sees only its rooms", client, "", **outside),
         _rule(RuleType.HIDE, "a guest sees no doors, people or automations", client, "", **private),
-        _rule(RuleType.HIDE, "a guest sees no sensors of doors or people", client, "", **_TELLING_SENSORS),
+        _rule(RuleType.HIDE, "a guest sees no sensors of doors or people", client, "", **_DOOR_AND_PRESENCE_SENSORS),
         _rule(RuleType.HIDE, "a guest sees no history", client, "", history=True),
     ]
 
@@ -72,7 +76,7 @@ def managing_rule(client: str) -> NewRule:
 
 
 def dashboards_rule(client: str) -> NewRule:
-    """Return the rule that lets a client edit dashboards, for one whose leave to manage does not cover them."""
+    """Return the rule that lets a client edit dashboards, for one whose managing rule does not cover them."""
     comment = "Every edit still asks you."
     return _rule(RuleType.ALLOW, _MAY_EDIT_DASHBOARDS, client, comment, actions=[Action.CHANGE], kinds=[Kind.DASHBOARD])
 
@@ -95,8 +99,10 @@ def is_own_trust(rule: Rule, client: str) -> bool:
 
 def may_manage(policy: Policy, client: str) -> bool:
     """Return whether any `allow` grants this client any managing action."""
-    allows = (rule for rule in policy.of_type(RuleType.ALLOW) if rule.applies_to(client))
-    return any(MANAGING.intersection(rule.actions or ()) for rule in allows)
+    for rule in policy.of_type(RuleType.ALLOW):
+        if rule.applies_to(client) and MANAGING.intersection(rule.actions or ()):
+            return True
+    return False
 
 
 def may_edit_dashboards(policy: Policy, client: str) -> bool:
@@ -114,15 +120,20 @@ def preset_of(policy: Policy, client: str) -> PresetChoice:
     rules = [rule for rule in policy.rules if is_preset_rule(rule, client)]
     if not rules:
         return PresetChoice()
-    areas = next((rule.excepted_areas for rule in rules if rule.excepted_areas), ())
-    choice = PresetChoice(Preset.GUEST, areas) if areas else PresetChoice(Preset.EVERYDAY)
+    # Only a guest's rules name areas. Write the likely preset afresh, and see whether the same rules come out.
+    choice = PresetChoice(Preset.EVERYDAY)
+    for rule in rules:
+        if rule.excepted_areas:
+            choice = PresetChoice(Preset.GUEST, rule.excepted_areas)
+            break
     text = "\n".join(rule.as_text() for rule in preset_rules(client, choice))
-    if _terms(rules) == _terms(parse_untested(text, "the preset").rules):
+    if _comparable(rules) == _comparable(parse_untested(text, "the preset").rules):
         return choice
-    return PresetChoice(Preset.CUSTOM, areas)
+    return PresetChoice(Preset.CUSTOM, choice.areas)
 
 
-def _terms(rules: Sequence[Rule]) -> set[Rule]:
+def _comparable(rules: Sequence[Rule]) -> set[Rule]:
+    """Return the rules without what may differ in the same preset: the client's spelling, and the binding."""
     return {replace(rule, clients=None, reach=Reach()) for rule in rules}
 
 

@@ -62,6 +62,7 @@ def pulsed_in(home: Home, steps: Sequence[Instruction]) -> Iterator[Entity]:
 
 
 def _named_by(home: Home, call: Call | None) -> list[Entity]:
+    """Return the entities that a call names by their ID or their device, and not by area, floor or label."""
     if call is None:
         return []
     names = tuple(name for name in call.target.names if name.by in (By.ID, By.DEVICE, By.SCRIPT_KEY))

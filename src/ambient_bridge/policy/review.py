@@ -19,67 +19,85 @@ from ambient_bridge.policy.slips import client_slip
 
 
 def faults(policy: Policy, home: Home) -> list[str]:
-    """For the owner, on a policy as written: protections that name what the hub lacks, and failing tests."""
-    lacking = [absence for absence in absences(policy, home) if absence.protects and not absence.optional]
-    return [*(absence.with_a_guess() for absence in lacking), *map(str, failures(bind(policy, home), home))]
+    """Return a clause on each protection that names what the hub lacks, and on each failing test.
+
+    `policy` is as written, and not bound. The clauses may name hidden things, so they are for the owner.
+    """
+    clauses = [absence.with_a_guess() for absence in absences(policy, home) if absence.blocks_writes]
+    for failure in failures(bind(policy, home), home):
+        clauses.append(str(failure))
+    return clauses
 
 
 def warnings(policy: Policy, home: Home | None, clients: Collection[str] | None = None) -> list[str]:
-    """For the owner, on a policy as written. What needs the `home` or the names of the `clients` is left out without
-    them. What is in the bound policy's `missing` is not repeated."""
-    found = [f"{rule} {problem}" for rule in policy.rules for problem in _from_the_text(rule, policy)]
+    """Return a clause for the owner on each thing in a policy, as written, that is probably not as meant.
+
+    The checks that need the `home` or the names of the `clients` are left out without them. What is in the bound
+    policy's `missing` is not repeated.
+    """
+    clauses = []
+    for rule in policy.rules:
+        for problem in _from_the_text(rule, policy):
+            clauses.append(f"{rule} {problem}")
     now = home.now() if home else datetime.now().astimezone()
     for rule in policy.rules:
         if rule.until and rule.has_expired(now):
-            found.append(f"{rule} has lapsed: it held until {rule.until.isoformat(' ', 'minutes')}")
+            clauses.append(f"{rule} has lapsed: it held until {rule.until.isoformat(' ', 'minutes')}")
     if home:
-        found += _in_the_home(policy, home)
+        clauses += _in_the_home(policy, home)
     if clients is not None:
-        found += _unknown_clients(policy, set(map(fold, clients)))
-    return found
+        clauses += _unknown_clients(policy, set(map(fold, clients)))
+    return clauses
 
 
 def _unknown_clients(policy: Policy, existing: Set[str]) -> Iterator[str]:
-    naming: dict[str, list[Rule]] = {}
+    rules_by_client: dict[str, list[Rule]] = {}
     for rule in policy.rules:
         for client in rule.clients or ():
             if fold(client) not in existing and not rule.optional and not client_slip(client, existing):
-                naming.setdefault(client, []).append(rule)
-    for client, (first, *others) in naming.items():
+                rules_by_client.setdefault(client, []).append(rule)
+    for client, (first, *others) in rules_by_client.items():
         rules = f"{first} and {len(others)} more name" if others else f"{first} names"
         yield f'{rules} the client "{client}", and no token or connection is called that'
 
 
 def _from_the_text(rule: Rule, policy: Policy) -> Iterator[str]:
-    allows = policy.of_type(RuleType.ALLOW)
+    """Yield what seems wrong with a rule in any home."""
     if rule.actions and rule.kinds and not rule.services:
         yield from _mismatches(rule.actions, rule.kinds)
     if rule.type is RuleType.ALLOW and Action.RUN_UNSEEN in (rule.actions or ()) and not rule.entities:
         yield "lists run_unseen, which still asks unless the rule names the routine in entities"
-    if rule.type in (RuleType.CONFIRM, RuleType.LIMIT) and not any(may_meet(rule, allow) for allow in allows):
+    if rule.type in (RuleType.CONFIRM, RuleType.LIMIT) and not _meets_an_allow(rule, policy):
         yield "has nothing to act on: no [[allow]] grants what it is about, so that is denied"
-    if rule.type is RuleType.DENY and rule.services and not any(may_meet(rule, allow) for allow in allows):
+    if rule.type is RuleType.DENY and rule.services and not _meets_an_allow(rule, policy):
         yield "has nothing to act on: services are those of ha_call_action, and no [[allow]] names these"
     if rule.type is RuleType.TRUST:
         yield from _beyond_trust(rule)
-        firm = [confirm for confirm in policy.rules if confirm.despite_trust and includes(confirm, rule)]
-        if firm and not rule.knock_ons:
-            yield f"does not stop the asking: {firm[0]} holds despite any trust"
+        overriding = [confirm for confirm in policy.rules if confirm.despite_trust and includes(confirm, rule)]
+        if overriding and not rule.knock_ons:
+            yield f"does not stop the asking: {overriding[0]} holds despite any trust"
     if rule.type in (RuleType.ALLOW, RuleType.CONFIRM, RuleType.TRUST):
-        denies = [deny for deny in policy.of_type(RuleType.DENY) if includes(deny, rule)]
-        yield from (f"has no effect: {deny} denies all of it" for deny in denies[:1])
+        for deny in policy.of_type(RuleType.DENY):
+            if includes(deny, rule):
+                yield f"has no effect: {deny} denies all of it"
+                break
+
+
+def _meets_an_allow(rule: Rule, policy: Policy) -> bool:
+    return any(may_meet(rule, allow) for allow in policy.of_type(RuleType.ALLOW))
 
 
 def _beyond_trust(rule: Rule) -> Iterator[str]:
     """Point out what the rule spells out although no trust ever lifts it."""
-    never = {*MANAGING, Action.UNLOCK, Action.DISARM, Action.TRIGGER}
+    never_lifted = {*MANAGING, Action.UNLOCK, Action.DISARM, Action.TRIGGER}
     domains = {id.partition(".")[0] for id in rule.entities or ()}
     for kind in sorted(GUARDED):
         if kind in (rule.kinds or ()) or (kind is not Kind.GATE and NATIVE_DOMAIN[kind] in domains):
-            never |= {OPENING[kind], Action.OPEN}
+            never_lifted |= {OPENING[kind], Action.OPEN}
             if rule.actions is None:
                 yield f'never lifts "{OPENING[kind]}" on the kind "{kind}": list the actions that you mean'
-    if listed := sorted(never.intersection(rule.actions or ())):
+    listed = sorted(never_lifted.intersection(rule.actions or ()))
+    if listed:
         yield f"lists {', '.join(listed)}, and no trust lifts a managing action or the opening of a guarded kind"
 
 
@@ -90,42 +108,71 @@ def _mismatches(actions: Collection[Action], kinds: Collection[Kind]) -> Iterato
 
 
 def _in_the_home(written: Policy, home: Home) -> Iterator[str]:
-    policy, lacking = bind(written, home), list(absences(written, home))
-    yield from (absence.with_a_guess() for absence in lacking if not absence.protects and not absence.optional)
+    """Yield what seems wrong with the policy in this home."""
+    policy = bind(written, home)
+    missing_names = list(absences(written, home))
+    for missing in missing_names:
+        if not missing.protects and not missing.optional:
+            yield missing.with_a_guess()
+    with_a_missing_name = {missing.where for missing in missing_names}
     for rule in policy.rules:
-        by_name = rule.entities or rule.areas or rule.floors or rule.labels
-        explained = rule.optional or any(absence.where == str(rule) for absence in lacking)
-        unlisted = any(map(is_unlisted, rule.entities or ()))
-        if by_name and not explained and not unlisted and not covered_by(rule, policy, home):
+        if str(rule) not in with_a_missing_name and _matches_nothing(rule, policy, home):
             yield f"{rule} matches nothing in this home"
-        if rule.type.permits and (left := _guarded_members(rule, home)):
-            yield f"{rule} does not grant {', '.join(left)}: a guarded entity must be named itself"
-        if astray := _needless_exceptions(rule, policy, home):
-            yield (
-                f"{rule} has {', '.join(astray)} in its except, and is not about that kind of thing anyway: "
-                "a line belongs to the rule whose heading is above it"
-            )
+        yield from _names_without_effect(rule, policy, home)
     yield from overridden_allows(policy, home)
-    for id, kind in written.treat_as.items():
-        if id.startswith(("lock.", "alarm_control_panel.")) and kind not in GUARDED:
-            yield f'[treat_as] makes {id} a "{kind}", so no rule on locks or alarms guards it'
+    for entity_id, kind in written.treat_as.items():
+        if entity_id.startswith(("lock.", "alarm_control_panel.")) and kind not in GUARDED:
+            yield f'[treat_as] makes {entity_id} a "{kind}", so no rule on locks or alarms guards it'
     for example in policy.examples:
         if run_example(policy, example, home) is None:
             yield f'[[test]] "{example.name}" was not run: Home Assistant does not have {example.entity}'
-    yield from (str(failure) for failure in failures(policy, home) if not failure.looser)
+    for failure in failures(policy, home):
+        if not failure.looser:
+            yield str(failure)
+
+
+def _matches_nothing(rule: Rule, policy: Policy, home: Home) -> bool:
+    """Return whether the rule names entities or places, and covers no entity although it should."""
+    if rule.optional or any(map(is_unlisted, rule.entities or ())):
+        return False
+    has_names = bool(rule.entities or rule.areas or rule.floors or rule.labels)
+    return has_names and not covered_by(rule, policy, home)
+
+
+def _names_without_effect(rule: Rule, policy: Policy, home: Home) -> Iterator[str]:
+    """Yield a warning on the members that a group does not grant, and one on exceptions that change nothing."""
+    if rule.type.permits:
+        not_granted = _guarded_members(rule, home)
+        if not_granted:
+            yield f"{rule} does not grant {', '.join(not_granted)}: a guarded entity must be named itself"
+    needless = _needless_exceptions(rule, policy, home)
+    if needless:
+        yield (
+            f"{rule} has {', '.join(needless)} in its except, and is not about that kind of thing anyway: "
+            "a line belongs to the rule whose heading is above it"
+        )
 
 
 def _guarded_members(rule: Rule, home: Home) -> list[str]:
-    left = with_members(home, rule.entities or ()) - rule.reach.entities - rule.reach.excepted
-    return sorted(id for id in left if (entity := known(home, id)) and not entity.is_group)
+    """Return the entities that the rule names only through a group or an equivalent, and so does not grant."""
+    not_reached = with_members(home, rule.entities or ()) - rule.reach.entities - rule.reach.excepted
+    members = []
+    for entity_id in sorted(not_reached):
+        entity = known(home, entity_id)
+        if entity and not entity.is_group:
+            members.append(entity_id)
+    return members
 
 
 def _needless_exceptions(rule: Rule, policy: Policy, home: Home) -> list[str]:
     """Return the entities in its `except` that are of none of its kinds, as when the line is misplaced."""
     needless = []
     for excepted in rule.excepted:
-        entities = filter(None, (known(home, id) for id in with_members(home, [excepted])))
-        kinds = {kind for entity in entities for kind in (entity.kind, policy.kind_of(entity))}
+        kinds: set[Kind] = set()
+        for entity_id in with_members(home, [excepted]):
+            entity = known(home, entity_id)
+            if entity:
+                kinds.update((entity.kind, policy.kind_of(entity)))
         if kinds and rule.kinds and kinds.isdisjoint(rule.kinds):
             needless.append(excepted)
     return needless

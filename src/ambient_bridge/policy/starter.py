@@ -22,9 +22,9 @@ from ambient_bridge.policy.relays import likely_relays as likely_relays
 
 _MOST_LINES = 100
 _HEAD = "# Your Ambient Bridge policy. A saved edit takes effect at once; `ambient-bridge policy check` checks it.\n"
-_OWN_KINDS = {"switch": Kind.SWITCH, "button": Kind.BUTTON}
-_PRECIOUS = re.compile(r"\b(critical|important|essential|do not touch|never off)\b")
-_OPENS = re.compile(r"\b(open|opener|relay|motor|pulse|trigger|strike|buzzer|release|latch|unlock|disarm)\b")
+_UNGUARDED_KIND_BY_DOMAIN = {"switch": Kind.SWITCH, "button": Kind.BUTTON}
+_NEVER_TOUCH_WORDS = re.compile(r"\b(critical|important|essential|do not touch|never off)\b")
+_OPENER_WORDS = re.compile(r"\b(open|opener|relay|motor|pulse|trigger|strike|buzzer|release|latch|unlock|disarm)\b")
 
 
 def starter_policy(
@@ -39,16 +39,27 @@ def starter_policy(
 
 
 def unclassified_covers(home: Home) -> list[str]:
-    """Covers that are guarded only because nothing says what they are."""
-    covers = (entity for entity in _having(home, Kind.GATE) if entity.domain == "cover")
-    guarding = {"garage", "gate", "door"}
-    return [cover.id for cover in covers if guarding.isdisjoint({cover.device_class, cover.original_device_class})]
+    """Return the IDs of the covers that are guarded only because no device class says what they are."""
+    cover_ids = []
+    for entity in _having(home, Kind.GATE):
+        device_classes = {entity.device_class, entity.original_device_class}
+        if entity.domain == "cover" and device_classes.isdisjoint({"garage", "gate", "door"}):
+            cover_ids.append(entity.id)
+    return cover_ids
 
 
 def _treat_as(home: Home, relays: Sequence[LikelyRelay]) -> Iterator[str]:
-    stand_ins = [entity for entity in _having(home, *LENDS_ITS_KIND) if is_stand_in(entity, entity.kind)]
-    # These are guarded whatever they are called. The name only keeps them from being offered as harmless.
-    wired = [entity for entity in stand_ins if _OPENS.search(fold(f"{entity.id} {entity.name}"))]
+    """Yield the lines of the `[treat_as]` table, in which every entry is commented out."""
+    # Stand-ins are guarded whatever they are called. A name only keeps one from being offered as harmless.
+    openers = []
+    perhaps_harmless = {}
+    for entity in _having(home, *LENDS_ITS_KIND):
+        if not is_stand_in(entity, entity.kind):
+            continue
+        if _OPENER_WORDS.search(fold(f"{entity.id} {entity.name}")):
+            openers.append(entity)
+        else:
+            perhaps_harmless[entity.id] = _UNGUARDED_KIND_BY_DOMAIN.get(entity.domain, Kind.HELPER)
     yield "# What an entity really is, where Home Assistant cannot tell. Remove the # before each line that is true."
     yield "[treat_as]"
     yield from _suggestions(
@@ -65,11 +76,12 @@ def _treat_as(home: Home, relays: Sequence[LikelyRelay]) -> Iterator[str]:
     yield from _suggestions(
         home,
         "These share a device with a lock, gate or alarm, so they are guarded. Free one only if it opens nothing:",
-        {entity.id: _OWN_KINDS.get(entity.domain, Kind.HELPER) for entity in stand_ins if entity not in wired},
+        perhaps_harmless,
     )
-    if wired:
+    if openers:
         yield "\n# Guarded already, since each shares a device with a lock, gate or alarm:"
-        yield from (f"#   {entity.id} ({entity.kind})" for entity in wired[:_MOST_LINES])
+        for entity in openers[:_MOST_LINES]:
+            yield f"#   {entity.id} ({entity.kind})"
 
 
 def _suggestions(
@@ -80,7 +92,10 @@ def _suggestions(
     for id, kind in list(kinds.items())[:_MOST_LINES]:
         entity = home.entities[id]
         area = home.areas.get(entity.area_id or "")
-        name = printable(entity.name[:60] + (f" [{area.name}]" if area else ""))
+        name = entity.name[:60]
+        if area:
+            name += f" [{area.name}]"
+        name = printable(name)
         if evidence:
             name += f". {printable(evidence[id])}"
         yield f"# {tomli_w.dumps({id: kind.value}).strip()}  # {name}"
@@ -89,7 +104,8 @@ def _suggestions(
 
 
 def _labels(home: Home) -> Sequence[str]:
-    names = sorted(label.name for label in home.labels.values() if _PRECIOUS.search(fold(label.name)))
+    """Return a commented-out `deny` for the labels that sound like "never touch", if the home has any."""
+    names = sorted(label.name for label in home.labels.values() if _NEVER_TOUCH_WORDS.search(fold(label.name)))
     if not names:
         return []
     rule = "[[deny]]\n" + tomli_w.dumps({"name": "Never touch", "labels": names})
@@ -101,5 +117,9 @@ def _labels(home: Home) -> Sequence[str]:
 
 
 def _having(home: Home, *kinds: Kind) -> list[Entity]:
-    entities = (home.entities[id] for id in sorted(id for kind in kinds for id in home.ids("kind", kind)))
+    """Return the entities of these kinds, without groups, in the order of their IDs."""
+    entity_ids: list[str] = []
+    for kind in kinds:
+        entity_ids += home.ids("kind", kind)
+    entities = [home.entities[entity_id] for entity_id in sorted(entity_ids)]
     return [entity for entity in entities if not entity.is_group]

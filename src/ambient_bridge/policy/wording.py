@@ -14,6 +14,7 @@ from ambient_bridge.policy.hiding import covered_by
 from ambient_bridge.policy.limits import describe_range
 from ambient_bridge.policy.rules import WHOLE_DOMAIN, Policy, Rule, RuleType
 
+_ANYTHING = "anything"
 _VERBS = {
     RuleType.ALLOW: "Allows",
     RuleType.CONFIRM: "Asks the owner before",
@@ -24,7 +25,10 @@ _VERBS = {
 
 @dataclass(frozen=True, slots=True)
 class RuleSentences:
-    """One sentence a rule. What is not allowed is denied, and `asks`, `denied` and `limits` override `allowed`."""
+    """What one client may do, in one sentence for each rule.
+
+    What is not allowed is denied, and `asks`, `denied` and `limits` override `allowed`.
+    """
 
     allowed: tuple[str, ...] = ()
     asks: tuple[str, ...] = ()
@@ -37,47 +41,77 @@ class RuleSentences:
 
 
 def describe_rule(rule: Rule) -> str:
-    """For the owner: it may name hidden things. The rule's own name is left out."""
+    """Return a rule as a sentence, without its name. It may name hidden things, so it is for the owner."""
+    return ", ".join([_main_clause(rule), *_conditions(rule)]) + "."
+
+
+def _main_clause(rule: Rule) -> str:
     things = " ".join(_things(rule))
-    deeds = _either(rule.actions) if rule.actions else "any action"
-    if rule.services:
-        calling = "a routine calls" if rule.type is RuleType.TRUST else "calling"
-        deeds = f"{calling} {_either(rule.services)}" + (f" ({deeds})" if rule.actions else "")
     if rule.type is RuleType.HIDE:
-        head = f"Hides the history of {things}" if rule.history else f"Hides {things}"
-    elif rule.type is RuleType.TRUST and rule.actions:
-        head = f"{_VERBS[rule.type]} {_trusted_deeds(rule, rule.actions, things)}"
-    elif rule.type is RuleType.LIMIT:
-        bounds = [f"{limit.value} {describe_range(limit)}" for limit in rule.ranges]
-        bounds += [f"mode {_either(rule.modes)}"] if rule.modes else []
-        head = f"Keeps {' and '.join(bounds)} on {things}" + (f", for {deeds}" if rule.actions or rule.services else "")
-    else:
-        head = f"{_VERBS[rule.type]} {deeds} on {things}"
-    return ", ".join([head, *_conditions(rule)]) + "."
+        return f"Hides the history of {things}" if rule.history else f"Hides {things}"
+    if rule.type is RuleType.TRUST and rule.actions:
+        return f"{_VERBS[rule.type]} {_trusted_actions(rule, rule.actions, things)}"
+    if rule.type is not RuleType.LIMIT:
+        return f"{_VERBS[rule.type]} {_actions_and_services(rule)} on {things}"
+
+    bounds = [f"{limit.value} {describe_range(limit)}" for limit in rule.ranges]
+    if rule.modes:
+        bounds.append(f"mode {_either(rule.modes)}")
+    clause = f"Keeps {' and '.join(bounds)} on {things}"
+    if rule.actions or rule.services:
+        clause += f", for {_actions_and_services(rule)}"
+    return clause
+
+
+def _actions_and_services(rule: Rule) -> str:
+    if not rule.services:
+        return _either(rule.actions) if rule.actions else "any action"
+    calling = "a routine calls" if rule.type is RuleType.TRUST else "calling"
+    words = f"{calling} {_either(rule.services)}"
+    if rule.actions:
+        words += f" ({_either(rule.actions)})"
+    return words
 
 
 def permissions_for(policy: Policy, caller: Caller, home: VisibleHome, *, read_only: bool) -> RuleSentences:
-    """`policy` is bound. Nothing here tells of a hidden entity, a `hide` rule or another client."""
+    """Return the rules of a bound policy in words for one client.
+
+    Nothing in them tells of a hidden entity, a `hide` rule or another client.
+    """
     if read_only or not caller.scope.covers(Scope.CONTROL):
         return RuleSentences()
-    rules = [seen for rule in policy.rules if (seen := _as_seen_by(rule, policy, caller, home))]
-    allowed, asks, denied, limits, trusted = (
-        tuple(dict.fromkeys(describe_rule(rule) for rule in rules if rule.type is type))
-        for type in (RuleType.ALLOW, RuleType.CONFIRM, RuleType.DENY, RuleType.LIMIT, RuleType.TRUST)
+    sentences: dict[RuleType, list[str]] = {type: [] for type in RuleType}
+    services: set[str] = set()
+    for written in policy.rules:
+        rule = _as_seen_by(written, policy, caller, home)
+        if rule is None:
+            continue
+        sentence = describe_rule(rule)
+        if sentence not in sentences[rule.type]:
+            sentences[rule.type].append(sentence)
+        if rule.type is RuleType.ALLOW:
+            services.update(rule.services or ())
+    return RuleSentences(
+        allowed=tuple(sentences[RuleType.ALLOW]),
+        asks=tuple(sentences[RuleType.CONFIRM]),
+        denied=tuple(sentences[RuleType.DENY]),
+        limits=tuple(sentences[RuleType.LIMIT]),
+        services=tuple(sorted(services)),
+        trusted=tuple(sentences[RuleType.TRUST]),
     )
-    services = {service for rule in rules if rule.type is RuleType.ALLOW for service in rule.services or ()}
-    return RuleSentences(allowed, asks, denied, limits, tuple(sorted(services)), trusted)
 
 
 def _as_seen_by(rule: Rule, policy: Policy, caller: Caller, home: VisibleHome) -> Rule | None:
-    def visible(ids: Sequence[str]) -> tuple[str, ...]:
-        return tuple(id for id in ids if home.get(id) or (id.startswith("notify.") and id not in home.hidden))
-
+    """Return the rule without the names that the caller may not know, or None if it is not to be told of the rule."""
     if rule.type is RuleType.HIDE or not rule.applies_to(caller.name) or rule.has_expired(home.whole.now()):
         return None
-    manages = caller.scope.covers(Scope.MANAGE)
-    actions = tuple(action for action in rule.actions or () if manages or action not in MANAGING)
-    entities, routines = visible(rule.entities or ()), visible(rule.routines or ())
+    actions = rule.actions or ()
+    if not caller.scope.covers(Scope.MANAGE):
+        actions = tuple(action for action in actions if action not in MANAGING)
+    entities = tuple(id for id in rule.entities or () if _is_visible(id, home))
+    routines = tuple(id for id in rule.routines or () if _is_visible(id, home))
+
+    # With nothing left of one of its lists, the rule would read as if it held for everything.
     if (rule.actions and not actions) or (rule.entities and not entities) or (rule.routines and not routines):
         return None
     if (rule.areas or rule.floors or rule.labels) and not any(map(home.get, covered_by(rule, policy, home.whole))):
@@ -94,41 +128,57 @@ def _as_seen_by(rule: Rule, policy: Policy, caller: Caller, home: VisibleHome) -
         actions=actions or None,
         entities=entities or None,
         routines=routines or None,
-        excepted=tuple(id for id in rule.excepted if id.endswith(WHOLE_DOMAIN) or visible([id])),
+        excepted=tuple(id for id in rule.excepted if id.endswith(WHOLE_DOMAIN) or _is_visible(id, home)),
         clients=None,
     )
 
 
+def _is_visible(id: str, home: VisibleHome) -> bool:
+    """Return whether the client can see this entity, or this notify service, which need not be an entity."""
+    return home.get(id) is not None or (id.startswith("notify.") and id not in home.hidden)
+
+
 def _known_kinds(kinds: Sequence[Kind] | None, home: VisibleHome) -> tuple[Kind, ...]:
-    """A client that is kept to some areas is told only of the kinds that it has there."""
+    """Return the kinds to name. A client that is kept to some areas is told only of those that it has there."""
     return tuple(kind for kind in kinds or () if home.only_areas is None or home.ids("kind", kind))
 
 
 def _known_places(
     names: Sequence[str] | None, places: Mapping[str, Area | Floor], home: VisibleHome
 ) -> tuple[str, ...]:
-    """A client that is kept to some areas is told of no other place."""
+    """Return the places to name. A client that is kept to some areas is told of no other place."""
     if home.only_areas is None:
         return tuple(names or ())
-    known = {name for place in places.values() for name in (fold(place.id), *place.names)}
+    known: set[str] = set()
+    for place in places.values():
+        known.update((fold(place.id), *place.names))
     return tuple(name for name in names or () if fold(name) in known)
 
 
-def _trusted_deeds(rule: Rule, actions: Sequence[Action], things: str) -> str:
-    """The entity of a `run_unseen` is the one that has the steps, and not one that they act on."""
+def _trusted_actions(rule: Rule, actions: Sequence[Action], things: str) -> str:
+    """Say what a `trust` that lists actions lets through."""
     if set(actions) != {Action.RUN_UNSEEN}:
-        calling = f", when a routine calls {_either(rule.services)}" if rule.services else ""
-        return f"the action {_either(actions)} on {things}{calling}"
+        words = f"the action {_either(actions)} on {things}"
+        if rule.services:
+            words += f", when a routine calls {_either(rule.services)}"
+        return words
+    # The entity of a `run_unseen` is the one that has the steps, and not one that they act on.
     if not rule.services:
         return f"steps that it cannot see in {things}"
-    return f"{'any routine' if things == 'anything' else things} calls {_either(rule.services)}"
+    routines = "any routine" if things == _ANYTHING else things
+    return f"{routines} calls {_either(rule.services)}"
 
 
 def _things(rule: Rule) -> Iterator[str]:
+    """Yield the phrases that say which things the rule selects."""
     if rule.entities:
-        yield _either(rule.entities) + (f" (if of kind {_either(rule.kinds)})" if rule.kinds else "")
+        yield _either(rule.entities)
+        if rule.kinds:
+            yield f"(if of kind {_either(rule.kinds)})"
     else:
-        yield f"anything of kind {_either(rule.kinds)}" if rule.kinds else "anything"
+        yield _ANYTHING
+        if rule.kinds:
+            yield f"of kind {_either(rule.kinds)}"
     for lead, names in (("in", rule.areas), ("on the floor", rule.floors), ("labelled", rule.labels)):
         if names:
             yield f"{lead} {_either(names)}"
