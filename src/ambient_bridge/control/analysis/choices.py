@@ -13,6 +13,7 @@ from ambient_bridge.home.devices.base import Accepts
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import EVERYDAY
+from ambient_bridge.home.registries import Area, Floor
 from ambient_bridge.home.visible import VisibleHome
 
 # Of a door, the owner wants to know who may open it.
@@ -35,7 +36,10 @@ class Choices:
         """Return the action to try where the owner has chosen none."""
         if with_value and Action.SET in self.actions:
             return Action.SET
-        return next((action for action in _USUAL_ACTIONS if action in self.actions), self.actions[0])
+        for action in _USUAL_ACTIONS:
+            if action in self.actions:
+                return action
+        return self.actions[0]
 
 
 def choices_for(home: VisibleHome, text: str, action: str) -> Choices:
@@ -54,10 +58,16 @@ def choices_for(home: VisibleHome, text: str, action: str) -> Choices:
         else:
             return _choices(home, entity.id, entity.name, [member for member, _ in leaves(home, entity)])
     [(noun, reference)] = place.items()
-    found = home.area(reference) if noun == "area" else home.floor(reference)
-    ids = home.ids("area", found.id) if noun == "area" else home.ids("floor", found.id)
+    named: Area | Floor
+    if noun == "area":
+        named = home.area(reference)
+        ids = home.ids("area", named.id)
+    else:
+        named = home.floor(reference)
+        ids = home.ids("floor", named.id)
     present = TargetResolver(home, EVERYDAY, Action.TURN_ON, {}).in_plain_sight(ids)
-    return _choices(home, f"{noun}:{found.id}", found.name, [one for one in present if home.kind_of(one) in EVERYDAY])
+    everyday = [entity for entity in present if home.kind_of(entity) in EVERYDAY]
+    return _choices(home, f"{noun}:{named.id}", named.name, everyday)
 
 
 def actions_of(tool: str) -> tuple[str, ...]:
@@ -70,10 +80,12 @@ def _choices(home: VisibleHome, target: str, name: str, entities: Iterable[Entit
     values: dict[str, list[Accepts]] = {}
     for entity in entities:
         offer = device_type(entity.domain).offers(entity, home.whole.info)
-        actions.update(action for action in offer.actions if action in _WITH_A_TOOL_OF_THEIR_OWN)
-        if not (tool := tool_for(home.kind_of(entity))):
+        offered = set(offer.actions)
+        actions |= offered.intersection(_WITH_A_TOOL_OF_THEIR_OWN)
+        tool = tool_for(home.kind_of(entity))
+        if not tool:
             continue
-        actions.update(action for action in offer.actions if action in actions_of(tool))
+        actions |= offered.intersection(actions_of(tool))
         for value, accepts in offer.values.items():
             if value in request_types()[tool].model_fields:
                 values.setdefault(value, []).append(accepts)

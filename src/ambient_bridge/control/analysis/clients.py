@@ -18,12 +18,16 @@ class ClientClass:
     names: tuple[str, ...]
     """As the policy spells them. `OTHER_CLIENTS` stands for all that no rule names."""
     context: PlanContext
+    """A context whose caller is one of them."""
 
     @cached_property
     def rules(self) -> dict[int, Rule]:
-        """The rules that name these clients, by their places in the policy."""
-        numbered = enumerate(self.context.policy.rules)
-        return {place: rule for place, rule in numbered if rule.clients and rule.applies_to(self.names[0])}
+        """Return the rules that name these clients, by their positions in the policy."""
+        rules = {}
+        for position, rule in enumerate(self.context.policy.rules):
+            if rule.clients and rule.applies_to(self.names[0]):
+                rules[position] = rule
+        return rules
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +44,9 @@ class Whose:
 
     def as_json(self) -> dict[str, list[str]]:
         """Return the clients as `only` some names, or as all `except` some."""
-        return {"except": sorted(self.stricter)} if OTHER_CLIENTS in self.names else {"only": sorted(self.names)}
+        if OTHER_CLIENTS in self.names:
+            return {"except": sorted(self.stricter)}
+        return {"only": sorted(self.names)}
 
 
 def clients_named(rules: Iterable[Rule]) -> list[str]:
@@ -57,11 +63,13 @@ def client_classes(context: PlanContext, without: Collection[str] = ()) -> list[
 
     Each has the scope of the context's caller. `without` are the names of clients that cannot write at all.
     """
-    policy, left_out = context.policy, set(map(fold, without))
+    policy = context.policy
+    left_out = set(map(fold, without))
     alike: dict[tuple[bool, ...], list[str]] = {}
     for name in clients_named(policy.rules):
         if name == OTHER_CLIENTS or fold(name) not in left_out:
-            alike.setdefault(tuple(rule.applies_to(name) for rule in policy.rules), []).append(name)
+            which_rules_apply = tuple(rule.applies_to(name) for rule in policy.rules)
+            alike.setdefault(which_rules_apply, []).append(name)
     return [ClientClass(tuple(names), _as_client(context, names[0])) for names in alike.values()]
 
 
@@ -76,12 +84,18 @@ def whose(getting: Iterable[ClientClass], classes: Sequence[ClientClass]) -> Who
     A guest's preset takes nearly everything away, so a client that only its preset holds back is not named.
     """
     getting = list(getting)
-    names = frozenset(name for each in getting for name in each.names)
+    names: set[str] = set()
+    for clients in getting:
+        names.update(clients.names)
     stricter: set[str] = set()
-    for each in classes:
-        if each.names[0] not in names and not any(_has_less_only_by_preset(each, other) for other in getting):
-            stricter.update(each.names)
-    return Whose(names, frozenset(stricter)) if stricter else None
+    for clients in classes:
+        if clients.names[0] in names:
+            continue
+        if not any(_has_less_only_by_preset(clients, other) for other in getting):
+            stricter.update(clients.names)
+    if not stricter:
+        return None
+    return Whose(frozenset(names), frozenset(stricter))
 
 
 def joined(answers: Iterable[Whose | None]) -> Whose | None:
@@ -91,14 +105,24 @@ def joined(answers: Iterable[Whose | None]) -> Whose | None:
     for answer in answers:
         if answer is None:
             return None
-        names, stricter = names | answer.names, stricter | answer.stricter
-    return Whose(names, stricter - names) if stricter - names else None
+        names |= answer.names
+        stricter |= answer.stricter
+    stricter -= names
+    if not stricter:
+        return None
+    return Whose(names, stricter)
 
 
 def _has_less_only_by_preset(clients: ClientClass, other: ClientClass) -> bool:
-    limits = [rule for place, rule in clients.rules.items() if place not in other.rules and not rule.type.permits]
-    lacks_a_grant = any(rule.type.permits for place, rule in other.rules.items() if place not in clients.rules)
-    return bool(limits) and all(rule.is_preset for rule in limits) and not lacks_a_grant
+    """Return whether these clients have every grant that the others have, and only a preset restricts them further."""
+    for position, rule in other.rules.items():
+        if rule.type.permits and position not in clients.rules:
+            return False
+    restrictions = []
+    for position, rule in clients.rules.items():
+        if not rule.type.permits and position not in other.rules:
+            restrictions.append(rule)
+    return bool(restrictions) and all(rule.is_preset for rule in restrictions)
 
 
 def _as_client(context: PlanContext, name: str) -> PlanContext:

@@ -1,6 +1,6 @@
 """Gather routes by the door that they lead to. A relay, a button or another stand-in belongs with what it works."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ambient_bridge.control.analysis.routes import Route
@@ -25,25 +25,30 @@ def by_door(routes: Sequence[Route], home: VisibleHome) -> list[DoorRoutes]:
     by_device: dict[str, list[Route]] = {}
     for route in routes:
         by_device.setdefault(route.device.id, []).append(route)
-    devices = [ways[0].device for ways in by_device.values()]
-    stand_ins = {device.id: device for device in devices if is_stand_in(device, home.kind_of(device))}
-    doors = {}
-    for device in devices:
-        if device.id not in stand_ins:
-            doors[device.id] = DoorRoutes(as_entity(device), list(by_device[device.id]))
+
+    doors: dict[str, DoorRoutes] = {}
+    stand_ins: list[Entity] = []
+    for its_routes in by_device.values():
+        device = its_routes[0].device
+        if isinstance(device, Entity) and is_stand_in(device, home.kind_of(device)):
+            stand_ins.append(device)
+        else:
+            doors[device.id] = DoorRoutes(as_entity(device), list(its_routes))
+
     guarded = [door for door in doors.values() if home.kind_of(door.device) in GUARDED]
-    for stand_in in stand_ins.values():
-        worked = [door for door in guarded if _works(as_entity(stand_in), door.device, by_device, home)]
+    for stand_in in stand_ins:
+        worked = [door for door in guarded if _works(stand_in, door.device, by_device, home)]
         for door in worked:
-            _join(door, as_entity(stand_in), by_device[stand_in.id])
+            _join(door, stand_in, by_device[stand_in.id])
         if not worked:
             # Another stand-in on its device, or one that shows it as another type, then joins it.
-            doors[stand_in.id] = DoorRoutes(as_entity(stand_in), list(by_device[stand_in.id]))
+            doors[stand_in.id] = DoorRoutes(stand_in, list(by_device[stand_in.id]))
             guarded.append(doors[stand_in.id])
     return [doors[id] for id in by_device if id in doors]
 
 
 def _works(stand_in: Entity, door: Entity, by_device: Mapping[str, Sequence[Route]], home: VisibleHome) -> bool:
+    """Return whether the stand-in works this door: they are one device, or a request to one moves the other."""
     if stand_in.id == door.wraps or door.id == stand_in.wraps:
         return True
     if stand_in.device_id and stand_in.device_id == door.device_id and home.kind_of(stand_in) is home.kind_of(door):
@@ -51,15 +56,21 @@ def _works(stand_in: Entity, door: Entity, by_device: Mapping[str, Sequence[Rout
     ways = [route for route in by_device[door.id] if route.entry == stand_in.id]
     ways += [route for route in by_device[stand_in.id] if route.entry == door.id]
     # That an automation moves one when the other moves does not make them one door.
-    return any(not any(step.startswith("automation.") for step in route.via) for route in ways)
+    return not all(map(_goes_through_an_automation, ways))
+
+
+def _goes_through_an_automation(route: Route) -> bool:
+    return any(step.startswith("automation.") for step in route.via)
 
 
 def _join(door: DoorRoutes, stand_in: Entity, routes: Sequence[Route]) -> None:
-    """A request that is known to reach the door is not listed again for reaching its stand-in."""
-    known = set(map(_request_and_answer, door.routes))
+    """Add a stand-in and its routes to a door, apart from the requests that are known to reach the door itself."""
+    known = set(map(_request_and_answer_key, door.routes))
     door.stand_ins.append(stand_in)
-    door.routes.extend(route for route in routes if _request_and_answer(route) not in known)
+    for route in routes:
+        if _request_and_answer_key(route) not in known:
+            door.routes.append(route)
 
 
-def _request_and_answer(route: Route) -> object:
+def _request_and_answer_key(route: Route) -> Hashable:
     return route.entry, route.action, route.service, route.decision, route.skipped

@@ -43,15 +43,19 @@ def guarded_devices(policy: Policy, home: Home) -> list[Entity]:
 
 def openings(classes: Sequence[ClientClass]) -> list[Opening]:
     """Judge the opening itself of each guarded device. What an automation would do in reaction is left aside."""
-    policy, home = classes[0].context.policy, classes[0].context.home.whole
-    found = []
+    policy = classes[0].context.policy
+    home = classes[0].context.home.whole
+    answers = []
     for entity in guarded_devices(policy, home):
         kind = policy.kind_of(entity)
-        decisions = [(each, _decision(each.context, entity, OPENING[kind])) for each in classes]
-        loosest = max((decision for _, decision in decisions), key=looseness)
-        clients = whose((each for each, decision in decisions if decision is loosest), classes)
-        found.append(Opening(entity, OPENING[kind], is_stand_in(entity, kind), loosest, clients))
-    return found
+        by_decision: dict[Decision, list[ClientClass]] = {}
+        for client_class in classes:
+            decision = _decision(client_class.context, entity, OPENING[kind])
+            by_decision.setdefault(decision, []).append(client_class)
+        loosest = max(by_decision, key=looseness)
+        clients = whose(by_decision[loosest], classes)
+        answers.append(Opening(entity, OPENING[kind], is_stand_in(entity, kind), loosest, clients))
+    return answers
 
 
 def _decision(context: PlanContext, entity: Entity, action: Action) -> Decision:

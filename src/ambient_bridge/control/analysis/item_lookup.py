@@ -37,18 +37,19 @@ async def find_items(
     """Return the items with these IDs. Raises `NotFound` if any of them is unknown or stale."""
     wanted = list(dict.fromkeys(item_id.strip().lower() for item_id in item_ids))
     rules = tuple(rule for rule in context.policy.rules if rule.type is not RuleType.TRUST)
-    distrusting = replace(context, policy=replace(context.policy, rules=rules))
+    without_trust = replace(context, policy=replace(context.policy, rules=rules))
 
     untrusted = await _in_the_review(context, wanted)
-    trusted = list(await _in_the_review(distrusting, [item_id for item_id in wanted if item_id not in untrusted]))
+    trusted = list(await _in_the_review(without_trust, [item_id for item_id in wanted if item_id not in untrusted]))
     for item_id in wanted:
         if item_id in untrusted or item_id in trusted:
             continue
         filters = Filters(client=context.caller.name, trust_item=item_id)
         records = (await list_entries(database, filters, limit=_MOST_RECORDS)).records
-        if item := await _on_record(context, records, fingerprints, item_id):
+        item = await _on_record(context, records, fingerprints, item_id)
+        if item:
             untrusted[item_id] = item
-        elif await _on_record(distrusting, records, fingerprints, item_id):
+        elif await _on_record(without_trust, records, fingerprints, item_id):
             trusted.append(item_id)
         else:
             raise _not_found(item_id, was_offered=bool(records))
@@ -66,28 +67,41 @@ def clients_for(item: TrustItem, context: PlanContext) -> tuple[str, ...]:
 
 
 async def _in_the_review(context: PlanContext, item_ids: Sequence[str]) -> dict[str, TrustItem]:
-    if all("-" in item_id for item_id in item_ids):
+    """Return those of the items that the review lists now, by ID. It lists no narrow item."""
+    if all(map(_is_narrow, item_ids)):
         return {}
     review = await review_home(context)
     return {ranked.item.id: ranked.item for ranked in review.items if ranked.item.id in item_ids}
 
 
+def _is_narrow(item_id: str) -> bool:
+    """Return whether the ID is that of an item for one request, such as `3fa9c1-77b0`."""
+    return "-" in item_id
+
+
 async def _on_record(
     context: PlanContext, records: Sequence[Record], fingerprints: ReadFingerprints, item_id: str
 ) -> TrustItem | None:
-    """A request on record counts for nothing once a routine that its rules would name has been edited."""
+    """Return the item with this ID as these recorded requests need it, or None if none does.
+
+    A request on record counts for nothing once a routine that its rules would name has been edited.
+    """
     grants: set[Grant] = set()
     for record in records:
-        own = _grants_of(record, context, item_id.partition("-")[0])
-        versions = {grant.routine for grant in own if grant.routine}
+        its_grants = _grants_of(record, context, item_id.partition("-")[0])
+        versions = {grant.routine for grant in its_grants if grant.routine}
         present = await fingerprints(version.entity_id for version in versions)
         if all(present.get(version.entity_id) == version.fingerprint for version in versions):
-            grants.update(own)
-    return replace(items_of(grants, narrow="-" in item_id)[0], id=item_id) if grants else None
+            grants.update(its_grants)
+    if not grants:
+        return None
+    return replace(items_of(grants, narrow=_is_narrow(item_id))[0], id=item_id)
 
 
 def _grants_of(record: Record, context: PlanContext, wanted_topic: str) -> list[Grant]:
-    then, grants = context_of(record, context), []
+    """Return the grants on one topic that a recorded request would need under the context's policy."""
+    then = context_of(record, context)
+    grants = []
     for recorded in recorded_effects(record.entry):
         if recorded.decision is Decision.CONFIRM and not recorded.left_out:
             effect = recorded.in_home(context.home.whole)

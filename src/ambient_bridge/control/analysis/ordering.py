@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 
-def most_telling_first(requests: Mapping[str, int], endable: Mapping[frozenset[str], int]) -> list[str]:
+def most_useful_first(requests: Mapping[str, int], endable: Mapping[frozenset[str], int]) -> list[str]:
     """Return the IDs of all the items, taking each time the bundle that ends the most asking for each item in it.
 
     `requests` counts the requests that each item bears on, and `endable` those that need exactly each set of items.
@@ -23,6 +23,8 @@ def most_telling_first(requests: Mapping[str, int], endable: Mapping[frozenset[s
 
 
 def _best_bundle(waiting: Mapping[frozenset[str], int]) -> frozenset[str]:
+    """Return the set of items that ends the most asking for each item in it. A tie goes to the smaller set."""
+
     def rank(bundle: frozenset[str]) -> tuple[float, int, list[str]]:
         ended = sum(count for needed, count in waiting.items() if needed <= bundle)
         return -ended / len(bundle), len(bundle), sorted(bundle)
@@ -31,8 +33,10 @@ def _best_bundle(waiting: Mapping[frozenset[str], int]) -> frozenset[str]:
 
 
 def _after_trusting(bundle: frozenset[str], waiting: Mapping[frozenset[str], int]) -> Counter[frozenset[str]]:
+    """Count the requests that would still ask, by the set of items that each would still need."""
     left: Counter[frozenset[str]] = Counter()
     for needed, count in waiting.items():
-        if rest := needed - bundle:
+        rest = needed - bundle
+        if rest:
             left[rest] += count
     return left

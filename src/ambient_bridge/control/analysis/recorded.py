@@ -69,20 +69,26 @@ class RecordedEffect(BaseModel):
 
 def recorded_effects(entry: Entry) -> list[RecordedEffect]:
     """Return the entry's effects as they were planned, without the mark at the end of a list that was cut."""
-    planned = (effect for effect in entry.effects if isinstance(effect, dict) and not effect.get("unplanned"))
-    return [RecordedEffect.model_validate(effect) for effect in planned]
+    planned = []
+    for effect in entry.effects:
+        if isinstance(effect, dict) and not effect.get("unplanned"):
+            planned.append(RecordedEffect.model_validate(effect))
+    return planned
 
 
 def judged_for(record: Record) -> float:
     """Return the moment for which a request was judged: when it was made, or the later time that it asked for."""
     times = record.entry.times()
-    return max(record.at, datetime.fromisoformat(times.at).timestamp()) if times and times.at else record.at
+    if times and times.at:
+        return max(record.at, datetime.fromisoformat(times.at).timestamp())
+    return record.at
 
 
 def context_of(record: Record, context: PlanContext) -> PlanContext:
     """Return the context with the client and the hour of a recorded request."""
-    entry, home, policy = record.entry, context.home.whole, context.policy
+    entry = record.entry
+    home = context.home.whole
     caller = Caller(entry.caller_id, entry.client, Scope(entry.scope))
-    view = policy.view(home, caller)
+    view = context.policy.view(home, caller)
     now = datetime.fromtimestamp(judged_for(record), home.info.zone)
     return replace(context, caller=caller, home=view, now=now, read_only=False)

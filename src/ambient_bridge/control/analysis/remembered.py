@@ -60,13 +60,18 @@ def _why_not(graph: Graph, route: RememberedRoute) -> str | None:
         if id not in entities:
             return f"{id} is gone"
     for routine in route.routines:
-        now = version_of(graph, routine.entity_id)
-        if now is None:
+        present = version_of(graph, routine.entity_id)
+        if present is None:
             return f"{routine.entity_id} is gone"
-        if now != routine:
-            return f"{routine.entity_id} {'was edited' if now.fingerprint else 'cannot be read now'}"
-    # An automation that a step runs need not be enabled.
-    for id, _ in route.routines if route.knock_on else ():
+        if present == routine:
+            continue
+        if present.fingerprint:
+            return f"{routine.entity_id} was edited"
+        return f"{routine.entity_id} cannot be read now"
+    if not route.knock_on:
+        # An automation that a step runs need not be enabled.
+        return None
+    for id, _ in route.routines:
         if id.startswith("automation.") and entities[id].state != "on":
             return f"{id} is disabled"
     return None

@@ -1,4 +1,7 @@
-"""Judge past requests again under a draft policy. Their effects are as recorded; the home is as it is now."""
+"""Judge past requests again under a draft policy.
+
+A replay uses the effects and times that were recorded, with today's areas and labels.
+"""
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -18,22 +21,26 @@ _DECIDED = (AuditEvent.DRY_RUN, AuditEvent.DENIED, AuditEvent.PENDING, AuditEven
 
 @dataclass(frozen=True, slots=True)
 class Replayed:
+    """A past request, with the verdict that it would get under the draft."""
+
     record: Record
     verdict: Verdict
     now_skipped: tuple[str, ...] = ()
-    """Of a request on a place: what was sent to, and would be left out."""
+    """For a request on a place, the entities that it reached and would now leave out."""
     now_sent: tuple[str, ...] = ()
-    """The reverse."""
+    """For a request on a place, the entities that it left out and would now reach."""
 
     @property
     def differs(self) -> bool:
+        """Return whether the request would get another decision, or reach other entities."""
         return self.verdict.decision != self.record.entry.decision or bool(self.now_skipped or self.now_sent)
 
 
 async def replay(context: PlanContext, database: Database, since: float | None) -> AsyncIterator[Replayed]:
-    """Each decided request, oldest first, under the context's policy, as its own client and at its own hour."""
+    """Yield each decided request, oldest first, judged again as its own client and at its own hour."""
     async for record in decided_requests(database, since):
-        if replayed := await replay_one(context, record):
+        replayed = await replay_one(context, record)
+        if replayed:
             yield replayed
 
 
@@ -46,14 +53,19 @@ async def replay_one(context: PlanContext, record: Record) -> Replayed | None:
     """Judge one request again, or return None if there is nothing to judge."""
     entry = record.entry
     # An approved request was counted when it asked. What the policy never got to judge has nothing to replay.
-    recorded = [e for e in recorded_effects(entry) if not e.left_out or e.decision != Decision.ALLOW]
+    recorded = [
+        effect for effect in recorded_effects(entry) if not effect.left_out or effect.decision != Decision.ALLOW
+    ]
     if not recorded or entry.approver:
         return None
-    swept = entry.tool == "ha_control" and not entry.request.get("targets")
-    return await (_on_a_place if swept else _by_name)(context_of(record, context), record, recorded)
+    then = context_of(record, context)
+    if entry.tool == "ha_control" and not entry.request.get("targets"):
+        return await _on_a_place(then, record, recorded)
+    return _by_name(then, record, recorded)
 
 
-async def _by_name(context: PlanContext, record: Record, recorded: list[RecordedEffect]) -> Replayed:
+def _by_name(context: PlanContext, record: Record, recorded: list[RecordedEffect]) -> Replayed:
+    """Judge again a request that named its targets."""
     active = [effect for effect in recorded if not effect.left_out]
     if not active:
         return Replayed(record, Verdict(Decision(record.entry.decision or Decision.DENY)))
@@ -63,24 +75,37 @@ async def _by_name(context: PlanContext, record: Record, recorded: list[Recorded
 
 
 async def _on_a_place(context: PlanContext, record: Record, recorded: list[RecordedEffect]) -> Replayed:
-    """What follows from a member that was left out is not on record, so each member is expanded afresh."""
-    members = {e.entity_id: e for e in reversed(recorded) if not e.via and e.action is not Action.RUN_UNSEEN}
-    sent: dict[str, list[Effect]] = {}
-    for id, member in members.items():
-        own = member.in_home(context.home.whole)
-        effects = [own, *(await expand(context, Step(own, swept=True))).effects]
-        if context.home.kind_of(own.subject) is member.kind and _verdict(context, effects).decision is Decision.ALLOW:
-            sent[id] = effects
-    if not sent:
+    """Judge again a request on an area or a floor, which leaves out each member that is not plainly allowed.
+
+    What follows from a member that was left out is not on record, so each member is expanded afresh.
+    """
+    members: dict[str, RecordedEffect] = {}
+    for effect in reversed(recorded):  # so that an entity's first effect is the one that stays
+        if not effect.via and effect.action is not Action.RUN_UNSEEN:
+            members[effect.entity_id] = effect
+
+    sent_ids: set[str] = set()
+    sent_effects: list[Effect] = []
+    for entity_id, member in members.items():
+        direct = member.in_home(context.home.whole)
+        expansion = await expand(context, Step(direct, swept=True))
+        effects = [direct, *expansion.effects]
+        has_the_same_kind = context.home.kind_of(direct.subject) is member.kind
+        if has_the_same_kind and _verdict(context, effects).decision is Decision.ALLOW:
+            sent_ids.add(entity_id)
+            sent_effects += effects
+    if not sent_ids:
         return Replayed(record, Verdict(Decision.DENY, reason="nothing there would be plainly allowed"))
-    verdict = _verdict(context, [effect for effects in sent.values() for effect in effects])
+
+    verdict = _verdict(context, sent_effects)
     if verdict.decision != record.entry.decision or verdict.decision is Decision.DENY:
         return Replayed(record, verdict)
-    before = {id for id, member in members.items() if not member.left_out}
-    return Replayed(record, verdict, tuple(sorted(before - sent.keys())), tuple(sorted(sent.keys() - before)))
+    sent_before = {entity_id for entity_id, member in members.items() if not member.left_out}
+    return Replayed(record, verdict, tuple(sorted(sent_before - sent_ids)), tuple(sorted(sent_ids - sent_before)))
 
 
 def _verdict(context: PlanContext, effects: list[Effect]) -> Verdict:
+    """Return the first of the strictest verdicts on these effects, or a denial if they are too many."""
     counted = {effect.subject.id for effect in effects if not effect.knock_on and context.policy.counts(effect)}
     if len(counted) > context.policy.max_entities:
         return Verdict(Decision.DENY, reason="it is more than max_entities")

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ambient_bridge.approvals.effect_words import legible, verb
-from ambient_bridge.control.analysis.ordering import most_telling_first
+from ambient_bridge.control.analysis.ordering import most_useful_first
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.making import plan_steps
 from ambient_bridge.control.planning.pace import give_way
@@ -15,12 +15,12 @@ from ambient_bridge.control.trust_items.everyday import everyday_requests
 from ambient_bridge.control.trust_items.items import TrustItem, items_of
 from ambient_bridge.errors import InvalidArgument, Unsupported
 from ambient_bridge.home.effects import Decision
-from ambient_bridge.home.subjects import as_entity
+from ambient_bridge.home.subjects import is_available
 
 
 @dataclass(frozen=True, slots=True)
 class RankedItem:
-    """An item with what it costs."""
+    """An item of the review, with how much asking it causes."""
 
     item: TrustItem
     requests: int
@@ -54,31 +54,37 @@ async def review_home(context: PlanContext, *, leave_out: Set[str] = frozenset()
     """
     decisions: Counter[Decision] = Counter()
     asking: list[Asking] = []
+    lasting_reasons: Counter[str] = Counter()
+    asking_entity_ids: set[str] = set()
     async for plan in _everyday_plans(context):
         decisions[plan.decision] += 1
         if plan.decision is Decision.CONFIRM:
             asking.append(why_it_asks(plan))
-    lasting = Counter(_in_words(min(one.beyond_trust, key=_vagueness)) for one in asking if one.beyond_trust)
+    for why in asking:
+        if why.beyond_trust:
+            lasting_reasons[_in_words(min(why.beyond_trust, key=_vagueness))] += 1
+        for grant in why.grants:
+            asking_entity_ids.add(grant.entity_id)
     return Review(
         requests=decisions.total(),
         asking=len(asking),
         denied=decisions[Decision.DENY],
         items=_ranked(asking, leave_out),
-        beyond_trust=sum(1 for one in asking if one.beyond_trust),
-        lasting_reasons=tuple(lasting.most_common()),
-        withheld=frozenset(grant.entity_id for one in asking for grant in one.grants) & leave_out,
+        beyond_trust=lasting_reasons.total(),
+        lasting_reasons=tuple(lasting_reasons.most_common()),
+        withheld=frozenset(asking_entity_ids) & leave_out,
     )
 
 
 async def _everyday_plans(context: PlanContext) -> AsyncIterator[Plan]:
-    """A request that its device does not take, or that would be skipped, is none that anybody makes."""
+    """Yield the plan of each everyday request, apart from those that a device does not take or would skip."""
     for request in everyday_requests(context.home):
         try:
             steps = await request.draft(context)
         except (InvalidArgument, Unsupported):
             continue
         # A script that is running just now is reviewed all the same.
-        steps = [replace(step, futile=None) if as_entity(step.effect.subject).available else step for step in steps]
+        steps = [replace(step, futile=None) if is_available(step.effect.subject) else step for step in steps]
         plan = await plan_steps(context, request, steps)
         if plan.active:
             yield plan
@@ -86,20 +92,25 @@ async def _everyday_plans(context: PlanContext) -> AsyncIterator[Plan]:
 
 
 def _ranked(asking: Sequence[Asking], leave_out: Set[str]) -> tuple[RankedItem, ...]:
-    offered = {grant for one in asking for grant in one.grants if grant.entity_id not in leave_out}
+    """Return the items that would end this asking, in the order in which to put them to the owner."""
+    offered = set()
+    for why in asking:
+        for grant in why.grants:
+            if grant.entity_id not in leave_out:
+                offered.add(grant)
     items = {item.topic: item for item in items_of(offered)}
     requests: Counter[str] = Counter()
     endable: Counter[frozenset[str]] = Counter()
-    for one in asking:
-        needed = frozenset(items[grant.topic].id for grant in one.grants & offered)
+    for why in asking:
+        needed = frozenset(items[grant.topic].id for grant in why.grants & offered)
         requests.update(needed)
-        if not one.beyond_trust and one.grants <= offered:
+        if not why.beyond_trust and why.grants <= offered:
             endable[needed] += 1
 
     by_id = {item.id: item for item in items.values()}
     ranked: list[RankedItem] = []
     trusted: set[str] = set()
-    for item_id in most_telling_first(requests, endable):
+    for item_id in most_useful_first(requests, endable):
         trusted.add(item_id)
         ended = sum(count for needed, count in endable.items() if needed <= trusted)
         alone = endable[frozenset({item_id})]
@@ -108,7 +119,10 @@ def _ranked(asking: Sequence[Asking], leave_out: Set[str]) -> tuple[RankedItem, 
 
 
 def _vagueness(judged: Judged) -> tuple[bool, bool]:
-    """What is done to a door says more than the helper that leads to it, and that more than a step that is not seen."""
+    """Rank an effect by how little it tells the owner.
+
+    What is done to a door says more than the helper that leads to it, and that says more than a step that is not seen.
+    """
     return judged.effect.unseen is not None, judged.effect.asks is not None
 
 

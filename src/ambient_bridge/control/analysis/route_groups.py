@@ -1,11 +1,11 @@
-"""Fold the routes to one device until they fit a screen.
+"""Group the routes to one device until they fit a screen.
 
-The ways to secure it are folded first. An allowed way to do anything else is never lumped together with another, and
-the routines that may open it are named.
+The ways to secure it, such as locking it, are merged first. An allowed way to do anything else is never merged with
+another, and the routines that may open it are named.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Hashable, Sequence, Set
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -25,7 +25,7 @@ _MOST_UNSEEN_ROUTINES = 6
 _MOST_DOMAINS = 3
 _NOUNS = {"climate": "thermostat", "input_boolean": "toggle"}
 
-_Likeness: TypeAlias = Callable[[Route], object]
+_GroupKey: TypeAlias = Callable[[Route], Hashable]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +66,10 @@ class RouteGroup:
     @property
     def rules(self) -> list[str]:
         """Return the rules that decide any of the routes."""
-        return sorted({rule for route in self.routes for rule in route.rules})
+        names: set[str] = set()
+        for route in self.routes:
+            names.update(route.rules)
+        return sorted(names)
 
     @property
     def reason(self) -> str | None:
@@ -86,29 +89,38 @@ class RouteGroup:
 
     def describe_entries(self, home: Home, name: Callable[[str], str] = str) -> str:
         """Name the entries if they are few. Otherwise name the routines that matter and count the others."""
-        entries, place = self.entries, "service" if self.services else "area"
+        entries = self.entries
+        # This is what an entry is if it is no entity.
+        noun = "service" if self.services else "area"
         if len(entries) <= _MOST_NAMED:
-            return " or ".join(name(entry) if entry in home.entities else f"the {place} {entry}" for entry in entries)
+            return " or ".join(name(entry) if entry in home.entities else f"the {noun} {entry}" for entry in entries)
         named = self._worth_naming(entries)
-        domains = [_domain(entry) if entry in home.entities else place for entry in entries if entry not in named]
-        parts = [*map(name, named), *_counts(domains, set(map(_domain, named)))]
+        unnamed_domains = []
+        for entry in entries:
+            if entry not in named:
+                unnamed_domains.append(_domain(entry) if entry in home.entities else noun)
+        parts = [*map(name, named), *_counts(unnamed_domains, set(map(_domain, named)))]
         return f"any of {', '.join(parts)}"
 
     def describe_middle(self, name: Callable[[str], str] = str) -> str | None:
         """Say what lies between the entries and `via`, which is None if all the routes have one path."""
         if self.has_one_path:
             return None
-        last_steps = [] if self.via else [route.via[-1] for route in self.routes if route.via]
+        if self.via:
+            return "…"
         named_entries = self._worth_naming(self.entries)
-        unnamed = [step for step in dict.fromkeys(last_steps) if step not in named_entries]
-        named = self._worth_naming(unnamed)
+        last_steps = dict.fromkeys(route.via[-1] for route in self.routes if route.via)
+        further_steps = [step for step in last_steps if step not in named_entries]
+        named = self._worth_naming(further_steps)
         if not named:
             return "…"
-        more = ", …" if len(named) < len(unnamed) else ""
-        return f"(by way of {', '.join(map(name, named))}{more})"
+        names = list(map(name, named))
+        if len(named) < len(further_steps):
+            names.append("…")
+        return f"(by way of {', '.join(names)})"
 
     def _worth_naming(self, entity_ids: Sequence[str]) -> list[str]:
-        """The owner must be able to look up each routine that may open a door."""
+        """Return the routines among these IDs, since the owner must be able to look up each that may open a door."""
         if all(map(_secures, self.routes)):
             return []
         most = _MOST_UNSEEN_ROUTINES if self.first.device is UNSEEN else _MOST_ROUTINES
@@ -120,20 +132,38 @@ def grouped(routes: Sequence[Route]) -> list[RouteGroup]:
 
     What is allowed comes first, and the indirect ways to secure the device last.
     """
-    securing = _securing_groups([route for route in routes if _secures(route)])
-    others = [route for route in routes if not _secures(route)]
-    allowed = _coarse_enough([route for route in others if route.decision is Decision.ALLOW], MOST_GROUPS // 2)
+    securing_routes = []
+    allowed_routes = []
+    held_routes = []
+    for route in routes:
+        if _secures(route):
+            securing_routes.append(route)
+        elif route.decision is Decision.ALLOW:
+            allowed_routes.append(route)
+        else:
+            held_routes.append(route)
+    securing = _securing_groups(securing_routes)
+    allowed = _coarse_enough(allowed_routes, MOST_GROUPS // 2)
     room = max(MOST_GROUPS - len(allowed) - len(securing), MOST_GROUPS // 2)
-    held = _coarse_enough([route for route in others if route.decision is not Decision.ALLOW], room)
-    if len(held) <= room:
-        return [*allowed, *held, *securing]
-    held.sort(key=lambda group: (not group.first.direct, -len(group.routes)))
-    # The smallest are lumped together by their answer, of which there are three.
-    shown, rest = held[: room - 3], held[room - 3 :]
-    return [*allowed, *shown, *_by_answer([route for group in rest for route in group.routes]), *securing]
+    return allowed + _held_groups(held_routes, room) + securing
+
+
+def _held_groups(routes: Sequence[Route], most: int) -> list[RouteGroup]:
+    """Group the routes that ask, are denied or are skipped."""
+    groups = _coarse_enough(routes, most)
+    if len(groups) <= most:
+        return groups
+    groups.sort(key=lambda group: (not group.first.direct, -len(group.routes)))
+    # The smallest are merged by their answer, of which there are three.
+    shown = most - 3
+    remaining_routes: list[Route] = []
+    for group in groups[shown:]:
+        remaining_routes += group.routes
+    return groups[:shown] + _by_answer(remaining_routes)
 
 
 def _secures(route: Route) -> bool:
+    """Return whether the route is an indirect way to lock, close or arm the device."""
     return route.does in SECURING and not route.direct and not route.skipped
 
 
@@ -145,8 +175,9 @@ def _securing_groups(routes: Sequence[Route]) -> list[RouteGroup]:
 
 
 def _coarse_enough(routes: Sequence[Route], most: int) -> list[RouteGroup]:
-    for likeness in (_entry_and_path, _path, _last_step):
-        groups = _group_by(routes, likeness)
+    """Return the finest of three groupings that has at most this many groups, or else the coarsest."""
+    for key in (_entry_and_path, _path, _last_step):
+        groups = _group_by(routes, key)
         if len(groups) <= most:
             break
     return groups
@@ -156,26 +187,34 @@ def _by_answer(routes: Sequence[Route]) -> list[RouteGroup]:
     return _group_by(routes, lambda _: None)
 
 
-def _group_by(routes: Sequence[Route], likeness: _Likeness) -> list[RouteGroup]:
-    groups: dict[object, list[Route]] = {}
+def _group_by(routes: Sequence[Route], key: _GroupKey) -> list[RouteGroup]:
+    """Group the routes that have the same answer and the same key."""
+    groups: dict[Hashable, list[Route]] = {}
     for route in routes:
-        # An allowed unlocking must never pass for one more way to lock.
-        does = route.does if route.decision is Decision.ALLOW and not route.direct else None
-        whose = route.clients if route.decision is Decision.ALLOW else None
-        answer = (route.decision, route.skipped, route.deferred, whose)
-        groups.setdefault((answer, route.direct, bool(route.service), does, likeness(route)), []).append(route)
+        groups.setdefault((_answer(route), key(route)), []).append(route)
     return [RouteGroup(tuple(members)) for members in groups.values()]
 
 
-def _entry_and_path(route: Route) -> object:
+def _answer(route: Route) -> Hashable:
+    """Return what two routes must share to be in one group, however coarse."""
+    answer = (route.decision, route.skipped, route.deferred, route.direct, bool(route.service))
+    if route.decision is not Decision.ALLOW:
+        return answer
+    if route.direct:
+        return answer, route.clients
+    # An allowed unlocking must never pass for one more way to lock.
+    return answer, route.clients, route.does
+
+
+def _entry_and_path(route: Route) -> Hashable:
     return route.entry, route.via, route.rules or route.reason, route.clients
 
 
-def _path(route: Route) -> object:
+def _path(route: Route) -> Hashable:
     return route.via, route.rules
 
 
-def _last_step(route: Route) -> object:
+def _last_step(route: Route) -> Hashable:
     return route.via[-1:]
 
 
@@ -187,9 +226,16 @@ def _counts(domains: Sequence[str], named_domains: Set[str]) -> list[str]:
     """Count the entries of the commonest domains, as in `61 lights`, and then all the rest."""
     commonest = Counter(domains).most_common(_MOST_DOMAINS)
     counts = []
+    others = len(domains)
     for domain, count in commonest:
-        noun = ("more " if domain in named_domains else "") + _NOUNS.get(domain, domain.replace("_", " "))
-        counts.append(f"{count} {noun}es" if count > 1 and domain == "switch" else counted(count, noun))
-    if others := len(domains) - sum(count for _, count in commonest):
+        noun = _NOUNS.get(domain, domain.replace("_", " "))
+        if domain in named_domains:
+            noun = f"more {noun}"
+        if domain == "switch" and count > 1:
+            counts.append(f"{count} {noun}es")
+        else:
+            counts.append(counted(count, noun))
+        others -= count
+    if others:
         counts.append(counted(others, "other"))
     return counts

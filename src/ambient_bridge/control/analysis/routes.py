@@ -1,10 +1,11 @@
 """Every way in which a client can move a guarded or denied device, as the planner that writes go through sees it.
 
-It is for the owner: hidden devices are named. Nothing is sent and nothing is recorded.
+It is for the owner: hidden devices are named. Nothing is sent and nothing is recorded. Floors and whole kinds are not
+listed, because a request to one behaves as a request to an area does.
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from ambient_bridge.control.analysis.clients import ClientClass, looseness, whose
@@ -21,8 +22,10 @@ from ambient_bridge.policy.rules import RuleType
 
 @dataclass(frozen=True, slots=True)
 class Routes:
+    """All the routes that were found, with the planner's notes on them."""
+
     routes: tuple[Route, ...]
-    """By device, and for each the direct ones first."""
+    """They are sorted by device, and each device's direct ones come first."""
     notes: tuple[str, ...]
 
 
@@ -39,40 +42,45 @@ async def loosest_routes(classes: Sequence[ClientClass]) -> Routes:
     definitions = classes[0].context.definitions
     for read in (definitions.automations, definitions.scripts):
         checked.update((await read(refresh=True)).routines)
-    for each in classes:
-        watched |= watched_devices(each.context, by_presets=False)
+    for client_class in classes:
+        watched |= watched_devices(client_class.context, by_presets=False)
         await give_way()
 
     notes: dict[str, None] = {}
     dead_ends: set[str] = set()
-    by_device: dict[str, dict[object, list[tuple[Route, ClientClass]]]] = {}
-    for each in classes:
+    by_device: dict[str, dict[Hashable, list[tuple[Route, ClientClass]]]] = {}
+    for client_class in classes:
         # A limit on size would cut a plan short, and hide the rest of the way.
-        policy = replace(each.context.policy, max_entities=sys.maxsize)
-        search = RouteSearch(replace(each.context, policy=policy, checked_routines=checked), watched, dead_ends)
+        policy = replace(client_class.context.policy, max_entities=sys.maxsize)
+        search = RouteSearch(replace(client_class.context, policy=policy, checked_routines=checked), watched, dead_ends)
         for route in await search.routes():
-            by_device.setdefault(route.device.id, {}).setdefault(_way(route), []).append((route, each))
+            by_request = by_device.setdefault(route.device.id, {})
+            by_request.setdefault(_request_key(route), []).append((route, client_class))
             await give_way()
         notes |= search.notes
 
-    found: list[Route] = []
+    all_routes: list[Route] = []
     for device_id in sorted(by_device, key=lambda id: (id == UNSEEN.id, id)):
         ways = [_loosest(answers, classes) for answers in by_device[device_id].values()]
-        found += sorted(ways, key=lambda route: (not route.direct, route.entry))
+        all_routes += sorted(ways, key=lambda route: (not route.direct, route.entry))
         await give_way()
-    return Routes(tuple(found), tuple(notes))
+    return Routes(tuple(all_routes), tuple(notes))
 
 
 def _loosest(answers: Sequence[tuple[Route, ClientClass]], classes: Sequence[ClientClass]) -> Route:
+    """Return the loosest of one request's routes to a device, and who gets it unless every client does."""
     loosest = max((route for route, _ in answers), key=_looseness)
-    answer = (loosest.decision, loosest.deferred)
-    getting = (each for route, each in answers if (route.decision, route.deferred) == answer)
-    clients = None if loosest.decision is Decision.DENY else whose(getting, classes)
-    return replace(loosest, clients=clients) if clients else loosest
+    if loosest.decision is Decision.DENY:
+        return loosest
+    getting = []
+    for route, client_class in answers:
+        if route.decision is loosest.decision and route.deferred == loosest.deferred:
+            getting.append(client_class)
+    return replace(loosest, clients=whose(getting, classes))
 
 
-def _way(route: Route) -> object:
-    """What two routes to a device share if they differ only in their answer or their path."""
+def _request_key(route: Route) -> Hashable:
+    """Return what two routes to a device share if they differ only in their answer or their path."""
     return route.entry, route.action, route.service, route.does
 
 
@@ -85,9 +93,12 @@ def watched_devices(context: PlanContext, *, by_presets: bool = True) -> set[str
 
     A guest's preset denies nearly the whole home, so a list for the owner leaves out what only presets deny.
     """
-    policy, home = context.policy, context.home.whole
-    guarded = {entity.id for entity in home.entities.values() if policy.kind_of(entity) in GUARDED}
-    denies = [rule for rule in policy.of_type(RuleType.DENY) if rule.applies_to(context.caller.name)]
-    if not by_presets:
-        denies = [rule for rule in denies if not rule.is_preset]
-    return guarded.union(*(covered_by(rule, policy, home) for rule in denies if not rule.services))
+    policy = context.policy
+    home = context.home.whole
+    watched = {entity.id for entity in home.entities.values() if policy.kind_of(entity) in GUARDED}
+    for rule in policy.of_type(RuleType.DENY):
+        if rule.services or not rule.applies_to(context.caller.name):
+            continue
+        if by_presets or not rule.is_preset:
+            watched |= covered_by(rule, policy, home)
+    return watched

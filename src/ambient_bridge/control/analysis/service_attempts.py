@@ -1,6 +1,6 @@
 """Every request that a client could make through `ha_call_action`, of the services that the policy grants it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 
 from ambient_bridge.control.analysis.attempts import Attempt
@@ -27,10 +27,11 @@ class GrantedService:
 
     name: str
     domains: frozenset[str]
-    """Those of the entities that it can move."""
+    """The domains of the entities that it can move."""
     entity_ids: frozenset[str]
     """Further entities, which the rules that grant it name."""
     is_opaque: bool
+    """The bridge cannot see what a call of it does."""
 
     def takes(self, entity: Entity) -> bool:
         """Return whether a call aimed at this entity may move it."""
@@ -48,20 +49,24 @@ async def granted_services(context: PlanContext) -> list[GrantedService]:
     if not named:
         return []
     on_hub = (await context.definitions.graph()).configuration.services
-    granted = []
-    for service in sorted(named.keys() & on_hub):
-        domain, _, name = service.partition(".")
-        row = table_row_for(service, None)
-        is_opaque = row is not None and row.service_class is ServiceClass.OPAQUE and domain != "script"
-        domains = set(row.domains if row and row.domains else [domain])
-        if service in GENERIC:
-            domains = {other.partition(".")[0] for other in on_hub if other.endswith(f".{name}")}
-        elif row and row.service_class is ServiceClass.HARMLESS:
-            domains = set()
-        granted.append(
-            GrantedService(service, frozenset(domains), frozenset(named[service] if is_opaque else ()), is_opaque)
-        )
-    return granted
+    return [_granted_service(service, named[service], on_hub) for service in sorted(named.keys() & on_hub)]
+
+
+def _granted_service(service: str, named_ids: Set[str], on_hub: Set[str]) -> GrantedService:
+    """Work out what one service can move. `named_ids` are the entities in the rules that grant it."""
+    domain, _, name = service.partition(".")
+    row = table_row_for(service, None)
+    if service in GENERIC:
+        domains = frozenset(other.partition(".")[0] for other in on_hub if other.endswith(f".{name}"))
+    elif row and row.service_class is ServiceClass.HARMLESS:
+        domains = frozenset()
+    elif row and row.domains:
+        domains = frozenset(row.domains)
+    else:
+        domains = frozenset({domain})
+    is_opaque = row is not None and row.service_class is ServiceClass.OPAQUE and domain != "script"
+    entity_ids = frozenset(named_ids) if is_opaque else frozenset()
+    return GrantedService(service, domains, entity_ids, is_opaque)
 
 
 async def aimed_at(context: PlanContext, service: GrantedService, entity: Entity) -> list[Attempt]:
@@ -79,19 +84,21 @@ async def with_no_target(context: PlanContext, service: GrantedService) -> list[
 
 
 def _requests(service: GrantedService, targets: list[str] | None) -> Iterator[CallActionRequest]:
-    key = _POSITION_KEYS.get(service.name)
-    for data in ({key: 100}, {key: 0}) if key else (None,):
+    """Yield the call with no data or, for a service that sets a position, one call for each end."""
+    position_key = _POSITION_KEYS.get(service.name)
+    payloads = [{position_key: 100}, {position_key: 0}] if position_key else [None]
+    for data in payloads:
         yield CallActionRequest.model_validate({"service": service.name, "targets": targets, "data": data})
 
 
 async def _attempts(
     context: PlanContext, service: GrantedService, entry: str, requests: Iterator[CallActionRequest]
 ) -> list[Attempt]:
-    found = []
+    attempts = []
     for request in requests:
         try:
             steps = await request.granted_steps(context)
         except (InvalidArgument, NotFound):
             continue
-        found.append(Attempt(entry, steps[0].effect.change.action, steps, service.name))
-    return found
+        attempts.append(Attempt(entry, steps[0].effect.change.action, steps, service.name))
+    return attempts

@@ -1,4 +1,4 @@
-"""What a client can have one speaker say or play, as steps whose words and addresses are stand-ins."""
+"""What a client can have one speaker say or play, as steps with empty words and addresses."""
 
 from collections.abc import Iterator
 
@@ -33,7 +33,8 @@ def speaker_steps(home: VisibleHome, entity: Entity, path: tuple[Entity, ...]) -
     if entity.domain == "media_player" and entity.supports(PLAY_MEDIA):
         for action in (Action.PLAY, Action.PLAY_ADDRESS):
             commands.append((PlayMediaRequest.tool, playback(entity, Change(action), "", "music")))
-    if announcement := announcement_on(home.whole, entity, ""):
+    announcement = announcement_on(home.whole, entity, "")
+    if announcement:
         commands.append((AnnounceRequest.tool, announcement))
     for tool, command in commands:
         yield tool, Step(Effect(entity, command.change, via, path), command.moves if entity.available else ())

@@ -19,7 +19,8 @@ async def warm_up(context: PlanContext) -> None:
     """Plan the everyday requests that lead anywhere, and find the lights that lead nowhere. The graph remembers it."""
     graph = await context.definitions.graph()
     graph.prepare()
-    for request in everyday_requests(context.home, [entity for entity in context.home if _may_lead_on(graph, entity)]):
+    worth_planning = [entity for entity in context.home if _may_lead_on(graph, entity)]
+    for request in everyday_requests(context.home, worth_planning):
         with suppress(InvalidArgument, Unsupported):
             await make_plan(context, request)
         await give_way()
@@ -32,9 +33,14 @@ async def warm_up(context: PlanContext) -> None:
 
 
 def _may_lead_on(graph: Graph, entity: Entity) -> bool:
+    """Return whether an everyday request on the entity may have further effects."""
     if entity.kind in (Kind.HELPER, Kind.SCRIPT, Kind.SCENE, Kind.CLIMATE, Kind.MEDIA):
         return True
     if entity.kind not in (Kind.LIGHT, Kind.FAN, Kind.BLIND):
         return False
-    watched = (entity, *groups_of(graph.home, entity))
-    return entity.is_group or any(graph.watchers_of(each) or graph.template_listeners.of(each) for each in watched)
+    if entity.is_group:
+        return True
+    for watched in (entity, *groups_of(graph.home, entity)):
+        if graph.watchers_of(watched) or graph.template_listeners.of(watched):
+            return True
+    return False

@@ -15,19 +15,28 @@ class Asking:
     """The reasons for which one request asks."""
 
     grants: frozenset[Grant]
+    """What the owner would have to trust."""
     beyond_trust: tuple[Judged, ...]
+    """The effects that would ask whatever is trusted."""
 
 
 def asking_effects(plan: Plan) -> list[Judged]:
     """Return the effects that make the plan ask."""
-    return [judged for step in plan.active for judged in step.effects if judged.verdict.decision is Decision.CONFIRM]
+    asking = []
+    for step in plan.active:
+        for judged in step.effects:
+            if judged.verdict.decision is Decision.CONFIRM:
+                asking.append(judged)
+    return asking
 
 
 def why_it_asks(plan: Plan) -> Asking:
     """Sort the effects that make the plan ask into those that trust can end and the others."""
-    grants, beyond_trust = set(), []
+    grants = set()
+    beyond_trust = []
     for judged in asking_effects(plan):
-        if grant := grant_in(plan.context, judged.effect, judged.verdict):
+        grant = grant_in(plan.context, judged.effect, judged.verdict)
+        if grant:
             grants.add(grant)
         else:
             beyond_trust.append(judged)

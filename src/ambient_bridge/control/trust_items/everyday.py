@@ -24,6 +24,7 @@ def everyday_requests(home: VisibleHome, entities: Iterable[Entity] | None = Non
 
 
 def _arguments(entity: Entity, home: VisibleHome) -> list[Mapping[str, object]]:
+    """Return the arguments, apart from the target, of each everyday request on this entity."""
     if entity.domain in ("scene", "script"):
         return [{}]
     if entity.domain in _SWITCHED:

@@ -5,12 +5,12 @@ from enum import StrEnum
 
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Effect, RoutineVersion, UnseenCause, Verdict
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import DEFINED
-from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.policy.rules import Policy, RuleType
 
 
-class Cause(StrEnum):
+class AskingCause(StrEnum):
     """Why effects ask. Each value is the name of the rules that end it, which clients see, so it names no entity."""
 
     SERVICES = "Opaque services"
@@ -26,30 +26,32 @@ class Cause(StrEnum):
 
 @dataclass(frozen=True, slots=True, order=True)
 class Topic:
-    """What one question is about."""
+    """What one question for the owner is about. Grants with the same topic are asked about together."""
 
-    cause: Cause
+    cause: AskingCause
     subject: str = ""
     """An integration, a kind, an entity, or the planner's own reason to ask."""
     details: tuple[str, ...] = ()
     """The names of the rules that ask, or else what tells the subject apart, such as a fingerprint."""
 
     @property
-    def gathers(self) -> bool:
+    def can_grow(self) -> bool:
         """Return whether its rules grow with each further request that is looked at."""
-        return self.cause not in (Cause.STEPS, Cause.SOURCES)
+        return self.cause not in (AskingCause.STEPS, AskingCause.SOURCES)
 
 
 @dataclass(frozen=True, slots=True)
 class Grant:
-    """The keys of the narrowest trust rule for one effect."""
+    """The least that the owner must trust for one effect to run at once: the keys of the narrowest `[[trust]]`."""
 
     topic: Topic
     entity_id: str
     """For an opaque service, the routine that calls it, which only a narrow item's rule names."""
     action: Action = Action.RUN_UNSEEN
     routine: RoutineVersion | None = None
+    """The routine whose step it is, if `in` can name that."""
     service: str | None = None
+    """The service that the step calls, where the rule is to name one."""
     knock_on: bool = False
     callers: tuple[RoutineVersion, ...] = ()
     """The routines through which alone `routine` is trusted, outermost first."""
@@ -67,20 +69,20 @@ def grant_for(effect: Effect, verdict: Verdict, policy: Policy, *, hidden: bool)
         return _for_unseen(effect, routine)
 
     if hidden:
-        cause = Cause.HIDDEN
+        cause = AskingCause.HIDDEN
     elif any(limit.name in verdict.rules for limit in policy.of_type(RuleType.LIMIT)):
-        cause = Cause.LIMIT
+        cause = AskingCause.LIMIT
     elif routine or effect.step_service or effect.knock_on:
-        cause = Cause.ROUTINE
+        cause = AskingCause.ROUTINE
     else:
-        cause = Cause.DIRECT
+        cause = AskingCause.DIRECT
     # The actions of a template entity are no routine that `in` could name, but `services` still keeps a rule to steps.
     service = None if routine else effect.step_service
     topic = Topic(cause, effect.asks or "", verdict.rules)
     return Grant(topic, effect.subject.id, effect.change.action, routine, service, effect.knock_on)
 
 
-def kept_to_its_path(grant: Grant, effect: Effect) -> Grant:
+def narrowed_to_its_path(grant: Grant, effect: Effect) -> Grant:
     """Return the grant for this effect only where it comes as it does here: through the same routines, unedited."""
     path: list[RoutineVersion] = []
     for routine in reversed(effect.inside):
@@ -93,20 +95,24 @@ def kept_to_its_path(grant: Grant, effect: Effect) -> Grant:
 
 
 def _for_unseen(effect: Effect, routine: RoutineVersion | None) -> Grant:
-    entity, service = effect.subject, effect.step_service
-    if effect.unseen is UnseenCause.SERVICE and service:
-        return Grant(Topic(Cause.SERVICES, service.partition(".")[0]), entity.id, routine=routine, service=service)
+    """Return the grant for a `run_unseen`, whose topic depends on what the bridge cannot see."""
+    subject = effect.subject
+    if effect.unseen is UnseenCause.SERVICE and effect.step_service:
+        integration = effect.step_service.partition(".")[0]
+        topic = Topic(AskingCause.SERVICES, integration)
+        return Grant(topic, subject.id, routine=routine, service=effect.step_service)
     if effect.unseen is UnseenCause.DEFINITION:
-        return Grant(
-            Topic(Cause.DEFINITIONS, entity.domain, (as_entity(entity).platform or "homeassistant",)), entity.id
-        )
+        platform = "homeassistant"
+        if isinstance(subject, Entity) and subject.platform:
+            platform = subject.platform
+        return Grant(Topic(AskingCause.DEFINITIONS, subject.domain, (platform,)), subject.id)
     if effect.unseen is UnseenCause.ACTIONS:
-        return Grant(Topic(Cause.ACTIONS, entity.kind), entity.id)
+        return Grant(Topic(AskingCause.ACTIONS, subject.kind), subject.id)
     if effect.unseen is UnseenCause.SOURCES:
-        return Grant(Topic(Cause.SOURCES, entity.id), entity.id)
-    if routine and routine.entity_id == entity.id:
-        return Grant(Topic(Cause.STEPS, entity.id, (routine.fingerprint,)), entity.id, routine=routine)
-    return Grant(Topic(Cause.STEPS, entity.id), entity.id)
+        return Grant(Topic(AskingCause.SOURCES, subject.id), subject.id)
+    if routine and routine.entity_id == subject.id:
+        return Grant(Topic(AskingCause.STEPS, subject.id, (routine.fingerprint,)), subject.id, routine=routine)
+    return Grant(Topic(AskingCause.STEPS, subject.id), subject.id)
 
 
 def _innermost_routine(effect: Effect) -> RoutineVersion | None:

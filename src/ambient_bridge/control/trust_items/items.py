@@ -6,21 +6,21 @@ asks for can widen an item of the review, and the longer ID never comes to mean 
 """
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 import orjson
 
-from ambient_bridge.control.trust_items.grants import Cause, Grant, Topic
+from ambient_bridge.control.trust_items.grants import AskingCause, Grant, Topic
 from ambient_bridge.home.effects import RoutineVersion
 
 RuleTable: TypeAlias = dict[str, object]
 """The keys and values of one `[[trust]]`."""
 
 
-class _Setting(NamedTuple):
-    """Where a grant holds."""
+class _Conditions(NamedTuple):
+    """When a grant holds: inside which routines, for which service, and whether only for knock-ons."""
 
     path: tuple[RoutineVersion, ...]
     service: str | None
@@ -42,10 +42,20 @@ class TrustItem:
         """Return the name of its rules."""
         return f"{self.topic.cause} ({self.id})"
 
+    @property
+    def entity_ids(self) -> set[str]:
+        """Return the IDs of the entities that its grants are about."""
+        return {grant.entity_id for grant in self.grants}
+
     def rules(self, clients: Sequence[str] = ()) -> list[RuleTable]:
         """Return the narrowest rules that say yes, for these clients or else for all."""
-        for_whom = {"clients": list(clients)} if clients else {}
-        return [{"name": self.name, **table, **for_whom} for table in _tables(self.topic, self.grants, self.narrow)]
+        rules = []
+        for table in _tables(self.topic, self.grants, self.narrow):
+            rule: RuleTable = {"name": self.name, **table}
+            if clients:
+                rule["clients"] = list(clients)
+            rules.append(rule)
+        return rules
 
 
 def topic_id(topic: Topic) -> str:
@@ -61,14 +71,14 @@ def items_of(grants: Iterable[Grant], *, narrow: bool = False) -> list[TrustItem
     items = []
     for topic, members in sorted(by_topic.items()):
         item_id = topic_id(topic)
-        if topic.gathers and narrow:
+        if topic.can_grow and narrow:
             item_id += "-" + _digest(_tables(topic, members, narrow))[:4]
         items.append(TrustItem(item_id, topic, frozenset(members), narrow))
     return items
 
 
 def _tables(topic: Topic, grants: Iterable[Grant], narrow: bool) -> list[RuleTable]:
-    if topic.cause is Cause.SERVICES and not narrow:
+    if topic.cause is AskingCause.SERVICES and not narrow:
         return [{"actions": ["run_unseen"], "services": sorted({grant.service or "" for grant in grants})}]
     return tables_for(grants)
 
@@ -78,32 +88,35 @@ def tables_for(grants: Iterable[Grant]) -> list[RuleTable]:
 
     Entities share a rule only where they have the same actions, so that no rule covers a pair that was not met.
     """
-    actions: dict[tuple[_Setting, str], set[str]] = {}
+    actions: dict[tuple[_Conditions, str], set[str]] = {}
     for grant in _without_covered(set(grants)):
-        setting = _Setting(grant.path, grant.service, grant.knock_on)
-        actions.setdefault((setting, grant.entity_id), set()).add(grant.action.value)
-    entities: dict[tuple[_Setting, tuple[str, ...]], list[str]] = {}
-    for (setting, entity_id), own in actions.items():
-        entities.setdefault((setting, tuple(sorted(own))), []).append(entity_id)
-    tables = [_table(setting, shared, ids) for (setting, shared), ids in entities.items()]
+        conditions = _Conditions(grant.path, grant.service, grant.knock_on)
+        actions.setdefault((conditions, grant.entity_id), set()).add(grant.action.value)
+    entities: dict[tuple[_Conditions, tuple[str, ...]], list[str]] = {}
+    for (conditions, entity_id), its_actions in actions.items():
+        entities.setdefault((conditions, tuple(sorted(its_actions))), []).append(entity_id)
+    tables = [_table(conditions, shared, ids) for (conditions, shared), ids in entities.items()]
     return sorted(tables, key=orjson.dumps)
 
 
-def _without_covered(grants: set[Grant]) -> list[Grant]:
-    """A grant for any run of a routine covers the same one for its runs in reaction."""
-    return [grant for grant in grants if not (grant.knock_on and replace(grant, knock_on=False) in grants)]
+def _without_covered(grants: set[Grant]) -> Iterator[Grant]:
+    """Yield the grants that are needed. One for any run of a routine covers the same one for knock-ons only."""
+    for grant in grants:
+        is_covered = grant.knock_on and replace(grant, knock_on=False) in grants
+        if not is_covered:
+            yield grant
 
 
-def _table(setting: _Setting, actions: Sequence[str], entity_ids: Sequence[str]) -> RuleTable:
+def _table(conditions: _Conditions, actions: Sequence[str], entity_ids: Sequence[str]) -> RuleTable:
     table: RuleTable = {}
-    if setting.path:
-        table["in"] = [setting.path[0].entity_id]
-        table["definitions"] = dict(setting.path)
+    if conditions.path:
+        table["in"] = [conditions.path[0].entity_id]
+        table["definitions"] = dict(conditions.path)
     table["actions"] = list(actions)
     table["entities"] = sorted(entity_ids)
-    if setting.service:
-        table["services"] = [setting.service]
-    if setting.knock_on:
+    if conditions.service:
+        table["services"] = [conditions.service]
+    if conditions.knock_on:
         table["knock_ons"] = True
     return table
 

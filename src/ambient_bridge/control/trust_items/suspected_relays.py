@@ -38,7 +38,10 @@ async def relay_warnings(plan: Plan, database: Database) -> list[str]:
     One that the policy allows counts too: the question about the rest is all that stands before it.
     """
     context = plan.context
-    worked = {judged.effect.subject.id for step in plan.active for judged in step.effects}
+    worked = set()
+    for step in plan.active:
+        for judged in step.effects:
+            worked.add(judged.effect.subject.id)
     relays = await unanswered_relays(context.definitions, context.policy, database)
     return [warning_on(relay, context.home.whole) for relay in relays if relay.entity_id in worked]
 
