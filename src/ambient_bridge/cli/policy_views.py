@@ -8,7 +8,7 @@ from pathlib import Path
 from ambient_bridge.cli import output, remembered_views, reports
 from ambient_bridge.cli.invocation import command
 from ambient_bridge.contract.operations import Status
-from ambient_bridge.control.analysis.clients import Whose
+from ambient_bridge.control.analysis.clients import ClientSubset
 from ambient_bridge.control.analysis.remembered import CheckedRoute
 from ambient_bridge.control.analysis.replay import Replayed
 from ambient_bridge.control.analysis.route_groups import RouteGroup, grouped
@@ -53,7 +53,7 @@ def checked(policy: Policy, faults: Sequence[str], warnings: Sequence[str], unch
         output.line(f"Its names and its tests on entities were not checked: {unchecked.rstrip('.')}.")
 
 
-def explained(plan: Plan, *, read_only: bool, any_client: bool = False, clients: Whose | None = None) -> None:
+def explained(plan: Plan, *, read_only: bool, any_client: bool = False, clients: ClientSubset | None = None) -> None:
     """Print a plan's verdict. With `any_client` it is the loosest of all, which `clients` get."""
     report = owner_report(plan, Status.DRY_RUN, None, {})
     names = {name for effect in report.effects for name in effect.rules}
@@ -170,7 +170,7 @@ def _route_json(route: Route) -> dict[str, object]:
     return {"device": route.device.id} | {name: getattr(route, name) for name in fields} | _whose_json(route.clients)
 
 
-def _whose_json(clients: Whose | None) -> dict[str, object]:
+def _whose_json(clients: ClientSubset | None) -> dict[str, object]:
     return {"clients": clients.as_json()} if clients else {}
 
 

@@ -9,7 +9,7 @@ from ambient_bridge.approvals.effect_words import name_in
 from ambient_bridge.console.name_search import is_found_by
 from ambient_bridge.console.plain_words import plain_words
 from ambient_bridge.console.rendering import render
-from ambient_bridge.control.analysis.clients import Whose, joined
+from ambient_bridge.control.analysis.clients import ClientSubset, union_of
 from ambient_bridge.control.analysis.door_routes import DoorRoutes, by_door
 from ambient_bridge.control.analysis.route_groups import RouteGroup, grouped
 from ambient_bridge.control.analysis.routes import UNSEEN, Route
@@ -65,13 +65,13 @@ def _is_only_denied(device: Subject, home: VisibleHome) -> bool:
     return device is not UNSEEN and home.kind_of(device) not in GUARDED
 
 
-def _unasked(routes: Sequence[Route]) -> dict[Whose | None, list[Action]]:
+def _unasked(routes: Sequence[Route]) -> dict[ClientSubset | None, list[Action]]:
     """What is done to the device without asking, by who may do it, and first what every client may."""
-    allowed: dict[Action, list[Whose | None]] = {}
+    allowed: dict[Action, list[ClientSubset | None]] = {}
     for route in routes:
         if route.decision is Decision.ALLOW and not route.deferred:
             allowed.setdefault(route.does, []).append(route.clients)
-    by_clients: dict[Whose | None, list[Action]] = {}
+    by_clients: dict[ClientSubset | None, list[Action]] = {}
     for action, clients in allowed.items():
-        by_clients.setdefault(joined(clients), []).append(action)
+        by_clients.setdefault(union_of(clients), []).append(action)
     return dict(sorted(by_clients.items(), key=lambda item: item[0] is not None))

@@ -16,7 +16,7 @@ from ambient_bridge.console.browser_request import BrowserRequest
 from ambient_bridge.console.session_guard import SessionGuard
 from ambient_bridge.hub.guard import check_guard
 from ambient_bridge.hub.probe import glance, if_prompt
-from ambient_bridge.policy.gone import broken_protections, repair_path
+from ambient_bridge.policy.broken_protections import broken_protections, repair_path
 from ambient_bridge.web.stranded import is_stranded
 
 

@@ -31,7 +31,7 @@ class ClientClass:
 
 
 @dataclass(frozen=True, slots=True)
-class Whose:
+class ClientSubset:
     """The clients that get an answer, where some others get a stricter one."""
 
     names: frozenset[str]
@@ -78,7 +78,7 @@ def looseness(decision: Decision) -> int:
     return -list(Decision).index(decision)
 
 
-def whose(getting: Iterable[ClientClass], classes: Sequence[ClientClass]) -> Whose | None:
+def client_subset(getting: Iterable[ClientClass], classes: Sequence[ClientClass]) -> ClientSubset | None:
     """Say which of all the classes get an answer. None means that they all do, as far as their presets let them.
 
     A guest's preset takes nearly everything away, so a client that only its preset holds back is not named.
@@ -95,10 +95,10 @@ def whose(getting: Iterable[ClientClass], classes: Sequence[ClientClass]) -> Who
             stricter.update(clients.names)
     if not stricter:
         return None
-    return Whose(frozenset(names), frozenset(stricter))
+    return ClientSubset(frozenset(names), frozenset(stricter))
 
 
-def joined(answers: Iterable[Whose | None]) -> Whose | None:
+def union_of(answers: Iterable[ClientSubset | None]) -> ClientSubset | None:
     """Say which clients get at least one of these answers. None means that they all do."""
     names: frozenset[str] = frozenset()
     stricter: frozenset[str] = frozenset()
@@ -110,7 +110,7 @@ def joined(answers: Iterable[Whose | None]) -> Whose | None:
     stricter -= names
     if not stricter:
         return None
-    return Whose(names, stricter)
+    return ClientSubset(names, stricter)
 
 
 def _has_less_only_by_preset(clients: ClientClass, other: ClientClass) -> bool:

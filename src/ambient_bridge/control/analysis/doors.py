@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ambient_bridge.control.analysis.clients import ClientClass, Whose, looseness, whose
+from ambient_bridge.control.analysis.clients import ClientClass, ClientSubset, client_subset, looseness
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.home.actions import OPENING, Action
 from ambient_bridge.home.changes import Change
@@ -25,7 +25,7 @@ class Opening:
     action: Action
     is_stand_in: bool
     decision: Decision
-    clients: Whose | None
+    clients: ClientSubset | None
     """None where every client gets it."""
 
 
@@ -53,7 +53,7 @@ def openings(classes: Sequence[ClientClass]) -> list[Opening]:
             decision = _decision(client_class.context, entity, OPENING[kind])
             by_decision.setdefault(decision, []).append(client_class)
         loosest = max(by_decision, key=looseness)
-        clients = whose(by_decision[loosest], classes)
+        clients = client_subset(by_decision[loosest], classes)
         answers.append(Opening(entity, OPENING[kind], is_stand_in(entity, kind), loosest, clients))
     return answers
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from ambient_bridge.control.analysis import service_attempts
 from ambient_bridge.control.analysis.attempts import Attempt
-from ambient_bridge.control.analysis.clients import ClientClass, Whose, looseness, whose
+from ambient_bridge.control.analysis.clients import ClientClass, ClientSubset, client_subset, looseness
 from ambient_bridge.control.analysis.places import place_meant
 from ambient_bridge.control.drafting.targets import leaves, tool_for
 from ambient_bridge.control.planning.context import PlanContext
@@ -45,7 +45,7 @@ class Trial:
     """The loosest answer to a request."""
 
     plan: Plan
-    clients: Whose | None
+    clients: ClientSubset | None
     """Who gets it, where some clients get a stricter one."""
 
 
@@ -67,7 +67,7 @@ async def try_for_clients(
     if loosest.decision is Decision.DENY:
         return Trial(loosest, None)
     getting = [client_class for plan, client_class in plans if _looseness(plan) == _looseness(loosest)]
-    return Trial(loosest, whose(getting, classes))
+    return Trial(loosest, client_subset(getting, classes))
 
 
 async def try_request(

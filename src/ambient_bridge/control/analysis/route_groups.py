@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Sequence, Set
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from ambient_bridge.control.analysis.clients import Whose, joined
+from ambient_bridge.control.analysis.clients import ClientSubset, union_of
 from ambient_bridge.control.analysis.routes import UNSEEN, Route
 from ambient_bridge.home.actions import SECURING
 from ambient_bridge.home.effects import Decision
@@ -83,9 +83,9 @@ class RouteGroup:
         return sorted({route.service for route in self.routes if route.service})
 
     @property
-    def clients(self) -> Whose | None:
+    def clients(self) -> ClientSubset | None:
         """Return who gets the answer on any of the routes, unless that is every client."""
-        return joined(route.clients for route in self.routes)
+        return union_of(route.clients for route in self.routes)
 
     def describe_entries(self, home: Home, name: Callable[[str], str] = str) -> str:
         """Name the entries if they are few. Otherwise name the routines that matter and count the others."""

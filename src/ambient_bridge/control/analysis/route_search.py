@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ambient_bridge.control.analysis import attempts, service_attempts
 from ambient_bridge.control.analysis.attempts import Attempt
-from ambient_bridge.control.analysis.clients import Whose
+from ambient_bridge.control.analysis.clients import ClientSubset
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.making import plan_steps
 from ambient_bridge.control.planning.pace import give_way
@@ -42,7 +42,7 @@ class Route:
     skipped: bool = False
     service: str | None = None
     """What `ha_call_action` calls. It is None for any other tool."""
-    clients: Whose | None = None
+    clients: ClientSubset | None = None
     """Who gets this answer, where several clients were asked about and some get a stricter one."""
     deferred: bool = False
     """It is allowed only because the guard will have the real call judged, and stop it if it is not allowed."""

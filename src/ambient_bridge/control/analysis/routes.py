@@ -8,7 +8,7 @@ import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
-from ambient_bridge.control.analysis.clients import ClientClass, looseness, whose
+from ambient_bridge.control.analysis.clients import ClientClass, client_subset, looseness
 from ambient_bridge.control.analysis.route_search import UNSEEN as UNSEEN
 from ambient_bridge.control.analysis.route_search import Route as Route
 from ambient_bridge.control.analysis.route_search import RouteSearch
@@ -76,7 +76,7 @@ def _loosest(answers: Sequence[tuple[Route, ClientClass]], classes: Sequence[Cli
     for route, client_class in answers:
         if route.decision is loosest.decision and route.deferred == loosest.deferred:
             getting.append(client_class)
-    return replace(loosest, clients=whose(getting, classes))
+    return replace(loosest, clients=client_subset(getting, classes))
 
 
 def _request_key(route: Route) -> Hashable:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
-from ambient_bridge.control.analysis.clients import Whose
+from ambient_bridge.control.analysis.clients import ClientSubset
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.policy.rules import Hours
@@ -31,7 +31,7 @@ class Line(Generic[Finding]):
 
     finding: Finding
     actions: tuple[Action, ...]
-    clients: Whose | None
+    clients: ClientSubset | None
     hours: tuple[Hours, ...]
     can_act: bool
     """False for things that can only be read. They are hidden, or `AT_ONCE`, which then means seen."""
@@ -56,7 +56,7 @@ def lines_for_one(
     actions: dict[Line[Finding], list[tuple[Action, ...]]] = defaultdict(list)
     for line, names in clients.items():
         others = frozenset(all_clients) - names
-        whose = Whose(frozenset(names), others) if others else None
+        whose = ClientSubset(frozenset(names), others) if others else None
         actions[replace(line, actions=(), clients=whose)].append(line.actions)
 
     lines = []

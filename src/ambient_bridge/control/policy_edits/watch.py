@@ -14,7 +14,7 @@ from contextlib import suppress
 from ambient_bridge.approvals import alerts
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.hub.client import Hub
-from ambient_bridge.policy.gone import BrokenProtection, broken_protections, repair_path
+from ambient_bridge.policy.broken_protections import BrokenProtection, broken_protections, repair_path
 from ambient_bridge.policy.reloader import PolicyReloader
 from ambient_bridge.store.database import Database
 
