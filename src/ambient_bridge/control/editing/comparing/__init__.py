@@ -9,7 +9,10 @@
     rule_changes      Does a rule stop holding for an entity? `probes` gives the effects to try on it.
     scenario_planner  Plans a request in one scenario, and judges it by the policy of today: the `Baseline`.
     links             What each routine would begin or cease to do, or to listen to.
-    route_changes     Does such a link let a client do more? `paths` finds the requests that lead to it.
+    route_changes     Does such a link let a client do more? `gained_links` and `lost_links` judge that, by asking:
+      paths             What may lead to what?
+      objections        Must the caller not bring this effect about?
+      client_reach      What can a client do today without asking?
     copies            Would a hidden state be copied into a visible one?
     blind_spots       Templates that pick by name, unreadable routines, and safeguards that are lost.
     findings          Collects the denials and the cautions, and words them for the caller and for the owner.

@@ -20,13 +20,25 @@ async def without_ended_presets(context: PlanContext) -> Policy:
     if context.tokens is None or not any(rule.is_preset for rule in policy.rules):
         return policy
     ended = _ended_names(policy, await context.tokens.list()) - {fold(context.caller.name)}
-    rules = (rule for rule in policy.rules if not any(is_preset_rule(rule, name) for name in ended))
+    rules = []
+    for rule in policy.rules:
+        if not any(is_preset_rule(rule, name) for name in ended):
+            rules.append(rule)
     return replace(policy, rules=tuple(rules))
 
 
 def _ended_names(policy: Policy, records: Sequence[CallerRecord]) -> set[str]:
-    """A preset that the owner has edited or tests still counts: if it broke, no write would be made for anyone."""
-    names = {fold(record.name) for record in records}
-    names -= {fold(record.name) for record in records if record.active}
-    names -= {fold(example.client) for example in policy.examples}
-    return {name for name in names if preset_of(policy, name).preset in (Preset.GUEST, Preset.EVERYDAY)}
+    """Return the folded names that only ended clients have, and whose preset is as the bridge wrote it.
+
+    A preset that the owner has edited or tests still counts: if it broke, no write would be made for anyone.
+    """
+    in_use = {fold(record.name) for record in records if record.active}
+    tested = {fold(example.client) for example in policy.examples}
+    ended = set()
+    for record in records:
+        name = fold(record.name)
+        if name in in_use or name in tested:
+            continue
+        if preset_of(policy, name).preset in (Preset.GUEST, Preset.EVERYDAY):
+            ended.add(name)
+    return ended

@@ -1,6 +1,7 @@
 """What a comparison finds, in words for the caller and for the owner."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ambient_bridge.approvals.effect_words import verb
@@ -18,7 +19,7 @@ class Loosening:
     """One reason to deny a change."""
 
     position: int
-    """Of the change to blame, counted from 0."""
+    """The position in the request of the change to blame, counted from 0."""
     rules: tuple[str, ...]
     """The names of the rules that would stop holding, or begin to permit. There may be none."""
     reason: str
@@ -37,10 +38,16 @@ class Caution:
 
 
 class Findings:
-    """Collects the loosenings and the cautions. A reason has `{}` for each entity, which is worded for each reader."""
+    """Collects the loosenings and the cautions.
+
+    Its methods take the same arguments. `among` are the positions of the changes that a scenario makes, and the one of
+    those that bears most directly on the entities `causes` is blamed. `reason` has a `{}` for each of `ids`, so that it
+    can be worded for the caller, from whom some may be hidden, and for the owner.
+    """
 
     def __init__(self, scenarios: Scenarios, hidden: Set[str]) -> None:
-        self._scenarios, self._hidden = scenarios, hidden
+        self._scenarios = scenarios
+        self._hidden = hidden
         self._loosenings: dict[Loosening, None] = {}
         self._denied: set[int] = set()
         self._unattributed: list[Loosening] = []
@@ -48,25 +55,25 @@ class Findings:
         self.reached_by: dict[int, list[str]] = {}
 
     def deny(self, among: Sequence[int], causes: Iterable[str], rules: Iterable[str], reason: str, *ids: str) -> None:
-        """Deny the change, among those at these positions, that bears on one of the entities `causes`."""
+        """Deny the change that is to blame."""
         position = self._scenarios.to_blame(causes, among)
         # A rule's name may say what it is about.
         names = tuple(sorted(set(rules))) if self._hidden.isdisjoint(ids) else ()
         if position is None:
-            self._unattributed.append(Loosening(among[0], names, self._worded(reason, ids)))
+            self._unattributed.append(Loosening(among[0], names, self._for_caller(reason, ids)))
         else:
-            self._loosenings[Loosening(position, names, self._worded(reason, ids))] = None
+            self._loosenings[Loosening(position, names, self._for_caller(reason, ids))] = None
             self._denied.add(position)
 
     def deny_a_route(
         self, among: Sequence[int], causes: Sequence[str], rules: Iterable[str], reason: str, *ids: str
     ) -> None:
-        """As `deny`, for what a routine would do.
+        """Deny the change that is to blame for what a routine would do, unless it only disables or enables an entity.
 
         To disable an entity takes it from every routine, and to enable it gives it back. That is the owner's to decide.
         """
         changes = self._scenarios.changes
-        others = [position for position in among if not _only_switches(changes[position])]
+        others = [position for position in among if not _only_disables_or_enables(changes[position])]
         if self._scenarios.to_blame(causes, others) is None and len(others) < len(among):
             self.caution(among, causes, reason, *ids)
         else:
@@ -77,35 +84,77 @@ class Findings:
         return bool(self._denied) and self._scenarios.to_blame([entity_id]) in self._denied
 
     def caution(self, among: Sequence[int], causes: Iterable[str], reason: str, *ids: str) -> None:
-        """Have the owner shown something about the change that bears on one of the entities `causes`."""
+        """Have the owner shown something about the change that is to blame, or about the first if none is."""
         position = self._scenarios.to_blame(causes, among)
+        if position is None:
+            position = among[0]
         for_caller = reason.format(*ids) if self._hidden.isdisjoint(ids) else None
-        entities = ((id, known(self._scenarios.home, id)) for id in ids)
-        for_owner = reason.format(*(f"“{entity.name}”" if entity else id for id, entity in entities))
-        self._cautions[Caution(among[0] if position is None else position, for_caller, for_owner)] = None
+        for_owner = reason.format(*map(self._name_for_owner, ids))
+        self._cautions[Caution(position, for_caller, for_owner)] = None
 
     def note_a_new_target(self, among: Sequence[int], causes: Iterable[str], routine_id: str) -> None:
         """Note that a routine would begin to control one of the entities `causes`, where that needs no caution."""
-        position, routine = self._scenarios.to_blame(causes, among), known(self._scenarios.home, routine_id)
-        if position is not None and routine and routine.name not in self.reached_by.setdefault(position, []):
-            self.reached_by[position].append(routine.name)
+        position = self._scenarios.to_blame(causes, among)
+        routine = known(self._scenarios.home, routine_id)
+        if position is None or routine is None:
+            return
+        names = self.reached_by.setdefault(position, [])
+        if routine.name not in names:
+            names.append(routine.name)
 
     @property
     def loosenings(self) -> list[Loosening]:
-        """In the order of the changes. What no change bears on directly mostly follows from another finding."""
-        found = list(self._loosenings) or self._unattributed[:1]
-        kept: list[Loosening] = []
-        for position in sorted({each.position for each in found}):
-            kept += [each for each in found if each.position == position][:_MOST_FOR_A_CHANGE]
-        return kept
+        """Return the first few reasons to deny each change, in the order of the changes.
+
+        One for which no change is to blame mostly follows from another, so it is given only if there is no other.
+        """
+        by_position: dict[int, list[Loosening]] = defaultdict(list)
+        for loosening in self._loosenings or self._unattributed[:1]:
+            by_position[loosening.position].append(loosening)
+        loosenings = []
+        for position in sorted(by_position):
+            loosenings += by_position[position][:_MOST_FOR_A_CHANGE]
+        return loosenings
 
     @property
     def cautions(self) -> list[Caution]:
-        """In the order of the changes."""
+        """Return the cautions in the order of the changes."""
         return sorted(self._cautions, key=lambda caution: caution.position)
 
-    def _worded(self, reason: str, ids: Iterable[str]) -> str:
-        return reason.format(*(SOMETHING_HIDDEN if id in self._hidden else id for id in ids))
+    def _for_caller(self, reason: str, ids: Iterable[str]) -> str:
+        return reason.format(*map(self._name_for_caller, ids))
+
+    def _name_for_caller(self, id: str) -> str:
+        return SOMETHING_HIDDEN if id in self._hidden else id
+
+    def _name_for_owner(self, id: str) -> str:
+        entity = known(self._scenarios.home, id)
+        return f"“{entity.name}”" if entity else id
+
+
+class LinkFindings:
+    """Denies links that are gained or lost. An undo may give back what its change took, so that is only a caution."""
+
+    def __init__(self, findings: Findings, scenarios: Scenarios, restoring: Set[int]) -> None:
+        """`restoring` are the positions of the changes that only reverse the links of the request that is undone."""
+        self.findings = findings
+        self._scenarios = scenarios
+        self._restoring = restoring
+
+    def deny(
+        self,
+        among: Sequence[int],
+        causes: Collection[str],
+        rules: Iterable[str],
+        reason: str,
+        *ids: str,
+        in_an_undo_too: bool = False,
+    ) -> None:
+        """Deny the change that is to blame, as `Findings.deny_a_route` does, unless it only restores links."""
+        if not in_an_undo_too and self._scenarios.to_blame(causes, among) in self._restoring:
+            self.findings.caution(among, causes, f"as before, {reason}", *ids)
+        else:
+            self.findings.deny_a_route(among, list(causes), rules, reason, *ids)
 
 
 def verb_of(action: Action) -> str:
@@ -113,7 +162,7 @@ def verb_of(action: Action) -> str:
     return "switch on and off" if action is Action.PULSE else verb(action).lower()
 
 
-def _only_switches(change: RegistryChange) -> bool:
-    return (
-        isinstance(change, EntityUpdate) and change.disabled is not KEEP and only_names(replace(change, disabled=KEEP))
-    )
+def _only_disables_or_enables(change: RegistryChange) -> bool:
+    if not isinstance(change, EntityUpdate) or change.disabled is KEEP:
+        return False
+    return only_names(replace(change, disabled=KEEP))

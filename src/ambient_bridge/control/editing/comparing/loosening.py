@@ -2,6 +2,9 @@
 
 Rules go by areas, labels and IDs, and so do the targets and triggers of routines. Every verdict and every hidden set is
 compared for each client and each hour, and for whichever of the changes the hub may make.
+
+Changes to the registries are sent one request at a time, so two approvals cannot loosen together what neither does
+alone. A change that makes a rule stricter passes, but cannot be undone, since its undo would loosen the rule.
 """
 
 from collections.abc import Hashable, Mapping, Sequence, Set
@@ -26,7 +29,7 @@ from ambient_bridge.worker import in_worker
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class RegistryComparison:
     """What some changes would mean for the policy. Each list is in the order of the changes."""
 
     loosenings: list[Loosening]
@@ -40,24 +43,27 @@ class Comparison:
 
 
 _SENSORS = ("sensor.", "binary_sensor.")
-_latest: WeakKeyDictionary[Graph, tuple[Hashable, Comparison]] = WeakKeyDictionary()
-"""A request is compared in its dry run, when it is made and when it is approved. Mostly nothing changes in between."""
+_latest: WeakKeyDictionary[Graph, tuple[Hashable, RegistryComparison]] = WeakKeyDictionary()
+"""The last comparison, with all that it rests on. A request is compared in its dry run, when it is made and when it is
+approved, and mostly nothing changes in between."""
 
 
 async def compare(
     context: PlanContext, changes: Sequence[RegistryChange], undone_links: Set[str] = frozenset()
-) -> Comparison:
+) -> RegistryComparison:
     """Compare the home as it is with what these changes may make of it. The worker does so, on a copy.
 
     For an undo, `undone_links` are the `links` of the comparison that the undone request passed.
     """
     if not changes:
-        return Comparison([], [])
+        return RegistryComparison([], [])
     context = replace(context, policy=await without_ended_presets(context))
     graph = await context.definitions.graph()
     key = (tuple(changes), frozenset(undone_links), _circumstances(context))
-    if graph in _latest and _latest[graph][0] == key:
-        return _latest[graph][1]
+    if graph in _latest:
+        latest_key, comparison = _latest[graph]
+        if latest_key == key:
+            return comparison
     copy = context.home.whole.copier()
     comparison = await in_worker(lambda: _compare(context, copy(), graph.configuration, changes, undone_links))
     _latest[graph] = key, comparison
@@ -66,8 +72,9 @@ async def compare(
 
 def _circumstances(context: PlanContext) -> Hashable:
     """Return all that a comparison may rest on besides the graph. No plan goes by what a sensor reads just now."""
-    home, policy = context.home.whole, context.policy
-    states = frozenset((id, each.state) for id, each in home.entities.items() if not id.startswith(_SENSORS))
+    home = context.home.whole
+    policy = context.policy
+    states = frozenset((id, entity.state) for id, entity in home.entities.items() if not id.startswith(_SENSORS))
     unavailable = frozenset(id for id in home.unavailable if not home.entities[id].available)
     ended = tuple(rule.has_expired(context.now) for rule in policy.rules)
     rules = (policy.meaning, repr(policy.examples), ended, repr(context.remembered))
@@ -80,7 +87,7 @@ def _compare(
     configuration: Configuration,
     changes: Sequence[RegistryChange],
     undone_links: Set[str],
-) -> Comparison:
+) -> RegistryComparison:
     # The home may have changed since the policy was bound.
     policy = bind(context.policy, home)
     context = replace(context, policy=policy, home=policy.view(home, context.caller))
@@ -88,7 +95,7 @@ def _compare(
         scenarios = Scenarios(home, policy, changes)
     except TooManyCombinations as error:
         reason = "too many of these changes bear on one entity to be compared, so send them in several requests"
-        return Comparison([Loosening(error.position, (), reason)], [])
+        return RegistryComparison([Loosening(error.position, (), reason)], [])
     findings = Findings(scenarios, context.home.hidden)
     RuleComparison(scenarios, policy, configuration, context.now, findings).compare()
     baseline = Baseline(context, home, configuration, [entity.id for entity in scenarios.touched])
@@ -96,4 +103,4 @@ def _compare(
     routes.compare()
     find_copies(baseline, scenarios, routes.links, findings)
     BlindSpots(baseline, scenarios, routes, findings).look()
-    return Comparison(findings.loosenings, findings.cautions, routes.links.fingerprints, findings.reached_by)
+    return RegistryComparison(findings.loosenings, findings.cautions, routes.links.fingerprints, findings.reached_by)

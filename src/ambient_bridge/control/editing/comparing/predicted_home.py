@@ -34,13 +34,15 @@ T = TypeVar("T")
 def home_after(home: Home, changes: Sequence[RegistryChange]) -> Home:
     """Return a new home in which these changes are made. An entity that they leave alone is the very same object."""
     after = Home()
-    after.info, after.floors = home.info, home.floors
+    after.info = home.info
+    after.floors = home.floors
     gone_areas = {change.id for change in changes if isinstance(change, AreaDeletion)}
     gone_labels = frozenset(change.id for change in changes if isinstance(change, LabelDeletion))
     after.labels = {id: label for id, label in home.labels.items() if id not in gone_labels}
     for id in home.areas.keys() - gone_areas:
         after.areas[id] = replace(home.areas[id], labels=home.areas[id].labels - gone_labels)
-    devices, updates = dict(home.devices), dict[str, list[EntityUpdate]]()
+    devices = dict(home.devices)
+    updates: dict[str, list[EntityUpdate]] = {}
     for change in changes:
         match change:
             case AreaCreation(id, name) if id not in gone_areas:
@@ -62,8 +64,9 @@ def home_after(home: Home, changes: Sequence[RegistryChange]) -> Home:
         own_area_id = None if entity.own_area_id in gone_areas else entity.own_area_id
         own_labels = entity.own_labels - gone_labels
         fields = placement(after, entity.device_id, own_area_id, own_labels)._asdict()
+        fields["id"] = new_ids.get(entity.id, entity.id)
         # A switch that is shown as another type follows its switch to a new ID. A group does not follow its members.
-        fields |= {"id": new_ids.get(entity.id, entity.id), "wraps": new_ids.get(entity.wraps or "", entity.wraps)}
+        fields["wraps"] = new_ids.get(entity.wraps or "", entity.wraps)
         fields["own_labels"] = own_labels
         if any(getattr(entity, name) != value for name, value in fields.items()):
             entity = replace(entity, **fields)
@@ -81,6 +84,7 @@ def new_ids_of(home: Home, changes: Sequence[RegistryChange]) -> dict[str, str]:
         if isinstance(change, EntityUpdate) and change.new_entity_id is not KEEP and known(home, change.entity_id):
             wanted[change.entity_id] = change.new_entity_id
     new_ids: dict[str, str] = {}
+    # One rename may free the ID that another wants, so go round until none succeeds.
     while wanted:
         count = len(new_ids)
         for old, new in list(wanted.items()):
@@ -104,8 +108,9 @@ def configuration_after(configuration: Configuration, new_ids: Mapping[str, str]
         return {new_ids.get(id, id): value for id, value in by_id.items()}
 
     def moved_index(index: Index) -> Index:
-        is_untouched = new_ids.keys().isdisjoint({*index.routines, *index.unread})
-        return index if is_untouched else Index(moved(index.routines), moved(index.unread))
+        if new_ids.keys().isdisjoint({*index.routines, *index.unread}):
+            return index
+        return Index(moved(index.routines), moved(index.unread))
 
     return replace(
         configuration,
@@ -132,13 +137,17 @@ def _updated_device(device: Device, update: DeviceUpdate) -> Device:
 def _placed_devices(
     devices: Mapping[str, Device], gone_areas: set[str], gone_labels: frozenset[str]
 ) -> dict[str, Device]:
-    own_areas = {id: None if device.own_area_id in gone_areas else device.own_area_id for id, device in devices.items()}
+    """Return the devices without what is deleted. One with no area of its own takes its parent's."""
+    own_areas = {id: device.own_area_id for id, device in devices.items() if device.own_area_id not in gone_areas}
     placed = {}
     for id, device in devices.items():
-        area_id = own_areas[id] or own_areas.get(device.parent_id or "")
-        inherits, labels = bool(area_id and not own_areas[id]), device.labels - gone_labels
-        is_same = (area_id, inherits, labels) == (device.area_id, device.inherits_area, device.labels)
-        placed[id] = device if is_same else replace(device, area_id=area_id, inherits_area=inherits, labels=labels)
+        own_area_id = own_areas.get(id)
+        area_id = own_area_id or own_areas.get(device.parent_id or "")
+        inherits = bool(area_id and not own_area_id)
+        labels = device.labels - gone_labels
+        if (area_id, inherits, labels) != (device.area_id, device.inherits_area, device.labels):
+            device = replace(device, area_id=area_id, inherits_area=inherits, labels=labels)
+        placed[id] = device
     return placed
 
 
@@ -153,8 +162,6 @@ def _updated_entity(entity: Entity, update: EntityUpdate) -> Entity:
         entity = replace(entity, state=DISABLED, attributes={}, members=())
     elif update.disabled is False and entity.state == DISABLED:
         entity = replace(entity, state=UNKNOWN)
-    own_labels, hidden = (
-        _unless_kept(update.labels, entity.own_labels),
-        _unless_kept(update.hidden, entity.hidden_in_hub),
-    )
+    own_labels = _unless_kept(update.labels, entity.own_labels)
+    hidden = _unless_kept(update.hidden, entity.hidden_in_hub)
     return replace(entity, own_labels=own_labels, hidden_in_hub=hidden)

@@ -12,10 +12,12 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import ROUTINES, Kind
 from ambient_bridge.home.registries import HubInfo
 from ambient_bridge.home.routines.naming import is_opaque
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.policy.overlap import actions_of
-from ambient_bridge.policy.rules import Rule, RuleType
+from ambient_bridge.policy.rules import Range, Rule, RuleType
 
 _ONLY_READ = frozenset({Kind.SENSOR, Kind.PERSON, Kind.TRACKER})
+_MADE_BY_CLIENTS = frozenset({Kind.SCENE, Kind.SCRIPT, Kind.AUTOMATION, Kind.HELPER})
 _ON_ANY_OTHER = (Action.TURN_ON, Action.TURN_OFF, Action.SET, Action.RUN)
 _NO_OPERATION = frozenset({Action.TOGGLE, Action.NOTE, Action.RUN_UNSEEN, Action.CREATE, Action.CHANGE, Action.DELETE})
 # More than a limit allows for rounding between two units.
@@ -29,92 +31,124 @@ def operations_on(entity: Entity, info: HubInfo) -> list[Change]:
     return [_change(entity, action, {}) for action in actions if action is not Action.TOGGLE]
 
 
-def probes_of(entity: Entity, rules: Sequence[Rule], info: HubInfo, *, is_wired: bool) -> Iterator[Effect]:
-    """Yield the effects for an entity of which these rules speak. `is_wired` is for one that is made from others."""
-    operations = [_change(entity, action, {}) for action in _actions(entity, info)]
-    for change in (*operations, *_beyond_the_limits(entity, operations, rules, info)):
-        yield from _however_it_comes(Effect(entity, change), rules)
-    if is_wired or is_opaque(entity) or entity.kind in ROUTINES:
-        yield from _however_it_comes(Effect(entity, Change(Action.RUN_UNSEEN), unseen=UnseenCause.STEP), rules)
-    is_made_by_clients = entity.kind in (Kind.SCENE, Kind.SCRIPT, Kind.AUTOMATION, Kind.HELPER)
-    for action in (Action.NOTE, Action.CHANGE, *([Action.DELETE] if is_made_by_clients else [])):
-        yield Effect(entity, Change(action))
-    for action in (Action.ENABLE, Action.DISABLE):
-        yield Effect(entity, Change(Action.CHANGE, implies=frozenset({action})))
-    for service in sorted({service for rule in rules for service in rule.services or ()}):
-        if _may_take(entity, service):
-            anything = Change(Action.RUN, implies=frozenset(change.action for change in operations))
-            for change in (*operations, anything):
-                yield Effect(entity, change, service=service)
-                yield from _however_it_comes(Effect(entity, change, step_service=service), rules)
+def probes_of(subject: Subject, rules: Sequence[Rule], info: HubInfo, *, is_wired: bool) -> Iterator[Effect]:
+    """Yield the effects to try on an entity or a notify service, given the rules that speak of it.
 
-
-def _actions(entity: Entity, info: HubInfo) -> list[Action]:
-    """All that its type takes count, since a device that is out of reach or disabled may not say what it supports.
-
-    What is done to a group is judged on its members.
+    `is_wired` is for an entity that is made from others.
     """
-    if entity.kind in _ONLY_READ or entity.is_group:
+    operations = [_change(subject, action, {}) for action in _actions(subject, info)]
+    for change in (*operations, *_beyond_the_limits(subject, operations, rules, info)):
+        yield from _however_it_comes(Effect(subject, change), rules)
+    if is_wired or is_opaque(subject) or subject.kind in ROUTINES:
+        yield from _however_it_comes(Effect(subject, Change(Action.RUN_UNSEEN), unseen=UnseenCause.STEP), rules)
+
+    yield Effect(subject, Change(Action.NOTE))
+    yield Effect(subject, Change(Action.CHANGE))
+    if subject.kind in _MADE_BY_CLIENTS:
+        yield Effect(subject, Change(Action.DELETE))
+    for action in (Action.ENABLE, Action.DISABLE):
+        yield Effect(subject, Change(Action.CHANGE, implies=frozenset({action})))
+
+    services: set[str] = set()
+    for rule in rules:
+        services.update(rule.services or ())
+    anything = Change(Action.RUN, implies=frozenset(change.action for change in operations))
+    for service in sorted(services):
+        if _may_take(subject, service):
+            for change in (*operations, anything):
+                yield Effect(subject, change, service=service)
+                yield from _however_it_comes(Effect(subject, change, step_service=service), rules)
+
+
+def _actions(subject: Subject, info: HubInfo) -> list[Action]:
+    """Return every action that its type of device takes. One that is unavailable may not say what it supports."""
+    if subject.kind in _ONLY_READ:
         return []
-    type = device_type(entity.domain)
-    actions = {*type.offers(entity, info).actions, *type.does.values()}
+    type = device_type(subject.domain)
+    actions = set(type.does.values())
+    if isinstance(subject, Entity):
+        if subject.is_group:
+            return []  # what is done to a group is judged on its members
+        actions.update(type.offers(subject, info).actions)
     if isinstance(type, Controllable):
-        actions |= {*type.verbs, *([Action.SET] if type.dials else [])}
-        actions.update(action for service in type.services.values() for action in service.actions)
-    if entity.domain in ("media_player", "assist_satellite", "notify"):
+        actions.update(type.verbs)
+        if type.dials:
+            actions.add(Action.SET)
+        for service in type.services.values():
+            actions.update(service.actions)
+    if subject.domain in ("media_player", "assist_satellite", "notify"):
         actions |= CLIENT_SOUNDS
-    if entity.kind in (Kind.OTHER, Kind.CAMERA):
+    if subject.kind in (Kind.OTHER, Kind.CAMERA):
         actions.update(_ON_ANY_OTHER)
-    elif entity.kind in ROUTINES or not isinstance(type, Controllable):
-        actions |= actions_of(entity.kind)
+    elif subject.kind in ROUTINES or not isinstance(type, Controllable):
+        actions |= actions_of(subject.kind)
     return sorted(actions - _NO_OPERATION)
 
 
-def _change(entity: Entity, action: Action, values: Values) -> Change:
-    type = device_type(entity.domain)
-    if isinstance(type, Controllable) and (action in type.verbs or (action is Action.SET and values)):
-        return replace(type.change(entity, action, values), goal=None)
+def _change(subject: Subject, action: Action, values: Values) -> Change:
+    """Return the change as the type of device makes it, with all that it implies, or else as it is given."""
+    type = device_type(subject.domain)
+    if not isinstance(subject, Entity) or not isinstance(type, Controllable):
+        return Change(action, values)
+    if action in type.verbs or (action is Action.SET and values):
+        return replace(type.change(subject, action, values), goal=None)
     return Change(action, values)
 
 
 def _beyond_the_limits(
-    entity: Entity, operations: Sequence[Change], rules: Sequence[Rule], info: HubInfo
+    subject: Subject, operations: Sequence[Change], rules: Sequence[Rule], info: HubInfo
 ) -> Iterator[Change]:
-    """A range that is lost is missed just beyond one of its ends, unless another holds there."""
-    type = device_type(entity.domain)
+    """Yield each operation that takes values, with the values that would show the loss of a `limit` rule."""
+    type = device_type(subject.domain)
     if not isinstance(type, Controllable):
         return
-    limits = [rule for rule in rules if rule.type is RuleType.LIMIT]
     settings: list[Values] = []
-    for limit in (limit for rule in limits for limit in rule.ranges):
-        ends = [(limit.min, -_JUST_BEYOND), (limit.max, _JUST_BEYOND)]
-        is_a_temperature = limit.value in TEMPERATURES
-        unit: Values = {"temperature_unit": limit.unit or info.temperature_unit} if is_a_temperature else {}
-        for name in TEMPERATURES if limit.value == "temperature" else (limit.value,):
-            if name in type.dials:
-                settings += [{name: end + step, **unit} for end, step in ends if end is not None]
-    if "mode" in type.dials and (modes := [mode for rule in limits for mode in rule.modes or ()]):
-        settings += [{"mode": mode} for mode in (*modes, _ANY_OTHER_MODE)]
+    modes: list[str] = []
+    for rule in rules:
+        if rule.type is RuleType.LIMIT:
+            modes += rule.modes or ()
+            for limit in rule.ranges:
+                settings += _just_beyond(limit, type, info)
+    if modes and "mode" in type.dials:
+        for mode in (*modes, _ANY_OTHER_MODE):
+            settings.append({"mode": mode})
     for values in settings:
-        for action in (change.action for change in operations):
-            if action is Action.SET or action in type.with_values:
-                yield _change(entity, action, values)
+        for operation in operations:
+            if operation.action is Action.SET or operation.action in type.with_values:
+                yield _change(subject, operation.action, values)
+
+
+def _just_beyond(limit: Range, type: Controllable, info: HubInfo) -> Iterator[Values]:
+    """Yield a value just beyond each end of a range. If the range is lost, that shows there, unless another holds."""
+    unit: Values = {}
+    if limit.value in TEMPERATURES:
+        unit = {"temperature_unit": limit.unit or info.temperature_unit}
+    names = TEMPERATURES if limit.value == "temperature" else (limit.value,)
+    for name in names:
+        if name not in type.dials:
+            continue
+        if limit.min is not None:
+            yield {name: limit.min - _JUST_BEYOND, **unit}
+        if limit.max is not None:
+            yield {name: limit.max + _JUST_BEYOND, **unit}
 
 
 def _however_it_comes(effect: Effect, rules: Sequence[Rule]) -> Iterator[Effect]:
     """Yield it as a request, as a knock-on, and as a step of any routine or of each that a trust names."""
-    routines = [(RoutineVersion("script.(any)", ""),)]
+    routines = [RoutineVersion("script.(any)", "")]
     for rule in rules:
-        routines += [(RoutineVersion(id, (rule.definitions or {}).get(id, "")),) for id in rule.routines or ()]
+        fingerprints = rule.definitions or {}
+        for id in rule.routines or ():
+            routines.append(RoutineVersion(id, fingerprints.get(id, "")))
     yield effect
-    for inside in routines:
+    for routine in routines:
         for knock_on in (False, True):
-            yield replace(effect, inside=inside, knock_on=knock_on)
+            yield replace(effect, inside=(routine,), knock_on=knock_on)
     if any(rule.type is RuleType.TRUST for rule in rules):
         yield replace(effect, asks="it asks for a reason of its own")
 
 
-def _may_take(entity: Entity, service: str) -> bool:
-    """An integration's own service may take an entity of any domain."""
+def _may_take(subject: Subject, service: str) -> bool:
+    """Tell whether a service may be called on the subject. An integration's own may take an entity of any domain."""
     domain = service.partition(".")[0]
-    return domain == entity.domain or domain not in device_types()
+    return domain == subject.domain or domain not in device_types()

@@ -7,9 +7,9 @@ changes are made, and all that is left to compare is what leads to what.
 from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from ambient_bridge.control.editing.comparing.clients import ClientAtTime, callers_of, clients_over_time
+from ambient_bridge.control.editing.comparing.clients import ClientAtTime, callers_of, clients_over_time, is_looser
 from ambient_bridge.control.editing.comparing.predicted_home import configuration_after
 from ambient_bridge.control.editing.comparing.probes import operations_on
 from ambient_bridge.control.editing.comparing.scenarios import Scenario
@@ -53,27 +53,48 @@ class Consequences:
 
     effects: tuple[Effect, ...]
     runs: frozenset[tuple[str, bool]]
-    """As in `EffectSearch`, and so is `changed`."""
+    """The ID of each routine that may run, with whether it does so as a knock-on."""
     changed: frozenset[str]
+    """The IDs of the entities whose state may change."""
     sets_off: frozenset[str]
     """The routines and the entities that it sets off, and that the search did not go on into."""
     is_complete: bool
 
     @property
     def ids(self) -> set[str]:
-        """All that it comes to."""
-        moved = (effect.subject.id for effect in self.effects)
-        return {*moved, *self.changed, *self.sets_off, *(id for id, _ in self.runs)}
+        """Return the IDs of all that is acted on, changed, run or set off."""
+        acted_on = {effect.subject.id for effect in self.effects}
+        run = {id for id, _ in self.runs}
+        return acted_on | run | self.changed | self.sets_off
 
 
-class Answer(NamedTuple):
-    """How a request would be answered."""
+class JudgedRequest(NamedTuple):
+    """The decision that a request would get, with all that follows from it taken into account."""
 
     decision: Decision
     blocker: Effect | None
     """An effect that has that decision, unless it is to allow."""
-    reach: Consequences
+    consequences: Consequences
     """All that follows, if the decision is to allow."""
+
+
+class StepKey(NamedTuple):
+    """Identifies a step of a routine, whatever its values are."""
+
+    routine_id: str
+    subject_id: str
+    action: Action
+
+    @classmethod
+    def of(cls, effect: Effect) -> Self:
+        """Return the key of the step that has this effect. An effect outside any routine gets an empty `routine_id`."""
+        routine_id = effect.inside[-1].entity_id if effect.inside else ""
+        return cls(routine_id, effect.subject.id, effect.change.action)
+
+
+def as_request(effect: Effect) -> Effect:
+    """Return the same change as a client would ask for it, outside any routine."""
+    return Effect(effect.subject, effect.change)
 
 
 class Baseline:
@@ -83,14 +104,17 @@ class Baseline:
         """`touched` are the IDs of the entities whose entry, or whose device's, is changed."""
         self.touched = touched
         self.everyone = clients_over_time(context.policy, callers_of(context.policy), context.now)
-        self.context, self.home, self.configuration = context, home, configuration
+        self.context = context
+        self.home = home
+        self.configuration = configuration
         self._contexts: dict[ClientAtTime, PlanContext] = {}
         self.work = 0
 
     def context_for(self, client: ClientAtTime) -> PlanContext:
         """Return the context in which this client would make a request."""
         if client not in self._contexts:
-            policy, caller = client.its_policy(self.context.policy), client.caller
+            policy = client.its_policy(self.context.policy)
+            caller = client.caller
             view = policy.view(self.home, caller)
             self._contexts[client] = replace(
                 self.context, caller=caller, home=view, policy=policy, now=client.now, read_only=False
@@ -101,49 +125,67 @@ class Baseline:
         """Judge an effect on an entity of today."""
         return self.context_for(client).decide(effect)
 
+    def allows(self, client: ClientAtTime, effect: Effect) -> bool:
+        """Tell whether this client may have the effect without asking."""
+        return self.decide(client, effect).decision is Decision.ALLOW
+
+    def denies(self, client: ClientAtTime, effect: Effect) -> bool:
+        """Tell whether this client may not have the effect even with approval."""
+        return self.decide(client, effect).decision is Decision.DENY
+
 
 class ScenarioPlanner:
-    """Takes and gives today's IDs and entities, whatever they are in its scenario."""
+    """Plans in one scenario's home. It takes and returns today's IDs and entities, whatever they have become."""
 
     def __init__(self, baseline: Baseline, scenario: Scenario) -> None:
-        self.baseline, self.scenario = baseline, scenario
+        self.baseline = baseline
+        self.scenario = scenario
         self.graph = Graph(scenario.home, configuration_after(baseline.configuration, scenario.new_ids))
         self._judges: dict[ClientAtTime, PolicyJudge] = {}
         self._runs: dict[str, Consequences] = {}
         self._changes: dict[str, Consequences] = {}
-        self._answers: dict[Hashable, Answer] = {}
-        self.ignored: Set[tuple[str, str, Action]] = frozenset()
-        """The steps that hold no request back, each as a routine, an entity and an action."""
+        self._judged: dict[Hashable, JudgedRequest] = {}
+        self.ignored: Set[StepKey] = frozenset()
+        """The steps that are taken to hold no request back."""
 
     def entity(self, id: str) -> Entity | None:
         """Return the entity as it is in the scenario, unless it is disabled there."""
-        return self.scenario.home.entities.get(self.scenario.new_ids.get(id, id))
+        return self.scenario.home.entities.get(self.scenario.new_id(id))
 
     def old_id(self, id: str) -> str:
         """Return today's ID for one of the scenario."""
         return self.scenario.old_ids.get(id, id)
 
     def as_today(self, effect: Effect) -> Effect:
-        """Return the effect with today's entity, and today's IDs on its way."""
-        entity = self.entity_as_today(effect.subject)
-        if not self.scenario.new_ids:
-            return effect if entity is effect.subject else replace(effect, subject=entity)
-        inside = tuple(routine._replace(entity_id=self.old_id(routine.entity_id)) for routine in effect.inside)
-        return replace(effect, subject=entity, inside=inside, via=tuple(map(self.old_id, effect.via)))
+        """Return the effect with today's subject, and with today's IDs on its way."""
+        subject = self.subject_as_today(effect.subject)
+        if self.scenario.new_ids:
+            inside = tuple(routine._replace(entity_id=self.old_id(routine.entity_id)) for routine in effect.inside)
+            return replace(effect, subject=subject, inside=inside, via=tuple(map(self.old_id, effect.via)))
+        if subject is effect.subject:
+            return effect
+        return replace(effect, subject=subject)
 
-    def entity_as_today(self, entity: Subject) -> Subject:
-        """Return what an entity of the scenario is today."""
-        return known(self.baseline.home, self.old_id(entity.id)) or entity
+    def subject_as_today(self, subject: Subject) -> Subject:
+        """Return what an entity of the scenario is today. Any other subject is returned as it is."""
+        return known(self.baseline.home, self.old_id(subject.id)) or subject
 
     def routines_of(self, id: str) -> list[Routine]:
         """Return the definition of a routine, or the actions of a template entity."""
         entity = self.entity(id)
-        if entity and entity.domain in DEFINED:
-            return list(filter(None, [definition_of(self.graph, entity)]))
-        wiring = self.baseline.configuration.wiring.get(id)
-        if entity is None or wiring is None:
+        if entity is None:
             return []
-        return [replace(each, defaults=wiring.variables) for actions in wiring.actions.values() for each in actions]
+        if entity.domain in DEFINED:
+            definition = definition_of(self.graph, entity)
+            return [definition] if definition else []
+        wiring = self.baseline.configuration.wiring.get(id)
+        if wiring is None:
+            return []
+        routines = []
+        for actions in wiring.actions.values():
+            for routine in actions:
+                routines.append(replace(routine, defaults=wiring.variables))
+        return routines
 
     def run(self, id: str) -> Consequences:
         """Return what a run of a routine does by itself, however it starts.
@@ -171,49 +213,68 @@ class ScenarioPlanner:
 
     def requests(self, id: str, hidden: Set[str] = frozenset()) -> dict[Action, list[Lead]]:
         """Return the leads of each action on an entity or a group, for a client from which these are hidden."""
-        entity, home = self.entity(id), self.scenario.home
+        entity = self.entity(id)
+        if entity is None or id in hidden:
+            return {}
+        home = self.scenario.home
         leads: dict[Action, list[Lead]] = {}
-        for member in members_of(home, Selected(entity)) if entity and id not in hidden else ():
-            if self.old_id(member.entity.id) not in hidden:
-                chain = Chain(member.entity, certain=False, keeps_context=self.baseline.context.has_guard)
-                for change in operations_on(member.entity, home.info):
-                    leads.setdefault(change.action, []).append(
-                        EntityChange(chain, member.entity, change, within=member.within)
-                    )
+        for member in members_of(home, Selected(entity)):
+            if self.old_id(member.entity.id) in hidden:
+                continue
+            chain = Chain(member.entity, certain=False, keeps_context=self.baseline.context.has_guard)
+            for change in operations_on(member.entity, home.info):
+                lead = EntityChange(chain, member.entity, change, within=member.within)
+                leads.setdefault(change.action, []).append(lead)
         return leads
 
     def first_step(self, leads: Iterable[Lead], unlisted: Sequence[str] = ()) -> Consequences:
-        """Return what these leads come to before any automation reacts. That is the same for everyone."""
-        judge = self._judge(self.baseline.everyone[0])
+        """Return what these leads come to before any automation reacts. That is the same for everyone.
+
+        A target that cannot be listed is taken to be each of the entities `unlisted` that it might be.
+        """
+        judge = self._judge_for(self.baseline.everyone[0])
         search = EffectSearch(SearchContext(self.graph, judge), thorough=False, with_knock_ons=False)
         is_complete = _follow(search, leads)
-        for chain, call, *_ in search.unknown_targets:
-            entities = filter(None, map(self.entity, unlisted))
-            within_reach = [Selected(entity) for entity in entities if entity.id.startswith(tuple(call.target.stems))]
-            possible = on_entities(self.graph, judge, chain.uncertain(), call, within_reach)
+        for unknown in search.unknown_targets:
+            stems = tuple(unknown.call.target.stems)
+            candidates = []
+            for id in unlisted:
+                entity = self.entity(id)
+                if entity and entity.id.startswith(stems):
+                    candidates.append(Selected(entity))
+            possible = on_entities(self.graph, judge, unknown.chain.uncertain(), unknown.call, candidates)
             search.effects += [lead.effect() for lead in possible if isinstance(lead, EntityChange)]
-        return self._reach_of(search, is_complete)
+        return self._consequences_of(search, is_complete)
 
-    def answer(self, client: ClientAtTime, leads: Sequence[Lead], key: Hashable) -> Answer:
+    def judge(self, client: ClientAtTime, leads: Sequence[Lead], key: Hashable) -> JudgedRequest:
         """Judge these leads with all that follows, once for each key. Raises `TooMuchWork`."""
-        if (client, key) not in self._answers:
-            self._answers[client, key] = self._answer(client, leads)
-        return self._answers[client, key]
+        if (client, key) not in self._judged:
+            self._judged[client, key] = self._judge_uncached(client, leads)
+        return self._judged[client, key]
 
     def listeners_of(self, id: str) -> set[str]:
         """Return the routines that a change of this entity may set off, and the entities that are made from it."""
-        entity, graph = self.entity(id), self.graph
+        entity = self.entity(id)
         if entity is None:
             return set()
-        context = SearchContext(graph, self._judge(self.baseline.everyone[0]))
-        found = {each.listener.routine_id for each in fired_by_state(context, StateChanged(Chain(entity), entity))}
-        found.update(listener.routine_id for listener, _ in graph.watchers_of(entity) if listener.waiting)
+        graph = self.graph
+        context = SearchContext(graph, self._judge_for(self.baseline.everyone[0]))
+        ids = set()
+        for firing in fired_by_state(context, StateChanged(Chain(entity), entity)):
+            ids.add(firing.listener.routine_id)
+        for listener, _ in graph.watchers_of(entity):
+            if listener.waiting:
+                ids.add(listener.routine_id)
         # An event names it in its data.
-        named = graph.configuration.automations.mentions.get(Name(By.ID, entity.id), ())
-        found.update(routine_id for routine_id, mention in named if mention.role is Role.TRIGGER and mention.enabled)
-        found.update(follower.id for follower in graph.followers_of(entity))
-        found.update(group for group in graph.home.ids("member", entity.id) if graph.home.entities[group].is_group)
-        return set(map(self.old_id, found))
+        for routine_id, mention in graph.configuration.automations.mentions.get(Name(By.ID, entity.id), ()):
+            if mention.role is Role.TRIGGER and mention.enabled:
+                ids.add(routine_id)
+        for follower in graph.followers_of(entity):
+            ids.add(follower.id)
+        for holder_id in graph.home.ids("member", entity.id):
+            if graph.home.entities[holder_id].is_group:
+                ids.add(holder_id)
+        return set(map(self.old_id, ids))
 
     def _starts(self, id: str, *, knock_on: bool) -> Iterator[Lead]:
         entity = self.entity(id)
@@ -224,32 +285,43 @@ class ScenarioPlanner:
             starts: Sequence[RunArguments] = [ANY_ARGUMENTS]
             if entity.domain in DEFINED:
                 starts = every_start(routine, self.graph.interpreter)
-            yield from (RunStarted(chain, entity, arguments, routine) for arguments in starts)
+            for arguments in starts:
+                yield RunStarted(chain, entity, arguments, routine)
 
-    def _answer(self, client: ClientAtTime, leads: Sequence[Lead]) -> Answer:
+    def _judge_uncached(self, client: ClientAtTime, leads: Sequence[Lead]) -> JudgedRequest:
         def decision_on(effect: Effect) -> Decision:
-            step = (effect.inside[-1].entity_id if effect.inside else "", effect.subject.id, effect.change.action)
-            return Decision.ALLOW if step in self.ignored else self.baseline.decide(client, effect).decision
+            if StepKey.of(effect) in self.ignored:
+                return Decision.ALLOW
+            return self.baseline.decide(client, effect).decision
 
         def holds_back(_: Judge, effect: Effect) -> bool:
             return decision_on(self.as_today(effect)) is not Decision.ALLOW
 
-        # No knock-on is ever denied, so the search through those can end at the first thing that asks.
-        own = self.first_step(leads)
-        blocker = max(own.effects, key=lambda effect: list(Decision).index(decision_on(effect)), default=None)
-        if blocker and decision_on(blocker) is not Decision.ALLOW:
-            return Answer(decision_on(blocker), blocker, own)
+        direct = self.first_step(leads)
+        decision = Decision.ALLOW
+        blocker = None
+        for effect in direct.effects:
+            its_decision = decision_on(effect)
+            if is_looser(decision, its_decision):
+                decision = its_decision
+                blocker = effect
+        if blocker:
+            return JudgedRequest(decision, blocker, direct)
+
         if self.baseline.work > MOST_WORK:
             raise TooMuchWork
-        context = SearchContext(self.graph, self._judge(client))
+        # No knock-on is ever denied, so the search through those can end at the first thing that asks.
+        context = SearchContext(self.graph, self._judge_for(client))
         search = EffectSearch(context, until=holds_back)
         is_complete = _follow(search, leads)
         self.baseline.work += context.budget.spent
-        if search.found or not is_complete:
-            return Answer(Decision.CONFIRM, self.as_today(search.found) if search.found else None, own)
-        return Answer(Decision.ALLOW, None, self._reach_of(search, is_complete))
+        if search.found:
+            return JudgedRequest(Decision.CONFIRM, self.as_today(search.found), direct)
+        if not is_complete:
+            return JudgedRequest(Decision.CONFIRM, None, direct)
+        return JudgedRequest(Decision.ALLOW, None, self._consequences_of(search, is_complete))
 
-    def _reach_of(self, search: EffectSearch, is_complete: bool) -> Consequences:
+    def _consequences_of(self, search: EffectSearch, is_complete: bool) -> Consequences:
         return Consequences(
             tuple(map(self.as_today, search.effects)),
             frozenset((self.old_id(id), knock_on) for id, knock_on in search.runs),
@@ -258,14 +330,14 @@ class ScenarioPlanner:
             is_complete,
         )
 
-    def _judge(self, client: ClientAtTime) -> PolicyJudge:
+    def _judge_for(self, client: ClientAtTime) -> PolicyJudge:
         if client not in self._judges:
             self._judges[client] = _BaselineJudge(self.baseline.context_for(client), self)
         return self._judges[client]
 
 
 def _follow(search: EffectSearch, leads: Iterable[Lead]) -> bool:
-    """Tell whether they could be followed to their end."""
+    """Have the search follow these leads, and tell whether it came to their end."""
     try:
         search.follow(leads)
     except (OutOfBudget, RecursionError):
@@ -274,22 +346,22 @@ def _follow(search: EffectSearch, leads: Iterable[Lead]) -> bool:
 
 
 class _BaselineJudge(PolicyJudge):
+    """Judges an effect in a scenario as if it were on today's entity."""
+
     def __init__(self, context: PlanContext, planner: ScenarioPlanner) -> None:
         super().__init__(context)
         self._planner = planner
-        self.trusted_routines = frozenset(planner.scenario.new_ids.get(id, id) for id in self.trusted_routines)
+        self.trusted_routines = frozenset(map(planner.scenario.new_id, self.trusted_routines))
 
     @cached_property
     def without_trust(self) -> PolicyJudge:
         policy = self._context.policy.without_trust
-        return (
-            self
-            if policy is self._context.policy
-            else _BaselineJudge(replace(self._context, policy=policy), self._planner)
-        )
+        if policy is self._context.policy:
+            return self
+        return _BaselineJudge(replace(self._context, policy=policy), self._planner)
 
     def decide(self, effect: Effect) -> Verdict:
         return super().decide(self._planner.as_today(effect))
 
     def kind_of(self, entity: Subject) -> Kind:
-        return super().kind_of(self._planner.entity_as_today(entity))
+        return super().kind_of(self._planner.subject_as_today(entity))

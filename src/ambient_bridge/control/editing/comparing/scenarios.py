@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations, count
+from itertools import chain, combinations
 
 from ambient_bridge.control.editing.comparing.predicted_home import home_after, new_ids_of
 from ambient_bridge.home.entity import Entity
@@ -43,85 +43,95 @@ class Scenario:
     """The home after some of the changes."""
 
     positions: tuple[int, ...]
-    """Of the changes that were made."""
+    """The positions in the request of the changes that were made."""
     home: Home
     new_ids: dict[str, str]
-    """By the old ID of each entity that has a new one."""
+    """The new ID of each entity that has one, by its old ID."""
 
     @cached_property
     def old_ids(self) -> dict[str, str]:
-        """By the new ID of each entity that has one."""
+        """The old ID of each entity that has a new one, by its new ID."""
         return {new: old for old, new in self.new_ids.items()}
+
+    def new_id(self, old_id: str) -> str:
+        """Return the ID that an entity has here, which is mostly the one that it has today."""
+        return self.new_ids.get(old_id, old_id)
 
     def entity(self, old_id: str) -> Entity | None:
         """Return what has become of the entity that had this ID."""
-        return known(self.home, self.new_ids.get(old_id, old_id))
+        return known(self.home, self.new_id(old_id))
 
 
 class Scenarios:
     """All the scenarios of one request that need to be tried, those with the fewest batches first."""
 
     def __init__(self, home: Home, policy: Policy, changes: Sequence[RegistryChange]) -> None:
-        """Raises `TooManyCombinations`."""
-        self.home, self.changes = home, changes
-        self._on_device: dict[str, set[str]] = defaultdict(set)
-        for entity in (*home.entities.values(), *home.disabled.values()):
-            device = home.devices.get(entity.device_id or "")
-            for device_id in filter(None, (entity.device_id, device.parent_id if device else None)):
-                self._on_device[device_id].add(entity.id)
-        self._subjects = [self._subjects_of(change) for change in changes]
-        self._reaches = [self._reach_of(*pair) for pair in zip(changes, self._subjects, strict=True)]
-        self._changes_by_entity = (_positions_by_id(self._subjects), _positions_by_id(self._reaches))
+        """Predict the home of each scenario. Raises `TooManyCombinations`."""
+        self.home = home
+        self.changes = changes
+        self._on_device = _entities_by_device(home)
+        self._edited = [self._edited_by(change) for change in changes]
+        """For each change, the IDs of the entities whose own fields it may change."""
+        self._affected = [self._affected_by(change, ids) for change, ids in zip(changes, self._edited, strict=True)]
+        """For each change, the IDs of all the entities on which it may bear."""
+        self._changes_by_entity = (_positions_by_id(self._edited), _positions_by_id(self._affected))
         self._named = _places_named(policy, changes)
         always, batches = self._batches()
         self.all = []
-        for size in range(1 if batches else 0, len(batches) + 1):
+        fewest = 1 if batches else 0
+        for size in range(fewest, len(batches) + 1):
             for chosen in combinations(batches, size):
-                positions = tuple(sorted([*always, *(position for batch in chosen for position in batch)]))
+                positions = tuple(sorted(chain(always, *chosen)))
                 made = [changes[position] for position in positions]
                 self.all.append(Scenario(positions, home_after(home, made), new_ids_of(home, made)))
 
     @cached_property
     def touched(self) -> list[Entity]:
         """The entities whose entry, or whose device's, is changed."""
-        return list(filter(None, (known(self.home, id) for id in sorted(set[str]().union(*self._subjects)))))
+        entities = []
+        for id in sorted(set(chain.from_iterable(self._edited))):
+            entity = known(self.home, id)
+            if entity:
+                entities.append(entity)
+        return entities
 
     def to_blame(self, entity_ids: Iterable[str], among: Collection[int] | None = None) -> int | None:
-        """Return the position of the change that bears most directly on one of these entities, if any does."""
+        """Return the position of the change that bears most directly on one of these entities, if any does.
+
+        One that edits the entity comes before one that only affects it, and last comes one to a place in a rule.
+        """
         ids = list(entity_ids)
         for positions_by_id in self._changes_by_entity:
-            found = {position for id in ids for position in positions_by_id.get(id, ())}
-            if found := found if among is None else found.intersection(among):
-                return min(found, key=lambda position: (only_names(self.changes[position]), position))
-        return next((position for position in self._named if among is None or position in among), None)
+            positions: set[int] = set()
+            for id in ids:
+                positions.update(positions_by_id.get(id, ()))
+            if among is not None:
+                positions.intersection_update(among)
+            if positions:
+                return min(positions, key=lambda position: (only_names(self.changes[position]), position))
+        for position in self._named:
+            if among is None or position in among:
+                return position
+        return None
 
     def in_common(self, *, with_new_ids: bool = True) -> Scenario:
         """Return a home in which each entity has only the area, the labels and the ID that it has in every scenario.
 
         Whatever a routine reaches or hears there, it does whichever of the changes are made.
         """
-        in_common, homes = Home(), [self.home, *(scenario.home for scenario in self.all)]
-        in_common.info, in_common.floors = self.home.info, self.home.floors
-        in_common.areas = {id: area for id, area in self.home.areas.items() if all(id in home.areas for home in homes)}
-        in_common.labels = {
-            id: each for id, each in self.home.labels.items() if all(id in home.labels for home in homes)
-        }
-        for id, device in self.home.devices.items():
-            versions = [home.devices[id] for home in homes]
-            in_common.devices[id] = replace(
-                device,
-                name=_agreed(each.name for each in versions) or id,
-                area_id=_agreed(each.area_id for each in versions),
-                labels=frozenset.intersection(*(each.labels for each in versions)),
-            )
-        # No definition names such an ID, or a start of it.
-        new_ids = {old: old.replace(".", ".(renamed)") for scenario in self.all for old in scenario.new_ids}
-        new_ids = new_ids if with_new_ids else {}
+        in_common = _registries_in_common([self.home, *(scenario.home for scenario in self.all)])
+        new_ids = {}
+        if with_new_ids:
+            for scenario in self.all:
+                for old_id in scenario.new_ids:
+                    # No definition names such an ID, or a start of it.
+                    new_ids[old_id] = old_id.replace(".", ".(renamed)")
         touched = {entity.id for entity in self.touched}
         in_common.disabled = dict(self.home.disabled)
         for entity in self.home.entities.values():
             if entity.id in touched:
-                entity = _common_to([entity, *filter(None, (scenario.entity(entity.id) for scenario in self.all))])
+                versions = [scenario.entity(entity.id) for scenario in self.all]
+                entity = _common_to([entity, *filter(None, versions)])
             if entity.id in new_ids or entity.wraps in new_ids:
                 wraps = new_ids.get(entity.wraps or "", entity.wraps)
                 entity = replace(entity, id=new_ids.get(entity.id, entity.id), wraps=wraps)
@@ -139,20 +149,24 @@ class Scenarios:
             if isinstance(change, AreaCreation | LabelCreation) or only_names(change):
                 always.append(position)
                 continue
-            reach = self._reaches[position]
-            in_use = set[int]().union(*(taken[id] for id in reach))
-            batch = next(number for number in count() if number not in in_use)
+            # It joins the first batch in which no change bears on any of the same entities.
+            affected = self._affected[position]
+            batch = 0
+            while any(batch in taken[id] for id in affected):
+                batch += 1
             batches[batch].append(position)
-            for id in reach:
+            for id in affected:
                 taken[id].add(batch)
+        all_batches = list(batches.values())
         # What a rule's name stands for bears on every entity.
-        found = [*batches.values(), *([position] for position in self._named)]
-        if len(found) > MOST_BATCHES:
-            raise TooManyCombinations(found[MOST_BATCHES][0])
-        return always, found
+        for position in self._named:
+            all_batches.append([position])
+        if len(all_batches) > MOST_BATCHES:
+            raise TooManyCombinations(all_batches[MOST_BATCHES][0])
+        return always, all_batches
 
-    def _subjects_of(self, change: RegistryChange) -> Set[str]:
-        """Return the IDs of the entities whose own fields it may change."""
+    def _edited_by(self, change: RegistryChange) -> Set[str]:
+        """Return the IDs of the entities whose own fields a change may change."""
         match change:
             case EntityUpdate():
                 return {change.entity_id}
@@ -160,77 +174,141 @@ class Scenarios:
                 return self._on_device[change.device_id]
             case AreaCreation() | LabelCreation():
                 return set()
-        is_an_area = isinstance(change, AreaDeletion)
+        # What is left is the deletion of an area or a label.
         ids = set()
         for entity in (*self.home.entities.values(), *self.home.disabled.values()):
-            device = self.home.devices.get(entity.device_id or "")
-            parent = self.home.devices.get(device.parent_id or "") if device else None
-            areas = [owner.area_id for owner in (entity, device, parent) if owner]
-            if change.id in (areas if is_an_area else entity.labels):
+            places = _areas_of(self.home, entity) if isinstance(change, AreaDeletion) else entity.labels
+            if change.id in places:
                 ids.add(entity.id)
         for other in self.changes:
             if not isinstance(other, EntityUpdate | DeviceUpdate):
                 continue
-            # An entity may also come by a label through the area that it is moved to.
-            may_get_it = other.area_id == change.id if is_an_area else (other.labels, other.area_id) != (KEEP, KEEP)
+            if isinstance(change, AreaDeletion):
+                may_get_it = other.area_id == change.id
+            else:
+                # An entity may also come by a label through the area that it is moved to.
+                may_get_it = other.labels is not KEEP or other.area_id is not KEEP
             if may_get_it:
-                ids |= self._subjects_of(other)
+                ids |= self._edited_by(other)
         return ids
 
-    def _reach_of(self, change: RegistryChange, subjects: Set[str]) -> Set[str]:
-        """Return the IDs of all on which it may bear: a group hands its name and its labels down to its members."""
-        only_moves = isinstance(change, EntityUpdate | DeviceUpdate) and change.labels is KEEP
-        new_ids = []
-        if isinstance(change, EntityUpdate):
-            only_moves = only_moves and change.new_entity_id is KEEP and change.disabled is KEEP
-            new_ids = [] if change.new_entity_id is KEEP else [change.new_entity_id]
-        if only_moves and not any(area.labels for area in self.home.areas.values()):
-            return set[str]().union(*(equivalent_ids(self.home, id) for id in subjects))
-        reach = with_members(self.home, [*subjects, *new_ids])
+    def _affected_by(self, change: RegistryChange, edited: Set[str]) -> Set[str]:
+        """Return the IDs of all on which a change may bear. A group hands its name and labels down to its members."""
+        if _only_moves(change) and not any(area.labels for area in self.home.areas.values()):
+            equivalents: set[str] = set()
+            for id in edited:
+                equivalents.update(equivalent_ids(self.home, id))
+            return equivalents
+        ids = list(edited)
+        if isinstance(change, EntityUpdate) and change.new_entity_id is not KEEP:
+            ids.append(change.new_entity_id)
+        affected = with_members(self.home, ids)
         # An entity that takes an ID which a group lists joins that group.
-        joining = (each for each in self.changes if isinstance(each, EntityUpdate) and each.new_entity_id in reach)
-        return reach | with_members(self.home, [each.entity_id for each in joining])
+        joining = []
+        for other in self.changes:
+            if isinstance(other, EntityUpdate) and other.new_entity_id in affected:
+                joining.append(other.entity_id)
+        return affected | with_members(self.home, joining)
 
 
 def only_names(change: RegistryChange) -> bool:
-    """Tell whether it changes nothing but an entity's name and aliases."""
-    return isinstance(change, EntityUpdate) and change == EntityUpdate(
-        change.entity_id, name=change.name, aliases=change.aliases
-    )
+    """Tell whether a change sets nothing but an entity's name and aliases."""
+    if not isinstance(change, EntityUpdate):
+        return False
+    return change == EntityUpdate(change.entity_id, name=change.name, aliases=change.aliases)
+
+
+def _only_moves(change: RegistryChange) -> bool:
+    """Tell whether a change leaves alone all that a group hands down: labels, IDs, and whether it is disabled."""
+    if isinstance(change, EntityUpdate):
+        return change.labels is KEEP and change.new_entity_id is KEEP and change.disabled is KEEP
+    return isinstance(change, DeviceUpdate) and change.labels is KEEP
+
+
+def _entities_by_device(home: Home) -> dict[str, set[str]]:
+    """Return the IDs of the entities of each device, with those of its child devices."""
+    by_device: dict[str, set[str]] = defaultdict(set)
+    for entity in (*home.entities.values(), *home.disabled.values()):
+        if entity.device_id:
+            by_device[entity.device_id].add(entity.id)
+            device = home.devices.get(entity.device_id)
+            if device and device.parent_id:
+                by_device[device.parent_id].add(entity.id)
+    return by_device
+
+
+def _areas_of(home: Home, entity: Entity) -> list[str | None]:
+    """Return the area of an entity, of its device and of that device's parent."""
+    areas = [entity.area_id]
+    device = home.devices.get(entity.device_id or "")
+    if device:
+        areas.append(device.area_id)
+        parent = home.devices.get(device.parent_id or "")
+        if parent:
+            areas.append(parent.area_id)
+    return areas
 
 
 def _places_named(policy: Policy, changes: Sequence[RegistryChange]) -> list[int]:
     """Return the positions of the changes that create or delete an area or a label which a rule may mean."""
-    written = (
-        name for rule in policy.rules for name in (*(rule.areas or ()), *(rule.labels or ()), *rule.excepted_areas)
-    )
-    names = {fold(part) for name in written for part in (name, *parts_of(name))}
-    return [
-        position
-        for position, change in enumerate(changes)
-        if not isinstance(change, EntityUpdate | DeviceUpdate) and not names.isdisjoint(folded(change.id, change.name))
-    ]
+    names = set()
+    for rule in policy.rules:
+        for name in chain(rule.areas or (), rule.labels or (), rule.excepted_areas):
+            names.add(fold(name))
+            names.update(map(fold, parts_of(name)))
+    positions = []
+    for position, change in enumerate(changes):
+        if isinstance(change, EntityUpdate | DeviceUpdate):
+            continue
+        if names.intersection(folded(change.id, change.name)):
+            positions.append(position)
+    return positions
 
 
 def _positions_by_id(ids_of_each_change: Sequence[Set[str]]) -> dict[str, list[int]]:
-    found = defaultdict(list)
+    positions = defaultdict(list)
     for position, ids in enumerate(ids_of_each_change):
         for id in ids:
-            found[id].append(position)
-    return found
+            positions[id].append(position)
+    return positions
+
+
+def _registries_in_common(homes: Sequence[Home]) -> Home:
+    """Return a home without entities, with only the areas, the labels and the devices' fields that all these share."""
+    today = homes[0]
+    in_common = Home()
+    in_common.info = today.info
+    in_common.floors = today.floors
+    for id, area in today.areas.items():
+        if all(id in home.areas for home in homes):
+            in_common.areas[id] = area
+    for id, label in today.labels.items():
+        if all(id in home.labels for home in homes):
+            in_common.labels[id] = label
+    for id, device in today.devices.items():
+        versions = [home.devices[id] for home in homes]
+        in_common.devices[id] = replace(
+            device,
+            name=_agreed(version.name for version in versions) or id,
+            area_id=_agreed(version.area_id for version in versions),
+            labels=frozenset.intersection(*(version.labels for version in versions)),
+        )
+    return in_common
 
 
 def _agreed(values: Iterable[str | None]) -> str | None:
+    """Return the value if all are the same, and otherwise None."""
     distinct = set(values)
     return distinct.pop() if len(distinct) == 1 else None
 
 
 def _common_to(versions: Sequence[Entity]) -> Entity:
+    """Return an entity with only the place and the labels that all its versions have, and hidden if any is."""
     return replace(
         versions[0],
-        area_id=_agreed(each.area_id for each in versions),
-        floor_id=_agreed(each.floor_id for each in versions),
-        labels=frozenset.intersection(*(each.labels for each in versions)),
-        own_labels=frozenset.intersection(*(each.own_labels for each in versions)),
-        hidden_in_hub=any(each.hidden_in_hub for each in versions),
+        area_id=_agreed(version.area_id for version in versions),
+        floor_id=_agreed(version.floor_id for version in versions),
+        labels=frozenset.intersection(*(version.labels for version in versions)),
+        own_labels=frozenset.intersection(*(version.own_labels for version in versions)),
+        hidden_in_hub=any(version.hidden_in_hub for version in versions),
     )
