@@ -20,7 +20,7 @@ log = structlog.get_logger()
 
 
 async def alert(hub: Hub, key: str, title: str, message: str) -> None:
-    """Tell of a route, once. It replaces an earlier alert with the same key."""
+    """Alert the owner to a route that the guard has found, in place of any earlier alert with the same key."""
     log.warning(f"{title}: see the audit log")  # a client's program may keep this output
     await show_alert(hub, f"ambient-bridge-route-{key}", title, message, "/policy/routes")
 
@@ -30,7 +30,8 @@ async def show_alert(hub: Hub, tag: str, title: str, message: str, path: str, li
 
     A tap on the phone opens `path` in the console. With `link_text`, Home Assistant's notification links there too.
     """
-    message, link = legible(message), owner_link(hub.settings, path)
+    message = legible(message)
+    link = owner_link(hub.settings, path)
     markdown = _MARKDOWN.sub(r"\\\g<0>", message)
     if link and link_text:
         markdown += f"\n\n[{link_text}]({link})"

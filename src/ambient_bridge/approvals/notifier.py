@@ -9,7 +9,7 @@ import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import structlog
 
@@ -45,6 +45,8 @@ log = structlog.get_logger()
 
 
 class AnswerHandler(Protocol):
+    """What the notifier calls with the owner's answer. The pipeline, which this package cannot import, provides it."""
+
     def __call__(
         self,
         approval_id: str,
@@ -54,10 +56,22 @@ class AnswerHandler(Protocol):
         approver: str,
         approver_name: str | None = ...,
         remember: Remember = ...,
-    ) -> Awaitable[Operation]: ...
+    ) -> Awaitable[Operation]:
+        """Approve or decline a pending operation, and return it as it then stands."""
+
+
+class _Unsettled(NamedTuple):
+    """An approved operation whose outcome may still change."""
+
+    service: str
+    """The notify service of the phone that approved it."""
+    news: str
+    """Its outcome in words, when it was last looked at."""
 
 
 class Notifier:
+    """Keeps the phone's notifications in step with the pending approvals, and acts on their buttons."""
+
     def __init__(
         self,
         database: Database,
@@ -68,58 +82,81 @@ class Notifier:
         answer: AnswerHandler,
         summarise: Callable[[OperationReport, Home], str] = lambda report, _: report.summary,
     ) -> None:
-        self._database, self._hub = database, hub
-        self._pending, self._changed, self._answer = pending, changed, answer
+        """`pending` lists the operations that wait for the owner, and `changed` returns when that may have changed."""
+        self._database = database
+        self._hub = hub
+        self._pending = pending
+        self._changed = changed
+        self._answer = answer
         self._summarise = summarise
         self._taps: asyncio.Queue[Tap] = asyncio.Queue(_MOST_TAPS_WAITING)
         self._last_warning = ""
-        self._unsettled: dict[str, tuple[str, str]] = {}
-        """For each approval whose end is still to come, the phone's service and what it was last told."""
+        self._unsettled: dict[str, _Unsettled] = {}
+        """By approval ID."""
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Notifier"]:
-        """Follow the phone in force, which the owner may choose or change meanwhile."""
-        phones.on_tap(self._hub, self._hear)
-        async with in_background(self._keep_phone_current(), self._take_taps(), insist=True):
+        """Notify and listen for taps while the context lasts. The owner may choose another phone meanwhile."""
+        phones.on_tap(self._hub, self._queue_tap)
+        async with in_background(self._keep_phone_current(), self._handle_taps(), insist=True):
             yield self
 
     async def _keep_phone_current(self) -> None:
         while True:
             change = asyncio.ensure_future(self._changed())
             try:
-                with self._surviving():
+                with self._logging_failures():
                     await self._sweep()
                 await asyncio.wait([change], timeout=_POLL_SECONDS)
             finally:
                 change.cancel()
 
     async def _sweep(self) -> None:
-        await self._tell_ends()
-        if await self._database.read(notifications.any_finished):
-            await self._hub.current()
-            for approval_id, service in await self._database.write(notifications.take_finished):
-                # Any other service would show the command as a message.
-                if service.startswith(PHONE_SERVICES):
-                    await clear_from_phone(self._hub, service, _tag(approval_id))
+        await self._tell_later_outcomes()
+        await self._clear_finished()
+        await self._show_new()
+
+    async def _clear_finished(self) -> None:
+        if not await self._database.read(notifications.any_finished):
+            return
+        await self._hub.current()  # raises while the hub is down, so that nothing is forgotten uncleared
+        for approval_id, service in await self._database.write(notifications.take_finished):
+            # Any other service would show the command as a message.
+            if service.startswith(PHONE_SERVICES):
+                await clear_from_phone(self._hub, service, _tag(approval_id))
+
+    async def _show_new(self) -> None:
         if not await phone_in_force(self._hub.settings, self._database):
             return
         pending = {operation.approval_id: operation for operation in await self._pending() if operation.approval_id}
         shown = await self._database.read(notifications.shown)
-        if new := [approval_id for approval_id in pending if approval_id not in shown]:
-            phone = await check_phone(self._hub, self._database)
-            if phone.reach is not PhoneStatus.BUTTONS:
-                self._warn(f"{phone.message} {phone.fix}")
-            for approval_id in new if phone.service else ():
+        new = [approval_id for approval_id in pending if approval_id not in shown]
+        if not new:
+            return
+        phone = await check_phone(self._hub, self._database)
+        if phone.reach is not PhoneStatus.BUTTONS:
+            self._warn(f"{phone.message} {phone.fix}")
+        if phone.service:
+            for approval_id in new:
                 await self._show(approval_id, pending[approval_id], phone)
 
     async def _show(self, approval_id: str, operation: Operation, phone: PhoneCheck) -> None:
-        link, trusted = self._link(approval_id), phone.reach is PhoneStatus.BUTTONS
-        notice = notice_for(operation, self._hub.home, buttons=trusted, linked=link is not None)
-        offered = (notice.approvable, trusted, notice.rememberable, notice.rememberable)
-        approve, decline, always, hour = (_action_id() if is_offered else None for is_offered in offered)
-        if not await self._database.write(
-            lambda c: notifications.claim(c, approval_id, phone.service, approve, decline, hour=hour, always=always)
-        ):
+        """Send an approval's notification, unless another process has claimed it first."""
+        link = self._link(approval_id)
+        has_buttons = phone.reach is PhoneStatus.BUTTONS
+        notice = notice_for(operation, self._hub.home, buttons=has_buttons, linked=link is not None)
+        approve = decline = always = hour = None
+        if notice.approvable:
+            approve = _action_id()
+        if has_buttons:
+            decline = _action_id()
+        if notice.rememberable:
+            always = _action_id()
+            hour = _action_id()
+        is_claimed = await self._database.write(
+            lambda db: notifications.claim(db, approval_id, phone.service, approve, decline, hour=hour, always=always)
+        )
+        if not is_claimed:
             return
         # Android shows the first three, and iOS all of them.
         titles = {"Approve": approve, "Decline": decline, "Always": always, "For an hour": hour}
@@ -132,17 +169,18 @@ class Notifier:
         elif delivery is not Delivery.ACCEPTED:
             log.warning("An approval may not have reached the phone", service=phone.service, approval=approval_id)
 
-    def _hear(self, tap: Tap) -> None:
+    def _queue_tap(self, tap: Tap) -> None:
         if tap.action_id.startswith(_ACTION_PREFIX) and not self._taps.full():
             self._taps.put_nowait(tap)
 
-    async def _take_taps(self) -> None:
+    async def _handle_taps(self) -> None:
         while True:
             tap = await self._taps.get()
-            with self._surviving():
-                await self._take(tap)
+            with self._logging_failures():
+                await self._handle_tap(tap)
 
-    async def _take(self, tap: Tap) -> None:
+    async def _handle_tap(self, tap: Tap) -> None:
+        """Act on a tap, if it is on a button that the bridge made and comes from the user of the phone."""
         is_test = await self._database.read(partial(phone_trial.awaits, action_id=tap.action_id))
         if not is_test and not await self._database.read(partial(notifications.button, action_id=tap.action_id)):
             return
@@ -154,11 +192,16 @@ class Notifier:
             log.warning("An answer to an approval was ignored: it did not come from the user of the phone")
         else:
             remember = await self._database.read(partial(notifications.remember_of, action_id=tap.action_id))
-            if pressed := await self._database.write(partial(notifications.press, action_id=tap.action_id)):
-                await self._carry_out(*pressed, remember, phone)
+            pressed = await self._database.write(partial(notifications.press, action_id=tap.action_id))
+            if pressed:
+                approval_id, approve = pressed
+                await self._carry_out(approval_id, approve, remember, phone)
 
     async def _carry_out(self, approval_id: str, approve: bool, remember: Remember, phone: PhoneCheck) -> None:
-        """Someone who pressed Approve and hears no more will believe that it was done."""
+        """Pass the answer on, and tell the phone unless all simply went as asked.
+
+        Someone who pressed Approve and hears no more will believe that it was done.
+        """
         service = phone.service
         try:
             operation = await self._answer(
@@ -171,17 +214,21 @@ class Notifier:
         if approve and (operation.remembered or not is_plainly_done):
             await self._tell(approval_id, service, self._news(operation))
         if operation.watched:
-            self._unsettled[approval_id] = service, self._news(operation)
+            self._unsettled[approval_id] = _Unsettled(service, self._news(operation))
 
-    async def _tell_ends(self) -> None:
+    async def _tell_later_outcomes(self) -> None:
         """Replace what the phone was told, once a slow device or a long script has come further."""
-        for approval_id, (service, told) in list(self._unsettled.items()):
+        for approval_id, (service, earlier_news) in list(self._unsettled.items()):
             operation = await Operations(self._database).by_approval(approval_id)
-            if operation and (news := self._news(operation)) != told:
+            if operation is None:
+                del self._unsettled[approval_id]
+                continue
+            news = self._news(operation)
+            if news != earlier_news:
                 await self._hub.current()
                 await self._tell(approval_id, service, news)
-                self._unsettled[approval_id] = service, news
-            if not (operation and operation.watched):
+                self._unsettled[approval_id] = _Unsettled(service, news)
+            if not operation.watched:
                 del self._unsettled[approval_id]
 
     def _news(self, operation: Operation) -> str:
@@ -189,14 +236,15 @@ class Notifier:
         return news_of(operation, self._summarise(operation.owner_report, home), home)
 
     async def _tell(self, approval_id: str, service: str, news: str) -> None:
-        tag, link = f"{_tag(approval_id)}-outcome", self._link(approval_id)
+        tag = f"{_tag(approval_id)}-outcome"
+        link = self._link(approval_id)
         await show_on_phone(self._hub, service, tag, "About your answer", legible(news), link=link)
 
     def _link(self, approval_id: str) -> str | None:
         return owner_link(self._hub.settings, f"/approvals/{approval_id}")
 
     @contextmanager
-    def _surviving(self) -> Iterator[None]:
+    def _logging_failures(self) -> Iterator[None]:
         try:
             yield
         except (HubUnreachable, HubUnauthorized):
@@ -217,7 +265,9 @@ async def send_test(hub: Hub, database: Database) -> None:
     phone = await check_phone(hub, database)
     if not phone.service:
         raise InvalidArgument(f"No test was sent. {phone.message}", "Choose a phone first.")
-    action_id, buttons, message = None, [], "Requests that need your say will arrive like this."
+    action_id = None
+    buttons = []
+    message = "Requests that need your say will arrive like this."
     if phone.reach is PhoneStatus.BUTTONS:
         action_id = _action_id()
         buttons = [NotificationButton("It works", action_id)]
