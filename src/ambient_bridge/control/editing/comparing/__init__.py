@@ -7,7 +7,8 @@
     predicted_home    Builds the home of one scenario.
     clients           Everyone whom the policy tells apart, at each hour that it tells apart.
     rule_changes      Does a rule stop holding for an entity? `probes` gives the effects to try on it.
-    scenario_planner  Plans a request in one scenario, and judges it by the policy of today: the `Baseline`.
+    baseline          Judges an effect for any of those clients, by the policy and the home of today.
+    scenario_planner  Plans a request in one scenario, and judges it by the baseline.
     links             What each routine would begin or cease to do, or to listen to.
     route_changes     Does such a link let a client do more? `gained_links` and `lost_links` judge that, by asking:
       paths             What may lead to what?

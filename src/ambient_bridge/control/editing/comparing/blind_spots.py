@@ -6,10 +6,11 @@ from collections.abc import Iterator, Set
 from itertools import chain
 from typing import NamedTuple
 
+from ambient_bridge.control.editing.comparing.baseline import Baseline
 from ambient_bridge.control.editing.comparing.findings import Findings, verb_of
 from ambient_bridge.control.editing.comparing.links import Listening
 from ambient_bridge.control.editing.comparing.route_changes import RouteComparison
-from ambient_bridge.control.editing.comparing.scenario_planner import Baseline, ScenarioPlanner
+from ambient_bridge.control.editing.comparing.scenario_planner import ScenarioPlanner
 from ambient_bridge.control.editing.comparing.scenarios import Scenarios
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity

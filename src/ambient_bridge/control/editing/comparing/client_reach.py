@@ -4,10 +4,11 @@ from collections.abc import Set
 from functools import cache
 from typing import NamedTuple
 
+from ambient_bridge.control.editing.comparing.baseline import Baseline
 from ambient_bridge.control.editing.comparing.clients import ClientAtTime
 from ambient_bridge.control.editing.comparing.links import LinkChanges
 from ambient_bridge.control.editing.comparing.paths import Paths
-from ambient_bridge.control.editing.comparing.scenario_planner import Baseline, Consequences, TooMuchWork
+from ambient_bridge.control.editing.comparing.scenario_planner import Consequences, TooMuchWork
 from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.planner.leads import EntityChange
 

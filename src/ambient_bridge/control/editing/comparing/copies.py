@@ -4,10 +4,11 @@ from collections.abc import Iterator, Set
 from functools import cache, partial
 from typing import NamedTuple
 
+from ambient_bridge.control.editing.comparing.baseline import Baseline
 from ambient_bridge.control.editing.comparing.clients import callers_of
 from ambient_bridge.control.editing.comparing.findings import Findings
 from ambient_bridge.control.editing.comparing.links import LinkChanges
-from ambient_bridge.control.editing.comparing.scenario_planner import Baseline, ScenarioPlanner
+from ambient_bridge.control.editing.comparing.scenario_planner import ScenarioPlanner
 from ambient_bridge.control.editing.comparing.scenarios import Scenarios
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.entity import Entity

@@ -5,13 +5,13 @@ It must lead a client only to what that client can already do, and to nothing th
 
 from dataclasses import replace
 
+from ambient_bridge.control.editing.comparing.baseline import Baseline, as_request
 from ambient_bridge.control.editing.comparing.client_reach import ClientReach
 from ambient_bridge.control.editing.comparing.clients import ClientAtTime
 from ambient_bridge.control.editing.comparing.findings import LinkFindings, verb_of
 from ambient_bridge.control.editing.comparing.links import LinkChanges, Listening, RoutineStep
 from ambient_bridge.control.editing.comparing.objections import Objections
 from ambient_bridge.control.editing.comparing.paths import Paths
-from ambient_bridge.control.editing.comparing.scenario_planner import Baseline, as_request
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.planner.leads import Chain, EntityChange

@@ -7,7 +7,8 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ambient_bridge.control.editing.comparing.scenario_planner import Baseline, Consequences, ScenarioPlanner, StepKey
+from ambient_bridge.control.editing.comparing.baseline import Baseline
+from ambient_bridge.control.editing.comparing.scenario_planner import Consequences, ScenarioPlanner, StepKey
 from ambient_bridge.control.editing.comparing.scenarios import Scenario, Scenarios, only_names
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity

@@ -11,13 +11,13 @@ from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
+from ambient_bridge.control.editing.comparing.baseline import Baseline
 from ambient_bridge.control.editing.comparing.blind_spots import BlindSpots
 from ambient_bridge.control.editing.comparing.copies import find_copies
 from ambient_bridge.control.editing.comparing.ended_clients import without_ended_presets
 from ambient_bridge.control.editing.comparing.findings import Caution, Findings, Loosening
 from ambient_bridge.control.editing.comparing.route_changes import RouteComparison
 from ambient_bridge.control.editing.comparing.rule_changes import RuleComparison
-from ambient_bridge.control.editing.comparing.scenario_planner import Baseline
 from ambient_bridge.control.editing.comparing.scenarios import Scenarios, TooManyCombinations
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.home.home import Home

@@ -10,18 +10,17 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
+from ambient_bridge.control.editing.comparing.baseline import Baseline, as_request
 from ambient_bridge.control.editing.comparing.client_reach import MOST_PLANNED, ClientReach
 from ambient_bridge.control.editing.comparing.clients import ClientAtTime, is_looser, loosening_in_words
 from ambient_bridge.control.editing.comparing.findings import LinkFindings, verb_of
 from ambient_bridge.control.editing.comparing.links import LinkChanges
 from ambient_bridge.control.editing.comparing.paths import Paths
 from ambient_bridge.control.editing.comparing.scenario_planner import (
-    Baseline,
     Consequences,
     JudgedRequest,
     ScenarioPlanner,
     TooMuchWork,
-    as_request,
 )
 from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.home.actions import Action

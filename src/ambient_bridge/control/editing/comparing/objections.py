@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from ambient_bridge.control.editing.comparing.baseline import Baseline, as_request
 from ambient_bridge.control.editing.comparing.clients import clients_over_time
 from ambient_bridge.control.editing.comparing.findings import verb_of
 from ambient_bridge.control.editing.comparing.paths import Paths
-from ambient_bridge.control.editing.comparing.scenario_planner import Baseline, as_request
 from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.home.caller import Scope
 from ambient_bridge.home.effects import Decision, Effect

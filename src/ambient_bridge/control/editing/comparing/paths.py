@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
 
+from ambient_bridge.control.editing.comparing.baseline import Baseline
 from ambient_bridge.control.editing.comparing.links import LinkChanges
-from ambient_bridge.control.editing.comparing.scenario_planner import Baseline, Consequences
+from ambient_bridge.control.editing.comparing.scenario_planner import Consequences
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.kinds import Kind

@@ -8,6 +8,7 @@ Only the requests nearest to a link are planned in full. Whatever is not planned
 
 from collections.abc import Set
 
+from ambient_bridge.control.editing.comparing.baseline import Baseline
 from ambient_bridge.control.editing.comparing.client_reach import ClientReach
 from ambient_bridge.control.editing.comparing.findings import Findings, LinkFindings
 from ambient_bridge.control.editing.comparing.gained_links import GainedLinks
@@ -15,7 +16,6 @@ from ambient_bridge.control.editing.comparing.links import LinkChanges
 from ambient_bridge.control.editing.comparing.lost_links import LostLinks
 from ambient_bridge.control.editing.comparing.objections import Objections
 from ambient_bridge.control.editing.comparing.paths import Paths
-from ambient_bridge.control.editing.comparing.scenario_planner import Baseline
 from ambient_bridge.control.editing.comparing.scenarios import Scenarios
 
 

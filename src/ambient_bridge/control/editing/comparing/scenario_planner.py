@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from ambient_bridge.control.editing.comparing.clients import ClientAtTime, callers_of, clients_over_time, is_looser
+from ambient_bridge.control.editing.comparing.baseline import Baseline
+from ambient_bridge.control.editing.comparing.clients import ClientAtTime, is_looser
 from ambient_bridge.control.editing.comparing.predicted_home import configuration_after
 from ambient_bridge.control.editing.comparing.probes import operations_on
 from ambient_bridge.control.editing.comparing.scenarios import Scenario
@@ -18,9 +19,7 @@ from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision, Effect, Verdict
 from ambient_bridge.home.entity import Entity
-from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import Kind
-from ambient_bridge.home.routines.configuration import Configuration
 from ambient_bridge.home.routines.model import DEFINED, By, Name, Routine
 from ambient_bridge.home.routines.targets import Selected, members_of
 from ambient_bridge.home.routines.walk import Role
@@ -90,48 +89,6 @@ class StepKey(NamedTuple):
         """Return the key of the step that has this effect. An effect outside any routine gets an empty `routine_id`."""
         routine_id = effect.inside[-1].entity_id if effect.inside else ""
         return cls(routine_id, effect.subject.id, effect.change.action)
-
-
-def as_request(effect: Effect) -> Effect:
-    """Return the same change as a client would ask for it, outside any routine."""
-    return Effect(effect.subject, effect.change)
-
-
-class Baseline:
-    """What all the planners of one comparison share: the home and the policy as they are now, and the count of work."""
-
-    def __init__(self, context: PlanContext, home: Home, configuration: Configuration, touched: Sequence[str]) -> None:
-        """`touched` are the IDs of the entities whose entry, or whose device's, is changed."""
-        self.touched = touched
-        self.everyone = clients_over_time(context.policy, callers_of(context.policy), context.now)
-        self.context = context
-        self.home = home
-        self.configuration = configuration
-        self._contexts: dict[ClientAtTime, PlanContext] = {}
-        self.work = 0
-
-    def context_for(self, client: ClientAtTime) -> PlanContext:
-        """Return the context in which this client would make a request."""
-        if client not in self._contexts:
-            policy = client.its_policy(self.context.policy)
-            caller = client.caller
-            view = policy.view(self.home, caller)
-            self._contexts[client] = replace(
-                self.context, caller=caller, home=view, policy=policy, now=client.now, read_only=False
-            )
-        return self._contexts[client]
-
-    def decide(self, client: ClientAtTime, effect: Effect) -> Verdict:
-        """Judge an effect on an entity of today."""
-        return self.context_for(client).decide(effect)
-
-    def allows(self, client: ClientAtTime, effect: Effect) -> bool:
-        """Tell whether this client may have the effect without asking."""
-        return self.decide(client, effect).decision is Decision.ALLOW
-
-    def denies(self, client: ClientAtTime, effect: Effect) -> bool:
-        """Tell whether this client may not have the effect even with approval."""
-        return self.decide(client, effect).decision is Decision.DENY
 
 
 class ScenarioPlanner:
