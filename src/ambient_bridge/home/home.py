@@ -46,7 +46,16 @@ class Home:
         return self._indexes[facet].get(value, _NOTHING)
 
     def values(self, facet: Facet) -> Set[str]:
+        """Return every value that some entity has for this facet, such as all the domains in the home."""
         return self._indexes[facet].keys()
+
+    def in_domains(self, *domains: str) -> list[Entity]:
+        """Return the entities of these domains, one domain after another, and each domain in the order of its IDs."""
+        entities = []
+        for domain in domains:
+            for entity_id in sorted(self.ids("domain", domain)):
+                entities.append(self.entities[entity_id])
+        return entities
 
     def copier(self) -> Callable[[], "Home"]:
         """Return a function that builds a copy of the home as it is now. It may be called later, on any thread."""

@@ -36,7 +36,7 @@ Subject: TypeAlias = Entity | NonEntity
 
 
 class NewEntity(NonEntity):
-    """An automation, script, scene or helper that is yet to be saved, and that has no entity ID until then."""
+    """An automation, script, scene or helper that is yet to be made. Until then it seldom has an entity ID."""
 
     @classmethod
     def of(cls, domain: str, kind: Kind, name: str = "") -> Self:

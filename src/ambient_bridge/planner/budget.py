@@ -8,6 +8,8 @@ class OutOfBudget(Exception):
 
 
 class Budget:
+    """Counts the work that is done for one step of a request, up to `MOST_WORK`."""
+
     def __init__(self) -> None:
         self._left = MOST_WORK
 

@@ -31,38 +31,49 @@ def sound_in(data: Mapping[str, Abstract], client_keys: Set[str]) -> Action | No
 
     The client may have supplied what is under `client_keys`.
     """
-    selected, complete = fields(data.get("media", UNDEFINED))
+    # A media selector holds the same keys one level down.
+    media, complete = fields(data.get("media", UNDEFINED))
     if "media" in client_keys:
         if not complete:
             return Action.PLAY_ADDRESS
-        client_keys = {*client_keys, *selected}
-    data = {**selected, **data}
+        client_keys = {*client_keys, *media}
+    data = {**media, **data}
 
     def supplied(*keys: str) -> list[str | None]:
-        return [text for key in keys if key in data and key in client_keys for text in _texts(data[key])]
+        texts = []
+        for key in keys:
+            if key in data and key in client_keys:
+                texts += _texts(data[key])
+        return texts
 
-    types = _texts(data.get("media_content_type", UNDEFINED))
-    is_a_lookup = all(type and sounds.is_a_library_type(type) for type in types)
-    ids = supplied(*_ADDRESS_KEYS)
-    if not is_a_lookup and (ids or supplied("media_content_type")):
+    media_types = _texts(data.get("media_content_type", UNDEFINED))
+    is_a_lookup = all(media_type and sounds.is_a_library_type(media_type) for media_type in media_types)
+    media_ids = supplied(*_ADDRESS_KEYS)
+    if not is_a_lookup and (media_ids or supplied("media_content_type")):
         return Action.PLAY_ADDRESS
-    speech = [words for id in ids if id and (words := sounds.words_in(id))]
-    if any(id is None or (sounds.may_be_an_address(id) and not sounds.words_in(id)) for id in ids):
-        return Action.PLAY_ADDRESS
+    speaks = bool(supplied(*_SPOKEN_KEYS))
+    for media_id in media_ids:
+        if media_id is None:
+            return Action.PLAY_ADDRESS
+        if sounds.words_in(media_id):
+            speaks = True
+        elif sounds.may_be_an_address(media_id):
+            return Action.PLAY_ADDRESS
     if any(source and sounds.is_an_address(source) for source in supplied("source")):
         return Action.PLAY_ADDRESS
-    return Action.ANNOUNCE if supplied(*_SPOKEN_KEYS) or speech else None
+    return Action.ANNOUNCE if speaks else None
 
 
 def plays_sound(call: ResolvedCall) -> bool:
     """Tell whether the service is one that takes something to say or to play."""
-    info = call.info
-    return call.service == _PLAYS or bool(info and (info.like == _PLAYS or "assist_satellite" in info.domains))
+    if call.service == _PLAYS:
+        return True
+    return call.info is not None and (call.info.like == _PLAYS or "assist_satellite" in call.info.domains)
 
 
-def is_a_speaker(entity: Subject) -> bool:
-    """Tell whether what is sent to this entity may be heard in the home."""
-    return entity.domain in sounds.SPEAKER_DOMAINS or (entity.domain == "notify" and sounds.notifier_speaks(entity))
+def is_a_speaker(subject: Subject) -> bool:
+    """Tell whether what is sent to this entity or notify service may be heard in the home."""
+    return subject.domain in sounds.SPEAKER_DOMAINS or (subject.domain == "notify" and sounds.notifier_speaks(subject))
 
 
 def speaks_by_itself(call: ResolvedCall) -> bool:
@@ -81,15 +92,23 @@ def as_client_sound(change: Change, action: Action) -> Change:
 
 
 def client_sound_of(call: ResolvedCall, player: str = "") -> Action | None:
-    """Return what a routine's call has a speaker do for the client, if anything. A scene says that by `player`."""
+    """Return what a routine's call has a speaker do for the client, if anything.
+
+    A scene sets each player by itself, so `player` is the ID of the one to look at.
+    """
     if not call.text_keys:
         return None
-    data, is_open_ended, client_keys = call.data, call.open_ended, call.text_keys
+    data = call.data
+    is_open_ended = call.open_ended
+    client_keys = call.text_keys
     if call.service in SETS_A_SCENE:
-        members = {id.strip().lower(): held for id, held in fields(data.get("entities", UNDEFINED))[0].items()}
+        wanted_by_id, _ = fields(data.get("entities", UNDEFINED))
+        members = {id.strip().lower(): wanted for id, wanted in wanted_by_id.items()}
         data, complete = fields(members.get(player, UNDEFINED))
-        is_open_ended, client_keys = not complete, frozenset(data if "entities" in call.text_keys else ())
+        is_open_ended = not complete
+        client_keys = frozenset(data if "entities" in call.text_keys else ())
     elif call.domain == "notify" and "TTS" in _texts(data.get("message", UNDEFINED)):
+        # The message `TTS` has a phone say what is under `data`.
         data = {"message": data.get("data", UNDEFINED)}
         client_keys = frozenset(data if "data" in call.text_keys else ())
     if is_open_ended and (plays_sound(call) or call.service in SETS_A_SCENE or call.domain == "notify"):
@@ -98,20 +117,24 @@ def client_sound_of(call: ResolvedCall, player: str = "") -> Action | None:
 
 
 def with_client_sounds(chain: Chain, call: ResolvedCall, leads: Iterable[Lead]) -> Iterator[Lead]:
-    """Yield the leads of a call, with each change to a speaker as what it is where the client chooses the sound."""
-    is_heard = False
+    """Yield the leads of a call, with `announce` or `play_address` for each speaker whose sound the client chooses."""
+    names_a_speaker = False
     for lead in leads:
         if isinstance(lead, EntityChange) and is_a_speaker(lead.subject):
-            is_heard = True
-            if action := client_sound_of(call, lead.subject.id):
+            names_a_speaker = True
+            action = client_sound_of(call, lead.subject.id)
+            if action:
                 lead = lead._replace(change=as_client_sound(lead.change, action), incidental=False)
         yield lead
-    if not is_heard and speaks_by_itself(call) and (action := client_sound_of(call)):
-        service = UntargetedService.of(call.service or "", Kind.NOTIFICATION)
-        yield EntityChange(chain, service, Change(action))
+    if not names_a_speaker and speaks_by_itself(call):
+        action = client_sound_of(call)
+        if action:
+            yield EntityChange(chain, UntargetedService.of(call.service or "", Kind.NOTIFICATION), Change(action))
 
 
 def _texts(value: Abstract) -> list[str | None]:
     """Return every text that the value may hold, at any depth. None stands for one that is not known."""
     known = options(value)
-    return [None] if known is None else list(texts_within(list(known)))
+    if known is None:
+        return [None]
+    return list(texts_within(list(known)))

@@ -1,4 +1,8 @@
-"""Follow the client's own text. A number, a boolean or a choice among the owner's options is not that."""
+"""Follow the client's own text. A number, a boolean or a choice among the owner's options is not that.
+
+The data of an event counts as a whole, and so does a nested value such as a notification's `data`. A step that uses the
+text only in a condition, or to choose the speaker, does not speak it.
+"""
 
 from collections.abc import Collection, Iterator, Sequence, Set
 
@@ -33,7 +37,7 @@ def text_keys_of_request(
     if own.subject.domain == "script" and arguments.given:
         return frozenset(_variables_with_text(graph, own, arguments))
     if own.service:
-        has_text = not calls or any(_has_text(value) for call in calls for value in call.data.values())
+        has_text = not calls or any(_has_text(list(call.data.values())) for call in calls)
     elif own.change.action in CARRIES_TEXT:
         has_text = _ADDS_NO_TEXT.isdisjoint(own.change.values)
     else:
@@ -43,7 +47,9 @@ def text_keys_of_request(
 
 def text_keys_of_call(call: ResolvedCall, arguments: Set[str], entity_ids: Collection[str]) -> frozenset[str]:
     """Return the keys of a call that may repeat the text of these arguments of its run, or of these entities."""
-    if not (arguments or entity_ids) or not call.sources.quote_any(arguments, entity_ids):
+    if not arguments and not entity_ids:
+        return frozenset()
+    if not call.sources.quote_any(arguments, entity_ids):
         return frozenset()
     if call.key_sources is None:
         return frozenset({ANY, *call.data, *TARGET_KEYS})
@@ -52,44 +58,55 @@ def text_keys_of_call(call: ResolvedCall, arguments: Set[str], entity_ids: Colle
 
 def passed_on_as(call: ResolvedCall) -> frozenset[str]:
     """Return the names under which a call hands the client's text on. A key that only picks something hands on none."""
-    picking = {*TARGET_KEYS, "variables", *(["item"] if call.service in _FINDS_AN_ITEM else [])}
+    picking = {*TARGET_KEYS, "variables"}
+    if call.service in _FINDS_AN_ITEM:
+        picking.add("item")
     return frozenset(key.removeprefix("variables.") for key in call.text_keys - picking)
 
 
-def stores_text(chain: Chain, entity: Subject) -> bool:
+def stores_text(chain: Chain, subject: Subject) -> bool:
     """Tell whether a command that comes by this chain leaves the client's text in the entity."""
-    if entity.domain == "input_select":
+    if subject.domain == "input_select":
         return "options" in chain.text_keys
-    return bool(chain.text_keys) and entity.domain in HOLDS_TEXT
+    return bool(chain.text_keys) and subject.domain in HOLDS_TEXT
 
 
-def holders_of_text(graph: Graph, entity: Subject) -> set[str]:
-    """Return the IDs of all that may hold a text which is stored in the entity. A to-do list's state is a count."""
-    return {entity.id} if entity.domain == "todo" else made_from(graph, entity)
+def holders_of_text(graph: Graph, subject: Subject) -> set[str]:
+    """Return the IDs of all that may hold a text which is stored in an entity. A to-do list's state is a count."""
+    if subject.domain == "todo":
+        return {subject.id}
+    return made_from(graph, subject)
 
 
 def texts_within(value: Json) -> Iterator[str]:
     """Yield the texts among a value's values, at any depth."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        for item in value.values():
+            yield from texts_within(item)
+    elif isinstance(value, list):
+        for item in value:
             yield from texts_within(item)
 
 
 def _variables_with_text(graph: Graph, own: Effect, arguments: RunArguments) -> Iterator[str]:
-    """`ha_call_action` checks no value against its field's selector, so there only the value's type tells."""
+    """Yield the names of a script's variables that hold the client's text.
+
+    `ha_call_action` checks no value against its field's selector, so there only the value's type tells.
+    """
     script = graph.configuration.routine(own.subject.id)
     fields = fields_of(script) if script and not own.service else {}
     for name, value in arguments.given:
         if own.service or name in arguments.supplied:
-            field, known = fields.get(name, ScriptField(name)), options(value)
-            if known is None or any(_is_client_text(graph, field, each) for each in known):
+            field = fields.get(name, ScriptField(name))
+            known = options(value)
+            if known is None or any(_is_client_text(graph, field, option) for option in known):
                 yield name
 
 
 def _is_client_text(graph: Graph, field: ScriptField, value: Json) -> bool:
-    """An entity stands for the text that the client may have stored in it."""
+    """Tell whether a field's value is the client's text. An entity stands for the text that may be stored in it."""
     texts = set(texts_within(value))
     if not texts.isdisjoint(_all_holders(graph)):
         return True
@@ -101,7 +118,7 @@ def _is_client_text(graph: Graph, field: ScriptField, value: Json) -> bool:
 
 
 def _has_text(value: Json) -> bool:
-    """The keys of an object are text too."""
+    """Tell whether a value holds any text. The keys of an object are text too."""
     if isinstance(value, list):
         return any(map(_has_text, value))
     return isinstance(value, str | dict)
@@ -109,5 +126,8 @@ def _has_text(value: Json) -> bool:
 
 @once_for_each_graph
 def _all_holders(graph: Graph) -> frozenset[str]:
-    ids = (id for domain in HOLDS_TEXT for id in graph.home.ids("domain", domain))
-    return frozenset(holder for id in ids for holder in holders_of_text(graph, graph.home.entities[id]))
+    """Return the IDs of all the entities in the home that may hold a client's text."""
+    holders = set()
+    for entity in graph.home.in_domains(*HOLDS_TEXT):
+        holders |= holders_of_text(graph, entity)
+    return frozenset(holders)

@@ -19,6 +19,8 @@ from ambient_bridge.redaction import Json
 
 
 class Truth(NamedTuple):
+    """Whether a condition holds, with None where that is not sure, and the states that this may depend on."""
+
     holds: bool | None
     sources: Sources = NO_SOURCES
     may_raise: bool = False
@@ -44,8 +46,9 @@ def truth_of(condition: RoutineCondition, variables: Variables, evaluator: Evalu
 def truth_of_enabled(result: Binding) -> Truth:
     """Return whether a step's `enabled` template lets it run. Home Assistant takes any text, even `off`, for true."""
     results = options(result.value)
-    is_plain = results and not may_be_undefined(result.value) and not may_fail(result.value)
-    return Truth(_unanimous(map(bool, results or ())) if is_plain else None, result.sources)
+    if not results or may_be_undefined(result.value) or may_fail(result.value):
+        return Truth(None, result.sources)
+    return Truth(_unanimous(map(bool, results)), result.sources)
 
 
 def all_hold(answers: Iterable[bool | None]) -> bool | None:
@@ -62,6 +65,7 @@ def is_in_range(number: float, above: float | None, below: float | None) -> bool
 
 
 def _any_holds(answers: Iterable[bool | None]) -> bool | None:
+    """Return the `or` of answers, any of which may be unknown."""
     given = set(answers)
     if True in given:
         return True
@@ -69,6 +73,7 @@ def _any_holds(answers: Iterable[bool | None]) -> bool | None:
 
 
 def _unanimous(answers: Iterable[bool]) -> bool | None:
+    """Return the answer if they are all the same, and otherwise None."""
     given = set(answers)
     return given.pop() if len(given) == 1 else None
 
@@ -94,7 +99,7 @@ def _was_triggered_by(condition: RoutineCondition, variables: Variables) -> bool
     if "id" not in trigger:
         return False if complete else None
     ids = options(trigger["id"])
-    return _unanimous(str(id) in condition.values for id in ids) if ids else None
+    return _unanimous(str(id) in condition.values for id in ids or ())
 
 
 def _of_states(condition: RoutineCondition, environment: Environment) -> Truth:
@@ -102,9 +107,12 @@ def _of_states(condition: RoutineCondition, environment: Environment) -> Truth:
     answers: list[bool | None] = []
     for entity_id in entity_ids:
         assumed = environment.assumed.get(entity_id)
-        states = None if assumed is None else options(assumed)
-        answers.append(_unanimous(_matches(condition, state) for state in states) if states else None)
+        if assumed is None:
+            answers.append(None)
+        else:
+            answers.append(_unanimous(_matches(condition, state) for state in options(assumed) or ()))
     answer = _any_holds(answers) if condition.any_entity else all_hold(answers)
+    # Nothing says for how long an assumed state has held, so a `for` is never sure to be met.
     if not answers or (answer and condition.lasting):
         answer = None
     return Truth(answer, from_entities(entity_ids))

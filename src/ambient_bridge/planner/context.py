@@ -38,11 +38,17 @@ class _SavedAnswer(NamedTuple):
 
 @dataclass
 class SearchContext:
+    """What a search shares with its side searches: the graph, the judge and the budget.
+
+    A search reads an entity's present state only through this, which notes the reading. A cached answer is used again
+    only while all that it read is the same.
+    """
+
     graph: Graph
     judge: Judge
     budget: Budget = field(default_factory=Budget)
     _consulted: Consulted = field(default_factory=lambda: Consulted(set(), set(), set(), set()))
-    _asking: list[Hashable] = field(default_factory=list)
+    _open_questions: list[Hashable] = field(default_factory=list)
     _shallowest_loop: int = _MOST_QUESTIONS_DEEP
     """Of the questions being asked, the first that has been met again inside itself."""
 
@@ -55,18 +61,22 @@ class SearchContext:
         return self.graph.interpreter.unabridged()
 
     def is_enabled(self, automation: Entity, by_the_request: Set[str]) -> bool:
+        """Tell whether an automation is enabled, or is among those that the request enables."""
         self._consulted.enabled.add(automation.id)
         return automation.state == "on" or automation.id in by_the_request
 
     def is_running(self, routine: Subject) -> bool:
+        """Tell whether a script or an automation has a run under way."""
         self._consulted.running.add(routine.id)
         return is_running(routine)
 
     def is_available(self, entity: Entity) -> bool:
+        """Tell whether an entity is available."""
         self._consulted.available.add(entity.id)
         return entity.available
 
     def rests_on_state_of(self, entity: Subject) -> None:
+        """Note that the answer being worked out holds only while this entity stays in its state."""
         self._consulted.states.add(entity.id)
 
     @contextmanager
@@ -87,11 +97,11 @@ class SearchContext:
         answers = self.graph.answers.setdefault(self.judge.key, {})
         saved = cast("_SavedAnswer | None", answers.get(question))
         if saved is None or saved.facts != self._facts(saved.consulted, enabled):
-            if question in self._asking:
-                self._shallowest_loop = min(self._shallowest_loop, self._asking.index(question))
+            if question in self._open_questions:
+                self._shallowest_loop = min(self._shallowest_loop, self._open_questions.index(question))
                 return if_circular
             saved = self._work_out(question, work_out, enabled, answers)
-        if self._asking:
+        if self._open_questions:
             for outer, inner in zip(self._consulted, saved.consulted, strict=True):
                 outer.update(inner)
         return cast("T", saved.value)
@@ -99,14 +109,16 @@ class SearchContext:
     def _work_out(
         self, question: Hashable, work_out: Callable[[], object], enabled: Set[str], answers: dict[Hashable, object]
     ) -> _SavedAnswer:
-        depth, outer = len(self._asking), self._consulted
+        """Work an answer out, noting all that it reads, and keep it in `answers` if it is complete."""
+        depth = len(self._open_questions)
+        outer = self._consulted
         if depth >= _MOST_QUESTIONS_DEEP:
             raise OutOfBudget
-        self._asking.append(question)
+        self._open_questions.append(question)
         self._consulted = Consulted(set(), set(), set(), set())
         value = work_out()
         answer = _SavedAnswer(value, self._consulted, self._facts(self._consulted, enabled))
-        self._asking.pop()
+        self._open_questions.pop()
         self._consulted = outer
         # An answer that rests on one which is still being worked out may be too small to keep.
         if self._shallowest_loop >= depth:
@@ -117,6 +129,7 @@ class SearchContext:
         return answer
 
     def _facts(self, consulted: Consulted, enabled: Set[str]) -> tuple[object, ...]:
+        """Return how the consulted entities are now, to compare with how they were when an answer was saved."""
         entities = self.graph.home.entities
         return (
             [entities[id].state == "on" or id in enabled for id in consulted.enabled],

@@ -25,8 +25,11 @@ class CallData:
 
     def __init__(self, data: Mapping[str, Abstract], open_ended: bool) -> None:
         self.plain: dict[str, Json] = {NOT_KNOWN_TEXT: None} if open_ended else {}
+        """The data, with `NOT_KNOWN_TEXT` for each value that is not known."""
         self.choices: dict[str, tuple[Json, ...]] = {}
+        """For such a value, all that it may be."""
         self.ranges: dict[str, tuple[float, float]] = {}
+        """For such a number, the least and the greatest that it may be."""
         self.worked_out: dict[tuple[str, str], tuple[Entity, Sequence[Change] | None]] = {}
         """By entity ID and service: the entity as it was then, and the changes to it."""
         for key, value in data.items():
@@ -37,7 +40,8 @@ class CallData:
             self.plain[key] = NOT_KNOWN_TEXT
             if may_be_undefined(value):
                 continue
-            if ends := bounds(value):
+            ends = bounds(value)
+            if ends:
                 self.ranges[key] = ends
             elif known:
                 self.choices[key] = known
@@ -46,48 +50,64 @@ class CallData:
 
 def changes_to(entity: Entity, service: str, data: CallData, info: HubInfo) -> Sequence[Change] | None:
     """Return every change that a service of the entity's own domain may make, or None if it is not known."""
-    known = data.worked_out.get((entity.id, service))
-    if known is None or known[0] is not entity:
-        known = data.worked_out[entity.id, service] = entity, _changes_to(entity, service, data, info)
-    return known[1]
+    as_it_was, changes = data.worked_out.get((entity.id, service), (None, None))
+    if as_it_was is not entity:
+        changes = _changes_to(entity, service, data, info)
+        data.worked_out[entity.id, service] = entity, changes
+    return changes
 
 
 def _changes_to(entity: Entity, service: str, data: CallData, info: HubInfo) -> Sequence[Change] | None:
-    if actions := ON_ROUTINES.get(f"{entity.domain}.{service}"):
+    actions = ON_ROUTINES.get(f"{entity.domain}.{service}")
+    if actions:
         return [routine_change(entity, action) for action in actions]
-    changes = device_type(entity.domain).interpret(entity, service, data.plain, info)
-    if not changes or entity.domain in FREE_TEXT_DOMAINS:
-        return changes and [without_text(entity, change) for change in changes]
+    its_type = device_type(entity.domain)
+    changes = its_type.interpret(entity, service, data.plain, info)
+    if not changes:
+        return changes
+    if entity.domain in FREE_TEXT_DOMAINS:
+        return [without_text(entity, change) for change in changes]
     for key, candidates in (*data.choices.items(), *data.ranges.items()):
-        tried = [
-            device_type(entity.domain).interpret(entity, service, {**data.plain, key: one}, info) for one in candidates
-        ]
-        changes = tuple(_narrowed(change, [each or () for each in tried]) for change in changes)
+        tried = []
+        for candidate in candidates:
+            tried.append(its_type.interpret(entity, service, {**data.plain, key: candidate}, info) or ())
+        changes = tuple(_narrowed(change, tried) for change in changes)
     return changes
 
 
 def without_text(entity: Entity, change: Change) -> Change:
-    """The owner's text may be a message or a code, and an effect's values reach the caller and the audit log."""
+    """Return a change without the free text that it stores.
+
+    The owner's text may be a message or a code, and an effect's values reach the caller and the audit log.
+    """
     if entity.domain in FREE_TEXT_DOMAINS and "value" in change.values:
         return replace(change, values={"value": UNKNOWN_VALUE})
     return change
 
 
 def _narrowed(change: Change, tried: Sequence[Sequence[Change]]) -> Change:
-    """`tried` has the changes for each value that one key may have, or for the two ends of its range."""
+    """Return a change with what its unknown values may be.
+
+    `tried` has the changes for each value that one key of the call may have, or for the two ends of its range.
+    """
     possible = dict(change.possible)
     for name, value in change.values.items():
         if value != UNKNOWN_VALUE or name in possible:
             continue
-        found: list[Value] = []
+        results: list[Value] = []
         for changes in tried:
-            found += [each.values[name] for each in changes if name in each.values] or [_when_absent(name, changes)]
-        if UNKNOWN_VALUE not in found:
-            possible[name] = tuple(dict.fromkeys(found))
-    return replace(change, possible=possible) if possible else change
+            values = [other.values[name] for other in changes if name in other.values]
+            results += values or [_when_absent(name, changes)]
+        if UNKNOWN_VALUE not in results:
+            possible[name] = tuple(dict.fromkeys(results))
+    if not possible:
+        return change
+    return replace(change, possible=possible)
 
 
 def _when_absent(name: str, changes: Sequence[Change]) -> Value:
-    """A brightness or a speed of nought is read as turning off, with no value."""
+    """Return the value that changes without it stand for. A brightness or a speed of nought is read as turning off."""
     turns_off = all(change.action is Action.TURN_OFF for change in changes)
-    return 0 if turns_off and name in ("brightness_percent", "speed_percent") else UNKNOWN_VALUE
+    if turns_off and name in ("brightness_percent", "speed_percent"):
+        return 0
+    return UNKNOWN_VALUE

@@ -25,12 +25,15 @@ class DefinitionPiece:
     def __init__(self, config: Json) -> None:
         self.config = config
         self.templates = [parse(text) for text in _texts_in(config) if is_template(text)]
-        self.names = tuple(sorted({name for template in self.templates for name in template.loaded}))
+        names: set[str] = set()
+        for template in self.templates:
+            names.update(template.loaded)
+        self.names = tuple(sorted(names))
         """The variables that it may use."""
 
     @cached_property
     def imports(self) -> bool:
-        """Whether it runs Jinja that the hub does not give out, or that could not be parsed."""
+        """Tell whether it runs Jinja that the hub does not give out, or that could not be parsed."""
         sorts = (nodes.Import, nodes.FromImport, nodes.Include)
         for template in self.templates:
             if template.tree is None or any(isinstance(node, sorts) for node in template.all_nodes):
@@ -39,22 +42,29 @@ class DefinitionPiece:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        """Its texts that may be an entity ID or the start of one, with `states.a.b` as `a.b`."""
-        return self._words_among(node for template in self.templates for node in template.all_nodes)
+        """Return its texts that may be an entity ID or the start of one, with `states.a.b` as `a.b`."""
+        all_nodes: list[nodes.Node] = []
+        for template in self.templates:
+            all_nodes += template.all_nodes
+        return self._words_among(all_nodes)
 
     @cached_property
     def quoted_words(self) -> frozenset[str]:
-        """Those of its `words` that it uses for more than a test or a number."""
+        """Return those of its `words` that it uses for more than a test or a number."""
         return self._words_among(self._quoted_nodes)
 
     @cached_property
     def quoted_names(self) -> frozenset[str]:
-        """Those of its `names` that it uses for more than a test or a number."""
+        """Return those of its `names` that it uses for more than a test or a number."""
         return frozenset(node.name for node in self._quoted_nodes if isinstance(node, nodes.Name))
 
     @cached_property
     def _quoted_nodes(self) -> list[nodes.Node]:
-        return [node for template in self.templates if template.tree for node in quoted_nodes(template.tree)]
+        quoted: list[nodes.Node] = []
+        for template in self.templates:
+            if template.tree:
+                quoted += quoted_nodes(template.tree)
+        return quoted
 
     def _words_among(self, among: Iterable[nodes.Node]) -> frozenset[str]:
         found = {text for text in _texts_in(self.config) if not is_template(text)}
@@ -67,18 +77,25 @@ class DefinitionPiece:
 
 
 class Evaluator:
-    """With a `base`, it works out afresh only what reads a state that it assumes and the base does not."""
+    """Evaluates the templates in pieces of definitions, and caches the results.
+
+    With a `base`, it works out afresh only what reads a state that it assumes and the base does not.
+    """
 
     def __init__(self, environment: Environment, base: "Evaluator | None" = None) -> None:
-        self.environment, self._base = environment, base
+        self.environment = environment
+        self._base = base
         self._pieces: dict[object, DefinitionPiece] = {}
         self._results: dict[Hashable, Evaluation] = {}
         self.assumed = [id for id, state in environment.assumed.items() if state is not UNKNOWN]
 
     def piece(self, config: Json) -> DefinitionPiece:
-        """Return what is known of a part of a definition. A list or a mapping is told by its identity."""
+        """Return what is known of a part of a definition."""
         if self._base:
             return self._base.piece(config)
+        # A list or a mapping cannot be hashed, so its `id` is the key. That is safe: a parsed definition is never
+        # changed, and the piece holds on to it, so no other object can get that `id` while the entry is there.
+        # The type tells `1` from `True`.
         key: object = id(config) if isinstance(config, list | dict) else (type(config), config)
         piece = self._pieces.get(key)
         if piece is None:
@@ -105,20 +122,27 @@ class Evaluator:
 
     def _sources(self, piece: DefinitionPiece, reads: Reads, names: Iterable[str], variables: Variables) -> Sources:
         """Return the sources of a piece that reads these states and uses these variables."""
-        sources = NO_SOURCES if reads is NOTHING_READ else Sources(reads, quoted=self._quoted(piece, reads, variables))
+        sources = NO_SOURCES
+        if reads is not NOTHING_READ:
+            sources = Sources(reads, quoted=self._quoted(piece, reads, variables))
         for name in names:
             if name in variables.values or name not in GLOBALS:
-                its_own = variables.sources_of(name)
-                sources = sources.union(its_own if name in piece.quoted_names else its_own.without_quotes())
+                of_variable = variables.sources_of(name)
+                if name not in piece.quoted_names:
+                    of_variable = of_variable.without_quotes()
+                sources = sources.union(of_variable)
         return sources
 
     def _quoted(self, piece: DefinitionPiece, reads: Reads, variables: Variables) -> Reads:
-        """The state of a to-do list is a count. Only a response holds its items."""
+        """Return those of the reads whose text a piece may repeat."""
         may_quote = self._named_by(piece.quoted_words, piece.quoted_names, variables)
         named = self._named_by(piece.words, piece.names, variables).entities
-        entities = (id for id in reads.entities if may_quote.includes(id) or id not in named)
-        texts = frozenset(id for id in entities if not id.startswith("todo."))
-        return Reads(texts, reads.domains - {"todo"}, reads.everything)
+        quoted = set()
+        for id in reads.entities:
+            # The state of a to-do list is a count. Only a response holds its items.
+            if not id.startswith("todo.") and (may_quote.includes(id) or id not in named):
+                quoted.add(id)
+        return Reads(frozenset(quoted), reads.domains - {"todo"}, reads.everything)
 
     def _named_by(self, words: Set[str], names: Iterable[str], variables: Variables) -> Reads:
         """Return the entities that these words or the values of these variables name, and the domains of any stems."""
@@ -131,7 +155,10 @@ class Evaluator:
         return Reads(entities, domains) if entities or domains else NOTHING_READ
 
     def _hides_a_name(self, config: Json, reads: Reads) -> bool:
-        """In a list or a mapping, the template that reads a text need not be the one that was not resolved."""
+        """Tell whether a piece may take an entity's name from an imported macro or from a helper's text.
+
+        In a list or a mapping, the template that reads a text need not be the one that was not resolved.
+        """
         reads_a_text = any(entity_id.startswith(("input_text.", "text.")) for entity_id in reads.entities)
         return self.piece(config).imports or (reads_a_text and isinstance(config, str))
 

@@ -22,7 +22,7 @@ from ambient_bridge.planner.positions import assigned_in
 from ambient_bridge.planner.runs import first_variables, from_any_caller
 from ambient_bridge.planner.variables import NO_ARGUMENTS, RunArguments, Variables
 
-_MOST_REMEMBERED = 50_000
+_MOST_RESULTS = 50_000
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -35,28 +35,37 @@ class Readers(Generic[T]):
         self._by_key: dict[str, list[T]] = defaultdict(list)
 
     def add(self, reader: T, reads: Reads) -> None:
-        for key in [ANY] if reads.everything else (*reads.entities, *reads.domains):
+        """File a reader under each entity and domain that it reads."""
+        keys = [ANY] if reads.everything else [*reads.entities, *reads.domains]
+        for key in keys:
             self._by_key[key].append(reader)
 
-    def of(self, entity: Subject) -> list[T]:
-        found = self._by_key
-        return [*found.get(entity.id, ()), *found.get(entity.domain, ()), *found.get(ANY, ())]
+    def of(self, subject: Subject) -> list[T]:
+        """Return the readers of an entity: those that read it, its domain, or everything."""
+        by_key = self._by_key
+        return [*by_key.get(subject.id, ()), *by_key.get(subject.domain, ()), *by_key.get(ANY, ())]
 
 
 class Graph:
-    """It is worked out as it is needed, and holds for one configuration and one shape of the home."""
+    """What follows what in a home, with the caches of all that the planner has worked out about it.
+
+    It is filled as it is needed, and holds for one configuration and one shape of the home. See `GraphCache`.
+    """
 
     def __init__(self, home: Home, configuration: Configuration) -> None:
-        self.home, self.configuration = home, configuration
+        self.home = home
+        self.configuration = configuration
         self.answers: LRUCache[Hashable, dict[Hashable, object]] = LRUCache(8)
         """What side searches have found, by the key of their judge."""
-        self.remembered: dict[object, object] = {}
+        self.results: dict[object, object] = {}
+        """The cache of `once_for_each_graph`."""
         self._assuming: LRUCache[tuple[str, frozenset[str]], Interpreter] = LRUCache(256)
         self._trigger_variables: dict[tuple[str, bool], Variables] = {}
 
     @cached_property
     def interpreter(self) -> Interpreter:
-        return Interpreter(Environment(self.home, self._open_lists()), self.configuration)
+        """Return the interpreter that assumes no entity's state."""
+        return Interpreter(Environment(self.home, self._selects_with_changing_options()), self.configuration)
 
     def assuming(self, entity_id: str, states: frozenset[str]) -> Interpreter:
         """Return the interpreter that takes an entity to be in one of these states."""
@@ -66,25 +75,27 @@ class Graph:
             self._assuming[entity_id, states] = Interpreter(environment, self.configuration, base)
         return self._assuming[entity_id, states]
 
-    def followers_of(self, entity: Subject) -> list[Entity]:
-        """Return the helper entities that are known to be worked out from it. Its groups are not among them."""
-        ids = self._followers.of(entity)
-        return [self.home.entities[id] for id in ids if id in self.home.entities]
+    def followers_of(self, subject: Subject) -> list[Entity]:
+        """Return the helper entities that are known to be worked out from an entity. Its groups are not among them."""
+        return [self.home.entities[id] for id in self._followers.of(subject) if id in self.home.entities]
 
     @cached_property
     def unread_followers(self) -> list[tuple[str, frozenset[str]]]:
-        """The helper entities whose sources are not known, each with the domains that those may be of."""
+        """Return the IDs of the helper entities whose sources are not known, each with the domains they may be of."""
         wiring = self.configuration.wiring
-        return [
-            (id, wiring[id].unread_sources)
-            for id in sorted(wiring.keys() & self.home.entities.keys())
-            if wiring[id].unread_sources
-        ]
+        followers = []
+        for id in sorted(wiring.keys() & self.home.entities.keys()):
+            if wiring[id].unread_sources:
+                followers.append((id, wiring[id].unread_sources))
+        return followers
 
-    def watchers_of(self, entity: Subject) -> list[tuple[Listener, Name]]:
-        """Return the triggers that name it, its device or a place or label of its, each with that name."""
-        names = names_of(self.home, entity, loosely=False)
-        return [(listener, name) for name in names for listener in self.listeners_for(name)]
+    def watchers_of(self, subject: Subject) -> list[tuple[Listener, Name]]:
+        """Return the triggers that name an entity, its device or a place or label of its, each with that name."""
+        watchers = []
+        for name in names_of(self.home, subject, loosely=False):
+            for listener in self.listeners_for(name):
+                watchers.append((listener, name))
+        return watchers
 
     def listeners_for(self, key: Name | str) -> list[Listener]:
         """Return the triggers and waits that name this, or listen for this type of event."""
@@ -92,7 +103,7 @@ class Graph:
 
     @cached_property
     def template_listeners(self) -> Readers[Listener]:
-        """The template triggers, and the waits for a template, by what they may read."""
+        """Return the template triggers, and the waits for a template, by what they may read."""
         readers = Readers[Listener]()
         for index in self._indexes:
             for listener in index.all_listeners():
@@ -124,10 +135,12 @@ class Graph:
 
     @cached_property
     def _indexes(self) -> tuple[Index, ...]:
-        """A template entity that has triggers counts as a routine with those triggers and no steps."""
-        wiring = self.configuration.wiring
-        triggered = {id: Routine("", triggers=each.triggers) for id, each in wiring.items() if each.triggers}
-        return self.configuration.automations, self.configuration.scripts, Index(triggered)
+        """Return all that has triggers. A template entity that has some counts as a routine with no steps."""
+        template_entities = {}
+        for id, wiring in self.configuration.wiring.items():
+            if wiring.triggers:
+                template_entities[id] = Routine("", triggers=wiring.triggers)
+        return self.configuration.automations, self.configuration.scripts, Index(template_entities)
 
     @cached_property
     def _listeners(self) -> Mapping[Name | str, list[Listener]]:
@@ -139,7 +152,8 @@ class Graph:
 
     @cached_property
     def _followers(self) -> Readers[str]:
-        readers, evaluator = Readers[str](), self.interpreter.evaluator
+        readers = Readers[str]()
+        evaluator = self.interpreter.evaluator
         for id, wiring in sorted(self.configuration.wiring.items()):
             sources = frozenset(entity_id_of(self.home, source) for source in wiring.sources)
             variables = first_variables(id, wiring.variables, RunArguments(others=UNKNOWN), evaluator, None)
@@ -150,44 +164,47 @@ class Graph:
         return readers
 
     def _variables_seen(self, routine_id: str, in_a_wait: bool) -> Variables:
-        routine, evaluator = self.configuration.routine(routine_id), self.interpreter.evaluator
+        routine = self.configuration.routine(routine_id)
+        evaluator = self.interpreter.evaluator
         if routine is None:
             return Variables(others=UNKNOWN)
         if not in_a_wait:
             written = routine.source.get("trigger_variables")
-            return first_variables(
-                routine_id, written if isinstance(written, dict) else {}, NO_ARGUMENTS, evaluator, None
-            )
+            if not isinstance(written, dict):
+                written = {}
+            return first_variables(routine_id, written, NO_ARGUMENTS, evaluator, None)
         needed = self.interpreter.relevance.variables_of(routine)
         variables = first_variables(routine_id, routine.defaults, from_any_caller(routine), evaluator, needed)
         return variables.forget(assigned_in(routine.instructions))
 
-    def _open_lists(self) -> dict[str, Abstract]:
-        """A list whose options some routine replaces may be in any state."""
-        found: dict[str, Abstract] = {}
+    def _selects_with_changing_options(self) -> dict[str, Abstract]:
+        """Return an unknown state for each `input_select` whose options some routine replaces."""
+        states: dict[str, Abstract] = {}
         for index in (self.configuration.automations, self.configuration.scripts):
             for call in index.calls:
-                if call.service == "input_select.set_options":
-                    ids = [one.entity.id for one in select(self.home, call.target)]
-                    everything = self.home.ids("domain", "input_select") if call.target.templated else ()
-                    found |= dict.fromkeys([*ids, *everything], UNKNOWN)
-        return found
+                if call.service != "input_select.set_options":
+                    continue
+                for selected in select(self.home, call.target):
+                    states[selected.entity.id] = UNKNOWN
+                if call.target.templated:
+                    states |= dict.fromkeys(self.home.ids("domain", "input_select"), UNKNOWN)
+        return states
 
 
 def once_for_each_graph(work_out: Callable[Concatenate[Graph, P], T]) -> Callable[Concatenate[Graph, P], T]:
-    """Remember a function's results in the graph. It takes hashable arguments by place, and reads no present state."""
+    """Cache a function's results in the graph. It must take hashable arguments by place, and read no present state."""
 
     @wraps(work_out)
-    def remembered(graph: Graph, /, *arguments: P.args, **by_name: P.kwargs) -> T:
+    def cached(graph: Graph, /, *arguments: P.args, **by_name: P.kwargs) -> T:
         key = (work_out, *arguments)
-        result = graph.remembered.get(key)
+        result = graph.results.get(key)
         if result is None:
-            if len(graph.remembered) >= _MOST_REMEMBERED:
-                graph.remembered.clear()
-            result = graph.remembered[key] = work_out(graph, *arguments, **by_name)
+            if len(graph.results) >= _MOST_RESULTS:
+                graph.results.clear()
+            result = graph.results[key] = work_out(graph, *arguments, **by_name)
         return cast("T", result)
 
-    return remembered
+    return cached
 
 
 class GraphCache:
@@ -204,10 +221,13 @@ class GraphCache:
         home = self._home
         has_changed = self._shape != home.shape if shows_names else self._layout != home.layout
         if self._graph is None or self._graph.configuration is not configuration or has_changed:
-            self._graph, self._shape, self._layout = Graph(home, configuration), home.shape, home.layout
+            self._graph = Graph(home, configuration)
+            self._shape, self._layout = home.shape, home.layout
         return self._graph
 
     def _notice(self, before: Entity | None, after: Entity | None) -> None:
+        """Drop the graph when an attribute changes that the templates were evaluated with, such as a list of
+        options."""
         if self._graph is None or before is None or after is None or before.attributes is after.attributes:
             return
         if any(before.attributes.get(name) != after.attributes.get(name) for name in DESCRIBING_ATTRIBUTES):

@@ -2,6 +2,10 @@
 
 Each automation that reads the helper is gone through twice, with the helper as it will be and as it was. A step is
 favoured if the change may make it run, and hindered if the change may keep it from running.
+
+This does not see a helper that reaches a condition through a template entity in YAML, through a name that is held in an
+attribute, or by way of a second helper's condition. Nor does it look at a device, as opposed to a helper, that only
+makes a condition true.
 """
 
 from collections.abc import Iterator, Set
@@ -34,7 +38,7 @@ _DATA_DECIDES = frozenset({"cover", "valve", "scene", "input_select", "input_num
 
 
 class HelperChange(NamedTuple):
-    """Either state is None where it may be any."""
+    """The states that a helper may go from and to. Either is None where it may be any."""
 
     entity_id: str
     before: frozenset[str] | None
@@ -45,6 +49,8 @@ class HelperChange(NamedTuple):
 
 @dataclass(slots=True)
 class Influence:
+    """The leads of the steps that a helper's change may make run, and of those that it may keep from running."""
+
     favoured: list[Lead] = field(default_factory=list)
     hindered: list[Lead] = field(default_factory=list)
     unresolved: dict[str, Entity] = field(default_factory=dict)
@@ -53,14 +59,17 @@ class Influence:
 
 def change_of(graph: Graph, lead: EntityChange) -> HelperChange:
     """Return the states that a helper goes from and to. Its present state counts only if the change comes at once."""
-    entity, after = lead.subject, states_after(lead) or None
-    is_at_once = lead.chain.certain and not lead.chain.via and is_available(entity)
-    if is_at_once and (entity.domain == "timer" or (after and present_state(entity) not in after)):
-        before = {present_state(entity)}
-    else:
-        every = options(state_of(entity.id, graph.interpreter.environment)) if after and len(after) == 1 else None
-        before = {state for state in every or () if isinstance(state, str)} - {*(after or ()), "unknown", "unavailable"}
-    return HelperChange(entity.id, frozenset(before) or None, after, not lead.chain.knock_on)
+    helper = lead.subject
+    state = present_state(helper)
+    after = states_after(lead) or None
+    is_at_once = lead.chain.certain and not lead.chain.via and is_available(helper)
+    before = set()
+    if is_at_once and (helper.domain == "timer" or (after and state not in after)):
+        before = {state}
+    elif after and len(after) == 1:
+        possible = options(state_of(helper.id, graph.interpreter.environment)) or ()
+        before = {other for other in possible if isinstance(other, str)} - after - {"unknown", "unavailable"}
+    return HelperChange(helper.id, frozenset(before) or None, after, is_asked_for=not lead.chain.knock_on)
 
 
 def influence_of(context: SearchContext, change: HelperChange, enabled: Set[str]) -> Influence:
@@ -70,7 +79,9 @@ def influence_of(context: SearchContext, change: HelperChange, enabled: Set[str]
     affected = comparison.affected
     for entity, routine in routines_reading(graph, affected):
         is_active = context.is_enabled(entity, enabled) if entity.domain == "automation" else context.is_running(entity)
-        for start in _starts_of(graph, entity.id) if is_active else ():
+        if not is_active:
+            continue
+        for start in _starts_of(graph, entity.id):
             # A run that the helper itself sets off is a knock-on, and is judged as one.
             is_its_own = start.watches and start.watches <= affected and not context.is_running(entity)
             if start.sources.name_any(affected) and not is_its_own:
@@ -91,46 +102,52 @@ def behind_unresolved_conditions(context: SearchContext, entity: Entity) -> Iter
 
 
 class _Comparison:
+    """Goes through routines with a helper as it was and as it will be, and gathers the steps that differ."""
+
     def __init__(self, context: SearchContext, change: HelperChange) -> None:
-        graph, id = context.graph, change.entity_id
-        self._context, self._is_asked_for = context, change.is_asked_for
-        self._before, self._after = _assuming(graph, id, change.before), _assuming(graph, id, change.after)
+        graph = context.graph
+        self._context = context
+        self._is_asked_for = change.is_asked_for
+        self._before = _assuming(graph, change.entity_id, change.before)
+        self._after = _assuming(graph, change.entity_id, change.after)
         self._compared: set[object] = set()
-        self.affected = made_from(graph, graph.home.entities[id])
+        self.affected = made_from(graph, graph.home.entities[change.entity_id])
         self.influence = Influence()
 
     def compare(
         self, outer: Chain, entity: Entity, routine: Routine, before: RunArguments, after: RunArguments
     ) -> None:
         """Compare the two runs of a routine, and then those of the routines that it calls either way."""
-        budget, interpreter = self._context.budget, self._after
-        key = (entity.id, interpreter.reduced(routine, before), interpreter.reduced(routine, after))
+        budget = self._context.budget
+        key = (entity.id, self._after.reduced(routine, before), self._after.reduced(routine, after))
         if key in self._compared or entity.id in outer.via:
             return
         self._compared.add(key)
         budget.spend()
         chain = outer.into(entity, routine)
-        was, will_be = (
-            self._before.run(entity.id, routine, before, budget),
-            interpreter.run(entity.id, routine, after, budget),
-        )
-        differs = was is not will_be or was.sources.name_any(self.affected)
-        for step in will_be.steps:
-            twin = self._twin(step, was) if differs else step
-            if twin is None:
+        old_run = self._before.run(entity.id, routine, before, budget)
+        new_run = self._after.run(entity.id, routine, after, budget)
+        may_differ = old_run is not new_run or old_run.sources.name_any(self.affected)
+        for step in new_run.steps:
+            old_step = self._same_step_in(old_run, step) if may_differ else step
+            if old_step is None:
                 self.influence.favoured += of_step(self._context, chain, step)
-                continue
-            if isinstance(step.does, ResolvedCall) and isinstance(twin.does, ResolvedCall):
-                for callee, definition in interpreter.called_by(step.does):
-                    self.compare(chain, callee, definition, twin.does.arguments, step.does.arguments)
-        for step in was.steps if differs else ():
-            twin = self._twin(step, will_be)
-            if twin is None or (self._is_asked_for and twin.delay.latest > step.delay.latest):
+            elif isinstance(step.does, ResolvedCall) and isinstance(old_step.does, ResolvedCall):
+                for callee, definition in self._after.called_by(step.does):
+                    self.compare(chain, callee, definition, old_step.does.arguments, step.does.arguments)
+        if not may_differ:
+            return
+        for step in old_run.steps:
+            new_step = self._same_step_in(new_run, step)
+            if new_step is None or (self._is_asked_for and new_step.delay.latest > step.delay.latest):
                 self.influence.hindered += of_step(self._context, chain, step)
 
-    def _twin(self, step: RunStep, other_run: RoutineRun) -> RunStep | None:
+    def _same_step_in(self, other_run: RoutineRun, step: RunStep) -> RunStep | None:
         """Return the same step in the other run, or its like in another branch, if sure to run whenever it does."""
-        unaffected = {each.place for each in step.conditions if not each.sources.name_any(self.affected)}
+        unaffected = set()
+        for condition in step.conditions:
+            if not condition.sources.name_any(self.affected):
+                unaffected.add(condition.place)
         for other in other_run.steps:
             if _do_the_same(other, step) and all(condition.place in unaffected for condition in other.conditions):
                 return other
@@ -150,53 +167,62 @@ class _Start(NamedTuple):
 
 @once_for_each_graph
 def _starts_of(graph: Graph, routine_id: str) -> list[_Start]:
-    entity, routine = graph.home.entities[routine_id], graph.configuration.routine(routine_id)
+    """Return one start for each enabled trigger of an automation, or the one start of a script."""
+    entity = graph.home.entities[routine_id]
+    routine = graph.configuration.routine(routine_id)
     assert routine
-    triggers = [each for each in routine.triggers if each.enabled]
+    if entity.domain != "automation":
+        return [_start(graph, entity, from_any_caller(routine), None)]
     starts = []
-    for trigger in triggers if entity.domain == "automation" else [None]:
-        arguments = by_this_trigger(routine, trigger, graph.interpreter) if trigger else from_any_caller(routine)
-        watches = states_watched(graph.home, trigger) if trigger else []
-        sources, is_unresolved = NO_SOURCES, False
-        for _, run in _runs(graph, entity, arguments, Budget()):
-            sources = sources.union(run.sources)
-            is_unresolved = is_unresolved or any(map(_is_behind_an_unresolved_condition, run.steps))
-        starts.append(_Start(arguments, trigger, frozenset(watches), sources, is_unresolved))
+    for trigger in routine.triggers:
+        if trigger.enabled:
+            starts.append(_start(graph, entity, by_this_trigger(routine, trigger, graph.interpreter), trigger))
     return starts
 
 
+def _start(graph: Graph, routine: Entity, arguments: RunArguments, trigger: Trigger | None) -> _Start:
+    watches = states_watched(graph.home, trigger) if trigger else []
+    sources = NO_SOURCES
+    is_unresolved = False
+    for _, run in _runs(graph, routine, arguments, Budget()):
+        sources = sources.union(run.sources)
+        is_unresolved = is_unresolved or any(map(_is_behind_an_unresolved_condition, run.steps))
+    return _Start(arguments, trigger, frozenset(watches), sources, is_unresolved)
+
+
 def _runs(graph: Graph, first: Entity, arguments: RunArguments, budget: Budget) -> Iterator[tuple[Chain, RoutineRun]]:
-    """A routine's run, and each run that it starts, once."""
-    interpreter, seen = graph.interpreter, set()
-    waiting = [(Chain(first).as_knock_on(), first, graph.configuration.routine(first.id), arguments)]
+    """Yield a routine's run, and each run that it starts, once."""
+    interpreter = graph.interpreter
+    seen = set()
+    waiting = [RunStarted(Chain(first).as_knock_on(), first, arguments, graph.configuration.routine(first.id))]
     while waiting:
-        outer, entity, routine, passed = waiting.pop()
+        outer, subject, passed, routine = waiting.pop()
         assert routine
-        key = (entity.id, interpreter.reduced(routine, passed))
-        if key in seen or entity.id in outer.via:
+        key = (subject.id, interpreter.reduced(routine, passed))
+        if key in seen or subject.id in outer.via:
             continue
         seen.add(key)
         budget.spend()
-        chain, run = outer.into(entity, routine), interpreter.run(entity.id, routine, passed, budget)
+        chain = outer.into(subject, routine)
+        run = interpreter.run(subject.id, routine, passed, budget)
         yield chain, run
-        for call in (step.does for step in run.steps if isinstance(step.does, ResolvedCall)):
-            waiting += [
-                (chain, callee, definition, call.arguments) for callee, definition in interpreter.called_by(call)
-            ]
+        for step in run.steps:
+            if isinstance(step.does, ResolvedCall):
+                for callee, definition in interpreter.called_by(step.does):
+                    waiting.append(RunStarted(chain, callee, step.does.arguments, definition))
 
 
 def _may_put_off(graph: Graph, change: HelperChange, automation: Entity, trigger: Trigger) -> bool:
     """Tell whether the helper says when, or whether, a trigger fires, and may now keep it from firing."""
-    id, source = change.entity_id, trigger.source
+    id = change.entity_id
     is_named = any(entity_id_of(graph.home, name.value) == id for name in trigger.watches)
     if id.startswith("timer."):
         return is_named and change.before != frozenset({"idle"}) and _awaits_a_timers_end(trigger)
     if trigger.platform == "template":
         variables = graph.trigger_variables(Listener(automation.id, trigger))
-        before, after = (
-            _assuming(graph, id, states).evaluator.evaluate(source.get("value_template"), variables)
-            for states in (change.before, change.after)
-        )
+        template = trigger.source.get("value_template")
+        before = _assuming(graph, id, change.before).evaluator.evaluate(template, variables)
+        after = _assuming(graph, id, change.after).evaluator.evaluate(template, variables)
         if before.sources.name_any([id]) and is_true(before.value) is not False and not is_true(after.value):
             return True
     period = graph.interpreter.evaluator.evaluate(period_of(trigger), Variables(others=UNKNOWN))
@@ -206,7 +232,7 @@ def _may_put_off(graph: Graph, change: HelperChange, automation: Entity, trigger
 def _awaits_a_timers_end(trigger: Trigger) -> bool:
     if trigger.platform == "state":
         return trigger.to is not None and "idle" in trigger.to
-    return "timer.finished" in (trigger.platform, *(event.type for event in trigger.events))
+    return trigger.platform == "timer.finished" or any(event.type == "timer.finished" for event in trigger.events)
 
 
 def _assuming(graph: Graph, entity_id: str, states: frozenset[str] | None) -> Interpreter:
@@ -228,6 +254,7 @@ def _are_alternatives(one_path: str, other_path: str) -> bool:
 
 
 def _do_the_same(first: RunStep, second: RunStep) -> bool:
+    """Tell whether two steps, each from one run of the same routine, have the same effect on anything guarded."""
     one, other = first.does, second.does
     if not isinstance(one, ResolvedCall) or not isinstance(other, ResolvedCall):
         return first.path == second.path

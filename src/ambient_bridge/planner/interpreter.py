@@ -1,8 +1,11 @@
-"""Go through a routine as Home Assistant would, with abstract values, taking every branch that is not ruled out."""
+"""Go through a routine as Home Assistant would, with abstract values, taking every branch that is not ruled out.
+
+A change that an earlier step of the same run makes to a group's members is not seen.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.configuration import Configuration
@@ -28,22 +31,26 @@ _MOST_CALLS_DEEP = 8
 
 
 class Interpreter:
-    """It remembers each run, so it is good only for as long as its home and configuration stay as they are."""
+    """Works out what one run of a routine may do.
+
+    It caches each run, so it is good only for as long as its home and configuration stay as they are.
+    """
 
     def __init__(
         self, environment: Environment, configuration: Configuration, base: "Interpreter | None" = None
     ) -> None:
         """With a `base`, the environment assumes some states, and a run that reads none of them is the base's."""
-        self.environment, self.configuration, self._base = environment, configuration, base
+        self.environment = environment
+        self.configuration = configuration
+        self._base = base
         self.evaluator: Evaluator = Evaluator(environment, base.evaluator if base else None)
         self.relevance: Relevance = base.relevance if base else Relevance(self.evaluator, configuration)
         self._runs: dict[object, RoutineRun] = {}
-        self._calls: dict[object, tuple[SplitCall, list[ResolvedCall]]] = {}
+        self._calls: dict[object, list[ResolvedCall]] = {}
         self._calling: list[str] = []
 
     def unabridged(self) -> "Interpreter":
-        """Return a new interpreter that works out every template, the wording of messages too, and notes the
-        details that each reads."""
+        """Return a new interpreter that works out every template, even a message's, and notes the details it reads."""
         interpreter = Interpreter(replace(self.environment, notes_details=True), self.configuration)
         interpreter.relevance = AllRelevant(interpreter.evaluator, self.configuration)
         return interpreter
@@ -54,21 +61,24 @@ class Interpreter:
             run = self._base.run(entity_id, routine, arguments, budget)
             if not run.sources.name_any(self.evaluator.assumed):
                 return run
-        key = (entity_id, routine.fingerprint, self.reduced(routine, arguments))
+        arguments = self.reduced(routine, arguments)
+        key = (entity_id, routine.fingerprint, arguments)
         known = self._runs.get(key)
         if known is None:
             if len(self._runs) >= _MOST_RUNS_CACHED:
                 self._runs.clear()
             self._calling.append(entity_id)
             try:
-                known = self._runs[key] = _Pass(self, routine, budget).through(entity_id, key[2])
+                known = self._runs[key] = _Pass(self, routine, budget).through(entity_id, arguments)
             finally:
                 self._calling.pop()
         return known
 
     def failed_condition(self, entity_id: str, routine: Routine, arguments: RunArguments) -> Truth | None:
         """Return a condition that is sure to turn this run away, with only the variables that it needs worked out."""
-        checks = self.relevance.checks_of(routine) if arguments.checks_conditions else []
+        if not arguments.checks_conditions:
+            return None
+        checks = self.relevance.checks_of(routine)
         for number, (condition, defaults) in enumerate(checks):
             variables = first_variables(entity_id, defaults, arguments, self.evaluator, None)
             truth = truth_of(condition, variables, self.evaluator)
@@ -83,20 +93,22 @@ class Interpreter:
         needed = self.relevance.variables_of(routine)
         if needed is None:
             return arguments
-        given = [pair for pair in arguments.given if pair[0] in needed or pair[0] == "trigger"]
-        return arguments if len(given) == len(arguments.given) else arguments._replace(given=tuple(given))
+        given = [(name, value) for name, value in arguments.given if name in needed or name == "trigger"]
+        if len(given) == len(arguments.given):
+            return arguments
+        return arguments._replace(given=tuple(given))
 
     def resolve(self, written: WrittenCall, arguments: SplitCall, variables: Variables) -> list[ResolvedCall]:
         """Return the calls that a step may make. All runs in which its variables are the same share them."""
         used = [(variables.values.get(name), variables.sources_of(name)) for name in arguments.names]
-        key = (id(arguments), variables.others, *used)
-        known = self._calls.get(key)
-        if known is None:
+        key = (arguments, variables.others, *used)
+        calls = self._calls.get(key)
+        if calls is None:
             if len(self._calls) >= _MOST_CALLS_CACHED:
                 self._calls.clear()
             calls = resolve_call(written, arguments, variables, self.evaluator, self.configuration)
-            known = self._calls[key] = arguments, calls
-        return known[1]
+            self._calls[key] = calls
+        return calls
 
     def called_by(self, call: ResolvedCall) -> Iterator[tuple[Entity, Routine]]:
         """Yield the scripts or automations that a call is known to run, with their definitions."""
@@ -105,7 +117,8 @@ class Interpreter:
         home = self.environment.home
         for selected in select(home, call.target.known):
             for entity, _ in members_of(home, selected):
-                if entity.domain == call.domain and (routine := self.configuration.routine(entity.id)):
+                routine = self.configuration.routine(entity.id)
+                if routine and entity.domain == call.domain:
                     yield entity, routine
 
     def time_taken_by(self, call: ResolvedCall, budget: Budget) -> Delay:
@@ -114,8 +127,8 @@ class Interpreter:
         for entity, routine in self.called_by(call):
             if entity.id in self._calling or len(self._calling) > _MOST_CALLS_DEEP:
                 return ANY_TIME
-            own = self.run(entity.id, routine, call.arguments, budget).duration
-            taken = own if taken is None else taken.either(own)
+            duration = self.run(entity.id, routine, call.arguments, budget).duration
+            taken = duration if taken is None else taken.either(duration)
         return taken or AT_ONCE
 
     def sources_of_response(self, call: ResolvedCall, budget: Budget) -> Sources:
@@ -131,11 +144,16 @@ class Interpreter:
 
 
 class _Pass:
-    """One pass through one routine. Each method takes the position before a step, and returns the one after it, or
-    None where the run is sure to have stopped."""
+    """One pass through one routine.
+
+    Each method takes the position before a step, and returns the one after it, or None where the run is sure to have
+    stopped.
+    """
 
     def __init__(self, interpreter: Interpreter, routine: Routine, budget: Budget) -> None:
-        self._interpreter, self._routine, self._budget = interpreter, routine, budget
+        self._interpreter = interpreter
+        self._routine = routine
+        self._budget = budget
         self._evaluator = interpreter.evaluator
         self._needed = interpreter.relevance.variables_of(routine)
         self._steps: list[RunStep] = []
@@ -144,9 +162,13 @@ class _Pass:
         """When the run may end."""
 
     def through(self, entity_id: str, arguments: RunArguments) -> RoutineRun:
+        """Go through the whole routine, and return its run."""
         routine = self._routine
-        if routine.defaults and (failed := self._interpreter.failed_condition(entity_id, routine, arguments)):
-            return RoutineRun((), AT_ONCE, failed.sources, starts=False)
+        if routine.defaults:
+            # This spares working out all the variables of a run that does not start.
+            failed = self._interpreter.failed_condition(entity_id, routine, arguments)
+            if failed:
+                return RoutineRun((), AT_ONCE, failed.sources, starts=False)
         variables = first_variables(
             entity_id, routine.defaults, arguments, self._evaluator, self._needed, routine.fields
         )
@@ -158,7 +180,7 @@ class _Pass:
         return RoutineRun(tuple(self._steps), duration, self._sources, starts=start is not None)
 
     def _sequence(self, instructions: Sequence[Instruction], at: RunPosition) -> RunPosition | None:
-        """A condition that fails ends the sequence that it stands in, and no more than that."""
+        """Go through a list of steps. A condition that fails ends the list that it stands in, and no more than that."""
         ended_early: list[RunPosition | None] = []
         now: RunPosition | None = at
         for instruction in instructions:
@@ -175,6 +197,7 @@ class _Pass:
         return meet([now, *ended_early])
 
     def _enabled(self, instruction: Instruction, at: RunPosition) -> tuple[RunPosition | None, RunPosition | None]:
+        """Return the position if a step is enabled and the one if it is skipped, or None for what cannot be."""
         if instruction.enabled_by is None:
             return (at, None) if instruction.enabled else (None, at)
         truth = truth_of_enabled(self._evaluate(instruction.enabled_by, at))
@@ -190,9 +213,7 @@ class _Pass:
                 self._add(instruction, ResolvedEvent(instruction.event.type, data), at, data.sources)
             case Form.VARIABLES:
                 for name, config in instruction.variables.items():
-                    is_needed = self._needed is None or name in self._needed
-                    value = self._evaluate(config, at) if is_needed else self._evaluator.pass_over(config, at.variables)
-                    at = at.assign(name, value)
+                    at = at.assign(name, self._value_of_variable(name, config, at))
             case Form.DELAY:
                 return at.after(duration_of(self._evaluate(instruction.duration, at).value))
             case Form.WAIT:
@@ -209,29 +230,40 @@ class _Pass:
                 return at.after(ANY_TIME)
         return at
 
+    def _value_of_variable(self, name: str, config: Json, at: RunPosition) -> Binding:
+        if self._needed is None or name in self._needed:
+            return self._evaluate(config, at)
+        return self._evaluator.pass_over(config, at.variables)
+
     def _call(self, instruction: Instruction, at: RunPosition) -> RunPosition:
-        interpreter, written = self._interpreter, instruction.call.written if instruction.call else None
-        if instruction.call is None or written is None:
+        if instruction.call is None or instruction.call.written is None:
             self._add(instruction, ResolvedCall(None, is_device_action=True), at)
             return at
+        interpreter = self._interpreter
         arguments = interpreter.relevance.split(instruction.call)
-        calls = interpreter.resolve(written, arguments, at.variables)
-        ends, response = [], NO_SOURCES
+        calls = interpreter.resolve(instruction.call.written, arguments, at.variables)
+        ends = []
+        response = NO_SOURCES
         for call in calls:
             if instruction.responses:
                 response = response.union(interpreter.sources_of_response(call, self._budget))
             self._add(instruction, call, at if len(calls) == 1 else at.in_doubt(), call.sources)
-            ends.append(at.after(interpreter.time_taken_by(call, self._budget)) if call.blocks else at)
+            if call.blocks:
+                ends.append(at.after(interpreter.time_taken_by(call, self._budget)))
+            else:
+                ends.append(at)
         self._sources = self._sources.union(response)
         return (meet(ends) or at).forget(instruction.responses, response)
 
     def _wait(self, instruction: Instruction, at: RunPosition) -> RunPosition | None:
         timeout = duration_of(self._evaluate(instruction.duration, at).value)
         after = at.after(up_to(timeout)).forget(instruction.responses)
-        if instruction.duration is not None or [each.platform for each in instruction.awaits] != ["template"]:
-            return after
-        awaited = self._evaluate(instruction.awaits[0].source.get("value_template"), after)
-        return self._never_goes_on() if is_true(awaited.value) is False else after
+        awaits_a_template = len(instruction.awaits) == 1 and instruction.awaits[0].platform == "template"
+        if awaits_a_template and instruction.duration is None:
+            awaited = self._evaluate(instruction.awaits[0].source.get("value_template"), after)
+            if is_true(awaited.value) is False:
+                return self._never_goes_on()
+        return after
 
     def _never_goes_on(self) -> RunPosition | None:
         self._ends.append(ANY_TIME)
@@ -265,7 +297,7 @@ class _Pass:
         return meet(ends)
 
     def _parallel(self, branches: Sequence[Sequence[Instruction]], at: RunPosition) -> RunPosition | None:
-        """A `sequence` step is the case of one branch. The step ends when its last branch does."""
+        """Go through branches that run side by side, until the last ends. A `sequence` step is the case of one."""
         assigned = [assigned_in(branch) for branch in branches]
         after = at
         for number, branch in enumerate(branches):
@@ -278,28 +310,38 @@ class _Pass:
         return after
 
     def _repeat(self, instruction: Instruction, loop: Loop, at: RunPosition) -> RunPosition | None:
-        body, outer = instruction.branches[0], at.variables.get("repeat")
-        rounds = loops.rounds_of(loop, lambda config: self._evaluate(config, at), at.copies)
-        now: RunPosition | None = at.in_doubt()._replace(copies=at.copies * max(len(rounds.each or ()), 1))
-        if now and rounds.each is None:
-            now = self._any_round(instruction, loop, rounds, now)
-        for repeat in rounds.each or ():
-            if now:
-                now = self._sequence(body, now.assign("repeat", repeat))
-            if now and not may_stop(instruction):
-                now = now._replace(conditions=at.conditions)
-        return now.assign("repeat", outer)._replace(copies=at.copies) if now else None
+        """Go through a loop round by round if it is short, and otherwise once for any round."""
+        rounds = loops.rounds_of(loop, partial(self._evaluate, at=at), at.copies)
+        if rounds.each is None:
+            end = self._any_round(instruction, loop, rounds, at.in_doubt())
+        else:
+            end = self._each_round(instruction, rounds.each, at.in_doubt())
+        if end is None:
+            return None
+        return end.assign("repeat", at.variables.get("repeat"))._replace(copies=at.copies)
+
+    def _each_round(self, instruction: Instruction, repeats: Sequence[Binding], at: RunPosition) -> RunPosition | None:
+        """Go through the body once for each value of the variable `repeat`."""
+        now = at._replace(copies=at.copies * max(len(repeats), 1))
+        for repeat in repeats:
+            end = self._sequence(instruction.branches[0], now.assign("repeat", repeat))
+            if end is None:
+                return None
+            now = end if may_stop(instruction) else end._replace(conditions=at.conditions)
+        return now
 
     def _any_round(
         self, instruction: Instruction, loop: Loop, rounds: loops.Rounds, at: RunPosition
     ) -> RunPosition | None:
         """Go through the body once, as if any number of rounds had gone before."""
-        body, first_step, first_end = instruction.branches[0], len(self._steps), len(self._ends)
+        body = instruction.branches[0]
+        first_step, first_end = len(self._steps), len(self._ends)
         start = at.forget(assigned_in(body)).assign("repeat", rounds.any)
         inside: RunPosition | None = start.split([Truth(None, rounds.any.sources)], f"{instruction.path}/rounds")[0]
         if inside and loop.while_ is not None:
             inside, _ = self._split(loop.while_, inside, f"{instruction.path}/while")
         end = self._sequence(body, inside._replace(delay=AT_ONCE)) if inside else None
+        # The body was timed from nought. All that it recorded comes after the start, and after any earlier rounds.
         offset = at.delay.then(up_to(end.delay if end else AT_ONCE, rounds.most - 1))
         self._steps[first_step:] = [step._replace(delay=offset.then(step.delay)) for step in self._steps[first_step:]]
         self._ends[first_end:] = map(offset.then, self._ends[first_end:])
@@ -307,8 +349,9 @@ class _Pass:
         return after if self._may_end(loop, after) else self._never_goes_on()
 
     def _may_end(self, loop: Loop, at: RunPosition) -> bool:
-        """A condition that raises an error ends either kind of loop."""
-        truths = [truth_of(each, at.variables, self._evaluator) for each in loop.while_ or loop.until or ()]
+        """Tell whether a `while` or `until` loop may ever end. A condition that raises an error ends either."""
+        conditions = loop.while_ or loop.until or ()
+        truths = [truth_of(condition, at.variables, self._evaluator) for condition in conditions]
         for truth in truths:
             self._sources = self._sources.union(truth.sources)
         if not truths or any(truth.may_raise for truth in truths):
@@ -319,6 +362,7 @@ class _Pass:
     def _split(
         self, conditions: Sequence[RoutineCondition], at: RunPosition, place: str
     ) -> tuple[RunPosition | None, RunPosition | None]:
+        """Return the position if all these conditions hold and the one if they do not, or None for what cannot be."""
         truths = []
         for condition in conditions:
             truths.append(truth_of(condition, at.variables, self._evaluator))

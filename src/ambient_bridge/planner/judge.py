@@ -17,31 +17,33 @@ class Judge(Protocol):
 
     @property
     def key(self) -> Hashable:
-        """Equal for two judges that give the same answers."""
+        """Return a value that is equal for two judges that give the same answers."""
 
     @property
     def depends_on_time(self) -> bool:
-        """Whether the hour at which an effect comes can change its verdict."""
+        """Tell whether the hour at which an effect comes can change its verdict."""
 
     @property
     def trusted_routines(self) -> Set[str]:
-        """The routines inside which an effect may get another verdict."""
+        """Return the IDs of the routines inside which an effect may get another verdict."""
 
     @property
     def without_trust(self) -> "Judge":
-        """The same judge, if the owner had said yes to nothing in advance."""
+        """Return the same judge as it would be if the owner had said yes to nothing in advance."""
 
     @property
     def has_guard(self) -> bool:
-        """Whether the guard in the hub will ask about each call that keeps the request's context."""
+        """Tell whether the guard in the hub will ask about each call that keeps the request's context."""
 
     @property
     def remembered(self) -> RememberedRoutes:
-        """The routes that requests were seen to take."""
+        """Return the routes that requests were seen to take."""
 
-    def decide(self, effect: Effect) -> Verdict: ...
+    def decide(self, effect: Effect) -> Verdict:
+        """Return the policy's verdict on one effect."""
 
-    def kind_of(self, entity: Subject) -> Kind: ...
+    def kind_of(self, entity: Subject) -> Kind:
+        """Return the kind that the policy treats a subject as."""
 
     def opens(self, effect: Effect) -> bool:
         """Tell whether it opens, unlocks or disarms something guarded."""
@@ -49,8 +51,14 @@ class Judge(Protocol):
 
 EffectTest: TypeAlias = Callable[[Judge, Effect], bool]
 
-_PAIRS = ((Action.TURN_ON, Action.TURN_OFF), (Action.OPEN, Action.CLOSE), (Action.ENABLE, Action.DISABLE))
-_OPPOSITES = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
+_OPPOSITES = {
+    Action.TURN_ON: Action.TURN_OFF,
+    Action.TURN_OFF: Action.TURN_ON,
+    Action.OPEN: Action.CLOSE,
+    Action.CLOSE: Action.OPEN,
+    Action.ENABLE: Action.DISABLE,
+    Action.DISABLE: Action.ENABLE,
+}
 
 
 def is_not_allowed(judge: Judge, effect: Effect) -> bool:
@@ -128,10 +136,14 @@ def reacts_past_the_guard(judge: Judge, effect: Effect) -> bool:
 
 
 def is_ruled_against(judge: Judge, effect: Effect, beside: Effect | None) -> bool:
-    """Tell whether a rule objects to it that does not already object to the effect `beside` it."""
-    objections = _objections(judge.decide(effect))
-    return bool(objections) and not (beside and objections <= _objections(judge.decide(beside)))
+    """Tell whether a rule objects to an effect, other than those that already object to the effect `beside` it."""
+    rules = _objecting_rules(judge.decide(effect))
+    if rules and beside:
+        rules -= _objecting_rules(judge.decide(beside))
+    return bool(rules)
 
 
-def _objections(verdict: Verdict) -> set[str]:
-    return set() if verdict.decision is Decision.ALLOW else set(verdict.rules)
+def _objecting_rules(verdict: Verdict) -> set[str]:
+    if verdict.decision is Decision.ALLOW:
+        return set()
+    return set(verdict.rules)

@@ -1,4 +1,7 @@
-"""The automations that a search has set off, and the waiting runs that it has released, nearest first."""
+"""The automations that a search has set off, and the waiting runs that it has released, nearest first.
+
+A template entity's action that is waiting for something is not seen.
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -14,13 +17,16 @@ from ambient_bridge.planner.triggers import Firing
 
 
 class KnockOns:
+    """A queue of the runs that a search has set off. The search takes from it once it has no other lead."""
+
     def __init__(self, context: SearchContext, enabled: Iterable[str]) -> None:
-        self._context, self._graph = context, context.graph
+        self._context = context
+        self._graph = context.graph
         self.enabled = set(enabled)
         """The automations that the request itself enables."""
-        self.dormant: dict[str, list[Lead]] = {}
+        self.dormant: dict[str, list[RunStarted]] = {}
         """The runs that would have started, were their automations enabled."""
-        self._waiting: deque[Lead] = deque()
+        self._waiting: deque[RunStarted | StateChanged] = deque()
         self._released: set[tuple[str, bool, frozenset[str]]] = set()
 
     def set_off(self, cause: Chain, firings: Iterable[Firing], keeps_context: Callable[[Trigger], bool]) -> None:
@@ -42,26 +48,29 @@ class KnockOns:
                 self.dormant.setdefault(entity.id, []).append(RunStarted(chain, entity, arguments))
 
     def enable(self, automation_id: str) -> None:
-        """The order of the steps is not relied on: a change before the enabling counts too."""
+        """Count an automation as enabled, and queue the runs that it has missed.
+
+        The order of the steps is not relied on, so a change before the enabling counts too.
+        """
         self.enabled.add(automation_id)
         self._waiting.extend(self.dormant.pop(automation_id, ()))
 
     def end(self, cause: Chain, routine: Subject) -> None:
-        """When a run ends, or is stopped, the run that called it goes on."""
+        """Queue the runs that may be waiting for this routine, as they go on when it ends or is stopped."""
         if self._context.is_running(routine):
             for caller in callers_of(self._graph, routine):
                 self._release(cause.as_knock_on(), caller)
 
     def unfollowed(self) -> set[str]:
         """Return the IDs of all that has been set off and not yet followed, disabled automations included."""
-        waiting = (lead.subject.id for lead in self._waiting if isinstance(lead, RunStarted | StateChanged))
-        return {*waiting, *self.dormant}
+        return {lead.subject.id for lead in self._waiting} | self.dormant.keys()
 
     def next(self) -> Lead | None:
+        """Take the oldest lead from the queue, or return None if it is empty."""
         return self._waiting.popleft() if self._waiting else None
 
     def _release(self, chain: Chain, entity: Entity) -> None:
-        """Nothing says how a run that is waiting was started or how far it has got, so all of it counts."""
+        """Queue a run that is waiting. Nothing says how it was started or how far it has got, so all of it counts."""
         routine = self._graph.configuration.routine(entity.id)
         release = (entity.id, chain.supplied, chain.text_keys)
         if routine is None or not self._context.is_running(entity) or release in self._released:

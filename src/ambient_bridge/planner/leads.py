@@ -18,10 +18,13 @@ from ambient_bridge.planner.variables import NO_ARGUMENTS, RunArguments
 
 
 class Chain(NamedTuple):
-    """How a lead was reached. The fields that `Effect` has too mean what they mean there."""
+    """How a lead was reached from the request. The fields that `Effect` has too mean what they mean there.
+
+    A chain is never changed. Each method returns the chain that holds one link further on.
+    """
 
     owner: Subject
-    """The routine or entity that answers for what cannot be seen here."""
+    """The routine or entity that is listed as unseen if something here cannot be read."""
     via: tuple[str, ...] = ()
     inside: tuple[RoutineVersion, ...] = ()
     knock_on: bool = False
@@ -33,15 +36,17 @@ class Chain(NamedTuple):
     keeps_context: bool = False
     """There is a guard, and the request's context is known to come this far. See `home/contexts.py`."""
     text_keys: frozenset[str] = frozenset()
-    """The keys of a step's data, or the names among a run's arguments, that may hold the client's own text. `ANY`
-    among them stands for all."""
+    """The keys of a step's data, or the names among a run's arguments, that may hold the client's own text. `ANY` among
+    them stands for all."""
     has_variables: bool = False
     """The variables that a client passed to a script reach this step."""
 
     def through(self, owner: Subject) -> "Chain":
+        """Return the chain beyond an entity that passes a change on, such as a wrapper or a template entity."""
         return self._replace(owner=owner, via=(*self.via, owner.id))
 
     def into(self, owner: Subject, routine: Routine) -> "Chain":
+        """Return the chain inside a run of this definition."""
         inside = (*self.inside, RoutineVersion(owner.id, routine.fingerprint))
         return self._replace(owner=owner, via=(*self.via, owner.id), inside=inside, step_service=None)
 
@@ -57,9 +62,13 @@ class Chain(NamedTuple):
         later = self.delay.then(delay)
         return Chain(self.owner, self.via, (), True, False, later, supplied=supplied, keeps_context=self.keeps_context)
 
-    def passing_text_on(self, does: bool) -> "Chain":
+    def passing_text_on(self, passes_it_on: bool) -> "Chain":
         """Return the chain beyond a link that hands the client's text on under any name, or under none."""
-        return self._replace(text_keys=frozenset([ANY] if does else [])) if does or self.text_keys else self
+        if passes_it_on:
+            return self._replace(text_keys=frozenset([ANY]))
+        if self.text_keys:
+            return self._replace(text_keys=frozenset())
+        return self
 
     def keeping_context(self, survives: bool) -> "Chain":
         """Return the chain beyond a link that does or does not pass the request's context on."""
@@ -72,6 +81,7 @@ class Chain(NamedTuple):
         return self.keeping_context(False)
 
     def after(self, delay: Delay) -> "Chain":
+        """Return the chain of something that comes this much later."""
         return self._replace(delay=self.delay.then(delay))
 
     def uncertain_if(self, is_doubtful: bool) -> "Chain":
@@ -86,21 +96,29 @@ class Chain(NamedTuple):
 
     def effect(self, subject: Subject, change: Change, within: tuple[Entity, ...] = (), basis: str = "") -> Effect:
         """Return the effect of a change here. `basis` is what it rests on besides the routine that makes it."""
+        if self.inside:
+            basis = self.inside[-1].fingerprint + basis
         return Effect(
             subject,
             change,
-            (*self.via, *(group.id for group in within)) if within else self.via,
+            self.via_groups(within),
             within,
             knock_on=self.knock_on,
             certain=self.certain,
             delay=self.delay.seconds,
             lateness=self.delay.lateness,
-            basis=self.inside[-1].fingerprint + basis if self.inside else basis,
+            basis=basis,
             step_service=self.step_service,
             inside=self.inside,
             supplied=self.has_variables,
             intercepted=self.keeps_context,
         )
+
+    def via_groups(self, groups: tuple[Entity, ...]) -> tuple[str, ...]:
+        """Return the IDs of all that leads here, followed by those of these groups."""
+        if not groups:
+            return self.via
+        return self.via + tuple(group.id for group in groups)
 
 
 class EntityChange(NamedTuple):
@@ -123,17 +141,22 @@ class EntityChange(NamedTuple):
     """The groups through which the entity was named, outermost first."""
 
     def effect(self, basis: str = "") -> Effect:
+        """Return the effect that the policy judges. `basis` is the fingerprint of the subject's own definition."""
         effect = self.chain.effect(self.subject, self.change, self.within, basis)
-        return replace(effect, deferrable=True) if self.templated and effect.intercepted else effect
+        if self.templated and effect.intercepted:
+            return replace(effect, deferrable=True)
+        return effect
 
     def onward(self) -> Chain:
         """Return the chain of what follows from it, which leads through the groups that named it."""
         if not self.within:
             return self.chain
-        return self.chain._replace(via=(*self.chain.via, *(group.id for group in self.within)))
+        return self.chain._replace(via=self.chain.via_groups(self.within))
 
 
 class StateChanged(NamedTuple):
+    """An entity's state or attributes may change, which may fire triggers and change the entities made from it."""
+
     chain: Chain
     subject: Subject
     states: frozenset[str] | None = None
@@ -145,6 +168,8 @@ class StateChanged(NamedTuple):
 
 
 class EventFired(NamedTuple):
+    """An event is fired on the hub's bus."""
+
     chain: Chain
     type: str
     data: Abstract
@@ -155,6 +180,8 @@ class EventFired(NamedTuple):
 
 
 class RunStarted(NamedTuple):
+    """A script, an automation or a scene starts to run, or a template entity runs one of its actions."""
+
     chain: Chain
     subject: Subject
     arguments: RunArguments
@@ -184,6 +211,8 @@ class VariablesUsed(NamedTuple):
 
 
 class Unseen(NamedTuple):
+    """Something happens that the bridge cannot read. It is judged as the action `run_unseen` on the chain's owner."""
+
     chain: Chain
     cause: UnseenCause
     why: str
@@ -193,8 +222,12 @@ class Unseen(NamedTuple):
     """It does whatever it does by calling services, which the guard sees if they keep the context."""
 
     def effect(self) -> Effect:
-        chain, owner = self.chain, self.chain.owner
-        via = chain.via[: chain.via.index(owner.id)] if owner.id in chain.via else chain.via
+        """Return the `run_unseen` effect that the policy judges."""
+        chain = self.chain
+        owner = chain.owner
+        via = chain.via
+        if owner.id in via:
+            via = via[: via.index(owner.id)]
         return Effect(
             owner,
             Change(Action.RUN_UNSEEN),

@@ -17,35 +17,37 @@ _EITHER = one_of([True, False])
 
 
 class Rounds(NamedTuple):
+    """What is known of the rounds of one loop."""
+
     each: tuple[Binding, ...] | None
     """The `repeat` variable of each round, where they are few and their number is known."""
     any: Binding
     """What it is in any round."""
     most: float
+    """The greatest number of rounds that it may have."""
 
 
 def rounds_of(loop: Loop, evaluate: Callable[[Json], Binding], copies: int) -> Rounds:
     """Return the rounds of a loop that stands inside loops of `copies` rounds in all."""
-    listed: tuple[Abstract, ...] | None
+    each_round = None
     if loop.count is not None:
         count, sources = evaluate(loop.count)
         ends = bounds(count)
         most = ends[1] if ends else math.inf
-        is_short = len(options(count) or ()) == 1 and most * copies <= MOST_COPIES
-        listed = (UNDEFINED,) * int(max(most, 0)) if is_short else None
-        return Rounds(_each(listed, sources), _any(UNDEFINED, most, sources), most)
+        if len(options(count) or ()) == 1 and most * copies <= MOST_COPIES:
+            each_round = _each((UNDEFINED,) * int(max(most, 0)), sources)
+        return Rounds(each_round, _any(UNDEFINED, most, sources), most)
     if loop.for_each is not None:
         sequence, sources = evaluate(loop.for_each)
         listed = items(sequence)
         most = math.inf if listed is None else len(listed)
-        short = listed if most * copies <= MOST_COPIES else None
-        return Rounds(_each(short, sources), _any(any_item(sequence), most, sources), most)
+        if listed is not None and most * copies <= MOST_COPIES:
+            each_round = _each(listed, sources)
+        return Rounds(each_round, _any(any_item(sequence), most, sources), most)
     return Rounds(None, _any(UNDEFINED, _MOST_ROUNDS, Sources()), _MOST_ROUNDS)
 
 
-def _each(listed: tuple[Abstract, ...] | None, sources: Sources) -> tuple[Binding, ...] | None:
-    if listed is None:
-        return None
+def _each(listed: tuple[Abstract, ...], sources: Sources) -> tuple[Binding, ...]:
     rounds = []
     for index, item in enumerate(listed, 1):
         fields = {"index": constant(index), "first": constant(index == 1), "last": constant(index == len(listed))}
@@ -60,5 +62,5 @@ def _any(item: Abstract, most: float, sources: Sources) -> Binding:
 
 
 def _as_given(item: Abstract) -> Abstract:
-    """Home Assistant leaves `repeat.item` out where the item is null."""
+    """Return an item as a round sees it. Home Assistant leaves `repeat.item` out where the item is null."""
     return join(item, UNDEFINED) if None in (options(item) or ()) else item

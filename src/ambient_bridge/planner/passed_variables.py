@@ -2,6 +2,10 @@
 
 The owner wrote the script, and trusted or allowed it, with no such values in mind. So no yes that was given to the
 script stands for a step that holds one of them.
+
+A phone command that reaches a notification through a variable is seen only if a client passed that variable. Nor is it
+seen what a script gives away of an entity that it names itself, as by comparing a person's zone with a client's
+variable.
 """
 
 from collections import defaultdict
@@ -39,44 +43,34 @@ def of_supplied_call(
     call = replace(call, supplied=keys)
     chooses_service = comes_from_the_client(call.service_sources)
     if chooses_service and call.is_only_service:
-        scripts = (name for name in call.target.known.names if name.by is By.SCRIPT_KEY)
-        yield from (VariablesUsed(chain, frozenset([name])) for name in scripts)
+        for name in call.target.known.names:
+            if name.by is By.SCRIPT_KEY:
+                yield VariablesUsed(chain, frozenset([name]))
     yield from _uses(chain, call)
     if _may_pick_from_anything(call):
         yield VariablesUsed(chain, details=frozenset([Detail(ANY, WHOLE)]))
     if call.domain == "notify" and _may_carry_a_command(call):
         yield Unseen(chain, UnseenCause.SERVICE, "sends a notification that may be a command for the phone")
-
-    aims = {*TARGET_KEYS, *(call.info.entity_keys if call.info else ())}
-    # A choice among the home's entities, or among services, hands those entities no data of the client's.
-    only_aims = keys <= aims and not call.target.stems
-    # The steps of a routine that the owner chose are told apart in their turn.
-    keeps_trust = call.service in _RUNS_A_ROUTINE and keys.isdisjoint(aims) and not chooses_service
-    # Of such a step nothing is the owner's, so whatever it works needs an `allow`.
-    chooses_all = chooses_service and not keys.isdisjoint(aims)
-    for lead in of_call(context.graph, context.judge, chain._replace(supplied=not only_aims), call):
-        if isinstance(lead, EntityChange) and chooses_all:
-            lead = lead._replace(incidental=False)
-        if isinstance(lead, Unseen):
-            yield lead._replace(chain=lead.chain._replace(supplied=True))
-        elif isinstance(lead, EntityChange | UnknownTarget) and not keeps_trust:
-            yield lead._replace(chain=lead.chain._replace(inside=(), has_variables=True))
-        else:
-            yield lead
+    yield from _without_the_scripts_trust(context, chain, call, chooses_service)
 
 
 def of_reads(context: SearchContext, chain: Chain, routine: Routine, arguments: RunArguments) -> Iterator[Lead]:
     """Yield what a run reads only because of the client's variables: entities, domain by domain, and details."""
-    interpreter, supplied = context.interpreter_for(arguments), arguments.supplied
-    unknown = tuple((name, UNKNOWN if {name, ANY} & supplied else value) for name, value in arguments.given)
-    with_these = interpreter.run(chain.owner.id, routine, arguments, context.budget)
-    with_any = interpreter.run(chain.owner.id, routine, arguments._replace(given=unknown), context.budget)
+    interpreter = context.interpreter_for(arguments)
+    blanked = []
+    for name, value in arguments.given:
+        is_supplied = name in arguments.supplied or ANY in arguments.supplied
+        blanked.append((name, UNKNOWN if is_supplied else value))
+    with_these = interpreter.run(chain.owner.id, routine, arguments, context.budget).sources.reads
+    any_arguments = arguments._replace(given=tuple(blanked))
+    with_any = interpreter.run(chain.owner.id, routine, any_arguments, context.budget).sources.reads
     by_domain = defaultdict(set)
-    for entity_id in with_these.sources.reads.entities - with_any.sources.reads.entities:
+    for entity_id in with_these.entities - with_any.entities:
         by_domain[entity_id.partition(".")[0]].add(Name(By.ID, entity_id))
     for names in by_domain.values():
         yield VariablesUsed(chain, frozenset(names))
-    if details := with_these.sources.reads.details - with_any.sources.reads.details:
+    details = with_these.details - with_any.details
+    if details:
         yield VariablesUsed(chain, details=details)
 
 
@@ -91,43 +85,80 @@ def passed_on_by_event(firings: Iterable[Firing]) -> list[Firing]:
 
 def asking_if_supplied(effect: Effect) -> Effect:
     """Return an effect that asks if it is an unseen call with the client's data, even where an `allow` vouches."""
-    return replace(effect, asks=effect.asks or _UNSEEN) if effect.unseen and effect.supplied else effect
+    if effect.unseen and effect.supplied:
+        return replace(effect, asks=effect.asks or _UNSEEN)
+    return effect
+
+
+def _without_the_scripts_trust(
+    context: SearchContext, chain: Chain, call: ResolvedCall, chooses_service: bool
+) -> Iterator[Lead]:
+    """Yield what a call with the client's variables does, marked so that no trust in its script covers that."""
+    target_keys = set(TARGET_KEYS)
+    if call.info:
+        target_keys.update(call.info.entity_keys)
+    chooses_target = not call.supplied.isdisjoint(target_keys)
+    # A choice among the home's entities, or among services, hands those entities no data of the client's.
+    hands_on_data = not call.supplied <= target_keys or bool(call.target.stems)
+    # The steps of a routine that the owner chose are told apart in their turn.
+    keeps_trust = call.service in _RUNS_A_ROUTINE and not chooses_target and not chooses_service
+    for lead in of_call(context.graph, context.judge, chain._replace(supplied=hands_on_data), call):
+        if isinstance(lead, EntityChange) and chooses_service and chooses_target:
+            # Of such a step nothing is the owner's, so whatever it works needs an `allow`.
+            lead = lead._replace(incidental=False)
+        if isinstance(lead, Unseen):
+            yield lead._replace(chain=lead.chain._replace(supplied=True))
+        elif isinstance(lead, EntityChange | UnknownTarget) and not keeps_trust:
+            yield lead._replace(chain=lead.chain._replace(inside=(), has_variables=True))
+        else:
+            yield lead
 
 
 def _uses(chain: Chain, call: ResolvedCall) -> Iterator[VariablesUsed]:
+    """Yield the entities that the client's variables name in a call, and whether they are used as a code."""
     values = {**call.data, **call.target_data}
-    for key in sorted(call.supplied & values.keys() - {"variables"}):
+    for key in sorted((call.supplied & values.keys()) - {"variables"}):
         if is_code_key(key) and call.key_sources is not None:
             yield VariablesUsed(chain, as_code=True)
             continue
         for item in items(values[key]) or (values[key],):
             names = _names_in(key, item)
             if len(options(item) or ()) == 1:
-                yield from (VariablesUsed(chain, frozenset([name])) for name in names)
-            elif possible := frozenset(name for name in names if name.value not in _NO_STATE):
+                for name in names:
+                    yield VariablesUsed(chain, frozenset([name]))
+                continue
+            possible = frozenset(name for name in names if name.value not in _NO_STATE)
+            if possible:
                 yield VariablesUsed(chain, possible)
 
 
 def _may_pick_from_anything(call: ResolvedCall) -> bool:
     """Tell whether data that holds the client's variables may come from any person, or from any state at all."""
-    by_key = {ANY: call.sources}
-    if call.key_sources is not None:
-        by_key = {key: call.key_sources[key] for key in call.supplied - TARGET_KEYS.keys()}
-    reads = (sources.reads for sources in by_key.values())
-    return any(each.everything or not each.domains.isdisjoint(LOCATING_DOMAINS) for each in reads)
+    if call.key_sources is None:
+        all_reads = [call.sources.reads]
+    else:
+        all_reads = [call.key_sources[key].reads for key in call.supplied - TARGET_KEYS.keys()]
+    return any(reads.everything or not reads.domains.isdisjoint(LOCATING_DOMAINS) for reads in all_reads)
 
 
 def _names_in(key: str, value: Abstract) -> Sequence[Name]:
     if key in TARGET_KEYS:
         return resolve_target(MergedData({key: value}, False, NO_SOURCES)).known.names
-    return [Name(By.ID, entity_id) for text in texts(value).exact for entity_id in entity_ids_in(text)]
+    names = []
+    for text in texts(value).exact:
+        names += [Name(By.ID, entity_id) for entity_id in entity_ids_in(text)]
+    return names
 
 
 def _may_carry_a_command(call: ResolvedCall) -> bool:
-    """The `data` of a notification holds its buttons and links. A message that is known is judged as any other is."""
+    """Tell whether the client's variables may make a notification a command for the phone.
+
+    Its `data` holds its buttons and links. A message that is known in full is judged as any other is.
+    """
     if call.service == "notify.persistent_notification":
         return False
     if "data" in call.supplied:
         return True
-    stems = texts(call.data["message"]).stems if "message" in call.supplied else ()
-    return any("command_".startswith(stem.lstrip()) for stem in stems)
+    if "message" not in call.supplied:
+        return False
+    return any("command_".startswith(stem.lstrip()) for stem in texts(call.data["message"]).stems)

@@ -11,6 +11,8 @@ from ambient_bridge.planner.variables import NO_SOURCES, Binding, Sources, Varia
 
 
 class RunPosition(NamedTuple):
+    """All that is known at one place in a run. Each method returns the position that holds a little further on."""
+
     variables: Variables
     delay: Delay = AT_ONCE
     certain: bool = True
@@ -22,15 +24,19 @@ class RunPosition(NamedTuple):
     """How many times the loops around it are gone through, round by round."""
 
     def assign(self, name: str, binding: Binding) -> "RunPosition":
+        """Return the position after a variable is assigned."""
         return self._replace(variables=self.variables.assign(name, binding))
 
     def forget(self, names: Set[str], also_from: Sources = NO_SOURCES) -> "RunPosition":
+        """Return the position with these variables unknown."""
         return self._replace(variables=self.variables.forget(names, also_from)) if names else self
 
     def after(self, delay: Delay) -> "RunPosition":
+        """Return the position after a delay or a wait."""
         return self._replace(delay=self.delay.then(delay), certain=False, held_up=True)
 
     def in_doubt(self) -> "RunPosition":
+        """Return this position for a run that may not get here."""
         return self._replace(certain=False)
 
     def split(self, truths: Sequence[Truth], place: str) -> tuple["RunPosition | None", "RunPosition | None"]:
@@ -38,12 +44,13 @@ class RunPosition(NamedTuple):
         answer = all_hold(truth.holds for truth in truths)
         if answer is not None:
             return (self, None) if answer else (None, self)
-        each, sources = set(), NO_SOURCES
+        undecided = set()
+        sources = NO_SOURCES
         for number, truth in enumerate(truths):
             if truth.holds is None:
-                each.add(OpenCondition(f"{place}/{number}", truth.sources))
+                undecided.add(OpenCondition(f"{place}/{number}", truth.sources))
                 sources = sources.union(truth.sources)
-        held = self._replace(certain=False, conditions=self.conditions | each)
+        held = self._replace(certain=False, conditions=self.conditions | undecided)
         failed = self._replace(certain=False, conditions=self.conditions | {OpenCondition(f"{place}/not", sources)})
         return held, failed
 
@@ -64,7 +71,8 @@ class RunPosition(NamedTuple):
         for name in assigned:
             variables = variables.assign(name, branch.variables.get(name))
         delay = self.delay.later_of(branch.delay)
-        certain, held_up = self.certain and branch.certain, self.held_up or branch.held_up
+        certain = self.certain and branch.certain
+        held_up = self.held_up or branch.held_up
         return RunPosition(variables, delay, certain, held_up, self.conditions | branch.conditions, self.copies)
 
 

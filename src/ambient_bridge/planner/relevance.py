@@ -4,6 +4,7 @@ What cannot is not evaluated, and stays unknown. So a mistake here makes a plan 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from ambient_bridge.home.routines.model import (
     Instruction,
     Routine,
     RoutineCondition,
+    Trigger,
     WrittenCall,
     is_template,
 )
@@ -29,7 +31,10 @@ _PROSE = frozenset({"message", "title", "data", "media_content_id"})
 _SETS_A_TEXT = frozenset({"input_text.set_value", "text.set_value"})
 
 
-class SplitCall(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class SplitCall:
+    """A call's arguments, split into those that matter and the rest. Each is equal only to itself, as a cache key."""
+
     evaluated: tuple[Json, ...]
     """The call's arguments, less the keys that are passed over."""
     passed_over: Mapping[str, Json]
@@ -45,8 +50,11 @@ class ConditionCheck(NamedTuple):
 
 
 class Relevance:
+    """Works out which variables of a routine, and which keys of a call, need to be evaluated."""
+
     def __init__(self, evaluator: Evaluator, configuration: Configuration) -> None:
-        self._evaluator, self._configuration = evaluator, configuration
+        self._evaluator = evaluator
+        self._configuration = configuration
         self._variables: dict[str, frozenset[str] | None] = {}
         self._checks: dict[str, list[ConditionCheck]] = {}
         self._calls: dict[int, tuple[Call, SplitCall]] = {}
@@ -71,6 +79,8 @@ class Relevance:
 
     def split(self, call: Call) -> SplitCall:
         """Return the arguments of a call that matter, and the rest."""
+        # A call holds mappings and cannot be hashed, so its `id` is the key. That is safe: a parsed definition is never
+        # changed, and the entry holds on to the call, so no other object can get that `id`.
         if id(call) not in self._calls:
             self._calls[id(call)] = call, self._split(call)
         return self._calls[id(call)][1]
@@ -82,10 +92,16 @@ class Relevance:
     @cached_property
     def _event_types(self) -> set[str]:
         configuration = self._configuration
-        triggers = [trigger for wiring in configuration.wiring.values() for trigger in wiring.triggers]
+        triggers: list[Trigger] = []
+        for wiring in configuration.wiring.values():
+            triggers += wiring.triggers
         for index in (configuration.automations, configuration.scripts):
             triggers += [listener.trigger for listener in index.all_listeners()]
-        return {event.type for trigger in triggers for event in trigger.events}
+        event_types = set()
+        for trigger in triggers:
+            for event in trigger.events:
+                event_types.add(event.type)
+        return event_types
 
     def _work_out(self, routine: Routine) -> frozenset[str]:
         assignments = list(routine.defaults.items())
@@ -97,27 +113,31 @@ class Relevance:
         return self._used_by(deciding, assignments)
 
     def _used_by(self, parts: Iterable[Json], assignments: Sequence[tuple[str, Json]]) -> frozenset[str]:
-        """The variables in these parts, and those that they are made from."""
+        """Return the variables in these parts, and those that they are made from by these assignments."""
         names: set[str] = set()
         waiting = list(parts)
         while waiting:
             new = set(self._evaluator.piece(waiting.pop()).names) - names
             names |= new
-            waiting += [config for name, config in assignments if name in new] if new else ()
+            if new:
+                waiting += [config for name, config in assignments if name in new]
         return frozenset(names)
 
     def _deciding_parts(self, instruction: Instruction) -> Iterator[Json]:
+        """Yield the parts of a step that can bear on what the run does."""
         yield from (instruction.enabled_by, instruction.duration)
         for conditions in instruction.conditions:
             yield from _in_conditions(conditions)
-        if loop := instruction.loop:
+        loop = instruction.loop
+        if loop:
             yield from (loop.count, loop.for_each, *_in_conditions(loop.while_ or loop.until or ()))
         if instruction.event and self.is_heard(instruction.event):
             yield from instruction.event.data
         if instruction.call and instruction.call.written:
             yield from (instruction.call.written.service, *self.split(instruction.call).evaluated)
         # A run that is waiting is judged by what it waits for.
-        yield from (trigger.source.get("value_template") for trigger in instruction.awaits)
+        for trigger in instruction.awaits:
+            yield trigger.source.get("value_template")
 
     def _split(self, call: Call) -> SplitCall:
         assert call.written
@@ -152,7 +172,7 @@ class Relevance:
         return tuple({name for part in parts for name in self._evaluator.piece(part).names})
 
     def _asked_for_by_scripts(self, call: Call) -> frozenset[str] | None:
-        """None where the call is not to scripts that are known."""
+        """Return the variables that matter to the scripts which a call runs, or None if those scripts are not known."""
         if call.service != "script.turn_on" or call.target.templated:
             return None
         asked_for: frozenset[str] = frozenset()
@@ -166,7 +186,7 @@ class Relevance:
 
 
 class AllRelevant(Relevance):
-    """For a run with a client's variables, where even a message matters: it may be a command for a phone."""
+    """Takes everything as relevant, for a run with a client's variables: a message may be a command for a phone."""
 
     def variables_of(self, routine: Routine) -> None:
         """Return None, which stands for all the variables."""
@@ -178,14 +198,15 @@ class AllRelevant(Relevance):
 
 
 def _matters(call: Call, key: str, value: Json) -> bool:
+    """Tell whether a key of a call's data can bear on what the call does."""
     if call.service in CHANGES_ONLY_A_STATE or (key == "message" and "command_" in str(value)):
         return True
     if key in _PROSE or (key == "value" and call.service in _SETS_A_TEXT):
         return False
-    row = table_row_for(call.service, None if call.open_ended else call.data.keys()) if call.service else None
-    return (
-        row is None or row.service_class is ServiceClass.ON_TARGET or (call.service, key) == ("mqtt.publish", "topic")
-    )
+    if not call.service or (call.service == "mqtt.publish" and key == "topic"):
+        return True
+    row = table_row_for(call.service, None if call.open_ended else call.data.keys())
+    return row is None or row.service_class is ServiceClass.ON_TARGET
 
 
 def _in_conditions(conditions: tuple[RoutineCondition, ...]) -> Iterator[Json]:

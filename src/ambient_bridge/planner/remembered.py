@@ -1,4 +1,8 @@
-"""Add the routes that requests were seen to take, and that no definition shows."""
+"""Add the routes that requests were seen to take, and that no definition shows.
+
+A route holds while its automations are enabled, and they and its scripts are unchanged. Without an administrator's
+token the bridge cannot tell that an automation has been edited.
+"""
 
 from collections.abc import Iterator, Set
 from dataclasses import replace
@@ -26,13 +30,16 @@ def remembered_after(context: SearchContext, lead: EntityChange, enabled: Set[st
         if not route.knock_on or all(context.is_enabled(automation, enabled) for automation in automations):
             note = f"{route.entry} has led to {route.entity_id} before, by a way that the bridge cannot read."
             yield _lead(context, lead.onward(), route), note
-            yield from ((run, note) for run in _runs(context.graph, lead.onward(), route))
+            for run in _runs(context.graph, lead.onward(), route):
+                yield run, note
 
 
-def has_stopped_actions(judge: Judge, entity: Subject) -> bool:
-    """Tell whether one of an entity's own actions was seen to need the owner, as that of a template light on a plug
-    does. Its other actions then ask first too, and do not fail once each."""
-    return any(route.via == (entity.id,) and not route.knock_on for route in judge.remembered.get(entity.id, ()))
+def has_stopped_actions(judge: Judge, subject: Subject) -> bool:
+    """Tell whether one of an entity's own actions was seen to need the owner, as a template light's on a plug does.
+
+    Its other actions then ask first too, and do not fail once each.
+    """
+    return any(route.via == (subject.id,) and not route.knock_on for route in judge.remembered.get(subject.id, ()))
 
 
 def is_unchanged(graph: Graph, route: RememberedRoute) -> bool:
@@ -43,7 +50,8 @@ def is_unchanged(graph: Graph, route: RememberedRoute) -> bool:
 
 def version_of(graph: Graph, routine_id: str) -> RoutineVersion | None:
     """Return a routine as it is defined now, or None if it is gone. One that cannot be read has no fingerprint."""
-    if (entity := graph.home.entities.get(routine_id)) is None:
+    entity = graph.home.entities.get(routine_id)
+    if entity is None:
         return None
     routine = definition_of(graph, entity)
     return RoutineVersion(routine_id, routine.fingerprint if routine else "")
@@ -51,26 +59,40 @@ def version_of(graph: Graph, routine_id: str) -> RoutineVersion | None:
 
 def _runs(graph: Graph, cause: Chain, route: RememberedRoute) -> Iterator[RunStarted]:
     """Yield runs of the route's automations. Their other steps may never have been reached, and can be read."""
-    for position, id in enumerate(route.via if route.knock_on else ()):
-        if id.startswith("automation.") and (routine := graph.configuration.routine(id)):
+    if not route.knock_on:
+        return
+    for position, id in enumerate(route.via):
+        routine = graph.configuration.routine(id)
+        if routine and id.startswith("automation."):
             chain = cause.as_knock_on()._replace(via=tuple(dict.fromkeys((*cause.via, *route.via[:position]))))
             for arguments in every_start(routine, graph.interpreter):
                 yield RunStarted(chain, graph.home.entities[id], arguments)
 
 
-def _lead(context: SearchContext, cause: Chain, route: RememberedRoute) -> Lead:
-    """It is never left to the guard, which would stop it again."""
-    entities = context.graph.home.entities
-    entity = entities[route.entity_id]
-    starts = [number for number, (id, _) in enumerate(route.routines) if id.startswith("automation.")]
-    chain = (cause.as_knock_on() if route.knock_on else cause.uncertain())._replace(
-        owner=entities.get(route.via[-1], cause.owner) if route.via else cause.owner,
+def _chain_along(graph: Graph, cause: Chain, route: RememberedRoute) -> Chain:
+    """Return the chain at the end of a route. It is never left to the guard, which would stop it again."""
+    owner = cause.owner
+    if route.via:
+        owner = graph.home.entities.get(route.via[-1], owner)
+    inside = route.routines
+    for position, routine in enumerate(route.routines):
+        if routine.entity_id.startswith("automation."):
+            inside = route.routines[position:]  # it starts afresh at each automation
+    chain = cause.as_knock_on() if route.knock_on else cause.uncertain()
+    return chain._replace(
+        owner=owner,
         via=tuple(dict.fromkeys((*cause.via, *route.via))),
-        inside=route.routines[starts[-1] if starts else 0 :],
+        inside=inside,
         step_service=route.step_service,
         supplied=route.supplied,
         keeps_context=False,
     )
+
+
+def _lead(context: SearchContext, cause: Chain, route: RememberedRoute) -> Lead:
+    """Return the lead for what a route ended in."""
+    entity = context.graph.home.entities[route.entity_id]
+    chain = _chain_along(context.graph, cause, route)
     if route.unseen:
         doing = f"calls {route.step_service}" if route.unseen is UnseenCause.SERVICE else "has a step"
         why = f"{doing}, and the bridge cannot see what that does"

@@ -27,7 +27,7 @@ from ambient_bridge.planner.leads import (
     UnknownTarget,
     Unseen,
 )
-from ambient_bridge.planner.runs import ResolvedEvent, RunStep
+from ambient_bridge.planner.runs import ResolvedEvent, RoutineRun, RunStep
 from ambient_bridge.planner.scenes import of_settings
 from ambient_bridge.planner.services import of_call
 from ambient_bridge.planner.variables import Sources
@@ -37,14 +37,14 @@ _START_EVENTS = {"script": "script_started", "automation": "automation_triggered
 _HUB_EVENTS = frozenset({"state_changed", "state_reported", "call_service"})
 
 
-def definition_of(graph: Graph, entity: Subject) -> Routine | None:
-    """Return a routine's definition, or None if the hub does not give it out."""
-    routine = graph.configuration.routine(entity.id)
-    if entity.domain != "scene":
+def definition_of(graph: Graph, subject: Subject) -> Routine | None:
+    """Return the saved definition of a script, an automation or a scene, or None if the hub does not give it out."""
+    routine = graph.configuration.routine(subject.id)
+    if subject.domain != "scene":
         return routine
-    if not isinstance(entity, Entity) or is_foreign_scene(entity):
+    if not isinstance(subject, Entity) or is_foreign_scene(subject):
         return None
-    return loaded_scene(entity, routine)
+    return loaded_scene(subject, routine)
 
 
 def of_run(
@@ -56,43 +56,36 @@ def of_run(
     text_holders: Collection[str] = (),
     without_calls: bool = False,
 ) -> Iterator[Lead]:
-    """Yield the leads of a run. `supplied` are the entities that hold data which the client chose, and `text_holders`
-    those that hold its text.
+    """Yield the leads of one run of a routine.
 
-    `without_calls` leaves out what it does by calling services, which is all that a scene does.
+    `supplied` are the entities that hold data which the client chose, and `text_holders` those that hold its text.
+    `without_calls` leaves out what the run does by calling services, which is all that a scene does.
     """
-    graph, entity = context.graph, start.subject
-    routine = start.routine
+    graph, subject, routine = context.graph, start.subject, start.routine
     if routine is None:
-        yield from _of_unread(graph, start.chain.through(entity), entity)
+        yield from _of_unread(graph, start.chain.through(subject), subject)
         return
-    interpreter, has_variables = context.interpreter_for(start.arguments), bool(start.arguments.supplied)
-    run = None if routine.settings else interpreter.run(entity.id, routine, start.arguments, context.budget)
-    if run and not run.starts:
-        return
-    chain = start.chain.into(entity, routine).uncertain_if(is_running(entity))
+    run = None
+    if not routine.settings:
+        run = context.interpreter_for(start.arguments).run(subject.id, routine, start.arguments, context.budget)
+        if not run.starts:
+            return
+    chain = start.chain.into(subject, routine).uncertain_if(is_running(subject))
     if run is None:
-        yield from of_settings(graph.home, chain, () if without_calls else routine.settings)
+        if not without_calls:
+            yield from of_settings(graph.home, chain, routine.settings)
         return
-    if type := _START_EVENTS.get(entity.domain):
-        yield from states.event(graph, chain.passing_text_on(False), type, {"entity_id": entity.id})
-    if entity.domain == "automation":
-        # Its count of runs changes again at the end, which may be too late for the context.
-        yield StateChanged(chain.without_context().passing_text_on(False), entity, states.ATTRIBUTES_ONLY)
+    yield from _of_starting(graph, chain.passing_text_on(False), subject)
+    has_variables = bool(start.arguments.supplied)
     if has_variables:
         yield from passed_variables.of_reads(context, chain, routine, start.arguments)
-    steps = list(run.steps)
-    for entity_id, numbers in list(supplied.items()):
-        if numbers and run.sources.name_any([entity_id]):
-            # The helper may change again, but the number that the client chose is one that the run is sure to see.
-            exact = graph.assuming(entity_id, numbers).run(entity.id, routine, start.arguments, context.budget)
-            steps += [step._replace(certain=False) for step in exact.steps if _calls_with(step, entity_id)]
-    for step in steps:
-        is_a_call = isinstance(step.does, ResolvedCall) and not step.does.is_device_action
-        if not (without_calls and is_a_call):
-            yield from of_step(
-                context, chain, step, supplied, followed, text_holders=text_holders, has_variables=has_variables
-            )
+    for step in (*run.steps, *_steps_with_supplied_numbers(context, start, run, supplied)):
+        is_a_service_call = isinstance(step.does, ResolvedCall) and not step.does.is_device_action
+        if without_calls and is_a_service_call:
+            continue
+        yield from of_step(
+            context, chain, step, supplied, followed, text_holders=text_holders, has_variables=has_variables
+        )
 
 
 def of_step(
@@ -105,35 +98,61 @@ def of_step(
     text_holders: Collection[str] = (),
     has_variables: bool = False,
 ) -> Iterator[Lead]:
-    """Yield the leads of one step of the run that this chain leads into, which may have a client's variables."""
+    """Yield the leads of one step. `run` leads into its run, which `has_variables` if a client passed it some."""
 
     def comes_from_the_client(sources: Sources) -> bool:
         return (run.supplied and sources.arguments) or sources.include_any(supplied)
 
-    does = step.does
-    if does is None:
+    if step.does is None:
         yield Unseen(run.at_step(step, None, False), UnseenCause.STEP, "has a step that the bridge cannot read")
         return
-    sources = does.sources if isinstance(does, ResolvedCall) else does.data.sources
-    is_supplied = comes_from_the_client(sources)
-    if isinstance(does, ResolvedCall):
-        chain = run.at_step(step, does.service, is_supplied)
-        if keys := text_keys_of_call(does, run.text_keys, text_holders):
-            does = replace(does, text_keys=keys)
-            chain = chain._replace(text_keys=passed_on_as(does))
-        if followed and not followed.is_new_call(does, chain):
-            return
-        if has_variables and is_supplied:
-            yield from passed_variables.of_supplied_call(context, chain, does, comes_from_the_client)
-        else:
-            yield from of_call(context.graph, context.judge, chain, does)
-    else:
+    if isinstance(step.does, ResolvedEvent):
+        sources = step.does.data.sources
+        is_supplied = comes_from_the_client(sources)
         chain = run.at_step(step, None, is_supplied).passing_text_on(sources.quote_any(run.text_keys, text_holders))
-        yield _of_event(chain, does, has_variables and is_supplied)
+        yield _of_event(chain, step.does, has_variables and is_supplied)
+        return
+    call = step.does
+    is_supplied = comes_from_the_client(call.sources)
+    chain = run.at_step(step, call.service, is_supplied)
+    text_keys = text_keys_of_call(call, run.text_keys, text_holders)
+    if text_keys:
+        call = replace(call, text_keys=text_keys)
+        chain = chain._replace(text_keys=passed_on_as(call))
+    if followed and not followed.is_new_call(call, chain):
+        return
+    if has_variables and is_supplied:
+        yield from passed_variables.of_supplied_call(context, chain, call, comes_from_the_client)
+    else:
+        yield from of_call(context.graph, context.judge, chain, call)
 
 
-def _calls_with(step: RunStep, entity_id: str) -> bool:
-    return isinstance(step.does, ResolvedCall) and step.does.sources.name_any([entity_id])
+def _of_starting(graph: Graph, chain: Chain, routine: Subject) -> Iterator[Lead]:
+    """Yield what the hub reports when a script or an automation starts."""
+    if routine.domain in _START_EVENTS:
+        yield from states.event(graph, chain, _START_EVENTS[routine.domain], {"entity_id": routine.id})
+    if routine.domain == "automation":
+        # Its count of runs changes again at the end, which may be too late for the context.
+        yield StateChanged(chain.without_context(), routine, states.ATTRIBUTES_ONLY)
+
+
+def _steps_with_supplied_numbers(
+    context: SearchContext, start: RunStarted, run: RoutineRun, supplied: Mapping[str, frozenset[str] | None]
+) -> list[RunStep]:
+    """Return the calls that use a number helper which the client has set, as they are with that very number.
+
+    The helper may change again, but the number that the client chose is one that the run is sure to see.
+    """
+    assert start.routine
+    steps = []
+    for helper_id, numbers in supplied.items():
+        if not numbers or not run.sources.name_any([helper_id]):
+            continue
+        interpreter = context.graph.assuming(helper_id, numbers)
+        for step in interpreter.run(start.subject.id, start.routine, start.arguments, context.budget).steps:
+            if isinstance(step.does, ResolvedCall) and step.does.sources.name_any([helper_id]):
+                steps.append(step._replace(certain=False))
+    return steps
 
 
 def _of_event(chain: Chain, event: ResolvedEvent, carries_variables: bool) -> Lead:
@@ -144,13 +163,16 @@ def _of_event(chain: Chain, event: ResolvedEvent, carries_variables: bool) -> Le
     return EventFired(chain, event.type, record(values, complete=not event.data.open_ended), devices, carries_variables)
 
 
-def _of_unread(graph: Graph, chain: Chain, entity: Subject) -> Iterator[Lead]:
+def _of_unread(graph: Graph, chain: Chain, routine: Subject) -> Iterator[Lead]:
+    """Yield the lead of a run whose definition cannot be read. A lighting system's scene sets only its own lights."""
     chain = chain._replace(inside=(), step_service=None)
-    if isinstance(entity, Entity) and entity.domain == "scene" and entity.platform in LIGHTING_PLATFORMS:
-        lights = [id for id in graph.home.ids("domain", "light") if graph.home.entities[id].platform == entity.platform]
-        call = ResolvedCall("light.turn_on", ResolvedTarget(stems=frozenset(lights)), open_ended=True)
-        yield UnknownTarget(chain, call, f"may set any light of {entity.platform}", UnseenCause.DEFINITION)
+    if isinstance(routine, Entity) and routine.domain == "scene" and routine.platform in LIGHTING_PLATFORMS:
+        light_ids = [light.id for light in graph.home.in_domains("light") if light.platform == routine.platform]
+        call = ResolvedCall("light.turn_on", ResolvedTarget(stems=frozenset(light_ids)), open_ended=True)
+        yield UnknownTarget(chain, call, f"may set any light of {routine.platform}", UnseenCause.DEFINITION)
         return
-    reason = graph.configuration.unread_reason(entity.id)
-    why = f"cannot be read, as {reason}" if reason else "has no definition that Home Assistant gives out"
-    yield Unseen(chain, UnseenCause.DEFINITION, why)
+    reason = graph.configuration.unread_reason(routine.id)
+    if reason:
+        yield Unseen(chain, UnseenCause.DEFINITION, f"cannot be read, as {reason}")
+    else:
+        yield Unseen(chain, UnseenCause.DEFINITION, "has no definition that Home Assistant gives out")

@@ -28,11 +28,15 @@ class OpenCondition(NamedTuple):
 
 
 class ResolvedEvent(NamedTuple):
+    """An event that a step fires, with its data evaluated."""
+
     type: str
     data: MergedData
 
 
 class RunStep(NamedTuple):
+    """One call or event that a run may make, with when it comes and the conditions that it stands behind."""
+
     path: str
     does: ResolvedCall | ResolvedEvent | None
     """None for a step that cannot be read."""
@@ -44,6 +48,8 @@ class RunStep(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class RoutineRun:
+    """What one run of a routine may do. The routines that it calls are not gone into."""
+
     steps: tuple[RunStep, ...]
     """Without those that are sure not to run. A step in a short loop is here once for each time round."""
     duration: Delay
@@ -71,19 +77,27 @@ def first_variables(
     Only those that are `needed` are worked out. None stands for all. `fields` are those that a script asks for.
     """
     given = {"this": state_object(entity_id), "context": UNKNOWN, **dict(arguments.given)}
-    values, sources = dict(given), {"this": NO_SOURCES, "context": NO_SOURCES}
+    values = dict(given)
+    sources = {"this": NO_SOURCES, "context": NO_SOURCES}
     if arguments.supplied and ANY not in arguments.supplied:
         # What the client did not pass is the owner's, or is not there.
         sources |= dict.fromkeys({*given, *fields} - arguments.supplied, NO_SOURCES)
+    # It shares the two mappings that the loop fills, so that each variable sees those before it.
     variables = Variables(values, sources, arguments.others)
     for name, config in defaults.items():
         passed = given.get(name, UNKNOWN if arguments.overrides_any else None)
         if name in given and not may_be_undefined(given[name]):
             continue
         is_needed = needed is None or name in needed
-        own = evaluator.evaluate(config, variables) if is_needed else evaluator.pass_over(config, variables)
-        values[name] = own.value if passed is None else join(own.value, passed)
+        if is_needed:
+            value, its_sources = evaluator.evaluate(config, variables)
+        else:
+            value, its_sources = evaluator.pass_over(config, variables)
+        if passed is not None:
+            value = join(value, passed)
         # An argument that is not needed has been dropped, so a script may have been given this one.
-        may_be_given = passed is not None or (not is_needed and entity_id.startswith("script."))
-        sources[name] = own.sources.union(from_argument(name)) if may_be_given else own.sources
+        if passed is not None or (not is_needed and entity_id.startswith("script.")):
+            its_sources = its_sources.union(from_argument(name))
+        values[name] = value
+        sources[name] = its_sources
     return variables

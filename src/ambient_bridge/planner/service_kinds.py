@@ -44,10 +44,10 @@ def table_row_for(service: str, keys: Collection[str] | None) -> ServiceInfo | N
 def is_of_a_device_type(service: str) -> bool:
     """Tell whether the type of its domain knows what a service means."""
     domain, _, name = service.partition(".")
-    return (
-        service in ON_ROUTINES
-        or device_type(domain).interpret(Entity(f"{domain}.any"), name, {}, HubInfo()) is not None
-    )
+    if service in ON_ROUTINES:
+        return True
+    # A type interprets a call on an entity, so it is asked about a blank one of its domain.
+    return device_type(domain).interpret(Entity(f"{domain}.any"), name, {}, HubInfo()) is not None
 
 
 _row = lru_cache(maxsize=1024)(service_info)

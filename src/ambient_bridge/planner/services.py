@@ -14,6 +14,7 @@ from ambient_bridge.home.registries import HubInfo
 from ambient_bridge.home.routines.model import ANY, MQTT_MESSAGE, TARGET_KEYS, By, Name, Target
 from ambient_bridge.home.routines.targets import Selected, members_of, select
 from ambient_bridge.home.services.table import ServiceClass, ServiceInfo, is_phone_command
+from ambient_bridge.home.subjects import NewEntity
 from ambient_bridge.home.templates.inspection import fields, texts
 from ambient_bridge.home.templates.values import UNDEFINED, record
 from ambient_bridge.planner import states
@@ -37,7 +38,9 @@ _CONTROLLED = EVERYDAY | GUARDED | ROUTINES | {Kind.TODO}
 def of_call(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
     """Yield the leads of one call that a routine makes."""
     leads = _of_call(graph, judge, chain, call)
-    return with_client_sounds(chain, call, leads) if call.text_keys else leads
+    if call.text_keys:
+        return with_client_sounds(chain, call, leads)
+    return leads
 
 
 def _of_call(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
@@ -52,8 +55,9 @@ def _of_call(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> It
     if info and info.service_class is ServiceClass.OPAQUE:
         yield _opaque(chain, call.service)
         return
-    for type in info.fires if info else ():
-        yield from states.event(graph, chain, type, {})
+    if info:
+        for event_type in info.fires:
+            yield from states.event(graph, chain, event_type, {})
     if call.service in CHANGES_ONLY_A_STATE:
         yield from _state_changes(graph, chain, call)
     if call.domain == "notify" and (_may_command_a_phone(call) or (call.open_ended and chain.supplied)):
@@ -66,36 +70,27 @@ def on_entities(
     graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall, found: Iterable[Selected]
 ) -> Iterator[Lead]:
     """Yield what a call of a service that acts only on its target does to those of these entities that it takes."""
-    info, data = call.info, call.device_data
+    info = call.info
     domains = domains_taken(call)
     for selected in found:
         domain = selected.entity.domain
         if domain == "group" or (domains and domain not in domains):
             continue
-        for member in members_of(graph.home, selected) if selected.entity.members else (selected,):
-            entity = member.entity
+        members = members_of(graph.home, selected) if selected.entity.members else (selected,)
+        for member in members:
             if info:
                 yield from _by_the_table(graph, judge, chain, member, info, call)
-                continue
-            service = f"{entity.domain}.{call.name}"
-            changes = changes_to(entity, call.name, data, graph.home.info)
-            if changes is None and service == call.service:
-                yield _opaque(chain, service)
-            elif changes is None and service in graph.configuration.services:
-                yield from of_call(graph, judge, chain._replace(step_service=service), _aimed_at(call, service, entity))
-            for change in changes or ():
-                here = chain.uncertain_if(len(changes or ()) > 1)
-                yield EntityChange(
-                    here, entity, change, call.name, call.arguments, templated=data.is_templated, within=member.within
-                )
+            else:
+                yield from _by_its_type(graph, judge, chain, member, call)
 
 
 def domains_taken(call: ResolvedCall) -> Sequence[str]:
     """Return the domains of the entities that a call acts on, or none for a service that takes them all."""
     if call.service in GENERIC:
         return ()
-    info = call.info
-    return info.domains if info and info.domains else (call.domain,)
+    if call.info and call.info.domains:
+        return call.info.domains
+    return (call.domain,)
 
 
 def anything_it_does(entity: Entity, kind: Kind, info: HubInfo) -> Change:
@@ -107,51 +102,66 @@ def anything_it_does(entity: Entity, kind: Kind, info: HubInfo) -> Change:
 def _on_targets(
     graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall, info: ServiceInfo | None
 ) -> Iterator[Lead]:
+    """Yield what a call does to the entities that it names, that it takes by default, and that cannot be listed."""
+    entities = graph.home.entities
     target = _whole_target(call, info)
     paths, stems = _reached_by(graph, target, tuple(domains_taken(call)))
-    entities = graph.home.entities
-    found = [Selected(entities[id], tuple(map(entities.__getitem__, groups))) for id, groups in paths]
-    yield from on_entities(graph, judge, chain.uncertain_if(not target.sure), call, found)
-    if info and info.all_by_default and not (target.known.names and target.sure):
-        everything = [
-            graph.home.entities[id] for domain in info.domains for id in sorted(graph.home.ids("domain", domain))
-        ]
-        provided = [entity for entity in everything if call.domain in (entity.platform, entity.domain)]
-        yield from on_entities(graph, judge, chain.uncertain_if(len(provided) > 1), call, map(Selected, provided))
-    if stems and (plays_sound(call) or call.domain == "notify") and client_sound_of(call):
+    named = [Selected(entities[id], tuple(map(entities.__getitem__, group_ids))) for id, group_ids in paths]
+    yield from on_entities(graph, judge, chain.uncertain_if(not target.sure), call, named)
+    always_names_some = target.known.names and target.sure
+    if info and info.all_by_default and not always_names_some:
+        provided = []
+        for entity in graph.home.in_domains(*info.domains):
+            if call.domain in (entity.platform, entity.domain):
+                provided.append(Selected(entity))
+        yield from on_entities(graph, judge, chain.uncertain_if(len(provided) > 1), call, provided)
+    if not stems:
+        return
+    if (plays_sound(call) or call.domain == "notify") and client_sound_of(call):
         # The real call will show the speaker, but not who chose the sound.
         yield from on_entities(graph, judge, chain.uncertain(), call, _speakers_within_reach(graph, call, stems))
-    if stems:
+    if chain.supplied:
         # Text that the client chose can end one ID with a comma and go on with another, so its stem says nothing.
-        unknown = replace(call, target=ResolvedTarget(stems=frozenset([""] if chain.supplied else stems)))
-        yield UnknownTarget(chain, unknown, f"lets a template choose what {call.service} acts on")
+        stems = frozenset([""])
+    unknown = replace(call, target=ResolvedTarget(stems=stems))
+    yield UnknownTarget(chain, unknown, f"lets a template choose what {call.service} acts on")
 
 
 def _speakers_within_reach(graph: Graph, call: ResolvedCall, stems: frozenset[str]) -> list[Selected]:
-    """Where the client's text is part of the target, the target's stems say nothing."""
-    starts = tuple(stems) if call.text_keys.isdisjoint(TARGET_KEYS) else ("",)
-    ids = (id for domain in domains_taken(call) for id in sorted(graph.home.ids("domain", domain)))
-    reached = (graph.home.entities[id] for id in ids if id.startswith(starts))
-    return [Selected(entity) for entity in reached if is_a_speaker(entity)]
+    """Return the speakers that a target may name. Where the client's text is part of it, its stems say nothing."""
+    prefixes = tuple(stems) if call.text_keys.isdisjoint(TARGET_KEYS) else ("",)
+    speakers = []
+    for entity in graph.home.in_domains(*domains_taken(call)):
+        if entity.id.startswith(prefixes) and is_a_speaker(entity):
+            speakers.append(Selected(entity))
+    return speakers
 
 
 @once_for_each_graph
 def _reached_by(
     graph: Graph, target: ResolvedTarget, domains: tuple[str, ...]
 ) -> tuple[list[tuple[str, list[str]]], frozenset[str]]:
-    """The ID of each entity that it selects with those of the groups on the way, and the stems of any others."""
-    names, stems = list(target.known.names), set(target.stems)
+    """Return the ID of each entity that a target selects with those of its groups, and the stems of any others.
+
+    The result is cached, so it holds IDs: the entities' states go on changing.
+    """
+    names = list(target.known.names)
+    stems = set(target.stems)
     for name in target.known.names:
         if name.by is By.DEVICE and name.value not in graph.home.devices:
             parts = graph.configuration.split_devices.get(name.value)
-            names += [Name(By.DEVICE, part) for part in parts or ()]
-            stems.update([""] if parts is None else [])
-    found = select(graph.home, Target(_within_domains(names, domains), target.known.excluded))
-    return [(entity.id, [group.id for group in within]) for entity, within in found], frozenset(stems)
+            if parts is None:
+                stems.add("")
+            else:
+                names += [Name(By.DEVICE, part) for part in parts]
+    paths = []
+    for entity, groups in select(graph.home, Target(_within_domains(names, domains), target.known.excluded)):
+        paths.append((entity.id, [group.id for group in groups]))
+    return paths, frozenset(stems)
 
 
 def _within_domains(names: Sequence[Name], domains: Sequence[str]) -> tuple[Name, ...]:
-    """For a service that takes only some domains, `all` means all of those."""
+    """Return the names with `all` narrowed to these domains, for a service that takes only those."""
     narrowed: list[Name] = []
     for name in names:
         if domains and name == (By.ALL, ANY):
@@ -162,19 +172,24 @@ def _within_domains(names: Sequence[Name], domains: Sequence[str]) -> tuple[Name
 
 
 def _whole_target(call: ResolvedCall, info: ServiceInfo | None) -> ResolvedTarget:
-    """With the entities that the service takes under keys of its own."""
+    """Return a call's target together with the entities that its service takes under keys of its own."""
     target = call.target
-    for key in info.entity_keys if info else ():
+    if info is None:
+        return target
+    for key in info.entity_keys:
         if key in call.data:
             keys = fields(call.data[key])[0] or {"entity_id": call.data[key]}
             more = resolve_target(MergedData(keys, False, call.sources))
-            known = Target((*target.known.names, *more.known.names))
+            known = Target(target.known.names + more.known.names)
             target = ResolvedTarget(known, target.stems | more.stems, target.sure and more.sure)
-    if info and info.object_id_key:
-        given = texts(call.data.get(info.object_id_key, UNDEFINED))
-        names = [Name(By.ID, f"{domain}.{text.lower()}") for domain in info.domains for text in sorted(given.exact)]
-        stems = {f"{domain}.{stem.lower()}" for domain in info.domains for stem in given.stems}
-        target = ResolvedTarget(Target((*target.known.names, *names)), target.stems | stems, sure=False)
+    if info.object_id_key:
+        object_ids = texts(call.data.get(info.object_id_key, UNDEFINED))
+        names = list(target.known.names)
+        stems = set(target.stems)
+        for domain in info.domains:
+            names += [Name(By.ID, f"{domain}.{text.lower()}") for text in sorted(object_ids.exact)]
+            stems |= {f"{domain}.{stem.lower()}" for stem in object_ids.stems}
+        target = ResolvedTarget(Target(tuple(names)), frozenset(stems), sure=False)
     return target
 
 
@@ -191,39 +206,58 @@ def _unread_values(call: ResolvedCall, info: ServiceInfo) -> Sequence[str]:
     return info.sets
 
 
+def _by_its_type(graph: Graph, judge: Judge, chain: Chain, member: Selected, call: ResolvedCall) -> Iterator[Lead]:
+    """Yield what a call does to one entity, as the entity's type of device interprets it."""
+    entity = member.entity
+    data = call.device_data
+    changes = changes_to(entity, call.name, data, graph.home.info)
+    if changes is None:
+        # A generic service, such as `homeassistant.turn_on`, calls the one of the entity's own domain.
+        service = f"{entity.domain}.{call.name}"
+        if service == call.service:
+            yield _opaque(chain, service)
+        elif service in graph.configuration.services:
+            yield from of_call(graph, judge, chain._replace(step_service=service), _aimed_at(call, service, entity))
+        return
+    chain = chain.uncertain_if(len(changes) > 1)
+    for change in changes:
+        yield EntityChange(
+            chain, entity, change, call.name, call.arguments, templated=data.is_templated, within=member.within
+        )
+
+
 def _by_the_table(
     graph: Graph, judge: Judge, chain: Chain, member: Selected, info: ServiceInfo, call: ResolvedCall
 ) -> Iterator[Lead]:
+    """Yield what a call does to one entity, as the service's row in the table says."""
     # An integration's own service need not credit the caller with what it changes.
-    entity, hub, chain = member.entity, graph.home.info, chain.without_context()
+    chain = chain.without_context()
+    entity = member.entity
+    hub = graph.home.info
     kind = judge.kind_of(entity)
-    domain, _, service = (info.like or "").partition(".")
-    changes = changes_to(entity, service, call.device_data, hub) if domain == entity.domain else None
-    if changes is None and domain == entity.domain and is_of_a_device_type(f"{domain}.{service}"):
-        yield _opaque(chain, chain.step_service or service)
-        return
+    like_domain, _, like_service = (info.like or "").partition(".")
+    changes = None
+    if like_domain == entity.domain:
+        changes = changes_to(entity, like_service, call.device_data, hub)
+        if changes is None and is_of_a_device_type(f"{like_domain}.{like_service}"):
+            yield _opaque(chain, chain.step_service or like_service)
+            return
     if changes is None:
         changes = [anything_it_does(entity, kind, hub) if kind in GUARDED else Change(Action.SET)]
     # No rule allows a kind that no tool controls, so for those only an objection counts.
     incidental = info.incidental or kind not in _CONTROLLED
+    chain = chain.uncertain_if(incidental or len(changes) > 1)
+    unread = dict.fromkeys(_unread_values(call, info), UNKNOWN_VALUE)
     for change in changes:
-        values = with_unit({**change.values, **dict.fromkeys(_unread_values(call, info), UNKNOWN_VALUE)}, hub)
-        here = chain.uncertain_if(incidental or len(changes) > 1)
-        yield EntityChange(
-            here,
-            entity,
-            replace(change, values=values, goal=None),
-            service or None,
-            incidental=incidental,
-            within=member.within,
-        )
+        change = replace(change, values=with_unit({**change.values, **unread}, hub), goal=None)
+        yield EntityChange(chain, entity, change, like_service or None, incidental=incidental, within=member.within)
 
 
 def _state_changes(graph: Graph, chain: Chain, call: ResolvedCall) -> Iterator[StateChanged]:
-    """A scene that an earlier step makes is not in the home yet."""
+    """Yield a change of state for each entity that a call names, even a scene that an earlier step is to make."""
     for name in call.target.known.names:
         if name.by is By.ID and name.value not in graph.home.entities:
-            yield StateChanged(chain.without_context(), Entity(name.value))
+            yield StateChanged(chain.without_context(), NewEntity(name.value))
     for entity, _ in select(graph.home, call.target.known):
         yield StateChanged(chain.without_context(), entity)
 
@@ -242,7 +276,7 @@ def _may_command_a_phone(call: ResolvedCall) -> bool:
 
 
 def _of_unknown_service(graph: Graph, judge: Judge, chain: Chain, call: ResolvedCall) -> Unseen:
-    """No trust covers it where it is aimed at something guarded or denied."""
+    """Return a call whose service is not known as unseen. No trust covers one at something guarded or denied."""
     trustable = True
     for selected in select(graph.home, call.target.known):
         for entity, _ in members_of(graph.home, selected):
@@ -254,10 +288,17 @@ def _of_unknown_service(graph: Graph, judge: Judge, chain: Chain, call: Resolved
 
 
 def events_of_call(graph: Graph, chain: Chain, call: ResolvedCall) -> Iterator[Lead]:
+    """Yield the `call_service` event of a call, and the message if it publishes one over MQTT."""
     names = call.target.known.names
-    key = next((name.value for name in names if name.by is By.SCRIPT_KEY), None)
-    named = frozenset(() if call.target.stems else (name for name in names if "." in name.value))
-    yield from states.event(graph, chain, "call_service", {"domain": call.domain, "service": key or call.name}, named)
+    service = call.name
+    for name in names:
+        if name.by is By.SCRIPT_KEY:
+            service = name.value or service
+            break
+    entities: frozenset[Name] = frozenset()
+    if not call.target.stems:
+        entities = frozenset(name for name in names if "." in name.value)
+    yield from states.event(graph, chain, "call_service", {"domain": call.domain, "service": service}, entities)
     if call.service == "mqtt.publish" and "topic" in call.data:
         message = record({"topic": call.data["topic"]}, complete=False)
         yield EventFired(chain.without_context(), MQTT_MESSAGE, message)

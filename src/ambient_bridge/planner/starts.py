@@ -21,9 +21,10 @@ def triggered_by(
 ) -> RunArguments:
     """Return the arguments of the run that a trigger starts, where `facts` are known of `trigger`."""
     given = {"trigger": _trigger_variable(trigger, facts)}
-    own = trigger.source.get("variables")
-    for name, config in own.items() if isinstance(own, dict) else ():
-        given.setdefault(name, interpreter.evaluator.evaluate(config, Variables(given, others=UNKNOWN)).value)
+    trigger_variables = trigger.source.get("variables")
+    if isinstance(trigger_variables, dict):
+        for name, config in trigger_variables.items():
+            given.setdefault(name, interpreter.evaluator.evaluate(config, Variables(given, others=UNKNOWN)).value)
     needed = interpreter.relevance.variables_of(routine)
     if needed is not None and "trigger" not in needed:
         # Then every change that fires this trigger gives the same run.
@@ -34,7 +35,9 @@ def triggered_by(
 def period_of(trigger: Trigger) -> Json:
     """Return a trigger's `for` as it was written, beside its other keys or under `options`."""
     options = trigger.source.get("options")
-    return options["for"] if isinstance(options, dict) and "for" in options else trigger.source.get("for")
+    if isinstance(options, dict) and "for" in options:
+        return options["for"]
+    return trigger.source.get("for")
 
 
 def delay_of(trigger: Trigger, facts: Mapping[str, Abstract], interpreter: Interpreter) -> Delay:
@@ -51,7 +54,8 @@ def delay_of(trigger: Trigger, facts: Mapping[str, Abstract], interpreter: Inter
 def by_this_trigger(routine: Routine, trigger: Trigger, interpreter: Interpreter) -> RunArguments:
     """Return the arguments of a run that a trigger starts, whatever fired it."""
     facts: dict[str, Abstract] = {}
-    if ids := states_watched(interpreter.environment.home, trigger):
+    ids = states_watched(interpreter.environment.home, trigger)
+    if ids:
         reached = one_of(trigger.to) if trigger.to else None
         facts["entity_id"] = one_of(ids)
         facts["from_state"] = join(*map(state_object, ids))
@@ -68,8 +72,12 @@ def states_watched(home: Home, trigger: Trigger) -> list[str]:
 
 def every_start(routine: Routine, interpreter: Interpreter) -> list[RunArguments]:
     """Return arguments for all the ways in which a routine may start, with an automation's conditions passed over."""
-    starts = [by_this_trigger(routine, trigger, interpreter) for trigger in routine.triggers]
-    return [start._replace(checks_conditions=False) for start in starts] or [from_any_caller(routine)]
+    if not routine.triggers:
+        return [from_any_caller(routine)]
+    starts = []
+    for trigger in routine.triggers:
+        starts.append(by_this_trigger(routine, trigger, interpreter)._replace(checks_conditions=False))
+    return starts
 
 
 def _trigger_variable(trigger: Trigger, facts: Mapping[str, Abstract]) -> Abstract:

@@ -1,4 +1,4 @@
-"""What the hub announces when a command reaches an entity: the states that it may pass through, and events."""
+"""What the hub reports when a command reaches an entity: the states that it may pass through, and events."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -54,32 +54,28 @@ _TIMER_ENDINGS = {"cancel": ("timer.cancelled",), "finish": ("timer.finished",)}
 
 
 def reported_by_the_hub(graph: Graph, lead: EntityChange) -> Iterator[Lead]:
-    """Yield the change of state and the events that come with a command."""
-    entity, action, chain = lead.subject, lead.change.action, lead.onward()
-    about_it = {"entity_id": entity.id}
-    if action is Action.NOTE:
-        yield from event(graph, chain, "logbook_entry", about_it)
+    """Yield the events and the change of state that come with a command."""
+    subject = lead.subject
+    chain = lead.onward()
+    if lead.change.action is Action.NOTE:
+        yield from event(graph, chain, "logbook_entry", {"entity_id": subject.id})
         return
-    if action in MANAGING:
-        yield from event(graph, chain, "entity_registry_updated", about_it)
-        if entity.domain == "automation":
+    if lead.change.action in MANAGING:
+        yield from event(graph, chain, "entity_registry_updated", {"entity_id": subject.id})
+        if subject.domain == "automation":
             yield from event(graph, chain, "automation_reloaded", {})
     else:
-        named = frozenset(Name(By.ID, each.id) for each in (entity, *lead.within))
-        # A group turns a toggle into whichever service it comes to.
-        is_known = lead.service and not (lead.service == "toggle" and lead.within)
-        facts = {"domain": entity.domain, "service": str(lead.service)} if is_known else {"domain": entity.domain}
-        yield from event(graph, chain, "call_service", facts, named)
-        if entity.domain == "timer":
+        yield from _call_service_event(graph, chain, lead)
+        if subject.domain == "timer":
             yield from _of_a_timer(graph, chain, lead)
-        elif entity.domain == "todo":
+        elif subject.domain == "todo":
             yield from event(graph, chain, "shopping_list_updated", {})
-        elif entity.domain == "calendar":
+        elif subject.domain == "calendar":
             chain = chain.after(ANY_TIME)  # its state changes when the event begins
     wiring = graph.configuration.wiring
     is_passed_down = all(contexts.is_group_in_context(group, wiring.get(group.id)) for group in lead.within)
-    reporting = chain.keeping_context(is_passed_down and contexts.reports_in_context(entity, wiring.get(entity.id)))
-    yield StateChanged(reporting, entity, states_after(lead), commanded=True)
+    chain = chain.keeping_context(is_passed_down and contexts.reports_in_context(subject, wiring.get(subject.id)))
+    yield StateChanged(chain, subject, states_after(lead), commanded=True)
 
 
 def event(
@@ -115,20 +111,38 @@ def states_after(lead: EntityChange) -> frozenset[str] | None:
     return None
 
 
+def _call_service_event(graph: Graph, chain: Chain, lead: EntityChange) -> list[EventFired]:
+    names = frozenset(Name(By.ID, named.id) for named in (lead.subject, *lead.within))
+    facts = {"domain": lead.subject.domain}
+    # A group turns a toggle into whichever service it comes to.
+    toggles_a_group = lead.service == "toggle" and lead.within
+    if lead.service and not toggles_a_group:
+        facts["service"] = lead.service
+    return event(graph, chain, "call_service", facts, names)
+
+
 def _values_set(lead: EntityChange) -> frozenset[str] | None:
+    """Return the states that a select, a number or a counter may be set to, or None for any."""
     value = lead.change.values.get("value")
-    if lead.subject.domain == "input_number":
-        return frozenset({str(float(value))}) if isinstance(value, int | float) else None
-    if lead.subject.domain == "counter":
-        return frozenset({str(int(value))}) if isinstance(value, int | float) else None
+    if lead.subject.domain in ("input_number", "counter"):
+        if not isinstance(value, int | float):
+            return None
+        number = int(value) if lead.subject.domain == "counter" else float(value)
+        return frozenset({str(number)})
     chosen = lead.change.possible.get("value", ()) if value == UNKNOWN_VALUE else (value,)
-    states = [option for option in chosen if isinstance(option, str)]
-    is_garbled = any(REDACTED in state or SHORTENED in state for state in states)
-    return frozenset(states) if states and len(states) == len(chosen) and not is_garbled else None
+    states = set()
+    for option in chosen:
+        if not isinstance(option, str) or REDACTED in option or SHORTENED in option:
+            return None
+        states.add(option)
+    return frozenset(states) or None
 
 
 def _keeps_its_state(lead: EntityChange) -> bool:
-    """Turning the volume or the heat up or down switches nothing. A thermostat on `auto` may leave that mode."""
+    """Tell whether a command changes only attributes, as turning the volume or the heat up or down does.
+
+    A thermostat on `auto` may leave that mode.
+    """
     change = lead.change
     states, dials = _STEADY.get(lead.subject.domain, ((), set()))
     if not lead.chain.certain or present_state(lead.subject) not in states or not change.values.keys() <= dials:
@@ -137,7 +151,9 @@ def _keeps_its_state(lead: EntityChange) -> bool:
 
 
 def _of_a_timer(graph: Graph, chain: Chain, lead: EntityChange) -> Iterator[Lead]:
-    action, about_it = lead.change.action, {"entity_id": lead.subject.id}
+    """Yield a timer's events, and its later end if the command starts or changes it."""
+    action = lead.change.action
+    about_it = {"entity_id": lead.subject.id}
     endings = _TIMER_ENDINGS.get(lead.service or "", ("timer.cancelled", "timer.finished"))
     for type in _TIMER_EVENTS.get(action, endings):
         yield from event(graph, chain, type, about_it)
@@ -148,11 +164,13 @@ def _of_a_timer(graph: Graph, chain: Chain, lead: EntityChange) -> Iterator[Lead
 
 
 def _time_left(lead: EntityChange) -> Delay:
-    """A timer that was paused goes on from where it was."""
+    """Return how long after a command a timer may end. One that was paused goes on from where it was."""
     if lead.change.action is not Action.START:
         return ANY_TIME
     if "value" in lead.change.values:
         return duration_of(constant(lead.change.values["value"]))
     duration = lead.subject.text("duration") if isinstance(lead.subject, Entity) else None
     whole = duration_of(constant(duration))
-    return whole if lead.chain.delay == AT_ONCE and present_state(lead.subject) != "paused" else up_to(whole)
+    if lead.chain.delay == AT_ONCE and present_state(lead.subject) != "paused":
+        return whole
+    return up_to(whole)

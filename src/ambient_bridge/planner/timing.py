@@ -1,7 +1,12 @@
-"""When a step comes, counted from the request."""
+"""When a step comes, counted from the request.
+
+A template entity's `delay_on` and `delay_off`, the time that a queued run waits, and the hours at which a saved or
+enabled automation will run are all taken as no time.
+"""
 
 import math
 from collections.abc import Mapping
+from functools import reduce
 from typing import NamedTuple
 
 from ambient_bridge.home.devices.dials import as_number
@@ -14,7 +19,7 @@ _A_YEAR = 365 * A_DAY
 
 
 class Delay(NamedTuple):
-    """It comes after `seconds`, or up to `lateness` seconds after that. A day of lateness covers every hour."""
+    """When something comes: after `seconds`, or up to `lateness` seconds later. A day of lateness covers every hour."""
 
     seconds: float = 0
     lateness: float = 0
@@ -39,6 +44,7 @@ class Delay(NamedTuple):
 
     @property
     def latest(self) -> float:
+        """Return the most seconds that it may take, which is infinite if it may come at any hour."""
         return math.inf if self.lateness >= A_DAY else self.seconds + self.lateness
 
 
@@ -53,10 +59,10 @@ def up_to(delay: Delay, times: float = 1) -> Delay:
 
 def duration_of(value: Abstract) -> Delay:
     """Return how long a period may be: seconds, `HH:MM`, `HH:MM:SS`, or a mapping of units."""
-    first, *others = [_one_duration(each) for each in alternatives(value)] or [ANY_TIME]
-    for other in others:
-        first = first.either(other)
-    return first
+    durations = [_one_duration(alternative) for alternative in alternatives(value)]
+    if not durations:
+        return ANY_TIME
+    return reduce(Delay.either, durations)
 
 
 def _one_duration(value: Abstract) -> Delay:

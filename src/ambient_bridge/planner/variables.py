@@ -25,6 +25,7 @@ class Sources(NamedTuple):
     """The names of the arguments whose text it may repeat. `ANY` among them stands for all."""
 
     def union(self, other: "Sources") -> "Sources":
+        """Return the sources of a value that may come from these or from the other."""
         if other is self or other is NO_SOURCES:
             return self
         if self is NO_SOURCES:
@@ -43,8 +44,8 @@ class Sources(NamedTuple):
 
     def quote_any(self, arguments: Set[str], entity_ids: Iterable[str]) -> bool:
         """Tell whether it may repeat the text of one of these arguments or entities."""
-        own = self.quoted_arguments
-        if own and arguments and (ANY in own or ANY in arguments or not own.isdisjoint(arguments)):
+        quoted = self.quoted_arguments
+        if quoted and arguments and (ANY in quoted or ANY in arguments or not quoted.isdisjoint(arguments)):
             return True
         return self.quoted is not NOTHING_READ and any(map(self.quoted.includes, entity_ids))
 
@@ -53,7 +54,8 @@ class Sources(NamedTuple):
         return self.reads is not NOTHING_READ and any(map(self.reads.includes, entity_ids))
 
     def name_any(self, entity_ids: Collection[str]) -> bool:
-        """Like `include_any`, but a look-up that could not be resolved does not count."""
+        """Tell whether it reads one of these entities by name or by domain. A look-up that was not resolved does not
+        count."""
         reads = self.reads
         if not reads.entities.isdisjoint(entity_ids):
             return True
@@ -81,6 +83,8 @@ def may_be_undefined(value: Abstract) -> bool:
 
 
 class Binding(NamedTuple):
+    """An abstract value, with where it may come from."""
+
     value: Abstract
     sources: Sources = NO_SOURCES
 
@@ -104,7 +108,7 @@ ANY_ARGUMENTS = RunArguments(others=UNKNOWN, overrides_any=True)
 
 @dataclass(frozen=True, slots=True)
 class Variables:
-    """One scope holds them all, as a `variables` step in a branch assigns for the whole run."""
+    """The variables of a run. One scope holds them all, as a `variables` step in a branch assigns for the whole run."""
 
     values: Mapping[str, Abstract] = field(default_factory=dict)
     sources: Mapping[str, Sources] = field(default_factory=dict)
@@ -114,20 +118,25 @@ class Variables:
     """The names that a parallel branch may assign at any moment. They stay unknown."""
 
     def get(self, name: str) -> Binding:
+        """Return a variable's value and its sources."""
         return Binding(self.values.get(name, self.others), self.sources_of(name))
 
     def sources_of(self, name: str) -> Sources:
+        """Return where a variable's value may come from."""
         return self.sources.get(name) or from_argument(name)
 
     def assign(self, name: str, binding: Binding) -> "Variables":
+        """Return these variables with one of them assigned."""
         value = UNKNOWN if name in self.volatile else binding.value
-        values, sources = {**self.values, name: value}, {**self.sources, name: binding.sources}
+        values = {**self.values, name: value}
+        sources = {**self.sources, name: binding.sources}
         return Variables(values, sources, self.others, self.volatile)
 
     def all_sources(self) -> Sources:
+        """Return the sources of all the variables together, those that the run may have been given included."""
         sources = FROM_ARGUMENTS
-        for each in set(self.sources.values()):
-            sources = sources.union(each)
+        for of_variable in set(self.sources.values()):
+            sources = sources.union(of_variable)
         return sources
 
     def forget(self, names: Set[str], also_from: Sources = NO_SOURCES) -> "Variables":
@@ -146,5 +155,6 @@ class Variables:
         for name in self.values.keys() | other.values.keys():
             if values.get(name) is not other.values.get(name) or sources.get(name) is not other.sources.get(name):
                 mine, theirs = self.get(name), other.get(name)
-                values[name], sources[name] = join(mine.value, theirs.value), mine.sources.union(theirs.sources)
+                values[name] = join(mine.value, theirs.value)
+                sources[name] = mine.sources.union(theirs.sources)
         return Variables(values, sources, self.others, self.volatile)
