@@ -8,6 +8,8 @@ from ambient_bridge.home.kinds import Kind
 
 
 class Action(StrEnum):
+    """Something that is done to a subject. One action may stand for several of Home Assistant's services."""
+
     TURN_ON = "turn_on"
     TURN_OFF = "turn_off"
     TOGGLE = "toggle"  # only ever asked for: it is resolved before it is judged

@@ -9,17 +9,22 @@ LONGEST_NAME = 60
 
 
 class Scope(StrEnum):
+    """How much a caller may do at most, whatever the policy allows. Each scope includes those before it."""
+
     READ = "read"
     CONTROL = "control"
     MANAGE = "manage"
 
     def covers(self, needed: "Scope") -> bool:
+        """Tell whether this scope includes the one that is needed."""
         order = list(Scope)
         return order.index(self) >= order.index(needed)
 
 
 @dataclass(frozen=True, slots=True)
 class Caller:
+    """The token, connection or local command that makes a request."""
+
     id: str
     """A token's or a connection's ID, or `stdio` or `cli`. Operations and approvals belong to it."""
     name: str

@@ -10,8 +10,10 @@ from ambient_bridge.redaction import Json
 
 @dataclass(frozen=True, slots=True)
 class ServiceCall:
+    """One call of a Home Assistant service, as it will be sent."""
+
     service: str
-    """`domain.service`."""
+    """The whole name, as `domain.service`."""
     entity_id: str | None = None
     data: Mapping[str, Json] = field(default_factory=dict)
     private: Mapping[str, Json] = field(default_factory=dict, repr=False)
@@ -25,6 +27,8 @@ class Edit(ServiceCall):
 
 @dataclass(frozen=True, slots=True)
 class Goal:
+    """How to see, in an entity's reported state, that a change has happened."""
+
     reached: Callable[[Entity], bool]
     underway: frozenset[str] = frozenset()
     """States on the way there, such as `locking`."""
@@ -40,6 +44,8 @@ class Goal:
 
 @dataclass(frozen=True, slots=True)
 class Change:
+    """What is done to a subject, in the terms that the policy judges: an action and its values."""
+
     action: Action
     values: Values = field(default_factory=dict)
     same_as: frozenset[Action] = frozenset()
@@ -57,13 +63,17 @@ class Change:
     """What is `possible` is then for the policy alone, and is not recorded."""
 
     def may_set(self, name: str, option: str) -> bool:
-        """Tell whether it may give this value that option."""
+        """Tell whether it may set the value called `name` to this option. A value that is not known may be any."""
         value = self.values.get(name, UNKNOWN_VALUE)
-        return option in self.possible.get(name, (option,)) if value == UNKNOWN_VALUE else value == option
+        if value != UNKNOWN_VALUE:
+            return value == option
+        return name not in self.possible or option in self.possible[name]
 
 
 @dataclass(frozen=True, slots=True)
 class Move:
+    """One service call of a command, with how to send it and how to see its result."""
+
     call: ServiceCall
     goal: Goal | None = field(default=None, compare=False)
     needs_code: bool = False
@@ -76,6 +86,8 @@ class Move:
 
 @dataclass(frozen=True, slots=True)
 class Command:
+    """A change to one device, with the calls that make it."""
+
     change: Change
     moves: tuple[Move, ...]
     """Sent in order, each once the one before is accepted."""

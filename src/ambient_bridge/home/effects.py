@@ -87,21 +87,27 @@ class Effect:
 
     @property
     def conditional(self) -> bool:
+        """Tell whether it is a step of the request's own run that may not happen, as one behind a condition."""
         return not (self.certain or self.knock_on or self.change.action is Action.RUN_UNSEEN)
 
 
 class Decision(StrEnum):
+    """What the policy says to do: go ahead, ask the owner first, or refuse."""
+
     ALLOW = "allow"
     CONFIRM = "confirm_required"
     DENY = "deny"
 
 
 def strictest(decisions: Iterable[Decision]) -> Decision:
+    """Return the strictest of these decisions, or `allow` if there are none."""
     return max(decisions, key=list(Decision).index, default=Decision.ALLOW)
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """The policy's decision on one effect, with the rules behind it."""
+
     decision: Decision
     rules: tuple[str, ...] = ()
     """The names of the rules that decided it, sorted."""

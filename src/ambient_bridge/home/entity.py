@@ -31,7 +31,7 @@ def is_plausible(attribute: str | None, number: float) -> bool:
 
 
 class Context(NamedTuple):
-    """What the hub links a change to. `user_id` never leaves the bridge."""
+    """What the hub links a change to: Home Assistant's own context. `user_id` never leaves the bridge."""
 
     id: str = ""
     user_id: str | None = None
@@ -40,7 +40,10 @@ class Context(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Entity:
-    """State and attributes are already allowlisted and redacted. Times are epoch seconds."""
+    """An entity's state together with its registry entry.
+
+    State and attributes are already allowlisted and redacted. Times are epoch seconds.
+    """
 
     id: str
     state: str = UNKNOWN
@@ -88,6 +91,7 @@ class Entity:
 
     @property
     def domain(self) -> str:
+        """Return the part of its ID before the dot."""
         return self.id.partition(".")[0]
 
     @property
@@ -97,17 +101,21 @@ class Entity:
 
     @property
     def available(self) -> bool:
+        """Tell whether a command can reach it. One whose state is `unknown` is available."""
         return self.state not in (UNAVAILABLE, DISABLED)
 
     @property
     def is_group(self) -> bool:
+        """Tell whether it stands for its members. A scene has members too, but is no group."""
         return self.domain == "group" or (bool(self.members) and self.domain != "scene")
 
     @property
     def unit(self) -> str | None:
+        """Return its unit of measurement, if it has one."""
         return self.text("unit_of_measurement")
 
     def text(self, attribute: str) -> str | None:
+        """Return a text attribute, or None if it is missing or of another type."""
         value = self.attributes.get(attribute)
         return value if isinstance(value, str) else None
 
@@ -119,10 +127,12 @@ class Entity:
         return None
 
     def options(self, attribute: str) -> tuple[str, ...]:
+        """Return the texts in a list attribute, or none if it is missing or of another type."""
         value = self.attributes.get(attribute)
         return tuple(item for item in value if isinstance(item, str)) if isinstance(value, list) else ()
 
     def supports(self, feature: int) -> bool:
+        """Tell whether its `supported_features` have any of these bits."""
         return bool(int(self.number("supported_features") or 0) & feature)
 
 

@@ -79,9 +79,10 @@ class States:
     def meant_by(self, state: str) -> str | None:
         """Return the state for which this one was probably mistaken."""
         typed = fold(state)
-        for word in (*self.words, *_NO_VALUE) if self.words or self.is_numeric else ():
-            if fold(word) == typed:
-                return word
+        if self.words or self.is_numeric:
+            for word in (*self.words, *_NO_VALUE):
+                if fold(word) == typed:
+                    return word
         for name, word in self.other_names:
             if name == typed:
                 return word
@@ -95,7 +96,8 @@ class States:
 
     def resembling(self, state: str) -> list[str]:
         """Return the states that this one plainly stands for: `armed` for each armed state, `heating` for `heat`."""
-        if meant := self.meant_by(state):
+        meant = self.meant_by(state)
+        if meant:
             return [meant]
         return [word for word in self.words if word.startswith(f"{state}_") or state == f"{word}ing"]
 
@@ -119,30 +121,50 @@ def states_of(home: VisibleHome, entity: Entity, named: str) -> States:
     if domain == "water_heater":
         return States(entity.options("operation_list"), unnamed=present | {"on", "off"})
     if domain == "group":
-        return States(next((pair for pair in _OF_GROUPS if entity.state in pair), ()))
+        return _states_of_group(entity)
     every = options(possible_states(home.whole, entity.id))
     words = sorted(state for state in every or () if isinstance(state, str) and state not in _NO_VALUE)
     return States(tuple(words or entity.options("options")), is_complete=bool(words), unnamed=present)
 
 
+def _states_of_group(group: Entity) -> States:
+    """Return the pair of states that a group's present state is one of."""
+    for pair in _OF_GROUPS:
+        if group.state in pair:
+            return States(pair)
+    return States()
+
+
 def _whereabouts(home: VisibleHome, entity: Entity) -> States:
-    """In any zone but the home's, the state is the zone's name. Some trackers also name places of their own."""
-    zones = [home.whole.entities[id] for id in sorted(home.whole.ids("domain", "zone")) if id != "zone.home"]
-    visible = [zone for zone in zones if home.get(zone.id)]
-    other_names = [(fold(name), zone.name) for zone in visible for name in (zone.id, zone.id.removeprefix("zone."))]
-    if own := home.get("zone.home"):
-        other_names.append((fold(own.name), "home"))
-    trackers = [entity.id] if entity.domain == "device_tracker" else home.whole.ids("domain", "device_tracker")
-    knows_only_zones = all(_knows_only_zones(home.whole.entities[id]) for id in trackers)
-    # A person's state here is the bridge's word, and no state of the hub's.
-    present = [entity.state] if entity.domain == "device_tracker" else []
-    return States(
-        (*_PRESENCE, *(zone.name for zone in visible)),
-        # Refusing all but a hidden zone's name would let a caller guess it.
-        is_complete=knows_only_zones and len(visible) == len(zones),
-        other_names=tuple(other_names),
-        unnamed=frozenset([*present, *(zone.name for zone in zones)]),
-    )
+    """Return the states of a person or a tracker.
+
+    In any zone but the home's, the state is the zone's name. Some trackers also name places of their own.
+    """
+    zones = [zone for zone in home.whole.in_domains("zone") if zone.id != "zone.home"]
+    words = list(_PRESENCE)
+    other_names = []
+    unnamed = set()
+    sees_every_zone = True
+    for zone in zones:
+        unnamed.add(zone.name)
+        if home.get(zone.id):
+            words.append(zone.name)
+            other_names.append((fold(zone.id), zone.name))
+            other_names.append((fold(zone.id.removeprefix("zone.")), zone.name))
+        else:
+            sees_every_zone = False
+    home_zone = home.get("zone.home")
+    if home_zone:
+        other_names.append((fold(home_zone.name), "home"))
+    if entity.domain == "device_tracker":
+        trackers = [home.whole.entities[entity.id]]
+        # A person's state here is the bridge's word, but a tracker's is the hub's.
+        unnamed.add(entity.state)
+    else:
+        trackers = home.whole.in_domains("device_tracker")
+    # Refusing all but a hidden zone's name would let a caller guess it.
+    is_complete = sees_every_zone and all(map(_knows_only_zones, trackers))
+    return States(tuple(words), is_complete, other_names=tuple(other_names), unnamed=frozenset(unnamed))
 
 
 def _knows_only_zones(tracker: Entity) -> bool:

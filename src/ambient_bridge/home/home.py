@@ -17,6 +17,8 @@ _NOTHING: frozenset[str] = frozenset()
 
 
 class Home:
+    """All the entities and registries of one home, with indexes to look entities up by."""
+
     def __init__(self, entities: Iterable[Entity] = ()) -> None:
         self.info = HubInfo()
         self.entities: dict[str, Entity] = {}
@@ -37,12 +39,15 @@ class Home:
 
     @property
     def layout(self) -> int:
-        """Rises as `shape` does, but not for an entity's new name: the key for whatever does not rest on those."""
+        """Return a number that rises as `shape` does, but not for an entity's new name."""
         return self.shape - self._renames
 
     def ids(self, facet: Facet, value: str) -> Set[str]:
-        """The entities with this domain, area ID, folded name and so on; for `member`, the groups and scenes that
-        list this entity; for `wraps`, its wrappers. The set is live and unordered: copy it before an `await`."""
+        """Return the IDs of the entities with this domain, area ID, folded name and so on.
+
+        For `member` those are the groups and scenes that list this entity, and for `wraps` its wrappers. The set is
+        live and unordered, so copy it before an `await`.
+        """
         return self._indexes[facet].get(value, _NOTHING)
 
     def values(self, facet: Facet) -> Set[str]:
@@ -59,10 +64,14 @@ class Home:
 
     def copier(self) -> Callable[[], "Home"]:
         """Return a function that builds a copy of the home as it is now. It may be called later, on any thread."""
-        entities, copy = list(self.entities.values()), Home()
-        copy.info, copy.disabled = self.info, dict(self.disabled)
-        copy.areas, copy.floors = dict(self.areas), dict(self.floors)
-        copy.labels, copy.devices = dict(self.labels), dict(self.devices)
+        entities = list(self.entities.values())
+        copy = Home()
+        copy.info = self.info
+        copy.disabled = dict(self.disabled)
+        copy.areas = dict(self.areas)
+        copy.floors = dict(self.floors)
+        copy.labels = dict(self.labels)
+        copy.devices = dict(self.devices)
 
         def build() -> Home:
             for entity in entities:
@@ -72,14 +81,15 @@ class Home:
         return build
 
     def now(self) -> datetime:
+        """Return the present time in the home's zone."""
         return datetime.now(self.info.zone)
 
     def stamp(self, epoch: float) -> str:
-        """A moment as every answer gives it: to the second, with the home's offset."""
+        """Return a moment as every answer gives it: to the second, with the home's offset."""
         return datetime.fromtimestamp(epoch, self.info.zone).isoformat(timespec="seconds")
 
     def watch(self, listener: Listener) -> Callable[[], None]:
-        """Returns the way to stop watching."""
+        """Call the listener at each change of an entity. Return a function that stops that."""
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
@@ -108,13 +118,14 @@ class Home:
         self.report(entity)
 
     def put_disabled(self, entity: Entity) -> None:
-        """A disabled entity has no state and is in no index."""
+        """Add a disabled entity, or take a change to one. It has no state and is in no index."""
         assert entity.state == DISABLED
         if entity != self.disabled.get(entity.id):
             self.remove(entity.id)
             self.disabled[entity.id] = entity
 
     def remove(self, entity_id: str) -> None:
+        """Remove an entity, whether it is disabled or not."""
         self.shape += 1
         self.disabled.pop(entity_id, None)
         self.unavailable.discard(entity_id)
@@ -135,7 +146,7 @@ class Home:
 
 
 def _is_only_renamed(before: Entity, after: Entity) -> bool:
-    """The hub reports a new name as an update, with its own time and context."""
+    """Tell whether only the name differs. The hub reports a new name as an update, with its own time and context."""
     return after == replace(
         before, name=after.name, names=after.names, updated_at=after.updated_at, context=after.context
     )
@@ -151,7 +162,12 @@ def _facets(entity: Entity) -> Iterator[tuple[Facet, str]]:
         ("device", entity.device_id),
         ("wraps", entity.wraps),
     )
-    yield from ((facet, value) for facet, value in single if value)
-    yield from (("label", label) for label in entity.labels)
-    yield from (("name", name) for name in entity.names)
-    yield from (("member", member) for member in entity.members)
+    for facet, value in single:
+        if value:
+            yield facet, value
+    for label in entity.labels:
+        yield "label", label
+    for name in entity.names:
+        yield "name", name
+    for member in entity.members:
+        yield "member", member

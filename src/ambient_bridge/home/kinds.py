@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class Kind(StrEnum):
+    """What policy rules call a thing. `cover` has two kinds, and several domains may share one."""
+
     LIGHT = "light"
     SWITCH = "switch"
     FAN = "fan"
@@ -33,7 +35,7 @@ class Kind(StrEnum):
     SENSOR = "sensor"
     OTHER = "other"
     DASHBOARD = "dashboard"
-    """No entity has this kind. The bridge makes one up for each dashboard, so that rules can speak of it."""
+    """No entity has this kind. It is that of a `DashboardSubject`, so that rules can speak of dashboards."""
 
 
 GUARDED = frozenset({Kind.LOCK, Kind.GATE, Kind.ALARM, Kind.VALVE, Kind.SIREN})

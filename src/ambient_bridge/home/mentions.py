@@ -12,7 +12,7 @@ _HOME_ZONE = "zone.home"
 
 
 def hidden_detector(home: VisibleHome) -> Callable[[str], bool]:
-    """Whether a text holds a hidden entity's ID or name, or the name of a device that has only hidden entities.
+    """Return a test for whether a text holds a hidden entity's ID or name, or the name of a wholly hidden device.
 
     A name of one word counts only in its own letter case: a zone called Work is not in "does not work".
     """
@@ -22,28 +22,39 @@ def hidden_detector(home: VisibleHome) -> Callable[[str], bool]:
 @lru_cache(maxsize=4)
 def _detector(whole: Home, shape: int, hidden: frozenset[str]) -> Callable[[str], bool]:
     phrases: dict[tuple[str, ...], set[str]] = {}
-    for name in (*hidden, *_telling_names(VisibleHome(whole, hidden))):
+    for name in (*hidden, *_names_of_hidden_only(VisibleHome(whole, hidden))):
         phrases.setdefault(tuple(words_of(name)), set()).add(name)
     lengths = set(map(len, phrases)) - {0}
 
     def mentions(text: str) -> bool:
         words = tuple(words_of(text))
-        runs = (words[start : start + length] for length in lengths for start in range(len(words) - length + 1))
-        return any(len(run) > 1 or any(name in text for name in phrases[run]) for run in runs if run in phrases)
+        for length in lengths:
+            for start in range(len(words) - length + 1):
+                names = phrases.get(words[start : start + length])
+                if names and (length > 1 or any(name in text for name in names)):
+                    return True
+        return False
 
     return mentions
 
 
-def _telling_names(home: VisibleHome) -> Iterator[str]:
-    """Those that no area and nothing visible has too."""
+def _names_of_hidden_only(home: VisibleHome) -> Iterator[str]:
+    """Yield the names of hidden entities and devices that no area and nothing visible has too."""
     whole = home.whole
-    places = {name for area in whole.areas.values() for name in area.names}
+    area_names: set[str] = set()
+    for area in whole.areas.values():
+        area_names.update(area.names)
     for id in home.hidden:
-        if id == _HOME_ZONE or not (entity := whole.entities.get(id) or whole.disabled.get(id)):
+        entity = whole.entities.get(id) or whole.disabled.get(id)
+        if entity is None or id == _HOME_ZONE:
             continue
         names = [entity.name, *entity.aliases]
-        if "_" in (object_id := id.partition(".")[2]):
+        object_id = id.partition(".")[2]
+        if "_" in object_id:
             names.append(object_id)
-        if (device := whole.devices.get(entity.device_id or "")) and whole.ids("device", device.id) <= home.hidden:
+        device = whole.devices.get(entity.device_id or "")
+        if device and whole.ids("device", device.id) <= home.hidden:
             names.append(device.name)
-        yield from (name for name in names if fold(name) not in places and whole.ids("name", fold(name)) <= home.hidden)
+        for name in names:
+            if fold(name) not in area_names and whole.ids("name", fold(name)) <= home.hidden:
+                yield name

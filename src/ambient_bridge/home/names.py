@@ -15,7 +15,7 @@ WORD = re.compile(rf"[0-9]+|[{_HAN}]|[^\s\x00-\x60\x7b-\xbf\u2000-\u206f\u3000-\
 
 
 def fold(name: str) -> str:
-    """The same for names that differ only in case, accents, Unicode form, underscores or spacing."""
+    """Return a name in a form that is the same whatever its case, accents, Unicode form, underscores or spacing."""
     if not name.isascii():
         bare = _ACCENT.sub("", unicodedata.normalize("NFKD", name))
         name = unicodedata.normalize("NFC", _LATIN.sub(lambda found: anyascii(found[0]), bare))
@@ -23,6 +23,7 @@ def fold(name: str) -> str:
 
 
 def folded(*names: str | None) -> tuple[str, ...]:
+    """Return these names folded, each once and without the blank ones."""
     return tuple(dict.fromkeys(fold(name) for name in names if name and not name.isspace()))
 
 

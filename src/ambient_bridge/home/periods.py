@@ -29,7 +29,7 @@ _CLOCK = re.compile(r"(?:(yesterday|today|tomorrow)\b)? ?(?:(\d?\d)(:\d\d(?::\d\
 
 @dataclass(frozen=True, slots=True)
 class Period:
-    """From `start` up to, and not including, `end`."""
+    """A span of time, from `start` up to, and not including, `end`."""
 
     start: float
     end: float
@@ -38,13 +38,16 @@ class Period:
 
     @property
     def seconds(self) -> float:
+        """Return its length."""
         return self.end - self.start
 
     def previous(self, zone: tzinfo) -> "Period":
-        """What to compare it with: the same part of the calendar unit before, or the equally long span before."""
+        """Return what to compare it with: the same part of the calendar unit before, or the equally long span
+        before."""
         if self.unit is None:
             return Period(self.start - self.seconds, self.start)
-        this, before = (calendar(self.unit, self.start, zone, offset) for offset in (0, -1))
+        this = calendar(self.unit, self.start, zone)
+        before = calendar(self.unit, self.start, zone, offset=-1)
         if self.end >= this.end:
             return before
         on_the_clock = _wall(self.end, zone) - _wall(this.start, zone)
@@ -53,21 +56,24 @@ class Period:
 
 
 def calendar(unit: Unit, moment: float, zone: tzinfo, offset: int = 0) -> Period:
-    """The day, week (from Monday), month or year that holds `moment`, or the one `offset` after it."""
+    """Return the day, week (from Monday), month or year that holds `moment`, or the one `offset` after it."""
     day = _wall(moment, zone).date()
-    start, end = (datetime.combine(_first_day(unit, day, n), time(), zone).timestamp() for n in (offset, offset + 1))
-    return Period(start, end, unit)
+    start = datetime.combine(_first_day(unit, day, offset), time(), zone)
+    end = datetime.combine(_first_day(unit, day, offset + 1), time(), zone)
+    return Period(start.timestamp(), end.timestamp(), unit)
 
 
 def named_period(text: str, now: float, zone: tzinfo) -> Period | None:
-    """The whole of `today`, `yesterday`, `this week`, `last month` and the like; None for any other text."""
-    if named := _NAMED.get(" ".join(text.lower().replace("_", " ").split())):
-        return calendar(named[0], now, zone, named[1])
-    return None
+    """Return the whole of `today`, `yesterday`, `this week`, `last month` and the like, or None for any other text."""
+    words = " ".join(text.lower().replace("_", " ").split())
+    if words not in _NAMED:
+        return None
+    unit, offset = _NAMED[words]
+    return calendar(unit, now, zone, offset)
 
 
 def parse_duration(text: str) -> float:
-    """The seconds in `90m`, `1h30m` or `2 days`. A month is 30 days, and a year 365."""
+    """Return the seconds in `90m`, `1h30m` or `2 days`. A month is 30 days, and a year 365."""
     terse = re.sub(r"^(?:last|past|next)|[\s_]", "", text.strip().lower())
     if grouped := _THOUSANDS.search(terse):
         raise InvalidArgument(
@@ -88,7 +94,10 @@ def parse_duration(text: str) -> float:
 
 
 def parse_moment(text: str, now: float, zone: tzinfo) -> float:
-    """An ISO 8601 date or time, `now`, `07:30` or `yesterday 22:00`. Without an offset it is the home's time."""
+    """Return the moment meant by an ISO 8601 date or time, `now`, `07:30` or `yesterday 22:00`.
+
+    Without an offset it is the home's time.
+    """
     words = " ".join(text.lower().split())
     if words == "now":
         return now
@@ -110,7 +119,7 @@ def parse_moment(text: str, now: float, zone: tzinfo) -> float:
 
 
 def spoken(seconds: float) -> str:
-    """A duration for a person, to its two largest units: `10 minutes`, `1 day 3 hours`."""
+    """Return a duration in words, to its two largest units: `10 minutes`, `1 day 3 hours`."""
     left = round(seconds)
     parts: list[str] = []
     for name, size in (("day", DAY), ("hour", HOUR), ("minute", 60), ("second", 1)):
@@ -121,7 +130,9 @@ def spoken(seconds: float) -> str:
 
 
 def _local(wall: datetime, zone: tzinfo) -> float:
-    first, second = (wall.replace(tzinfo=zone, fold=fold) for fold in (0, 1))
+    """Return the moment of a time on the home's clocks. Raises if daylight saving skips it or repeats it."""
+    first = wall.replace(tzinfo=zone, fold=0)
+    second = wall.replace(tzinfo=zone, fold=1)
     if first.timestamp() == second.timestamp():
         return first.timestamp()
     if first.timestamp() > second.timestamp():

@@ -44,14 +44,16 @@ class Ranking:
     """The visible entities that match a query. Only as many as are asked for are ever sorted."""
 
     def __init__(self, home: "VisibleHome", query: str, within: Set[str] | None = None) -> None:
-        index, words = word_index(home.whole), list(dict.fromkeys(words_of(query)))
+        index = word_index(home.whole)
+        words = list(dict.fromkeys(words_of(query)))
         words = [word for word in words if word not in _FILLERS] or words
         tiers = _tiers(home, (_evidence(home, index, _spellings(index, word)) for word in words), within)
         if not tiers:
             tiers = _second_try(home, index, words, within)
         for exact in ({query.strip().lower()} & home.whole.entities.keys(), home.whole.ids("name", fold(query))):
             _promote(tiers, set(exact if within is None else exact & within).difference(home.hidden))
-        self._tiers, self._tie_breaks = tiers, index.tie_breaks
+        self._tiers = tiers
+        self._tie_breaks = index.tie_breaks
         self.total = sum(map(len, tiers.values()))
 
     @property
@@ -70,7 +72,7 @@ class Ranking:
 
 
 def ranked(home: "VisibleHome", query: str, within: Set[str] | None = None) -> list[str]:
-    """The IDs of the visible entities that match, best first; equals in the order of their IDs."""
+    """Return the IDs of the visible entities that match, best first, and equals in the order of their IDs."""
     ranking = Ranking(home, query, within)
     return ranking.best(ranking.total)
 
@@ -100,7 +102,7 @@ def _in_language(
 
 
 def _spellings(index: WordIndex, word: str) -> dict[str, int]:
-    """The words of the home that this one may stand for, each with its likeness."""
+    """Return the words of the home that this one may stand for, each with its likeness."""
     found: dict[str, int] = {}
     unspaced = word >= _UNSPACED_SCRIPTS
     if len(word) >= (2 if unspaced else 3):
@@ -155,7 +157,10 @@ def _tiers(home: "VisibleHome", words: Iterable[_Evidence], within: Set[str] | N
 
 
 def _with_word(tiers: _Tiers, evidence: _Evidence) -> _Tiers:
-    """A word scores by its best match, and a little for each further one: named `Bedroom` and in it beats named."""
+    """Return the tiers with one more word's score added.
+
+    A word scores by its best match, and a little for each further one: named `Bedroom` and in it beats named.
+    """
     scored: _Tiers = {}
     for weight, ids in evidence:
         _put_in(scored, _take_out(scored, ids, weight) + _take_out(tiers, ids, weight * _BEST_MATCH))
@@ -163,7 +168,7 @@ def _with_word(tiers: _Tiers, evidence: _Evidence) -> _Tiers:
 
 
 def _promote(tiers: _Tiers, ids: set[str]) -> None:
-    """The query is the whole name or the ID of these entities, which counts even where its words did not match."""
+    """Put first the entities whose whole name or ID is the query, even if its words did not match."""
     if ids:
         unmatched = ids.difference(*tiers.values())
         _put_in(tiers, [*_take_out(tiers, ids, _WHOLE_NAME), (_WHOLE_NAME, unmatched)])

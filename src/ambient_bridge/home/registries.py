@@ -7,6 +7,8 @@ from datetime import UTC, tzinfo
 
 @dataclass(frozen=True, slots=True)
 class Floor:
+    """An entry of the floor registry."""
+
     id: str
     name: str
     names: tuple[str, ...] = ()
@@ -16,6 +18,8 @@ class Floor:
 
 @dataclass(frozen=True, slots=True)
 class Area:
+    """An entry of the area registry."""
+
     id: str
     name: str
     names: tuple[str, ...] = ()
@@ -26,6 +30,8 @@ class Area:
 
 @dataclass(frozen=True, slots=True)
 class Label:
+    """An entry of the label registry."""
+
     id: str
     name: str
     names: tuple[str, ...] = ()
@@ -33,6 +39,8 @@ class Label:
 
 @dataclass(frozen=True, slots=True)
 class Device:
+    """An entry of the device registry."""
+
     id: str
     name: str
     names: tuple[str, ...] = ()
@@ -59,6 +67,8 @@ class Device:
 
 @dataclass(frozen=True, slots=True)
 class HubInfo:
+    """Home Assistant's own settings, such as its version, time zone and units."""
+
     version: str = ""
     zone: tzinfo = UTC
     units: Mapping[str, str] = field(default_factory=dict)
@@ -70,5 +80,5 @@ class HubInfo:
 
     @property
     def temperature_unit(self) -> str:
-        """`C` or `F`."""
+        """Return `C` or `F`."""
         return self.units.get("temperature", "°C")[-1:]

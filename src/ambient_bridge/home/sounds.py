@@ -68,6 +68,6 @@ def notifier_speaks(notifier: Subject) -> bool:
 
 
 def _plain(text: str) -> str:
-    """URL parsers drop tabs and line breaks, and read look-alike dots and slashes as the real ones."""
+    """Return a text as a URL parser reads it: without tabs and line breaks, and with plain dots and slashes."""
     normal = unicodedata.normalize("NFKC", text).replace("\u3002", ".")
     return "".join(char for char in normal if unicodedata.category(char) not in ("Cc", "Cf"))

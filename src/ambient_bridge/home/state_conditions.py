@@ -13,6 +13,8 @@ from ambient_bridge.home.whereabouts import is_count_withheld, present_state
 
 @dataclass(frozen=True, slots=True)
 class StateCondition:
+    """Either a state, or a range of numbers with one end or both."""
+
     state: str | None = None
     above: float | None = None
     below: float | None = None

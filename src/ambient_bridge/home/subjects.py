@@ -88,7 +88,7 @@ class RecordedSubject(NonEntity):
     """A subject of which only a record is left: an entity that is gone, or any of the other sorts here."""
 
 
-def present_state(subject: Subject) -> str:
+def state_or_unknown(subject: Subject) -> str:
     """Return an entity's state, and `unknown` for any other subject."""
     return subject.state if isinstance(subject, Entity) else UNKNOWN
 

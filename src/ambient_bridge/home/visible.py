@@ -24,6 +24,8 @@ _ENTITY_ID = re.compile(r"(?=\b([a-z_]+\.[a-z0-9_]+))", re.IGNORECASE)
 
 @dataclass(frozen=True, slots=True)
 class VisibleHome:
+    """One caller's view of the home. Everything that is shown to a caller, or named by one, goes through it."""
+
     whole: Home
     """For time and units, and for judging. Nothing read from its entities or places may be shown."""
     hidden: Set[str] = frozenset()
@@ -42,14 +44,14 @@ class VisibleHome:
 
     @property
     def areas(self) -> Mapping[str, Area]:
-        """The areas that exist for the caller."""
+        """Return the areas that exist for the caller."""
         if self.only_areas is None:
             return self.whole.areas
         return {id: area for id, area in self.whole.areas.items() if id in self.only_areas}
 
     @property
     def floors(self) -> Mapping[str, Floor]:
-        """The floors that exist for the caller."""
+        """Return the floors that exist for the caller."""
         if self.only_areas is None:
             return self.whole.floors
         own = {area.floor_id for area in self.areas.values()}
@@ -57,7 +59,7 @@ class VisibleHome:
 
     @property
     def labels(self) -> Mapping[str, Label]:
-        """The labels that exist for the caller."""
+        """Return the labels that exist for the caller."""
         if self.only_areas is None:
             return self.whole.labels
         return {id: label for id, label in self.whole.labels.items() if self.ids("label", id)}
@@ -76,13 +78,15 @@ class VisibleHome:
         return (entity for entity in self.whole.entities.values() if entity.id not in self.hidden)
 
     def get(self, entity_id: str) -> Entity | None:
+        """Return the entity with this ID, or None if there is none or it is hidden."""
         return None if entity_id in self.hidden else self.whole.entities.get(entity_id)
 
     def kind_of(self, entity: Subject) -> Kind:
+        """Return the kind that is in force for a subject, after the policy's `treat_as`."""
         return self.treat_as.get(entity.id, entity.kind)
 
     def ids(self, facet: Facet, value: str) -> set[str]:
-        """See `Home.ids`. Kinds are those in force, after `treat_as`."""
+        """Return the IDs of the visible entities, as `Home.ids` does. Kinds are those in force, after `treat_as`."""
         ids = set(self.whole.ids(facet, value))
         if facet == "kind":
             ids -= self.treat_as.keys()
@@ -90,20 +94,35 @@ class VisibleHome:
         return ids.difference(self.hidden)
 
     def having(self, facet: Facet, value: str) -> list[Entity]:
+        """Return the visible entities with this domain, area ID and so on, in the order of their IDs."""
         return self.among(self.ids(facet, value))
 
     def among(self, ids: Iterable[str]) -> list[Entity]:
-        """Those that exist and are visible, in the order of their IDs."""
-        return [entity for id in sorted(ids) if (entity := self.get(id))]
+        """Return those of these entities that exist and are visible, in the order of their IDs."""
+        return self._visible(sorted(ids))
 
     def members(self, group: Entity) -> list[Entity]:
-        return [entity for id in group.members if (entity := self.get(id))]
+        """Return the visible members of a group or a scene, in its own order."""
+        return self._visible(group.members)
+
+    def _visible(self, ids: Iterable[str]) -> list[Entity]:
+        entities = []
+        for id in ids:
+            entity = self.get(id)
+            if entity:
+                entities.append(entity)
+        return entities
 
     def place(self, area: str | None, floor: str | None) -> set[str] | None:
-        """The IDs of what is in this area and on this floor, as a caller names them; None when neither is given."""
-        found = [ids_in(self, self.area_or_floor(area, "area"))] if area else []
-        found += [ids_in(self, self.area_or_floor(floor, "floor"))] if floor else []
-        return set.intersection(*found) if found else None
+        """Return the IDs of what is in this area and on this floor, as a caller names them, or None for neither."""
+        places = []
+        if area:
+            places.append(ids_in(self, self.area_or_floor(area, "area")))
+        if floor:
+            places.append(ids_in(self, self.area_or_floor(floor, "floor")))
+        if not places:
+            return None
+        return set.intersection(*places)
 
     def area_or_floor(self, reference: str, given_as: Literal["area", "floor"]) -> Area | Floor:
         """Return the place with this name. A floor that is given as an area is still that floor, and the reverse."""
@@ -117,16 +136,23 @@ class VisibleHome:
                 raise error from None
 
     def area_name(self, entity: Entity) -> str | None:
+        """Return the name of an entity's area, if it has one that the caller may see."""
         area = self.areas.get(entity.area_id or "")
         return area.name if area else None
 
     def describe(self, entity: Entity) -> str:
+        """Return an entity as a message names it: `light.desk (Desk Lamp [Study])`."""
         area = self.area_name(entity)
-        return f"{entity.id} ({self.conceal(entity.name)}{f' [{area}]' if area else ''})"
+        name = self.conceal(entity.name)
+        if area:
+            name += f" [{area}]"
+        return f"{entity.id} ({name})"
 
     def conceal(self, text: str) -> str:
-        """Text from the hub, without the ID of any hidden entity. Never pass it a caller's own words: which of them
-        came back changed would tell what is hidden."""
+        """Return a text from the hub without the ID of any hidden entity.
+
+        Never pass it a caller's own words: which of them came back changed would tell what is hidden.
+        """
         if "." not in text:
             return text
         for id in sorted(set(_ENTITY_ID.findall(text)), key=len, reverse=True):
@@ -142,10 +168,10 @@ class VisibleHome:
         domains: Collection[str] = (),
         fits: Callable[[Entity], bool] | None = None,
     ) -> Entity:
-        """The one entity that an ID or a name means, by the rules in `naming`. A near miss is only suggested.
+        """Return the one entity that an ID or a name means, by the rules in `naming`. A near miss is only suggested.
 
-        `within` (IDs) and `domains` narrow what a name can mean, and of several those that `fits` come first.
-        An ID means its entity regardless.
+        `within` (IDs) and `domains` narrow what a name can mean, and of several those that `fits` come first. An ID
+        means its entity regardless.
         """
         if self.present:
             named = self.present.entity(reference, within=within, domains=domains, fits=fits)
@@ -163,15 +189,18 @@ class VisibleHome:
             self.resolutions.append(resolution)
 
     def area(self, reference: str) -> Area:
+        """Return the area that an ID or a name means. Raises unless that is just one."""
         return registry_item(self, "area", reference, self.areas)
 
     def floor(self, reference: str) -> Floor:
+        """Return the floor that an ID or a name means. Raises unless that is just one."""
         return registry_item(self, "floor", reference, self.floors)
 
     def label(self, reference: str) -> Label:
+        """Return the label that an ID or a name means. Raises unless that is just one."""
         return registry_item(self, "label", reference, self.labels)
 
     def device(self, reference: str) -> Device:
-        """A device exists for a caller when one of its entities does."""
+        """Return the device that an ID or a name means. A device exists for a caller when one of its entities does."""
         seen = {id: device for id, device in self.whole.devices.items() if self.ids("device", id)}
         return registry_item(self, "device", reference, seen)

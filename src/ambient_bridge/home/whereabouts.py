@@ -81,7 +81,10 @@ def _sees_trackers_of(home: VisibleHome, person: Entity) -> bool:
 
 
 def _sees_zone(home: VisibleHome, name: str) -> bool:
-    """A name that no zone has is a tracker's own word for a place, or the former name of any zone."""
+    """Tell whether the client may read this name of a place.
+
+    A name that no zone has is a tracker's own word for a place, or the former name of any zone.
+    """
     return not _hides_any(home, "zone") or _is_visible_zone(home, name)
 
 

@@ -9,7 +9,7 @@ from ambient_bridge.redaction import Json
 
 @dataclass(frozen=True, slots=True)
 class Wiring:
-    """Of an entity of a helper integration, such as a threshold sensor, a generic thermostat or a template light.
+    """The links of one entity of a helper integration, such as a threshold sensor or a template light.
 
     Groups whose members are in `Entity.members`, and the switches in `Entity.wraps`, need none. Wherever a set holds
     domains or services, `ANY` stands for all of them.

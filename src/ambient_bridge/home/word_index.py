@@ -25,7 +25,10 @@ _EVERYDAY_WORDS: dict[tuple[Facet, str], str] = {
 
 
 class WordIndex:
-    """An entity's own words follow each change. Those of places, devices and classes lead to `Home`'s indexes."""
+    """Finds the entities that a word leads to.
+
+    An entity's own words follow each change. Those of places, devices and classes lead to `Home`'s indexes.
+    """
 
     def __init__(self, home: Home) -> None:
         self._own: dict[str, set[str]] = {}
@@ -43,7 +46,7 @@ class WordIndex:
         home.watch(self._follow)
 
     def named(self, word: str) -> Set[str]:
-        """The entities with this word in their name, an alias or their ID."""
+        """Return the IDs of the entities with this word in their name, an alias or their ID."""
         return self._own.get(word, frozenset())
 
     def facets(self, word: str) -> Iterable[tuple[Facet, str]]:
@@ -111,7 +114,7 @@ _indexes: WeakKeyDictionary[Home, WordIndex] = WeakKeyDictionary()
 
 
 def word_index(home: Home) -> WordIndex:
-    """Built at the first search, so a command that never searches never pays for it."""
+    """Return the home's index, up to date. It is built at the first search, so other commands never pay for it."""
     if home not in _indexes:
         _indexes[home] = WordIndex(home)
     index = _indexes[home]
@@ -123,12 +126,16 @@ def translated_types(home: Home) -> dict[tuple[Facet, str], list[str]]:
     """Return the folded names that the hub's language has for each domain and each device class."""
     found: dict[tuple[Facet, str], list[str]] = {}
     for domain, device_class, name in home.info.type_names:
-        found.setdefault(("class", device_class) if device_class else ("domain", domain), []).append(fold(name))
+        key: tuple[Facet, str] = ("class", device_class) if device_class else ("domain", domain)
+        found.setdefault(key, []).append(fold(name))
     return found
 
 
 def _tie_break(entity: Entity) -> str:
-    """What the hub tucks away comes last, and a longer name after a shorter. Texts compare far faster than tuples."""
+    """Return a text that sorts what the hub tucks away last, and a longer name after a shorter.
+
+    Texts compare far faster than tuples.
+    """
     is_tucked_away = entity.hidden_in_hub or entity.category is not None
     return f"{is_tucked_away:d}{entity.name.count(' '):04}{entity.id}"
 
@@ -142,9 +149,12 @@ def _words_in(folded_names: tuple[str, ...]) -> set[str]:
 
 
 def _shared_names(home: Home) -> Iterator[tuple[tuple[Facet, str], tuple[str, ...]]]:
-    yield from ((("area", area.id), area.names) for area in home.areas.values())
-    yield from ((("floor", floor.id), floor.names) for floor in home.floors.values())
-    yield from ((("device", device.id), device.names) for device in home.devices.values())
+    for area in home.areas.values():
+        yield ("area", area.id), area.names
+    for floor in home.floors.values():
+        yield ("floor", floor.id), floor.names
+    for device in home.devices.values():
+        yield ("device", device.id), device.names
     sorts: dict[Facet, Iterable[str]] = {"domain": home.values("domain"), "class": home.values("class"), "kind": Kind}
     translated = translated_types(home)
     for facet, values in sorts.items():

@@ -16,7 +16,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.index import Listener
 from ambient_bridge.home.routines.model import Routine, Trigger
 from ambient_bridge.home.routines.naming import entity_id_of
-from ambient_bridge.home.subjects import is_available, present_state
+from ambient_bridge.home.subjects import is_available, state_or_unknown
 from ambient_bridge.home.templates.evaluate import state_of
 from ambient_bridge.home.templates.inspection import is_true, options
 from ambient_bridge.home.templates.values import UNKNOWN
@@ -60,7 +60,7 @@ class Influence:
 def change_of(graph: Graph, lead: EntityChange) -> HelperChange:
     """Return the states that a helper goes from and to. Its present state counts only if the change comes at once."""
     helper = lead.subject
-    state = present_state(helper)
+    state = state_or_unknown(helper)
     after = states_after(lead) or None
     is_at_once = lead.chain.certain and not lead.chain.via and is_available(helper)
     before = set()

@@ -7,7 +7,7 @@ from ambient_bridge.home import contexts
 from ambient_bridge.home.actions import MANAGING, TEMPERATURES, UNKNOWN_VALUE, Action
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import ANY, By, Name
-from ambient_bridge.home.subjects import present_state
+from ambient_bridge.home.subjects import state_or_unknown
 from ambient_bridge.home.templates.values import Abstract, constant, record
 from ambient_bridge.planner.graph import Graph
 from ambient_bridge.planner.leads import Chain, EntityChange, EventFired, Lead, StateChanged
@@ -145,7 +145,7 @@ def _keeps_its_state(lead: EntityChange) -> bool:
     """
     change = lead.change
     states, dials = _STEADY.get(lead.subject.domain, ((), set()))
-    if not lead.chain.certain or present_state(lead.subject) not in states or not change.values.keys() <= dials:
+    if not lead.chain.certain or state_or_unknown(lead.subject) not in states or not change.values.keys() <= dials:
         return False
     return change.action in (Action.MUTE, Action.UNMUTE) or (change.action is Action.SET and bool(change.values))
 
@@ -171,6 +171,6 @@ def _time_left(lead: EntityChange) -> Delay:
         return duration_of(constant(lead.change.values["value"]))
     duration = lead.subject.text("duration") if isinstance(lead.subject, Entity) else None
     whole = duration_of(constant(duration))
-    if lead.chain.delay == AT_ONCE and present_state(lead.subject) != "paused":
+    if lead.chain.delay == AT_ONCE and state_or_unknown(lead.subject) != "paused":
         return whole
     return up_to(whole)

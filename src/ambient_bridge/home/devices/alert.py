@@ -7,10 +7,13 @@ from ambient_bridge.home.entity import Entity
 
 
 class Alert(Powered):
+    """An alert. Its verbs serve only to interpret a routine's calls."""
+
     domains = ("alert",)
     verbs = {Action.TURN_ON: Verb("turn_on"), Action.TURN_OFF: Verb("turn_off")}
 
     def actions(self, entity: Entity) -> list[Action]:
+        """Offer a client nothing."""
         return []
 
 

@@ -6,16 +6,16 @@ from ambient_bridge.home.routines.naming import entity_id_of
 from ambient_bridge.home.subjects import Subject
 
 
-def is_assumed(home: Home, entity: Subject) -> bool:
-    """Tell whether the entity's state only repeats what it was last told, in whole or in part.
+def is_assumed(home: Home, subject: Subject) -> bool:
+    """Tell whether an entity's state only repeats what it was last told, in whole or in part.
 
     A `switch_as_x` wrapper never passes `assumed_state` on, and only some groups do, so this also looks at the wrapped
     switch and at every member, hidden ones included. A subject that is no entity has no state to assume.
     """
-    if not isinstance(entity, Entity):
+    if not isinstance(subject, Entity):
         return False
-    seen = {entity.id}
-    waiting = [entity]
+    seen = {subject.id}
+    waiting = [subject]
     while waiting:
         part = waiting.pop()
         if part.attributes.get("assumed_state"):

@@ -1,4 +1,12 @@
-"""What every type of device answers. A module of this package adds one by defining `TYPE`."""
+"""The questions that the bridge asks of every type of device.
+
+To add a type, put a module in this package that defines `TYPE`, an instance of a subclass of `DeviceType`. `table.py`
+finds it there. Subclass `DeviceType` itself for something that is only read (`sun.py`), `Controllable` for something
+that takes commands (`lawn_mower.py`), or `Powered` if it is also on or off (`humidifier.py`).
+
+One instance serves every entity of its domains, so it keeps no state and does no I/O. Its values go by the tools' names
+and units (`brightness_percent`), and only a call's data by Home Assistant's.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,36 +33,48 @@ class Accepts:
 
 @dataclass(frozen=True, slots=True)
 class Offer:
+    """The actions and the values that one device takes."""
+
     actions: tuple[Action, ...] = ()
     values: Mapping[str, Accepts] = field(default_factory=dict)
 
 
 class DeviceType:
-    """The defaults describe something that can only be read."""
+    """A type of device. The defaults describe something that can only be read.
+
+    `offers` says what a device takes, and `reading` how it is set now. A client's request goes through `command`, and
+    is undone through `restore`. The planner asks `interpret` about a routine's step and `towards` about a scene's
+    member.
+    """
 
     domains: ClassVar[tuple[str, ...]] = ()
+    """The Home Assistant domains that it describes."""
     kind: ClassVar[Kind] = Kind.OTHER
+    """What policy rules call it. Override `kind_of` where that differs from one entity to the next."""
     attributes: ClassVar[frozenset[str]] = frozenset()
-    """The attributes that may enter the bridge, beyond those that every entity keeps."""
+    """The attributes that may enter the bridge, beyond those that every entity keeps. Any other is dropped, so list
+    each one that this type reads, and none that may hold a secret or a location."""
     stale: ClassVar[Mapping[str, frozenset[str]]] = {}
     """By state, the attributes that the hub does not keep up to date in it. They are dropped."""
     reads: ClassVar[frozenset[str]] = frozenset()
     """The services that change nothing."""
     does: ClassVar[Mapping[str, Action]] = {}
-    """The services whose data does not change their meaning."""
+    """The action of each service whose data does not change its meaning."""
 
     def kind_of(self, domain: str, device_class: str | None, original_device_class: str | None) -> Kind:
+        """Return an entity's kind. `original_device_class` is the integration's, before the owner's override."""
         return self.kind
 
     def offers(self, entity: Entity, info: HubInfo) -> Offer:
-        """What this very device says it supports."""
+        """Return the actions and the values that this very device says it supports."""
         return Offer()
 
     def command(self, entity: Entity, action: Action, values: Values, info: HubInfo) -> Command:
-        """Make a request absolute (toggle, `relative`, another unit) and spell it as calls.
+        """Return the change that a request makes, with the service calls that make it.
 
-        Raises `Unsupported` for an action or value that the device does not take, and `InvalidArgument` for a value
-        outside its range. Nothing is clamped, except a relative step, which stops at the end of the device's range.
+        The change is what the policy judges, so it is absolute: a toggle, a `relative` step and another unit are all
+        resolved here. Raises `Unsupported` for an action or value that the device does not take, and `InvalidArgument`
+        for a value outside its range. Nothing is clamped, except a relative step, which stops at the end of the range.
         """
         raise Unsupported(f"{entity.id} cannot be controlled.")
 
@@ -68,11 +88,13 @@ class DeviceType:
     def interpret(
         self, entity: Entity, service: str, data: Mapping[str, Json], info: HubInfo
     ) -> tuple[Change, ...] | None:
-        """Every change that a service of this domain (`turn_on`, without the domain) may make to the entity.
+        """Return every change that a service of this domain (`turn_on`, without the domain) may make to the entity.
 
-        The answer does not depend on the present state, which may differ when the step runs: a toggle is both of
-        its actions. A key or value in `data` may be template text, and a templated key stands for any data at all.
-        None means that the service is not known.
+        The answer does not depend on the present state, which may differ when the step runs: a toggle is both of its
+        actions. A key or value in `data` may be template text, and a templated key stands for any data at all.
+
+        An empty tuple says that the service changes nothing. None says that this type does not know it, and then
+        `home/services/services.toml` describes it, or it counts as unseen.
         """
         if service in self.does:
             return (Change(self.does[service]),)
@@ -81,7 +103,8 @@ class DeviceType:
     def towards(
         self, entity: Entity, state: str | None, attributes: Mapping[str, Json], info: HubInfo
     ) -> tuple[Change, ...]:
-        """What a scene that holds this state may do. With the state unknown: everything that a scene could do."""
+        """Return what a scene that holds this state may do. With the state unknown, that is all that a scene could
+        do."""
         return ()
 
     def loose_goal(self, entity: Entity, change: Change) -> Goal | None:
@@ -89,10 +112,11 @@ class DeviceType:
         return None
 
     def needs_code(self, entity: Entity, service: str) -> bool:
+        """Tell whether this service, without its domain, must be sent with the device's code."""
         return False
 
     def reading(self, entity: Entity) -> Values:
-        """The values that it has now, by the tools' names."""
+        """Return the values that the device has now, by the tools' names."""
         return {}
 
     def left_over(self, entity: Entity) -> tuple[str, ...]:
@@ -100,5 +124,5 @@ class DeviceType:
         return ()
 
     def restore(self, before: Entity, now: Entity, info: HubInfo) -> list[tuple[Action, Values]]:
-        """The requests that put back what differs, as far as any can."""
+        """Return the requests that take the device from how it is `now` to how it was `before`, as far as any can."""
         return []

@@ -8,13 +8,15 @@ from ambient_bridge.home.kinds import Kind
 
 
 class Button(Controllable):
+    """A button on a device, or a helper button. Pressing it is `run`."""
+
     domains = ("button", "input_button")
     kind = Kind.BUTTON
     attributes = frozenset({"editable"})
     verbs = {Action.RUN: Verb("press")}
 
     def goal(self, entity: Entity, action: Action, values: Values) -> Goal | None:
-        """The hub stamps a device's button before it tells the device, so that stamp proves nothing."""
+        """Return a goal only for a helper. The hub stamps a device's button before it tells the device."""
         if entity.domain == "button":
             return None
         return Goal(lambda now: now.available and now.state != entity.state)

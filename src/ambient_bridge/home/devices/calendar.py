@@ -15,18 +15,24 @@ EDIT = Change(Action.EDIT_CALENDAR, implies=ON_OTHER)
 
 
 class Calendar(DeviceType):
+    """A calendar. Any change to its events is `edit_calendar`."""
+
     domains = ("calendar",)
     kind = Kind.CALENDAR
     attributes = frozenset({"message", "all_day", "start_time", "end_time"})
     reads = frozenset({"get_events"})
 
     def offers(self, entity: Entity, info: HubInfo) -> Offer:
+        """Offer editing if the calendar can create or delete events."""
         return Offer((Action.EDIT_CALENDAR,) if entity.supports(CREATE_EVENT | DELETE_EVENT) else ())
 
     def interpret(
         self, entity: Entity, service: str, data: Mapping[str, Json], info: HubInfo
     ) -> tuple[Change, ...] | None:
-        return (EDIT,) if service == "create_event" else super().interpret(entity, service, data, info)
+        """Take `create_event` as an edit."""
+        if service == "create_event":
+            return (EDIT,)
+        return super().interpret(entity, service, data, info)
 
 
 TYPE = Calendar()

@@ -6,6 +6,8 @@ from ambient_bridge.home.kinds import Kind
 
 
 class Camera(DeviceType):
+    """A camera or an image. It offers a client no action, but a routine may switch it."""
+
     domains = ("camera", "image")
     kind = Kind.CAMERA
     attributes = frozenset({"motion_detection"})

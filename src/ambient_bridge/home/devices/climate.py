@@ -1,4 +1,8 @@
-"""Thermostats and air conditioners."""
+"""Thermostats and air conditioners.
+
+A thermostat that claims only its present form of setpoint looks like one that takes one temperature in every mode.
+There, a request for another mode and a temperature changes the mode, and Home Assistant then rejects the value.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -28,6 +32,8 @@ _FORM_IN = {"heat": TEMPERATURE, "cool": TEMPERATURE, "heat_cool": RANGE}
 
 
 class Climate(Heating):
+    """A thermostat. Its setpoint has one of two forms: one temperature, or a range with a low and a high end."""
+
     domains = ("climate",)
     kind = Kind.CLIMATE
     attributes = frozenset(
@@ -55,11 +61,17 @@ class Climate(Heating):
     }
 
     def actions(self, entity: Entity) -> list[Action]:
-        own = super().actions(entity)
-        return own if Action.TURN_OFF in own or "off" not in entity.options(self.modes) else [*own, Action.TURN_OFF]
+        """Also offer `turn_off` for one that lacks the feature and has the mode `off`."""
+        actions = super().actions(entity)
+        if Action.TURN_OFF not in actions and "off" in entity.options(self.modes):
+            actions.append(Action.TURN_OFF)
+        return actions
 
     def command(self, entity: Entity, action: Action, values: Values, info: HubInfo) -> Command:
-        """Many claim only the form of setpoint that their present mode follows, and the mode is sent first."""
+        """Check a setpoint against the mode that is asked for, as the mode is sent first.
+
+        Many thermostats claim only the form of setpoint that their present mode follows.
+        """
         mode = fold(str(values.get("mode", entity.state))).replace(" ", "_")
         self._require_the_followed_form(entity, mode, values)
         if mode != entity.state and mode in _FORM_IN and _FORM_IN[mode] != _FORM_IN.get(entity.state):
@@ -68,11 +80,15 @@ class Climate(Heating):
         return super().command(entity, action, values, info)
 
     def _require_the_followed_form(self, entity: Entity, mode: str, values: Values) -> None:
-        """The hub accepts either form from one that claims both, and the device ignores the one that does not apply."""
+        """Refuse the form of setpoint that this mode does not follow.
+
+        The hub accepts either form from one that claims both, and the device ignores the one that does not apply.
+        """
         if not (entity.supports(TEMPERATURE) and entity.supports(RANGE)):
             return
         form = self._followed_form(entity, mode)
-        has_one, has_range = "temperature" in values, any(end in values for end in _ENDS)
+        has_one = "temperature" in values
+        has_range = any(end in values for end in _ENDS)
         if form == RANGE and has_one and not has_range:
             raise InvalidArgument(
                 f"In {mode}, {entity.id} follows temperature_low and temperature_high, not one temperature.",
@@ -85,14 +101,16 @@ class Climate(Heating):
             )
 
     def _followed_form(self, entity: Entity, mode: str) -> int | None:
-        """What it reports in its present mode outranks the rule for that mode."""
+        """Return the feature bit of the form that a mode follows. What the device reports outranks the rule."""
         reported = super().reading(entity)
-        has_one, has_range = "temperature" in reported, all(end in reported for end in _ENDS)
-        if mode == entity.state != "off" and has_one != has_range:
+        has_one = "temperature" in reported
+        has_range = all(end in reported for end in _ENDS)
+        if mode == entity.state and mode != "off" and has_one != has_range:
             return TEMPERATURE if has_one else RANGE
         return _FORM_IN.get(mode)
 
     def spell(self, entity: Entity, action: Action, values: Values) -> Command:
+        """Turn one that lacks `turn_off` off by its mode, and send both ends of a range."""
         if action is Action.TURN_OFF and not entity.supports(TURN_OFF):
             action, values = Action.SET, {"mode": "off"}
         if any(end in values for end in _ENDS):
@@ -100,7 +118,7 @@ class Climate(Heating):
         return super().spell(entity, action, values)
 
     def _whole_range(self, entity: Entity, values: Values) -> Values:
-        """The hub takes both ends or neither, so the one that is not given stays as it is."""
+        """Return the values with both ends. The hub takes both or neither, so one that is not given stays as it is."""
         if "temperature" in values:
             raise InvalidArgument("Give a temperature, or temperature_low and temperature_high, not both.")
         known = {**super().reading(entity), **values}
@@ -112,19 +130,21 @@ class Climate(Heating):
         return {**values, "temperature_low": low, "temperature_high": high}
 
     def held(self, entity: Entity, state: str, attributes: Mapping[str, Json]) -> Values:
+        """Leave out a scene's state if it is no mode."""
         values = super().held(entity, state, attributes)
         return {name: value for name, value in values.items() if name != "mode" or state in _MODES}
 
     def scene_actions(self, state: str, values: Values) -> tuple[Action, ...]:
-        """Even with no value that the tools know, it may set the swing."""
+        """Return `set` for any state. Even with no value that the tools know, a scene may set the swing."""
         return (Action.SET,)
 
     def reading(self, entity: Entity) -> Values:
+        """Leave out the setpoints that the present mode does not follow."""
         left_over = self.left_over(entity)
         return {name: value for name, value in super().reading(entity).items() if _SETPOINTS.get(name) not in left_over}
 
     def left_over(self, entity: Entity) -> tuple[str, ...]:
-        """Some report one temperature and a range at once, and follow the range only in `heat_cool`."""
+        """Return the unused form of one that reports both. It follows the range only in `heat_cool`."""
         if any(entity.number(attribute) is None for attribute in _SETPOINTS.values()):
             return ()
         return ("temperature",) if entity.state == "heat_cool" else ("target_temp_low", "target_temp_high")

@@ -14,14 +14,20 @@ from ambient_bridge.home.kinds import Kind
 
 @dataclass(frozen=True, kw_only=True)
 class Count(Amount):
+    """A counter's value."""
+
     def checked(self, entity: Entity, name: str, asked: Value, accepts: Accepts) -> Value:
-        count, step = float(super().checked(entity, name, asked, accepts)), entity.number("step") or 1
+        """Also refuse a number that is not a multiple of the counter's step."""
+        count = float(super().checked(entity, name, asked, accepts))
+        step = entity.number("step") or 1
         if count % step:
             raise InvalidArgument(f"{entity.id} can only be set to multiples of {step:g}, not to {count:g}.")
         return count
 
 
 class Counter(Variable):
+    """A counter helper."""
+
     domains = ("counter",)
     kind = Kind.HELPER
     attributes = frozenset({"editable", "minimum", "maximum", "step", "initial"})

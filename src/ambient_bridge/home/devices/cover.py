@@ -35,13 +35,20 @@ _TILT_VERBS: Mapping[Action, tuple[str, int]] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Tilt(Amount):
+    """The angle of a cover's slats."""
+
     def shows(self, entity: Entity, wanted: Value) -> bool:
-        """As for the hub, slats are shut only at the very end, so no tolerance reaches to or from there."""
-        now, shut = self.now(entity), TYPE.shut_tilts(entity)
-        return now == wanted if wanted in shut or now in shut else super().shows(entity, wanted)
+        """Allow no tolerance to or from the shut angle. As for the hub, slats are shut only at the very end."""
+        now = self.now(entity)
+        shut = TYPE.shut_tilts(entity)
+        if wanted in shut or now in shut:
+            return now == wanted
+        return super().shows(entity, wanted)
 
 
 class Cover(Travelling):
+    """A blind, a gate or a garage door. One that can only tilt is opened and closed by its slats."""
+
     domains = ("cover",)
     kind = Kind.GATE
     attributes = frozenset({"current_position", "current_tilt_position", "open_tilt_position", "closed_tilt_positions"})
@@ -61,14 +68,17 @@ class Cover(Travelling):
     }
 
     def kind_of(self, domain: str, device_class: str | None, original_device_class: str | None) -> Kind:
+        """Return `blind` only if both device classes are a blind's, and otherwise the guarded kind `gate`."""
         return Kind.BLIND if {device_class, original_device_class} <= BLIND_CLASSES else Kind.GATE
 
     def actions(self, entity: Entity) -> list[Action]:
+        """Go by the tilt features for a cover that can only tilt."""
         if _only_tilts(entity):
             return [action for action, (_, feature) in _TILT_VERBS.items() if entity.supports(feature)]
         return super().actions(entity)
 
     def spell(self, entity: Entity, action: Action, values: Values) -> Command:
+        """Use the tilt services to open, close or stop a cover that can only tilt."""
         if values or not _only_tilts(entity):
             return super().spell(entity, action, values)
         change = self._tilting(entity, action) if action in EITHER_WAY else self.change(entity, action, {})
@@ -77,8 +87,12 @@ class Cover(Travelling):
     def interpret(
         self, entity: Entity, service: str, data: Mapping[str, Json], info: HubInfo
     ) -> tuple[Change, ...] | None:
-        tilting = tuple(self._tilting(entity, way) for way in EITHER_WAY if service == _TILT_VERBS[way][0])
-        return tilting or super().interpret(entity, service, data, info)
+        """Take `open_cover_tilt` and `close_cover_tilt` as setting the tilt to its open or its shut angle."""
+        for way in EITHER_WAY:
+            tilt_service, _ = _TILT_VERBS[way]
+            if service == tilt_service:
+                return (self._tilting(entity, way),)
+        return super().interpret(entity, service, data, info)
 
     def _tilting(self, entity: Entity, way: Action) -> Change:
         return next(iter(self.changes(entity, way, {"tilt": self._tilt_for(entity, way)})))
@@ -89,15 +103,14 @@ class Cover(Travelling):
     def towards(
         self, entity: Entity, state: str | None, attributes: Mapping[str, Json], info: HubInfo
     ) -> tuple[Change, ...]:
-        """The position beats the state, and the state decides for whichever of position and tilt is not held."""
+        """Let a scene's position beat its state. The state decides whichever of position and tilt is not held."""
         way = self.states.get(state or "")
         if state is None or way is None:
             return super().towards(entity, state, attributes, info)
-        values = {
-            name: value
-            for name, value in self.held(entity, state, attributes).items()
-            if value in (0, 100, UNKNOWN_VALUE) or self.dials[name].fitted(entity)
-        }
+        values = {}
+        for name, value in self.held(entity, state, attributes).items():
+            if value in (0, 100, UNKNOWN_VALUE) or self.dials[name].fitted(entity):
+                values[name] = value
         if entity.supports(OPEN_TILT | CLOSE_TILT | SET_TILT):
             values.setdefault("tilt", self._tilt_for(entity, way))
         else:
@@ -106,10 +119,11 @@ class Cover(Travelling):
             values.pop("position", None)
         elif values:
             values.setdefault("position", 100.0 if way is Action.OPEN else 0.0)
-        found = tuple(self.changes(entity, way, values))
+        changes = tuple(self.changes(entity, way, values))
+        if entity.supports(SET_POSITION) or any(change.action is way for change in changes):
+            return changes
         # One that has no way to the held position follows the state instead.
-        sure = entity.supports(SET_POSITION) or any(change.action is way for change in found)
-        return found if sure else (*found, Change(way))
+        return (*changes, Change(way))
 
 
 def _only_tilts(entity: Entity) -> bool:

@@ -5,6 +5,8 @@ from ambient_bridge.home.kinds import Kind
 
 
 class EventEntity(DeviceType):
+    """An event entity, which can only be read."""
+
     domains = ("event",)
     kind = Kind.SENSOR
     attributes = frozenset({"event_type", "event_types"})

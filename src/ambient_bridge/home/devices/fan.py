@@ -19,14 +19,18 @@ SET_SPEED, PRESET, TURN_OFF, TURN_ON = 1, 8, 16, 32
 
 @dataclass(frozen=True, kw_only=True)
 class Speed(Amount):
+    """A fan's speed in percent. Many fans have only a few speeds, and round to one of those."""
+
     def now(self, entity: Entity) -> Value | None:
+        """Return 0 for a fan that is off."""
         return 0.0 if entity.state == "off" else super().now(entity)
 
     def checked(self, entity: Entity, name: str, asked: Value, accepts: Accepts) -> Value:
+        """Return the percentage that gives the speed which is meant. See `percent_to_send`."""
         return percent_to_send(entity, float(super().checked(entity, name, asked, accepts)))
 
     def stepped(self, entity: Entity, now: float, by: float) -> float:
-        """A fan that stands at one of a few speeds goes to the nearest other one."""
+        """Move a fan that stands at one of a few speeds by whole speeds, and by one at least."""
         speed = _speed_near(entity, now)
         if speed is None or not by:
             return now + by
@@ -34,7 +38,7 @@ class Speed(Amount):
         return _percent_of(entity, speed + speeds if by > 0 else speed - speeds)
 
     def shows(self, entity: Entity, wanted: Value) -> bool:
-        """A fan with few speeds takes the next one up."""
+        """Also accept the next speed up, which a fan with few speeds takes."""
         next_up = math.ceil(min(max(float(wanted), 0), 100) * _speed_count(entity) / 100)
         return super().shows(entity, wanted) or super().shows(entity, _percent_of(entity, next_up))
 
@@ -60,7 +64,7 @@ def _speed_count(entity: Entity) -> int:
 
 
 def _percent_of(entity: Entity, speed: int) -> float:
-    """The hub rounds down."""
+    """Return the percentage of one of the fan's speeds. The hub rounds down."""
     return float(speed * 100 // _speed_count(entity))
 
 
@@ -72,6 +76,8 @@ def _speed_near(entity: Entity, percent: float) -> int | None:
 
 
 class Fan(Powered):
+    """A fan, which follows either a speed or a preset."""
+
     domains = ("fan",)
     kind = Kind.FAN
     attributes = frozenset({"percentage", "percentage_step", "preset_mode", "preset_modes", "oscillating", "direction"})
@@ -90,6 +96,7 @@ class Fan(Powered):
     waking = frozenset(dials)
 
     def moves(self, entity: Entity, action: Action, values: Values) -> Iterable[Move]:
+        """Send one call: `turn_off` for a speed of 0, and `turn_on` with the value for a fan that is off."""
         if len(values) > 1:
             raise InvalidArgument("A fan follows a speed_percent or a preset, not both.")
         if self.turns_off(values) and entity.supports(TURN_OFF):
@@ -99,13 +106,13 @@ class Fan(Powered):
         return super().moves(entity, Action.SET if values else action, values)
 
     def changes(self, entity: Entity, action: Action, values: Values) -> Iterable[Change]:
-        """The hub leaves it to the fan what `turn_on` means with a speed of 0."""
+        """Add `turn_on` for a `turn_on` with a speed of 0, as the hub leaves it to the fan what that means."""
         yield from super().changes(entity, action, values)
         if action is Action.TURN_ON and self.turns_off(values):
             yield self.change(entity, action, {name: values[name] for name in values.keys() & {"preset"}})
 
     def reading(self, entity: Entity) -> Values:
-        """A preset decides the speed."""
+        """Return only the preset while one is on, as it decides the speed."""
         values = super().reading(entity)
         return {"preset": values["preset"]} if "preset" in values and entity.state == "on" else values
 

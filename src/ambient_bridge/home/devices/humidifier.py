@@ -8,6 +8,8 @@ MODES = 1
 
 
 class Humidifier(Powered):
+    """A humidifier or a dehumidifier, with a mode and a target humidity."""
+
     domains = ("humidifier",)
     kind = Kind.HUMIDIFIER
     attributes = frozenset(

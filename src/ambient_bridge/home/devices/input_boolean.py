@@ -5,6 +5,8 @@ from ambient_bridge.home.kinds import Kind
 
 
 class InputBoolean(Powered):
+    """A toggle helper."""
+
     domains = ("input_boolean",)
     kind = Kind.HELPER
     attributes = frozenset({"editable"})

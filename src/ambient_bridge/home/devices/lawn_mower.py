@@ -16,6 +16,8 @@ START_MOWING, PAUSE, DOCK, STOP = 1, 2, 4, 8
 
 
 class LawnMower(Controllable):
+    """A lawn mower, which is started, paused, stopped or sent back to its dock."""
+
     domains = ("lawn_mower",)
     kind = Kind.LAWN_MOWER
     verbs = {
@@ -33,16 +35,18 @@ class LawnMower(Controllable):
     instead = {Action.TURN_ON: Action.START, Action.TURN_OFF: Action.DOCK}
 
     def change(self, entity: Entity, action: Action, values: Values) -> Change:
+        """Imply the actions by which a rule about the kind `other` catches a mower. See `ALSO_OTHER`."""
         return replace(super().change(entity, action, values), implies=ON_OTHER)
 
     def left_alone(self, entity: Entity, action: Action, values: Values, peers: Sequence[Entity]) -> str | None:
+        """Leave a mower that is at rest out of a pause or a stop."""
         is_at_rest = entity.state in ("docked", "idle")
         return "It is not mowing." if is_at_rest and action in (Action.PAUSE, Action.STOP) else None
 
     def towards(
         self, entity: Entity, state: str | None, attributes: Mapping[str, Json], info: HubInfo
     ) -> tuple[Change, ...]:
-        """A scene does nothing to a mower."""
+        """Return no change, as a scene does nothing to a mower."""
         return ()
 
 

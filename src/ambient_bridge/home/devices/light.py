@@ -21,37 +21,46 @@ _BRIGHTNESS, _KELVIN = "brightness_percent", "color_temperature_kelvin"
 
 @dataclass(frozen=True, kw_only=True)
 class Brightness(Amount):
-    """Sent as a percentage, and reported from 0 to 255."""
+    """A light's brightness, which is sent as a percentage and reported from 0 to 255."""
 
     def fitted(self, entity: Entity) -> bool:
+        """Tell whether the lamp has any mode but plain on and off."""
         return bool(set(entity.options("supported_color_modes")) - {"onoff", "unknown"})
 
     def from_hub(self, raw: Json) -> Value:
-        """The hub rounds the very smallest percentages to off."""
+        """Return 0 for the very smallest percentages, which the hub rounds to off."""
         percent = as_number(raw)
-        return 0.0 if percent is not None and percent * 2.55 <= 0.5 else super().from_hub(raw)
+        if percent is not None and percent * 2.55 <= 0.5:
+            return 0.0
+        return super().from_hub(raw)
 
     def to_hub(self, value: Value) -> Json:
+        """Round to a whole percentage, but never round a glimmer down to off."""
         return max(round(float(value)), math.ceil(min(float(value), 1)))
 
     def now(self, entity: Entity) -> Value | None:
+        """Return the brightness in percent, which is 0 for a lamp that is off."""
         if entity.state == "off":
             return 0.0
-        return None if entity.number("brightness") is None else _percent(entity.number("brightness"))
+        level = entity.number("brightness")
+        return None if level is None else _percent(level)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Kelvin(Amount):
+    """A light's colour temperature."""
+
     def fitted(self, entity: Entity) -> bool:
-        """For a colour lamp with no white of its own, the hub mixes the nearest colour."""
+        """Also count a colour lamp with no white of its own, for which the hub mixes the nearest colour."""
         return not (COLOR_MODES | {"color_temp"}).isdisjoint(entity.options("supported_color_modes"))
 
     def slack(self, entity: Entity, wanted: float) -> float:
-        """Most lamps count in mireds, and one of those is up to 40 kelvin."""
+        """Allow one percent. Most lamps count in mireds, and one of those is up to 40 kelvin."""
         return wanted / 100
 
 
 def _percent(level: Json) -> Value:
+    """Return a level from 0 to 255 as a whole percentage. A lamp that is lit at all has 1 at least."""
     number = as_number(level)
     if number is None:
         return UNKNOWN_VALUE
@@ -59,6 +68,8 @@ def _percent(level: Json) -> Value:
 
 
 class Light(Powered):
+    """A light. All its values are sent with `turn_on`."""
+
     domains = ("light",)
     kind = Kind.LIGHT
     attributes = frozenset(
@@ -84,6 +95,7 @@ class Light(Powered):
     waking = frozenset(dials)
 
     def moves(self, entity: Entity, action: Action, values: Values) -> Iterable[Move]:
+        """Send one call: `turn_on` with all the values, or `turn_off`."""
         if "color" in values and _KELVIN in values:
             raise InvalidArgument(f"A light shows a color or a {_KELVIN}, not both.")
         if action is Action.TURN_OFF or self.turns_off(values):
@@ -91,18 +103,20 @@ class Light(Powered):
         return (self.move(entity, "turn_on", self.data(values), self.goal(entity, Action.TURN_ON, values)),)
 
     def goal(self, entity: Entity, action: Action, values: Values) -> Goal | None:
-        """The hub drops a value that a lamp does not take, and turns it on all the same."""
-        taken = {
-            name: value for name, value in values.items() if name in self.dials and self.dials[name].fitted(entity)
-        }
-        if _KELVIN in taken and "color_temp" not in entity.options("supported_color_modes"):
-            # The hub mixes that white, and reports it as a colour.
-            del taken[_KELVIN]
-            goal = super().goal(entity, action, taken)
-            return goal and replace(goal, partial=True)
-        return super().goal(entity, action, taken)
+        """Leave out a value that the lamp does not take. The hub drops it, and turns the lamp on all the same."""
+        taken = {}
+        for name, value in values.items():
+            if name in self.dials and self.dials[name].fitted(entity):
+                taken[name] = value
+        if _KELVIN not in taken or "color_temp" in entity.options("supported_color_modes"):
+            return super().goal(entity, action, taken)
+        # The hub mixes that white, and reports it as a colour.
+        del taken[_KELVIN]
+        goal = super().goal(entity, action, taken)
+        return replace(goal, partial=True) if goal else None
 
     def read(self, entity: Entity, names: Iterable[str], data: Mapping[str, Json]) -> Values:
+        """Also read the other keys by which a call can give a brightness, a colour or a colour temperature."""
         if not names:
             return {}
         values = dict(super().read(entity, names, data))
@@ -120,7 +134,7 @@ class Light(Powered):
         return values | _older_kelvin(data)
 
     def held(self, entity: Entity, state: str, attributes: Mapping[str, Json]) -> Values:
-        """A scene holds a colour in every notation, and its `color_mode` says which one counts."""
+        """Read only the colour that a scene's `color_mode` names, as a scene holds it in every notation."""
         kept = {"brightness", "effect"}
         mode = attributes.get("color_mode")
         if mode in (None, "unknown", *COLOR_MODES):
@@ -132,7 +146,7 @@ class Light(Powered):
 
 
 def _older_kelvin(data: Mapping[str, Json]) -> dict[str, Value]:
-    """The spellings that Home Assistant took before 2026."""
+    """Return a colour temperature that is given in a spelling that Home Assistant took before 2026."""
     if "kelvin" in data:
         return {_KELVIN: as_number(data["kelvin"]) or UNKNOWN_VALUE}
     if "color_temp" in data and "color_temp_kelvin" not in data:

@@ -14,6 +14,8 @@ OPEN = 1
 
 
 class Lock(Controllable):
+    """A lock. Some can also draw the latch."""
+
     domains = ("lock",)
     kind = Kind.LOCK
     attributes = frozenset({"code_format"})
@@ -32,18 +34,25 @@ class Lock(Controllable):
     instead = {Action.TURN_ON: Action.LOCK, Action.TURN_OFF: Action.UNLOCK, Action.CLOSE: Action.LOCK}
 
     def change(self, entity: Entity, action: Action, values: Values) -> Change:
+        """Make `open` imply `unlock`, so that a rule against unlocking holds for it."""
         change = super().change(entity, action, values)
-        return replace(change, implies=frozenset({Action.UNLOCK})) if action is Action.OPEN else change
+        if action is Action.OPEN:
+            return replace(change, implies=frozenset({Action.UNLOCK}))
+        return change
 
     def needs_code(self, entity: Entity, service: str) -> bool:
+        """Ask for a code for every service of a lock that has one."""
         return bool(entity.text("code_format"))
 
     def restore(self, before: Entity, now: Entity, info: HubInfo) -> list[tuple[Action, Values]]:
-        """Drawing the latch is an event, not a state to go back to."""
-        was, is_now = (self.states.get(entity.state) for entity in (before, now))
-        if was is None or (is_now is not None and (was is Action.LOCK) == (is_now is Action.LOCK)):
+        """Go back to locked or unlocked. Drawing the latch is an event, and not a state to go back to."""
+        if before.state not in self.states:
             return []
-        return [(Action.LOCK if was is Action.LOCK else Action.UNLOCK, {})]
+        was_locked = self.states[before.state] is Action.LOCK
+        is_locked = self.states.get(now.state) is Action.LOCK
+        if now.state in self.states and was_locked == is_locked:
+            return []
+        return [(Action.LOCK if was_locked else Action.UNLOCK, {})]
 
 
 TYPE = Lock()

@@ -16,19 +16,19 @@ from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.registries import HubInfo
 from ambient_bridge.redaction import Json
 
-PAUSE, VOLUME, MUTE, PREVIOUS, NEXT, TURN_ON, TURN_OFF, SOURCE, STOP, PLAY = (
-    1,
-    4,
-    8,
-    16,
-    32,
-    128,
-    256,
-    2048,
-    4096,
-    16384,
-)
-PLAY_MEDIA, SEARCH_MEDIA = 512, 4194304
+# The bits of Home Assistant's `MediaPlayerEntityFeature`.
+PAUSE = 1
+VOLUME = 4
+MUTE = 8
+PREVIOUS = 16
+NEXT = 32
+TURN_ON = 128
+TURN_OFF = 256
+PLAY_MEDIA = 512
+SOURCE = 2048
+STOP = 4096
+PLAY = 16384
+SEARCH_MEDIA = 4194304
 _VOLUME = Volume("volume_set", "volume_level", "volume_level", VOLUME, scale=0.01, whole=False, tolerance=0.9)
 _OFF, _PLAYING = ("off", "standby"), ("playing", "buffering")
 _MUTED = "is_volume_muted"
@@ -41,7 +41,7 @@ def _muting(muted: bool) -> Verb:
 
 
 def _may_ask_alexa(data: Mapping[str, Json]) -> bool:
-    """An Echo takes a spoken command or one of Alexa's routines as a type of media, and either may do anything."""
+    """Tell whether media for an Echo may be a spoken command or one of Alexa's routines, which may do anything."""
     media = data.get("media", data)
     if not isinstance(media, Mapping) or any(is_template(key) for key in (*data, *media)):
         return True
@@ -50,6 +50,8 @@ def _may_ask_alexa(data: Mapping[str, Json]) -> bool:
 
 
 class MediaPlayer(Powered):
+    """A speaker, a television or another player."""
+
     domains = ("media_player",)
     kind = Kind.MEDIA
     attributes = frozenset(
@@ -93,6 +95,7 @@ class MediaPlayer(Powered):
     }
 
     def command(self, entity: Entity, action: Action, values: Values, info: HubInfo) -> Command:
+        """Press the volume key of a player that takes no level, and hint that one which is off may take more."""
         if _VOLUME.needs_steps(entity, values):
             return _VOLUME.one_step(entity, action, values)
         try:
@@ -103,7 +106,7 @@ class MediaPlayer(Powered):
             raise
 
     def left_alone(self, entity: Entity, action: Action, values: Values, peers: Sequence[Entity]) -> str | None:
-        """As with the hub's own intents, a room's playback and volume are those of the players that are in use."""
+        """Take a room's playback and volume for those of the players in use, as the hub's own intents do."""
         if action in (*POWER, Action.TOGGLE) or entity.state in _PLAYING:
             return None
         if entity.state in _OFF:
@@ -119,11 +122,14 @@ class MediaPlayer(Powered):
         return None if is_meant else "It is not playing. To reach it all the same, ask for it by name."
 
     def moves(self, entity: Entity, action: Action, values: Values) -> Iterable[Move]:
+        """Send `play` last, so that the volume goes down before the music starts."""
         moves = list(super().moves(entity, action, values))
-        # The volume goes down before the music starts.
-        return [*moves[1:], moves[0]] if action is Action.PLAY else moves
+        if action is Action.PLAY:
+            moves.append(moves.pop(0))
+        return moves
 
     def goal(self, entity: Entity, action: Action, values: Values) -> Goal | None:
+        """See `next` and `previous` by a change of track, if the player names its track."""
         if action in (Action.NEXT, Action.PREVIOUS) and any(_track(entity)):
             skipped = Goal(lambda now: any(_track(now)) and _track(now) != _track(entity))
             return None if entity.attributes.get("assumed_state") else skipped
@@ -132,6 +138,7 @@ class MediaPlayer(Powered):
     def interpret(
         self, entity: Entity, service: str, data: Mapping[str, Json], info: HubInfo
     ) -> tuple[Change, ...] | None:
+        """Tell muting from unmuting by the data, and do not claim to know media that may be a command for Alexa."""
         if service == "volume_mute" and isinstance(data.get(_MUTED), bool) and len(data) == 1:
             return self._mutes(entity, data[_MUTED])
         if service == "play_media" and entity.platform == "alexa_media" and _may_ask_alexa(data):
@@ -141,24 +148,33 @@ class MediaPlayer(Powered):
     def towards(
         self, entity: Entity, state: str | None, attributes: Mapping[str, Json], info: HubInfo
     ) -> tuple[Change, ...]:
-        """A scene turns the player on, sets its dials, loads what it holds, and then plays, pauses or stops."""
+        """Return a scene's steps: it turns the player on, sets its dials, loads its media, and plays, pauses or
+        stops."""
         if state is None:
             return (*super().towards(entity, None, {}, info), *map(Change, _MUTING))
         if state == "off":
             return (self.change(entity, Action.TURN_OFF, {}),)
         values = self.held(entity, state, attributes)
         last = self.states.get(state)
-        changes = [self.change(entity, Action.TURN_ON, {})] if last and entity.supports(TURN_ON) else []
-        changes += [self.change(entity, Action.SET, values)] if values or "sound_mode" in attributes else []
-        changes += self._mutes(entity, attributes[_MUTED]) if _MUTED in attributes else ()
-        changes += [Change(Action.PLAY)] if "media_content_id" in attributes and last is not Action.PLAY else []
-        return (*changes, *([self.change(entity, last, {})] if last and last is not Action.TURN_ON else []))
+        changes = []
+        if last and entity.supports(TURN_ON):
+            changes.append(self.change(entity, Action.TURN_ON, {}))
+        if values or "sound_mode" in attributes:
+            changes.append(self.change(entity, Action.SET, values))
+        if _MUTED in attributes:
+            changes += self._mutes(entity, attributes[_MUTED])
+        if "media_content_id" in attributes and last is not Action.PLAY:
+            changes.append(Change(Action.PLAY))
+        if last and last is not Action.TURN_ON:
+            changes.append(self.change(entity, last, {}))
+        return tuple(changes)
 
     def reading(self, entity: Entity) -> Values:
-        """A volume that cannot be set is nothing to go back to."""
+        """Leave out a volume or a source that cannot be set, as it is nothing to go back to."""
         return {name: value for name, value in super().reading(entity).items() if self.dials[name].fitted(entity)}
 
     def restore(self, before: Entity, now: Entity, info: HubInfo) -> list[tuple[Action, Values]]:
+        """Also put back whether it was muted."""
         requests = super().restore(before, now, info)
         if now.state == "off" and not self.reading(now):
             # It has only stopped reporting its volume and source, and comes back with them.
@@ -169,8 +185,9 @@ class MediaPlayer(Powered):
         return requests
 
     def _mutes(self, entity: Entity, muted: Json) -> tuple[Change, ...]:
-        ways = (Action.MUTE if muted else Action.UNMUTE,) if isinstance(muted, bool) else _MUTING
-        return tuple(self.change(entity, way, {}) for way in ways)
+        if isinstance(muted, bool):
+            return (self.change(entity, Action.MUTE if muted else Action.UNMUTE, {}),)
+        return tuple(self.change(entity, way, {}) for way in _MUTING)
 
 
 def playback(player: Entity, change: Change, media_id: str, media_type: str) -> Command:

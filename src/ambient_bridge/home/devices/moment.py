@@ -19,7 +19,7 @@ _FORMS = {"date": "YYYY-MM-DD", "time": "HH:MM or HH:MM:SS", "datetime": "YYYY-M
 
 
 def _form(entity: Entity) -> str:
-    """`date`, `time` or `datetime`, which is also the key in the service's data."""
+    """Return `date`, `time` or `datetime`, which is also the key in the service's data."""
     if entity.domain in _FORMS:
         return entity.domain
     return "".join(part for part in ("date", "time") if entity.attributes.get(f"has_{part}")) or "datetime"
@@ -27,17 +27,23 @@ def _form(entity: Entity) -> str:
 
 @dataclass(frozen=True)
 class When(Dial):
+    """A date, a time, or both."""
+
     def accepts(self, entity: Entity, info: HubInfo) -> Accepts | None:
+        """Give the form that the entity takes as the unit."""
         return Accepts(unit=_FORMS[_form(entity)])
 
 
 class Moment(Variable):
+    """An entity that holds a date, a time, or both."""
+
     domains = ("date", "time", "datetime", "input_datetime")
     attributes = frozenset({"editable", "has_date", "has_time"})
     dials = {"value": When("set_value", "value")}
     services = dict.fromkeys(("set_value", "set_datetime"), Service(takes=("value",)))
 
     def command(self, entity: Entity, action: Action, values: Values, info: HubInfo) -> Command:
+        """Parse the value first, and spell it as the entity will report it."""
         if "value" in values:
             try:
                 values = {**values, "value": _as_state(entity, str(values["value"]).strip(), info)}
@@ -47,19 +53,23 @@ class Moment(Variable):
         return super().command(entity, action, values, info)
 
     def moves(self, entity: Entity, action: Action, values: Values) -> Iterable[Move]:
+        """Send the value under the key for the entity's form."""
         service = "set_datetime" if entity.domain == "input_datetime" else "set_value"
         return (self.move(entity, service, {_form(entity): values["value"]}, self.goal(entity, action, values)),)
 
     def read(self, entity: Entity, names: Iterable[str], data: Mapping[str, Json]) -> Values:
+        """Take any value in a routine's call as unknown."""
         return {"value": UNKNOWN_VALUE}
 
 
 def _as_state(entity: Entity, text: str, info: HubInfo) -> Value:
-    """Spelled as the entity will report it."""
+    """Return a date or a time spelled as the entity will report it. Raises `ValueError` if it is not one."""
     if _form(entity) == "date":
         return date.fromisoformat(text).isoformat()
     if _form(entity) == "time":
-        clock = time.fromisoformat(text.zfill(5) if text.find(":") == 1 == text.count(":") else text)
+        if text.find(":") == 1 and text.count(":") == 1:
+            text = text.zfill(5)  # as for 7:30
+        clock = time.fromisoformat(text)
         if clock.tzinfo:
             raise ValueError(text)
         return clock.isoformat("seconds")

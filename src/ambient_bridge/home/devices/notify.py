@@ -10,11 +10,14 @@ TITLE = 1
 
 
 class NotifyEntity(DeviceType):
+    """A notify entity. A recipient that has only a service is a `NotifyService`."""
+
     domains = ("notify",)
     kind = Kind.NOTIFICATION
     does = {"send_message": Action.NOTIFY}
 
     def offers(self, entity: Entity, info: HubInfo) -> Offer:
+        """Offer sending a message."""
         return Offer((Action.NOTIFY,))
 
 

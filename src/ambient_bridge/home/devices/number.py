@@ -11,15 +11,20 @@ from ambient_bridge.home.registries import HubInfo
 
 @dataclass(frozen=True, kw_only=True)
 class Quantity(Amount):
+    """A number entity's value."""
+
     def unit_of(self, entity: Entity, info: HubInfo) -> str | None:
+        """Return the entity's own unit."""
         return entity.unit
 
     def slack(self, entity: Entity, wanted: float) -> float:
-        """A device rounds to its nearest step. A helper keeps what it is given."""
+        """Allow for a device rounding to its nearest step. A helper keeps what it is given."""
         return (entity.number("step") or 0) * 0.49 if entity.domain == "number" else 0
 
 
 class Number(Variable):
+    """A number on a device, or a number helper."""
+
     domains = ("number", "input_number")
     attributes = frozenset({"editable", "min", "max", "step"})
     dials = {"value": Quantity("set_value", "value", bounds=("min", "max"), usual=(None, None), whole=False)}

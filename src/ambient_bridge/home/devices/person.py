@@ -10,6 +10,8 @@ PRIVATE_ATTRIBUTES = frozenset({ZONE, TRACKERS})
 
 
 class Person(DeviceType):
+    """A person, who can only be read."""
+
     domains = ("person",)
     kind = Kind.PERSON
 

@@ -11,6 +11,8 @@ from ambient_bridge.redaction import Json
 
 
 class Remote(Powered):
+    """A remote control, which is only turned on or off."""
+
     domains = ("remote",)
     kind = Kind.SWITCH
     attributes = frozenset({"current_activity", "activity_list"})
@@ -18,7 +20,10 @@ class Remote(Powered):
     def interpret(
         self, entity: Entity, service: str, data: Mapping[str, Json], info: HubInfo
     ) -> tuple[Change, ...] | None:
-        return None if "activity" in data else super().interpret(entity, service, data, info)
+        """Do not claim to know a call that starts an activity."""
+        if "activity" in data:
+            return None
+        return super().interpret(entity, service, data, info)
 
 
 TYPE = Remote()

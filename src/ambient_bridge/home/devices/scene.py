@@ -8,11 +8,14 @@ from ambient_bridge.home.registries import HubInfo
 
 
 class Scene(DeviceType):
+    """A scene. Its state is the time at which it was last turned on."""
+
     domains = ("scene",)
     kind = Kind.SCENE
     attributes = frozenset({"id"})
 
     def offers(self, entity: Entity, info: HubInfo) -> Offer:
+        """Offer running it."""
         return Offer((Action.RUN,))
 
 

@@ -5,6 +5,8 @@ from ambient_bridge.home.kinds import Kind
 
 
 class Schedule(DeviceType):
+    """A schedule helper, which can only be read."""
+
     domains = ("schedule",)
     kind = Kind.OTHER
     attributes = frozenset({"next_event"})

@@ -8,11 +8,14 @@ from ambient_bridge.home.registries import HubInfo
 
 
 class Script(DeviceType):
+    """A script. `home/routines/goals.py` says how its changes are seen."""
+
     domains = ("script",)
     kind = Kind.SCRIPT
     attributes = frozenset({"last_triggered", "mode", "current", "max"})
 
     def offers(self, entity: Entity, info: HubInfo) -> Offer:
+        """Offer running and stopping."""
         return Offer((Action.RUN, Action.STOP))
 
 

@@ -6,6 +6,8 @@ from ambient_bridge.home.devices.variable import Variable
 
 
 class Select(Variable):
+    """A list of options on a device, or a dropdown helper."""
+
     domains = ("select", "input_select")
     attributes = frozenset({"editable", "options"})
     dials = {"value": Choice("select_option", "option", among="options")}

@@ -9,6 +9,8 @@ TURN_ON, TURN_OFF = 1, 2
 
 
 class Siren(Powered):
+    """A siren, which is turned on, turned off or pulsed."""
+
     domains = ("siren",)
     kind = Kind.SIREN
     verbs = {Action.TURN_ON: Verb("turn_on", ON, TURN_ON), Action.TURN_OFF: Verb("turn_off", OFF, TURN_OFF)}

@@ -5,6 +5,8 @@ from ambient_bridge.home.kinds import Kind
 
 
 class Switch(Powered):
+    """A switch or a plug."""
+
     domains = ("switch",)
     kind = Kind.SWITCH
     pulses = True

@@ -16,12 +16,17 @@ _UNKNOWN = DeviceType()
 
 @cache
 def device_types() -> Mapping[str, DeviceType]:
-    """By domain."""
-    modules = modules_of(devices)
-    return {domain: module.TYPE for module in modules if hasattr(module, "TYPE") for domain in module.TYPE.domains}
+    """Return the type of each domain: the `TYPE` of every module in this package that has one."""
+    types = {}
+    for module in modules_of(devices):
+        if hasattr(module, "TYPE"):
+            for domain in module.TYPE.domains:
+                types[domain] = module.TYPE
+    return types
 
 
 def device_type(domain: str) -> DeviceType:
+    """Return a domain's type. A domain that no module describes gets one that can only be read."""
     return device_types().get(domain, _UNKNOWN)
 
 

@@ -15,10 +15,14 @@ from ambient_bridge.redaction import REDACTED
 
 @dataclass(frozen=True)
 class Words(Dial):
+    """A text entity's value."""
+
     def fitted(self, entity: Entity) -> bool:
+        """Offer no value on a password field."""
         return entity.text("mode") != "password"
 
     def checked(self, entity: Entity, name: str, asked: Value, accepts: Accepts) -> Value:
+        """Refuse a text of the wrong length, and one that holds a template or the mark of a redaction."""
         text = str(asked)
         shortest, longest = entity.number("min") or 0, entity.number("max") or 255
         if not shortest <= len(text) <= longest:
@@ -31,14 +35,17 @@ class Words(Dial):
 
 
 class Text(Variable):
+    """A text on a device, or a text helper."""
+
     domains = ("text", "input_text")
     attributes = frozenset({"editable", "min", "max", "mode"})
     dials = {"value": Words("set_value", "value")}
 
     def changes(self, entity: Entity, action: Action, values: Values) -> Iterable[Change]:
-        return super().changes(
-            entity, action, values if self.dials["value"].fitted(entity) else {"value": UNKNOWN_VALUE}
-        )
+        """Take what a routine stores in a password field as unknown, so that it is never shown."""
+        if not self.dials["value"].fitted(entity):
+            values = {"value": UNKNOWN_VALUE}
+        return super().changes(entity, action, values)
 
 
 TYPE = Text()

@@ -1,4 +1,7 @@
-"""A helper that counts down. Its `value` is how long it runs, or with `relative` how much longer."""
+"""A helper that counts down. Its `value` is how long it runs, or with `relative` how much longer.
+
+Home Assistant 2025.12 refuses to lengthen a timer beyond the time that it started with.
+"""
 
 import re
 from contextlib import suppress
@@ -28,7 +31,7 @@ def _seconds(text: str) -> int | None:
 
 
 def _seconds_asked(text: str) -> int | None:
-    """A caller may also give units, as in `5m`."""
+    """Return the seconds that a caller asks for, who may also give units, as in `5m`."""
     if not _WITH_UNITS.fullmatch(text.strip()):
         return _seconds(text)
     with suppress(InvalidArgument):  # its hint is about windows of history
@@ -49,10 +52,14 @@ def _end_of(entity: Entity) -> float | None:
 
 @dataclass(frozen=True)
 class Duration(Dial):
+    """How long a timer runs. Its value is `H:MM:SS`."""
+
     def accepts(self, entity: Entity, info: HubInfo) -> Accepts | None:
+        """Give the forms that it takes as the unit."""
         return Accepts(unit="H:MM:SS, or seconds")
 
     def checked(self, entity: Entity, name: str, asked: Value, accepts: Accepts) -> Value:
+        """Return the time as `H:MM:SS`. No time at all is refused, as the hub would use the usual time."""
         seconds = _seconds_asked(str(asked))
         if seconds is None:
             raise InvalidArgument(f"{entity.id} takes a value like {accepts.unit}, not {asked!r}.")
@@ -61,11 +68,14 @@ class Duration(Dial):
         return _span(seconds)
 
     def from_hub(self, raw: Json) -> Value:
+        """Return seconds or `H:MM:SS` as `H:MM:SS`."""
         seconds = _seconds(str(raw))
         return UNKNOWN_VALUE if seconds is None else _span(seconds)
 
 
 class Timer(Controllable):
+    """A timer helper."""
+
     domains = ("timer",)
     kind = Kind.HELPER
     attributes = frozenset({"editable", "duration", "remaining", "finishes_at"})
@@ -82,6 +92,7 @@ class Timer(Controllable):
     instead = {Action.TURN_ON: Action.START, Action.TURN_OFF: Action.STOP}
 
     def command(self, entity: Entity, action: Action, values: Values, info: HubInfo) -> Command:
+        """Take a `relative` value as making a running timer longer or shorter."""
         if action in (Action.SET, Action.START) and values.get("relative") and values.keys() == {"relative", "value"}:
             return self._step(entity, str(values["value"]).strip())
         return super().command(entity, action, values, info)
@@ -89,7 +100,8 @@ class Timer(Controllable):
     def _step(self, entity: Entity, asked: str) -> Command:
         """Add time to a running timer, or take some away."""
         sign = "-" if asked.startswith("-") else "+"
-        seconds, end = _seconds_asked(asked.removeprefix(sign)), _end_of(entity)
+        seconds = _seconds_asked(asked.removeprefix(sign))
+        end = _end_of(entity)
         if not seconds:
             raise InvalidArgument(f"{entity.id} takes a step like 0:05:00, 5m or -90, not {asked!r}.")
         if end is None:
@@ -103,11 +115,12 @@ class Timer(Controllable):
         return Command(change, (self.move(entity, "change", {"duration": step}, goal),))
 
     def spell(self, entity: Entity, action: Action, values: Values) -> Command:
-        """A duration can be given only by starting."""
+        """Send a duration with `start`, which is the only way to give one."""
         change = self.change(entity, Action.START if values else action, values)
         return Command(change, (self.move(entity, self.verbs[change.action].service, self.data(values), change.goal),))
 
     def goal(self, entity: Entity, action: Action, values: Values) -> Goal | None:
+        """See the start of a running timer by a new update, as its state stays `active`."""
         goal = super().goal(entity, action, values)
         if goal is None or action is not Action.START or entity.state != "active":
             return goal
@@ -115,11 +128,13 @@ class Timer(Controllable):
         return Goal(lambda now: goal.reached(now) and now.updated_at > entity.updated_at)
 
     def restore(self, before: Entity, now: Entity, info: HubInfo) -> list[tuple[Action, Values]]:
-        """The time that it had left has run on since, so a running one goes back to the end that it had."""
+        """Give a running timer the end that it had, as its time has run on since. One that was idle is stopped."""
         was, is_now = _end_of(before), _end_of(now)
         if was and is_now and was != is_now and was > now.updated_at:
             return [(Action.SET, {"value": str(round(was - is_now)), "relative": True})]
-        return [(Action.STOP, {})] if before.state == "idle" != now.state else []
+        if before.state == "idle" and now.state != "idle":
+            return [(Action.STOP, {})]
+        return []
 
 
 TYPE = Timer()

@@ -5,6 +5,8 @@ from ambient_bridge.home.kinds import Kind
 
 
 class Tracker(DeviceType):
+    """A device tracker, a zone or a geolocation, which can only be read."""
+
     domains = ("device_tracker", "zone", "geo_location")
     kind = Kind.TRACKER
     attributes = frozenset({"source_type", "battery_level"})

@@ -5,6 +5,8 @@ from ambient_bridge.home.kinds import Kind
 
 
 class Update(DeviceType):
+    """An update entity, which can only be read."""
+
     domains = ("update",)
     kind = Kind.OTHER
     attributes = frozenset(

@@ -15,6 +15,8 @@ PAUSE, STOP, RETURN_HOME, FAN_SPEED, START, CLEAN_AREA = 4, 8, 16, 32, 8192, 163
 
 
 class Vacuum(Controllable):
+    """A vacuum, which is started, paused, stopped or sent back to its dock."""
+
     domains = ("vacuum",)
     kind = Kind.VACUUM
     attributes = frozenset({"fan_speed", "fan_speed_list", "battery_level"})
@@ -37,15 +39,21 @@ class Vacuum(Controllable):
     instead = {Action.TURN_ON: Action.START, Action.TURN_OFF: Action.DOCK}
 
     def command(self, entity: Entity, action: Action, values: Values, info: HubInfo) -> Command:
-        """A start that is on record with its `rooms` shows as any other does."""
+        """Pass over `rooms`, so that a start which is on record with them is seen as any other is."""
         return super().command(entity, action, {name: values[name] for name in values if name != "rooms"}, info)
 
     def left_alone(self, entity: Entity, action: Action, values: Values, peers: Sequence[Entity]) -> str | None:
+        """Leave a vacuum that is at rest out of a pause or a stop."""
         is_at_rest = entity.state in ("docked", "idle")
         return "It is not cleaning." if is_at_rest and action in (Action.PAUSE, Action.STOP) else None
 
     def scene_actions(self, state: str, values: Values) -> tuple[Action, ...]:
-        return (self.states[state], *([Action.SET] if values else [])) if state in self.states else ()
+        """Add `set` for the suction, which a scene sets in any state."""
+        if state not in self.states:
+            return ()
+        if values:
+            return (self.states[state], Action.SET)
+        return (self.states[state],)
 
 
 TYPE = Vacuum()

@@ -12,10 +12,22 @@ from ambient_bridge.home.registries import HubInfo
 _QUALIFIERS = ("relative", "temperature_unit")
 
 
+def accepted_values(entity: Entity, dials: Mapping[str, Dial], info: HubInfo) -> dict[str, Accepts]:
+    """Return what each of these dials accepts, leaving out those that the device does not have."""
+    accepted = {}
+    for name, dial in dials.items():
+        accepts = dial.accepts(entity, info)
+        if accepts:
+            accepted[name] = accepts
+    return accepted
+
+
 def absolute(entity: Entity, asked: Values, dials: Mapping[str, Dial], info: HubInfo) -> Values:
+    """Return a request's values with steps taken and units converted. Raises if the device does not take one."""
     given = {name: value for name, value in asked.items() if name not in _QUALIFIERS}
-    offered = {name: accepts for name, dial in dials.items() if (accepts := dial.accepts(entity, info))}
-    if refused := [name for name in given if name not in offered]:
+    offered = accepted_values(entity, dials, info)
+    refused = [name for name in given if name not in offered]
+    if refused:
         hint = f"It takes: {', '.join(offered)}." if offered else "It takes no values."
         raise Unsupported(f"{entity.id} has no {' or '.join(refused)} to set.", hint)
     relative = bool(asked.get("relative"))
@@ -24,9 +36,11 @@ def absolute(entity: Entity, asked: Values, dials: Mapping[str, Dial], info: Hub
     values: dict[str, Value] = {}
     for name, value in given.items():
         dial, accepts = dials[name], offered[name]
-        if isinstance(dial, Amount) and (number := as_number(value)) is not None:
-            number = _converted(number, asked.get("temperature_unit"), accepts.unit, step=relative)
-            value = _stepped(entity, name, dial, number, accepts) if relative else number
+        number = as_number(value)
+        if isinstance(dial, Amount) and number is not None:
+            value = _converted(number, asked.get("temperature_unit"), accepts.unit, step=relative)
+            if relative:
+                value = _stepped(entity, name, dial, value, accepts)
         values[name] = dial.checked(entity, name, value, accepts)
     return with_unit(values, info)
 
@@ -42,6 +56,7 @@ def directions(entity: Entity, values: Values, dials: Mapping[str, Dial]) -> dic
 
 
 def with_unit(values: Values, info: HubInfo) -> Values:
+    """Return the values with the home's `temperature_unit`, if there is a temperature among them."""
     if any(name in values for name in TEMPERATURES):
         return {**values, "temperature_unit": info.temperature_unit}
     return values
@@ -66,4 +81,6 @@ def _stepped(entity: Entity, name: str, dial: Amount, step: float, accepts: Acce
     number = round(dial.stepped(entity, float(now), step), 6)
     if accepts.minimum is not None:
         number = max(number, accepts.minimum)
-    return number if accepts.maximum is None else min(number, accepts.maximum)
+    if accepts.maximum is not None:
+        number = min(number, accepts.maximum)
+    return number

@@ -8,6 +8,8 @@ from ambient_bridge.home.kinds import Kind
 
 
 class Valve(Travelling):
+    """A valve. Some can be set to a position."""
+
     domains = ("valve",)
     kind = Kind.VALVE
     attributes = frozenset({"current_position"})

@@ -9,7 +9,10 @@ from ambient_bridge.home.kinds import Kind
 
 
 class Variable(Controllable):
+    """A type of entity with one dial, which is called `value`."""
+
     kind = Kind.SWITCH
 
     def kind_of(self, domain: str, device_class: str | None, original_device_class: str | None) -> Kind:
+        """Return `helper` for the `input_` domains, and the type's own kind for the same thing on a device."""
         return Kind.HELPER if domain.startswith("input_") else self.kind

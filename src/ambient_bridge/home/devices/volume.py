@@ -16,7 +16,10 @@ _NAME = "volume_percent"
 
 @dataclass(frozen=True, kw_only=True)
 class Volume(Amount):
+    """A player's volume, in percent."""
+
     def accepts(self, entity: Entity, info: HubInfo) -> Accepts | None:
+        """Offer only a step for a player that takes no level."""
         if entity.supports(VOLUME_STEP) and not entity.supports(VOLUME_SET):
             return Accepts(unit="one step up or down, with `relative`")
         return super().accepts(entity, info)

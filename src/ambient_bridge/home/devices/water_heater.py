@@ -15,6 +15,8 @@ TEMPERATURE, OPERATION_MODE, ON_OFF = 1, 2, 8
 
 
 class WaterHeater(Heating):
+    """A water heater, whose state is its operation mode."""
+
     domains = ("water_heater",)
     kind = Kind.WATER_HEATER
     attributes = frozenset(
@@ -40,10 +42,12 @@ class WaterHeater(Heating):
     services = {"set_temperature": Service(takes=tuple(dials)), "set_away_mode": Service()}
 
     def held(self, entity: Entity, state: str, attributes: Mapping[str, Json]) -> Values:
+        """Leave out the state `on`, which is no mode."""
         values = super().held(entity, state, attributes)
         return {name: value for name, value in values.items() if name != "mode" or state != "on"}
 
     def scene_actions(self, state: str, values: Values) -> tuple[Action, ...]:
+        """Return `turn_on` for the state `on`, and `set` for a mode."""
         return (Action.TURN_ON if state == "on" else Action.SET,)
 
 

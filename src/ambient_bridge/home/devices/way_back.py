@@ -27,7 +27,7 @@ _STARTED_BY: Mapping[Action, tuple[Action, ...]] = {
     Action.UNMUTE: (Action.MUTE,),
 }
 # What a later command means depends on these: whether a position opens or closes, and which setpoint is followed.
-_TELLING = ("position", "tilt", *TEMPERATURES)
+_DECIDE_LATER_COMMANDS = ("position", "tilt", *TEMPERATURES)
 # A lamp shows one of these at a time.
 _SHADES = ("color", "color_temperature_kelvin")
 _COLORS = (*_SHADES, "effect")
@@ -40,13 +40,15 @@ def as_changed(entity: Entity, change: Change) -> Entity:
     type = device_type(entity.domain)
     if not isinstance(type, Controllable):
         return entity
-    state, attributes, reading = _state_after(type, entity, change), dict(entity.attributes), type.reading(entity)
+    state = _state_after(type, entity, change)
+    attributes = dict(entity.attributes)
+    reading = type.reading(entity)
     changed = {name for name, value in change.values.items() if reading.get(name) != value}
     if not changed.isdisjoint(_COLORS):
         changed.update(_COLORS)
     for name in changed & type.dials.keys():
         attribute = type.dials[name].attribute
-        if attribute and name in _TELLING:
+        if attribute and name in _DECIDE_LATER_COMMANDS:
             attributes[attribute] = change.values[name]
         elif attribute:
             attributes.pop(attribute, None)
@@ -67,7 +69,7 @@ def unreported_values(entity: Entity, change: Change) -> list[str]:
     known = set(type.reading(entity))
     if not known.isdisjoint(_SHADES):
         known.update(_SHADES)
-    return sorted(change.values.keys() & type.dials.keys() - known - _MAY_BE_UNKNOWN)
+    return sorted((change.values.keys() & type.dials.keys()) - known - _MAY_BE_UNKNOWN)
 
 
 def restoring_requests(before: Entity, after: Entity, info: HubInfo) -> list[tuple[Action, Values]]:

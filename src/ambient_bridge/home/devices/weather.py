@@ -5,6 +5,8 @@ from ambient_bridge.home.kinds import Kind
 
 
 class Weather(DeviceType):
+    """A weather entity, which can only be read."""
+
     domains = ("weather",)
     kind = Kind.SENSOR
     attributes = frozenset(

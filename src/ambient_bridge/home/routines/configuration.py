@@ -10,6 +10,8 @@ from ambient_bridge.home.wiring import Wiring
 
 @dataclass(frozen=True, slots=True)
 class Configuration:
+    """The definitions of the hub's automations, scripts and scenes, the wiring of its helpers, and its services."""
+
     automations: Index = field(default_factory=Index)
     scripts: Index = field(default_factory=Index)
     scenes: Index = field(default_factory=Index)

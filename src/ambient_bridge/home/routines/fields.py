@@ -18,6 +18,8 @@ _CODE_KEY = re.compile(r"(?:^|_|user|pass)(?:code|pin)s?$", re.IGNORECASE)
 
 @dataclass(frozen=True, slots=True)
 class ScriptField:
+    """One entry of a script's `fields`: a variable that it asks its callers for."""
+
     key: str
     name: str | None = None
     description: str | None = None
@@ -30,41 +32,42 @@ class ScriptField:
 
     @property
     def is_secret(self) -> bool:
-        """Whether it takes a code or a password. A plain `key` is a remote's, and a list of choices is no secret."""
+        """Tell whether it takes a code or a password. A plain `key` is a remote's, and a list of choices is no
+        secret."""
         if self.selector == "text" and self.settings.get("type") == "password":
             return True
         return is_secret_key(self.key) and self.key != "key" and self.selector in (None, "text", "number", "object")
 
     @property
     def offers_codes(self) -> bool:
-        """Whether it is a choice between the codes themselves, and not between their names."""
+        """Tell whether it is a choice between the codes themselves, and not between their names."""
         return is_secret_key(self.key) and any(re.search(r"\d{4}", option) for option in self.options)
 
     @property
     def multiple(self) -> bool:
-        """Whether it takes a list."""
+        """Tell whether it takes a list."""
         return _is_on(self.settings.get("multiple"))
 
     @property
     def takes_other_text(self) -> bool:
-        """Whether a `select` takes more than its options."""
+        """Tell whether a `select` takes more than its options."""
         return _is_on(self.settings.get("custom_value"))
 
     @property
     def may_be_negative(self) -> bool:
-        """Whether a `duration` may be an offset into the past."""
+        """Tell whether a `duration` may be an offset into the past."""
         return _is_on(self.settings.get("allow_negative")) or self.settings.get("mode", "positive") != "positive"
 
     @property
     def bounds(self) -> tuple[float | None, float | None]:
-        """The least and the greatest number that it takes."""
+        """Return the least and the greatest number that it takes."""
         settings = self.settings
         least, most = settings.get("min", settings.get("min_mireds")), settings.get("max", settings.get("max_mireds"))
         return None if least is None else float(least), None if most is None else float(most)
 
     @property
     def options(self) -> dict[str, str]:
-        """The label of each value that a `select` offers."""
+        """Return the label of each value that a `select` offers."""
         found = {}
         for option in _listed(self.settings.get("options")):
             if isinstance(option, dict):
@@ -75,7 +78,7 @@ class ScriptField:
 
     @property
     def domains(self) -> list[str]:
-        """The domains of the entities that it takes, or none if it takes any."""
+        """Return the domains of the entities that it takes, or none if it takes any."""
         return self.filtered_by("domain")
 
     def filtered_by(self, key: str) -> list[str]:

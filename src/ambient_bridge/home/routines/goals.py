@@ -14,6 +14,7 @@ def is_running(routine: Subject) -> bool:
 
 
 def routine_change(routine: Entity, action: Action) -> Change:
+    """Return the change for running, stopping, enabling or disabling a routine, with how to see it."""
     if action is Action.RUN:
         return Change(action, goal=_finished(routine) if routine.domain == "script" else _started(routine))
     if action is Action.STOP:
@@ -29,7 +30,7 @@ def _started(before: Entity) -> Goal:
 
 
 def _finished(before: Entity) -> Goal:
-    """By then the branches that it took have shown their effects."""
+    """Return the goal of a script having run to its end. By then the branches that it took have shown their effects."""
     started = _started(before).reached
     others = (before.number("current") or 0) if before.text("mode") == "parallel" else 0
     return Goal(

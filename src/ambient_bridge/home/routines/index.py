@@ -11,6 +11,8 @@ from ambient_bridge.home.routines.walk import Mention, mentions, walk
 
 
 class Listener(NamedTuple):
+    """A trigger or a wait, with the routine that has it."""
+
     routine_id: str
     trigger: Trigger
     waiting: bool = False
@@ -19,6 +21,8 @@ class Listener(NamedTuple):
 
 @dataclass(frozen=True)
 class Index:
+    """The routines of one domain. Each way to look them up is worked out when it is first used."""
+
     routines: Mapping[str, Routine] = field(default_factory=dict)
     """By entity ID, hidden ones included."""
     unread: Mapping[str, str] = field(default_factory=dict)
@@ -26,6 +30,7 @@ class Index:
 
     @cached_property
     def mentions(self) -> Mapping[Name, list[tuple[str, Mention]]]:
+        """Return, by name, each place where a routine names something, with that routine's ID."""
         found = defaultdict(list)
         for routine_id, routine in self.routines.items():
             for mention in mentions(routine):
@@ -34,7 +39,7 @@ class Index:
 
     @cached_property
     def listeners(self) -> Mapping[Name | str, list[Listener]]:
-        """By what they name outside templates, and by the type of event that they listen for."""
+        """Return the triggers and waits by what they name outside templates, and by the type of event they hear."""
         found: dict[Name | str, list[Listener]] = defaultdict(list)
         for listener in self.all_listeners():
             for name in listener.trigger.watches:
@@ -45,7 +50,8 @@ class Index:
 
     @cached_property
     def blind(self) -> list[tuple[str, str]]:
-        """The routines with a step whose target cannot be read, each with the domain that it reaches, or `ANY`."""
+        """Return the routines with a step whose target cannot be read, each with the domain that it reaches, or
+        `ANY`."""
         found: dict[tuple[str, str], None] = {}
         for id, routine in self.routines.items():
             for step in (walked.instruction for walked in walk(routine) if walked.enabled):
@@ -56,17 +62,18 @@ class Index:
 
     @cached_property
     def calls(self) -> list[Call]:
-        """Every call in every step."""
+        """Return the call of every step, whether it is enabled or not."""
         steps = (walked.instruction for routine in self.routines.values() for walked in walk(routine))
         return [step.call for step in steps if step.call]
 
     @cached_property
     def devices(self) -> frozenset[str]:
-        """The IDs of the devices that are a call's target."""
+        """Return the IDs of the devices that are a call's target."""
         return frozenset(name.value for call in self.calls for name in call.target.names if name.by is By.DEVICE)
 
     @cached_property
     def scenes_made(self) -> frozenset[str]:
+        """Return the entity IDs of the scenes that a step makes with `scene.create`."""
         return frozenset(f"scene.{call.data.get('scene_id')}" for call in self.calls if call.service == "scene.create")
 
     def all_listeners(self) -> Iterator[Listener]:

@@ -16,6 +16,8 @@ DEFINED = ("scene", "script", "automation")
 
 
 class By(StrEnum):
+    """The ways in which a definition can name something."""
+
     ID = "id"
     """An entity ID, or an entity's registry UUID."""
     DEVICE = "device"
@@ -49,12 +51,16 @@ TARGET_KEYS = {
 
 
 class Name(NamedTuple):
+    """Something that a definition names, and the way in which it does."""
+
     by: By
     value: str
 
 
 @dataclass(frozen=True, slots=True)
 class Target:
+    """What a service call is aimed at, as far as that is written without templates."""
+
     names: tuple[Name, ...] = ()
     excluded: tuple[Name, ...] = ()
     templated: bool = False
@@ -100,15 +106,19 @@ class Call:
 
     @property
     def domain(self) -> str:
+        """Return the service's domain, which is empty where the service is not known."""
         return (self.service or "").partition(".")[0]
 
     @property
     def name(self) -> str:
+        """Return the service's name without its domain."""
         return (self.service or "").partition(".")[2]
 
 
 @dataclass(frozen=True, slots=True)
 class BusEvent:
+    """An event on Home Assistant's bus that a step fires or a trigger listens for."""
+
     type: str
     facts: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The part of its data that is known, as text."""
@@ -119,6 +129,8 @@ class BusEvent:
 
 @dataclass(frozen=True, slots=True)
 class Trigger:
+    """One trigger of an automation, or one that a step waits for."""
+
     path: str
     platform: str
     names: frozenset[Name] = frozenset()
@@ -141,6 +153,8 @@ class Trigger:
 
 
 class ConditionType(StrEnum):
+    """The types of condition that the planner can decide, and `OTHER` for the rest."""
+
     AND = "and"
     OR = "or"
     NOT = "not"
@@ -154,7 +168,7 @@ class ConditionType(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class RoutineCondition:
-    """Conditions that are switched off are left out, as Home Assistant passes over them."""
+    """One condition. Those that are switched off are left out, as Home Assistant passes over them."""
 
     type: ConditionType
     parts: tuple["RoutineCondition", ...] = ()
@@ -174,6 +188,8 @@ class RoutineCondition:
 
 
 class Form(StrEnum):
+    """What sort of step an instruction is."""
+
     CALL = "call"
     EVENT = "event"
     CONDITION = "condition"
@@ -230,6 +246,8 @@ class Instruction:
 
 @dataclass(frozen=True, slots=True)
 class Routine:
+    """The parsed definition of a script, an automation or a scene. Its `fingerprint` changes when it is edited."""
+
     fingerprint: str
     source: Mapping[str, Json] = field(default_factory=dict, repr=False)
     """As the hub has loaded it, secrets included: show only `redact_definition` of it."""

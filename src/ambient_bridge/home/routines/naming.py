@@ -16,7 +16,7 @@ _registered: WeakKeyDictionary[Home, tuple[int, dict[str, str]]] = WeakKeyDictio
 
 
 def entity_id_of(home: Home, reference: str) -> str:
-    """The entity ID behind a registry UUID. Anything else comes back as it is."""
+    """Return the entity ID behind a registry UUID. Anything else comes back as it is."""
     if "." in reference:
         return reference
     layout, ids = _registered.get(home, (None, {}))
@@ -35,6 +35,7 @@ def script_key(script: Subject) -> str:
 
 
 def script_with_key(home: Home, key: str) -> Entity | None:
+    """Return the script that is saved under this key, whatever its entity ID is now."""
     likely = home.entities.get(f"script.{key}")
     if likely and script_key(likely) == key:
         return likely

@@ -117,6 +117,7 @@ class _Place:
     """In a step about a text entity, whose value may be anything that a person types."""
 
     def show(self, value: object) -> Json:
+        """Return a value that stands at this place as it may be shown."""
         if value is None or isinstance(value, bool):
             return value
         if is_secret_key(self.key) or (self.typed and self.key in TYPED_KEYS and not self._is_open_to_typing(value)):
@@ -139,7 +140,7 @@ class _Place:
         return value in ("", "unknown", "unavailable") or (self.is_known and is_template(value))
 
     def _is_list_of_words(self, value: object) -> bool:
-        """A list of digits, or of keys such as `KEY_4`, may be a code that a remote types."""
+        """Tell whether it is a list of words. One of digits, or of keys such as `KEY_4`, may be a code for a remote."""
         if not isinstance(value, list) or not all(isinstance(item, str) and not item.isdigit() for item in value):
             return False
         return sum(map(str.isdigit, str(value))) <= 2
@@ -175,7 +176,7 @@ class _Place:
         return _Within.INPUT if key == "input" else _Within.DATA
 
     def _field(self, field: ScriptField, written: object) -> Json:
-        """A field says what a script takes. Only the values that it suggests are data."""
+        """Return a script's field as it may be shown. Only the values that it suggests are data."""
         data = replace(self, key="default", within=_Within.DATA)
         if not isinstance(written, Mapping):
             return data.show(written)
@@ -256,7 +257,7 @@ class _Place:
         return text in self.home.whole.entities or (self._is_device_key(text) and text in self.home.whole.devices)
 
     def _is_device_key(self, text: str) -> bool:
-        """An API key looks the same as a device's ID, so the key has to speak for it."""
+        """Tell whether a text is a device's ID. An API key looks the same, so the key has to speak for it."""
         return UUID.fullmatch(text) is not None and re.search("device|remote|controller|switch", self.key) is not None
 
     def _template(self, text: str) -> Json:

@@ -10,13 +10,18 @@ from ambient_bridge.home.routines.naming import entity_id_of, script_with_key
 
 
 class Selected(NamedTuple):
+    """An entity that a target selects, with the groups through which it does."""
+
     entity: Entity
     within: tuple[Entity, ...] = ()
     """The groups through which it was named, outermost first."""
 
 
 def select(home: Home, target: Target) -> Iterator[Selected]:
-    """Of every domain. A group that passes a call on to its members stays whole, as `exclude` does not reach inside."""
+    """Yield the entities that a target selects, of every domain.
+
+    A group that passes a call on to its members stays whole, as `exclude` does not reach inside.
+    """
     excluded = {found.entity.id for name in target.excluded for found in _selected(home, name, everything=True)}
     return (found for name in target.names for found in _selected(home, name) if found.entity.id not in excluded)
 
@@ -56,7 +61,10 @@ def _selected(home: Home, name: Name, *, everything: bool = False) -> Iterator[S
 
 
 def is_swept(entity: Entity, name: Name) -> bool:
-    """Devices, places and labels pass over what is hidden, and over settings that are not labelled themselves."""
+    """Tell whether a name takes an entity in.
+
+    Devices, places and labels pass over what is hidden, and over settings that are not labelled themselves.
+    """
     if name.by not in SWEEPING:
         return True
     labelled = name.by is By.LABEL and name.value in entity.own_labels

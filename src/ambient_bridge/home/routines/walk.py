@@ -8,12 +8,16 @@ from ambient_bridge.home.routines.model import By, Call, Form, Instruction, Name
 
 
 class WalkedInstruction(NamedTuple):
+    """A step that a walk has come to."""
+
     instruction: Instruction
     enabled: bool
     """False when it, or a step around it, is switched off."""
 
 
 class Role(StrEnum):
+    """What something is named for."""
+
     TRIGGER = "trigger"
     CONDITION = "condition"
     ACTION = "action"
@@ -29,6 +33,8 @@ class Role(StrEnum):
 
 
 class Mention(NamedTuple):
+    """One place where a routine names something."""
+
     name: Name
     role: Role
     path: str
@@ -38,10 +44,12 @@ class Mention(NamedTuple):
 
 
 def walk(routine: Routine) -> Iterator[WalkedInstruction]:
+    """Yield every step of a routine, each before the steps of its branches."""
     return walk_steps(routine.instructions)
 
 
 def walk_steps(instructions: Sequence[Instruction], enabled: bool = True) -> Iterator[WalkedInstruction]:
+    """Yield these steps and all that are inside them. `enabled` is False inside a step that is switched off."""
     for instruction in instructions:
         runs = enabled and instruction.enabled is not False
         yield WalkedInstruction(instruction, runs)
@@ -50,7 +58,7 @@ def walk_steps(instructions: Sequence[Instruction], enabled: bool = True) -> Ite
 
 
 def mentions(routine: Routine) -> Iterator[Mention]:
-    """All that the routine names, in steps that are switched off too."""
+    """Yield all that the routine names, in steps that are switched off too."""
     for trigger in routine.triggers:
         yield from (Mention(name, Role.TRIGGER, trigger.path, trigger.enabled) for name in sorted(trigger.names))
     yield from (Mention(name, Role.CONDITION, "condition") for name in sorted(routine.checks))
