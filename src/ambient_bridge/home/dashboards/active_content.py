@@ -48,7 +48,7 @@ _INTERPOLATION = re.compile(r"\$\{(?![{%])")
 
 @dataclass(frozen=True, slots=True)
 class ActiveContent:
-    """Two are equal when they do the same, wherever they stand."""
+    """A script or an embedded page. Two are equal when they do the same, wherever they stand."""
 
     what: str
     identity: bytes
@@ -61,7 +61,10 @@ def active_content(config: Config) -> list[ActiveContent]:
 
 
 def _from_templates(config: Config) -> Iterator[ActiveContent]:
-    """button-card hands its variables to the owner's scripts as data. Other cards paste theirs into the code."""
+    """Yield the active content that cards take from the dashboard's shared templates.
+
+    button-card hands its variables to the owner's scripts as data. Other cards paste theirs into the code.
+    """
     for part in DashboardPart(config).walk():
         for found in _find(templates_of(part, config), part.path, (part.type,)):
             if found.what == PAGE or part.type != "custom:button-card":
@@ -70,17 +73,21 @@ def _from_templates(config: Config) -> Iterator[ActiveContent]:
 
 
 def _find(value: Json, path: Path, cards: tuple[str, ...]) -> Iterator[ActiveContent]:
-    """`cards` are the types of the custom cards that hold the value, any of which may evaluate it."""
+    """Yield the active content in a value. `cards` are the types of the custom cards that hold and may evaluate it."""
     if isinstance(value, dict):
         type = type_of(value)
-        if what := _of_type(type):
+        what = _of_type(type)
+        if what:
             # What it holds is looked at by itself.
             keys = {key: item for key, item in value.items() if not is_about_looks(key) and key != "card"}
             yield ActiveContent(what, canonical(keys), path)
         for key, item in value.items():
             is_shared = not path and key.endswith("_templates")
-            inner = (*cards, type or key) if type.startswith("custom:") or is_shared else cards
-            if what := _of_key(key, item, path) or _of_text(key, "", inner):
+            inner = cards
+            if type.startswith("custom:") or is_shared:
+                inner = (*cards, type or key)
+            what = _of_key(key, item, path) or _of_text(key, "", inner)
+            if what:
                 yield ActiveContent(what, canonical([key, item]), path)
             yield from _find(item, (*path, key), inner)
     elif isinstance(value, list):
@@ -95,7 +102,9 @@ def _of_type(type: str) -> str | None:
         return PAGE
     if _SCRIPT_TYPE.fullmatch(type):
         return SCRIPT
-    return UNREADABLE if is_template(type) or "[[" in type else None
+    if is_template(type) or "[[" in type:
+        return UNREADABLE
+    return None
 
 
 def _of_key(key: str, value: Json, path: Path) -> str | None:
@@ -122,4 +131,6 @@ def _of_text(text: str, key: str, cards: tuple[str, ...]) -> str | None:
     if (_EVALUATES in cards and "${" in text) or (cards and _INTERPOLATION.search(text)):
         return SCRIPT
     is_an_address = key not in _PROSE_KEYS and _AS_AN_ADDRESS.match(address)
-    return "a javascript: or data: address" if is_an_address or _IN_MARKUP.search(address) else None
+    if is_an_address or _IN_MARKUP.search(address):
+        return "a javascript: or data: address"
+    return None

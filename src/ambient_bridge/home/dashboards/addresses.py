@@ -23,8 +23,11 @@ _ADDRESS_KEY = re.compile(r"(?:^|_)(?:image|picture|url|url_path|src|background_
 
 def outside_hosts(text: str) -> set[str]:
     """Return the hosts that a text has an address of."""
-    found = (re.split(r"[/\\?#]", address)[0] for address in _OUTSIDE.findall(html.unescape(text)))
-    return {host.rpartition("@")[2].lower() for host in found}
+    hosts = set()
+    for address in _OUTSIDE.findall(html.unescape(text)):
+        authority = re.split(r"[/\\?#]", address)[0]
+        hosts.add(authority.rpartition("@")[2].lower())
+    return hosts
 
 
 def may_send_a_state(key: str, text: str) -> bool:
@@ -42,11 +45,12 @@ def may_send_a_state(key: str, text: str) -> bool:
 
 
 def _outline(text: str) -> str:
-    """A minus sign in a piece takes away the white space beside it."""
+    """Return a template with a blank for each of its pieces. A minus sign in one takes away the space beside it."""
     trimmed = re.sub(r"(?<=-[}%#]\})\s+", "", re.sub(r"(?<!\s)\s++(?=\{[{%#]-)", "", text))
     return _PIECE.sub(_BLANK, trimmed)
 
 
 def _addresses(outline: str) -> Iterator[str]:
-    yield from ("".join(forms) for forms in _IN_MARKUP.findall(outline))
+    for forms in _IN_MARKUP.findall(outline):
+        yield "".join(forms)  # Only one of the ways of quoting it has matched.
     yield from _OUTSIDE.findall(outline)

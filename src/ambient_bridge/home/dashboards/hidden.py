@@ -22,16 +22,21 @@ class Hidden:
     """A copy of what a client may not see, which the worker can use while the home changes."""
 
     ids: Set[str] = frozenset()
-    """Of entities, of their entries in the registry, of the actions that run scripts, and of devices."""
+    """The IDs of entities, of their entries in the registry, of the actions that run scripts, and of devices."""
     places: Set[str] = frozenset()
     """The IDs and names of areas, floors and labels, each as its words with a space on both sides."""
     has_a_name: Callable[[str], bool] | None = None
+    """Tells whether a text has the name of a hidden entity in it."""
 
     @classmethod
     def in_home(cls, home: VisibleHome) -> "Hidden":
         """Return what is hidden in this view of the home."""
-        whole, ids = home.whole, set(home.hidden)
-        for entity in filter(None, (whole.entities.get(id) or whole.disabled.get(id) for id in home.hidden)):
+        whole = home.whole
+        ids = set(home.hidden)
+        for id in home.hidden:
+            entity = whole.entities.get(id) or whole.disabled.get(id)
+            if entity is None:
+                continue
             ids.add(entity.registry_id or entity.id)
             if entity.domain == "script":
                 ids.add(f"script.{script_key(entity)}")
@@ -56,14 +61,19 @@ class Hidden:
         """Tell whether the text under a key speaks of something hidden by its name."""
         if key in _NOT_PROSE:
             return False
-        prose = _ENTITY_ID.sub(" ", text) if _ENTITY_ID.fullmatch(text) or "{" in text else text
+        prose = text
+        if _ENTITY_ID.fullmatch(text) or "{" in text:
+            # The words within an ID are no name.
+            prose = _ENTITY_ID.sub(" ", text)
         return self._has_a_place(prose) or bool(self.has_a_name and self.has_a_name(prose))
 
     def _has_an_id(self, text: str) -> bool:
         return not self.ids.isdisjoint(_ANY_ID.findall(text.lower()))
 
     def _has_a_place(self, text: str) -> bool:
-        words = _spaced(text) if self.places else ""
+        if not self.places:
+            return False
+        words = _spaced(text)
         return any(place in words for place in self.places)
 
 

@@ -36,40 +36,55 @@ class DashboardPart:
 
     @cached_property
     def own(self) -> Config:
-        """Its keys, without those that hold other parts. A bare entity ID is short for `entity`."""
+        """Return its keys, without those that hold other parts. A bare entity ID is short for `entity`."""
         if not isinstance(self.value, dict):
             return {"entity": self.value}
         return {key: item for key, item in self.value.items() if not holds_parts(key, item)}
 
     @property
     def type(self) -> str:
-        """Its `type`, or nothing."""
+        """Return its `type` in lower case, or an empty text."""
         return type_of(self.value)
 
     @property
+    def is_custom(self) -> bool:
+        """Tell whether it is not one of Home Assistant's own."""
+        return self.type.startswith("custom:")
+
+    @property
     def is_layout(self) -> bool:
-        """Whether it is the dashboard, a view, a view's sidebar or a section."""
+        """Tell whether it is the dashboard, a view, a view's sidebar or a section."""
         return self.slot in _LAYOUT and (self.parent is None or self.parent.is_layout)
 
     @property
     def label(self) -> str | None:
-        """The words that the configuration puts on it."""
-        labels = (self.own.get(key) for key in _LABELS)
-        return next((label for label in labels if isinstance(label, str) and label.strip()), None)
+        """Return its name, title or heading, if the configuration gives it one."""
+        for key in _LABELS:
+            label = self.own.get(key)
+            if isinstance(label, str) and label.strip():
+                return label
+        return None
 
     def lineage(self) -> list["DashboardPart"]:
         """Return this part and all that hold it, from the inside out."""
-        return [self, *self.parent.lineage()] if self.parent else [self]
+        if self.parent is None:
+            return [self]
+        return [self, *self.parent.lineage()]
+
+    def cards_around(self) -> list["DashboardPart"]:
+        """Return the cards that hold this part, from the inside out."""
+        return [holder for holder in self.lineage()[1:] if not holder.is_layout]
 
     def children(self) -> Iterator["DashboardPart"]:
         """Yield the parts that it holds itself."""
-        for key, item in self.value.items() if isinstance(self.value, dict) else ():
+        if not isinstance(self.value, dict):
+            return
+        for key, item in self.value.items():
             if not holds_parts(key, item):
                 continue
             if isinstance(item, list):
-                yield from (
-                    DashboardPart(inner, (*self.path, key, index), self, key) for index, inner in enumerate(item)
-                )
+                for index, inner in enumerate(item):
+                    yield DashboardPart(inner, (*self.path, key, index), self, key)
             else:
                 yield DashboardPart(item, (*self.path, key), self, key)
 
@@ -110,20 +125,27 @@ def layout_of(view: DashboardPart) -> str:
         return view.type
     if view.own.get("panel"):
         return "panel"
-    return "sections" if isinstance(view.value, dict) and "sections" in view.value else "masonry"
+    if isinstance(view.value, dict) and "sections" in view.value:
+        return "sections"
+    return "masonry"
 
 
 def templates_of(part: DashboardPart, config: Config) -> list[Json]:
     """Return the templates that a custom card is made from, which button-card and others keep beside the views."""
     tables = [table for key, table in config.items() if key.endswith("_templates") and isinstance(table, dict)]
-    found: dict[str, list[Json]] = {}
-    waiting: list[Json] = [part.own] if tables and part.parent else []
+    if not tables or part.parent is None:
+        return []
+    templates: list[Json] = []
+    names = set()
+    waiting: list[Json] = [part.own]
     while waiting:
         for path, name in texts(waiting.pop()):
-            if last_key(path) == "template" and name not in found:
-                found[name] = [table[name] for table in tables if name in table]
-                waiting += found[name]
-    return [template for templates in found.values() for template in templates]
+            if last_key(path) == "template" and name not in names:
+                names.add(name)
+                named = [table[name] for table in tables if name in table]
+                templates += named
+                waiting += named  # A template may be made from others.
+    return templates
 
 
 def nodes(value: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
@@ -139,12 +161,17 @@ def nodes(value: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
 
 def texts(value: Json) -> Iterator[tuple[Path, str]]:
     """Yield every text within a value, each with its path."""
-    return ((path, item) for path, item in nodes(value) if isinstance(item, str))
+    for path, item in nodes(value):
+        if isinstance(item, str):
+            yield path, item
 
 
 def last_key(path: Path) -> str:
     """Return the key under which something stands, looking past the positions in lists."""
-    return next((step for step in reversed(path) if isinstance(step, str)), "")
+    for step in reversed(path):
+        if isinstance(step, str):
+            return step
+    return ""
 
 
 def pointer(path: Path) -> str:
@@ -160,8 +187,14 @@ def canonical(value: object) -> bytes:
 def without_blanks(value: Json) -> Json:
     """Return a value as a tool's answer gives it: without empty fields, and with whole numbers as integers."""
     if isinstance(value, dict):
-        items = ((key, without_blanks(item)) for key, item in value.items())
-        return {key: item for key, item in items if item or item == 0}
+        mapping: Config = {}
+        for key, item in value.items():
+            item = without_blanks(item)
+            if item or item == 0:
+                mapping[key] = item
+        return mapping
     if isinstance(value, list):
         return [without_blanks(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return int(value)
+    return value

@@ -46,8 +46,8 @@ _COMPARED = re.compile(r"""([=!]=\s*|is_state\([^,()]+,\s*)(?!['"](?:on|off|unkn
 def without_secrets(text: str) -> str:
     """Return a text with a placeholder for each secret. One that has none comes back as it is."""
     if "/" in text:
-        text = _ADDRESS.sub(lambda found: _keeping_its_end(found[0]), text)
-        text = _LOCAL_ADDRESS.sub(lambda found: _keeping_its_end(found[0]), text)
+        text = _ADDRESS.sub(_redacted_match, text)
+        text = _LOCAL_ADDRESS.sub(_redacted_match, text)
         text = _INLINE_FILE.sub(rf"\1{REDACTED}", text)
     if "?" in text:
         text = _QUERY.sub(f"?{REDACTED}", text)
@@ -73,29 +73,39 @@ def is_about_a_code(text: str) -> bool:
     return _ABOUT_A_CODE.search(text) is not None
 
 
-def _keeping_its_end(found: str) -> str:
-    """The bracket that closes a Markdown link is no part of the address."""
-    address = found.rstrip(").,;")
-    return _address(address) + found[len(address) :]
+def _redacted_match(match: re.Match[str]) -> str:
+    """Return an address without its secrets. The bracket that closes a Markdown link is no part of it."""
+    address = match[0].rstrip(").,;")
+    return _redacted_address(address) + match[0][len(address) :]
 
 
-def _address(address: str) -> str:
+def _redacted_address(address: str) -> str:
     site = _SITE.fullmatch(address)
     if not site or address.partition("//")[0].startswith("/"):
-        return _path(address, is_checked=address.startswith("/api/"))
-    start = f"{site['scheme']}//{f'{REDACTED}@' if site['user'] else ''}{_RANDOM.sub(REDACTED, site['host'])}"
-    if site["scheme"].lower() not in _WEB:
-        return f"{start}/{REDACTED}" if site["rest"].strip("/") else start + site["rest"]
-    return start + _path(site["rest"], is_checked=True)
+        return _redacted_path(address, is_checked=address.startswith("/api/"))
+    login = f"{REDACTED}@" if site["user"] else ""
+    start = f"{site['scheme']}//{login}{_RANDOM.sub(REDACTED, site['host'])}"
+    if site["scheme"].lower() in _WEB:
+        return start + _redacted_path(site["rest"], is_checked=True)
+    if site["rest"].strip("/"):
+        return f"{start}/{REDACTED}"
+    return start + site["rest"]
 
 
-def _path(rest: str, *, is_checked: bool) -> str:
-    """The path of a file or a page in Home Assistant is the owner's own wording, and is not checked."""
+def _redacted_path(rest: str, *, is_checked: bool) -> str:
+    """Return what follows the host, cut off at its query or, if it `is_checked`, at the first segment that is no word.
+
+    The path of a file or a page in Home Assistant is the owner's own wording, and is not checked.
+    """
     path = re.split(r"[?#]", rest, maxsplit=1)[0]
-    ending, segments = rest[len(path) :], path.split("/")
-    for index, segment in enumerate(segments if is_checked else ()):
-        is_plain = all(_WORD.fullmatch(word) for word in re.split(r"[-_.]", segment)) or segment.startswith("{{")
-        if not is_plain or (index and segment and _SECRET_FOLLOWS.fullmatch(segments[index - 1])):
-            return "/".join([*segments[:index], REDACTED])
+    if is_checked:
+        segments = path.split("/")
+        for index, segment in enumerate(segments):
+            is_plain = all(_WORD.fullmatch(word) for word in re.split(r"[-_.]", segment)) or segment.startswith("{{")
+            if not is_plain or (index and segment and _SECRET_FOLLOWS.fullmatch(segments[index - 1])):
+                return "/".join([*segments[:index], REDACTED])
+    ending = rest[len(path) :]
     is_anchor = not is_checked and re.fullmatch(r"#[\w-]+", ending)
-    return rest if not ending or is_anchor or _VERSION.fullmatch(ending) else f"{path}{ending[0]}{REDACTED}"
+    if not ending or is_anchor or _VERSION.fullmatch(ending):
+        return rest
+    return f"{path}{ending[0]}{REDACTED}"

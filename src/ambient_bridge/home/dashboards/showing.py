@@ -5,6 +5,8 @@ A patch is applied to this form, so nothing that it does, and no error that it m
 """
 
 import re
+from collections.abc import Iterable
+from itertools import chain, count
 from typing import Self
 
 from ambient_bridge.home.dashboards.hidden import Hidden
@@ -22,18 +24,23 @@ _STATES = frozenset({"state", "state_not", "value"})
 _TYPED_IN = re.compile(r"(?:input_)?text\.")
 _ONLY_LABELS = ("heading", "section", "divider")
 _NOTHING = Hidden()
+_SERIALS = count()
 
 
 class WithheldValue(str):
-    """What is shown in the place of a value."""
+    """The text that is shown in the place of a value, which it carries in `real`."""
 
     real: Json
     is_a_part: bool
     """It stands for a whole card, row or the like that shows something hidden."""
+    serial: int
+    """Tells it from every other withheld value, however alike they read. It stays when a patch moves or copies it."""
 
     def __new__(cls, shown: str, real: Json, *, is_a_part: bool = False) -> Self:
         made = super().__new__(cls, shown)
-        made.real, made.is_a_part = real, is_a_part
+        made.real = real
+        made.is_a_part = is_a_part
+        made.serial = next(_SERIALS)
         return made
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -58,38 +65,43 @@ def real(value: Json) -> Json:
         return value.real
     if isinstance(value, dict):
         return {key: real(item) for key, item in value.items()}
-    return [real(item) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [real(item) for item in value]
+    return value
 
 
 def _part(part: DashboardPart, hidden: Hidden) -> Json:
-    """A card goes whole with what it shows, since its name and its icon tell of that too."""
-    whole = WithheldValue(SOMETHING_HIDDEN, part.value, is_a_part=True)
+    """Return a part as it may be shown. One that shows something hidden goes whole, as its name and icon tell too."""
+    withheld = WithheldValue(SOMETHING_HIDDEN, part.value, is_a_part=True)
     if not part.is_layout and hidden.is_used_by(part.own):
-        return whole
+        return withheld
     if not isinstance(part.value, dict):
-        return whole if hidden.is_used_by(part.value) else _value("entity", part.value, hidden)
+        if hidden.is_used_by(part.value):
+            return withheld
+        return _value("entity", part.value, hidden)
     if any(map(_is_a_secret, part.value)) and part.parent:
         return WithheldValue(REDACTED, part.value, is_a_part=True)
 
-    inner: dict[str, list[Json]] = {}
+    children: dict[str, list[Json]] = {}
     for child in part.children():
-        inner.setdefault(child.slot, []).append(_part(child, hidden))
+        children.setdefault(child.slot, []).append(_part(child, hidden))
     is_a_page = part.is_layout and part.slot != "sections"
-    if not is_a_page and "entity" not in part.own and _is_emptied([one for ones in inner.values() for one in ones]):
-        return whole
+    if not is_a_page and "entity" not in part.own and _is_emptied(chain.from_iterable(children.values())):
+        return withheld
 
-    own, found = _mapping(part.own, hidden), {}
+    own = _mapping(part.own, hidden)
+    config: Config = {}
     for key, item in part.value.items():
         if holds_parts(key, item):
-            found[key] = inner.get(key, []) if isinstance(item, list) else inner[key][0]
+            config[key] = children.get(key, []) if isinstance(item, list) else children[key][0]
         elif part.is_layout and hidden.is_used_by(item):
-            found[key] = WithheldValue(SOMETHING_HIDDEN, item)
+            config[key] = WithheldValue(SOMETHING_HIDDEN, item)
         else:
-            found[key] = own[key]
-    return found
+            config[key] = own[key]
+    return config
 
 
-def _is_emptied(parts: list[Json]) -> bool:
+def _is_emptied(parts: Iterable[Json]) -> bool:
     """Tell whether all of them are hidden, but for the headings over them."""
     others = [part for part in parts if type_of(part) not in _ONLY_LABELS]
     return bool(others) and all(isinstance(part, WithheldValue) and part == SOMETHING_HIDDEN for part in others)
@@ -112,7 +124,7 @@ def _mapping(mapping: Config, hidden: Hidden) -> Config:
 
 
 def _data(action: Config, data: Config, hidden: Hidden) -> Json:
-    """Of an action's data, no more is shown than of the same step in a script."""
+    """Return an action's data, of which no more is shown than of the same step in a script."""
     found = _value("data", data, hidden)
     service = next(action[key] for key in _SERVICE_KEYS if key in action)
     step = redact_definition({"action": service, "target": action.get("target"), "data": data})
@@ -129,7 +141,7 @@ def _is_a_secret(key: str) -> bool:
 
 
 def _is_a_coordinate(value: Json) -> bool:
-    """Map cards keep a place under keys of their own, such as `x` or `center`."""
+    """Tell whether a number may be a latitude or a longitude. Map cards keep those under keys such as `x`."""
     return isinstance(value, float) and 1 < abs(value) <= 180 and round(value, 3) != value
 
 
@@ -137,7 +149,9 @@ def _value(key: str, value: Json, hidden: Hidden) -> Json:
     if isinstance(value, list):
         return [_value(key, item, hidden) for item in value]
     if isinstance(value, dict):
-        return WithheldValue(REDACTED, value) if any(map(_is_a_secret, value)) else _mapping(value, hidden)
+        if any(map(_is_a_secret, value)):
+            return WithheldValue(REDACTED, value)
+        return _mapping(value, hidden)
     if _is_a_coordinate(value) or (isinstance(value, str) and is_random(value) and not _HOLDS_AN_ID.search(key)):
         return WithheldValue(REDACTED, value)
     if not isinstance(value, str):
@@ -145,4 +159,6 @@ def _value(key: str, value: Json, hidden: Hidden) -> Json:
     if hidden.is_named_in(key, value):
         return WithheldValue(SOMETHING_HIDDEN, value)
     text = without_secrets(value)
-    return WithheldValue(text, value) if text != value or has_placeholder(text) else value
+    if text != value or has_placeholder(text):
+        return WithheldValue(text, value)
+    return value

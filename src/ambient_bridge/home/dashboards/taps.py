@@ -82,19 +82,34 @@ def services_of(action: Config) -> list[str]:
     """Return the services that an action, a row or an element names. Which key counts differs from card to card."""
     if action.get("action") in (*_MAKES_NO_CALL, "toggle", "url"):
         return []
-    named = (action.get(key) for key in ("perform_action", "service", "action"))
-    return [name for name in named if isinstance(name, str) and ("." in name or "{" in name or "[[" in name)]
+    services = []
+    for key in ("perform_action", "service", "action"):
+        name = action.get(key)
+        if isinstance(name, str) and ("." in name or "{" in name or "[[" in name):
+            services.append(name)
+    return services
 
 
 def _entity_of(keys: Config) -> str | None:
     entity = keys.get("entity")
-    return entity.strip().lower() if isinstance(entity, str) and entity not in _THE_CARDS_OWN else None
+    if isinstance(entity, str) and entity not in _THE_CARDS_OWN:
+        return entity.strip().lower()
+    return None
+
+
+def _type_around(part: DashboardPart) -> str:
+    """Return the type of what holds a part, looking past whatever is `conditional` or has no type."""
+    for holder in part.lineage()[1:]:
+        if holder.type not in ("conditional", ""):
+            return holder.type
+    return ""
 
 
 def _by_default(part: DashboardPart) -> Iterator[CardCall]:
-    own, type, entity = part.own, part.type, _entity_of(part.own) or ""
-    holder = next((one for one in part.lineage()[1:] if one.type not in ("conditional", "")), None)
-    within = holder.type if holder else ""
+    """Yield the calls that a part offers by its type, with no action configured."""
+    own, type = part.own, part.type
+    entity = _entity_of(own) or ""
+    within = _type_around(part)
     is_a_row = part.slot in ("entities", "row", "chips", "buttons")
     yield from _of_a_header(part)
     yield from _of_button_features(own, entity)
@@ -128,33 +143,42 @@ def _may_have_controls(type: str, within: str) -> bool:
 
 
 def _of_a_header(row: DashboardPart) -> Iterator[CardCall]:
-    """The switch in a card's header works every row that can be toggled, even one that has no switch of its own."""
-    card, entity = row.parent, _entity_of(row.own) or ""
+    """Yield the calls that the switch in a card's header makes for a row that has no switch of its own."""
+    card = row.parent
+    entity = _entity_of(row.own) or ""
     if not card or row.slot != "entities" or card.type not in _WITH_ROWS or _has_controls(row.type, card.type):
         return
-    keys = next((inner.own for inner in card.children() if inner.slot == "card"), {}) | card.own
+    keys = card.own
+    for inner in card.children():
+        if inner.slot == "card":  # An entity-filter has its header's settings there.
+            keys = inner.own | keys
     if keys.get("show_header_toggle", keys.get("title")) and entity.partition(".")[0] in _TOGGLED_BY_A_HEADER:
         yield from _toggling(entity, "the switch in its card's header")
 
 
 def _of_button_features(card: Config, entity: str) -> Iterator[CardCall]:
-    """A button among the features hands its `data` to the card's script."""
+    """Yield the call of each button among a card's features, which hands its `data` to the card's script."""
     features = card.get("features")
-    for feature in features if isinstance(features, list) and entity.startswith("script.") else ():
+    if not isinstance(features, list) or not entity.startswith("script."):
+        return
+    for feature in features:
         if isinstance(feature, dict) and feature.get("data"):
             data: Config = {"variables": feature["data"]}
             yield CardCall(_CONTROLS, {"action": "script.turn_on", "target": {"entity_id": entity}, "data": data})
 
 
-def _of_a_custom_card(keys: Json) -> Iterator[CardCall]:
-    """What a custom card does with an entity cannot be known, so it counts as having that entity's controls."""
+def _of_a_custom_card(keys: Config) -> Iterator[CardCall]:
+    """Yield the controls of each entity that a custom card names, since what it does cannot be known."""
     for path, text in texts(keys):
         is_in_an_action = any(str(step).endswith("_action") for step in path)
         if _CONDITIONS.isdisjoint(path) and not is_in_an_action and ENTITY_ID.fullmatch(text):
             yield from _controls(text)
-    filter = keys.get("filter") if isinstance(keys, dict) else None
+    # A card such as auto-entities picks its own entities, and nobody can say which.
+    filter = keys.get("filter")
     included = filter.get("include") if isinstance(filter, dict) else None
-    for rule in included if isinstance(included, list) else ():
+    if not isinstance(included, list):
+        return
+    for rule in included:
         if not _picks_only_sensors(rule):
             yield CardCall(_CONTROLS, None)
 
@@ -168,11 +192,13 @@ def _picks_only_sensors(rule: Json) -> bool:
 
 
 def _of_an_area(card: Config) -> Iterator[CardCall]:
-    """An area card has switches for these three. Its feature has covers too, unless it lists other controls."""
-    services = [f"{domain}.{name}" for domain in ("light", "switch", "fan") for name in _SWITCHING]
+    """Yield an area card's calls for lights, switches and fans. Its feature has covers too, by default."""
+    services = []
+    for domain in ("light", "switch", "fan"):
+        services += [f"{domain}.turn_on", f"{domain}.turn_off"]
     features = card.get("features")
     named = [text for _, text in texts(features)]
-    has_all = isinstance(features, list) and any(isinstance(one, dict) and not one.get("controls") for one in features)
+    has_all = isinstance(features, list) and any(map(_has_default_controls, features))
     if has_all or any(re.fullmatch(r"cover(?:-(?:garage|gate|door|window|damper))?", text) for text in named):
         services += ["cover.open_cover", "cover.close_cover"]
     for service in services:
@@ -181,7 +207,12 @@ def _of_an_area(card: Config) -> Iterator[CardCall]:
         yield from _controls(entity)
 
 
+def _has_default_controls(feature: Json) -> bool:
+    return isinstance(feature, dict) and not feature.get("controls")
+
+
 def _controls(entity: str) -> Iterator[CardCall]:
+    """Yield all that the usual controls of an entity's domain can do."""
     domain = entity.partition(".")[0]
     if entity:
         yield from _toggling(entity, _CONTROLS)
@@ -190,6 +221,7 @@ def _controls(entity: str) -> Iterator[CardCall]:
 
 
 def _toggling(entity: str | None, gesture: str) -> Iterator[CardCall]:
+    """Yield the calls that toggling an entity can make, or one unknown call if the entity is not known."""
     if entity is None or _FILLED_IN_LATER.search(entity) or "{" in entity:
         yield CardCall(gesture, None)
         return
@@ -202,14 +234,16 @@ def _toggling(entity: str | None, gesture: str) -> Iterator[CardCall]:
 
 
 def _actions(value: Json, key: str, entity: str | None, gesture: str = "a tap") -> Iterator[CardCall]:
-    """Find actions at any depth, since custom cards keep them under keys of their own."""
+    """Yield the calls of the actions at any depth, since custom cards keep them under keys of their own."""
     gesture = _GESTURES.get(key, gesture)
     if isinstance(value, list):
         for item in value:
             yield from _actions(item, key, entity, gesture)
     elif isinstance(value, str) and key.endswith("_action") and key != "perform_action":
-        if value == "toggle" or _FILLED_IN_LATER.search(value):
-            yield from _toggling(entity if value == "toggle" else None, gesture)
+        if value == "toggle":
+            yield from _toggling(entity, gesture)
+        elif _FILLED_IN_LATER.search(value):
+            yield CardCall(gesture, None)
     elif isinstance(value, dict):
         # Home Assistant's cards toggle their own entity, and some custom ones take the action's.
         if key.endswith("_action") and value.get("action") == "toggle" and entity and _entity_of(value):
@@ -231,21 +265,28 @@ def _action(action: Config, entity: str | None, gesture: str) -> Iterator[CardCa
         name = ".".join(service.split(".")[:2]) if ENTITY_ID.match(service) else service
         for target, data in _arguments(action):
             step = {"action": name, "target": _aimed(target, entity), "data": _aimed(data, entity)}
-            if any(_FILLED_IN_LATER.search(text) for _, text in texts(step)):
+            if _is_filled_in_later(step):
                 yield CardCall(gesture, None)
-            if not any(_FILLED_IN_LATER.search(text) for _, text in texts([name, step["target"]])):
+            if not _is_filled_in_later([name, step["target"]]):
                 yield CardCall(gesture, step)
+
+
+def _is_filled_in_later(value: Json) -> bool:
+    """Tell whether a value has a variable or a script that a custom card evaluates in the browser."""
+    return any(_FILLED_IN_LATER.search(text) for _, text in texts(value))
 
 
 def _arguments(action: Config) -> Iterator[tuple[Json, Json]]:
     """Yield each target and data that a card may send. A row that calls a service leaves out its `target`."""
-    for data in [action[key] for key in ("data", "service_data") if action.get(key)] or [{}]:
+    given = [action[key] for key in ("data", "service_data") if action.get(key)]
+    for data in given or [{}]:
         yield action.get("target"), data
         if action.get("target") and isinstance(data, dict) and not TARGET_KEYS.keys().isdisjoint(data):
             yield None, data
 
 
 def _aimed(keys: Json, entity: str | None) -> Json:
+    """Return a target or data with the card's entity in the place of a word that stands for it."""
     if isinstance(keys, dict) and keys.get("entity_id") in _THE_CARDS_OWN:
         return keys | {"entity_id": entity or _ANY_VALUE}
     return keys or {}

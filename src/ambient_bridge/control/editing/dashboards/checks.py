@@ -6,6 +6,7 @@ Both versions are as the client is shown them, so no refusal tells of a secret o
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Literal
 
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.errors import InvalidArgument, NotFound, Unsupported
@@ -29,6 +30,7 @@ from ambient_bridge.home.names import is_external_statistic
 from ambient_bridge.home.routines.model import By, is_template
 from ambient_bridge.home.routines.naming import script_with_key
 from ambient_bridge.hub.syntax.template_names import names_in_template
+from ambient_bridge.redaction import Json
 
 _ENTITY_KEYS = frozenset({"entity", "entities", "entity_id", "entity_ids", "camera_image", "badges"})
 _LISTS_OF_OBJECTS = ("views", "sections", "cards")
@@ -40,8 +42,18 @@ _BY_THE_OWNER = "Only the owner can add that, in Home Assistant. Nothing was sav
 class CardReference:
     """An entity, an action or an area that a dashboard names."""
 
-    noun: str
+    noun: Literal["entity", "action", "area"]
     name: str
+    path: Path = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class _Flaw:
+    """Something that Home Assistant would fail to show. Two are equal when they are the same, wherever they stand."""
+
+    what: str
+    """The rest of a sentence that starts with its path."""
+    value: bytes
     path: Path = field(compare=False)
 
 
@@ -69,33 +81,41 @@ def require_sound(before: Config, after: Config) -> None:
     """Refuse what Home Assistant would save and then fail to show."""
     if "strategy" in after or ("views" in before and not isinstance(after.get("views"), list)):
         raise InvalidArgument("A dashboard needs its list of `views`, and cannot be handed to a `strategy` here.")
-    known = Counter((fault, canonical(value)) for fault, _, value in _faults(before))
-    for fault, path, value in _faults(after):
-        known[fault, canonical(value)] -= 1
-        if known[fault, canonical(value)] < 0:
-            raise InvalidArgument(f"{pointer(path)} {fault}.", 'A card is such as {"type": "tile", "entity": ID}.')
+    allowed = Counter(_flaws(before))
+    for flaw in _flaws(after):
+        allowed[flaw] -= 1
+        if allowed[flaw] < 0:
+            raise InvalidArgument(
+                f"{pointer(flaw.path)} {flaw.what}.", 'A card is such as {"type": "tile", "entity": ID}.'
+            )
 
 
-def _faults(config: Config) -> Iterator[tuple[str, Path, object]]:
-    """A custom card may fill in what the cards within it lack."""
+def _flaws(config: Config) -> Iterator[_Flaw]:
     for part in DashboardPart(config).walk():
-        holder = part.parent
-        if isinstance(part.value, WithheldValue) or any(one.type.startswith("custom:") for one in _cards_around(part)):
+        # A custom card may fill in what the cards within it lack.
+        if isinstance(part.value, WithheldValue) or _is_in_a_custom_card(part):
             continue
-        is_a_card = part.slot == "cards" or (part.slot == "card" and holder and holder.type == "conditional")
         if part.slot in _LISTS_OF_OBJECTS and not isinstance(part.value, dict):
-            yield "is not an object", part.path, part.value
-        elif is_a_card and not part.type:
-            yield "is a card without a `type`", part.path, part.own
+            yield _Flaw("is not an object", canonical(part.value), part.path)
+        elif _is_a_card(part) and not part.type:
+            yield _Flaw("is a card without a `type`", canonical(part.own), part.path)
         elif reason := _why_it_would_not_show(part):
-            yield f"would not show: {reason}", part.path, None
-        for key in _LISTS_OF_OBJECTS if not part.type.startswith("custom:") else ():
+            yield _Flaw(f"would not show: {reason}", canonical(None), part.path)
+        if part.is_custom:
+            continue
+        for key in _LISTS_OF_OBJECTS:
             if part.own.get(key) is not None:
-                yield "is not a list", (*part.path, key), part.own[key]
+                yield _Flaw("is not a list", canonical(part.own[key]), (*part.path, key))
 
 
-def _cards_around(part: DashboardPart) -> list[DashboardPart]:
-    return [holder for holder in part.lineage()[1:] if not holder.is_layout]
+def _is_a_card(part: DashboardPart) -> bool:
+    if part.slot == "card":
+        return part.parent is not None and part.parent.type == "conditional"
+    return part.slot == "cards"
+
+
+def _is_in_a_custom_card(part: DashboardPart) -> bool:
+    return any(card.is_custom for card in part.cards_around())
 
 
 def _why_it_would_not_show(part: DashboardPart) -> str | None:
@@ -104,14 +124,15 @@ def _why_it_would_not_show(part: DashboardPart) -> str | None:
         return None
     if holder.parent is None and part.slot in ("cards", "sections", "badges"):
         return "it is outside every view"
-    if part.slot in _TYPES and part.type not in ("", *_TYPES[part.slot]) and not part.type.startswith("custom:"):
+    if part.slot in _TYPES and part.type not in ("", *_TYPES[part.slot]) and not part.is_custom:
         return f"the types of {part.slot} are {', '.join(_TYPES[part.slot])}, and a card goes into their `cards`"
     layout = layout_of(holder) if holder.slot == "views" else None
     if part.slot == "cards" and layout == "sections":
         return "a view with sections has its cards in /sections/N/cards"
     if part.slot == "sections" and layout in ("masonry", "panel", "sidebar"):
         return "only a view of the type `sections` has sections"
-    if part.slot == "views" and (path := part.own.get("path")) and not isinstance(path, WithheldValue):
+    path = part.own.get("path")
+    if part.slot == "views" and path and not isinstance(path, WithheldValue):
         earlier = views_of(holder.value)[: int(part.path[-1])]
         if any(DashboardPart(view).own.get("path") == path for view in earlier):
             return "an earlier view has the same `path`"
@@ -119,7 +140,7 @@ def _why_it_would_not_show(part: DashboardPart) -> str | None:
 
 
 def new_references(before: Config, after: Config) -> list[CardReference]:
-    """Return what the dashboard comes to name."""
+    """Return the entities, actions and areas that the new version names and the old one did not."""
     known = set(_references(before))
     return [reference for reference in dict.fromkeys(_references(after)) if reference not in known]
 
@@ -127,29 +148,38 @@ def new_references(before: Config, after: Config) -> list[CardReference]:
 def _references(config: Config) -> Iterator[CardReference]:
     for part in DashboardPart(config).walk():
         # A custom card has words of its own for these keys, such as patterns and variables.
-        is_strict = part.parent and not any(one.type.startswith("custom:") for one in (part, *_cards_around(part)))
-        for inner, item in nodes(part.own):
-            path, key = (*part.path, *inner[not isinstance(part.value, dict) :]), last_key(inner)
-            if isinstance(item, dict):
-                yield from (
-                    CardReference("action", name, path) for name in services_of(item) if ENTITY_ID.fullmatch(name)
-                )
-            elif not isinstance(item, str) or isinstance(item, WithheldValue):
-                continue
-            elif is_template(item):
-                yield from (
-                    CardReference("entity", value, path) for by, value in names_in_template(item) if by is By.TEMPLATE
-                )
-            elif key in _ENTITY_KEYS or key.endswith("_entity"):
-                yield from (CardReference("entity", name, path) for name in _entities_in(item, bool(is_strict)))
-            elif is_strict and key in ("area", "area_id"):
-                yield CardReference("area", item, path)
+        is_strict = part.parent is not None and not part.is_custom and not _is_in_a_custom_card(part)
+        for inner_path, value in nodes(part.own):
+            # `own` gives a bare entity ID the key `entity`, which the dashboard does not have.
+            steps = inner_path if isinstance(part.value, dict) else inner_path[1:]
+            yield from _references_in(value, last_key(inner_path), (*part.path, *steps), is_strict)
+
+
+def _references_in(value: Json, key: str, path: Path, is_strict: bool) -> Iterator[CardReference]:
+    """Yield what one value names itself, leaving aside the values within it."""
+    if isinstance(value, dict):
+        for service in services_of(value):
+            if ENTITY_ID.fullmatch(service):
+                yield CardReference("action", service, path)
+    elif not isinstance(value, str) or isinstance(value, WithheldValue):
+        return
+    elif is_template(value):
+        for by, name in names_in_template(value):
+            if by is By.TEMPLATE:
+                yield CardReference("entity", name, path)
+    elif key in _ENTITY_KEYS or key.endswith("_entity"):
+        for name in _entities_in(value, is_strict):
+            yield CardReference("entity", name, path)
+    elif is_strict and key in ("area", "area_id"):
+        yield CardReference("area", value, path)
 
 
 def _entities_in(text: str, is_strict: bool) -> Iterator[str]:
-    for name in (item.strip() for item in text.split(",")):
-        is_no_entity = name in ("", "all", "none", "this.entity_id") or is_external_statistic(name)
-        if not is_no_entity and (is_strict or ENTITY_ID.fullmatch(name.lower())):
+    """Yield the names in a list with commas. Unless it `is_strict`, only those that are spelled as entity IDs."""
+    for name in map(str.strip, text.split(",")):
+        if name in ("", "all", "none", "this.entity_id") or is_external_statistic(name):
+            continue
+        if is_strict or ENTITY_ID.fullmatch(name.lower()):
             yield name
 
 

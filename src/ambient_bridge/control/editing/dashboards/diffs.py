@@ -20,58 +20,89 @@ _CODE = re.compile(r"[\w-]+")
 def for_the_owner(value: Json, key: str = "") -> Json:
     """Return a patched dashboard with what was hidden from the client, and without anyone's secrets."""
     if isinstance(value, WithheldValue):
-        key = "card" if value.is_a_part else key
-        return shown({key: value.real})[key] if value != REDACTED else str(value)
+        if value == REDACTED:
+            return str(value)
+        if value.is_a_part:
+            key = "card"
+        return shown({key: value.real})[key]
     if isinstance(value, dict):
         return {name: for_the_owner(item, name) for name, item in value.items()}
     if isinstance(value, list):
         return [for_the_owner(item, key) for item in value]
     is_a_code = isinstance(value, str | int) and not isinstance(value, bool) and _CODE.fullmatch(str(value))
-    return _NEW_SECRET if is_a_code and is_secret_key(key) else value
+    if is_a_code and is_secret_key(key):
+        return _NEW_SECRET
+    return value
 
 
 def dashboard_diff(before: Config, after: Config) -> str:
     """Return a unified diff of two versions that may be shown."""
-    old, new = (Counter(canonical(item) for _, item in nodes(version)) for version in (before, after))
+    old, new = _count_values(before), _count_values(after)
     # What occurs more often than it did is new somewhere, and is not folded.
     unchanged = {value for value, count in old.items() if new[value] == count}
-    lines = diff_of(*({"dashboard": _folded(version, unchanged)} for version in (before, after))).split("\n")
-    kept: list[str] = []
-    for is_folded, group in groupby(lines, key=lambda line: line.startswith(" ") and f"- {_FOLDED}" in line):
+    diff = diff_of({"dashboard": _folded(before, unchanged)}, {"dashboard": _folded(after, unchanged)})
+    lines: list[str] = []
+    for is_folded, group in groupby(diff.split("\n"), key=_is_folded_context):
         run = list(group)
         if is_folded and len(run) > 2 * _NEIGHBOURS + 1:
             indent = run[_NEIGHBOURS].partition("-")[0]
             run[_NEIGHBOURS:-_NEIGHBOURS] = [f"{indent}… and {len(run) - 2 * _NEIGHBOURS} more"]
-        kept += run
-    return "\n".join(map(_as_a_move, kept))
+        lines += run
+    return "\n".join(map(_as_a_move, lines))
+
+
+def _count_values(config: Config) -> Counter[bytes]:
+    return Counter(canonical(value) for _, value in nodes(config))
+
+
+def _is_folded_context(line: str) -> bool:
+    """Tell whether a line of the diff stands for a folded part that stays where it is."""
+    return line.startswith(" ") and f"- {_FOLDED}" in line
 
 
 def _as_a_move(line: str) -> str:
-    """A part is folded only where both versions have it equally often, so one that comes or goes has moved."""
-    if not (moved := _MOVED.match(line)):
+    """Return a line that adds or removes a folded part worded as a move, and any other line as it is.
+
+    A part is folded only where both versions have it equally often, so one that comes or goes has moved.
+    """
+    moved = _MOVED.match(line)
+    if not moved:
         return line
+    sign = moved[1]
     indent = " " * (line.index("- ", 1) - 1)
-    words = "Moved to here" if moved[1] == "+" else "Moved from here"
-    return f"{moved[1]}{indent}{words}{line[moved.end() :].removeprefix(_FOLDED)}"
+    words = "Moved to here" if sign == "+" else "Moved from here"
+    summary = line[moved.end() :].removeprefix(_FOLDED)
+    return f"{sign}{indent}{words}{summary}"
 
 
 def _folded(value: Json, unchanged: set[bytes]) -> Json:
+    """Return a value with one line in the place of each unchanged part, and of each long unchanged value."""
     if isinstance(value, list):
         return [_folded(item, unchanged) for item in value]
     if not isinstance(value, dict):
         return value
-    found: Config = {}
+    folded: Config = {}
     for key, item in value.items():
         if holds_parts(key, item) and isinstance(item, list):
-            found[key] = [_summary(one) if canonical(one) in unchanged else _folded(one, unchanged) for one in item]
-        elif len(whole := canonical(item)) > _LONGEST_UNFOLDED and whole in unchanged:
-            found[key] = _FOLDED
+            folded[key] = [_folded_part(part, unchanged) for part in item]
+            continue
+        text = canonical(item)
+        if len(text) > _LONGEST_UNFOLDED and text in unchanged:
+            folded[key] = _FOLDED
         else:
-            found[key] = _folded(item, unchanged)
-    return found
+            folded[key] = _folded(item, unchanged)
+    return folded
 
 
-def _summary(value: Json) -> str:
+def _folded_part(value: Json, unchanged: set[bytes]) -> Json:
+    """Return an unchanged part as a line such as `… unchanged (tile light.desk)`, and fold within any other."""
+    if canonical(value) not in unchanged:
+        return _folded(value, unchanged)
     part = DashboardPart(value)
-    words = " ".join(f"{part.type} {part.label or part.own.get('entity') or part.own.get('path') or ''}".split())
-    return f"{_FOLDED} ({words.replace(': ', ' ').replace(' #', ' ')[:50]})" if words else _FOLDED
+    name = part.label or part.own.get("entity") or part.own.get("path") or ""
+    words = " ".join(f"{part.type} {name}".split())
+    if not words:
+        return _FOLDED
+    # YAML would put quotes round a line with either of these.
+    words = words.replace(": ", " ").replace(" #", " ")
+    return f"{_FOLDED} ({words[:50]})"

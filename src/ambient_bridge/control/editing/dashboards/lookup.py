@@ -1,4 +1,7 @@
-"""Find the dashboard and the view that a client names. One that is hidden from it does not exist."""
+"""Find the dashboard and the view that a client names. One that is hidden from it does not exist.
+
+A dashboard that is written in YAML is never read, since Home Assistant would fill in its `!secret`s.
+"""
 
 from collections.abc import Iterable, Mapping
 from itertools import islice
@@ -30,7 +33,7 @@ _NOT_STORED: Mapping[Source, tuple[str, str]] = {
 async def visible_dashboards(context: PlanContext) -> list[Dashboard]:
     """Return the dashboards that exist for the caller."""
     dashboards = await list_dashboards(context.hub)
-    return [one for one in dashboards if not context.home.hides_dashboard(one.url_path)]
+    return [dashboard for dashboard in dashboards if not context.home.hides_dashboard(dashboard.url_path)]
 
 
 async def misspelt_dashboards(hub: Hub, policy: Policy) -> list[str]:
@@ -38,7 +41,7 @@ async def misspelt_dashboards(hub: Hub, policy: Policy) -> list[str]:
     if not unknown_dashboards(policy, ()):
         return []
     try:
-        return unknown_dashboards(policy, [one.url_path for one in await list_dashboards(hub)])
+        return unknown_dashboards(policy, [dashboard.url_path for dashboard in await list_dashboards(hub)])
     except (Unsupported, HubError):
         return []
 
@@ -47,29 +50,36 @@ async def dashboard_named(context: PlanContext, reference: str | None) -> Dashbo
     """Return the dashboard that has this `url_path`, or else this title. With none, the one that can be meant."""
     if reference is None:
         return await _the_usual_one(context)
-    dashboards, path = await visible_dashboards(context), reference.strip("/")
-    found = (
-        [one for one in dashboards if one.url_path == path]
-        or [one for one in dashboards if fold(reference) in (fold(one.title), fold(one.url_path))]
-        or [one for one in dashboards if reference == dashboard_subject(one.url_path).id]
-        or [one for one in dashboards if (fold(reference), one.url_path) == ("default", DEFAULT_PATH)]
-    )
+    dashboards = await visible_dashboards(context)
+    found = [dashboard for dashboard in dashboards if dashboard.url_path == reference.strip("/")]
+    if not found:
+        found = [
+            dashboard
+            for dashboard in dashboards
+            if fold(reference) in (fold(dashboard.title), fold(dashboard.url_path))
+        ]
+    if not found:
+        found = [dashboard for dashboard in dashboards if dashboard_subject(dashboard.url_path).id == reference]
+    if not found and fold(reference) == "default":
+        found = [dashboard for dashboard in dashboards if dashboard.url_path == DEFAULT_PATH]
     if len(found) == 1:
         return found[0]
-    candidates = [one.url_path for one in found or dashboards][:MOST_CANDIDATES]
+    candidates = [dashboard.url_path for dashboard in found or dashboards][:MOST_CANDIDATES]
     if found:
         raise Ambiguous(f"Several dashboards are called {reference!r}.", "Give its url_path.", candidates=candidates)
     raise NotFound(f"There is no dashboard {reference!r}.", _LISTS_THEM, candidates=candidates)
 
 
 async def _the_usual_one(context: PlanContext) -> Dashboard:
-    """That is the default dashboard if its cards are in storage, and else the only other one whose cards are."""
+    """Return the default dashboard if its cards are in storage, and else the only other one whose cards are."""
     dashboards = await visible_dashboards(context)
     if not dashboards:
         raise NotFound("There is no dashboard.")
-    stored = [one for one in dashboards if (await read_dashboard(context.hub, one)).source is Source.STORAGE]
+    stored = [
+        dashboard for dashboard in dashboards if (await read_dashboard(context.hub, dashboard)).source is Source.STORAGE
+    ]
     if len(stored) > 1 and stored[0].url_path != DEFAULT_PATH:
-        candidates = [one.url_path for one in stored][:MOST_CANDIDATES]
+        candidates = [dashboard.url_path for dashboard in stored][:MOST_CANDIDATES]
         raise Ambiguous("There are several dashboards.", "Give one as `dashboard`.", candidates=candidates)
     return (stored or dashboards)[0]
 
@@ -86,11 +96,15 @@ async def stored_config(context: PlanContext, dashboard: Dashboard) -> Config:
 def view_index(shown: Config, reference: str) -> int:
     """Return the position of the view that has this path, or else this title, or else this index."""
     views = dict(enumerate(DashboardPart(view).own for view in views_of(shown)))
-    found = (
-        [index for index, view in views.items() if view.get("path") == reference.strip("/")]
-        or [index for index, view in views.items() if "title" in view and fold(str(view["title"])) == fold(reference)]
-        or [index for index in views if reference in (str(index), f"/views/{index}")]
-    )
+    by_path, by_title, by_index = [], [], []
+    for index, view in views.items():
+        if view.get("path") == reference.strip("/"):
+            by_path.append(index)
+        if "title" in view and fold(str(view["title"])) == fold(reference):
+            by_title.append(index)
+        if reference in (str(index), f"/views/{index}"):
+            by_index.append(index)
+    found = by_path or by_title or by_index
     if len(found) == 1:
         return found[0]
     candidates = _view_names(shown, found or views)
@@ -111,5 +125,8 @@ def only_view(shown: Config) -> int:
 
 
 def _view_names(shown: Config, indexes: Iterable[int]) -> list[str]:
-    views = [(index, DashboardPart(views_of(shown)[index]).own) for index in islice(indexes, MOST_CANDIDATES)]
-    return [f"{index}: {view.get('title') or view.get('path') or ''}" for index, view in views]
+    names = []
+    for index in islice(indexes, MOST_CANDIDATES):
+        view = DashboardPart(views_of(shown)[index]).own
+        names.append(f"{index}: {view.get('title') or view.get('path') or ''}")
+    return names

@@ -36,7 +36,8 @@ _ABSENT = object()
 
 def patched(config: Config, operations: Sequence[Mapping[str, Json]], view: int | None) -> Config:
     """Return a copy with the operations applied. With `view`, their paths start at the view that has this index."""
-    document, added = deepcopy(config), 0
+    document = deepcopy(config)
+    added = 0
     for number, given in enumerate(operations, 1):
         try:
             operation = _into_a_section(document, _spelled_out(given, view))
@@ -55,7 +56,10 @@ def starts_in_a_view(operations: Sequence[Mapping[str, Json]]) -> bool:
 
 
 def _into_a_section(document: Config, operation: Config) -> Config:
-    """A view with sections shows no cards of its own, so one that is added at its end goes into its last section."""
+    """Return an operation that adds a card at the end of a view with sections, aimed at the last section.
+
+    Such a view shows no cards of its own. Any other operation comes back as it is.
+    """
     found = re.fullmatch(r"/views/(\d{1,4})/cards/-", str(operation["path"]))
     if not found or operation["op"] != "add" or int(found[1]) >= len(views_of(document)):
         return operation
@@ -70,6 +74,7 @@ def _into_a_section(document: Config, operation: Config) -> Config:
 
 
 def _spelled_out(given: Mapping[str, Json], view: int | None) -> Config:
+    """Return an operation with only the keys that it needs, and with paths that start at the root."""
     name = str(given.get("op")).strip().lower()
     if name not in _OPERATIONS:
         raise InvalidArgument(f"needs an op, which is one of {', '.join(_OPERATIONS)}")
@@ -87,6 +92,7 @@ def _spelled_out(given: Mapping[str, Json], view: int | None) -> Config:
 
 
 def _from_the_root(given: Mapping[str, Json], key: str, view: int | None) -> str:
+    """Return an operation's `path` or `from` as a pointer from the root of the dashboard."""
     text = given.get(key)
     try:
         steps = JsonPointer(text).parts if isinstance(text, str) else None
@@ -104,7 +110,7 @@ def _from_the_root(given: Mapping[str, Json], key: str, view: int | None) -> str
 
 
 def _at(document: Json, steps: Sequence[str]) -> object:
-    """Unlike the library's look-up, this never takes a character of a text, or `-`, for a value."""
+    """Return the value at a path, or `_ABSENT`. The library would take a character of a text, or `-`, for a value."""
     for step in steps:
         if isinstance(document, dict) and step in document:
             document = document[step]
@@ -124,6 +130,7 @@ def _existing(document: Config, path: Json) -> Json:
 
 
 def _bytes_added(document: Config, operation: Config) -> int:
+    """Return how much an operation adds, and refuse one that would nest the dashboard too deeply."""
     if operation["op"] in ("remove", "test"):
         return 0
     value = _existing(document, operation["from"]) if "from" in operation else operation["value"]
@@ -156,7 +163,10 @@ def _applied(document: Config, operation: Config) -> Config:
 
 
 def _make_list(document: Config, steps: Sequence[str]) -> None:
-    """An answer leaves out an empty list, so a client cannot tell one from a list that is missing."""
+    """Create the list, such as `cards`, to which an operation adds the first item.
+
+    An answer leaves out an empty list, so a client cannot tell one from a list that is missing.
+    """
     if len(steps) >= 2 and steps[-2] in _MADE_WHEN_NEEDED and steps[-1] in ("-", "0"):
         holder = _at(document, steps[:-2])
         if isinstance(holder, dict) and holder.get(steps[-2]) is None:

@@ -5,6 +5,7 @@ A version holds the dashboard's `config`, with the `title` and the `url_path` th
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from ambient_bridge.control.editing.dashboards import checks
 from ambient_bridge.control.editing.dashboards.diffs import dashboard_diff, for_the_owner
@@ -24,7 +25,7 @@ from ambient_bridge.home.dashboards.hidden import Hidden
 from ambient_bridge.home.dashboards.parts import Config, canonical, views_of
 from ambient_bridge.home.dashboards.showing import real, shown
 from ambient_bridge.home.effects import Effect
-from ambient_bridge.home.subjects import Subject, as_entity
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.hub.dashboards import Dashboard, Source, read_dashboard
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.policy.dashboards import dashboard_subject
@@ -35,9 +36,12 @@ _WHY_IT_ASKS = "a dashboard decides what a person's tap does"
 
 
 class Dashboards(Editable):
+    """The dashboards in storage, each under its `url_path`. None is ever created or deleted."""
+
     key = "dashboard"
 
     async def read(self, context: PlanContext, id: str) -> Definition | None:
+        """Return a dashboard's version, or None if it is hidden from the caller or is not in storage."""
         for dashboard in await visible_dashboards(context):
             if dashboard.url_path == id:
                 found = await read_dashboard(context.hub, dashboard)
@@ -45,15 +49,18 @@ class Dashboards(Editable):
         return None
 
     def subject(self, context: PlanContext, revision: Revision) -> Subject:
+        """Return the dashboard under an ID such as `dashboard.family_home`."""
         return dashboard_subject(revision.id, str((revision.before or {})["title"]))
 
     async def judge(self, context: PlanContext, revision: Revision) -> Step:
-        entity, after = self.subject(context, revision), _config(revision.after)
+        """Return a step that only the owner can approve, with warnings on what its new cards can open."""
+        subject = self.subject(context, revision)
+        after = _config(revision.after)
         for index, view in enumerate(views_of(after)):
             context.read_versions.note_proposed(context.caller, _view(revision.id, index), _fingerprint(view))
-        warnings = await warnings_for(context, as_entity(entity), _config(revision.before), after)
+        warnings = await warnings_for(context, subject, _config(revision.before), after)
         return Step(
-            Effect(entity, Change(Action.CHANGE), asks=_WHY_IT_ASKS),
+            Effect(subject, Change(Action.CHANGE), asks=_WHY_IT_ASKS),
             owner_only=True,
             headline=warnings.headline,
             warnings=(*warnings.openings, *warnings.cautions),
@@ -61,17 +68,22 @@ class Dashboards(Editable):
         )
 
     def is_hidden(self, context: PlanContext, revision: Revision) -> bool:
+        """Tell whether the policy hides the dashboard from the caller."""
         return context.home.hides_dashboard(revision.id)
 
     def edit(self, revision: Revision) -> Edit:
+        """Return the command that saves the whole configuration, which no answer and no log shows."""
         after = revision.after or {}
         return Edit("dashboard.save", data={"url_path": after["url_path"]}, private={"config": after["config"]})
 
     def comparable(self, version: Json) -> Json:
-        """As text, since Python takes `true` and `1` for the same."""
-        return canonical(version["config"]).decode() if isinstance(version, dict) else None
+        """Return a version's configuration as text, since Python takes `true` and `1` for the same."""
+        if not isinstance(version, dict):
+            return None
+        return canonical(version["config"]).decode()
 
     def diff(self, revision: Revision) -> str:
+        """Return a diff in which the cards that do not change are folded."""
         after = revision.shown if isinstance(revision.shown, dict) else shown(_config(revision.after))
         return dashboard_diff(shown(_config(revision.before)), after)
 
@@ -106,10 +118,12 @@ async def patching(
     context: PlanContext, dashboard: Dashboard, view: str | None, operations: Sequence[Mapping[str, Json]]
 ) -> Step:
     """Return the step that saves a dashboard with a patch applied to it, or to one of its views."""
-    config, hidden = await stored_config(context, dashboard), Hidden.in_home(context.home)
-    before = await in_worker(lambda: shown(config, hidden))
-    index = None if view is None else view_index(before, view)
-    if index is None and starts_in_a_view(operations):
+    config = await stored_config(context, dashboard)
+    before = await in_worker(partial(shown, config, Hidden.in_home(context.home)))
+    index = None
+    if view is not None:
+        index = view_index(before, view)
+    elif starts_in_a_view(operations):
         index = only_view(before)
     require_unchanged(context, dashboard, config, _views_named(config, operations) if index is None else [index])
 
@@ -125,8 +139,8 @@ async def patching(
     stored, readable = await in_worker(lambda: (real(after), for_the_owner(after)))
     # Comparing the real values would tell a right guess at a secret from a wrong one.
     if is_as_shown(before, after):
-        entity = dashboard_subject(dashboard.url_path, dashboard.title)
-        return Step(Effect(entity, Change(Action.CHANGE)), skip=ALREADY_SO)
+        subject = dashboard_subject(dashboard.url_path, dashboard.title)
+        return Step(Effect(subject, Change(Action.CHANGE)), skip=ALREADY_SO)
     revision = Revision(
         DASHBOARDS, dashboard.url_path, _version(dashboard, config), _version(dashboard, stored), readable
     )
@@ -135,9 +149,17 @@ async def patching(
 
 def _views_named(config: Config, operations: Sequence[Mapping[str, Json]]) -> list[int]:
     """Return the views that a patch of the whole dashboard points into, or replaces with all the others."""
-    paths = [f"{operation[key]}/" for operation in operations for key in ("path", "from") if key in operation]
-    starts = {index: f"/views/{index}/" for index in range(len(views_of(config)))}
-    return [index for index, start in starts.items() if any(p.startswith(start) or start.startswith(p) for p in paths)]
+    paths = []
+    for operation in operations:
+        for key in ("path", "from"):
+            if key in operation:
+                paths.append(f"{operation[key]}/")
+    named = []
+    for index in range(len(views_of(config))):
+        view = f"/views/{index}/"
+        if any(path.startswith(view) or view.startswith(path) for path in paths):
+            named.append(index)
+    return named
 
 
 def _version(dashboard: Dashboard, config: Json) -> Definition:

@@ -4,9 +4,11 @@ A tap is a person's own act, so no rule for the client denies it. The danger is 
 told of each one that opens something guarded, even where only its label, or the card around it, has changed.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ambient_bridge.approvals.effect_words import legible, name_in
 from ambient_bridge.control.editing.revising.openings import opening_words
@@ -17,8 +19,8 @@ from ambient_bridge.home.dashboards.parts import Config, DashboardPart, canonica
 from ambient_bridge.home.dashboards.secret_text import without_secrets
 from ambient_bridge.home.dashboards.taps import CardCall, taps_of
 from ambient_bridge.home.effects import Decision, Effect
-from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.phrases import listed, some_of
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.syntax.routines import parse_script
 from ambient_bridge.planner.judge import opens
@@ -42,97 +44,135 @@ class Warnings:
     """On what the bridge cannot follow, and on other hosts."""
 
 
-async def warnings_for(context: PlanContext, dashboard: Entity, before: Config, after: Config) -> Warnings:
+class _ChangedPart(NamedTuple):
+    """A card, a row or the like that is new or changed, and all that a person can do from it."""
+
+    part: DashboardPart
+    calls: list[CardCall]
+
+
+async def warnings_for(context: PlanContext, dashboard: Subject, before: Config, after: Config) -> Warnings:
     """Return the warnings on a change from one real version to another."""
     changed, hosts = await in_worker(lambda: (list(_changed(before, after)), _hosts(after) - _hosts(before)))
-    steps = {canonical(tap.step): tap.step for _, taps in changed for tap in taps if tap.step}
-    routines = await in_worker(lambda: [parse_script({"sequence": [step]}) for step in steps.values()])
-    effects = dict(zip(steps, await effects_of_each_unsaved(context, dashboard, routines), strict=True))
-
-    judge, whole = PolicyJudge(context), VisibleHome(context.home.whole)
-    opened: list[tuple[CardCall, Effect]] = []
+    effects = await _effects_by_step(context, dashboard, changed)
+    judge = PolicyJudge(context)
+    whole = VisibleHome(context.home.whole)
+    all_opened, visibly_opened = [], []
     openings, cautions = [], []
-    for part, taps in changed:
-        following = [(tap, effect) for tap in taps for effect in effects.get(canonical(tap.step), ())]
-        deeds: dict[str, dict[str, None]] = {}
-        for tap, effect in following:
-            if opens(judge, effect):
-                opened.append((tap, effect))
-                deeds.setdefault(tap.gesture, {})[
-                    opening_words(context, whole, effect) + _route(context, dashboard, effect)
-                ] = None
+    for part, calls in changed:
+        by_gesture: dict[str, list[str]] = {}
+        is_partly_unseen = any(call.step is None for call in calls)
+        for call in calls:
+            for effect in effects.get(canonical(call.step), ()):
+                is_partly_unseen = is_partly_unseen or _needs_a_caution(context, effect)
+                if not opens(judge, effect):
+                    continue
+                all_opened.append(effect)
+                if _is_visible(context.home, call, effect):
+                    visibly_opened.append(effect)
+                phrase = opening_words(context, whole, effect) + _route(context, dashboard, effect)
+                by_gesture.setdefault(call.gesture, []).append(phrase)
         card = _described(context, part)
-        openings += [f"{card}: {gesture} can {listed(list(found), 'and')}." for gesture, found in deeds.items()]
-        if any(tap.step is None for tap in taps) or any(_is_a_doubt(context, effect) for _, effect in following):
+        for gesture, phrases in by_gesture.items():
+            openings.append(f"{card}: {gesture} can {listed(list(dict.fromkeys(phrases)), 'and')}.")
+        if is_partly_unseen:
             cautions.append(f"{card}: the bridge cannot see all that it does.")
     if hosts:
-        names = listed(sorted(without_secrets(host) for host in hosts), "and")
+        names = listed(sorted(map(without_secrets, hosts)), "and")
         cautions.append(f"The dashboard will load from, or link to, {names}, which can then tell when it is used.")
-    visible = [effect for tap, effect in opened if _is_in_plain_sight(context.home, tap, effect)]
     return Warnings(
-        note=_headline(context, context.home, visible),
-        headline=_headline(context, whole, [effect for _, effect in opened]),
+        note=_headline(context, context.home, visibly_opened),
+        headline=_headline(context, whole, all_opened),
         openings=list(map(legible, openings)),
         cautions=list(map(legible, cautions)),
     )
 
 
-def _is_a_doubt(context: PlanContext, effect: Effect) -> bool:
-    """What the owner has vouched for in the policy needs no caution."""
+async def _effects_by_step(
+    context: PlanContext, dashboard: Subject, changed: Sequence[_ChangedPart]
+) -> dict[bytes, tuple[Effect, ...]]:
+    """Plan each distinct call as a script of one step, and return its effects by the canonical form of that step."""
+    steps = {}
+    for _, calls in changed:
+        for call in calls:
+            if call.step:
+                steps[canonical(call.step)] = call.step
+    scripts = await in_worker(lambda: [parse_script({"sequence": [step]}) for step in steps.values()])
+    return dict(zip(steps, await effects_of_each_unsaved(context, dashboard, scripts), strict=True))
+
+
+def _needs_a_caution(context: PlanContext, effect: Effect) -> bool:
+    """Tell whether the bridge cannot see what an effect does, and the owner has not vouched for it in the policy."""
     return effect.unseen is not None and context.decide(effect).decision is not Decision.ALLOW
 
 
-def _is_in_plain_sight(home: VisibleHome, tap: CardCall, effect: Effect) -> bool:
-    """A call on something hidden must be answered as one on something that does not exist."""
-    aimed_at = (text for path, text in texts(tap.step) if last_key(path) in ("action", "entity_id"))
+def _is_visible(home: VisibleHome, call: CardCall, effect: Effect) -> bool:
+    """Tell whether the client may learn of an effect. A call on something hidden is answered as one on nothing."""
+    aimed_at = [text for path, text in texts(call.step) if last_key(path) in ("action", "entity_id")]
     return home.hidden.isdisjoint((effect.subject.id, *effect.via, *aimed_at))
 
 
 def _headline(context: PlanContext, home: VisibleHome, openings: Sequence[Effect]) -> str | None:
-    deeds = list(dict.fromkeys(opening_words(context, home, effect) for effect in openings))
-    if not deeds:
+    phrases = list(dict.fromkeys(opening_words(context, home, effect) for effect in openings))
+    if not phrases:
         return None
-    words = some_of(deeds, _MOST_IN_A_HEADLINE) if len(deeds) > _MOST_IN_A_HEADLINE else listed(deeds, "and")
+    words = some_of(phrases, _MOST_IN_A_HEADLINE) if len(phrases) > _MOST_IN_A_HEADLINE else listed(phrases, "and")
     return legible(f"A card will be able to {words}.")
 
 
-def _changed(before: Config, after: Config) -> Iterator[tuple[DashboardPart, list[CardCall]]]:
-    """Of look-alikes that have grown in number, any may be the new one."""
-    old = Counter(_looks(part, before) for part in DashboardPart(before).walk())
-    parts = [(part, _looks(part, after)) for part in DashboardPart(after).walk()]
-    new = Counter(looks for _, looks in parts)
-    for part, looks in parts:
-        if new[looks] > old[looks] and part.parent:
-            yield part, taps_of(part, templates_of(part, after))
+def _changed(before: Config, after: Config) -> Iterator[_ChangedPart]:
+    """Yield the parts that are new or changed. Of look-alikes that have grown in number, any may be the new one."""
+    old = Counter(_fingerprint(part, before) for part in DashboardPart(before).walk())
+    fingerprints = {part: _fingerprint(part, after) for part in DashboardPart(after).walk()}
+    new = Counter(fingerprints.values())
+    for part, fingerprint in fingerprints.items():
+        if new[fingerprint] > old[fingerprint] and part.parent:
+            yield _ChangedPart(part, taps_of(part, templates_of(part, after)))
 
 
-def _looks(part: DashboardPart, config: Config) -> bytes:
-    around = [holder.own for holder in part.lineage()[1:] if not holder.is_layout]
+def _fingerprint(part: DashboardPart, config: Config) -> bytes:
+    """Return all that decides how a part looks and what it does: its keys, the cards around it and its templates."""
+    around = [card.own for card in part.cards_around()]
     return canonical([part.slot, part.own, around, templates_of(part, config)])
 
 
 def _hosts(config: Config) -> set[str]:
-    return {host for _, text in texts(config) for host in outside_hosts(text)}
+    hosts = set()
+    for _, text in texts(config):
+        hosts |= outside_hosts(text)
+    return hosts
 
 
-def _route(context: PlanContext, dashboard: Entity, effect: Effect) -> str:
+def _route(context: PlanContext, dashboard: Subject, effect: Effect) -> str:
+    """Return the routines that lead to an effect, as ` (through A → B)`, or nothing for a direct one."""
     names = [name_in(context.home.whole, id) for id in effect.via if id != dashboard.id]
-    return f" (through {' → '.join(names)})" if names else ""
+    if not names:
+        return ""
+    return f" (through {' → '.join(names)})"
 
 
 def _described(context: PlanContext, part: DashboardPart) -> str:
-    """Such as `The card “Kitchen light” in the view “Home”`."""
-    view = next((holder for holder in reversed(part.lineage()) if holder.slot == "views"), part)
+    """Return how the owner is told of a part, such as `The card “Kitchen light” in the view “Home”`."""
     entity = context.home.whole.entities.get(str(part.own.get("entity")))
-    what = _NOUNS.get(part.slot, "part")
+    noun = _NOUNS.get(part.slot, "part")
     if part.label:
-        card = f"The {what} {_quoted(part.label)}"
+        card = f"The {noun} {_quoted(part.label)}"
+    elif entity:
+        card = f"The {noun} for {name_in(context.home.whole, entity.id)}"
     else:
-        card = f"The {what} for {name_in(context.home.whole, entity.id)}" if entity else f"An unnamed {what}"
-    return f"{card} in the view {_quoted(view.label)}" if view.label else card
+        card = f"An unnamed {noun}"
+    view = part
+    for holder in part.lineage():
+        if holder.slot == "views":
+            view = holder  # The outermost one counts, since a custom card may have `views` too.
+    if view.label:
+        return f"{card} in the view {_quoted(view.label)}"
+    return card
 
 
 def _quoted(label: str) -> str:
-    """The client wrote it, and must not be able to close the quotation and go on in the bridge's voice."""
-    words = " ".join(without_secrets(label).replace("”", "'").replace("“", "'").replace('"', "'").split())
-    return f"“{words[:_LONGEST_LABEL]}{'…' if words[_LONGEST_LABEL:] else ''}”"
+    """Return a label in quotes. The client wrote it, and must not be able to close them and speak as the bridge."""
+    words = " ".join(re.sub('[“”"]', "'", without_secrets(label)).split())
+    if len(words) > _LONGEST_LABEL:
+        words = words[:_LONGEST_LABEL] + "…"
+    return f"“{words}”"

@@ -5,7 +5,7 @@ where it is sent. A placeholder that the client wrote gets its value back on the
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -43,32 +43,42 @@ class _Placeholder:
     holder: DashboardPart
     """The card that tells it from others of the same use."""
 
+    @property
+    def serial(self) -> int | None:
+        """Return the serial number of its value. One that the client wrote is plain text, and has none."""
+        return self.text.serial if isinstance(self.text, WithheldValue) else None
+
 
 def restore(before: Config, after: Config) -> None:
     """Give each placeholder that the client wrote into `after` its value, and refuse any that is out of place."""
-    originals, present = list(_placeholders(before)), list(_placeholders(after))
-    uses = {id(one.text): one.use for one in originals}
-    kept = [one for one in present if isinstance(one.text, WithheldValue)]
-    for one in kept:
-        if uses.get(id(one.text)) != one.use:
-            raise InvalidArgument(f"The patch would put the withheld value at {pointer(one.path)} to a new use.", _HINT)
+    originals = list(_placeholders(before))
+    uses = {original.serial: original.use for original in originals}
+    still_there = set()
+    written = []
+    for placeholder in list(_placeholders(after)):
+        if placeholder.serial is None:
+            written.append(placeholder)
+        elif uses.get(placeholder.serial) == placeholder.use:
+            still_there.add(placeholder.serial)
+        else:
+            where = pointer(placeholder.path)
+            raise InvalidArgument(f"The patch would put the withheld value at {where} to a new use.", _HINT)
 
-    still_there = {id(one.text) for one in kept}
-    missing = [one for one in originals if id(one.text) not in still_there]
-    written = [one for one in present if not isinstance(one.text, WithheldValue)]
+    missing = [original for original in originals if original.serial not in still_there]
     for likeness in (_whole_card, _own_keys):
         missing, written = _pair(after, missing, written, likeness)
-    for one in written:
-        _put(after, one.path, _the_only(one, missing, originals).text)
-    _require_no_more_hidden(after)
+    for placeholder in written:
+        _put(after, placeholder.path, _the_only(placeholder, missing, originals).text)
+    _require_no_hidden_copies(after)
 
 
 def is_as_shown(before: Config, after: Config) -> bool:
     """Tell whether both read the same, and have the very same withheld values in the same places."""
-    old, new = (
-        {path: id(text) for path, text in texts(one) if isinstance(text, WithheldValue)} for one in (before, after)
-    )
-    return old == new and canonical(before) == canonical(after)
+    return _serials(before) == _serials(after) and canonical(before) == canonical(after)
+
+
+def _serials(config: Config) -> dict[Path, int]:
+    return {path: text.serial for path, text in texts(config) if isinstance(text, WithheldValue)}
 
 
 def _placeholders(config: Config) -> Iterator[_Placeholder]:
@@ -88,21 +98,33 @@ def _placeholders(config: Config) -> Iterator[_Placeholder]:
 
 
 def _use(part: DashboardPart, path: Path) -> bytes:
-    """One of Home Assistant's cards does the same with an address whatever else it has. Of others, nobody can say."""
+    """Return all that decides what is done with the value at this path of a part.
+
+    One of Home Assistant's cards does the same with an address whatever else it has. Of a custom card, and of what is
+    sent with an action, nobody can say, so their other keys count too.
+    """
     key = str(path[0])
     bound: Config = {key: part.own[key]}
     if not part.is_layout:
         bound["type"] = part.type
-        if part.type.startswith("custom:") or _SENT_ON.search(key):
-            others = (name for name in part.own if name == "perform_action" or not name.endswith("_action"))
-            bound |= {name: part.own[name] for name in others if not is_about_looks(name)}
+        if part.is_custom or _SENT_ON.search(key):
+            for name, value in part.own.items():
+                is_a_gesture = name.endswith("_action") and name != "perform_action"
+                if not is_a_gesture and not is_about_looks(name):
+                    bound[name] = value
     return canonical([without_blanks(bound), path, part.slot if part.is_layout else None, _readers(part)])
 
 
 def _readers(part: DashboardPart) -> list[str]:
-    """A card's templates are given its whole configuration, with all the cards within it."""
-    found = (text for holder in part.lineage() if not holder.is_layout for _, text in texts(holder.own))
-    return sorted(text for text in found if is_template(text) and _READS_ITS_CARD.search(text))
+    """Return the templates that can read a part. A card's are given its whole configuration, with the cards in it."""
+    readers = []
+    for holder in part.lineage():
+        if holder.is_layout:
+            continue
+        for _, text in texts(holder.own):
+            if is_template(text) and _READS_ITS_CARD.search(text):
+                readers.append(text)
+    return sorted(readers)
 
 
 def _whole_card(holder: DashboardPart) -> Json:
@@ -119,14 +141,14 @@ def _pair(
     written: Sequence[_Placeholder],
     likeness: Callable[[DashboardPart], Json],
 ) -> tuple[list[_Placeholder], list[_Placeholder]]:
-    """Look-alikes keep their order while all of them come back. Return what is left of both lists."""
-    looks = {holder: canonical(without_blanks(likeness(holder))) for holder in {o.holder for o in (*missing, *written)}}
-    groups: dict[tuple[bytes, bytes], tuple[list[_Placeholder], list[_Placeholder]]] = defaultdict(lambda: ([], []))
-    for side, placeholders in enumerate((missing, written)):
-        for one in placeholders:
-            groups[one.use, looks[one.holder]][side].append(one)
+    """Fill written placeholders from missing ones whose cards are alike, and return what is left of both lists.
+
+    Look-alikes keep their order, and are filled only if all of them come back.
+    """
+    missing_groups, written_groups = _grouped(missing, likeness), _grouped(written, likeness)
     still_missing, still_written = [], []
-    for olds, news in groups.values():
+    for key in missing_groups | written_groups:
+        olds, news = missing_groups.get(key, []), written_groups.get(key, [])
         if len(olds) == len(news):
             for old, new in zip(olds, news, strict=True):
                 _put(after, new.path, old.text)
@@ -136,11 +158,28 @@ def _pair(
     return still_missing, still_written
 
 
+def _grouped(
+    placeholders: Sequence[_Placeholder], likeness: Callable[[DashboardPart], Json]
+) -> dict[tuple[bytes, bytes], list[_Placeholder]]:
+    """Return placeholders by their use and the likeness of their card."""
+    looks = {}
+    groups = defaultdict(list)
+    for placeholder in placeholders:
+        card = placeholder.holder
+        if card not in looks:
+            looks[card] = canonical(without_blanks(likeness(card)))
+        groups[placeholder.use, looks[card]].append(placeholder)
+    return groups
+
+
 def _the_only(written: _Placeholder, *pools: Sequence[_Placeholder]) -> _Placeholder:
-    """Real values are never compared, or the answer would tell whether two secrets are the same."""
+    """Return the only placeholder of the same use, from the first pool that has any.
+
+    Real values are never compared, or the answer would tell whether two secrets are the same.
+    """
     where = pointer(written.path)
     for pool in pools:
-        alike = [one for one in pool if one.use == written.use]
+        alike = [original for original in pool if original.use == written.use]
         if len(alike) == 1:
             return alike[0]
         if alike:
@@ -155,11 +194,11 @@ def _put(config: Config, path: Path, value: Json) -> None:
     holder[path[-1]] = value
 
 
-def _require_no_more_hidden(after: Config) -> None:
-    """The client cannot know what such a card does, and nothing that checks a new card can look into it."""
-    seen: Counter[int] = Counter()
+def _require_no_hidden_copies(after: Config) -> None:
+    """Refuse a copy of a hidden card. The client cannot know what it does, and no check of new cards can see in it."""
+    seen = set()
     for path, text in texts(after):
         if isinstance(text, WithheldValue) and text.is_a_part:
-            seen[id(text)] += 1
-            if seen[id(text)] > 1:
+            if text.serial in seen:
                 raise InvalidArgument(f"{pointer(path)} would be a copy of a card that this client cannot see.", _HINT)
+            seen.add(text.serial)
