@@ -45,7 +45,10 @@ def _unknown(blueprint: Blueprint, key: str) -> Fault:
 
 
 def _is_left_alone(home: VisibleHome, field: ScriptField, value: Json) -> bool:
-    """An author often gives an optional input a default that its own selector would not take."""
+    """Tell whether an input goes unchecked: a template, a placeholder, or an optional one at its default.
+
+    An author often gives an optional input a default that its own selector would not take.
+    """
     if not field.required and (value in _EMPTY or value == shown_default(home, field)):
         return True
     return isinstance(value, str) and (is_template(value) or has_placeholder(value))
@@ -55,10 +58,12 @@ def _of_input(home: VisibleHome, field: ScriptField, value: Json, made: Set[str]
     if field.multiple and not isinstance(value, list):
         yield _wrong(field, value, "a list")
         return
-    for item in listed(value) if field.multiple else [value]:
+    items = listed(value) if field.multiple else [value]
+    for item in items:
         if isinstance(item, str) and (is_template(item) or has_placeholder(item)):
             continue
-        if wanted := _wanted_instead(home, field, item):
+        wanted = _wanted_instead(home, field, item)
+        if wanted:
             yield _wrong(field, item, wanted)
         elif field.selector == "target" and isinstance(item, dict):
             yield from _of_target(home, field, item, made)
@@ -71,6 +76,7 @@ def _wrong(field: ScriptField, value: Json, wanted: str) -> Fault:
 
 
 def _wanted_instead(home: VisibleHome, field: ScriptField, value: Json) -> str | None:
+    """Return in words what an input takes, if its selector would not take this value."""
     if field.selector in ("number", "color_temp"):
         return _wanted_number(field, value)
     if field.offers_codes:
@@ -79,7 +85,9 @@ def _wanted_instead(home: VisibleHome, field: ScriptField, value: Json) -> str |
         options = list(shown_options(home, field))
         if isinstance(value, str | int | float) and str(value) in options:
             return None
-        return f"one of: {some_of(options, _MOST_OPTIONS)}" if home.only_areas is None else "one of its options"
+        if home.only_areas is not None:
+            return "one of its options"
+        return f"one of: {some_of(options, _MOST_OPTIONS)}"
     if field.selector is None or field.selector not in _SHAPES:
         return None
     fits, wanted = _SHAPES[field.selector]
@@ -89,7 +97,8 @@ def _wanted_instead(home: VisibleHome, field: ScriptField, value: Json) -> str |
 def _wanted_number(field: ScriptField, value: Json) -> str | None:
     if not _is_number(value):
         return "a number"
-    number, (least, most) = float(str(value)), field.bounds
+    number = float(str(value))
+    least, most = field.bounds
     if least is not None and number < least:
         return f"a number of at least {least:g}, not {number:g}"
     if most is not None and number > most:
@@ -98,11 +107,12 @@ def _wanted_number(field: ScriptField, value: Json) -> str | None:
 
 
 def _of_target(home: VisibleHome, field: ScriptField, target: Mapping[str, Json], made: Set[str]) -> Iterator[Fault]:
-    for name in (name for key in TARGET_KEYS for name in named_by_key(key, target.get(key))):
-        if name.by in SWEEPING and name.value not in made:
-            yield from place_faults(home, name)
-        elif name.by is By.ID:
-            yield from _of_entity(home, field, name.value, made)
+    for key in TARGET_KEYS:
+        for name in named_by_key(key, target.get(key)):
+            if name.by in SWEEPING and name.value not in made:
+                yield from place_faults(home, name)
+            elif name.by is By.ID:
+                yield from _of_entity(home, field, name.value, made)
 
 
 def _of_entity(home: VisibleHome, field: ScriptField, reference: str, made: Set[str]) -> Iterator[Fault]:
@@ -154,7 +164,9 @@ def _matching(pattern: str) -> Callable[[Json], bool]:
     return lambda value: re.fullmatch(pattern, str(value)) is not None
 
 
-_DATE, _TIME = r"\d{4}-\d\d-\d\d", r"(?:[01]?\d|2[0-3]):[0-5]?\d(?::[0-5]?\d)?"
+_DATE = r"\d{4}-\d\d-\d\d"
+_TIME = r"(?:[01]?\d|2[0-3]):[0-5]?\d(?::[0-5]?\d)?"
+# By the type of a selector: a test of a value, and the words for what passes it.
 _SHAPES: Mapping[str, tuple[Callable[[Json], bool], str]] = {
     **{noun: (_is_id, f"one {noun}'s ID") for noun in ("entity", "device", "area", "floor", "label")},
     **{noun: (_are_steps, f"a list of {noun}s") for noun in ("action", "trigger", "condition")},

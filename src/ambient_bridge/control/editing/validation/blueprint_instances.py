@@ -2,12 +2,16 @@
 
 What the client wrote is held to the same rules as any definition. The blueprint's own steps are its author's: they
 often have branches for devices and integrations that a home lacks.
+
+Home Assistant gives out a cached blueprint. If its file was edited without a reload, that is not seen here, and the
+save ends `unverified`.
 """
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -34,6 +38,7 @@ from ambient_bridge.hub.blueprints import expanded, list_blueprints, substituted
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.hub.syntax.names import listed
+from ambient_bridge.redaction import Json
 from ambient_bridge.worker import in_worker
 
 _STEP_KEYS = ("triggers", "conditions", "actions", "sequence", "variables", "trigger_variables")
@@ -54,7 +59,8 @@ class Edited(NamedTuple):
 
 def require_no_silent_detaching(submitted: Definition, stored: Definition | None) -> None:
     """Refuse a definition that leaves out the `use_blueprint` of the one that it replaces."""
-    if (use := blueprint_use(stored)) and USE_BLUEPRINT not in submitted:
+    use = blueprint_use(stored)
+    if use and USE_BLUEPRINT not in submitted:
         raise InvalidArgument(
             f"It is made from the blueprint {use.path}, and this definition would detach it.",
             f"Read it, and send use_blueprint back with the inputs changed. {_TO_DETACH} Nothing was saved.",
@@ -63,18 +69,21 @@ def require_no_silent_detaching(submitted: Definition, stored: Definition | None
 
 async def checked_instance(hub: Hub, checker: Checker, domain: str, edited: Edited) -> list[str]:
     """Raise for what is wrong with a definition that uses a blueprint, and return notes on the faults that may stay."""
-    submitted, home = edited.submitted, checker.home
-    use, saved = blueprint_use(submitted), edited.saved[-1] if edited.saved else {}
+    home = checker.home
+    submitted = edited.submitted
+    saved = edited.saved[-1] if edited.saved else {}
+    use = blueprint_use(submitted)
     assert use
     blueprint = await _blueprint_at(hub, home, domain, use.path)
-    notes = await in_worker(lambda: _input_notes(checker, blueprint, use.inputs, saved))
+    notes = await in_worker(partial(_input_notes, checker, blueprint, use.inputs, saved))
     _require_home_zone_as_a_zone(home, submitted, use, saved)
 
     steps = await substituted(hub, domain, use)
     _require_its_own_steps(submitted, steps, saved)
-    shown, real = as_loaded(submitted, steps), await expanded(hub, domain, edited.real)
+    shown = as_loaded(submitted, steps)
+    real = await expanded(hub, domain, edited.real)
     blank = await substituted(hub, domain, BlueprintUse(use.path, dict.fromkeys(use.inputs)))
-    notes += await in_worker(lambda: _step_notes(checker, edited, shown, blank))
+    notes += await in_worker(partial(_step_notes, checker, edited, shown, blank))
     try:
         validity.require_shape(real, domain)
         require_settings(real, home.whole.info.version)
@@ -95,34 +104,47 @@ async def _blueprint_at(hub: Hub, home: VisibleHome, domain: str, path: str) -> 
             "ha_list_blueprints gives the paths. Only the owner can add one. Nothing was saved.",
             candidates=[known for known, _, _ in close],
         )
-    if why := blueprints[path].why_broken(home):
+    why = blueprints[path].why_broken(home)
+    if why:
         raise InvalidArgument(f"Home Assistant cannot load the blueprint {path}. {why}", "The owner can repair it.")
     return blueprints[path]
 
 
 def _input_notes(checker: Checker, blueprint: Blueprint, inputs: Definition, saved: Definition) -> list[str]:
-    """An input that the client was shown may stay as it is, whatever the blueprint now says of it."""
-    steps = [step for value in inputs.values() for step in listed(value)]
+    """Raise for new faults in the inputs, and return notes on the others.
+
+    An input that the client was shown may stay as it is, whatever the blueprint now says of it.
+    """
+    steps: list[Json] = []
+    for value in inputs.values():
+        steps += listed(value)
     made = checker.made | entities_made_by(parsed({"sequence": steps}))
-    was = blueprint_use(saved)
-    before = was.inputs if was and was.path == blueprint.path else {}
-    faults, known = (input_faults(checker.home, blueprint, given, made) for given in (inputs, before))
-    return refuse_new(faults, known)
+    saved_use = blueprint_use(saved)
+    saved_inputs = {}
+    if saved_use and saved_use.path == blueprint.path:
+        saved_inputs = saved_use.inputs
+    faults = input_faults(checker.home, blueprint, inputs, made)
+    return refuse_new(faults, input_faults(checker.home, blueprint, saved_inputs, made))
 
 
 def _require_home_zone_as_a_zone(
     home: VisibleHome, submitted: Definition, use: BlueprintUse, saved: Definition
 ) -> None:
-    """The blueprint may keep such an input in a variable, through which a new template could read its position."""
-    if not home.get(HOME_ZONE):
-        is_exposed = any(map(is_template, set(texts_in(submitted)).difference(texts_in(saved))))
-        own = {key: value for key, value in submitted.items() if key != USE_BLUEPRINT}
-        inputs = [value for value in use.inputs.values() if is_exposed or listed(value) != [HOME_ZONE]]
-        require_presence_only([own, *inputs])
+    """Where the home zone is hidden, refuse any use of it that could tell its position.
+
+    It may be an input by itself, unless there is a new template: the blueprint may keep that input in a variable.
+    """
+    if home.get(HOME_ZONE):
+        return
+    new_texts = set(texts_in(submitted)).difference(texts_in(saved))
+    has_new_template = any(map(is_template, new_texts))
+    own = {key: value for key, value in submitted.items() if key != USE_BLUEPRINT}
+    inputs = [value for value in use.inputs.values() if has_new_template or listed(value) != [HOME_ZONE]]
+    require_presence_only([own, *inputs])
 
 
 def _require_its_own_steps(submitted: Definition, steps: Definition, saved: Definition) -> None:
-    """A key beside `use_blueprint` replaces the blueprint's, which detaches that part."""
+    """Refuse a new key beside `use_blueprint` that would replace the blueprint's, and so detach it."""
     of_the_blueprint = with_plural_keys(steps)
     replaced_before = with_plural_keys(saved) if blueprint_use(saved) else {}
     for key in with_plural_keys(submitted):
@@ -134,29 +156,39 @@ def _require_its_own_steps(submitted: Definition, steps: Definition, saved: Defi
 
 
 def _step_notes(checker: Checker, edited: Edited, shown: Definition, blank: Definition) -> list[str]:
-    """`blank` is the blueprint with nothing for each input that is given, and so its author's part."""
+    """Raise for new faults in the steps, and return notes on the others. The author's are held to less.
+
+    `blank` is the blueprint with nothing for each input that is given, and so its author's part.
+    """
     faults = Counter(fault for fault in checker.faults_in(shown) if fault.name != HOME_ZONE)
     written = _words_in(edited.submitted)
     of_the_client = []
     for fault in faults - Counter(checker.faults_in(blank)):
         # An input may also meet a state that the author wrote, or disable one of the author's steps.
-        if fault.name.lower() in written or not (fault.type is FaultType.VALUE or fault.is_harmless):
+        may_be_the_authors = fault.type is FaultType.VALUE or fault.is_harmless
+        if fault.name.lower() in written or not may_be_the_authors:
             of_the_client.append(fault)
     # The author may name what is hidden from this client, and the policy then judges the effect.
     absent = set(replace(checker, home=VisibleHome(checker.home.whole)).faults_in(shown))
-    others = (fault for fault in faults if fault not in of_the_client and fault.type is not FaultType.VALUE)
-    of_the_author = [_of_the_author(fault) for fault in others if fault in absent]
+    of_the_author = []
+    for fault in faults:
+        if fault not in of_the_client and fault.type is not FaultType.VALUE and fault in absent:
+            of_the_author.append(_of_the_author(fault))
     saved = checker.faults_in_all(edited.saved)
     return refuse_new([*of_the_client, *of_the_author], [*saved, *map(_of_the_author, saved)])
 
 
 def _words_in(definition: Definition) -> set[str]:
-    texts = [text.lower() for text in texts_in(definition)]
-    return {*texts, *(word for text in texts for word in _WORD.findall(text))}
+    """Return every text of a definition and every word or ID within one, in lower case."""
+    words = set()
+    for text in map(str.lower, texts_in(definition)):
+        words.add(text)
+        words.update(_WORD.findall(text))
+    return words
 
 
 def _of_the_author(fault: Fault) -> Fault:
-    """Only an action that every run would fail on is a reason to refuse."""
+    """Return a fault as the blueprint's. Only an action that every run would fail on is a reason to refuse."""
     message = fault.message.replace("The definition", "The blueprint", 1)
     hint = "Give the input that chooses it, if there is one. Otherwise only the owner can repair the blueprint."
     is_harmless = not fault.always_runs

@@ -51,7 +51,7 @@ class Checker:
 
     home: VisibleHome
     services: ServiceTargets | None = None
-    """Without them, no action but a script's is checked."""
+    """The hub's actions, with the domains that each takes. Without them, no action but a script's is checked."""
     made: Set[str] = frozenset()
     """The IDs that may be named although they are not there: a new routine's own, a scene's that a routine makes,
     and a device's that the hub has split."""
@@ -75,7 +75,10 @@ class Checker:
 
     def faults_in_all(self, versions: Iterable[Definition]) -> list[Fault]:
         """Return the faults of the saved versions. Give them as the client is shown them, or it could learn more."""
-        return [fault for version in versions for fault in self.faults_in(version)]
+        faults = []
+        for version in versions:
+            faults += self.faults_in(version)
+        return faults
 
     def _of_entity(self, definition: Definition, reference: str) -> Iterator[Fault]:
         if reference != HOME_ZONE or self.home.get(HOME_ZONE):
@@ -95,7 +98,8 @@ class Checker:
         calls_a_script = call is not None and call.service != action
         if action and action not in self.made and (self.services or calls_a_script):
             absent = list(action_faults(self.home, self.services or {}, action, enabled=step.enabled))
-            yield from (replace(fault, always_runs=step.always_runs) for fault in absent)
+            for fault in absent:
+                yield replace(fault, always_runs=step.always_runs)
             if not absent:
                 yield from key_faults(action, self.fields.get(action, frozenset()), step.raw.get("data"))
         if self.services and call and step.enabled:
@@ -104,7 +108,9 @@ class Checker:
 
 def parsed(definition: Definition) -> Routine:
     """Return an automation or a script as the planner reads it."""
-    return parse_script(definition) if "sequence" in definition else parse_automation(definition)
+    if "sequence" in definition:
+        return parse_script(definition)
+    return parse_automation(definition)
 
 
 def entities_made_by(routine: Routine) -> set[str]:
@@ -138,29 +144,49 @@ def _call_of(raw: Mapping[str, Json]) -> tuple[Call | None, str | None]:
     if "device_id" in raw:
         return parse_device_action(raw), None
     action = raw.get("action", raw.get("service", raw.get("service_template")))
-    if isinstance(action, str) and _ACTION.fullmatch(action := action.strip().lower()):
-        return parse_call(raw), action
+    if isinstance(action, str):
+        action = action.strip().lower()
+        if _ACTION.fullmatch(action):
+            return parse_call(raw), action
     return None, None
 
 
 def _places_in(raw: Mapping[str, Json], call: Call | None) -> list[Name]:
-    """In an event's data, or in that of an action with no target, a `device_id` may be another system's."""
-    names = [*call.target.names, *call.target.excluded] if call else []
-    if isinstance(target := raw.get("target"), dict):
-        names += [name for key in TARGET_KEYS for name in named_by_key(key, target.get(key))]
+    """Return the areas, floors, labels and devices that a step is aimed at.
+
+    Data counts only through `call`. In an event's, or that of an action with no target, a `device_id` may be another
+    system's.
+    """
+    names: list[Name] = []
+    if call:
+        names += [*call.target.names, *call.target.excluded]
+    target = raw.get("target")
+    if isinstance(target, dict):
+        for key in TARGET_KEYS:
+            names += named_by_key(key, target.get(key))
     names += named_by_key("device_id", raw.get("device_id"))
     return [name for name in dict.fromkeys(names) if name.by in SWEEPING]
 
 
 def _entities_in(definition: Definition, routine: Routine) -> set[str]:
-    found = {mention.name.value for mention in mentions(routine) if mention.name.by in (By.ID, By.TEMPLATE)}
+    """Return the entity IDs and registry UUIDs that a definition names, also in its variables and its data."""
+    ids = {mention.name.value for mention in mentions(routine) if mention.name.by in (By.ID, By.TEMPLATE)}
     values = [field.default for field in fields_of(routine).values() if field.selector == "entity"]
-    for raw, _, _ in _steps_in(definition, enabled=True, always_runs=True):
-        values.append(raw.get("for_each"))
-        for key in ("variables", "trigger_variables", "data", "data_template"):
-            if isinstance(given := raw.get(key), dict):
-                values += [
-                    item for name, item in given.items() if "variables" in key or _HOLDS_ENTITIES.fullmatch(name)
-                ]
-    texts = (text for value in values for text in listed(value) if isinstance(text, str))
-    return found | {id for text in texts for id in entity_ids_in(text) if not _EVENT_OR_FILE.fullmatch(id)}
+    for step in _steps_in(definition, enabled=True, always_runs=True):
+        values += _values_with_entities(step.raw)
+    for value in values:
+        for text in listed(value):
+            if isinstance(text, str):
+                ids.update(id for id in entity_ids_in(text) if not _EVENT_OR_FILE.fullmatch(id))
+    return ids
+
+
+def _values_with_entities(raw: Mapping[str, Json]) -> Iterator[Json]:
+    """Yield the values of a step that may be entity IDs, although they are no target."""
+    yield raw.get("for_each")
+    for key in ("variables", "trigger_variables", "data", "data_template"):
+        given = raw.get(key)
+        if isinstance(given, dict):
+            for name, value in given.items():
+                if key.endswith("variables") or _HOLDS_ENTITIES.fullmatch(name):
+                    yield value

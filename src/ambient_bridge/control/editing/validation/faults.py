@@ -27,7 +27,7 @@ class FaultType(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    """Two are equal when they are the same mistake, wherever they stand."""
+    """One mistake in a definition. Two are equal when they are the same mistake, wherever they stand."""
 
     type: FaultType
     name: str
@@ -37,24 +37,34 @@ class Fault:
     """It is worth a note, and is no reason to refuse."""
     hint: str = field(default=TRY_AGAIN, compare=False)
     candidates: Callable[[], list[str]] = field(default=list, compare=False)
+    """Finds what may have been meant. It is called only for the fault that is raised."""
     always_runs: bool = field(default=False, compare=False)
     """It is in a step that stands in no branch."""
 
 
 def refuse_new(faults: Iterable[Fault], saved: Iterable[Fault] = ()) -> list[str]:
     """Raise for the faults that the saved version does not have too, and return a note on each of the others."""
-    found, known = list(dict.fromkeys(faults)), set(saved)
-    if new := [fault for fault in found if not fault.is_harmless and fault not in known]:
+    distinct = dict.fromkeys(faults)
+    old = set(saved)
+    new, notes = [], []
+    for fault in distinct:
+        if fault.is_harmless:
+            notes.append(fault.message)
+        elif fault in old:
+            notes.append(f"{fault.message} It was so before, and stays.")
+        else:
+            new.append(fault)
+    if new:
         raise _error(new)
-    notes = [fault.message if fault.is_harmless else f"{fault.message} It was so before, and stays." for fault in found]
     return bounded(notes)
 
 
 def bounded(sentences: list[str]) -> list[str]:
     """Return the first few of some sentences about faults, and one that counts the rest."""
     distinct = list(dict.fromkeys(sentences))
-    rest = len(distinct) - _MOST_TOLD
-    return [*distinct[:_MOST_TOLD], f"More faults are not listed: {rest}."] if rest > 0 else distinct
+    if len(distinct) <= _MOST_TOLD:
+        return distinct
+    return [*distinct[:_MOST_TOLD], f"More faults are not listed: {len(distinct) - _MOST_TOLD}."]
 
 
 def _error(faults: list[Fault]) -> BridgeError:

@@ -24,6 +24,7 @@ _LIKENESS_OF_A_SLIP = 85
 _SELECTING = ("input_select.select_option", "select.select_option")
 # By service: the key of its data, and the attribute that lists what an entity takes there.
 _CHOICES = {
+    **dict.fromkeys(_SELECTING, ("option", "options")),
     "climate.set_hvac_mode": ("hvac_mode", "hvac_modes"),
     "climate.set_temperature": ("hvac_mode", "hvac_modes"),
     "climate.set_preset_mode": ("preset_mode", "preset_modes"),
@@ -60,24 +61,31 @@ def action_faults(home: VisibleHome, services: ServiceTargets, action: str, *, e
 
 
 def call_faults(home: VisibleHome, services: ServiceTargets, call: Call, *, sets_options: bool) -> Iterator[Fault]:
-    """Yield a fault for each entity that a call does nothing to, or to which it gives a value that it cannot have."""
+    """Yield a fault for each entity that a call does nothing to, or to which it gives a value that it cannot have.
+
+    With `sets_options`, the definition changes the options of some `input_select`, so those are not checked.
+    """
     for setting in call.settings:
-        if (member := home.get(setting.entity_id)) and setting.state and not has_placeholder(setting.state):
+        member = home.get(setting.entity_id)
+        if member and setting.state and not has_placeholder(setting.state):
             yield from state_faults(home, member, setting.state)
     named = (entity_id_of(home.whole, name.value) for name in call.target.names if name.by is By.ID)
     for entity in home.among(named):
         if not _takes(services, call, entity):
             yield _wrong_domain(services, call, entity)
-        elif not (sets_options and entity.domain == "input_select"):
+        elif entity.domain != "input_select" or not sets_options:
             yield from _value_faults(home, call, entity)
 
 
 def key_faults(action: str, fields: Set[str], data: object) -> Iterator[Fault]:
     """Yield a harmless fault for each key that is nearly one of an action's fields. It may take keys that it omits."""
-    for key in data if isinstance(data, dict) else ():
+    if not isinstance(data, dict):
+        return
+    for key in data:
         if key in fields or key in TARGET_KEYS or not key.isidentifier():
             continue
-        if close := process.extractOne(key, sorted(fields), scorer=fuzz.ratio, score_cutoff=_LIKENESS_OF_A_SLIP):
+        close = process.extractOne(key, sorted(fields), scorer=fuzz.ratio, score_cutoff=_LIKENESS_OF_A_SLIP)
+        if close:
             message = f"{action} lists no key {key[:60]!r}, so that step may fail. Did you mean {close[0]!r}?"
             yield Fault(FaultType.VALUE, key, message, is_harmless=True)
 
@@ -88,12 +96,14 @@ def _exists(home: VisibleHome, services: ServiceTargets, action: str) -> bool:
         return script.id not in home.hidden
     if domain == "notify" and action in services:
         phone = phone_behind(home.whole, action)
-        return action not in home.hidden and not (phone and phone.id in home.hidden)
+        if phone and phone.id in home.hidden:
+            return False
+        return action not in home.hidden
     return action in services
 
 
 def _like(home: VisibleHome, services: ServiceTargets, action: str) -> list[str]:
-    """Those of the same domain come first, however unlike they are."""
+    """Return the actions that may have been meant. Those of the same domain come first, however unlike they are."""
     domain, _, name = action.partition(".")
     known = sorted(service for service in services if _exists(home, services, service))
     siblings = {service: service.partition(".")[2] for service in known if service.startswith(f"{domain}.")}
@@ -104,7 +114,7 @@ def _like(home: VisibleHome, services: ServiceTargets, action: str) -> list[str]
 
 
 def _takes(services: ServiceTargets, call: Call, entity: Entity) -> bool:
-    """The hub puts a group's members in its place."""
+    """Tell whether a call does anything to an entity. A group passes, since the hub puts its members in its place."""
     if entity.domain == "group":
         return True
     if call.service in GENERIC:
@@ -115,7 +125,8 @@ def _takes(services: ServiceTargets, call: Call, entity: Entity) -> bool:
 
 def _wrong_domain(services: ServiceTargets, call: Call, entity: Entity) -> Fault:
     message = f"{call.service} does nothing to {entity.id}."
-    if domains := services.get(call.service or ""):
+    domains = services.get(call.service or "")
+    if domains:
         message += f" It takes only {' or '.join(sorted(domains))} entities."
     own = sorted(service for service in services if service.startswith(f"{entity.domain}."))
     if entity.domain in ("script", "notify"):
@@ -126,8 +137,10 @@ def _wrong_domain(services: ServiceTargets, call: Call, entity: Entity) -> Fault
 
 
 def _value_faults(home: VisibleHome, call: Call, entity: Entity) -> Iterator[Fault]:
-    key, attribute = ("option", "options") if call.service in _SELECTING else _CHOICES.get(call.service or "", ("", ""))
-    value, choices = call.data.get(key), entity.options(attribute)
+    """Yield a fault if a call chooses an option or a mode that an entity does not offer."""
+    key, attribute = _CHOICES.get(call.service or "", ("", ""))
+    value = call.data.get(key)
+    choices = entity.options(attribute)
     if not isinstance(value, str | int) or is_template(value) or has_placeholder(value) or not choices:
         return
     if call.service in _SELECTING:

@@ -47,6 +47,7 @@ def comparisons(value: Json, key: str = "") -> Iterator[StateComparison]:
 
 
 def _of_one_mapping(raw: Mapping[str, Json]) -> Iterator[StateComparison]:
+    """Yield the comparisons of a state trigger or a state condition."""
     if "attribute" in raw:
         return
     if raw.get("trigger", raw.get("platform")) == "state":
@@ -63,6 +64,7 @@ def _of_one_mapping(raw: Mapping[str, Json]) -> Iterator[StateComparison]:
 
 
 def _of_one_node(node: nodes.Node) -> Iterator[StateComparison]:
+    """Yield the comparison that one node of a template makes, with `is_state`, `==`, `!=` or `in`."""
     entity_id, states = None, None
     if isinstance(node, nodes.Call) and _is_called(node, "is_state") and len(node.args) == 2:
         entity_id, states = _text(node.args[0]), _texts(node.args[1])
@@ -78,15 +80,16 @@ def _of_one_node(node: nodes.Node) -> Iterator[StateComparison]:
 
 
 def _entity_read_by(node: nodes.Node) -> str | None:
-    """The entity of `states('light.desk')` or of `states.light.desk.state`."""
+    """Return the entity of `states('light.desk')` or of `states.light.desk.state`."""
     if isinstance(node, nodes.Call) and _is_called(node, "states") and len(node.args) == 1 and not node.kwargs:
         return _text(node.args[0])
     path: list[str] = []
     while isinstance(node, nodes.Getattr):
         path.insert(0, node.attr)
         node = node.node
-    is_a_state = isinstance(node, nodes.Name) and node.name == "states" and path[2:] == ["state"]
-    return ".".join(path[:2]) if is_a_state else None
+    if isinstance(node, nodes.Name) and node.name == "states" and path[2:] == ["state"]:
+        return ".".join(path[:2])
+    return None
 
 
 def _is_called(call: nodes.Call, name: str) -> bool:
@@ -94,10 +97,18 @@ def _is_called(call: nodes.Call, name: str) -> bool:
 
 
 def _text(node: nodes.Node) -> str | None:
-    return node.value if isinstance(node, nodes.Const) and isinstance(node.value, str) else None
+    if isinstance(node, nodes.Const) and isinstance(node.value, str):
+        return node.value
+    return None
 
 
 def _texts(node: nodes.Node) -> tuple[str, ...] | None:
+    """Return the texts of a list, or of one text, if all of them are written out."""
     items = node.items if isinstance(node, nodes.List | nodes.Tuple) else [node]
-    texts = tuple(text for text in map(_text, items) if text is not None)
-    return texts if len(texts) == len(items) else None
+    texts = []
+    for item in items:
+        text = _text(item)
+        if text is None:
+            return None
+        texts.append(text)
+    return tuple(texts)

@@ -29,7 +29,9 @@ def entity_faults(home: VisibleHome, reference: str, made: Set[str] = frozenset(
         return
     name = reference[:_MOST_OF_A_NAME]
     message = f"The definition names {name}, and there is no such entity."
-    hint = f"{_ITSELF} {_FIND_AN_ENTITY}" if reference.startswith("automation.") else _FIND_AN_ENTITY
+    hint = _FIND_AN_ENTITY
+    if reference.startswith("automation."):
+        hint = f"{_ITSELF} {hint}"
     yield Fault(FaultType.ENTITY, reference, message, hint=hint, candidates=partial(_like, home, name))
 
 
@@ -37,10 +39,12 @@ def place_faults(home: VisibleHome, name: Name, *, enabled: bool = True) -> Iter
     """Yield a fault if an area, a floor, a label or a device does not have this ID."""
     if has_placeholder(name.value) or _is_there(home, name):
         return
-    known, text = _registry(home, name.by), name.value[:_MOST_OF_A_NAME]
+    known = _registry(home, name.by)
+    text = name.value[:_MOST_OF_A_NAME]
     message = f"The definition names the {name.by} {text!r}, and no {name.by} has that ID."
-    if meant := [item for item in known.values() if fold(text) in item.names]:
-        message += f" Home Assistant takes no names here: write {' or '.join(item.id for item in meant[:3])}."
+    meant = [item.id for item in known.values() if fold(text) in item.names]
+    if meant:
+        message += f" Home Assistant takes no names here: write {' or '.join(meant[:3])}."
     candidates = partial(_like_place, text, known)
     # A note is concealed on its way out, so one that quoted an entity's ID would tell whether that is hidden.
     is_harmless = not enabled and "." not in text
@@ -55,14 +59,14 @@ def _is_there(home: VisibleHome, name: Name) -> bool:
 
 
 def _is_visible(home: VisibleHome, device: Device) -> bool:
-    """A remote's button may have no entity at all."""
+    """Tell whether the client can see a device. One with no entity, such as a remote, goes by its area."""
     if home.whole.ids("device", device.id):
         return bool(home.ids("device", device.id))
     return home.only_areas is None or device.area_id in home.only_areas
 
 
 def _registry(home: VisibleHome, by: By) -> Mapping[str, Area | Floor | Label | Device]:
-    """Only a device with an entity that the client sees may be named to it."""
+    """Return what may be named to the client, by ID. A device needs an entity that the client sees."""
     if by is By.DEVICE:
         return {id: device for id, device in home.whole.devices.items() if home.ids("device", id)}
     if by is By.AREA:

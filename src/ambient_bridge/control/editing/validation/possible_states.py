@@ -1,4 +1,8 @@
-"""Whether an entity can ever have the states that a definition compares it with, or sets it to."""
+"""Whether an entity can ever have the states that a definition compares it with, or sets it to.
+
+For a person or a tracker, a place that is no visible zone passes if some zone is hidden, or if some tracker can name
+places of its own.
+"""
 
 from collections.abc import Iterator
 
@@ -15,7 +19,7 @@ _MOST_STATES = 12
 
 
 def comparison_faults(home: VisibleHome, comparison: StateComparison, *, sets_options: bool) -> Iterator[Fault]:
-    """Yield a fault where an entity can have none of the states, or one stands in for a real state that is missing.
+    """Yield a fault where an entity can have none of the states, or one is a real state that is misspelt.
 
     Any other spare state does no harm, and neither does excluding what never occurs.
     """
@@ -28,7 +32,7 @@ def comparison_faults(home: VisibleHome, comparison: StateComparison, *, sets_op
         fits_none = not any(_may_have(home, entity, state) for state in comparison.states)
         for state in comparison.states:
             is_spare = not any(_may_have(home, other, state) for other in entities)
-            if (fits_none or is_spare) and _stands_in(home, entity, state, comparison):
+            if (fits_none or is_spare) and _is_misspelt(home, entity, state, comparison):
                 yield _never_has(home, entity, state)
                 return
         if fits_none and not comparison.excludes:
@@ -42,7 +46,7 @@ def state_faults(home: VisibleHome, entity: Entity, state: str) -> Iterator[Faul
         yield _never_has(home, entity, state)
 
 
-def _stands_in(home: VisibleHome, entity: Entity, state: str | bool, comparison: StateComparison) -> bool:
+def _is_misspelt(home: VisibleHome, entity: Entity, state: str | bool, comparison: StateComparison) -> bool:
     """Tell whether the state plainly means a real one that the comparison lacks."""
     text = _as_text(state)
     meant = states_of(home, entity, text).resembling(text)

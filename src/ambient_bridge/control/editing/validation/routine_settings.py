@@ -24,12 +24,16 @@ def require_settings(definition: Definition, hub_version: str) -> None:
         if key in definition and not is_valid(definition[key]):
             raise InvalidArgument(f"The definition's {key} must be {wanted}.", TRY_AGAIN)
     fields = definition.get("fields")
-    for key, field in fields.items() if isinstance(fields, dict) else ():
-        if fault := _field_fault(field, hub_version):
+    if not isinstance(fields, dict):
+        return
+    for key, field in fields.items():
+        fault = _field_fault(field, hub_version)
+        if fault:
             raise InvalidArgument(f"The field {key[:60]!r} {fault}.", TRY_AGAIN)
 
 
 def _field_fault(field: Json, hub_version: str) -> str | None:
+    """Return why the hub would refuse a script's field, as the rest of a sentence about it."""
     if not isinstance(field, dict):
         return "must be a mapping, such as {name: Room, selector: {area: {}}}"
     for key, value in field.items():
@@ -39,7 +43,9 @@ def _field_fault(field: Json, hub_version: str) -> str | None:
             return f"needs text as its {key}"
         if key in _FIELD_SWITCHES and not is_boolean(value):
             return f"needs true or false as its {key}"
-    return selector_fault(field["selector"], hub_version) if "selector" in field else None
+    if "selector" in field:
+        return selector_fault(field["selector"], hub_version)
+    return None
 
 
 def _is_text(value: Json) -> bool:
@@ -58,10 +64,12 @@ def _is_at_least(least: int, value: Json) -> bool:
 
 
 def _is_trace(value: Json) -> bool:
-    is_known = isinstance(value, dict) and value.keys() <= {"stored_traces"}
-    return is_known and isinstance(value, dict) and _is_at_least(0, value.get("stored_traces", 0))
+    if not isinstance(value, dict):
+        return False
+    return value.keys() <= {"stored_traces"} and _is_at_least(0, value.get("stored_traces", 0))
 
 
+# By key: a test of its value, and the words for what passes it.
 _SETTINGS: Mapping[str, tuple[Callable[[Json], bool], str]] = {
     "alias": (_is_text, "text"),
     "description": (_is_text, "text"),

@@ -70,14 +70,19 @@ def selector_fault(selector: Json, hub_version: str) -> str | None:
     settings = {} if written is None else written
     if not isinstance(settings, dict):
         return f"needs a mapping under its selector's type, such as {{{type[:40]}: {{}}}}"
-    is_listed_in_full = tuple(map(int, re.findall(r"\d+", hub_version)[:2])) <= _KNOWN_UP_TO
+    release = tuple(map(int, re.findall(r"\d+", hub_version)[:2]))
+    is_listed_in_full = release <= _KNOWN_UP_TO
     if type not in _KEYS:
-        return f"has the selector {type[:40]!r}, and there is no such type" if is_listed_in_full else None
+        if is_listed_in_full:
+            return f"has the selector {type[:40]!r}, and there is no such type"
+        return None
     keys = {key.removesuffix("!"): key.endswith("!") for key in _KEYS[type].split()}
-    if is_listed_in_full and (unknown := sorted(settings.keys() - {*keys, "read_only"})):
+    unknown = sorted(settings.keys() - {*keys, "read_only"})
+    if is_listed_in_full and unknown:
         return f"has a {type} selector, which has no key {unknown[0][:40]!r}. It has: {', '.join(keys) or 'none'}"
-    if missing := [key for key, is_required in keys.items() if is_required and key not in settings]:
-        return f"has a {type} selector, which needs {missing[0]}"
+    for key, is_required in keys.items():
+        if is_required and key not in settings:
+            return f"has a {type} selector, which needs {key}"
     wanted = _wanted_instead(type, settings)
     return f"has a {type} selector, which needs {wanted}" if wanted else None
 
@@ -86,9 +91,10 @@ def _wanted_instead(type: str, settings: Mapping[str, Json]) -> str | None:
     for key, value in settings.items():
         if key in _SWITCHES and not is_boolean(value):
             return f"true or false as {key}"
-        if (choices := _CHOICES.get((type, key))) and value not in choices.split():
-            return f"as its {key} one of: {', '.join(choices.split())}"
-        if key in ("filter", "entity", "device") and not all(isinstance(each, dict) for each in listed(value)):
+        choices = _CHOICES.get((type, key), "").split()
+        if choices and value not in choices:
+            return f"as its {key} one of: {', '.join(choices)}"
+        if key in ("filter", "entity", "device") and not all(isinstance(item, dict) for item in listed(value)):
             return f"a mapping as {key}, such as {{domain: light}}"
     if type == "number":
         return _wanted_of_a_number(settings)
@@ -110,7 +116,9 @@ def _wanted_of_a_number(settings: Mapping[str, Json]) -> str | None:
 
 
 def _are_options(options: Json) -> bool:
-    return isinstance(options, list) and (all(isinstance(each, str) for each in options) or all(map(_is_pair, options)))
+    if not isinstance(options, list):
+        return False
+    return all(isinstance(option, str) for option in options) or all(map(_is_pair, options))
 
 
 def _is_pair(option: Json) -> bool:

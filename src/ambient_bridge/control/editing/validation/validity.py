@@ -25,7 +25,8 @@ _MODES = ("single", "restart", "queued", "parallel")
 
 def require_shape(definition: Definition, domain: str = "automation") -> None:
     """Refuse a definition whose keys the hub would refuse once it is saving."""
-    if unknown := sorted(definition.keys() - _KEYS[domain]):
+    unknown = sorted(definition.keys() - _KEYS[domain])
+    if unknown:
         raise InvalidArgument(f"Home Assistant's {domain} has no key {unknown[0][:40]!r}.", TRY_AGAIN)
     if definition.get("mode", "single") not in _MODES:
         raise InvalidArgument(f"The mode must be one of: {', '.join(_MODES)}.", TRY_AGAIN)
@@ -33,17 +34,21 @@ def require_shape(definition: Definition, domain: str = "automation") -> None:
         if part in definition and f"{part}s" in definition:
             raise InvalidArgument(f"The definition has both {part} and {part}s.", TRY_AGAIN)
     if definition.get(USE_BLUEPRINT) is not None:
-        _require_blueprint_use(definition[USE_BLUEPRINT])
+        if not _is_a_blueprint_use(definition[USE_BLUEPRINT]):
+            raise InvalidArgument(
+                "use_blueprint must be {path: PATH, input: {NAME: VALUE}}, with no other key.", TRY_AGAIN
+            )
         return
-    for part in ("sequence",) if domain == "script" else ("triggers", "actions"):
+    required = ("sequence",) if domain == "script" else ("triggers", "actions")
+    for part in required:
         if definition.get(part, definition.get(part.removesuffix("s"))) is None:
             raise InvalidArgument(f"The definition has no {part}.", TRY_AGAIN)
 
 
-def _require_blueprint_use(use: Json) -> None:
-    has_its_keys = isinstance(use, dict) and use.keys() <= {"path", "input"} and isinstance(use.get("path"), str)
-    if not (has_its_keys and isinstance(use, dict) and isinstance(use.get("input", {}), dict)):
-        raise InvalidArgument("use_blueprint must be {path: PATH, input: {NAME: VALUE}}, with no other key.", TRY_AGAIN)
+def _is_a_blueprint_use(use: Json) -> bool:
+    if not isinstance(use, dict) or use.keys() - {"path", "input"}:
+        return False
+    return isinstance(use.get("path"), str) and isinstance(use.get("input", {}), dict)
 
 
 def require_known_entities(home: VisibleHome, submitted: Definition, versions: Sequence[Definition]) -> None:
@@ -52,8 +57,13 @@ def require_known_entities(home: VisibleHome, submitted: Definition, versions: S
     A hidden entity is as unknown as an invented one. What the saved versions were shown to name may stay, and every
     home has the home zone.
     """
-    checker, shown = Checker(home), [redact_definition(version, home) for version in versions]
-    refuse_new(checker.faults_in(submitted), checker.faults_in_all(one for one in shown if isinstance(one, dict)))
+    saved = []
+    for version in versions:
+        shown = redact_definition(version, home)
+        if isinstance(shown, dict):
+            saved.append(shown)
+    checker = Checker(home)
+    refuse_new(checker.faults_in(submitted), checker.faults_in_all(saved))
 
 
 async def require_valid(hub: Hub, definition: Definition, submitted: Definition) -> None:
@@ -67,7 +77,7 @@ async def require_valid(hub: Hub, definition: Definition, submitted: Definition)
 
 
 async def _fault_in(hub: Hub, definition: Definition) -> str | None:
-    """The hub checks a definition's variables as it does those of a step."""
+    """Return what the hub finds wrong, if anything. It is given a definition's variables as those of a step."""
     for key in ("variables", "trigger_variables"):
         if definition.get(key) and (fault := await edits.fault_in(hub, {"sequence": [{"variables": definition[key]}]})):
             return f"{key}: {fault.removeprefix('actions: ')}"
