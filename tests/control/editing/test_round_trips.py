@@ -3,8 +3,9 @@ from copy import deepcopy
 
 import pytest
 
+from ambient_bridge.control.editing.revising.undo_data import read_undo_data
 from ambient_bridge.control.editing.revising.yaml_text import as_text, read_definition
-from ambient_bridge.control.editing.withholding.known_parts import written_in
+from ambient_bridge.control.editing.withholding import known_parts
 from ambient_bridge.control.editing.withholding.parts import smallest_parts
 from ambient_bridge.control.editing.withholding.viewer import Viewer, mark_of
 from ambient_bridge.control.editing.withholding.withheld import Withheld
@@ -16,6 +17,10 @@ from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.redaction import REDACTED
 
 HOME = VisibleHome(Home([Entity("light.a"), Entity("light.hidden")]), {"light.hidden"})
+
+
+def written_in(saves):
+    return known_parts.written_in(read_undo_data({"automation": "a", "before": None} | save) for save in saves)
 
 
 def tell(message, to="notify.phone"):

@@ -1,11 +1,11 @@
 """The steps that add an event to a calendar, remove one, and undo either. The calendar is read again afterwards."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date, datetime, timedelta, tzinfo
 from functools import partial
 
 from ambient_bridge.contract.operations import UNAVAILABLE
+from ambient_bridge.control.editing.revising.undo_data import CalendarUndo
 from ambient_bridge.control.editing.revising.waiting import until
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import ALREADY_SO, Step
@@ -41,7 +41,8 @@ def unavailable(entity: Entity) -> Step:
 
 async def adding(context: PlanContext, entity: Entity, event: Event, copies_wanted: int = 1) -> Step:
     """Return the step that adds an event, unless the calendar has that very one as often as it is wanted."""
-    effect, copies = _effect(context, entity, "add", event), len(await _copies(context, entity, event))
+    effect = _effect(context, entity, "add", event)
+    copies = len(await _copies(context, entity, event))
     if copies >= copies_wanted:
         return Step(effect, futile=ALREADY_SO)
 
@@ -65,31 +66,34 @@ async def removing(context: PlanContext, entity: Entity, event: Event) -> Step:
         left = await _copies(context, entity, event)
         return all((other.uid, other.recurrence_id) != (event.uid, event.recurrence_id) for other in left)
 
-    move, check = Move(calendar.delete(entity.id, event)), partial(until, context.home.whole, "calendar", is_gone)
-    effect, copies = _effect(context, entity, "remove", event), len(await _copies(context, entity, event))
+    move = Move(calendar.delete(entity.id, event))
+    check = partial(until, context.home.whole, "calendar", is_gone)
+    effect = _effect(context, entity, "remove", event)
+    copies = len(await _copies(context, entity, event))
     return Step(effect, (move,), check=check, undo_data=_undo_data(entity, "add", event, copies))
 
 
-async def undoing(context: PlanContext, undo_data: Mapping[str, Json]) -> list[Step]:
+async def undoing(context: PlanContext, undo: CalendarUndo) -> list[Step]:
     """Return the step that removes an event which was added, or adds one again which was removed."""
-    entity, zone = context.home.get(str(undo_data["calendar"])), context.home.whole.info.zone
+    entity = context.home.get(undo.entity_id)
     if entity is None:
         return []
     if not entity.available:
         return [unavailable(entity)]
-    require_writable(entity, str(undo_data["action"]))
-    start, end = from_iso(undo_data["start"], zone), from_iso(undo_data["end"], zone)
+    require_writable(entity, undo.action)
+    zone = context.home.whole.info.zone
+    start, end = from_iso(undo.start, zone), from_iso(undo.end, zone)
     assert start and end
-    location, description = str(undo_data["location"] or ""), str(undo_data["description"] or "")
-    event = Event(str(undo_data["summary"]), start, end, location=location, description=description)
-    copies_before = int(str(undo_data["copies"]))
-    if undo_data["action"] == "add":
-        return [await adding(context, entity, event, copies_before)]
+    event = Event(undo.summary, start, end, location=undo.location or "", description=undo.description or "")
+    if undo.action == "add":
+        return [await adding(context, entity, event, undo.copies)]
     copies = await _copies(context, entity, event)
-    if len(copies) > copies_before:
-        alike = [one for one in copies if (one.location or "", one.description or "") == (location, description)]
-        return [await removing(context, entity, (alike or copies)[0])]
-    return [Step(_effect(context, entity, "remove", event), skip="The event has been changed or removed since.")]
+    if len(copies) <= undo.copies:
+        return [Step(_effect(context, entity, "remove", event), skip="The event has been changed or removed since.")]
+    for copy in copies:
+        if (copy.location or "") == event.location and (copy.description or "") == event.description:
+            return [await removing(context, entity, copy)]
+    return [await removing(context, entity, copies[0])]
 
 
 def span_of(event: Event, zone: tzinfo) -> Period:
@@ -108,7 +112,7 @@ async def _copies(context: PlanContext, entity: Entity, event: Event) -> list[Ev
     span = span_of(event, zone)
     # An event may have no length, and then it overlaps no period of its own.
     around = await calendar.events(context.hub, entity.id, Period(span.start - 1, span.end + 1))
-    return [one for one in around if fold(one.summary) == fold(event.summary) and span_of(one, zone) == span]
+    return [other for other in around if fold(other.summary) == fold(event.summary) and span_of(other, zone) == span]
 
 
 def _effect(context: PlanContext, entity: Entity, action: str, event: Event) -> Effect:
@@ -120,14 +124,6 @@ def _effect(context: PlanContext, entity: Entity, action: str, event: Event) -> 
 
 
 def _undo_data(entity: Entity, action: str, event: Event, copies: int) -> Json:
-    """`copies` is how often the calendar had the event before the edit."""
-    return {
-        "calendar": entity.id,
-        "action": action,
-        "copies": copies,
-        "summary": event.summary,
-        "start": event.start.isoformat(),
-        "end": event.end.isoformat(),
-        "location": event.location,
-        "description": event.description,
-    }
+    start, end = event.start.isoformat(), event.end.isoformat()
+    undo = CalendarUndo(entity.id, action, copies, event.summary, start, end, event.location, event.description)
+    return undo.to_json()

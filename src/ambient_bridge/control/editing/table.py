@@ -1,4 +1,4 @@
-"""Every kind of edit, found by the name that it has in an undo record."""
+"""Every kind of edit, found by the key that it has in stored undo data. A new `Editable` needs no entry here."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -10,8 +10,14 @@ from ambient_bridge.discovery import modules_of
 
 @cache
 def editables() -> Mapping[str, Editable]:
-    """Return the `Editable` instances of this package, by their keys."""
+    """Return the `Editable` instances of this package and of the packages directly in it, by their keys."""
     modules = modules_of(editing)
-    modules += [inner for package in modules if hasattr(package, "__path__") for inner in modules_of(package)]
-    items = (item for module in modules for item in vars(module).values())
-    return {item.key: item for item in items if isinstance(item, Editable)}
+    for module in list(modules):
+        if hasattr(module, "__path__"):
+            modules += modules_of(module)
+    by_key = {}
+    for module in modules:
+        for value in vars(module).values():
+            if isinstance(value, Editable):
+                by_key[value.key] = value
+    return by_key

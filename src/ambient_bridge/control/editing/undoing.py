@@ -1,34 +1,35 @@
-"""Undoing edits: each stored revision is turned round, and is then judged like any other."""
+"""Undoing edits: each stored revision is inverted, and is then judged like any other."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from ambient_bridge.control.editing.registries.entry_fields import texts_in
-from ambient_bridge.control.editing.registries.registry_steps import LINKS, steps_for
+from ambient_bridge.control.editing.registries.registry_steps import steps_for
 from ambient_bridge.control.editing.revising.editable import Revision, UndoOrder
+from ambient_bridge.control.editing.revising.undo_data import StoredRevision
 from ambient_bridge.control.editing.table import editables
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.effects import Effect
-from ambient_bridge.redaction import Json
 
 
-async def undoing_edits(context: PlanContext, records: Sequence[Mapping[str, Json]]) -> list[Step]:
-    """Return the steps that put back what these undo records tell of. What has changed since is only listed."""
-    if records:
+async def undoing_edits(context: PlanContext, stored_revisions: Sequence[StoredRevision]) -> list[Step]:
+    """Return the steps that put back what these revisions changed. What has changed again since is only listed."""
+    if stored_revisions:
         context.hub.require_admin("its configuration")
-    turned = [done.editable.inverse(context, done) for done in map(_revision_in, records)]
-    visible = [revision for revision in turned if not revision.editable.is_hidden(context, revision)]
+    inverses = _visible_inverses(context, stored_revisions)
     revisions: list[Revision] = []
     skipped = []
     for order in UndoOrder:
-        due = [revision for revision in visible if revision.editable.undo_order(revision) is order]
+        due = [revision for revision in inverses if revision.editable.undo_order(revision) is order]
         if due and order is UndoOrder.LAST:
-            await context.definitions.scripts(refresh=True)  # which may have come to use what would be deleted
+            # A script may have come to use what would be deleted.
+            await context.definitions.scripts(refresh=True)
         earlier = tuple(revisions)
-        remainders = await asyncio.gather(*(one.editable.remainder(context, one, earlier) for one in due))
+        remainders = await asyncio.gather(
+            *(revision.editable.remainder(context, revision, earlier) for revision in due)
+        )
         for revision, remainder in zip(due, remainders, strict=True):
             if remainder.revision:
                 revisions.append(remainder.revision)
@@ -36,12 +37,18 @@ async def undoing_edits(context: PlanContext, records: Sequence[Mapping[str, Jso
                 action = Action.DELETE if order is UndoOrder.LAST else Action.CHANGE
                 effect = Effect(revision.editable.subject(context, revision), Change(action))
                 skipped.append(Step(effect, skip=remainder.why_left))
-    links = {link for record in records for link in texts_in(record.get(LINKS))}
-    return [*await steps_for(context, revisions, links), *skipped]
+    links: set[str] = set()
+    for stored in stored_revisions:
+        links.update(stored.links or ())
+    return await steps_for(context, revisions, links) + skipped
 
 
-def _revision_in(record: Mapping[str, Json]) -> Revision:
-    editable = next(editable for key, editable in editables().items() if key in record)
-    before, after = record["before"], record["after"]
-    assert isinstance(before, dict | None) and isinstance(after, dict | None)
-    return Revision(editable, str(record[editable.key]), before, after)
+def _visible_inverses(context: PlanContext, stored_revisions: Sequence[StoredRevision]) -> list[Revision]:
+    """Return the revisions that would undo these, leaving out those of things that are now hidden from the caller."""
+    inverses = []
+    for stored in stored_revisions:
+        editable = editables()[stored.key]
+        inverse = editable.inverse(context, Revision(editable, stored.id, stored.before, stored.after))
+        if not editable.is_hidden(context, inverse):
+            inverses.append(inverse)
+    return inverses

@@ -32,27 +32,34 @@ _Draft: TypeAlias = Callable[[PlanContext, Mapping[int, TidyChange]], Awaitable[
 async def with_denial_notes(context: PlanContext, changes: Mapping[int, TidyChange], draft: _Draft) -> list[Step]:
     """Return the steps that `draft` makes of these changes. The first that is denied has the notes on all denials."""
     drafted = await draft(context, changes)
-    steps, denied = [each.step for each in drafted], _denied(context, drafted)
+    steps = [numbered.step for numbered in drafted]
+    denied = _denied(context, drafted)
     if not denied or context.read_only or context.policy.missing:
         return steps
     first = drafted.index(denied[0])
-    is_all = await _add_the_masked(context, changes, draft, denied)
-    blamed = _numbers_of(denied)
-    sentences = [f"{changes_in_words(blamed)} {'are' if len(blamed) > 1 else 'is'} denied."]
-    if not is_all:
+    rest_passes = await _add_masked_denials(context, changes, draft, denied)
+
+    numbers = _numbers_of(denied)
+    verb, pronoun = ("are", "them") if len(numbers) > 1 else ("is", "it")
+    sentences = [f"{changes_in_words(numbers)} {verb} denied."]
+    if not rest_passes:
         sentences.append("Others may be too, so send the rest in smaller requests.")
-    elif changes.keys() - blamed:
-        sentences.append(f"Sent without {'them' if len(blamed) > 1 else 'it'}, the rest would not be denied.")
+    elif changes.keys() - numbers:
+        sentences.append(f"Sent without {pronoun}, the rest would not be denied.")
     sentences.append(_WAY_OUT)
-    denials = [(each.numbers, each.step.denial) for each in denied if each.step.denial]
-    if any(rule.startswith(PRESET_PREFIX) for _, denial in denials for rule in denial.rules):
+    rules: list[str] = []
+    reasons = []
+    for step, its_numbers in denied:
+        if step.denial:
+            rules += step.denial.rules
+            reasons.append(f"{changes_in_words(its_numbers)}: It is denied: {step.denial.reason}.")
+    if any(rule.startswith(PRESET_PREFIX) for rule in rules):
         sentences.append(_ABOUT_PRESETS)
-    reasons = [f"{changes_in_words(numbers)}: It is denied: {denial.reason}." for numbers, denial in denials]
     steps[first] = replace(steps[first], notes=(" ".join(sentences), *reasons, *steps[first].notes))
     return steps
 
 
-async def _add_the_masked(
+async def _add_masked_denials(
     context: PlanContext, changes: Mapping[int, TidyChange], draft: _Draft, denied: list[NumberedStep]
 ) -> bool:
     """Add to `denied` what is denied once those are left out, and tell whether the rest is then known to pass."""
@@ -70,13 +77,19 @@ async def _add_the_masked(
 
 
 def _denied(context: PlanContext, drafted: Sequence[NumberedStep]) -> list[NumberedStep]:
-    found = []
-    for each in drafted:
-        decisions = (context.decide(effect).decision for effect in (each.step.effect, *each.step.entails))
-        if not each.step.skip and (each.step.denial or Decision.DENY in decisions):
-            found.append(each)
-    return found
+    return [numbered for numbered in drafted if _is_denied(context, numbered.step)]
+
+
+def _is_denied(context: PlanContext, step: Step) -> bool:
+    if step.skip:
+        return False
+    if step.denial:
+        return True
+    return any(context.decide(effect).decision is Decision.DENY for effect in (step.effect, *step.entails))
 
 
 def _numbers_of(steps: Sequence[NumberedStep]) -> set[int]:
-    return set[int]().union(*(each.numbers for each in steps))
+    numbers: set[int] = set()
+    for numbered in steps:
+        numbers |= numbered.numbers
+    return numbers

@@ -27,7 +27,9 @@ from ambient_bridge.redaction import Json
 
 def registered(home: VisibleHome, entity_id: str) -> Entity | None:
     """Return the visible entity with this ID, even if it is disabled."""
-    return None if entity_id in home.hidden else home.get(entity_id) or home.whole.disabled.get(entity_id)
+    if entity_id in home.hidden:
+        return None
+    return home.get(entity_id) or home.whole.disabled.get(entity_id)
 
 
 def entity_to_edit(home: VisibleHome, reference: str) -> Entity:
@@ -35,8 +37,8 @@ def entity_to_edit(home: VisibleHome, reference: str) -> Entity:
     try:
         entity = registered(home, reference.lower()) or home.exactly().entity(reference)
     except NotFound:
-        disabled = (entity for entity in home.whole.disabled.values() if entity.id not in home.hidden)
-        named = [entity for entity in disabled if fold(reference) in entity.names]
+        disabled = home.whole.disabled.values()
+        named = [entity for entity in disabled if entity.id not in home.hidden and fold(reference) in entity.names]
         if len(named) != 1:
             raise
         entity = named[0]
@@ -67,49 +69,66 @@ class EntityEntries(Entries):
     key = "entity"
 
     async def read(self, context: PlanContext, id: str) -> Definition | None:
+        """Return an entity's entry in the registry, or None if it has none."""
         try:
             return version_of(id, await edits.entry_of(context.hub, id))
         except Refused:
             return None
 
     def subject(self, context: PlanContext, revision: Revision) -> Entity:
+        """Return the entity, enabled or not. Of one that has been removed, only the ID is known."""
         return known(context.home.whole, revision.id) or Entity(revision.id, name=revision.id)
 
     async def judge(self, context: PlanContext, revision: Revision) -> Step:
-        entity, changes = self.subject(context, revision), revision.after or {}
-        # The hub leaves a hidden entity out of its area, so hiding can stop a routine from reaching it.
-        asks = await (own_reason_to_ask if changes.keys() == {"name"} else reason_to_ask)(context, entity)
+        """Return a step that asks if the entity is protected, or if it would get the name of another."""
+        entity = self.subject(context, revision)
+        changes = revision.after or {}
+        if changes.keys() == {"name"}:
+            asks = await own_reason_to_ask(context, entity)
+        else:
+            # The hub leaves a hidden entity out of its area, so hiding can stop a routine from reaching it.
+            asks = await reason_to_ask(context, entity)
         name = changes.get("name")
         if not asks and isinstance(name, str) and context.home.ids("name", fold(name)) - {entity.id}:
             asks = "another entity has that name"
-        switching = {Action.DISABLE if changes["disabled"] else Action.ENABLE} if "disabled" in changes else set()
-        return Step(Effect(entity, Change(Action.CHANGE, _values(changes), implies=frozenset(switching)), asks=asks))
+        implied = set()
+        if "disabled" in changes:
+            implied.add(Action.DISABLE if changes["disabled"] else Action.ENABLE)
+        return Step(Effect(entity, Change(Action.CHANGE, _values(changes), implies=frozenset(implied)), asks=asks))
 
     def edit(self, revision: Revision) -> Edit:
+        """Return the command that updates the fields which change."""
         return edits.update_entity(Entity(revision.id), _changes(revision))
 
     def registry_change(self, revision: Revision) -> EntityUpdate:
+        """Return the update, for the comparison of the policy before and after it."""
         return EntityUpdate(revision.id, **fields_of(_changes(revision)))
 
 
 class TidiedEntries(EntityEntries):
-    """An entity's row in a table of changes. Both versions hold `registry_id`, which outlasts a change of ID."""
+    """The entries that `ha_organize` edits. Both versions hold `registry_id`, which outlasts a change of ID."""
 
     key = "tidied_entity"
     is_shown_in_table = True
 
     async def is_at(self, context: PlanContext, id: str, version: Definition | None) -> bool:
+        """Tell whether the entry has these fields, looking it up under the entity ID that the version gives it."""
         return await super().is_at(context, str((version or {}).get("entity_id", id)), version)
 
     async def judge(self, context: PlanContext, revision: Revision) -> Step:
+        """Return the step for a row of the table, which the owner always approves."""
         return table_row_step(self.subject(context, revision), Action.CHANGE)
 
     def inverse(self, context: PlanContext, revision: Revision) -> Revision:
+        """Return the revision that would undo one, for the entity under the ID that it has now."""
         present_id = entity_id_of(context.home.whole, str((revision.after or {})["registry_id"]))
-        turned = super().inverse(context, revision)
-        return replace(turned, id=present_id) if "." in present_id else turned
+        inverse = super().inverse(context, revision)
+        if "." not in present_id:
+            return inverse  # No entity has that registry ID any more.
+        return replace(inverse, id=present_id)
 
     async def remainder(self, context: PlanContext, revision: Revision, earlier: Sequence[Revision]) -> Remainder:
+        """Return what can be put back, which is nothing if the entity is gone or another has its ID."""
         entity = known(context.home.whole, revision.id)
         if entity is None or entity.registry_id != (revision.after or {})["registry_id"]:
             return Remainder(None, "It is gone.")
@@ -131,6 +150,7 @@ async def updating(context: PlanContext, entity: Entity, wanted: Mapping[str, Js
 
 
 def _changes(revision: Revision) -> Definition:
+    """Return the fields that change, under the names that the hub's command has for them."""
     changes = {key: value for key, value in (revision.after or {}).items() if key != "registry_id"}
     if "entity_id" in changes:
         changes["new_entity_id"] = changes.pop("entity_id")

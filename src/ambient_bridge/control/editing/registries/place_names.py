@@ -13,20 +13,23 @@ class PlaceNames:
     """The areas or the labels, for the length of one request."""
 
     def __init__(self, context: PlanContext, places: PlaceRegistry) -> None:
-        self._context, self._places = context, places
+        self._context = context
+        self._places = places
         self._seen = places.seen_in(context.home)
         self._new: dict[str, Revision] = {}
 
     @property
     def creations(self) -> list[Revision]:
-        """The revisions that create the missing ones, in the order that their IDs rest on."""
+        """Return the revisions that create the missing ones, in the order on which their IDs depend."""
         return list(self._new.values())
 
     def existing(self, name: str) -> str:
         """Return the ID of the one that has this ID, name or alias. Raises `NotFound` or `Ambiguous`."""
         home = self._context.home
         try:
-            return (home.area(name) if self._places.key == "area" else home.label(name)).id
+            if self._places.key == "area":
+                return home.area(name).id
+            return home.label(name).id
         except NotFound:
             # To the hub, `Livingroom` is the name `Living Room`, and it would refuse to create it.
             for place in self._seen.values():
@@ -39,7 +42,8 @@ class PlaceNames:
 
         A caller that is kept to some rooms creates none, or it could tell which other names exist.
         """
-        if new := self._new.get(_unspaced(name)):
+        new = self._new.get(_unspaced(name))
+        if new:
             return new.id
         try:
             return self.existing(name)

@@ -14,6 +14,7 @@ from ambient_bridge.home.actions import Value, Values
 from ambient_bridge.home.changes import Move
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.phrases import capital, some_of
+from ambient_bridge.home.registries import Device
 from ambient_bridge.home.registry_changes import (
     KEEP,
     AreaCreation,
@@ -23,12 +24,13 @@ from ambient_bridge.home.registry_changes import (
     LabelCreation,
     RegistryChange,
 )
-from ambient_bridge.home.subjects import as_entity
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.edits import Definition, with_places_withheld
 from ambient_bridge.redaction import redact_text
 
 _NONE = "(none)"
+_UNNAMED = "(as it was)"
 _ORIGINAL_NAME = "its original name"
 _MOST_NAMED = 5
 
@@ -37,78 +39,127 @@ async def with_rows(
     context: PlanContext,
     revisions: Sequence[Revision],
     steps: Sequence[Step],
-    shown: Mapping[int, Sequence[Caution]],
+    from_comparison: Mapping[int, Sequence[Caution]],
     reached_by: Mapping[int, Sequence[str]],
 ) -> list[Step]:
     """Return the steps of these revisions, with a row, values and notes for each that belongs in a table.
 
-    `shown` has, by position, the cautions that the comparison of the policy wants the owner to read, and
+    `from_comparison` has, by position, the cautions that the comparison of the policy wants the owner to read, and
     `reached_by` the names of the routines that would begin to control something.
     """
     changes: dict[int, RegistryChange] = {}
     for position, revision in enumerate(revisions):
-        if revision.editable.is_shown_in_table and (change := revision.editable.registry_change(revision)):
+        change = revision.editable.registry_change(revision)
+        if change and revision.editable.is_shown_in_table:
             changes[position] = change
-    worded, words = list(steps), _Words.of(context.home, list(changes.values()))
-    cautions = await cautions_about(context, list(changes.values()))
-    for (position, change), caution in zip(changes.items(), cautions, strict=True):
-        step, before = steps[position], revisions[position].before or {}
-        row = words.row(as_entity(step.effect.subject), change, before)
-        compared = shown.get(position, ())
-        for_owner = [*(f"{capital(each.for_owner)}." for each in compared), *caution.for_owner]
-        extent = " ".join(filter(None, [caution.extent, _new_controllers(reached_by.get(position, ()))]))
-        row = replace(row, cautions=list(map(redact_text, for_owner)), extent=redact_text(extent) or None)
-        said = replace(step.effect.change, values=words.values(change, before))
+    worded = list(steps)
+    words = _Words.of(context.home, list(changes.values()))
+    all_cautions = await cautions_about(context, list(changes.values()))
+    for (position, change), cautions in zip(changes.items(), all_cautions, strict=True):
+        step = steps[position]
+        before = revisions[position].before or {}
+        for_owner, for_caller = [], []
+        for caution in from_comparison.get(position, ()):
+            for_owner.append(f"{capital(caution.for_owner)}.")
+            if caution.reason:
+                for_caller.append(f"{capital(caution.reason)}.")
+        extent = " ".join(filter(None, [cautions.extent, _new_controllers(reached_by.get(position, ()))]))
+        row = replace(
+            words.row(step.effect.subject, change, before),
+            cautions=list(map(redact_text, for_owner + cautions.for_owner)),
+            extent=redact_text(extent) or None,
+        )
         if context.home.only_areas is not None:
             # An undo may put back an area or a label that does not exist for the caller.
             step = replace(step, moves=tuple(Move(with_places_withheld(move.call)) for move in step.moves))
+        with_values = replace(step.effect.change, values=words.values(change, before))
         worded[position] = replace(
             step,
-            effect=replace(step.effect, change=said),
+            effect=replace(step.effect, change=with_values),
             row=row,
             detail=row_text(row),
-            notes=(*(f"{capital(each.reason)}." for each in compared if each.reason), *caution.for_caller),
+            notes=(*for_caller, *cautions.for_caller),
         )
     return worded
 
 
 def _new_controllers(names: Sequence[str]) -> str | None:
+    if not names:
+        return None
     quoted = [f"“{name}”" for name in names]
-    return f"It would now be controlled by {some_of(quoted, _MOST_NAMED)}." if names else None
+    return f"It would now be controlled by {some_of(quoted, _MOST_NAMED)}."
 
 
 @dataclass(frozen=True, slots=True)
 class _Words:
-    """The names of areas and labels, with those that the request creates."""
+    """Puts the changes of one request into words. It knows the areas and labels that the request creates."""
 
     home: VisibleHome
     new_areas: Mapping[str, str]
+    """Their names, by ID. So are `new_labels` and `labels_for_the_caller`."""
     new_labels: Mapping[str, str]
     moved_devices: Mapping[str, str | None]
+    """The ID of the new area, by that of the device."""
     labels_for_the_caller: Mapping[str, str]
 
     @classmethod
     def of(cls, home: VisibleHome, changes: Sequence[RegistryChange]) -> "_Words":
-        areas = {change.id: change.name for change in changes if isinstance(change, AreaCreation)}
-        labels = {change.id: change.name for change in changes if isinstance(change, LabelCreation)}
-        moved = {}
+        new_areas, new_labels, moved_devices = {}, {}, {}
         for change in changes:
-            if isinstance(change, DeviceUpdate) and change.area_id is not KEEP:
-                moved[change.device_id] = change.area_id
-        return cls(home, areas, labels, moved, {id: label.name for id, label in home.labels.items()} | labels)
+            if isinstance(change, AreaCreation):
+                new_areas[change.id] = change.name
+            elif isinstance(change, LabelCreation):
+                new_labels[change.id] = change.name
+            elif isinstance(change, DeviceUpdate) and change.area_id is not KEEP:
+                moved_devices[change.device_id] = change.area_id
+        visible_labels = {id: label.name for id, label in home.labels.items()}
+        return cls(home, new_areas, new_labels, moved_devices, visible_labels | new_labels)
 
-    def row(self, subject: Entity, change: RegistryChange, before: Definition) -> Row:
+    def row(self, subject: Subject, change: RegistryChange, before: Definition) -> Row:
+        """Return the owner's row for a change, with a cell for each field that changes."""
         if not isinstance(change, EntityUpdate | DeviceUpdate):
             noun = Noun.ROOM if isinstance(change, AreaCreation | AreaDeletion) else Noun.LABEL
-            name = [redact_text(change.name)]
-            is_new = isinstance(change, AreaCreation | LabelCreation)
-            cell = Cell(Aspect.NAME, [], name, name) if is_new else Cell(Aspect.NAME, name, [])
-            return Row(noun, subject.id, name[0], [cell])
+            name = redact_text(change.name)
+            if isinstance(change, AreaCreation | LabelCreation):
+                return Row(noun, subject.id, name, [Cell(Aspect.NAME, [], [name], [name])])
+            return Row(noun, subject.id, name, [Cell(Aspect.NAME, [name], [])])
+        place = None
+        if change.area_id is KEEP:
+            place = "".join(self._area(subject.area_id)) or None
+        noun = Noun.ENTITY if isinstance(change, EntityUpdate) else Noun.DEVICE
+        return Row(noun, subject.id, subject.name, self._cells(subject, change, before), place)
+
+    def values(self, change: RegistryChange, before: Definition) -> Values:
+        """Return the values of a change's effect, which the caller reads.
+
+        An undo may put back an area or a label that does not exist for the caller, and that one is not named.
+        """
+        values: dict[str, Value] = {}
+        if not isinstance(change, EntityUpdate | DeviceUpdate):
+            return values
+        if change.name is not KEEP:
+            values["name"] = change.name or "(its own)"
+        if change.area_id is not KEEP:
+            values["area"] = self._area_for_the_caller(change.area_id)
+        if change.labels is not KEEP:
+            had = set(texts_in(before["labels"]))
+            for key, ids in (("add_labels", change.labels - had), ("remove_labels", had - change.labels)):
+                if ids:
+                    values[key] = ", ".join(sorted(self.labels_for_the_caller.get(id, _UNNAMED) for id in ids))
+        if isinstance(change, EntityUpdate) and change.aliases is not KEEP:
+            values["aliases"] = ", ".join(change.aliases) or _NONE
+        if isinstance(change, EntityUpdate) and change.new_entity_id is not KEEP:
+            values["new_entity_id"] = change.new_entity_id
+        return values
+
+    def _cells(self, subject: Subject, change: EntityUpdate | DeviceUpdate, before: Definition) -> list[Cell]:
         cells = []
         if change.name is not KEEP:
             after = redact_text(change.name) if change.name else _ORIGINAL_NAME
             was = redact_text(str(before["name"] or self._own_name(subject)))
-            cells.append(Cell(Aspect.NAME, [_ORIGINAL_NAME if was == after and not before["name"] else was], [after]))
+            if was == after and not before["name"]:
+                was = _ORIGINAL_NAME
+            cells.append(Cell(Aspect.NAME, [was], [after]))
         if change.area_id is not KEEP:
             area_id = change.area_id or self._inherited_area(subject, change)
             new = self._area(area_id) if area_id in self.new_areas else []
@@ -122,50 +173,45 @@ class _Words:
             cells.append(Cell(Aspect.ALIASES, had, sorted(map(redact_text, change.aliases))))
         if isinstance(change, EntityUpdate) and change.new_entity_id is not KEEP:
             cells.append(Cell(Aspect.ID, [change.entity_id], [change.new_entity_id]))
-        place = "".join(self._area(subject.area_id)) if change.area_id is KEEP else None
-        noun = Noun.ENTITY if isinstance(change, EntityUpdate) else Noun.DEVICE
-        return Row(noun, subject.id, subject.name, cells, place or None)
+        return cells
 
-    def values(self, change: RegistryChange, before: Definition) -> Values:
-        """An undo may put back an area or a label that does not exist for the caller, and that is not named."""
-        values: dict[str, Value] = {}
-        if not isinstance(change, EntityUpdate | DeviceUpdate):
-            return values
-        if change.name is not KEEP:
-            values["name"] = change.name or "(its own)"
-        if change.area_id is not KEEP:
-            is_seen = change.area_id is None or change.area_id in self.new_areas or change.area_id in self.home.areas
-            values["area"] = ("".join(self._area(change.area_id)) or _NONE) if is_seen else "(as it was)"
-        if change.labels is not KEEP:
-            had = set(texts_in(before["labels"]))
-            for key, ids in (("add_labels", change.labels - had), ("remove_labels", had - change.labels)):
-                if ids:
-                    values[key] = ", ".join(sorted(self.labels_for_the_caller.get(id, "(as it was)") for id in ids))
-        if isinstance(change, EntityUpdate) and change.aliases is not KEEP:
-            values["aliases"] = ", ".join(change.aliases) or _NONE
-        if isinstance(change, EntityUpdate) and change.new_entity_id is not KEEP:
-            values["new_entity_id"] = change.new_entity_id
-        return values
+    def _device_of(self, subject: Subject) -> Device | None:
+        """Return the device that an entity belongs to. No other subject has one."""
+        if not isinstance(subject, Entity):
+            return None
+        return self.home.whole.devices.get(subject.device_id or "")
 
-    def _own_name(self, subject: Entity) -> str:
+    def _own_name(self, subject: Subject) -> str:
         """Return a name without that of its device, which the hub puts before it."""
-        device = self.home.whole.devices.get(subject.device_id or "")
-        return subject.name.removeprefix(f"{device.name} ") if device else subject.name
+        device = self._device_of(subject)
+        if device is None:
+            return subject.name
+        return subject.name.removeprefix(f"{device.name} ")
 
-    def _inherited_area(self, subject: Entity, change: EntityUpdate | DeviceUpdate) -> str | None:
+    def _inherited_area(self, subject: Subject, change: EntityUpdate | DeviceUpdate) -> str | None:
         """Return the area that it will be in with none of its own."""
         devices = self.home.whole.devices
-        device = devices.get(change.device_id if isinstance(change, DeviceUpdate) else subject.device_id or "")
-        for owner in (device, devices.get(device.parent_id or "")) if device else ():
+        device = devices.get(change.device_id) if isinstance(change, DeviceUpdate) else self._device_of(subject)
+        if device is None:
+            return None
+        for owner in (device, devices.get(device.parent_id or "")):
             if owner and (area_id := self.moved_devices.get(owner.id, owner.own_area_id)):
                 return area_id
         return None
 
+    def _area_for_the_caller(self, id: str | None) -> str:
+        if id is None or id in self.new_areas or id in self.home.areas:
+            return "".join(self._area(id)) or _NONE
+        return _UNNAMED
+
     def _area(self, id: str | None) -> list[str]:
+        """Return an area's name as a cell holds it: in a list, which is empty for no area."""
         if id is None:
             return []
         area = self.home.whole.areas.get(id)
-        return [area.name if area else self.new_areas.get(id, id)]
+        if area:
+            return [area.name]
+        return [self.new_areas.get(id, id)]
 
     def _labels(self, ids: Sequence[str]) -> list[str]:
         labels = self.home.whole.labels

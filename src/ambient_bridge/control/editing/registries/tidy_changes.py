@@ -34,8 +34,9 @@ class TidyChange(Arguments):
             raise InvalidArgument("It needs either entity_id or device.")
         if not self.model_dump(exclude_defaults=True, exclude={"entity_id", "device"}):
             raise InvalidArgument("There is nothing to change.", f"A blank counts as left out. {_HOW_TO_CLEAR}")
-        if both := [field for field in self.clear if getattr(self, field)]:
-            raise InvalidArgument(f"It both sets and clears the {both[0]}.")
+        for field in self.clear:
+            if getattr(self, field):
+                raise InvalidArgument(f"It both sets and clears the {field}.")
         if self.device and (self.aliases or self.new_entity_id or "aliases" in self.clear):
             raise InvalidArgument("A device has no aliases and no entity ID.", "Give those to its entities.")
         if self.new_entity_id and not _ENTITY_ID.fullmatch(self.new_entity_id.lower()):
@@ -49,13 +50,16 @@ class TidyChange(Arguments):
     def texts(self) -> list[tuple[str, str]]:
         """Return each text that the hub would store, after the word for what it is."""
         texts = [("name", self.name or ""), ("area", self.area or "")]
-        return [*texts, *(("label", label) for label in self.add_labels), *(("alias", alias) for alias in self.aliases)]
+        texts += [("label", label) for label in self.add_labels]
+        texts += [("alias", alias) for alias in self.aliases]
+        return texts
 
 
 def changes_in_words(numbers: Iterable[int]) -> str:
     """Return `Change 2`, or `Changes 2, 3 and 7`. It leaves none out."""
     words = [str(number) for number in sorted(numbers)]
-    return f"Change{'s' * (len(words) > 1)} {listed(words, 'and')}"
+    noun = "Changes" if len(words) > 1 else "Change"
+    return f"{noun} {listed(words, 'and')}"
 
 
 @contextmanager

@@ -1,4 +1,8 @@
-"""From the changes of `ha_organize` to one revision for each entity, device, new area and new label."""
+"""From the changes of `ha_organize` to one revision for each entity, device, new area and new label.
+
+These edits operate no device, so `max_entities` and `max_writes_per_minute` do not count them. An entity ID can be
+passed on only once it is free, so swapping two takes three requests.
+"""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -7,12 +11,12 @@ from dataclasses import dataclass, field, replace
 from ambient_bridge.control.editing.registries.denials import NumberedStep, with_denial_notes
 from ambient_bridge.control.editing.registries.device_entries import DEVICES
 from ambient_bridge.control.editing.registries.entries import TIDIED_ENTRIES, entity_to_edit, registered, version_of
-from ambient_bridge.control.editing.registries.entry_fields import holds, texts_in
+from ambient_bridge.control.editing.registries.entry_fields import Entries, holds, texts_in
 from ambient_bridge.control.editing.registries.place_names import PlaceNames
 from ambient_bridge.control.editing.registries.places import AREAS, LABELS
 from ambient_bridge.control.editing.registries.registry_steps import steps_for
 from ambient_bridge.control.editing.registries.tidy_changes import TidyChange, blaming, changes_in_words
-from ambient_bridge.control.editing.revising.editable import Editable, Revision
+from ambient_bridge.control.editing.revising.editable import Revision
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import ALREADY_SO, Step
 from ambient_bridge.errors import InvalidArgument, NotFound
@@ -31,21 +35,24 @@ _ARGUMENTS = {"area_id": "area", "entity_id": "ID"}
 
 
 @dataclass(slots=True)
-class _Wish:
-    """All that the changes want for one entity or one device."""
+class _Update:
+    """All that the changes of one request ask for one entity or one device."""
 
     number: int
-    """Of the first change that is about it."""
+    """The number of the first change that is about it."""
     numbers: set[int] = field(default_factory=set)
-    """Of all the changes that are about it."""
+    """The numbers of all the changes that are about it."""
     fields: Definition = field(default_factory=dict)
     added: set[str] = field(default_factory=set)
+    """The IDs of the labels to add."""
     removed: set[str] = field(default_factory=set)
+    """The IDs of the labels to take off."""
     notes: list[str] = field(default_factory=list)
-    is_passed_on: bool = False
+    area_goes_to_device: bool = False
     """Its device takes the area in its place."""
 
-    def want(self, key: str, value: Json) -> None:
+    def set_field(self, key: str, value: Json) -> None:
+        """Ask for a field to have this value, unless another change has asked for a different one."""
         if self.fields.setdefault(key, value) != value:
             raise InvalidArgument(f"It contradicts change {self.number} about the {_ARGUMENTS.get(key, key)}.")
 
@@ -56,21 +63,25 @@ async def tidying_steps(context: PlanContext, changes: Sequence[TidyChange]) -> 
 
 
 async def _draft(context: PlanContext, changes: Mapping[int, TidyChange]) -> list[NumberedStep]:
-    tidying = _Tidying(context)
+    drafter = _Drafter(context)
     for number, change in changes.items():
         with blaming(number):
-            await tidying.take(number, change)
-    return await tidying.steps()
+            await drafter.take(number, change)
+    return await drafter.steps()
 
 
-class _Tidying:
+class _Drafter:
+    """Collects the changes of one request with `take`, and then makes their `steps`."""
+
     def __init__(self, context: PlanContext) -> None:
-        self._context, self._home = context, context.home
-        self._areas, self._labels = PlaceNames(context, AREAS), PlaceNames(context, LABELS)
+        self._context = context
+        self._home = context.home
+        self._areas = PlaceNames(context, AREAS)
+        self._labels = PlaceNames(context, LABELS)
         devices = self._home.whole.devices
         self._visible_devices = {id: device for id, device in devices.items() if self._home.ids("device", id)}
-        self._entities: dict[str, _Wish] = {}
-        self._devices: dict[str, _Wish] = {}
+        self._entities: dict[str, _Update] = {}
+        self._devices: dict[str, _Update] = {}
         self._new_ids: dict[str, str] = {}
 
     async def take(self, number: int, change: TidyChange) -> None:
@@ -78,73 +89,84 @@ class _Tidying:
         change.require_sense()
         if change.device:
             device = registry_item(self._home.exactly(), "device", change.device, self._visible_devices)
-            wish = self._devices.setdefault(device.id, _Wish(number))
+            update = self._devices.setdefault(device.id, _Update(number))
         else:
             entity = entity_to_edit(self._home, change.entity_id or "")
-            wish = self._entities.setdefault(entity.id, _Wish(number))
+            update = self._entities.setdefault(entity.id, _Update(number))
             if change.new_entity_id:
-                wish.want("entity_id", self._new_id(entity, change.new_entity_id.lower()))
-        wish.numbers.add(number)
+                update.set_field("entity_id", self._new_id(entity, change.new_entity_id.lower()))
+        update.numbers.add(number)
         if change.name or "name" in change.clear:
-            wish.want("name", change.name)
-        if change.area or "area" in change.clear:
-            wish.want("area_id", await self._areas.existing_or_new(change.area) if change.area else None)
+            update.set_field("name", change.name)
+        if change.area:
+            update.set_field("area_id", await self._areas.existing_or_new(change.area))
+        elif "area" in change.clear:
+            update.set_field("area_id", None)
         if change.aliases or "aliases" in change.clear:
-            wish.want("aliases", [*{fold(alias): alias for alias in change.aliases}.values()])
+            distinct = {fold(alias): alias for alias in change.aliases}
+            update.set_field("aliases", [*distinct.values()])
         for label in change.add_labels:
-            wish.added.add(await self._labels.existing_or_new(label))
-        wish.removed.update(map(self._labels.existing, change.remove_labels))
-        if wish.added & wish.removed:
+            update.added.add(await self._labels.existing_or_new(label))
+        update.removed.update(map(self._labels.existing, change.remove_labels))
+        if update.added & update.removed:
             raise InvalidArgument("One label is both added and removed.")
 
     async def steps(self) -> list[NumberedStep]:
-        """Return the steps for all that is wanted, with new areas and labels first."""
-        entries = dict(zip(self._entities, await asyncio.gather(*map(self._entry, self._entities)), strict=True))
-        for entity_id, wish in self._entities.items():
-            with blaming(wish.number):
-                self._leave_the_area_to_the_device(self._entity(entity_id), entries[entity_id], wish)
-        devices = await asyncio.gather(*(DEVICES.read(self._context, id) for id in self._devices))
-        drafts = []
-        for (device_id, wish), stored in zip(self._devices.items(), devices, strict=True):
-            with blaming(wish.number):
-                drafts.append((wish, self._of_device(device_id, stored, wish)))
-        for entity_id, wish in self._entities.items():
-            with blaming(wish.number):
-                drafts.append((wish, self._of_entity(self._entity(entity_id), entries[entity_id], wish)))
-        drafts.sort(key=lambda draft: draft[0].number)
-
-        changing = [(wish, revision) for wish, revision in drafts if revision.before != revision.after]
+        """Return the steps for all that is wanted: new areas and labels, then updates, then what is already so."""
+        drafts = await self._revisions()
+        changing = [(update, revision) for update, revision in drafts if revision.before != revision.after]
         creations = [*self._areas.creations, *self._labels.creations]
-        steps = await steps_for(self._context, [*creations, *(revision for _, revision in changing)])
+        steps = await steps_for(self._context, creations + [revision for _, revision in changing])
+
         numbered = []
         for step, creation in zip(steps, creations, strict=False):
             key = "area_id" if creation.editable is AREAS else "labels"
-            users = (wish.numbers for wish, revision in changing if holds(revision.after, key, creation.id))
-            numbered.append(NumberedStep(step, set[int]().union(*users)))
-        passed_on = self._note_on_what_is_passed_on()
-        for step, (wish, _) in zip(steps[len(creations) :], changing, strict=True):
-            notes = (*passed_on, *(f"Change {wish.number}: {note}" for note in (*wish.notes, *step.notes)))
-            numbered.append(NumberedStep(replace(step, notes=notes), wish.numbers))
-            passed_on = []
-        for wish, revision in drafts:
-            if revision.before == revision.after and not wish.is_passed_on:
+            numbers: set[int] = set()
+            for update, revision in changing:
+                if holds(revision.after, key, creation.id):
+                    numbers |= update.numbers
+            numbered.append(NumberedStep(step, numbers))
+        notes = self._notes_on_areas_for_devices()  # Only the first update carries these.
+        for step, (update, _) in zip(steps[len(creations) :], changing, strict=True):
+            for note in (*update.notes, *step.notes):
+                notes.append(f"Change {update.number}: {note}")
+            numbered.append(NumberedStep(replace(step, notes=tuple(notes)), update.numbers))
+            notes = []
+        for update, revision in drafts:
+            if revision.before == revision.after and not update.area_goes_to_device:
                 effect = Effect(revision.editable.subject(self._context, revision), Change(Action.CHANGE))
-                numbered.append(NumberedStep(Step(effect, skip=ALREADY_SO), wish.numbers))
+                numbered.append(NumberedStep(Step(effect, skip=ALREADY_SO), update.numbers))
         return numbered
 
-    def _note_on_what_is_passed_on(self) -> list[str]:
-        numbers = {id: wish.number for id, wish in self._entities.items() if wish.is_passed_on}
+    async def _revisions(self) -> list[tuple[_Update, Revision]]:
+        """Read the stored entries, and return each update with its revision, in the order of the changes."""
+        stored_entries = await asyncio.gather(*map(self._entry, self._entities))
+        entries = dict(zip(self._entities, stored_entries, strict=True))
+        for entity_id, update in self._entities.items():
+            with blaming(update.number):
+                self._leave_the_area_to_the_device(self._entity(entity_id), entries[entity_id], update)
+        devices = await asyncio.gather(*(DEVICES.read(self._context, id) for id in self._devices))
+        drafts = []
+        for (device_id, update), stored in zip(self._devices.items(), devices, strict=True):
+            with blaming(update.number):
+                drafts.append((update, self._device_revision(device_id, stored, update)))
+        for entity_id, update in self._entities.items():
+            with blaming(update.number):
+                drafts.append((update, self._entity_revision(self._entity(entity_id), entries[entity_id], update)))
+        return sorted(drafts, key=lambda draft: draft[0].number)
+
+    def _notes_on_areas_for_devices(self) -> list[str]:
+        numbers = {id: update.number for id, update in self._entities.items() if update.area_goes_to_device}
         if not numbers:
             return []
-        subject = "each entity" if len(numbers) > 1 else next(iter(numbers))
-        return [
-            f"{changes_in_words(numbers.values())}: {subject} stands for its device, so the area goes to the device."
-        ]
+        which = "each entity" if len(numbers) > 1 else next(iter(numbers))
+        return [f"{changes_in_words(numbers.values())}: {which} stands for its device, so the area goes to the device."]
 
     def _entity(self, entity_id: str) -> Entity:
-        if entity := registered(self._home, entity_id):
-            return entity
-        raise NotFound(f"{entity_id} has just been removed.")
+        entity = registered(self._home, entity_id)
+        if entity is None:
+            raise NotFound(f"{entity_id} has just been removed.")
+        return entity
 
     async def _entry(self, entity_id: str) -> RegistryEntry:
         with blaming(self._entities[entity_id].number):
@@ -154,7 +176,10 @@ class _Tidying:
                 raise NotFound(f"{entity_id} has just been removed.") from None
 
     def _new_id(self, entity: Entity, new_id: str) -> str:
-        """An ID that a hidden entity has is taken to be free. `registry_steps.py` keeps it from being sent."""
+        """Reserve a new ID for an entity and return it, or refuse it.
+
+        An ID that a hidden entity has is taken to be free. `registry_steps.py` keeps it from being sent.
+        """
         if new_id.partition(".")[0] != entity.domain:
             raise InvalidArgument(f"The new ID of {entity.id} must start with {entity.domain} and a dot.")
         if new_id != entity.id and registered(self._home, new_id):
@@ -162,79 +187,98 @@ class _Tidying:
                 f"Another entity has the ID {new_id}.",
                 "Choose another. To pass on or swap IDs, first free this one in a request of its own.",
             )
-        if (other := self._new_ids.setdefault(new_id, entity.id)) != entity.id:
+        other = self._new_ids.setdefault(new_id, entity.id)
+        if other != entity.id:
             raise InvalidArgument(f"Change {self._entities[other].number} gives the ID {new_id} to {other}.")
         return new_id
 
-    def _leave_the_area_to_the_device(self, entity: Entity, entry: RegistryEntry, wish: _Wish) -> None:
-        """The hub lets an entity that goes by its device's name be only where that device is."""
-        if not entry.needs_a_name_for_an_area or not entity.device_id or wish.fields.get("name", entry.name):
+    def _leave_the_area_to_the_device(self, entity: Entity, entry: RegistryEntry, update: _Update) -> None:
+        """Move a change of area to the device, for an entity that goes by its device's name.
+
+        The hub lets such an entity be only where its device is.
+        """
+        if not entry.needs_a_name_for_an_area or not entity.device_id or update.fields.get("name", entry.name):
             return
-        if "area_id" not in wish.fields:
-            if entry.area_id and entry.name and "name" in wish.fields:
+        if "area_id" not in update.fields:
+            if entry.area_id and entry.name and "name" in update.fields:
                 raise InvalidArgument(
                     f"With no name of its own, {entity.id} cannot keep an area of its own.", "Clear its area too."
                 )
             return
-        area_id, wish.fields["area_id"] = wish.fields["area_id"], None
+        area_id = update.fields["area_id"]
+        update.fields["area_id"] = None
         if area_id or not entry.area_id:
-            for_device = self._devices.setdefault(entity.device_id, _Wish(wish.number))
-            for_device.want("area_id", area_id)
-            for_device.numbers |= wish.numbers
-            wish.is_passed_on = True
+            for_device = self._devices.setdefault(entity.device_id, _Update(update.number))
+            for_device.set_field("area_id", area_id)
+            for_device.numbers |= update.numbers
+            update.area_goes_to_device = True
             if not entry.area_id:
-                del wish.fields["area_id"]
+                del update.fields["area_id"]
 
-    def _of_device(self, device_id: str, stored: Definition | None, wish: _Wish) -> Revision:
+    def _device_revision(self, device_id: str, stored: Definition | None, update: _Update) -> Revision:
         if stored is None:
             raise NotFound("The device has just been removed.")
-        device, wanted = self._home.whole.devices[device_id], dict(wish.fields)
+        device = self._home.whole.devices[device_id]
+        wanted = dict(update.fields)
         if wanted.get("name") == device.name:
             del wanted["name"]
-        self._require_own(
-            wish, stored, self._inherited_area(device.parent_id), self._inherited_labels(device.parent_id)
+        self._require_not_inherited(
+            update, stored, self._inherited_area(device.parent_id), self._inherited_labels(device.parent_id)
         )
-        if self._home.only_areas is None and wish.removed - set(texts_in(stored["labels"])):
+        if self._home.only_areas is None and update.removed - set(texts_in(stored["labels"])):
             area = self._home.areas.get(str(wanted.get("area_id", device.area_id)))
-            self._require_own(wish, stored, None, set(area.labels) if area else set())
-        return _revision(DEVICES, device_id, stored, wanted, wish)
+            self._require_not_inherited(update, stored, None, set(area.labels) if area else set())
+        return _revision(DEVICES, device_id, stored, wanted, update)
 
-    def _of_entity(self, entity: Entity, entry: RegistryEntry, wish: _Wish) -> Revision:
-        stored, wanted = version_of(entity.id, entry), dict(wish.fields)
+    def _entity_revision(self, entity: Entity, entry: RegistryEntry, update: _Update) -> Revision:
+        stored = version_of(entity.id, entry)
+        wanted = dict(update.fields)
         if not entry.name and wanted.get("name") == entity.name and not entry.needs_a_name_for_an_area:
             del wanted["name"]
         inherited_area = self._inherited_area(entity.device_id)
         area = self._home.whole.areas.get(str(wanted.get("area_id", entry.area_id) or inherited_area))
-        inherited_labels = self._inherited_labels(entity.device_id) | (area.labels if area else set())
-        self._require_own(wish, stored, inherited_area, inherited_labels)
+        inherited_labels = self._inherited_labels(entity.device_id)
+        if area:
+            inherited_labels |= area.labels
+        self._require_not_inherited(update, stored, inherited_area, inherited_labels)
         if not entry.area_id and wanted.get("area_id") == inherited_area:
             wanted.pop("area_id", None)  # so that it goes on following its device
         if "aliases" in wanted:
+            # Among the hub's aliases, null stands for the computed name, which stays.
             computed: list[Json] = [None] if None in entry.aliases else []
             wanted["aliases"] = [*computed, *texts_in(wanted["aliases"])]
-        revision = _revision(TIDIED_ENTRIES, entity.id, stored, wanted, wish)
+        revision = _revision(TIDIED_ENTRIES, entity.id, stored, wanted, update)
         identity: Definition = {"registry_id": entry.registry_id}
         return replace(revision, before=identity | (revision.before or {}), after=identity | (revision.after or {}))
 
-    def _require_own(self, wish: _Wish, stored: Definition, area_id: str | None, labels: set[str]) -> None:
+    def _require_not_inherited(
+        self, update: _Update, stored: Definition, area_id: str | None, labels: set[str]
+    ) -> None:
         """Refuse to take away an area or a label that would be inherited all the same."""
-        if area_id and wish.fields.get("area_id", area_id) is None and not stored["area_id"]:
+        if area_id and update.fields.get("area_id", area_id) is None and not stored["area_id"]:
             raise InvalidArgument("Its area is that of its device.", "Clear the device's area, or give it another.")
-        for label_id in sorted(wish.removed & labels):
+        for label_id in sorted(update.removed & labels):
             inherited = f"It has the label {self._home.whole.labels[label_id].name!r} from its device or its area"
             if label_id not in texts_in(stored["labels"]):
                 raise InvalidArgument(f"{inherited}, so it cannot be removed here.", "Remove it where it is set.")
-            wish.notes.append(f"{inherited} too, and keeps it.")
+            update.notes.append(f"{inherited} too, and keeps it.")
 
     def _lineage(self, device_id: str | None) -> list[str]:
-        device = self._home.whole.devices.get(device_id or "")
-        return [id for id in (device.id, device.parent_id) if id and id in self._home.whole.devices] if device else []
+        """Return the IDs of a device and of its parent, as far as they exist."""
+        devices = self._home.whole.devices
+        device = devices.get(device_id or "")
+        if device is None:
+            return []
+        if device.parent_id and device.parent_id in devices:
+            return [device.id, device.parent_id]
+        return [device.id]
 
     def _inherited_area(self, device_id: str | None) -> str | None:
         """Return the area that this device will pass on, once the request is carried out."""
         for id in self._lineage(device_id):
             fields = self._devices[id].fields if id in self._devices else {}
-            if area_id := fields.get("area_id", self._home.whole.devices[id].own_area_id):
+            area_id = fields.get("area_id", self._home.whole.devices[id].own_area_id)
+            if area_id:
                 return str(area_id)
         return None
 
@@ -242,16 +286,17 @@ class _Tidying:
         """Return the labels that this device will pass on, once the request is carried out."""
         labels: set[str] = set()
         for id in self._lineage(device_id):
-            wish = self._devices.get(id, _Wish(0))
-            labels |= (self._home.whole.devices[id].labels | wish.added) - wish.removed
+            update = self._devices.get(id, _Update(0))
+            labels |= (self._home.whole.devices[id].labels | update.added) - update.removed
         return labels
 
 
-def _revision(editable: Editable, id: str, stored: Definition, wanted: Definition, wish: _Wish) -> Revision:
+def _revision(editable: Entries, id: str, stored: Definition, wanted: Definition, update: _Update) -> Revision:
     """Return the revision that holds only what differs."""
-    wanted = wanted | {"labels": [*sorted((set(texts_in(stored["labels"])) | wish.added) - wish.removed)]}
+    labels = (set(texts_in(stored["labels"])) | update.added) - update.removed
+    wanted = wanted | {"labels": [*sorted(labels)]}
     after = {}
     for key, value in wanted.items():
-        if editable.comparable({key: value}) != editable.comparable({key: stored[key]}):
+        if not editable.is_same(key, value, stored[key]):
             after[key] = value
     return Revision(editable, id, {key: stored[key] for key in after}, after)

@@ -10,8 +10,11 @@ from ambient_bridge.policy.matching import is_stand_in
 
 def opening_words(context: PlanContext, home: VisibleHome, effect: Effect) -> str:
     """Return an effect that opens something in words, such as `unlock Main Entrance`."""
-    entity, action = effect.subject, effect.change.action
-    name, kind = name_for_client(home, entity.id), context.policy.kind_of(entity)
-    if is_stand_in(entity, kind):
+    name = name_for_client(home, effect.subject.id)
+    kind = context.policy.kind_of(effect.subject)
+    if is_stand_in(effect.subject, kind):
         return f"{verb(OPENING[kind]).lower()} the {kind} that {name} works"
-    return f"{verb(action if action in (Action.OPEN, Action.TRIGGER) else OPENING[kind]).lower()} {name}"
+    action = effect.change.action
+    if action not in (Action.OPEN, Action.TRIGGER):
+        action = OPENING[kind]
+    return f"{verb(action).lower()} {name}"

@@ -120,10 +120,7 @@ def _singles_things_out(rule: Rule) -> bool:
 
 def _names_that_reach(home: Home, subject: Subject) -> list[tuple[Name, Subject]]:
     """Return each name by which a routine could reach a subject, with what it names: that, or a group that holds it."""
-    related = [subject]
-    if isinstance(subject, Entity):
-        related += counterparts(home, subject)
-    related += groups_of(home, subject)
+    related = [subject, *counterparts(home, subject), *groups_of(home, subject)]
     names = []
     for other in related:
         for name in names_of(home, other):

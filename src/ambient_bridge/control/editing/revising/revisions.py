@@ -7,16 +7,26 @@ read, with the one that the owner approved, and once more just before the hub is
 import hashlib
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import orjson
 
 from ambient_bridge.control.editing.revising.editable import Editable, Revision
+from ambient_bridge.control.editing.revising.undo_data import StoredRevision
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.changes import Move
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.worker import in_worker
+
+
+class _Difference(NamedTuple):
+    """The fingerprints of a revision's two versions, and its diff for the owner."""
+
+    before: str
+    after: str
+    diff: str | None
 
 
 def note_as_read(context: PlanContext, editable: Editable, id: str, version: Definition | None) -> None:
@@ -39,9 +49,9 @@ async def step_for(context: PlanContext, revision: Revision) -> Step:
     step = await editable.judge(context, revision)
     if step.skip:
         return step
-    before, after, diff = await in_worker(partial(_fingerprints_and_diff, revision))
+    difference = await in_worker(partial(_difference_of, revision))
     is_done = await editable.check_for(context, revision)
-    context.read_versions.note_proposed(context.caller, (editable.key, id), after)
+    context.read_versions.note_proposed(context.caller, (editable.key, id), difference.after)
 
     async def precondition() -> bool:
         if step.precondition and not await step.precondition():
@@ -51,23 +61,25 @@ async def step_for(context: PlanContext, revision: Revision) -> Step:
     async def check() -> bool:
         if not await is_done():
             return False
-        context.read_versions.note_saved(context.caller, (editable.key, id), after)
+        context.read_versions.note_saved(context.caller, (editable.key, id), difference.after)
         return True
 
     return replace(
         step,
-        effect=replace(step.effect, basis=before + step.effect.basis),
+        effect=replace(step.effect, basis=difference.before + step.effect.basis),
         moves=(Move(editable.edit(revision)),),
-        detail="\n".join(filter(None, [diff, step.detail])) or None,
-        undo_data={editable.key: id, "before": revision.before, "after": revision.after},
+        detail="\n".join(filter(None, [difference.diff, step.detail])) or None,
+        undo_data=StoredRevision(editable.key, id, revision.before, revision.after).to_json(),
         precondition=precondition,
         check=check,
     )
 
 
-def _fingerprints_and_diff(revision: Revision) -> tuple[str, str, str | None]:
+def _difference_of(revision: Revision) -> _Difference:
     editable = revision.editable
-    return _fingerprint(editable, revision.before), _fingerprint(editable, revision.after), editable.diff(revision)
+    before = _fingerprint(editable, revision.before)
+    after = _fingerprint(editable, revision.after)
+    return _Difference(before, after, editable.diff(revision))
 
 
 def _fingerprint(editable: Editable, version: Definition | None) -> str:

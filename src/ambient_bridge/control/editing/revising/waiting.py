@@ -8,11 +8,15 @@ from ambient_bridge.home.home import Home
 
 
 async def until(home: Home, domain: str, holds: Callable[[], Awaitable[bool]]) -> bool:
-    """Ask now, and again at each change in this domain. Whoever awaits it sets the deadline."""
+    """Return True once `holds` does. It is asked now, and again whenever an entity of this domain changes.
+
+    There is no timeout: whoever awaits this sets the deadline.
+    """
     changed = asyncio.Event()
 
     def notice(before: Entity | None, after: Entity | None) -> None:
-        if (entity := after or before) and entity.domain == domain:
+        entity = after or before
+        if entity and entity.domain == domain:
             changed.set()
 
     stop = home.watch(notice)

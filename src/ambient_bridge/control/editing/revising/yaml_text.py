@@ -45,7 +45,7 @@ def read_definition(text: str) -> Definition:
 
 
 def as_text(definition: Json) -> str:
-    """Through JSON, so that a value that is used twice gets no anchor."""
+    """Return a definition as YAML. It goes through JSON first, so that a value that is used twice gets no anchor."""
     return yaml.safe_dump(orjson.loads(orjson.dumps(definition)), sort_keys=False, allow_unicode=True, width=100)
 
 
@@ -56,7 +56,10 @@ class _PlainLoader(yaml.BaseLoader):
 
     def get_event(self) -> yaml.Event:
         event: yaml.Event = super().get_event()  # type: ignore[no-untyped-call]
-        self._depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            self._depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            self._depth -= 1
         if self._depth > MOST_DEPTH:
             raise _fault(event.start_mark, f"is nested more than {MOST_DEPTH} levels deep")
         if getattr(event, "anchor", None):
@@ -70,7 +73,10 @@ def _value(node: yaml.Node) -> Json:
     if isinstance(node, yaml.SequenceNode):
         items = [_value(item) for item in node.value]
         # Without quotes a placeholder reads as a list, which would be saved over the secret.
-        return next((mark for mark in (REDACTED, SHORTENED) if node.flow_style and items == [mark[1:-1]]), items)
+        for placeholder in (REDACTED, SHORTENED):
+            if node.flow_style and items == [placeholder[1:-1]]:
+                return placeholder
+        return items
     if isinstance(node, yaml.ScalarNode):
         return _scalar(node)
     mapping: dict[str, Json] = {}

@@ -15,13 +15,12 @@ _MAY_HOLD_A_CODE = ("value", "option")
 def without_codes(effect: Effect) -> Effect:
     """Return an effect that does not show a value which may be a code. The policy still judges the real value."""
     change = effect.change
-    codes = {
-        name: value
-        for name, value in change.values.items()
-        if name in _MAY_HOLD_A_CODE and value != UNKNOWN_VALUE and not is_label(str(value))
-    }
+    codes = {}
+    for name, value in change.values.items():
+        if name in _MAY_HOLD_A_CODE and value != UNKNOWN_VALUE and not is_label(str(value)):
+            codes[name] = (value,)
     if not codes:
         return effect
     values = {**change.values, **dict.fromkeys(codes, UNKNOWN_VALUE)}
-    possible = {**change.possible, **{name: (value,) for name, value in codes.items()}}
+    possible = {**change.possible, **codes}
     return replace(effect, change=replace(change, values=values, possible=possible, may_hold_a_code=True))

@@ -19,7 +19,7 @@ from ambient_bridge.home.routines.index import Index
 from ambient_bridge.home.routines.model import ANY, SWEEPING, By, Name, Routine, is_template
 from ambient_bridge.home.routines.naming import names_of
 from ambient_bridge.home.routines.walk import Mention, Role, mentions, walk
-from ambient_bridge.home.subjects import Subject, as_entity
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.planner.judge import opens
@@ -137,7 +137,7 @@ def of_its_reach(home: Home, hidden: Set[str], client: str, routine: Routine) ->
 def _callers_of(home: Home, indexes: Sequence[Index], called: Subject) -> set[str]:
     """Return the IDs of the routines that may run this one directly."""
     callers = set()
-    for name in names_of(home, as_entity(called), loosely=False):
+    for name in names_of(home, called, loosely=False):
         for index in indexes:
             for id, mention in index.mentions.get(name, ()):
                 if id in home.entities and _may_run(mention, called):

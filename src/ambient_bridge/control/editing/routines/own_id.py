@@ -8,7 +8,10 @@ from ambient_bridge.redaction import Json
 
 
 class OwnId(NamedTuple):
-    """The two differ where something that is hidden from the client has the ID that it expects."""
+    """The entity ID that the client expects a new routine to get, and the one that it will get.
+
+    The two differ where something that is hidden from the client already has the expected ID.
+    """
 
     expected: str
     real: str
@@ -26,4 +29,6 @@ def _replaced(value: Json, old: re.Pattern[str], new: str) -> Json:
         return {old.sub(new, key): _replaced(item, old, new) for key, item in value.items()}
     if isinstance(value, list):
         return [_replaced(item, old, new) for item in value]
-    return old.sub(new, value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return old.sub(new, value)
+    return value

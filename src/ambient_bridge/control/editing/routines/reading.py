@@ -1,4 +1,9 @@
-"""A routine's definition as a client reads it, which is also the version that its next save is held to."""
+"""A routine's definition as a client reads it, which is also the version that its next save is held to.
+
+The owner's free text is withheld at every scope, since a message can hold a door code. Beyond about 24,000 characters,
+parts are folded into placeholders such as `part actions/40-99 of 3fa1c2 [shortened]`, which the argument `part`
+unfolds. A folded answer can still be edited and saved.
+"""
 
 from dataclasses import dataclass, field
 
@@ -38,10 +43,14 @@ async def shown_definition(
     A client that may edit it, and any client where it is made from a blueprint, is shown what the editor's file holds.
     """
     file = _FILES[entity.domain]
-    id, written = file.id_of(entity), await context.definitions.as_written(entity)
-    stored = dict(written or {})
-    is_instance, may_edit = "use_blueprint" in stored, context.caller.scope.covers(Scope.MANAGE)
-    if not id or not stored or (expanded and stored != loaded) or not (is_instance or may_edit):
+    id = file.id_of(entity)
+    stored = dict(await context.definitions.as_written(entity) or {})
+    is_instance = "use_blueprint" in stored
+    may_edit = context.caller.scope.covers(Scope.MANAGE)
+    shows_the_file = is_instance or may_edit
+    if expanded and stored != loaded:
+        shows_the_file = False
+    if not (id and stored and shows_the_file):
         shown = redact_definition(loaded, context.home, withholding=withheld_inputs(stored))
         assert isinstance(shown, dict)
         return _with_notes(folded(shown, part), [_EXPANDED] if is_instance else [])
@@ -52,20 +61,30 @@ async def shown_definition(
         note_as_read(context, file, id, stored)
     if is_instance:
         return _with_notes(page, [_FROM_A_BLUEPRINT])
-    return _with_notes(page, [_NOT_RELOADED] if loaded and file.comparable(loaded) != file.comparable(stored) else [])
+    if loaded and file.comparable(loaded) != file.comparable(stored):
+        return _with_notes(page, [_NOT_RELOADED])
+    return _with_notes(page, [])
 
 
 async def known_parts_of(context: PlanContext, entity: Entity) -> frozenset[bytes]:
     """Return the marks of the parts of a routine that the caller wrote itself. See `known_parts`."""
     file = _FILES[entity.domain]
-    id = file.id_of(entity) if context.caller.scope.covers(Scope.MANAGE) else None
-    written = await context.definitions.as_written(entity) if id else None
-    return await known_parts(context, file.key, id, dict(written)) if id and written else frozenset()
+    id = file.id_of(entity)
+    if not id or not context.caller.scope.covers(Scope.MANAGE):
+        return frozenset()
+    written = await context.definitions.as_written(entity)
+    if not written:
+        return frozenset()
+    return await known_parts(context, file.key, id, dict(written))
 
 
 def _with_notes(page: Definition, notes: list[str]) -> ShownDefinition:
-    if left_out := list(folded_parts(page)):
-        names = ", ".join(left_out[:_MOST_NAMED]) + (" and more" if len(left_out) > _MOST_NAMED else "")
+    """Return a page with these notes, and one more if parts of it are folded."""
+    left_out = list(folded_parts(page))
+    if left_out:
+        names = ", ".join(left_out[:_MOST_NAMED])
+        if len(left_out) > _MOST_NAMED:
+            names += " and more"
         advice = "Ask for one with part. When saving, leave a placeholder as it is, and that part is kept."
         notes = [*notes, f"Left out: {names}. {advice}"]
     return ShownDefinition(page, notes)

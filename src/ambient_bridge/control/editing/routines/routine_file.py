@@ -26,7 +26,7 @@ from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.routines.blueprints import USE_BLUEPRINT, blueprint_use
 from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.routines.redacting import redact_definition
-from ambient_bridge.home.subjects import NewEntity, Subject, as_entity
+from ambient_bridge.home.subjects import NewEntity, Subject
 from ambient_bridge.hub import edits
 from ambient_bridge.hub.blueprints import expanded
 from ambient_bridge.hub.definitions import Unreadable
@@ -153,7 +153,7 @@ class RoutineFile(RoutineSlots):
         with_steps = await expanded(context.hub, self.key, definition)
         copy_home = context.home.whole.copier()
         routine = await in_worker(partial(self.parse, with_steps))
-        would_do = (await effects_of_unsaved(context, as_entity(subject), routine)).effects
+        would_do = (await effects_of_unsaved(context, subject, routine)).effects
         entails = (*would_do, *await denied_effects(context, subject, routine))
 
         facts = list(consequences.of_the_blueprint(definition))

@@ -33,7 +33,10 @@ def completed(home: VisibleHome, given: Definition, saved: Definition) -> Defini
         if (saved_id or id) in members:
             raise InvalidArgument(f"The scene has {id} twice.", _HINT)
         members[saved_id or id] = _member(home, id, wanted, saved[saved_id] if saved_id else None)
-    members |= {saved_id: saved[saved_id] for id, saved_id in saved_ids.items() if id in home.hidden}
+    for id, saved_id in saved_ids.items():
+        if id in home.hidden:
+            members[saved_id] = saved[saved_id]
+    # Those that were saved keep their order, and new ones come last.
     return {id: members[id] for id in (*saved, *members) if id in members}
 
 
@@ -42,11 +45,13 @@ def for_the_owner(members: Definition, saved: Definition) -> Definition:
     shown = {}
     for id, member in members.items():
         shown[id] = _redacted(id, member, None)
-        if member != saved.get(id) and isinstance(member, dict):
+        if member == saved.get(id):
+            continue
+        if isinstance(member, dict):
             was = _as_mapping(saved.get(id))
             written = redact({name: value for name, value in member.items() if value != was.get(name)})
             shown[id] = _as_mapping(shown[id]) | _as_mapping(written)
-        elif member != saved.get(id):
+        else:
             shown[id] = redact(member)
     return shown
 
@@ -58,20 +63,25 @@ def require_settable(entity: Entity) -> None:
 
 
 def _member(home: VisibleHome, id: str, wanted: Json, saved: Json) -> Json:
-    """A withheld value is put back only under its own entity and attribute, so it can go nowhere else."""
-    shown = None if saved is None else _redacted(id, saved, home)
-    if saved is not None and wanted == shown:
-        return saved
-    if not (entity := home.get(id)):
+    """Return what the scene is to hold for one entity. `saved` is what it holds now, if anything.
+
+    A withheld value is put back only under its own entity and attribute, so it can go nowhere else.
+    """
+    shown = None
+    if saved is not None:
+        shown = _redacted(id, saved, home)
+        if wanted == shown:
+            return saved
+    entity = home.get(id)
+    if not entity:
         raise NotFound(f"The scene names {id[:100]}, and there is no such entity.")
     require_settable(entity)
     was, was_shown = _as_mapping(saved), _as_mapping(shown)
     member: Definition = {}
     for name, value in _as_mapping(wanted).items():
-        is_as_shown = name in was and value == was_shown.get(name)
-        if is_as_shown:
+        if name in was and value == was_shown.get(name):
             member[name] = was[name]
-        elif name == "state" or not (value is None or _only_describes(entity, name)):
+        elif name == "state" or (value is not None and not _only_describes(entity, name)):
             member[name] = _checked(home, entity, name, value)
     if "state" not in member:
         raise InvalidArgument(f"The scene gives {id} no state.", _HINT)
@@ -79,7 +89,7 @@ def _member(home: VisibleHome, id: str, wanted: Json, saved: Json) -> Json:
 
 
 def _only_describes(entity: Entity, name: str) -> bool:
-    """Home Assistant's own editor writes these into a scene, and turning it on passes over them."""
+    """Tell whether an attribute is one that the hub's own editor writes, and that a scene does not set."""
     return name not in SCENE_ATTRIBUTES[entity.domain] and _DESCRIBES.fullmatch(name) is not None
 
 
@@ -90,11 +100,13 @@ def _checked(home: VisibleHome, entity: Entity, name: str, value: Json) -> Json:
         raise InvalidArgument(f"The {name[:40]} of {entity.id} is a template, which a scene does not render.", _HINT)
     if name == "state":
         return _checked_state(home, entity, value)
-    if name not in (known := SCENE_ATTRIBUTES[entity.domain]):
-        sets = ", ".join(("state", *known))
+    settable = SCENE_ATTRIBUTES[entity.domain]
+    if name not in settable:
+        sets = ", ".join(("state", *settable))
         scale = " Its brightness runs from 0 to 255." if entity.domain == "light" else ""
         raise InvalidArgument(f"A scene does not set {name[:40]!r} of {entity.id}. It sets: {sets}.{scale}", _HINT)
-    if (most := _HIGHEST.get(name)) and not _is_number_up_to(most, value):
+    most = _HIGHEST.get(name)
+    if most and not _is_number_up_to(most, value):
         raise InvalidArgument(f"The {name} of {entity.id} must be a number from 0 to {most}.", _HINT)
     return value
 
@@ -106,16 +118,21 @@ def _is_number_up_to(most: int, value: Json) -> bool:
 def _checked_state(home: VisibleHome, entity: Entity, value: Json) -> str:
     if value is None or isinstance(value, list | dict):
         raise InvalidArgument(f"The state of {entity.id} must be text.", _HINT)
-    state = ("on" if value else "off") if isinstance(value, bool) else str(value)
+    state = str(value)
+    if isinstance(value, bool):
+        state = "on" if value else "off"
     known = states_of(home, entity, state)
     meant = known.meant_by(state)
     if known.is_numeric and meant:
         return meant
     if state not in ("unavailable", "unknown") and known.may_be(state):
         return state
-    advice = f' Write "{meant}".' if meant and meant != state else ""
-    states = f" Its states are: {some_of(known.words, _MOST_STATES)}." if known.words else ""
-    raise InvalidArgument(f"A scene cannot set {entity.id} to {state[:60]!r}.{home.conceal(advice or states)}", _HINT)
+    advice = ""
+    if meant and meant != state:
+        advice = f' Write "{meant}".'
+    elif known.words:
+        advice = f" Its states are: {some_of(known.words, _MOST_STATES)}."
+    raise InvalidArgument(f"A scene cannot set {entity.id} to {state[:60]!r}.{home.conceal(advice)}", _HINT)
 
 
 def _redacted(id: str, member: Json, home: VisibleHome | None) -> Json:
@@ -124,7 +141,7 @@ def _redacted(id: str, member: Json, home: VisibleHome | None) -> Json:
 
 
 def _as_mapping(member: Json) -> Definition:
-    """A member may be just its state."""
+    """Return a member as a mapping, since it may be written as just its state."""
     if isinstance(member, dict):
         return member
     return {} if member is None else {"state": member}

@@ -14,7 +14,7 @@ from ambient_bridge.home.naming.registry_items import places_called
 from ambient_bridge.home.phrases import some_of
 from ambient_bridge.home.routines.scene_attributes import SCENE_ATTRIBUTES
 from ambient_bridge.home.routines.targets import Selected, members_of
-from ambient_bridge.home.subjects import NewEntity, as_entity
+from ambient_bridge.home.subjects import NewEntity
 from ambient_bridge.home.templates.states import is_withheld
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.edits import Definition
@@ -30,25 +30,31 @@ async def snapshot_of(context: PlanContext, names: Sequence[str]) -> Definition:
     """Return the present state of each entity that is named, and of the everyday devices of each place that is."""
     members: Definition = {}
     for name in names:
-        if (in_place := _in_place(context.home, name)) is None:
+        in_place = _in_place(context.home, name)
+        if in_place is None:
             entity = context.home.entity(name, fits=lambda entity: entity.domain in SCENE_ATTRIBUTES)
             for part in _parts_of(context.home, entity):
                 members[part.id] = await scene_entry(context.hub, part)
-        elif found := await _allowed_states(context, [one for one in in_place if _is_everyday(context.home, one)]):
-            members = found | members
-        else:
+            continue
+        everyday = [entity for entity in in_place if _is_everyday(context.home, entity)]
+        allowed = await _allowed_states(context, everyday)
+        if not allowed:
             raise InvalidArgument(
                 f"{name} has no light, switch, fan or blind that this client may set.", "Name the entities."
             )
+        members = allowed | members
     return dict(sorted(members.items()))
 
 
 def notes_on_the_rest(home: VisibleHome, names: Sequence[str], members: Set[str]) -> Iterator[str]:
     """Yield notes on the devices of the places among `names` that a scene with these members leaves out."""
-    left_out = {entity.id: entity for name in names for entity in _in_place(home, name) or ()}
+    in_places = {}
+    for name in names:
+        for entity in _in_place(home, name) or ():
+            in_places[entity.id] = entity
     by_reason: dict[str, list[str]] = {}
-    for id in sorted(left_out.keys() - members):
-        by_reason.setdefault(_why_left_out(home, left_out[id]), []).append(id)
+    for id in sorted(in_places.keys() - members):
+        by_reason.setdefault(_why_left_out(home, in_places[id]), []).append(id)
     for reason, ids in by_reason.items():
         yield f"Left out of the scene: {some_of(ids, _MOST_NAMED)}. {reason}"
 
@@ -66,7 +72,10 @@ def _is_everyday(home: VisibleHome, entity: Entity) -> bool:
 
 
 def _parts_of(home: VisibleHome, entity: Entity) -> list[Entity]:
-    """A group shows only an average, and a scene would give that to every member. So it stands for its members."""
+    """Return the entities to save for one that is named: itself, or the members of a group.
+
+    A group shows only an average, and a scene would give that to every member.
+    """
     require_settable(entity)
     inside = [found.entity for found in members_of(home.whole, Selected(entity), home.hidden)]
     parts = [part for part in inside or [entity] if part.domain in SCENE_ATTRIBUTES and _has_a_state(part)]
@@ -92,10 +101,13 @@ def _has_a_state(entity: Entity) -> bool:
 
 
 async def _allowed_states(context: PlanContext, entities: Sequence[Entity]) -> Definition:
-    """As with any request for a place, what is not plainly allowed is left out, and can be asked for by name."""
+    """Return the present states of those entities that the policy plainly allows a scene to set.
+
+    As with any request for a place, the rest is left out, and can be asked for by name.
+    """
     entries = {entity.id: await scene_entry(context.hub, entity) for entity in filter(_has_a_state, entities)}
     scenes = [parse_scene({"entities": {id: entry}}) for id, entry in entries.items()]
-    would_do = await effects_of_each_unsaved(context, as_entity(NewEntity.of("scene", Kind.SCENE)), scenes)
+    would_do = await effects_of_each_unsaved(context, NewEntity.of("scene", Kind.SCENE), scenes)
     members: Definition = {}
     for (id, entry), effects in zip(entries.items(), would_do, strict=True):
         if all(context.decide(effect).decision is Decision.ALLOW for effect in effects):

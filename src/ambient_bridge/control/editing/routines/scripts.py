@@ -15,6 +15,8 @@ from ambient_bridge.policy.related import known
 
 
 class Scripts(RoutineFile):
+    """The scripts in `scripts.yaml`. A script's ID is the key above its definition."""
+
     key = "script"
     noun = "a script"
     id_prefix = ""
@@ -23,22 +25,27 @@ class Scripts(RoutineFile):
     why_deleting_asks = "deleting a script always needs approval"
 
     def parse(self, definition: Definition) -> Routine:
+        """Return a script's sequence as the planner reads it."""
         return parse_script(definition)
 
     def id_of(self, entity: Entity) -> str:
+        """Return a script's key, which stays when its entity ID is changed."""
         return script_key(entity)
 
     async def is_taken(self, context: PlanContext, id: str) -> bool:
-        """A script's key is also its entity ID and the name of an action, such as `script.reload`."""
-        name, home = f"script.{id}", context.home.whole
+        """Tell whether a key is in use, also as an entity ID or as the name of an action such as `script.reload`."""
+        name = f"script.{id}"
+        home = context.home.whole
         if name in home.entities or name in home.disabled or await context.definitions.has_service(name):
             return True
         return await super().is_taken(context, id)
 
     async def own_id(self, context: PlanContext, name: str, id: str, passed_over: Sequence[str] = ()) -> OwnId:
-        """A script's entity ID is made of its key."""
-        expected = next((key for key in passed_over if self._seems_free(context.home, key)), id)
-        return OwnId(f"script.{expected}", f"script.{id}")
+        """Return the entity ID of a new script, which is made of its key and not of its name."""
+        for key in passed_over:
+            if self._seems_free(context.home, key):
+                return OwnId(expected=f"script.{key}", real=f"script.{id}")
+        return OwnId(expected=f"script.{id}", real=f"script.{id}")
 
     def _seems_free(self, home: VisibleHome, key: str) -> bool:
         """Tell whether a key is taken only by what is hidden."""

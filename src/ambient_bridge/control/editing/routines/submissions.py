@@ -1,6 +1,7 @@
 """A definition as a client submits it: read, completed with what was withheld from it, checked, and made a step."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from ambient_bridge.approvals.effect_words import legible
@@ -37,10 +38,23 @@ _MOST_SPLIT_DEVICES = 20
 
 
 class Submission(NamedTuple):
+    """The text of a definition, read once for both the record of the request and its plan."""
+
     definition: Definition | InvalidArgument
+    """The error, if the text cannot be read."""
     redacted_text: str
     is_altered: bool
     """Redacting it has changed something."""
+
+
+class _Filled(NamedTuple):
+    """A submitted definition with its withheld values put back."""
+
+    edited: Edited
+    for_owner: Definition
+    """As the owner is to read it."""
+    new_phones: set[str]
+    """The phones that get a withheld message which they did not get before."""
 
 
 def submission_of(text: str, domain: str) -> Submission:
@@ -62,20 +76,24 @@ async def saving_submitted(context: PlanContext, file: RoutineFile, replaced: st
     if submitted.get(USE_BLUEPRINT) is None:
         submitted.pop(USE_BLUEPRINT, None)
     loaded = await file.loaded(context, slot.id)
-    known, copy = await known_parts(context, file.key, slot.id, slot.stored), context.home.whole.copier()
-    viewer = await in_worker(lambda: Viewer(replace(context.home, whole=copy()), known))
+    known = await known_parts(context, file.key, slot.id, slot.stored)
+    copy_home = context.home.whole.copier()
+    viewer = await in_worker(lambda: Viewer(replace(context.home, whole=copy_home()), known))
     inputs = await inputs_of_blueprint(context, file.key, slot.stored or {})
     defaults = {key: field.default for key, field in inputs.items()}
-    edited, shown, phones = await in_worker(lambda: _filled(viewer, file, submitted, loaded, slot.stored, defaults))
-    made = await _made(context, slot, edited.submitted)
+    filled = await in_worker(partial(_filled, viewer, file, submitted, loaded, slot.stored, defaults))
+
+    made = await _made(context, slot, filled.edited.submitted)
     services = await context.definitions.described_services()
-    notes = await _checked(context, Checker(viewer.home, services.targets, made, services.fields), file, edited)
-    real = edited.real
+    checker = Checker(viewer.home, services.targets, made, services.fields)
+    notes = await _checked(context, checker, file, filled.edited)
+
+    real, shown = filled.edited.real, filled.for_owner
     if slot.own_id:
         real, shown = slot.own_id.put_into(real), slot.own_id.put_into(shown)
     step = await file.saving(context, slot, real, shown)
     detail = "\n".join(filter(None, [step.detail, *map(legible, notes)])) or None
-    warnings = map(legible, of_new_phones(context.home.whole, context.caller.name, phones))
+    warnings = map(legible, of_new_phones(context.home.whole, context.caller.name, filled.new_phones))
     return replace(step, detail=detail, notes=(*step.notes, *notes), warnings=(*step.warnings, *warnings))
 
 
@@ -93,13 +111,18 @@ async def _checked(context: PlanContext, checker: Checker, file: RoutineFile, ed
 
 async def _made(context: PlanContext, slot: Slot, submitted: Definition) -> set[str]:
     """Return the IDs that the home lacks and the definition may name all the same. See `Checker.made`."""
-    made = {slot.own_id.expected} if slot.own_id else set()
+    made = set()
+    if slot.own_id:
+        made.add(slot.own_id.expected)
     for index in (await context.definitions.automations(), await context.definitions.scripts()):
-        for id in index.routines.keys() - context.home.hidden if index.scenes_made else ():
-            made |= entities_made_by(index.routines[id]) - context.home.hidden
-    lacking = (
-        set(UUID.findall(str(submitted))).difference(context.home.whole.devices) if "device" in str(submitted) else ()
-    )
+        if index.scenes_made:
+            for id in index.routines.keys() - context.home.hidden:
+                made |= entities_made_by(index.routines[id]) - context.home.hidden
+    text = str(submitted)
+    if "device" not in text:
+        return made
+    # The hub still takes the old ID of a device that it has split into several.
+    lacking = set(UUID.findall(text)).difference(context.home.whole.devices)
     for id in sorted(lacking)[:_MOST_SPLIT_DEVICES]:
         if any(context.home.ids("device", part) for part in await context.definitions.devices_meant_by(id)):
             made.add(id)
@@ -113,17 +136,18 @@ def _filled(
     loaded: Definition | None,
     stored: Definition | None,
     defaults: Definition,
-) -> tuple[Edited, Definition, set[str]]:
-    """Return the definition with its withheld values put back, the same as the owner is to read it, and the phones
-    that get a withheld message which they did not get before."""
-    withheld = Withheld(
-        viewer.home, [version for version in (loaded, stored) if version], known=viewer.known, defaults=defaults
-    )
+) -> _Filled:
+    """Put the withheld values back. This runs in the worker."""
+    versions = [version for version in (loaded, stored) if version]
+    withheld = Withheld(viewer.home, versions, known=viewer.known, defaults=defaults)
     whole = withheld.unfolded(submitted)
     validity.require_shape(whole, file.key)
-    looks = [redact_definition(loaded, viewer.home, withholding=withheld_inputs(stored or {}))]
-    looks += [viewer.look(stored, root=True)] if stored else []
-    saved = [look for look in looks if isinstance(look, dict)]
+    saved = []
+    shown_loaded = redact_definition(loaded, viewer.home, withholding=withheld_inputs(stored or {}))
+    if isinstance(shown_loaded, dict):
+        saved.append(shown_loaded)
+    if stored:
+        saved.append(viewer.look(stored, root=True))
     phones = set()
 
     def noting_phones(part: StepPart) -> Definition:
@@ -132,11 +156,11 @@ def _filled(
         return part.value
 
     real = withheld.filled(submitted, noting_phones)
-    return Edited(whole, real, saved), withheld.filled(submitted, _for_the_owner), phones
+    return _Filled(Edited(whole, real, saved), withheld.filled(submitted, _for_the_owner), phones)
 
 
 def _for_the_owner(part: StepPart) -> Definition:
-    """What the client wrote is shown in full, or the owner would approve it unread."""
+    """Return a part as the owner is to read it. What the client wrote is in full, or it would pass unread."""
     shown = redact_definition(part.value) if part.restored else _without_secrets(part.value)
     assert isinstance(shown, dict)
     return shown

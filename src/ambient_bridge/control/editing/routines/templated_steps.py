@@ -12,7 +12,7 @@ from ambient_bridge.home.effects import Decision, Effect
 from ambient_bridge.home.routines.fields import fields_of
 from ambient_bridge.home.routines.model import Routine
 from ambient_bridge.home.routines.walk import walk
-from ambient_bridge.home.subjects import Subject, as_entity
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.hub.syntax.routines import parse_script
 from ambient_bridge.worker import in_worker
@@ -48,7 +48,7 @@ async def _with_defaults(context: PlanContext, owner: Subject, script: Routine) 
     # What a run is given comes first, and overrides a variable of the same name.
     source = {**script.source, "fields": {}, "variables": defaults | variables | defaults}
     with_defaults = await in_worker(partial(parse_script, source))
-    [effects] = await effects_of_each_unsaved(context, as_entity(owner), [with_defaults])
+    [effects] = await effects_of_each_unsaved(context, owner, [with_defaults])
     return [effect for effect in effects if _is_denied(context, effect)]
 
 
@@ -61,7 +61,7 @@ async def _on_every_target(context: PlanContext, owner: Subject, service: str) -
     if not targets:
         return []
     call = parse_script({"sequence": [{"action": service, "target": {"entity_id": sorted(targets)}}]})
-    [effects] = await effects_of_each_unsaved(context, as_entity(owner), [call])
+    [effects] = await effects_of_each_unsaved(context, owner, [call])
     direct = [effect for effect in effects if effect.subject.id in targets and not effect.knock_on]
     if all(_is_denied(context, effect) for effect in direct):
         return direct

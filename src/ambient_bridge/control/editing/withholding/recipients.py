@@ -18,12 +18,17 @@ def phone_of(step: Definition) -> str | None:
     keys = _recipient_keys(step)
     if keys == ("device_id",):
         return str(step["device_id"])
-    return str(step[keys[0]]) if keys and str(step[keys[0]]).startswith(PHONE_SERVICES) else None
+    if not keys:
+        return None
+    action = str(step[keys[0]])
+    return action if action.startswith(PHONE_SERVICES) else None
 
 
 def message_mark(step: Definition) -> bytes | None:
     """Return what is equal for two notifications that differ only in their recipient. Other steps have none."""
-    return fingerprint(without_recipients(step)) if _recipient_keys(step) else None
+    if not _recipient_keys(step):
+        return None
+    return fingerprint(without_recipients(step))
 
 
 def without_recipients(value: Json) -> Json:
@@ -32,21 +37,29 @@ def without_recipients(value: Json) -> Json:
         return [without_recipients(item) for item in value]
     if not isinstance(value, dict):
         return value
-    if keys := _recipient_keys(value):
+    keys = _recipient_keys(value)
+    if keys:
         return {key: item for key, item in value.items() if key not in keys}
     return {key: without_recipients(item) for key, item in value.items()}
 
 
 def readdressed(saved: Definition, like: Definition) -> Definition:
     """Return a saved notification with the recipient of another."""
-    old = _recipient_keys(saved)
-    return {key: like[key] for key in _recipient_keys(like)} | {key: saved[key] for key in saved if key not in old}
+    old_keys = _recipient_keys(saved)
+    recipient = {key: like[key] for key in _recipient_keys(like)}
+    message = {key: value for key, value in saved.items() if key not in old_keys}
+    return recipient | message
 
 
 def _recipient_keys(step: Definition) -> tuple[str, ...]:
-    """A recipient that a template chooses, or that is hidden from the client, does not count."""
-    if (step.get("domain"), step.get("type")) == ("mobile_app", "notify"):
-        return ("device_id",) if _DEVICE_ID.fullmatch(str(step.get("device_id", ""))) else ()
+    """Return the keys that say whom a notification is for, or none for any other step.
+
+    A recipient that a template chooses, or that is hidden from the client, does not count.
+    """
+    if step.get("domain") == "mobile_app" and step.get("type") == "notify":
+        if _DEVICE_ID.fullmatch(str(step.get("device_id", ""))):
+            return ("device_id",)
+        return ()
     key = "action" if "action" in step else "service"
     action = step.get(key)
     if not isinstance(action, str) or not NOTIFY_SERVICE.fullmatch(action):
@@ -54,4 +67,6 @@ def _recipient_keys(step: Definition) -> tuple[str, ...]:
     if action != "notify.send_message":
         return (key,)
     targets = [name for name in ("target", "entity_id") if name in step]
-    return () if has_placeholder([step[name] for name in targets]) else (key, *targets)
+    if any(has_placeholder(step[name]) for name in targets):
+        return ()
+    return (key, *targets)

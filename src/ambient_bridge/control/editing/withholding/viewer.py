@@ -21,7 +21,7 @@ from ambient_bridge.redaction import Json
 
 
 def mark_of(part: Definition) -> bytes:
-    """Return what a part is recognised by, also after the hub has renewed its spelling."""
+    """Return a part's mark: the bytes by which it is recognised, also after the hub has renewed its spelling."""
     return fingerprint(comparable(part, root=False))
 
 
@@ -33,7 +33,7 @@ class Viewer:
     known: Set[bytes] = frozenset()
     """The marks of the parts whose text is no secret to it."""
     _looks: dict[bytes, Definition] = field(default_factory=dict, repr=False)
-    """Saving looks at each part many times."""
+    """A cache of how each part is shown, since saving looks at each many times."""
 
     def look(self, step: Definition, *, root: bool = False) -> Definition:
         """Return a definition, a step or a part as the client is shown it."""
@@ -42,9 +42,10 @@ class Viewer:
     def _step(self, step: Definition, root: bool, depth: int) -> Definition:
         if depth >= MOST_DEPTH:
             return _mapping(redact_definition(step, self.home))
-        own = own_parts(step, root or len(step) == 1)
-        inner = ({key: self._steps(step[key], depth + 1)} for key in inner_keys(step))
-        return assembled(step, [*(self._part(part, depth) for part in own), *inner])
+        parts = [self._part(part, depth) for part in own_parts(step, root or len(step) == 1)]
+        for key in inner_keys(step):
+            parts.append({key: self._steps(step[key], depth + 1)})
+        return assembled(step, parts)
 
     def _steps(self, steps: Json, depth: int) -> Json:
         if isinstance(steps, list):
@@ -63,7 +64,8 @@ class Viewer:
         if self.known and mark_of(part) in self.known:
             return _mapping(redact_known(part, self.home))
         shown = _mapping(redact_definition(part, self.home))
-        if (steps := steps_in_input(part)) and steps_in_input(shown):
+        steps = steps_in_input(part)
+        if steps and steps_in_input(shown):
             return with_input(shown, self._steps(steps["sequence"], depth + 1))
         return shown
 

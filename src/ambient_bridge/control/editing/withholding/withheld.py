@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from ambient_bridge.control.editing.withholding.parts import (
+    as_steps,
     assembled,
     every_part,
     fingerprint,
@@ -36,6 +37,7 @@ from ambient_bridge.hub.edits import Definition
 from ambient_bridge.redaction import Json
 
 _ByLook: TypeAlias = dict[bytes, list[Definition]]
+"""Saved parts by their look, which is the fingerprint of a part as the client is shown it."""
 
 _HINT = (
     "Send that part exactly as it was shown to you. A notification may also go to a notify.mobile_app_ action, if "
@@ -55,6 +57,10 @@ class StepPart:
     """The action or the device ID of the phone to which a withheld message now goes."""
 
 
+def _as_it_is(part: StepPart) -> Definition:
+    return part.value
+
+
 @dataclass(slots=True)
 class Withheld:
     """The parts of a saved automation or script, by how they look to this caller."""
@@ -64,9 +70,9 @@ class Withheld:
     """As the hub has loaded it, and then as its file has it. Values are put back only from the file's."""
     _real: _ByLook = field(default_factory=dict)
     known: Set[bytes] = field(default=frozenset(), kw_only=True)
-    """See `known_parts`."""
+    """The marks of the parts that are no secret to this caller. See `known_parts`."""
     defaults: Mapping[str, Json] = field(default_factory=dict, kw_only=True)
-    """Those of the inputs of the saved version's blueprint."""
+    """The default of each input of the saved version's blueprint."""
     _viewer: Viewer = field(init=False)
 
     def __post_init__(self) -> None:
@@ -77,26 +83,37 @@ class Withheld:
         """Return a definition with the parts that were left out of a long answer written out, still redacted."""
         return unfolded(submitted, self._viewer.look(self._saved, root=True))
 
-    def filled(
-        self, submitted: Definition, spell: Callable[[StepPart], Definition] = lambda part: part.value
-    ) -> Definition:
+    def filled(self, submitted: Definition, spell: Callable[[StepPart], Definition] = _as_it_is) -> Definition:
         """Return a definition with its withheld values put back. `spell` gives each part its final form."""
-        submitted, saved = self.unfolded(submitted), self._saved
+        submitted = self.unfolded(submitted)
+        saved = self._saved
         added = _looks_in(submitted) - _looks_in(self._viewer.look(saved, root=True))
-        filling = _Filling(self._viewer, saved, self._real, added.keys(), lambda part: part.value)
+        filling = _Filling(self._viewer, saved, self._real, added.keys(), _as_it_is)
         edited = filling.whole(submitted)
-        expanded = next((version for version in self.versions if "use_blueprint" not in version), None)
-        require_no_new_flow(self._viewer, Versions(saved, expanded, submitted, edited), self.defaults)
+        require_no_new_flow(self._viewer, Versions(saved, self._expanded, submitted, edited), self.defaults)
         return replace(filling, spell=spell).whole(submitted)
 
     @property
     def _saved(self) -> Definition:
-        instances = [version for version in self.versions if "use_blueprint" in version]
-        return (instances or self.versions or [{}])[-1]
+        """The version that values are put back from: the last one that uses a blueprint, or else just the last."""
+        for version in reversed(self.versions):
+            if "use_blueprint" in version:
+                return version
+        return self.versions[-1] if self.versions else {}
+
+    @property
+    def _expanded(self) -> Definition | None:
+        """The first version that has its steps written out."""
+        for version in self.versions:
+            if "use_blueprint" not in version:
+                return version
+        return None
 
 
 @dataclass(frozen=True, slots=True)
 class _Filling:
+    """One pass over a submitted definition. Throughout, an empty mapping means that nothing was found."""
+
     viewer: Viewer
     saved: Definition
     real: _ByLook
@@ -105,73 +122,91 @@ class _Filling:
     spell: Callable[[StepPart], Definition]
 
     def whole(self, submitted: Definition, path: str = "") -> Definition:
+        """Return the definition with every placeholder filled. `path` says where it stands, for errors."""
         return self._step(submitted, self.saved, path, root=True)
 
-    def _step(self, step: Definition, was: Definition, path: str, *, root: bool = False) -> Definition:
-        """`was` is the saved step that this one has come from, and is empty where that cannot be told."""
-        own: _ByLook = defaultdict(list)
-        for part in own_parts(was, root):
-            own[fingerprint(self.viewer.look(part))].append(part)
-        parts = [self._own(part, own, path.strip("/") or _name_of(part)) for part in own_parts(step, root)]
+    def _step(self, step: Definition, origin: Definition, path: str, *, root: bool = False) -> Definition:
+        """Fill one step. `origin` is the saved step that it has come from, and is empty where that cannot be told."""
+        origin_parts: _ByLook = defaultdict(list)
+        for part in own_parts(origin, root):
+            origin_parts[fingerprint(self.viewer.look(part))].append(part)
+        parts = []
+        for part in own_parts(step, root):
+            parts.append(self._part(part, origin_parts, path.strip("/") or _name_of(part)))
         for key in inner_keys(step):
-            earlier = was.get(key, was.get(f"{key}s", was.get(key.removesuffix("s"))))
-            parts.append({key: self._steps(step[key], earlier, f"{path}/{key}")})
+            # One version may say `action` where the other says `actions`.
+            saved_steps = origin.get(key, origin.get(f"{key}s", origin.get(key.removesuffix("s"))))
+            parts.append({key: self._steps(step[key], saved_steps, f"{path}/{key}")})
         return assembled(step, parts)
 
-    def _steps(self, steps: Json, were: Json, path: str) -> Json:
-        new, old = _as_steps(steps), _as_steps(were)
-        origins = self._origins(new, old) if has_placeholder(steps) else {}
+    def _steps(self, steps: Json, saved_steps: Json, path: str) -> Json:
+        """Fill what a key such as `sequence` holds, and keep the form that it is written in."""
+        new = as_steps(steps)
+        origins = {}
+        if has_placeholder(steps):
+            origins = self._origins(new, as_steps(saved_steps))
+        if not isinstance(steps, list):
+            return self._step(new[0], origins.get(0) or self._only_one_like(new[0]), path)
         filled: list[Json] = []
-        for place, item in enumerate(steps if isinstance(steps, list) else [steps]):
-            where = f"{path}/{place}" if isinstance(steps, list) else path
-            done = self._step(new[place], origins.get(place) or self._only_one_like(new[place]), where)
-            filled.append(done if isinstance(item, dict) else done["condition"])
-        return filled if isinstance(steps, list) else filled[0]
+        for position, step in enumerate(new):
+            done = self._step(step, origins.get(position) or self._only_one_like(step), f"{path}/{position}")
+            filled.append(done if isinstance(steps[position], dict) else done["condition"])
+        return filled
 
     def _origins(self, new: Sequence[Definition], old: Sequence[Definition]) -> dict[int, Definition]:
         """Return, by position, the saved step that each step of a list has come from, where that is certain."""
         shown = [self.viewer.look(step) for step in old]
-        now, then = [fingerprint(step) for step in new], [fingerprint(step) for step in shown]
-        left = dict(enumerate(old))
-        origins: dict[int, Definition] = {}
-        for place, step in enumerate(new):
-            if isinstance(step, Unfolded) and (origin := self._saved_step(step.path, now[place])):
-                origins[place] = origin
-                left.pop(next((at for at, other in left.items() if other is origin), -1), None)
-        if len(now) == len(then) and sum(one != other for one, other in zip(now, then, strict=True)) <= 1:
+        new_looks, old_looks = list(map(fingerprint, new)), list(map(fingerprint, shown))
+        origins = self._origins_of_unfolded(new, new_looks)
+        if _differ_in_at_most_one(new_looks, old_looks):
             return dict(enumerate(old)) | origins
 
-        def pair_look_alikes(now: Sequence[bytes], then: Sequence[bytes]) -> None:
-            """They keep their order while all of them are still there."""
-            for look in set(now):
-                places = [place for place in range(len(new)) if now[place] == look and place not in origins]
-                earlier = [at for at in left if then[at] == look]
-                if len(places) == len(earlier):
-                    origins.update({place: left.pop(at) for place, at in zip(places, earlier, strict=True)})
+        unmatched = dict(enumerate(old))
+        for origin in origins.values():
+            for position, step in unmatched.items():
+                if step is origin:
+                    del unmatched[position]
+                    break
+        _pair_look_alikes(new_looks, old_looks, origins, unmatched)
+        _pair_look_alikes(_looks_without_recipients(new), _looks_without_recipients(shown), origins, unmatched)
+        changed = [at for at, step in enumerate(new) if at not in origins and has_placeholder(step)]
+        if len(changed) == 1 and len(unmatched) == 1:
+            _, origins[changed[0]] = unmatched.popitem()
+        return origins
 
-        pair_look_alikes(now, then)
-        pair_look_alikes(_whoever_is_notified(new), _whoever_is_notified(shown))
-        changed = [place for place in range(len(new)) if place not in origins and has_placeholder(new[place])]
-        if len(changed) == len(left) == 1:
-            origins[changed[0]] = left.popitem()[1]
+    def _origins_of_unfolded(self, steps: Sequence[Definition], looks: Sequence[bytes]) -> dict[int, Definition]:
+        """Return, by position, the origins of the steps that were left out of a long answer. Those know their path."""
+        origins = {}
+        for position, step in enumerate(steps):
+            if isinstance(step, Unfolded):
+                origin = self._saved_step(step.path, looks[position])
+                if origin:
+                    origins[position] = origin
         return origins
 
     def _saved_step(self, path: Path, look: bytes) -> Definition:
-        found: Json = self.saved
+        """Return the saved step at this path, if it has this look."""
+        value: Json = self.saved
         for key in path:
-            if isinstance(found, list) and key.isdigit() and int(key) < len(found):
-                found = found[int(key)]
+            if isinstance(value, list) and key.isdigit() and int(key) < len(value):
+                value = value[int(key)]
+            elif isinstance(value, dict):
+                value = value.get(key)
             else:
-                found = found.get(key) if isinstance(found, dict) else None
-        return next((step for step in self.real.get(look, ()) if step is found), {})
+                return {}
+        for step in self.real.get(look, ()):
+            if step is value:
+                return step
+        return {}
 
-    def _own(self, part: Definition, own: _ByLook, where: str) -> Definition:
+    def _part(self, part: Definition, origin_parts: _ByLook, where: str) -> Definition:
+        """Fill one part from the step that it has come from, or else from anywhere in the saved definition."""
         look = fingerprint(part)
         if not has_placeholder(part):
             return self.spell(StepPart(part, restored=look in self.real))
-        if found := _only_one(own.get(look, ())):
+        if found := _only_one(origin_parts.get(look, ())):
             return self.spell(StepPart(found, restored=True))
-        if look in self.added and (found := self._for_another_phone(part, own)):
+        if look in self.added and (found := self._for_another_phone(part, origin_parts)):
             return self.spell(StepPart(found, restored=True, new_phone=phone_of(found)))
         if found := self._only_one_like(part):
             return self.spell(StepPart(found, restored=True))
@@ -191,22 +226,30 @@ class _Filling:
         if not phone_of(part):
             return {}
         mark = message_mark(part)
-        notifications = (saved for parts in among.values() for saved in parts if message_mark(saved))
-        alike = [saved for saved in notifications if message_mark(self.viewer.look(saved)) == mark]
-        return _only_one([readdressed(saved, part) for saved in alike])
+        candidates = []
+        for saved_parts in among.values():
+            for saved in saved_parts:
+                if message_mark(saved) and message_mark(self.viewer.look(saved)) == mark:
+                    candidates.append(readdressed(saved, part))
+        return _only_one(candidates)
 
     def _steps_of_input(self, part: Definition, where: str) -> Definition | None:
         """Fill the steps that a blueprint is given, from those of the same input of the same blueprint alone."""
         steps = steps_in_input(part)
-        for earlier in own_parts(self.saved, root=True) if steps else ():
-            were = steps_in_input(earlier)
-            if steps and were and with_input(earlier, None) == with_input(part, None):
-                filling = replace(self, saved=were, real=_by_look(self.viewer, were))
+        if not steps:
+            return None
+        for saved_part in own_parts(self.saved, root=True):
+            saved_steps = steps_in_input(saved_part)
+            if saved_steps and with_input(saved_part, None) == with_input(part, None):
+                filling = replace(self, saved=saved_steps, real=_by_look(self.viewer, saved_steps))
                 return with_input(part, filling.whole(steps, where)["sequence"])
         return None
 
     def _only_one_like(self, shown: Definition) -> Definition:
-        return _only_one(self.real.get(fingerprint(shown), ())) if has_placeholder(shown) else {}
+        """Return the only saved part that a part with placeholders can stand for."""
+        if not has_placeholder(shown):
+            return {}
+        return _only_one(self.real.get(fingerprint(shown), ()))
 
 
 def _by_look(viewer: Viewer, saved: Definition) -> _ByLook:
@@ -220,21 +263,43 @@ def _looks_in(shown: Definition) -> Counter[bytes]:
     return Counter(map(fingerprint, smallest_parts(shown, root=True)))
 
 
-def _whoever_is_notified(steps: Iterable[Definition]) -> list[bytes]:
+def _looks_without_recipients(steps: Iterable[Definition]) -> list[bytes]:
     return [fingerprint(without_recipients(step)) for step in steps]
 
 
+def _differ_in_at_most_one(new_looks: Sequence[bytes], old_looks: Sequence[bytes]) -> bool:
+    if len(new_looks) != len(old_looks):
+        return False
+    return sum(new != old for new, old in zip(new_looks, old_looks, strict=True)) <= 1
+
+
+def _pair_look_alikes(
+    new_looks: Sequence[bytes],
+    old_looks: Sequence[bytes],
+    origins: dict[int, Definition],
+    unmatched: dict[int, Definition],
+) -> None:
+    """Move saved steps from `unmatched` to `origins`. Look-alikes keep their order while all of them are there."""
+    for look in set(new_looks):
+        new_positions = [at for at, other in enumerate(new_looks) if other == look and at not in origins]
+        old_positions = [at for at in unmatched if old_looks[at] == look]
+        if len(new_positions) == len(old_positions):
+            for new, old in zip(new_positions, old_positions, strict=True):
+                origins[new] = unmatched.pop(old)
+
+
 def _only_one(candidates: Sequence[Definition]) -> Definition:
-    return candidates[0] if len(set(map(fingerprint, candidates))) == 1 else {}
-
-
-def _as_steps(steps: Json) -> list[Definition]:
-    """A list of one may be written without the list, and a condition may be just a template."""
-    listed = steps if isinstance(steps, list) else [] if steps is None else [steps]
-    return [step if isinstance(step, dict) else {"condition": step} for step in listed]
+    """Return the first of the candidates if all of them say the same, and else an empty mapping."""
+    if len(set(map(fingerprint, candidates))) == 1:
+        return candidates[0]
+    return {}
 
 
 def _name_of(part: Definition) -> str:
+    """Return how an error names a part at the top of a definition, such as `variables/door_code`."""
     key, value = next(iter(part.items()))
-    named = value.get("input", value) if isinstance(value, dict) else None
-    return f"{key}/{next(iter(named))[:60]}" if isinstance(named, dict) and named else key
+    if isinstance(value, dict):
+        named = value.get("input", value)
+        if isinstance(named, dict) and named:
+            return f"{key}/{next(iter(named))[:60]}"
+    return key
