@@ -180,5 +180,6 @@ KEYWORDS = {
     "cli.shell": {"face": "client"},
     "console": {"visit": "browser"},
     "control": {"survey": "context"},
+    "control.execution.caller_reports:caller_report": {"told": "for_owner"},
 }
 """A package, a module, or a `module:name` at its place now, and the parameters that were renamed throughout it."""

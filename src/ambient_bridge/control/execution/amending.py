@@ -1,5 +1,8 @@
-"""Add later news to an operation that is done. Its steps and what follows from them are watched apart, perhaps by
-two processes, so each change is made to the operation as it then stands on record."""
+"""Add later news to an operation that is done.
+
+Its steps and what follows from them are watched apart, perhaps by two processes, so each change is made to the
+operation as it then stands on record. What has happened cannot be called off, so a write that fails is tried again.
+"""
 
 import asyncio
 import sqlite3
@@ -17,8 +20,8 @@ from ambient_bridge.store.database import Database
 _RETRY_SECONDS = 2
 
 
-async def write_until_taken(database: Database, write: Callable[[sqlite3.Connection], None]) -> None:
-    """Record what has happened. That cannot be called off, so this tries until the database takes it."""
+async def write_with_retry(database: Database, write: Callable[[sqlite3.Connection], None]) -> None:
+    """Run a transaction, and try again until the database takes it."""
     while True:
         with suppress(StorageError):
             return await database.write(write)
@@ -26,9 +29,9 @@ async def write_until_taken(database: Database, write: Callable[[sqlite3.Connect
 
 
 async def amend(database: Database, operation: Operation, change: Callable[[Operation], Operation]) -> Operation | None:
-    """Return the operation as it stands after the change, or None if it is no longer on record as this sending.
+    """Apply a change to the stored operation, once that is done, and return the result.
 
-    What has happened cannot be called off, so this tries until the database takes it.
+    Return None if the operation is no longer on record, or has been ended unsent or sent again since.
     """
     while True:
         with suppress(StorageError):
@@ -44,16 +47,19 @@ async def amend(database: Database, operation: Operation, change: Callable[[Oper
 
 
 def _is_superseded(operation: Operation, stored: Operation) -> bool:
-    """After a refused code, a request may end unsent, or be sent again with a report of its own."""
+    """Tell whether the request, after a refused code, has ended unsent or been sent again with a report of its own."""
     if stored.stage in (Stage.DECLINED, Stage.EXPIRED, Stage.CANCELLED):
         return True
-    return bool(stored.question and stored.question.refusals) and stored.sent_at != operation.sent_at
+    had_a_refused_code = bool(stored.question and stored.question.refusals)
+    return had_a_refused_code and stored.sent_at != operation.sent_at
 
 
 def _replace(connection: sqlite3.Connection, stored: Operation, amended: Operation) -> bool:
-    """Return False if it has been changed meanwhile."""
+    """Save the amended operation and return True, or return False if the stored one has changed since it was read."""
     if operations.find(connection, stored.caller.id, stored.op_id) != stored:
         return False
-    has_news = amended.owner_report != stored.owner_report
-    ledger.finish(connection, amended, audit_entries.of_operation(AuditEvent.SETTLED, amended) if has_news else None)
+    entry = None
+    if amended.owner_report != stored.owner_report:
+        entry = audit_entries.of_operation(AuditEvent.SETTLED, amended)
+    ledger.finish(connection, amended, entry)
     return True

@@ -1,4 +1,4 @@
-"""What sending needs from whatever follows an operation's calls through the hub. `control/following` provides it."""
+"""What sending needs in order to follow an operation's calls through the hub. `following/tracking.py` provides it."""
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
@@ -11,20 +11,20 @@ from ambient_bridge.home.changes import ServiceCall
 
 
 class CallTracker(Protocol):
-    """For one operation. A step is given by the position of its own effect in the owner's report."""
+    """Follows the calls of one operation. A `step` is the position of the step's own effect in the owner's report."""
 
     @property
     def roots(self) -> Mapping[str, int]:
-        """By the context of each of its calls, the step."""
+        """The step that each call belongs to, by the ID of the call's context."""
 
     def expect(self, step: int, call: ServiceCall) -> ServiceCall:
         """Take note that a call is about to be sent, and return it as it is to go: marked, if there is a guard."""
 
     def sent(self, step: int, context_id: str | None) -> None:
-        """Take note of the hub's reply to that call."""
+        """Take note of the context that the hub's reply to that call names, if it names one."""
 
     async def settle(self) -> None:
-        """Wait a moment for what follows at once."""
+        """Wait a moment for whatever the calls set off at once."""
 
     def add_to(self, report: OperationReport) -> OperationReport:
         """Return the owner's report with all that has been seen to follow."""

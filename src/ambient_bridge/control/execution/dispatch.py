@@ -4,14 +4,14 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
 import structlog
 
 from ambient_bridge.approvals.operation import Operation, Stage
 from ambient_bridge.approvals.remembering import Remembered
-from ambient_bridge.audit.journal import AuditEvent, Entry
+from ambient_bridge.audit.journal import Entry
 from ambient_bridge.contract.operations import Status
 from ambient_bridge.control.execution import (
     audit_entries,
@@ -21,21 +21,21 @@ from ambient_bridge.control.execution import (
     put_backs,
     records,
     reports,
-    request_wording,
     schedule_ledger,
 )
 from ambient_bridge.control.execution.call_tracker import CallTracker, TrackCalls
+from ambient_bridge.control.execution.effect_keys import Results
 from ambient_bridge.control.execution.executor import Executor
 from ambient_bridge.control.execution.follow_up import FollowUps, Observation
 from ambient_bridge.control.execution.locks import MOST_WAIT_SECONDS, KeyedLocks, still_busy
 from ambient_bridge.control.execution.senders import Senders
-from ambient_bridge.control.execution.verification import EffectResult
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.errors import StorageError
 from ambient_bridge.store.database import Database
 
 _OTHER_PROCESS_SECONDS = 0.05
+"""How long to wait before planning again when another process has one of the entities."""
 
 log = structlog.get_logger()
 
@@ -44,20 +44,26 @@ log = structlog.get_logger()
 class Approval:
     """What the owner's yes adds to the sending of a plan."""
 
-    earlier: Mapping[int, EffectResult] = field(default_factory=dict)
-    """What came of the steps that an earlier try has sent, by the `id()` of each judged effect."""
+    earlier: Results = field(default_factory=dict)
+    """The results of the steps that an earlier try has sent, before another step's code was refused."""
     remember: Callable[[], Awaitable[Remembered]] | None = None
-    """Awaited once this answer is on record as the one that counts, and before anything is sent."""
+    """Saves an approval for an hour or for always. It is awaited once this answer is on record, before any call."""
 
 
 class Dispatcher:
+    """Sends the plans of one process, one at a time for each entity, and records each before and after its calls."""
+
     def __init__(self, database: Database, senders: Senders, track_calls: TrackCalls | None = None) -> None:
-        self._database, self._senders, self._track_calls = database, senders, track_calls
+        self._database = database
+        self._senders = senders
+        self._track_calls = track_calls
         self._locks = KeyedLocks()
         self._in_flight: list[object] = []
+        """The `sending_key` of each operation that is being sent."""
         self.follow_ups = FollowUps(database)
 
     def is_sending(self, operation: Operation) -> bool:
+        """Tell whether this process is sending the operation, or another that shares its approval, just now."""
         return operation.sending_key in self._in_flight
 
     async def in_turn(
@@ -67,14 +73,21 @@ class Dispatcher:
         send: Callable[[Plan], Awaitable[Operation]],
         plan: Plan | None = None,
     ) -> Operation | Plan:
-        """Send a plan that is fresh when its turn comes, or return the one that may not be sent."""
+        """Lock a plan's entities and `send` it. Return the operation, or the plan itself if it is not `sendable`.
+
+        `make` makes the plan unless one is given, and makes it anew whenever another write has come in between. Raises
+        `RateLimited` if the entities stay busy for too long.
+        """
         deadline = time.monotonic() + MOST_WAIT_SECONDS
-        plan = plan or await make()
+        if plan is None:
+            plan = await make()
         while sendable(plan):
-            held = plan.held
-            async with self._locks.hold(held) as waited:
-                plan = await make() if waited else plan
-                if sendable(plan) and plan.held <= held:
+            locked = plan.held
+            async with self._locks.hold(locked) as waited:
+                if waited:
+                    plan = await make()
+                # A new plan may touch entities that are not locked. Then the loop locks those too.
+                if sendable(plan) and plan.held <= locked:
                     try:
                         return await send(plan)
                     except ledger.EntityBusy:
@@ -94,20 +107,16 @@ class Dispatcher:
         *,
         on_due: Callable[[], None] | None = None,
     ) -> Operation:
-        """Record the operation, send its calls and record their outcomes. After a refused code it may wait again.
+        """Record the operation, send its calls, record their outcomes, and return the operation as it then stands.
 
-        `on_due` is given for an operation that was scheduled, and is called once it is on record as being sent.
+        It is done, unless one of the `codes` that the owner typed was refused: then it may be pending again. `on_due`
+        is given for an operation that was scheduled, and is called once it is on record as being sent.
         """
-        following = put_backs.put_backs_of(origin, plan, operation)
-        operation = put_backs.naming(operation, [put_back for put_back, _ in following])
-        operation, approval = replace(operation, sender=self._senders.own), approval or Approval()
-        sent_earlier = operation.question.sent if operation.question else []
-        unsent = [effect for effect in operation.owner_report.effects if effect.entity_id not in sent_earlier]
-        doing = request_wording.request_words(unsent)
-        entry = audit_entries.approved(
-            audit_entries.of_plan(AuditEvent.SENDING, origin, plan, operation.owner_report), operation
-        )
-        entry = replace(entry, summary=f"Sending: {doing or 'nothing'}.")
+        approval = approval or Approval()
+        its_put_backs = put_backs.put_backs_of(origin, plan, operation)
+        operation = put_backs.with_put_back_ids(operation, its_put_backs)
+        operation = replace(operation, sender=self._senders.own)
+        entry = audit_entries.of_sending(origin, plan, operation)
 
         def begin(connection: sqlite3.Connection) -> None:
             if on_due:
@@ -115,22 +124,26 @@ class Dispatcher:
             else:
                 schedule_ledger.require_room(connection, operation)
                 ledger.begin(connection, records.with_edits_to_undo(operation, plan), entry, plan, self._senders)
-            put_backs.enter(connection, following)
+            put_backs.enter(connection, its_put_backs)
 
         self._in_flight.append(operation.sending_key)
         try:
-            async with self._track_calls(plan, operation) if self._track_calls else nullcontext() as tracker:
+            async with self._tracking(plan, operation) as tracker:
                 await self._database.write(begin)
                 if on_due:
                     on_due()
-                self.follow_ups.yield_to(plan.moved)
+                self.follow_ups.stop_crediting(plan.moved)
                 if approval.remember:
                     operation = replace(operation, remembered=await approval.remember())
-                stored = {id: code.get_secret_value() for id, code in plan.context.hub.settings.device_codes.items()}
-                executor = Executor(plan, {**stored, **codes}, origin.tell, tracker)
+                executor = Executor(plan, {**_stored_codes(plan), **codes}, origin.tell, tracker)
                 return await self._carry_out(origin, plan, operation, executor, approval, tracker)
         finally:
             self._in_flight.remove(operation.sending_key)
+
+    def _tracking(self, plan: Plan, operation: Operation) -> AbstractAsyncContextManager[CallTracker | None]:
+        if self._track_calls is None:
+            return nullcontext()
+        return self._track_calls(plan, operation)
 
     async def _carry_out(
         self,
@@ -141,16 +154,19 @@ class Dispatcher:
         approval: Approval,
         tracker: CallTracker | None,
     ) -> Operation:
+        """Run the executor for an operation that is on record as being sent, and record what came of it."""
         try:
             execution = await executor.run(approval.earlier)
         except Exception:  # calls may have left, so the caller is told `unknown` and not that the request failed
             log.exception("A write could not be followed to its end", op_id=operation.op_id)
             return operation
-        as_planned = reports.owner_report(plan, Status.DONE, operation.op_id, execution.results)
-        as_planned = reports.with_schedule(as_planned, operation.owner_report.schedule)
-        for_owner, positions = tracker.add_to(as_planned) if tracker else as_planned, executor.positions
-        steps = [(observer, [positions[id(judged)] for judged in now]) for observer, now in execution.observers]
-        observation = Observation(plan.context.hub, plan.context.home, executor.watcher, steps)
+        for_owner = reports.owner_report(plan, Status.DONE, operation.op_id, execution.results_by_key)
+        for_owner = reports.with_schedule(for_owner, operation.owner_report.schedule)
+        roots: Mapping[str, int] = {}
+        if tracker:
+            for_owner = tracker.add_to(for_owner)
+            roots = tracker.roots
+        observation = Observation(plan.context.hub, plan.context.home, executor.watcher, execution.observed_steps)
         done = replace(
             operation,
             stage=Stage.DONE,
@@ -160,20 +176,21 @@ class Dispatcher:
             mementos=(*operation.mementos, *execution.mementos),
             watched=observation.unsettled(),
         )
-        entry = audit_entries.of_sent(origin, plan, for_owner, positions, execution.results)
+        entry = audit_entries.of_sent(origin, plan, for_owner, executor.positions, execution.results_by_key)
         entry = audit_entries.approved(entry, done, execution.contexts)
-        roots = tracker.roots if tracker else {}
-        if waiting := code_tries.reopened(plan, done, execution.refused_codes, positions):
+        pending = code_tries.reopened(plan, done, execution.refused_codes, executor.positions)
+        if pending:
             # If that cannot be recorded, the request ends with this try.
             with suppress(StorageError):
                 asking_again = replace(entry, summary=f"{entry.summary} The code was refused, and is asked for again.")
-                await self._database.write(lambda db: ledger.finish(db, waiting, asking_again, roots))
-                return waiting
-        return await self._record(done, entry, observation, roots)
+                await self._database.write(lambda db: ledger.finish(db, pending, asking_again, roots))
+                return pending
+        return await self._record_done(done, entry, observation, roots)
 
-    async def _record(
+    async def _record_done(
         self, done: Operation, entry: Entry, observation: Observation, roots: Mapping[str, int]
     ) -> Operation:
+        """Record the outcomes, and go on watching those that may change. If the database refuses, that is retried."""
         try:
             with observation.watcher.listening():
                 await self._database.write(lambda db: ledger.finish(db, done, entry, roots))
@@ -185,3 +202,9 @@ class Dispatcher:
         if done.watched:
             self.follow_ups.start(done, observation)
         return done
+
+
+def _stored_codes(plan: Plan) -> dict[str, str]:
+    """Return the codes that the owner has put into the settings, by entity ID."""
+    device_codes = plan.context.hub.settings.device_codes
+    return {entity_id: code.get_secret_value() for entity_id, code in device_codes.items()}

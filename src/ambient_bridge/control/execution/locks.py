@@ -11,6 +11,7 @@ MOST_WAIT_SECONDS = 30
 
 
 def still_busy() -> RateLimited:
+    """Return the error for a write that has waited too long for its entities."""
     return RateLimited(
         f"Earlier writes to the same entity have taken {MOST_WAIT_SECONDS} s, so this one was not sent.",
         "Check its state, then ask again.",
@@ -18,12 +19,17 @@ def still_busy() -> RateLimited:
 
 
 class KeyedLocks:
+    """A lock for each key, such as an entity ID. A lock exists only while a task holds it or waits for it."""
+
     def __init__(self) -> None:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @asynccontextmanager
     async def hold(self, keys: Iterable[str]) -> AsyncIterator[bool]:
-        """Hold all of these. Yields whether it had to wait, in which case the home may have changed meanwhile."""
+        """Hold the locks of all these keys, and yield whether any was in use, so that the home may have changed.
+
+        They are taken in sorted order, so that two writes cannot each wait for the other.
+        """
         ordered = sorted(keys)
         waited = any(key in self._locks for key in ordered)
         locks = [self._locks.setdefault(key, asyncio.Lock()) for key in ordered]

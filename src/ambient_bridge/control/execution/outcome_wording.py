@@ -1,4 +1,4 @@
-"""Put the outcomes of a request into words."""
+"""Put the outcomes of a request that was sent into words, as in `Failed: lock Back Door; done: turn off Hallway.`"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from ambient_bridge.contract.operations import EffectReport, Outcome
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.phrases import capital
 
-_OUTCOMES = {
+_OUTCOME_WORDS = {
     Outcome.STOPPED: "stopped by the guard",
     Outcome.FAILED: "failed",
     Outcome.UNKNOWN: "outcome unknown",
@@ -19,13 +19,17 @@ _OUTCOMES = {
     Outcome.UNCHANGED: "already so",
     Outcome.SKIPPED: "skipped",
 }
+"""In the order in which a summary lists them, the worst first."""
 
 
 def standing(effects: Sequence[EffectReport]) -> str:
-    """Return how an operation that was carried out has ended, in a word or two."""
+    """Return how an operation that was sent has ended, in a word or two."""
     if ending_from(effects) is Ending.PARTLY:
         return "partly done"
-    return _OUTCOMES[next(iter(_by_outcome(requested(effects))), Outcome.UNVERIFIED)]
+    outcomes = list(_by_outcome(requested(effects)))
+    if not outcomes:
+        return _OUTCOME_WORDS[Outcome.UNVERIFIED]
+    return _OUTCOME_WORDS[outcomes[0]]
 
 
 def what_happened(effects: Sequence[EffectReport]) -> str:
@@ -36,23 +40,16 @@ def what_happened(effects: Sequence[EffectReport]) -> str:
     tried = attempted(effects) or requested(effects)
     groups = _by_outcome(tried)
     if len(groups) == 1 and Outcome.SKIPPED not in groups and not any(map(ran_in_part, tried)):
-        return capital(deeds(*groups.values()))
+        (only_group,) = groups.values()
+        return capital(deeds(only_group))
     return outcome_words(tried).removesuffix(".")
 
 
-def _by_outcome(effects: Sequence[EffectReport]) -> dict[Outcome, list[EffectReport]]:
-    """Return the effects that have an outcome, the worst first."""
-    done = {(effect.entity_id, effect.action) for effect in effects if effect.outcome is Outcome.VERIFIED}
-    groups: dict[Outcome, list[EffectReport]] = {outcome: [] for outcome in _OUTCOMES}
-    for effect in effects:
-        # Where two branches do the same thing, the one that was not taken says nothing new.
-        is_repeat = effect.outcome is Outcome.UNCHANGED and (effect.entity_id, effect.action) in done
-        if effect.outcome and not is_repeat:
-            groups[effect.outcome].append(effect)
-    return {outcome: group for outcome, group in groups.items() if group}
-
-
 def outcome_words(effects: Sequence[EffectReport]) -> str:
+    """Return one sentence that lists these effects by their outcomes, the worst first.
+
+    What was skipped leads if it is why the request fell short, as when a lock was left out.
+    """
     groups = _by_outcome(effects)
     skips_matter = ending_from(effects) is Ending.FAILED or any(map(is_left_open, effects))
     if skips_matter and Outcome.SKIPPED in groups and Outcome.FAILED not in groups:
@@ -60,12 +57,30 @@ def outcome_words(effects: Sequence[EffectReport]) -> str:
     clauses: dict[str, list[EffectReport]] = defaultdict(list)
     for outcome, group in groups.items():
         for effect in group:
-            clauses["only in part" if ran_in_part(effect) else _OUTCOMES[outcome]].append(effect)
-    return capital("; ".join(f"{words}: {deeds(group)}" for words, group in clauses.items())) + "."
+            label = "only in part" if ran_in_part(effect) else _OUTCOME_WORDS[outcome]
+            clauses[label].append(effect)
+    return capital("; ".join(f"{label}: {deeds(group)}" for label, group in clauses.items())) + "."
 
 
 def unplanned_words(effects: Sequence[EffectReport]) -> str:
     """Return a sentence on what followed although it was neither allowed nor approved, or nothing."""
-    unplanned = (effect for effect in effects if effect.unplanned and effect.outcome is not Outcome.STOPPED)
-    doing = deeds(effect for effect in unplanned if effect.decision is not Decision.ALLOW)
-    return f" It went on to {doing}, which was not in the plan." if doing else ""
+    unplanned = []
+    for effect in effects:
+        if effect.unplanned and effect.outcome is not Outcome.STOPPED and effect.decision is not Decision.ALLOW:
+            unplanned.append(effect)
+    doing = deeds(unplanned)
+    if not doing:
+        return ""
+    return f" It went on to {doing}, which was not in the plan."
+
+
+def _by_outcome(effects: Sequence[EffectReport]) -> dict[Outcome, list[EffectReport]]:
+    """Return the effects that have an outcome, grouped by it, the worst first."""
+    done = {(effect.entity_id, effect.action) for effect in effects if effect.outcome is Outcome.VERIFIED}
+    groups: dict[Outcome, list[EffectReport]] = defaultdict(list)
+    for effect in effects:
+        # Where two branches do the same thing, the one that was not taken says nothing new.
+        is_repeat = effect.outcome is Outcome.UNCHANGED and (effect.entity_id, effect.action) in done
+        if effect.outcome and not is_repeat:
+            groups[effect.outcome].append(effect)
+    return {outcome: groups[outcome] for outcome in _OUTCOME_WORDS if outcome in groups}

@@ -1,4 +1,4 @@
-"""The operations that put back a request with a `duration`.
+"""Schedule the operations that put devices back after a request with a `duration`.
 
 They go on record in the transaction that lets the request be sent, so no crash can leave a door open with none.
 """
@@ -6,6 +6,7 @@ They go on record in the transaction that lets the request be sent, so no crash 
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ambient_bridge.approvals import operations
 from ambient_bridge.approvals.operation import Operation, Stage
@@ -28,47 +29,63 @@ from ambient_bridge.control.requests.put_back import PutBackRequest
 _TAKEN_OVER = "as a later request puts it back"
 
 
-def put_backs_of(origin: Origin, plan: Plan, sending: Operation) -> list[tuple[Operation, Entry]]:
-    """Return each with its audit entry: one for each guarded device, which is tried by itself, and one for the rest."""
+class PutBack(NamedTuple):
+    """A scheduled operation that puts devices back, with the audit entry that is to go on record with it."""
+
+    operation: Operation
+    entry: Entry
+
+
+def put_backs_of(origin: Origin, plan: Plan, sending: Operation) -> list[PutBack]:
+    """Return the put-backs of a request that is about to be sent, which are none unless it has a duration.
+
+    Each guarded device that is to be locked or closed gets its own, so that it is tried by itself. The rest share one.
+    """
     if plan.way_back is None or plan.timing is None or sending.sent_at is None:
         return []
-    ways = plan.way_back.ways
-    groups: list[tuple[WayBack, ...]] = [(way,) for way in ways if way.secures]
-    if rest := tuple(way for way in ways if not way.secures):
-        groups.append(rest)
+    groups: list[tuple[WayBack, ...]] = []
+    rest = []
+    for way in plan.way_back.ways:
+        if way.secures:
+            groups.append((way,))
+        else:
+            rest.append(way)
+    if rest:
+        groups.append(tuple(rest))
     timing = Timing(plan.timing.put_back_at(sending.sent_at))
     return [_put_back(origin, plan, sending, timing, group) for group in groups]
 
 
-def naming(sending: Operation, put_backs: Sequence[Operation]) -> Operation:
-    """Return an operation whose reports say when it is put back, and by which operations."""
+def with_put_back_ids(sending: Operation, put_backs: Sequence[PutBack]) -> Operation:
+    """Return the operation with reports that say when it is put back, and by which operations."""
     if not put_backs:
         return sending
-    asked, back = sending.owner_report.schedule, put_backs[0].owner_report.schedule
-    assert asked and back
-    told = asked.model_copy(update={"put_back_at": back.at, "put_back_op_ids": [each.op_id for each in put_backs]})
-    return records.with_schedule_report(sending, told)
+    own_times = sending.owner_report.schedule
+    put_back_times = put_backs[0].operation.owner_report.schedule
+    assert own_times and put_back_times
+    op_ids = [put_back.operation.op_id for put_back in put_backs]
+    times = own_times.model_copy(update={"put_back_at": put_back_times.at, "put_back_op_ids": op_ids})
+    return records.with_schedule_report(sending, times)
 
 
-def enter(connection: sqlite3.Connection, put_backs: Sequence[tuple[Operation, Entry]]) -> None:
-    """Record them, in the place of this caller's earlier ones for the same devices."""
+def enter(connection: sqlite3.Connection, put_backs: Sequence[PutBack]) -> None:
+    """Record the put-backs, in the place of this caller's earlier ones for the same devices."""
     for operation, entry in put_backs:
         for earlier in operations.waiting(connection):
             if _may_replace(operation, earlier):
-                _give_way(connection, earlier, operation)
+                _take_over_devices(connection, earlier, operation)
         ledger.enter(connection, operation, entry)
 
 
-def _put_back(
-    origin: Origin, plan: Plan, sending: Operation, timing: Timing, ways: tuple[WayBack, ...]
-) -> tuple[Operation, Entry]:
+def _put_back(origin: Origin, plan: Plan, sending: Operation, timing: Timing, ways: tuple[WayBack, ...]) -> PutBack:
+    """Return the put-back for some of a request's devices. It has the same approver as the request."""
     assert plan.way_back
     entity_ids = {way.entity_id for way in ways}
     steps = tuple(planned for planned in plan.way_back.steps if planned.step.effect.subject.id in entity_ids)
     op_id = records.new_op_id()
     # A put-back has no repeats, so its `op_id` serves as the ID of its schedule.
-    own = replace(plan.way_back, request=PutBackRequest(schedule_id=op_id), steps=steps, timing=timing)
-    operation, entry = records.as_unsent(origin, own, op_id, Stage.SCHEDULED)
+    its_plan = replace(plan.way_back, request=PutBackRequest(schedule_id=op_id), steps=steps, timing=timing)
+    operation, entry = records.as_unsent(origin, its_plan, op_id, Stage.SCHEDULED)
     assert operation.schedule and operation.report.schedule
     times = ScheduleReport(at=operation.report.schedule.at, follows=sending.op_id)
     schedule = replace(
@@ -76,18 +93,24 @@ def _put_back(
     )
     operation = replace(operation, schedule=schedule, approver=sending.approver, approver_name=sending.approver_name)
     operation = records.with_schedule_report(operation, times)
-    return operation, audit_entries.with_schedule(audit_entries.approved(entry, operation), operation.owner_report)
+    entry = audit_entries.approved(entry, operation)
+    return PutBack(operation, audit_entries.with_schedule(entry, operation.owner_report))
 
 
 def _may_replace(later: Operation, earlier: Operation) -> bool:
-    """What the owner has approved for ten minutes is not drawn out unasked, and a locking gives way only to another."""
+    """Tell whether a new put-back may take devices over from an operation that waits."""
     assert later.schedule and earlier.schedule
-    if later.caller.id != earlier.caller.id or (earlier.schedule.secures and not later.schedule.secures):
+    if later.caller.id != earlier.caller.id:
         return False
-    return bool(later.approver or not earlier.approver)
+    if earlier.schedule.secures and not later.schedule.secures:
+        return False  # a locking gives way only to another
+    if earlier.approver:
+        return bool(later.approver)  # what the owner has approved for ten minutes is not drawn out unasked
+    return True
 
 
-def _give_way(connection: sqlite3.Connection, earlier: Operation, later: Operation) -> None:
+def _take_over_devices(connection: sqlite3.Connection, earlier: Operation, later: Operation) -> None:
+    """Take the devices that the later put-back extends out of the earlier one, and cancel that if none is left."""
     assert earlier.schedule and later.schedule
     taken = {way.entity_id for way in later.schedule.ways_back if way.extends}
     left = tuple(way for way in earlier.schedule.ways_back if way.entity_id not in taken)
@@ -96,6 +119,7 @@ def _give_way(connection: sqlite3.Connection, earlier: Operation, later: Operati
     if not left:
         schedule_ledger.end(connection, earlier, AuditEvent.CANCELLED, _TAKEN_OVER)
         return
-    for_owner, for_caller = (reports.without(report, taken) for report in (earlier.owner_report, earlier.report))
+    for_owner = reports.without(earlier.owner_report, taken)
+    for_caller = reports.without(earlier.report, taken)
     schedule = replace(earlier.schedule, ways_back=left, title=request_wording.schedule_title(for_owner.effects))
     operations.save(connection, replace(earlier, schedule=schedule, owner_report=for_owner, report=for_caller))

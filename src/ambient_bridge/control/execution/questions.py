@@ -1,4 +1,4 @@
-"""Write the question that an approval puts to the owner."""
+"""Write the question that a pending request puts to the owner, as the console, the phone and the client show it."""
 
 from ambient_bridge.approvals.change_table import title_of
 from ambient_bridge.approvals.effect_words import with_rooms
@@ -17,24 +17,38 @@ from ambient_bridge.policy.matching import is_stand_in
 
 
 def question(plan: Plan, for_owner: OperationReport, for_caller: OperationReport) -> Question:
+    """Return what the owner is asked about a plan: a title, the warnings, and all that is to be read before a yes.
+
+    It has a second title, made from the caller's report, for a prompt inside the client.
+    """
     steps = [planned.step for planned in plan.active]
-    openings, home = _openings(plan), plan.context.home
-    stand_ins, schedule = _stand_ins(plan), for_owner.schedule
-    title = request_wording.question(
-        with_rooms(for_owner.effects, VisibleHome(home.whole)), openings, stand_ins, schedule
-    )
-    title = " ".join([*(step.headline for step in steps if step.headline), title])
+    home = plan.context.home
+    openings = _openings(plan)
+    stand_ins = _stand_ins(plan)
+    schedule = for_owner.schedule
+    headlines = []
+    table = []
+    warnings: list[str] = []
+    for step in steps:
+        if step.headline:
+            headlines.append(step.headline)
+        if step.row:
+            table.append(step.row)
+        warnings += step.warnings
     # What is new leads, and then what the owner is cautioned about, so that no skim of a long table can miss it.
-    table = sorted((step.row for step in steps if step.row), key=lambda row: (not row.is_place, not row.cautions))
+    table.sort(key=lambda row: (not row.is_place, not row.cautions))
     if table:
         # An entity that gets a new ID reports its state anew, which may set an automation off.
-        following = [effect for effect in for_owner.effects if effect.knock_on and effect.outcome is None]
-        title = request_wording.opening_warning(following, openings, stand_ins)
+        knock_ons = [effect for effect in for_owner.effects if effect.knock_on and effect.outcome is None]
+        title = request_wording.opening_warning(knock_ons, openings, stand_ins)
         title += title_of(table, undoes=plan.request.tool == "ha_undo")
+    else:
+        effects = with_rooms(for_owner.effects, VisibleHome(home.whole))
+        title = " ".join([*headlines, request_wording.question(effects, openings, stand_ins, schedule)])
     return Question(
         title=title,
         table=table,
-        warnings=[warning for step in steps for warning in step.warnings],
+        warnings=warnings,
         caller_title=request_wording.question(with_rooms(for_caller.effects, home), openings, stand_ins, schedule),
         codes=plan.missing_codes,
         # A prompt in the client could not show the owner what is hidden from that client.
@@ -45,27 +59,33 @@ def question(plan: Plan, for_owner: OperationReport, for_caller: OperationReport
 
 
 def detail_of(plan: Plan) -> str | None:
-    """Return the text that the owner is to read in full."""
-    return "\n".join(planned.step.detail for planned in plan.active if planned.step.detail) or None
+    """Return the text that the owner is to read in full, such as a diff or a message, or None if no step has any."""
+    details = [planned.step.detail for planned in plan.active if planned.step.detail]
+    return "\n".join(details) or None
 
 
 def _openings(plan: Plan) -> request_wording.Openings:
-    """Whatever works a stand-in, such as a gate's relay, amounts to the opening of its kind."""
+    """Return the effects that open something guarded. Switching a gate's relay, say, counts as opening a gate."""
     judge = PolicyJudge(plan.context)
     openings: dict[tuple[str, str | None], Action] = {}
-    for effect in (judged.effect for judged in plan.all_effects):
-        if opens(judge, effect):
-            action = effect.change.action
-            is_plain = action in (Action.OPEN, Action.TRIGGER)
-            openings[effect.subject.id, action] = action if is_plain else OPENING[judge.kind_of(effect.subject)]
+    for judged in plan.all_effects:
+        effect = judged.effect
+        if not opens(judge, effect):
+            continue
+        action = effect.change.action
+        if action in (Action.OPEN, Action.TRIGGER):
+            openings[effect.subject.id, action] = action
+        else:
+            openings[effect.subject.id, action] = OPENING[judge.kind_of(effect.subject)]
     return openings
 
 
 def _stand_ins(plan: Plan) -> dict[str, str]:
-    """Return what each relay in the plan works, in words."""
-    found = {}
-    for entity in (judged.effect.subject for judged in plan.all_effects):
-        kind = plan.context.home.kind_of(entity)
-        if is_stand_in(entity, kind):
-            found[entity.id] = WHAT_IT_WORKS[kind]
-    return found
+    """Return what each relay in the plan works, such as `a door lock`, by the relay's entity ID."""
+    stand_ins = {}
+    for judged in plan.all_effects:
+        subject = judged.effect.subject
+        kind = plan.context.home.kind_of(subject)
+        if is_stand_in(subject, kind):
+            stand_ins[subject.id] = WHAT_IT_WORKS[kind]
+    return stand_ins

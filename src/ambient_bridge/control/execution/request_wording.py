@@ -1,4 +1,4 @@
-"""Name a request in words."""
+"""Name a request in words, as in `unlock Main Entrance for 10 minutes`, for titles and summaries."""
 
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
@@ -25,26 +25,37 @@ def question(
     For example: `Run Good Night?`, or `This will unlock Main Entrance. Run Good Morning?`.
     `stand_ins` says by entity ID what each relay works, such as `a door lock`.
     """
-    asked = [effect for effect in effects if effect.decision is Decision.CONFIRM and effect.outcome is None]
-    named = _named(asked, effects)
-    back = [effect for effect in _only_the_way_back(asked) if not effect.via]
-    title = f"{capital(deeds(named))}{when_words(schedule)}{f', and then {deeds(back)}' if back else ''}?"
-    if any(effect.action in MANAGING for effect in named):
+    unsent = [effect for effect in effects if effect.outcome is None]
+    asking = [effect for effect in unsent if effect.decision is Decision.CONFIRM]
+    named = _effects_to_name(asking, effects)
+    put_back = [effect for effect in _put_back_to_mention(asking) if not effect.via]
+    title = capital(deeds(named)) + when_words(schedule)
+    if put_back:
+        title += f", and then {deeds(put_back)}"
+    title += "?"
+    if _has_an_edit(named):
         return title
-    others = [effect for effect in effects if effect.outcome is None and effect not in (*named, *back)]
+    others = [effect for effect in unsent if effect not in named and effect not in put_back]
     return opening_warning(others, openings or {}, stand_ins or {}) + title
 
 
-def when_words(schedule: ScheduleReport | None) -> str:
-    """Return the end of a sentence, such as ` on Fri 1 Jan at 10:00 for 2 hours`, or nothing for a plain request."""
-    if schedule is None:
+def opening_warning(effects: Sequence[EffectReport], openings: Openings, stand_ins: Mapping[str, str]) -> str:
+    """Return a sentence such as `This may unlock Main Entrance. `, or nothing if none of these effects opens."""
+    as_openings = []
+    verb = "will"
+    for effect in effects:
+        opening = openings.get((effect.entity_id, effect.action))
+        if not opening:
+            continue
+        name = effect.name
+        if effect.entity_id in stand_ins:
+            name = f"{stand_ins[effect.entity_id]} by way of {name or effect.entity_id}"
+        as_openings.append(effect.model_copy(update={"action": opening, "name": name}))
+        if opening != effect.action or _is_uncertain(effect):
+            verb = "may"
+    if not as_openings:
         return ""
-    parts = [
-        f" when {schedule.when}" if schedule.when else "",
-        f" {moment_words(schedule.at)}" if schedule.at else "",
-        f" for {schedule.duration}" if schedule.duration else "",
-    ]
-    return "".join(parts)
+    return f"This {verb} {deeds(as_openings)}. "
 
 
 def schedule_title(effects: Sequence[EffectReport]) -> str:
@@ -54,8 +65,7 @@ def schedule_title(effects: Sequence[EffectReport]) -> str:
 
 def what_was_asked(decision: Decision, effects: Sequence[EffectReport], schedule: ScheduleReport | None = None) -> str:
     """Return the title of a request that was not sent, such as `Turn on Lamp, which may unlock Main Entrance`."""
-    active = [effect for effect in effects if effect.outcome is not Outcome.SKIPPED]
-    deciding = [effect for effect in active if effect.decision is decision]
+    deciding = deciding_effects(effects, decision)
     if decision is Decision.ALLOW or not deciding:
         return capital(request_words(effects)) + when_words(schedule)
     return capital(asking_words(deciding, effects, when_words(schedule)))
@@ -63,69 +73,107 @@ def what_was_asked(decision: Decision, effects: Sequence[EffectReport], schedule
 
 def request_words(effects: Sequence[EffectReport]) -> str:
     """Return what a request itself asks for, without all that may follow from it."""
-    return deeds(_own_steps(effects) or [effect for effect in effects if not effect.put_back])
+    own = _own_effects(effects)
+    if own:
+        return deeds(own)
+    return deeds([effect for effect in effects if not effect.put_back])
 
 
-def _own_steps(effects: Sequence[EffectReport]) -> list[EffectReport]:
-    """Return the effects that the request names, outright or through a group.
+def asking_words(asking: Sequence[EffectReport], effects: Sequence[EffectReport], when: str = "") -> str:
+    """Return the name of a request, followed by those of the `asking` effects that the name leaves out.
 
-    The entry that stands for all that is hidden has no action, and a client cannot request it.
+    For example: `turn on Lamp, which may unlock Main Entrance`.
     """
-    planned = (effect for effect in effects if effect.action and not (effect.unplanned or effect.put_back))
-    active = [effect for effect in planned if effect.outcome is not Outcome.SKIPPED]
-    seen = [effect for effect in active if effect.action != Action.RUN_UNSEEN and not effect.knock_on]
-    acted_on = {effect.entity_id for effect in seen}
-    own = [effect for effect in seen if acted_on.isdisjoint(effect.via)]
-    return own or [effect for effect in active if not (effect.via or effect.knock_on)]
+    named = _effects_to_name(asking, effects)
+    if _has_an_edit(named):
+        return deeds(named)
+    certain, uncertain = [], []
+    for effect in asking:
+        if effect in named or effect.put_back:
+            continue
+        if _is_uncertain(effect):
+            uncertain.append(effect)
+        else:
+            certain.append(effect)
+    clauses = []
+    for verb, doing in (("would", deeds(certain)), ("may", deeds(uncertain))):
+        if doing:
+            clauses.append(f"{verb} {doing}")
+    words = deeds(named) + when
+    if clauses:
+        words += f", which {' and '.join(clauses)}"
+    putting_back = deeds(_put_back_to_mention(asking))
+    if putting_back:
+        words += f", and then {putting_back}"
+    return words
 
 
-def _named(asked: Sequence[EffectReport], effects: Sequence[EffectReport]) -> Sequence[EffectReport]:
+def when_words(schedule: ScheduleReport | None) -> str:
+    """Return the end of a sentence, such as ` on Fri 1 Jan at 10:00 for 2 hours`, or nothing for a plain request."""
+    if schedule is None:
+        return ""
+    words = ""
+    if schedule.when:
+        words += f" when {schedule.when}"
+    if schedule.at:
+        words += f" {moment_words(schedule.at)}"
+    if schedule.duration:
+        words += f" for {schedule.duration}"
+    return words
+
+
+def without_skipped(effects: Sequence[EffectReport]) -> list[EffectReport]:
+    """Return the effects that were not left out of the request."""
+    return [effect for effect in effects if effect.outcome is not Outcome.SKIPPED]
+
+
+def deciding_effects(effects: Sequence[EffectReport], decision: Decision) -> list[EffectReport]:
+    """Return the effects that give the request its decision, such as the denied ones of a denied request."""
+    return [effect for effect in without_skipped(effects) if effect.decision is decision]
+
+
+def _own_effects(effects: Sequence[EffectReport]) -> list[EffectReport]:
+    """Return the effects that the request names, outright or through a group."""
+    candidates = []
+    for effect in without_skipped(effects):
+        # The entry that stands for all that is hidden has no action, and a client cannot request it.
+        if effect.action and not (effect.unplanned or effect.put_back or effect.knock_on):
+            candidates.append(effect)
+    readable = [effect for effect in candidates if effect.action != Action.RUN_UNSEEN]
+    acted_on = {effect.entity_id for effect in readable}
+    outermost = [effect for effect in readable if acted_on.isdisjoint(effect.via)]
+    if outermost:
+        return outermost
+    return [effect for effect in candidates if not effect.via]
+
+
+def _effects_to_name(asking: Sequence[EffectReport], effects: Sequence[EffectReport]) -> Sequence[EffectReport]:
     """Return the effects by which to name a request: the part that asks, or all of it where what follows asks.
 
-    Saving an automation unlocks nothing: its other effects are what it would do each time it runs.
+    An edit is named alone. Saving an automation unlocks nothing: its other effects are what it would do on each run.
     """
-    if managing := [effect for effect in asked if effect.action in MANAGING]:
-        return managing
-    requested = _own_steps(effects)
-    first = [effect for effect in asked if not effect.put_back]
-    if first and (not requested or all(effect in requested for effect in first)):
-        return first
-    return requested
+    edits = [effect for effect in asking if effect.action in MANAGING]
+    if edits:
+        return edits
+    own = _own_effects(effects)
+    asking_now = [effect for effect in asking if not effect.put_back]
+    if not own:
+        return asking_now
+    if asking_now and all(effect in own for effect in asking_now):
+        return asking_now
+    return own
 
 
-def _only_the_way_back(asked: Sequence[EffectReport]) -> Sequence[EffectReport]:
+def _put_back_to_mention(asking: Sequence[EffectReport]) -> Sequence[EffectReport]:
     """Return the effects that ask, if all of them put the request back. Otherwise that goes without saying."""
-    return asked if all(effect.put_back for effect in asked) else []
+    if all(effect.put_back for effect in asking):
+        return asking
+    return []
 
 
-def opening_warning(effects: Sequence[EffectReport], openings: Openings, stand_ins: Mapping[str, str]) -> str:
-    """Return a sentence on the openings among these effects, or nothing if there is none."""
-    found, is_sure = [], True
-    for effect in effects:
-        if opening := openings.get((effect.entity_id, effect.action)):
-            name = effect.name
-            if effect.entity_id in stand_ins:
-                name = f"{stand_ins[effect.entity_id]} by way of {name or effect.entity_id}"
-            found.append(effect.model_copy(update={"action": opening, "name": name}))
-            is_sure = is_sure and opening == effect.action and _is_sure(effect)
-    return f"This {'will' if is_sure else 'may'} {deeds(found)}. " if found else ""
+def _has_an_edit(effects: Sequence[EffectReport]) -> bool:
+    return any(effect.action in MANAGING for effect in effects)
 
 
-def _is_sure(effect: EffectReport) -> bool:
-    return not (effect.knock_on or effect.conditional or effect.action in (None, Action.RUN_UNSEEN))
-
-
-def asking_words(asked: Sequence[EffectReport], effects: Sequence[EffectReport], when: str = "") -> str:
-    """Name the request, and then whatever follows from it and asks."""
-    named = _named(asked, effects)
-    if any(effect.action in MANAGING for effect in named):
-        return deeds(named)
-    following = [effect for effect in asked if effect not in named and not effect.put_back]
-    clauses = []
-    if sure := deeds(effect for effect in following if _is_sure(effect)):
-        clauses.append(f"would {sure}")
-    if maybe := deeds(effect for effect in following if not _is_sure(effect)):
-        clauses.append(f"may {maybe}")
-    words = f"{deeds(named)}{when}, which {' and '.join(clauses)}" if clauses else deeds(named) + when
-    back = deeds(_only_the_way_back(asked))
-    return f"{words}, and then {back}" if back else words
+def _is_uncertain(effect: EffectReport) -> bool:
+    return bool(effect.knock_on or effect.conditional or effect.action in (None, Action.RUN_UNSEEN))

@@ -1,4 +1,4 @@
-"""What became of a routine as a whole. Its state says only that it ran, however the run ended."""
+"""Tell what became of a routine as a whole. Its state says only that it ran, however the run ended."""
 
 from collections.abc import Container, Sequence, Set
 from typing import TypeAlias
@@ -12,11 +12,12 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.kinds import GUARDED
 from ambient_bridge.home.routines.goals import is_running
-from ambient_bridge.home.subjects import as_entity
+from ambient_bridge.home.subjects import Subject
 from ambient_bridge.hub.trace_steps import TracedStep
 from ambient_bridge.hub.traces import RUNNING, Trace
 
-Results: TypeAlias = Sequence[tuple[Effect, EffectResult]]
+StepResults: TypeAlias = Sequence[tuple[Effect, EffectResult]]
+"""Every effect of one step of the request, with its result."""
 
 _SEEN = (Outcome.VERIFIED, Outcome.UNCHANGED, Outcome.IN_PROGRESS, Outcome.SKIPPED)
 _MOVED = (Outcome.VERIFIED, Outcome.IN_PROGRESS, Outcome.UNVERIFIED)
@@ -25,61 +26,98 @@ _NO_TRACE = "It has ended, and Home Assistant gives the bridge no trace to show 
 _GONE = "does not exist, or is disabled"
 
 
-def of_run(home: Home, routine: Entity, by_state: EffectResult, traces: Sequence[Trace], all_: Results) -> EffectResult:
-    """Return the result of a script or an automation. `all_` are those of every effect of the request's step."""
-    inner = [result for effect, result in all_ if routine.id in effect.via]
+def of_run(
+    home: Home, routine: Subject, by_state: EffectResult, traces: Sequence[Trace], step_results: StepResults
+) -> EffectResult:
+    """Return the result of a script or an automation. `by_state` is what its own state shows.
+
+    A run is `verified` when its trace shows that it reached its end or a false condition.
+    """
+    if not traces:
+        return _of_untraced_run(routine, by_state, step_results)
     if any(trace.run.outcome == RUNNING for trace in traces):
         return _RUNNING
-    if broken := next((trace for trace in traces if trace.gave_up), None):
-        return _short_of_done(why_it_gave_up(broken), any(result.outcome in _MOVED for result in inner))
-    planned = {effect.step_service for effect, _ in all_ if routine.id in effect.via}
+    inner = _inside(routine, step_results)
     for trace in traces:
-        deleted = {entity_id for step in trace.steps if step.service == "scene.delete" for entity_id in step.entity_ids}
+        if trace.gave_up:
+            return _short_of_done(why_it_gave_up(trace), did_some=any(result.outcome in _MOVED for _, result in inner))
+    planned_services = {effect.step_service for effect, _ in inner}
+    for trace in traces:
+        deleted = _deleted_scenes(trace)
         for step in trace.steps:
-            if _is_in_vain(home, step, deleted, step.service in planned):
-                return _short_of_done(f"Something that {place_of(step)} acts on {_GONE}.", bool(inner))
-    if traces:
-        return EffectResult(Outcome.VERIFIED)
+            if _acts_on_something_missing(home, step, deleted, has_effects=step.service in planned_services):
+                return _short_of_done(f"Something that {place_of(step)} acts on {_GONE}.", did_some=bool(inner))
+    return EffectResult(Outcome.VERIFIED)
+
+
+def _of_untraced_run(routine: Subject, by_state: EffectResult, step_results: StepResults) -> EffectResult:
+    """Return the result of a run that has no trace.
+
+    There is none without an administrator's token, with `stored_traces: 0`, or for an automation with no `id`. Such a
+    run is `verified` only if its steps can be read and all their effects were seen, so an error after its last effect
+    goes unnoticed.
+    """
     if by_state.outcome is not Outcome.VERIFIED:
         return by_state
-    if routine.domain == "automation" and is_running(routine):
+    if isinstance(routine, Entity) and routine.domain == "automation" and is_running(routine):
         return _RUNNING
-    is_read = all(
-        effect.change.action is not Action.RUN_UNSEEN for effect, _ in all_ if effect.subject.id == routine.id
-    )
-    if inner and is_read and not by_state.reason and all(result.outcome in _SEEN for result in inner):
+    unverified = EffectResult(Outcome.UNVERIFIED, by_state.reason or _NO_TRACE)
+    for effect, _ in step_results:
+        if effect.subject.id == routine.id and effect.change.action is Action.RUN_UNSEEN:
+            return unverified
+    inner = _inside(routine, step_results)
+    if inner and not by_state.reason and all(result.outcome in _SEEN for _, result in inner):
         return by_state
-    return EffectResult(Outcome.UNVERIFIED, by_state.reason or _NO_TRACE)
+    return unverified
 
 
-def of_scene(home: Home, scene: Entity, by_state: EffectResult, all_: Results) -> EffectResult:
-    """Return the result of a scene. A `verified` one has a reason if the hub's reply was an error."""
+def of_scene(home: Home, scene: Subject, by_state: EffectResult, step_results: StepResults) -> EffectResult:
+    """Return the result of a scene. `by_state` is what its own state shows, with a reason if the hub gave an error.
+
+    A scene is `verified` once it is activated without an error, unless a member is gone, or the bridge cannot read
+    what it does to a guarded device that did not move.
+    """
     if by_state.outcome is not Outcome.VERIFIED:
         return by_state
     if by_state.reason:
         return _short_of_done(by_state.reason, did_some=True)
-    members = {effect.subject.id: effect.subject for effect, _ in all_ if scene.id in effect.via}
-    if _has_lost_a_member(home, scene):
-        return _short_of_done(f"One of its members {_GONE}.", bool(members))
-    judged = {effect.subject.id for effect, result in all_ if result.outcome}
+    members = {effect.subject.id: effect.subject for effect, _ in _inside(scene, step_results)}
+    if isinstance(scene, Entity) and _has_lost_a_member(home, scene):
+        return _short_of_done(f"One of its members {_GONE}.", did_some=bool(members))
+    with_an_outcome = {effect.subject.id for effect, result in step_results if result.outcome}
     for member in members.values():
-        if (
-            member.id not in judged
-            and member.kind in GUARDED
-            and not differs(as_entity(member), home.entities.get(member.id))
-        ):
+        if member.id in with_an_outcome or member.kind not in GUARDED:
+            continue
+        if not differs(member, home.entities.get(member.id)):
             return EffectResult(Outcome.UNVERIFIED, f"The bridge cannot read what it does to {member.id}.")
     return by_state
 
 
-def _short_of_done(why: str, did_some: bool) -> EffectResult:
-    return EffectResult(Outcome.UNVERIFIED, f"{RAN_IN_PART} {why}") if did_some else EffectResult(Outcome.FAILED, why)
+def _inside(routine: Subject, step_results: StepResults) -> StepResults:
+    """Return the effects that come through this routine, with their results."""
+    return [(effect, result) for effect, result in step_results if routine.id in effect.via]
 
 
-def _is_in_vain(home: Home, step: TracedStep, deleted: Set[str], has_effects: bool) -> bool:
+def _short_of_done(why: str, *, did_some: bool) -> EffectResult:
+    """Return the result of a routine that did not do everything: it has run in part, or has failed outright."""
+    if did_some:
+        return EffectResult(Outcome.UNVERIFIED, f"{RAN_IN_PART} {why}")
+    return EffectResult(Outcome.FAILED, why)
+
+
+def _deleted_scenes(trace: Trace) -> set[str]:
+    deleted: set[str] = set()
+    for step in trace.steps:
+        if step.service == "scene.delete":
+            deleted.update(step.entity_ids)
+    return deleted
+
+
+def _acts_on_something_missing(home: Home, step: TracedStep, deleted: Set[str], *, has_effects: bool) -> bool:
     """Tell whether a step acts on something that is not there. The hub only logs that, and the run goes on.
 
-    `deleted` are the scenes that the run itself has removed.
+    `deleted` are the scenes that the run itself has removed. `has_effects` says that the plan lists effects of the
+    step's service.
     """
     if step.service is None or step.error:
         return False
@@ -91,9 +129,11 @@ def _is_in_vain(home: Home, step: TracedStep, deleted: Set[str], has_effects: bo
         if place_id not in registries[facet] and place_id != "none" and not may_be_split:
             return True
     for entity_id in set(step.entity_ids) - deleted:
+        domain = entity_id.partition(".")[0]
+        if not step.service.startswith(("homeassistant.turn_", "scene.apply", f"{domain}.")):
+            continue  # the step only mentions it
         entity = home.entities.get(entity_id)
-        is_target = step.service.startswith(("homeassistant.turn_", "scene.apply", f"{entity_id.partition('.')[0]}."))
-        if is_target and (entity is None or (entity.is_group and _has_lost_a_member(home, entity))):
+        if entity is None or (entity.is_group and _has_lost_a_member(home, entity)):
             return True
     return False
 

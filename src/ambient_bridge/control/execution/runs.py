@@ -1,4 +1,4 @@
-"""What a routine's run came to, beyond what states show: which of its steps ran, and how it ended."""
+"""Read from Home Assistant's traces what states do not show: which steps of a routine ran, and how the run ended."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +11,6 @@ from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Context, Entity
 from ambient_bridge.home.home import Home
-from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.receipts import Delivery, Receipt
 from ambient_bridge.hub.trace_steps import TracedStep
@@ -28,13 +27,20 @@ _ENDINGS = {
 
 
 def passed_over(home: Home, effect: Effect) -> str | None:
-    """Why the hub does not hand this step of a routine to the device, as with "turn off every media player"."""
-    entity, change = as_entity(effect.subject), effect.change
-    if not entity.available and not home.entities.get(entity.id, entity).available:
+    """Return why the hub does not hand this step of a routine to its device, or None if it does.
+
+    "Turn off every media player", for one, skips the players that are unavailable or cannot be turned off.
+    """
+    entity = effect.subject
+    if not isinstance(entity, Entity):
+        return None
+    action = effect.change.action
+    entity_now = home.entities.get(entity.id, entity)
+    if not entity.available and not entity_now.available:
         return UNAVAILABLE
-    by_feature = entity.domain == "media_player" and change.action in _BY_FEATURE
-    if by_feature and change.action not in device_type(entity.domain).offers(as_entity(entity), home.info).actions:
-        return f"It does not take {change.action}."
+    needs_a_feature = entity.domain == "media_player" and action in _BY_FEATURE
+    if needs_a_feature and action not in device_type(entity.domain).offers(entity, home.info).actions:
+        return f"It does not take {action}."
     return None
 
 
@@ -48,70 +54,99 @@ class RunTraces:
 
     def __init__(self, hub: Hub, receipts: Sequence[Receipt]) -> None:
         self._hub = hub
-        self._contexts = {receipt.context_id for receipt in receipts if receipt.context_id}
-        self._is_unanswered = any(one.delivery is Delivery.NO_REPLY and not one.context_id for one in receipts)
+        self._context_ids: set[str] = set()
+        """Those of the step's calls, and of the runs that were found to descend from them."""
+        self._lacks_a_reply = False
+        for receipt in receipts:
+            if receipt.context_id:
+                self._context_ids.add(receipt.context_id)
+            elif receipt.delivery is Delivery.NO_REPLY:
+                self._lacks_a_reply = True
         self._by_routine: dict[str, list[Trace]] = {}
         self._ended: dict[str, Trace] = {}
+        """The traces that will not change any more, by the ID of their run."""
 
     def owns(self, context: Context) -> bool:
-        """Tell whether the step made a change in this context. With no reply to name its own, its user has to do."""
-        is_own_user = context.user_id == self._hub.user_id and not context.parent_id
-        return self._descends(context) or (self._is_unanswered and is_own_user)
+        """Tell whether a change in this context is the step's doing.
+
+        If a call got no reply, its context is not known, and any change that the bridge's own user made counts.
+        """
+        if self._descends(context):
+            return True
+        return self._lacks_a_reply and context.user_id == self._hub.user_id and not context.parent_id
 
     def _descends(self, context: Context) -> bool:
-        return context.id in self._contexts or context.parent_id in self._contexts
+        return context.id in self._context_ids or context.parent_id in self._context_ids
 
     async def read(self, routine: Entity) -> None:
         """Read a routine's runs afresh. Read a caller before what it calls, whose contexts descend from its own."""
-        found: list[Trace] = []
-        with suppress(BridgeError):
-            for run in await list_runs(self._hub, routine) if self._hub.is_admin else ():
-                trace = self._ended.get(run.id) or await read_trace(self._hub, routine, run.id)
-                if trace and trace.run.outcome != RUNNING:
-                    self._ended[run.id] = trace
-                if trace and self._descends(trace.context):
-                    found.append(trace)
-                elif found:
-                    break
-        self._contexts.update(trace.context.id for trace in found)
-        self._by_routine[routine.id] = found
+        traces: list[Trace] = []
+        if self._hub.is_admin:
+            with suppress(BridgeError):
+                for run in await list_runs(self._hub, routine):
+                    trace = self._ended.get(run.id) or await read_trace(self._hub, routine, run.id)
+                    if trace and trace.run.outcome != RUNNING:
+                        self._ended[run.id] = trace
+                    if trace and self._descends(trace.context):
+                        traces.append(trace)
+                    elif traces:
+                        break
+        self._context_ids.update(trace.context.id for trace in traces)
+        self._by_routine[routine.id] = traces
 
     def of(self, routine_id: str) -> list[Trace]:
-        """Return the runs of a routine that were found when it was last read."""
+        """Return the step's runs of a routine as they were last read, the newest first."""
         return self._by_routine.get(routine_id, [])
 
+    def leading_to(self, effect: Effect) -> list[Trace]:
+        """Return the step's runs of all the routines through which an effect comes."""
+        traces = []
+        for routine_id in effect.via:
+            traces += self.of(routine_id)
+        return traces
+
     def step_behind(self, effect: Effect) -> TracedStep | None:
-        """Return the last step that has run and makes this effect."""
+        """Return the last step that has run and makes this effect, or None if no trace has one."""
         target = effect.subject.id
-        service = effect.step_service
-        for entity in reversed([self._hub.home.entities.get(entity_id) for entity_id in effect.via]):
+        for entity_id in reversed(effect.via):
+            entity = self._hub.home.entities.get(entity_id)
             if entity is None:
-                break
-            if traces := self.of(entity.id):
-                steps = (step for trace in traces for step in reversed(trace.steps))
-                calling = (step for step in steps if self._calls(step, service, target))
-                info = self._hub.home.info
-                return next((step for step in calling if effect.lasting or may_make(step, effect, info)), None)
+                return None
+            traces = self.of(entity.id)
+            if traces:
+                return self._last_step_making(effect, target, traces)
             # These pass a call on whatever happens, so it is enough that a step names them.
-            if not (entity.domain == "scene" or entity.is_group or entity.wraps):
-                break
+            passes_calls_on = entity.domain == "scene" or entity.is_group or entity.wraps
+            if not passes_calls_on:
+                return None
             target = entity.id
         return None
 
+    def _last_step_making(self, effect: Effect, target: str, traces: Sequence[Trace]) -> TracedStep | None:
+        for trace in traces:
+            for step in reversed(trace.steps):
+                if not self._calls(step, effect.step_service, target):
+                    continue
+                if effect.lasting or may_make(step, effect, self._hub.home.info):
+                    return step
+        return None
+
     def _calls(self, step: TracedStep, service: str | None, target: str) -> bool:
+        """Tell whether a step calls this service, or with None any service, on the target."""
         if step.service is None or service not in (None, step.service):
             return False
         if target == step.service or target in step.entity_ids or step.aims_at_all:
             return True
-        return any(target in self._hub.home.ids(facet, id) for facet, id in step.places)
+        return any(target in self._hub.home.ids(facet, place_id) for facet, place_id in step.places)
 
 
 def why_it_gave_up(trace: Trace) -> str:
     """Return the cause of a run's early end. An error's own text may quote anything, and is left to the trace."""
-    step, last = trace.failed_step, trace.last_action
-    if step is None or last is None:
+    step = trace.failed_step
+    last_action = trace.last_action
+    if step is None or last_action is None:
         return _ENDINGS.get(trace.run.outcome, "It ended early, and Home Assistant does not say why.")
-    place = place_of(last)
+    place = place_of(last_action)
     if step.result == "timed out":
         return f"A wait in {place} timed out, and the steps after it did not run."
     if step.kind == "stop":
@@ -126,9 +161,11 @@ def place_of(step: TracedStep) -> str:
 
 async def broke_off(hub: Hub, effect: Effect) -> bool:
     """Tell whether the newest run of an effect's routine gave up. Only an administrator's token can tell."""
-    if is_run(effect) and hub.is_admin:
+    routine = effect.subject
+    if is_run(effect) and hub.is_admin and isinstance(routine, Entity):
         with suppress(BridgeError):
-            for run in (await list_runs(hub, as_entity(effect.subject)))[:1]:
-                trace = await read_trace(hub, as_entity(effect.subject), run.id)
+            runs = await list_runs(hub, routine)
+            if runs:
+                trace = await read_trace(hub, routine, runs[0].id)
                 return bool(trace and trace.gave_up)
     return False

@@ -1,8 +1,9 @@
-"""The ledger's entries for an operation that waits for a time or a state. Each joins the caller's transaction."""
+"""Store each change to an operation that waits for a time or a state, in the transaction of whoever calls."""
 
 import sqlite3
 import time
 from dataclasses import replace
+from typing import NamedTuple
 
 from ambient_bridge.access import callers
 from ambient_bridge.approvals import operations
@@ -19,14 +20,22 @@ from ambient_bridge.home.caller import Scope
 
 
 class NoLongerWaiting(Exception):
-    """It has been sent, ended or changed since it was read."""
+    """The operation has been sent, ended or changed since it was read, or may no longer be sent."""
+
+
+class UnsentEnd(NamedTuple):
+    """How a waiting operation ends without being sent: the audit log's event, and the reason for its summary."""
+
+    event: AuditEvent
+    why: str
 
 
 def require_room(connection: sqlite3.Connection, operation: Operation) -> None:
     """Raise if a new request with a timing is one too many, or would end after its client's access has ended."""
     if operation.schedule is None or operations.find(connection, operation.caller.id, operation.op_id):
         return
-    record, timing = callers.find(connection, operation.caller.id), operation.schedule.timing
+    record = callers.find(connection, operation.caller.id)
+    timing = operation.schedule.timing
     last_at = timing.put_back_at(timing.due_at or time.time()) or timing.due_at
     if record and not record.active:
         raise Forbidden("This client has been revoked.")
@@ -44,7 +53,7 @@ def require_room(connection: sqlite3.Connection, operation: Operation) -> None:
 
 
 def enter_approved(connection: sqlite3.Connection, waiting: Operation, entry: Entry) -> Operation:
-    """Record the owner's yes to a request that now waits for its time."""
+    """Record the owner's yes to a request that now waits for its time, and return that operation."""
     assert waiting.approval_id
     ledger.save_all(connection, ledger.open_approval(connection, waiting.approval_id), waiting)
     journal.append(connection, entry)
@@ -52,14 +61,18 @@ def enter_approved(connection: sqlite3.Connection, waiting: Operation, entry: En
 
 
 def begin(connection: sqlite3.Connection, sending: Operation, entry: Entry, plan: Plan, senders: Senders) -> None:
-    """Record that a scheduled operation is being sent. Of all the processes that try, only one gets past this."""
+    """Record that a scheduled operation is being sent. Of all the processes that try, only one gets past this.
+
+    Locking or closing a guarded device again is sent however late, and whatever has become of its client. Neither a
+    put-back nor an approved request is held to the client's rate.
+    """
     schedule = sending.schedule
     assert schedule
     sharing = _still_waiting(connection, sending)
     ledger.require_free(connection, plan, senders)
     if not schedule.secures:
-        is_entitled = callers.as_now(connection, sending.caller).scope.covers(Scope.CONTROL)
-        if schedule.is_overdue or not (is_entitled and callers.is_active(connection, sending.caller.id)):
+        may_control = callers.as_now(connection, sending.caller).scope.covers(Scope.CONTROL)
+        if schedule.is_overdue or not may_control or not callers.is_active(connection, sending.caller.id):
             raise NoLongerWaiting
         if not (sending.approver or schedule.follows):
             ledger.check_rate(
@@ -71,7 +84,7 @@ def begin(connection: sqlite3.Connection, sending: Operation, entry: Entry, plan
 
 
 def amend(connection: sqlite3.Connection, waiting: Operation, amended: Operation) -> None:
-    """Replace an operation that goes on waiting."""
+    """Replace an operation that goes on waiting. Raises `NoLongerWaiting` if it has changed since it was read."""
     ledger.save_all(connection, _still_waiting(connection, waiting), amended)
 
 
@@ -112,6 +125,7 @@ def _mark_unreported(connection: sqlite3.Connection, operation: Operation) -> No
 
 
 def _still_waiting(connection: sqlite3.Connection, operation: Operation) -> list[Operation]:
+    """Return the operations that share this one's schedule, or raise if that has ended or changed."""
     assert operation.schedule
     sharing = operations.sharing_schedule(connection, operation.schedule.id)
     if not sharing or sharing[0].stage not in WAITING or sharing[0].schedule != operation.schedule:

@@ -24,6 +24,7 @@ _FEW_EDITS = 10
 _MOST_TROUBLED_EDITS = 40
 _MOST_NOTE_BYTES_ON_EDITS = 8000
 _SMALLEST_EFFECT_BYTES = 40
+"""No effect takes less, so a long list is known to be too big without being measured."""
 _GOOD_OUTCOMES = (None, Outcome.VERIFIED, Outcome.UNCHANGED)
 
 
@@ -33,28 +34,33 @@ def shortened(report: OperationReport, home: VisibleHome) -> OperationReport:
         return report
     if sum(map(_is_an_edit, report.effects)) > 1:
         return _with_a_sample_of_edits(report)
-    effects, notes = _without_repeats(report.effects), _fewer_notes(report)
+    effects = _without_repeats(report.effects)
+    notes = _fewer_notes(report)
     kept: set[int] = set()
-    spare: list[int] = []
+    optional: list[int] = []
     for position, effect in enumerate(effects):
         if _must_stay(effect, report.decision, home):
             kept.add(position)
         else:
-            spare.append(position)
+            optional.append(position)
 
-    def listing(positions: Iterable[int]) -> OperationReport:
+    def report_with(positions: Iterable[int]) -> OperationReport:
         listed = [effects[position] for position in sorted(positions)]
         omitted = len(report.effects) - len(listed)
-        said = [*notes, _omission_note(omitted)] if omitted else notes
-        return report.model_copy(update={"effects": listed, "omitted_effects": omitted or None, "notes": said})
+        all_notes = list(notes)
+        if omitted:
+            all_notes.append(_omission_note(omitted))
+        return report.model_copy(update={"effects": listed, "omitted_effects": omitted or None, "notes": all_notes})
 
-    room = MOST_BYTES - _size(listing(kept)) if len(kept) * _SMALLEST_EFFECT_BYTES < MOST_BYTES else 0
-    for position in sorted(spare, key=lambda position: _expendability(effects[position])):
+    room = 0
+    if len(kept) * _SMALLEST_EFFECT_BYTES < MOST_BYTES:
+        room = MOST_BYTES - _size(report_with(kept))
+    for position in sorted(optional, key=lambda position: _expendability(effects[position])):
         room -= _size(effects[position]) + len(",")
         if room < 0:
             break
         kept.add(position)
-    return listing(kept)
+    return report_with(kept)
 
 
 def _is_an_edit(effect: EffectReport) -> bool:
@@ -62,7 +68,10 @@ def _is_an_edit(effect: EffectReport) -> bool:
 
 
 def _with_a_sample_of_edits(report: OperationReport) -> OperationReport:
-    """The caller wrote the edits itself. What it needs is a tally, and those that were denied or did not go well."""
+    """Return the report of many edits as a tally and a sample, led by those that were denied or did not go well.
+
+    The caller wrote the edits itself, and needs no list of them.
+    """
     troubled, others = [], []
     for effect in report.effects:
         is_denied = effect.decision is Decision.DENY
@@ -74,7 +83,8 @@ def _with_a_sample_of_edits(report: OperationReport) -> OperationReport:
     others.sort(key=lambda effect: (not effect.knock_on, not _is_an_edit(effect)))
     listed = [*troubled[:_MOST_TROUBLED_EDITS], *others[: max(_FEW_EDITS - len(troubled), 0)]]
     notes = _first_notes(report.notes, _MOST_NOTE_BYTES_ON_EDITS)
-    if omitted := len(report.effects) - len(listed):
+    omitted = len(report.effects) - len(listed)
+    if omitted:
         tally = Counter(effect.outcome or effect.decision for effect in report.effects if _is_an_edit(effect))
         counts = ", ".join(f"{count} {word}" for word, count in tally.items())
         notes.append(
@@ -86,7 +96,7 @@ def _with_a_sample_of_edits(report: OperationReport) -> OperationReport:
 
 
 def _without_repeats(effects: Sequence[EffectReport]) -> list[EffectReport]:
-    """Of the effects that differ only in their path, the surest stands for all."""
+    """Return the effects with only the surest of those that differ in nothing but their path."""
     surest: dict[tuple[object, ...], EffectReport] = {}
     for effect in effects:
         key = (
@@ -104,14 +114,17 @@ def _without_repeats(effects: Sequence[EffectReport]) -> list[EffectReport]:
 
 
 def _doubt(effect: EffectReport) -> tuple[bool, bool, int]:
+    """Return a sort key by which the surest and most direct effect comes first."""
     return bool(effect.knock_on), bool(effect.conditional), len(effect.via)
 
 
 def _expendability(effect: EffectReport) -> tuple[bool, bool, bool]:
+    """Return a sort key by which the effects that can best be left out come last."""
     return effect.decision is Decision.ALLOW, bool(effect.knock_on), bool(effect.conditional)
 
 
 def _must_stay(effect: EffectReport, decision: Decision, home: VisibleHome) -> bool:
+    """Tell whether an effect is listed however long the answer gets. `decision` is the request's."""
     if effect.entity_id == SOMETHING_HIDDEN or (effect.outcome not in _GOOD_OUTCOMES and requested([effect])):
         return True
     if effect.unplanned and effect.decision is not Decision.ALLOW:
@@ -119,11 +132,13 @@ def _must_stay(effect: EffectReport, decision: Decision, home: VisibleHome) -> b
     if decision is not Decision.ALLOW and effect.decision is decision:
         return True
     entity = home.get(effect.entity_id)
-    return (entity is not None and home.kind_of(entity) in GUARDED) or _is_own_step(effect, home)
+    if entity is not None and home.kind_of(entity) in GUARDED:
+        return True
+    return _is_own_step(effect, home)
 
 
 def _is_own_step(effect: EffectReport, home: VisibleHome) -> bool:
-    """The request names its own steps outright, or through groups alone."""
+    """Tell whether the request names this effect outright, or through groups alone."""
     if effect.knock_on or effect.unplanned or effect.action == Action.RUN_UNSEEN:
         return False
     for entity_id in effect.via:
@@ -134,14 +149,16 @@ def _is_own_step(effect: EffectReport, home: VisibleHome) -> bool:
 
 
 def _fewer_notes(report: OperationReport) -> list[str]:
-    """The note that says how to end the asking always stays."""
+    """Return the notes that fit. The one that says what the owner can trust always stays."""
     if not report.trust_items:
         return _first_notes(report.notes)
     others = wording.notes_for_the_owner(report)
-    return [*_first_notes(others), *(note for note in report.notes if note not in others)]
+    trust_notes = [note for note in report.notes if note not in others]
+    return _first_notes(others) + trust_notes
 
 
 def _first_notes(notes: Sequence[str], room: int = _MOST_NOTE_BYTES) -> list[str]:
+    """Return the first note, as many more as fit into so many bytes, and a count of the rest."""
     kept: list[str] = []
     for note in notes:
         room -= len(note.encode())
@@ -159,5 +176,5 @@ def _omission_note(count: int) -> str:
 
 
 def _size(answer: Answer) -> int:
-    """Before redaction, which costs more than all the rest and changes the size by a few bytes at most."""
+    """Return the size in bytes before redaction, which is slow and changes it by a few bytes at most."""
     return len(answer.model_dump_json(exclude_defaults=True).encode())

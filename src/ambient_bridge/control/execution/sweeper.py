@@ -17,6 +17,8 @@ from ambient_bridge.store.database import Database
 
 
 class Sweeper:
+    """Does the tidying that the pipeline calls for every few seconds. `view` gives what a caller may see."""
+
     def __init__(
         self,
         database: Database,
@@ -25,8 +27,11 @@ class Sweeper:
         follow_ups: FollowUps,
         view: Callable[[Caller], VisibleHome],
     ) -> None:
-        self._database, self._hub, self._senders = database, hub, senders
-        self._follow_ups, self._view = follow_ups, view
+        self._database = database
+        self._hub = hub
+        self._senders = senders
+        self._follow_ups = follow_ups
+        self._view = view
 
     async def settle_overdue(self) -> bool:
         """End the requests that have lapsed and the sendings whose process has died, and tell whether there were any.

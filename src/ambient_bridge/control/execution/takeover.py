@@ -11,9 +11,9 @@ from ambient_bridge.approvals.endings import requested
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.contract.operations import EffectReport, Outcome
 from ambient_bridge.control.execution.follow_up import Observation
-from ambient_bridge.control.execution.observer import StepObserver
+from ambient_bridge.control.execution.observer import ObservedStep, StepObserver
 from ambient_bridge.control.execution.runs import is_run
-from ambient_bridge.control.execution.verification import EffectResult, StateWatcher, Watch
+from ambient_bridge.control.execution.verification import EffectResult, SentCall, StateWatcher, Watch, WatchedEffect
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Goal
 from ambient_bridge.home.devices.assumed import is_assumed
@@ -22,7 +22,6 @@ from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.routines.goals import is_running
-from ambient_bridge.home.subjects import as_entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.receipts import Delivery, Receipt
@@ -32,66 +31,85 @@ _HAS_ENDED = Goal(lambda routine: routine.available and not is_running(routine),
 
 def observation_of(operation: Operation, contexts: Sequence[str], hub: Hub, home: VisibleHome) -> Observation:
     """Return what is to be watched for an operation on record. `contexts` are those of its calls."""
-    reported, watcher = operation.owner_report.effects, StateWatcher(hub.home)
-    receipts = [(Receipt(Delivery.ACCEPTED, context), None) for context in contexts]
+    reported = operation.owner_report.effects
+    watcher = StateWatcher(hub.home)
+    # The record does not say which call belongs to which step, so every step is given them all.
+    calls = [SentCall(Receipt(Delivery.ACCEPTED, context)) for context in contexts]
     steps = []
-    for positions in _by_step(reported):
+    for positions in _positions_by_step(reported):
         if set(positions).isdisjoint(operation.watched):
             continue
-        watched: list[tuple[Effect, Watch | None]] = []
+        watched = []
+        results = []
         for position in positions:
-            effect = _effect(hub.home, reported[position], reported)
-            watch = _watch(hub.home, effect, reported[position], operation.sent_at or 0)
-            watched.append((effect, watcher.add(effect.subject.id, watch) if watch else None))
-        (own, own_watch), *following = watched
-        observer = StepObserver(hub, own, [*receipts, (_receipt(reported[positions[0]]), own_watch)], following)
-        observer.results = [
-            EffectResult(reported[position].outcome, reported[position].reason, position in operation.watched)
-            for position in positions
-        ]
-        steps.append((observer, positions))
+            effect = reported[position]
+            watched.append(_watched_again(hub.home, watcher, effect, operation))
+            results.append(EffectResult(effect.outcome, effect.reason, provisional=position in operation.watched))
+        own, *following = watched
+        own_call = SentCall(_receipt_of(reported[positions[0]]), own.watch)
+        observer = StepObserver(hub, own.effect, [*calls, own_call], following)
+        observer.results = results
+        steps.append(ObservedStep(observer, positions))
     watcher.changed.set()
     return Observation(hub, home, watcher, steps)
 
 
-def _receipt(own: EffectReport) -> Receipt:
-    """A step that has failed stays failed, unless its device is yet seen to move."""
-    return Receipt(Delivery.ERROR, reason=own.reason) if own.outcome is Outcome.FAILED else Receipt(Delivery.ACCEPTED)
+def _receipt_of(own: EffectReport) -> Receipt:
+    """Return the reply that a step must have had, so that one which failed stays failed unless its device moves."""
+    if own.outcome is Outcome.FAILED:
+        return Receipt(Delivery.ERROR, reason=own.reason)
+    return Receipt(Delivery.ACCEPTED)
 
 
-def _by_step(effects: Sequence[EffectReport]) -> list[list[int]]:
+def _positions_by_step(effects: Sequence[EffectReport]) -> list[list[int]]:
     """Return the positions of each step's effects, those with the shortest path first."""
     sent = {effect.entity_id for effect in requested(effects) if effect.outcome}
-    steps: dict[object, list[int]] = defaultdict(list)
-    for position, effect in sorted(enumerate(effects), key=lambda pair: len(pair[1].via)):
+    steps: dict[str | int, list[int]] = defaultdict(list)
+    for position in sorted(range(len(effects)), key=lambda position: len(effects[position].via)):
+        effect = effects[position]
         if effect.knock_on or effect.unplanned:
             continue
-        first = next((entity_id for entity_id in effect.via if entity_id in sent), None)
-        # Two steps may have one entity, as when a mode and a temperature are put back.
-        is_second_step = first is None and effect.entity_id in steps
-        steps[position if is_second_step else first or effect.entity_id].append(position)
+        sent_on_its_path = [entity_id for entity_id in effect.via if entity_id in sent]
+        if sent_on_its_path:
+            steps[sent_on_its_path[0]].append(position)
+        elif effect.entity_id in steps:
+            # Two steps may have one entity, as when a mode and a temperature are put back.
+            steps[position].append(position)
+        else:
+            steps[effect.entity_id].append(position)
     return list(steps.values())
 
 
-def _effect(home: Home, reported: EffectReport, others: Sequence[EffectReport]) -> Effect:
+def _watched_again(home: Home, watcher: StateWatcher, reported: EffectReport, operation: Operation) -> WatchedEffect:
+    """Rebuild an effect from its report, and start to watch for it if a state can show it."""
+    # An entity that is missing now, as while the hub starts, may come back. Until then its state is unknown.
     entity = home.entities.get(reported.entity_id) or Entity(reported.entity_id)
-    ways = {
-        (e.action, repr(e.values))
-        for e in others
-        if e.entity_id == reported.entity_id and not (e.knock_on or e.unplanned)
-    }
-    action = Action(reported.action or Action.RUN_UNSEEN)
-    is_certain = not reported.conditional and action is not Action.RUN_UNSEEN
-    values = {name: value for name, value in reported.values.items() if isinstance(value, str | int | float)}
-    return Effect(entity, Change(action, values), tuple(reported.via), certain=is_certain, lasting=len(ways) == 1)
-
-
-def _watch(home: Home, effect: Effect, reported: EffectReport, sent_at: float) -> Watch | None:
-    """Return a watch that has seen what the report says, and then the entity as it is now."""
-    entity = as_entity(effect.subject)
+    effect = _effect_of(entity, reported, operation.owner_report.effects)
     goal = _HAS_ENDED if is_run(effect) else goal_of_command(entity, effect.change, home.info)
     if goal is None or is_assumed(home, entity):
-        return None
+        return WatchedEffect(effect, None)
+    watch = _resumed_watch(entity, goal, reported, operation.sent_at or 0)
+    return WatchedEffect(effect, watcher.add(entity.id, watch))
+
+
+def _effect_of(entity: Entity, reported: EffectReport, all_reported: Sequence[EffectReport]) -> Effect:
+    changes_to_entity = set()
+    for other in all_reported:
+        if other.entity_id == reported.entity_id and not (other.knock_on or other.unplanned):
+            changes_to_entity.add((other.action, repr(other.values)))
+    action = Action(reported.action or Action.RUN_UNSEEN)
+    values = {name: value for name, value in reported.values.items() if isinstance(value, str | int | float)}
+    return Effect(
+        entity,
+        Change(action, values),
+        tuple(reported.via),
+        certain=not reported.conditional and action is not Action.RUN_UNSEEN,
+        lasting=len(changes_to_entity) == 1,
+    )
+
+
+def _resumed_watch(entity: Entity, goal: Goal, reported: EffectReport, sent_at: float) -> Watch:
+    """Return a watch that has seen what the report says, and then the entity as it is now."""
     if entity.updated_at < sent_at and reported.outcome is not Outcome.IN_PROGRESS:
         # Had "already so" been true of an effect with an outcome, the report would say that.
         return Watch(entity, replace(goal, partial=reported.outcome is not None))

@@ -1,4 +1,4 @@
-"""The calls that the guard is to refuse when the bridge does not answer, as the guard has no policy of its own."""
+"""List the calls that the guard is to refuse when the bridge does not answer, as the guard has no policy of its own."""
 
 from collections.abc import Iterator
 from typing import NamedTuple, cast
@@ -23,6 +23,8 @@ from ambient_bridge.planner.services import anything_it_does, domains_taken, on_
 
 
 class _Refusal(NamedTuple):
+    """A service that would open an entity, or do something to it that a rule denies."""
+
     service: str
     entity_id: str
     actions: frozenset[Action]
@@ -30,25 +32,48 @@ class _Refusal(NamedTuple):
     is_denied: bool
 
 
+class _Protected(NamedTuple):
+    """The part of a fallback that is the same for every plan, for as long as the home and the policy are."""
+
+    refusals: list[_Refusal]
+    guarded_ids: list[str]
+
+
 def fallback_for(context: PlanContext, graph: Graph, clearance: Clearance) -> Fallback:
     """Return the openings of guarded devices and the calls on denied entities, less those that the plan has cleared."""
     judge = PolicyJudge(context)
     answers = graph.answers.setdefault(judge.key, {})
     if "fallback" not in answers:
-        entities = (graph.home.entities.get(id) for id in sorted(watched_devices(context)))
-        watched = [entity for entity in entities if entity and not entity.is_group]
-        refusals = [refusal for entity in watched for refusal in _refusals(graph, judge, entity)]
-        answers["fallback"] = refusals, [entity.id for entity in watched if judge.kind_of(entity) in GUARDED]
-    refusals, guarded = cast("tuple[list[_Refusal], list[str]]", answers["fallback"])
-    denied, openings = list[str](), list[str]()
-    for service, entity_id, actions, is_denied in refusals:
-        if actions.isdisjoint(clearance.cleared_actions(entity_id)):
-            (denied if is_denied else openings).append(f"{service} {entity_id}")
-    return Fallback(denied, openings, guarded)
+        answers["fallback"] = _protected(context, graph, judge)
+    protected = cast("_Protected", answers["fallback"])
+    denied, openings = [], []
+    for refusal in protected.refusals:
+        if refusal.actions & clearance.cleared_actions(refusal.entity_id):
+            continue
+        call = f"{refusal.service} {refusal.entity_id}"
+        if refusal.is_denied:
+            denied.append(call)
+        else:
+            openings.append(call)
+    return Fallback(denied, openings, protected.guarded_ids)
+
+
+def _protected(context: PlanContext, graph: Graph, judge: Judge) -> _Protected:
+    protected = _Protected([], [])
+    for entity_id in sorted(watched_devices(context)):
+        entity = graph.home.entities.get(entity_id)
+        if entity is None or entity.is_group:
+            continue
+        protected.refusals.extend(_refusals(graph, judge, entity))
+        if judge.kind_of(entity) in GUARDED:
+            protected.guarded_ids.append(entity.id)
+    return protected
 
 
 def _refusals(graph: Graph, judge: Judge, entity: Entity) -> Iterator[_Refusal]:
-    kind, chain = judge.kind_of(entity), Chain(entity)
+    """Yield a refusal for each of the hub's services that would open the entity, or that a rule denies on it."""
+    kind = judge.kind_of(entity)
+    chain = Chain(entity)
     for service in _services_on(graph, entity.domain):
         # Its data decides whether a position opens a gate.
         call = ResolvedCall(service, open_ended=kind in GUARDED)
@@ -58,17 +83,19 @@ def _refusals(graph: Graph, judge: Judge, entity: Entity) -> Iterator[_Refusal]:
             effects.append(Effect(entity, change))
         denied = frozenset(effect.change.action for effect in effects if is_denied_by_a_rule(judge, effect))
         opening = frozenset(effect.change.action for effect in effects if opens(judge, effect))
-        if denied or opening:
-            yield _Refusal(service, entity.id, denied or opening, bool(denied))
+        if denied:
+            yield _Refusal(service, entity.id, denied, is_denied=True)
+        elif opening:
+            yield _Refusal(service, entity.id, opening, is_denied=False)
 
 
 @once_for_each_graph
 def _services_on(graph: Graph, domain: str) -> list[str]:
     """Return the hub's services that change an entity of a domain, other than by making further calls."""
-    found = []
+    services = []
     for service in sorted(graph.configuration.services - GENERIC - SETS_A_SCENE):
         call = ResolvedCall(service)
         is_harmless = call.info is not None and call.info.service_class is ServiceClass.HARMLESS
         if domain in domains_taken(call) and not is_harmless:
-            found.append(service)
-    return found
+            services.append(service)
+    return services

@@ -12,9 +12,9 @@ from functools import partial
 
 import structlog
 
-from ambient_bridge.control.following.recorder import Recorder, Setting
-from ambient_bridge.control.following.roots import Root, Roots
-from ambient_bridge.control.following.ruling import CallJudge, has_actions
+from ambient_bridge.control.following.recorder import FollowedStep, Recorder
+from ambient_bridge.control.following.roots import Roots
+from ambient_bridge.control.following.ruling import CallJudge, has_actions, opens_or_is_denied
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.errors import BridgeError
@@ -23,12 +23,12 @@ from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.changes import Change
 from ambient_bridge.home.entity import Context, Entity
 from ambient_bridge.home.remembered import RememberedRoutes
+from ambient_bridge.home.subjects import RecordedSubject
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.guard import GuardAnswer, GuardQuestion
 from ambient_bridge.hub.guard_link import GuardLink
 from ambient_bridge.hub.lineage import Lineage, RealCall
 from ambient_bridge.planner.graph import Graph
-from ambient_bridge.planner.judge import is_denied_by_a_rule, opens
 from ambient_bridge.redaction import Json
 from ambient_bridge.tasks import cancel_and_wait
 
@@ -50,12 +50,20 @@ log = structlog.get_logger()
 
 @dataclass(slots=True)
 class _Job:
+    """One question, call or change of state that waits to be judged."""
+
     work: Callable[["_Job"], Awaitable[None]]
     changes_before: int
     """How many changes of state had been kept when it came."""
 
 
 class Follower:
+    """Listens to the guard and to the hub's events, and judges what descends from a write, one job at a time.
+
+    `identity` is the name of the bridge and that of this process. `answers` is false for a process that never sends
+    or only tries a draft of the policy, and such a one follows nothing.
+    """
+
     def __init__(
         self,
         hub: Hub,
@@ -66,13 +74,16 @@ class Follower:
         *,
         answers: bool,
     ) -> None:
-        """`identity` names the bridge and this process. One that never sends, or tries a draft, `answers` nothing."""
-        self._hub, self.roots, self.recorder, self._context_for = hub, roots, recorder, context_for
+        self._hub = hub
+        self.roots = roots
+        self.recorder = recorder
+        self._context_for = context_for
         self.guard = GuardLink(hub, *identity, self._hear_question if answers else None)
         self._jobs: deque[_Job] = deque()
         self._changes: list[tuple[Entity, Entity]] = []
-        """Those since the oldest job that waits. The mirror runs ahead of the jobs."""
-        self._woken, self._idle = asyncio.Event(), asyncio.Event()
+        """Each entity before and after a change, since the oldest job that waits. The mirror runs ahead of the jobs."""
+        self._has_jobs = asyncio.Event()
+        self._idle = asyncio.Event()
         self._idle.set()
         if answers:
             self._lineage = Lineage(hub, self._hear_call)
@@ -80,6 +91,7 @@ class Follower:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        """Judge what is heard until the block ends."""
         working = asyncio.create_task(self._work())
         try:
             yield
@@ -95,33 +107,55 @@ class Follower:
         self._queue(partial(self._answer, question))
 
     def _hear_call(self, service: str, data: Mapping[str, Json], context: Context) -> None:
+        """Take a `call_service` event. It is judged only if there is no guard, which would have asked about it."""
         if self.roots.claim(context, service, data.get("entity_id")):
             return
-        if self.guard.was_active or (context.user_id != self._hub.user_id and not context.parent_id):
+        if self.guard.was_active or not self._may_descend_from_a_write(context):
             return
         descent = self._lineage.descent_of(context)
-        if tag := self.roots.tag_of(descent.root_id):
+        tag = self.roots.tag_of(descent.root_id)
+        if tag:
             call = RealCall(service, data, context.id, descent.automations, descent.knock_on, descent.enclosing)
             self._queue(partial(self._take_call, tag, call))
 
     def _hear_change(self, before: Entity | None, after: Entity | None) -> None:
+        """Take a change of state. One that shows a device to have opened is judged, in case its call was missed."""
         if before is None or after is None:
             return
         if self._jobs:
             self._changes.append((before, after))
         context = after.context
-        if not context.parent_id and context.user_id != self._hub.user_id:
+        if not self._may_descend_from_a_write(context):
             return
         if not self._hub.is_admin:
             self.roots.claim(context, None, after.id)
         descent = self._lineage.descent_of(context)
-        self.roots.stir(descent.root_id, after)
-        actions = _ACTION_BY_STATE.get(after.domain) or ({} if self._hub.is_admin else _SWITCHED)
+        self.roots.note_change(descent.root_id, after)
+        action = self._action_shown_by(before, after)
+        if action is None:
+            return
+        tag = self.roots.tag_of(descent.root_id)
+        if tag:
+            # No service is known. The call only carries the way by which the change came.
+            call = RealCall("", {}, context.id, descent.automations, descent.knock_on, descent.enclosing)
+            self._queue(partial(self._take_move, tag, call, after, action))
+
+    def _may_descend_from_a_write(self, context: Context) -> bool:
+        return bool(context.parent_id) or context.user_id == self._hub.user_id
+
+    def _action_shown_by(self, before: Entity, after: Entity) -> Action | None:
+        """Return the action worth judging that a change of state shows, such as `unlock`, or None."""
+        if after.is_group or not before.available or before.state == "unknown":
+            return None
+        actions = _ACTION_BY_STATE.get(after.domain)
+        if actions is None:
+            if self._hub.is_admin:
+                return None
+            actions = _SWITCHED
         action = actions.get(after.state)
-        is_move = action is not actions.get(before.state) and before.available and before.state != "unknown"
-        if action and is_move and not after.is_group and (tag := self.roots.tag_of(descent.root_id)):
-            way = RealCall("", {}, context.id, descent.automations, descent.knock_on, descent.enclosing)
-            self._queue(partial(self._take_move, tag, way, after, action))
+        if action is actions.get(before.state):
+            return None  # as from `unlocking` to `unlocked`
+        return action
 
     def _queue(self, work: Callable[[_Job], Awaitable[None]]) -> None:
         if len(self._jobs) >= _MOST_WAITING:
@@ -129,11 +163,11 @@ class Follower:
             return
         self._jobs.append(_Job(work, len(self._changes)))
         self._idle.clear()
-        self._woken.set()
+        self._has_jobs.set()
 
     async def _work(self) -> None:
         while True:
-            await self._woken.wait()
+            await self._has_jobs.wait()
             while self._jobs:
                 job = self._jobs[0]
                 try:
@@ -144,71 +178,99 @@ class Follower:
                     log.exception("What followed from a request could not be judged")
                 self._jobs.popleft()
             self._changes.clear()
-            self._woken.clear()
+            self._has_jobs.clear()
             self._idle.set()
 
     async def _answer(self, question: GuardQuestion, job: _Job) -> None:
+        """Answer the guard about one call, and record what became of that call."""
         try:
-            setting, judge = await self._setting(await self.roots.find(question.tag))
+            followed, judge = await self._prepare(question.tag)
             ruling = judge.rule_on(question.call, {})
-            answer = GuardAnswer.STOP if ruling.objections else GuardAnswer.PASS
-            if ruling.objections and judge.run_secures_something_else(ruling):
+            if not ruling.violations:
+                answer = GuardAnswer.PASS
+            elif judge.run_secures_something_else(ruling):
                 answer = GuardAnswer.SKIP
+            else:
+                answer = GuardAnswer.STOP
         except Exception:
             if question.number is not None:
                 with suppress(BridgeError):
                     await self.guard.answer(question.number, GuardAnswer.UNSURE)
             raise
-        if question.number is None:
-            self.recorder.stopped(setting, ruling, _NO_ANSWER)
+        if question.number is None:  # the guard has already refused the call, for want of an answer
+            self.recorder.stopped(followed, ruling, _NO_ANSWER)
         elif not await self.guard.answer(question.number, answer):
             return  # the guard has decided by itself, and says so if it refused
         elif answer is GuardAnswer.PASS:
-            self.recorder.came(setting, ruling, question.call.context_id, self._changes[job.changes_before :])
+            self.recorder.came(followed, ruling, question.call.context_id, self._changes[job.changes_before :])
         else:
-            self.recorder.stopped(setting, ruling, _NOT_APPROVED)
+            self.recorder.stopped(followed, ruling, _NOT_APPROVED)
 
     async def _take_call(self, tag: str, call: RealCall, job: _Job) -> None:
-        setting, judge = await self._setting(await self.roots.find(tag))
-        since, told = self._changes[job.changes_before :], setting.aftermath.called
-        own_step = [] if call.automations else _with_actions(setting.graph, [setting.step.entity_id])
-        call = replace(call, called_earlier=(*own_step, *told.get(call.context_id, ())))
-        ruling = judge.rule_on(call, {after.id: before for before, after in reversed(since)})
-        self.recorder.came(setting, ruling, call.context_id, since)
-        if more := _with_actions(setting.graph, [effect.subject.id for effect in ruling.own]):
-            told[call.context_id] = list(dict.fromkeys([*told.get(call.context_id, ()), *more]))
+        """Judge and record a call that the hub has made with no guard to ask first."""
+        followed, judge = await self._prepare(tag)
+        since = self._changes[job.changes_before :]
+        called = followed.aftermath.called
+        in_this_context = called.get(call.context_id, [])
+        own_step = []
+        if not call.automations:
+            own_step = _making_further_calls(followed.graph, [followed.step.entity_id])
+        call = replace(call, called_earlier=(*own_step, *in_this_context))
+        as_they_were: dict[str, Entity] = {}
+        for before, after in since:
+            as_they_were.setdefault(after.id, before)
+        ruling = judge.rule_on(call, as_they_were)
+        self.recorder.came(followed, ruling, call.context_id, since)
+        called_now = _making_further_calls(followed.graph, [effect.subject.id for effect in ruling.own])
+        if called_now:
+            called[call.context_id] = list(dict.fromkeys([*in_this_context, *called_now]))
 
-    async def _take_move(self, tag: str, way: RealCall, entity: Entity, action: Action, _: _Job) -> None:
-        setting, judge = await self._setting(await self.roots.find(tag))
-        aftermath = setting.aftermath
+    async def _take_move(self, tag: str, call: RealCall, entity: Entity, action: Action, _: _Job) -> None:
+        """Judge and record a change of state that neither the plan nor any call accounts for."""
+        followed, judge = await self._prepare(tag)
+        aftermath = followed.aftermath
         if aftermath.clearance.names(entity.id) or aftermath.has_seen(entity.id):
             return
-        chain, path = judge.way_of(way)
+        chain, path = judge.chain_and_path(call)
         effect = chain.as_knock_on().effect(entity, Change(action))
         # A template lock or cover may only show the state of a device whose opening was approved.
-        mirrors = entity.id in setting.graph.configuration.wiring
-        if mirrors and aftermath.clearance.has_opening(setting.judge, self._hub.home):
+        mirrors = entity.id in followed.graph.configuration.wiring
+        if mirrors and aftermath.clearance.has_opening(followed.judge, self._hub.home):
             return
-        is_grave = opens(setting.judge, effect) or is_denied_by_a_rule(setting.judge, effect)
-        if is_grave and (objection := judge.objection_to(effect, path)):
-            self.recorder.moved(setting, objection)
+        if opens_or_is_denied(followed.judge, effect):
+            violation = judge.violation_by(effect, path)
+            if violation:
+                self.recorder.moved(followed, violation)
 
-    async def _setting(self, root: Root) -> tuple[Setting, CallJudge]:
-        aftermath, step = root.aftermath, root.aftermath.operation.owner_report.effects[root.step]
+    async def _prepare(self, tag: str) -> tuple[FollowedStep, CallJudge]:
+        """Return the step that has this tag, and a judge for what descends from it under the policy as it is now."""
+        root = await self.roots.find(tag)
+        aftermath = root.aftermath
+        step = aftermath.operation.owner_report.effects[root.step]
         aftermath.activity += 1
         context = await self._context_for(aftermath.operation.caller)
         graph = await context.definitions.graph()
         judge = PolicyJudge(replace(context, remembered=_without_calls(context.remembered)))
-        entity = graph.home.entities.get(step.entity_id) or Entity(step.entity_id, name=step.name or step.entity_id)
-        return Setting(aftermath, step, graph, judge), CallJudge(graph, judge, aftermath.clearance, entity)
+        entity = graph.home.entities.get(step.entity_id)
+        subject = entity or RecordedSubject(step.entity_id, name=step.name or step.entity_id)
+        return FollowedStep(aftermath, step, graph, judge), CallJudge(graph, judge, aftermath.clearance, subject)
 
 
-def _with_actions(graph: Graph, entity_ids: Sequence[str]) -> list[str]:
-    entities = (graph.home.entities[id] for id in entity_ids if id in graph.home.entities)
-    return [entity.id for entity in entities if entity.domain == "scene" or has_actions(graph, entity)]
+def _making_further_calls(graph: Graph, entity_ids: Sequence[str]) -> list[str]:
+    """Return those of these IDs that are of scenes, or of entities with actions of their own."""
+    making_calls = []
+    for entity_id in entity_ids:
+        entity = graph.home.entities.get(entity_id)
+        if entity and (entity.domain == "scene" or has_actions(graph, entity)):
+            making_calls.append(entity.id)
+    return making_calls
 
 
 def _without_calls(remembered: RememberedRoutes) -> RememberedRoutes:
     """Return the routes that end in no call. The call at the end of any other is judged when it comes."""
-    kept = {entry: [route for route in routes if not route.step_service] for entry, routes in remembered.items()}
-    return {entry: routes for entry, routes in kept.items() if routes}
+    remaining = {}
+    for entry, routes in remembered.items():
+        without_a_call = [route for route in routes if not route.step_service]
+        if without_a_call:
+            remaining[entry] = without_a_call
+    return remaining

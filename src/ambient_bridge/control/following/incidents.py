@@ -1,5 +1,4 @@
-"""Something that was neither allowed nor approved has followed from a request, or would have: it is recorded, its
-route is remembered, and the owner is told."""
+"""Record an incident, remember the route by which it came, and tell the owner."""
 
 import asyncio
 import sqlite3
@@ -14,7 +13,7 @@ from ambient_bridge.audit import journal
 from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.contract.operations import EffectReport, Outcome
 from ambient_bridge.control.execution import audit_entries
-from ambient_bridge.control.execution.amending import write_until_taken
+from ambient_bridge.control.execution.amending import write_with_retry
 from ambient_bridge.control.planning.route_memory import RouteRecord, remember
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.home.home import Home
@@ -31,53 +30,81 @@ _MOST_NAMED = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Incident:
+class PolicyIncident:
+    """Effects that were neither allowed nor approved, and that followed from one step of a request or would have."""
+
     operation: Operation
     step: EffectReport
     """What the bridge itself did."""
     effects: Sequence[EffectReport]
     routes: Sequence[RememberedRoute]
+    """How the step led to the effects. Later plans take these into account."""
     stopped: bool
+    """The guard stopped the effects. Otherwise they have happened."""
 
     def summary(self, home: Home) -> str:
-        """Return what the owner is told, and the audit log."""
-        on_the_way = (id for effect in self.effects for id in effect.via if id.partition(".")[0] in DEFINED)
-        names = [name_in(home, id) for id in dict.fromkeys(on_the_way) if id != self.step.entity_id]
+        """Return the incident in a few sentences, for the owner and for the audit log."""
         step, *effects = with_rooms([self.step, *self.effects], VisibleHome(home))
-        doing = deeds(effects) + (f", through {some_of(names, _MOST_NAMED)}" if names else "")
+        doing = deeds(effects)
+        routines = self._routines_on_the_way(home)
+        if routines:
+            doing += f", through {some_of(routines, _MOST_NAMED)}"
         request = f"The request of {self.operation.caller.name} to {deeds([step])}"
         if not self.stopped:
             return f"{request} went on to {doing}. That was not in the plan, and was not stopped. {_ASKS_FIRST}"
+        summary = f"{request} was about to {doing}. The guard stopped that. {_ASKS_FIRST}"
         denied = deeds(effect for effect in effects if effect.decision is Decision.DENY)
-        forbidden = f" Your policy does not let it {denied}, even if you approve." if denied else ""
-        return f"{request} was about to {doing}. The guard stopped that. {_ASKS_FIRST}{forbidden}"
+        if denied:
+            summary += f" Your policy does not let it {denied}, even if you approve."
+        return summary
+
+    def _routines_on_the_way(self, home: Home) -> list[str]:
+        """Return the names of the scenes, scripts and automations between the step and the effects."""
+        names = {}
+        for effect in self.effects:
+            for entity_id in effect.via:
+                if entity_id.partition(".")[0] in DEFINED and entity_id != self.step.entity_id:
+                    names[entity_id] = name_in(home, entity_id)
+        return list(names.values())
 
 
-async def raise_incident(database: Database, hub: Hub, incident: Incident, so_far: Sequence[Incident]) -> None:
-    """Record it and remember its routes, trying until the database takes that, and meanwhile tell the owner.
+async def raise_incident(
+    database: Database, hub: Hub, incident: PolicyIncident, so_far: Sequence[PolicyIncident]
+) -> None:
+    """Record an incident and its routes, trying until the database takes that, and meanwhile tell the owner.
 
     `so_far` is the growing list of its operation's incidents.
     """
-    await asyncio.gather(_record(database, incident, incident.summary(hub.home)), _tell(hub, incident, so_far))
+    await asyncio.gather(_record(database, incident, incident.summary(hub.home)), _alert_owner(hub, incident, so_far))
 
 
-async def _tell(hub: Hub, incident: Incident, so_far: Sequence[Incident]) -> None:
-    """The owner gets one notification for all that a step led to, and each later incident replaces it."""
+async def _alert_owner(hub: Hub, incident: PolicyIncident, so_far: Sequence[PolicyIncident]) -> None:
+    """Send the owner one notification for all that a step has led to. Each later incident replaces it."""
     await asyncio.sleep(_GATHER_SECONDS)
-    alike = [each for each in so_far if (each.step, each.stopped) == (incident.step, incident.stopped)]
-    if alike[-1] is incident:
-        together = replace(incident, effects=[effect for each in alike for effect in each.effects])
-        title = "Ambient Bridge stopped something" if incident.stopped else "A request did more than was planned"
-        await alerts.alert(hub, alike[0].routes[0].id, title, together.summary(hub.home))
+    alike = [other for other in so_far if other.step == incident.step and other.stopped == incident.stopped]
+    if alike[-1] is not incident:
+        return  # the later one's alert covers this one
+    effects: list[EffectReport] = []
+    for other in alike:
+        effects += other.effects
+    together = replace(incident, effects=effects)
+    title = "Ambient Bridge stopped something" if incident.stopped else "A request did more than was planned"
+    await alerts.alert(hub, alike[0].routes[0].id, title, together.summary(hub.home))
 
 
-async def _record(database: Database, incident: Incident, summary: str) -> None:
-    operation, outcome = incident.operation, {"outcome": Outcome.STOPPED} if incident.stopped else {}
+async def _record(database: Database, incident: PolicyIncident, summary: str) -> None:
+    operation = incident.operation
+    event = AuditEvent.UNPLANNED
+    effects = audit_entries.effect_rows(incident.effects)
+    if incident.stopped:
+        event = AuditEvent.STOPPED
+        for effect in effects:
+            effect["outcome"] = Outcome.STOPPED
     entry = replace(
-        audit_entries.of_operation(AuditEvent.STOPPED if incident.stopped else AuditEvent.UNPLANNED, operation),
+        audit_entries.of_operation(event, operation),
         summary=summary,
         request={"entity_id": incident.step.entity_id, "name": incident.step.name, "action": incident.step.action},
-        effects=[effect | outcome for effect in audit_entries.as_recorded(incident.effects)],
+        effects=effects,
     )
 
     def write(connection: sqlite3.Connection) -> None:
@@ -85,4 +112,4 @@ async def _record(database: Database, incident: Incident, summary: str) -> None:
         for route in incident.routes:
             remember(connection, RouteRecord(route, operation.caller.name, time.time(), incident.stopped))
 
-    await write_until_taken(database, write)
+    await write_with_retry(database, write)

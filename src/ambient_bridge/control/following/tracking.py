@@ -1,4 +1,4 @@
-"""Follow one operation while it is being sent: the `CallTracker` that the dispatcher is given."""
+"""Follow one operation while it is being sent. This is the `CallTracker` that the dispatcher is given."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -22,24 +22,30 @@ _QUIET_SECONDS = 0.05
 _MOST_SETTLING_SECONDS = 1
 
 
-class Sending:
+class OperationTracker:
+    """Ties each call of one operation to its step. `fallback` is the guard's list, or None if there is no guard."""
+
     def __init__(self, follower: Follower, hub: Hub, aftermath: Aftermath, fallback: Fallback | None) -> None:
-        self._follower, self._hub, self._aftermath, self._fallback = follower, hub, aftermath, fallback
+        self._follower = follower
+        self._hub = hub
+        self._aftermath = aftermath
+        self._fallback = fallback
         self.roots: dict[str, int] = {}
 
     def expect(self, step: int, call: ServiceCall) -> ServiceCall:
-        """Take note that a call is about to be sent, and return it as it is to go."""
+        """Look out for a call's context, and return the call marked for the guard. An edit is not followed."""
         if isinstance(call, Edit):
             return call
-        root, guard = Root(self._aftermath, step), self._follower.guard
+        root = Root(self._aftermath, step)
         self._follower.roots.expect(root, call, self.roots)
         if self._fallback is None:
             return call
+        guard = self._follower.guard
         marking = Marking(guard.bridge, guard.sender, root.tag, self._fallback)
         return MarkedCall(call.service, call.entity_id, call.data, call.private, marking=marking)
 
     def sent(self, step: int, context_id: str | None) -> None:
-        """Take note of the hub's reply."""
+        """Take note of the context that the hub's reply names, if it names one."""
         self._follower.roots.learn(Root(self._aftermath, step), context_id, self.roots)
 
     async def settle(self) -> None:
@@ -67,16 +73,17 @@ class Sending:
 
 
 @asynccontextmanager
-async def track_calls(follower: Follower, plan: Plan, operation: Operation) -> AsyncIterator[Sending]:
+async def track_calls(follower: Follower, plan: Plan, operation: Operation) -> AsyncIterator[OperationTracker]:
     """Follow an operation from before its first call. What comes after the block is added to its record."""
-    context, fallback = plan.context, None
+    context = plan.context
     graph = await context.definitions.graph() if context.has_guard else None
     aftermath = follower.roots.aftermath_of(operation)
+    fallback = None
     if graph:
         fallback = fallback_for(context, graph, aftermath.clearance)
     aftermath.is_being_sent = True
     try:
-        yield Sending(follower, context.hub, aftermath, fallback)
+        yield OperationTracker(follower, context.hub, aftermath, fallback)
     finally:
         aftermath.is_being_sent = False
         follower.recorder.write_soon(aftermath)

@@ -18,12 +18,15 @@ def to_cancel(connection: sqlite3.Connection, caller: Caller, op_id: str) -> lis
     named = operations.find(connection, caller.id, op_id)
     if named is None:
         raise NotFound(f"This client has no operation {op_id!r}.", "ha_get_operations lists its own.")
-    reached = _with_what_follows(connection, named)
-    unsent = [operation for operation in reached if operation.stage in (Stage.PENDING, *WAITING)]
+    related = _with_parts_and_put_backs(connection, named)
+    unsent = [operation for operation in related if operation.stage in (Stage.PENDING, *WAITING)]
     for operation in unsent:
         _require_cancellable(operation)
-    if found := unsent or [operation for operation in reached if operation.stage is Stage.CANCELLED]:
-        return found
+    if unsent:
+        return unsent
+    already_cancelled = [operation for operation in related if operation.stage is Stage.CANCELLED]
+    if already_cancelled:
+        return already_cancelled
     if named.stage in (Stage.SENDING, Stage.DONE):
         raise InvalidArgument(
             f"{op_id} has been sent, so it cannot be cancelled.", "ha_undo puts back what it changed."
@@ -33,8 +36,8 @@ def to_cancel(connection: sqlite3.Connection, caller: Caller, op_id: str) -> lis
 
 def cancel_for_client(connection: sqlite3.Connection, caller: Caller, op_id: str) -> list[Operation]:
     """Cancel all of `to_cancel`, and return those operations as they then stand."""
-    found = to_cancel(connection, caller, op_id)
-    for operation in found:
+    cancelling = to_cancel(connection, caller, op_id)
+    for operation in cancelling:
         # Repeats in one batch share an approval, and end together.
         stored = operations.find(connection, caller.id, operation.op_id) or operation
         if stored.stage in WAITING:
@@ -42,30 +45,37 @@ def cancel_for_client(connection: sqlite3.Connection, caller: Caller, op_id: str
         elif stored.stage is Stage.PENDING and stored.approval_id:
             sharing = ledger.open_approval(connection, stored.approval_id)
             ledger.close(connection, sharing, Status.CANCELLED, None, _BY_ITS_CLIENT)
-    return [operations.find(connection, caller.id, operation.op_id) or operation for operation in found]
+    return [operations.find(connection, caller.id, operation.op_id) or operation for operation in cancelling]
 
 
 def cancel_for_owner(connection: sqlite3.Connection, schedule_id: str, owner: str) -> Operation:
     """Cancel any operation that waits for its time. `owner` says who did it, or where."""
-    waiting = next(iter(operations.sharing_schedule(connection, schedule_id)), None)
-    if waiting is None:
+    sharing = operations.sharing_schedule(connection, schedule_id)
+    if not sharing:
         raise NotFound("There is no such request.", "Look under Later.")
+    waiting = sharing[0]
     if waiting.stage not in WAITING:
         raise InvalidArgument("That request no longer waits, so nothing was cancelled.", "This page says how it ended.")
     return schedule_ledger.end(connection, waiting, AuditEvent.CANCELLED, "by the owner", by=owner)
 
 
-def _with_what_follows(connection: sqlite3.Connection, operation: Operation) -> list[Operation]:
-    schedule = operation.owner_report.schedule
-    found = [operation]
-    for op_id in (*operation.parts, *(schedule.put_back_op_ids if schedule else ())):
-        if following := operations.find(connection, operation.caller.id, op_id):
-            found += _with_what_follows(connection, following)
-    return found
+def _with_parts_and_put_backs(connection: sqlite3.Connection, operation: Operation) -> list[Operation]:
+    op_ids = list(operation.parts)
+    if operation.owner_report.schedule:
+        op_ids += operation.owner_report.schedule.put_back_op_ids
+    related = [operation]
+    for op_id in op_ids:
+        other = operations.find(connection, operation.caller.id, op_id)
+        if other:
+            related += _with_parts_and_put_backs(connection, other)
+    return related
 
 
 def _require_cancellable(operation: Operation) -> None:
-    """Otherwise a yes to ten minutes would be a yes for ever."""
+    """Raise if this is a put-back that only the owner may cancel: it locks or closes, or its request was approved.
+
+    Otherwise a yes to ten minutes would be a yes for ever.
+    """
     schedule = operation.schedule
     if schedule and schedule.follows and (schedule.secures or operation.approver):
         raise Forbidden(

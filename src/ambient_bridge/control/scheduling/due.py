@@ -1,4 +1,8 @@
-"""Send one scheduled operation that is due: plan it again, and send it only if the plan still holds."""
+"""Send one scheduled operation that is due: plan it again, and send it only if the plan still holds.
+
+It is planned under the policy and the client's scope as they are when it is due, so a room means what is in it then.
+It counts towards `max_writes_per_minute`, but a put-back or an approved request does not wait for room in that rate.
+"""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -11,6 +15,7 @@ from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.contract.operations import UNAVAILABLE
 from ambient_bridge.control.execution import ledger, records, schedule_ledger
 from ambient_bridge.control.execution.dispatch import Dispatcher
+from ambient_bridge.control.execution.schedule_ledger import UnsentEnd
 from ambient_bridge.control.planning.origin import Origin
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.control.planning.request import Request
@@ -35,25 +40,25 @@ from ambient_bridge.store.database import Database
 
 _GRACE_SECONDS = 10
 """How long the other devices of a request wait for one that is unavailable."""
-_DENIED = "the policy now denies it"
-_GONE = "what it names is gone, or is no longer the only thing of that name"
-_CANNOT = "the device no longer takes it"
-_CHANGED_SINCE = "as someone has changed that meanwhile"
-_HINDRANCES = {
-    HubUnreachable: "Home Assistant could not be reached",
-    RateLimited: "its client had made too many changes just then",
-    StorageError: "the bridge could not write to its database",
-}
+_DENIED = UnsentEnd(AuditEvent.MISSED, "the policy now denies it")
+_NEEDS_A_CODE = UnsentEnd(AuditEvent.MISSED, "it now needs a code")
+_GONE = UnsentEnd(AuditEvent.MISSED, "what it names is gone, or is no longer the only thing of that name")
+_UNSUPPORTED = UnsentEnd(AuditEvent.MISSED, "the device no longer takes it")
+_CHANGED_SINCE = UnsentEnd(AuditEvent.CANCELLED, "as someone has changed that meanwhile")
 
 
 class DueSender:
+    """Sends what the timekeeper finds due. `plan` makes a new plan of a stored request, as things are now."""
+
     def __init__(
         self,
         database: Database,
         dispatcher: Dispatcher,
         plan: Callable[[Caller, Request, Timing | None], Awaitable[Plan]],
     ) -> None:
-        self._database, self._dispatcher, self._plan = database, dispatcher, plan
+        self._database = database
+        self._dispatcher = dispatcher
+        self._plan = plan
 
     async def try_to_send(self, waiting: Operation, on_record: Callable[[], None]) -> str | None:
         """Send the operation or end it, and return None. If it has to be tried again, return why.
@@ -64,34 +69,44 @@ class DueSender:
             return await self._send_or_end(waiting, on_record)
         except schedule_ledger.NoLongerWaiting:
             return None
-        except BridgeError as error:
-            known = (why for kind, why in _HINDRANCES.items() if isinstance(error, kind))
-            return next(known, "Home Assistant gave an error")
+        except HubUnreachable:
+            return "Home Assistant could not be reached"
+        except RateLimited:
+            return "its client had made too many changes just then"
+        except StorageError:
+            return "the bridge could not write to its database"
+        except BridgeError:
+            return "Home Assistant gave an error"
 
     async def _send_or_end(self, waiting: Operation, on_record: Callable[[], None]) -> str | None:
-        schedule, caller = waiting.schedule, waiting.caller
+        schedule = waiting.schedule
         assert schedule
+        caller = waiting.caller
         if not schedule.secures:
             caller = await self._database.read(partial(ledger.with_present_scope, caller=caller))
         request = request_types()[waiting.tool].parse(waiting.arguments or {})
         make = partial(self._plan, caller, request, replace(schedule.timing, due_at=None, watch=None))
 
         def is_sendable(plan: Plan) -> bool:
-            return not (_hindrance(plan, waiting) or _objection(plan, waiting))
+            return _reason_to_retry(plan, waiting) is None and _reason_to_end(plan, waiting) is None
 
         try:
             plan = await self._dispatcher.in_turn(make, is_sendable, partial(self._send, waiting, on_record))
         except (NotFound, Ambiguous):
-            return await self._end(waiting, AuditEvent.MISSED, _GONE)
+            await self._end(waiting, _GONE)
+            return None
         except (Unsupported, InvalidArgument):
-            return await self._end(waiting, AuditEvent.MISSED, _CANNOT)
+            await self._end(waiting, _UNSUPPORTED)
+            return None
         if isinstance(plan, Operation):
             return None
-        if hindrance := _hindrance(plan, waiting):
-            return hindrance
-        why = _objection(plan, waiting)
-        assert why
-        return await self._end(waiting, AuditEvent.CANCELLED if why == _CHANGED_SINCE else AuditEvent.MISSED, why)
+        reason = _reason_to_retry(plan, waiting)
+        if reason:
+            return reason
+        end = _reason_to_end(plan, waiting)
+        assert end
+        await self._end(waiting, end)
+        return None
 
     async def _send(self, waiting: Operation, on_record: Callable[[], None], plan: Plan) -> Operation:
         origin = Origin(waiting.caller, waiting.trace_id)
@@ -99,30 +114,33 @@ class DueSender:
         sending = records.approved(sending, waiting, waiting.approver, waiting.approver_name)
         return await self._dispatcher.send(origin, plan, sending, {}, on_due=on_record)
 
-    async def _end(self, waiting: Operation, event: AuditEvent, why: str) -> str | None:
-        await self._database.write(lambda db: schedule_ledger.end(db, waiting, event, why))
-        return None
+    async def _end(self, waiting: Operation, end: UnsentEnd) -> None:
+        await self._database.write(lambda db: schedule_ledger.end(db, waiting, end.event, end.why))
 
 
-def _hindrance(plan: Plan, waiting: Operation) -> str | None:
-    """Return what keeps a plan from being sent and may pass, as after a restart of the hub."""
+def _reason_to_retry(plan: Plan, waiting: Operation) -> str | None:
+    """Return what keeps a plan from being sent and may pass, as after a restart of the hub, or None.
+
+    If only some of its devices are unavailable, it waits ten seconds for one that it names or that is to be locked,
+    closed or armed, and then goes without them.
+    """
     if plan.context.policy.missing:
         return "the policy had to be repaired first"
     if any(planned.left_out == STILL_CLOSING for planned in plan.steps):
         return "it was still moving"
-    away = [planned.step for planned in plan.steps if planned.left_out == UNAVAILABLE]
-    if not away or plan.decision is Decision.DENY:
+    unavailable = [planned.step for planned in plan.steps if planned.left_out == UNAVAILABLE]
+    if not unavailable or plan.decision is Decision.DENY:
         return None
     assert waiting.schedule and waiting.schedule.timing.due_at
     is_still_early = time.time() < waiting.schedule.timing.due_at + _GRACE_SECONDS
-    is_worth_a_wait = any(not step.swept or step.effect.change.action in SECURING for step in away)
+    is_worth_a_wait = any(not step.swept or step.effect.change.action in SECURING for step in unavailable)
     if not plan.active or (is_still_early and is_worth_a_wait):
         return "the device was unavailable"
     return None
 
 
-def _objection(plan: Plan, waiting: Operation) -> str | None:
-    """Return why the plan no longer holds, or None if it does."""
+def _reason_to_end(plan: Plan, waiting: Operation) -> UnsentEnd | None:
+    """Return how the operation ends if its new plan is not what was allowed or approved, or None if it is."""
     schedule = waiting.schedule
     assert schedule
     if plan.steps and all(planned.left_out == CHANGED_SINCE for planned in plan.steps):
@@ -130,5 +148,8 @@ def _objection(plan: Plan, waiting: Operation) -> str | None:
     if plan.decision is Decision.DENY:
         return _DENIED
     if plan.missing_codes:
-        return "it now needs a code"
-    return broken_term(plan, set(schedule.terms), puts_back=bool(schedule.ways_back))
+        return _NEEDS_A_CODE
+    why = broken_term(plan, set(schedule.terms), puts_back=bool(schedule.ways_back))
+    if why:
+        return UnsentEnd(AuditEvent.MISSED, why)
+    return None

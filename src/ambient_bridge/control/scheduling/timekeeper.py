@@ -10,7 +10,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import structlog
 
@@ -22,7 +22,7 @@ from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.control.execution import schedule_ledger
 from ambient_bridge.control.execution.senders import Senders
 from ambient_bridge.control.scheduling.due import DueSender
-from ambient_bridge.control.scheduling.trouble import tell_of_delay, tell_of_trouble
+from ambient_bridge.control.scheduling.trouble import alert_of_delay, alert_of_trouble
 from ambient_bridge.control.scheduling.watches import Watches
 from ambient_bridge.errors import BridgeError, Unsupported
 from ambient_bridge.hub.client import Hub
@@ -39,7 +39,20 @@ _NOT_RUNNING = "the bridge was not running, or its clock was set forward"
 log = structlog.get_logger()
 
 
+class _Retry(NamedTuple):
+    """When to try an operation again, by the monotonic clock, and why the last try did not send it."""
+
+    at: float
+    why: str
+
+
 class Timekeeper:
+    """Looks at every operation that waits, and has it sent, watched or ended.
+
+    `start` runs a sending as a task that the bridge waits for when it closes. `changed` returns when this process next
+    changes an operation.
+    """
+
     def __init__(
         self,
         data_dir: Path,
@@ -51,14 +64,19 @@ class Timekeeper:
         start: Callable[[Coroutine[Any, Any, None]], "asyncio.Task[None]"],
         changed: Callable[[], Awaitable[None]],
     ) -> None:
-        self._database, self._hub, self._sender, self._watches = database, hub, sender, watches
-        self._start, self._changed = start, changed
+        self._database = database
+        self._hub = hub
+        self._sender = sender
+        self._watches = watches
+        self._start = start
+        self._changed = changed
         self._servers = Senders(data_dir, "timekeepers")
         self._waiting: dict[str, Operation] = {}
-        """As last read, by the ID of its schedule. The owner is told of a delay even if the database has failed."""
-        self._in_hand: set[str] = set()
-        self._hindered: dict[str, tuple[float, str]] = {}
-        """By the ID of a schedule, when to try it again by the monotonic clock, and why."""
+        """The operations as last read, by schedule ID, so that the owner is told of a delay if the database fails."""
+        self._sending: set[str] = set()
+        """The IDs of the schedules that a task is trying to send just now."""
+        self._retries: dict[str, _Retry] = {}
+        """By schedule ID, for those that were tried and have to be tried again."""
 
     def is_running(self) -> bool:
         """Tell whether any server on the data folder keeps the time."""
@@ -76,7 +94,7 @@ class Timekeeper:
     async def running(self) -> AsyncIterator[None]:
         """Keep the time until the block ends."""
         with self._servers.present(), self._watches.listening():
-            async with in_background(self._keep_time(), self._keep_the_owner_told()):
+            async with in_background(self._keep_time(), self._keep_alerting()):
                 yield
 
     async def _keep_time(self) -> None:
@@ -85,66 +103,70 @@ class Timekeeper:
             news = [asyncio.ensure_future(wait) for wait in (self._changed(), self._watches.next_news())]
             pause = _LOOK_SECONDS
             try:
-                with _surviving():
+                with _carrying_on():
                     pause = await self._look()
                 await asyncio.wait(news, timeout=pause, return_when=asyncio.FIRST_COMPLETED)
             finally:
                 for wait in news:
                     wait.cancel()
 
-    async def _keep_the_owner_told(self) -> None:
-        told: set[str] = set()
+    async def _keep_alerting(self) -> None:
+        """Tell the owner of each operation that is stuck past its time, once, and of each that has ended badly."""
+        alerted: set[str] = set()
         while True:
-            for id, waiting in list(self._waiting.items()):
-                is_stuck = id in self._hindered or self._database.problem
-                if is_stuck and id not in told and waiting.schedule and waiting.schedule.is_overdue:
-                    with _surviving():
-                        if await tell_of_delay(self._hub, waiting):
-                            told.add(id)
-            told &= self._waiting.keys()
-            with _surviving():
-                await tell_of_trouble(self._database, self._hub)
+            for schedule_id, waiting in list(self._waiting.items()):
+                is_stuck = schedule_id in self._retries or self._database.problem
+                if is_stuck and schedule_id not in alerted and waiting.schedule and waiting.schedule.is_overdue:
+                    with _carrying_on():
+                        if await alert_of_delay(self._hub, waiting):
+                            alerted.add(schedule_id)
+            alerted &= self._waiting.keys()
+            with _carrying_on():
+                await alert_of_trouble(self._database, self._hub)
             await asyncio.sleep(_LOOK_SECONDS)
 
     async def _look(self) -> float:
-        """See to all that waits, and return the seconds until the next look."""
-        found = await self._database.read(_waiting_with_clients)
-        self._watches.keep_to([operation for operation, _ in found if operation.stage is Stage.WATCHING])
-        self._waiting = {operation.schedule.id: operation for operation, _ in found if operation.schedule}
-        self._hindered = {id: self._hindered[id] for id in self._waiting.keys() & self._hindered.keys()}
+        """Advance every operation that waits, and return the seconds until the next look."""
+        waiting = await self._database.read(_waiting_with_clients)
+        self._watches.follow_only([operation for operation, _ in waiting if operation.stage is Stage.WATCHING])
+        self._waiting = {operation.schedule.id: operation for operation, _ in waiting if operation.schedule}
+        for schedule_id in self._retries.keys() - self._waiting.keys():
+            del self._retries[schedule_id]
         pause = _LOOK_SECONDS
-        for operation, client in found:
+        for operation, client in waiting:
             assert operation.schedule
             due_at = operation.schedule.timing.due_at
             if due_at is not None and due_at > time.time():
                 pause = min(pause, due_at - time.time())
-            with _surviving():
-                await self._see_to(operation, client)
+            with _carrying_on():
+                await self._advance(operation, client)
         return pause
 
-    async def _see_to(self, waiting: Operation, client: CallerRecord | None) -> None:
+    async def _advance(self, waiting: Operation, client: CallerRecord | None) -> None:
+        """End an operation whose client is gone, look at the state that it watches, or send it if it is due."""
         schedule = waiting.schedule
         assert schedule
-        if schedule.id in self._in_hand:
+        if schedule.id in self._sending:
             return
         if client and not client.active and not schedule.secures:
             # An owner who revokes a client means to end what it has scheduled, but not to leave a heater on.
-            is_news = schedule.follows or client.revoked_reason != BY_THE_OWNER
-            await self._end(waiting, AuditEvent.MISSED if is_news else AuditEvent.EXPIRED, _ACCESS_ENDED)
+            needs_an_alert = schedule.follows or client.revoked_reason != BY_THE_OWNER
+            await self._end(waiting, AuditEvent.MISSED if needs_an_alert else AuditEvent.EXPIRED, _ACCESS_ENDED)
         elif schedule.timing.due_at is None:
             await self._watches.look_at(waiting)
         elif schedule.timing.due_at <= time.time():
             await self._when_due(waiting)
 
     async def _when_due(self, waiting: Operation) -> None:
+        """Start to send an operation that is due, or end it as missed if it is too late."""
         schedule = waiting.schedule
         assert schedule
-        retry_at, why = self._hindered.get(schedule.id, (0.0, _NOT_RUNNING))
+        retry = self._retries.get(schedule.id, _Retry(0.0, _NOT_RUNNING))
         if schedule.is_overdue and not schedule.secures:
-            await self._end(waiting, AuditEvent.MISSED, why)
-        elif time.monotonic() >= retry_at:
+            await self._end(waiting, AuditEvent.MISSED, retry.why)
+        elif time.monotonic() >= retry.at:
             on_record = asyncio.Event()
-            self._in_hand.add(schedule.id)
+            self._sending.add(schedule.id)
             self._start(self._send(waiting, schedule.id, on_record))
             try:
                 await asyncio.wait_for(on_record.wait(), _TURN_SECONDS)
@@ -154,12 +176,12 @@ class Timekeeper:
     async def _send(self, waiting: Operation, schedule_id: str, on_record: asyncio.Event) -> None:
         why: str | None = "the bridge met an error of its own"
         try:
-            with _surviving():
+            with _carrying_on():
                 why = await self._sender.try_to_send(waiting, on_record.set)
         finally:
             if why:
-                self._hindered[schedule_id] = time.monotonic() + _RETRY_SECONDS, why
-            self._in_hand.discard(schedule_id)
+                self._retries[schedule_id] = _Retry(time.monotonic() + _RETRY_SECONDS, why)
+            self._sending.discard(schedule_id)
             on_record.set()
 
     async def _end(self, waiting: Operation, event: AuditEvent, why: str) -> None:
@@ -171,8 +193,8 @@ def _waiting_with_clients(connection: sqlite3.Connection) -> list[tuple[Operatio
 
 
 @contextmanager
-def _surviving() -> Iterator[None]:
-    """Whatever goes wrong with one, the next must still be sent."""
+def _carrying_on() -> Iterator[None]:
+    """Swallow any error in the block: whatever goes wrong with one operation, the next must still be sent."""
     try:
         yield
     except (BridgeError, schedule_ledger.NoLongerWaiting):

@@ -12,7 +12,6 @@ from ambient_bridge.control.execution import schedule_ledger
 from ambient_bridge.control.execution.wording import summary_for_the_owner
 from ambient_bridge.home.actions import SECURING, Action
 from ambient_bridge.home.effects import Decision
-from ambient_bridge.home.home import Home
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.store.database import Database
 
@@ -20,17 +19,18 @@ _MISSED = "A scheduled request was missed"
 _BAD_OUTCOMES = (Outcome.FAILED, Outcome.UNKNOWN, Outcome.STOPPED)
 
 
-async def tell_of_trouble(database: Database, hub: Hub) -> None:
-    """Tell the owner of each that has ended badly. One that cannot be told now stays on record for the next time."""
+async def alert_of_trouble(database: Database, hub: Hub) -> None:
+    """Alert the owner to each scheduled request that has ended badly. An alert that fails is tried next time."""
     for operation in await database.read(schedule_ledger.unreported):
         if operation.stage is Stage.SENDING or _may_yet_end_well(operation):
             continue
-        news = _news(operation, hub.home)
-        if news is None or await _alert(hub, operation, *news):
+        summary = summary_for_the_owner(operation.owner_report, hub.home)
+        title = _title_of_trouble(operation)
+        if title is None or await _alert(hub, operation, title, summary):
             await database.write(partial(schedule_ledger.mark_reported, operation=operation))
 
 
-async def tell_of_delay(hub: Hub, overdue: Operation) -> bool:
+async def alert_of_delay(hub: Hub, overdue: Operation) -> bool:
     """Tell the owner of an operation that can be neither sent nor ended, and return whether that went out."""
     schedule = overdue.schedule
     assert schedule
@@ -42,21 +42,27 @@ async def tell_of_delay(hub: Hub, overdue: Operation) -> bool:
 
 
 async def _alert(hub: Hub, operation: Operation, title: str, news: str) -> bool:
-    """Later news of an operation replaces the earlier."""
+    """Show an alert in place of any earlier one about the same operation, and return whether it went out."""
     assert operation.schedule
     await hub.current()
-    tag, path = f"ambient-bridge-later-{operation.schedule.id}", f"/later/{operation.schedule.id}"
+    tag = f"ambient-bridge-later-{operation.schedule.id}"
+    path = f"/later/{operation.schedule.id}"
     message = f"{news} It was asked for by {operation.caller.name}."
     return await alerts.show_alert(hub, tag, title, message, path, "See the request")
 
 
 def _may_yet_end_well(sent: Operation) -> bool:
-    """A lock that is still on its way after five minutes is news, though the bridge goes on watching it."""
+    """Tell whether it is too early to judge an operation that is still watched.
+
+    A lock that is still on its way after five minutes is worth an alert, though the bridge goes on watching it.
+    """
     effects = attempted(sent.owner_report.effects)
     if not sent.watched or any(effect.outcome in _BAD_OUTCOMES for effect in effects):
         return False
     is_overdue = time.time() > (sent.sent_at or 0) + MOST_LATE_SECONDS
-    return not (is_overdue and any(map(_is_still_open, effects)))
+    if is_overdue:
+        return not any(map(_is_still_open, effects))
+    return True
 
 
 def _has_gone_wrong(sent: Operation) -> bool:
@@ -65,12 +71,16 @@ def _has_gone_wrong(sent: Operation) -> bool:
 
 
 def _falls_short(effect: EffectReport, sent: Operation) -> bool:
-    """A dead bulb among the lights of a room does not count, nor does a value that the device rounds, or a
-    press or a message that shows no result."""
+    """Tell whether one effect went wrong in a way that is worth an alert.
+
+    A dead bulb among the lights of a room does not count, nor does a value that the device rounds, or a press or a
+    message that shows no result.
+    """
     if effect.outcome in _BAD_OUTCOMES or ran_in_part(effect) or _is_still_open(effect):
         return True
     if effect.reason == UNAVAILABLE:
-        return bool(sent.schedule and sent.schedule.follows) or not effect.entity_id.startswith("light.")
+        is_a_put_back = bool(sent.schedule and sent.schedule.follows)
+        return is_a_put_back or not effect.entity_id.startswith("light.")
     if effect.outcome is Outcome.UNVERIFIED:
         has_moved = any(memento.entity_id == effect.entity_id for memento in sent.mementos)
         return effect.state is not None and (effect.action in SECURING or not has_moved)
@@ -81,18 +91,18 @@ def _falls_short(effect: EffectReport, sent: Operation) -> bool:
 
 
 def _is_still_open(effect: EffectReport) -> bool:
+    """Tell whether something that was to lock, close or arm is still on its way."""
     return effect.action in SECURING and effect.outcome is Outcome.IN_PROGRESS
 
 
-def _news(operation: Operation, home: Home) -> tuple[str, str] | None:
-    """Return the title and the message of an alert, or None if all is well."""
+def _title_of_trouble(operation: Operation) -> str | None:
+    """Return the title of the alert about an operation that has ended, or None if all is well."""
     schedule = operation.schedule
     assert schedule
-    summary = summary_for_the_owner(operation.owner_report, home)
     if operation.stage is Stage.EXPIRED:
-        return _MISSED, summary
+        return _MISSED
     if operation.stage is Stage.DONE and _has_gone_wrong(operation):
-        return "A scheduled request did not work", summary
+        return "A scheduled request did not work"
     if operation.stage is Stage.DONE and (operation.sent_at or 0) > schedule.timing.deadline:
-        return "A scheduled request was sent late", summary
+        return "A scheduled request was sent late"
     return None

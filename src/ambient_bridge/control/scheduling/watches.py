@@ -1,4 +1,7 @@
-"""Follow the states that operations watch for. When one comes, its operation is due, and is sent as any other is."""
+"""Follow the states that operations watch for. When one comes, its operation is due, and is sent as any other is.
+
+A state that holds already does not count, and one that comes and goes while the bridge is down is not seen.
+"""
 
 import asyncio
 import time
@@ -11,32 +14,41 @@ from ambient_bridge.approvals.schedule import StateWatch
 from ambient_bridge.audit.journal import AuditEvent
 from ambient_bridge.contract.operations import Status
 from ambient_bridge.control.execution import ledger, schedule_ledger
+from ambient_bridge.control.execution.schedule_ledger import UnsentEnd
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.home.entity import UNAVAILABLE, UNKNOWN, Entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.store.database import Database
 
-_NEVER_CAME = "that was not seen to happen in time"
-_GONE = "what it watched is gone"
+_NEVER_CAME = UnsentEnd(AuditEvent.EXPIRED, "that was not seen to happen in time")
+_GONE = UnsentEnd(AuditEvent.MISSED, "what it watched is gone")
 _GONE_SECONDS = 60
 """How long it must be gone. An entity with no registry entry is gone for a while whenever the hub starts."""
 
 
 @dataclass(slots=True)
 class _Following:
+    """What has been seen so far of the entity that one operation watches."""
+
     caller: Caller
     watch: StateWatch
     holds: bool
+    """Whether the condition held when the entity was last seen."""
     link: int | None = None
     """The hub's count of connections at the last sight of the entity."""
     came_at: float | None = None
+    """When the condition first turned true."""
     gone_since: float | None = None
 
 
 class Watches:
+    """Follows the entity of every watching operation in the mirror. `view` gives what a caller may see."""
+
     def __init__(self, database: Database, hub: Hub, view: Callable[[Caller], VisibleHome]) -> None:
-        self._database, self._hub, self._view = database, hub, view
+        self._database = database
+        self._hub = hub
+        self._view = view
         self._following: dict[str, _Following] = {}
         self._news = asyncio.Event()
 
@@ -54,27 +66,31 @@ class Watches:
         await self._news.wait()
         self._news.clear()
 
-    def keep_to(self, watching: Sequence[Operation]) -> None:
+    def follow_only(self, watching: Sequence[Operation]) -> None:
         """Follow these operations, and no others."""
         following = {}
         for operation in watching:
             assert operation.schedule and operation.schedule.timing.watch
-            id, watch = operation.schedule.id, operation.schedule.timing.watch
-            following[id] = self._following.get(id) or _Following(operation.caller, watch, watch.holds)
+            schedule_id = operation.schedule.id
+            watch = operation.schedule.timing.watch
+            following[schedule_id] = self._following.get(schedule_id) or _Following(
+                operation.caller, watch, watch.holds
+            )
         self._following = following
 
     async def look_at(self, watching: Operation) -> None:
         """Record what has been seen: the operation is now due, has ended, or goes on watching."""
         schedule = watching.schedule
         assert schedule and schedule.timing.watch
-        following, watch = self._following[schedule.id], schedule.timing.watch
+        following = self._following[schedule.id]
+        watch = schedule.timing.watch
         if not self._hub.problem:
             self._see(following, self._hub.home.entities.get(watch.entity_id))
+        end = _reason_to_end(following)
         if following.came_at is not None and following.came_at <= watch.until:
             amended = _as_due(watching, following.came_at)
-        elif why := _why_it_ends(following):
-            event = AuditEvent.MISSED if why == _GONE else AuditEvent.EXPIRED
-            await self._database.write(lambda db: schedule_ledger.end(db, watching, event, why))
+        elif end:
+            await self._database.write(lambda db: schedule_ledger.end(db, watching, end.event, end.why))
             return
         elif following.holds != watch.holds:
             timing = replace(schedule.timing, watch=replace(watch, holds=following.holds))
@@ -93,14 +109,18 @@ class Watches:
                     self._news.set()
 
     def _see(self, following: _Following, entity: Entity | None) -> None:
-        """What is hidden from the caller is gone for it, and a device that drops out and comes back has not changed."""
-        home, watch = self._view(following.caller), following.watch
+        """Take an entity's state, and note the time if the watched condition has turned true.
+
+        What is hidden from the caller is gone for it, and a device that drops out and comes back has not changed.
+        """
+        home = self._view(following.caller)
         if entity is None or entity.id in home.hidden:
             following.gone_since = following.gone_since or time.time()
             return
         was_heard_live = following.link == self._hub.connections
-        following.link, following.gone_since = self._hub.connections, None
-        holds = watch.condition.holds(home, entity)
+        following.link = self._hub.connections
+        following.gone_since = None
+        holds = following.watch.condition.holds(home, entity)
         if not holds and entity.state in (UNAVAILABLE, UNKNOWN):
             return
         if holds and not following.holds and following.came_at is None:
@@ -108,10 +128,12 @@ class Watches:
         following.holds = holds
 
 
-def _why_it_ends(following: _Following) -> str | None:
+def _reason_to_end(following: _Following) -> UnsentEnd | None:
     if following.gone_since and time.time() > following.gone_since + _GONE_SECONDS:
         return _GONE
-    return _NEVER_CAME if time.time() > following.watch.until else None
+    if time.time() > following.watch.until:
+        return _NEVER_CAME
+    return None
 
 
 def _as_due(watching: Operation, came_at: float) -> Operation:
