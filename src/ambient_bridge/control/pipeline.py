@@ -1,4 +1,11 @@
-"""The one way to change the home: plan, decide, and then deny, wait for the owner or the time, or record and send.
+"""The one way to change the home. Every write tool hands its request to `Pipeline.submit`.
+
+The pipeline plans the request (`planning/`), and the policy's decision on that plan says what happens next:
+
+    deny                 it is recorded as denied
+    confirm_required     it is stored until the owner answers (`answering.py`)
+    allow, for later     it is stored until it is due (`scheduling/`)
+    allow                it is recorded, sent and verified (`execution/`)
 
 A request that has been taken runs to its end whatever becomes of the client, and an `op_id` is sent at most once.
 """
@@ -61,19 +68,24 @@ from ambient_bridge.store.database import Database
 from ambient_bridge.tasks import cancel_and_wait
 from ambient_bridge.worker import in_worker
 
-# What another process does shows only in the database, so a wait looks there this often.
-_LOOK_AGAIN_SECONDS = 0.25
+_POLL_SECONDS = 0.25
 _SWEEP_SECONDS = 2
+_LONGEST_SENDING_SECONDS = 45
 _MOST_EFFECTS_ON_THE_LOOP = 200
 
 T = TypeVar("T")
 
 
 class Pipeline:
+    """Takes every request to change the home, and owns the parts that see it through."""
+
     def __init__(
         self, settings: Settings, database: Database, hub: Hub, policy: PolicyReloader, definitions: Definitions
     ) -> None:
-        self._settings, self._hub, self._policy, self._definitions = settings, hub, policy, definitions
+        self._settings = settings
+        self._hub = hub
+        self._policy = policy
+        self._definitions = definitions
         self.database = database
         self.operations = Operations(database)
         self.trust_pins = TrustPins(database, hub, policy, definitions)
@@ -83,19 +95,20 @@ class Pipeline:
         self._follower = Follower(
             hub,
             Roots(database, hub, self._senders),
-            Recorder(database, hub, self._view),
+            Recorder(database, hub, self._visible_home),
             self.plan_context,
             (database.identity(), self._senders.own),
             answers=not (settings.read_only or policy.is_draft),
         )
         self._dispatcher = Dispatcher(database, self._senders, partial(track_calls, self._follower))
-        self._sweeper = Sweeper(database, hub, self._senders, self._dispatcher.follow_ups, self._view)
+        self._sweeper = Sweeper(database, hub, self._senders, self._dispatcher.follow_ups, self._visible_home)
+        self._waiter = OperationWaiter(self.operations, self._senders, self._dispatcher, self._sweeper)
         self.timekeeper = Timekeeper(
             settings.data_dir,
             database,
             hub,
             DueSender(database, self._dispatcher, self._plan_again),
-            Watches(database, hub, self._view),
+            Watches(database, hub, self._visible_home),
             start=self.start,
             changed=self.changed,
         )
@@ -103,50 +116,112 @@ class Pipeline:
             settings, database, self._dispatcher, self.policy_editor, self._plan_again, self.timekeeper
         )
         self._read_versions = ReadVersions()
-        self._repeats = KeyedLocks()
+        self._op_id_locks = KeyedLocks()
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._change = asyncio.Event()
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        with self._senders.present():
-            sweeping = asyncio.create_task(self._keep_sweeping())
-            async with self._follower.running():
-                try:
-                    yield
-                finally:
-                    await cancel_and_wait([sweeping])
-                    while self._tasks:
-                        await asyncio.wait(self._tasks)
-                    await self._dispatcher.follow_ups.stop()
+    # Taking a request
 
-    async def plan_context(self, caller: Caller, *, to_write: bool = False) -> PlanContext:
-        await self.trust_pins.update()
-        started = time.time()
-        home = await (self._hub.barrier() if to_write else self._hub.current())
-        has_guard = await self._follower.guard.is_active()
-        now = datetime.fromtimestamp(started, home.info.zone)
-        view, policy = self._policy.view(home, caller), self._policy.bound(home)
-        read_only = self._settings.read_only
-        return PlanContext(
-            caller,
-            view,
-            policy,
-            now,
-            read_only,
-            self._hub,
-            self._definitions,
-            self.operations,
-            has_guard=has_guard,
-            remembered=self.route_memory.current(),
-            read_versions=self._read_versions,
-            tokens=Tokens(self.database),
-        )
+    async def submit(self, origin: Origin, request: Request, refusal: str | None = None) -> OperationReport:
+        """Plan a request, act on the policy's decision, and return the report for the caller.
 
-    async def verdicts(self, caller: Caller, entity: Entity) -> dict[tuple[str, Action], Decision]:
-        return await verdicts(await self.plan_context(caller), entity)
+        A denial is a report, not an error. `refusal` denies the request for a reason that lies outside it, such as the
+        size of its batch.
+        """
+        return await self._shielded(self._submit(origin, request, refusal))
+
+    async def _submit(self, origin: Origin, request: Request, refusal: str | None) -> OperationReport:
+        try:
+            if request.dry_run:
+                return await self._dry_run(origin, request, refusal)
+            # A repeat of an `op_id` waits here until the first request with it is on record.
+            lock_keys = [f"{origin.caller.id} {request.op_id}"] if request.op_id else []
+            async with self._op_id_locks.hold(lock_keys):
+                operation = await self._run_at_most_once(origin, request, refusal)
+                return self.report_for(origin, operation)
+        except StorageError:
+            raise  # The audit log is in the database that has just failed.
+        except BridgeError as error:
+            await self.record_refusal(origin, request.tool, request.recorded() | {"op_id": request.op_id}, error)
+            raise
+
+    async def _dry_run(self, origin: Origin, request: Request, refusal: str | None) -> OperationReport:
+        """Plan the request and write it to the audit log. Nothing is sent, and no operation is stored."""
+        plan = (await self.plan(origin.caller, request)).refused(refusal)
+        report, entry = await _in_worker_if_long(plan, partial(records.as_dry_run, origin, plan))
+        await self.database.write(partial(journal.append, entry=entry))
+        return report
+
+    async def _run_at_most_once(self, origin: Origin, request: Request, refusal: str | None) -> Operation:
+        """Run the request, unless its `op_id` is on record. Then return that operation and send nothing."""
+        existing = None
+        if request.op_id:
+            existing = await self.operations.get(origin.caller.id, request.op_id)
+        if not existing:
+            try:
+                return await self._run(origin, request, refusal)
+            except ledger.AlreadyOnRecord as race:  # Another process has recorded it meanwhile.
+                existing = race.operation
+        records.require_same(existing, request.tool, request.arguments())
+        return await self.settled(origin.caller, existing.op_id) or existing
+
+    async def _run(self, origin: Origin, request: Request, refusal: str | None) -> Operation:
+        """Send the request if it is allowed now, and otherwise only record it.
+
+        The dispatcher locks the plan's entities, and has the request planned again if it had to wait for them.
+        """
+        op_id = request.op_id or records.new_op_id()
+
+        async def make_plan() -> Plan:
+            return (await self.plan(origin.caller, request)).refused(refusal)
+
+        async def send(plan: Plan) -> Operation:
+            operation = records.new_operation(origin, plan, op_id, Stage.SENDING)
+            return await self._dispatcher.send(origin, plan, operation, codes={})
+
+        sent_or_plan = await self._dispatcher.in_turn(make_plan, _is_to_be_sent_now, send)
+        if isinstance(sent_or_plan, Operation):
+            return sent_or_plan
+        return await self._record_unsent(origin, sent_or_plan, op_id)
+
+    async def _record_unsent(self, origin: Origin, plan: Plan, op_id: str) -> Operation:
+        """Record a request that is denied, that waits for the owner, or that waits for a time or a state."""
+        stage = _unsent_stage(plan)
+        if stage in WAITING:
+            ledger.require_within_rate(plan.weight, plan.context.policy.max_writes_per_minute)
+        operation, entry = await _in_worker_if_long(plan, partial(records.as_unsent, origin, plan, op_id, stage))
+        if stage is Stage.PENDING:
+            operation = records.with_offer(operation, await self._answering.offer_for(plan))
+
+        def record(connection: sqlite3.Connection) -> Operation:
+            if stage is not Stage.DENIED:
+                schedule_ledger.require_room(connection, operation)
+            if stage is Stage.PENDING:
+                return ledger.ask(connection, operation, entry, own_op_id=bool(plan.request.op_id))
+            ledger.enter(connection, operation, entry)
+            return operation
+
+        return await self.database.write(record)
+
+    async def record_refusal(self, origin: Origin, tool: str, given: Mapping[str, object], error: BridgeError) -> None:
+        """Write to the audit log that a call of a write tool, with the `given` arguments, ended in this error.
+
+        A log that cannot be written raises nothing: the caller should get the first error, and nothing was to be sent.
+        """
+        with suppress(StorageError):
+            entry = audit_entries.of_refusal(origin, tool, given, error)
+            await self.database.write(partial(journal.append, entry=entry))
+
+    def report_for(self, origin: Origin, operation: Operation) -> OperationReport:
+        """Return an operation's report as this caller may see it now, with the link to its approval if it waits."""
+        console_url = origin.console_url
+        if operation.stage is Stage.PENDING and not console_url:
+            console_url = running_console(self._settings.data_dir)
+        return records.current_report(operation, self._visible_home(origin.caller), console_url)
+
+    # Planning
 
     async def plan(self, caller: Caller, request: Request) -> Plan:
+        """Return what the request would do now, with the policy's verdicts. Nothing is sent or recorded."""
         context = await self.plan_context(caller, to_write=True)
         timing = request.timing(context)
         if timing:
@@ -154,12 +229,45 @@ class Pipeline:
         return await make_timed_plan(context, request, timing)
 
     async def _plan_again(self, caller: Caller, request: Request, timing: Timing | None) -> Plan:
-        """A request that has waited keeps the times that it was first given."""
-        return await make_timed_plan(await self.plan_context(caller, to_write=True), request, timing)
+        """Plan a request that has waited, with the times that it was first given."""
+        context = await self.plan_context(caller, to_write=True)
+        return await make_timed_plan(context, request, timing)
 
-    async def submit(self, origin: Origin, request: Request, refusal: str | None = None) -> OperationReport:
-        """`refusal` denies it for a reason that lies outside it, such as the size of its batch."""
-        return await self._shielded(self._submit(origin, request, refusal))
+    async def plan_context(self, caller: Caller, *, to_write: bool = False) -> PlanContext:
+        """Return the home and the policy as they are now, for planning this caller's requests.
+
+        With `to_write`, it first waits for the hub to answer a ping, so that no plan rests on states that are stale.
+        """
+        await self.trust_pins.update()
+        started = time.time()
+        if to_write:
+            home = await self._hub.barrier()
+        else:
+            home = await self._hub.current()
+        has_guard = await self._follower.guard.is_active()
+        return PlanContext(
+            caller=caller,
+            now=datetime.fromtimestamp(started, home.info.zone),
+            home=self._policy.view(home, caller),
+            policy=self._policy.bound(home),
+            read_only=self._settings.read_only,
+            hub=self._hub,
+            definitions=self._definitions,
+            operations=self.operations,
+            has_guard=has_guard,
+            remembered=self.route_memory.current(),
+            read_versions=self._read_versions,
+            tokens=Tokens(self.database),
+        )
+
+    async def verdicts(self, caller: Caller, entity: Entity) -> dict[tuple[str, Action], Decision]:
+        """Return what the policy would decide on each action of this entity, by tool and action."""
+        return await verdicts(await self.plan_context(caller), entity)
+
+    def _visible_home(self, caller: Caller) -> VisibleHome:
+        return self._policy.view(self._hub.home, caller)
+
+    # Requests that wait
 
     async def answer(
         self,
@@ -178,9 +286,9 @@ class Pipeline:
         """
 
         async def answer() -> Operation:
-            await self._sweep()
-            by = Approver(approver, approver_name)
-            return await self._answering.answer(approval_id, approve, by, codes or {}, Remember(remember))
+            await self._waiter.end_overdue()
+            who = Approver(approver, approver_name)
+            return await self._answering.answer(approval_id, approve, who, codes or {}, Remember(remember))
 
         return await self._shielded(answer())
 
@@ -188,163 +296,71 @@ class Pipeline:
         """Run one of the transactions of `scheduling/cancelling.py`, and wake whatever waits on its operations."""
 
         async def cancel() -> T:
-            await self._sweep()
+            await self._waiter.end_overdue()
             return await self.database.write(cancelling)
 
         return await self._shielded(cancel())
 
-    def start(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
-        """Run it to its end, whatever becomes of the client, and before the bridge closes."""
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._ended)
-        return task
-
     async def pending(self) -> list[Operation]:
-        """One operation for each open approval, oldest first."""
-        await self._sweep()
-        first: dict[str | None, Operation] = {}
+        """Return one operation for each approval that the owner has yet to answer, oldest first."""
+        await self._waiter.end_overdue()
+        by_approval: dict[str | None, Operation] = {}
         for operation in await self.database.read(operations.unfinished):
             if operation.stage is Stage.PENDING and (operation.expires_at or 0) > time.time():
-                first.setdefault(operation.approval_id, operation)
-        return list(first.values())
+                by_approval.setdefault(operation.approval_id, operation)
+        return list(by_approval.values())
 
     async def changed(self) -> None:
-        """Wait until this process next changes an operation's standing."""
-        await self._change.wait()
+        """Wait until this process next changes an operation."""
+        await self._waiter.changed()
 
     async def settled(self, caller: Caller, op_id: str, wait_seconds: float = 0) -> Operation | None:
-        """Return the operation once it is no longer being sent.
+        """Return the operation once it is no longer being sent, or None if the caller has none with this ID.
 
-        If it is pending, wait this long for the owner's answer. If it is scheduled, watching or under way, wait this
-        long for its end.
+        If it is pending, wait up to `wait_seconds` for the owner's answer. If it is scheduled, watching or under way,
+        wait that long for its end.
         """
-        deadline = time.monotonic() + wait_seconds
-        was_pending = False
-        while True:
-            change = self._change
-            await self._sweep()
-            operation = await self._as_it_stands(caller, op_id)
-            if not operation:
-                return None
-            was_pending = was_pending or operation.stage is Stage.PENDING
-            is_unfinished = operation.stage in WAITING or operation.is_underway
-            is_open = operation.stage is Stage.PENDING if was_pending else is_unfinished
-            if not (self._being_sent(operation) or (is_open and time.monotonic() < deadline)):
-                return operation
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_LOOK_AGAIN_SECONDS):
-                    await change.wait()
+        return await self._waiter.settled(caller, op_id, wait_seconds)
 
-    def report_for(self, origin: Origin, operation: Operation) -> OperationReport:
-        needed = operation.stage is Stage.PENDING and not origin.console_url
-        url = running_console(self._settings.data_dir) if needed else origin.console_url
-        return records.current_report(operation, self._view(origin.caller), url)
+    # Background work
 
-    async def record_refusal(self, origin: Origin, tool: str, given: Mapping[str, object], error: BridgeError) -> None:
-        """The caller gets the first error even when the log cannot be written: nothing was going to be sent."""
-        with suppress(StorageError):
-            await self.database.write(
-                partial(journal.append, entry=audit_entries.of_refusal(origin, tool, given, error))
-            )
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Run the pipeline's background work. On the way out, wait for every request that it has taken."""
+        with self._senders.present():
+            sweeping = asyncio.create_task(self._keep_sweeping())
+            async with self._follower.running():
+                try:
+                    yield
+                finally:
+                    await cancel_and_wait([sweeping])
+                    while self._tasks:
+                        await asyncio.wait(self._tasks)
+                    await self._dispatcher.follow_ups.stop()
 
-    async def _submit(self, origin: Origin, request: Request, refusal: str | None) -> OperationReport:
-        try:
-            if request.dry_run:
-                plan = (await self.plan(origin.caller, request)).refused(refusal)
-                report, entry = await _written_up(plan, partial(records.as_dry_run, origin, plan))
-                await self.database.write(partial(journal.append, entry=entry))
-                return report
-            async with self._repeats.hold([f"{origin.caller.id} {request.op_id}"] if request.op_id else []):
-                return self.report_for(origin, await self._once(origin, request, refusal))
-        except StorageError:
-            raise
-        except BridgeError as error:
-            await self.record_refusal(origin, request.tool, request.recorded() | {"op_id": request.op_id}, error)
-            raise
-
-    async def _once(self, origin: Origin, request: Request, refusal: str | None) -> Operation:
-        existing = await self.operations.get(origin.caller.id, request.op_id) if request.op_id else None
-        if not existing:
-            try:
-                return await self._decide(origin, request, refusal)
-            except ledger.AlreadyOnRecord as raced:
-                existing = raced.operation
-        records.require_same(existing, request.tool, request.arguments())
-        return await self.settled(origin.caller, existing.op_id) or existing
-
-    async def _decide(self, origin: Origin, request: Request, refusal: str | None) -> Operation:
-        op_id = request.op_id or records.new_op_id()
-
-        async def make() -> Plan:
-            return (await self.plan(origin.caller, request)).refused(refusal)
-
-        async def send(plan: Plan) -> Operation:
-            return await self._dispatcher.send(
-                origin, plan, records.new_operation(origin, plan, op_id, Stage.SENDING), {}
-            )
-
-        plan = await self._dispatcher.in_turn(make, _is_to_be_sent_now, send)
-        if isinstance(plan, Operation):
-            return plan
-        stage = {Decision.DENY: Stage.DENIED, Decision.CONFIRM: Stage.PENDING}.get(plan.decision)
-        stage = stage or records.waiting_stage(plan)
-        if stage in WAITING:
-            ledger.require_within_rate(plan.weight, plan.context.policy.max_writes_per_minute)
-        operation, entry = await _written_up(plan, partial(records.as_unsent, origin, plan, op_id, stage))
-        if stage is Stage.PENDING:
-            operation = records.with_offer(operation, await self._answering.offer_for(plan))
-
-        def enter(connection: sqlite3.Connection) -> Operation:
-            if stage is not Stage.DENIED:
-                schedule_ledger.require_room(connection, operation)
-            if stage is Stage.PENDING:
-                return ledger.ask(connection, operation, entry, own_op_id=bool(request.op_id))
-            ledger.enter(connection, operation, entry)
-            return operation
-
-        return await self.database.write(enter)
-
-    async def _as_it_stands(self, caller: Caller, op_id: str) -> Operation | None:
-        """One that was read as being sent may have ended since. It must not pass for one whose sender has died."""
-        operation = await self.operations.get(caller.id, op_id)
-        if operation and operation.stage is Stage.SENDING and not self._being_sent(operation):
-            return await self.operations.get(caller.id, op_id)
-        return operation
-
-    def _view(self, caller: Caller) -> VisibleHome:
-        return self._policy.view(self._hub.home, caller)
-
-    def _being_sent(self, operation: Operation) -> bool:
-        if operation.stage is not Stage.SENDING:
-            return False
-        if operation.sender == self._senders.own:
-            return self._dispatcher.is_sending(operation)
-        return time.time() - (operation.sent_at or 0) < 45 and self._senders.is_alive(operation.sender)
+    def start(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
+        """Start a task that runs to its end whatever becomes of the client. The bridge does not close before then."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._on_task_done)
+        return task
 
     async def _shielded(self, work: Coroutine[Any, Any, T]) -> T:
+        """Await the work in a task of its own, which goes on if the caller is cancelled."""
         task = self.start(work)
         # Unlike `asyncio.shield`, this stays quiet about an error whose client has gone: the audit log has it.
         await asyncio.wait([task])
         return task.result()
 
-    def _ended(self, task: "asyncio.Task[Any]") -> None:
+    def _on_task_done(self, task: "asyncio.Task[Any]") -> None:
         self._tasks.discard(task)
         if not task.cancelled():
-            task.exception()
-        self._announce()
-
-    def _announce(self) -> None:
-        self._change.set()
-        self._change = asyncio.Event()
-
-    async def _sweep(self) -> None:
-        if await self._sweeper.settle_overdue():
-            self._announce()
+            task.exception()  # Keeps asyncio from logging that it was never retrieved.
+        self._waiter.notify()
 
     async def _keep_sweeping(self) -> None:
         while True:
-            await self._sweep()
+            await self._waiter.end_overdue()
             await self._sweeper.take_over()
             await self._follower.guard.is_active()  # so that the guard can ask about another process's calls
             await asyncio.sleep(_SWEEP_SECONDS)
@@ -354,6 +370,82 @@ def _is_to_be_sent_now(plan: Plan) -> bool:
     return plan.decision is Decision.ALLOW and not plan.is_for_later
 
 
-async def _written_up(plan: Plan, write_up: Callable[[], T]) -> T:
-    """A long plan is left to the worker, so `write_up` may look entities up by ID but must not walk the home."""
-    return await in_worker(write_up) if len(plan.effects) > _MOST_EFFECTS_ON_THE_LOOP else write_up()
+def _unsent_stage(plan: Plan) -> Stage:
+    if plan.decision is Decision.DENY:
+        return Stage.DENIED
+    if plan.decision is Decision.CONFIRM:
+        return Stage.PENDING
+    return records.waiting_stage(plan)
+
+
+async def _in_worker_if_long(plan: Plan, make_report: Callable[[], T]) -> T:
+    """Call `make_report`, in the worker thread if the plan is long enough to hold up the event loop.
+
+    The home changes while the worker runs, so `make_report` may look entities up by ID but must not walk the home.
+    """
+    if len(plan.effects) > _MOST_EFFECTS_ON_THE_LOOP:
+        return await in_worker(make_report)
+    return make_report()
+
+
+class OperationWaiter:
+    """Waits for operations to change. This process's changes wake it, and it polls the database for any other's."""
+
+    def __init__(self, operations: Operations, senders: Senders, dispatcher: Dispatcher, sweeper: Sweeper) -> None:
+        self._operations = operations
+        self._senders = senders
+        self._dispatcher = dispatcher
+        self._sweeper = sweeper
+        self._next_change = asyncio.Event()
+
+    def notify(self) -> None:
+        """Wake all that wait, because this process has changed an operation."""
+        self._next_change.set()
+        self._next_change = asyncio.Event()
+
+    async def changed(self) -> None:
+        """Wait for the next call of `notify`."""
+        await self._next_change.wait()
+
+    async def end_overdue(self) -> None:
+        """End the operations that have expired or whose process has died, and wake all that wait if there were any."""
+        if await self._sweeper.settle_overdue():
+            self.notify()
+
+    async def settled(self, caller: Caller, op_id: str, wait_seconds: float) -> Operation | None:
+        """Return the operation once it is not being sent, and either has nothing to wait for or the time is up."""
+        deadline = time.monotonic() + wait_seconds
+        was_pending = False
+        while True:
+            next_change = self._next_change  # Taken before the read, so that no change in between is missed.
+            await self.end_overdue()
+            operation = await self._read(caller, op_id)
+            if not operation:
+                return None
+            was_pending = was_pending or operation.stage is Stage.PENDING
+            if was_pending:
+                has_more_to_come = operation.stage is Stage.PENDING
+            else:
+                has_more_to_come = operation.stage in WAITING or operation.is_underway
+            keeps_waiting = self._is_being_sent(operation) or (has_more_to_come and time.monotonic() < deadline)
+            if not keeps_waiting:
+                return operation
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_POLL_SECONDS):
+                    await next_change.wait()
+
+    async def _read(self, caller: Caller, op_id: str) -> Operation | None:
+        """Read an operation, twice if its sending may have just ended. It must not pass for one whose sender died."""
+        operation = await self._operations.get(caller.id, op_id)
+        if operation and operation.stage is Stage.SENDING and not self._is_being_sent(operation):
+            return await self._operations.get(caller.id, op_id)
+        return operation
+
+    def _is_being_sent(self, operation: Operation) -> bool:
+        """Tell whether this process is sending the operation, or another that is alive began to a short while ago."""
+        if operation.stage is not Stage.SENDING:
+            return False
+        if operation.sender == self._senders.own:
+            return self._dispatcher.is_sending(operation)
+        is_recent = time.time() - (operation.sent_at or 0) < _LONGEST_SENDING_SECONDS
+        return is_recent and self._senders.is_alive(operation.sender)

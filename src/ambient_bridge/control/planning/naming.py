@@ -20,33 +20,36 @@ def resolution_notes(home: VisibleHome, resolutions: Iterable[Resolution]) -> li
     """Return a sentence for each name that was neither an ID nor a name to the letter."""
     notes = {}
     for resolution in resolutions:
-        if resolution.rule is not NameRule.EXACT:
-            listed = [home.describe(entity) for entity in resolution.entities[:_MOST_LISTED]]
-            if more := len(resolution.entities[_MOST_LISTED:]):
-                listed.append(f"and {more} more")
-            notes[resolution.reference] = (
-                f"{resolution.reference!r} was taken to mean {', '.join(listed)}, {resolution.rule.value}."
-            )
+        if resolution.rule is NameRule.EXACT:
+            continue
+        listed = [home.describe(entity) for entity in resolution.entities[:_MOST_LISTED]]
+        if len(resolution.entities) > _MOST_LISTED:
+            listed.append(f"and {len(resolution.entities) - _MOST_LISTED} more")
+        name = resolution.reference
+        notes[name] = f"{name!r} was taken to mean {', '.join(listed)}, {resolution.rule.value}."
     return list(notes.values())
 
 
 def require_whole_names(context: PlanContext, resolutions: Iterable[Resolution], effects: Sequence[Effect]) -> None:
     """Raise `NotFound` if one step, with these effects, needs a fuller name than the one that led to it."""
-    reached = {id for effect in effects for id in (effect.subject.id, *effect.via)}
+    reached: set[str] = set()
+    for effect in effects:
+        reached.update((effect.subject.id, *effect.via))
     for resolution in resolutions:
         entity = resolution.entities[0]
         if resolution.rule in (NameRule.EXACT, NameRule.PLACE) or entity.id not in reached:
             continue
         for effect in effects:
-            if deed := _needs_more(context, resolution.rule, effect):
+            activity = _needing_a_whole_name(context, resolution.rule, effect)
+            if activity:
                 raise NotFound(
-                    f"{resolution.reference!r} is not the whole name of an entity, which {deed} needs.",
+                    f"{resolution.reference!r} is not the whole name of an entity, which {activity} needs.",
                     "If the candidate is what was meant, repeat the request with its ID or its whole name.",
                     candidates=[context.home.describe(entity)],
                 )
 
 
-def _needs_more(context: PlanContext, rule: NameRule, effect: Effect) -> str | None:
+def _needing_a_whole_name(context: PlanContext, rule: NameRule, effect: Effect) -> str | None:
     """Return what the effect does, if a name that met only this rule is too little for it."""
     if effect.change.action in MANAGING:
         return "changing the configuration"
@@ -55,4 +58,6 @@ def _needs_more(context: PlanContext, rule: NameRule, effect: Effect) -> str | N
     if "remove" in effect.change.values:
         return "removing something"
     case = Case(effect, context.home.kind_of(effect.subject), context.caller.name, context.now.time())
-    return "opening a guarded device" if case.opens else None
+    if case.opens:
+        return "opening a guarded device"
+    return None

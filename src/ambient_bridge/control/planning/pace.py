@@ -14,9 +14,10 @@ _slice_began: dict[asyncio.AbstractEventLoop, float] = {}
 
 
 async def give_way() -> None:
-    """Rest if the slice is used up, and for longer after one that overran. Short work never rests.
+    """Let other tasks run if this turn's slice is used up, and for longer after one that overran.
 
-    A request takes dozens of turns of the loop. After `sleep(0)` each of those would wait for a slice of its own.
+    Short work never sleeps. A request takes dozens of turns of the loop, and after a mere `sleep(0)` each of those
+    would wait for a slice of its own.
     """
     loop = asyncio.get_running_loop()
     while loop in _slice_began:

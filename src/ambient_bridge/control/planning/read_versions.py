@@ -17,13 +17,15 @@ _MOST_PROPOSALS = 50
 
 @dataclass(slots=True)
 class _Known:
+    """The versions of one thing that one client knows of."""
+
     read: str
     proposed: list[str] = field(default_factory=list)
     """What the client has asked to save since. Another process may have saved it for the owner."""
 
 
 class ReadVersions:
-    """Versions are given by their fingerprints."""
+    """Keeps a client from overwriting a version that it has not seen. A version is given by its fingerprint."""
 
     def __init__(self) -> None:
         self._known: TTLCache[tuple[str, Thing], _Known] = TTLCache(_MOST_THINGS, A_DAY)
@@ -31,11 +33,14 @@ class ReadVersions:
     def note_read(self, caller: Caller, thing: Thing, version: str) -> None:
         """Remember the version that the caller has just been shown."""
         known = self._known.get((caller.id, thing))
-        self._known[caller.id, thing] = known if known and known.read == version else _Known(version)
+        if known is None or known.read != version:
+            known = _Known(version)
+        self._known[caller.id, thing] = known  # Storing it again starts its day anew.
 
     def note_proposed(self, caller: Caller, thing: Thing, version: str) -> None:
         """Remember a version that the caller wrote itself."""
-        if known := self._known.get((caller.id, thing)):
+        known = self._known.get((caller.id, thing))
+        if known:
             known.proposed = [*known.proposed, version][-_MOST_PROPOSALS:]
 
     def note_saved(self, caller: Caller, thing: Thing, version: str) -> None:

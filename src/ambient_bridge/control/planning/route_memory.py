@@ -29,6 +29,8 @@ class RouteRecord:
 
 
 class RouteMemory:
+    """Reads and forgets the routes by which requests were seen to reach a device that their plans did not show."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._latest: RememberedRoutes = {}
@@ -53,17 +55,19 @@ class RouteMemory:
 
     async def forget_all(self, route_ids: Sequence[str], by: str) -> list[RememberedRoute]:
         """Forget these routes, each with its row in the audit log. If one ID is unknown, none is forgotten."""
-        wanted = list(dict.fromkeys(id.strip().lower() for id in route_ids))
+        wanted = list(dict.fromkeys(route_id.strip().lower() for route_id in route_ids))
 
         def remove(connection: sqlite3.Connection) -> list[RememberedRoute]:
             known = {record.route.id: record.route for record in _records(connection)}
-            if unknown := [repr(id) for id in wanted if id not in known]:
+            unknown = [repr(route_id) for route_id in wanted if route_id not in known]
+            if unknown:
                 message = f"No remembered route has the ID {' or '.join(unknown)}, so nothing was forgotten."
                 raise NotFound(message, "`ambient-bridge policy routes` lists them.")
-            for id in wanted:
-                connection.execute("DELETE FROM remembered_routes WHERE id = ?", (id,))
-                journal.append(connection, _forgetting(known[id], by))
-            return [known[id] for id in wanted]
+            routes = [known[route_id] for route_id in wanted]
+            for route in routes:
+                connection.execute("DELETE FROM remembered_routes WHERE id = ?", (route.id,))
+                journal.append(connection, _forgotten_entry(route, by))
+            return routes
 
         return await self._database.write(remove)
 
@@ -74,7 +78,7 @@ def remember(connection: sqlite3.Connection, record: RouteRecord) -> None:
     connection.execute("INSERT OR REPLACE INTO remembered_routes VALUES (?, ?, ?, ?, ?)", row)
 
 
-def _forgetting(route: RememberedRoute, by: str) -> Entry:
+def _forgotten_entry(route: RememberedRoute, by: str) -> Entry:
     request = {"id": route.id, "entry": route.entry, "device": route.entity_id}
     summary = f"The route from {route.entry} to {route.entity_id} was forgotten."
     return Entry(AuditEvent.FORGOTTEN, by, by, "", "policy forget", request, summary)

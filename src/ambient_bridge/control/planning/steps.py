@@ -1,4 +1,4 @@
-"""What a request asks for, before it is expanded and judged."""
+"""A step: what a request asks for, before the planner expands it and the policy judges it."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -11,24 +11,27 @@ from ambient_bridge.redaction import Json
 ALREADY_SO = "It is already so, and nothing was sent."
 """As the reason why a step is futile, this makes its outcome `unchanged`."""
 CHANGED_SINCE = "It has changed since, and is left as it is."
+"""Why a device is not put back when someone else has changed it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One thing that the bridge would do to one entity."""
+    """One thing that the bridge itself would do to one subject, with the calls that do it."""
 
     effect: Effect
+    """The step's own effect, without anything that follows from it."""
     moves: tuple[Move, ...] = ()
+    """The calls to Home Assistant that make the effect, in order."""
     swept: bool = False
-    """Reached by a place or a kind, not by name: it is skipped unless it and all that follows is plainly allowed."""
+    """A place or a kind led to it, not a name. It is left out unless all its effects are allowed without asking."""
     skip: str | None = None
     """Why it is only listed, and neither judged nor sent."""
     futile: str | None = None
     """Why sending it would do nothing just now. It is judged all the same, and a denial stands."""
     entails: tuple[Effect, ...] = ()
-    """Judged with it and not done now, such as what an automation being saved would do."""
+    """Effects that are judged with it but not done now, such as what an automation being saved would do."""
     owner_only: bool = False
-    """An answer given inside the client does not count."""
+    """Only the owner's own answer can approve it. One that is given inside the MCP client does not count."""
     detail: str | None = None
     """Redacted text for the owner to read before approving, such as a diff. An approval is bound to it."""
     headline: str | None = field(default=None, kw_only=True)
@@ -36,7 +39,7 @@ class Step:
     warnings: tuple[str, ...] = field(default=(), kw_only=True)
     """Sentences for the owner alone, which the approval's page shows above all else. An approval is bound to them."""
     undo_data: Json = None
-    """Stored with the operation, unredacted and never shown, for `ha_undo`."""
+    """What `ha_undo` needs. It is stored with the operation, unredacted, and never shown."""
     check: Callable[[], Awaitable[bool]] | None = None
     """Verifies what no state shows. It is awaited once, after the hub accepts, and cancelled after a few seconds."""
     created: Callable[[], str | None] | None = None
@@ -46,7 +49,7 @@ class Step:
     settled_arguments: Mapping[str, Json] | None = None
     """The arguments by which to plan it again on approval, where the request's own mean "as things are now"."""
     denial: Verdict | None = None
-    """Stands for its own effect, whatever the rules say of that: it would loosen the policy."""
+    """A verdict that denies its own effect even where the rules allow that, because it would loosen the policy."""
     needs: tuple[str, ...] = ()
     """The entity IDs of the steps of the same request that must be verified before this one is sent."""
     is_counted: bool = True
@@ -54,4 +57,4 @@ class Step:
     row: Row | None = None
     """Its `detail` as a row of a table."""
     notes: tuple[str, ...] = ()
-    """For the caller alone. The owner reads the same in `detail`."""
+    """Sentences for the caller alone. The owner reads the same in `detail`."""

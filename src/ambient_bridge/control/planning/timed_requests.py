@@ -25,11 +25,16 @@ class SchedulableRequest(Request):
     at: TimeText | None = Field(None, description="Or at: 19:00, friday 07:30, ISO 8601")
 
     def timing(self, context: PlanContext) -> Timing | None:
+        """Return when it is due, or None if it has neither `delay` nor `at`."""
         due_at = self._due_at(context)
-        return None if due_at is None else Timing(due_at)
+        if due_at is None:
+            return None
+        return Timing(due_at)
 
     def _due_at(self, context: PlanContext) -> float | None:
-        home, now = context.home.whole, context.now.timestamp()
+        """Return the moment that `delay` or `at` means, or raise if it cannot be scheduled."""
+        home = context.home.whole
+        now = context.now.timestamp()
         if self.delay and self.at:
             raise InvalidArgument("Give either delay or at.")
         if self.delay:
@@ -58,9 +63,13 @@ class ReversibleRequest(SchedulableRequest):
     duration: TimeText | None = Field(None, description="Then put it back after: 10m")
 
     def timing(self, context: PlanContext) -> Timing | None:
+        """Return when it is due and how long it lasts. With `at`, its end is fixed on the clock too."""
         if not self.duration:
             return super().timing(context)
-        due_at, duration = self._due_at(context), parse_length("duration", self.duration)
+        due_at = self._due_at(context)
+        duration = parse_length("duration", self.duration)
         if duration > LONGEST_SECONDS:
             raise InvalidArgument(f"A duration is at most {spoken(LONGEST_SECONDS)}.", _USE_AN_AUTOMATION)
-        return Timing(due_at, duration, ends_at=due_at + duration if due_at and self.at else None)
+        if due_at and self.at:
+            return Timing(due_at, duration, ends_at=due_at + duration)
+        return Timing(due_at, duration)

@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 import orjson
 import structlog
@@ -29,9 +30,22 @@ from ambient_bridge.store.database import Database
 log = structlog.get_logger()
 
 
+class _StoredPins(NamedTuple):
+    """The table of pins, by the key of each rule."""
+
+    files: dict[str, str]
+    """The policy file that last held the rule."""
+    pins: Pins
+
+
 class TrustPins:
+    """Stores the fingerprints of the routines that each trust rule names, so that editing one ends the trust."""
+
     def __init__(self, database: Database, hub: Hub, policy: PolicyReloader, definitions: Definitions) -> None:
-        self._database, self._hub, self._policy, self._definitions = database, hub, policy, definitions
+        self._database = database
+        self._hub = hub
+        self._policy = policy
+        self._definitions = definitions
 
     async def update(self) -> None:
         """Pin the rules that are new, forget those that are gone, and hand the pins to the policy.
@@ -49,17 +63,18 @@ class TrustPins:
         They cover the scripts and scenes that the routines call by name, at any depth. What cannot be read is left out.
         """
         home = await self._hub.current()
-        found = {}
-        waiting = list(dict.fromkeys(routine_ids))
-        for routine_id in waiting:
-            if routine := await self._read(home, routine_id):
-                found[routine_id] = routine.fingerprint
-                waiting += sorted(set(_called_by(home, routine)).difference(waiting))
-        return found
+        fingerprints = {}
+        queue = list(dict.fromkeys(routine_ids))
+        for routine_id in queue:  # The queue grows as the loop finds what each routine calls.
+            routine = await self._read(home, routine_id)
+            if routine:
+                fingerprints[routine_id] = routine.fingerprint
+                queue += sorted(set(_called_by(home, routine)).difference(queue))
+        return fingerprints
 
     async def bound_draft(self, draft: Policy, home: Home) -> Policy:
         """Return a policy that is not in force as it would decide once saved. Nothing is stored."""
-        pins = dict(self._database.glance(_stored)[1])
+        pins = dict(self._database.glance(_stored).pins)
         for key, rule in unpinned_rules(draft).items():
             if key not in pins:
                 pins[key] = await self.fingerprints(rule.routines or ())
@@ -69,11 +84,11 @@ class TrustPins:
         """Return a warning for the owner on each rule that no longer holds for all that its `in` names."""
         await self.update()
         home = await self._hub.current()
-        found = []
+        warnings = []
         for rule in self._policy.bound(home).of_type(RuleType.TRUST):
             if rule.routines and not rule.has_expired(home.now()):
-                found += await self._lapse(home, rule)
-        return found
+                warnings += await self._lapse(home, rule)
+        return warnings
 
     async def _update(self) -> None:
         policy = self._policy.current()
@@ -98,6 +113,7 @@ class TrustPins:
             self._policy.pin(await self._database.write(partial(_store, file=policy.source, pins=new)))
 
     async def _lapse(self, home: Home, rule: Rule) -> list[str]:
+        """Return the warning on one rule, in a list that is empty if the rule still holds."""
         pinned = rule.definitions or {}
         present = await self.fingerprints(rule.routines or ())
         causes = []
@@ -111,12 +127,13 @@ class TrustPins:
                 causes.append(f"{routine_id} is not pinned")
         if not causes:
             return []
-        advice = f". To trust what is there now, give the rule {_as_line(present)}" if present else ""
+        advice = f". To trust what is there now, give the rule {_as_toml_line(present)}" if present else ""
         return [f"{rule} has lapsed: {', '.join(causes)}{advice}"]
 
     async def _read(self, home: Home, routine_id: str) -> Routine | None:
         with suppress(HubAdminRequired, Unsupported, Unreadable):
-            if entity := home.entities.get(routine_id):
+            entity = home.entities.get(routine_id)
+            if entity:
                 return await self._definitions.read(entity)
         return None
 
@@ -127,23 +144,27 @@ def _called_by(home: Home, routine: Routine) -> Iterator[str]:
         name = mention.name
         if mention.role is not Role.ACTION:
             continue
-        if name.by is By.SCRIPT_KEY and (script := script_with_key(home, name.value)):
-            yield script.id
-        elif name.by is By.ID and (entity_id := entity_id_of(home, name.value)).startswith(("script.", "scene.")):
-            yield entity_id
+        if name.by is By.SCRIPT_KEY:
+            script = script_with_key(home, name.value)
+            if script:
+                yield script.id
+        elif name.by is By.ID:
+            entity_id = entity_id_of(home, name.value)
+            if entity_id.startswith(("script.", "scene.")):
+                yield entity_id
 
 
-def _as_line(definitions: Mapping[str, str]) -> str:
+def _as_toml_line(definitions: Mapping[str, str]) -> str:
     table = tomlkit.inline_table()
     table.update(definitions)
     return f"definitions = {table.as_string()}"
 
 
-def _stored(connection: sqlite3.Connection) -> tuple[dict[str, str], Pins]:
-    """Return, by the key of each rule, the policy file that last held it, and its pins."""
+def _stored(connection: sqlite3.Connection) -> _StoredPins:
     rows = connection.execute("SELECT rule, policy_file, definitions FROM trust_pins").fetchall()
     files = {row["rule"]: row["policy_file"] for row in rows}
-    return files, {row["rule"]: orjson.loads(row["definitions"]) for row in rows}
+    pins = {row["rule"]: orjson.loads(row["definitions"]) for row in rows}
+    return _StoredPins(files, pins)
 
 
 def _store(connection: sqlite3.Connection, file: str, pins: Pins) -> Pins:
@@ -152,7 +173,7 @@ def _store(connection: sqlite3.Connection, file: str, pins: Pins) -> Pins:
         "INSERT INTO trust_pins VALUES (?, ?, ?) ON CONFLICT (rule) DO UPDATE SET policy_file = excluded.policy_file",
         [(key, file, orjson.dumps(definitions).decode()) for key, definitions in pins.items()],
     )
-    return _stored(connection)[1]
+    return _stored(connection).pins
 
 
 def _forget(connection: sqlite3.Connection, keys: Iterable[str]) -> None:

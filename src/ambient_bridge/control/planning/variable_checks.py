@@ -1,13 +1,16 @@
 """Refuse a script's variables for what they come to in the run: a code, or a name of something that is not there.
 
 A template may build a name, as `light.{{ room }}` does. Asking about a hidden entity there, where a missing one
-passes, would let a client try out its guesses. So both get one and the same error. Variables that have a template
-read more than the client could ask, since the script may write that where the client sees it.
+passes, would let a client try out its guesses. So both get one and the same error.
+
+Where the variables make a template read something that the client is not shown, the owner is asked, since the script
+may write that where the client sees it.
 """
 
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.effects import Effect
@@ -48,16 +51,22 @@ async def check_variables(
 
 def asking_for_withheld_reads(home: VisibleHome, own: Effect, expansion: Expansion) -> Expansion:
     """Return the expansion, with the step's own effect asking if its variables choose a read that is withheld."""
-    if all(_is_shown(home, detail) for used in expansion.variables_used for detail in used.details):
+    reads = chain.from_iterable(used.details for used in expansion.variables_used)
+    if all(_is_shown(home, detail) for detail in reads):
         return expansion
     effects = list(expansion.effects)
+    # The planner's own copy of the effect comes first, if it has added anything to it.
     if effects and effects[0].subject is own.subject and effects[0].change == own.change and effects[0].via == own.via:
         own = effects.pop(0)
-    return replace(expansion, effects=(replace(own, asks=own.asks or _READS_MORE, trustable=False), *effects))
+    asking = replace(own, asks=own.asks or _READS_MORE, trustable=False)
+    return replace(expansion, effects=(asking, *effects))
 
 
 def _is_shown(home: VisibleHome, detail: Detail) -> bool:
-    """The answer does not rest on the present state, or it would give that away."""
+    """Tell whether the client may read this state or attribute, whatever its value.
+
+    An answer that rested on the present value would give that away.
+    """
     entity = home.get(detail.entity_id)
     if entity is None:
         return False
@@ -69,6 +78,7 @@ def _is_shown(home: VisibleHome, detail: Detail) -> bool:
 
 
 def _names_something_missing(home: VisibleHome, graph: Graph, expansion: Expansion) -> bool:
+    """Tell whether, at some place in the run, all the names that the variables may choose are missing or hidden."""
     for used in expansion.variables_used:
         if all(_exists(home, name) for name in used.names):
             continue
@@ -100,7 +110,10 @@ def _is_the_owners(graph: Graph, used: VariablesUsed, name: Name) -> bool:
     """Tell whether a routine on the way spells the name out in its steps or its own variables."""
     written = f"script.{name.value}" if name.by is By.SCRIPT_KEY else name.value
     spelled = re.compile(rf"(?<!\w){re.escape(written)}(?!\w)")
-    for routine in filter(None, map(graph.configuration.routine, used.chain.via)):
+    for routine_id in used.chain.via:
+        routine = graph.configuration.routine(routine_id)
+        if not routine:
+            continue
         parts = [part for key, part in routine.source.items() if key not in ("alias", "description", "fields")]
         if spelled.search(str(parts)):
             return True

@@ -18,7 +18,7 @@ from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.home.registries import HubInfo
-from ambient_bridge.home.subjects import as_entity
+from ambient_bridge.home.subjects import require_entity
 from ambient_bridge.policy.matching import is_stand_in
 
 _WITHOUT_IT = "Leave out duration."
@@ -36,15 +36,18 @@ def way_back_of(context: PlanContext, step: Step, earlier: WayBack | None, *, is
 
     With an `earlier` way back that is still to be taken, the device goes back to how it was before both.
     """
-    entity, change = as_entity(step.effect.subject), step.effect.change
+    entity = require_entity(step.effect.subject)  # Only the tools that command devices take a duration.
+    change = step.effect.change
     kind = context.home.kind_of(entity)
     if kind is Kind.GATE and is_stand_in(entity, kind):
         raise Unsupported(
             f"{entity.id} only works a gate, and putting it back would not close that.",
             "Name the gate itself, or leave out duration.",
         )
-    before = replace(entity, state=earlier.state_before, attributes=earlier.attributes_before) if earlier else entity
-    requests = _requests(context, before, entity, change, is_for_later)
+    before = entity
+    if earlier:
+        before = replace(entity, state=earlier.state_before, attributes=earlier.attributes_before)
+    requests = _actions_back(context, before, entity, change, is_for_later)
     if not requests:
         return None
     known = {name: value for name, value in change.values.items() if value != UNKNOWN_VALUE}
@@ -55,28 +58,33 @@ def way_back_of(context: PlanContext, step: Step, earlier: WayBack | None, *, is
 
 def foreseen_steps(context: PlanContext, step: Step, way: WayBack) -> list[Step]:
     """Return the steps of a way back, as they will be once this step has been sent."""
-    own, info = step.effect, context.home.whole.info
+    entity = require_entity(step.effect.subject)
     try:
-        steps = steps_of(way, way_back.as_changed(as_entity(own.subject), own.change), info)
+        steps_back = steps_of(way, way_back.as_changed(entity, step.effect.change), context.home.whole.info)
     except (InvalidArgument, Unsupported) as error:
-        raise Unsupported(f"{own.subject.id} could not be put back: {error.message}", _WITHOUT_IT) from None
-    return [replace(each, effect=replace(each.effect, subject=own.subject), swept=step.swept) for each in steps]
+        raise Unsupported(f"{entity.id} could not be put back: {error.message}", _WITHOUT_IT) from None
+    return [replace(back, effect=replace(back.effect, subject=entity), swept=step.swept) for back in steps_back]
 
 
 def steps_of(way: WayBack, entity: Entity, info: HubInfo) -> list[Step]:
     """Return the steps that put back an entity which is in this state."""
-    type = device_type(entity.domain)
-    commands = [type.command(entity, action, values, info) for action, values in way.actions]
-    return [Step(Effect(entity, command.change), command.moves) for command in commands]
+    steps = []
+    for action, values in way.actions:
+        command = device_type(entity.domain).command(entity, action, values, info)
+        steps.append(Step(Effect(entity, command.change), command.moves))
+    return steps
 
 
-def _requests(
+def _actions_back(
     context: PlanContext, before: Entity, entity: Entity, change: Change, is_for_later: bool
 ) -> list[tuple[Action, Values]]:
+    """Return the actions, with their values, that lead back to `before` once the change is made."""
     info = context.home.whole.info
-    if unreported := way_back.unreported_values(before, change):
+    unreported = way_back.unreported_values(before, change)
+    if unreported:
         raise Unsupported(f"{entity.id} does not report its {unreported[0]}, so that cannot be put back.", _WITHOUT_IT)
-    if requests := way_back.restoring_requests(before, way_back.as_changed(entity, change), info):
+    requests = way_back.restoring_requests(before, way_back.as_changed(entity, change), info)
+    if requests:
         return requests
     is_already_so = way_back.is_already_so(before, change)
     if is_for_later and (is_already_so or not entity.available):

@@ -7,7 +7,7 @@ from typing import ClassVar
 from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.approvals.schedule import WayBack
 from ambient_bridge.contract.operations import UNAVAILABLE
-from ambient_bridge.control.planning.changed_since import as_it_was_left, request_behind, still_to_put_back
+from ambient_bridge.control.planning.changed_since import as_it_was_left, original_operation, still_to_put_back
 from ambient_bridge.control.planning.context import PlanContext
 from ambient_bridge.control.planning.request import Request
 from ambient_bridge.control.planning.steps import ALREADY_SO, CHANGED_SINCE, Step
@@ -33,7 +33,7 @@ class PutBackRequest(Request):
         operation = await context.operations.by_schedule(self.schedule_id)
         if not operation or not operation.schedule:
             raise NotFound("There is nothing to put back.")
-        sent = await request_behind(context, operation)
+        sent = await original_operation(context, operation)
         return [step for way in operation.schedule.ways_back for step in _steps(context, way, sent)]
 
     def command_line(self) -> None:
