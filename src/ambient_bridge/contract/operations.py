@@ -15,6 +15,8 @@ RAN_IN_PART = "It ran in part."
 
 
 class Status(StrEnum):
+    """What has become of a request. `done` says that it was sent, and each effect's `Outcome` says how it went."""
+
     DRY_RUN = "dry_run"
     DENIED = "denied"
     PENDING = "pending"
@@ -27,6 +29,8 @@ class Status(StrEnum):
 
 
 class Outcome(StrEnum):
+    """What was seen to come of one effect."""
+
     VERIFIED = "verified"
     UNCHANGED = "unchanged"
     IN_PROGRESS = "in_progress"
@@ -38,6 +42,8 @@ class Outcome(StrEnum):
 
 
 class EffectReport(Answer):
+    """One effect, with the policy's verdict on it and, once it is sent, its outcome."""
+
     entity_id: str
     name: str | None = None
     action: str | None = None
@@ -59,18 +65,24 @@ class EffectReport(Answer):
 
 
 class CallReport(Answer):
+    """One call to Home Assistant, without any code or other private data."""
+
     service: str
     entity_id: str | None = None
     data: dict[str, Any] = Field(default_factory=dict)
 
 
 class ApprovalReport(Answer):
+    """The approval that a pending request waits for, and where the owner can answer it."""
+
     id: str
     url: str | None = None
     expires_at: str
 
 
 class ScheduleReport(Answer):
+    """When a request is sent or put back, or which state it waits for."""
+
     at: str | None = None
     duration: str | None = None
     put_back_at: str | None = None
@@ -81,6 +93,8 @@ class ScheduleReport(Answer):
 
 
 class OperationReport(Answer):
+    """The answer to one request: the decision, what has become of it, and its effects."""
+
     op_id: str | None = None
     decision: Decision
     status: Status

@@ -8,19 +8,22 @@ _KEPT = ("type", "description", "enum", "minimum", "maximum", "maxItems", "defau
 
 
 def input_schema(model: type[BaseModel]) -> dict[str, Any]:
+    """Return the schema of a tool's arguments, which allows no others."""
     schema = model.model_json_schema()
     return {"properties": {}} | _flat(schema, schema.get("$defs", {}), True) | {"additionalProperties": False}
 
 
 def output_schema(model: type[BaseModel]) -> dict[str, Any]:
-    """Nothing is required, since empty fields are left out; and any answer may have been cut."""
+    """Return the schema of a tool's answer. It requires no field, since empty ones are left out."""
     schema = model.model_json_schema(mode="serialization")
     flat = _flat(schema, schema.get("$defs", {}), False)
+    # Any answer may have been cut.
     cut = {"truncated": {"type": "boolean"}, "shortened": {"type": "string"}}
     return flat | {"properties": cut | flat.get("properties", {})}
 
 
 def _flat(schema: dict[str, Any], definitions: dict[str, Any], required: bool) -> dict[str, Any]:
+    """Return a schema with only the keywords that every client takes. `required` keeps `required` and defaults."""
     schema = _inlined(schema, definitions)
     flat = {key: schema[key] for key in _KEPT if schema.get(key) is not None}
     if flat.get("default") in (False, []) or not required:
@@ -38,6 +41,7 @@ def _flat(schema: dict[str, Any], definitions: dict[str, Any], required: bool) -
 
 
 def _inlined(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Return a schema with its `$ref` replaced by the definition, and an optional type by the type itself."""
     own = {key: value for key, value in schema.items() if key not in ("$ref", "anyOf")}
     if "$ref" in schema:
         target = definitions[schema["$ref"].rpartition("/")[2]]
