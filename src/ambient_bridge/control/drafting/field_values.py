@@ -26,8 +26,8 @@ _MOST_OPTIONS_LISTED = 30
 def field_value(home: VisibleHome, field: ScriptField, value: Json) -> Json:
     """Return the value to send for a field. One whose selector says nothing that can be checked goes as it is."""
     selector = field.selector or ""
-    if read := _WHOLE_VALUES.get(selector):
-        return read(home, field, value)
+    if selector in _WHOLE_VALUES:
+        return _WHOLE_VALUES[selector](home, field, value)
     if selector not in _ITEMS:
         return value
     items = [_ITEMS[selector](home, field, item) for item in _items(value, split_ids=selector == "entity")]
@@ -39,18 +39,19 @@ def field_value(home: VisibleHome, field: ScriptField, value: Json) -> Json:
 
 
 def _items(value: Json, *, split_ids: bool) -> list[Json]:
+    """Return a value as a list. With `split_ids`, a text such as `light.a, light.b` is a list too."""
     if split_ids and isinstance(value, str) and len(entity_ids_in(value)) == value.count(",") + 1:
         return [*entity_ids_in(value)]
     return value if isinstance(value, list) else [value]
 
 
-def _wrong(field: ScriptField, wanted: str) -> InvalidArgument:
+def _wrong_value(field: ScriptField, wanted: str) -> InvalidArgument:
     return InvalidArgument(f"{field.key} takes {wanted}.", "ha_get_routine says what each field takes.")
 
 
 def _text(_: VisibleHome, field: ScriptField, value: Json) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise _wrong(field, "text")
+        raise _wrong_value(field, "text")
     return str(value)
 
 
@@ -63,32 +64,33 @@ def _entity(home: VisibleHome, field: ScriptField, value: Json) -> Json:
 
 
 def _target(home: VisibleHome, field: ScriptField, value: Json) -> Json:
-    """A name, or a list of names, stands for entities."""
+    """Read a `target` selector. A name, or a list of names, stands for entities."""
     parts = value if isinstance(value, dict) else {"entity_id": value}
     if not parts or not parts.keys() <= TARGET_KEYS.keys():
-        raise _wrong(field, f"entities, or an object with any of {', '.join(TARGET_KEYS)}")
+        raise _wrong_value(field, f"entities, or an object with any of {', '.join(TARGET_KEYS)}")
     target: dict[str, Json] = {}
     for key, names in parts.items():
         read = _ITEMS[key.removesuffix("_id")]
         ids = [read(home, field, name) for name in _items(names, split_ids=key == "entity_id")]
-        target[key] = ids[0] if len(ids) == 1 and not isinstance(names, list) else ids
+        is_single = len(ids) == 1 and not isinstance(names, list)
+        target[key] = ids[0] if is_single else ids
     return target
 
 
 def _number(_: VisibleHome, field: ScriptField, value: Json) -> Json:
     number = _as_number(value)
     if number is None:
-        raise _wrong(field, "a number")
+        raise _wrong_value(field, "a number")
     least, most = field.bounds
     if least is not None and number < least:
-        raise _wrong(field, f"a number of at least {least:g}, not {number:g}")
+        raise _wrong_value(field, f"a number of at least {least:g}, not {number:g}")
     if most is not None and number > most:
-        raise _wrong(field, f"a number of at most {most:g}, not {number:g}")
+        raise _wrong_value(field, f"a number of at most {most:g}, not {number:g}")
     return number
 
 
 def _as_number(value: Json) -> float | None:
-    """A whole number comes back as an `int`, so that `lamp_{{ n }}` does not end in `.0`."""
+    """Return a value as a number, or None. A whole one is an `int`, so `lamp_{{ n }}` does not end in `.0`."""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
     try:
@@ -103,12 +105,13 @@ def _as_number(value: Json) -> float | None:
 def _boolean(_: VisibleHome, field: ScriptField, value: Json) -> Json:
     word = str(value).strip().lower()
     if word not in _BOOLEANS:
-        raise _wrong(field, "true or false")
+        raise _wrong_value(field, "true or false")
     return _BOOLEANS[word]
 
 
 def _option(home: VisibleHome, field: ScriptField, value: Json) -> Json:
-    text, options = _text(home, field, value), shown_options(home, field)
+    text = _text(home, field, value)
+    options = shown_options(home, field)
     if text in options:
         return text
     meant = [option for option, label in options.items() if fold(text) in (fold(option), fold(label))]
@@ -117,21 +120,23 @@ def _option(home: VisibleHome, field: ScriptField, value: Json) -> Json:
     if field.takes_other_text:
         return text
     if home.only_areas is not None or field.offers_codes:
-        raise _wrong(field, "one of its options")
-    raise _wrong(field, f"one of: {', '.join(list(options)[:_MOST_OPTIONS_LISTED])}")
+        raise _wrong_value(field, "one of its options")
+    raise _wrong_value(field, f"one of: {', '.join(list(options)[:_MOST_OPTIONS_LISTED])}")
 
 
 def _constant(_: VisibleHome, field: ScriptField, value: Json) -> Json:
     fixed: Json = field.settings.get("value")
     if value is not True and value != fixed:
-        raise _wrong(field, "only true, or may be left out")
+        raise _wrong_value(field, "only true, or may be left out")
     return fixed
 
 
 def _color(_: VisibleHome, field: ScriptField, value: Json) -> Json:
-    parts = [_as_number(part) for part in value] if isinstance(value, list) else []
+    parts = []
+    if isinstance(value, list):
+        parts = [_as_number(part) for part in value]
     if len(parts) != 3 or not all(part in range(256) for part in parts):
-        raise _wrong(field, "a list of red, green and blue, each from 0 to 255")
+        raise _wrong_value(field, "a list of red, green and blue, each from 0 to 255")
     return [*parts]
 
 
@@ -142,7 +147,9 @@ def _duration(_: VisibleHome, field: ScriptField, value: Json) -> Json:
         with suppress(InvalidArgument):
             minutes, seconds = divmod(parse_duration(value), 60)
             value = {"hours": minutes // 60, "minutes": minutes % 60, "seconds": seconds}
-    wrong = _wrong(field, f"a duration such as 20m or 00:20:00, or an object with any of {', '.join(_DURATION_KEYS)}")
+    wrong = _wrong_value(
+        field, f"a duration such as 20m or 00:20:00, or an object with any of {', '.join(_DURATION_KEYS)}"
+    )
     if not isinstance(value, dict) or not value:
         raise wrong
     duration: dict[str, Json] = {"hours": 0, "minutes": 0, "seconds": 0}
@@ -164,7 +171,7 @@ def _moment(home: VisibleHome, field: ScriptField, value: Json) -> Json:
         return datetime.fromisoformat(text).isoformat(" ", "seconds")
     except ValueError:
         example = {"time": "07:30", "date": "2027-01-31", "datetime": "2027-01-31 07:30"}[str(field.selector)]
-        raise _wrong(field, f"a {field.selector} such as {example}") from None
+        raise _wrong_value(field, f"a {field.selector} such as {example}") from None
 
 
 _ITEMS: dict[str, Reader] = {
@@ -176,7 +183,7 @@ _ITEMS: dict[str, Reader] = {
     "floor": lambda home, field, value: home.floor(_text(home, field, value)).id,
     "label": lambda home, field, value: home.label(_text(home, field, value)).id,
 }
-"""The selectors that may take several values."""
+"""The selectors that may take several values, each with the function that reads one of them."""
 _WHOLE_VALUES: dict[str, Reader] = {
     "target": _target,
     "number": _number,
@@ -189,3 +196,4 @@ _WHOLE_VALUES: dict[str, Reader] = {
     "date": _moment,
     "datetime": _moment,
 }
+"""The selectors that take one value, each with the function that reads it."""

@@ -9,7 +9,7 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED, Kind
-from ambient_bridge.home.subjects import as_entity
+from ambient_bridge.home.subjects import require_entity
 
 # The kind that a caller has in mind with each of these actions.
 _MEANT_FOR = {
@@ -24,25 +24,30 @@ def require_something_to_do(
 ) -> None:
     """Raise an error that says what would work, unless a step is left for the policy to judge.
 
-    `reached` is all that the request looked at. A guarded device that was passed over stays a denial.
+    `steps` are the resolver's, and `reached` is all that the request looked at. A guarded device that was passed over
+    stays a denial.
     """
-    if any(not step.skip or _is_guarded_from(resolver, as_entity(step.effect.subject)) for step in steps):
-        return
-    home = resolver.home
-    own = [entity for entity in reached if home.kind_of(entity) in resolver.kinds]
-    if not own:
+    for step in steps:
+        if not step.skip or _is_guarded_from(resolver, require_entity(step.effect.subject)):
+            return
+    controllable = [entity for entity in reached if resolver.home.kind_of(entity) in resolver.kinds]
+    if not controllable:
         what = f"no {kind}" if kind else "nothing"
         raise NotFound(f"There is {what} there for this tool to act on.", "ha_search_entities shows what is where.")
-    raise _about_the_values(resolver, own) or _about_the_action(resolver, own)
+    raise _error_about_values(resolver, controllable) or _error_about_action(resolver, controllable)
 
 
 def _is_guarded_from(resolver: TargetResolver, entity: Entity) -> bool:
+    """Tell whether it is a guarded device that takes the action, but not through this tool."""
     kind = resolver.home.kind_of(entity)
     return kind in GUARDED and kind not in resolver.kinds and resolver.takes_action(entity)
 
 
-def _about_the_values(resolver: TargetResolver, entities: Iterable[Entity]) -> BridgeError | None:
-    """A device that has the value and refuses it says more than one that lacks it."""
+def _error_about_values(resolver: TargetResolver, entities: Iterable[Entity]) -> BridgeError | None:
+    """Return the error that blames the request's values, if they are at fault.
+
+    A device that has the value and refuses it says more than one that lacks it.
+    """
     lacking = None
     for entity in filter(resolver.takes_action, entities):
         try:
@@ -54,7 +59,8 @@ def _about_the_values(resolver: TargetResolver, entities: Iterable[Entity]) -> B
     return lacking
 
 
-def _about_the_action(resolver: TargetResolver, entities: Iterable[Entity]) -> Unsupported:
+def _error_about_action(resolver: TargetResolver, entities: Iterable[Entity]) -> Unsupported:
+    """Return the error that says that nothing there takes the action, and what each kind does take."""
     home = resolver.home
     taken: dict[Kind, dict[Action, None]] = {}
     for entity in entities:

@@ -13,13 +13,17 @@ _JOINERS = "\u200c\u200d"
 
 
 def require_plain(argument: str, text: str, *, lines: bool = False) -> None:
+    """Refuse a text with a template, markup or a control character. `lines` lets it have line breaks and tabs."""
     if is_template(text):
         raise InvalidArgument(f"The {argument} holds a template. Only plain text is sent.")
     if _MARKUP.search(text):
         raise InvalidArgument(f"The {argument} holds HTML or a Markdown link. Only plain text is sent.")
-    allowed = _JOINERS + "\r\n\t" * lines
-    if odd := next((c for c in text if c not in allowed and unicodedata.category(c) in ("Cc", "Cf", "Cs")), None):
-        raise InvalidArgument(f"The {argument} holds the control character {odd!a}. Only plain text is sent.")
+    allowed = _JOINERS
+    if lines:
+        allowed += "\r\n\t"
+    for character in text:
+        if character not in allowed and unicodedata.category(character) in ("Cc", "Cf", "Cs"):
+            raise InvalidArgument(f"The {argument} holds the control character {character!a}. Only plain text is sent.")
 
 
 def require_showable(argument: str, text: str) -> None:

@@ -16,14 +16,19 @@ def require_a_clear_reach(given: Arguments, targets: Sequence[str] | None, has_p
         return
     if not kind:
         raise InvalidArgument("There is nothing to act on.", "Give targets, an area, a floor or a kind.")
-    if blank := sorted(given.blanks & {"targets", "area", "floor"}):
+    blank = sorted(given.blanks & {"targets", "area", "floor"})
+    if blank:
         raise InvalidArgument(
             f"{blank[0]} is blank, which would leave every {kind} in the home.",
             "Fill it in. To mean the whole home, pass kind with no targets, area or floor at all.",
         )
 
 
-def within(home: VisibleHome, place: set[str] | None, kind: Kind | None) -> set[str]:
+def ids_in_reach(home: VisibleHome, place: set[str] | None, kind: Kind | None) -> set[str]:
     """Return the IDs of what is in the place and of the kind. At least one of them is given."""
-    narrowing = [ids for ids in (place, home.ids("kind", kind) if kind else None) if ids is not None]
-    return set.intersection(*narrowing)
+    id_sets = []
+    if place is not None:
+        id_sets.append(place)
+    if kind:
+        id_sets.append(home.ids("kind", kind))
+    return set.intersection(*id_sets)

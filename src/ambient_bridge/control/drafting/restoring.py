@@ -28,47 +28,72 @@ _OPPOSITE: dict[str, Action] = {Action.ENABLE: Action.DISABLE, Action.DISABLE: A
 
 
 def restoring(context: PlanContext, memento: Memento) -> list[Step]:
-    now, info = context.home.get(memento.entity_id), context.home.whole.info
+    """Return the steps that undo what an operation did to one entity, or none if it left nothing to undo.
+
+    Where the entity cannot be put back, one skipped step says why.
+    """
+    now = context.home.get(memento.entity_id)
+    info = context.home.whole.info
     if not now or now.is_group or memento.action in _LEAVES_NOTHING:
         return []
     if memento.action in _OPPOSITE:
-        step = routine_step(now, _OPPOSITE[memento.action], info)
-        changed = memento.state_before != memento.state_after
-        return [step if now.state == memento.state_after else replace(step, skip=CHANGED_SINCE)] if changed else []
+        return _switching_back(now, memento, info)
     if now.domain in ("automation", "script"):
         return []
-    type = device_type(now.domain)
+    return _restoring_a_device(now, memento, info)
+
+
+def _switching_back(automation: Entity, memento: Memento, info: HubInfo) -> list[Step]:
+    """Return the step that disables an automation that was enabled, or the reverse."""
+    step = routine_step(automation, _OPPOSITE[memento.action], info)
+    if memento.state_before == memento.state_after:
+        return []
+    if automation.state != memento.state_after:
+        return [replace(step, skip=CHANGED_SINCE)]
+    return [step]
+
+
+def _restoring_a_device(now: Entity, memento: Memento, info: HubInfo) -> list[Step]:
+    device = device_type(now.domain)
     before = replace(now, state=memento.state_before, attributes=memento.attributes_before)
     after = replace(now, state=memento.state_after, attributes=memento.attributes_after)
-    requests = type.restore(before, now, info)
-    listed = Effect(now, Change(next(iter(requests or type.restore(before, after, info)), (Action.SET,))[0]))
+    requests = device.restore(before, now, info)
+
+    # A step that sends nothing is still listed, under the first action that would have put the device back.
+    way_back = requests or device.restore(before, after, info)
+    listed = Effect(now, Change(way_back[0][0] if way_back else Action.SET))
     if not now.available:
         return [Step(listed, skip=UNAVAILABLE)]
-    if not _as_left(memento, before, after, now, info):
+    if not _is_as_left(memento, before, after, now, info):
         return [Step(listed, skip=CHANGED_SINCE)]
     try:
-        commands = [type.command(now, action, values, info) for action, values in requests]
+        commands = [device.command(now, action, values, info) for action, values in requests]
     except (Unsupported, InvalidArgument) as error:
         return [Step(listed, skip=error.message)]
-    steps = [Step(Effect(now, command.change), command.moves) for command in commands]
-    if not steps and _reads_alike(now, before):
+    if commands:
+        return [Step(Effect(now, command.change), command.moves) for command in commands]
+    if _reads_alike(now, before):
         return [Step(listed, futile=ALREADY_SO)]
-    return steps or [Step(listed, skip="No action leads back to how it was.")]
+    return [Step(listed, skip="No action leads back to how it was.")]
 
 
-def _reads_alike(one: Entity, other: Entity) -> bool:
-    type = device_type(one.domain)
-    return (one.state, type.reading(one)) == (other.state, type.reading(other))
+def _reads_alike(first: Entity, second: Entity) -> bool:
+    """Tell whether two snapshots of a device have the same state and the same values that a tool can set."""
+    device = device_type(first.domain)
+    return (first.state, device.reading(first)) == (second.state, device.reading(second))
 
 
-def _as_left(memento: Memento, before: Entity, after: Entity, now: Entity, info: HubInfo) -> bool:
-    type = device_type(now.domain)
+def _is_as_left(memento: Memento, before: Entity, after: Entity, now: Entity, info: HubInfo) -> bool:
+    """Tell whether nobody has changed the device since the operation."""
     if _reads_alike(now, after):
         return True
     # A slow device was still on its way when the operation ended.
     values = {name: value for name, value in memento.values.items() if isinstance(value, str | int | float)}
     try:
-        goal = type.command(before, Action(memento.action), values, info).change.goal
+        goal = device_type(now.domain).command(before, Action(memento.action), values, info).change.goal
     except (Unsupported, InvalidArgument):
         return False
-    return bool(goal and not goal.reached(after) and (goal.reached(now) or now.state == after.state in goal.underway))
+    if goal is None or goal.reached(after):
+        return False
+    is_still_on_its_way = now.state == after.state and now.state in goal.underway
+    return goal.reached(now) or is_still_on_its_way

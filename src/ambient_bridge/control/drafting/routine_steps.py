@@ -1,4 +1,8 @@
-"""The step that runs, stops, enables or disables a scene, a script or an automation, whichever tool asks for it."""
+"""The step that runs, stops, enables or disables a scene, a script or an automation, whichever tool asks for it.
+
+Running an automation runs its actions without its conditions. Running a routine that is running, and that takes no
+further run, sends nothing and is `skipped`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -21,7 +25,9 @@ _BUSY = "It is already running and takes no further run, so nothing was sent."
 
 
 def routine_step(entity: Entity, action: Action, info: HubInfo) -> Step:
-    if action not in (offered := device_type(entity.domain).offers(entity, info).actions):
+    """Return the step for one action on a routine. Raises `Unsupported` if the routine does not take it."""
+    offered = device_type(entity.domain).offers(entity, info).actions
+    if action not in offered:
         raise Unsupported(f"{entity.id} does not take {action}.", f"It takes: {', '.join(offered)}.")
     change = routine_change(entity, action)
     futile = _BUSY if action is Action.RUN and _is_full(entity) else None
@@ -49,5 +55,9 @@ def _moves(entity: Entity, change: Change) -> tuple[Move, ...]:
 
 
 def _is_full(routine: Entity) -> bool:
-    most = 1 if routine.text("mode") == "single" else routine.number("max")
-    return routine.text("mode") != "restart" and bool(most) and (routine.number("current") or 0) >= (most or 0)
+    """Tell whether the routine has as many runs under way as its `mode` lets it."""
+    mode = routine.text("mode")
+    most = 1 if mode == "single" else routine.number("max")
+    if mode == "restart" or not most:
+        return False
+    return (routine.number("current") or 0) >= most

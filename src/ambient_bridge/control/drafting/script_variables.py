@@ -2,6 +2,9 @@
 
 Home Assistant takes any variable, and lets it replace one of the script's own, `this` or a template function. So only
 declared fields are passed.
+
+A default counts as the owner's own value, and `null` leaves an optional field undefined. With no `variables` at all
+the script runs with none, as it would from an automation, and `{}` gives it the defaults.
 """
 
 from collections.abc import Iterator, Mapping
@@ -22,7 +25,7 @@ from ambient_bridge.planner.service_kinds import is_of_a_device_type
 from ambient_bridge.redaction import Json
 
 MOST_BYTES = 4000
-"""The owner reads them all before approving."""
+"""The largest that `variables` may be, since the owner reads them all before approving."""
 _MOST_NESTING = 8
 _NO_CODES = "Codes and secrets are never arguments. The owner can keep one in the script itself."
 
@@ -40,7 +43,8 @@ def bound_variables(home: VisibleHome, script: Entity, routine: Routine, given: 
         value = given.get(name)
         if value is None:
             is_needed = field.required and name not in routine.defaults
-            default = _default_of(home, field) if is_needed or name not in given else None
+            takes_default = is_needed or name not in given
+            default = _default_of(home, field) if takes_default else None
             if default is not None:
                 bound[name] = default
             elif is_needed:
@@ -55,12 +59,15 @@ def bound_variables(home: VisibleHome, script: Entity, routine: Routine, given: 
 
 
 def _default_of(home: VisibleHome, field: ScriptField) -> Json:
-    """Home Assistant's own form fills in a default as it was written, and so does the bridge. It sends no template."""
+    """Return a field's default as it was written, as Home Assistant's own form does, unless it holds a template."""
     default = shown_default(home, field)
-    return None if any(map(is_template, texts_within(default))) else default
+    if any(map(is_template, texts_within(default))):
+        return None
+    return default
 
 
 def _require_small(given: Mapping[str, Json]) -> None:
+    """Refuse variables that are too long or too deeply nested, or that hold a huge number or more than plain text."""
     for leaf in _leaves(dict(given), _MOST_NESTING):
         if isinstance(leaf, int | float) and not abs(leaf) < 2**63:
             raise InvalidArgument("variables holds a number that Home Assistant does not take.")
@@ -71,11 +78,13 @@ def _require_small(given: Mapping[str, Json]) -> None:
 
 
 def _require_literal(home: VisibleHome, name: str, value: Json) -> None:
-    """An entity's ID names that entity in any field, so one that is missing or hidden is an error."""
+    """Refuse a value that holds a code, or the ID of an entity that is missing or hidden, whatever its field."""
     if any(is_code_key(key) for key in _keys(value)):
         raise InvalidArgument(f"The value of {name} holds a code.", _NO_CODES)
     for leaf in _leaves(value, _MOST_NESTING):
-        for entity_id in entity_ids_in(leaf) if isinstance(leaf, str) else ():
+        if not isinstance(leaf, str):
+            continue
+        for entity_id in entity_ids_in(leaf):
             is_a_service = entity_id.startswith("notify.") or is_of_a_device_type(entity_id)
             if not is_a_service and home.get(entity_id) is None:
                 raise NotFound(f"No entity is called {entity_id!r}, which {name} names.")
@@ -88,13 +97,16 @@ def _leaves(value: Json, depth: int) -> Iterator[Json]:
         return
     if not depth:
         raise InvalidArgument(f"variables is nested more than {_MOST_NESTING} levels deep.")
-    for item in [*value, *value.values()] if isinstance(value, dict) else value:
+    items = [*value.keys(), *value.values()] if isinstance(value, dict) else value
+    for item in items:
         yield from _leaves(item, depth - 1)
 
 
 def _keys(value: Json) -> Iterator[str]:
+    """Yield every key, at any depth."""
     if isinstance(value, dict):
         yield from value
         value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from _keys(item)
+    if isinstance(value, list):
+        for item in value:
+            yield from _keys(item)

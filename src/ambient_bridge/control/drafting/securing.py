@@ -27,14 +27,16 @@ _ALSO_CLOSED = " Blinds close with ha_control, and valves by name or with the ki
 
 
 async def securing(context: PlanContext, action: Action, ids: Set[str], kinds: Set[Kind]) -> list[Step]:
-    """Return a step for each device of these kinds among the IDs."""
+    """Return a step for each device of these kinds among the IDs. Raises if there is none, or all are left out."""
     home = context.home
-    found = [entity for entity in home.among(ids) if home.kind_of(entity) in kinds and is_one_to_secure(home, entity)]
-    if not found:
-        hint = "ha_search_entities shows what is where." + _ALSO_CLOSED * (Kind.GATE in kinds)
+    devices = [entity for entity in home.among(ids) if home.kind_of(entity) in kinds and is_one_to_secure(home, entity)]
+    if not devices:
+        hint = "ha_search_entities shows what is where."
+        if Kind.GATE in kinds:
+            hint += _ALSO_CLOSED
         raise NotFound(f"There is no {listed(sorted(kinds), 'or')} there.", hint)
-    steps = [await _step(context, entity, action) for entity in found]
-    if all(step.skip not in (None, ALREADY_SO) for step in steps):
+    steps = [await _step(context, device, action) for device in devices]
+    if all(_is_left_unsecured(step) for step in steps):
         reasons = " ".join(f"{step.effect.subject.id}: {step.skip}" for step in steps[:_MOST_NAMED])
         raise Unsupported(f"Nothing was sent. {reasons}", "Name one in targets.")
     return steps
@@ -45,37 +47,56 @@ def is_one_to_secure(home: VisibleHome, entity: Entity) -> bool:
     kind = home.kind_of(entity)
     if entity.domain == "lock" and entity.category:
         return False
-    if entity.is_group or not is_stand_in(entity, kind):
-        return not entity.is_group
+    if entity.is_group:
+        return False
+    if not is_stand_in(entity, kind):
+        return True
+    # A relay counts only where no proper lock, cover or valve is on the same device or wraps it.
     beside = [*home.having("device", entity.device_id or ""), *home.having("wraps", entity.id)]
     return not any(home.kind_of(other) is kind and not is_stand_in(other, kind) for other in beside)
 
 
+def _is_left_unsecured(step: Step) -> bool:
+    """Tell whether the step is skipped although it would do something."""
+    return step.skip is not None and step.futile is None
+
+
 async def _step(context: PlanContext, entity: Entity, action: Action) -> Step:
-    home, left_out = context.home, Step(Effect(entity, Change(action)), swept=True)
+    """Return the step that locks or closes one device, or a skipped one that says why it is left out."""
+    home = context.home
+    left_out = Step(Effect(entity, Change(action)), swept=True)
     if is_stand_in(entity, home.kind_of(entity)):
         return replace(left_out, skip=_RELAY)
-    # Home Assistant hides the members of a group that stands for them.
-    if entity.category or (entity.hidden_in_hub and not any(one.is_group for one in home.having("member", entity.id))):
+    if _is_set_aside(home, entity):
         return replace(left_out, skip=_SET_ASIDE)
     try:
         command = device_type(entity.domain).command(entity, action, {}, home.whole.info)
     except Unsupported as error:
         return replace(left_out, skip=error.message)
+
     step = Step(Effect(entity, command.change), command.moves, swept=True)
     works_a_relay = await _works_a_relay(context, step)
     # Many a gate has one pulse for both ways, so one that is closed or closing gets none.
     may_toggle = works_a_relay or action is Action.CLOSE
-    lacks_code = any(move.needs_code for move in step.moves) and entity.id not in context.hub.settings.device_codes
     is_secure = not context.is_ahead and command.change.goal and command.change.goal.reached(entity)
-    if (may_toggle or lacks_code) and is_secure:
+    if (may_toggle or context.lacks_code(step)) and is_secure:
         return replace(step, skip=ALREADY_SO, futile=ALREADY_SO)
     if entity.state == "closing" and not context.is_ahead:
         return replace(step, futile="It is closing already.")
-    return replace(left_out, skip=_RELAY) if works_a_relay else step
+    if works_a_relay:
+        return replace(left_out, skip=_RELAY)
+    return step
+
+
+def _is_set_aside(home: VisibleHome, entity: Entity) -> bool:
+    """Tell whether Home Assistant lists it as a setting, or hides it for another reason than its being in a group."""
+    if entity.category:
+        return True
+    return entity.hidden_in_hub and not any(parent.is_group for parent in home.having("member", entity.id))
 
 
 async def _works_a_relay(context: PlanContext, step: Step) -> bool:
+    """Tell whether the device passes the command on to a stand-in, as a template lock may."""
     for effect in (await expand(context, step)).effects:
         if not effect.knock_on and is_stand_in(effect.subject, context.policy.kind_of(effect.subject)):
             return True

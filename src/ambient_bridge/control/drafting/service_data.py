@@ -1,4 +1,4 @@
-"""The data of a service call that a client wrote. It may say how, and never hides on what."""
+"""The `data` of a service call that a client wrote. It may say how the call acts, but may not hide a target."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -19,6 +19,7 @@ _REGISTRY_ID = re.compile(r"[0-9a-f]{32}")
 
 
 def require_literal(data: Mapping[str, Json]) -> None:
+    """Refuse data that holds a template, a target, a code or a huge number."""
     for key, leaf in _leaves(dict(data), ""):
         if is_template(leaf):
             raise InvalidArgument("data holds a template, so what it would do cannot be judged.", "Give plain values.")
@@ -33,22 +34,35 @@ def require_literal(data: Mapping[str, Json]) -> None:
 
 
 def entities_in(home: VisibleHome, data: Mapping[str, Json]) -> list[Entity]:
-    """Those that it names beside its targets, such as a speaker. One that is not there, or hidden, is an error."""
-    found: dict[str, Entity] = {}
+    """Return the entities that the data names, such as a speaker. One that is missing or hidden is an error."""
+    entities: dict[str, Entity] = {}
     for key, leaf in _leaves(dict(data), ""):
-        for word in (part.strip().lower() for part in leaf.split(",")) if isinstance(leaf, str) else ():
-            spelled = _ENTITY_ID.fullmatch(word)
-            if not spelled and _HOLDS_ENTITIES.search(key):
-                raise InvalidArgument(f"{key} in data must hold entity IDs, not {word!r}.")
-            if spelled and (spelled[1] in (*device_types(), "group") or home.get(word) or _HOLDS_ENTITIES.search(key)):
-                named = home.entity(word)
+        if not isinstance(leaf, str):
+            continue
+        for part in leaf.split(","):
+            word = part.strip().lower()
+            if _names_an_entity(home, key, word):
                 # The hub opens this group itself, so what is hidden in it is reached too.
-                found |= {entity.id: entity for entity, _ in leaves(VisibleHome(home.whole), named)}
-    return list(found.values())
+                for entity, _ in leaves(VisibleHome(home.whole), home.entity(word)):
+                    entities[entity.id] = entity
+    return list(entities.values())
+
+
+def _names_an_entity(home: VisibleHome, key: str, word: str) -> bool:
+    """Tell whether a word under this key is meant as an entity ID. Raises if the key needs one and it is none."""
+    entity_id = _ENTITY_ID.fullmatch(word)
+    if _HOLDS_ENTITIES.search(key):
+        if not entity_id:
+            raise InvalidArgument(f"{key} in data must hold entity IDs, not {word!r}.")
+        return True
+    if not entity_id:
+        return False
+    domain = entity_id[1]
+    return domain in device_types() or domain == "group" or home.get(word) is not None
 
 
 def _leaves(value: Json, key: str) -> Iterator[tuple[str, Json]]:
-    """Each value with the key above it. A key may be an entity ID or a template, so it counts as a value too."""
+    """Yield each value with the key above it. A key may be an entity ID or a template, so it is a value too."""
     if isinstance(value, dict):
         for name, item in value.items():
             yield "", name

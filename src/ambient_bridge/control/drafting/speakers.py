@@ -19,7 +19,9 @@ from ambient_bridge.home.routines.targets import Selected
 from ambient_bridge.home.visible import VisibleHome
 
 
-class Reach(NamedTuple):
+class SpeakerTargets(NamedTuple):
+    """What a request's targets mean: some speakers, and some places in which it has yet to choose."""
+
     named: list[Selected]
     places: list[Set[str] | None]
     """For each place, the IDs among which the request has to choose. None is the whole home."""
@@ -27,25 +29,27 @@ class Reach(NamedTuple):
 
 def require_no_blank_target(blanks: Set[str], given: Collection[object]) -> None:
     """Refuse a blank name where leaving it out would mean the whole home."""
-    if not any(given) and (blank := sorted(blanks & {"targets", "area", "floor"})):
+    blank = sorted(blanks & {"targets", "area", "floor"})
+    if blank and not any(given):
         raise InvalidArgument(f"{blank[0]} is blank.", "Fill it in, or pass no targets, area or floor at all.")
 
 
-def reach_of(
+def resolve_targets(
     home: VisibleHome,
     references: Sequence[str] | None,
     within: Set[str] | None,
     domains: Collection[str],
     is_able: Callable[[Entity], bool],
-) -> Reach:
+) -> SpeakerTargets:
     """Return what a request's targets mean, or with none, its place. Of namesakes, one that `is_able` is meant."""
     if not references:
-        return Reach([], [within])
+        return SpeakerTargets([], [within])
     named: dict[str, Selected] = {}
     places: list[Set[str] | None] = []
     lookup = Lookup(home, within, (*domains, "group"), is_able)
     for reference in references:
-        if place := _place_called(lookup, reference, domains, is_able):
+        place = _place_called(lookup, reference, domains, is_able)
+        if place:
             places.append(place)
             continue
         resolution = lookup.one_or_several(reference)
@@ -55,7 +59,7 @@ def reach_of(
         home.record(resolution)
         for speaker in _speakers_of(home, resolution.entities[0], within, domains):
             named.setdefault(speaker.entity.id, speaker)
-    return Reach(list(named.values()), places)
+    return SpeakerTargets(list(named.values()), places)
 
 
 def _place_called(
@@ -70,38 +74,44 @@ def _place_called(
         if any(is_able(member) or not member.available for member in members):
             return set()
     ids = ids_in(lookup.home, places[0])
-    present = speakers_in(lookup.home, ids if lookup.within is None else ids.intersection(lookup.within), domains)
+    if lookup.within is not None:
+        ids = ids.intersection(lookup.within)
+    present = speakers_in(lookup.home, ids, domains)
     return {speaker.id for speaker in present if is_able(speaker)}
 
 
 def _speakers_of(home: VisibleHome, named: Entity, within: Set[str] | None, domains: Collection[str]) -> list[Selected]:
+    """Return the named speaker, or those in the named group. Raises if there is none, or one is guarded."""
     require_in_place(named, within)
     members = [Selected(member, path) for member, path in leaves(home, named) if member.domain in domains]
     if not members:
         raise InvalidArgument(f"{named.id} is not a speaker that this tool acts on.", "Name a media player.")
     for member, _ in members:
-        if (kind := home.kind_of(member)) in GUARDED:
+        kind = home.kind_of(member)
+        if kind in GUARDED:
             raise InvalidArgument(f"{member.id} is of kind {kind}, which only ha_control_access acts on.")
     return members
 
 
 def speakers_in(home: VisibleHome, place: Set[str] | None, domains: Collection[str]) -> list[Entity]:
     """Return the speakers that anybody would count as being in the place, or with none, in the home."""
-    found = []
+    speakers = []
     for domain in domains:
         for entity in home.having("domain", domain):
             is_there = place is None or entity.id in place
             if is_there and is_in_plain_sight(entity) and home.kind_of(entity) not in GUARDED:
-                found.append(entity)
-    return found
+                speakers.append(entity)
+    return speakers
 
 
 def preferring(speakers: Sequence[Entity], *tests: Callable[[Entity], bool]) -> list[Entity]:
     """Narrow the speakers by each test in turn, passing over a test that would leave none."""
-    kept = list(speakers)
+    preferred = list(speakers)
     for test in tests:
-        kept = [speaker for speaker in kept if test(speaker)] or kept
-    return kept
+        passing = [speaker for speaker in preferred if test(speaker)]
+        if passing:
+            preferred = passing
+    return preferred
 
 
 def is_denied(context: PlanContext, speaker: Entity, action: Action) -> bool:

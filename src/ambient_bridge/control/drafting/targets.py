@@ -28,8 +28,14 @@ _TOGGLED = {"on": Action.TURN_OFF, "off": Action.TURN_ON, "open": Action.CLOSE, 
 
 
 def tool_for(kind: Kind) -> str | None:
-    tools = ((EVERYDAY, "ha_control"), (GUARDED, "ha_control_access"), (ROUTINES, "ha_run_routine"))
-    return next((tool for kinds, tool in tools if kind in kinds), None)
+    """Return the name of the tool that controls this kind, or None if none of the three does."""
+    if kind in EVERYDAY:
+        return "ha_control"
+    if kind in GUARDED:
+        return "ha_control_access"
+    if kind in ROUTINES:
+        return "ha_run_routine"
+    return None
 
 
 def require_in_place(entity: Entity, within: Set[str] | None) -> None:
@@ -41,13 +47,13 @@ def require_in_place(entity: Entity, within: Set[str] | None) -> None:
 
 
 def leaves(home: VisibleHome, entity: Entity) -> Iterator[tuple[Entity, tuple[Entity, ...]]]:
-    """What a group holds at any depth, each with the groups that lead to it; for anything else, itself."""
+    """Yield what a group holds at any depth, each with the groups that lead to it. Anything else yields itself."""
     return members_of(home.whole, Selected(entity), home.hidden)
 
 
 @dataclass(frozen=True, slots=True)
 class TargetResolver:
-    """One action, for the kinds that one tool reaches."""
+    """Turns a request's targets into steps, for one action with its values and the kinds that one tool acts on."""
 
     home: VisibleHome
     kinds: Set[Kind]
@@ -55,7 +61,10 @@ class TargetResolver:
     values: Values
 
     def by_name(self, targets: Sequence[str], within: Set[str] | None, kind: Kind | None = None) -> list[Step]:
-        """Return the steps for these names. A plural with a place reaches its devices as the place would."""
+        """Return the steps for these names. One such as `kitchen lights` reaches its devices as the place would.
+
+        `within` are the IDs of what is in the request's area or floor, if it gives one.
+        """
         return self.steps_for(self.resolve(targets, within, kind), within, kind)
 
     def resolve(self, targets: Sequence[str], within: Set[str] | None, kind: Kind | None) -> list[Resolution]:
@@ -76,20 +85,23 @@ class TargetResolver:
                 continue
             for member, path in leaves(self.home, self._checked(resolution.entities[0], within, kind)):
                 if not path:
-                    steps[member.id] = self._named(member)
+                    steps[member.id] = self._named_step(member)
                 elif kind in (None, self.home.kind_of(member)):
-                    steps.setdefault(member.id, self._member(member, path))
+                    steps.setdefault(member.id, self._member_step(member, path))
         return list(steps.values())
 
     def by_place(self, ids: Set[str]) -> Iterator[Step]:
-        """A place leaves out what nobody counts as being in the room, and what the action means nothing to."""
+        """Yield a step for each of a place's entities that is in plain sight and takes the action.
+
+        A guarded device gets a step too, so that the answer can say that it was left out.
+        """
         present = self.in_plain_sight(ids)
         peers: dict[str, list[Entity]] = defaultdict(list)
         for entity in filter(self._fits, present):
             peers[entity.domain].append(entity)
         for entity in present:
             if self.home.kind_of(entity) in GUARDED or self._fits(entity):
-                yield self._swept(entity, peers[entity.domain])
+                yield self._swept_step(entity, peers[entity.domain])
 
     def in_plain_sight(self, ids: Set[str]) -> list[Entity]:
         """Return those of these entities that a request to their place looks at."""
@@ -108,16 +120,25 @@ class TargetResolver:
         return not (others or entity.is_group) and self.home.kind_of(entity) is kind and self._could_obey(entity)
 
     def excluded(self, references: Sequence[str], among: Set[str]) -> set[str]:
-        """A name that matches nothing is an error: ignoring it would widen the write."""
-        found = [entity for reference in references for entity in excluded_by(self.home, reference, among)]
-        ids = {member.id for entity in found for member, _ in leaves(self.home, entity)}
-        # A switch and the light that shows it are one device.
-        return ids.union(*(same_switch(self.home.whole, id) for id in ids))
+        """Return the IDs that these names in `exclude` spare, where `among` are those that the request reaches.
+
+        A name that matches nothing is an error, since ignoring it would widen the write.
+        """
+        ids: set[str] = set()
+        for reference in references:
+            for entity in excluded_by(self.home, reference, among):
+                for member, _ in leaves(self.home, entity):
+                    ids.add(member.id)
+                    # A switch and the light that shows it are one device.
+                    ids.update(same_switch(self.home.whole, member.id))
+        return ids
 
     def _choose(self, reference: str, within: Set[str] | None, kind: Kind | None) -> Resolution:
         def fits(entity: Entity) -> bool:
-            members = (member for member, _ in leaves(self.home, entity))
-            return any(kind in (None, self.home.kind_of(member)) and self._could_obey(member) for member in members)
+            for member, _ in leaves(self.home, entity):
+                if kind in (None, self.home.kind_of(member)) and self._could_obey(member):
+                    return True
+            return False
 
         return TargetNames(self.home, self.kinds, self.action, within, kind, fits).choose(reference)
 
@@ -135,6 +156,7 @@ class TargetResolver:
         return True
 
     def _checked(self, entity: Entity, within: Set[str] | None, kind: Kind | None) -> Entity:
+        """Return a named entity, or raise if it is outside the request's place or kind, or is a guarded group."""
         require_in_place(entity, within)
         if kind and not entity.is_group and self.home.kind_of(entity) is not kind:
             raise InvalidArgument(f"{entity.id} is of kind {self.home.kind_of(entity)}, not {kind}.", "Leave out kind.")
@@ -145,7 +167,8 @@ class TargetResolver:
     def _fits(self, entity: Entity) -> bool:
         return self.home.kind_of(entity) in self.kinds and self.takes_action(entity)
 
-    def _named(self, entity: Entity) -> Step:
+    def _named_step(self, entity: Entity) -> Step:
+        """Return the step for an entity that the caller named. What it cannot do is an error."""
         if self.home.kind_of(entity) not in self.kinds and (entity.available or entity.platform != "group"):
             raise self._wrong_tool(entity)
         try:
@@ -157,12 +180,16 @@ class TargetResolver:
             action = Action.TURN_ON if self.action is Action.TOGGLE else self.action
             return Step(Effect(entity, Change(action)), futile=UNAVAILABLE)
 
-    def _swept(self, entity: Entity, peers: Sequence[Entity]) -> Step:
-        step = self._member(entity, (), swept=True)
+    def _swept_step(self, entity: Entity, peers: Sequence[Entity]) -> Step:
+        """Return the step for an entity of a place, where `peers` are those of its domain that the place reaches."""
+        step = self._member_step(entity, (), swept=True)
         why = device_type(entity.domain).left_alone(entity, self.action, self.values, peers)
-        return replace(step, futile=why) if why else step
+        if why:
+            return replace(step, futile=why)
+        return step
 
-    def _member(self, entity: Entity, path: tuple[Entity, ...], swept: bool = False) -> Step:
+    def _member_step(self, entity: Entity, path: tuple[Entity, ...], swept: bool = False) -> Step:
+        """Return the step for an entity that a group or a place led to. What it cannot do is skipped."""
         action = self.action
         if path and action is Action.TOGGLE:
             action = _TOGGLED.get(path[0].state, action)
@@ -175,7 +202,8 @@ class TargetResolver:
             return Step(effect, swept=swept, skip=error.message)
 
     def _step(self, entity: Entity, action: Action, path: tuple[Entity, ...], swept: bool = False) -> Step:
-        via, info = tuple(group.id for group in path), self.home.whole.info
+        via = tuple(group.id for group in path)
+        info = self.home.whole.info
         if entity.domain in DEFINED:
             if self.values:
                 raise InvalidArgument(f"{entity.id} takes no values.")
@@ -186,6 +214,7 @@ class TargetResolver:
 
     def _wrong_tool(self, entity: Entity) -> InvalidArgument | Unsupported:
         kind = self.home.kind_of(entity)
-        if tool := tool_for(kind):
+        tool = tool_for(kind)
+        if tool:
             return InvalidArgument(f"{entity.id} is of kind {kind}, which only {tool} acts on.", f"Use {tool}.")
         return Unsupported(f"{entity.id} is of kind {kind}, which cannot be controlled.")

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ambient_bridge.contract.arguments import Name
 from ambient_bridge.control.drafting.nothing_to_do import require_something_to_do
-from ambient_bridge.control.drafting.reach import require_a_clear_reach, within
+from ambient_bridge.control.drafting.reach import ids_in_reach, require_a_clear_reach
 from ambient_bridge.control.drafting.securing import securing
 from ambient_bridge.control.drafting.target_names import SECURED_KINDS
 from ambient_bridge.control.drafting.targets import TargetResolver
@@ -16,12 +16,15 @@ from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.control.planning.timed_requests import ReversibleRequest
 from ambient_bridge.errors import InvalidArgument
 from ambient_bridge.home.actions import Action
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED, Kind
 from ambient_bridge.home.naming.resolution import NameRule
-from ambient_bridge.home.subjects import as_entity
+from ambient_bridge.home.subjects import require_entity
 
 
 class AccessRequest(ReversibleRequest):
+    """The arguments of `ha_control_access`."""
+
     tool: ClassVar[str] = "ha_control_access"
 
     action: Literal[
@@ -38,27 +41,34 @@ class AccessRequest(ReversibleRequest):
     value: Name | None = Field(None, description="For a number or select. Never a code")
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
-        home, action, kind = context.home, Action(self.action), Kind(self.kind) if self.kind else None
-        self._require_sense(action, kind)
+        """Return one step for each device that is named, or that is to be locked or closed in a place."""
+        home = context.home
+        action = Action(self.action)
+        kind = Kind(self.kind) if self.kind else None
+        self._check_arguments(action, kind)
         place = home.place(self.area, self.floor)
         if not self.targets:
             self._require_a_plain_sweep(action, kind)
-            return await securing(context, action, within(home, place, kind), {kind or SECURED_KINDS[action]})
+            return await securing(context, action, ids_in_reach(home, place, kind), {kind or SECURED_KINDS[action]})
         values = self.model_dump(include={"position", "value"}, exclude_none=True)
         resolver = TargetResolver(home, GUARDED, action, values)
         resolutions = resolver.resolve(self.targets, place, kind)
         steps = resolver.steps_for(resolutions, place, kind)
-        swept = [entity for found in resolutions if found.rule is NameRule.PLACE for entity in found.entities]
+        swept: list[Entity] = []
+        for resolution in resolutions:
+            if resolution.rule is NameRule.PLACE:
+                swept.extend(resolution.entities)
         if not swept:
-            require_something_to_do(resolver, steps, [as_entity(step.effect.subject) for step in steps])
+            require_something_to_do(resolver, steps, [require_entity(step.effect.subject) for step in steps])
             return steps
         self._require_a_plain_sweep(action, kind)
         named = {step.effect.subject.id for step in steps}
-        if ids := {entity.id for entity in swept} - named:
+        ids = {entity.id for entity in swept} - named
+        if ids:
             steps += await securing(context, action, ids, {home.kind_of(entity) for entity in swept})
         return steps
 
-    def _require_sense(self, action: Action, kind: Kind | None) -> None:
+    def _check_arguments(self, action: Action, kind: Kind | None) -> None:
         if action not in SECURED_KINDS and not self.targets:
             raise InvalidArgument(
                 f"{action} needs targets.", "Name each device. Only lock and close can be asked of a place or a kind."
@@ -66,6 +76,7 @@ class AccessRequest(ReversibleRequest):
         require_a_clear_reach(self, self.targets, bool(self.area or self.floor), kind)
 
     def _require_a_plain_sweep(self, action: Action, kind: Kind | None) -> None:
+        """Raise unless a request to a whole place or kind does nothing but lock or close."""
         if kind and (kind is Kind.LOCK) != (action is Action.LOCK):
             other = Action.LOCK if kind is Kind.LOCK else Action.CLOSE
             raise InvalidArgument(f"The kind {kind} does not take {action}.", f"Use the action {other}.")
@@ -79,6 +90,7 @@ class AccessRequest(ReversibleRequest):
             )
 
     def command_line(self) -> str:
+        """Return the `do` command that makes the same request."""
         # A group can hold both a blind and a gate, and `do` would take these actions to mean the blind.
         shared = self.action in ("open", "close", "stop", "turn_on", "turn_off", "pulse", "set")
         return self.do_line(self.targets or (), "targets", name_tool=shared)

@@ -30,6 +30,8 @@ _ADD_A_VOICE = "The owner can add one, such as Piper. ha_send_notification reach
 
 
 class AnnounceRequest(Request):
+    """The arguments of `ha_announce`."""
+
     tool: ClassVar[str] = "ha_announce"
 
     message: str = Field(max_length=500)
@@ -38,19 +40,23 @@ class AnnounceRequest(Request):
     floor: Name | None = None
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
+        """Return a step for each speaker that is named, and for the best speakers of each place."""
         require_plain("message", self._words)
         require_showable("message", self._words)
         speakers.require_no_blank_target(self.blanks, (self.targets, self.area, self.floor))
-        home, voice = context.home, _voice(context.home.whole)
-        place = home.place(self.area, self.floor)
-        named, places = speakers.reach_of(home, self.targets, place, SPEAKER_DOMAINS, _can_announce)
-        steps = self._on_named(named, voice)
-        for each in places:
+        home = context.home
+        voice = _voice(home.whole)
+        within = home.place(self.area, self.floor)
+        named, places = speakers.resolve_targets(home, self.targets, within, SPEAKER_DOMAINS, _can_announce)
+        steps = self._steps_for_named(named, voice)
+        for place in places:
             reached = {step.effect.subject.id for step in steps}
-            steps += [step for step in await self._in(context, each, voice) if step.effect.subject.id not in reached]
+            for step in await self._steps_in_place(context, place, voice):
+                if step.effect.subject.id not in reached:
+                    steps.append(step)
         return steps
 
-    async def _in(self, context: PlanContext, place: Set[str] | None, voice: Entity | None) -> list[Step]:
+    async def _steps_in_place(self, context: PlanContext, place: Set[str] | None, voice: Entity | None) -> list[Step]:
         present = speakers.speakers_in(context.home, place, SPEAKER_DOMAINS)
         # As in Home Assistant's own broadcast, a telephone is not rung.
         able = [speaker for speaker in present if _can_announce(speaker) and speaker.platform != "voip"]
@@ -60,16 +66,17 @@ class AnnounceRequest(Request):
         able = [speaker for speaker in able if voice or _is_satellite(speaker)]
         if not able:
             raise Unsupported(_NO_VOICE, _ADD_A_VOICE)
-        chosen = _best_of(context, able) if place is None else _in_each_room(context, able)
+        chosen = _best_of(context, able) if place is None else _best_in_each_room(context, able)
         return [await self._unless_denied(context, self._step(Selected(speaker), voice)) for speaker in chosen]
 
     @property
     def _words(self) -> str:
         return " ".join(self.message.split())
 
-    def _on_named(self, named: Sequence[Selected], voice: Entity | None) -> list[Step]:
-        """A member of a group that cannot speak is skipped, as long as another can."""
-        steps, errors = [], []
+    def _steps_for_named(self, named: Sequence[Selected], voice: Entity | None) -> list[Step]:
+        """Return a step for each named speaker. A group's member that cannot speak is skipped, if another can."""
+        steps = []
+        errors = []
         for speaker in named:
             try:
                 steps.append(self._step(speaker, voice))
@@ -95,20 +102,27 @@ class AnnounceRequest(Request):
         return Step(speakers.effect_on(speaker, command.change), command.moves)
 
     async def _unless_denied(self, context: PlanContext, step: Step) -> Step:
-        """A speaker that is denied does not hold up its place. One that asks is asked about, as nearly all do."""
+        """Mark the step as swept if the policy denies it, so that it does not hold up the rest of its place.
+
+        A speaker that needs approval is not marked, since nearly all do. The owner is asked about it.
+        """
         [planned] = (await plan_steps(context, self, [step])).steps
         return replace(step, swept=planned.decision is Decision.DENY)
 
 
 def announcement_on(home: Home, speaker: Entity, message: str) -> Command | None:
     """Return the command that has a satellite or a player speak, or None if it cannot."""
-    return _announcement(speaker, message, _voice(home)) if _can_announce(speaker) else None
+    if not _can_announce(speaker):
+        return None
+    return _announcement(speaker, message, _voice(home))
 
 
 def _announcement(speaker: Entity, message: str, voice: Entity | None) -> Command | None:
     if _is_satellite(speaker):
         return assist_satellite.announcement(speaker, message)
-    return media_player.announcement(speaker, message, voice) if voice else None
+    if voice:
+        return media_player.announcement(speaker, message, voice)
+    return None
 
 
 def _is_satellite(speaker: Entity) -> bool:
@@ -122,18 +136,27 @@ def _can_announce(speaker: Entity) -> bool:
 def _voice(home: Home) -> Entity | None:
     """Return the text-to-speech entity that Home Assistant itself would take: its cloud's, or else the first."""
     engines = [entity for entity in home.entities.values() if entity.domain == "tts" and entity.available]
-    return next(iter(speakers.preferring(engines, lambda engine: engine.platform == "cloud")), None)
+    for engine in engines:
+        if engine.platform == "cloud":
+            return engine
+    return engines[0] if engines else None
 
 
-def _in_each_room(context: PlanContext, able: Sequence[Entity]) -> list[Entity]:
+def _best_in_each_room(context: PlanContext, able: Sequence[Entity]) -> list[Entity]:
     rooms: dict[str | None, list[Entity]] = defaultdict(list)
     for speaker in able:
         rooms[speaker.area_id].append(speaker)
-    return [speaker for room in rooms.values() for speaker in _best_of(context, room)]
+    chosen = []
+    for room in rooms.values():
+        chosen.extend(_best_of(context, room))
+    return chosen
 
 
 def _best_of(context: PlanContext, able: Sequence[Entity]) -> list[Entity]:
-    """Satellites are made for it, and often are media players too. A television is the last resort."""
+    """Return the speakers that are best for an announcement.
+
+    Satellites are made for it, and often are media players too. A television is the last resort.
+    """
     return speakers.preferring(
         able,
         lambda speaker: not speakers.is_denied(context, speaker, Action.ANNOUNCE),

@@ -15,6 +15,8 @@ from ambient_bridge.control.requests.definition import DefinitionRequest
 
 
 class SaveAutomationRequest(DefinitionRequest):
+    """The arguments of `ha_save_automation`."""
+
     tool: ClassVar[str] = "ha_save_automation"
     domain: ClassVar[str] = "automation"
 
@@ -22,15 +24,19 @@ class SaveAutomationRequest(DefinitionRequest):
     definition: str = Field(description="The whole automation, as YAML")
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
+        """Return the one step that creates or replaces the automation."""
         context.hub.require_admin("editing automations")
         return [await saving_submitted(context, AUTOMATIONS, self.automation, await self.submitted())]
 
 
 class DeleteAutomationRequest(Request):
+    """The arguments of `ha_delete_automation`."""
+
     tool: ClassVar[str] = "ha_delete_automation"
 
     automation: Name
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
+        """Return the one step that deletes the automation."""
         context.hub.require_admin("editing automations")
         return [await AUTOMATIONS.deleting(context, await AUTOMATIONS.slot_of(context, self.automation))]

@@ -1,4 +1,8 @@
-"""`ha_edit_calendar`: add or remove one event."""
+"""`ha_edit_calendar`: add or remove one event.
+
+Of a recurring event, one occurrence is removed. Undoing a removal adds a single event with its place and description,
+but without its guests or reminders.
+"""
 
 import re
 from collections.abc import Sequence
@@ -29,6 +33,8 @@ _DOMAIN = re.compile(r"\b([a-z_]+)\.(?=[a-z0-9_])", re.IGNORECASE)
 
 
 class CalendarRequest(Request):
+    """The arguments of `ha_edit_calendar`."""
+
     tool: ClassVar[str] = "ha_edit_calendar"
 
     entity_id: EntityName
@@ -38,6 +44,7 @@ class CalendarRequest(Request):
     end: Name | None = Field(None, description="Time, or last day")
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
+        """Return the one step that adds the event, or that removes the event which the arguments single out."""
         entity = context.home.entity(self.entity_id, domains=("calendar",))
         if entity.domain != "calendar":
             raise InvalidArgument(
@@ -80,36 +87,41 @@ class CalendarRequest(Request):
 
     async def _find(self, context: PlanContext, entity: Entity, start: date | None, end: date | None) -> Event:
         """Return the one event that is meant: at that time, on that day, or else from today on."""
-        home, zone = context.home, context.home.whole.info.zone
+        home = context.home
+        zone = home.whole.info.zone
         period = calendar("day", first_moment(start or context.now, zone), zone)
         if start is None:
             period = Period(period.start, period.start + _SEARCHED_AHEAD)
         listed = sorted(await events(context.hub, entity.id, period), key=lambda event: span_of(event, zone).start)
         named = [event for event in listed if fold(event.shown_summary(home)) == fold(self.summary)]
-        found = named
+        matching = named
         if isinstance(start, datetime):
-            found = [event for event in found if span_of(event, zone).start == start.timestamp()]
+            matching = [event for event in matching if span_of(event, zone).start == start.timestamp()]
         if end:
-            found = [event for event in found if span_of(event, zone).end == first_moment(end, zone)]
-        if not found:
+            matching = [event for event in matching if span_of(event, zone).end == first_moment(end, zone)]
+        if not matching:
             when = f"at {written(start)}" if start else "in the coming year"
             message = f"{entity.id} has no event {self.summary!r} {when}."
             raise NotFound(message, "ha_get_agenda lists its events.", candidates=_described(named or listed, home))
-        if len({span_of(event, zone) for event in found}) > 1:
-            message = f"{entity.id} has {len(found)} events called {self.summary!r}."
+        if len({span_of(event, zone) for event in matching}) > 1:
+            message = f"{entity.id} has {len(matching)} events called {self.summary!r}."
             hint = "Give the start of one, and its end if need be. A recurring event goes one occurrence at a time."
-            raise Ambiguous(message, hint, candidates=_described(found, home))
-        return found[0]
+            raise Ambiguous(message, hint, candidates=_described(matching, home))
+        return matching[0]
 
 
 def _usual_end(start: date) -> date:
+    """Return the end of an event that lasts one hour, or one day if it starts on a date."""
     if isinstance(start, datetime):
         return datetime.fromtimestamp(start.timestamp() + HOUR, start.tzinfo)
     return start + timedelta(days=1)
 
 
 def _require_no_entity_id(summary: str, home: VisibleHome) -> None:
-    """Summaries are shown with hidden IDs concealed, so a client could try its guesses in one of its own."""
+    """Refuse a summary with anything like an entity ID in it.
+
+    Summaries are shown with hidden IDs concealed, so a client could try its guesses in one of its own.
+    """
     domains = {*device_types(), *home.whole.info.components}
     for word in _DOMAIN.findall(summary):
         if word.lower() in domains:
@@ -119,8 +131,9 @@ def _require_no_entity_id(summary: str, home: VisibleHome) -> None:
             )
 
 
-def _described(found: Sequence[Event], home: VisibleHome) -> list[str]:
+def _described(matching: Sequence[Event], home: VisibleHome) -> list[str]:
+    """Return the first of these events as candidates for an error."""
     return [
         f"{event.shown_summary(home)} ({written(event.start)} to {written(shown_end(event))})"
-        for event in found[:MOST_CANDIDATES]
+        for event in matching[:MOST_CANDIDATES]
     ]

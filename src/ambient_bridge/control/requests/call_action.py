@@ -1,4 +1,4 @@
-"""`ha_call_action`: a service that the policy names. Every entity that the call names is judged, wherever it stands."""
+"""`ha_call_action`: call a service that the policy names. Every entity in its targets or its data is judged."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ from ambient_bridge.home.kinds import ALSO_OTHER
 from ambient_bridge.home.routines.goals import routine_change
 from ambient_bridge.home.routines.model import Call
 from ambient_bridge.home.routines.naming import script_with_key
-from ambient_bridge.home.subjects import UntargetedService, as_entity
+from ambient_bridge.home.subjects import UntargetedService
 from ambient_bridge.home.templates.values import constant
 from ambient_bridge.hub.phones import has_service
 from ambient_bridge.planner.calls import MergedData, call_with
@@ -41,6 +41,8 @@ _SERVICE = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
 
 
 class CallActionRequest(Request):
+    """The arguments of `ha_call_action`."""
+
     tool: ClassVar[str] = "ha_call_action"
 
     service: Name = Field(description="domain.service")
@@ -52,11 +54,13 @@ class CallActionRequest(Request):
         return Call(self.service.lower(), data=self.data or {})
 
     @property
-    def _itself(self) -> Effect:
+    def _service_effect(self) -> Effect:
+        """Return the effect of calling the service, on no entity."""
         service = self.service.lower()
         return Effect(UntargetedService.of(service), Change(Action.RUN), service=service)
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
+        """Return the steps of the call. Unless an `allow` names the service, that is one step, which is denied."""
         service = self.service.lower()
         if not _SERVICE.fullmatch(service):
             raise InvalidArgument(
@@ -68,7 +72,7 @@ class CallActionRequest(Request):
         rules = context.policy.of_type(RuleType.ALLOW)
         if not any(service in (rule.services or ()) and rule.applies_to(context.caller.name) for rule in rules):
             # No rule can grant it, and whether the hub has such a service is not told.
-            return [Step(self._itself)]
+            return [Step(self._service_effect)]
         script = self._script(context)
         if not await has_service(context.hub, service) or (script and script.id in context.home.hidden):
             raise NotFound(
@@ -77,32 +81,36 @@ class CallActionRequest(Request):
         return await self.granted_steps(context)
 
     async def granted_steps(self, context: PlanContext) -> Sequence[Step]:
-        """Return the steps of a call whose service the hub has and an `allow` names."""
-        itself, script = self._itself, self._script(context)
-        besides = [
-            effect for entity in entities_in(context.home, self.data or {}) for effect in self._on(context, entity)
-        ]
+        """Return the steps of a call whose service the hub has and an `allow` names: one for each target."""
+        script = self._script(context)
+        on_data_entities = []
+        for entity in entities_in(context.home, self.data or {}):
+            on_data_entities.extend(self._effects_on(context, entity))
+
         if script:
-            aimed = [([replace(itself, subject=script, change=routine_change(script, Action.RUN))], False)]
-        else:
-            aimed = [(effects, True) for effects in self._aimed(context)] or [([self._untargeted(itself)], False)]
-        return [
-            await self._step(context, self._as_heard([*effects, *besides]), targeted) for effects, targeted in aimed
-        ]
+            run = replace(self._service_effect, subject=script, change=routine_change(script, Action.RUN))
+            return [await self._step(context, [run, *on_data_entities], is_targeted=False)]
+        by_target = list(self._effects_by_target(context))
+        if not by_target:
+            return [await self._step(context, [self._untargeted_effect(), *on_data_entities], is_targeted=False)]
+        return [await self._step(context, [*effects, *on_data_entities], is_targeted=True) for effects in by_target]
 
     def command_line(self) -> str | None:
-        """None where it would have to hold a secret."""
-        return super().command_line() if redact(self.data) == self.data else None
+        """Return the shell command, or None where it would have to hold a secret."""
+        if redact(self.data) != self.data:
+            return None
+        return super().command_line()
 
     def _script(self, context: PlanContext) -> Entity | None:
-        """The script that this service is."""
-        is_one = self._call.domain == "script" and self._call.service not in ON_ROUTINES
-        if is_one and self.targets:
+        """Return the script that the service runs, if it is a script's own, such as `script.good_night`."""
+        if self._call.domain != "script" or self._call.service in ON_ROUTINES:
+            return None
+        if self.targets:
             raise InvalidArgument(f"{self.service} takes no targets.")
-        return script_with_key(context.home.whole, self._call.name) if is_one else None
+        return script_with_key(context.home.whole, self._call.name)
 
-    def _as_heard(self, effects: Sequence[Effect]) -> list[Effect]:
-        """All of the data is the client's, so what it has a speaker say or play is judged as that."""
+    def _with_sounds_marked(self, effects: Sequence[Effect]) -> list[Effect]:
+        """Return the effects, with those that have a speaker say or play the client's data marked as doing so."""
         data = MergedData({key: constant(value) for key, value in self._call.data.items()}, False, NO_SOURCES)
         call = call_with(self._call.service, data)
         heard = [effect for effect in effects if is_a_speaker(effect.subject)]
@@ -118,35 +126,39 @@ class CallActionRequest(Request):
             marked.append(replace(effect, change=change) if effect in heard else effect)
         return marked
 
-    def _untargeted(self, itself: Effect) -> Effect:
+    def _untargeted_effect(self) -> Effect:
+        """Return the effect of a call without targets. A notification that can call the hub back always asks."""
         call = self._call
         if call.domain == "notify" and not _is_plain_notification(call):
-            return replace(itself, asks="it holds a button or a command for a phone")
-        return itself
+            return replace(self._service_effect, asks="it holds a button or a command for a phone")
+        return self._service_effect
 
-    def _aimed(self, context: PlanContext) -> Iterator[list[Effect]]:
-        domain, seen = self._call.domain, set()
+    def _effects_by_target(self, context: PlanContext) -> Iterator[list[Effect]]:
+        """Yield the effects on each target, and for a group, on each of its members."""
+        domain = self._call.domain
+        seen = set()
         for reference in self.targets or ():
             named = context.home.entity(reference, fits=lambda entity: entity.domain == domain)
-            found = [
-                pair for pair in leaves(context.home, named) if domain not in device_types() or pair[0].domain == domain
-            ]
-            if not found:
+            members = list(leaves(context.home, named))
+            if domain in device_types():
+                members = [(entity, path) for entity, path in members if entity.domain == domain]
+            if not members:
                 raise InvalidArgument(f"{self.service} does not act on {named.id}.")
-            for entity, path in found:
+            for entity, path in members:
                 if entity.id not in seen:
                     seen.add(entity.id)
                     via = tuple(group.id for group in path)
-                    yield [replace(effect, via=via, within=path) for effect in self._on(context, entity)]
+                    yield [replace(effect, via=via, within=path) for effect in self._effects_on(context, entity)]
 
-    def _on(self, context: PlanContext, entity: Entity) -> list[Effect]:
-        """A service that the bridge does not know may do anything that the entity can do."""
-        call, type, info = self._call, device_type(entity.domain), context.home.whole.info
+    def _effects_on(self, context: PlanContext, entity: Entity) -> list[Effect]:
+        """Return what the call may do to one entity. An unknown service may do anything that the entity can."""
+        call = self._call
+        info = context.home.whole.info
         changes: Sequence[Change] | None = None
         if call.domain == entity.domain or call.service in GENERIC:
             actions = ON_ROUTINES.get(f"{entity.domain}.{call.name}", ())
             changes = [routine_change(entity, action) for action in actions]
-            changes = changes or type.interpret(entity, call.name, call.data, info)
+            changes = changes or device_type(entity.domain).interpret(entity, call.name, call.data, info)
         if changes and entity.kind in ALSO_OTHER:
             # The rules on services know it as they do any call on something of `other`: a `run` that no trust covers.
             changes = [Change(Action.RUN, implies=frozenset(change.action for change in changes))]
@@ -154,25 +166,31 @@ class CallActionRequest(Request):
             changes = [anything_it_does(entity, context.policy.kind_of(entity), info)]
         return [Effect(entity, change, service=call.service) for change in changes]
 
-    async def _step(self, context: PlanContext, effects: Sequence[Effect], targeted: bool) -> Step:
-        """The first effect is the step's own. The others are what it may do instead, or besides."""
-        own, *others = effects
-        entity, call = own.subject, self._call
-        if any(other.subject is entity for other in others):
-            own = replace(own, change=replace(own.change, goal=None))
-        needs_code = call.domain == entity.domain and device_type(entity.domain).needs_code(
-            as_entity(entity), call.name
-        )
-        blocks = call.service == "automation.trigger" or (entity.domain == "script" and not targeted)
-        sent = ServiceCall(str(call.service), entity.id if targeted else None, call.data)
+    async def _step(self, context: PlanContext, effects: Sequence[Effect], *, is_targeted: bool) -> Step:
+        """Return one call's step. The first effect is its own, and the others are what it may do instead or too."""
+        own, *others = self._with_sounds_marked(effects)
+        subject = own.subject
+        call = self._call
+        if any(other.subject is subject for other in others):
+            own = replace(own, change=replace(own.change, goal=None))  # It is not known which change will show.
+
+        needs_code = False
+        if isinstance(subject, Entity) and call.domain == subject.domain:
+            needs_code = device_type(subject.domain).needs_code(subject, call.name)
+        blocks = call.service == "automation.trigger" or (subject.domain == "script" and not is_targeted)
+        sent = ServiceCall(str(call.service), subject.id if is_targeted else None, call.data)
         move = Move(sent, needs_code=needs_code, blocks=blocks)
-        following = [effect for other in others for effect in (other, *(await expand(context, Step(other))).effects)]
-        detail = orjson.dumps(redact(call.data), option=orjson.OPT_INDENT_2).decode() if call.data else ""
-        return Step(own, (move,), entails=tuple(following), detail=f"{call.service} {detail}".strip())
+
+        entails = []
+        for other in others:
+            expansion = await expand(context, Step(other))
+            entails += [other, *expansion.effects]
+        data = orjson.dumps(redact(call.data), option=orjson.OPT_INDENT_2).decode() if call.data else ""
+        return Step(own, (move,), entails=tuple(entails), detail=f"{call.service} {data}".strip())
 
 
 def _is_plain_notification(call: Call) -> bool:
-    """No button to press, and no command for the phone, which can call the hub back."""
+    """Tell whether it has no button to press and no command for the phone, either of which can call the hub back."""
     extra = call.data.get("data") or {}
     if str(call.data.get("message")).strip().startswith("command_") or not isinstance(extra, dict):
         return False

@@ -16,14 +16,17 @@ from ambient_bridge.worker import in_worker
 
 
 class DefinitionRequest(Request):
-    """A subclass declares the field `definition`, as text. No secret in it reaches the audit log."""
+    """A request that carries a routine's definition. No secret in that reaches the audit log.
+
+    A subclass declares the field `definition`, as text.
+    """
 
     domain: ClassVar[str]
 
     @field_validator("definition", mode="before", check_fields=False)
     @classmethod
     def _as_text(cls, given: object) -> object:
-        """The reading tools give an object, so one may well come back."""
+        """Take an object as its JSON text. The reading tools give an object, so one may well come back."""
         return json.dumps(given) if isinstance(given, dict) else given
 
     async def read(self) -> Submission:
@@ -38,12 +41,16 @@ class DefinitionRequest(Request):
         return definition
 
     def recorded(self) -> dict[str, Json]:
-        return self.arguments() | ({"definition": self._submission.redacted_text} if self._text else {})
+        """Return the arguments with the secrets in the definition redacted."""
+        if not self._text:
+            return self.arguments()
+        return self.arguments() | {"definition": self._submission.redacted_text}
 
     def command_line(self) -> str | None:
-        """None where it would have to hold a secret, or would fill most of an answer."""
-        is_unfit = self._text and (len(self._text) > MOST_CHARACTERS // 2 or self._submission.is_altered)
-        return None if is_unfit else super().command_line()
+        """Return the shell command, or None where it would have to hold a secret or would fill most of an answer."""
+        if self._text and (len(self._text) > MOST_CHARACTERS // 2 or self._submission.is_altered):
+            return None
+        return super().command_line()
 
     @property
     def _text(self) -> str:

@@ -15,6 +15,8 @@ from ambient_bridge.errors import InvalidArgument
 
 
 class EntityRequest(Request):
+    """The arguments of `ha_edit_entity`."""
+
     tool: ClassVar[str] = "ha_edit_entity"
 
     entity_id: EntityName
@@ -23,6 +25,7 @@ class EntityRequest(Request):
     disabled: bool | None = None
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
+        """Return the one step that updates the entity's entry in the registry."""
         context.hub.require_admin("editing entities")
         wanted = self.model_dump(include={"name", "hidden", "disabled"}, exclude_none=True)
         if not wanted:

@@ -18,6 +18,8 @@ from ambient_bridge.redaction import Json
 
 
 class NoteRequest(Request):
+    """The arguments of `ha_add_note`."""
+
     tool: ClassVar[str] = "ha_add_note"
 
     message: Name
@@ -25,6 +27,7 @@ class NoteRequest(Request):
     area: Name | None = None
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
+        """Return the one step that writes the note, on an entity or on an area."""
         require_plain("message", self.message)
         if not await context.definitions.has_service("logbook.log"):
             raise Unsupported("This Home Assistant has no logbook.", "Enable its logbook integration.")

@@ -21,10 +21,11 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change, Move, ServiceCall
 from ambient_bridge.home.devices.notify import TITLE
 from ambient_bridge.home.effects import Decision, Effect
+from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.phones import NOTIFY_SERVICE, phone_behind
 from ambient_bridge.home.phrases import capital
 from ambient_bridge.home.sounds import notifier_speaks
-from ambient_bridge.home.subjects import NotifyService, as_entity
+from ambient_bridge.home.subjects import NotifyService
 from ambient_bridge.hub.phones import has_service
 from ambient_bridge.redaction import Json, redact_text
 
@@ -42,6 +43,8 @@ _LIKE_AN_APPROVAL = re.compile(r"\bapprov(?:e|als?)\b|\basks to:|ambient[\W_]*br
 
 
 class NotificationRequest(Request):
+    """The arguments of `ha_send_notification`."""
+
     tool: ClassVar[str] = "ha_send_notification"
 
     message: str = Field(max_length=1000)
@@ -49,20 +52,25 @@ class NotificationRequest(Request):
     targets: list[Name] | None = Field(None, description="notify entities or services. Default: the owner")
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
+        """Return one step for each recipient, who by default is the owner."""
         self._require_plain_words()
         if not self.targets and "targets" in self.blank_lists:
             raise InvalidArgument("targets holds a blank name.", "Name the recipients, or leave targets out.")
-        references = self.targets or [await _the_owner(context)]
+        references = self.targets or [await _default_recipient(context)]
+        steps: dict[str, Step] = {}
         try:
-            steps = {step.effect.subject.id: step for name in references for step in await self._steps(context, name)}
+            for reference in references:
+                for step in await self._steps(context, reference):
+                    steps[step.effect.subject.id] = step
         except NotFound as error:
             # The default is no name of the client's, and may be that of a hidden phone.
             message = error.message if self.targets else "This client has no default recipient."
-            raise await self._with_the_way_on(context, message) from None
-        await self._require_a_pause(context)
+            raise await self._unknown_recipient(context, message) from None
+        await self._require_within_rate(context)
         return list(steps.values())
 
     def _require_plain_words(self) -> None:
+        """Refuse markup, a command for a phone, and words that could pass for one of the bridge's approvals."""
         require_plain("message", self.message, lines=True)
         require_plain("title", self.title or "")
         if _PHONE_COMMAND.fullmatch(anyascii(self.message).strip()):
@@ -73,16 +81,20 @@ class NotificationRequest(Request):
                 "The bridge tells the owner of those itself. Otherwise, say it without the words approve and approval.",
             )
 
-    async def _require_a_pause(self, context: PlanContext) -> None:
+    async def _require_within_rate(self, context: PlanContext) -> None:
+        """Raise `RateLimited` if this client has sent its share of notifications in the last minute."""
         now = context.now.timestamp()
         sent = await context.operations.sent_between(now - 60, now + 60)
-        own = [one for one in sent if one.tool in _NOTIFYING_TOOLS and one.caller.name == context.caller.name]
-        if len(own) >= MOST_A_MINUTE and not self.dry_run:
+        senders = [operation.caller.name for operation in sent if operation.tool in _NOTIFYING_TOOLS]
+        if senders.count(context.caller.name) >= MOST_A_MINUTE and not self.dry_run:
             raise RateLimited(f"A client may send {MOST_A_MINUTE} notifications a minute.")
 
     async def _steps(self, context: PlanContext, reference: str) -> list[Step]:
-        home, service = context.home, reference.strip().lower()
-        service = service if "." in service else f"notify.{service}"
+        """Return the steps for one name, which may be a notify service, a notify entity or a group of those."""
+        home = context.home
+        service = reference.strip().lower()
+        if "." not in service:
+            service = f"notify.{service}"
         is_service = NOTIFY_SERVICE.fullmatch(service) and service not in _NO_RECIPIENT and not home.get(service)
         if is_service and await has_service(context.hub, service):
             phone = phone_behind(home.whole, service)
@@ -90,20 +102,28 @@ class NotificationRequest(Request):
                 name = "Home Assistant" if service == IN_THE_HUB else service
                 recipient = phone or NotifyService.of(service, name)
                 return [self._step(context, Effect(recipient, Change(Action.NOTIFY)), service)]
-        found = list(leaves(home, home.entity(reference, domains=("notify",))))
-        if other := next((entity for entity, _ in found if entity.domain != "notify"), None):
-            raise InvalidArgument(f"{other.id} takes no notifications.", "Name a notify entity, or leave targets out.")
-        effects = (Effect(to, Change(Action.NOTIFY), tuple(group.id for group in path), path) for to, path in found)
+
+        members = list(leaves(home, home.entity(reference, domains=("notify",))))
+        effects = []
+        for entity, path in members:
+            if entity.domain != "notify":
+                hint = "Name a notify entity, or leave targets out."
+                raise InvalidArgument(f"{entity.id} takes no notifications.", hint)
+            effects.append(Effect(entity, Change(Action.NOTIFY), tuple(group.id for group in path), path))
         return [self._step(context, effect, None) for effect in effects]
 
-    async def _with_the_way_on(self, context: PlanContext, message: str) -> NotFound:
-        """Offer only the recipients that this client would not be denied."""
-        candidates = [IN_THE_HUB] if await self._may_notify(context, IN_THE_HUB) else []
+    async def _unknown_recipient(self, context: PlanContext, message: str) -> NotFound:
+        """Return the error for an unknown recipient. It offers only those that this client would not be denied."""
+        candidates = []
+        if await self._may_notify(context, IN_THE_HUB):
+            candidates.append(IN_THE_HUB)
         for entity in context.home.having("domain", "notify"):
             if len(candidates) < _MOST_CANDIDATES and await self._may_notify(context, entity.id):
                 candidates.append(context.home.describe(entity))
-        ways = ["name one of the candidates in targets"] if candidates else []
-        if await self._may_notify(context, await _the_owner(context)):
+        ways = []
+        if candidates:
+            ways.append("name one of the candidates in targets")
+        if await self._may_notify(context, await _default_recipient(context)):
             ways.append("leave targets out")
         hint = capital(", or ".join(ways)) + "." if ways else _NOBODY_TO_NOTIFY
         return NotFound(message, hint, candidates=candidates)
@@ -116,14 +136,19 @@ class NotificationRequest(Request):
         return all(context.decide(step.effect).decision is not Decision.DENY for step in steps)
 
     def _step(self, context: PlanContext, effect: Effect, service: str | None) -> Step:
+        """Return the step that notifies one recipient, by its `service`, or without one, as a notify entity."""
         sender = re.sub(r"[<>\[\]{}&]", "", context.caller.name)
         title = f"{sender}: {self.title}" if self.title else f"Message from {sender}"
-        data: dict[str, Json] = {"title": title, "message": self.message}
-        if not service and not as_entity(effect.subject).supports(TITLE):
-            data = {"message": f"{title}\n{self.message}"}
-        call = ServiceCall(service or "notify.send_message", None if service else effect.subject.id, data)
         text = f"{title}\n{self.message}"
-        if notifier_speaks(effect.subject):
+        data: dict[str, Json] = {"title": title, "message": self.message}
+        recipient = effect.subject
+        if service:
+            call = ServiceCall(service, data=data)
+        elif isinstance(recipient, Entity) and recipient.supports(TITLE):
+            call = ServiceCall("notify.send_message", recipient.id, data)
+        else:
+            call = ServiceCall("notify.send_message", recipient.id, {"message": text})
+        if notifier_speaks(recipient):
             require_showable("message", text)
             change = Change(Action.ANNOUNCE, {"message": text}, same_as=frozenset({Action.NOTIFY}))
             effect = replace(effect, change=change)
@@ -131,6 +156,7 @@ class NotificationRequest(Request):
         return Step(effect, (Move(call),), detail="\n".join(map(legible, lines)))
 
 
-async def _the_owner(context: PlanContext) -> str:
+async def _default_recipient(context: PlanContext) -> str:
+    """Return the notify service of the owner's phone, or without one, that of Home Assistant's own notifications."""
     phone = await phone_in_force(context.hub.settings)
     return phone.service if phone else IN_THE_HUB

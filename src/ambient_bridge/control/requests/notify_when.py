@@ -20,6 +20,8 @@ _MOST_QUOTED = 40
 
 
 class NotifyWhenRequest(NotificationRequest):
+    """The arguments of `ha_notify_when`."""
+
     tool: ClassVar[str] = "ha_notify_when"
 
     entity_id: Name
@@ -34,7 +36,9 @@ class NotifyWhenRequest(NotificationRequest):
         return self
 
     def timing(self, context: PlanContext) -> Timing:
-        home, seconds = context.home, parse_length("within", self.within)
+        """Return the state to watch for, and until when."""
+        home = context.home
+        seconds = parse_length("within", self.within)
         if seconds > LONGEST_SECONDS:
             raise InvalidArgument(
                 f"A watch lasts at most {spoken(LONGEST_SECONDS)}.", "For longer, the owner can make an automation."
@@ -42,17 +46,18 @@ class NotifyWhenRequest(NotificationRequest):
         entity = home.entity(self.entity_id)
         condition = StateCondition(self.state, self.above, self.below).for_entity(home, entity)
         words = f"{home.conceal(name_for_client(home, entity.id))} is {self._condition_words(entity)}"
-        until, holds = context.now.timestamp() + seconds, condition.holds(home, entity)
-        return Timing(watch=StateWatch(entity.id, condition, words, until, holds))
+        until = context.now.timestamp() + seconds
+        return Timing(watch=StateWatch(entity.id, condition, words, until, condition.holds(home, entity)))
 
     def _condition_words(self, entity: Entity) -> str:
-        """The owner reads these, so any more than a word of the client's is quoted."""
+        """Return the condition in words for the owner. Any more than one word of the client's is quoted."""
         if self.state is not None:
-            is_a_word = self.state.isidentifier() and len(self.state) <= _MOST_QUOTED
-            return state_words(self.state) if is_a_word else f"“{legible(self.state[:_MOST_QUOTED])}”"
-        limits = [
-            f"{name} {limit:.12g}"
-            for name, limit in (("above", self.above), ("below", self.below))
-            if limit is not None
-        ]
+            if self.state.isidentifier() and len(self.state) <= _MOST_QUOTED:
+                return state_words(self.state)
+            return f"“{legible(self.state[:_MOST_QUOTED])}”"
+        limits = []
+        if self.above is not None:
+            limits.append(f"above {self.above:.12g}")
+        if self.below is not None:
+            limits.append(f"below {self.below:.12g}")
         return f"{' and '.join(limits)} {entity.unit or ''}".rstrip()

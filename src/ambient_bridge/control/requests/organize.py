@@ -21,22 +21,25 @@ _INDEX = re.compile(r"\bchanges\.(\d+)(?:: |\.)")
 
 
 class OrganizeRequest(Request):
+    """The arguments of `ha_organize`."""
+
     tool: ClassVar[str] = "ha_organize"
 
     changes: list[TidyChange] = Field(max_length=MOST_CHANGES)
 
     @classmethod
     def parse(cls, given: Mapping[str, object]) -> Self:
-        """An error counts the changes from 1, as every other one about them does."""
+        """Parse the arguments. An error counts the changes from 1, as every other one about them does."""
         try:
             return super().parse(given)
         except InvalidArgument as error:
             if not _INDEX.search(error.message):
                 raise
-            message = _INDEX.sub(lambda found: f"Change {int(found[1]) + 1}: ", error.message)
+            message = _INDEX.sub(lambda match: f"Change {int(match[1]) + 1}: ", error.message)
             raise InvalidArgument(message, f"A change has: {', '.join(TidyChange.model_fields)}.") from None
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
+        """Return the steps that make the changes to the registries."""
         context.hub.require_admin("editing entities")
         for number, change in enumerate(self.changes, 1):
             with blaming(number):
@@ -44,9 +47,11 @@ class OrganizeRequest(Request):
         return await tidying_steps(context, self.changes)
 
     def command_line(self) -> str | None:
-        """None where so many changes would fill the answer."""
+        """Return the shell command, or None where so many changes would fill the answer."""
         line = super().command_line()
-        return line if line and len(line) <= _LONGEST_COMMAND_LINE else None
+        if line and len(line) <= _LONGEST_COMMAND_LINE:
+            return line
+        return None
 
 
 def _require_readable(change: TidyChange) -> None:

@@ -1,4 +1,8 @@
-"""`ha_play_media`: play the first thing that a player's own search finds, or what the client names by its ID."""
+"""`ha_play_media`: play the first thing that a player's own search finds, or what the client names by its ID.
+
+An approval covers only the item that was found, and lapses if the search then finds another. Music Assistant, Sonos,
+Jellyfin and Squeezebox players can search.
+"""
 
 from collections.abc import Sequence, Set
 from dataclasses import replace
@@ -31,6 +35,8 @@ _OTHER_WORDS = {"song": "track", "tvshow": "tv_show", "show": "tv_show", "film":
 
 
 class PlayMediaRequest(Request):
+    """The arguments of `ha_play_media`."""
+
     tool: ClassVar[str] = "ha_play_media"
 
     targets: list[Name] | None = None
@@ -41,13 +47,14 @@ class PlayMediaRequest(Request):
     media_type: str | None = Field(None, max_length=64, description="Such as track, album, artist, playlist")
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
+        """Return a step for each player that is named, and for one player in each place."""
         self._require_one_thing_to_play()
         speakers.require_no_blank_target(self.blanks, (self.targets, self.area, self.floor))
         home = context.home
-        place = home.place(self.area, self.floor)
-        players, places = speakers.reach_of(home, self.targets, place, _PLAYERS, self._is_able)
-        for each in places:
-            player = self._the_player_in(context, each)
+        within = home.place(self.area, self.floor)
+        players, places = speakers.resolve_targets(home, self.targets, within, _PLAYERS, self._is_able)
+        for place in places:
+            player = self._the_player_in(context, place)
             if all(named.entity.id != player.id for named in players):
                 players.append(Selected(player))
         steps = [await self._step(context, player) for player in players]
@@ -70,7 +77,7 @@ class PlayMediaRequest(Request):
 
     @property
     def _media_class(self) -> str | None:
-        """Players class their music as tracks, albums and so on, so `music` narrows nothing."""
+        """Return the class of media to search for. Players file music as tracks or albums, so `music` is none."""
         word = "_".join((self.media_type or "music").lower().split())
         word = _OTHER_WORDS.get(word, word)
         return None if word == "music" else word
@@ -79,7 +86,7 @@ class PlayMediaRequest(Request):
         return player.supports(PLAY_MEDIA) and (not self.query or player.supports(SEARCH_MEDIA))
 
     def _the_player_in(self, context: PlanContext, place: Set[str] | None) -> Entity:
-        """Players that each start by themselves would be out of step, so a place means one of them."""
+        """Return the one player that a place means. Several that each start by themselves would be out of step."""
         present = speakers.speakers_in(context.home, place, _PLAYERS)
         where = "in the home" if place is None else "there"
         if not present:
@@ -108,32 +115,36 @@ class PlayMediaRequest(Request):
         return [context.home.describe(player) for player in able][:MOST_CANDIDATES]
 
     def _unable(self, context: PlanContext, player: Entity | None, where: str = "there") -> Unsupported:
-        deed = "search for media and play it" if self.query else "play media"
+        """Return the error for a player, or with None a place, that cannot play this. It names players that can."""
+        task = "search for media and play it" if self.query else "play media"
         others = self._able_players(context)
         hint = f"These can: {', '.join(others)}." if others else "ha_control with play resumes what it had."
-        return Unsupported(f"{player.id} cannot {deed}." if player else f"No player {where} can {deed}.", hint)
+        if player:
+            return Unsupported(f"{player.id} cannot {task}.", hint)
+        return Unsupported(f"No player {where} can {task}.", hint)
 
     async def _step(self, context: PlanContext, player: Selected) -> Step:
-        entity, bare = player.entity, speakers.effect_on(player, Change(Action.PLAY))
+        entity = player.entity
+        play = speakers.effect_on(player, Change(Action.PLAY))
         if not entity.available:
-            return Step(bare, futile=UNAVAILABLE)
+            return Step(play, futile=UNAVAILABLE)
         if not self._is_able(entity):
             if not player.within:
                 raise self._unable(context, entity)
-            return Step(bare, skip=self._unable(context, entity).message)
+            return Step(play, skip=self._unable(context, entity).message)
         if not self.query:
             return _by_id(player, self.media_id or "", self.media_type or "music")
         if speakers.is_denied(context, entity, Action.PLAY):
             # A client that may not play there learns nothing of its library.
-            return Step(bare)
+            return Step(play)
         return await self._by_search(context, player, self.query)
 
     async def _by_search(self, context: PlanContext, player: Selected, query: str) -> Step:
-        found = await media.search(context.hub, player.entity.id, query, self._media_class)
-        if not found:
+        results = await media.search(context.hub, player.entity.id, query, self._media_class)
+        if not results:
             hint = "Try fewer words, or leave media_type out." if self._media_class else "Try fewer or other words."
             raise NotFound(f"{player.entity.id} found nothing to play for {query!r}.", hint)
-        item = found[0]
+        item = results[0]
         if sounds.echoes_the_query(item.id, query):
             return _as_an_address(player, item.id, item.type)
         values = {"title": context.home.conceal(item.title), "media_type": item.media_class}
@@ -150,7 +161,11 @@ def _by_id(player: Selected, media_id: str, media_type: str) -> Step:
 
 
 def _as_an_address(player: Selected, address: str, media_type: str) -> Step:
-    """An effect's values are redacted, and the owner must read all that the client wrote, so that is the detail."""
+    """Return the step that plays an address which the client chose.
+
+    The owner must be able to read all of it. Where redaction or URL encoding would hide a part, it is spelled out in
+    the step's `detail`.
+    """
     values = {"address": address, "media_type": media_type}
     command = playback(player.entity, Change(Action.PLAY_ADDRESS, values), address, media_type)
     step = Step(speakers.effect_on(player, command.change), command.moves)

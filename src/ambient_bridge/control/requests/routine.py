@@ -24,6 +24,8 @@ from ambient_bridge.redaction import redact
 
 
 class RoutineRequest(SchedulableRequest):
+    """The arguments of `ha_run_routine`."""
+
     tool: ClassVar[str] = "ha_run_routine"
 
     routine: Name = Field(description="Entity ID or name")
@@ -33,12 +35,16 @@ class RoutineRequest(SchedulableRequest):
     )
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
-        home, action = context.home, Action(self.action)
+        """Return the step for the action on the routine, with a script's variables checked against its fields."""
+        home = context.home
+        action = Action(self.action)
 
-        def takes_it(entity: Entity) -> bool:
+        def fits(entity: Entity) -> bool:
+            if home.kind_of(entity) not in ROUTINES:
+                return False
             return action in device_type(entity.domain).offers(entity, home.whole.info).actions
 
-        entity = home.entity(self.routine, fits=lambda found: home.kind_of(found) in ROUTINES and takes_it(found))
+        entity = home.entity(self.routine, fits=fits)
         if self.variables is not None and entity.domain == "script" and action is Action.RUN:
             return [await self._run_with(self.variables, entity, context)]
         if self.variables and action is not Action.RUN:
@@ -65,4 +71,6 @@ class RoutineRequest(SchedulableRequest):
         step = routine_step(script, Action.RUN, context.home.whole.info)
         routine = await context.definitions.read(script)
         variables = bound_variables(context.home, script, routine, given)
-        return with_variables(step, variables) if variables else step
+        if variables:
+            return with_variables(step, variables)
+        return step

@@ -1,4 +1,4 @@
-"""`ha_save_scene`."""
+"""`ha_save_scene`: create or change a scene, from a definition or from how its members are now."""
 
 import json
 import re
@@ -27,6 +27,8 @@ _ICON = re.compile(r"[\w-]+:[\w-]+")
 
 
 class SaveSceneRequest(DefinitionRequest):
+    """The arguments of `ha_save_scene`."""
+
     tool: ClassVar[str] = "ha_save_scene"
     domain: ClassVar[str] = "scene"
 
@@ -38,18 +40,21 @@ class SaveSceneRequest(DefinitionRequest):
     @model_validator(mode="wrap")
     @classmethod
     def _members_as_a_list(cls, given: object, build: ModelWrapValidatorHandler[Self]) -> Self:
-        """Any other argument that takes one value refuses a list."""
-        members = given.get("definition") if isinstance(given, dict) else None
-        if isinstance(given, dict) and isinstance(members, list) and len(members) > 1:
-            given = given | {"definition": {"entities": members}}
+        """Take a list in `definition` as the scene's members. Any other argument that takes one value refuses one."""
+        if isinstance(given, dict):
+            members = given.get("definition")
+            if isinstance(members, list) and len(members) > 1:
+                given = given | {"definition": {"entities": members}}
         return build(given)
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
+        """Return the one step that saves the scene. An approval saves a snapshot as it was taken, not anew."""
         context.hub.require_admin("editing scenes")
         if not (self.definition or self.snapshot or (self.scene and self.name)):
             raise InvalidArgument("A scene needs its members.", "Give snapshot or definition.")
         given = _checked_keys(await self._unfolded(context)) if self.definition else {}
-        given |= {"name": self.name} if self.name else {}
+        if self.name:
+            given["name"] = self.name
         slot = await SCENES.slot_for(context, self.scene, given)
         if self.snapshot:
             # What the definition says of an entity goes before its present state.
@@ -71,8 +76,9 @@ class SaveSceneRequest(DefinitionRequest):
 
 
 def _checked_keys(definition: Definition) -> Definition:
-    if unknown := [key for key in definition if key not in _KEYS]:
-        raise InvalidArgument(f"A scene has no key {unknown[0][:40]!r}.", "It has name, icon and entities.")
+    for key in definition:
+        if key not in _KEYS:
+            raise InvalidArgument(f"A scene has no key {key[:40]!r}.", "It has name, icon and entities.")
     if not isinstance(definition.get("entities", {}), dict):
         raise InvalidArgument("A scene's entities are a mapping, such as `light.desk: {state: on, brightness: 128}`.")
     return dict(definition)
@@ -84,7 +90,7 @@ def _members_of(definition: Definition) -> Definition:
 
 
 async def _saving(context: PlanContext, slot: Slot, given: Definition) -> Step:
-    """What the client leaves out stays as it is saved: the name, the icon, or all the members."""
+    """Return the step that saves the scene. What the client leaves out stays: the name, the icon or the members."""
     saved = slot.stored or {}
     shown = SCENES.redacted(saved)
     assert isinstance(shown, dict)

@@ -19,6 +19,8 @@ _FILES = {"script": SCRIPTS, "scene": SCENES}
 
 
 class SaveScriptRequest(DefinitionRequest):
+    """The arguments of `ha_save_script`."""
+
     tool: ClassVar[str] = "ha_save_script"
     domain: ClassVar[str] = "script"
 
@@ -26,19 +28,24 @@ class SaveScriptRequest(DefinitionRequest):
     definition: str = Field(description="YAML: alias, fields, sequence")
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
+        """Return the one step that creates or replaces the script."""
         context.hub.require_admin("editing scripts")
         return [await saving_submitted(context, SCRIPTS, self.script, await self.submitted())]
 
 
 class DeleteRoutineRequest(Request):
+    """The arguments of `ha_delete_routine`."""
+
     tool: ClassVar[str] = "ha_delete_routine"
 
     routine: Name
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
+        """Return the one step that deletes the script or the scene, which must be given by its whole name."""
         context.hub.require_admin("editing scripts and scenes")
         entity = context.home.exactly().entity(self.routine, domains=_FILES)
-        if not (file := _FILES.get(entity.domain)):
+        file = _FILES.get(entity.domain)
+        if not file:
             raise InvalidArgument(
                 f"{entity.id} is not a script or a scene.", "ha_delete_automation deletes an automation."
             )

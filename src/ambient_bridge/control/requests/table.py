@@ -11,6 +11,9 @@ from ambient_bridge.discovery import modules_of
 @cache
 def request_types() -> Mapping[str, type[Request]]:
     """Return the request classes of this package, keyed by the name of their tool."""
-    modules = modules_of(requests)
-    classes = (item for module in modules for item in vars(module).values() if isinstance(item, type))
-    return {found.tool: found for found in classes if issubclass(found, Request) and "tool" in vars(found)}
+    by_tool = {}
+    for module in modules_of(requests):
+        for item in vars(module).values():
+            if isinstance(item, type) and issubclass(item, Request) and "tool" in vars(item):
+                by_tool[item.tool] = item
+    return by_tool

@@ -26,6 +26,7 @@ from ambient_bridge.hub import todo
 from ambient_bridge.hub.todo import Item
 from ambient_bridge.redaction import Json
 
+# For each action, its service and the feature that a list needs for it.
 _EDITS = {
     "add": ("todo.add_item", CREATE_ITEM),
     "complete": ("todo.update_item", UPDATE_ITEM),
@@ -34,6 +35,8 @@ _EDITS = {
 
 
 class TodoRequest(Request):
+    """The arguments of `ha_edit_todo`."""
+
     tool: ClassVar[str] = "ha_edit_todo"
 
     entity_id: EntityName
@@ -42,6 +45,7 @@ class TodoRequest(Request):
     due: Name | None = Field(None, description="ISO date or time, for add")
 
     async def draft(self, context: PlanContext) -> Sequence[Step]:
+        """Return the one step that edits the list. Adding an item that is there already changes only its due date."""
         entity = context.home.entity(self.entity_id, domains=("todo",))
         service, feature = _EDITS[self.action]
         if entity.domain != "todo":
@@ -51,36 +55,51 @@ class TodoRequest(Request):
         if not entity.supports(feature):
             raise Unsupported(f"{entity.id} does not let anyone {self.action} an item.")
         due = self._due(context, entity)
-        values = {self.action: self.item} | ({"due": written(due)} if due else {})
+        values: dict[str, str] = {self.action: self.item}
+        if due:
+            values["due"] = written(due)
         effect = Effect(entity, Change(Action.EDIT_TODO, values))
         if not entity.available:
             return [Step(effect, skip=UNAVAILABLE)]
+
         before = await todo.items(context.hub, entity.id)
         if self.action == "add":
             require_plain("item", self.item)
-            item = next((one for one in before if fold(one.summary) == fold(self.item) and not one.done), None)
-            if item and (due is None or _is_due(item, due)):
-                return [Step(effect, futile=ALREADY_SO)]
-            if item and not entity.supports(UPDATE_ITEM):
-                raise Unsupported(f"{entity.id} has that item already, and does not let anyone change when it is due.")
-            service = "todo.update_item" if item else service
+            item = self._open_namesake(before)
+            if item:
+                if due is None or _is_due(item, due):
+                    return [Step(effect, futile=ALREADY_SO)]
+                if not entity.supports(UPDATE_ITEM):
+                    raise Unsupported(
+                        f"{entity.id} has that item already, and does not let anyone change when it is due."
+                    )
+                service = "todo.update_item"
         else:
             item = self._find(context, entity, before)
             if item.done and self.action == "complete":
                 return [Step(effect, futile=ALREADY_SO)]
+
+        call = ServiceCall(service, entity.id, self._data(item, due))
+        check = partial(until, context.home.whole, "todo", partial(_shows_the_edit, context, entity, before, item, due))
+        return [Step(effect, (Move(call),), check=check)]
+
+    def _data(self, item: Item | None, due: date | None) -> dict[str, Json]:
+        """Return the data of the call that edits this item, or with None, that adds a new one."""
         data: dict[str, Json] = {"item": item.id if item else self.item}
-        data |= {"status": "completed"} if self.action == "complete" else {}
-        if due:
-            data["due_datetime" if isinstance(due, datetime) else "due_date"] = due.isoformat()
+        if self.action == "complete":
+            data["status"] = "completed"
+        if isinstance(due, datetime):
+            data["due_datetime"] = due.isoformat()
+        elif due:
+            data["due_date"] = due.isoformat()
+        return data
 
-        async def is_done() -> bool:
-            now = await todo.items(context.hub, entity.id)
-            if due:
-                return any(_is_due(one, due) for one in now if one not in before)
-            return item not in now if item else len(now) > len(before)
-
-        check = partial(until, context.home.whole, "todo", is_done)
-        return [Step(effect, (Move(ServiceCall(service, entity.id, data)),), check=check)]
+    def _open_namesake(self, items: Sequence[Item]) -> Item | None:
+        """Return the first item of this name that is still to do."""
+        for item in items:
+            if fold(item.summary) == fold(self.item) and not item.done:
+                return item
+        return None
 
     def _due(self, context: PlanContext, entity: Entity) -> date | None:
         """Return when the item is to be due, in a form that this list keeps."""
@@ -98,13 +117,25 @@ class TodoRequest(Request):
         return due
 
     def _find(self, context: PlanContext, entity: Entity, items: Sequence[Item]) -> Item:
-        """Among namesakes, one that is still to do, and then the one spelled just so."""
+        """Return the item that is meant. Of namesakes, it is one still to do, and then the one spelled just so."""
         named = [item for item in items if fold(item.summary) == fold(self.item)]
         if not named:
             still_open = [context.home.conceal(item.summary) for item in items if not item.done]
             hint = "ha_get_agenda lists its items."
             raise NotFound(f"{entity.id} has no item {self.item!r}.", hint, candidates=still_open[:10])
         return min(named, key=lambda item: (item.done, item.summary != self.item))
+
+
+async def _shows_the_edit(
+    context: PlanContext, entity: Entity, before: Sequence[Item], edited: Item | None, due: date | None
+) -> bool:
+    """Read the list again, and tell whether it differs from `before` as the edit should have made it."""
+    now = await todo.items(context.hub, entity.id)
+    if due:
+        return any(_is_due(item, due) for item in now if item not in before)
+    if edited:
+        return edited not in now
+    return len(now) > len(before)
 
 
 def _is_due(item: Item, due: date) -> bool:
