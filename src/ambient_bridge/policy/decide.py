@@ -129,7 +129,7 @@ def _combine(case: Case, rules: Sequence[Rule], hidden: bool) -> Verdict:
     # What no rule allows is denied. A knock-on needs no `allow`, and nor does a step on a mower or a calendar.
     if not allows and not effect.knock_on:
         if not case.is_mower_or_calendar_step:
-            return Verdict(Decision.DENY, reason=reasons.why_not_allowed(case))
+            return reasons.not_allowed(case)
         # With no `allow`, only a `confirm` that names the entity or its kind holds such a step back.
         confirms = [rule for rule in confirms if case.is_named_by(rule)]
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import time
 
 from ambient_bridge.home.actions import MANAGING, OPENING, Action
-from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.effects import Decision, Effect, Verdict
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.policy.limits import Breach
 from ambient_bridge.policy.matching import Case
@@ -16,6 +16,18 @@ from ambient_bridge.policy.rules import Rule
 TRUST_LAPSED = "the trust in it lapsed when a routine was edited"
 LEFT_TO_THE_GUARD = "the guard has it judged when it happens"
 ONLY_REPORTED = "only reported: an automation may do it"
+
+_NOT_ALLOWED = Verdict(Decision.DENY, reason="no rule allows it")
+_NOT_ALLOWED_TO_MANAGE = Verdict(
+    Decision.DENY,
+    reason="no rule allows it; the owner can allow managing on this client's page in the console, "
+    "or with an [[allow]] that lists this action",
+)
+_NOT_ALLOWED_ON_DASHBOARDS = Verdict(
+    Decision.DENY,
+    reason="no rule allows it; the owner can choose “Let it edit dashboards” on this client's page in the console, "
+    "or add an [[allow]] for the action change on the kind dashboard",
+)
 
 
 def doubts(case: Case, allows: Sequence[Rule], possible_breaches: Sequence[Breach], hidden: bool) -> list[str]:
@@ -37,19 +49,13 @@ def doubts(case: Case, allows: Sequence[Rule], possible_breaches: Sequence[Breac
     return reasons
 
 
-def why_not_allowed(case: Case) -> str:
-    """Say that no rule allows the effect and, for a managing action, how the owner can allow it."""
+def not_allowed(case: Case) -> Verdict:
+    """Return the denial of an effect that no rule allows. For managing, it says how the owner can allow that."""
     if case.effect.change.action not in MANAGING:
-        return "no rule allows it"
+        return _NOT_ALLOWED
     if case.kind is Kind.DASHBOARD:
-        return (
-            "no rule allows it; the owner can choose “Let it edit dashboards” on this client's page in the console, "
-            "or add an [[allow]] for the action change on the kind dashboard"
-        )
-    return (
-        "no rule allows it; the owner can allow managing on this client's page in the console, "
-        "or with an [[allow]] that lists this action"
-    )
+        return _NOT_ALLOWED_ON_DASHBOARDS
+    return _NOT_ALLOWED_TO_MANAGE
 
 
 def disguised_opening(case: Case) -> list[str]:
