@@ -3,11 +3,14 @@
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.home import Home
 from ambient_bridge.home.names import fold
+from ambient_bridge.home.subjects import Subject
 
 
-def is_found_by(text: str, entity: Entity, home: Home) -> bool:
+def is_found_by(text: str, entity: Subject, home: Home) -> bool:
     """Tell whether each word of the text is part of something that the entity, or its place, is called."""
-    names = [fold(entity.id), fold(entity.name), *entity.names]
+    names = [fold(entity.id), fold(entity.name)]
+    if isinstance(entity, Entity):
+        names += entity.names
     for place in (home.areas.get(entity.area_id or ""), home.floors.get(entity.floor_id or "")):
         if place:
             names += place.names

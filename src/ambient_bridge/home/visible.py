@@ -135,7 +135,7 @@ class VisibleHome:
             except NotFound:
                 raise error from None
 
-    def area_name(self, entity: Entity) -> str | None:
+    def area_name(self, entity: Subject) -> str | None:
         """Return the name of an entity's area, if it has one that the caller may see."""
         area = self.areas.get(entity.area_id or "")
         return area.name if area else None
