@@ -174,7 +174,7 @@ class _HasTransport(Protocol):
 
 def transport_of(hub: _HasTransport) -> Transport:
     """Return the transport behind a `Hub`. This is the only way from reading the home to changing it."""
-    return hub._transport  # noqa: SLF001
+    return hub._transport
 
 
 async def _heartbeat(socket: Socket) -> None:
