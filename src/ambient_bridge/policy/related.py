@@ -15,7 +15,10 @@ def known(home: Home, entity_id: str) -> Entity | None:
 
 
 def is_unlisted(id: str) -> bool:
-    """Return whether the home may have it without listing it, as a notify service, a dashboard or a statistic."""
+    """Return whether the home may have it without listing it, as a notify service, a dashboard or a statistic.
+
+    Such a name never counts as gone, so `policy check` cannot tell that an external statistic is misspelt.
+    """
     return id.startswith(("notify.", "dashboard.")) or is_external_statistic(id)
 
 

@@ -1,4 +1,8 @@
-"""List the calls that the guard is to refuse when the bridge does not answer, as the guard has no policy of its own."""
+"""List the calls that the guard is to refuse when the bridge does not answer, as the guard has no policy of its own.
+
+They are the calls on denied entities and the openings of guarded devices, unless the plan had them. Toggling a gate
+counts as an opening.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple, cast

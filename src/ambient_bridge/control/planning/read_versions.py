@@ -1,4 +1,7 @@
-"""Which version of a routine or a dashboard each client was last shown. It is kept in memory, for a day."""
+"""Which version of a routine or a dashboard each client was last shown. It is kept in memory, for a day.
+
+After that day or a restart, a save is no longer compared with the version that its client read.
+"""
 
 from dataclasses import dataclass, field
 from typing import TypeAlias

@@ -1,7 +1,8 @@
 """From the changes of `ha_organize` to one revision for each entity, device, new area and new label.
 
 These edits operate no device, so `max_entities` and `max_writes_per_minute` do not count them. An entity ID can be
-passed on only once it is free, so swapping two takes three requests.
+passed on only once it is free, so swapping two takes three requests. An entity that gets a new ID reports its state
+anew, which can set an automation off. The approval lists that.
 """
 
 import asyncio
