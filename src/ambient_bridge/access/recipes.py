@@ -1,4 +1,9 @@
-"""What each MCP client needs, as steps for a person and a snippet to paste. No snippet holds a real token."""
+"""What each MCP client needs, as steps for a person and a snippet to paste. No snippet holds a real token.
+
+Only MCP Inspector has been tried: with a token in the tests, and with OAuth once outside them. The other recipes follow
+their makers' documentation and users' reports. By those, Claude Code and VS Code show MCP prompts, and ChatGPT,
+claude.ai and Claude Desktop do not. Inspector's command line shows none. For Cursor and Gemini CLI it is not known.
+"""
 
 import json
 import shlex

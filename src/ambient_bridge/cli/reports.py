@@ -24,7 +24,10 @@ _ENDED = {
 
 
 def exit_code(report: OperationReport | Listed) -> Exit:
-    """A dry run exits as the real run would at its decision."""
+    """Return a write's exit code. A dry run exits as the real run would at its decision.
+
+    What an automation does in reaction changes the code only if the guard stops it before the command ends.
+    """
     if not report.decision:
         return Exit.ERROR
     if report.status is Status.DRY_RUN:

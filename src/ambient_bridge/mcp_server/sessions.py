@@ -2,6 +2,8 @@
 
 Hosted clients open a session for each call and never end it. A caller at its bound is therefore not refused: its
 idlest session goes. The SDK has no public way to list sessions or to end one, so this extends its private steps.
+
+The SDK's own default also ends a session after 30 idle minutes.
 """
 
 import asyncio

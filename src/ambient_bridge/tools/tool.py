@@ -97,6 +97,7 @@ def write_tool(
 ) -> Callable[[Handler], Tool]:
     """Make a tool of a function that changes the home. Its hints follow OpenAI's definitions.
 
+    ChatGPT decides by these hints whether to ask its user before a call.
     It is `destructive` if it can delete, overwrite what someone wrote, or do what cannot be called back.
     It is `open_world` if what it is asked to do can reach people or services outside the home.
     """

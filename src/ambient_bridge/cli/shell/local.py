@@ -1,4 +1,7 @@
-"""The bridge in this process, with no server and no MCP SDK. The caller is `cli`."""
+"""The bridge in this process, with no server and no MCP SDK. The caller is `cli`.
+
+Each run loads the whole home from the hub, whereas `--url` uses the live copy of a running bridge.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping

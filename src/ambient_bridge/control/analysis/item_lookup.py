@@ -1,4 +1,7 @@
-"""Find the items that IDs stand for: in the review as it is now, or else in the recorded requests that named them."""
+"""Find the items that IDs stand for: in the review as it is now, or else in the recorded requests that named them.
+
+So a narrow ID works only while the audit log holds its request, and the routines of that request are unedited.
+"""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
