@@ -4,6 +4,8 @@ Each figure is the time of a script that makes many calls, as the hub's own trac
 
 Runs with and without the guard take turns, and the result is the median of the differences within each pair. The aim is
 under 20 microseconds for an unrelated call, and under 5 ms for one that is judged.
+
+A median is of 105 pairs for an unrelated call, and of 21 for a judged one.
 """
 
 import argparse

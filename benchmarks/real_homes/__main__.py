@@ -8,6 +8,10 @@ number, and run each scene and script. A request counts if it asks or is denied.
 
 Plans are timed on an HTTP server, which works out what they share before it listens. The first plans over stdio, and
 those after an edit to a routine, do that work themselves and are slower.
+
+The guard spares only the questions about what a template will choose. What remains in the homes of docs/performance.md
+is real openings of a garage and a valve, a guest mode that holds back a locking, a car's buttons, opaque services
+further down the review, a template behind a lost context, and two denials, by a limit and by `max_entities`.
 """
 
 import argparse

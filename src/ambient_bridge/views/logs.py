@@ -1,4 +1,7 @@
-"""The hub's recent warnings and errors. A message about something hidden is not there at all."""
+"""The hub's recent warnings and errors. A message about something hidden is not there at all.
+
+Of a traceback, only the last line is given.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace

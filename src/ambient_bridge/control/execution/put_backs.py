@@ -1,6 +1,8 @@
 """Schedule the operations that put devices back after a request with a `duration`.
 
 They go on record in the transaction that lets the request be sent, so no crash can leave a door open with none.
+
+A second `duration` from the same client moves the end. A request without one, or another client's, does not.
 """
 
 import sqlite3

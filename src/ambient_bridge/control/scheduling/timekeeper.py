@@ -2,6 +2,9 @@
 
 It goes by the wall clock, which it reads at least once a second, so a sleeping machine or a clock that is set anew
 cannot make it send early, twice or too late.
+
+Only a server over HTTP keeps the time, since a command or a stdio bridge may end at any moment. A read-only server
+keeps none and sends no alert, so only the console warns of what waits.
 """
 
 import asyncio

@@ -1,6 +1,8 @@
 """From a name to what it means. The rules are tried in order, and the first that anything meets decides.
 
 Two entities that meet one rule are ambiguous. Only what the caller can see is ever looked at.
+
+So a hidden entity's name can pass to another: with `Desk Lamp` hidden, `desk lamp` may mean the `Kids Desk Lamp`.
 """
 
 import re

@@ -1,6 +1,8 @@
 """Recorded attributes: the one that is asked about, what a thermostat was doing, and the unit of a measurement.
 
 Beyond 2,000 states, a change of unit is noticed only if the oldest, lowest or highest state is in another unit.
+
+Home Assistant does not record some attributes, such as a light's brightness, so those have no history.
 """
 
 from collections.abc import Sequence

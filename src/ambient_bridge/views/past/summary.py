@@ -1,4 +1,7 @@
-"""What a run of states comes to: figures for a measurement, and the time in each state for anything else."""
+"""What a run of states comes to: figures for a measurement, and the time in each state for anything else.
+
+Time spent `unavailable` or `unknown` is left out of a measurement's figures, and given as `no_value_seconds`.
+"""
 
 import cmath
 import heapq
