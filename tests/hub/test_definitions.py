@@ -3,14 +3,16 @@
 import asyncio
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ambient_bridge.errors import HubError
 from ambient_bridge.home.routines.index import Index
 from ambient_bridge.home.routines.model import Form
 from ambient_bridge.home.routines.redacting import redact_definition
 from ambient_bridge.home.routines.walk import walk
-from ambient_bridge.hub import cached
+from ambient_bridge.hub import cached, edits
 from ambient_bridge.hub.syntax.routines import parse_automation, parse_scene, parse_script
 
 PARTY = "automation.party_mode_opens_the_door"
@@ -95,3 +97,18 @@ async def test_a_token_that_is_no_administrators_asks_for_no_definition(hub, sta
         None
     }
     assert not bridge.hub.rest.rejected
+
+
+async def test_a_scene_whose_id_leads_to_a_webhook_is_known_by_its_members_and_stops_no_plan(hub, start_bridge):
+    id = "../../../webhook/door"
+    scenes = [{"id": id, "name": "Odd", "entities": {"light.porch": "on"}}]
+    (hub.folder / "scenes.yaml").write_text(yaml.safe_dump(scenes), encoding="utf-8")
+    hub.call("scene.reload")
+    bridge = await start_bridge(hub)
+
+    configuration = (await bridge.definitions.graph()).configuration
+
+    assert [setting.entity_id for setting in configuration.routine("scene.odd").settings] == ["light.porch"]
+    assert await bridge.definitions.as_written(bridge.hub.home.entities["scene.odd"]) is None
+    with pytest.raises(HubError, match="looks like a path"):
+        await edits.stored_routine(bridge.hub, id, "scene")

@@ -96,14 +96,22 @@ def require_reading_service(service: str) -> None:
         raise _not_a_read(service)
 
 
-def require_reading_path(path: str) -> None:
-    """Raise `ValueError` unless a GET of this path, which may have a query string, only reads."""
+def is_reading_path(path: str) -> bool:
+    """Tell whether a GET of this path, which may have a query string, only reads.
+
+    Ask before putting a routine's ID into a path, since its author may have written anything there.
+    """
     path = path.partition("?")[0]
     is_listed = any(re.fullmatch(pattern, path) for pattern in _READING_PATHS)
     # A proxy may decode a quoted ID, and then follow the `../` in it.
     behind_a_proxy = posixpath.normpath(unquote(path).partition("?")[0])
-    if not is_listed or behind_a_proxy.startswith("/api/webhook/"):
-        raise _not_a_read(path)
+    return is_listed and not behind_a_proxy.startswith("/api/webhook/")
+
+
+def require_reading_path(path: str) -> None:
+    """Raise `ValueError` unless a GET of this path only reads."""
+    if not is_reading_path(path):
+        raise _not_a_read(path.partition("?")[0])
 
 
 def _not_a_read(request: str) -> ValueError:

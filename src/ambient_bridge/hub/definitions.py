@@ -18,6 +18,7 @@ from ambient_bridge.home.routines.model import DEFINED, Routine
 from ambient_bridge.home.routines.naming import is_foreign_scene, loaded_scene, scene_from_members, script_key
 from ambient_bridge.hub.cached import CachedValue
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.commands import is_reading_path
 from ambient_bridge.hub.edits import stored_routine
 from ambient_bridge.hub.errors import Refused
 from ambient_bridge.hub.syntax.names import listed
@@ -239,7 +240,10 @@ class Definitions:
             raise Unreadable(f"{scene.id} is kept by another system, which does not say what it does.")
         if not scene.unique_id or not self._hub.is_admin:
             return scene_from_members(scene)
-        response = await self._hub.get(f"/api/config/scene/config/{quote(scene.unique_id, safe='')}")
+        path = f"/api/config/scene/config/{quote(scene.unique_id, safe='')}"
+        if not is_reading_path(path):
+            return scene_from_members(scene)
+        response = await self._hub.get(path)
         config = response.json() if response.status_code == 200 else None
         routine = self._parsed(scene, config) if isinstance(config, dict) else None
         return loaded_scene(scene, routine)

@@ -13,6 +13,7 @@ from ambient_bridge.home.changes import Edit, ServiceCall
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import DEFINED
 from ambient_bridge.hub.client import Hub
+from ambient_bridge.hub.commands import is_reading_path
 from ambient_bridge.hub.helper_items import helper_item
 from ambient_bridge.redaction import Json
 
@@ -160,7 +161,13 @@ def routine_path(id: str, domain: str = "automation") -> str:
 
 async def stored_routine(hub: Hub, id: str, domain: str = "automation") -> Definition | None:
     """Return a routine as the editor's file has it, secrets included, or None when that file does not hold it."""
-    response = await hub.get(routine_path(id, domain))
+    path = routine_path(id, domain)
+    if not is_reading_path(path):
+        raise HubError(
+            f"The ID of this {domain} looks like a path, so Home Assistant's editor cannot give it out.",
+            f"The owner can change the ID in {domain}s.yaml.",
+        )
+    response = await hub.get(path)
     if response.status_code == 404:
         return None
     try:

@@ -128,7 +128,7 @@ class Socket:
             self.close(HubUnreachable("Home Assistant sent a message that the bridge cannot read."))
 
     def _dispatch_frame(self, frame: Any) -> None:
-        """The hub may put several messages into one frame, as a list."""
+        """Dispatch each message of a frame. The hub may put several into one, as a list."""
         messages = frame if isinstance(frame, list) else [frame]
         for message in messages:
             self._dispatch(message)

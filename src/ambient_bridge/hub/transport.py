@@ -173,7 +173,10 @@ class _HasTransport(Protocol):
 
 
 def transport_of(hub: _HasTransport) -> Transport:
-    """Return the transport behind a `Hub`. This is the only way from reading the home to changing it."""
+    """Return the transport behind a `Hub`. This is the bridge's only way from reading the home to changing it.
+
+    `Hub.socket` and `Hub.rest` lead there too, but `moved` keeps those for programs written against 0.1.0.
+    """
     return hub._transport
 
 
