@@ -2,6 +2,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from ambient_bridge.control.editing.revising.undo_data import CalendarUndo
 from ambient_bridge.control.execution import executor
 from tests.fixtures.writes import outcomes, sent
 
@@ -91,6 +92,25 @@ async def test_undo_brings_back_one_of_two_identical_events_once(quirky_hub, ass
     for outcome in ("verified", "unchanged"):
         assert outcomes(await assistant.call("ha_undo", undo_op_id=removed["op_id"])) == {FAMILY: outcome}
     assert [event["summary"] for event in stored(quirky_hub)] == ["Twin", "Twin"]
+
+
+async def test_an_edit_that_was_stored_without_its_count_of_copies_is_undone_once(quirky_hub, assistant, monkeypatch):
+    to_json = CalendarUndo.to_json
+
+    def without_copies(undo):
+        return {key: value for key, value in to_json(undo).items() if key != "copies"}
+
+    monkeypatch.setattr(CalendarUndo, "to_json", without_copies)
+    added = await edit(assistant, "add", "Dentist", start=str(SOON))
+    removed = await edit(assistant, "remove", "Dentist")
+    for report, outcome, count in (
+        (removed, "verified", 1),
+        (removed, "unchanged", 1),
+        (added, "verified", 0),
+        (added, "skipped", 0),
+    ):
+        assert outcomes(await assistant.call("ha_undo", undo_op_id=report["op_id"])) == {FAMILY: outcome}
+        assert len(stored(quirky_hub)) == count
 
 
 @pytest.mark.parametrize(

@@ -40,9 +40,9 @@ class Caution:
 class Findings:
     """Collects the loosenings and the cautions.
 
-    Its methods take the same arguments. `among` are the positions of the changes that a scenario makes, and the one of
-    those that bears most directly on the entities `causes` is blamed. `reason` has a `{}` for each of `ids`, so that it
-    can be worded for the caller, from whom some may be hidden, and for the owner.
+    In its methods, `among` are the positions of the changes that a scenario makes, and the one of those that bears most
+    directly on the entities `causes` is blamed. `reason` has a `{}` for each of `ids`, so that it can be worded for the
+    caller, from whom some may be hidden, and for the owner.
     """
 
     def __init__(self, scenarios: Scenarios, hidden: Set[str]) -> None:

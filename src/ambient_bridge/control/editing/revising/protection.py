@@ -119,7 +119,10 @@ def _singles_things_out(rule: Rule) -> bool:
 
 
 def _names_that_reach(home: Home, subject: Subject) -> list[tuple[Name, Subject]]:
-    """Return each name by which a routine could reach a subject, with what it names: that, or a group that holds it."""
+    """Return each name by which a routine could reach a subject, with what it names.
+
+    That is the subject, the same switch shown as another type, or a group that holds it.
+    """
     related = [subject, *counterparts(home, subject), *groups_of(home, subject)]
     names = []
     for other in related:

@@ -91,10 +91,12 @@ def with_links(stored: Json, links: Iterable[str]) -> Json:
 def _read_calendar_undo(stored: Definition) -> CalendarUndo:
     location, description = stored["location"], stored["description"]
     assert isinstance(location, str | None) and isinstance(description, str | None)
+    # An older record has no count. An event was then added only where the calendar had none like it.
+    copies = stored.get("copies", 1 if stored["action"] == "add" else 0)
     return CalendarUndo(
         entity_id=str(stored["calendar"]),
         action=str(stored["action"]),
-        copies=int(str(stored["copies"])),
+        copies=int(str(copies)),
         summary=str(stored["summary"]),
         start=str(stored["start"]),
         end=str(stored["end"]),

@@ -90,7 +90,7 @@ async def inputs_of_blueprint(context: PlanContext, domain: str, stored: Definit
 
 
 def _offered_by_blueprint(stored: Definition, inputs: Mapping[str, ScriptField]) -> Iterator[bytes]:
-    """Yield the marks of the inputs whose values are among the blueprint's own choices."""
+    """Yield the marks of the inputs whose selector leaves no room for a secret in their value."""
     for part in own_parts(stored, root=True):
         name, value = input_of(part) or ("", None)
         if name in inputs and is_vouched_for(inputs[name], value):
