@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from ambient_bridge.approvals.change_table import Row
 from ambient_bridge.approvals.remembering import Remembered, TrustOffer
-from ambient_bridge.approvals.schedule import Schedule
+from ambient_bridge.approvals.schedule import StoredSchedule
 from ambient_bridge.contract.operations import OperationReport, Outcome
 from ambient_bridge.home.caller import Caller
 from ambient_bridge.redaction import Json
@@ -133,7 +133,7 @@ class Operation:
     approver_name: str | None = field(default=None, kw_only=True)
     """Who answered, where `approver` says only that it was the phone."""
     remembered: Remembered | None = None
-    schedule: Schedule | None = field(default=None, kw_only=True)
+    schedule: StoredSchedule | None = field(default=None, kw_only=True)
     """Set for a request that is sent later or put back, and for the putting back."""
 
     @property

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from ambient_bridge.approvals.change_table import Row
 from ambient_bridge.approvals.operation import WAITING, Memento, Operation, Question, Stage
 from ambient_bridge.approvals.remembering import Remembered, TrustOffer
-from ambient_bridge.approvals.schedule import Schedule
+from ambient_bridge.approvals.schedule import StoredSchedule
 from ambient_bridge.contract.operations import OperationReport
 from ambient_bridge.home.caller import Caller, Scope
 from ambient_bridge.store.database import Database
@@ -19,7 +19,7 @@ from ambient_bridge.store.database import Database
 OPEN_STAGES = "('pending', 'scheduled', 'watching', 'sending')"
 """For SQL: the stages of an operation that has not ended."""
 
-_SCHEDULE = TypeAdapter(Schedule)
+_SCHEDULE = TypeAdapter(StoredSchedule)
 _TABLE = TypeAdapter(list[Row])
 
 

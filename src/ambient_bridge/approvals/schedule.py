@@ -85,7 +85,7 @@ class WayBack:
 
 
 @dataclass(frozen=True, slots=True)
-class Schedule:
+class StoredSchedule:
     """What is stored with an operation that is sent later or put back, or that puts back an earlier one."""
 
     timing: Timing

@@ -145,6 +145,7 @@ NAMES = {
     "policy.kin:kin": "policy.related:with_members",
     "policy.wording:Permissions": "policy.wording:RuleSentences",
     "tools.tool:Call": "tools.tool:ToolCall",
+    "views.automations:Referrer": "views.automations:ReferrerRow",
     "views.forecast:Weather": "views.forecast:WeatherRow",
     "views.openings:reported_as": "home.asked_states:reported_as",
     "views.past.changes:Change": "views.past.changes:StateChangeRow",

@@ -12,7 +12,7 @@ from ambient_bridge.home.routines.model import By, Name
 from ambient_bridge.home.routines.naming import entity_id_of, script_with_key
 from ambient_bridge.hub.syntax.template_names import ENTITY_ID
 from ambient_bridge.references.index import ReferenceIndex
-from ambient_bridge.references.model import ENTITY_DOMAINS, Reason, Referrer, Use
+from ambient_bridge.references.model import ENTITY_DOMAINS, EntityReference, Reason, Referrer
 from ambient_bridge.references.search import disabled_script, is_hidden, use_at
 
 REGISTRY_ID = re.compile(r"[0-9a-f]{32}")
@@ -34,7 +34,7 @@ _ACTIONS_THAT_MAKE_ENTITIES = {
 }
 
 
-class Status(StrEnum):
+class UnusableStatus(StrEnum):
     """Why something cannot be used."""
 
     GONE = "gone"
@@ -49,14 +49,14 @@ class Absent(NamedTuple):
     id: str
     type: str
     """`entity`, `action`, `device`, `area`, `floor` or `label`."""
-    status: Status = Status.GONE
+    status: UnusableStatus = UnusableStatus.GONE
 
 
 @dataclass(frozen=True, slots=True)
 class BrokenReferences:
     """What one caller may be told of the references that lead nowhere."""
 
-    found: list[tuple[Absent, Use]]
+    found: list[tuple[Absent, EntityReference]]
     unchecked: list[str]
 
 
@@ -68,12 +68,12 @@ def broken_references(index: ReferenceIndex) -> BrokenReferences:
     return BrokenReferences(list(found), index.unchecked(lambda _, gap: gap.reason is not Reason.CARD_FILTER))
 
 
-def status_of(index: ReferenceIndex, entity: Entity) -> Status | None:
+def status_of(index: ReferenceIndex, entity: Entity) -> UnusableStatus | None:
     """Return why an entity cannot be used, if it cannot. One whose integration failed to start is only unavailable."""
     if entity.id in index.home.whole.disabled:
-        return Status.DISABLED
+        return UnusableStatus.DISABLED
     if entity.attributes.get("restored") and entity.config_entry_id not in index.library.failed_entries:
-        return Status.RESTORED
+        return UnusableStatus.RESTORED
     return None
 
 
@@ -82,7 +82,7 @@ class _Judge:
         self._index, self._home, self._actions = index, index.home, index.library.actions
         self._verdicts: dict[Name, Absent | None] = {}
 
-    def broken_in(self, referrer: Referrer) -> Iterator[tuple[Absent, Use]]:
+    def broken_in(self, referrer: Referrer) -> Iterator[tuple[Absent, EntityReference]]:
         """Yield each reference of a referrer that leads nowhere."""
         for mention in (*referrer.mentions, *referrer.needs):
             name = mention.name
@@ -127,7 +127,7 @@ class _Judge:
         if device := home.whole.devices.get(id):
             own = (entity for entity in home.whole.disabled.values() if entity.device_id == id)
             is_known = device.disabled and any(entity.id not in home.hidden for entity in own)
-            return Absent(id, "device", Status.DISABLED) if is_known else None
+            return Absent(id, "device", UnusableStatus.DISABLED) if is_known else None
         parts = self._index.library.split_devices.get(id, ())
         is_gone = REGISTRY_ID.fullmatch(id) and home.whole.devices.keys().isdisjoint(parts)
         return Absent(id, "device") if is_gone else None

@@ -16,7 +16,7 @@ from ambient_bridge.hub.syntax.template_names import ENTITY_ID
 from ambient_bridge.hub.syntax.written_names import ENTITY_KEY, NestedValue, Place, parts_of, written_names
 from ambient_bridge.redaction import Json
 from ambient_bridge.references.computed_reads import computed_reads, is_computed
-from ambient_bridge.references.model import ANY_ID, ENTITY_DOMAINS, Gap, Reason, Referrer, Sort, split
+from ambient_bridge.references.model import ANY_ID, ENTITY_DOMAINS, Gap, Reason, Referrer, ReferrerType, split
 from ambient_bridge.references.places import pointer
 from ambient_bridge.references.routines import action_named, call_gaps
 
@@ -40,7 +40,7 @@ def dashboard_referrer(dashboard: Dashboard, content: DashboardConfig, environme
         [Gap(Reason.BROKEN_DASHBOARD)] if content.source is Source.UNREADABLE else _found(content.config, environment)
     )
     views = {str(index): _view_name(view, index) for index, view in enumerate(listed(content.config.get("views")))}
-    return Referrer(Sort.DASHBOARD, dashboard.url_path, dashboard.title, None, *split(found), views=views)
+    return Referrer(ReferrerType.DASHBOARD, dashboard.url_path, dashboard.title, None, *split(found), views=views)
 
 
 def energy_referrer(preferences: Json) -> Referrer:
@@ -50,7 +50,7 @@ def energy_referrer(preferences: Json) -> Referrer:
         for part in parts_of(preferences)
         if isinstance(part.value, str) and part.key != "name" and ENTITY_ID.fullmatch(part.value)
     )
-    return Referrer(Sort.ENERGY, "energy", "Energy", mentions=mentions)
+    return Referrer(ReferrerType.ENERGY, "energy", "Energy", mentions=mentions)
 
 
 def _view_name(view: Any, index: int) -> str:

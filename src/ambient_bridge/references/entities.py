@@ -12,7 +12,7 @@ from ambient_bridge.home.wiring import Wiring
 from ambient_bridge.hub.syntax.written_names import template_names
 from ambient_bridge.hub.wiring.integrations import UNKNOWN_PLATFORM, WITH_OPTIONS
 from ambient_bridge.references.computed_reads import computed_reads, is_computed
-from ambient_bridge.references.model import ANY_ID, Gap, Reason, Referrer, Sort
+from ambient_bridge.references.model import ANY_ID, Gap, Reason, Referrer, ReferrerType
 from ambient_bridge.references.routines import found_in
 
 # A zone counts whoever is in it. A person's trackers and the energy dashboard's meters are read elsewhere.
@@ -24,20 +24,21 @@ _DRIVEN = frozenset({"heater", "humidifier", "underlying_entities"})
 def entity_referrer(entity: Entity, wiring: Wiring | None, environment: Environment, is_admin: bool) -> Referrer | None:
     """Return a scene, a group, a helper or a person as a referrer, and None for any other entity."""
     if entity.domain == "scene":
-        return Referrer.of(Sort.SCENE, entity, (_by_id(id, Role.ACTION) for id in entity.members))
+        return Referrer.of(ReferrerType.SCENE, entity, (_by_id(id, Role.ACTION) for id in entity.members))
     if entity.domain == "person":
-        return Referrer.of(Sort.PERSON, entity, (_by_id(id, Role.SOURCE, TRACKERS) for id in entity.options(TRACKERS)))
+        trackers = [_by_id(id, Role.SOURCE, TRACKERS) for id in entity.options(TRACKERS)]
+        return Referrer.of(ReferrerType.PERSON, entity, trackers)
     if wiring and wiring.platform not in _NAME_NOTHING_MORE:
-        sort = Sort.GROUP if wiring.platform == "group" else Sort.HELPER
+        sort = ReferrerType.GROUP if wiring.platform == "group" else ReferrerType.HELPER
         found = [*_sources(wiring, sort), *_in_templates(entity, wiring, environment)]
         if stems := _unread_stems(wiring):
             needs_admin = not is_admin and entity.config_entry_id and wiring.platform in WITH_OPTIONS
             found.append(Gap(Reason.NEEDS_ADMIN if needs_admin else Reason.NOT_GIVEN, stems))
         return Referrer.of(sort, entity, found)
     if entity.wraps:
-        return Referrer.of(Sort.HELPER, entity, [_by_id(entity.wraps, Role.SOURCE, "entity_id")])
+        return Referrer.of(ReferrerType.HELPER, entity, [_by_id(entity.wraps, Role.SOURCE, "entity_id")])
     if entity.members:
-        return Referrer.of(Sort.GROUP, entity, (_by_id(id, Role.MEMBER) for id in entity.members))
+        return Referrer.of(ReferrerType.GROUP, entity, (_by_id(id, Role.MEMBER) for id in entity.members))
     return None
 
 
@@ -45,11 +46,11 @@ def disabled_referrer(entity: Entity) -> Referrer | None:
     """Return a disabled routine or helper as a referrer. It keeps its configuration, but the hub does not give that."""
     if entity.wraps:
         source = _by_id(entity.wraps, Role.SOURCE, "entity_id")
-        return Referrer.of(Sort.HELPER, entity, [source._replace(enabled=False)])
+        return Referrer.of(ReferrerType.HELPER, entity, [source._replace(enabled=False)])
     if entity.domain in ("automation", "script") or (entity.domain, entity.platform) == ("scene", "homeassistant"):
-        return Referrer.of(Sort(entity.domain), entity, [Gap(Reason.DISABLED)])
+        return Referrer.of(ReferrerType(entity.domain), entity, [Gap(Reason.DISABLED)])
     if entity.platform in WITH_OPTIONS:
-        return Referrer.of(Sort.HELPER, entity, [Gap(Reason.DISABLED)])
+        return Referrer.of(ReferrerType.HELPER, entity, [Gap(Reason.DISABLED)])
     return None
 
 
@@ -57,9 +58,9 @@ def _by_id(entity_id: str, role: Role, path: str = "") -> Mention:
     return Mention(Name(By.ID, entity_id), role, path)
 
 
-def _sources(wiring: Wiring, sort: Sort) -> Iterator[Mention]:
+def _sources(wiring: Wiring, sort: ReferrerType) -> Iterator[Mention]:
     for option, references in wiring.references.items():
-        if sort is Sort.GROUP:
+        if sort is ReferrerType.GROUP:
             yield from (_by_id(reference, Role.MEMBER) for reference in references)
         else:
             role = Role.ACTION if option in _DRIVEN else Role.SOURCE

@@ -11,7 +11,7 @@ from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.references.dashboards import dashboard_referrer, energy_referrer
 from ambient_bridge.references.entities import disabled_referrer, entity_referrer
 from ambient_bridge.references.library import Library
-from ambient_bridge.references.model import Gap, Reason, Referrer, Sort
+from ambient_bridge.references.model import Gap, Reason, Referrer, ReferrerType
 from ambient_bridge.references.routines import routine_referrer
 
 _MOST_NAMED = 5
@@ -23,7 +23,7 @@ class ReferenceIndex:
 
     def __init__(self, library: Library, home: VisibleHome) -> None:
         self.library, self.home = library, home
-        ranks = {sort: rank for rank, sort in enumerate(Sort)}
+        ranks = {sort: rank for rank, sort in enumerate(ReferrerType)}
         self.referrers = sorted(filter(None, self._read()), key=lambda each: (ranks[each.sort], each.id))
         self._mentions: dict[Name, list[tuple[Referrer, Mention]]] = defaultdict(list)
         for referrer in self.referrers:
@@ -36,7 +36,7 @@ class ReferenceIndex:
 
     def is_visible(self, referrer: Referrer) -> bool:
         """Tell whether the caller may know of a referrer."""
-        if referrer.sort is Sort.DASHBOARD:
+        if referrer.sort is ReferrerType.DASHBOARD:
             return not self.home.hides_dashboard(referrer.id)
         return referrer.entity is None or referrer.id not in self.home.hidden
 
@@ -59,9 +59,9 @@ class ReferenceIndex:
         for entity in home.entities.values():
             if entity.id in routines:
                 yield routine_referrer(entity, routines[entity.id], environment)
-            elif entity.domain in (Sort.AUTOMATION, Sort.SCRIPT):
+            elif entity.domain in (ReferrerType.AUTOMATION, ReferrerType.SCRIPT):
                 reason = Reason.NOT_LOADED if library.is_admin else Reason.NEEDS_ADMIN
-                yield Referrer.of(Sort(entity.domain), entity, [Gap(reason)])
+                yield Referrer.of(ReferrerType(entity.domain), entity, [Gap(reason)])
             else:
                 yield entity_referrer(entity, library.wiring.get(entity.id), environment, library.is_admin)
         yield from map(disabled_referrer, home.disabled.values())

@@ -22,7 +22,7 @@ ENTITY_DOMAINS = frozenset(
 """The domains of Home Assistant's own entities."""
 
 
-class Sort(StrEnum):
+class ReferrerType(StrEnum):
     """The sorts of thing that refer, in the order in which they are listed."""
 
     AUTOMATION = "automation"
@@ -67,7 +67,7 @@ class Gap:
 class Referrer:
     """One thing that may refer to entities, with all that it names."""
 
-    sort: Sort
+    sort: ReferrerType
     id: str
     """Its entity ID, or the address of a dashboard."""
     name: str
@@ -81,7 +81,7 @@ class Referrer:
 
     @classmethod
     def of(
-        cls, sort: Sort, entity: Entity, found: Iterable[Mention | Gap], needs: Iterable[Mention] = ()
+        cls, sort: ReferrerType, entity: Entity, found: Iterable[Mention | Gap], needs: Iterable[Mention] = ()
     ) -> "Referrer":
         """Return the referrer that an entity is, given what was found in it."""
         return cls(sort, entity.id, entity.name, entity, *split(found, needs))
@@ -97,7 +97,7 @@ def split(
 
 
 @dataclass(frozen=True, slots=True)
-class Use:
+class EntityReference:
     """One place that refers to an entity. Its texts come from the hub: show them through `VisibleHome.conceal`."""
 
     referrer: Referrer

@@ -16,7 +16,7 @@ from ambient_bridge.home.templates.evaluate import Environment
 from ambient_bridge.hub.syntax.template_names import ENTITY_ID
 from ambient_bridge.hub.syntax.written_names import NestedValue, is_wildcard, parts_of, written_names
 from ambient_bridge.references.computed_reads import computed_reads, computed_targets, is_computed, variables_of
-from ambient_bridge.references.model import ANY_ID, ENTITY_DOMAINS, Gap, Reason, Referrer, Sort
+from ambient_bridge.references.model import ANY_ID, ENTITY_DOMAINS, Gap, Reason, Referrer, ReferrerType
 from ambient_bridge.references.places import shown_steps
 
 _SWITCHING = ("homeassistant.turn_on", "homeassistant.turn_off", "homeassistant.toggle")
@@ -41,7 +41,7 @@ class _Written:
 
 def routine_referrer(entity: Entity, routine: Routine, environment: Environment) -> Referrer:
     """Return an automation or a script as a referrer."""
-    return Referrer.of(Sort(entity.domain), entity, found_in(routine, environment), _written(routine).needs)
+    return Referrer.of(ReferrerType(entity.domain), entity, found_in(routine, environment), _written(routine).needs)
 
 
 def found_in(routine: Routine, environment: Environment) -> Iterator[Mention | Gap]:

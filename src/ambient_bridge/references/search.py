@@ -29,7 +29,7 @@ from ambient_bridge.hub.syntax.template_names import ENTITY_ID
 from ambient_bridge.hub.wiring.integrations import FOLLOW_A_NEW_ID
 from ambient_bridge.references.index import ReferenceIndex
 from ambient_bridge.references.library import read_whole_library
-from ambient_bridge.references.model import Reason, Referrer, Sort, Use
+from ambient_bridge.references.model import EntityReference, Reason, Referrer, ReferrerType
 
 _MOST_NAMED = 5
 _MOST_FOR_THE_OWNER = 20
@@ -43,7 +43,7 @@ _STARTS = {"script": ("turn_on", "toggle"), "scene": ("turn_on",), "automation":
 class Uses:
     """What one caller may be told of the uses of an entity."""
 
-    found: list[Use]
+    found: list[EntityReference]
     unchecked: list[str]
     """A sentence for each reason why there may be more."""
 
@@ -52,7 +52,7 @@ class Uses:
 class IdReferences:
     """What names each of several entities by its very ID."""
 
-    found: Mapping[str, list[Use]]
+    found: Mapping[str, list[EntityReference]]
     """It has a key for each ID that was asked about. Hidden referrers are left out."""
     unchecked: list[str]
     """A sentence for each reason why there may be more."""
@@ -85,7 +85,7 @@ def _references_to(index: ReferenceIndex, entity_ids: list[str]) -> IdReferences
     return IdReferences(found, index.unchecked(lambda _, gap: gap.may_hide(found)))
 
 
-def referrers_in_words(uses: Iterable[Use]) -> str:
+def referrers_in_words(uses: Iterable[EntityReference]) -> str:
     """Return what makes these uses, for the owner: `the scene “Film”, the dashboard “Home”`."""
     named = dict.fromkeys(f"the {use.referrer.sort} “{use.referrer.name}”" for use in uses)
     return some_of(list(named), _MOST_FOR_THE_OWNER)
@@ -140,23 +140,23 @@ def disabled_script(home: Home, key: str) -> Entity | None:
     return next((script for script in scripts if script_key(script) == key), None)
 
 
-def use_at(referrer: Referrer, mention: Mention) -> Use:
+def use_at(referrer: Referrer, mention: Mention) -> EntityReference:
     """Return the direct use that a mention is."""
     name = mention.name
     by = _WORDS.get(name.by, name.by.value)
-    if name.by is By.VALUE and referrer.sort is Sort.DASHBOARD:
+    if name.by is By.VALUE and referrer.sort is ReferrerType.DASHBOARD:
         by = "id"
     service = mention.call.service if mention.call else None
     wildcard = name.by is By.TEXT and not ENTITY_ID.fullmatch(name.value)
-    return Use(referrer, mention.role, by, mention.path, (), service, mention.enabled, wildcard)
+    return EntityReference(referrer, mention.role, by, mention.path, (), service, mention.enabled, wildcard)
 
 
-def naming(index: ReferenceIndex, entity: Entity) -> list[Use]:
+def naming(index: ReferenceIndex, entity: Entity) -> list[EntityReference]:
     """Return the places that name an entity itself, hidden ones included."""
     return list(_naming(index, entity, entity))
 
 
-def with_callers(index: ReferenceIndex, direct: list[Use]) -> list[Use]:
+def with_callers(index: ReferenceIndex, direct: list[EntityReference]) -> list[EntityReference]:
     """Return these uses, and one for all that runs the routines that they are in, however many lie between."""
     found = list(dict.fromkeys(direct))
     followed = set()
@@ -174,16 +174,16 @@ def with_callers(index: ReferenceIndex, direct: list[Use]) -> list[Use]:
     return found
 
 
-def _by_names(index: ReferenceIndex, names: Iterable[Name]) -> Iterator[Use]:
+def _by_names(index: ReferenceIndex, names: Iterable[Name]) -> Iterator[EntityReference]:
     for name in names:
         yield from (use_at(referrer, mention) for referrer, mention in index.naming(name))
 
 
-def _naming(index: ReferenceIndex, named: Entity, acted_on: Entity) -> Iterator[Use]:
+def _naming(index: ReferenceIndex, named: Entity, acted_on: Entity) -> Iterator[EntityReference]:
     home = index.home.whole
     for name in (*names_of(home, named), Name(By.VALUE, named.id)):
         for referrer, mention in index.naming(name):
-            is_itself = referrer.entity is named and referrer.sort not in (Sort.AUTOMATION, Sort.SCRIPT)
+            is_itself = referrer.entity is named and referrer.sort not in (ReferrerType.AUTOMATION, ReferrerType.SCRIPT)
             if not is_itself and _reaches(home, mention, named, acted_on):
                 yield use_at(referrer, mention)
 
@@ -204,12 +204,13 @@ def _reaches(home: Home, mention: Mention, named: Entity, acted_on: Entity) -> b
     return call.domain in (acted_on.domain, "homeassistant")
 
 
-def _visible(index: ReferenceIndex, uses: Iterable[Use]) -> list[Use]:
+def _visible(index: ReferenceIndex, uses: Iterable[EntityReference]) -> list[EntityReference]:
     """Only an automation is listed for what it does through something hidden, as that moves the entity by itself."""
     hidden = index.home.hidden
-    found: dict[Use, None] = {}
+    found: dict[EntityReference, None] = {}
     for use in uses:
-        if index.is_visible(use.referrer) and (use.referrer.sort is Sort.AUTOMATION or hidden.isdisjoint(use.via)):
+        is_an_automation = use.referrer.sort is ReferrerType.AUTOMATION
+        if index.is_visible(use.referrer) and (is_an_automation or hidden.isdisjoint(use.via)):
             found[replace(use, via=tuple(SOMETHING_HIDDEN if id in hidden else id for id in use.via))] = None
     return list(found)
 

@@ -71,7 +71,7 @@ class ReferenceRow(Answer):
     step_disabled: bool | None = None
 
 
-class Referrer(Answer):
+class ReferrerRow(Answer):
     entity_id: str
     name: str
     enabled: bool
@@ -81,7 +81,7 @@ class Referrer(Answer):
 
 class Referrers(Page):
     entity_id: str
-    automations: list[Referrer]
+    automations: list[ReferrerRow]
     complete: bool
     unchecked: list[str] = Field(default_factory=list)
 
@@ -176,7 +176,7 @@ def _legend(home: VisibleHome, definition: Mapping[str, object]) -> dict[str, st
     return legend
 
 
-def _referrer(home: VisibleHome, references: list[Reference]) -> Referrer:
+def _referrer(home: VisibleHome, references: list[Reference]) -> ReferrerRow:
     automation = references[0].routine
     rows = [
         ReferenceRow(
@@ -189,7 +189,7 @@ def _referrer(home: VisibleHome, references: list[Reference]) -> Referrer:
         )
         for found in references[:MOST_REFERENCES]
     ]
-    return Referrer(
+    return ReferrerRow(
         entity_id=automation.id,
         name=home.conceal(automation.name),
         enabled=automation.state == "on",

@@ -7,8 +7,8 @@ from ambient_bridge.contract.answers import Answer, Page, Paged
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.health import Integration, Repair
-from ambient_bridge.references.broken import Absent, BrokenReferences, Status
-from ambient_bridge.references.model import Referrer, Sort
+from ambient_bridge.references.broken import Absent, BrokenReferences, UnusableStatus
+from ambient_bridge.references.model import Referrer, ReferrerType
 from ambient_bridge.views.findings import Finding, Severity, gravest_first
 from ambient_bridge.views.health import failures, own_part, repair_lines
 from ambient_bridge.views.reference_list import referrer_name
@@ -16,7 +16,7 @@ from ambient_bridge.views.references import Missing
 from ambient_bridge.views.rows import first_few
 
 _MOST_MISSING = 5
-_SUBJECTS = {Sort.ENERGY: "dashboard"}
+_SUBJECTS = {ReferrerType.ENERGY: "dashboard"}
 
 
 class FindingRow(Answer):
@@ -71,7 +71,7 @@ def _names_what_is_gone(subject: str, entity: Entity | None, named: Iterable[str
 
 def _described(absent: Absent) -> str:
     words = absent.id if absent.type == "entity" else f"the {absent.type} {absent.id}"
-    return f"{words} (no longer provided)" if absent.status is Status.RESTORED else words
+    return f"{words} (no longer provided)" if absent.status is UnusableStatus.RESTORED else words
 
 
 def diagnosis(home: VisibleHome, findings: list[Finding], not_checked: list[str], asked: Paged) -> Diagnosis:

@@ -13,9 +13,9 @@ from ambient_bridge.home.routines.walk import Role
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.syntax.template_names import ENTITY_ID
 from ambient_bridge.redaction import redact_prose
-from ambient_bridge.references.broken import REGISTRY_ID, Absent, Status, broken_references, status_of
+from ambient_bridge.references.broken import REGISTRY_ID, Absent, UnusableStatus, broken_references, status_of
 from ambient_bridge.references.index import ReferenceIndex
-from ambient_bridge.references.model import ENTITY_DOMAINS, Referrer, Sort, Use
+from ambient_bridge.references.model import ENTITY_DOMAINS, EntityReference, Referrer, ReferrerType
 from ambient_bridge.references.search import uses_of, uses_of_id
 
 _LONGEST_NAME = 100
@@ -35,8 +35,8 @@ class UseRow(Answer):
 
     missing: str | None = Field(None, description="What it names that cannot be used")
     missing_type: str | None = None
-    status: Status | None = None
-    type: Sort
+    status: UnusableStatus | None = None
+    type: ReferrerType
     id: str
     name: str
     role: Role
@@ -53,7 +53,7 @@ class ReferenceList(Page):
     """The answer of `ha_find_references`."""
 
     entity_id: str | None = None
-    status: Status | None = None
+    status: UnusableStatus | None = None
     similar: list[str] = Field(default_factory=list, description="For an ID that is not known and that nothing names")
     references: list[UseRow]
     complete: bool
@@ -77,18 +77,18 @@ def reference_list(index: ReferenceIndex, wanted: ReferenceSearch) -> ReferenceL
     return ReferenceList(
         entity_id=id,
         status=status,
-        similar=_similar(index.home, id) if status is Status.GONE and not found else [],
+        similar=_similar(index.home, id) if status is UnusableStatus.GONE and not found else [],
         references=[_row(index.home, use) for use in part],
         complete=not uses.unchecked,
         unchecked=uses.unchecked,
-        notes=[_MAY_BE_HIDDEN] if status is Status.GONE and index.home.hidden else [],
+        notes=[_MAY_BE_HIDDEN] if status is UnusableStatus.GONE and index.home.hidden else [],
         **page,
     )
 
 
 def referrer_name(home: VisibleHome, referrer: Referrer) -> str:
     """Return a referrer's name as it may be shown. A dashboard named after something hidden goes by its address."""
-    tells_too_much = referrer.sort is Sort.DASHBOARD and hidden_detector(home)(referrer.name)
+    tells_too_much = referrer.sort is ReferrerType.DASHBOARD and hidden_detector(home)(referrer.name)
     return _shown(home, referrer.id if tells_too_much else referrer.name)
 
 
@@ -125,11 +125,11 @@ def _subject(index: ReferenceIndex, reference: str) -> Entity | str:
         return text
 
 
-def _status_of_id(index: ReferenceIndex, id: str, *, is_named: bool) -> Status | None:
+def _status_of_id(index: ReferenceIndex, id: str, *, is_named: bool) -> UnusableStatus | None:
     """An action that nothing names is answered as an unknown ID is, since it may be that of something hidden."""
     if id in index.home.whole.disabled and id not in index.home.hidden:
-        return Status.DISABLED
-    return None if is_named and id in index.library.actions else Status.GONE
+        return UnusableStatus.DISABLED
+    return None if is_named and id in index.library.actions else UnusableStatus.GONE
 
 
 def _similar(home: VisibleHome, id: str) -> list[str]:
@@ -139,7 +139,7 @@ def _similar(home: VisibleHome, id: str) -> list[str]:
         return error.candidates
 
 
-def _row(home: VisibleHome, use: Use, absent: Absent | None = None) -> UseRow:
+def _row(home: VisibleHome, use: EntityReference, absent: Absent | None = None) -> UseRow:
     referrer = use.referrer
     return UseRow(
         missing=absent.id if absent else None,
@@ -159,7 +159,7 @@ def _row(home: VisibleHome, use: Use, absent: Absent | None = None) -> UseRow:
     )
 
 
-def _view(home: VisibleHome, use: Use) -> str | None:
+def _view(home: VisibleHome, use: EntityReference) -> str | None:
     """A view that is named after something hidden goes by its index."""
     if not use.path.startswith("/views/"):
         return None

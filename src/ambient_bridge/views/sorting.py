@@ -32,7 +32,7 @@ _NO_SOURCES = "The energy dashboard marks none of these as a source, so a whole-
 _METER_READINGS = "These are meter readings, counted since different times. ha_get_energy has the use in a window."
 
 
-class Quantity(NamedTuple):
+class ReadingQuantity(NamedTuple):
     """What a reading is of. A power limit that can be set is not the quantity that a power sensor measures."""
 
     name: str
@@ -48,10 +48,10 @@ class Sorted:
     notes: list[str]
 
 
-def quantity_of(entity: Entity) -> Quantity:
+def quantity_of(entity: Entity) -> ReadingQuantity:
     """Return what an entity's reading is of. With no device class, that is whatever its unit measures."""
     dimension = scale_of(entity.unit).dimension
-    return Quantity(entity.device_class or dimension, dimension, entity.domain == "sensor")
+    return ReadingQuantity(entity.device_class or dimension, dimension, entity.domain == "sensor")
 
 
 def measures_power(entity: Entity) -> bool:
@@ -66,7 +66,7 @@ def sort_by_reading(
 
     The quantity that the query names leads, or else the commonest. `entities` come best match first, which breaks ties.
     """
-    sizes: dict[Quantity, dict[str, float]] = {}
+    sizes: dict[ReadingQuantity, dict[str, float]] = {}
     roles: dict[str, str] = {}
     without_number = []
     sources = _power_sources(home, dashboard)
@@ -83,7 +83,7 @@ def sort_by_reading(
 
     words, translated = _stems(query or ""), translated_types(home.whole)
 
-    def precedence(quantity: Quantity) -> tuple[bool, bool, int]:
+    def precedence(quantity: ReadingQuantity) -> tuple[bool, bool, int]:
         names = map(_stems, (quantity.name, *translated.get(("class", quantity.name), ())))
         return not quantity.is_measured, not any(name and name <= words for name in names), -len(sizes[quantity])
 
@@ -122,7 +122,9 @@ def _power_sources(home: VisibleHome, dashboard: EnergyDashboard) -> dict[str, s
     return sources | dashboard.source_power
 
 
-def _notes(counts: Mapping[Quantity, int], without_number: int, *, has_roles: bool, has_sources: bool) -> list[str]:
+def _notes(
+    counts: Mapping[ReadingQuantity, int], without_number: int, *, has_roles: bool, has_sources: bool
+) -> list[str]:
     if not counts:
         return ["None of these reports a number, so they are not sorted."] if without_number else []
     leading, notes = next(iter(counts)), []
@@ -143,6 +145,6 @@ def _notes(counts: Mapping[Quantity, int], without_number: int, *, has_roles: bo
     return notes
 
 
-def _called(quantity: Quantity) -> str:
+def _called(quantity: ReadingQuantity) -> str:
     name = quantity.name.replace("_", " ") or "plain numbers"
     return name if quantity.is_measured else f"{name} (not sensors)"

@@ -11,7 +11,7 @@ import orjson
 from ambient_bridge.approvals.effect_words import with_rooms
 from ambient_bridge.approvals.operation import Memento, Operation, Stage
 from ambient_bridge.approvals.remembering import TrustOffer
-from ambient_bridge.approvals.schedule import Schedule
+from ambient_bridge.approvals.schedule import StoredSchedule
 from ambient_bridge.audit.journal import AuditEvent, Entry
 from ambient_bridge.contract.operations import (
     ApprovalReport,
@@ -103,11 +103,11 @@ def _settled_arguments(plan: Plan) -> Mapping[str, Json] | None:
     return None
 
 
-def _schedule_of(plan: Plan, for_owner: OperationReport) -> Schedule | None:
+def _schedule_of(plan: Plan, for_owner: OperationReport) -> StoredSchedule | None:
     if plan.timing is None:
         return None
     title = request_wording.schedule_title(with_rooms(for_owner.effects, VisibleHome(plan.context.home.whole)))
-    return Schedule(plan.timing, title, terms_of(plan), questions.detail_of(plan))
+    return StoredSchedule(plan.timing, title, terms_of(plan), questions.detail_of(plan))
 
 
 def waiting_stage(plan: Plan) -> Stage:

@@ -15,7 +15,7 @@ from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.history import SAME_MOMENT, HistoryReader, StateInterval
 from ambient_bridge.hub.states import allowed_attributes
-from ambient_bridge.views.past.summary import Tally, TimeInState
+from ambient_bridge.views.past.summary import RunningTotals, TimeInState
 
 _ACTIONS = {"climate": "hvac_action", "humidifier": "action"}
 _UNIT = "unit_of_measurement"
@@ -69,7 +69,7 @@ async def time_in_actions(
     """Return the time spent heating, drying, idle and so on, and notes. Both are empty for other types of device."""
     if entity.domain not in _ACTIONS:
         return [], []
-    reader, tally = HistoryReader(hub, [entity], period, _ACTIONS[entity.domain], seen_by=home), Tally()
+    reader, tally = HistoryReader(hub, [entity], period, _ACTIONS[entity.domain], seen_by=home), RunningTotals()
     async for _, spells in reader:
         tally.add(spells)
     if reader.period != period:
@@ -80,7 +80,7 @@ async def time_in_actions(
     return actions, []
 
 
-async def recorded_unit(hub: Hub, entity: Entity, period: Period, tally: Tally) -> RecordedUnit:
+async def recorded_unit(hub: Hub, entity: Entity, period: Period, tally: RunningTotals) -> RecordedUnit:
     """Return the unit of a measurement's newest states. Of many, all are read only if a telling one has another."""
     if tally.count > _MOST_ROWS_CHECKED:
         samples = [await _newest_unit(hub, entity, _around(at, at)) for at in tally.telling_moments]

@@ -20,7 +20,7 @@ from ambient_bridge.hub.history import SAME_MOMENT, HistoryReader, StateInterval
 from ambient_bridge.views.past.attributes import attribute_called, attribute_unit, recorded_unit, time_in_actions
 from ambient_bridge.views.past.charts import MOST_POINTS, Chart, chart, line_points, state_points, thinned
 from ambient_bridge.views.past.lookback import Lookback, PagedWindow
-from ambient_bridge.views.past.summary import MOST_STATES_COUNTED, Summary, Tally
+from ambient_bridge.views.past.summary import MOST_STATES_COUNTED, RunningTotals, Summary
 
 _OPENINGS = ("door", "garage_door", "opening", "window")
 NO_RECORD = "The hub has no record of it in this window: it is too long ago, or the recorder leaves this entity out."
@@ -52,7 +52,7 @@ class _Digest:
     """All that is kept of a window's spells, however many there are."""
 
     lookback: Lookback
-    tally: Tally
+    tally: RunningTotals
     unit: str | None
     attribute: str | None = None
     newest: list[StateInterval] = field(default_factory=list)
@@ -130,9 +130,9 @@ async def _read(
 ) -> _Digest:
     reader = HistoryReader(hub, [entity], lookback.period, attribute, every_update=bool(attribute), seen_by=home)
     if attribute:
-        tally, unit = Tally(angle=attribute == "wind_bearing"), attribute_unit(home, entity, attribute)
+        tally, unit = RunningTotals(angle=attribute == "wind_bearing"), attribute_unit(home, entity, attribute)
     else:
-        tally, unit = Tally(angle=entity.text("state_class") == "measurement_angle"), entity.unit
+        tally, unit = RunningTotals(angle=entity.text("state_class") == "measurement_angle"), entity.unit
     digest = _Digest(lookback, tally, unit, attribute)
     async for _, spells in reader:
         digest.tally.add(spells)

@@ -66,7 +66,7 @@ class _StateCount:
     spells: int = 0
 
 
-class Tally:
+class RunningTotals:
     """Running totals of one entity's spells, which are added newest first. It keeps few of them."""
 
     oldest: StateInterval
@@ -173,15 +173,15 @@ class Tally:
 
 
 def is_measurement(entity: Entity, spells: Sequence[StateInterval]) -> bool:
-    """Return `Tally.is_measurement` for spells that are oldest first."""
-    return Tally(reversed(spells)).is_measurement(entity)
+    """Return `RunningTotals.is_measurement` for spells that are oldest first."""
+    return RunningTotals(reversed(spells)).is_measurement(entity)
 
 
 def measured(home: Home, spells: Sequence[StateInterval]) -> Summary:
-    """Return `Tally.measured` for spells that are oldest first."""
-    return Tally(reversed(spells)).measured(home)
+    """Return `RunningTotals.measured` for spells that are oldest first."""
+    return RunningTotals(reversed(spells)).measured(home)
 
 
 def time_in_states(home: Home, spells: Sequence[StateInterval]) -> Summary:
-    """Return `Tally.time_in_states` for spells that are oldest first."""
-    return Tally(reversed(spells)).time_in_states(home)
+    """Return `RunningTotals.time_in_states` for spells that are oldest first."""
+    return RunningTotals(reversed(spells)).time_in_states(home)

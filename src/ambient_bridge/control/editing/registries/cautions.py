@@ -25,7 +25,7 @@ from ambient_bridge.home.registry_changes import (
 )
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.related import known
-from ambient_bridge.references.model import Sort, Use
+from ambient_bridge.references.model import EntityReference, ReferrerType
 from ambient_bridge.references.search import references_to, referrers_in_words
 
 _MOST_NAMED = 5
@@ -166,8 +166,8 @@ async def _about_references(context: PlanContext, renamed: Mapping[str, tuple[st
         first.for_caller.append(f"More may name an old ID. {' '.join(seen.unchecked)}")
 
 
-def _id_for_the_caller(use: Use) -> str:
-    if use.referrer.sort is Sort.DASHBOARD:
+def _id_for_the_caller(use: EntityReference) -> str:
+    if use.referrer.sort is ReferrerType.DASHBOARD:
         return f"the dashboard {use.referrer.id}"
     return use.referrer.id
 

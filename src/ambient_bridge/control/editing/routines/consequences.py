@@ -24,7 +24,7 @@ from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.edits import Definition
 from ambient_bridge.planner.judge import opens
 from ambient_bridge.policy.rules import Policy
-from ambient_bridge.references.model import Sort
+from ambient_bridge.references.model import ReferrerType
 from ambient_bridge.references.search import references_to, referrers_in_words
 
 _MOST_NAMED = 10
@@ -102,7 +102,7 @@ async def of_its_callers(context: PlanContext, routine: Subject, *, is_new: bool
 async def of_its_cards(context: PlanContext, routine: Subject) -> list[str]:
     """Return a sentence on the dashboards that name a script or a scene, if any does."""
     references = await references_to(context.definitions, context.hub, VisibleHome(context.home.whole), [routine.id])
-    cards = [use for use in references.found[routine.id] if use.referrer.sort is Sort.DASHBOARD]
+    cards = [use for use in references.found[routine.id] if use.referrer.sort is ReferrerType.DASHBOARD]
     if not cards:
         return []
     return [f"It has a card on {referrers_in_words(cards)}."]
