@@ -42,8 +42,7 @@ class Period:
         return self.end - self.start
 
     def previous(self, zone: tzinfo) -> "Period":
-        """Return what to compare it with: the same part of the calendar unit before, or the equally long span
-        before."""
+        """Return what to compare it with: the same part of the previous calendar unit, or an equal span before it."""
         if self.unit is None:
             return Period(self.start - self.seconds, self.start)
         this = calendar(self.unit, self.start, zone)

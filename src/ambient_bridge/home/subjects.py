@@ -106,7 +106,7 @@ def require_entity(subject: Subject) -> Entity:
 
 
 def as_entity(subject: Subject) -> Entity:
-    """Return the subject as an entity whose state is not known."""
+    """Return the subject as an entity whose state is not known, for programs that expect every subject to be one."""
     if isinstance(subject, Entity):
         return subject
     return Entity(

@@ -40,8 +40,8 @@ class _SavedAnswer(NamedTuple):
 class SearchContext:
     """What a search shares with its side searches: the graph, the judge and the budget.
 
-    A search reads an entity's present state only through this, which notes the reading. A cached answer is used again
-    only while all that it read is the same.
+    It notes each present state that a side search consults through it. A cached answer is used again only while all of
+    those are the same.
     """
 
     graph: Graph

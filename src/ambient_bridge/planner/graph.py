@@ -226,8 +226,7 @@ class GraphCache:
         return self._graph
 
     def _notice(self, before: Entity | None, after: Entity | None) -> None:
-        """Drop the graph when an attribute changes that the templates were evaluated with, such as a list of
-        options."""
+        """Drop the graph when an attribute that templates were evaluated with changes, such as a list of options."""
         if self._graph is None or before is None or after is None or before.attributes is after.attributes:
             return
         if any(before.attributes.get(name) != after.attributes.get(name) for name in DESCRIBING_ATTRIBUTES):

@@ -54,8 +54,7 @@ class Sources(NamedTuple):
         return self.reads is not NOTHING_READ and any(map(self.reads.includes, entity_ids))
 
     def name_any(self, entity_ids: Collection[str]) -> bool:
-        """Tell whether it reads one of these entities by name or by domain. A look-up that was not resolved does not
-        count."""
+        """Tell whether it reads one of these entities by name or by domain. An unresolved look-up does not count."""
         reads = self.reads
         if not reads.entities.isdisjoint(entity_ids):
             return True

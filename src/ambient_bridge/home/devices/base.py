@@ -103,8 +103,7 @@ class DeviceType:
     def towards(
         self, entity: Entity, state: str | None, attributes: Mapping[str, Json], info: HubInfo
     ) -> tuple[Change, ...]:
-        """Return what a scene that holds this state may do. With the state unknown, that is all that a scene could
-        do."""
+        """Return what a scene that holds this state may do. With no state, return all that any scene could do."""
         return ()
 
     def loose_goal(self, entity: Entity, change: Change) -> Goal | None:

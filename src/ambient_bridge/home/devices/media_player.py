@@ -148,8 +148,7 @@ class MediaPlayer(Powered):
     def towards(
         self, entity: Entity, state: str | None, attributes: Mapping[str, Json], info: HubInfo
     ) -> tuple[Change, ...]:
-        """Return a scene's steps: it turns the player on, sets its dials, loads its media, and plays, pauses or
-        stops."""
+        """Return a scene's steps: turning on, setting the dials, loading media, and playing, pausing or stopping."""
         if state is None:
             return (*super().towards(entity, None, {}, info), *map(Change, _MUTING))
         if state == "off":

@@ -64,8 +64,7 @@ class Powered(Controllable):
         return values.get(name) == off_value
 
     def change(self, entity: Entity, action: Action, values: Values) -> Change:
-        """Return `turn_off` for a value that turns it off. For one that turns it on, `set` and `turn_on` are the
-        same."""
+        """Judge a value that turns the device off as `turn_off`, and one that turns it on as `set` and `turn_on`."""
         if self.turns_off(values):
             rest = {name: value for name, value in values.items() if name not in self.waking}
             return super().change(entity, Action.TURN_OFF, rest)

@@ -105,7 +105,7 @@ class Travelling(Controllable):
         return tuple(self._going(entity, way, values) for way in EITHER_WAY)
 
     def lowers(self, entity: Entity, name: str, wanted: Value, now: Value | None) -> bool:
-        """Tell whether a position or a tilt is sure to be less open than `now`, which is None if it is not known.
+        """Tell whether a position or a tilt is shut, or sure to be less open than `now`, which is None if unknown.
 
         Slats that are shut at both ends are open in between, so only their ends are sure.
         """

@@ -48,7 +48,7 @@ class Vacuum(Controllable):
         return "It is not cleaning." if is_at_rest and action in (Action.PAUSE, Action.STOP) else None
 
     def scene_actions(self, state: str, values: Values) -> tuple[Action, ...]:
-        """Add `set` for the suction, which a scene sets in any state."""
+        """Add `set` for the suction, which a scene sets along with the state."""
         if state not in self.states:
             return ()
         if values:

@@ -32,8 +32,7 @@ class ScriptField:
 
     @property
     def is_secret(self) -> bool:
-        """Tell whether it takes a code or a password. A plain `key` is a remote's, and a list of choices is no
-        secret."""
+        """Tell whether it takes a code or a password. A list of choices does not, nor does a remote's plain `key`."""
         if self.selector == "text" and self.settings.get("type") == "password":
             return True
         return is_secret_key(self.key) and self.key != "key" and self.selector in (None, "text", "number", "object")

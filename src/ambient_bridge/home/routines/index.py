@@ -50,8 +50,7 @@ class Index:
 
     @cached_property
     def blind(self) -> list[tuple[str, str]]:
-        """Return the routines with a step whose target cannot be read, each with the domain that it reaches, or
-        `ANY`."""
+        """Return each routine with a step whose target cannot be read, with the domain that it reaches, or `ANY`."""
         found: dict[tuple[str, str], None] = {}
         for id, routine in self.routines.items():
             for step in (walked.instruction for walked in walk(routine) if walked.enabled):
