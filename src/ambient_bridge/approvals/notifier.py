@@ -26,7 +26,6 @@ from ambient_bridge.approvals.remembering import Remember
 from ambient_bridge.contract.operations import OperationReport
 from ambient_bridge.errors import BridgeError, HubError, HubUnauthorized, HubUnreachable, InvalidArgument
 from ambient_bridge.home.home import Home
-from ambient_bridge.home.phones import PHONE_SERVICES
 from ambient_bridge.hub import phones
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.notifications import clear_from_phone, show_on_phone
@@ -121,9 +120,7 @@ class Notifier:
             return
         await self._hub.current()  # raises while the hub is down, so that nothing is forgotten uncleared
         for approval_id, service in await self._database.write(notifications.take_finished):
-            # Any other service would show the command as a message.
-            if service.startswith(PHONE_SERVICES):
-                await clear_from_phone(self._hub, service, _tag(approval_id))
+            await clear_from_phone(self._hub, service, _tag(approval_id))
 
     async def _show_new(self) -> None:
         if not await phone_in_force(self._hub.settings, self._database):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.changes import ServiceCall
-from ambient_bridge.home.phones import NOTIFY_SERVICE
+from ambient_bridge.home.phones import NOTIFY_SERVICE, PHONE_SERVICES
 from ambient_bridge.hub import phones
 from ambient_bridge.hub.client import Hub
 from ambient_bridge.hub.errors import NoReply, Refused
@@ -33,8 +33,13 @@ async def show_on_phone(
 
 
 async def clear_from_phone(hub: Hub, service: str, tag: str) -> Delivery:
-    """Take away the notification with this tag. Raises `ValueError` unless the service is `notify.*`."""
+    """Take away the notification with this tag. Raises `ValueError` unless the service is `notify.*`.
+
+    Nothing is sent unless the service is a phone's own, as any other may show the command as a message.
+    """
     _require_notify_service(service)
+    if not service.startswith(PHONE_SERVICES):
+        return Delivery.NOT_SENT
     return await _send(hub, phones.clear(service, tag))
 
 
