@@ -20,7 +20,7 @@ log = structlog.get_logger()
 
 
 async def alert(hub: Hub, key: str, title: str, message: str) -> None:
-    """Alert the owner to a route that the guard has found, in place of any earlier alert with the same key."""
+    """Alert the owner to something unplanned that a request led to, in place of any earlier alert with this key."""
     log.warning(f"{title}: see the audit log")  # a client's program may keep this output
     await show_alert(hub, f"ambient-bridge-route-{key}", title, message, "/policy/routes")
 

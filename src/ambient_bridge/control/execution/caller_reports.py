@@ -4,11 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from ambient_bridge.approvals.endings import attempted
-from ambient_bridge.contract.operations import (
-    EffectReport,
-    OperationReport,
-    Outcome,
-)
+from ambient_bridge.contract.operations import EffectReport, OperationReport, Outcome
 from ambient_bridge.control.execution import wording
 from ambient_bridge.control.planning.plan import Plan
 from ambient_bridge.control.trust_items.asking import asking_effects

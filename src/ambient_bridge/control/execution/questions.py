@@ -3,9 +3,7 @@
 from ambient_bridge.approvals.change_table import title_of
 from ambient_bridge.approvals.effect_words import with_rooms
 from ambient_bridge.approvals.operation import Question
-from ambient_bridge.contract.operations import (
-    OperationReport,
-)
+from ambient_bridge.contract.operations import OperationReport
 from ambient_bridge.control.execution import request_wording
 from ambient_bridge.control.planning.expand import PolicyJudge
 from ambient_bridge.control.planning.plan import Plan

@@ -50,7 +50,7 @@ class Clearance:
     def position_of(self, effect: Effect, path: Set[str]) -> int | None:
         """Return the position of the planned effect that a real one is, or None if the plan has none.
 
-        Of several, it prefers one that is a knock-on just if the real one is, and then one with the same values.
+        Of several, it prefers one whose `knock_on` flag is that of the real effect, and then one with the same values.
         """
         mismatches = {}
         for position, planned in self._on_the_path(effect, path):

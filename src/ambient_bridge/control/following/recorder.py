@@ -199,7 +199,7 @@ def _adds_to_the_report(aftermath: Aftermath, effect: Effect, position: int | No
 
 
 def _worth_reporting(violations: Sequence[Violation]) -> list[Violation]:
-    """Return the violations, less those for the unseen actions of an entity that has another.
+    """Return the violations, less one for an entity's unseen actions where another names a change to that entity.
 
     That a template lock has actions of its own adds nothing to saying that it was to unlock.
     """
