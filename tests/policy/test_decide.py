@@ -6,6 +6,7 @@ from ambient_bridge.home.actions import UNKNOWN_VALUE
 from ambient_bridge.home.effects import Decision, Verdict
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.registries import Area
+from ambient_bridge.home.subjects import RecordedSubject
 from tests.policy.house import decision, house, judge, thing
 
 ASK = "confirm_required"
@@ -260,6 +261,13 @@ def test_a_limit_lists_the_modes(mode, result):
     assert (
         decision(ALL + '[[limit]]\nmode = ["off", "Heat Cool"]', "set", "climate.hall", values={"mode": mode}) == result
     )
+
+
+def test_a_limit_on_speed_holds_as_written_for_a_fan_that_is_gone():
+    policy = ALL + "[[limit]]\nspeed_percent = { max = 70.5 }"
+    fan = RecordedSubject("fan.gone", kind=Kind.FAN)
+    assert decision(policy, "set", fan, values={"speed_percent": 70.5}) == "allow"
+    assert judge(policy, "set", fan, values={"speed_percent": 70.6}).reason == "speed_percent must be at most 70.5"
 
 
 def test_a_plain_open_or_close_cannot_pass_a_limit_on_position():

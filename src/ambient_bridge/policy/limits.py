@@ -1,9 +1,9 @@
 """Tell whether a change keeps within a `limit`. A value is refused or passed, and never altered.
 
 A limit sees only the values in a request, and not the brightness that a light remembers or a preset's temperature. A
-fan with few speeds takes the next one up, so a `max` holds for that speed: under 70, a three-speed fan may be asked for
-66 but not for 70. A player's snapshot holds a volume that it has had already, so `sonos.restore` and its like break no
-limit.
+fan with few speeds takes the next one up, so a `max` holds for that speed: with `max = 70`, a three-speed fan may be
+asked for 66 but not for 70. A player's snapshot holds a volume that it has had already, so `sonos.restore` and its like
+break no limit.
 """
 
 import math
@@ -22,8 +22,8 @@ from ambient_bridge.policy.rules import Range, Rule
 # A request for 72 °F reaches a home in Celsius as 22.22, which must still count as 72 °F.
 _ROUNDING = 0.02
 _END_POSITIONS = {Action.OPEN: 100, Action.CLOSE: 0}
-# A fan that is gone has no known speeds, so it is judged as one that takes any percentage.
-_STEPLESS_FAN = Entity("fan.stepless")
+# The hub drops a fraction, so every request below 101 is one for at most 100 percent.
+_FULL_SPEED = math.nextafter(101, 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,8 +80,9 @@ def _for_the_device(limit: Range, effect: Effect) -> tuple[Range, str]:
     allowed = describe_range(limit)
     if limit.value != "speed_percent" or limit.max is None:
         return limit, allowed
-    fan = effect.subject if isinstance(effect.subject, Entity) else _STEPLESS_FAN
-    most = most_to_ask(fan, limit.max)
+    fan = effect.subject
+    # A fan that is gone, or a `[[test]]` on the kind, has no known speeds to round up to, so `max` holds as written.
+    most = most_to_ask(fan, limit.max) if isinstance(fan, Entity) else min(limit.max, _FULL_SPEED)
     if most < limit.max:
         allowed += f" (asked for more than {math.floor(most)}, this fan runs too fast)"
     return replace(limit, max=most), allowed
