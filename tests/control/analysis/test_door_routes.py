@@ -12,3 +12,7 @@ def test_routes_into_the_unseen_keep_the_device_by_which_the_console_knows_them(
     route = Route(UNSEEN, "script.anything", Action.RUN, (), Action.RUN_UNSEEN, Decision.CONFIRM)
     [door] = by_door([route], VisibleHome(Home()))
     assert door.device is UNSEEN
+
+
+def test_a_program_can_read_the_unseen_as_it_reads_any_other_routes_device():
+    assert (UNSEEN.state, UNSEEN.device_class, UNSEEN.available) == ("unknown", None, True)
