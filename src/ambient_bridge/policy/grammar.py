@@ -40,7 +40,7 @@ _KEYS_OF_EVERY_RULE = (
 )
 _KEYS_OF_ALLOW = (*_KEYS_OF_EVERY_RULE, "actions", "between", "services")
 _KEYS_OF_TRUST_ONLY = ("in", "definitions", "knock_ons", "until")
-_KEYS = {
+KEYS_BY_TYPE = {
     RuleType.ALLOW: _KEYS_OF_ALLOW,
     RuleType.LIMIT: (*_KEYS_OF_ALLOW, *NUMERIC_VALUES, "mode"),
     RuleType.HIDE: (*_KEYS_OF_EVERY_RULE, "unexposed", "history", "knock_ons", "classes"),
@@ -66,7 +66,7 @@ _TEST_KEYS = ("name", "client", "action", "entity", "kind", "at", "expect", *NUM
 
 def read_rule(type: RuleType, name: str, given: Table) -> Rule:
     """Return the rule in one table, such as a `[[deny]]`. `name` is used if the table gives none."""
-    table = given.having(_KEYS[type], _KEY_HINTS)
+    table = given.having(KEYS_BY_TYPE[type], _KEY_HINTS)
     rule = Rule(
         type,
         table.text("name") or name,
