@@ -296,7 +296,7 @@ class Case:
         return True
 
     def _is_singled_out_by(self, rule: Rule) -> bool:
-        """Return whether a `trust` names the effect's service, routine or entity, or lists `run_unseen` for one.
+        """Return whether a `trust` names the effect's service, routine or entity, or lists its `run_unseen`.
 
         Trusting switches in general says nothing of a switch that runs actions which nobody has seen.
         """

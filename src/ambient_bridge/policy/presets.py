@@ -32,7 +32,7 @@ class Preset(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class PresetChoice:
-    """A preset with what it needs to know."""
+    """The preset that the owner has chosen for a client, with the rooms if it is for a guest."""
 
     preset: Preset = Preset.FULL
     areas: tuple[str, ...] = ()

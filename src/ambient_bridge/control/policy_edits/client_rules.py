@@ -107,7 +107,10 @@ def _is_obsolete(rule: Rule, wanted: WantedRules, is_new_preset: bool) -> bool:
 
 
 def _managing_rules(policy: Policy, wanted: WantedRules) -> tuple[list[NewRule], list[Rule]]:
-    """Return the rules on managing to add, and those to remove. None is added if the client may manage anything."""
+    """Return the rules on managing to add, and those to remove.
+
+    None is added if an `allow` grants the client some managing action already, as the owner may have narrowed it.
+    """
     if not wanted.manages:
         return [], [rule for rule in policy.rules if is_managing_rule(rule, wanted.client)]
     if may_manage(policy, wanted.client):
