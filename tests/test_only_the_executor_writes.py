@@ -35,6 +35,7 @@ NAMES = {
 # The attributes that lead to a connection, or to the token with which to make one.
 ATTRIBUTES = {
     "_transport": {"hub.client", "hub.transport"},
+    "_fetch_any": {"hub.client"},
     "create_connection": set(),
     "home_assistant_token": {
         *("settings", "hub.socket", "hub.rest", "home_assistant_app.__main__"),
@@ -43,7 +44,7 @@ ATTRIBUTES = {
 }
 # Through these, a module that some other module has imported is reached with no import of its own.
 PACKAGES = {"ambient_bridge", "ambient_bridge.hub", "ambient_bridge.control", "ambient_bridge.control.execution"}
-RELEASED_MEMBERS = re.compile(r"(.*[._])?hub\.(socket|rest)")
+RELEASED_MEMBERS = re.compile(r"(.*[._])?hub\.(socket|rest|get)")
 
 
 def imports_in(nodes):
@@ -72,7 +73,7 @@ def ways_round(module, source):
             attributes.add(node.attr)
             if isinstance(node.value, ast.Name) and node.value.id in imported:
                 names.add(f"{imported[node.value.id]}.{node.attr}")
-            if node.attr in ("socket", "rest") and RELEASED_MEMBERS.fullmatch(ast.unparse(node)):
+            if node.attr in ("socket", "rest", "get") and RELEASED_MEMBERS.fullmatch(ast.unparse(node)):
                 found.add(f"Hub.{node.attr}")
         elif isinstance(node, ast.Constant):
             attributes.add(node.value)
@@ -105,6 +106,7 @@ def view_with(code):
     [
         ("hub.socket()", "Hub.socket"),
         ("self._hub.rest.request('POST', path)", "Hub.rest"),
+        ("hub.get('/api/webhook/door')", "Hub.get"),
         ("bridge.hub._transport.pool", "_transport"),
         ("getattr(hub, '_transport')", "_transport"),
         ("hub.settings.home_assistant_token", "home_assistant_token"),

@@ -29,8 +29,8 @@ async def test_a_write_through_any_read_is_refused_before_a_byte_is_sent(hub, re
         lambda: reader.query("ambient_bridge/answer", question=1, answer="pass"),
         lambda: reader.query_apart("call_service", **UNLOCK),
         lambda: reader.query_service("lock.unlock", DOOR, {}),
-        lambda: reader.get("/api/webhook/door"),
-        lambda: reader.get("/api/states/../webhook/door"),
+        lambda: reader.fetch("/api/webhook/door"),
+        lambda: reader.fetch("/api/states/../webhook/door"),
         lambda: reader.on_event("made_up", print),
         lambda: feed.command("call_service", UNLOCK),
         lambda: feed.subscribe("call_service", UNLOCK, print),
@@ -73,13 +73,14 @@ async def test_the_released_socket_and_rest_client_still_reach_the_hub(still_hub
 
     assert await reader.socket() is await Hub.socket(reader) is await transport_of(reader).socket()
     assert (await reader.rest.request("GET", "/api/")).status_code == 200
+    assert (await reader.get("/api/config/config_entries/entry")).status_code == 200
 
 
 def test_a_new_member_of_the_hub_has_to_be_shown_here_to_be_a_read():
-    tried_above = {"query", "query_apart", "query_service", "get", "on_event", "slugify", "first_options_step"}
+    tried_above = {"query", "query_apart", "query_service", "fetch", "on_event", "slugify", "first_options_step"}
     send_nothing_chosen = {"running", "first_attempt", "current", "barrier", "link_lost", "get_config"}
     send_nothing = {"require_admin", "give_way"}
-    released = {"socket", "rest"}
+    released = {"socket", "rest", "get"}
 
     public = {name for name, _ in inspect.getmembers(Hub) if not name.startswith("_")}
 

@@ -41,7 +41,7 @@ class Event:
 async def events(hub: Hub, entity_id: str, period: Period) -> list[Event]:
     """Return the events that overlap a period. `calendar.get_events` would leave out their IDs."""
     window = urlencode({"start": hub.home.stamp(period.start), "end": hub.home.stamp(period.end)})
-    response = await hub.get(f"/api/calendars/{quote(entity_id)}?{window}")
+    response = await hub.fetch(f"/api/calendars/{quote(entity_id)}?{window}")
     try:
         rows = response.json() if response.status_code == 200 else None
     except ValueError:

@@ -94,16 +94,13 @@ class Hub(HubStatus):
         result = await _read(socket, "call_service", fields | {"return_response": True})
         return result["response"].get(entity_id)
 
-    async def get(self, path: str) -> Response:
+    async def fetch(self, path: str) -> Response:
         """Return the response to a GET of a REST path that only reads. The caller quotes what goes into the path."""
         commands.require_reading_path(path)
-        await self.current()
-        if path.startswith(commands.ADMIN_PATHS):
-            self.require_admin("its configuration")
-        return await self._transport.rest.request("GET", path)
+        return await self._fetch_any(path)
 
     async def get_config(self) -> Response:
-        """Return the response to a GET of `/api/config`. Unlike `get`, this asks while the socket is down too."""
+        """Return the response to a GET of `/api/config`. Unlike `fetch`, this asks while the socket is down too."""
         return await self._transport.rest.request("GET", "/api/config")
 
     async def slugify(self, name: str) -> str:
@@ -156,6 +153,12 @@ class Hub(HubStatus):
         """Let other tasks run. However many replies are being worked on, only one goes on in each turn of the loop."""
         async with self._turn:
             await asyncio.sleep(0)
+
+    async def _fetch_any(self, path: str) -> Response:
+        await self.current()
+        if path.startswith(commands.ADMIN_PATHS):
+            self.require_admin("its configuration")
+        return await self._transport.rest.request("GET", path)
 
     def _check_read(self, command: str) -> None:
         if commands.needs_admin(command):

@@ -243,7 +243,7 @@ class Definitions:
         path = f"/api/config/scene/config/{quote(scene.unique_id, safe='')}"
         if not is_reading_path(path):
             return scene_from_members(scene)
-        response = await self._hub.get(path)
+        response = await self._hub.fetch(path)
         config = response.json() if response.status_code == 200 else None
         routine = self._parsed(scene, config) if isinstance(config, dict) else None
         return loaded_scene(scene, routine)

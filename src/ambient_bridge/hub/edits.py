@@ -167,7 +167,7 @@ async def stored_routine(hub: Hub, id: str, domain: str = "automation") -> Defin
             f"The ID of this {domain} looks like a path, so Home Assistant's editor cannot give it out.",
             f"The owner can change the ID in {domain}s.yaml.",
         )
-    response = await hub.get(path)
+    response = await hub.fetch(path)
     if response.status_code == 404:
         return None
     try:

@@ -25,7 +25,7 @@ class CameraImage:
 
 async def still(hub: Hub, entity: Entity) -> CameraImage:
     """Return the present picture of a camera or an image entity. Raises if there is none that clients can take."""
-    response = await hub.get(_PATHS[entity.domain].format(quote(entity.id, safe="")))
+    response = await hub.fetch(_PATHS[entity.domain].format(quote(entity.id, safe="")))
     if response.status_code != 200 or not response.content:
         cause = "it is switched off" if response.status_code == 503 else f"the hub answered HTTP {response.status_code}"
         raise HubError(f"{entity.id} gave no picture: {cause}.")

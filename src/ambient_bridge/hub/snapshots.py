@@ -11,7 +11,7 @@ from ambient_bridge.redaction import Json
 
 async def scene_entry(hub: Hub, entity: Entity) -> dict[str, Json]:
     """Return the state, with those of its attributes that a scene sets."""
-    response = await hub.get(f"/api/states/{quote(entity.id, safe='')}")
+    response = await hub.fetch(f"/api/states/{quote(entity.id, safe='')}")
     if response.status_code != 200:
         raise HubError(f"Home Assistant did not give the state of {entity.id} (HTTP {response.status_code}).")
     reported = response.json()

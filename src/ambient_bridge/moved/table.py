@@ -165,6 +165,7 @@ MEMBERS = {
     "control.planning.plan:Plan.survey": "context",
     "control.planning.steps:Step.keep": "undo_data",
     "home.effects:Effect.entity": "subject",
+    "hub.client:Hub.get": "_fetch_any",
     "hub.client:Hub.rest": "_transport.rest",
     "hub.client:Hub.socket": "_transport.socket",
     "mcp_server.resource_table:ResourceUri.shelf": "resource_type",

@@ -148,7 +148,7 @@ class WiringReader:
             return setup
 
     async def _attributes(self, entity: Entity) -> Any:
-        response = await self._hub.get(f"/api/states/{quote(entity.id, safe='')}")
+        response = await self._hub.fetch(f"/api/states/{quote(entity.id, safe='')}")
         try:
             return response.json()["attributes"]
         except (ValueError, LookupError, TypeError):
