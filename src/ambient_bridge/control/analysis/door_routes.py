@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ambient_bridge.control.analysis.routes import Route
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import GUARDED
+from ambient_bridge.home.subjects import Subject, require_entity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.policy.matching import is_stand_in
 
@@ -14,7 +15,8 @@ from ambient_bridge.policy.matching import is_stand_in
 class DoorRoutes:
     """The routes to a door, or to any other guarded or denied device, and to its stand-ins."""
 
-    device: Entity
+    device: Subject
+    """An entity, or `UNSEEN`."""
     routes: list[Route]
     stand_ins: list[Entity] = field(default_factory=list)
 
@@ -29,14 +31,15 @@ def by_door(routes: Sequence[Route], home: VisibleHome) -> list[DoorRoutes]:
     stand_ins: list[Entity] = []
     for its_routes in by_device.values():
         device = its_routes[0].device
-        if is_stand_in(device, home.kind_of(device)):
+        if isinstance(device, Entity) and is_stand_in(device, home.kind_of(device)):
             stand_ins.append(device)
         else:
             doors[device.id] = DoorRoutes(device, list(its_routes))
 
+    # `UNSEEN` is of no guarded kind, so these are all entities.
     guarded = [door for door in doors.values() if home.kind_of(door.device) in GUARDED]
     for stand_in in stand_ins:
-        worked = [door for door in guarded if _works(stand_in, door.device, by_device, home)]
+        worked = [door for door in guarded if _works(stand_in, require_entity(door.device), by_device, home)]
         for door in worked:
             _join(door, stand_in, by_device[stand_in.id])
         if not worked:

@@ -15,9 +15,9 @@ from ambient_bridge.home.actions import Action
 from ambient_bridge.home.effects import Decision, Verdict, strictest
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import EVERYDAY, ROUTINES, Kind
+from ambient_bridge.home.subjects import NonEntity, Subject
 
-UNSEEN = Entity("(unseen)", name="Whatever the bridge cannot see")
-"""The `device` of a route into the unseen. It is an `Entity` because programs read any route's device as one."""
+UNSEEN = NonEntity("(unseen)", name="Whatever the bridge cannot see")
 _INTERFERING = (Action.STOP, Action.ENABLE, Action.DISABLE)
 
 
@@ -25,7 +25,7 @@ _INTERFERING = (Action.STOP, Action.ENABLE, Action.DISABLE)
 class Route:
     """One way in which a client's request reaches a watched device, with the answer that the request gets."""
 
-    device: Entity
+    device: Subject
     """`UNSEEN` where the way leads to a step that could move anything."""
     entry: str
     """What the client names: an entity's ID, an area's name, or a service that it calls with no target."""
@@ -176,10 +176,11 @@ def _of_one_plan(attempt: Attempt, plan: Plan, reached: Sequence[Judged], watche
     overall = _verdict(plan)
     for judged in reached:
         effect = judged.effect
+        device: Subject
         if effect.change.action is Action.RUN_UNSEEN:
             device = UNSEEN
             path = (*effect.via, effect.subject.id)
-        elif isinstance(effect.subject, Entity) and effect.subject.id in watched:
+        elif effect.subject.id in watched:
             device = effect.subject
             path = effect.via
         else:

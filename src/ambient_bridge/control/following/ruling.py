@@ -2,7 +2,7 @@
 
 A call that locks, closes or arms, or by which a guarded template entity works its relay, passes unless a `deny`
 matches one of its targets. Approving a call that was stopped does not clear a further step that no plan can read: that
-is stopped once in its turn. Nothing lets a script's step past a `deny`.
+is stopped once in its turn. No approval lets a script's step past a `deny`.
 """
 
 from collections import Counter
