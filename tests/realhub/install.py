@@ -43,10 +43,20 @@ def install():
         (VENV / ".ready").touch()
 
 
+def _ports_of_this_worker():
+    """Each pytest worker has its own ports, and gives out none twice: a hub takes seconds to bind the one it got."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = range(20000 + worker, 32000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")))
+    return iter(random.SystemRandom().sample(ports, len(ports)))
+
+
+_PORTS = _ports_of_this_worker()
+
+
 def free_port():
     """A free port below the range that the system hands out, so that it is still free when a hub restarts."""
     while True:
-        port = random.SystemRandom().randrange(20000, 32000)
+        port = next(_PORTS)
         with socket.socket() as probe, contextlib.suppress(OSError):
             probe.bind(("127.0.0.1", port))
             return port
