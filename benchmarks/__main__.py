@@ -44,7 +44,7 @@ def padded_home(pad, builtin_mcp=False):
     # On disk, not in a memory-backed temporary folder: the audit's fsync is part of a write.
     with tempfile.TemporaryDirectory(dir=Path.home()) as name:
         home = {"config": {"automation": automations(count)}} if count else None
-        hub = RealHub(Path(name) / "hub", pad=pad, churn=CHURN, home=home, builtin_mcp=builtin_mcp)
+        hub = RealHub(Path(name) / "hub", pad=pad, churn=CHURN, home=home, builtin_mcp=builtin_mcp, fast_disk=False)
         try:
             yield hub.start(), Path(name)
         finally:

@@ -1,5 +1,6 @@
 """What every test shares: fixtures, a repeatable hypothesis, and nothing of the developer's own set-up."""
 
+import gc
 import os
 import signal
 from collections import Counter
@@ -16,6 +17,8 @@ SETTINGS = (
     "TRUSTED_PROXIES", "INGRESS_", "SUPERVISOR_TOKEN",
 )  # fmt: skip
 
+SPECIAL_HUBS = ("stage_hub", "_shared_murky_hub", "_shared_quirky_hub", "storied_hub", "_shared_yaml_hub")
+
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
@@ -28,6 +31,23 @@ def pytest_configure():
     for name in [name for name in os.environ if name.upper().startswith(SETTINGS)]:
         del os.environ[name]
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1,localhost,::1"
+    gc.set_threshold(20_000)  # as `ambient-bridge` does
+
+
+def pytest_collection_modifyitems(items):
+    """Run the tests of each special hub together and first, so that only one worker has to start that hub."""
+
+    def turn(item):
+        for position, hub in enumerate(SPECIAL_HUBS):
+            if hub in item.fixturenames:
+                return position
+        return len(SPECIAL_HUBS)
+
+    items.sort(key=turn)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # all that is imported by now stays, and each full collection would walk through it again
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,4 @@
+import io
 import logging
 import re
 
@@ -36,7 +37,10 @@ def debug_log(capfd):
     root, config = logging.getLogger(), structlog.get_config()
     handlers, level = root.handlers[:], root.level
     configure_logging("DEBUG")
-    yield lambda: capfd.readouterr().err
+    # The standard error that a fixture sees is closed before the test runs.
+    logged = io.StringIO()
+    root.handlers[0].setStream(logged)
+    yield lambda: logged.getvalue() + capfd.readouterr().err
     structlog.configure(**config)
     root.handlers[:], root.level = handlers, level
 

@@ -14,12 +14,13 @@ from tests.realhub.install import COMMAND, ENVIRONMENT, free_port
 class RealHub(HubClient):
     """Test-side requests go out as the second admin (`owner_token`), so a bridge should take `admin_token`."""
 
-    def __init__(self, folder, *, pad=0, churn=0, home=None, without=(), builtin_mcp=False):
+    def __init__(self, folder, *, pad=0, churn=0, home=None, without=(), builtin_mcp=False, fast_disk=True):
         self.folder, self.port = folder, free_port()
         super().__init__(f"http://127.0.0.1:{self.port}", token=None)
         folder.mkdir(parents=True, exist_ok=True)
         self._arguments = [f"--port={self.port}", f"--pad={pad}", f"--churn={churn}", "--tethered"]
         self._arguments += [f"--without={name}" for name in without] + ["--builtin-mcp"] * builtin_mcp
+        self._arguments += ["--fast-disk"] * fast_disk
         if home:
             extra = folder / "extra.yaml"
             extra.write_text(home if isinstance(home, str) else yaml.safe_dump(home), encoding="utf-8")

@@ -100,6 +100,18 @@ def log_every_failed_login():
     auth.process_wrong_login = lambda request: asyncio.shield(process(request))
 
 
+def skip_waiting_for_the_disk():
+    """The recorder would sync after each event. What it has written survives a killed hub all the same."""
+    from homeassistant.components.recorder import util
+
+    execute = util.execute_on_connection
+
+    def without_syncing(connection, statement):
+        execute(connection, statement.replace("synchronous=FULL", "synchronous=OFF"))
+
+    util.execute_on_connection = without_syncing
+
+
 async def allow_named_triggers(hass):
     """In 2025.12, triggers such as `light.turned_on` are a Labs feature, which an owner switches on."""
     from homeassistant.components import automation, labs
@@ -138,6 +150,8 @@ async def boot(args, home, first):
             await async_get_integration_with_requirements(hass, name)
     listen_on_loopback(args.dir, config, args.port)
     log_every_failed_login()
+    if args.fast_disk and "recorder" not in args.without:
+        skip_waiting_for_the_disk()
     for name in dict.fromkeys([*COMPONENTS.split(), *config]):
         if name in args.without:
             continue
@@ -251,6 +265,7 @@ def parse_arguments():
     parser.add_argument("--pad", type=int, default=0, help="add this many generated entities")
     parser.add_argument("--churn", type=int, default=0, help="state changes a second among the generated sensors")
     parser.add_argument("--builtin-mcp", action="store_true", help="also serve Home Assistant's own /api/mcp")
+    parser.add_argument("--fast-disk", action="store_true", help="do not sync the recorder's file")
     parser.add_argument("--tethered", action="store_true", help="end when standard input closes")
     parser.add_argument("--install", action="store_true", help="fetch what the components need, start once and end")
     args = parser.parse_args()
