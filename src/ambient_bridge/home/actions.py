@@ -1,4 +1,8 @@
-"""What can be done to a thing, in the words that tools, policy rules and the audit log share."""
+"""What can be done to a thing, in the words that tools, policy rules and the audit log share.
+
+A new action also goes into the arguments of `control/requests/control.py` or `access.py`, and into `docs/policy.md`. If
+its name does not read as a verb, give it words in `approvals/effect_words.py`.
+"""
 
 from collections.abc import Mapping
 from enum import StrEnum

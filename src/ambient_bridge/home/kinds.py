@@ -1,4 +1,9 @@
-"""What a thing is, for policy's purposes. A kind comes from domain, class and device, never from a display name."""
+"""What a thing is, for policy's purposes. A kind comes from domain, class and device, never from a display name.
+
+A new kind goes into `EVERYDAY` for `ha_control` to work it, or into `GUARDED` and `actions.OPENING` for
+`ha_control_access`. It needs its words in `kind_words.py` and `naming/english.py`, its actions in `policy/overlap.py`,
+and a place in the shipped policies and in `docs/policy.md`.
+"""
 
 from enum import StrEnum
 

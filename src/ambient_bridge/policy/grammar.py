@@ -49,6 +49,7 @@ KEYS_BY_TYPE = {
     RuleType.TRUST: (*_KEYS_OF_ALLOW, *_KEYS_OF_TRUST_ONLY),
 }
 _FLAGS_OF_HIDE = frozenset({"optional", "unexposed", "history", "knock_ons"})
+# A trust needs one of these, so a new key that selects things belongs here too.
 _KEYS_THAT_NARROW_A_TRUST = ("kinds", "entities", "areas", "floors", "labels", "clients", "actions", "services", "in")
 GENERAL_KEYS = ("version", "max_entities", "max_writes_per_minute", "count_lights_off")
 _KEY_HINTS = {
