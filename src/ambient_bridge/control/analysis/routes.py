@@ -1,4 +1,4 @@
-"""Every way in which a client can move a guarded or denied device, as the planner that writes go through sees it.
+"""The ways in which a client can move a guarded or denied device, as the planner that writes go through sees them.
 
 It is for the owner: hidden devices are named. Nothing is sent and nothing is recorded. Floors and whole kinds are not
 listed, because a request to one behaves as a request to an area does.
