@@ -11,6 +11,7 @@ from ambient_bridge.home.caller import STDIO, Caller, Scope
 from ambient_bridge.home.phrases import counted
 from ambient_bridge.policy.rules import Policy
 from ambient_bridge.settings import DEFAULT_ENV_FILE, Settings, misspelt
+from ambient_bridge.tasks import cancel_and_wait
 
 
 def serve(*, stdio: bool = False, scope: Scope | None = None) -> None:
@@ -45,8 +46,7 @@ async def serve_with(settings: Settings, caller: Caller | None = None) -> None:
                 started(None)
             await (app.serve_stdio(bridge, caller) if caller else app.serve_http(bridge, started))
         finally:
-            for task in telling:
-                task.cancel()
+            await cancel_and_wait(telling)
 
 
 def stdio_caller(stdio: bool, scope: Scope | None) -> Caller | None:

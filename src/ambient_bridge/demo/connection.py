@@ -13,6 +13,7 @@ from ambient_bridge.demo import commands
 from ambient_bridge.demo.house import USER_ID, House, LogbookCause, Refusal, State
 from ambient_bridge.demo.recording import Json, iso
 from ambient_bridge.demo.services import Services
+from ambient_bridge.tasks import in_background
 
 
 class Connection:
@@ -45,14 +46,13 @@ class Connection:
         return str(frame["text"])
 
     async def _converse(self) -> None:
-        writer = asyncio.create_task(self._write())
-        self._house.listeners.append(self._announce)
-        try:
-            while True:
-                self._handle(json.loads(await self._receive()))
-        finally:
-            self._house.listeners.remove(self._announce)
-            writer.cancel()
+        async with in_background(self._write()):
+            self._house.listeners.append(self._announce)
+            try:
+                while True:
+                    self._handle(json.loads(await self._receive()))
+            finally:
+                self._house.listeners.remove(self._announce)
 
     async def _write(self) -> None:
         with suppress(WebSocketDisconnect, RuntimeError):  # the reader notices the close too, and ends the connection

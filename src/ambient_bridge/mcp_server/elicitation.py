@@ -24,6 +24,7 @@ from ambient_bridge.errors import BridgeError, InvalidArgument
 from ambient_bridge.home.effects import Decision
 from ambient_bridge.mcp_server.json_replies import takes_only_json
 from ambient_bridge.mcp_server.peers import Context, is_modern
+from ambient_bridge.tasks import cancel_and_wait
 from ambient_bridge.tools.catalogue import Reply, failure, invoke
 
 _FORM = {
@@ -107,9 +108,7 @@ class Elicitation:
         try:
             await asyncio.wait([prompt, elsewhere], return_when=asyncio.FIRST_COMPLETED)
         finally:
-            prompt.cancel()
-            elsewhere.cancel()
-        await asyncio.wait([prompt, elsewhere])
+            await cancel_and_wait([prompt, elsewhere])
         with suppress(MCPError, ValueError):
             return None if prompt.cancelled() else prompt.result()
         return None

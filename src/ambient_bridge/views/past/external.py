@@ -10,6 +10,7 @@ from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.mentions import hidden_detector
 from ambient_bridge.home.names import fold, is_external_statistic, words_of
+from ambient_bridge.home.subjects import NonEntity
 from ambient_bridge.home.visible import VisibleHome
 from ambient_bridge.hub.states import is_coordinate
 from ambient_bridge.hub.statistics import Statistic
@@ -38,7 +39,7 @@ def visible_external(
         hidden_by_source.setdefault(entity.platform, []).append(entity)
 
     def is_hidden(statistic: Statistic) -> bool:
-        if any(covers(rule, Entity(statistic.id), Kind.SENSOR) for rule in hides or ()):
+        if any(covers(rule, NonEntity(statistic.id), Kind.SENSOR) for rule in hides or ()):
             return True
         siblings = hidden_by_source.get(statistic.id.partition(":")[0], ())
         if not all(_is_spared(statistic, sibling, hides or ()) for sibling in siblings):
