@@ -5,11 +5,12 @@ SQLite rule most rows out first, without Python's interpreter lock, and only the
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 import orjson
+
+from ambient_bridge.home.json_texts import texts_within
 
 _LONGEST_PATTERN = 200
 _LONGEST_FOLD = 3
@@ -66,7 +67,7 @@ def names_entity(text: str, wanted: str) -> bool:
     stored = orjson.loads(text)
     if not isinstance(stored, dict):
         return False
-    names = _texts([_names_in_effects(stored), stored.get("request")])
+    names = texts_within([_names_in_effects(stored), stored.get("request")])
     return any(name.casefold() == wanted for name in names)
 
 
@@ -79,7 +80,7 @@ def mentions(text: str, part: str) -> bool:
     # Only a client has a scope.
     if not stored.get("scope"):
         names.append(stored.get("summary", ""))
-    return any(part in name.casefold() for name in _texts(names))
+    return any(part in name.casefold() for name in texts_within(names))
 
 
 def _names_in_effects(stored: dict[str, Any]) -> list[object]:
@@ -97,18 +98,6 @@ def _names_in_request(value: object) -> object:
     if isinstance(value, list):
         return [_names_in_request(item) for item in value]
     return value
-
-
-def _texts(value: object) -> Iterator[str]:
-    """Yield every string in a JSON value, at any depth."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        for item in value.values():
-            yield from _texts(item)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts(item)
 
 
 @cache

@@ -9,12 +9,12 @@ from dataclasses import replace
 from ambient_bridge.home import sounds
 from ambient_bridge.home.actions import Action
 from ambient_bridge.home.changes import Change
+from ambient_bridge.home.json_texts import texts_within
 from ambient_bridge.home.kinds import Kind
 from ambient_bridge.home.subjects import NotifyService, Subject, UntargetedService
 from ambient_bridge.home.templates.inspection import fields, options
 from ambient_bridge.home.templates.values import UNDEFINED, Abstract
 from ambient_bridge.planner.calls import ResolvedCall
-from ambient_bridge.planner.client_text import texts_within
 from ambient_bridge.planner.leads import Chain, EntityChange, Lead
 from ambient_bridge.planner.service_kinds import SETS_A_SCENE
 

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Sequence, Set
 from ambient_bridge.home.actions import CLIENT_SOUNDS, Action
 from ambient_bridge.home.changes import ServiceCall
 from ambient_bridge.home.effects import Effect
+from ambient_bridge.home.json_texts import texts_within
 from ambient_bridge.home.routines.fields import ScriptField, fields_of
 from ambient_bridge.home.routines.model import ANY, TARGET_KEYS
 from ambient_bridge.home.subjects import Subject
@@ -76,18 +77,6 @@ def holders_of_text(graph: Graph, subject: Subject) -> set[str]:
     if subject.domain == "todo":
         return {subject.id}
     return made_from(graph, subject)
-
-
-def texts_within(value: Json) -> Iterator[str]:
-    """Yield the texts among a value's values, at any depth."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        for item in value.values():
-            yield from texts_within(item)
-    elif isinstance(value, list):
-        for item in value:
-            yield from texts_within(item)
 
 
 def _variables_with_text(graph: Graph, own: Effect, arguments: RunArguments) -> Iterator[str]:

@@ -15,12 +15,12 @@ from ambient_bridge.control.drafting.field_values import field_value
 from ambient_bridge.control.drafting.plain_text import require_plain
 from ambient_bridge.errors import InvalidArgument, NotFound
 from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.json_texts import texts_within
 from ambient_bridge.home.routines.fields import SET_BY_THE_HUB, ScriptField, fields_of, is_code_key
 from ambient_bridge.home.routines.model import Routine, is_template
 from ambient_bridge.home.routines.shown_fields import shown_default
 from ambient_bridge.home.routines.spelling import entity_ids_in
 from ambient_bridge.home.visible import VisibleHome
-from ambient_bridge.planner.client_text import texts_within
 from ambient_bridge.planner.service_kinds import is_of_a_device_type
 from ambient_bridge.redaction import Json
 

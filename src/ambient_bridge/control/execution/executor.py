@@ -31,12 +31,12 @@ from ambient_bridge.control.execution.verification import (
     WatchedEffect,
     differs,
     goal_of,
-    has_assumed_state,
 )
 from ambient_bridge.control.planning.plan import Judged, Plan
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.errors import BridgeError
 from ambient_bridge.home.changes import Goal, Move
+from ambient_bridge.home.devices.assumed import is_assumed
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.hub import writer
@@ -211,7 +211,7 @@ class Executor:
 
     def _watch(self, effect: Effect, goal: Goal | None) -> Watch | None:
         """Start to watch the effect's entity, or return None if no state of it would prove anything."""
-        if goal is None or has_assumed_state(self._hub.home, effect.subject):
+        if goal is None or is_assumed(self._hub.home, effect.subject):
             return None
         return self.watcher.watch(effect.subject.id, goal)
 

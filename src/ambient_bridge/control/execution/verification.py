@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from ambient_bridge.contract.operations import Outcome
 from ambient_bridge.home.changes import Goal
-from ambient_bridge.home.devices.assumed import is_assumed
 from ambient_bridge.home.devices.table import device_type
 from ambient_bridge.home.effects import Effect
 from ambient_bridge.home.entity import UNKNOWN, Context, Entity
@@ -47,11 +46,6 @@ def goal_of(effect: Effect) -> Goal | None:
     if not isinstance(effect.subject, Entity):
         return None
     return device_type(effect.subject.domain).loose_goal(effect.subject, effect.change)
-
-
-def has_assumed_state(home: Home, subject: Subject) -> bool:
-    """Tell whether the subject is an entity whose state only repeats what it was told, and so proves nothing."""
-    return isinstance(subject, Entity) and is_assumed(home, subject)
 
 
 def has_a_cause(context: Context) -> bool:

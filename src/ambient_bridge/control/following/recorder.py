@@ -11,12 +11,13 @@ from ambient_bridge.approvals.operation import Operation
 from ambient_bridge.contract.operations import EffectReport, Outcome
 from ambient_bridge.control.execution import caller_reports, reports
 from ambient_bridge.control.execution.amending import amend
-from ambient_bridge.control.execution.verification import EffectResult, Watch, goal_of, has_assumed_state
+from ambient_bridge.control.execution.verification import EffectResult, Watch, goal_of
 from ambient_bridge.control.following.aftermath import Aftermath, ObservedEffect
 from ambient_bridge.control.following.causes import route_to
 from ambient_bridge.control.following.incidents import PolicyIncident, raise_incident
 from ambient_bridge.control.following.ruling import Ruling, Violation, opens_or_is_denied
 from ambient_bridge.home.caller import Caller
+from ambient_bridge.home.devices.assumed import is_assumed
 from ambient_bridge.home.effects import Decision, Effect, Verdict
 from ambient_bridge.home.entity import Entity
 from ambient_bridge.home.routines.model import DEFINED
@@ -117,7 +118,7 @@ class Recorder:
             return
         home = self._hub.home
         goal = goal_of(effect)
-        if goal is None or has_assumed_state(home, effect.subject):
+        if goal is None or is_assumed(home, effect.subject):
             return
         changes = [(before, after) for before, after in since if after.id == effect.subject.id]
         at_the_call = home.entities.get(effect.subject.id)

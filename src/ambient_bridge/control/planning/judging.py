@@ -10,7 +10,7 @@ from ambient_bridge.control.planning.plan import Judged, PlannedStep
 from ambient_bridge.control.planning.steps import Step
 from ambient_bridge.home.changes import Edit
 from ambient_bridge.home.effects import Decision, Effect, Verdict
-from ambient_bridge.home.entity import Entity
+from ambient_bridge.home.subjects import is_available
 
 _NEEDS_CODE = "it needs a code, which the owner types"
 _DENIED = "The policy denies it."
@@ -41,8 +41,7 @@ async def judge_step(context: PlanContext, step: Step, following: Sequence[Effec
 
 def why_futile(step: Step) -> str | None:
     """Return why sending the step would do nothing just now, or None if it would do something."""
-    subject = step.effect.subject
-    if isinstance(subject, Entity) and not subject.available and _needs_the_device(step):
+    if not is_available(step.effect.subject) and _needs_the_device(step):
         return UNAVAILABLE
     return step.futile
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ambient_bridge.home.json_texts import texts_within
 from ambient_bridge.home.routines.model import Routine, is_template
 from ambient_bridge.hub.syntax.routines import parse_script
 
@@ -29,7 +30,7 @@ def setup_in_attributes(attributes: Any, names: tuple[str, ...]) -> HelperSetup 
     for name in names:
         for value in _values_under(name, attributes):
             _take_references(setup, name, value)
-            setup.templates.extend(filter(is_template, _texts(value)))
+            setup.templates.extend(filter(is_template, texts_within(value)))
     return setup if setup.references or setup.templates else None
 
 
@@ -42,7 +43,7 @@ def setup_in_form(fields: list[Any]) -> HelperSetup | None:
             _take_references(setup, name, value)
         elif "template" in selector:
             is_template_form = True
-            setup.templates.extend(filter(is_template, _texts(value)))
+            setup.templates.extend(filter(is_template, texts_within(value)))
         elif "action" in selector and value:
             setup.actions[name] = parse_script({"sequence": value})
     # A template entity may be a constant, but any other helper has a source.
@@ -50,7 +51,7 @@ def setup_in_form(fields: list[Any]) -> HelperSetup | None:
 
 
 def _take_references(setup: HelperSetup, name: str, value: Any) -> None:
-    for text in _texts(value):
+    for text in texts_within(value):
         if _REFERENCE.fullmatch(text.lower()):
             setup.references.setdefault(name, []).append(text.lower())
 
@@ -74,13 +75,3 @@ def _values_under(name: str, attributes: Any) -> Iterator[Any]:
                 yield value
             else:
                 yield from _values_under(name, value)
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        yield from _texts(list(value.values()))
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts(item)
