@@ -138,7 +138,8 @@ async def test_sigterm_ends_streams_answers_a_write_in_flight_and_exits_cleanly(
     assert not waiting.done()
     assert (await writing).json()["result"]["structuredContent"]["effects"][0]["outcome"] == "verified"
     assert ((await waiting).status_code, (await waiting).json()["error"]) == (503, "stopping")
-    assert await child.stop() == 0
+    # A second signal could arrive once the process has given up its handler, and kill it.
+    assert await asyncio.to_thread(child.process.wait, 60) == 0
     assert not any(word in child.log() for word in ("Traceback", " error ", " warning "))
     assert running_console(child.settings.data_dir) is None
 
